@@ -3,7 +3,10 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 ASK := $(BIN)/sourcebook ask --store build/demo-store --docs examples/handbook
 
-.PHONY: demo test lint lock clean
+# The tests start the command hundreds of times, and each start would compile the package again.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: demo test test-browser test-cluster lint lock clean
 
 demo: $(VENV)/.base
 	@echo '> How long do I have to submit an expense claim?'
@@ -16,6 +19,14 @@ demo: $(VENV)/.base
 test: $(VENV)/.dev
 	$(BIN)/sourcebook models pull
 	$(BIN)/pytest -n 2 --dist loadfile
+
+# Needs Chromium on PATH.
+test-browser: $(VENV)/.dev
+	$(BIN)/pytest tests/browser
+
+# Needs micromamba, to install the servers under build/.
+test-cluster: $(VENV)/.dev
+	$(BIN)/pytest tests/cluster
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check

@@ -10,7 +10,8 @@ Fusion = Literal["score", "rank"]
 Scope = Literal["global", "session", "actor", "workflow"]
 SCOPE_OWNERS: dict[Scope, str] = {"session": "session_id", "actor": "actor_id", "workflow": "root_id"}
 """The argument that names each scope's owner. `global` has none."""
-AnswerStatus = Literal["answered", "uncertain", "not_covered"]
+AnswerStatus = Literal["answered", "uncertain", "not_covered", "direct", "refused"]
+"""`direct` and `refused` come only from an agent."""
 ClaimStatus = Literal["supported", "unsupported", "contradicted", "uncited", "bad_citation", "not_a_claim"]
 
 Box = tuple[float, float, float, float]

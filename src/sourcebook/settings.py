@@ -22,7 +22,7 @@ from sourcebook.errors import InvalidArgumentError
 PREFIX = "SOURCEBOOK_"
 FILE_NAME = "sourcebook.toml"
 STORE_NAME = ".sourcebook"
-_PATH_SETTINGS = {"store", "model_cache", "docs", "root", "allowed_roots"}
+_PATH_SETTINGS = {"store", "model_cache", "docs", "root", "allowed_roots", "chroma_path", "vault_out"}
 
 
 class Settings(BaseSettings):
@@ -31,6 +31,15 @@ class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix=PREFIX, extra="forbid", frozen=True, env_ignore_empty=True)
 
     store: Path | None = None
+    database_url: SecretStr | None = None
+    database_pool: PositiveInt = 10
+    opensearch_url: SecretStr | None = None
+    opensearch_shards: PositiveInt = 2
+    opensearch_replicas: int = Field(default=1, ge=0)
+    chroma_url: SecretStr | None = None
+    chroma_path: Path | None = None
+    job_lease: PositiveFloat = 60
+    job_attempts: PositiveInt = 3
 
     embedding_model: str = "sentence-transformers/all-MiniLM-L6-v2"
     embedding_url: str | None = None
@@ -49,6 +58,15 @@ class Settings(BaseSettings):
     chat_timeout: PositiveFloat = 120
     chat_retries: int = Field(default=3, ge=0, le=10)
     chat_revisions: int = Field(default=2, ge=0, le=10)
+
+    agent_model: str | None = None
+    verbose: bool = False
+    max_tool_turns: PositiveInt = 50
+    max_tools_per_turn: PositiveInt = 10
+    tool_timeout: PositiveFloat = 60
+    run_timeout: PositiveFloat = 600
+
+    vault_out: Path | None = None
 
     encodings: Annotated[tuple[str, ...], NoDecode] = ("utf_8", "utf_16", "cp1252", "cp932")
     ocr: bool = True

@@ -34,6 +34,9 @@ ALIASES: dict[str, tuple[str, Callable[[str], Any]]] = {
     "KNOWLEDGE_DIR": ("docs", str),
     "SWARMKIT_WORKSPACE": ("root", str),
     "SWARMKIT_DOCS_READER_ALLOW_OUTSIDE": ("reader_allow_outside", _switch),
+    "SWARMVAULT_OUT": ("vault_out", str),
+    "SWARMVAULT_ALLOW_PRIVATE_URLS": ("allow_private_urls", _switch),
+    "CHROMADB_PATH": ("chroma_path", str),
 }
 
 
@@ -46,6 +49,8 @@ def aliased() -> dict[str, Any]:
                 values[setting] = parse(text)
             except ValueError:
                 log.warning("%s=%s is not a number of the right kind, so it is ignored.", variable, text)
+    if host := os.environ.get("CHROMA_HOST", "").strip():
+        values["chroma_url"] = f"http://{host}:{os.environ.get('CHROMA_PORT', '').strip() or 8000}"
     return values
 
 

@@ -7,7 +7,19 @@ import sys
 
 import typer
 
-from sourcebook.cli import asking, browsing, evaluating, ingesting, mcp, models, serving
+from sourcebook.cli import (
+    agents,
+    asking,
+    authoring,
+    browsing,
+    evaluating,
+    ingesting,
+    mcp,
+    models,
+    operating,
+    serving,
+    vault,
+)
 from sourcebook.cli.options import Store
 from sourcebook.errors import InvalidArgumentError, SourcebookError
 
@@ -41,6 +53,8 @@ for command in (
     app.command()(command)
 app.command("list")(browsing.list_documents)
 app.command("eval")(evaluating.evaluate)
+for module in (agents, authoring, vault, operating):
+    app.add_typer(module.commands)
 app.add_typer(models.app, name="models")
 app.add_typer(serving.tokens, name="token")
 

@@ -13,6 +13,8 @@ MODULES = {
     "core": "sourcebook.mcp.core",
     "rag": "sourcebook.mcp.rag",
     "reader": "sourcebook.mcp.reader",
+    "vault": "sourcebook.mcp.vault",
+    "authoring": "sourcebook.mcp.authoring",
 }
 DEFAULT = ("core",)
 

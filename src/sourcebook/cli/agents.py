@@ -1,0 +1,5 @@
+"""`sourcebook run` and `sourcebook logs`."""
+
+import typer
+
+commands = typer.Typer()

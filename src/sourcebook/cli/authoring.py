@@ -1,0 +1,5 @@
+"""`sourcebook init` and `sourcebook validate`."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,5 @@
+"""`sourcebook worker`, `export` and `import`."""
+
+import typer
+
+commands = typer.Typer()
