@@ -1,0 +1,1 @@
+"""Agents as their authors write them: loading, checking and editing."""
