@@ -1,0 +1,46 @@
+import pytest
+from support import old_stores
+from support.compatibility import losses
+
+from sourcebook import ConflictError, Sourcebook
+
+
+@pytest.fixture(scope="module", params=sorted(old_stores.STORES.glob("*.zip")), ids=lambda path: path.stem)
+def opened(request, tmp_path_factory):
+    home = tmp_path_factory.mktemp("old").resolve()
+    recorded = old_stores.unpack(request.param, home)
+    with Sourcebook(home / "store", create=False) as book:
+        yield book, recorded
+
+
+def test_every_record_reads_as_it_was_written(opened):
+    book, recorded = opened
+    assert list(losses(recorded["observed"], old_stores.observe(book))) == []
+    assert {status: book.resolve(pin).status for status, pin in recorded["pins"].items()} == {
+        status: status for status in ("current", "changed", "deleted")
+    }
+    assert book.tokens.find(recorded["token"]).namespace == "acme"
+    assert book.original("notes/safety.pdf") == (book.path.parent / "notes" / "safety.pdf").read_bytes()
+
+
+def test_it_is_searched_without_embedding_again(opened):
+    book, _ = opened
+    assert book.embed() == 0
+    hit = book.search("where is the thing that puts out fires", mode="semantic").items[0]
+    assert (hit.doc_id, hit.page) == ("notes/safety.pdf", 2)
+    assert book.search("glaze firing", filters={"team": "studio"}).items[0].doc_id == "notes/kiln.md"
+    assert book.search("zeppelin", mode="lexical").items == []
+    assert book.collection("parts").search("p1042x", mode="lexical").items[0].citation == "list#1042"
+    assert book.vectors.search([1, 0, 0])[0].key == "notes:first"
+    assert book.vectors.search_passages("own", "toy", [0, 1]).items[0].doc_id == "policy:refunds"
+
+
+def test_it_takes_writes_and_still_follows_its_folder(opened):
+    book, _ = opened
+    with pytest.raises(ConflictError):
+        book.put("policy:refunds", "Stale.", expected_revision=1)
+    assert book.put("policy:parking", "Park in the yard.").revision > 1
+    (book.path.parent / "notes" / "wheel.md").write_text("Oil the wheel monthly.")
+    report = book.sync()
+    assert (report.added, report.removed, report.failed) == (["notes/wheel.md"], [], [])
+    assert book.doctor().problems == []
