@@ -60,7 +60,6 @@ def _move(store, old, new):
 def _write_notes(folder):
     import docx
     import openpyxl
-
     from support.pdfs import text_pdf
 
     folder.mkdir()

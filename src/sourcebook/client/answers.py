@@ -1,17 +1,13 @@
 """Two ways to answer from a search result without a model on the server. `ask` and `verify` do more."""
 
 import re
-from collections.abc import Iterator
 
 from sourcebook.limits import check_count
 from sourcebook.records import SearchResult
 from sourcebook.text.query import parse_query
-from sourcebook.text.sentences import sentences
 from sourcebook.text.terms import words
+from sourcebook.text.units import units
 
-_BLOCK_BREAK = re.compile(r"\n\s*\n|\n(?=\s*(?:[-*+|]|\d+[.)])\s)")
-_LIST_MARKER = re.compile(r"^(?:[-*+]|\d{1,3}[.)]) ")
-_HEADING = re.compile(r"(?m)^#{1,6} .*$")
 _NUMBERS = re.compile(r"\[(\d{1,9}(?:\s*[,;-]\s*\d{1,9})*)\]")
 _CITATION = re.compile(r"(?<![^\s\[(,;])[^\s\[(,;]+#\d+(?![\w-])")
 _BEFORE, _AFTER = r"(?<![^\s\[(,;`*\"'])", r"(?!\w)"
@@ -26,8 +22,8 @@ def extractive_answer(result: SearchResult, max_sentences: int = 3) -> str:
     query = parse_query(" ".join(result.corrections.get(term, term) for term in result.terms), phrases=False)
     found: dict[str, tuple[int, int]] = {}
     for number, hit in enumerate(result.items, 1):
-        for sentence in _sentences(hit.text):
-            if covered := len(query.matched({term for word in words(sentence) for term in word.terms})):
+        for sentence in (unit.plain for unit in units(hit.text) if unit.kind not in ("heading", "header")):
+            if covered := len(query.found_in({term for word in words(sentence) for term in word.terms})):
                 found.setdefault(sentence, (covered, number))
     # The sort is stable: among equals, the better hit and the earlier sentence come first.
     best = sorted(found, key=lambda sentence: -found[sentence][0])[:max_sentences]
@@ -42,8 +38,3 @@ def unretrieved_citations(answer: str, result: SearchResult) -> list[str]:
     numbers = (int(number) for run in _NUMBERS.findall(answer) for number in re.findall(r"\d+", run))
     beyond = [f"[{number}]" for number in numbers if not 1 <= number <= len(result.items)]
     return list(dict.fromkeys(_CITATION.findall(answer) + beyond))
-
-
-def _sentences(text: str) -> Iterator[str]:
-    for block in _BLOCK_BREAK.split(_HEADING.sub("", text)):
-        yield from sentences(_LIST_MARKER.sub("", " ".join(block.split())))

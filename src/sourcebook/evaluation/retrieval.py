@@ -5,10 +5,9 @@ import time
 from collections.abc import Mapping
 from typing import Any
 
-import ir_measures
-
 from sourcebook.book import Sourcebook
 from sourcebook.errors import ModelError
+from sourcebook.evaluation.measures import measure
 from sourcebook.records import Progress
 
 MODES: dict[str, dict[str, Any]] = {
@@ -17,7 +16,6 @@ MODES: dict[str, dict[str, Any]] = {
     "hybrid": {"mode": "hybrid"},
     "reranked": {"mode": "hybrid", "rerank": True},
 }
-_MEASURES = ("nDCG@10", "R@5", "R@10", "R@100", "RR@10")
 _PASSAGES = 200
 
 
@@ -30,24 +28,17 @@ def score_search(
 ) -> dict[str, float | None]:
     """A document ranks where its best passage does. A query that finds nothing scores 0."""
     book.search(next(iter(queries.values())), **MODES[mode])  # Loading a model is not a query's latency.
-    run, seconds = {}, []
+    scores, seconds = [], []
     for done, (query_id, text) in enumerate(queries.items(), 1):
         started = time.perf_counter()
         result = book.search(text, _PASSAGES, **MODES[mode])
         seconds.append(time.perf_counter() - started)
         if failure := next((gap for gap in result.gaps if gap.source == "models"), None):
             raise ModelError(failure.message)
-        ranked = dict.fromkeys(hit.doc_id for hit in result.items)
-        run[query_id] = {doc_id: -float(rank) for rank, doc_id in enumerate(ranked)}
+        scores.append(measure(list(dict.fromkeys(hit.doc_id for hit in result.items)), grades[query_id]))
         if progress:
             progress(f"Searching ({mode})", done, len(queries))
-    measures = [ir_measures.parse_measure(name) for name in _MEASURES]
-    means = ir_measures.calc_aggregate(
-        measures, {query_id: dict(grades[query_id]) for query_id in queries}, run
-    )
-    return {name: float(means[measure]) for name, measure in zip(_MEASURES, measures, strict=True)} | latency(
-        seconds
-    )
+    return {name: statistics.fmean(one[name] for one in scores) for name in scores[0]} | latency(seconds)
 
 
 def latency(seconds: list[float]) -> dict[str, float | None]:

@@ -25,10 +25,6 @@ class Query:
     phrases: tuple[tuple[str, ...], ...]
     """Runs of terms that a passage must hold."""
 
-    def matched(self, terms: Collection[str]) -> list[str]:
-        """The searched words that a passage holds whole or in part, in alphabetical order."""
-        return sorted(w.text for w in self.searched if any(t in terms and t in self.terms for t in w.terms))
-
     def found_in(self, terms: Collection[str]) -> list[str]:
         """What a passage holds of the searched words: each one whole, or else those of its parts."""
         held = {term for term in self.terms if term in terms}
