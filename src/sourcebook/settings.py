@@ -40,6 +40,7 @@ class Settings(BaseSettings):
     chroma_path: Path | None = None
     job_lease: PositiveFloat = 60
     job_attempts: PositiveInt = 3
+    job_key: SecretStr | None = None
 
     embedding_model: str = "sentence-transformers/all-MiniLM-L6-v2"
     embedding_url: str | None = None
