@@ -1,0 +1,171 @@
+"""Where a vault's files are, and the only ways in which they are read and written."""
+
+import json
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+from pydantic import Field, ValidationError
+
+from sourcebook.book import PathLike, Sourcebook
+from sourcebook.errors import InvalidArgumentError, OutsideRootsError, StoreError, TooLargeError
+from sourcebook.ingest.paths import resolve
+from sourcebook.vault.records import Record
+
+CONFIG_FILE = "swarmvault.config.json"
+SCHEMA_FILE = "swarmvault.schema.md"
+LOCK_SECONDS = 600
+MAX_FILE_BYTES = 1024**3
+
+
+class Workspace(Record):
+    raw_dir: str = "raw"
+    wiki_dir: str = "wiki"
+    state_dir: str = "state"
+    agent_dir: str = "agent"
+    inbox_dir: str = "inbox"
+
+
+class Redaction(Record):
+    enabled: bool = True
+
+
+class Config(Record):
+    """What Sourcebook reads of the optional config file. Other keys are ignored."""
+
+    workspace: Workspace = Field(default_factory=Workspace)
+    redaction: Redaction = Field(default_factory=Redaction)
+
+
+class Vault:
+    """The files compiled from `book`, under `root`: by default the `root` setting or the working directory.
+
+    Opening one writes nothing. Threads may share it, and processes may share its files.
+    """
+
+    def __init__(self, book: Sourcebook, root: PathLike | None = None) -> None:
+        self.book = book
+        self.root = resolve(root or book.settings.root or Path.cwd())
+        self.out = resolve(self.root / (book.settings.vault_out or "."))
+        """What the generated folders are in, and what stored paths are relative to."""
+        self.config_path, self.schema_path = self.root / CONFIG_FILE, self.root / SCHEMA_FILE
+        self.config = _config(self.config_path)
+        self.wiki = self._folder(self.config.workspace.wiki_dir)
+        self.state = self._folder(self.config.workspace.state_dir)
+        self.graph_path = self.state / "graph.json"
+
+    def read(self, folder: Path, name: str) -> str | None:
+        """The text of a file under `folder`. None if there is none, or if its name or a link leads out."""
+        path = self.locate(folder, name)
+        if path is None or not os.path.isfile(path):  # noqa: PTH113 (Path raises on an overlong name)
+            return None
+        try:
+            if path.stat().st_size > MAX_FILE_BYTES:
+                raise TooLargeError(f"{path} is over {MAX_FILE_BYTES:,} bytes. Move it out of the vault.")
+            return path.read_text("utf-8-sig", "replace")
+        except FileNotFoundError:
+            return None
+        except OSError as error:
+            raise StoreError(f"Cannot read {path}: {error.strerror}. Check its permissions.") from error
+
+    def locate(self, folder: Path, name: str) -> Path | None:
+        """The real path of `name` under `folder`, unless that is outside the folder or the vault."""
+        if "\0" in name or not name.isprintable():
+            return None
+        real, base = os.path.realpath(folder / name), os.path.realpath(folder)
+        inside = real.startswith(base + os.sep) and self._holds(base)
+        return Path(real) if inside else None
+
+    def names(self, folder: Path, pattern: str) -> list[str]:
+        """The files under `folder` that match a glob, sorted, as `read` takes them."""
+        found = (path.relative_to(folder).as_posix() for path in folder.glob(pattern) if path.is_file())
+        return sorted(name for name in found if self.locate(folder, name))
+
+    def write(self, path: Path, text: str, *, durable: bool = True) -> None:
+        """Replace a file at once. What can be regenerated need not be `durable` against power loss."""
+        self._confine(path)
+        draft = path.with_name(f".{secrets.token_hex(8)}.tmp")
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with draft.open("wb") as file:
+                file.write(text.encode(errors="replace"))
+                if durable:
+                    file.flush()
+                    os.fsync(file.fileno())
+            draft.replace(path)
+        except OSError as error:
+            if draft.exists():
+                draft.unlink()
+            raise StoreError(
+                f"Cannot write {path}: {error.strerror}. Check space and permissions."
+            ) from error
+
+    def delete(self, path: Path) -> None:
+        self._confine(path)
+        path.unlink(missing_ok=True)
+
+    @contextmanager
+    def lock(self, name: str) -> Iterator[None]:
+        """Exclude other threads and processes from the work called `name`. A thread may enter it again."""
+        path = self.state / "locks" / f"{name}.lock"
+        self._confine(path)
+        lock = FileLock(path, timeout=LOCK_SECONDS, is_singleton=True)
+        try:
+            self._keep_out_of_the_store()
+            lock.acquire()
+        except Timeout as error:
+            raise StoreError(f"Another process has held {path} for {LOCK_SECONDS} s. Try again.") from error
+        except OSError as error:
+            raise StoreError(f"Cannot write {path}: {error.strerror}. Check its permissions.") from error
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def _keep_out_of_the_store(self) -> None:
+        """Names what is generated, rather than `*`: the user may keep documents in a folder called `wiki`."""
+        generated = {
+            self.wiki: "index.md log.md sources/ code/ concepts/ entities/ candidates/ outputs/ graph/ "
+            "insights/ context/ memory/",
+            self.state: "graph.json compile-state.json analyses/ approvals/ context-packs/ memory/ "
+            "retrieval/ sessions/ locks/",
+        }
+        for folder, names in generated.items():
+            if not (rules := folder / ".sourcebookignore").exists():
+                lines = [
+                    "# Derived from the documents, so never evidence.",
+                    *(f"/{n}" for n in names.split()),
+                ]
+                self.write(rules, "\n".join(lines) + "\n")
+
+    def _folder(self, name: str) -> Path:
+        folder = Path(os.path.normpath(self.out / name))
+        if folder == self.out or not folder.is_relative_to(self.out):
+            raise InvalidArgumentError(
+                f"{self.config_path} names {name!r}, which is not a folder inside {self.out}. "
+                "To move the vault, set SOURCEBOOK_VAULT_OUT."
+            )
+        return folder
+
+    def _holds(self, real: str) -> bool:
+        return (real + os.sep).startswith(os.path.join(self.out, ""))  # noqa: PTH118 (adds the separator)
+
+    def _confine(self, path: Path) -> None:
+        if not self._holds(os.path.realpath(path.parent)):
+            raise OutsideRootsError(f"{path.parent} is a link that leads out of the vault. Remove the link.")
+
+
+def _config(path: Path) -> Config:
+    if not path.is_file():
+        return Config()
+    try:
+        return Config.model_validate(json.loads(path.read_bytes()))
+    except ValidationError as error:
+        first = error.errors()[0]
+        key = ".".join(map(str, first["loc"])) or "its top level"
+        raise InvalidArgumentError(f"In {path}, {key} is wrong: {first['msg']}.") from error
+    except (OSError, ValueError, RecursionError) as error:
+        raise InvalidArgumentError(f"Cannot read {path} as JSON: {error}. Fix or remove it.") from error

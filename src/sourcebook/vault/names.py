@@ -1,0 +1,50 @@
+"""Slugs, ids and times, as they appear in file names."""
+
+import hashlib
+import unicodedata
+from collections.abc import Callable
+from datetime import UTC, datetime
+from itertools import count
+
+import regex
+
+from sourcebook.text.passages import name_of
+
+SLUG_CHARS = 80
+SLUG_BYTES = 160
+"""With a stamp, a number and an extension, a name stays under the 255 bytes that file systems allow."""
+
+_SEPARATORS = regex.compile(r"[^\p{L}\p{N}\p{M}]+")
+_WINDOWS_DEVICE = regex.compile(r"con|prn|aux|nul|(?:com|lpt)[0-9]")
+
+
+def slug(text: str) -> str:
+    """Letters and digits of any script, in one case and one normal form, so no file system merges two."""
+    folded = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold())
+    name = _SEPARATORS.sub("-", folded).strip("-")[:SLUG_CHARS]
+    name = name.encode()[:SLUG_BYTES].decode(errors="ignore").strip("-") or "item"
+    return f"{name}-item" if _WINDOWS_DEVICE.fullmatch(name) else name
+
+
+def unique(name: str, taken: Callable[[str], bool]) -> str:
+    """The first of `name`, `name-2`, `name-3` and so on that is free."""
+    return next(one for n in count(1) if not taken(one := name if n == 1 else f"{name}-{n}"))
+
+
+def source_id_of(doc_id: str) -> str:
+    """`on-call-5f1d02c7`: the same for as long as the document keeps its id."""
+    return f"{slug(name_of(doc_id))}-{hash_of(doc_id)[:8]}"
+
+
+def hash_of(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()
+
+
+def now() -> str:
+    """ISO 8601 in UTC, with milliseconds."""
+    return datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def stamp(time: str) -> str:
+    """A time from `now` in a form that a file name can hold."""
+    return time.replace(":", "-").replace(".", "-")

@@ -1,0 +1,78 @@
+"""A page as a file: YAML frontmatter, then its body."""
+
+import json
+import re
+from collections.abc import Mapping
+from pathlib import PurePosixPath
+from typing import Any
+
+from pydantic import ValidationError
+
+from sourcebook.vault.records import Page
+
+MAX_FRONTMATTER_CHARS = 1_000_000
+
+_FRONTMATTER = re.compile(r"---[ \t]*\n(.*?\n)??---[ \t]*(?:\n+|\Z)", re.DOTALL)
+_NOT_YAML = re.compile(r"[\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff<]|\[\[(?![\"\d])")
+_BARE = re.compile(r"(?!false$)[a-z][a-z_]{4,}")
+_OPTIONAL = ("related_page_ids", "related_node_ids", "related_source_ids")
+
+
+def render(page: Page, body: str, extra: Mapping[str, Any] | None = None) -> str:
+    """The file's text. `extra` adds frontmatter, such as `marp`."""
+    fields = page.model_dump(by_alias=False, exclude={"id", "path"})
+    kept = {key: value for key, value in fields.items() if value or key not in _OPTIONAL}
+    return with_frontmatter({"page_id": page.id, **kept, "tags": [page.kind], **(extra or {})}, body)
+
+
+def with_frontmatter(fields: Mapping[str, Any], body: str) -> str:
+    """Each value is one line of JSON, which is YAML that no text can break out of."""
+    lines = "".join(f"{key}: {_value(value)}\n" for key, value in fields.items())
+    return f"---\n{lines}---\n\n{body.strip()}\n"
+
+
+def parse(text: str) -> tuple[dict[str, Any], str]:
+    """The frontmatter and the body. Frontmatter that a hand has broken counts as part of the body."""
+    found = _FRONTMATTER.match(text[:MAX_FRONTMATTER_CHARS])
+    fields = _fields(found[1] or "") if found else None
+    return (fields, text[found.end() :]) if found and fields is not None else ({}, text)
+
+
+def page_of(path: str, fields: Mapping[str, Any]) -> Page:
+    """The record of a file under `wiki/`. One without our frontmatter is a person's note."""
+    name = PurePosixPath(path)
+    note = {"id": f"insight:{name.with_suffix('')}", "title": name.stem, "kind": "insight", "path": path}
+    if "page_id" in fields:
+        try:
+            return Page.model_validate({**note, **fields, "id": fields["page_id"], "path": path})
+        except ValidationError:
+            pass
+    return Page.model_validate(note | {"title": str(fields.get("title") or name.stem), "managed_by": "human"})
+
+
+def _value(value: object) -> str:
+    if isinstance(value, str) and _BARE.fullmatch(value):
+        return value
+    written = json.dumps(value, ensure_ascii=False)
+    return _NOT_YAML.sub(lambda found: f"\\u{ord(found[0][0]):04x}{found[0][1:]}", written)
+
+
+def _fields(source: str) -> dict[str, Any] | None:
+    try:  # As `with_frontmatter` writes it: a hundred times faster than the YAML parser.
+        pairs = (line.split(": ", 1) for line in source.split("\n")[:-1])
+        return {key: value if _BARE.fullmatch(value) else json.loads(value) for key, value in pairs}
+    except (ValueError, RecursionError):
+        return _yaml(source)
+
+
+def _yaml(source: str) -> dict[str, Any] | None:
+    import yaml
+
+    try:
+        # An alias can expand without bound, and the C parser has no limit on nesting.
+        if any(isinstance(event, yaml.AliasEvent) for event in yaml.parse(source, yaml.SafeLoader)):
+            return None
+        fields = json.loads(json.dumps(yaml.safe_load(source) or {}, default=str))
+    except (yaml.YAMLError, RecursionError, ValueError, TypeError):
+        return None
+    return fields if isinstance(fields, dict) else None
