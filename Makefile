@@ -24,7 +24,7 @@ test: $(VENV)/.dev
 test-browser: $(VENV)/.dev
 	$(BIN)/pytest tests/browser
 
-# Needs micromamba, to install the servers under build/.
+# Installs the servers with micromamba into the temporary folder, unless TEST_SERVERS names a prefix with them.
 test-cluster: $(VENV)/.dev
 	$(BIN)/pytest tests/cluster
 

@@ -56,6 +56,12 @@ class StoreError(SourcebookError):
     code = "store_error"
 
 
+class IndexUnavailableError(StoreError):
+    """An index server cannot be reached, or is too far behind to be searched."""
+
+    code = "index_unavailable"
+
+
 class ModelError(SourcebookError):
     """A model is missing, damaged or unreachable."""
 
