@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any, Self
 from sourcebook import health
 from sourcebook.ingest import puts
 from sourcebook.ingest.items import labels_of
-from sourcebook.ingest.paths import prefix_of, resolve
+from sourcebook.ingest.paths import resolve
 from sourcebook.inventory import Inventory
 from sourcebook.limits import LIMITS, check_name
 from sourcebook.models.registry import EmbedFunction, Models
@@ -51,7 +51,7 @@ from sourcebook.search.engine import Engine
 from sourcebook.search.request import Request, Within
 from sourcebook.settings import Settings, default_store, load_settings
 from sourcebook.store.corpus import Corpus, Store
-from sourcebook.store.rows import SNAPSHOT_ID_PREFIX, CorpusKey, scope_owner
+from sourcebook.store.rows import SNAPSHOT_ID_PREFIX, CorpusKey, prefix_of, scope_owner
 from sourcebook.store.search_log import SearchLog
 from sourcebook.store.tokens import Tokens
 from sourcebook.upkeep import Upkeep
@@ -88,7 +88,7 @@ class Sourcebook:
             check_name("namespace", namespace), "global", "", check_name("collection", collection)
         )
         self._progress = progress
-        self._store = Store(self.path, create=create)
+        self._store = Store(self.path, self.settings, create=create)
         self._owns_store = True
         self._focus: str | None = None
 

@@ -52,7 +52,7 @@ def examine(upkeep: Upkeep, *, repair: bool) -> Health:
 
 
 def _findings(upkeep: Upkeep) -> Iterator[Gap]:
-    corpus, file = upkeep.corpus, str(upkeep.corpus.database.file)
+    corpus, file = upkeep.corpus, upkeep.corpus.database.location
     if damage := _damage(corpus):
         yield Gap("damaged_catalog", file, damage)
         return

@@ -17,7 +17,7 @@ from sourcebook.records import IngestReport
 from sourcebook.server.lanes import QuickLane
 from sourcebook.store import jobs
 from sourcebook.store.corpus import INDEX_FROM_CHUNKS
-from sourcebook.store.database import Database
+from sourcebook.store.sqlite import Sqlite
 
 
 @pytest.fixture
@@ -34,7 +34,7 @@ def tenant(book):
 
 @pytest.fixture
 def database(tmp_path):
-    with closing(Database(tmp_path)) as opened:
+    with closing(Sqlite(tmp_path, create=True)) as opened:
         yield opened
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from pathspec import GitIgnoreSpec
 
-from sourcebook.ingest.paths import prefix_of
+from sourcebook.store.rows import prefix_of
 
 IGNORE_FILES = (".gitignore", ".sourcebookignore")
 

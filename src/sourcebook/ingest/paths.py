@@ -32,11 +32,6 @@ def resolve(path: Target) -> Path:
     return Path(real)
 
 
-def prefix_of(folder: str | Path) -> str:
-    """What the paths inside a folder, and no others, start with."""
-    return str(folder).rstrip(os.sep) + os.sep
-
-
 def printable(path: str) -> str:
     """A path that can be stored and shown, even when its bytes are not UTF-8."""
     return path.encode(errors="backslashreplace").decode()

@@ -5,12 +5,12 @@ from collections.abc import Iterable
 from pathlib import PurePath
 
 from sourcebook.errors import NotFoundError
-from sourcebook.ingest.paths import Target, prefix_of, resolve, spellings
+from sourcebook.ingest.paths import Target, resolve, spellings
 from sourcebook.limits import check_name
 from sourcebook.records import Gap, IngestReport, Problem
 from sourcebook.store import sources
 from sourcebook.store.corpus import Corpus, Store
-from sourcebook.store.rows import SNAPSHOT_PREFIX, CorpusKey
+from sourcebook.store.rows import SNAPSHOT_PREFIX, CorpusKey, prefix_of
 from sourcebook.store.writer import Writer
 
 
@@ -42,7 +42,7 @@ def purge(corpus: Corpus) -> list[Gap]:
     if corpus.database.scrub():
         return []
     message = "Another process is reading, so deleted text stays in the write-ahead log until it closes."
-    return [Gap("not_purged", str(corpus.database.file), message)]
+    return [Gap("not_purged", corpus.database.location, message)]
 
 
 def _holds(corpus: Corpus, doc_id: str) -> bool:

@@ -11,10 +11,10 @@ from pathlib import Path
 
 from sourcebook.errors import NotFoundError, UnsupportedFormatError
 from sourcebook.ingest.items import File, Item, Labels
-from sourcebook.ingest.paths import prefix_of
 from sourcebook.ingest.walk import UNREADABLE, Listing, walk
 from sourcebook.readers import format_of
 from sourcebook.records import Problem
+from sourcebook.store.rows import prefix_of
 from sourcebook.store.sources import Root, Source
 
 _MAX_NAMED_IN_ERROR = 5

@@ -8,11 +8,12 @@ from pathlib import Path
 
 from sourcebook.errors import UnsupportedFormatError
 from sourcebook.ingest.ignoring import Rules, ignored_by, rules_above, rules_in
-from sourcebook.ingest.paths import prefix_of, printable
+from sourcebook.ingest.paths import printable
 from sourcebook.readers import format_of
 from sourcebook.records import Problem
 from sourcebook.settings import FILE_NAME
 from sourcebook.store.database import CATALOG_FILE
+from sourcebook.store.rows import prefix_of
 
 UNREADABLE = "unreadable"
 MAX_LISTED = 100

@@ -12,9 +12,10 @@ from typing import TYPE_CHECKING, TypeVar
 
 from sqlalchemy import select
 
-from sourcebook.errors import NotFoundError, SourcebookError
+from sourcebook.errors import SourcebookError
+from sourcebook.settings import Settings
 from sourcebook.store import focus, vectors
-from sourcebook.store.database import CATALOG_FILE, Database
+from sourcebook.store.database import Database, open_database
 from sourcebook.store.generations import Generations
 from sourcebook.store.keyword_index import KeywordIndex, KeywordSearcher
 from sourcebook.store.rows import CorpusKey
@@ -187,12 +188,9 @@ class Store:
 
     OPEN_CORPORA = 64
 
-    def __init__(self, folder: Path, *, create: bool) -> None:
-        if not create and not (folder / CATALOG_FILE).exists():
-            raise NotFoundError(
-                f"There is no store at {folder}. Run `sourcebook add PATH` first, or name one with --store."
-            )
-        self.database = Database(folder)
+    def __init__(self, folder: Path, settings: Settings, *, create: bool) -> None:
+        self.settings = settings
+        self.database = open_database(folder, settings, create=create)
         # Bounded, since each open keyword index holds a thread and some files.
         self.corpus = lru_cache(self.OPEN_CORPORA)(lambda key: Corpus(self.database, key))
 
@@ -205,7 +203,7 @@ class Store:
             )
 
     def disk_bytes(self) -> int:
-        total = 0
+        total = self.database.server_bytes()
         for path in self.database.folder.rglob("*"):
             try:
                 total += path.stat().st_size

@@ -1,34 +1,28 @@
-"""The catalog's connection pool, its transactions and its format version."""
+"""The catalog's connection pool, its transactions and its format version, on SQLite or PostgreSQL."""
 
+import hashlib
 import secrets
-import sqlite3
 import threading
 import time
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from functools import cache
 from itertools import islice
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
-from sqlalchemy import URL, Connection, Table, create_engine, event, insert, select
-from sqlalchemy.dialects.sqlite import Insert
-from sqlalchemy.dialects.sqlite import insert as upsert
+from sqlalchemy import Connection, Engine, Executable, Table, func, insert, inspect, select
+from sqlalchemy.dialects import sqlite
 from sqlalchemy.exc import DBAPIError
 
-from sourcebook.errors import StoreError
+from sourcebook.errors import MissingExtraError, NotFoundError, StoreError
+from sourcebook.settings import Settings
 from sourcebook.store.schema import FORMAT_VERSION, properties
 
 CATALOG_FILE = "catalog.sqlite3"
 BUSY_SECONDS = 60
 _MAX_PARAMETERS = 10_000
-_ADVICE = {
-    "SQLITE_FULL": "Free some disk space and retry; nothing already stored was lost.",
-    "SQLITE_READONLY": "Make the store's folder and files writable, or choose another with --store.",
-    "SQLITE_CANTOPEN": "Check that the store's folder exists and that you may read and write it.",
-    "SQLITE_BUSY": f"Another process has held it for over {BUSY_SECONDS} s. Retry when that one is done.",
-    "SQLITE_CORRUPT": "Restore the file from a backup, or move it away and add the documents again.",
-    "SQLITE_NOTADB": "Restore the file from a backup, or move it away and add the documents again.",
-}
 # Alembic keeps its context in module globals.
 _migrating = threading.Lock()
 
@@ -42,70 +36,113 @@ def batches(values: Iterable[T], size: int = _MAX_PARAMETERS) -> Iterator[list[T
         yield batch
 
 
-def replacing(table: Table) -> Insert:
-    """An insert that overwrites the row with the same primary key."""
-    statement = upsert(table)
+def lock(connection: Connection, name: str) -> None:
+    """Wait for the other write transactions that took this name. On SQLite, every one waits anyway."""
+    if connection.dialect.name == "postgresql":
+        number = int.from_bytes(hashlib.sha256(name.encode()).digest()[:8], signed=True)
+        connection.execute(select(func.pg_advisory_xact_lock(number)))
+
+
+def now(connection: Connection) -> float:
+    """The time at the catalog, since the clocks of its users' hosts may disagree."""
+    if connection.dialect.name == "postgresql":
+        return float(connection.exec_driver_sql("SELECT extract(epoch FROM clock_timestamp())").scalar_one())
+    return time.time()
+
+
+def upsert(
+    connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]], *, adding: str | None = None
+) -> None:
+    """Insert rows over those with the same primary key. The column `adding` is added to, not overwritten."""
+    if rows:
+        connection.execute(_upsert(connection.dialect.name, table, adding), rows)
+
+
+@cache
+def _upsert(dialect: str, table: Table, adding: str | None) -> Executable:
+    statement: Any
+    if dialect == "sqlite":
+        statement, key = sqlite.insert(table), list[Any](table.primary_key)
+    else:
+        from sqlalchemy.dialects import postgresql
+
+        from sourcebook.store.long_keys import indexed_form
+
+        statement, key = postgresql.insert(table), indexed_form(table.primary_key)
     values = {column.name: statement.excluded[column.name] for column in table.c if not column.primary_key}
-    return statement.on_conflict_do_update(index_elements=table.primary_key, set_=values)
+    if adding:
+        values[adding] += table.c[adding]
+    complete: Executable = statement.on_conflict_do_update(index_elements=key, set_=values)
+    return complete
 
 
-class Database:
+def open_database(folder: Path, settings: Settings, *, create: bool) -> "Database":
+    """The catalog at `settings.database_url`, else the one in `folder`."""
+    if settings.database_url is None:
+        from sourcebook.store.sqlite import Sqlite
+
+        return Sqlite(folder, create=create)
+    try:
+        from sourcebook.store.postgres import Postgres
+    except ImportError as error:
+        raise MissingExtraError.for_extra("postgres", "SOURCEBOOK_DATABASE_URL") from error
+    return Postgres(folder, settings.database_url.get_secret_value(), settings.database_pool, create=create)
+
+
+def no_store(place: object, fix: str) -> NotFoundError:
+    return NotFoundError(f"There is no store at {place}. Run `sourcebook add PATH` first, or {fix}.")
+
+
+class Database(ABC):
     """Safe to share between threads, and to open from many processes."""
 
-    def __init__(self, folder: Path) -> None:
+    is_shared: ClassVar[bool]
+    """Whether processes on other hosts, which cannot see `folder`, may be using it."""
+    _choose_another: ClassVar[str]
+
+    def __init__(self, engine: Engine, folder: Path, location: str, *, create: bool) -> None:
         self.folder = folder
-        self.file = folder / CATALOG_FILE
+        self.location = location
+        """The catalog's file, or its URL without the password."""
+        self._engine, self._closed = engine, False
         try:
-            folder.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise StoreError(
-                f"Cannot create the store {folder}: {error.strerror}. Choose another folder with --store."
-            ) from error
-        self._closed = False
-        # SQLite's busy handler sleeps and polls; threads of one process queue here instead.
-        self._write_lock = threading.RLock()
-        self._engine = create_engine(
-            URL.create("sqlite", database=str(self.file)),
-            connect_args={"timeout": BUSY_SECONDS, "isolation_level": None},
-            max_overflow=-1,
-            pool_use_lifo=True,  # The connection used last has the warmest page cache.
-        )
-        event.listen(self._engine, "connect", _configure)
-        try:
-            self._migrate()
+            self._migrate(create)
+            wanted = select(properties).where(properties.c.key.in_(("identity", "secret")))
             with self.read() as connection:
-                stored: dict[str, str] = dict(connection.execute(select(properties)).all())
-        except StoreError:
+                stored: dict[str, str] = dict(connection.execute(wanted).all())
+        except (StoreError, NotFoundError):
             self.close()
             raise
         self.identity: str = stored["identity"]
         self.secret: bytes = bytes.fromhex(stored["secret"])
 
-    @contextmanager
-    def read(self) -> Iterator[Connection]:
+    @abstractmethod
+    def read(self) -> AbstractContextManager[Connection]:
         """One snapshot, taken at the first query."""
-        with self._connect() as connection:
-            connection.exec_driver_sql("BEGIN")
-            yield connection
 
-    @contextmanager
-    def write(self) -> Iterator[Connection]:
-        """All or nothing, and on disk when the block ends."""
-        with self._write_lock, self._connect() as connection:
-            connection.exec_driver_sql("BEGIN IMMEDIATE")
-            yield connection
-            connection.commit()
+    @abstractmethod
+    def write(self) -> AbstractContextManager[Connection]:
+        """All or nothing, and on disk when the block ends. To rely on what it reads, take a `lock`."""
 
+    @abstractmethod
     def scrub(self) -> bool:
-        """Empty the write-ahead log, which may still hold deleted text. False if readers kept it busy."""
-        with self._connect() as connection:
-            return not connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one()[0]
+        """Wipe deleted text from the catalog's files in `folder`. False if readers kept them busy."""
 
+    @abstractmethod
     def damage(self) -> list[str]:
-        """SQLite's own findings about the file."""
-        with self.read() as connection:
-            found = connection.exec_driver_sql("PRAGMA integrity_check(10)").scalars()
-            return [finding for finding in found if finding != "ok"]
+        """The database's own findings about those files."""
+
+    @abstractmethod
+    def server_bytes(self) -> int:
+        """The space that the catalog takes outside `folder`."""
+
+    @abstractmethod
+    def _explain(self, error: BaseException) -> str:
+        """A driver's error, with what to do about it."""
+
+    @abstractmethod
+    def _prepare(self) -> None:
+        """Runs before a migration, outside its transaction."""
 
     def close(self) -> None:
         self._closed = True
@@ -119,63 +156,41 @@ class Database:
             with self._engine.connect() as connection:
                 yield connection
         except DBAPIError as error:
-            name = getattr(error.orig, "sqlite_errorname", "")
-            advice = next((text for code, text in _ADVICE.items() if name.startswith(code)), None)
-            raise StoreError(
-                f"The catalog {self.file} failed: {error.orig}. {advice or 'Run `sourcebook doctor`.'}"
-            ) from error.orig
+            cause = error.orig or error
+            raise StoreError(f"The catalog {self.location} failed: {self._explain(cause)}") from cause
 
-    def _migrate(self) -> None:
+    def _migrate(self, create: bool) -> None:
         with self.read() as connection:
-            if self._is_current(connection):
-                return
+            version = self._version(connection)
+        if version == FORMAT_VERSION:
+            return
+        if version is None and not create:
+            raise no_store(self.location, "check SOURCEBOOK_DATABASE_URL")
         from sourcebook.store import migrations
 
-        self._enable_wal()
+        self._prepare()
         with _migrating, self.write() as connection:
-            if self._is_current(connection):  # Another process got there first.
+            lock(connection, "migration")
+            if self._version(connection) == FORMAT_VERSION:  # Another process got there first.
                 return
             migrations.upgrade(connection)
             if connection.execute(select(properties)).first() is None:
                 rows = [{"key": key, "value": secrets.token_hex(16)} for key in ("identity", "secret")]
                 connection.execute(insert(properties), rows)
 
-    def _is_current(self, connection: Connection) -> bool:
-        tables = set(connection.exec_driver_sql("SELECT name FROM sqlite_master").scalars())
+    def _version(self, connection: Connection) -> str | None:
+        """None for an empty database."""
+        tables = inspect(connection).get_table_names()
         if not tables:
-            return False
+            return None
         version: str = ""
         if "alembic_version" in tables:
             version = connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar() or ""
         if not version.isdecimal():
-            raise StoreError(f"{self.file} is not a Sourcebook catalog. Choose another folder with --store.")
+            raise StoreError(f"{self.location} is not a Sourcebook catalog. {self._choose_another}")
         if version > FORMAT_VERSION:
             raise StoreError(
-                f"The store {self.folder} has format {version}, written by a newer Sourcebook; this one "
+                f"The store {self.location} has format {version}, written by a newer Sourcebook; this one "
                 f"reads up to {FORMAT_VERSION}. It was left untouched. Upgrade Sourcebook to open it."
             )
-        return version == FORMAT_VERSION
-
-    def _enable_wal(self) -> None:
-        # Changing the journal mode ignores the busy timeout, and processes often create a store together.
-        deadline = time.monotonic() + BUSY_SECONDS
-        with self._connect() as connection:
-            while True:
-                try:
-                    connection.exec_driver_sql("PRAGMA journal_mode=WAL")
-                    return
-                except DBAPIError as error:
-                    if "locked" not in str(error.orig) or time.monotonic() > deadline:
-                        raise
-                    time.sleep(0.02)
-
-
-def _configure(connection: sqlite3.Connection, _record: Any) -> None:
-    for pragma in (
-        "synchronous=FULL",
-        "secure_delete=ON",
-        "foreign_keys=ON",
-        "cache_size=-32000",
-        "journal_size_limit=67108864",
-    ):
-        connection.execute(f"PRAGMA {pragma}")
+        return version

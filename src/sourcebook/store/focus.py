@@ -6,8 +6,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from sqlalchemy import ColumnElement, Connection, false, func, or_, select, true
-from sqlalchemy.dialects.sqlite import insert as upsert
 
+from sourcebook.store.database import upsert
+from sourcebook.store.rows import prefix_of
 from sourcebook.store.schema import documents, properties, roots
 
 
@@ -38,8 +39,7 @@ def focus_on(connection: Connection, corpus_id: int, folder: str) -> Focus:
 def admit(connection: Connection, corpus_id: int, folder: str, paths: Iterable[str]) -> None:
     """From now on, `folder`'s readers see these paths too."""
     value = json.dumps(sorted({*_admitted(connection, corpus_id, folder), *paths}))
-    statement = upsert(properties).values(key=_key(corpus_id, folder), value=value)
-    connection.execute(statement.on_conflict_do_update(index_elements=["key"], set_={"value": value}))
+    upsert(connection, properties, [{"key": _key(corpus_id, folder), "value": value}])
 
 
 def _admitted(connection: Connection, corpus_id: int, folder: str) -> list[str]:
@@ -53,7 +53,7 @@ def _key(corpus_id: int, folder: str) -> str:
 
 
 def _prefixes(paths: Iterable[str]) -> tuple[str, ...]:
-    return tuple(path.rstrip(os.sep) + os.sep for path in paths)
+    return tuple(map(prefix_of, paths))
 
 
 def _is_in(source: str, paths: Iterable[str]) -> bool:

@@ -32,20 +32,22 @@ def interrupted(source: str) -> Problem:
 def create(database: Database, namespace: str, source: str) -> Job:
     job, now = Job(secrets.token_hex(16), source, "queued"), time.time()
     waiting = select(func.count()).where(
-        jobs.c.namespace == namespace, jobs.c.status.in_(UNFINISHED), jobs.c.touched > now - LEASE_SECONDS
+        jobs.c.namespace == namespace, jobs.c.status.in_(UNFINISHED), jobs.c.due > now - LEASE_SECONDS
     )
     with database.write() as connection:
-        connection.execute(delete(jobs).where(jobs.c.touched < now - KEEP_SECONDS))
+        connection.execute(delete(jobs).where(jobs.c.due < now - KEEP_SECONDS))
         if connection.execute(waiting).scalar_one() >= MAX_UNFINISHED:
             raise RateLimitError(f"{MAX_UNFINISHED} jobs are unfinished. Wait for some before adding more.")
-        connection.execute(insert(jobs), asdict(job) | {"namespace": namespace, "touched": now})
+        connection.execute(
+            insert(jobs), asdict(job) | {"kind": "read", "corpus_id": 0, "namespace": namespace, "due": now}
+        )
     return job
 
 
 def save(database: Database, job_ids: Collection[str], **state: Any) -> None:
     """Change the given fields, and renew the lease."""
     with database.write() as connection:
-        connection.execute(update(jobs).where(jobs.c.job_id.in_(job_ids)), state | {"touched": time.time()})
+        connection.execute(update(jobs).where(jobs.c.job_id.in_(job_ids)), state | {"due": time.time()})
 
 
 def get(database: Database, namespace: str, job_id: str) -> Job:
@@ -56,6 +58,6 @@ def get(database: Database, namespace: str, job_id: str) -> Job:
     if row is None:
         raise NotFoundError(f"There is no such job. Jobs are kept for {KEEP_SECONDS // 86400} days.")
     state = row._asdict()
-    if row.status in UNFINISHED and row.touched < time.time() - LEASE_SECONDS:
+    if row.status in UNFINISHED and row.due < time.time() - LEASE_SECONDS:
         state |= {"status": "failed", "error": interrupted(row.source)}
     return _JOB.validate_python(state)

@@ -5,19 +5,16 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, delete, func, select
 
-from sourcebook.store.database import replacing
+from sourcebook.store.database import upsert
 from sourcebook.store.schema import chunks, memories
 from sourcebook.store.view import AnyRow, View
 from sourcebook.store.writer import Writer
 
 _ROWS_AT_A_TIME = 2048
 
-_SAVE = replacing(memories)
-
 
 def save(writer: Writer, rows: Sequence[dict[str, Any]]) -> None:
-    if rows:
-        writer.connection.execute(_SAVE, [row | {"corpus_id": writer.id} for row in rows])
+    upsert(writer.connection, memories, [row | {"corpus_id": writer.id} for row in rows])
 
 
 def forget(writer: Writer, key: str) -> bool:
@@ -37,7 +34,7 @@ def count(view: View, *conditions: ColumnElement[bool]) -> int:
 def scan(view: View, *conditions: ColumnElement[bool]) -> Iterator[Sequence[AnyRow]]:
     """The key, chunk and vector of each matching row, a few thousand at a time."""
     query = view.rows(memories, *conditions).with_only_columns(*memories.c["key", "chunk_id", "vector"])
-    return view.connection.execute(query).partitions(_ROWS_AT_A_TIME)
+    return view.connection.execute(query.execution_options(stream_results=True)).partitions(_ROWS_AT_A_TIME)
 
 
 def metadata_of(view: View, keys: Sequence[str]) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple
@@ -106,6 +107,11 @@ class Selection:
         if self.documents is not None and document_id not in self.documents:
             return False
         return all(any(wanted in facets for wanted in group) for group in self.facets)
+
+
+def prefix_of(folder: str | os.PathLike[str]) -> str:
+    """What the paths inside a folder, and no others, start with."""
+    return os.fspath(folder).rstrip(os.sep) + os.sep
 
 
 def facet(key: str, value: object) -> str:

@@ -16,17 +16,19 @@ from sqlalchemy import (
     UniqueConstraint,
 )
 
-FORMAT_VERSION = "0001"
+FORMAT_VERSION = "0002"
 
 metadata = MetaData()
 
 # SQLite numbers rows only through a column declared exactly INTEGER, which is 64 bits there.
 Id = BigInteger().with_variant(Integer, "sqlite")
+LONG = {"long": True}
+"""Marks an indexed column whose values may be too long for PostgreSQL to index whole: see `long_keys`."""
 
 properties = Table(
     "properties",
     metadata,
-    Column("key", Text, primary_key=True),
+    Column("key", Text, primary_key=True, info=LONG),
     Column("value", Text, nullable=False),
 )
 
@@ -42,10 +44,10 @@ corpora = Table(
     "corpora",
     metadata,
     Column("id", Id, primary_key=True),
-    Column("namespace", Text, nullable=False),
+    Column("namespace", Text, nullable=False, info=LONG),
     Column("scope", Text, nullable=False),
-    Column("owner", Text, nullable=False),
-    Column("collection", Text, nullable=False),
+    Column("owner", Text, nullable=False, info=LONG),
+    Column("collection", Text, nullable=False, info=LONG),
     Column("model_id", Id),
     Column("seq", BigInteger, nullable=False, default=0),
     Column("documents", BigInteger, nullable=False, default=0),
@@ -61,21 +63,21 @@ documents = Table(
     metadata,
     Column("id", Id, primary_key=True),
     Column("corpus_id", Id, nullable=False),
-    Column("doc_id", Text, nullable=False),
+    Column("doc_id", Text, nullable=False, info=LONG),
     Column("revision", BigInteger, nullable=False),
     Column("seq", BigInteger, nullable=False),
     Column("deleted", Boolean, nullable=False),
-    Column("chunks", Integer, nullable=False),
+    Column("chunks", Id, nullable=False),
     Column("title", Text),
     Column("stated_title", Text),
     Column("content_title", Text),
     Column("metadata", JSON(none_as_null=True)),
-    Column("source", Text),
+    Column("source", Text, info=LONG),
     Column("original_id", Id),
     Column("format", Text),
     Column("recipe", Text),
-    Column("chunker", Integer),
-    Column("page_count", Integer),
+    Column("chunker", Id),
+    Column("page_count", Id),
     Column("unread", JSON(none_as_null=True)),
     Column("captured_at", Text),
     Column("ingested_at", Text),
@@ -98,14 +100,14 @@ chunks = Table(
     Column("id", Id, primary_key=True),
     Column("corpus_id", Id, nullable=False),
     Column("document_id", Id, nullable=False),
-    Column("ordinal", Integer, nullable=False),
+    Column("ordinal", Id, nullable=False),
     Column("vector_id", Id),
     Column("text_hash", LargeBinary, nullable=False),
     Column("digest", Text, nullable=False),
     Column("is_contents", Boolean, nullable=False),
-    Column("page", Integer),
+    Column("page", Id),
     Column("facets", Text, nullable=False),
-    Column("length", Integer, nullable=False),
+    Column("length", Id, nullable=False),
     Column("terms", Text, nullable=False),
     Column("text", Text, nullable=False),
     Column("headings", JSON, nullable=False),
@@ -131,7 +133,7 @@ vectors = Table(
     "vectors",
     metadata,
     Column("id", Id, primary_key=True),
-    Column("namespace", Text, nullable=False),
+    Column("namespace", Text, nullable=False, info=LONG),
     Column("model_id", Id, nullable=False),
     Column("text_hash", LargeBinary, nullable=False),
     Column("vector", LargeBinary, nullable=False),
@@ -142,7 +144,7 @@ originals = Table(
     "originals",
     metadata,
     Column("id", Id, primary_key=True),
-    Column("namespace", Text, nullable=False),
+    Column("namespace", Text, nullable=False, info=LONG),
     Column("content_hash", Text, nullable=False),
     Column("data", LargeBinary, nullable=False),
     UniqueConstraint("namespace", "content_hash"),
@@ -153,7 +155,7 @@ roots = Table(
     "roots",
     metadata,
     Column("corpus_id", Id, primary_key=True),
-    Column("path", Text, primary_key=True),
+    Column("path", Text, primary_key=True, info=LONG),
     Column("name", Text, nullable=False),
     Column("is_folder", Boolean, nullable=False),
     Column("labels", JSON, nullable=False),
@@ -166,7 +168,7 @@ sources = Table(
     "sources",
     metadata,
     Column("corpus_id", Id, primary_key=True),
-    Column("source", Text, primary_key=True),
+    Column("source", Text, primary_key=True, info=LONG),
     Column("root", Text),
     Column("doc_id", Text),
     Column("labels", JSON, nullable=False),
@@ -184,11 +186,11 @@ searches = Table(
     "searches",
     metadata,
     Column("id", Id, primary_key=True),
-    Column("namespace", Text, nullable=False),
+    Column("namespace", Text, nullable=False, info=LONG),
     Column("at", Float, nullable=False),
     Column("latency_ms", Float, nullable=False),
-    Column("sub_query_id", Text),
-    Column("round", Integer, nullable=False),
+    Column("sub_query_id", Text, info=LONG),
+    Column("round", Id, nullable=False),
     Column("low_confidence", Boolean, nullable=False),
     Column("pins", JSON, nullable=False),
     Index("searches_by_sub_query", "namespace", "sub_query_id"),
@@ -199,10 +201,10 @@ memories = Table(
     "memories",
     metadata,
     Column("corpus_id", Id, primary_key=True),
-    Column("key", Text, primary_key=True),
-    Column("family", Text, nullable=False),
+    Column("key", Text, primary_key=True, info=LONG),
+    Column("family", Text, nullable=False, info=LONG),
     Column("chunk_id", Id, ForeignKey(chunks.c.id, ondelete="CASCADE")),
-    Column("dimension", Integer, nullable=False),
+    Column("dimension", Id, nullable=False),
     Column("facets", Text, nullable=False),
     Column("metadata", JSON, nullable=False),
     Column("vector", LargeBinary, nullable=False),
@@ -221,18 +223,58 @@ tokens = Table(
     Column("created_at", Text, nullable=False),
 )
 
+# Work for whichever process takes it. `id` is the order of arrival, and `job_id` the name that callers know.
 jobs = Table(
     "jobs",
     metadata,
-    Column("job_id", Text, primary_key=True),
+    Column("id", Id, primary_key=True),
+    Column("job_id", Text, nullable=False, unique=True),
+    Column("kind", Text, nullable=False),
     Column("namespace", Text, nullable=False),
+    Column("corpus_id", Id, nullable=False),
     Column("source", Text, nullable=False),
     Column("status", Text, nullable=False),
     Column("stage", Text),
-    Column("done", BigInteger, nullable=False),
-    Column("total", BigInteger, nullable=False),
+    Column("done", BigInteger, nullable=False, default=0),
+    Column("total", BigInteger, nullable=False, default=0),
     Column("report", JSON(none_as_null=True)),
     Column("error", JSON(none_as_null=True)),
-    Column("touched", Float, nullable=False),
-    Index("jobs_by_time", "touched"),
+    Column("attempts", Id, nullable=False, default=0),
+    Column("holder", Text),
+    # When a lease or a pause before a retry ends; for a finished job, when it finished.
+    Column("due", Float, nullable=False),
+    # The chunks that it is to embed, and that other jobs therefore leave alone.
+    Column("first_chunk", Id),
+    Column("last_chunk", Id),
+    Index("jobs_by_status", "status", "due"),
+    sqlite_autoincrement=True,
+)
+
+# Apart from its job, so that saving progress does not write a whole file again.
+job_inputs = Table(
+    "job_inputs",
+    metadata,
+    Column("job", Id, ForeignKey(jobs.c.id, ondelete="CASCADE"), primary_key=True),
+    Column("sealed", Boolean, nullable=False),
+    Column("data", LargeBinary, nullable=False),
+)
+
+# Sources that were written or deleted while jobs waited. A job with an id below `before` must leave them be.
+overtaken = Table(
+    "overtaken",
+    metadata,
+    Column("corpus_id", Id, primary_key=True),
+    Column("source", Text, primary_key=True, info=LONG),
+    Column("before", Id, nullable=False),
+)
+
+# How far each remote index has followed a corpus.
+watermarks = Table(
+    "watermarks",
+    metadata,
+    Column("corpus_id", Id, primary_key=True),
+    Column("name", Text, primary_key=True),
+    Column("seq", BigInteger, nullable=False),
+    Column("last_id", BigInteger, nullable=False),
+    Column("token", Text, nullable=False),
 )

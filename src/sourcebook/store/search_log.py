@@ -7,7 +7,7 @@ from sqlalchemy import Connection, case, func, insert, select
 
 from sourcebook.limits import LIMITS, check_count, check_text
 from sourcebook.records import Hit, Telemetry
-from sourcebook.store.database import Database
+from sourcebook.store.database import Database, lock
 from sourcebook.store.schema import searches
 
 ROUND_MEMORY_SECONDS = 600
@@ -32,6 +32,7 @@ class SearchLog:
         check_text("sub_query_id", sub_query_id or "", LIMITS["doc_id_chars"])
         with self._database.write() as connection:
             if sub_query_id and stated_round not in (0, 1):
+                lock(connection, f"rounds:{self._namespace}:{sub_query_id}")
                 number = max(number, self._last_round(connection, sub_query_id) + 1)
             row = {
                 "namespace": self._namespace,

@@ -7,7 +7,8 @@ from typing import Any
 
 from sqlalchemy import bindparam, delete, or_, select, update
 
-from sourcebook.store.database import batches, replacing
+from sourcebook.store.database import batches, upsert
+from sourcebook.store.rows import prefix_of
 from sourcebook.store.schema import documents, originals, roots, sources
 from sourcebook.store.view import AnyRow, View, starts_with
 from sourcebook.store.writer import Writer
@@ -58,7 +59,6 @@ _FAILED = _SOURCES.where(sources.c.error.is_not(None)).order_by(sources.c.source
 _ROOTS = (
     select(*roots.c[*Root.__slots__]).where(roots.c.corpus_id == bindparam("corpus")).order_by(roots.c.path)
 )
-_SAVE_SOURCE, _SAVE_ROOT = replacing(sources), replacing(roots)
 _TWIN = (
     select(documents)
     .join(originals, originals.c.id == documents.c.original_id)
@@ -75,7 +75,7 @@ def all_roots(view: View) -> list[Root]:
 
 
 def save_root(writer: Writer, root: Root) -> None:
-    writer.connection.execute(_SAVE_ROOT, asdict(root) | {"corpus_id": writer.id})
+    upsert(writer.connection, roots, [asdict(root) | {"corpus_id": writer.id}])
 
 
 def mark_root(writer: Writer, path: str, *, complete: bool, error: str | None) -> None:
@@ -102,7 +102,7 @@ def under(view: View, prefix: str) -> dict[str, Source]:
 
 def at(view: View, path: str) -> dict[str, Source]:
     """The source of that path, or those inside it."""
-    return named(view, [path]) | under(view, path.rstrip(os.sep) + os.sep)
+    return named(view, [path]) | under(view, prefix_of(path))
 
 
 def holding(view: View, content_hash: str) -> str | None:
@@ -119,8 +119,7 @@ def failed(view: View) -> list[Source]:
 
 def save(writer: Writer, *states: Source) -> None:
     rows = [{name: getattr(s, name) for name in Source.__slots__} | {"corpus_id": writer.id} for s in states]
-    if rows:
-        writer.connection.execute(_SAVE_SOURCE, rows)
+    upsert(writer.connection, sources, rows)
 
 
 def forget(writer: Writer, source: str) -> str | None:

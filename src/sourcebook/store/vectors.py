@@ -3,10 +3,9 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING
 
-from sqlalchemy import bindparam, delete, exists, func, select, update
-from sqlalchemy.dialects.sqlite import insert as upsert
+from sqlalchemy import bindparam, delete, exists, func, insert, select, update
 
-from sourcebook.store.database import batches
+from sourcebook.store.database import batches, lock
 from sourcebook.store.schema import chunks, documents, embedding_models, vectors
 from sourcebook.store.view import View
 from sourcebook.store.writer import Writer
@@ -23,7 +22,7 @@ _PENDING_COUNT = select(func.count()).where(*_IS_PENDING)
 _STORED = select(chunks.c.id, vectors.c.vector).join(vectors, vectors.c.id == chunks.c.vector_id)
 _STORED_BY_ID = _STORED.where(chunks.c.id.in_(bindparam("ids", expanding=True)))
 _AFTER = (chunks.c.corpus_id == bindparam("corpus"), chunks.c.id > bindparam("after"))
-_STORED_AFTER = _STORED.where(*_AFTER).order_by(chunks.c.id)
+_STORED_AFTER = _STORED.where(*_AFTER).order_by(chunks.c.id).execution_options(stream_results=True)
 _COUNT_AFTER = select(func.count()).where(*_AFTER)
 
 
@@ -63,9 +62,10 @@ def attach(writer: Writer, chunk_ids: list[int], made: Mapping[bytes, bytes]) ->
     """Store new vectors and link the chunks. Text deleted while it was being embedded leaves no vector."""
     key = {"namespace": writer.key.namespace, "model_id": writer.model_id}
     alive = set(writer.connection.scalars(select(chunks.c.text_hash).where(chunks.c.id.in_(chunk_ids))))
-    rows = [key | {"text_hash": text_hash, "vector": made[text_hash]} for text_hash in made.keys() & alive]
-    if rows:
-        writer.connection.execute(upsert(vectors).on_conflict_do_nothing(), rows)
+    known = select(vectors.c.text_hash).filter_by(**key).where(vectors.c.text_hash.in_(made))
+    if new := (made.keys() & alive) - set(writer.connection.scalars(known)):
+        rows = [key | {"text_hash": text_hash, "vector": made[text_hash]} for text_hash in new]
+        writer.connection.execute(insert(vectors), rows)
     match = select(vectors.c.id).filter_by(**key).where(vectors.c.text_hash == chunks.c.text_hash)
     writer.connection.execute(
         update(chunks).where(chunks.c.id.in_(chunk_ids)).values(vector_id=match.scalar_subquery())
@@ -74,11 +74,10 @@ def attach(writer: Writer, chunk_ids: list[int], made: Mapping[bytes, bytes]) ->
 
 def adopt_model(writer: Writer, name: str, fingerprint: str) -> None:
     """Make every chunk pending under another model. The old vectors stay until `drop_unused`."""
-    known = embedding_models.c.fingerprint == fingerprint
-    writer.connection.execute(
-        upsert(embedding_models).on_conflict_do_nothing(), {"name": name, "fingerprint": fingerprint}
-    )
-    writer.model_id = writer.connection.scalar(select(embedding_models.c.id).where(known))
+    lock(writer.connection, "embedding models")
+    known = select(embedding_models.c.id).where(embedding_models.c.fingerprint == fingerprint)
+    new = insert(embedding_models).values(name=name, fingerprint=fingerprint).returning(embedding_models.c.id)
+    writer.model_id = writer.connection.scalar(known) or writer.connection.scalar(new)
     linked = (chunks.c.corpus_id == writer.id, chunks.c.vector_id.is_not(None))
     writer.connection.execute(update(chunks).where(*linked).values(vector_id=None))
 

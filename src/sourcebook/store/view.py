@@ -58,7 +58,7 @@ _HOLDER = (
 )
 _CHANGED = and_(documents.c.corpus_id == bindparam("corpus"), documents.c.seq > bindparam("seq"))
 _CHANGES = select(documents.c.id, documents.c.chunks).where(_CHANGED)
-_CHANGED_POSTINGS = _POSTINGS.where(_CHANGED)
+_CHANGED_POSTINGS = _POSTINGS.where(_CHANGED).execution_options(stream_results=True)
 
 
 def starts_with(column: ColumnElement[str], prefix: str) -> ColumnElement[bool]:
@@ -144,7 +144,9 @@ class View:
 
     def places_of(self, digest: str) -> list[tuple[str, int]]:
         """The id and ordinal of each passage whose text has a pin's hash."""
-        query = select(documents.c.doc_id, chunks.c.ordinal).select_from(_JOINED)
+        query = (
+            select(documents.c.doc_id, chunks.c.ordinal).select_from(_JOINED).where(self.focus.condition())
+        )
         rows = self.connection.execute(query.where(chunks.c.corpus_id == self.id, chunks.c.digest == digest))
         return sorted((doc_id, ordinal) for doc_id, ordinal in rows)
 
@@ -220,7 +222,7 @@ class View:
         """The number of distinct terms, and of postings."""
         query = select(func.count(), func.coalesce(func.sum(terms.c.chunks), 0))
         distinct, postings = self.connection.execute(query.where(terms.c.corpus_id == self.id)).one()
-        return distinct, postings
+        return distinct, int(postings)
 
     @cached_property
     def model(self) -> AnyRow | None:

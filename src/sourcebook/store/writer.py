@@ -7,11 +7,10 @@ from datetime import UTC, datetime
 from typing import Any
 
 from sqlalchemy import Connection, bindparam, delete, exists, insert, select, update
-from sqlalchemy.dialects.sqlite import insert as upsert
 
 from sourcebook.errors import ConflictError
 from sourcebook.records import PutResult
-from sourcebook.store.database import batches
+from sourcebook.store.database import batches, lock, upsert
 from sourcebook.store.rows import PLAIN_FIELDS, CorpusKey, NewDocument, encode_spans, facets_of, join_terms
 from sourcebook.store.schema import chunks, corpora, documents, originals, roots, sources, terms, vectors
 from sourcebook.store.view import AnyRow, View
@@ -33,9 +32,6 @@ _KNOWN_VECTOR = select(vectors.c.id).where(
     vectors.c.text_hash == bindparam("hash"),
 )
 _INSERT_CHUNK = insert(chunks).values(text_hash=bindparam("hash"), vector_id=_KNOWN_VECTOR.scalar_subquery())
-_COUNT_TERM = upsert(terms).on_conflict_do_update(
-    index_elements=terms.primary_key, set_={"chunks": terms.c.chunks + upsert(terms).excluded.chunks}
-)
 _TOMBSTONE = {column.name: None for column in documents.c if column.nullable} | {"deleted": True, "chunks": 0}
 
 
@@ -58,9 +54,14 @@ def _check_revision(doc_id: str, old: AnyRow | None, expected: int | None) -> No
 
 
 class Writer(View):
-    """`finish` must run before the transaction commits."""
+    """`finish` must run before the transaction commits.
+
+    A namespace has one writer at a time. Change numbers and chunk ids therefore follow the order of commits,
+    and a vector or an original cannot gain a reference in one corpus while it loses its last in another.
+    """
 
     def __init__(self, connection: Connection, key: CorpusKey) -> None:
+        lock(connection, f"namespace:{key.namespace}")
         super().__init__(connection, key)
         if not self.id:
             self.id = connection.execute(insert(corpora).returning(corpora.c.id), key._asdict()).scalar_one()
@@ -116,9 +117,8 @@ class Writer(View):
         changes = sorted(
             (term, change) for term, change in self._term_changes.items() if change and term != BREAK
         )
-        if changes:
-            rows = [{"corpus_id": self.id, "term": term, "chunks": change} for term, change in changes]
-            self.connection.execute(_COUNT_TERM, rows)
+        rows = [{"corpus_id": self.id, "term": term, "chunks": change} for term, change in changes]
+        upsert(self.connection, terms, rows, adding="chunks")
         for gone in batches(term for term, change in changes if change < 0):
             self.connection.execute(
                 delete(terms).where(terms.c.corpus_id == self.id, terms.c.term.in_(gone), terms.c.chunks <= 0)
