@@ -9,11 +9,34 @@ Format = Literal["markdown", "yaml"]
 AgentRole = Literal["root", "leader", "worker"]
 Tier = Literal["open", "cautious", "strict", "readonly"]
 Trigger = Literal["pre_input", "post_output"]
+Strategy = Literal["sequential", "parallel-consensus"]
 ServerRole = Literal["documents", "files", "memory", "live", "web"]
 """What a server is a source of. `documents` is the store's own search; `files` reads files as they are."""
 
 FETCH_TOOL = "fetch"
 DEFAULT_REFUSAL = "I can't help with that request."
+DEFAULT_RETRIES = 4
+FINDINGS: Mapping[str, Any] = {
+    "type": "object",
+    "required": ["findings"],
+    "properties": {
+        "findings": {
+            "type": "array",
+            "items": {
+                "type": "object",
+                "required": ["fact", "source"],
+                "properties": {
+                    "fact": {"type": "string"},
+                    "source": {"type": "string"},
+                    "confidence": {"enum": ["observed", "inferred"]},
+                },
+            },
+        },
+        "not_found": {"type": "array", "items": {"type": "string"}},
+        "raw_data": {"type": "object"},
+    },
+}
+"""A worker's output schema, unless it names another."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,7 +83,7 @@ class Prompted:
 @dataclass(frozen=True, slots=True)
 class Composed:
     parts: tuple["Skill", ...]
-    strategy: Literal["sequential", "parallel-consensus"] = "sequential"
+    strategy: Strategy = "sequential"
 
 
 @dataclass(frozen=True, slots=True)
@@ -128,7 +151,7 @@ class Binding:
     scope: tuple[str, ...] = ()
     """Agent ids; none is every agent."""
     required: bool = True
-    max_retries: int = 4
+    max_retries: int = DEFAULT_RETRIES
 
     def covers(self, agent: Agent) -> bool:
         return not self.scope or agent.id in self.scope

@@ -1,0 +1,127 @@
+"""An agent's folder: which format it is in, which files define the agent, and their text."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from sourcebook.agent.definition.model import Format, Problem
+from sourcebook.agent.definition.problems import DefinitionError, problem
+from sourcebook.errors import ReadError
+from sourcebook.ingest.paths import Target, printable, resolve
+from sourcebook.readers.base import ReadOptions, decode
+from sourcebook.settings import load_settings
+
+MAX_FILE_BYTES = 256 * 1024
+MAX_FILES = 1000
+
+_NAME = r"[^./\\:\x00-\x1f][^/\\:\x00-\x1f]*"
+_YAML_FILE = rf"(?:{_NAME}/)*{_NAME}\.ya?ml"
+_PATHS = {
+    "yaml": {
+        "workspace": r"workspace\.ya?ml",
+        "archetype": f"archetypes/{_YAML_FILE}",
+        "skill": f"skills/{_YAML_FILE}",
+        "topology": f"topologies/{_YAML_FILE}",
+    },
+    "markdown": {
+        "soul": r"soul\.md",
+        "agents": r"agents\.md",
+        "markdown-skill": rf"skills/{_NAME}/skill\.md",
+    },
+}
+_SUBFOLDERS = ("archetypes", "skills", "topologies")
+
+
+@dataclass(frozen=True)
+class Folder:
+    """Paths are relative to `root` and start with `prefix`. `edits` stand in for files that are not saved."""
+
+    root: Path
+    format: Format
+    prefix: str = ""
+    edits: Mapping[str, bytes] = field(default_factory=dict)
+
+    @classmethod
+    def find(cls, directory: Target) -> "Folder":
+        root = resolve(directory)
+        if not root.is_dir():
+            raise DefinitionError([problem("workspace.not-found", "There is no such folder.", str(root))])
+        workspace = cls(root, "yaml")
+        if workspace.of_kind("workspace"):
+            return workspace
+        beside_docs = root.name == "agent" and not (root / "docs").is_dir()
+        for folder in (
+            cls(root, "markdown", "agent/"),
+            cls(root.parent, "markdown", "agent/") if beside_docs else cls(root, "markdown"),
+        ):
+            if folder.files:
+                return folder
+        said = "There is no workspace.yaml here, and no SOUL.md, AGENTS.md or SKILL.md."
+        raise DefinitionError([problem("workspace.missing-workspace-yaml", said, str(root))])
+
+    def kind_of(self, path: str) -> str | None:
+        """None for a path that is no part of a definition, as any with `..` or a drive is."""
+        for kind, pattern in _PATHS[self.format].items():
+            if re.fullmatch(self.prefix + pattern, path, re.IGNORECASE):
+                return kind
+        return None
+
+    @cached_property
+    def files(self) -> dict[str, str]:
+        """Each path's kind, in the order of kinds and then of names."""
+        tops = list((self.root / self.prefix).glob("*"))
+        inside = (path for top in tops if top.name.lower() in _SUBFOLDERS for path in _below(top))
+        paths = sorted({*(path.relative_to(self.root).as_posix() for path in (*tops, *inside)), *self.edits})
+        kinds = {path: self.kind_of(path) for path in paths}
+        files = {path: kind for kind in _PATHS[self.format] for path in paths if kinds[path] == kind}
+        if len(files) > MAX_FILES:
+            said = f"It has {len(files):,} files; the limit is {MAX_FILES:,}."
+            raise DefinitionError([problem("workspace.too-large", said, str(self.root))])
+        return files
+
+    def of_kind(self, kind: str) -> list[str]:
+        return [path for path in self.files if self.files[path] == kind]
+
+    def single(self, kind: str, problems: list[Problem]) -> str | None:
+        """The file of a kind that an agent has one of."""
+        first, *others = self.of_kind(kind) or [""]
+        problems += (problem("workspace.duplicate-file", f"{first} is here too.", path) for path in others)
+        return first or None
+
+    def read(self, path: str) -> bytes:
+        file = self.root / path
+        try:
+            if path in self.edits:
+                data = self.edits[path]
+            elif file.is_file():
+                with file.open("rb") as opened:
+                    data = opened.read(MAX_FILE_BYTES + 1)
+            else:
+                raise _unreadable(path, "It is not a regular file.")
+        except OSError as error:
+            raise _unreadable(path, f"It cannot be read: {error.strerror}.") from error
+        if len(data) > MAX_FILE_BYTES:
+            said = f"It is over the limit of {MAX_FILE_BYTES // 1024} KB."
+            raise DefinitionError([problem("workspace.too-large", said, path)])
+        return data
+
+    def text(self, path: str) -> str:
+        try:
+            return decode(self.read(path), self._options)
+        except ReadError as error:
+            raise _unreadable(path, str(error)) from error
+
+    @cached_property
+    def _options(self) -> ReadOptions:
+        return ReadOptions.of(load_settings())
+
+
+def _below(folder: Path) -> set[Path]:
+    # `rglob` does not enter linked folders, and a shared skill is often one.
+    return {*folder.rglob("*"), *folder.glob("*/*")}
+
+
+def _unreadable(path: str, message: str) -> DefinitionError:
+    return DefinitionError([problem("workspace.unreadable", message, printable(path))])

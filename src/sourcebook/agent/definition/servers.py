@@ -1,0 +1,116 @@
+"""Declared servers made ready to start: variables are expanded, and known commands become our own."""
+
+import os
+import re
+import sys
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
+from pathlib import Path, PureWindowsPath
+
+from sourcebook.agent.definition.folder import MAX_FILE_BYTES
+from sourcebook.agent.definition.model import FETCH_TOOL, Server, ServerRole
+from sourcebook.agent.definition.schemas import OfferedServer, ServerSpec
+from sourcebook.agent.definition.source import Source
+from sourcebook.agent.definition.syntax import Keys
+from sourcebook.ingest.paths import resolve
+
+KNOWLEDGE_DIR = "knowledge/docs"
+_VARIABLE = re.compile(r"\$\{(\w+)\}")
+# The running installation, whatever is on PATH. -P keeps the agent's own folder off the import path.
+_SOURCEBOOK_MCP = (sys.executable, "-P", "-m", "sourcebook", "mcp")
+
+
+def read_servers(source: Source, specs: Sequence[ServerSpec], root: Path) -> dict[str, Server]:
+    servers: dict[str, Server] = {}
+    for index, spec in enumerate(specs):
+        keys = ("mcp_servers", index)
+        if spec.id in servers:
+            source.report("server.duplicate-id", f"The server `{spec.id}` is declared twice.", keys)
+        for key in ("endpoint",) if spec.transport == "stdio" else ("command", "env", "cwd"):
+            if getattr(spec, key):
+                source.report_no_effect((*keys, key))
+        server = _expanded(source, keys, spec, root)
+        if not server.role and (script := _search_script(server)):
+            source.report("server.translated", f"Sourcebook's search stands in for {script}.", keys)
+            docs = server.env.get("KNOWLEDGE_DIR") or os.environ.get("KNOWLEDGE_DIR") or KNOWLEDGE_DIR
+            server = replace(server, command=("sourcebook", "mcp", "--read-only", "--docs", docs))
+        servers[spec.id] = _translated(server)
+    return servers
+
+
+def searched_folder(servers: dict[str, Server]) -> Path | None:
+    """The folder of the first server that searches documents."""
+    for server in servers.values():
+        if server.role == "documents" and server.cwd and (docs := _option(server.command, "--docs")):
+            return resolve(docs if docs.startswith("~") else server.cwd / docs)
+    return None
+
+
+def _expanded(source: Source, keys: Keys, spec: ServerSpec, root: Path) -> Server:
+    def value_of(variable: re.Match[str]) -> str:
+        if variable[1] not in os.environ:
+            source.report("server.unset-variable", f"{variable[1]} is not set, so it is empty.", keys)
+        return os.environ.get(variable[1], "")
+
+    def expand(text: str) -> str:
+        return _VARIABLE.sub(value_of, text)
+
+    server = Server(
+        id=spec.id,
+        transport=spec.transport,
+        role=spec.role or ("web" if spec.id in ("web", FETCH_TOOL) else None),
+        permission=spec.permission,
+        permission_overrides=spec.permission_overrides,
+        effects=spec.effects,
+    )
+    if isinstance(spec, OfferedServer):
+        server = replace(server, tools=None if spec.tools is None else tuple(spec.tools))
+    if spec.transport == "http":
+        return replace(server, endpoint=expand(spec.endpoint))
+    env = {name: expand(value) for name, value in spec.env.items()}
+    return replace(server, command=tuple(map(expand, spec.command)), env=env, cwd=root / expand(spec.cwd))
+
+
+def _search_script(server: Server) -> str | None:
+    """The conventional script is known by its tool and its folder; one that is absent, by the server's id."""
+    script = next((word for word in server.command if word.endswith(".py")), None)
+    if not script or not server.cwd:
+        return None
+    file = server.cwd / script
+    if not file.is_file() or not os.access(file, os.R_OK):
+        return script if server.id == "knowledge-search" else None
+    with file.open("rb") as opened:
+        code = opened.read(MAX_FILE_BYTES)
+    return script if b"search_knowledge" in code and b"KNOWLEDGE_DIR" in code else None
+
+
+def _translated(server: Server) -> Server:
+    arguments = _our_arguments(server.command)
+    if arguments is None:
+        return server
+    tools = set((_option(arguments, "--tools") or "core").split(","))
+    is_elsewhere = _option(arguments, "--store") or _option(arguments, "--namespace")
+    role: ServerRole | None = None
+    if tools == {"reader"}:
+        role = "files"
+    elif tools & {"core", "rag"} and not is_elsewhere:
+        role = "documents"
+    return replace(server, command=(*_SOURCEBOOK_MCP, *arguments), role=server.role or role)
+
+
+def _our_arguments(command: tuple[str, ...]) -> tuple[str, ...] | None:
+    """What follows `sourcebook mcp` in the equal of this command, if we have one."""
+    if command[:2] == ("sourcebook", "mcp"):
+        return command[2:]
+    # A launcher such as `uv run` may stand in front.
+    called = [verb for program, verb in pairwise(command) if PureWindowsPath(program).stem == "swarmkit"]
+    if "docs-reader" in called:
+        root = _option(command, "--workspace") or _option(command, "-w")
+        return ("--tools", "reader", *(("--root", root) if root else ()))
+    return ("--tools", "authoring") if "knowledge-server" in called else None
+
+
+def _option(command: tuple[str, ...], name: str) -> str:
+    words = [part for word in command for part in (word.split("=", 1) if word.startswith("--") else [word])]
+    return next((value for word, value in pairwise(words) if word == name), "")

@@ -1,0 +1,138 @@
+"""YAML and frontmatter, to and from plain JSON values. Each value's line is kept for error messages."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+import yaml
+
+MAX_DEPTH = 64
+MAX_EXPANDED_CHARS = 2_000_000
+_CHARS_PER_VALUE = 40
+_TAG = "tag:yaml.org,2002:"
+_FRONTMATTER = re.compile(r"(\s*)---[ \t]*(\n.*?)??\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
+_OPENING = re.compile(r"\s*---[ \t]*\n\s*(?:#.*\n\s*)*[\w-]+:")
+
+Keys = tuple[str | int, ...]
+
+
+class YamlError(Exception):
+    def __init__(self, message: str, line: int, code: str = "workspace.yaml-parse") -> None:
+        super().__init__(message)
+        self.line, self.code = line, code
+
+
+@dataclass(frozen=True)
+class Parsed:
+    data: dict[str, Any] = field(default_factory=dict)
+    node: yaml.Node | None = None
+
+    def line_of(self, keys: Iterable[str | int]) -> int:
+        """The line of a value, or else of the closest thing around it that exists."""
+        node, line = self.node, _line(self.node) if self.node else 1
+        for key in keys:
+            if isinstance(node, yaml.SequenceNode) and isinstance(key, int):
+                node = node.value[key]
+                line = _line(node)
+            elif isinstance(node, yaml.MappingNode):
+                # The last entry wins, as it does over merged ones.
+                entries = {name.value: (value, _line(name)) for name, value in node.value}
+                node, line = entries.get(key, (node, line))
+        return line
+
+
+class _Loader(yaml.SafeLoader):
+    depth = 0
+
+    def compose_node(self, parent: yaml.Node | None, index: int) -> yaml.Node | None:
+        self.depth += 1
+        _check_depth(self.depth, self.line + 1)
+        node = super().compose_node(parent, index)
+        self.depth -= 1
+        return node
+
+
+for _name in ("timestamp", "binary", "set", "omap", "pairs", "value"):  # JSON has none of these.
+    _Loader.add_constructor(_TAG + _name, _Loader.construct_yaml_str)
+
+
+class _Dumper(yaml.SafeDumper):
+    def represent_scalar(self, tag: str, value: Any, style: str | None = None) -> yaml.ScalarNode:
+        return super().represent_scalar(tag, value, "|" if "\n" in value else style)
+
+
+def parse(text: str) -> Parsed:
+    """A mapping. It is measured with its aliases expanded before anything is built from it."""
+    try:
+        loader = _Loader(text)
+        node = loader.get_single_node()
+        if node is None:
+            return Parsed()
+        _check(node)
+        data = loader.construct_document(node)
+    except yaml.MarkedYAMLError as error:
+        said = ", ".join(filter(None, (error.context, error.problem)))
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise YamlError(f"This is not valid YAML: {said}.", line) from error
+    except yaml.reader.ReaderError as error:
+        line = text.count("\n", 0, error.position) + 1
+        raise YamlError("YAML does not allow the control character on this line.", line) from error
+    except (ValueError, LookupError) as error:
+        raise YamlError(f"A value cannot be read: {str(error)[:100]}.", 1) from error
+    if not isinstance(data, dict):
+        raise YamlError("Expected lines of `key: value`.", _line(node))
+    return Parsed(data, node)
+
+
+def split_frontmatter(text: str) -> tuple[str, str]:
+    """The YAML, with its line numbers unchanged, and the Markdown after it."""
+    if found := _FRONTMATTER.match(text):
+        return "\n" * found[1].count("\n") + (found[2] or ""), text[found.end() :]
+    if _OPENING.match(text):
+        raise YamlError("The frontmatter is not closed by a line of `---`.", 1)
+    return "", text
+
+
+def dump(data: dict[str, Any]) -> str:
+    return yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=110)
+
+
+def _line(node: yaml.Node) -> int:
+    return int(node.start_mark.line) + 1
+
+
+def _check_depth(depth: int, line: int) -> None:
+    if depth > MAX_DEPTH:
+        raise YamlError(f"It is nested over {MAX_DEPTH} levels deep.", line, "workspace.too-large")
+
+
+def _check(root: yaml.Node) -> None:
+    size, waiting = 0, [(root, 1)]
+    while waiting:
+        node, depth = waiting.pop()
+        _check_depth(depth, _line(node))
+        if isinstance(node, yaml.ScalarNode):
+            size += len(node.value.encode())
+        else:
+            inside = node.value if isinstance(node, yaml.SequenceNode) else _entries(node)
+            size += _CHARS_PER_VALUE * len(inside)
+            waiting += [(child, depth + 1) for child in inside]
+        if size > MAX_EXPANDED_CHARS:
+            raise YamlError(
+                "It holds too much once aliases are expanded.", _line(node), "workspace.too-large"
+            )
+
+
+def _entries(mapping: yaml.Node) -> list[yaml.Node]:
+    """Keys and values. Every key is made text, and may appear once, since a repeat would hide the first."""
+    seen = set()
+    for key, _ in mapping.value:
+        if not isinstance(key, yaml.ScalarNode):
+            raise YamlError("A key must be text.", _line(key))
+        if key.value in seen:
+            raise YamlError(f"The key `{key.value}` is given twice.", _line(key))
+        seen.add(key.value)
+        if key.tag != _TAG + "merge":
+            key.tag = _TAG + "str"
+    return [node for entry in mapping.value for node in entry]
