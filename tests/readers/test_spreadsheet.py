@@ -84,6 +84,30 @@ def test_percentages_and_comments_are_read():
     assert (comment.text, comment.location.row) == ("Comment on B2: Ends in May", 2)
 
 
+@pytest.mark.parametrize(
+    ("code", "value", "text"),
+    [
+        ('"$"#,##0', 1200, "$1,200"),
+        (r'_("$"* #,##0.00_);_("$"* \(#,##0.00\);_("$"* "-"??_);_(@_)', -1200.5, "-$1,200.50"),
+        (r"#,##0.00\ [$€-407]", 9.999, "9.999 €"),
+        ('[Red]0.0" kg"', 3, "3.0 kg"),
+        ('0"%"', 15, "15%"),
+        ("0%", 0.07, "7%"),
+        ("00000", 420, "00420"),
+        ("#,##0", 1234567, "1,234,567"),
+        ('#,##0,"K"', 5000, "5000"),
+        ("0.00E+00", 1500, "1500"),
+        ("# ?/?", 0.5, "0.5"),
+        ('"$"0', 1e-9, "$1e-09"),
+    ],
+)
+def test_a_number_keeps_its_format_and_all_its_digits(code, value, text):
+    def edit(sheet):
+        sheet["B2"].number_format = code
+
+    assert tables(workbook([["Name", "Value"], ["a", value]], edit=edit))[0].rows[0].cells == ("a", text)
+
+
 def test_formulas_with_no_saved_result_are_reported():
     (unread,) = read(workbook([["a", "b"], [1, "=A2*2"]]), "xlsx").unread
     assert "'Sales'" in unread.reason

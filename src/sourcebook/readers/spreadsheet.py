@@ -11,13 +11,12 @@ from sourcebook.errors import PasswordError, ReadError
 from sourcebook.readers.archive import OLE_SIGNATURE, RESAVE, ZIP_SIGNATURE, decrypt, open_archive
 from sourcebook.readers.base import ReadOptions, check_pages
 from sourcebook.readers.grid import Spanned, check_cells
+from sourcebook.readers.number_format import PLAIN, NumberFormat
 from sourcebook.readers.sheet import blocks_of_sheet
 from sourcebook.readers.spreadsheet_extras import Extras, Place, cell_name, extras_of
 from sourcebook.records import Location
 from sourcebook.text.blocks import Block, Parsed, Row, Unread
 
-# Spreadsheets show this many digits, which hides binary noise such as 0.30000000000000004.
-SIGNIFICANT_DIGITS = 15
 CELLS_NAMED = 3
 
 _CELL_LIMIT = re.compile(r"(\d+) cells requested")
@@ -60,7 +59,7 @@ def _blocks(sheet: CalamineSheet, extras: Extras) -> list[Block]:
     check_cells(sheet.height * sheet.width)
     top, left = sheet.start or (0, 0)
     grid = [
-        [_text(value, is_percentage=(y, x) in extras.percentages) for x, value in enumerate(values, left)]
+        [_text(value, extras.formats.get((y, x), PLAIN)) for x, value in enumerate(values, left)]
         for y, values in enumerate(sheet.to_python(), top)
     ]
     for first, last in sheet.merged_cell_ranges or extras.merges:
@@ -81,14 +80,14 @@ def _fill(grid: list[list[str]], first: Place, last: Place) -> None:
         cells[left : last[1] + 1] = [cell or text for cell in cells[left : last[1] + 1]]
 
 
-def _text(value: str | float | date | time | timedelta, *, is_percentage: bool) -> str:
+def _text(value: str | float | date | time | timedelta, shown: NumberFormat) -> str:
     match value:
         case str():
             return " ".join(value.split())
         case bool():
             return str(value).upper()
         case int() | float():
-            return _number(value * 100) + "%" if is_percentage else _number(value)
+            return shown.show(value)
         case datetime():
             return value.isoformat(" ", "seconds").removesuffix(" 00:00:00")
         case time():
@@ -98,12 +97,6 @@ def _text(value: str | float | date | time | timedelta, *, is_percentage: bool) 
         case timedelta():
             minutes, seconds = divmod(round(abs(value.total_seconds())), 60)
             return f"{'-' if value.days < 0 else ''}{minutes // 60}:{minutes % 60:02}:{seconds:02}"
-
-
-def _number(value: float) -> str:
-    if float(value).is_integer() and abs(value) <= 2**53:
-        return str(int(value))
-    return f"{value:.{SIGNIFICANT_DIGITS}g}"
 
 
 def _uncalculated(sheet: str, places: list[Place]) -> Unread:

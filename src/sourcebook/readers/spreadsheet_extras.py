@@ -1,4 +1,4 @@
-"""What calamine leaves out of XLSX and ODS files: percentages, comments, text boxes, unsaved results."""
+"""What calamine leaves out of XLSX and ODS files: number formats, comments, text boxes, unsaved results."""
 
 import io
 import posixpath
@@ -15,14 +15,13 @@ from sourcebook.readers.archive import RESAVE, parse_xml, read_member
 from sourcebook.readers.base import ReadOptions
 from sourcebook.readers.grid import check_cells
 from sourcebook.readers.html_text import Element
+from sourcebook.readers.number_format import BUILT_IN_CODES, PLAIN, NumberFormat, parse
 
 Place = tuple[int, int]
 """A row and a column, counted from 0."""
 
 _WORKBOOK = "xl/workbook.xml"
 _STYLES = "xl/styles.xml"
-_BUILT_IN_PERCENT_FORMATS = {"9", "10"}
-_LITERALS = re.compile(r'"[^"]*"|\\.')
 _FORMULA = re.compile(rb"<(?:\w+:)?f[ >/]")
 _REFERENCE = re.compile(r"([A-Z]{1,3})(\d{1,7})")
 _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
@@ -33,7 +32,7 @@ _OFFICE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}"
 class Extras:
     """One sheet's additions. A note's row counts from 1, and is None for a text box."""
 
-    percentages: set[Place] = field(default_factory=set)
+    formats: dict[Place, NumberFormat] = field(default_factory=dict)
     uncalculated: list[Place] = field(default_factory=list)
     merges: list[tuple[Place, Place]] = field(default_factory=list)
     notes: list[tuple[int | None, str]] = field(default_factory=list)
@@ -70,7 +69,7 @@ def _place(reference: str) -> Place | None:
 
 
 def _of_xlsx(archive: ZipFile, options: ReadOptions) -> dict[str, Extras]:
-    styles = _percent_styles(archive, options)
+    styles = _number_styles(archive, options)
     parts = _related(archive, _WORKBOOK, options)
     found: dict[str, Extras] = defaultdict(Extras)
     for sheet in parse_xml(read_member(archive, _WORKBOOK), options).iterfind("{*}sheets/{*}sheet"):
@@ -101,23 +100,23 @@ def _related(archive: ZipFile, part: str, options: ReadOptions) -> dict[str, tup
     return related
 
 
-def _percent_styles(archive: ZipFile, options: ReadOptions) -> set[str]:
+def _number_styles(archive: ZipFile, options: ReadOptions) -> dict[str, NumberFormat]:
     if _STYLES not in archive.namelist():
-        return set()
+        return {}
     root = parse_xml(read_member(archive, _STYLES), options)
-    formats = _BUILT_IN_PERCENT_FORMATS | {
-        custom.get("numFmtId", "")
+    codes = BUILT_IN_CODES | {
+        custom.get("numFmtId", ""): custom.get("formatCode", "")
         for custom in root.iterfind("{*}numFmts/{*}numFmt")
-        if "%" in _LITERALS.sub("", custom.get("formatCode", ""))
     }
-    styles = enumerate(root.iterfind("{*}cellXfs/{*}xf"))
-    return {str(index) for index, style in styles if style.get("numFmtId") in formats}
+    formats = {key: shown for key, code in codes.items() if (shown := parse(code)) != PLAIN}
+    keys = (style.get("numFmtId", "") for style in root.iterfind("{*}cellXfs/{*}xf"))
+    return {str(index): formats[key] for index, key in enumerate(keys) if key in formats}
 
 
-def _scan_cells(content: bytes, percent_styles: set[str], extras: Extras) -> None:
+def _scan_cells(content: bytes, styles: dict[str, NumberFormat], extras: Extras) -> None:
     for place, cell in _cells(content):
-        if cell.get("s") in percent_styles:
-            extras.percentages.add(place)
+        if shown := styles.get(cell.get("s", "")):
+            extras.formats[place] = shown
         if len(cell) and str(cell[0].tag).endswith("}f"):
             value = cell.findtext("{*}v")
             # A formula whose result is the empty string is saved with the type `str`.
@@ -161,13 +160,20 @@ def _of_ods_table(table: Element) -> Extras:
         left, height = 0, _count(row, f"{_TABLE}number-rows-repeated")
         for cell in row:
             width = _count(cell, f"{_TABLE}number-columns-repeated")
-            if cell.get(f"{_OFFICE}value-type") == "percentage":
+            if shown := _ods_format(cell):
                 check_cells((top + height) * (left + width))
-                extras.percentages.update((top + y, left + x) for y in range(height) for x in range(width))
+                extras.formats |= {(top + y, left + x): shown for y in range(height) for x in range(width)}
             _inspect_ods_cell(cell, (top, left), extras)
             left += width
         top += height
     return extras
+
+
+def _ods_format(cell: Element) -> NumberFormat | None:
+    if cell.get(f"{_OFFICE}value-type") == "percentage":
+        return parse("0%")
+    currency = cell.get(f"{_OFFICE}currency")
+    return NumberFormat(after=f" {currency}") if currency else None
 
 
 def _inspect_ods_cell(cell: Element, place: Place, extras: Extras) -> None:
