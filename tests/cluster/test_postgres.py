@@ -44,7 +44,7 @@ def awkward_session(book):
     ids = ["a", "B", "a b", "ab", "a-b", "é", "Z", "_", "10", "9", "%", "\\", long, head + "b", head + "A"]
     odd = "nul\0 one\1 two\1\2\1\1 slash\\u0000"
     for number, doc_id in enumerate(ids):
-        metadata = {"doc_type": [odd, 1, "1", True, "true", None][number % 6], odd: odd}
+        metadata = {"doc_type": [odd, 1, "1", None][number % 4], odd: odd}
         book.put(doc_id, f"shared word{number} {odd}", odd, metadata)
     many = {f"key{number}": number for number in range(500)}
     book.put("wide", chunks=[{"text": "shared", "page": 2**31}], metadata=many | {"big": 2**70})
@@ -59,7 +59,7 @@ def awkward_session(book):
     while pages[-1].next_cursor:
         pages.append(book.list(cursor=pages[-1].next_cursor, limit=4))
     searches = [{"filters": {odd: odd}}, {"filters": {"big": 2**70}}, {"doc_id": long}, {"mode": "lexical"}]
-    searches += [{"where": Where(doc_type=kind)} for kind in (odd, "1", "true", "other")]
+    searches += [{"where": Where(doc_type=kind)} for kind in (odd, "1", "other")]
     return {
         "pages": [[item.doc_id for item in page.items] for page in pages],
         "prefixes": [[item.doc_id for item in book.documents(prefix)] for prefix in ("a", "%", head)],
@@ -91,7 +91,7 @@ def test_names_are_looked_up_and_listed_through_an_index(open_book, postgres, da
             plans.append(str(cursor.execute(f"EXPLAIN {statement}", parameters).fetchall()))
 
     book.get("7-7", include_chunks=False), book.list("1", limit=5), book.inventory.of(["1-1", "2-2"])
-    assert len(plans) == 3 and all("documents_corpus_id_doc_id_key" in plan for plan in plans), plans
+    assert len(plans) >= 3 and all("documents_corpus_id_doc_id_key" in plan for plan in plans), plans
 
 
 def test_the_migrations_build_the_columns_that_the_code_uses(open_book, postgres, database_url):

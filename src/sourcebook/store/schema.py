@@ -275,6 +275,5 @@ watermarks = Table(
     Column("corpus_id", Id, primary_key=True),
     Column("name", Text, primary_key=True),
     Column("seq", BigInteger, nullable=False),
-    Column("last_id", BigInteger, nullable=False),
-    Column("token", Text, nullable=False),
+    Column("state", JSON, nullable=False),
 )

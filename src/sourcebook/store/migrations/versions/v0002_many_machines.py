@@ -51,8 +51,7 @@ def upgrade() -> None:
         sa.Column("corpus_id", Id, primary_key=True),
         sa.Column("name", sa.Text(), primary_key=True),
         sa.Column("seq", sa.BigInteger(), nullable=False),
-        sa.Column("last_id", sa.BigInteger(), nullable=False),
-        sa.Column("token", sa.Text(), nullable=False),
+        sa.Column("state", sa.JSON(), nullable=False),
     )
     if op.get_bind().dialect.name == "postgresql":
         _match_sqlite_types()
