@@ -30,9 +30,9 @@ def refuse(*args, **options): raise AssertionError("network")
 socket.socket.connect = socket.getaddrinfo = refuse
 from sourcebook.models.registry import Models
 from sourcebook.settings import Settings
-heavy = {"onnxruntime", "tokenizers", "huggingface_hub", "torch"}
+heavy = {"onnx", "onnxruntime", "tokenizers", "huggingface_hub", "torch"}
 print(sorted(heavy & set(sys.modules)))
-print(Models(Settings()).embedder().embed_query("cat").shape, "sourcebook.models.graph" in sys.modules)
+print(Models(Settings()).embedder().embed_query("cat").shape, "onnx" in sys.modules)
 """
     assert python(code).communicate()[0] == "[]\n(384,) False\n"
 

@@ -9,8 +9,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-
-from sourcebook.models import onnx_format
+from onnx import TensorProto, helper, numpy_helper
 
 FUSED = "com.microsoft"
 # Seven bits: without VNNI, x86 adds pairs of 8-bit products in 16 bits, where they can saturate.
@@ -49,8 +48,8 @@ class _Graph:
         self.config = config
         self.weights = {_plain_name(name): value for name, value in weights.items()}
         self.epsilon = float(config.get("layer_norm_eps", 1e-12))
-        self.nodes: list[bytes] = []
-        self.constants: list[bytes] = []
+        self.nodes: list[Any] = []
+        self.constants: list[TensorProto] = []
 
     def embeddings(self) -> str:
         ids, types = INPUTS
@@ -59,7 +58,7 @@ class _Graph:
         length = self.node("Shape", ids, start=1, end=2)
         # The word table would be most of the file, and so most of the time to load it.
         table, scale = _quantise(self.weight("embeddings.word_embeddings.weight"), TABLE_LIMIT)
-        rows = self.node("Cast", self.node("Gather", self.constant(table), ids), to=onnx_format.FLOAT)
+        rows = self.node("Cast", self.node("Gather", self.constant(table), ids), to=TensorProto.FLOAT)
         words = self.node("Mul", rows, self.node("Gather", self.constant(scale), ids))
         kinds = self.node(
             "Gather", self.constant(self.weight("embeddings.token_type_embeddings.weight")), types
@@ -113,17 +112,17 @@ class _Graph:
 
     def split(self, source: str, count: int) -> list[str]:
         outputs = [f"{source}_{part}" for part in range(count)]
-        self.nodes.append(onnx_format.node("Split", [source], outputs, axis=2, num_outputs=count))
+        self.nodes.append(helper.make_node("Split", [source], outputs, axis=2, num_outputs=count))
         return outputs
 
     def node(self, operator: str, *inputs: str, domain: str = "", **attributes: Any) -> str:
         output = f"n{len(self.nodes)}"
-        self.nodes.append(onnx_format.node(operator, inputs, [output], domain, **attributes))
+        self.nodes.append(helper.make_node(operator, inputs, [output], domain=domain, **attributes))
         return output
 
     def constant(self, value: NDArray[Any]) -> str:
         name = f"c{len(self.constants)}"
-        self.constants.append(onnx_format.tensor(name, value))
+        self.constants.append(numpy_helper.from_array(np.ascontiguousarray(value), name))
         return name
 
     def index(self, value: int) -> str:
@@ -133,13 +132,16 @@ class _Graph:
         return self.weights[name].astype(np.float32, copy=False)
 
     def serialise(self, *outputs: str) -> bytes:
-        return onnx_format.model(
+        graph = helper.make_graph(
             self.nodes,
+            "encoder",
+            [helper.make_tensor_value_info(name, TensorProto.INT64, [1, "tokens"]) for name in INPUTS],
+            [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in outputs],
             self.constants,
-            [onnx_format.port(name, onnx_format.INT64, [1, "tokens"]) for name in INPUTS],
-            [onnx_format.port(name, onnx_format.FLOAT) for name in outputs],
-            {"": 18, FUSED: 1},
         )
+        operator_sets = [helper.make_opsetid("", 18), helper.make_opsetid(FUSED, 1)]
+        model = helper.make_model(graph, opset_imports=operator_sets, ir_version=9)
+        return bytes(model.SerializeToString())
 
 
 def _quantise(rows: NDArray[np.float32], limit: int) -> tuple[NDArray[np.int8], NDArray[np.float32]]:
