@@ -36,10 +36,10 @@ _BUILT_IN = {
     "source:read": (
         "json jsonl ndjson yaml yml toml ini cfg conf properties xml py pyi js jsx mjs cjs ts tsx go rs java "
         "kt scala c h cc cpp hpp cs rb php swift lua pl r sh bash zsh ps1 bat sql css scss tf proto graphql "
-        "tex makefile dockerfile"
+        "tex makefile dockerfile mts cts go.mod"
     ),
 }
-_WHOLE_NAMES = ("readme", "license", "changelog", "makefile", "dockerfile")
+_WHOLE_NAMES = ("readme", "license", "changelog", "makefile", "dockerfile", "go.mod")
 
 
 @cache
@@ -55,7 +55,7 @@ def _readers() -> dict[str, EntryPoint]:
 def format_of(name: str) -> str:
     """The format of a file: its extension, or a name such as `README`, in lower case."""
     path = PurePath(name.lower())
-    kind = path.suffix.lstrip(".") or (path.name if path.name in _WHOLE_NAMES else "")
+    kind = path.name if path.name in _WHOLE_NAMES else path.suffix.lstrip(".")
     if kind not in _readers():
         raise UnsupportedFormatError(
             f"No reader takes {path.suffix or 'extensionless'} files. "

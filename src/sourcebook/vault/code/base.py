@@ -1,0 +1,83 @@
+"""What a language must provide, and the index of files that its imports are looked up in."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from posixpath import basename, commonprefix, dirname
+from typing import TYPE_CHECKING, NamedTuple
+
+from sourcebook.vault.code.records import Import, Module
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+
+class Target(NamedTuple):
+    """The files that an import leads to, and the symbol in them, if it names one."""
+
+    files: list[Module]
+    symbol: str = ""
+
+
+class Files:
+    def __init__(self, modules: Iterable[Module]) -> None:
+        self.by_path: dict[str, Module] = {}
+        self.by_folder: dict[str, list[Module]] = defaultdict(list)
+        self.by_package: dict[str, list[Module]] = defaultdict(list)
+        self.by_name: dict[str, list[Module]] = defaultdict(list)
+        for module in sorted(modules, key=lambda module: module.path):
+            self.by_path[module.path] = module
+            self.by_folder[module.folder].append(module)
+            self.by_package[module.package].append(module)
+            self.by_name[basename(module.path)].append(module)
+
+    def first(self, paths: Iterable[str]) -> list[Module]:
+        """The first that exists, as a list of one or none."""
+        return next(([self.by_path[path]] for path in paths if path in self.by_path), [])
+
+    def roots(self, build_file: str, near: Module) -> list[tuple[str, str]]:
+        """What the build files of this name declare, the nearest file's first."""
+        files = sorted(self.by_name[build_file], key=lambda file: distance(file.folder, near))
+        return [root for file in files for root in file.roots]
+
+
+@dataclass(frozen=True)
+class Language:
+    """`query` captures `@name` with `@def.<kind>` or `@scope`, and `@import`, `@call`, `@extends`,
+    `@implements`, `@comment`, `@package` and `@mention`. `@owner` qualifies a name or a call."""
+
+    name: str
+    grammar: str
+    """`package:function`."""
+    query: str
+    imports: Callable[[Node], Iterable[Import]]
+    is_exported: Callable[[Node, str], bool]
+    resolve: Callable[[Files, Module, Import], Target]
+
+
+def text_of(node: Node | None) -> str:
+    return (node.text or b"").decode(errors="replace") if node else ""
+
+
+def field(node: Node, name: str) -> str:
+    return text_of(node.child_by_field_name(name))
+
+
+def ancestors(folder: str) -> Iterator[str]:
+    """The folder, then each one around it."""
+    yield folder
+    while (outer := dirname(folder)) != folder:
+        yield (folder := outer)
+
+
+def distance(folder: str, module: Module) -> tuple[int, int]:
+    """Sorts folders by how much of their path they share with the module, then by length."""
+    return -len(commonprefix([f"{folder}/", module.path]).rpartition("/")[0]), len(folder)
+
+
+def used_by(module: Module, package: Iterable[Module]) -> Target:
+    """The files of a package that define a name which the module uses."""
+    names = set(module.mentions) - {symbol.name for symbol in module.symbols}
+    return Target([file for file in package if any(symbol.name in names for symbol in file.symbols)])

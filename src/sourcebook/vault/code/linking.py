@@ -1,0 +1,133 @@
+"""Looks each module's imports and names up in the others, and gives the nodes and edges of all of them."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from sourcebook.vault.code.base import Files, Target
+from sourcebook.vault.code.languages import LANGUAGES, ending_of
+from sourcebook.vault.code.records import EVERYTHING, Import, Module
+from sourcebook.vault.graph.records import Edge, Node
+from sourcebook.vault.markup import cite, escape, link
+from sourcebook.vault.outline import outline
+
+BY_NAME = 0.9
+"""The confidence of a link that rests on a name, which a local variable could hide."""
+MAX_LOOKUPS = 100
+"""How many files are asked for one name, as re-exports are followed."""
+
+
+class Code:
+    """The graph of the given modules, which are keyed by source id. Build files get no node."""
+
+    def __init__(self, modules: Mapping[str, Module]) -> None:
+        files = Files(modules.values())
+        self._modules = {source_id: module for source_id, module in modules.items() if module.language}
+        self._ids = {module.path: source_id for source_id, module in self._modules.items()}
+        self._defined = {m.path: {symbol.name for symbol in m.symbols} for m in self._modules.values()}
+        self._targets: dict[str, dict[Import, Target]] = {}
+        self._bound: dict[str, dict[str, list[Target]]] = {}
+        self._importers: dict[str, set[str]] = defaultdict(set)
+        for module in self._modules.values():
+            resolve = LANGUAGES[ending_of(module.path)].resolve
+            self._targets[module.path] = {one: resolve(files, module, one) for one in module.imports}
+            bound = self._bound[module.path] = {}
+            for one, target in self._targets[module.path].items():
+                if target.files:
+                    bound.setdefault(one.alias, []).append(target)
+            for imported in self._imported(module):
+                self._importers[imported].add(self._ids[module.path])
+        self.nodes = [node for item in self._modules.items() for node in _nodes(*item)]
+        self.edges = [edge for item in self._modules.items() for edge in self._edges(*item)]
+
+    def page_body(self, source_id: str) -> str:
+        """The Markdown of `code/<source id>.md`."""
+        module = self._modules[source_id]
+        outside = (one.path for one, target in self._targets[module.path].items() if not target.files)
+        sections = {
+            "Imports": self._links(set(self._imported(module))),
+            "Imported by": self._links(self._importers[source_id]),
+            "Outside imports": [escape(path) for path in sorted(set(filter(None, outside)))],
+            "Symbols": [
+                f"{escape(s.name)}: {'exported ' * s.exported}{s.kind}, line {s.line}" for s in module.symbols
+            ],
+            "Rationale": [f"“{escape(one.text)}” {cite(one.pin)}" for one in module.rationales],
+        }
+        source = link(f"sources/{source_id}", "its source page")
+        return outline(module.doc_id, f"A module in {module.language}; see also {source}.", sections)
+
+    def _links(self, source_ids: set[str]) -> list[str]:
+        named = sorted((self._modules[source_id].doc_id, source_id) for source_id in source_ids)
+        return [link(f"code/{source_id}", doc_id) for doc_id, source_id in named]
+
+    def _imported(self, module: Module) -> dict[str, bool]:
+        """The source ids, each with whether an import says so, and not just a name of the same package."""
+        found: dict[str, bool] = {}
+        for one, target in self._targets[module.path].items():
+            for source_id in (self._ids[file.path] for file in target.files if file.path != module.path):
+                found[source_id] = found.get(source_id) or bool(one.path)
+        return found
+
+    def _edges(self, source_id: str, module: Module) -> Iterator[Edge]:
+        own, said = f"module:{source_id}", [source_id]
+        yield Edge.of(f"source:{source_id}", own, "contains_code", provenance=said)
+        for other, stated in self._imported(module).items():
+            yield Edge.of(
+                own,
+                f"module:{other}",
+                "imports",
+                confidence=1 if stated else BY_NAME,
+                provenance=said,
+                status="extracted" if stated else "inferred",
+            )
+        for symbol in module.symbols:
+            for relation in ("defines", "exports")[: 1 + symbol.exported]:
+                yield Edge.of(own, _symbol_id(source_id, symbol.name), relation, provenance=said)
+        for origin, relation, name in module.references:
+            if target := self._find(module, name, set()):
+                start = self._find(module, origin, set()) or own
+                yield Edge.of(start, target, relation, confidence=BY_NAME, provenance=said)
+        for one in module.rationales:
+            about = self._find(module, one.symbol, set()) or own
+            yield Edge.of(f"rationale:{source_id}:{one.line}", about, "rationale_for", provenance=said)
+
+    def _find(self, module: Module, name: str, tried: set[tuple[str, str]]) -> str | None:
+        """The id of the symbol that a dotted name means in a module, following imports and re-exports."""
+        if name in self._defined[module.path]:
+            return _symbol_id(self._ids[module.path], name)
+        if not name or (module.path, name) in tried or len(tried) >= MAX_LOOKUPS:
+            return None
+        tried.add((module.path, name))
+        bound, parts = self._bound[module.path], name.split(".")
+        for cut in range(len(parts), -1, -1):
+            for target in bound.get(".".join(parts[:cut]) or EVERYTHING, ()):
+                inner = ".".join(filter(None, (target.symbol, *parts[cut:]))) or "default"
+                for file in target.files:
+                    if inner in self._defined[file.path]:
+                        return _symbol_id(self._ids[file.path], inner)
+                if len(target.files) == 1 and (found := self._find(target.files[0], inner, tried)):
+                    return found
+        return None
+
+
+def _symbol_id(source_id: str, name: str) -> str:
+    return f"symbol:{source_id}:{name}"
+
+
+def _nodes(source_id: str, module: Module) -> Iterator[Node]:
+    own = f"module:{source_id}"
+    shared: dict[str, Any] = {"page_id": own, "source_ids": [source_id], "language": module.language}
+    yield Node(id=own, type="module", label=module.doc_id, **shared)
+    for name, kind, *_ in module.symbols:
+        yield Node(
+            id=_symbol_id(source_id, name),
+            type="symbol",
+            label=name,
+            module_id=own,
+            symbol_kind=kind,
+            **shared,
+        )
+    for one in module.rationales:
+        yield Node(
+            id=f"rationale:{source_id}:{one.line}", type="rationale", label=one.text, module_id=own, **shared
+        )

@@ -1,0 +1,73 @@
+"""Which modules a change to one module can reach."""
+
+import networkx as nx
+
+from sourcebook.vault.graph.index import Index, key_of
+from sourcebook.vault.graph.records import Node
+from sourcebook.vault.records import Record
+
+
+class Affected(Record):
+    module_id: str
+    label: str
+    depth: int
+
+
+class BlastRadius(Record):
+    target: str
+    resolved_module_id: str | None
+    affected_modules: list[Affected]
+    total_affected: int
+    max_depth: int
+    summary: str
+
+
+def blast_radius(index: Index, target: str, max_depth: int = 3) -> BlastRadius:
+    """The modules that import the target, those that import them, and so on."""
+    module, *namesakes = _modules_named(index, target) or [None]
+    depths = nx.single_source_shortest_path_length(index.importers, module.id, max_depth) if module else {}
+    found = [Affected(module_id=m, label=index.nodes[m].label, depth=n) for m, n in depths.items() if n]
+    if module:
+        direct = sum(one.depth == 1 for one in found)
+        summary = (
+            f"Modules within {max_depth} imports of {module.label}: {len(found)}, {direct} of them direct."
+        )
+        summary += f" {len(namesakes) + 1} modules match; more of the path picks another." * bool(namesakes)
+    else:
+        summary = f"No module matches {target}."
+        summary += " The graph has no code: add some, install the `code` extra, and compile." * (
+            not index.importers
+        )
+    return BlastRadius(
+        target=target,
+        resolved_module_id=module.id if module else None,
+        affected_modules=sorted(found, key=lambda one: (one.depth, one.label)),
+        total_affected=len(found),
+        max_depth=max_depth,
+        summary=summary,
+    )
+
+
+def _modules_named(index: Index, target: str) -> list[Node]:
+    """By the end of their path, with or without its extension, by dotted name, or by a node in them."""
+    wanted = "/" + key_of(target).removeprefix("./").strip("/")
+    paths = {
+        name: f"/{key_of(source.original_path or source.doc_id)}"
+        for source in index.graph.sources
+        if (name := f"module:{source.source_id}") in index.nodes
+    }
+    for ending, cut in ((wanted, False), (wanted, True), (wanted.replace(".", "/"), True)):
+        found = [n for n, path in paths.items() if (_bare(path) if cut else path).endswith(ending)]
+        if found:
+            return sorted((index.nodes[name] for name in found), key=lambda node: len(node.label))
+    exact = index.named(target)
+    candidates = [exact] if exact else []
+    candidates += [
+        n for n in index.graph.nodes if n.module_id and f".{key_of(n.label)}".endswith(f".{wanted[1:]}")
+    ]
+    homes = (f"module:{n.source_ids[0]}" for n in candidates if n.type in ("source", "module", "symbol"))
+    return [index.nodes[name] for name in dict.fromkeys(homes) if name in index.nodes]
+
+
+def _bare(path: str) -> str:
+    return path.rpartition(".")[0].removesuffix("/__init__").removesuffix("/index").removesuffix("/mod")

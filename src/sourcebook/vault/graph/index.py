@@ -1,0 +1,147 @@
+"""A graph laid out for look-ups, and how a typed name finds its node."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cached_property
+from typing import get_args
+
+import networkx as nx
+
+from sourcebook.errors import NotFoundError
+from sourcebook.limits import LIMITS, check_text
+from sourcebook.text.terms import content_terms, fold
+from sourcebook.vault.graph.records import Edge, Graph, Hyperedge, Node, NodeType
+
+EQUAL, PREFIX, SUBSTRING, PER_WORD = 100, 80, 60, 10
+
+_TYPE_ORDER = {name: place for place, name in enumerate(get_args(NodeType))}
+
+
+class Index:
+    """Threads share one, so nothing in it may be altered."""
+
+    _latest: "Index | None" = None
+
+    def __init__(self, graph: Graph) -> None:
+        self.graph = graph
+        self.nodes = {node.id: node for node in graph.nodes}
+        self.pages = {page.id: page for page in graph.pages}
+        self.communities = {community.id: community for community in graph.communities}
+
+    @classmethod
+    def of(cls, graph: Graph) -> "Index":
+        """The same index for as long as it is asked for the same graph."""
+        latest = cls._latest
+        if latest is None or latest.graph is not graph:
+            latest = cls._latest = cls(graph)
+        return latest
+
+    @cached_property
+    def touching(self) -> dict[str, list[Edge]]:
+        """Each node's edges in both directions, the most confident first."""
+        found: dict[str, list[Edge]] = {name: [] for name in self.nodes}
+        for edge in sorted(self.graph.edges, key=lambda edge: -edge.confidence):
+            found[edge.source].append(edge)
+            found[edge.target].append(edge)
+        return found
+
+    @cached_property
+    def hyperedges(self) -> list[Hyperedge]:
+        """The most confident first, then the largest."""
+        return sorted(self.graph.hyperedges, key=lambda one: (-one.confidence, -len(one.node_ids)))
+
+    @cached_property
+    def network(self) -> "nx.Graph[str]":
+        network: nx.Graph[str] = nx.empty_graph(self.nodes)
+        network.add_edges_from((edge.source, edge.target) for edge in self.graph.edges)
+        return network
+
+    @cached_property
+    def importers(self) -> "nx.DiGraph[str]":
+        """From each module to those that import it."""
+        network: nx.DiGraph[str] = nx.DiGraph()
+        network.add_nodes_from(node.id for node in self.graph.nodes if node.type == "module")
+        network.add_edges_from((e.target, e.source) for e in self.graph.edges if e.relation == "imports")
+        return network
+
+    def page_ids(self, node_ids: Iterable[str]) -> list[str]:
+        pages = (self.nodes[name].page_id for name in node_ids)
+        return list(dict.fromkeys(page for page in pages if page and page in self.pages))
+
+    def require(self, target: str) -> Node:
+        if node := self.resolve(target):
+            return node
+        raise NotFoundError(f"Could not resolve graph target: {target}")
+
+    def named(self, target: str) -> Node | None:
+        """By its whole id, label, page or file."""
+        check_text("target", target, LIMITS["query_chars"])
+        return self.nodes.get(target) or self._names.get(key_of(target))
+
+    def resolve(self, target: str) -> Node | None:
+        """By name, or else by part of a label. One shared word of two is not enough."""
+        if exact := self.named(target):
+            return exact
+        words = content_terms(target)
+        partial = (
+            n for n, score in self.matches(target) if score >= SUBSTRING or words <= content_terms(n.label)
+        )
+        return next(partial, None)
+
+    def matches(self, text: str) -> list[tuple[Node, int]]:
+        """The nodes whose labels match, with their scores. Of equals, one with no other words is first."""
+        wanted = key_of(text)
+        shared: dict[str, int] = defaultdict(int)
+        for term in content_terms(text):
+            for name in self._by_term.get(term, ()):
+                shared[name] += 1
+        scored = []
+        for node, label in self._labels if wanted else ():
+            if wanted in label:
+                scored.append(
+                    (node, EQUAL if label == wanted else PREFIX if label.startswith(wanted) else SUBSTRING)
+                )
+            elif node.id in shared:
+                scored.append((node, min(PER_WORD * shared[node.id], SUBSTRING - 1)))
+        return sorted(scored, key=lambda one: (-one[1], len(self._terms[one[0].id]) > shared[one[0].id]))
+
+    @cached_property
+    def _labels(self) -> list[tuple[Node, str]]:
+        """In the order that settles ties."""
+        ranked = sorted(self.graph.nodes, key=lambda node: (_TYPE_ORDER[node.type], -node.degree))
+        return [(node, key_of(node.label)) for node in ranked]
+
+    @cached_property
+    def _names(self) -> dict[str, Node]:
+        """Every whole name of a node. Of two nodes with one name, the first that is listed here has it."""
+        names = [(node.id, node) for node, _ in self._labels] + [
+            (label, node) for node, label in self._labels
+        ]
+        for node, _ in self._labels:
+            if page := self.pages.get(node.page_id or ""):
+                names += [(name, node) for name in (page.title, page.path, page.path.removesuffix(".md"))]
+        for source in self.graph.sources:
+            if own := self.nodes.get(f"source:{source.source_id}"):
+                names += [(name, own) for name in (source.source_id, source.doc_id, source.stored_path)]
+        return {key_of(name): node for name, node in reversed(names)}
+
+    @cached_property
+    def _terms(self) -> dict[str, set[str]]:
+        return {node.id: content_terms(node.label) for node in self.graph.nodes}
+
+    @cached_property
+    def _by_term(self) -> dict[str, list[str]]:
+        found = defaultdict(list)
+        for name, terms in self._terms.items():
+            for term in terms:
+                found[term].append(name)
+        return found
+
+
+def key_of(name: str) -> str:
+    """A name without the differences of case, accents, spacing and path separator."""
+    return " ".join(fold(name).replace("\\", "/").split())
+
+
+def other_end(edge: Edge, node_id: str) -> str:
+    return edge.target if edge.source == node_id else edge.source

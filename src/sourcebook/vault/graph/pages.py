@@ -1,0 +1,82 @@
+"""The wiki's pages about the graph: the report, and one for each community."""
+
+from collections import Counter
+from typing import NamedTuple
+
+from sourcebook.vault.graph.index import Index
+from sourcebook.vault.graph.records import Community, Graph
+from sourcebook.vault.graph.report import THIN, report_of
+from sourcebook.vault.markup import escape, link
+from sourcebook.vault.outline import outline
+from sourcebook.vault.records import PageKind
+
+MAX_MEMBERS = 60
+MAX_SOURCES = 20
+
+
+class GraphPage(NamedTuple):
+    page_id: str
+    kind: PageKind
+    path: str
+    title: str
+    body: str
+
+
+def graph_pages(graph: Graph) -> list[GraphPage]:
+    """They link only to what is in `graph.pages`, and to each other."""
+    index = Index(graph)
+    shown = [community for community in graph.communities if len(community.node_ids) > THIN]
+    return [_report(index, shown), *(_community(index, community) for community in shown)]
+
+
+def _report(index: Index, communities: list[Community]) -> GraphPage:
+    report, graph = report_of(index.graph), index.graph
+    sections = {
+        "God nodes": (f"{_mention(index, one.node_id)}: degree {one.degree}" for one in report.god_nodes),
+        "Bridge nodes": (
+            f"{_mention(index, one.node_id)}: other communities touched {one.bridge_score}"
+            for one in report.bridge_nodes
+        ),
+        "Communities": (f"{link(_path(c), c.label)}: {len(c.node_ids):,} nodes" for c in communities),
+        "Surprising connections": (
+            f"{_mention(index, one.source_node_id)} {one.relation.replace('_', ' ')} "
+            f"{_mention(index, one.target_node_id)}. {escape(one.why)}"
+            for one in report.surprising_connections
+        ),
+        "Sources that disagree": (
+            " and ".join(_mention(index, f"source:{name}") for name in (one.source_id_a, one.source_id_b))
+            for one in report.contradictions
+        ),
+        "Connected to nothing": (_mention(index, n.node_id) for n in report.knowledge_gaps.isolated_nodes),
+        "Suggested questions": map(escape, report.suggested_questions),
+    }
+    size = f"Sources: {len(graph.sources):,}. Nodes: {len(graph.nodes):,}. Edges: {len(graph.edges):,}."
+    title = "Graph report"
+    return GraphPage("graph:report", "graph_report", "graph/report.md", title, outline(title, size, sections))
+
+
+def _community(index: Index, community: Community) -> GraphPage:
+    members = [index.nodes[name] for name in community.node_ids]
+    paged = [node for node in members if node.type not in ("symbol", "rationale", "decision")]
+    sources = Counter(f"source:{source_id}" for node in members for source_id in node.source_ids)
+    sections = {
+        "Members": (_mention(index, node.id) for node in paged[:MAX_MEMBERS]),
+        "Main sources": (_mention(index, name) for name, _ in sources.most_common(MAX_SOURCES)),
+    }
+    title = f"Community: {community.label}"
+    lead = (
+        f"Nodes: {len(members):,}. Sources: {len(sources):,}. See the {link('graph/report', 'graph report')}."
+    )
+    return GraphPage(
+        community.id, "community_summary", _path(community), title, outline(title, lead, sections)
+    )
+
+
+def _path(community: Community) -> str:
+    return f"graph/communities/{community.id.removeprefix('community:')}.md"
+
+
+def _mention(index: Index, node_id: str) -> str:
+    node = index.nodes[node_id]
+    page = index.pages.get(node.page_id or "")
+    return link(page.path, node.label) if page else escape(node.label)

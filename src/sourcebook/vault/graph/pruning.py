@@ -1,0 +1,44 @@
+"""A graph as it stands without some of its sources."""
+
+from collections.abc import Iterable
+
+from sourcebook.vault.graph.building import build_graph
+from sourcebook.vault.graph.records import Graph, Node
+from sourcebook.vault.records import Page
+
+_SAVED = ("memory_task", "decision", "output", "insight")
+
+
+def without(graph: Graph, source_ids: Iterable[str]) -> Graph:
+    """A copy that lacks all that rested on those sources alone. What the user saved stays."""
+    gone = set(source_ids)
+
+    def stands(one: Node | Page, kind: str) -> bool:
+        return not one.source_ids or not gone.issuperset(one.source_ids) or kind in _SAVED
+
+    def left(ids: list[str]) -> list[str]:
+        return [source_id for source_id in ids if source_id not in gone]
+
+    nodes = {
+        node.id: node.model_copy(update={"source_ids": left(node.source_ids)})
+        for node in graph.nodes
+        if stands(node, node.type)
+    }
+    edges = [
+        edge
+        if gone.isdisjoint(edge.provenance)
+        else edge.model_copy(update={"provenance": left(edge.provenance)})
+        for edge in graph.edges
+        if edge.source in nodes and edge.target in nodes and (left(edge.provenance) or not edge.provenance)
+    ]
+    pages = [
+        page
+        if gone.isdisjoint(page.source_ids)
+        else page.model_copy(update={"source_ids": left(page.source_ids), "freshness": "stale"})
+        for page in graph.pages
+        if stands(page, page.kind)
+    ]
+    pruned = build_graph(nodes.values(), edges, [community.node_ids for community in graph.communities])
+    pruned.generated_at, pruned.pages = graph.generated_at, pages
+    pruned.sources = [source for source in graph.sources if source.source_id not in gone]
+    return pruned
