@@ -18,7 +18,7 @@ def serve(
     embed: Annotated[bool, typer.Option(help="Embed new text in the background.")] = True,
     store: options.Store = None,
 ) -> None:
-    """Serve the store over HTTP: the knowledge API, and MCP at /mcp."""
+    """Serve the store over HTTP: the web app, the knowledge API, and MCP at /mcp."""
     from sourcebook.book import Sourcebook
     from sourcebook.cli.output import warn
     from sourcebook.mcp import toolsets

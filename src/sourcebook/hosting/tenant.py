@@ -13,12 +13,15 @@ from sourcebook.hosting.confinement import confined
 from sourcebook.hosting.jobs import JobRunner
 from sourcebook.ingest.addresses import parse_url, shown
 from sourcebook.ingest.items import labels_of
+from sourcebook.ingest.workers import Workers
 from sourcebook.inventory import Inventory
 from sourcebook.limits import check_name
 from sourcebook.readers import format_of
 from sourcebook.records import IngestReport, Job, Upload
 from sourcebook.search.memory import VectorMemory
 from sourcebook.store.corpus import Corpus
+from sourcebook.viewing.pages import PagePicture, page_picture
+from sourcebook.viewing.setting import Setting, setting_of
 
 _URL = re.compile(r"(?i)https?://")
 _SPOOL_BYTES = 2**20
@@ -39,10 +42,13 @@ class TenantInventory(Inventory):
 
 
 @confined(
-    reading=("get", "list", "read", "resolve", "stats", "search", "ask", "verify", "snapshots", "job"),
+    reading=(
+        *("get", "list", "read", "resolve", "stats", "search", "ask", "verify", "snapshots", "job"),
+        *("original", "setting", "page_picture"),
+    ),
     writing=(
         *("put_many", "update", "delete", "delete_prefix", "remove", "reindex", "snapshot"),
-        *("add", "add_bytes", "take_in", "preview", "start_upload", "start_url"),
+        *("add", "add_bytes", "take_in", "preview", "start_upload", "start_url", "start_reindex"),
     ),
     unchanged=("scope", "collection", "handle", "close", "put", "documents", "search_log"),
 )
@@ -51,7 +57,7 @@ class Tenant(Sourcebook):
 
     def __init__(self, book: Sourcebook, namespace: str, read_only: bool, jobs: JobRunner) -> None:
         vars(self).update(vars(book.namespace(namespace)))
-        self.read_only = read_only
+        self.own_namespace, self.read_only = namespace, read_only
         self._jobs = jobs
 
     @property
@@ -80,6 +86,15 @@ class Tenant(Sourcebook):
             raise NotFoundError(f"There is no document {target!r}. Listing the documents shows their ids.")
         return super().remove(target)
 
+    def setting(self, citation: str, quote: str | None) -> Setting:
+        with self._holder(citation).read() as view:
+            return setting_of(view, citation, quote)
+
+    def page_picture(
+        self, workers: Workers, citation: str, quote: str | None, page: int | None
+    ) -> PagePicture:
+        return page_picture(self._holder(citation), workers, self.settings, citation, quote, page)
+
     def start_upload(
         self, name: str, file: BinaryIO, *, embed: bool, passwords: list[str], **labels: Any
     ) -> Job:
@@ -106,6 +121,9 @@ class Tenant(Sourcebook):
             shown(target),
             lambda book: book.add(str(target), embed, scope_token=scope_token, passwords=passwords, **labels),
         )
+
+    def start_reindex(self, doc_id: str | None, passwords: list[str]) -> Job:
+        return self._start(doc_id or "every document", lambda book: book.reindex(doc_id, passwords=passwords))
 
     def job(self, job_id: str) -> Job:
         return self._jobs.get(self._key.namespace, job_id)

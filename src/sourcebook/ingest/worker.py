@@ -7,9 +7,10 @@ import signal
 import sys
 import threading
 import time
+from abc import ABC, abstractmethod
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import BinaryIO
+from typing import BinaryIO, Generic, TypeVar
 
 from sourcebook import errors
 from sourcebook.ingest.paths import printable
@@ -18,14 +19,20 @@ from sourcebook.records import Location
 from sourcebook.text.blocks import Parsed, Unread
 from sourcebook.text.chunking import CHUNK_CHARS, NewChunk, chunk_blocks
 
+T = TypeVar("T")
+
 
 @dataclass(frozen=True, slots=True)
-class Job:
+class Task(ABC, Generic[T]):
+    """Work on the bytes of a file that nobody vouches for."""
+
     data: bytes
     kind: str
     options: ReadOptions
-    redact: bool
-    chunk_chars: int = CHUNK_CHARS
+    redact: bool = False
+
+    @abstractmethod
+    def perform(self) -> T: ...
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +44,20 @@ class Content:
     page_count: int | None
     unread: list[Unread]
     redactions: dict[str, int] | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Job(Task[Content]):
+    chunk_chars: int = CHUNK_CHARS
+
+    def perform(self) -> Content:
+        parsed, counts = read(self.data, self.kind, self.options), None
+        if self.redact:
+            parsed, counts = _redacted(parsed)
+        chunks = chunk_blocks(parsed.blocks, self.chunk_chars)
+        # A lone surrogate would otherwise fail the whole batch, at the catalog.
+        "".join([parsed.title, *(text for c in chunks for text in (c.text, *c.headings))]).encode()
+        return Content(chunks, parsed.title, parsed.page_count, parsed.unread, counts)
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,15 +74,9 @@ _GRACE_SECONDS = 30
 _MAX_DETAIL_CHARS = 300
 
 
-def run(job: Job) -> Content | Failure:
+def run(job: Task[T]) -> T | Failure:
     try:
-        parsed, counts = read(job.data, job.kind, job.options), None
-        if job.redact:
-            parsed, counts = _redacted(parsed)
-        chunks = chunk_blocks(parsed.blocks, job.chunk_chars)
-        content = Content(chunks, parsed.title, parsed.page_count, parsed.unread, counts)
-        # A lone surrogate would otherwise fail the whole batch, at the catalog.
-        "".join([content.title, *(text for c in content.chunks for text in (c.text, *c.headings))]).encode()
+        return job.perform()
     except errors.SourcebookError as error:
         return Failure(error.code, printable(str(error)))
     except BaseException as error:  # noqa: BLE001 (a reader's exit or Rust panic, too, fails that file alone)
@@ -69,7 +84,6 @@ def run(job: Job) -> Content | Failure:
         detail = type(error).__name__ + ("" if job.redact else f": {error}"[:_MAX_DETAIL_CHARS])
         reason = f"The {job.kind} reader failed ({detail}). The file may be damaged: save it again."
         return Failure(errors.ReadError.code, printable(reason))
-    return content
 
 
 def _redacted(parsed: Parsed) -> tuple[Parsed, dict[str, int]]:
@@ -110,7 +124,7 @@ def main() -> None:
             _send(replies, _answer(pickle.load(jobs), replies))
 
 
-def _answer(job: Job, replies: BinaryIO) -> Content | Failure:
+def _answer(job: Task[T], replies: BinaryIO) -> T | Failure:
     def restart_clock() -> None:
         # Ends an orphan whose reader hangs holding the interpreter's lock, which no Python thread could.
         seconds = min(job.options.parse_timeout + _GRACE_SECONDS, threading.TIMEOUT_MAX / 2)

@@ -9,13 +9,15 @@ import threading
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from typing import Self
+from typing import Self, TypeVar, cast
 
 import psutil
 
 from sourcebook.errors import ReadError, SourcebookError
-from sourcebook.ingest.worker import STILL_WORKING, Content, Failure, Job
+from sourcebook.ingest.worker import STILL_WORKING, Failure, Task
 from sourcebook.settings import Settings
+
+T = TypeVar("T")
 
 OVER_CAP = "parse_limit"
 MAX_WORKERS = 8
@@ -51,7 +53,7 @@ class _Worker:
     def alive(self) -> bool:
         return self.verdict is None and self._process.poll() is None
 
-    def run(self, job: Job) -> Content | Failure:
+    def run(self, job: Task[T]) -> T | Failure:
         self.busy_since = time.monotonic()
         try:
             pickle.dump(job, self._jobs, pickle.HIGHEST_PROTOCOL)
@@ -66,8 +68,7 @@ class _Worker:
             return self.verdict or Failure(ReadError.code, reason)
         finally:
             self.busy_since = None
-        assert isinstance(reply, Content | Failure)
-        return reply
+        return cast("T | Failure", reply)
 
     def megabytes(self) -> float:
         try:
@@ -115,10 +116,10 @@ class Workers:
         for worker in self._by_thread.values():
             worker.stop()
 
-    def submit(self, job: Job) -> Future[Content | Failure]:
+    def submit(self, job: Task[T]) -> Future[T | Failure]:
         return self._threads.submit(self._run, job)
 
-    def _run(self, job: Job) -> Content | Failure:
+    def _run(self, job: Task[T]) -> T | Failure:
         worker = self._by_thread.get(threading.get_ident())
         if worker is None or not worker.alive:
             if worker:

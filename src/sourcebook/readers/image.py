@@ -26,7 +26,7 @@ def read(data: bytes, options: ReadOptions) -> Parsed:
     from sourcebook.readers.pdf.layout import lay_out
 
     pages, unread, count = [], [], 0
-    for count, (picture, scale) in enumerate(_frames(data, options), 1):
+    for count, (picture, scale) in enumerate(frames(data, options), 1):
         page, reason = ocr.read_picture(picture, count, scale)
         pages.append(page)
         options.on_slow_page()
@@ -36,8 +36,10 @@ def read(data: bytes, options: ReadOptions) -> Parsed:
     return Parsed(blocks, title, count, unread)
 
 
-def _frames(data: bytes, options: ReadOptions) -> "Iterator[tuple[Image, float]]":
-    """Each page, upright and reduced for OCR, with the scale it was reduced by."""
+def frames(
+    data: bytes, options: ReadOptions, mode: str = "L", skip: int = 0
+) -> "Iterator[tuple[Image, float]]":
+    """Each page, upright and reduced for OCR, with the scale it was reduced by. `mode` is L or RGB."""
     from PIL import Image
 
     try:
@@ -45,10 +47,10 @@ def _frames(data: bytes, options: ReadOptions) -> "Iterator[tuple[Image, float]]
             file = Image.open(io.BytesIO(data), formats=FORMATS)
             count = getattr(file, "n_frames", 1) if file.format == "TIFF" else 1
         check_pages(count, options)
-        for index in range(count):
+        for index in range(skip, count):
             with warnings.catch_warnings(action="ignore"):
                 file.seek(index)
-                frame = _prepare(file)
+                frame = _prepare(file, mode)
             yield frame
     except TooLargeError:
         raise
@@ -60,20 +62,20 @@ def _frames(data: bytes, options: ReadOptions) -> "Iterator[tuple[Image, float]]
         ) from error
 
 
-def _prepare(frame: "Image") -> "tuple[Image, float]":
+def _prepare(frame: "Image", mode: str) -> "tuple[Image, float]":
     from PIL import Image, ImageOps
 
     longest = max(frame.size)
-    frame.draft("L", (ocr.MAX_SIDE, ocr.MAX_SIDE))  # A JPEG can be decoded at a fraction of its size.
+    frame.draft(mode, (ocr.MAX_SIDE, ocr.MAX_SIDE))  # A JPEG can be decoded at a fraction of its size.
     if frame.width * frame.height > MAX_PIXELS:
         raise _too_many_pixels()
     if frame.mode.startswith("I"):  # 16-bit grey, which `convert` would clip to white.
         frame = frame.convert("I").point(lambda level: level / 256)
-    grey = frame.convert("LA" if frame.has_transparency_data else "L")
-    grey.thumbnail((ocr.MAX_SIDE, ocr.MAX_SIDE))
-    grey = ImageOps.exif_transpose(grey)
-    paper = Image.new("L", grey.size, "white")
-    paper.paste(grey.getchannel("L"), mask=grey.getchannel("A") if grey.mode == "LA" else None)
+    ink = frame.convert(f"{mode}A" if frame.has_transparency_data else mode)
+    ink.thumbnail((ocr.MAX_SIDE, ocr.MAX_SIDE))
+    ink = ImageOps.exif_transpose(ink)
+    paper = Image.new(mode, ink.size, "white")
+    paper.paste(ink.convert(mode), mask=ink.getchannel("A") if ink.mode != mode else None)
     return paper, max(paper.size) / longest
 
 

@@ -1,6 +1,7 @@
-"""Puts the routes, the gate and MCP together as one ASGI application."""
+"""Puts the routes, the gate, MCP and the web app together as one ASGI application."""
 
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
 from importlib.metadata import version
 from typing import Any
 
@@ -11,18 +12,20 @@ from starlette.routing import Route
 
 from sourcebook.hosting.host import Host
 from sourcebook.hosting.veil import hidden, without_model_folders
+from sourcebook.ingest.workers import Workers
 from sourcebook.mcp import toolsets
 from sourcebook.mcp.http import Caller, http_endpoint
-from sourcebook.server import failures, ingesting, knowledge, vectors
+from sourcebook.server import failures, ingesting, knowledge, library, site, vectors, viewing
 from sourcebook.server.gate import MCP_PATH, PUBLIC_PATHS, Gate
 from sourcebook.server.lanes import Lanes
 from sourcebook.server.metrics import Metered
+from sourcebook.server.operator import Desk
 
 _SUMMARY = "Store documents, search them, and get answers that can be checked."
 
 
-def create_app(host: Host, tool_sets: Sequence[str] = toolsets.DEFAULT) -> FastAPI:
-    """The caller closes `host` once the application has stopped."""
+def create_app(host: Host, tool_sets: Sequence[str] = toolsets.DEFAULT, desk: Desk | None = None) -> FastAPI:
+    """The caller closes `host` once the application has stopped. Without `desk`, nobody is the operator."""
     shown = without_model_folders(host.settings)
 
     def mcp_caller(request: Request) -> Caller:
@@ -30,27 +33,36 @@ def create_app(host: Host, tool_sets: Sequence[str] = toolsets.DEFAULT) -> FastA
         return Caller(lambda: tenant, read_only=tenant.read_only, settings=shown, screen=hidden)
 
     mcp = http_endpoint(mcp_caller, tool_sets, max_doc_mb=host.settings.max_doc_mb)
+
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        with Workers(host.settings) as app.state.workers:
+            async with mcp.run():
+                yield
+
     app = FastAPI(
         title="Sourcebook",
         summary=_SUMMARY,
         version=version("sourcebook"),
-        lifespan=lambda _: mcp.run(),
+        lifespan=lifespan,
         # The documentation pages load scripts from another site, and telemetry would record bodies.
         docs_url=None,
         redoc_url=None,
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
         redirect_slashes=False,
     )
-    app.state.lanes = Lanes(host.settings)
+    app.state.lanes, app.state.desk = Lanes(host.settings), desk
     paths = {MCP_PATH, *PUBLIC_PATHS}
-    for module in (knowledge, ingesting, vectors):
+    for module in (knowledge, ingesting, vectors, viewing, library):
         app.include_router(module.routes)
         paths.update(route.path for route in module.routes.routes if isinstance(route, Route))
     app.add_route(MCP_PATH, mcp, include_in_schema=False)  # type: ignore[arg-type]
     registry = CollectorRegistry()
     _add_probes(app, registry)
+    site.install(app)
     failures.install(app)
     app.add_middleware(Gate, host)
+    app.add_middleware(site.Shielded)
     app.add_middleware(Metered, registry, paths)
     _describe_gate(app)
     return app

@@ -17,6 +17,7 @@ from sourcebook.hosting.veil import hidden
 from sourcebook.server.failures import response_to
 from sourcebook.server.ingesting import UPLOAD_PATH
 from sourcebook.server.lanes import Lane
+from sourcebook.server.site import is_page
 
 PUBLIC_PATHS = ("/healthz", "/metrics", "/openapi.json")
 MCP_PATH = "/mcp"
@@ -33,7 +34,7 @@ def is_loopback(host: str | None) -> bool:
 
 
 class Gate:
-    """Every path needs a caller unless it is listed as public. Puts `tenant` in the request's state."""
+    """Every path needs a caller unless it is listed as public. Puts that caller in the request's state."""
 
     def __init__(self, app: ASGIApp, host: Host) -> None:
         self._app, self._host = app, host
@@ -62,7 +63,10 @@ class Gate:
         await self._app(scope, receive, send)
 
     async def _admit(self, scope: Scope, headers: Headers) -> None:
-        if scope["path"] in PUBLIC_PATHS:
+        # A link from another site may open the app, whose own requests are then same-origin.
+        if headers.get("sec-fetch-site") in ("cross-site", "same-site") and scope["path"] != "/":
+            raise ForbiddenError("A page on another site cannot call this server.")
+        if scope["path"] in PUBLIC_PATHS or is_page(scope["path"]):
             if _is_foreign(headers) and not await self._lane.run(self._host.is_locked):
                 raise _foreign()
             return
@@ -71,7 +75,7 @@ class Gate:
             self._spend(token.id)
         elif _is_foreign(headers):
             raise _foreign()
-        scope.setdefault("state", {})["tenant"] = self._host.tenant(token)
+        scope.setdefault("state", {}).update(tenant=self._host.tenant(token), is_local=token is LOCAL)
 
     def _spend(self, token_id: str) -> None:
         bucket = self._buckets[token_id]

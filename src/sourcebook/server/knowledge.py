@@ -72,7 +72,7 @@ async def delete_prefix(body: bodies.DeletePrefix, caller: Caller) -> DeletedCou
 @routes.post("/search")
 async def search(body: bodies.Search, caller: Caller) -> SearchResult:
     """Rank passages: by BM25, with no model, unless `mode` or `rerank` says otherwise."""
-    lane = caller.lanes.models if body.rerank or body.mode != "lexical" else caller.lanes.reading
+    lane = caller.lanes.searching(body.mode, body.rerank)
     return await caller.run(lane, body, lambda book: book.search(**body.model_dump(exclude=_SCOPING)))
 
 

@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from anyio import CapacityLimiter, to_thread
 
+from sourcebook.records import Mode
 from sourcebook.settings import Settings
 
 T = TypeVar("T")
@@ -58,3 +59,7 @@ class Lanes:
         # With a chat model, an answer mostly waits for it.
         self.answering = Lane(16 if settings.chat_url else model_threads)
         self.fetching = Lane(8)
+        self.drawing = Lane(model_threads)
+
+    def searching(self, mode: Mode, rerank: bool) -> Lane:
+        return self.models if rerank or mode != "lexical" else self.reading

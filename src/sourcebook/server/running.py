@@ -5,6 +5,7 @@ import signal
 import socket
 from collections.abc import Callable, Sequence
 from contextlib import closing
+from pathlib import Path
 
 import uvicorn
 
@@ -13,6 +14,7 @@ from sourcebook.errors import InvalidArgumentError, ServerError
 from sourcebook.hosting.host import Host
 from sourcebook.server.app import create_app
 from sourcebook.server.gate import is_loopback
+from sourcebook.server.operator import Desk
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 _KEEP_ALIVE_SECONDS = 75
@@ -50,7 +52,7 @@ def serve(
                 "Run `sourcebook token create NAMESPACE` first, or leave out --host."
             )
         config = uvicorn.Config(
-            create_app(host, tool_sets),
+            create_app(host, tool_sets, Desk(book, Path.cwd(), {})),
             log_level="warning",
             access_log=False,
             server_header=False,

@@ -1,0 +1,105 @@
+"""`/api/v2/library`: looking after a corpus."""
+
+from dataclasses import dataclass
+
+from fastapi import Request
+from pydantic import Field
+
+from sourcebook.limits import LIMITS
+from sourcebook.readers import formats
+from sourcebook.records import Entry, Health, Job, Metadata, PutResult, Snapshot, Telemetry
+from sourcebook.server import bodies
+from sourcebook.server.operator import Operator, desk_of
+from sourcebook.server.routing import Caller, router
+from sourcebook.text.terms import fold
+
+routes = router("/api/v2/library")
+
+
+class Listing(bodies.Scoped):
+    containing: str = Field(default="", description="Text in the title or id, in any case.")
+    offset: int = Field(default=0, ge=0)
+    limit: int = Field(default=50, ge=1, le=LIMITS["list_limit"])
+
+
+class Labels(bodies.Scoped):
+    doc_id: bodies.DocId
+    title: str | None = None
+    metadata: Metadata | None = Field(default=None, description="Merged in; null drops a key.")
+
+
+class Reindex(bodies.Scoped):
+    doc_id: bodies.DocId | None = Field(default=None, description="Every document, unless one is named.")
+    passwords: list[str] = []
+
+
+@dataclass(frozen=True)
+class Access:
+    namespace: str
+    read_only: bool
+    operator: bool
+    formats: list[str]
+    max_doc_mb: float
+
+
+@dataclass(frozen=True)
+class Entries:
+    items: list[Entry]
+    total: int
+
+
+@dataclass(frozen=True)
+class Snapshots:
+    items: list[Snapshot]
+
+
+@routes.post("/access")
+async def access(caller: Caller, request: Request) -> Access:
+    """Who the caller is, and what it may upload."""
+    book = caller.tenant
+    operator = desk_of(request) is not None
+    return Access(book.own_namespace, book.read_only, operator, formats(), book.settings.max_doc_mb)
+
+
+@routes.post("/entries")
+async def entries(body: Listing, caller: Caller) -> Entries:
+    """The sources that failed, then the documents, newest first."""
+
+    def listed(known: list[Entry]) -> Entries:
+        wanted = fold(body.containing)
+        found = [entry for entry in known if wanted in fold(f"{entry.title}\n{entry.doc_id or entry.source}")]
+        return Entries(found[body.offset : body.offset + body.limit], len(found))
+
+    return await caller.read(body, lambda book: listed(book.inventory.entries()))
+
+
+@routes.post("/update")
+async def update(body: Labels, caller: Caller) -> PutResult:
+    """Change a document's title or metadata. Its citations stay as they are."""
+    return await caller.write(
+        body, lambda book: book.update(body.doc_id, title=body.title, metadata=body.metadata)
+    )
+
+
+@routes.post("/reindex", status_code=202)
+async def reindex(body: Reindex, caller: Caller) -> Job:
+    """Start reading the kept originals again."""
+    return await caller.write(body, lambda book: book.start_reindex(body.doc_id, body.passwords))
+
+
+@routes.post("/snapshots")
+async def snapshots(body: bodies.Scoped, caller: Caller) -> Snapshots:
+    """Newest first, each with its age."""
+    return Snapshots(await caller.read(body, lambda book: book.snapshots()))
+
+
+@routes.post("/telemetry")
+async def telemetry(caller: Caller) -> Telemetry:
+    """The namespace's retrieval statistics."""
+    return await caller.lanes.reading.run(caller.tenant.search_log.telemetry)
+
+
+@routes.post("/doctor")
+async def doctor(desk: Operator, caller: Caller) -> Health:
+    """For the operator: what `sourcebook doctor` finds. It repairs nothing."""
+    return await caller.lanes.models.run(desk.book.doctor)

@@ -1,0 +1,46 @@
+// Calls to the HTTP API. The token stays in this tab, and no cookie is used.
+
+const TOKEN = "sourcebook.token";
+
+/** What the caller may do; `enter` fills it in. */
+export const access = {};
+
+export const hasToken = () => sessionStorage.getItem(TOKEN) !== null;
+export const keepToken = (token) => sessionStorage.setItem(TOKEN, token);
+export const dropToken = () => sessionStorage.removeItem(TOKEN);
+export const enter = async () => Object.assign(access, await call("library/access"));
+
+/** Posts JSON or a form. A failure is an Error with the API's `code`. `onprogress` follows the upload. */
+export function call(operation, body = {}, { onprogress, responseType = "json" } = {}) {
+  const request = new XMLHttpRequest(); // Unlike fetch, it reports how far an upload is.
+  request.open("POST", `api/v2/${operation}`);
+  request.responseType = responseType;
+  if (hasToken()) request.setRequestHeader("Authorization", `Bearer ${sessionStorage.getItem(TOKEN)}`);
+  if (onprogress) request.upload.onprogress = onprogress;
+  if (!(body instanceof FormData)) {
+    request.setRequestHeader("Content-Type", "application/json");
+    body = JSON.stringify(body);
+  }
+  return new Promise((resolve, reject) => {
+    request.onerror = () => reject(new Error("The server cannot be reached. Check that it is still running."));
+    request.onload = () => (request.status < 300 ? resolve(request.response) : reject(failure(request)));
+    request.send(body);
+  });
+}
+
+function failure({ status, response }) {
+  const error = response?.error ?? { message: `The server answered with status ${status}.` };
+  if (status === 401) dispatchEvent(new CustomEvent("unauthorized", { detail: error.message }));
+  return Object.assign(new Error(), error);
+}
+
+/** Follows a job to its end, and gives its report. */
+export async function finished(job, onprogress) {
+  while (job.status !== "done") {
+    if (job.error && job.status !== "queued" && job.status !== "running") throw new Error(job.error.reason);
+    onprogress(job);
+    await new Promise((resolve) => setTimeout(resolve, 400));
+    job = await call("knowledge/job", { job_id: job.job_id });
+  }
+  return job.report;
+}

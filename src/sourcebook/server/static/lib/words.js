@@ -1,0 +1,29 @@
+// Figures, dates and places in words.
+
+export const number = (value) => value.toLocaleString("en");
+export const count = (value, noun, plural = `${noun}s`) => `${number(value)} ${value === 1 ? noun : plural}`;
+export const percent = (share) => `${Math.round(share * 100)}%`;
+export const joined = (...parts) => parts.filter(Boolean).join(" · ");
+export const duration = (ms) => (ms < 1000 ? `${Math.round(ms)} ms` : `${(ms / 1000).toFixed(1)} s`);
+export const day = (time) => new Date(time).toLocaleDateString(undefined, { dateStyle: "medium" });
+export const moment = (time) =>
+  new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+
+/** `not_covered` as `Not covered`. */
+export const spoken = (name) => name.replace(/[_-]/g, " ").replace(/^./, (first) => first.toUpperCase());
+
+/** `Timers › Hold time · page 7`. */
+export function place({ title, headings, page, location: { slide, row, line } }) {
+  return joined(
+    headings.filter((heading) => heading !== title).join(" › "),
+    slide ? `slide ${slide}` : page && `page ${page}`,
+    row ? `row ${row}` : line && `line ${line}`,
+  );
+}
+
+/** The API counts characters, and JavaScript counts UTF-16 units. */
+export function offsetsIn(text) {
+  const offsets = [0];
+  for (const character of text) offsets.push(offsets.at(-1) + character.length);
+  return (start, end) => ({ start: offsets[start], end: offsets[end] });
+}

@@ -1,0 +1,45 @@
+import { call } from "../lib/api.js";
+import { form, h } from "../lib/dom.js";
+import { go, link } from "../lib/links.js";
+import { count } from "../lib/words.js";
+import { answerCard } from "../widgets/answer.js";
+import { filterFields, within } from "../widgets/filters.js";
+import { copyLink, loading } from "../widgets/states.js";
+import { firstRun } from "./first-run.js";
+
+export async function ask(params) {
+  const { documents } = await call("knowledge/stats");
+  if (!documents && !params.q) return firstRun();
+  const input = h("input", {
+    name: "q",
+    value: params.q,
+    required: true,
+    autofocus: !params.q,
+    autocomplete: "off",
+    placeholder: `Ask about your ${count(documents, "document")}`,
+    "aria-label": "Question",
+  });
+  const box = form(
+    ".query",
+    (values) => go(link("ask", values)),
+    h("div.box", input, h("button.primary", "Ask")),
+    filterFields(params),
+  );
+  if (params.q) return h("div.column", box, loading(() => answer(params), "Reading the documents…"));
+  return h(
+    "div.column.opening",
+    h("h1", "What do you want to know?"),
+    h("p.muted", "Each sentence of the answer is checked against its source, which is one click away."),
+    box,
+  );
+}
+
+async function answer(params) {
+  const found = await call("knowledge/ask", { question: params.q, ...within(params) });
+  const isWritten = found.written_by && found.status === "answered";
+  const claims = isWritten ? (await call("knowledge/verify", { draft: found.text })).claims : [];
+  return [
+    answerCard(found, claims, copyLink()),
+    found.status !== "answered" && h("p", h("a", { href: link("search", params) }, "Search for it instead")),
+  ];
+}

@@ -1,0 +1,121 @@
+import { access, call } from "../../lib/api.js";
+import { field, form, h, table } from "../../lib/dom.js";
+import { go, link } from "../../lib/links.js";
+import { count, day, number } from "../../lib/words.js";
+import { confirmed } from "../../widgets/dialog.js";
+import { citationLink } from "../../widgets/hits.js";
+import { badge, empty, iconButton, loading, toast } from "../../widgets/states.js";
+import { adder, jobRow } from "./adding.js";
+
+const PAGE = 50;
+
+export function documents({ q, offset }) {
+  const [list, jobs] = [h("div.stack"), h("ul.plain.jobs", { "aria-live": "polite" })];
+  const refresh = () => loading(() => listing(q, Number(offset) || 0, { refresh, reindex }), undefined, list);
+
+  const reindex = (entry) =>
+    confirmed({
+      title: entry ? `Reindex “${entry.title}”?` : "Reindex every document?",
+      body: [
+        h("p", "The kept originals are read again. Passages may be cut differently, which moves citations."),
+        field("Password", h("input", { name: "password", type: "password" }), "Only for encrypted files."),
+      ],
+      verb: "Reindex",
+      act: ({ password }) => {
+        const asked = { doc_id: entry?.doc_id, passwords: password ? [password] : [] };
+        const [row, run] = jobRow(entry?.title ?? "Every document", () => call("library/reindex", asked));
+        jobs.append(row);
+        run().then(refresh);
+      },
+    });
+
+  const filter = { name: "q", type: "search", value: q, placeholder: "Filter by name", "aria-label": "Name" };
+  return [
+    !access.read_only && adder(refresh),
+    h(
+      "div.row.apart",
+      form("", (values) => go(link("library", values)), h("input", filter)),
+      !access.read_only && h("button", { onclick: () => reindex() }, "Reindex all"),
+    ),
+    jobs,
+    refresh(),
+  ];
+}
+
+async function listing(q, offset, actions) {
+  const { items, total } = await call("library/entries", { containing: q, offset, limit: PAGE });
+  if (!items.length) return empty("library", q ? "No document has that in its name" : "No documents yet");
+  const turn = (label, to) => h("a.button", { href: link("library", { q, offset: to }) }, label);
+  const headings = ["Document", "Type", "Version", "Pages", "Added", h("span.unseen", "Actions")];
+  return [
+    table(headings, items.map((item) => row(item, actions))),
+    h(
+      "nav.row",
+      offset > 0 && turn("Previous", Math.max(offset - PAGE, 0)),
+      offset + PAGE < total && turn("Next", offset + PAGE),
+      h("span.muted", `${number(offset + 1)}–${number(offset + items.length)} of ${number(total)}`),
+    ),
+  ];
+}
+
+function row(entry, { refresh, reindex }) {
+  const { doc_id, title, metadata, page_count, ingested_at, error, unread } = entry;
+  const cell = (label, value) => h("td", { "data-label": label }, value != null && String(value));
+  return h(
+    "tr",
+    h(
+      "td",
+      entry.chunks ? citationLink(".name", `${doc_id}#0`, null, title) : h("span.name", title),
+      h("small", doc_id ?? entry.source),
+      error && h("p.trouble", badge("bad", doc_id ? "Last read failed" : "Failed"), error),
+      unread.map((part) => h("p.trouble", badge("warn", "Unread"), part)),
+    ),
+    cell("Type", metadata.doc_type),
+    cell("Version", metadata.version),
+    cell("Pages", page_count),
+    cell("Added", ingested_at && day(ingested_at)),
+    h(
+      "td.actions",
+      !access.read_only && [
+        doc_id && iconButton("edit", `Edit ${title}`, () => edit(entry, refresh)),
+        doc_id && iconButton("again", `Reindex ${title}`, () => reindex(entry), !entry.has_original),
+        iconButton("trash", `Delete ${title}`, () => remove(title, doc_id ?? entry.source, entry.chunks, refresh)),
+      ],
+    ),
+  );
+}
+
+function edit({ doc_id, title, metadata }, refresh) {
+  const input = (name, value) => h("input", { name, value });
+  const shown = { title, doc_type: String(metadata.doc_type ?? ""), version: String(metadata.version ?? "") };
+  confirmed({
+    title: "Edit the document's labels",
+    body: [
+      field("Title", h("input", { name: "title", value: title, required: true })),
+      field("Type", input("doc_type", shown.doc_type)),
+      field("Version", input("version", shown.version)),
+    ],
+    verb: "Save",
+    act: async (values) => {
+      const changed = Object.entries(values).filter(([name, value]) => value !== shown[name]);
+      const { title, ...labels } = Object.fromEntries(changed.map(([name, value]) => [name, value || null]));
+      await call("library/update", { doc_id, title, metadata: labels });
+      refresh();
+    },
+  });
+}
+
+export function remove(title, target, passages, refresh) {
+  const lost = `Its ${count(passages, "passage")} will no longer be found or cited. No file is touched.`;
+  confirmed({
+    title: `Delete “${title}”?`,
+    body: h("p", passages ? lost : "It will no longer be listed as a gap."),
+    verb: "Delete",
+    danger: true,
+    act: async () => {
+      await call("knowledge/remove", { target });
+      toast(`Deleted “${title}”.`);
+      refresh();
+    },
+  });
+}

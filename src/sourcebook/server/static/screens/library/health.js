@@ -1,0 +1,38 @@
+import { access, call } from "../../lib/api.js";
+import { h } from "../../lib/dom.js";
+import { count, duration, number, percent } from "../../lib/words.js";
+import { badge, gapList, loading } from "../../widgets/states.js";
+
+const figures = (named) =>
+  h("dl.figures", Object.entries(named).map(([name, value]) => h("div.card", h("dt", name), h("dd", value))));
+
+export async function health() {
+  const [stats, searches] = await Promise.all([call("knowledge/stats"), call("library/telemetry")]);
+  const ifSearched = (figure) => (searches.query_count ? figure : "–");
+  return [
+    loading(() => findings(stats), "Examining the store…"),
+    h("h2", "Contents"),
+    figures({
+      Documents: number(stats.documents),
+      Passages: number(stats.chunks),
+      "Distinct terms": number(stats.terms),
+      "Awaiting a vector": number(stats.pending_vectors),
+    }),
+    h("p.muted", `Embedding model: ${stats.embedding_model ?? "none yet"}`),
+    h("h2", "Retrieval"),
+    figures({
+      Searches: number(searches.query_count),
+      "Mean time": ifSearched(duration(searches.mean_latency_ms)),
+      "With a weak match": ifSearched(percent(searches.low_confidence_rate)),
+      "Needed another round": ifSearched(percent(searches.re_retrieval_rate)),
+    }),
+    h("p.muted", "Searches made here and by agents' rag_search. The log holds no query and no passage."),
+  ];
+}
+
+/** The operator gets all that `doctor` finds; a token gets the gaps of its own namespace. */
+async function findings(stats) {
+  const { problems, notes = [] } = access.operator ? await call("library/doctor") : { problems: stats.gaps };
+  const state = problems.length ? badge("warn", count(problems.length, "problem")) : badge("good", "Healthy");
+  return h("article.card", h("div", state), gapList([...problems, ...notes]));
+}

@@ -1,0 +1,34 @@
+import { access, call } from "../../lib/api.js";
+import { h } from "../../lib/dom.js";
+import { go, link } from "../../lib/links.js";
+import { joined } from "../../lib/words.js";
+import { citationLink } from "../../widgets/hits.js";
+import { badge, empty, iconButton } from "../../widgets/states.js";
+import { remove } from "./documents.js";
+
+export async function snapshots() {
+  const { items } = await call("library/snapshots");
+  if (items.length) return items.map(card);
+  return empty(
+    "library",
+    "No snapshots",
+    h("p", "A snapshot is the saved output of a live system, with its secrets redacted."),
+    h("p", "Take one with ", h("code", "sourcebook snapshot"), "."),
+  );
+}
+
+function card({ snapshot_id: id, title, collection, source, devices, commands, chunks, age, stale }) {
+  return h(
+    "article.card",
+    h(
+      "header.row.apart",
+      h("div.row", citationLink(".name", `${id}#0`, null, title), stale && badge("warn", "Stale")),
+      h(
+        "div.row",
+        h("a.button", { href: link("search", { collection }) }, "Search it"),
+        !access.read_only && iconButton("trash", `Delete ${title}`, () => remove(title, id, chunks, go)),
+      ),
+    ),
+    h("p.muted", joined(age, source, devices.join(", "), commands.join(", "))),
+  );
+}

@@ -1,0 +1,82 @@
+// An answer with its numbered citations, or a miss that is plainly not one.
+
+import { h } from "../lib/dom.js";
+import { icon } from "../lib/icons.js";
+import { count } from "../lib/words.js";
+import { claimCard } from "./claims.js";
+import { citationLink, hitCard, hitLink } from "./hits.js";
+import { prose } from "./prose.js";
+import { badge, corrections, gaps } from "./states.js";
+
+const LOOKS = {
+  answered: ["good", "Answered from the documents"],
+  uncertain: ["warn", "Uncertain"],
+  not_covered: ["none", "Not covered"],
+  direct: ["info", "Not from the documents"],
+  refused: ["bad", "Refused"],
+};
+
+/** `claims` are the gate's findings on an answer that a chat model wrote. */
+export function answerCard(answer, claims = [], ...tools) {
+  const { status, text, citations, missing_terms } = answer;
+  const sources = citations.filter((hit, at) => citations.findIndex((c) => c.citation === hit.citation) === at);
+  const ranges = [...chips(answer, sources, claims), ...(answer.written_by ? emphases(text) : [])];
+  const checked = claims.filter((claim) => claim.status !== "not_a_claim");
+  return [
+    corrections(answer.corrections),
+    h(
+      `article.card.answer.${status}`,
+      h("header.row.apart", badge(...LOOKS[status]), h("div.row", tools)),
+      prose(text, ranges),
+      missing_terms.length > 0 && h("p.muted", `No document has the words: ${missing_terms.join(", ")}.`),
+      sources.length > 0 && h("ol.sources", sources.map((hit, at) => h("li", hitLink(hit, `${at + 1}`)))),
+      checked.length > 0 &&
+        h(
+          "details",
+          h("summary", `Written by ${answer.written_by}; ${count(checked.length, "sentence")} checked`),
+          h("ol.plain.stack", checked.map(claimCard)),
+        ),
+    ),
+    gaps(answer.gaps, status !== "answered"),
+    closest(answer),
+  ];
+}
+
+/** Each `[doc#2]` becomes its number, which opens the very words that the sentence rests on. */
+function* chips({ text, citations }, sources, claims) {
+  for (const [index, source] of sources.entries()) {
+    const marker = `[${source.citation}]`;
+    const hits = citations.filter((hit) => hit.citation === source.citation);
+    for (let start = text.indexOf(marker); start >= 0; start = text.indexOf(marker, start + 1)) {
+      const before = text.slice(0, start).trimEnd();
+      const quoted = hits.find((hit) => before.endsWith(hit.quote?.trim()));
+      const claim = claims.findLast((one) => one.start <= [...before].length && one.status !== "not_a_claim");
+      const quote = quoted?.quote ?? (claim?.citations[0] === source.citation ? claim.quote : source.quote);
+      const chip = citationLink(".chip", source.pin, quote, `${index + 1}`);
+      chip.ariaLabel = `Source ${index + 1}: ${source.title || source.doc_id}`;
+      const end = start + marker.length;
+      const result = text[end] !== "[" && (quoted ? "quoted" : claim?.status === "supported" && "checked");
+      yield { start, end, replacement: h("span.cited", chip, result && h("small", icon("good"), result)) };
+    }
+  }
+}
+
+/** Chat models write `**bold**` and `` `code` ``. In a quotation, those signs are the document's own. */
+function* emphases(text) {
+  for (const { 0: whole, 1: sign, index } of text.matchAll(/(\*\*|(?<!`)`(?!`))\S.*?\1/g)) {
+    const [start, end] = [index + sign.length, index + whole.length - sign.length];
+    yield { start, end, wrap: (node) => h(sign === "`" ? "code" : "strong", node) };
+    yield { start: index, end: start };
+    yield { start: end, end: end + sign.length };
+  }
+}
+
+function closest({ status, closest: hits }) {
+  if (!hits.length) return null;
+  return h(
+    "details.closest",
+    { open: status === "uncertain" },
+    h("summary", "Closest passages, not offered as the answer"),
+    h("div.stack", hits.map((hit) => hitCard(hit))),
+  );
+}

@@ -1,0 +1,32 @@
+// What the gate found about each claim.
+
+import { h } from "../lib/dom.js";
+import { citationLink } from "./hits.js";
+import { prose } from "./prose.js";
+import { badge } from "./states.js";
+
+export const OUTCOMES = {
+  supported: ["good", "Supported"],
+  unsupported: ["bad", "Unsupported"],
+  contradicted: ["bad", "Contradicted"],
+  uncited: ["warn", "No citation"],
+  bad_citation: ["bad", "Bad citation"],
+  not_a_claim: ["none", "Not a claim"],
+};
+
+export function claimCard({ text, status, reason, quote, citations, supported_by }) {
+  const cited = status !== "bad_citation" && citations[0];
+  return h(
+    "li.card.claim",
+    { "data-status": status, tabindex: -1 },
+    h("div", badge(...OUTCOMES[status])),
+    h("p.said", { dir: "auto" }, text),
+    status !== "supported" && h("p.muted", reason),
+    quote && h("blockquote", prose(quote)),
+    h(
+      "p.row",
+      cited && citationLink("", cited, quote, `Open ${cited}`),
+      supported_by && citationLink("", supported_by, null, `Open ${supported_by}, which supports it`),
+    ),
+  );
+}

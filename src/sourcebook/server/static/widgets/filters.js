@@ -1,0 +1,35 @@
+// Narrows a question or a search to some of the documents.
+
+import { field, h } from "../lib/dom.js";
+
+export function filterFields({ type, version, meta, doc }) {
+  const input = (name, value, placeholder) => h("input", { name, value, placeholder, autocomplete: "off" });
+  return h(
+    "details.filters",
+    { open: Boolean(type || version || meta || doc) },
+    h("summary", "Filters"),
+    h(
+      "div.fields",
+      field("Type", input("type", type, "Any")),
+      field("Version", input("version", version, "Any")),
+      field("Document id", input("doc", doc, "Any")),
+      field("Metadata", h("input", { name: "meta", value: meta, placeholder: "key=value", pattern: ".+=.*" })),
+    ),
+  );
+}
+
+/** The fields as the API takes them. */
+export function within({ type, version, meta, doc }) {
+  const [, key, value] = meta?.match(/^(.+?)=(.*)$/) ?? [];
+  const filters = { doc_type: type, version, ...(key && { [key.trim()]: typed(value.trim()) }) };
+  return { filters, doc_id: doc };
+}
+
+/** `2024` and `true` are a number and a truth value, as on the command line. Quotes make them text. */
+function typed(text) {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return text;
+  }
+}

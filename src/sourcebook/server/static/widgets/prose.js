@@ -1,0 +1,66 @@
+// Lays out a passage or an answer: headings, lists, tables and code. Its words stay exactly as they are.
+
+import { h } from "../lib/dom.js";
+
+const MARKER = String.raw`(?:[-*•]|\d{1,3}[.)]) `;
+const BLOCK = new RegExp(
+  [
+    "^(?<fence>`{3,})[^\\n`]*\\n(?<code>[^]*?)(?:\\n\\k<fence>$|(?![^]))",
+    String.raw`^#{1,6} (?<heading>.+)`,
+    String.raw`(?<table>(?:^\|.*\|$\n?)+)`,
+    String.raw`^(?<indent> *)(?<marker>${MARKER})(?<item>.+)`,
+    String.raw`(?<paragraph>\S.*(?:\n(?![|\x60]|#+ | *${MARKER}).+)*)`,
+  ].join("|"),
+  "gmd",
+);
+const CELL = /(?<=(?<!\\)\|) ?(?<cell>(?:\\\||[^|])*?) ?(?=(?<!\\)\|)/dg;
+const RULE = /^[|: ]*-[-|: ]*$/;
+
+/**
+ * Each range has a `start`, an `end`, and either `wrap(node)`, which dresses its text,
+ * or `replacement`, which stands in for it.
+ */
+export function prose(text, ranges = []) {
+  const inline = (start, end) => dressed(text, start, end, ranges);
+  const blocks = [];
+  for (const { groups, indices } of text.matchAll(BLOCK)) {
+    const part = (name) => inline(...indices.groups[name]);
+    if (groups.fence) blocks.push(h("pre", part("code")));
+    else if (groups.heading) blocks.push(h("h3", part("heading")));
+    else if (groups.table) blocks.push(grid(groups.table, indices.groups.table[0], inline));
+    else if (groups.paragraph) blocks.push(h("p", { dir: "auto" }, part("paragraph")));
+    else {
+      if (!blocks.at(-1)?.matches("ul")) blocks.push(h("ul.items"));
+      const style = { marginInlineStart: `${groups.indent.length * 0.6}em` };
+      const marker = h("span", groups.marker.replace(/[-*]/, "•"));
+      blocks.at(-1).append(h("li", { style, dir: "auto" }, marker, h("span", part("item"))));
+    }
+  }
+  return h("div.prose", blocks);
+}
+
+export const marked = (range, selector = "mark") => ({ ...range, wrap: (node) => h(selector, node) });
+
+function grid(lines, offset, inline) {
+  const rows = [...lines.matchAll(/.+/g)];
+  const cells = (row, tag) =>
+    [...row[0].matchAll(CELL)].map(({ indices }) =>
+      h(tag, inline(...indices.groups.cell.map((at) => offset + row.index + at))),
+    );
+  const isHeader = (at) => RULE.test(rows[at + 1]?.[0] ?? "");
+  const shown = rows.map((row, at) => !RULE.test(row[0]) && h("tr", cells(row, isHeader(at) ? "th" : "td")));
+  return h("div.scrolls", { tabindex: 0 }, h("table", shown));
+}
+
+/** A slice of the text, cut wherever a range starts or ends. */
+export function dressed(text, start, end, ranges) {
+  const edges = ranges.flatMap((range) => [range.start, range.end]).filter((at) => start < at && at < end);
+  const cuts = [...new Set([start, ...edges, end])].sort((a, b) => a - b);
+  return cuts.slice(1).map((to, index) => {
+    const from = cuts[index];
+    const over = ranges.filter((range) => range.start <= from && to <= range.end);
+    const replaced = over.find((range) => !range.wrap);
+    if (replaced) return replaced.start === from && replaced.replacement;
+    return over.reduce((node, range) => range.wrap(node), text.slice(from, to));
+  });
+}

@@ -1,0 +1,60 @@
+// The small parts that every screen uses to say how things stand.
+
+import { fill, h } from "../lib/dom.js";
+import { icon } from "../lib/icons.js";
+import { count } from "../lib/words.js";
+
+/** A tone is `good`, `warn`, `bad`, `none` or `info`. Each has an icon, so colour never stands alone. */
+export const badge = (tone, text) => h(`span.badge.${tone}`, icon(tone), text);
+
+export const note = (tone, ...children) =>
+  h(`div.note.${tone}`, { role: tone === "bad" && "alert" }, icon(tone), h("div", children));
+
+export const busy = (text) => h("p.busy", { role: "status" }, text);
+
+export const empty = (picture, title, ...children) => h("div.empty", icon(picture), h("h2", title), children);
+
+export const iconButton = (picture, label, onclick, disabled) =>
+  h("button.quiet", { type: "button", title: label, "aria-label": label, onclick, disabled }, icon(picture));
+
+/** Shows what `build` gives, or its failure. A later load into the same place wins over a slower one. */
+export function loading(build, text = "Loading…", place = h("div.stack")) {
+  const waiting = busy(text);
+  const show = (content) => waiting.parentNode === place && fill(place, content);
+  const retry = h("button", { type: "button", onclick: () => loading(build, text, place) }, "Try again");
+  build().then(show, (error) => show(note("bad", h("p", error.message), retry)));
+  return fill(place, waiting);
+}
+
+/** What could not be looked at. It is open where it may explain a miss. */
+export const gaps = (found, open) =>
+  found.length > 0 &&
+  h(
+    "details.gaps",
+    { open },
+    h("summary", icon("warn"), `${count(found.length, "gap")}: not everything could be looked at`),
+    gapList(found),
+  );
+
+export const gapList = (found) =>
+  h("ul.plain", found.map((gap) => h("li", h("strong", gap.source), " ", gap.message)));
+
+export function corrections(typedAndUsed) {
+  const pairs = Object.entries(typedAndUsed).map(([typed, used]) => `“${typed}” as “${used}”`);
+  return pairs.length > 0 && h("p.muted", `Read ${pairs.join(", ")}.`);
+}
+
+export function toast(text) {
+  const shown = h("p.toast", text);
+  document.querySelector(".toasts").append(shown);
+  setTimeout(() => shown.remove(), 4000);
+}
+
+export const copyLink = () =>
+  navigator.clipboard &&
+  iconButton("link", "Copy link", () =>
+    navigator.clipboard.writeText(location.href).then(
+      () => toast("Link copied."),
+      () => toast("The browser refused. Copy the link from the address bar."),
+    ),
+  );

@@ -1,0 +1,66 @@
+// The pane beside a screen, in which a citation opens.
+
+import { call } from "../lib/api.js";
+import { fill, h } from "../lib/dom.js";
+import { citing, isWebAddress } from "../lib/links.js";
+import { place } from "../lib/words.js";
+import { citationLink } from "./hits.js";
+import { pages } from "./pages.js";
+import { marked, prose } from "./prose.js";
+import { copyLink, iconButton, loading, note, toast } from "./states.js";
+
+export const closeViewer = () => (location.hash = citing());
+
+export function viewer(citation, quote) {
+  const heading = h("div.title", h("h2", "Source"));
+  const tools = h("div.row");
+  const body = h("div.viewer-body", { tabindex: 0 });
+
+  async function build() {
+    const asked = { citation, quote };
+    const [setting, picture] = await Promise.all([call("view/passage", asked), call("view/page", asked)]);
+    const { hit } = setting;
+    fill(heading, h("h2", hit.title || hit.doc_id), h("p.muted", place(hit) || hit.doc_id));
+    fill(tools, setting.has_original && iconButton("download", "Download the original", () => download(hit)));
+    const text = () => passages(setting, quote);
+    return [
+      hit.notice && note("warn", hit.notice),
+      picture.note && note("info", picture.note),
+      picture.image ? pages(asked, picture, setting.page_count, text) : text(),
+    ];
+  }
+
+  return [
+    h("header.row", heading, tools, copyLink(), iconButton("bad", "Close the source", closeViewer)),
+    loading(build, "Opening the source…", body),
+  ];
+}
+
+/** The passage within its section, slide or page. */
+function passages({ hit, before, after, previous, next }, quote) {
+  const start = hit.text.indexOf(hit.quote);
+  const cited = prose(hit.text, quote ? [marked({ start, end: start + hit.quote.length }, "mark.quote")] : []);
+  cited.classList.toggle("passage", before.length + after.length > 0);
+  requestAnimationFrame(() => (cited.querySelector("mark") ?? cited).scrollIntoView({ block: "center" }));
+  const others = (hits) => hits.map((other) => prose(other.text));
+  return [
+    h(hit.location.slide ? "div.paper.slide" : "div.paper", others(before), cited, others(after)),
+    h(
+      "nav.row.apart",
+      { "aria-label": "The rest of the document" },
+      h("span", previous && citationLink("", previous, null, "← Earlier")),
+      isWebAddress(hit.source) && h("a", { href: hit.source, target: "_blank" }, "Open the web page"),
+      h("span", next && citationLink("", next, null, "Later →")),
+    ),
+  ];
+}
+
+async function download({ doc_id }) {
+  try {
+    const href = URL.createObjectURL(await call("view/original", { doc_id }, { responseType: "blob" }));
+    h("a", { href, download: doc_id.split("/").at(-1) }).click();
+    setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  } catch (error) {
+    toast(error.message);
+  }
+}

@@ -1,0 +1,77 @@
+"""A passage with its quote found, in its section, slide or page."""
+
+from dataclasses import dataclass, replace
+from itertools import takewhile
+
+from sourcebook.errors import NotFoundError
+from sourcebook.records import Hit
+from sourcebook.search import lookup
+from sourcebook.search.hits import hit_of
+from sourcebook.store.rows import Passage
+from sourcebook.store.view import View
+from sourcebook.text.chunking import locate
+from sourcebook.text.passages import parse_citation
+
+NEIGHBOURS = 6
+"""At most this many passages on each side."""
+
+
+@dataclass(frozen=True, slots=True)
+class Setting:
+    """`hit.location` is that of the quote. `previous` and `next` cite the passages just outside."""
+
+    hit: Hit
+    before: list[Hit]
+    after: list[Hit]
+    previous: str | None
+    next: str | None
+    page_count: int | None
+    has_original: bool
+
+
+def setting_of(view: View, citation: str, quote: str | None) -> Setting:
+    passage = cited(view, citation)
+    hit, (start, end) = hit_of(passage, view.key.scope), extent_of(passage, quote)
+    around = lookup.read_passage(view, hit.citation, NEIGHBOURS + 1)
+    earlier = [one for one in reversed(around) if one.ordinal < hit.ordinal]
+    later = [one for one in around if one.ordinal > hit.ordinal]
+    before, after = (
+        list(takewhile(lambda one: _part(one) == _part(hit), side[:NEIGHBOURS])) for side in (earlier, later)
+    )
+    document = view.existing_document(hit.doc_id)
+    return Setting(
+        replace(hit, quote=hit.text[start:end], location=locate(passage.chunk.spans, start, end)),
+        before[::-1],
+        after,
+        next((one.citation for one in earlier[len(before) :]), None),
+        next((one.citation for one in later[len(after) :]), None),
+        document.page_count,
+        document.original_id is not None,
+    )
+
+
+def cited(view: View, citation: str) -> Passage:
+    """A pin is followed to where its text now is, and never leads to other text."""
+    doc_id, ordinal, digest = parse_citation(citation) or (citation, 0, None)
+    if digest:
+        now = lookup.resolve_pin(view, citation)
+        if now.citation is None:
+            fate = "was deleted" if now.status == "deleted" else "has changed, and no longer has that passage"
+            raise NotFoundError(f"Since this was cited, {doc_id!r} {fate}. Search or ask again.")
+        return cited(view, now.citation)
+    view.existing_document(doc_id)
+    found = view.passages_of(doc_id, ordinal, ordinal)
+    if not found:
+        raise NotFoundError(f"{doc_id!r} has no passage {ordinal}. Search or ask again.")
+    return found[0]
+
+
+def extent_of(passage: Passage, quote: str | None) -> tuple[int, int]:
+    """Where the quote is in the passage; without one, or if it is not there, the whole."""
+    start = passage.chunk.text.find(quote) if quote else -1
+    return (start, start + len(quote)) if quote and start >= 0 else (0, len(passage.chunk.text))
+
+
+def _part(hit: Hit) -> object:
+    """What passages share if they are shown together."""
+    return hit.location.slide or hit.page or (hit.location.sheet, hit.headings)
