@@ -75,7 +75,7 @@ class Gate:
             self._spend(token.id)
         elif _is_foreign(headers):
             raise _foreign()
-        scope.setdefault("state", {}).update(tenant=self._host.tenant(token), is_local=token is LOCAL)
+        scope.setdefault("state", {}).update(tenant=self._host.tenant(token), token=token)
 
     def _spend(self, token_id: str) -> None:
         bucket = self._buckets[token_id]

@@ -30,7 +30,7 @@ class Labels(bodies.Scoped):
 
 class Reindex(bodies.Scoped):
     doc_id: bodies.DocId | None = Field(default=None, description="Every document, unless one is named.")
-    passwords: list[str] = []
+    passwords: list[str] = Field(default_factory=list)
 
 
 @dataclass(frozen=True)

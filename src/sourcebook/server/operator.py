@@ -9,6 +9,7 @@ from fastapi import Depends, Request
 
 from sourcebook.book import Sourcebook
 from sourcebook.errors import ForbiddenError
+from sourcebook.hosting.host import LOCAL
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,7 +22,7 @@ class Desk:
 
 def desk_of(request: Request) -> Desk | None:
     """The operator is whoever calls a server without tokens, which only its own machine can."""
-    return request.app.state.desk if request.state.is_local else None
+    return request.app.state.desk if request.state.token is LOCAL else None
 
 
 async def _desk(request: Request) -> Desk:
