@@ -20,13 +20,10 @@ import string
 import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import suppress
 from pathlib import Path
 
-import psutil
+from measuring import best_time, peak_megabytes
 
 PAGES_A_SECOND = 60
 SYNC_SECONDS = 2
@@ -34,15 +31,6 @@ PEAK_MB = 1024
 GROWTH = 1.25
 """Memory counts as flat if ten times the files take at most this much more."""
 FEW, MANY, QUERIES = 1000, 10_000, 500
-
-
-def best_time(rounds: int, work: Callable[[], object]) -> float:
-    def timed() -> float:
-        started = time.perf_counter()
-        work()
-        return time.perf_counter() - started
-
-    return min(timed() for _ in range(rounds))
 
 
 def sentences(count: int, words: int) -> list[str]:
@@ -136,23 +124,18 @@ def add_and_search(folder: Path | None, threads: int) -> None:
             ask(query)
 
 
-def peak_megabytes(folder: Path | None, threads: int) -> float:
-    """Pages that processes share are counted for each, so this errs on the high side."""
+def peak_of(folder: Path | None, threads: int) -> float:
     child = multiprocessing.get_context("spawn").Process(target=add_and_search, args=(folder, threads))
     child.start()
-    top, peak = psutil.Process(child.pid), 0
-    while child.is_alive():
-        with suppress(psutil.Error):
-            peak = max(peak, sum(member.memory_info().rss for member in (top, *top.children(recursive=True))))
-        child.join(0.05)
+    peak = peak_megabytes(child.pid, child.is_alive)
     if child.exitcode:
         raise SystemExit("The measured process failed.")
-    return peak / 2**20
+    return peak
 
 
 def memory(options: argparse.Namespace, scratch: Path) -> bool:
-    peer = peak_megabytes(None, options.threads)
-    few, many = (peak_megabytes(small_files(scratch, count), options.threads) for count in (FEW, MANY))
+    peer = peak_of(None, options.threads)
+    few, many = (peak_of(small_files(scratch, count), options.threads) for count in (FEW, MANY))
     print(f"Peak memory of the process tree: add, embed, {QUERIES} queries")
     print(f"  {FEW:6,} files                      {few:8.0f} MB")
     print(

@@ -1,0 +1,1 @@
+"""Sourcebook beside its peers. `compare.py` runs it."""

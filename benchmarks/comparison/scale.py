@@ -1,0 +1,70 @@
+"""The rows about searching many chunks. Every side is given the same chunks, vectors and questions."""
+
+import statistics
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from comparison import texts
+from comparison.report import Row
+from comparison.workspace import Workspace
+
+SIDES = ("ours", "lance", "fts5", "bm25")
+RECALL = 0.99
+_LARGE = 1_000_000
+"""From this size on, hybrid search need only match its peer."""
+
+
+class Scale:
+    def __init__(self, work: Workspace, sizes: list[int]) -> None:
+        self.work, self.sizes = work, sorted(sizes)
+        self.asked = texts.questions("python", "postgresql")
+
+    def prepare(self, sides: tuple[str, ...] = SIDES) -> None:
+        for size in self.sizes:
+            for side in sides:
+                self._store(side, size)
+
+    def hybrid(self) -> Iterator[Row]:
+        for size in self.sizes:
+            exact = texts.nearest(self._corpus(), size)
+            tuned = self._call("lance", "tune", size, exact=exact, wanted=RECALL)
+            recall = self._call("ours", "recall", size, exact=exact)
+            ours, our_quality = self._top("ours", size, mode="hybrid")
+            peer, peer_quality = self._top("lance", size, effort=tuned["effort"])
+            quality = (
+                f"answer {our_quality:.2f} / {peer_quality:.2f}; recall {recall:.3f} / {tuned['recall']:.3f}"
+            )
+            name, target = f"LanceDB (ef {tuned['effort']})", 2 if size < _LARGE else 1
+            yield Row(f"Hybrid top 10, {size:,} chunks", name, ours, peer, "ms", target, quality)
+
+    def keyword(self) -> Iterator[Row]:
+        for size in self.sizes:
+            ours, our_quality = self._top("ours", size, mode="lexical")
+            for side, name, target in (("fts5", "SQLite FTS5", 10), ("bm25", "bm25s", None)):
+                peer, peer_quality = self._top(side, size)
+                quality = f"answer {our_quality:.2f} / {peer_quality:.2f}"
+                yield Row(f"Keyword top 10, {size:,} chunks", name, ours, peer, "ms", target, quality)
+
+    def _top(self, side: str, size: int, **options: Any) -> tuple[float, float]:
+        """The median milliseconds, and the share of the questions answered."""
+        searches = self._call(side, "top", size, queries=list(self.asked), **options)
+        median = 1000 * statistics.median(search["seconds"] for search in searches)
+        return median, texts.answered(self.asked, [search["result"] for search in searches])
+
+    def _call(self, side: str, function: str, size: int, **options: Any) -> Any:
+        return self.work.call(
+            side, function, corpus=self._corpus(), store=self._store(side, size), **options
+        ).result
+
+    def _corpus(self) -> Path:
+        write = partial(texts.write_corpus, size=self.sizes[-1], queries=list(self.asked))
+        return self.work.prepared(f"corpus-{self.sizes[-1]}", write)
+
+    def _store(self, side: str, size: int) -> Path:
+        corpus = self._corpus()
+        return self.work.prepared(
+            f"{side}-{size}",
+            lambda store: self.work.call(side, "build", corpus=corpus, size=size, store=store),
+        )
