@@ -6,7 +6,7 @@ ASK := $(BIN)/sourcebook ask --store build/demo-store --docs examples/handbook
 # The tests start the command hundreds of times, and each start would compile the package again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-browser test-cluster lint lock clean
+.PHONY: demo test test-browser test-cluster test-release bench lint lock surface clean
 
 demo: $(VENV)/.base
 	@echo '> How long do I have to submit an expense claim?'
@@ -28,6 +28,13 @@ test-browser: $(VENV)/.dev
 test-cluster: $(VENV)/.dev
 	$(BIN)/pytest tests/cluster
 
+# Installs the last commit, as a wheel and from git, outside the checkout.
+test-release: $(VENV)/.dev
+	$(BIN)/pytest tests/release/installed.py
+
+bench: $(VENV)/.dev
+	$(BIN)/python benchmarks/compare.py $(BENCH)
+
 lint: $(VENV)/.dev
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
@@ -38,6 +45,10 @@ lint: $(VENV)/.dev
 lock:
 	uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
 		--all-extras --group dev pyproject.toml --output-file requirements.lock
+
+# Records the public names, which no later release may remove.
+surface: $(VENV)/.dev
+	cd tests && $(abspath $(BIN))/python -m support.surface
 
 clean:
 	rm -rf $(VENV) build
