@@ -1,5 +1,6 @@
 """An agent's folder: which format it is in, which files define the agent, and their text."""
 
+import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -53,7 +54,7 @@ class Folder:
             return workspace
         beside_docs = root.name == "agent" and not (root / "docs").is_dir()
         for folder in (
-            cls(root, "markdown", "agent/"),
+            *(cls(root, "markdown", f"{inner.name}/") for inner in sorted(root.glob("[Aa]gent"))),
             cls(root.parent, "markdown", "agent/") if beside_docs else cls(root, "markdown"),
         ):
             if folder.files:
@@ -64,7 +65,7 @@ class Folder:
     def kind_of(self, path: str) -> str | None:
         """None for a path that is no part of a definition, as any with `..` or a drive is."""
         for kind, pattern in _PATHS[self.format].items():
-            if re.fullmatch(self.prefix + pattern, path, re.IGNORECASE):
+            if re.fullmatch(f"{self.prefix}(?i:{pattern})", path):
                 return kind
         return None
 
@@ -92,9 +93,11 @@ class Folder:
 
     def read(self, path: str) -> bytes:
         file = self.root / path
+        # By real path, so that an edit also shows in any file that is a link to the edited one.
+        edits = {str(self.root / name): data for name, data in self.edits.items()}
         try:
-            if path in self.edits:
-                data = self.edits[path]
+            if edits and (real := os.path.realpath(file)) in edits:
+                data = edits[real]
             elif file.is_file():
                 with file.open("rb") as opened:
                     data = opened.read(MAX_FILE_BYTES + 1)

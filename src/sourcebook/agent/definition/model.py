@@ -14,6 +14,7 @@ ServerRole = Literal["documents", "files", "memory", "live", "web"]
 """What a server is a source of. `documents` is the store's own search; `files` reads files as they are."""
 
 FETCH_TOOL = "fetch"
+SEARCH_TOOLS = ("search_knowledge", "rag_search")
 DEFAULT_REFUSAL = "I can't help with that request."
 DEFAULT_RETRIES = 4
 FINDINGS: Mapping[str, Any] = {

@@ -58,7 +58,7 @@ class Source:
 
     def checked(self, schema: type[S]) -> S | None:
         try:
-            spec = schema.model_validate(self.parsed.data)
+            spec = self._validated(schema)
         except ValidationError as error:
             for fault in error.errors():
                 self._report_fault(fault, schema)
@@ -67,10 +67,17 @@ class Source:
             self.report_no_effect(keys)
         return spec
 
+    def _validated(self, schema: type[S]) -> S:
+        try:
+            return schema.model_validate(self.parsed.data)
+        except ValidationError as error:
+            for fault in error.errors():
+                if fault["type"] == "string_type":
+                    self.parsed.take_as_written(_keys_of(fault))
+        return schema.model_validate(self.parsed.data)
+
     def _report_fault(self, fault: ErrorDetails, schema: type[S]) -> None:
-        keys, kind = fault["loc"], fault["type"]
-        if keys[:1] == ("implementation",):
-            keys = keys[:1] + keys[2:]  # The second is the type's name, which is no key.
+        keys, kind = _keys_of(fault), fault["type"]
         if kind in ("missing", "union_tag_not_found"):
             missing = keys if kind == "missing" else (*keys, "type")
             self.report("schema.missing-key", f"`{_dotted(missing)}` is required.", keys)
@@ -82,6 +89,12 @@ class Source:
             said = said.removeprefix("Value error, ").rstrip(".")
             fix = _FORMS.get(fault.get("ctx", {}).get("pattern", kind), "")
             self.report("schema.invalid-value", f"`{_dotted(keys)}` is wrong: {said}.", keys, fix)
+
+
+def _keys_of(fault: ErrorDetails) -> Keys:
+    keys = fault["loc"]
+    # After `implementation` comes the name of its type, which is no key.
+    return keys[:1] + keys[2:] if keys[:1] == ("implementation",) else keys
 
 
 def _dotted(keys: Keys) -> str:

@@ -7,6 +7,8 @@ from typing import Any
 
 import yaml
 
+from sourcebook.errors import InvalidArgumentError
+
 MAX_DEPTH = 64
 MAX_EXPANDED_CHARS = 2_000_000
 _CHARS_PER_VALUE = 40
@@ -30,6 +32,18 @@ class Parsed:
 
     def line_of(self, keys: Iterable[str | int]) -> int:
         """The line of a value, or else of the closest thing around it that exists."""
+        return self._find(keys)[1]
+
+    def take_as_written(self, keys: Keys) -> None:
+        """Makes text again of a value that YAML read as a number or a truth, such as `1.10` or `no`."""
+        node, _ = self._find(keys)
+        if isinstance(node, yaml.ScalarNode) and node.tag != _TAG + "null":
+            around: Any = self.data
+            for key in keys[:-1]:
+                around = around[key]
+            around[keys[-1]] = node.value
+
+    def _find(self, keys: Iterable[str | int]) -> tuple[yaml.Node | None, int]:
         node, line = self.node, _line(self.node) if self.node else 1
         for key in keys:
             if isinstance(node, yaml.SequenceNode) and isinstance(key, int):
@@ -39,7 +53,7 @@ class Parsed:
                 # The last entry wins, as it does over merged ones.
                 entries = {name.value: (value, _line(name)) for name, value in node.value}
                 node, line = entries.get(key, (node, line))
-        return line
+        return node, line
 
 
 class _Loader(yaml.SafeLoader):
@@ -95,7 +109,17 @@ def split_frontmatter(text: str) -> tuple[str, str]:
 
 
 def dump(data: dict[str, Any]) -> str:
-    return yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=110)
+    try:
+        return yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=110)
+    except (RecursionError, yaml.YAMLError) as error:
+        raise InvalidArgumentError(f"data must be JSON, at most {MAX_DEPTH} levels deep.") from error
+
+
+def join_frontmatter(data: dict[str, Any], body: str) -> str:
+    """A body that opens with a rule gets an empty frontmatter, so that it is not taken for one."""
+    if not data and not body.lstrip().startswith("---"):
+        return body
+    return f"---\n{dump(data) if data else ''}---\n{body}"
 
 
 def _line(node: yaml.Node) -> int:

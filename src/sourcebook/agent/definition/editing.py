@@ -1,0 +1,123 @@
+"""Reads and saves an agent's files for an editor. A save must leave the agent valid, and gain it no power."""
+
+import hashlib
+import os
+import threading
+from dataclasses import dataclass, replace
+from typing import Any
+
+from sourcebook.agent.definition import powers, schemas, syntax
+from sourcebook.agent.definition.folder import Folder
+from sourcebook.agent.definition.loading import read
+from sourcebook.agent.definition.model import Problem
+from sourcebook.agent.definition.problems import DefinitionError
+from sourcebook.agent.definition.source import Source
+from sourcebook.errors import InvalidArgumentError, NotFoundError, OutsideRootsError, SourcebookError
+from sourcebook.files.replacing import replace_file
+from sourcebook.ingest.paths import Target
+from sourcebook.limits import check_text
+
+MAX_PATH_CHARS = 200
+_BODY = "body"
+_saving = threading.Lock()
+
+
+class EditConflictError(SourcebookError):
+    """The file is not at the version that the editor read. Nothing was written."""
+
+    code = "conflict"
+
+
+@dataclass(frozen=True, slots=True)
+class AgentFile:
+    path: str
+    kind: str
+
+
+@dataclass(frozen=True, slots=True)
+class Draft:
+    """`data` is None if `text` does not parse. For Markdown it is the frontmatter's keys, and `body`."""
+
+    path: str
+    kind: str
+    text: str
+    version: str
+    data: dict[str, Any] | None
+    schema: dict[str, Any]
+    problems: tuple[Problem, ...]
+
+
+def list_files(directory: Target) -> list[AgentFile]:
+    """Links are left out, since they cannot be edited."""
+    folder = Folder.find(directory)
+    return [AgentFile(path, kind) for path, kind in folder.files.items() if not _is_linked(folder, path)]
+
+
+def read_file(directory: Target, path: str) -> Draft:
+    folder = Folder.find(directory)
+    kind = _kind_of(folder, path)
+    if path not in folder.files:
+        raise NotFoundError(f"The agent has no file {path}. List its files to see their names.")
+    schema, data = schemas.KINDS[kind].model_json_schema(), None
+    if source := Source.read(folder, path, []):
+        source.checked(schemas.KINDS[kind])  # Turns into text what only looks like a number.
+        data = source.parsed.data | ({_BODY: source.body} if folder.format == "markdown" else {})
+    if folder.format == "markdown":
+        schema["properties"][_BODY] = {"type": "string", "description": "The instructions, in Markdown."}
+    report, _ = read(folder)
+    problems = tuple(one for one in (*report.errors, *report.notices) if one.file == path)
+    return Draft(path, kind, folder.text(path), _version(folder, path), data, schema, problems)
+
+
+def save_file(
+    directory: Target,
+    path: str,
+    *,
+    text: str | None = None,
+    data: dict[str, Any] | None = None,
+    version: str | None,
+) -> Draft:
+    """`version` is the one that was read, or None for a new file. Saving `data` drops the YAML comments."""
+    with _saving:
+        before = Folder.find(directory)
+        _kind_of(before, path)
+        if version != (_version(before, path) if os.path.lexists(before.root / path) else None):
+            said = "has changed since it was read" if version else "exists already"
+            raise EditConflictError(f"{path} {said}. Read it again, and repeat the edit.")
+        content = check_text("text", _text_of(before, path, text, data)).encode()
+        after = replace(before, edits={path: content})
+        report, definitions = read(after)
+        if report.errors:
+            raise DefinitionError(report.errors)
+        powers.check_files(before, after)
+        powers.check_reach(read(before)[1], definitions)
+        replace_file(before.root / path, content)
+        return read_file(directory, path)
+
+
+def _kind_of(folder: Folder, path: str) -> str:
+    kind = folder.kind_of(check_text("path", path, MAX_PATH_CHARS))
+    if kind is None:
+        raise OutsideRootsError(f"{path!r} is not a name that a file of this agent can have.")
+    if _is_linked(folder, path):
+        raise OutsideRootsError(f"{path} is reached through a link. Edit it on the disk.")
+    return kind
+
+
+def _is_linked(folder: Folder, path: str) -> bool:
+    return os.path.realpath(folder.root / path) != str(folder.root / path)
+
+
+def _version(folder: Folder, path: str) -> str:
+    return hashlib.sha256(folder.read(path)).hexdigest()[:16]
+
+
+def _text_of(folder: Folder, path: str, text: str | None, data: dict[str, Any] | None) -> str:
+    if (text is None) == (data is None):
+        raise InvalidArgumentError(f"Give either the text or the data of {path}.")
+    if data is None:
+        return text or ""
+    if folder.format == "yaml":
+        return syntax.dump(data)
+    head = {key: value for key, value in data.items() if key != _BODY}
+    return syntax.join_frontmatter(head, check_text(_BODY, data.get(_BODY, "")))
