@@ -1,0 +1,45 @@
+"""Tasks and their decisions as parts of the graph."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import PurePosixPath
+
+from sourcebook.vault.graph.records import Edge, Node
+from sourcebook.vault.layout import Vault
+from sourcebook.vault.names import source_id_of
+from sourcebook.vault.shelf import brief
+from sourcebook.vault.tasks.records import TASKS
+
+LABEL_CHARS = 120
+
+_PAGE_FOLDERS = {"sources": "source", "code": "module", "concepts": "concept", "entities": "entity"}
+
+
+def graph_parts(vault: Vault, nodes: Iterable[Node]) -> tuple[list[Node], list[Edge]]:
+    """The nodes to add to `nodes`, and their edges. They rest on no source, since they are no evidence."""
+    tasks, known = TASKS.all(vault), {node.id: node for node in nodes}
+    earlier = {task.page_id for task in tasks}
+    added, edges = list[Node](), list[Edge]()
+    for task in tasks:
+        own = task.page_id
+        added.append(Node(id=own, type="memory_task", label=task.title, page_id=own))
+        for number, decision in enumerate(task.decisions, 1):
+            name, label = f"decision:{task.id}:{number}", brief(decision.text, LABEL_CHARS)
+            added.append(Node(id=name, type="decision", label=label, page_id=own))
+            edges.append(Edge.of(own, name, "records_decision"))
+        used = dict.fromkeys([*task.node_ids, *task.page_ids, *(f"source:{s}" for s in task.source_ids)])
+        edges += (Edge.of(own, name, "uses_context") for name in used if name in known)
+        edges += (Edge.of(own, name, "follows_up") for name in used if name in earlier)
+        touched = (name for path in task.changed_paths for name in _nodes_at(path, known) if name in known)
+        edges += (Edge.of(own, name, "touched") for name in dict.fromkeys(touched))
+    return added, edges
+
+
+def _nodes_at(changed: str, known: dict[str, Node]) -> Iterator[str]:
+    """A changed path is a page's, or starts above or below where a document's id does."""
+    path = PurePosixPath(changed)
+    if kind := _PAGE_FOLDERS.get(path.parent.name):
+        yield f"{kind}:{path.stem}"
+    for start in range(len(path.parts)):
+        source_id = source_id_of("/".join(path.parts[start:]))
+        yield from (f"source:{source_id}", f"module:{source_id}")
+    yield from (n.id for n in known.values() if n.type == "module" and n.label.endswith(f"/{changed}"))

@@ -1,0 +1,62 @@
+"""What `state/memory/tasks/` holds."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from sourcebook.vault.records import Record
+from sourcebook.vault.shelf import Kept, Shelf
+
+TaskStatus = Literal["active", "blocked", "completed", "archived"]
+
+
+class Entry(Record):
+    """A note or a decision."""
+
+    id: str
+    text: str
+    created_at: str
+
+
+class _Outline(Kept):
+    status: TaskStatus = "active"
+    agent: str | None = None
+    updated_at: str
+    context_pack_ids: list[str] = Field(default_factory=list)
+    changed_paths: list[str] = Field(default_factory=list)
+
+
+class TaskSummary(_Outline):
+    decision_count: int
+    follow_up_count: int
+
+
+class Task(_Outline):
+    session_ids: list[str] = Field(default_factory=list)
+    source_ids: list[str] = Field(default_factory=list)
+    page_ids: list[str] = Field(default_factory=list)
+    node_ids: list[str] = Field(default_factory=list)
+    git_refs: list[str] = Field(default_factory=list)
+    notes: list[Entry] = Field(default_factory=list)
+    decisions: list[Entry] = Field(default_factory=list)
+    outcome: str | None = None
+    follow_ups: list[str] = Field(default_factory=list)
+
+    @property
+    def page_id(self) -> str:
+        """Also the id of its node."""
+        return f"memory:{self.id}"
+
+
+class Written(Record):
+    task: Task
+    artifact_path: str
+    markdown_path: str
+
+
+class Handoff(Record):
+    task: Task
+    rendered: str
+
+
+TASKS = Shelf(Task, "Task", "memory/tasks", "memory/tasks")
