@@ -105,7 +105,9 @@ class Folder:
         self.prepare()
         shutil.rmtree(self.documents.parent, ignore_errors=True)
         texts.copy_documents(self.documents, self.files)
-        return [self._call(side, "ingest", folder=self.documents, query=self.query) for side in SIDES]
+        return [
+            self._call(side, "ingest", weigh=True, folder=self.documents, query=self.query) for side in SIDES
+        ]
 
     def _call(self, side: str, function: str, **arguments: object) -> Call:
         return self.work.call(side, function, store=self.documents.parent / side, **arguments)

@@ -35,6 +35,7 @@ class Call(NamedTuple):
     seconds: float
     """Of the whole process, from its start to its exit."""
     megabytes: float
+    """Its peak memory, if it was weighed."""
 
 
 @dataclass(frozen=True)
@@ -57,8 +58,10 @@ class Workspace:
         version = hashlib.sha256(requirements.read_bytes()).hexdigest()[:8]
         return self.prepared(f"{name}-{version}", lambda folder: install(folder, "-r", requirements))
 
-    def call(self, side: str, function: str, *, online: bool = False, **arguments: Any) -> Call:
-        """Each call is a new process, and is kept from the model hub unless it is `online`."""
+    def call(
+        self, side: str, function: str, *, online: bool = False, weigh: bool = False, **arguments: Any
+    ) -> Call:
+        """A new process, kept from the model hub unless it is `online`. To `weigh` it costs some CPU."""
         own = _ENVIRONMENTS.get(side)
         python = _python(self.environment(own)) if own else sys.executable
         variables = {
@@ -76,7 +79,7 @@ class Workspace:
             child = subprocess.Popen(
                 command, cwd=HERE.parent, env=variables, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
             )
-            peak = watcher.submit(peak_megabytes, child.pid, lambda: child.returncode is None)
+            peak = watcher.submit(peak_megabytes, child.pid, lambda: weigh and child.returncode is None)
             output, _ = child.communicate()
             seconds = time.perf_counter() - started
             if child.returncode:

@@ -99,3 +99,9 @@ def test_a_caption_typed_as_a_paragraph_is_repeated_with_its_own_table_only():
     chunks = chunk_blocks([caption, table])
     assert [chunk.text.split("\n")[0] for chunk in chunks] == [caption.text] * 3
     assert sum(caption.text in chunk.text for chunk in chunk_blocks([table, caption, table])) == 1
+
+
+def test_a_long_row_that_starts_with_a_bar_does_not_pass_for_the_table_s_head():
+    rows = (Row(("", "", "| " + "a" * 26)), Row(("1", "2", "3")))
+    chunks = chunk_blocks([Block("table", "", header=("Site", "Rack", ""), rows=rows)], 30)
+    assert "| Site | Rack |  |\n|---|---|---|\n| 1 | 2 | 3 |" in chunks[-1].text

@@ -13,9 +13,9 @@ BATCH = 10_000
 
 
 def timed(work: Callable[[], Any]) -> dict[str, Any]:
-    started, cpu = time.perf_counter(), time.process_time()
+    started = time.perf_counter()
     result = work()
-    return {"seconds": time.perf_counter() - started, "cpu": time.process_time() - cpu, "result": result}
+    return {"seconds": time.perf_counter() - started, "result": result}
 
 
 def timed_searches(search: Callable[[str], list[Any]], queries: list[str]) -> list[dict[str, Any]]:

@@ -63,7 +63,7 @@ def remove_site_furniture(root: Element) -> None:
     for element in list(root.iter(*_CONTAINERS)):
         if _is_furniture(element):
             element.clear(keep_tail=True)
-    mains = [main for main in _MAIN(root) if _letters(main)]
+    mains = {main for main in _MAIN(root) if _letters(main)}
     around = {ancestor for main in mains for ancestor in main.iterancestors()}
     for parent in around:
         if any(outer in mains for outer in (parent, *parent.iterancestors())):

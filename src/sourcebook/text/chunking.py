@@ -171,7 +171,8 @@ def _joint(previous: _Piece | None, piece: _Piece) -> str:
     """What stands between two pieces in a chunk."""
     if previous is None:
         return piece.table_head
-    same_table = piece.block is previous.block and previous.text.startswith("|") and piece.text[0] == "|"
+    under_same_head = piece.block is previous.block and piece.table_head == previous.table_head
+    same_table = under_same_head and previous.text.startswith("|") and piece.text[0] == "|"
     same_list = piece.block.kind == previous.block.kind and piece.block.kind in ("item", "contents")
     return "\n" if same_table or same_list else "\n\n" + piece.table_head
 
