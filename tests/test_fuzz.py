@@ -20,8 +20,8 @@ from sourcebook.text.terms import index_terms
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", 150))
 WORD = re.compile(r"w\d+z")
 ODD = [*" \n\t\r\xa0\u200b\ufeff\u0301\u2028éİß²٣ﷺ成ー😀|`#:.-_*\\'\"“”", "\n\n", "10"]
-TAGS = """p div span a b h1 h2 h6 ul ol li dl dt dd table thead tbody tfoot tr td th caption form pre br hr img
-    aside sup del section details summary blockquote svg body html select option"""
+TAGS = """p div span a b h1 h2 h6 ul ol li dl dt dd table thead tbody tfoot tr td th caption form pre br hr
+    img aside sup del section details summary blockquote svg body html select option"""
 ATTRIBUTES = """ class=note class=title class=toc class=field-list id=a href=#a href=b.html alt=icon start=-1
     value=² type=a colspan=0 colspan=3 colspan=² colspan=٣ rowspan=0 rowspan=2 role=presentation"""
 HTML = [
