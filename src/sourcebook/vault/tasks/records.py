@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import Field
+from pydantic import BaseModel, Field
 
 from sourcebook.vault.records import Record
 from sourcebook.vault.shelf import Kept, Shelf
@@ -10,8 +10,10 @@ from sourcebook.vault.shelf import Kept, Shelf
 TaskStatus = Literal["active", "blocked", "completed", "archived"]
 
 
-class Entry(Record):
-    """A note or a decision."""
+class Entry(BaseModel):
+    """A note or a decision. Not a `Record`, whose method `text` the field would hide."""
+
+    model_config = Record.model_config
 
     id: str
     text: str
