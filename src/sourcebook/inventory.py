@@ -1,22 +1,38 @@
 """Browsing a corpus: its entries and their aliases, outlines, pages, and followed folders."""
 
 import hashlib
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
 from sqlalchemy import select
 
 from sourcebook.errors import NotFoundError
 from sourcebook.limits import check_count, check_text
-from sourcebook.records import Entry, Heading, Hit
+from sourcebook.records import Entry, Gap, Heading, Hit
 from sourcebook.search.hits import hit_of
-from sourcebook.store import sources
+from sourcebook.store import gaps, sources, vectors
 from sourcebook.store.corpus import Corpus, Store
 from sourcebook.store.schema import chunks, documents
 from sourcebook.store.view import AnyRow, View
 from sourcebook.text.passages import citation_of
 
+if TYPE_CHECKING:
+    from sourcebook.store.vectors import Matrix
+
 ALIAS_PREFIX = "doc_"
+
+
+class Version(NamedTuple):
+    """What tells whether something derived from a document is still current."""
+
+    entry: Entry
+    format: str | None
+    text_hash: str
+    """Of the title and the passages."""
+    embedded_by: str | None
+    """The model's fingerprint, once every passage has its vector."""
 
 
 def alias_of(name: str) -> str:
@@ -36,6 +52,46 @@ class Inventory:
             rows = sorted(view.documents(), key=lambda row: (row.ingested_at, row.seq), reverse=True)
         failed = [_failure(source) for source in known.values() if source.error and not source.doc_id]
         return failed + [_entry(row, known.get(row.source)) for row in rows]
+
+    def versions(self) -> list[Version]:
+        """Of every document, in id order."""
+        with self._corpus.read() as view:
+            known, rows, model = sources.under(view, ""), view.documents(), view.fingerprint
+            query = view.rows(chunks).with_only_columns(*chunks.c["document_id", "digest", "vector_id"])
+            passages = view.connection.execute(query.order_by(chunks.c.id)).all()
+        digests = defaultdict(list)
+        for document, digest, _ in passages:
+            digests[document].append(digest)
+        pending = {document for document, _, vector in passages if vector is None}
+        return [
+            Version(
+                _entry(row, known.get(row.source)),
+                row.format,
+                hashlib.sha256(" ".join([row.title, *digests[row.id]]).encode()).hexdigest(),
+                None if row.id in pending else model,
+            )
+            for row in rows
+        ]
+
+    def change_mark(self) -> tuple[object, ...]:
+        """Equal for as long as the same documents are seen, and none is written."""
+        with self._corpus.read() as view:
+            return self._store.database.identity, view.key, view.seq, view.focus
+
+    def gaps(self) -> list[Gap]:
+        """What could not be read, and the files that changed since they were."""
+        with self._corpus.read() as view:
+            changed = gaps.changed_gaps(sources.under(view, "").values())
+            return gaps.bounded([*gaps.standing_gaps(view), *changed])
+
+    def centre(self, doc_id: str) -> "Matrix | None":
+        """The sum of the vectors that a document's passages have."""
+        with self._corpus.read() as view:
+            if (document := view.document(doc_id)) is None:
+                return None
+            ids = view.connection.scalars(select(chunks.c.id).where(chunks.c.document_id == document.id))
+            sums = [matrix.sum(axis=0) for _, matrix in vectors.stored(view, ids.all())]
+        return sum(sums[1:], sums[0]) if sums else None
 
     def of(self, doc_ids: Iterable[str]) -> dict[str, Entry]:
         """Those of the documents that still exist."""

@@ -24,7 +24,7 @@ from sourcebook.ingest.web import add_url
 from sourcebook.readers import format_of
 from sourcebook.records import Problem
 
-_URL = re.compile(r"[A-Za-z][A-Za-z0-9]+://")
+is_url = re.compile(r"[A-Za-z][A-Za-z0-9]+://").match
 _CREDENTIALS = re.compile(r"(?<=://)[^/?#]*@")
 
 
@@ -44,7 +44,7 @@ def add_sources(
 
     names = spellings(given)
     paths = []
-    for path in dict.fromkeys(resolve(name) for name in names if not _URL.match(name)):
+    for path in dict.fromkeys(resolve(name) for name in names if not is_url(name)):
         if scope_token is not None:
             raise InvalidArgumentError(f"A scope token belongs to a URL, and {path} is not one.")
         with reported(str(path)):
@@ -52,7 +52,7 @@ def add_sources(
                 paths.append(path)
     if paths:
         sync(pipeline, follow(pipeline.corpus, paths, labels), labels)
-    for url in filter(_URL.match, names):
+    for url in filter(is_url, names):
         with reported(url):
             add_url(pipeline, url, labels, scope_token)
 

@@ -1,9 +1,10 @@
 """An item's bytes, within the size limit."""
 
+import re
 import time
 from dataclasses import dataclass
 
-from sourcebook.errors import SourcebookError
+from sourcebook.errors import ReadError, SourcebookError
 from sourcebook.ingest.file_bytes import check_size
 from sourcebook.ingest.items import Item
 from sourcebook.ingest.walk import UNREADABLE
@@ -13,6 +14,8 @@ from sourcebook.settings import Settings
 from sourcebook.store.sources import stamp_of
 from sourcebook.store.writer import content_hash
 
+# The frontmatter of the wiki's pages and saved answers, wherever they have been copied to.
+_DERIVED = re.compile(rb"(?:\xef\xbb\xbf)?---\r?\n(?:[^\r\n]+\r?\n){0,50}?derived_by: \W?sourcebook\b")
 _FINE_TICK_SECONDS = 0.02
 _COARSE_TICK_SECONDS = 2.0
 
@@ -37,6 +40,9 @@ def load(item: Item, settings: Settings) -> Loaded | Failure:
     except OSError as error:
         reason = f"Cannot read it: {error.strerror}. Check that it exists and that you may read it."
         return Failure(UNREADABLE, reason)
+    if _DERIVED.match(data):
+        reason = "It was written from the documents, so it is never evidence. Add its sources instead."
+        return Failure(ReadError.code, reason)
     return Loaded(item, data, content_hash(data), stamp)
 
 

@@ -2,9 +2,8 @@
 
 import json
 import os
-import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -12,11 +11,14 @@ from pydantic import Field, ValidationError
 
 from sourcebook.book import PathLike, Sourcebook
 from sourcebook.errors import InvalidArgumentError, OutsideRootsError, StoreError, TooLargeError
+from sourcebook.files.replacing import replace_file
 from sourcebook.ingest.paths import resolve
+from sourcebook.vault.names import hash_of, source_id_of
 from sourcebook.vault.records import Record
 
 CONFIG_FILE = "swarmvault.config.json"
 SCHEMA_FILE = "swarmvault.schema.md"
+LOG = "log.md"
 LOCK_SECONDS = 600
 MAX_FILE_BYTES = 1024**3
 
@@ -56,20 +58,31 @@ class Vault:
         self.wiki = self._folder(self.config.workspace.wiki_dir)
         self.state = self._folder(self.config.workspace.state_dir)
         self.graph_path = self.state / "graph.json"
+        self._hashes: tuple[object, dict[str, str]] = (None, {})
+
+    def source_hashes(self) -> dict[str, str]:
+        """The semantic hash of each document now in the store, by source id. Callers must not alter it."""
+        known, mark = self._hashes, self.book.inventory.change_mark()
+        if known[0] != mark:
+            versions = self.book.inventory.versions()
+            known = self._hashes = mark, {source_id_of(v.entry.doc_id or ""): v.text_hash for v in versions}
+        return known[1]
+
+    def schema_text(self) -> str | None:
+        return None if self.schema_path.is_symlink() else text_of(self.schema_path)
+
+    def schema_hash(self) -> str:
+        return hash_of(text) if (text := self.schema_text()) else ""
+
+    def page_files(self) -> dict[str, Path]:
+        return {name: path for name, path in self.files(self.wiki, ".md").items() if name != LOG}
 
     def read(self, folder: Path, name: str) -> str | None:
         """The text of a file under `folder`. None if there is none, or if its name or a link leads out."""
         path = self.locate(folder, name)
         if path is None or not os.path.isfile(path):  # noqa: PTH113 (Path raises on an overlong name)
             return None
-        try:
-            if path.stat().st_size > MAX_FILE_BYTES:
-                raise TooLargeError(f"{path} is over {MAX_FILE_BYTES:,} bytes. Move it out of the vault.")
-            return path.read_text("utf-8-sig", "replace")
-        except FileNotFoundError:
-            return None
-        except OSError as error:
-            raise StoreError(f"Cannot read {path}: {error.strerror}. Check its permissions.") from error
+        return text_of(path)
 
     def locate(self, folder: Path, name: str) -> Path | None:
         """The real path of `name` under `folder`, unless that is outside the folder or the vault."""
@@ -84,24 +97,28 @@ class Vault:
         found = (path.relative_to(folder).as_posix() for path in folder.glob(pattern) if path.is_file())
         return sorted(name for name in found if self.locate(folder, name))
 
+    def files(self, folder: Path, ending: str) -> dict[str, Path]:
+        """The files at any depth under `folder`, by name. No link is followed, and hidden ones are left out.
+
+        Ten times faster than `names` and `read`, which resolve each path.
+        """
+        found: dict[str, Path] = {}
+        todo = [(folder, "")] if self._holds(os.path.realpath(folder)) and folder.is_dir() else []
+        for parent, prefix in todo:
+            with _reading(parent), os.scandir(parent) as entries:
+                for entry in entries:
+                    if entry.name.startswith(".") or not entry.name.isprintable():
+                        continue
+                    if entry.is_dir(follow_symlinks=False):
+                        todo.append((parent / entry.name, f"{prefix}{entry.name}/"))
+                    elif entry.name.endswith(ending) and entry.is_file(follow_symlinks=False):
+                        found[prefix + entry.name] = parent / entry.name
+        return dict(sorted(found.items()))
+
     def write(self, path: Path, text: str, *, durable: bool = True) -> None:
         """Replace a file at once. What can be regenerated need not be `durable` against power loss."""
         self._confine(path)
-        draft = path.with_name(f".{secrets.token_hex(8)}.tmp")
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with draft.open("wb") as file:
-                file.write(text.encode(errors="replace"))
-                if durable:
-                    file.flush()
-                    os.fsync(file.fileno())
-            draft.replace(path)
-        except OSError as error:
-            if draft.exists():
-                draft.unlink()
-            raise StoreError(
-                f"Cannot write {path}: {error.strerror}. Check space and permissions."
-            ) from error
+        replace_file(path, text.encode(errors="replace"), durable=durable)
 
     def delete(self, path: Path) -> None:
         self._confine(path)
@@ -129,9 +146,8 @@ class Vault:
         """Names what is generated, rather than `*`: the user may keep documents in a folder called `wiki`."""
         generated = {
             self.wiki: "index.md log.md sources/ code/ concepts/ entities/ candidates/ outputs/ graph/ "
-            "insights/ context/ memory/",
-            self.state: "graph.json compile-state.json analyses/ approvals/ context-packs/ memory/ "
-            "retrieval/ sessions/ locks/",
+            "context/ memory/",
+            self.state: "graph.json analyses/ approvals/ context-packs/ memory/ retrieval/ sessions/ locks/",
         }
         for folder, names in generated.items():
             if not (rules := folder / ".sourcebookignore").exists():
@@ -156,6 +172,24 @@ class Vault:
     def _confine(self, path: Path) -> None:
         if not self._holds(os.path.realpath(path.parent)):
             raise OutsideRootsError(f"{path.parent} is a link that leads out of the vault. Remove the link.")
+
+
+def text_of(path: Path) -> str | None:
+    """The text of a file that `Vault.files` or `Vault.locate` gave. None if it has gone since."""
+    with _reading(path):
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise TooLargeError(f"{path} is over {MAX_FILE_BYTES:,} bytes. Move it out of the vault.")
+        return path.read_text("utf-8-sig", "replace")
+    return None
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    try:
+        with suppress(FileNotFoundError):
+            yield
+    except OSError as error:
+        raise StoreError(f"Cannot read {path}: {error.strerror}. Check its permissions.") from error
 
 
 def _config(path: Path) -> Config:

@@ -2,9 +2,12 @@
 
 import math
 import re
+from collections.abc import Container
 
 from sourcebook.text.passages import parse_citation
 from sourcebook.vault.names import source_id_of
+
+CHARS_A_TOKEN = 4
 
 # What Markdown or Obsidian would act on. `a_b`, `C#`, `a * b` and `R&D` are text already, and stay readable.
 _ACTIVE = re.compile(
@@ -15,9 +18,12 @@ _LIST_NUMBER = re.compile(r"^(\d+)([.)](?: |$))")
 _ESCAPED = re.compile(r"\\([^\w\s]|_)")
 _CONTROLS = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")
 _NOT_IN_A_LABEL = str.maketrans("[]<>|`\\", "()‹›/'/")
-_LINK = re.compile(r"(?<!\\)\[\[([^\[\]|#\\\n]+)[^\[\]\n]*\]\]")
+_LINK = re.compile(r"\[(?<!\\\[)\[([^\[\]|#\\\n]+)[^\[\]\n]*\]\]")
 _PIN = re.compile(r"(?<!\\)\[((?:\\.|[^\[\]\\\n])+#\d{1,9}~[0-9a-f]{8})\]")
 _SOURCE = re.compile(r"(?<!\\)\[source:([^\[\]\s]+)\]")
+_SECTION = re.compile(
+    r"(?m)^## (?:Summary|Concepts|Entities|Claims|Sections|Questions|Related|Sources)$|^#+ |^- "
+)
 _CODE_LINE = re.compile(r"\s{2,}\S|\t|```|.*[{};]\s*$")
 
 
@@ -44,6 +50,19 @@ def links_in(text: str) -> list[str]:
     return list(dict.fromkeys(f"{target.strip().removesuffix('.md')}.md" for target in _LINK.findall(text)))
 
 
+def without_links(body: str, paths: Container[str]) -> str:
+    """A bullet that opens with a link to one of the pages is dropped. Any other link to one becomes text."""
+
+    def is_lost(found: re.Match[str] | None) -> bool:
+        return found is not None and f"{found[1]}.md" in paths
+
+    def shown(found: re.Match[str]) -> str:
+        return escape(_label(found)) if is_lost(found) else found[0]
+
+    lines = (line for line in body.split("\n") if not (line[:2] == "- " and is_lost(_LINK.match(line, 2))))
+    return _LINK.sub(shown, "\n".join(lines))
+
+
 def cite(pin: str) -> str:
     """`[doc#3~9f2c1a7e] [source:doc-5f1d02c7]`, to end the line that quotes the passage."""
     doc_id = (parse_citation(pin) or (pin,))[0]
@@ -60,6 +79,17 @@ def sources_in(text: str) -> list[str]:
     return _SOURCE.findall(text)
 
 
+def readable(body: str) -> str:
+    """The words that a reader sees: labels for links, and no pins or section names."""
+    labelled = _LINK.sub(_label, _SOURCE.sub("", _PIN.sub("", body)))
+    return unescape(_SECTION.sub("", labelled))
+
+
+def _label(found: re.Match[str]) -> str:
+    return found[0][2:-2].rpartition("|")[2]
+
+
 def estimate_tokens(text: str) -> int:
-    """One for 4 characters of prose, or for 3 on a line that looks like code."""
-    return math.ceil(sum(len(line) / (3 if _CODE_LINE.match(line) else 4) for line in text.splitlines(True)))
+    """A line that looks like code has one character less to a token."""
+    lines = text.splitlines(True)
+    return math.ceil(sum(len(line) / (CHARS_A_TOKEN - bool(_CODE_LINE.match(line))) for line in lines))

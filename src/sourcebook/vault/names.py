@@ -4,6 +4,7 @@ import hashlib
 import unicodedata
 from collections.abc import Callable
 from datetime import UTC, datetime
+from functools import lru_cache
 from itertools import count
 
 import regex
@@ -31,6 +32,7 @@ def unique(name: str, taken: Callable[[str], bool]) -> str:
     return next(one for n in count(1) if not taken(one := name if n == 1 else f"{name}-{n}"))
 
 
+@lru_cache(maxsize=100_000)
 def source_id_of(doc_id: str) -> str:
     """`on-call-5f1d02c7`: the same for as long as the document keeps its id."""
     return f"{slug(name_of(doc_id))}-{hash_of(doc_id)[:8]}"
@@ -41,8 +43,12 @@ def hash_of(text: str) -> str:
 
 
 def now() -> str:
+    return iso(datetime.now(UTC))
+
+
+def iso(time: datetime) -> str:
     """ISO 8601 in UTC, with milliseconds."""
-    return datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    return time.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 def stamp(time: str) -> str:

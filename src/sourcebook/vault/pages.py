@@ -8,6 +8,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from sourcebook.vault.names import hash_of
 from sourcebook.vault.records import Page
 
 MAX_FRONTMATTER_CHARS = 1_000_000
@@ -15,6 +16,8 @@ MAX_FRONTMATTER_CHARS = 1_000_000
 _FRONTMATTER = re.compile(r"---[ \t]*\n(.*?\n)??---[ \t]*(?:\n+|\Z)", re.DOTALL)
 _NOT_YAML = re.compile(r"[\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff<]|\[\[(?![\"\d])")
 _BARE = re.compile(r"(?!false$)[a-z][a-z_]{4,}")
+_SEAL = re.compile(r"""\nchecksum: ["']?([0-9a-f]{16})["']?(?=\n)""")
+_json = json.JSONEncoder(ensure_ascii=False).encode
 _OPTIONAL = ("related_page_ids", "related_node_ids", "related_source_ids")
 
 
@@ -26,9 +29,28 @@ def render(page: Page, body: str, extra: Mapping[str, Any] | None = None) -> str
 
 
 def with_frontmatter(fields: Mapping[str, Any], body: str) -> str:
-    """Each value is one line of JSON, which is YAML that no text can break out of."""
-    lines = "".join(f"{key}: {_value(value)}\n" for key, value in fields.items())
+    """Each value is one line of JSON, which is YAML that no text can break out of.
+
+    Ingest refuses a file that has `derived_by`.
+    """
+    marked = {"derived_by": "sourcebook", **fields}
+    lines = "".join(f"{key}: {_value(value)}\n" for key, value in marked.items())
     return f"---\n{lines}---\n\n{body.strip()}\n"
+
+
+def sealed(text: str) -> str:
+    """A rendered page with a checksum of itself, by which an edit shows without any other record."""
+    return text.replace("\n---\n", f'\nchecksum: "{hash_of(text)[:16]}"\n---\n', 1)
+
+
+def seal_of(text: str) -> str | None:
+    """None for a file that compile did not write."""
+    found = _SEAL.search(text.partition("\n---\n")[0] + "\n")
+    return found[1] if found else None
+
+
+def is_untouched(text: str) -> bool:
+    return seal_of(text) == hash_of(_SEAL.sub("", text, 1))[:16]
 
 
 def parse(text: str) -> tuple[dict[str, Any], str]:
@@ -53,8 +75,7 @@ def page_of(path: str, fields: Mapping[str, Any]) -> Page:
 def _value(value: object) -> str:
     if isinstance(value, str) and _BARE.fullmatch(value):
         return value
-    written = json.dumps(value, ensure_ascii=False)
-    return _NOT_YAML.sub(lambda found: f"\\u{ord(found[0][0]):04x}{found[0][1:]}", written)
+    return _NOT_YAML.sub(lambda found: f"\\u{ord(found[0][0]):04x}{found[0][1:]}", _json(value))
 
 
 def _fields(source: str) -> dict[str, Any] | None:

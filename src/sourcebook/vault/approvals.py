@@ -1,0 +1,274 @@
+"""Bundles of staged changes: made by compile, shown with diffs, then accepted or rejected."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import ValidationError
+
+from sourcebook.errors import InvalidArgumentError, NotFoundError, StoreError
+from sourcebook.limits import check_text
+from sourcebook.vault import page_index
+from sourcebook.vault.diffs import Diff, diff_of
+from sourcebook.vault.graph import files
+from sourcebook.vault.graph.building import build_graph
+from sourcebook.vault.graph.records import Graph
+from sourcebook.vault.layout import Vault
+from sourcebook.vault.names import hash_of, now, stamp, unique
+from sourcebook.vault.pages import page_of, parse
+from sourcebook.vault.publishing import Change, publish
+from sourcebook.vault.records import PageKind, Record
+from sourcebook.vault.sessions import record_session
+
+_MANIFEST, _GRAPH = "manifest.json", "state/graph.json"
+
+
+class Entry(Record):
+    page_id: str
+    title: str
+    kind: PageKind
+    change_type: Literal["create", "update", "delete"]
+    status: Literal["pending", "accepted", "rejected"] = "pending"
+    source_ids: list[str]
+    next_path: str | None = None
+    previous_path: str | None = None
+    edited_by_hand: bool
+    change_hash: str
+    """Of the live text and the staged one."""
+
+    @property
+    def path(self) -> str:
+        return self.next_path or self.previous_path or ""
+
+
+class Shown(Entry):
+    current_content: str | None
+    staged_content: str | None
+    change_summary: str | None = None
+    diff: str | None = None
+    structured_diff: Diff | None = None
+
+
+class Bundle(Record):
+    approval_id: str
+    created_at: str
+    notes: str | None = None
+    entries: list[Entry]
+
+
+class Summary(Record):
+    approval_id: str
+    created_at: str
+    bundle_type: str = "compile"
+    title: str = "Compile"
+    entry_count: int
+    pending_count: int
+    accepted_count: int
+    rejected_count: int
+    notes: str | None = None
+
+
+class Approval(Summary):
+    entries: list[Shown]
+
+
+class Decided(Summary):
+    updated_entries: list[str]
+
+
+def folder_of(vault: Vault, approval_id: str) -> Path:
+    return vault.state / "approvals" / approval_id
+
+
+def stage(vault: Vault, changes: Sequence[Change], graph: Graph | None) -> str | None:
+    """The id of the bundle that holds these changes. Earlier bundles are closed, and lose their texts.
+
+    The newest bundle serves again if it has the same changes, so a rejected overwrite is not asked twice.
+    """
+    entries, bundles = list(map(_entry, changes)), _bundles(vault)
+    if bundles and entries:
+        newest = bundles[0]
+        open_ = (e for e in newest.entries if e.status == "pending" or (e.status == "rejected" and not graph))
+        same = [entry.change_hash for entry in open_] == [entry.change_hash for entry in entries]
+        if same and _text(vault, newest, _GRAPH) == (graph and graph.text(indent=None)):
+            return newest.approval_id
+    for bundle in bundles:
+        _close(vault, bundle)
+    if not entries:
+        return None
+    time = now()
+    name = unique(f"compile-{stamp(time)}", lambda name: folder_of(vault, name).exists())
+    for change in changes:
+        if change.new is not None:
+            vault.write(folder_of(vault, name) / "wiki" / change.path, change.new, durable=False)
+    if graph:
+        vault.write(folder_of(vault, name) / _GRAPH, graph.text(indent=None))
+    _save(vault, Bundle(approval_id=name, created_at=time, entries=entries))
+    return name
+
+
+def list_approvals(vault: Vault) -> list[Summary]:
+    """Newest first."""
+    return [Summary(**_counts(bundle)) for bundle in _bundles(vault)]
+
+
+def read_approval(vault: Vault, approval_id: str, diff: bool = True) -> Approval:
+    bundle, entries = _bundle(vault, approval_id), []
+    for entry in bundle.entries:
+        _, old, new = _change(vault, bundle, entry)
+        shown = Shown(**dict(entry), current_content=old, staged_content=new)
+        if diff and entry.status == "pending":
+            shown.diff, shown.structured_diff = diff_of(entry.path, old or "", new or "")
+            shown.change_summary = shown.structured_diff.summary()
+        entries.append(shown)
+    return Approval(**_counts(bundle), entries=entries)
+
+
+def review_decision(
+    vault: Vault,
+    approval_id: str,
+    decision: str,
+    targets: Sequence[str] | None = None,
+    notes: str | None = None,
+) -> Decided:
+    """`targets` are page ids or paths; by default all that are pending. A conflict applies none of them."""
+    if decision not in ("accept", "reject"):
+        raise InvalidArgumentError(f"The decision must be accept or reject, not {decision!r}.")
+    with vault.lock("compile"):
+        bundle = _bundle(vault, approval_id)
+        chosen = _pending(bundle, targets or ())
+        bundle.notes = check_text("notes", notes) if notes else bundle.notes
+        for entry in chosen:
+            entry.status = "accepted" if decision == "accept" else "rejected"
+        if decision == "accept":
+            _apply(vault, bundle, chosen)
+        _save(vault, bundle)
+        page_ids = [entry.page_id for entry in chosen]
+        record_session(vault, "review", f"{decision} {approval_id}", {"page_ids": page_ids})
+    return Decided(**_counts(bundle), updated_entries=page_ids)
+
+
+def _pending(bundle: Bundle, targets: Sequence[str]) -> list[Entry]:
+    pending = [entry for entry in bundle.entries if entry.status == "pending"]
+    named = {name: entry for entry in pending for name in (entry.page_id, entry.path, f"wiki/{entry.path}")}
+    if missing := [target for target in targets if target not in named]:
+        raise NotFoundError(f"No pending entries of {bundle.approval_id} match: {', '.join(missing)}")
+    if not pending:
+        raise NotFoundError(
+            f"No pending entries are left in {bundle.approval_id}. {bundle.notes or ''}".strip()
+        )
+    return list({named[target].path: named[target] for target in targets}.values()) or pending
+
+
+def _apply(vault: Vault, bundle: Bundle, entries: list[Entry]) -> None:
+    applied = [_change(vault, bundle, entry) for entry in entries]
+    for entry, change in zip(entries, applied, strict=True):
+        is_done = change.old == change.new and (change.new is not None or entry.change_type == "delete")
+        if not is_done and _hash(change) != entry.change_hash:
+            raise _conflict(f"{entry.path} was edited")
+    if overtaken := _overtaken(vault, applied):
+        raise _conflict(f"A source of {overtaken} was changed or deleted")
+    for change in applied:
+        if change.undoes_an_edit:
+            vault.write(folder_of(vault, bundle.approval_id) / "replaced" / change.path, change.old or "")
+    staged = _text(vault, bundle, _GRAPH)
+    held = {entry.page_id for entry in bundle.entries if entry.status != "accepted"}
+    graph = _merged(Graph.model_validate_json(staged), files.load(vault) or Graph(), held) if staged else None
+    publish(vault, applied, graph, f"Accepted from {bundle.approval_id}")
+    page_index.refresh(vault)
+
+
+def _conflict(what: str) -> InvalidArgumentError:
+    return InvalidArgumentError(
+        f"Conflict: {what} after this bundle was staged, so nothing was accepted. "
+        "Stage again with `sourcebook compile --approve`, or accept other pages by name."
+    )
+
+
+def _overtaken(vault: Vault, applied: list[Change]) -> str | None:
+    hashes = vault.source_hashes()
+    pages = (page_of(change.path, parse(change.new)[0]) for change in applied if change.new)
+    return next((page.path for page in pages if page.source_semantic_hashes.items() - hashes.items()), None)
+
+
+def _merged(staged: Graph, live: Graph, held: set[str]) -> Graph:
+    """The staged graph, but the `held` pages keep their live nodes, and the edges that start at those."""
+    if not held:
+        return staged
+    nodes, edges, pages, sources = [], [], [], []
+    for graph, is_held in ((staged, False), (live, True)):
+        own = {node.id: node.model_copy() for node in graph.nodes if (node.page_id in held) == is_held}
+        nodes += own.values()
+        edges += [edge for edge in graph.edges if edge.source in own]
+        pages += [page for page in graph.pages if (page.id in held) == is_held]
+        sources += [source for source in graph.sources if f"source:{source.source_id}" in own]
+    merged = build_graph(nodes, edges, [community.node_ids for community in staged.communities])
+    merged.generated_at, merged.pages, merged.sources = staged.generated_at, pages, sources
+    return merged
+
+
+def _entry(change: Change) -> Entry:
+    page = page_of(change.path, parse(change.new or change.old or "")[0])
+    return Entry(
+        page_id=page.id,
+        title=page.title,
+        kind=page.kind,
+        change_type="create" if change.old is None else "delete" if change.new is None else "update",
+        source_ids=page.source_ids,
+        next_path=None if change.new is None else change.path,
+        previous_path=None if change.old is None else change.path,
+        edited_by_hand=change.undoes_an_edit,
+        change_hash=_hash(change),
+    )
+
+
+def _hash(change: Change) -> str:
+    return hash_of(repr(tuple(change)))[:16]
+
+
+def _change(vault: Vault, bundle: Bundle, entry: Entry) -> Change:
+    return Change(entry.path, vault.read(vault.wiki, entry.path), _text(vault, bundle, f"wiki/{entry.path}"))
+
+
+def _close(vault: Vault, bundle: Bundle) -> None:
+    """Staged texts may quote a source that has since been deleted. What they `replaced` is the user's."""
+    if pending := [entry for entry in bundle.entries if entry.status == "pending"]:
+        for entry in pending:
+            entry.status = "rejected"
+        bundle.notes = "A later compile superseded it."
+        _save(vault, bundle)
+    for part in ("wiki", "state"):
+        for path in vault.files(folder_of(vault, bundle.approval_id) / part, "").values():
+            vault.delete(path)
+
+
+def _counts(bundle: Bundle) -> dict[str, Any]:
+    counts = Counter(entry.status for entry in bundle.entries)
+    return bundle.model_dump(by_alias=False, exclude={"entries"}) | {
+        "entry_count": len(bundle.entries),
+        **{f"{status}_count": counts[status] for status in ("pending", "accepted", "rejected")},
+    }
+
+
+def _bundles(vault: Vault) -> list[Bundle]:
+    names = vault.names(vault.state / "approvals", f"*/{_MANIFEST}")
+    return [_bundle(vault, name) for name in sorted((name.split("/")[0] for name in names), reverse=True)]
+
+
+def _bundle(vault: Vault, approval_id: str) -> Bundle:
+    text = vault.read(vault.state / "approvals", f"{check_text('approvalId', approval_id)}/{_MANIFEST}")
+    if text is None:
+        raise NotFoundError(f"Approval bundle not found: {approval_id}")
+    try:
+        return Bundle.model_validate_json(text).model_copy(update={"approval_id": approval_id})
+    except ValidationError as error:
+        raise StoreError(f"{folder_of(vault, approval_id)} is damaged. Delete that folder.") from error
+
+
+def _text(vault: Vault, bundle: Bundle, name: str) -> str | None:
+    return vault.read(folder_of(vault, bundle.approval_id), name)
+
+
+def _save(vault: Vault, bundle: Bundle) -> None:
+    vault.write(folder_of(vault, bundle.approval_id) / _MANIFEST, bundle.text())

@@ -1,0 +1,75 @@
+"""Brings the wiki and the graph in step with the store, or stages that for review."""
+
+from contextlib import suppress
+
+from pydantic import Field
+
+from sourcebook.errors import StoreError
+from sourcebook.limits import check_count
+from sourcebook.records import Gap
+from sourcebook.store.gaps import bounded
+from sourcebook.vault import approvals, page_index
+from sourcebook.vault.budget import MIN_TOKENS, TokenStats
+from sourcebook.vault.edition import edition_of
+from sourcebook.vault.graph import files
+from sourcebook.vault.graph.records import Graph
+from sourcebook.vault.layout import Vault
+from sourcebook.vault.publishing import COMPILED, changes, publish, read_wiki
+from sourcebook.vault.records import Record
+from sourcebook.vault.sessions import record_session
+
+
+class Compiled(Record):
+    graph_path: str
+    page_count: int
+    changed_pages: list[str]
+    """Written or deleted; when `staged`, to be."""
+    source_count: int
+    staged: bool
+    approval_id: str | None = None
+    approval_dir: str | None = None
+    conflicts: list[str]
+    """Pages edited by hand that would have changed. They are as they were; the bundle has their new text."""
+    gaps: list[Gap]
+    token_stats: TokenStats | None
+    promoted_page_ids: list[str] = Field(default_factory=list)
+    candidate_page_count: int = 0
+    """A topic is active from its first compile, since a second one must change nothing."""
+
+
+def compile_vault(vault: Vault, approve: bool = False, max_tokens: int | None = None) -> Compiled:
+    """With `approve`, no live file changes until `review_decision` accepts it."""
+    if max_tokens is not None:
+        check_count("maxTokens", max_tokens, MIN_TOKENS)
+    with vault.lock("compile"):
+        live = None
+        with suppress(StoreError):  # A damaged graph is written anew.
+            live = files.load(vault)
+        present = read_wiki(vault)
+        saved = {path: text for path, text in present.items() if not path.startswith(COMPILED)}
+        edition = edition_of(vault, live or Graph(), saved, max_tokens)
+        graph = edition.graph
+        found = list(changes(present, edition.texts))
+        conflicts = [change for change in found if change.undoes_an_edit]
+        new_graph = None if graph == live else graph
+        if approve:
+            bundle, changed = approvals.stage(vault, found, new_graph), [change.path for change in found]
+        else:
+            changed = publish(vault, (c for c in found if not c.undoes_an_edit), new_graph, "Compiled")
+            bundle = approvals.stage(vault, conflicts, None)
+            page_index.refresh(vault)
+        if changed:
+            facts = {"staged": approve, "approval_id": bundle, "changed_pages": len(changed)}
+            record_session(vault, "compile", "wiki", facts)
+    return Compiled(
+        graph_path=str(vault.graph_path),
+        page_count=len(graph.pages),
+        changed_pages=changed,
+        source_count=len(graph.sources),
+        staged=approve,
+        approval_id=bundle,
+        approval_dir=bundle and str(approvals.folder_of(vault, bundle)),
+        conflicts=[change.path for change in conflicts],
+        gaps=bounded(edition.gaps) + vault.book.inventory.gaps(),
+        token_stats=edition.token_stats,
+    )

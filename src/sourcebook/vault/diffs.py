@@ -1,0 +1,63 @@
+"""The difference between two texts of a page, as a unified diff and as data."""
+
+import difflib
+import re
+from typing import Any, Literal
+
+from sourcebook.vault.pages import parse
+from sourcebook.vault.records import Record
+
+_RANGES = re.compile(r"@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@")
+_LINE_TYPES: dict[str, Literal["add", "remove", "context"]] = {"+": "add", "-": "remove", " ": "context"}
+
+
+class Line(Record):
+    type: Literal["add", "remove", "context"]
+    value: str
+
+
+class Hunk(Record):
+    old_start: int
+    old_lines: int
+    new_start: int
+    new_lines: int
+    lines: list[Line]
+
+
+class FieldChange(Record):
+    key: str
+    before: Any
+    after: Any
+
+
+class Diff(Record):
+    hunks: list[Hunk]
+    added_lines: int
+    removed_lines: int
+    frontmatter_changes: list[FieldChange]
+
+    def summary(self) -> str:
+        return f"Lines added: {self.added_lines:,}. Lines removed: {self.removed_lines:,}."
+
+
+def diff_of(path: str, old: str, new: str) -> tuple[str, Diff]:
+    unified = list(
+        difflib.unified_diff(old.splitlines(), new.splitlines(), f"a/{path}", f"b/{path}", lineterm="")
+    )
+    hunks = []
+    for line in unified[2:]:
+        if ranges := _RANGES.match(line):
+            a, b, c, d = map(int, ranges.groups("1"))
+            hunks.append(Hunk(old_start=a, old_lines=b, new_start=c, new_lines=d, lines=[]))
+        else:
+            hunks[-1].lines.append(Line(type=_LINE_TYPES[line[0]], value=line[1:]))
+    marks = [line[0] for line in unified[2:]]
+    before, after = parse(old)[0], parse(new)[0]
+    fields = [
+        FieldChange(key=key, before=before.get(key), after=after.get(key))
+        for key in before | after
+        if before.get(key) != after.get(key)
+    ]
+    return "".join(f"{line}\n" for line in unified), Diff(
+        hunks=hunks, added_lines=marks.count("+"), removed_lines=marks.count("-"), frontmatter_changes=fields
+    )

@@ -1,0 +1,96 @@
+"""A full-text index of the pages, which the store must never hold. It is a cache of the files in `wiki/`."""
+
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+
+from sourcebook.errors import StoreError
+from sourcebook.store.sources import stamp_of
+from sourcebook.text.terms import index_terms
+from sourcebook.vault.layout import Vault, text_of
+from sourcebook.vault.markup import readable
+from sourcebook.vault.pages import page_of, parse
+
+TITLE_WEIGHT = 8.0
+
+_SCHEMA = """
+    PRAGMA secure_delete = ON;
+    CREATE TABLE IF NOT EXISTS files (id INTEGER PRIMARY KEY, path TEXT UNIQUE, stamp TEXT);
+    CREATE VIRTUAL TABLE IF NOT EXISTS pages
+        USING fts5(title, body, tokenize = "ascii tokenchars '-_./:@+#'");
+"""
+_RANKED = f"""
+    SELECT path FROM pages JOIN files ON files.id = pages.rowid WHERE pages MATCH ?
+    ORDER BY bm25(pages, {TITLE_WEIGHT}, 1), path
+"""
+
+
+def path_of(vault: Vault) -> Path:
+    return vault.state / "retrieval" / "fts-000.sqlite"
+
+
+def ranked(vault: Vault, terms: Sequence[str]) -> list[str]:
+    """The paths of the pages that hold any of the analyser's terms, best first."""
+    refresh(vault)
+    query = " OR ".join('"{}"'.format(term.replace('"', '""')) for term in terms)
+    with _opened(vault) as index:
+        return [path for (path,) in index.execute(_RANKED, [query])] if terms else []
+
+
+def is_stale(vault: Vault) -> bool:
+    with suppress(StoreError):
+        if path_of(vault).exists():
+            with _opened(vault) as index:
+                return _known(index) != _stamps(vault)
+    return True
+
+
+def refresh(vault: Vault, *, rebuild: bool = False) -> None:
+    """Read the pages that changed. An index that cannot be read is made anew."""
+    with vault.lock("retrieval"):
+        if not rebuild:
+            with suppress(StoreError):
+                return _update(vault)
+        vault.delete(path_of(vault))
+        return _update(vault)
+
+
+def _update(vault: Vault) -> None:
+    with _opened(vault) as index:
+        known, stamps = _known(index), _stamps(vault)
+        for path, _ in known.items() - stamps.items():
+            index.execute("DELETE FROM pages WHERE rowid = (SELECT id FROM files WHERE path = ?)", [path])
+            index.execute("DELETE FROM files WHERE path = ?", [path])
+        for path, stamp in sorted(stamps.items() - known.items()):
+            fields, body = parse(text_of(vault.wiki / path) or "")
+            terms = (" ".join(index_terms(text)) for text in (page_of(path, fields).title, readable(body)))
+            row = index.execute("INSERT INTO files (path, stamp) VALUES (?, ?)", [path, stamp]).lastrowid
+            index.execute("INSERT INTO pages (rowid, title, body) VALUES (?, ?, ?)", [row, *terms])
+
+
+def _known(index: sqlite3.Connection) -> dict[str, str]:
+    return dict(index.execute("SELECT path, stamp FROM files"))
+
+
+def _stamps(vault: Vault) -> dict[str, str]:
+    stamps = {}
+    for name, path in vault.page_files().items():
+        with suppress(FileNotFoundError):
+            stamps[name] = stamp_of(path.stat())
+    return stamps
+
+
+@contextmanager
+def _opened(vault: Vault) -> Iterator[sqlite3.Connection]:
+    path = path_of(vault)
+    with vault.lock("retrieval"):
+        if vault.locate(vault.state, f"retrieval/{path.name}") is None:
+            raise StoreError(f"{path} is a link that leads out of the vault. Remove the link.")
+        try:
+            path.parent.mkdir(exist_ok=True)
+            with closing(sqlite3.connect(path)) as index, index:
+                index.executescript(_SCHEMA)
+                yield index
+        except (sqlite3.Error, OSError) as error:
+            raise StoreError(f"Cannot use {path}: {error}. Run `sourcebook doctor --repair`.") from error

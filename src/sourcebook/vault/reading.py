@@ -1,0 +1,93 @@
+"""Pages as they are served: without what their sources no longer say, even before the next compile."""
+
+from typing import Any
+
+from sourcebook.errors import NotFoundError
+from sourcebook.limits import check_text
+from sourcebook.vault.current import current_graph
+from sourcebook.vault.layout import Vault, text_of
+from sourcebook.vault.markup import pins_in, without_links
+from sourcebook.vault.pages import page_of, parse, with_frontmatter
+from sourcebook.vault.publishing import COMPILED, is_compiled
+from sourcebook.vault.records import Page, Record
+
+
+class WorkspaceInfo(Record):
+    root_dir: str
+    config_path: str
+    schema_path: str
+    raw_dir: str
+    wiki_dir: str
+    state_dir: str
+    agent_dir: str
+    inbox_dir: str
+    source_count: int
+    page_count: int
+
+
+class PageText(Record):
+    path: str
+    title: str
+    frontmatter: dict[str, Any]
+    content: str
+
+
+def workspace_info(vault: Vault) -> WorkspaceInfo:
+    """`raw_dir` is the store, which keeps the originals."""
+    return WorkspaceInfo(
+        root_dir=str(vault.root),
+        config_path=str(vault.config_path),
+        schema_path=str(vault.schema_path),
+        raw_dir=str(vault.book.path),
+        wiki_dir=str(vault.wiki),
+        state_dir=str(vault.state),
+        agent_dir=str(vault.out / vault.config.workspace.agent_dir),
+        inbox_dir=str(vault.root / vault.config.workspace.inbox_dir),
+        source_count=len(vault.source_hashes()),
+        page_count=len(list_pages(vault)),
+    )
+
+
+def list_pages(vault: Vault) -> list[Page]:
+    """The compiled pages that stand, and what the user has saved up to now, by path."""
+    graph = current_graph(vault, compile_missing=False)
+    compiled = {page.path: page for page in (graph.pages if graph else ()) if page.path.startswith(COMPILED)}
+    return [
+        compiled.get(name) or page_of(name, parse(text_of(path) or "")[0])
+        for name, path in vault.page_files().items()
+        if name in compiled or not name.startswith(COMPILED)
+    ]
+
+
+def read_page(vault: Vault, path: str) -> PageText:
+    text = page_text(vault, path)
+    if text is None:
+        raise NotFoundError(f"Page not found: {path}")
+    fields, body = parse(text)
+    return PageText(path=path, title=page_of(path, fields).title, frontmatter=fields, content=body)
+
+
+def page_text(vault: Vault, path: str) -> str | None:
+    """The file, frontmatter included. A compiled page whose sources are all gone is not found.
+
+    One whose sources changed is marked stale, and lacks the lines whose pins no longer hold.
+    """
+    real = vault.locate(vault.wiki, check_text("path", path))
+    text = vault.read(vault.wiki, path)
+    if real is None or text is None:
+        return None
+    if not is_compiled(real.relative_to(vault.wiki.resolve()).as_posix(), text):
+        return text
+    fields, body = parse(text)
+    hashes, compiled_from = vault.source_hashes(), page_of(path, fields).source_semantic_hashes
+    if compiled_from and hashes.keys().isdisjoint(compiled_from):
+        return None
+    if compiled_from.items() <= hashes.items():
+        return text
+    lines = (line for line in body.split("\n") if all(pin_holds(vault, pin) for pin in pins_in(line)))
+    gone = {f"sources/{name}.md" for name in compiled_from.keys() - hashes.keys()}
+    return with_frontmatter(fields | {"freshness": "stale"}, without_links("\n".join(lines), gone))
+
+
+def pin_holds(vault: Vault, pin: str) -> bool:
+    return vault.book.resolve(pin).status in ("current", "moved")

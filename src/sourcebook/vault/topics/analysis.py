@@ -1,0 +1,117 @@
+"""What compile needs of each source. It is worked out once for each version, and kept in a file."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+import regex
+from pydantic import ValidationError
+
+from sourcebook.book import Sourcebook
+from sourcebook.errors import MissingExtraError, ModelError, ReadError, TooLargeError
+from sourcebook.inventory import Version
+from sourcebook.records import Chunk, Gap
+from sourcebook.text.units import units
+from sourcebook.vault.code import Module, read_module
+from sourcebook.vault.layout import Vault, text_of
+from sourcebook.vault.names import source_id_of
+from sourcebook.vault.records import Record
+from sourcebook.vault.topics.frames import frame_of
+from sourcebook.vault.topics.phrases import Phrase, find_phrases
+
+FORMAT = 1
+"""Raise it with any change to what an analysis holds."""
+QUOTE_CHARS = range(12, 451)
+MIN_PHRASES, PHRASES_A_PASSAGE = 30, 3
+EMBEDDED_PHRASES = 12
+"""And one more for every two passages."""
+MAX_SECTIONS = 30
+
+_PROSE = regex.compile(r"\p{Ll}{2}\S* +\S+ +\S|\p{Lo}{4}")
+_CONTENTS = regex.compile(r"\.{4}|(?:\. ){4}")
+
+
+class Quote(NamedTuple):
+    text: str
+    """A sentence or table row, verbatim but for its line breaks."""
+    pin: str
+    section: str
+    frame: int
+    """See `frame_of`."""
+
+
+class Analysis(Record):
+    recipe: str
+    quotes: list[Quote]
+    phrases: dict[str, Phrase]
+    sections: list[tuple[str, str]]
+    """The main headings, each with the pin of its first passage."""
+    module: Module | None = None
+
+
+def analyse_all(vault: Vault, versions: Sequence[Version]) -> tuple[dict[str, Analysis], list[Gap]]:
+    """By source id. One that has a gap is not kept, so it is tried again. Hold the `compile` lock."""
+    folder = vault.state / "analyses"
+    kept = vault.files(folder, ".json")
+    analyses, gaps = {}, list[Gap]()
+    for version in versions:
+        source_id = source_id_of(doc_id := version.entry.doc_id or "")
+        recipe = f"{FORMAT} {version.text_hash} {version.embedded_by} {version.entry.source}"
+        recipe += f" {version.entry.content_hash}"
+        path, analysis = kept.pop(f"{source_id}.json", None), None
+        with suppress(ValidationError):
+            analysis = path and Analysis.model_validate_json(text_of(path) or "")
+        if not analysis or analysis.recipe != recipe:
+            analysis = _analyse(vault.book, doc_id, recipe)
+            try:
+                analysis.module = read_module(vault.book, doc_id)
+                if version.embedded_by:
+                    _weigh_by_meaning(vault.book, version, analysis.phrases)
+            except (MissingExtraError, ModelError, ReadError, TooLargeError) as error:
+                gaps.append(Gap(error.code, doc_id, str(error)))
+                analysis.recipe = ""
+            vault.write(folder / f"{source_id}.json", analysis.text(indent=None), durable=False)
+        analyses[source_id] = analysis
+    for path in kept.values():
+        vault.delete(path)
+    return analyses, gaps
+
+
+def _analyse(book: Sourcebook, doc_id: str, recipe: str) -> Analysis:
+    document = book.get(doc_id)
+    quotes = list({quote.text: quote for chunk in document.chunks for quote in _quotes(chunk)}.values())
+    starts: dict[tuple[str, ...], str] = {}
+    for chunk in document.chunks:
+        for depth in range(len(chunk.headings)):
+            starts.setdefault(tuple(chunk.headings[: depth + 1]), chunk.pin)
+    limit = MIN_PHRASES + PHRASES_A_PASSAGE * len(document.chunks)
+    phrases = find_phrases([quote.text for quote in quotes], document.title, (p[-1] for p in starts), limit)
+    main = set(sorted(starts, key=len)[:MAX_SECTIONS])
+    sections = [
+        (path[-1], pin) for path, pin in starts.items() if path in main and path[-1] != document.title
+    ]
+    return Analysis(recipe=recipe, quotes=quotes, phrases=phrases, sections=sections)
+
+
+def _quotes(chunk: Chunk) -> Iterator[Quote]:
+    section = chunk.headings[-1] if chunk.headings else ""
+    for unit in units(chunk.text):
+        text = " ".join(unit.text.split()) if unit.kind == "row" else unit.plain
+        is_prose = unit.kind in ("sentence", "item", "row") and _PROSE.search(text)
+        if is_prose and len(text) in QUOTE_CHARS and not _CONTENTS.search(text):
+            yield Quote(text, chunk.pin, section, 0 if unit.kind == "row" else frame_of(text))
+
+
+def _weigh_by_meaning(book: Sourcebook, version: Version, phrases: dict[str, Phrase]) -> None:
+    """Of the weightiest phrases, those nearest to the document as a whole gain up to double."""
+    keys = list(phrases)[: EMBEDDED_PHRASES + version.entry.chunks // 2]
+    centre = book.inventory.centre(version.entry.doc_id or "") if keys else None
+    if centre is None:
+        return
+    embedder = book.models.embedder()
+    if embedder.fingerprint != version.embedded_by:
+        raise ModelError("Its vectors are from another model. Run `sourcebook reindex`.")
+    nearness = embedder.embed_passages([phrases[key].label for key in keys]) @ centre
+    for place, at in enumerate(nearness.argsort(kind="stable"), 1):
+        phrase = phrases[keys[at]]
+        phrases[keys[at]] = phrase._replace(weight=phrase.weight * (0.7 + 1.3 * (place / len(keys)) ** 2))

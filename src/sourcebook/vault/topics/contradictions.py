@@ -1,0 +1,85 @@
+"""Finds sentences of different sources that say different things about one subject. It needs no model."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from itertools import combinations
+from typing import NamedTuple
+
+from sourcebook.answers.gate.quantities import Quantity, find_quantities
+from sourcebook.vault.topics.analysis import Analysis, Quote
+from sourcebook.vault.topics.frames import days_in, is_denial, subject_terms
+
+MAX_ALIKE = 6
+"""A wording that more sentences share is a template, filled in for a different subject each time."""
+MAX_HOLDERS = 40
+"""A term of more sentences with figures than this does not bring two together."""
+
+_FIGURE = re.compile(r"\d")
+
+
+class Claim(NamedTuple):
+    source_id: str
+    quote: Quote
+
+
+def find_contradictions(
+    analyses: Mapping[str, Analysis], titles: Mapping[str, str]
+) -> list[tuple[Claim, Claim]]:
+    claims = [Claim(name, quote) for name, one in analyses.items() for quote in one.quotes if quote.frame]
+    pairs = dict.fromkeys([*_same_wording(claims), *_near_wording(claims)])
+    return sorted(
+        (a, b)
+        for a, b in pairs
+        if a.source_id != b.source_id and _differ(a.quote, b.quote) and _same_subject(a, b, titles)
+    )
+
+
+def _same_wording(claims: list[Claim]) -> Iterator[tuple[Claim, Claim]]:
+    alike = defaultdict(list)
+    for claim in claims:
+        alike[claim.quote.frame].append(claim)
+    for group in alike.values():
+        if 1 < len({claim.quote.text for claim in group}) <= MAX_ALIKE and len(group) <= MAX_HOLDERS:
+            yield from combinations(group, 2)
+
+
+def _near_wording(claims: list[Claim]) -> Iterator[tuple[Claim, Claim]]:
+    """Sentences with figures, of which one has all the terms of the other, and few more."""
+    figured = [claim for claim in claims if _FIGURE.search(claim.quote.text)]
+    terms = [subject_terms(claim.quote.text) for claim in figured]
+    holders = defaultdict(list)
+    for at, own in enumerate(terms):
+        for term in own:
+            holders[term].append(at)
+    for at, own in enumerate(terms):
+        rarest = min((holders[term] for term in own), key=len)
+        for other in rarest if len(rarest) <= MAX_HOLDERS else ():
+            if own < terms[other] and len(own) >= 0.6 * len(terms[other]):
+                yield figured[min(at, other)], figured[max(at, other)]
+
+
+def _differ(one: Quote, other: Quote) -> bool:
+    if one.text == other.text:
+        return False
+    ours, theirs = (_figures(quote.text) for quote in (one, other))
+    only_ours, only_theirs = _unmatched(ours, theirs), _unmatched(theirs, ours)
+    if is_denial(one.text) != is_denial(other.text):
+        return one.frame == other.frame and not only_ours and not only_theirs
+    days = days_in(one.text), days_in(other.text)
+    if all(days) and days[0].isdisjoint(days[1]):
+        return True
+    # Where two figures differ, one of them says which case is meant: "In 2022 we had 500 staff".
+    return len(only_ours) == len(only_theirs) == 1 and only_ours[0].comparable_to(only_theirs[0])
+
+
+def _figures(text: str) -> list[Quantity]:
+    return [quantity for quantity in find_quantities(text) if not quantity.is_article]
+
+
+def _unmatched(ours: list[Quantity], theirs: list[Quantity]) -> list[Quantity]:
+    return [a for a in ours if not any(a.agrees_with(b) or b.agrees_with(a) for b in theirs)]
+
+
+def _same_subject(one: Claim, other: Claim, titles: Mapping[str, str]) -> bool:
+    return True
