@@ -50,9 +50,12 @@ class Problem:
     line: int | None
     suggestion: str
 
+    @property
+    def place(self) -> str:
+        return f"{self.file}:{self.line}" if self.line else self.file
+
     def __str__(self) -> str:
-        place = f"{self.file}:{self.line}" if self.line else self.file
-        return f"{place}: [{self.code}] {self.message} {self.suggestion}"
+        return f"{self.place}: [{self.code}] {self.message} {self.suggestion}"
 
 
 @dataclass(frozen=True, slots=True)

@@ -79,6 +79,8 @@ class Provenance(Spec):
     ]
     version: Version
     authored_date: str | None = None
+    registry: str | None = None
+    vendor: str | None = None
 
 
 class ServerSpec(Spec):
