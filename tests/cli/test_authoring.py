@@ -1,5 +1,7 @@
+import re
+
 import pytest
-from support.agent_files import archetype, topology, workspace, write
+from support.agent_files import EXAMPLES, archetype, topology, workspace, write
 
 from sourcebook.agent.definition import load
 
@@ -53,3 +55,15 @@ def test_validate_gives_each_problem_a_code_place_and_fix(cli, tmp_path):
     write(tmp_path, {"topologies/main.yaml": topology()})
     outcome = cli("validate")
     assert outcome.code == 0 and "`storage`" in outcome.out and "topologies: main" in outcome.out
+
+
+def test_the_manuals_commands_and_files_work(cli, tmp_path):
+    page = (EXAMPLES.parent / "docs" / "agent-files.md").read_text()
+    commands = re.findall(r"(?m)^sourcebook (.*)", page)
+    assert [cli(*command.split()).code for command in commands] == [0] * 4
+    for text, path in re.findall(r"(?ms)^```yaml\n(# ([\w./-]+).*?)^```", page):
+        is_markdown = path.endswith(".md")
+        write(tmp_path, {f"helper/{path}": f"---\n{text}---\n"} if is_markdown else {f"desk/{path}": text})
+    helper, team = load("helper"), load("desk", "team")
+    assert helper.servers["web"].offers("fetch") and (helper.notices, team.notices) == ((), ())
+    assert [binding.skill.id for binding in team.bindings] == ["grounding-check", "on-topic"]

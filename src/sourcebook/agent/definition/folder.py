@@ -32,7 +32,12 @@ _PATHS = {
         "markdown-skill": rf"skills/{_NAME}/skill\.md",
     },
 }
-_SUBFOLDERS = ("archetypes", "skills", "topologies")
+_SUBFOLDERS = ("agent", "archetypes", "skills", "topologies", "triggers")
+_LOOKALIKE = re.compile(
+    rf"(?:agent/)?(?:soul\.md.*|skills/(?!readme)(?:{_NAME}\.(?:md|ya?ml)|.*/skill\.md.*)|triggers/{_YAML_FILE})"
+    r"|agent/agents\.md.*",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -47,8 +52,8 @@ class Folder:
     @classmethod
     def find(cls, directory: Target) -> "Folder":
         root = resolve(directory)
-        if not root.is_dir():
-            raise DefinitionError([problem("workspace.not-found", "There is no such folder.", str(root))])
+        if not is_folder(root):
+            raise DefinitionError([problem("workspace.not-found", "It is not a folder.", str(root))])
         workspace = cls(root, "yaml")
         if workspace.of_kind("workspace"):
             return workspace
@@ -72,15 +77,18 @@ class Folder:
     @cached_property
     def files(self) -> dict[str, str]:
         """Each path's kind, in the order of kinds and then of names."""
-        tops = list((self.root / self.prefix).glob("*"))
-        inside = (path for top in tops if top.name.lower() in _SUBFOLDERS for path in _below(top))
-        paths = sorted({*(path.relative_to(self.root).as_posix() for path in (*tops, *inside)), *self.edits})
-        kinds = {path: self.kind_of(path) for path in paths}
-        files = {path: kind for kind in _PATHS[self.format] for path in paths if kinds[path] == kind}
+        files = {
+            path: kind for kind in _PATHS[self.format] for path in self._kinds if self._kinds[path] == kind
+        }
         if len(files) > MAX_FILES:
             said = f"It has {len(files):,} files; the limit is {MAX_FILES:,}."
             raise DefinitionError([problem("workspace.too-large", said, str(self.root))])
         return files
+
+    @property
+    def ignored(self) -> list[str]:
+        """Files that their author probably meant to be read."""
+        return [path for path, kind in self._kinds.items() if not kind and _LOOKALIKE.fullmatch(path)]
 
     def of_kind(self, kind: str) -> list[str]:
         return [path for path in self.files if self.files[path] == kind]
@@ -117,8 +125,19 @@ class Folder:
             raise _unreadable(path, str(error)) from error
 
     @cached_property
+    def _kinds(self) -> dict[str, str | None]:
+        tops = list((self.root / self.prefix).glob("*"))
+        inside = (path for top in tops if top.name.lower() in _SUBFOLDERS for path in _below(top))
+        paths = {*(path.relative_to(self.root).as_posix() for path in (*tops, *inside)), *self.edits}
+        return {path: self.kind_of(path) for path in sorted(paths)}
+
+    @cached_property
     def _options(self) -> ReadOptions:
         return ReadOptions.of(load_settings())
+
+
+def is_folder(path: Path) -> bool:
+    return os.path.isdir(path)  # noqa: PTH112 (Path raises on an overlong name)
 
 
 def _below(folder: Path) -> set[Path]:

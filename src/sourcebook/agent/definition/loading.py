@@ -49,7 +49,7 @@ def validate(directory: Target) -> Report:
 
 
 def read(folder: Folder) -> tuple[Report, list[Definition]]:
-    problems: list[Problem] = []
+    problems = [problem("workspace.ignored-file", "It is not read.", path) for path in folder.ignored]
     if folder.format == "markdown":
         definitions = [read_markdown(folder, problems)]
         skills = tuple(path.split("/")[-2] for path in folder.of_kind("markdown-skill"))

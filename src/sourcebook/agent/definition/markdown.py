@@ -2,7 +2,7 @@
 
 import re
 
-from sourcebook.agent.definition.folder import Folder
+from sourcebook.agent.definition.folder import Folder, is_folder
 from sourcebook.agent.definition.model import (
     DEFAULT_REFUSAL,
     FETCH_TOOL,
@@ -49,10 +49,13 @@ def read_markdown(folder: Folder, problems: list[Problem]) -> Definition:
 
     settings = rules.checked(AgentsFrontmatter) or AgentsFrontmatter()
     servers = read_servers(rules, settings.mcp_servers, folder.root)
-    if "web.fetch" in rules.body and not any(server.offers(FETCH_TOOL) for server in servers.values()):
-        problems.append(problem("markdown.tool-off", "`web.fetch` is mentioned, and is off.", rules.path))
+    is_named = "web.fetch" in rules.body or any(
+        one.role == "web" and one.tools is None for one in servers.values()
+    )
+    if is_named and not any(server.offers(FETCH_TOOL) for server in servers.values()):
+        problems.append(problem("markdown.tool-off", "`web.fetch` is off.", rules.path))
     docs = searched_folder(servers) or folder.root / "docs"
-    if not docs.is_dir():
+    if not is_folder(docs):
         problems.append(problem("docs.missing", "There is no such folder, so the store is searched.", "docs"))
     prompt = "\n\n".join(
         f"===== {path} =====\n{text.strip()}" for path, text in parts.items() if text.strip()
@@ -67,7 +70,7 @@ def read_markdown(folder: Folder, problems: list[Problem]) -> Definition:
         servers={key: server for key, server in servers.items() if server.tools != ()},
         guardrails=_guardrails(settings),
         topics=tuple(filter(None, topics)),
-        docs=docs if docs.is_dir() else None,
+        docs=docs if is_folder(docs) else None,
         collection=settings.collection,
         top_k=settings.top_k,
     )

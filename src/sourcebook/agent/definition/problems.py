@@ -66,6 +66,10 @@ ERRORS = {
 }
 NOTICES = {
     "key.no-effect": ("A key or value is legal, and Sourcebook does not act on it.", "It can be removed."),
+    "workspace.ignored-file": (
+        "A file looks like part of an agent, and is not read.",
+        "Skills go in skills/NAME/SKILL.md for a Markdown agent, and in skills/NAME.yaml for a workspace.",
+    ),
     "workspace.no-topology": ("A workspace has nothing to run.", "Add a topology under topologies/."),
     "binding.inactive": (
         "A memory binding has no memory server.",
@@ -83,7 +87,7 @@ NOTICES = {
         "Start it with frontmatter that gives `name` and a quoted `description`.",
     ),
     "markdown.tool-off": (
-        "AGENTS.md mentions `web.fetch`, which is off.",
+        "AGENTS.md names `web.fetch` or a web server, and fetching is off.",
         "To turn it on, list a server with `tools: [fetch]` under `mcp_servers` in the frontmatter.",
     ),
 }

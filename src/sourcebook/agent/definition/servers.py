@@ -8,6 +8,7 @@ from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path, PureWindowsPath
 
+from sourcebook import variables
 from sourcebook.agent.definition.folder import MAX_FILE_BYTES
 from sourcebook.agent.definition.model import FETCH_TOOL, Server, ServerRole
 from sourcebook.agent.definition.schemas import OfferedServer, ServerSpec
@@ -17,6 +18,7 @@ from sourcebook.ingest.paths import resolve
 
 KNOWLEDGE_DIR = "knowledge/docs"
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
+_LAUNCHER = re.compile(r"sourcebook|uvx?|py|python\d*")
 # The running installation, whatever is on PATH. -P keeps the agent's own folder off the import path.
 _SOURCEBOOK_MCP = (sys.executable, "-P", "-m", "sourcebook", "mcp")
 
@@ -35,16 +37,19 @@ def read_servers(source: Source, specs: Sequence[ServerSpec], root: Path) -> dic
             source.report("server.translated", f"Sourcebook's search stands in for {script}.", keys)
             docs = server.env.get("KNOWLEDGE_DIR") or os.environ.get("KNOWLEDGE_DIR") or KNOWLEDGE_DIR
             server = replace(server, command=("sourcebook", "mcp", "--read-only", "--docs", docs))
-        servers[spec.id] = _translated(server)
+        servers[spec.id] = _translated(server, searched_folder(servers))
     return servers
 
 
 def searched_folder(servers: dict[str, Server]) -> Path | None:
     """The folder of the first server that searches documents."""
-    for server in servers.values():
-        if server.role == "documents" and server.cwd and (docs := _option(server.command, "--docs")):
-            return resolve(docs if docs.startswith("~") else server.cwd / docs)
-    return None
+    folders = (_docs_of(server) for server in servers.values() if server.role == "documents")
+    return next(filter(None, folders), None)
+
+
+def _docs_of(server: Server) -> Path | None:
+    docs = _option(server.command, "--docs") or server.env.get("KNOWLEDGE_DIR")
+    return resolve(docs if docs.startswith("~") else server.cwd / docs) if docs and server.cwd else None
 
 
 def _expanded(source: Source, keys: Keys, spec: ServerSpec, root: Path) -> Server:
@@ -65,7 +70,8 @@ def _expanded(source: Source, keys: Keys, spec: ServerSpec, root: Path) -> Serve
         effects=spec.effects,
     )
     if isinstance(spec, OfferedServer):
-        server = replace(server, tools=None if spec.tools is None else tuple(spec.tools))
+        listed = tuple(tool.removeprefix(f"{spec.id}.") for tool in spec.tools or ())
+        server = replace(server, tools=None if spec.tools is None else listed)
     if spec.transport == "http":
         return replace(server, endpoint=expand(spec.endpoint))
     env = {name: expand(value) for name, value in spec.env.items()}
@@ -78,19 +84,25 @@ def _search_script(server: Server) -> str | None:
     if not script or not server.cwd:
         return None
     file = server.cwd / script
-    if not file.is_file() or not os.access(file, os.R_OK):
+    if not os.access(file, os.R_OK) or not file.is_file():
         return script if server.id == "knowledge-search" else None
     with file.open("rb") as opened:
         code = opened.read(MAX_FILE_BYTES)
     return script if b"search_knowledge" in code and b"KNOWLEDGE_DIR" in code else None
 
 
-def _translated(server: Server) -> Server:
+def _translated(server: Server, searched: Path | None) -> Server:
+    """Only a server of the agent's own store and folder has the role `documents`."""
     arguments = _our_arguments(server.command)
     if arguments is None:
         return server
     tools = set((_option(arguments, "--tools") or "core").split(","))
-    is_elsewhere = _option(arguments, "--store") or _option(arguments, "--namespace")
+    is_elsewhere = (
+        _option(arguments, "--store")
+        or _option(arguments, "--namespace")
+        or server.env.keys() & {"SOURCEBOOK_STORE", "SOURCEBOOK_DATABASE_URL", *variables.names_of("store")}
+        or (searched and _docs_of(server) not in (None, searched))
+    )
     role: ServerRole | None = None
     if tools == {"reader"}:
         role = "files"
@@ -101,14 +113,14 @@ def _translated(server: Server) -> Server:
 
 def _our_arguments(command: tuple[str, ...]) -> tuple[str, ...] | None:
     """What follows `sourcebook mcp` in the equal of this command, if we have one."""
-    if command[:2] == ("sourcebook", "mcp"):
-        return command[2:]
-    # A launcher such as `uv run` may stand in front.
-    called = [verb for program, verb in pairwise(command) if PureWindowsPath(program).stem == "swarmkit"]
-    if "docs-reader" in called:
+    # A launcher such as `uv run` or `python -m` may stand in front, but in a container the paths differ.
+    calls = [(PureWindowsPath(program).stem, verb) for program, verb in pairwise(command)]
+    if ("sourcebook", "mcp") in calls and _LAUNCHER.fullmatch(calls[0][0]):
+        return command[calls.index(("sourcebook", "mcp")) + 2 :]
+    if ("swarmkit", "docs-reader") in calls:
         root = _option(command, "--workspace") or _option(command, "-w")
         return ("--tools", "reader", *(("--root", root) if root else ()))
-    return ("--tools", "authoring") if "knowledge-server" in called else None
+    return ("--tools", "authoring") if ("swarmkit", "knowledge-server") in calls else None
 
 
 def _option(command: tuple[str, ...], name: str) -> str:

@@ -16,6 +16,8 @@ from sourcebook.agent.definition.syntax import Keys, Parsed, YamlError
 
 S = TypeVar("S", bound=schemas.Spec)
 
+MAX_FAULTS = 100
+
 _FORMS = {
     schemas.ID_PATTERN: "Use lower-case letters, digits and hyphens, and start with a letter.",
     schemas.VERSION_PATTERN: "Write three numbers, such as 1.0.0.",
@@ -60,7 +62,7 @@ class Source:
         try:
             spec = self._validated(schema)
         except ValidationError as error:
-            for fault in error.errors():
+            for fault in error.errors()[:MAX_FAULTS]:
                 self._report_fault(fault, schema)
             return None
         for keys in _inert(spec):

@@ -1,5 +1,6 @@
 """YAML and frontmatter, to and from plain JSON values. Each value's line is kept for error messages."""
 
+import math
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -11,7 +12,7 @@ from sourcebook.errors import InvalidArgumentError
 
 MAX_DEPTH = 64
 MAX_EXPANDED_CHARS = 2_000_000
-_CHARS_PER_VALUE = 40
+_CHARS_PER_VALUE = 100
 _TAG = "tag:yaml.org,2002:"
 _FRONTMATTER = re.compile(r"(\s*)---[ \t]*(\n.*?)??\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
 _OPENING = re.compile(r"\s*---[ \t]*\n\s*(?:#.*\n\s*)*[\w-]+:")
@@ -29,6 +30,7 @@ class YamlError(Exception):
 class Parsed:
     data: dict[str, Any] = field(default_factory=dict)
     node: yaml.Node | None = None
+    _indexes: dict[yaml.Node, dict[str | int, tuple[yaml.Node, int]]] = field(default_factory=dict)
 
     def line_of(self, keys: Iterable[str | int]) -> int:
         """The line of a value, or else of the closest thing around it that exists."""
@@ -50,18 +52,26 @@ class Parsed:
                 node = node.value[key]
                 line = _line(node)
             elif isinstance(node, yaml.MappingNode):
-                # The last entry wins, as it does over merged ones.
-                entries = {name.value: (value, _line(name)) for name, value in node.value}
-                node, line = entries.get(key, (node, line))
+                if node not in self._indexes:  # The last entry wins, as it does over merged ones.
+                    self._indexes[node] = {name.value: (value, _line(name)) for name, value in node.value}
+                node, line = self._indexes[node].get(key, (node, line))
         return node, line
 
 
-class _Loader(yaml.SafeLoader):
-    depth = 0
+class _Loader(yaml.composer.Composer, yaml.CSafeLoader):
+    """libyaml's parser under Python's composer, which can be stopped before deep nesting ends the process."""
+
+    def __init__(self, text: str) -> None:
+        yaml.CSafeLoader.__init__(self, text)
+        self.anchors, self.depth = {}, 0
+
+    def construct_finite(self, node: yaml.ScalarNode) -> float | str:
+        number = self.construct_yaml_float(node)
+        return number if math.isfinite(number) else node.value
 
     def compose_node(self, parent: yaml.Node | None, index: int) -> yaml.Node | None:
         self.depth += 1
-        _check_depth(self.depth, self.line + 1)
+        _check_depth(self.depth, _line(parent) if parent else 1)
         node = super().compose_node(parent, index)
         self.depth -= 1
         return node
@@ -69,6 +79,7 @@ class _Loader(yaml.SafeLoader):
 
 for _name in ("timestamp", "binary", "set", "omap", "pairs", "value"):  # JSON has none of these.
     _Loader.add_constructor(_TAG + _name, _Loader.construct_yaml_str)
+_Loader.add_constructor(_TAG + "float", _Loader.construct_finite)
 
 
 class _Dumper(yaml.SafeDumper):
@@ -86,11 +97,9 @@ def parse(text: str) -> Parsed:
         _check(node)
         data = loader.construct_document(node)
     except yaml.MarkedYAMLError as error:
-        said = ", ".join(filter(None, (error.context, error.problem)))
-        line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise YamlError(f"This is not valid YAML: {said}.", line) from error
+        raise _explained(error, text) from error
     except yaml.reader.ReaderError as error:
-        line = text.count("\n", 0, error.position) + 1
+        line = text.encode().count(b"\n", 0, error.position) + 1
         raise YamlError("YAML does not allow the control character on this line.", line) from error
     except (ValueError, LookupError) as error:
         raise YamlError(f"A value cannot be read: {str(error)[:100]}.", 1) from error
@@ -122,6 +131,16 @@ def join_frontmatter(data: dict[str, Any], body: str) -> str:
     return f"---\n{dump(data) if data else ''}---\n{body}"
 
 
+def _explained(error: yaml.MarkedYAMLError, text: str) -> YamlError:
+    line, begun = (mark.line + 1 if mark else 0 for mark in (error.problem_mark, error.context_mark))
+    said = ", ".join(filter(None, (error.context, error.problem)))
+    if 0 < begun < line:
+        said += f" (it starts on line {begun})"
+    if re.match(r" *\t", "".join(text.split("\n")[line - 1 : line])):
+        said = "the line is indented with a tab"
+    return YamlError(f"This is not valid YAML: {said}.", line or 1)
+
+
 def _line(node: yaml.Node) -> int:
     return int(node.start_mark.line) + 1
 
@@ -137,14 +156,16 @@ def _check(root: yaml.Node) -> None:
         node, depth = waiting.pop()
         _check_depth(depth, _line(node))
         if isinstance(node, yaml.ScalarNode):
-            size += len(node.value.encode())
+            if "\0" in node.value:
+                raise YamlError("Text may not hold a NUL character.", _line(node))
+            size += len(node.value)
         else:
             inside = node.value if isinstance(node, yaml.SequenceNode) else _entries(node)
             size += _CHARS_PER_VALUE * len(inside)
             waiting += [(child, depth + 1) for child in inside]
         if size > MAX_EXPANDED_CHARS:
             raise YamlError(
-                "It holds too much once aliases are expanded.", _line(node), "workspace.too-large"
+                "It holds too many values, counting each alias in full.", _line(node), "workspace.too-large"
             )
 
 

@@ -11,7 +11,7 @@ from sourcebook.agent.definition.catalogue import (
     read_kind,
     resolve_skills,
 )
-from sourcebook.agent.definition.folder import Folder
+from sourcebook.agent.definition.folder import Folder, is_folder
 from sourcebook.agent.definition.model import FINDINGS, Agent, Binding, Definition, Problem, Server
 from sourcebook.agent.definition.servers import KNOWLEDGE_DIR, read_servers, searched_folder
 from sourcebook.agent.definition.source import Source
@@ -59,7 +59,7 @@ class Workspace:
 
     def _docs(self, source: Source) -> Path | None:
         searched, usual = searched_folder(self._servers), self._root / KNOWLEDGE_DIR
-        if searched and not searched.is_dir():
+        if searched and not is_folder(searched):
             source.report("docs.missing", f"There is no folder {searched}.", ("mcp_servers",))
         return searched or (usual if usual.is_dir() else None)
 
