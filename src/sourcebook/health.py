@@ -8,7 +8,7 @@ from sourcebook.records import Gap, Health, Stats
 from sourcebook.search.embedding import check_model
 from sourcebook.search.engine import pending_gaps
 from sourcebook.store import gaps, integrity, sources, vectors
-from sourcebook.store.corpus import MAX_LAG, Corpus, Store
+from sourcebook.store.corpus import Corpus, Store
 from sourcebook.upkeep import Upkeep
 
 _NOT_URGENT = ("unread",)
@@ -24,7 +24,7 @@ def stats(store: Store, corpus: Corpus) -> Stats:
             terms=terms,
             tokens=view.token_count,
             postings=postings,
-            avg_chunk_tokens=view.token_count / max(view.chunk_count, 1),
+            avg_chunk_tokens=view.mean_length,
             pending_vectors=vectors.pending_count(view),
             embedding_model=view.model.name if view.model else None,
             disk_bytes=store.disk_bytes(),
@@ -57,14 +57,10 @@ def _findings(upkeep: Upkeep) -> Iterator[Gap]:
         yield Gap("damaged_catalog", file, damage)
         return
     unusable = upkeep.models.check()
-    with corpus.pinned(with_vectors=True) as reading:
-        view = reading.view
+    yield from corpus.index_faults()
+    with corpus.read() as view:
         for fault in integrity.faults(view):
             yield Gap("inconsistent_catalog", file, f"{fault} Run `sourcebook doctor --repair`.")
-        for name, lag in (("keyword", reading.keyword_lag()), ("vector", reading.vector_lag())):
-            if lag > MAX_LAG:
-                message = f"It is {lag:,} changes behind, which slows the next search. `--repair` updates it."
-                yield Gap("index_lag", f"{name} index", message)
         yield from pending_gaps(view)
         yield from gaps.standing_gaps(view)
         yield from gaps.changed_gaps(sources.under(view, "").values())
@@ -94,6 +90,8 @@ def _repair(upkeep: Upkeep, kinds: set[str]) -> list[Gap]:
     if "inconsistent_catalog" in kinds:
         with upkeep.corpus.write() as writer:
             integrity.mend(writer)
+    if "damaged_index" in kinds:
+        upkeep.corpus.update_indexes(verify=True)
     if ModelError.code in kinds:
         try:
             upkeep.models.pull()

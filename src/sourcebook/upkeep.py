@@ -55,7 +55,7 @@ class Upkeep:
                 embedding.embed_pending(self.corpus, self.models, self.progress)
         except ModelError as error:
             report.gaps.append(model_gap("Stored, but not embedded.", error))
-        self.corpus.update_indexes(with_vectors=embed)
+        report.gaps.extend(self.corpus.update_indexes(with_vectors=embed))
         failed = {problem.source for problem in report.failed}
         with self.corpus.read() as view:
             standing = [gap for gap in gaps.standing_gaps(view) if gap.source not in failed]

@@ -12,6 +12,7 @@ from typing import Any, TypeVar, get_args, get_type_hints
 from sourcebook.errors import (
     ChatError,
     ConflictError,
+    IndexUnavailableError,
     ModelChangedError,
     ModelError,
     SourcebookError,
@@ -26,11 +27,14 @@ T = TypeVar("T")
 
 _OPERATOR_ONLY = {
     StoreError.code: "The server cannot use its store. Its log says why.",
+    IndexUnavailableError.code: "The server cannot use one of its indexes. Its log says why.",
     ModelError.code: "The server cannot use one of its models. Its log says why.",
     ChatError.code: "The server cannot use its chat model. Its log says why.",
     ModelChangedError.code: "The server's embedding model has changed. Its operator must reindex.",
 }
 """What replaces the messages that describe the server itself."""
+_CONSEQUENCE_FIRST = ("models", "chat model", "indexes", "keyword index", "vector index")
+"""The sources of the gaps that open with a sentence on what became of the request."""
 
 log = logging.getLogger(__name__)
 
@@ -77,8 +81,8 @@ class Veil:
         changes = {name: self._over(getattr(record, name)) for name in _holders(kind)}
         if isinstance(record, Gap):
             message = self._message(record.kind, record.message)
-            if record.kind in _OPERATOR_ONLY and record.source in ("models", "chat model"):
-                message = f"{record.message.partition('. ')[0]}. {message}"  # It opens with the consequence.
+            if record.kind in _OPERATOR_ONLY and record.source in _CONSEQUENCE_FIRST:
+                message = f"{record.message.partition('. ')[0]}. {message}"
             return {"source": self._name(record.source), "message": message}
         if isinstance(record, Problem):
             return {"source": self._name(record.source), "reason": self._message(record.code, record.reason)}

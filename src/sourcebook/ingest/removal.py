@@ -38,11 +38,11 @@ def remove(store: Store, key: CorpusKey, given: Target | Iterable[Target]) -> In
 
 def purge(corpus: Corpus) -> list[Gap]:
     """Wipe deleted text from the index files and the log. A gap says if that had to be put off."""
-    corpus.update_indexes(rebuild=True)
+    failures = corpus.purge_indexes()
     if corpus.database.scrub():
-        return []
+        return failures
     message = "Another process is reading, so deleted text stays in the write-ahead log until it closes."
-    return [Gap("not_purged", corpus.database.location, message)]
+    return [*failures, Gap("not_purged", corpus.database.location, message)]
 
 
 def _holds(corpus: Corpus, doc_id: str) -> bool:

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
-from sourcebook.errors import ModelError
+from sourcebook.errors import IndexUnavailableError, ModelError
 from sourcebook.models.registry import Models
 from sourcebook.records import Gap, Hit, SearchResult
 from sourcebook.search import embedding, pool, spelling
@@ -83,14 +83,15 @@ class Engine:
         return hit if logit is None else replace(hit, relevance=1 / (1 + math.exp(-logit)))
 
     def rank(self, request: Request) -> Ranking:
-        """One page. Hybrid search without its model gives keyword results and says so; semantic raises."""
+        """One page. Hybrid search without its vectors gives keyword results and says so; semantic raises."""
         try:
             ranking = self._first_stage(request)
-        except ModelError as error:
+        except (ModelError, IndexUnavailableError) as error:
             if request.mode != "hybrid":
                 raise
             ranking = self._first_stage(replace(request, mode="lexical"))
-            ranking.gaps.insert(0, model_gap("Searched by keyword only.", error))
+            source = "models" if isinstance(error, ModelError) else "vector index"
+            ranking.gaps.insert(0, Gap(error.code, source, f"Searched by keyword only. {error}"))
         if request.rerank:
             ranking = self._reranked(ranking, request)
         shown = {found.passage.source for found in ranking.found}
@@ -167,7 +168,7 @@ def _rank(reading: Reading, request: Request, embedder: "Embedder | None") -> Ra
         corpus_chunks=view.size()[1],
         weights=bm25.weights,
         corrections=corrections,
-        gaps=standing + (pending_gaps(view) if embedder else []),
+        gaps=[*reading.gaps, *standing, *(pending_gaps(view) if embedder else ())],
         files=sources.named(view, {passage.source for passage in passages if passage.source}),
     )
 

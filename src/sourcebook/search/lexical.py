@@ -35,7 +35,7 @@ class Bm25:
         holding = view.frequencies(query.terms)
         self.weights = {term: idf(holding[term], view.chunk_count) for term in query.terms if term in holding}
         self.phrases = query.phrases
-        self.mean_length = view.token_count / max(view.chunk_count, 1)
+        self.mean_length = view.mean_length
         self._needles = [(join_terms([term]), weight) for term, weight in self.weights.items()]
         self._phrase_needles = [join_terms(phrase) for phrase in query.phrases]
 
@@ -60,17 +60,16 @@ def match(
     view, index = reading.view, reading.keywords
     if not bm25.weights:
         return Matches([], 0, 0)
-    unindexed = index.tail(view).postings(view) if index else view.postings_since(0)
+    unindexed = index.tail.postings(view) if index else view.postings_since(0)
     fresh = [Scored(score, posting) for posting in unindexed if (score := bm25.score(posting))]
     scanned = len(fresh)
     ranked = fresh = in_order(s for s in fresh if selection.admits(s.posting.document_id, s.posting.facets))
     total = len(fresh)
     if index:
-        stale = index.tail(view).changes
         exact: dict[int, Scored] = {}
         limit = need + need // 2 + 10
         while True:
-            found = index.candidates(bm25.weights, bm25.phrases, selection, stale, bm25.mean_length, limit)
+            found = index.candidates(view, bm25.weights, bm25.phrases, selection, limit)
             exact |= {p.id: Scored(bm25.score(p), p) for p in view.postings(set(found.ids) - exact.keys())}
             ranked = in_order([*fresh, *exact.values()])
             # Counting the matches above `min_score` needs all of them, not only this page's.
@@ -80,7 +79,7 @@ def match(
             limit *= 4
         total += found.matching
         if selection:
-            found = index.candidates(bm25.weights, bm25.phrases, Selection(), stale, bm25.mean_length, 1)
+            found = index.candidates(view, bm25.weights, bm25.phrases, Selection(), 1)
         scanned += found.matching
     if min_score is not None:
         ranked = [item for item in ranked if item.score >= min_score]

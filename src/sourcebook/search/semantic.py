@@ -1,4 +1,4 @@
-"""Exact cosines for the nearest chunks. The int8 index only says which chunks to look at."""
+"""Exact cosines for the nearest chunks. An index only says which chunks to look at."""
 
 import math
 from collections.abc import Iterable
@@ -34,17 +34,16 @@ def cosines_toward(
 def nearest(reading: Reading, query: Vector, selection: Selection, need: int) -> dict[int, float]:
     """The `need` nearest chunks, and any that tie with the last of them."""
     view, index = reading.view, reading.vectors
-    allowed = view.selected_ids(selection) if selection else None
     indexed_to = index.last_id if index else 0
-    if allowed is None:
-        scores = _score(query, vectors.stored_after(view, indexed_to))
+    if selection:
+        scores = cosines(view, query, view.selected_ids(selection, after=indexed_to))
     else:
-        scores = cosines(view, query, (chunk_id for chunk_id in allowed if chunk_id > indexed_to))
+        scores = _score(query, vectors.stored_after(view, indexed_to))
     if index:
-        scan = index.scan(query, allowed)
+        best = index.scan(view, query, selection)
         limit, ceiling = need + need // 2, math.inf
         while ceiling >= _last_of(scores, need) and ceiling > -math.inf:
-            ids, ceiling = scan.best(limit)
+            ids, ceiling = best(limit)
             scores |= cosines(view, query, set(ids) - scores.keys())
             limit *= 2
     floor = _last_of(scores, need)

@@ -2,36 +2,36 @@
 
 import copy
 import hashlib
-import logging
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import Any, TypeVar
 
 from sqlalchemy import select
 
-from sourcebook.errors import SourcebookError
+from sourcebook.errors import IndexUnavailableError
+from sourcebook.records import Gap
 from sourcebook.settings import Settings
 from sourcebook.store import focus, vectors
 from sourcebook.store.database import Database, open_database
-from sourcebook.store.generations import Generations
-from sourcebook.store.keyword_index import KeywordIndex, KeywordSearcher
+from sourcebook.store.indexes.backends import Backends
+from sourcebook.store.indexes.follower import Follower, fitting, unless_damaged
+from sourcebook.store.indexes.generations import Generations
+from sourcebook.store.indexes.seams import KeywordSearcher, OutOfStepError, VectorSearcher
 from sourcebook.store.rows import CorpusKey
 from sourcebook.store.schema import corpora
 from sourcebook.store.view import View
 from sourcebook.store.writer import Writer
 
-if TYPE_CHECKING:
-    from sourcebook.store.vector_index import VectorIndex, VectorSearcher
-
 INDEX_FROM_CHUNKS = 1000
 """A smaller corpus is scored straight from the catalog, and costs no files."""
 MAX_LAG = 300
 """Changed documents and chunks that a search scores from the catalog before it updates an index."""
+MAX_UNINDEXED = 50_000
+"""The most that a search scores from the catalog in place of an index server."""
 
-log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 
@@ -41,31 +41,34 @@ class Reading:
 
     view: View
     keywords: KeywordSearcher | None
-    vectors: "VectorSearcher | None"
+    vectors: VectorSearcher | None
+    gaps: Sequence[Gap] = ()
+    """The index servers that failed."""
 
-    def keyword_lag(self) -> int:
-        if self.keywords is None:
-            return self.view.chunk_count if self.view.chunk_count > INDEX_FROM_CHUNKS else 0
-        changes = self.keywords.tail(self.view).changes
-        return len(changes) + sum(changes.values())
 
-    def vector_lag(self) -> int:
-        if self.vectors is None and self.view.chunk_count <= INDEX_FROM_CHUNKS:
-            return 0
-        newer = (
-            vectors.count_after(self.view, self.vectors.last_id) if self.vectors else self.view.chunk_count
-        )
-        return max(0, newer - vectors.pending_count(self.view)) if newer else 0
+def _keyword_lag(view: View, searcher: KeywordSearcher | None) -> int:
+    if searcher is None:
+        return view.chunk_count if view.chunk_count > INDEX_FROM_CHUNKS else 0
+    changes = searcher.tail.changes(view)
+    return len(changes) + sum(changes.values())
+
+
+def _vector_lag(view: View, searcher: VectorSearcher | None) -> int:
+    if searcher is None and view.chunk_count <= INDEX_FROM_CHUNKS:
+        return 0
+    newer = vectors.count_after(view, searcher.last_id) if searcher else view.chunk_count
+    return max(0, newer - vectors.pending_count(view)) if newer else 0
 
 
 class Corpus:
-    def __init__(self, database: Database, key: CorpusKey) -> None:
+    def __init__(self, database: Database, backends: Backends, key: CorpusKey) -> None:
         self.database = database
         self.key = key
         name = hashlib.sha256(repr((database.identity, *key)).encode()).hexdigest()[:24]
-        self._folder = database.folder / "index" / name
-        self._keywords = KeywordIndex(self._folder / "keywords")
+        self._backends, self._folder = backends, database.folder / "index" / name
         self._focus: str | None = None
+        index = backends.keywords(key, self._folder / "keywords")
+        self._keywords = Follower("keyword index", index, self.read, _keyword_lag)
 
     def focused(self, folder: str | None) -> "Corpus":
         """The same corpus and open indexes, whose reads leave out the other followed folders."""
@@ -82,10 +85,9 @@ class Corpus:
                 focus.admit(writer.connection, writer.id, self._focus, paths)
 
     @cached_property
-    def _vectors(self) -> "VectorIndex":
-        from sourcebook.store.vector_index import VectorIndex
-
-        return VectorIndex(self._folder / "vectors")
+    def _vectors(self) -> Follower[VectorSearcher]:
+        index = self._backends.vectors(self.key, self._folder / "vectors")
+        return Follower("vector index", index, self.read, _vector_lag)
 
     @contextmanager
     def read(self) -> Iterator[View]:
@@ -103,84 +105,101 @@ class Corpus:
             yield writer
             writer.finish()
 
-    @contextmanager
-    def pinned(self, *, with_vectors: bool) -> Iterator[Reading]:
-        """The indexes are pinned first and the snapshot second; the other order would serve deleted text."""
-        keywords = _unless_damaged(self._keywords.pin)
-        scanner = _unless_damaged(self._vectors.pin) if with_vectors else None
-        with self.read() as view:
-            # An index can be ahead only of a catalog that was restored from a backup.
-            if keywords and keywords.seq > view.seq:
-                keywords = None
-            if scanner and (scanner.seq > view.seq or scanner.fingerprint != view.fingerprint):
-                scanner = None
-            yield Reading(view, keywords, scanner)
-
     def search(self, run: Callable[[Reading], T], *, with_vectors: bool) -> T:
-        """Run a search on one consistent reading. A lagging or damaged index costs time, never results."""
-        with self.pinned(with_vectors=with_vectors) as reading:
-            if reading.keyword_lag() <= MAX_LAG and (not with_vectors or reading.vector_lag() <= MAX_LAG):
-                return self._run(run, reading)
-        self.update_indexes(with_vectors=with_vectors)
-        with self.pinned(with_vectors=with_vectors) as reading:
-            return self._run(run, reading)
+        """Run a search on one consistent reading. A lagging or damaged index costs time, never results.
 
-    def update_indexes(self, *, with_vectors: bool = True, rebuild: bool = False) -> None:
-        """Catch up, unless another process is at it. A rebuild waits, and leaves nothing deleted on disk."""
-        with self.read() as view:
-            large = view.chunk_count > INDEX_FROM_CHUNKS
-        if not large and not self._folder.exists():
-            return
+        If an index server fails, the reading has a gap; for a corpus too large to scan, the error is raised.
+        """
         try:
-            with self._keywords.generations.lock(wait=rebuild) as held:
-                if not held:
-                    return
-                if rebuild:
-                    self._clear_indexes()
-                if not _unless_damaged(lambda: self._catch_up(with_vectors)):
-                    self._clear_indexes()
-                    self._catch_up(with_vectors)
-        except (OSError, ValueError) as error:
-            log.warning("Cannot write the index %s (%s); searches will be slower.", self._folder, error)
+            return self._search_in_step(run, with_vectors)
+        except IndexUnavailableError as error:
+            with self.read() as view:
+                if view.chunk_count > MAX_UNINDEXED:
+                    raise
+                gap = Gap(error.code, "indexes", f"Every passage was scored, which is slow. {error}")
+                return run(Reading(view, None, None, [gap]))
 
-    def _catch_up(self, with_vectors: bool) -> bool:
-        with self.pinned(with_vectors=with_vectors) as reading:
-            if reading.keyword_lag():
-                self._keywords.update(reading.view, reading.keywords)
-            if with_vectors and reading.vector_lag():
-                self._vectors.update(reading.view, reading.vectors)
-        return True
+    def update_indexes(
+        self,
+        *,
+        with_vectors: bool = True,
+        shared_only: bool = False,
+        verify: bool = False,
+        rebuild: bool = False,
+    ) -> list[Gap]:
+        """Catch up, unless another process is at it; a rebuild waits. Each gap is a server that failed."""
+        return [
+            gap
+            for follower in self._followers(with_vectors)
+            if follower.is_shared or not shared_only
+            for gap in follower.update(wait=rebuild, verify=verify, rebuild=rebuild)
+        ]
 
-    def _clear_indexes(self) -> None:
-        for index in (self._keywords, self._vectors):
-            if index.generations.folder.exists():
-                index.generations.clear()
+    def purge_indexes(self) -> list[Gap]:
+        """Leave nothing deleted in this host's index files, and have the servers delete it."""
+        followers = self._followers(with_vectors=True)
+        return [gap for one in followers for gap in one.update(wait=True, rebuild=not one.is_shared)]
+
+    def index_faults(self) -> list[Gap]:
+        faults = [gap for follower in self._followers(with_vectors=True) for gap in follower.faults()]
+        with self._pinned(with_vectors=True) as (_, lagging):
+            for follower, lag in lagging.items():
+                message = f"It is {lag:,} changes behind, which slows the next search. `--repair` updates it."
+                faults.append(Gap("index_lag", follower.name, message))
+        return faults
+
+    def _followers(self, with_vectors: bool) -> list[Follower[Any]]:
+        return [self._keywords, self._vectors] if with_vectors else [self._keywords]
+
+    @contextmanager
+    def _pinned(self, with_vectors: bool) -> Iterator[tuple[Reading, dict[Follower[Any], int]]]:
+        """The indexes are pinned first and the snapshot second; the other order would serve deleted text.
+
+        Also yields the indexes that are more than `MAX_LAG` behind, and by how much.
+        """
+        keywords = self._keywords.pin()
+        scanner = self._vectors.pin() if with_vectors else None
+        with self.read() as view:
+            reading = Reading(view, fitting(keywords, view), fitting(scanner, view))
+            lags: dict[Follower[Any], int] = {self._keywords: _keyword_lag(view, reading.keywords)}
+            if with_vectors:
+                lags[self._vectors] = _vector_lag(view, reading.vectors)
+            yield reading, {follower: lag for follower, lag in lags.items() if lag > MAX_LAG}
+
+    def _search_in_step(self, run: Callable[[Reading], T], with_vectors: bool) -> T:
+        # Most often the server has only been fed since the snapshot was taken.
+        for _ in range(2):
+            with suppress(OutOfStepError):
+                return self._search_once(run, with_vectors)
+        self.update_indexes(with_vectors=with_vectors, verify=True)
+        try:
+            return self._search_once(run, with_vectors)
+        except OutOfStepError as error:
+            raise IndexUnavailableError(f"{error} Retry, or run `sourcebook doctor --repair`.") from error
+
+    def _search_once(self, run: Callable[[Reading], T], with_vectors: bool) -> T:
+        with self._pinned(with_vectors) as (reading, lagging):
+            if not lagging:
+                return self._run(run, reading)
+        failures = [gap for follower in lagging for gap in follower.update_unless_resting()]
+        with self._pinned(with_vectors) as (reading, lagging):
+            for follower, lag in lagging.items():
+                if follower.is_shared and lag > MAX_UNINDEXED:
+                    cause = next((gap.message for gap in failures), "Retry when it has caught up.")
+                    raise IndexUnavailableError(f"The {follower.name} is {lag:,} changes behind. {cause}")
+            return self._run(run, replace(reading, gaps=failures))
 
     def _run(self, run: Callable[[Reading], T], reading: Reading) -> T:
-        if reading.keywords is None and reading.vectors is None:
+        keywords = reading.keywords if self._keywords.is_shared else None
+        scanner = reading.vectors if reading.vectors and self._vectors.is_shared else None
+        without_files = replace(reading, keywords=keywords, vectors=scanner)
+        if without_files == reading:
             return run(reading)
-        results = _unless_damaged(lambda: [run(reading)])
-        if results:
+        if results := unless_damaged(lambda: [run(reading)]):
             return results[0]
-        result = run(Reading(reading.view, None, None))  # Raises again if the index was not to blame.
-        self.update_indexes(rebuild=True)
+        result = run(without_files)  # Raises again if the files were not to blame.
+        self.purge_indexes()
         return result
-
-
-def _unless_damaged(use_index: Callable[[], T]) -> T | None:
-    try:
-        return use_index()
-    except SourcebookError:
-        raise
-    except BaseException as error:
-        # tantivy reports some damage as a Rust panic, which is not an Exception.
-        if (
-            not isinstance(error, OSError | ValueError | KeyError | TypeError)
-            and type(error).__name__ != "PanicException"
-        ):
-            raise
-        log.info("An index is unusable and will be rebuilt from the catalog: %s", error)
-        return None
 
 
 class Store:
@@ -191,8 +210,9 @@ class Store:
     def __init__(self, folder: Path, settings: Settings, *, create: bool) -> None:
         self.settings = settings
         self.database = open_database(folder, settings, create=create)
+        self._backends = Backends(self.database, settings)
         # Bounded, since each open keyword index holds a thread and some files.
-        self.corpus = lru_cache(self.OPEN_CORPORA)(lambda key: Corpus(self.database, key))
+        self.corpus = lru_cache(self.OPEN_CORPORA)(lambda key: Corpus(self.database, self._backends, key))
 
     def collections(self, key: CorpusKey) -> list[str]:
         """The collections that hold documents, in the same namespace and scope as `key`."""
@@ -213,4 +233,5 @@ class Store:
 
     def close(self) -> None:
         self.corpus.cache_clear()
+        self._backends.close()
         self.database.close()

@@ -1,7 +1,7 @@
 """The catalog's vectors: one for each model and text in a namespace, however many chunks share it."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
 from sqlalchemy import bindparam, delete, exists, func, insert, select, update
 
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
     Matrix = NDArray[np.float32]
 
+_ROWS_A_FETCH = 4096
 _IS_PENDING = (chunks.c.vector_id.is_(None), chunks.c.corpus_id == bindparam("corpus"))
 _PENDING_COUNT = select(func.count()).where(*_IS_PENDING)
 _STORED = select(chunks.c.id, vectors.c.vector).join(vectors, vectors.c.id == chunks.c.vector_id)
@@ -24,6 +25,15 @@ _STORED_BY_ID = _STORED.where(chunks.c.id.in_(bindparam("ids", expanding=True)))
 _AFTER = (chunks.c.corpus_id == bindparam("corpus"), chunks.c.id > bindparam("after"))
 _STORED_AFTER = _STORED.where(*_AFTER).order_by(chunks.c.id).execution_options(stream_results=True)
 _COUNT_AFTER = select(func.count()).where(*_AFTER)
+
+
+class Batch(NamedTuple):
+    """Chunks as a vector index takes them."""
+
+    ids: Sequence[int]
+    documents: Sequence[int]
+    facets: Sequence[str]
+    matrix: "Matrix"
 
 
 def pending_count(view: View) -> int:
@@ -91,10 +101,25 @@ def count_after(view: View, after: int) -> int:
     return int(view.connection.execute(_COUNT_AFTER, {"corpus": view.id, "after": after}).scalar_one())
 
 
+def count_to(view: View, last_id: int) -> int:
+    return view.chunk_count - count_after(view, last_id)
+
+
+def ready_after(view: View, after: int) -> Iterator[Batch]:
+    """The chunks newer than the id `after`, in id order, up to the first that still lacks its vector."""
+    query = _STORED_AFTER.add_columns(chunks.c.document_id, chunks.c.facets)
+    if stop := first_pending_id(view):
+        query = query.where(chunks.c.id < stop)
+    with view.connection.execute(query, {"corpus": view.id, "after": after}) as found:
+        for rows in found.partitions(_ROWS_A_FETCH):
+            ids, blobs, document_ids, facets = zip(*rows, strict=True)
+            yield Batch(ids, document_ids, facets, _matrix(blobs))
+
+
 def stored_after(view: View, after: int) -> Iterator[tuple[list[int], "Matrix"]]:
     """The vectors of the chunks newer than the id `after`, in id order, a few thousand at a time."""
     rows = view.connection.execute(_STORED_AFTER, {"corpus": view.id, "after": after})
-    for batch in rows.partitions(4096):
+    for batch in rows.partitions(_ROWS_A_FETCH):
         yield [row[0] for row in batch], _matrix([row[1] for row in batch])
 
 
@@ -105,7 +130,7 @@ def stored(view: View, ids: Iterable[int]) -> Iterator[tuple[list[int], "Matrix"
             yield [row[0] for row in rows], _matrix([row[1] for row in rows])
 
 
-def _matrix(blobs: list[bytes]) -> "Matrix":
+def _matrix(blobs: Sequence[bytes]) -> "Matrix":
     import numpy as np
 
     return np.frombuffer(b"".join(blobs), dtype="<f4").reshape(len(blobs), -1)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import chain, islice
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, Select, Table, and_, bindparam, func, or_, select, true
@@ -83,6 +84,10 @@ class View:
         self.chunk_count: int = row.chunks if row else 0
         self.token_count: int = row.tokens if row else 0
         self.focus = focus_on(connection, self.id, folder) if folder else Focus()
+
+    @property
+    def mean_length(self) -> float:
+        return self.token_count / max(self.chunk_count, 1)
 
     def rows(self, table: Table, *conditions: ColumnElement[bool]) -> Select[*tuple[Any, ...]]:
         """This corpus's rows of a table."""
@@ -192,17 +197,16 @@ class View:
         """Those of the chunks that still exist."""
         return [Posting._make(row) for row in self._by_id(_POSTINGS_BY_ID, ids)]
 
-    def selected_ids(self, selection: Selection) -> list[int]:
+    def selected_ids(self, selection: Selection, *, after: int = 0, limit: int | None = None) -> list[int]:
+        """Of the chunks newer than the id `after`; with a `limit`, any that many of them."""
         query = select(chunks.c.id).where(
-            *(or_(False, *map(chunks.c.facets.contains, group)) for group in selection.facets)
+            chunks.c.id > after, *(or_(False, *map(chunks.c.facets.contains, g)) for g in selection.facets)
         )
-        if selection.documents is None:
-            return list(self.connection.scalars(query.where(chunks.c.corpus_id == self.id)).all())
-        return [
-            chunk_id
-            for batch in batches(selection.documents)
-            for chunk_id in self.connection.scalars(query.where(chunks.c.document_id.in_(batch))).all()
-        ]
+        parts: Iterable[ColumnElement[bool]] = [chunks.c.corpus_id == self.id]
+        if selection.documents is not None:
+            parts = map(chunks.c.document_id.in_, batches(selection.documents))
+        found = (self.connection.scalars(query.where(part).limit(limit)).all() for part in parts)
+        return list(islice(chain.from_iterable(found), limit))
 
     def frequencies(self, wanted: Iterable[str]) -> dict[str, int]:
         """How many chunks hold each term. Terms that none holds are left out."""

@@ -1,17 +1,17 @@
 """The tantivy index. It only proposes candidates; scores come from the catalog's live statistics."""
 
 import math
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 import tantivy
 from tantivy import Occur, Query
 
-from sourcebook.store.generations import Generations
-from sourcebook.store.index_checks import check_segments
+from sourcebook.store.indexes.local import LocalIndex
+from sourcebook.store.indexes.seams import FLOAT32_ERROR, Candidates, KeywordSearcher
+from sourcebook.store.indexes.tail import Tail
+from sourcebook.store.indexes.tantivy_checks import check_segments
 from sourcebook.store.rows import Posting, Selection
-from sourcebook.store.tail import Tail
 from sourcebook.store.view import View
 from sourcebook.text.bm25 import K1, B, idf
 from sourcebook.text.terms import BREAK
@@ -19,7 +19,6 @@ from sourcebook.text.terms import BREAK
 # The marker is a document, so it commits atomically with the changes it stands for. No text has this term.
 _MARKER_TERM = BREAK * 2
 _MARKER_DOCUMENT = 0
-_FLOAT32_ERROR = 1.001
 _WRITER_BYTES = 64_000_000
 
 
@@ -36,14 +35,7 @@ def _schema() -> tantivy.Schema:
 _SCHEMA = _schema()
 
 
-class Candidates(NamedTuple):
-    ids: list[int]
-    matching: int
-    ceiling: float
-    """No chunk left out can have a higher exact score."""
-
-
-class KeywordSearcher:
+class TantivySearcher(KeywordSearcher):
     """One commit of the index: every change up to `seq` and none after."""
 
     def __init__(self, searcher: tantivy.Searcher) -> None:
@@ -55,14 +47,7 @@ class KeywordSearcher:
         self._size = searcher.doc_freq("any", True)
         saturation = self._idf(_MARKER_TERM) * (K1 + 1) / marker_score - 1
         self._mean_length = K1 * B / max(saturation - K1 * (1 - B), 1e-9)
-        self._tail: Tail | None = None
-
-    def tail(self, view: View) -> Tail:
-        """What the snapshot holds beyond this commit."""
-        tail = self._tail
-        if tail is None or tail.seq != view.seq:
-            tail = self._tail = Tail(view, self.seq)
-        return tail
+        self.tail = Tail(self.seq)
 
     @property
     def dead_share(self) -> float:
@@ -70,16 +55,13 @@ class KeywordSearcher:
 
     def candidates(
         self,
+        view: View,
         weights: Mapping[str, float],
         phrases: Sequence[Sequence[str]],
         selection: Selection,
-        excluded: Collection[int],
-        mean_length: float,
         limit: int,
     ) -> Candidates:
-        """The best chunks outside the `excluded` documents, given each term's live weight.
-
-        Boosts swap tantivy's term weights for the live ones, and it rounds lengths down, which only raises
+        """Boosts swap tantivy's term weights for the live ones, and it rounds lengths down, which only raises
         its scores. So an exact score can exceed tantivy's by no more than the ratio of the mean lengths.
         """
         scored = [Query.boost_query(_term("terms", term), w / self._idf(term)) for term, w in weights.items()]
@@ -89,14 +71,14 @@ class KeywordSearcher:
         if selection.documents is not None:
             required.append(Query.term_set_query(_SCHEMA, "document", list(selection.documents)))
         clauses = [(Occur.Must, Query.const_score_query(clause, 0)) for clause in required]
-        if excluded:
+        if excluded := self.tail.changes(view):
             clauses.append((Occur.MustNot, Query.term_set_query(_SCHEMA, "document", list(excluded))))
         if clauses:
             query = Query.boolean_query([(Occur.Must, query), *clauses])
         result = self._searcher.search(query, min(limit, self._size))
         hits, matching = result.hits, result.count  # type: ignore[attr-defined]
         ids = self._searcher.fast_field_values("chunk", [address for _, address in hits])
-        slack = max(1.0, mean_length / self._mean_length) * _FLOAT32_ERROR
+        slack = max(1.0, view.mean_length / self._mean_length) * FLOAT32_ERROR
         ceiling = hits[-1][0] * slack if matching > len(hits) else -math.inf
         return Candidates([int(chunk_id or 0) for chunk_id in ids], matching, ceiling)
 
@@ -104,17 +86,14 @@ class KeywordSearcher:
         return idf(self._searcher.doc_freq("terms", term), self._size)
 
 
-class KeywordIndex:
-    REBUILD_AT_DEAD_SHARE = 0.3
-
+class TantivyIndex(LocalIndex):
     def __init__(self, folder: Path) -> None:
-        self.generations = Generations(folder)
+        super().__init__(folder)
         self._open: tuple[str, tantivy.Index] | None = None
         self._sound_files: set[tuple[str, str]] = set()
-        self._pinned: tuple[set[tuple[str, str]], KeywordSearcher] | None = None
+        self._pinned: tuple[set[tuple[str, str]], TantivySearcher] | None = None
 
-    def pin(self) -> KeywordSearcher | None:
-        """The latest commit. Take it before the catalog snapshot, so that it is never ahead of that."""
+    def pin(self) -> TantivySearcher | None:
         state = self.generations.current()
         if state is None:
             self._open = self._pinned = None
@@ -128,11 +107,10 @@ class KeywordIndex:
         if opened is None or opened[0] != state["generation"]:
             opened = self._open = state["generation"], self._fresh(folder)
         opened[1].reload()
-        pinned = self._pinned = files, KeywordSearcher(opened[1].searcher())
+        pinned = self._pinned = files, TantivySearcher(opened[1].searcher())
         return pinned[1]
 
-    def update(self, view: View, pinned: KeywordSearcher | None) -> None:
-        """Bring the index from `pinned` to the snapshot. The caller holds the lock."""
+    def update(self, view: View, pinned: TantivySearcher | None) -> bool:
         state = self.generations.current()
         if state and pinned and pinned.dead_share < self.REBUILD_AT_DEAD_SHARE:
             folder = self.generations.folder / state["generation"]
@@ -141,6 +119,7 @@ class KeywordIndex:
             folder = self.generations.create()
             self._write(folder, (), view.postings_since(0), view.seq)
         self.generations.publish(folder, seq=view.seq)
+        return True
 
     def _write(self, folder: Path, changed: Iterable[int], postings: Iterable[Posting], seq: int) -> None:
         # A fresh handle and a collection first: a long-lived handle leaks files between processes, and

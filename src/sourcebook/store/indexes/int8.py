@@ -7,7 +7,6 @@ either right or belongs to a deleted chunk, which rescoring from the catalog dro
 import math
 import os
 import zlib
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +15,9 @@ import simsimd
 from numpy.typing import NDArray
 
 from sourcebook.store import vectors
-from sourcebook.store.generations import Generations
+from sourcebook.store.indexes.local import LocalIndex
+from sourcebook.store.indexes.seams import Nearest, VectorSearcher
+from sourcebook.store.rows import Selection
 from sourcebook.store.sources import stamp_of
 from sourcebook.store.view import View
 
@@ -26,9 +27,7 @@ _ERROR_PER_PEAK = 0.02
 _LOWEST_PEAK = 0.2
 
 
-class VectorSearcher:
-    """Holds every chunk with an id up to `last_id`, as embedded by the model with this `fingerprint`."""
-
+class Int8Searcher(VectorSearcher):
     def __init__(self, folder: Path, state: dict[str, Any]) -> None:
         self.folder = folder
         self.fingerprint: str = state["fingerprint"]
@@ -41,39 +40,32 @@ class VectorSearcher:
             raise ValueError("the vector files fail their checksums")
         self.last_id = int(self._ids[-1])
 
-    def scan(self, query: NDArray[np.float32], allowed: Sequence[int] | None) -> "Scan":
+    def scan(self, view: View, query: NDArray[np.float32], selection: Selection) -> Nearest:
         ids: NDArray[np.int64] = self._ids
         codes: NDArray[np.int8] = self._codes
-        if allowed is not None:
-            keep = np.isin(ids, np.asarray(allowed, dtype=np.int64))
+        if selection:
+            keep = np.isin(ids, np.asarray(view.selected_ids(selection), dtype=np.int64))
             ids, codes = ids[keep], codes[keep]
         if not len(ids):
-            return Scan(ids, np.empty(0), 0)
+            return lambda _: ([], -math.inf)
         distances = np.asarray(simsimd.cdist(_quantise(query[None]), codes, metric="cosine"))[0]
-        return Scan(ids, distances, _ERROR_PER_PEAK * max(float(np.abs(query).max()), _LOWEST_PEAK))
+        error = _ERROR_PER_PEAK * max(float(np.abs(query).max()), _LOWEST_PEAK)
+
+        def best(limit: int) -> tuple[list[int], float]:
+            if limit >= len(ids):
+                return ids.tolist(), -math.inf
+            order = np.argpartition(distances, limit)
+            return ids[order[:limit]].tolist(), 1 - distances[order[limit]] + error
+
+        return best
 
 
-class Scan:
-    def __init__(self, ids: NDArray[np.int64], distances: NDArray[np.float64], error: float) -> None:
-        self._ids, self._distances, self._error = ids, distances, error
-
-    def best(self, limit: int) -> tuple[list[int], float]:
-        """The nearest chunks, and a cosine that the others do not reach."""
-        if limit >= len(self._ids):
-            return self._ids.tolist(), -math.inf
-        order = np.argpartition(self._distances, limit)
-        return self._ids[order[:limit]].tolist(), 1 - self._distances[order[limit]] + self._error
-
-
-class VectorIndex:
-    REBUILD_AT_DEAD_SHARE = 0.3
-
+class Int8Index(LocalIndex):
     def __init__(self, folder: Path) -> None:
-        self.generations = Generations(folder)
-        self._open: tuple[object, VectorSearcher] | None = None
+        super().__init__(folder)
+        self._open: tuple[object, Int8Searcher] | None = None
 
-    def pin(self) -> VectorSearcher | None:
-        """Take it before the catalog snapshot, so that it is never ahead of that."""
+    def pin(self) -> Int8Searcher | None:
         state = self.generations.current()
         if state is None:
             self._open = None
@@ -83,34 +75,31 @@ class VectorIndex:
         seen = state, [stamp_of((folder / name).stat()) for name in (_IDS, _CODES)]
         opened = self._open
         if opened is None or opened[0] != seen:
-            opened = self._open = seen, VectorSearcher(folder, state)
+            opened = self._open = seen, Int8Searcher(folder, state)
         return opened[1]
 
-    def update(self, view: View, pinned: VectorSearcher | None) -> None:
-        """Append the vectors up to the first chunk that still lacks one. The caller holds the lock."""
-        if pinned:
-            live = view.chunk_count - vectors.count_after(view, pinned.last_id)
-            pinned = pinned if live > pinned.rows * (1 - self.REBUILD_AT_DEAD_SHARE) else None
+    def update(self, view: View, pinned: Int8Searcher | None) -> bool:
+        if pinned and vectors.count_to(view, pinned.last_id) <= pinned.rows * (
+            1 - self.REBUILD_AT_DEAD_SHARE
+        ):
+            pinned = None
         folder = pinned.folder if pinned else self.generations.create()
         rows, dimension = pinned.rows if pinned else 0, 0
         id_sum, code_sum = pinned.checksums if pinned else (0, 0)
-        stop = vectors.first_pending_id(view) or math.inf
-        for ids, matrix in vectors.stored_after(view, pinned.last_id if pinned else 0):
-            ready = [chunk_id for chunk_id in ids if chunk_id < stop]
-            if not ready:
-                break
-            dimension = matrix.shape[1]
-            packed = np.asarray(ready, dtype=np.int64).tobytes()
-            codes = _quantise(matrix[: len(ready)]).tobytes()
+        for batch in vectors.ready_after(view, pinned.last_id if pinned else 0):
+            dimension = batch.matrix.shape[1]
+            packed = np.asarray(batch.ids, dtype=np.int64).tobytes()
+            codes = _quantise(batch.matrix).tobytes()
             _write_at(folder / _IDS, rows * 8, packed)
             _write_at(folder / _CODES, rows * dimension, codes)
             id_sum, code_sum = zlib.crc32(packed, id_sum), zlib.crc32(codes, code_sum)
-            rows += len(ready)
+            rows += len(batch.ids)
         if dimension:
             shape = {"rows": rows, "dimension": dimension, "checksums": [id_sum, code_sum]}
             self.generations.publish(folder, view.seq, fingerprint=view.fingerprint, **shape)
         elif not pinned:
-            self.generations.clear()
+            self.clear()
+        return True
 
 
 def _write_at(path: Path, offset: int, data: bytes) -> None:

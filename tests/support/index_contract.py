@@ -1,0 +1,146 @@
+"""What every keyword and vector index must do, wherever it is kept: cost time, and change no result.
+
+A subclass of `Contract` supplies the fixture `book`, whose corpus is as `fill` leaves it.
+"""
+
+import math
+import shutil
+from collections import Counter
+from random import Random
+
+import numpy as np
+import pytest
+from support.corpora import WORDS, document, put_all, ranking
+from support.embedders import Hashing
+
+from sourcebook import Sourcebook
+from sourcebook.records import AnyOf
+from sourcebook.store import corpus
+from sourcebook.store.schema import watermarks
+
+DOCUMENTS = {number: document(Random(number), number) for number in range(110)}
+SEARCHES = [
+    {"query": WORDS[0], "mode": "lexical"},
+    {"query": " ".join(WORDS[5:160:20]), "mode": "lexical", "top_k": 30, "offset": 7},
+    {"query": f'"{WORDS[1]} {WORDS[0]}" {WORDS[30]}', "mode": "lexical"},
+    {"query": " ".join(WORDS[40:44]), "mode": "lexical", "filters": {"group": AnyOf([1, 2])}, "min_score": 3},
+    {"query": WORDS[2], "mode": "lexical", "doc_id": "doc-0003"},
+    {"query": WORDS[2], "mode": "lexical", "doc_id": "absent"},
+    {"query": WORDS[2], "mode": "lexical", "filters": {"group": AnyOf([])}},
+    {"query": " ".join(WORDS[9:12]), "mode": "semantic", "top_k": 100},
+    {"query": WORDS[70], "mode": "semantic", "filters": {"group": 3}},
+    {"query": " ".join(WORDS[20:23]), "mode": "hybrid", "top_k": 200},
+]
+
+
+def results(book):
+    found = [book.search(**search) for search in SEARCHES]
+    assert not [gap for result in found for gap in result.gaps]
+    return list(map(ranking, found))
+
+
+def without_index(folder, documents):
+    """The results of a new store that holds `documents` and scores every chunk."""
+    with pytest.MonkeyPatch.context() as patch, Sourcebook(folder, embedder=Hashing()) as book:
+        patch.setattr(corpus, "INDEX_FROM_CHUNKS", 10**9)
+        put_all(book, documents.values())
+        book.embed()
+        found = results(book)
+    assert not (folder / "index").exists()
+    shutil.rmtree(folder)
+    return found
+
+
+@pytest.fixture(scope="module")
+def expected(tmp_path_factory):
+    return without_index(tmp_path_factory.mktemp("plain"), DOCUMENTS)
+
+
+def fill(book):
+    put_all(book, DOCUMENTS.values())
+    book.embed()
+    assert len(positions(book)) == 2
+
+
+def positions(book):
+    """How far each index of the corpus has come. Only an update or a rebuild changes it."""
+    files = [path.read_text() for path in book._corpus._folder.glob("*/current.json")]
+    with book._corpus.read() as view:
+        return sorted([*files, *map(str, view.connection.execute(view.rows(watermarks)))])
+
+
+class Contract:
+    def test_scores_are_textbook_bm25_and_cosine(self, book):
+        texts = {f"{d['doc_id']}#{n}": text for d in DOCUMENTS.values() for n, text in enumerate(d["chunks"])}
+        counts = {citation: Counter(text.split()) for citation, text in texts.items()}
+        lengths = {citation: count.total() + 1 for citation, count in counts.items()}  # One end-of-text mark.
+        mean, query, bm25 = sum(lengths.values()) / len(texts), WORDS[3:90:17], Counter()
+        for word in query:
+            holders = {citation: count[word] for citation, count in counts.items() if count[word]}
+            weight = math.log(1 + (len(texts) - len(holders) + 0.5) / (len(holders) + 0.5))
+            for citation, n in holders.items():
+                bm25[citation] += weight * n * 2.2 / (n + 1.2 * (0.25 + 0.75 * lengths[citation] / mean))
+        vectors = np.array(Hashing()([" ".join(query), *texts.values()]))
+        vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+        cosines = Counter(dict(zip(texts, vectors[1:] @ vectors[0], strict=True)))
+        for mode, scores in (("lexical", bm25), ("semantic", cosines)):
+            hits = book.search(" ".join(query), 50, mode=mode).items
+            assert [hit.score for hit in hits] == pytest.approx(
+                [s for _, s in scores.most_common(50)], abs=1e-5
+            )
+            assert [hit.score for hit in hits] == pytest.approx([scores[h.citation] for h in hits], abs=1e-5)
+        assert book.search(" ".join(query), mode="lexical").total == len(bm25)
+
+    def test_a_sound_index_is_used_as_it_is(self, book, expected):
+        before = positions(book)
+        assert results(book) == expected
+        assert positions(book) == before
+
+    def test_results_do_not_depend_on_edit_history(self, book, tmp_path):
+        random, documents = Random(1), dict(DOCUMENTS)
+        # A lag that is tolerated, one that is caught up, and one that shifts the mean length and rebuilds.
+        for edits, longest, lags in ((8, 60, True), (30, 8, False), (70, 150, False)):
+            before = positions(book)
+            for number in random.sample(sorted(documents), 3):
+                book.delete(documents.pop(number)["doc_id"])
+            edited = {n: document(random, n, longest=longest) for n in random.sample(range(130), edits)}
+            documents |= edited
+            put_all(book, edited.values())
+            if not lags:
+                book.embed()
+            assert results(book) == without_index(tmp_path / "plain", documents)
+            assert (positions(book) == before) is lags
+
+    def test_pages_of_tied_chunks_join_into_one_search(self, book):
+        ids = [f"tie-{number:03}" for number in range(320)]
+        put_all(book, ({"doc_id": doc_id, "text": "zebra"} for doc_id in Random(2).sample(ids, len(ids))))
+        book.embed()
+        for mode in ("lexical", "semantic", "hybrid"):
+            paged = [hit.doc_id for at in (0, 7, 14) for hit in book.search("zebra", 7, at, mode).items]
+            assert paged == ids[:21]
+
+    def test_a_deletion_is_served_neither_before_nor_after_it_is_indexed(self, book):
+        text, before = DOCUMENTS[7]["chunks"][0], positions(book)
+        book.delete("doc-0007")
+        for _ in range(2):
+            for mode in ("lexical", "semantic", "hybrid"):
+                hits = book.search(text, 100, mode=mode).items
+                assert len(hits) == 100
+                assert "doc-0007" not in {hit.doc_id for hit in hits}
+            book.embed()
+        assert positions(book) != before
+
+    def test_a_corpus_can_be_emptied_and_filled_again(self, book, expected):
+        for one in DOCUMENTS.values():
+            book.delete(one["doc_id"])
+        book.embed()
+        assert book.search(WORDS[0]).items == []
+        fill(book)
+        assert results(book) == expected
+
+    def test_the_vector_index_follows_a_change_of_model(self, book):
+        options = {"collection": book._corpus.key.collection, "settings": book.settings}
+        with Sourcebook(book.path, embedder=Hashing(16), **options) as other:
+            other.reindex()
+            text = DOCUMENTS[50]["chunks"][0]
+            assert other.search(text, 1, mode="semantic").citations() == ["doc-0050#0"]
