@@ -46,4 +46,4 @@ def book(store, monkeypatch):
 
 
 class TestContract(Contract):
-    pass
+    exact = False

@@ -69,7 +69,20 @@ def positions(book):
         return sorted([*files, *map(str, view.connection.execute(view.rows(watermarks)))])
 
 
+def assert_agree(found, expected, *, exact):
+    """A graph may miss the odd neighbour. Keyword results are always exact."""
+    for search, ours, theirs in zip(SEARCHES, found, expected, strict=True):
+        if exact or search["mode"] == "lexical":
+            assert ours == theirs
+        else:
+            passages = [{(citation, text) for citation, _, text in hits} for hits, *_ in (ours, theirs)]
+            assert len(passages[0] & passages[1]) >= 0.9 * max(map(len, passages))
+
+
 class Contract:
+    exact = True
+    """Whether the vector index finds every neighbour."""
+
     def test_scores_are_textbook_bm25_and_cosine(self, book):
         texts = {f"{d['doc_id']}#{n}": text for d in DOCUMENTS.values() for n, text in enumerate(d["chunks"])}
         counts = {citation: Counter(text.split()) for citation, text in texts.items()}
@@ -85,15 +98,15 @@ class Contract:
         cosines = Counter(dict(zip(texts, vectors[1:] @ vectors[0], strict=True)))
         for mode, scores in (("lexical", bm25), ("semantic", cosines)):
             hits = book.search(" ".join(query), 50, mode=mode).items
-            assert [hit.score for hit in hits] == pytest.approx(
-                [s for _, s in scores.most_common(50)], abs=1e-5
-            )
+            last = scores.most_common(50 if self.exact or mode == "lexical" else 55)[-1][1]
+            assert len(hits) == 50
+            assert hits[-1].score >= last - 1e-5
             assert [hit.score for hit in hits] == pytest.approx([scores[h.citation] for h in hits], abs=1e-5)
         assert book.search(" ".join(query), mode="lexical").total == len(bm25)
 
     def test_a_sound_index_is_used_as_it_is(self, book, expected):
         before = positions(book)
-        assert results(book) == expected
+        assert_agree(results(book), expected, exact=self.exact)
         assert positions(book) == before
 
     def test_results_do_not_depend_on_edit_history(self, book, tmp_path):
@@ -108,7 +121,7 @@ class Contract:
             put_all(book, edited.values())
             if not lags:
                 book.embed()
-            assert results(book) == without_index(tmp_path / "plain", documents)
+            assert_agree(results(book), without_index(tmp_path / "plain", documents), exact=self.exact)
             assert (positions(book) == before) is lags
 
     def test_pages_of_tied_chunks_join_into_one_search(self, book):
@@ -117,7 +130,8 @@ class Contract:
         book.embed()
         for mode in ("lexical", "semantic", "hybrid"):
             paged = [hit.doc_id for at in (0, 7, 14) for hit in book.search("zebra", 7, at, mode).items]
-            assert paged == ids[:21]
+            assert paged == [hit.doc_id for hit in book.search("zebra", 21, mode=mode).items]
+            assert paged == (ids[:21] if self.exact or mode == "lexical" else sorted(set(paged) & set(ids)))
 
     def test_a_deletion_is_served_neither_before_nor_after_it_is_indexed(self, book):
         text, before = DOCUMENTS[7]["chunks"][0], positions(book)
@@ -136,7 +150,7 @@ class Contract:
         book.embed()
         assert book.search(WORDS[0]).items == []
         fill(book)
-        assert results(book) == expected
+        assert_agree(results(book), expected, exact=self.exact)
 
     def test_the_vector_index_follows_a_change_of_model(self, book):
         options = {"collection": book._corpus.key.collection, "settings": book.settings}

@@ -9,6 +9,7 @@ from urllib.parse import unquote
 
 import chromadb
 import httpx
+from chromadb.config import Settings
 from chromadb.errors import NotFoundError
 from filelock import FileLock
 
@@ -84,9 +85,9 @@ class ChromaFolder:
         return stamp_of(file.stat()) if file.exists() else None
 
 
-def _settings() -> chromadb.Settings:
+def _settings() -> Settings:
     """Without the `.env` file that Chroma would read from the working directory."""
-    return chromadb.Settings(anonymized_telemetry=False, _env_file=None)
+    return Settings(anonymized_telemetry=False, _env_file=None)  # type: ignore[call-arg]
 
 
 @contextmanager
