@@ -30,6 +30,9 @@ _TOKEN = regex.compile(rf"(?V1)(?:{_UNSPACED}\p{{M}}*)+|{_PIECE}(?:{_JOINER}{_PI
 _ASCII_TOKEN = re.compile(rf"[^\W_]+(?:{_JOINER}[^\W_]+)*{_SUFFIX}", re.ASCII)
 _IS_UNSPACED = regex.compile(rf"(?V1){_UNSPACED}")
 _SEPARATORS = regex.compile(r"[-_./:@'+#]+")
+_PATH_SEPARATORS = regex.compile(r"[/:@]+")
+_PLURAL_ACRONYM = regex.compile(r"\p{Lu}+s")
+_SYMBOL = regex.compile(r"[\p{So}\p{No}]")
 _HALVES = regex.compile(r"\p{Lu}+(?!\p{Ll})|\p{Lu}?\p{Ll}+|\d+")
 # Only marks that writers leave out freely: an Indic vowel sign or a kana voicing mark changes the word.
 _OPTIONAL_MARKS = regex.compile(
@@ -94,10 +97,10 @@ def analyse(token: str) -> Word:
     extras, camel_halves = [], []
     if parts != [text] and "'" not in text:
         # `192.0.2.0/24` is also found by `192.0.2.0`, and `docs/on-call.md` by `on-call.md`.
-        extras += [text, *(piece for piece in regex.split(r"[/:@]+", text) if _SEPARATORS.search(piece))]
+        extras += [text, *(piece for piece in _PATH_SEPARATORS.split(text) if _SEPARATORS.search(piece))]
     for part in _SEPARATORS.split(token):
         halves = _HALVES.findall(part)
-        if 1 < len(halves) <= 6 and "," not in part and not regex.fullmatch(r"\p{Lu}+s", part):
+        if 1 < len(halves) <= 6 and "," not in part and not _PLURAL_ACRONYM.fullmatch(part):
             camel_halves += [fold(half) for half in halves if len(half) > 1]
     extras += map(stem, camel_halves)
     return Word(text, _tidy(sequence), _tidy(list(dict.fromkeys(extras))), (*parts, *camel_halves))
@@ -124,7 +127,7 @@ def _compose(text: str) -> str:
     # Symbols are kept out of it: NFKC would glue the letters of `™` to the word before.
     if text.isascii():
         return text
-    return unicodedata.normalize("NFKC", regex.sub(r"[\p{So}\p{No}]", r" \g<0> ", text))
+    return unicodedata.normalize("NFKC", _SYMBOL.sub(r" \g<0> ", text))
 
 
 def index_terms(*texts: str) -> list[str]:
