@@ -1,13 +1,15 @@
 """Questions on a paginated RFC and an annual report."""
 
 import pytest
+from support.embedders import Hashing
 
 from sourcebook import Sourcebook
 
 
 @pytest.fixture(scope="module")
 def shelf(tmp_path_factory, shared_data):
-    with Sourcebook(tmp_path_factory.mktemp("shelf")) as book:
+    """Real vectors would take a minute to make. The answers must be found without their help."""
+    with Sourcebook(tmp_path_factory.mktemp("shelf"), embedder=Hashing(384)) as book:
         book.add(
             [shared_data / "files/rfc/rfc4271.txt", shared_data / "files/financebench/BOEING_2022_10K.pdf"]
         )
