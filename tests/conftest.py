@@ -1,8 +1,10 @@
+import gc
 import os
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from support.repeats import each_model_input_runs_once, new_stores_copy_the_first  # noqa: F401
 
 pytest.register_assert_rewrite("support.index_contract")
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -10,6 +12,15 @@ settings.load_profile("seeded")
 
 ROOT = Path(__file__).parent.parent
 SHARED_DATA = ROOT.parent / "shared" / "data"
+SHARE_A_SERVER = ("mcp", "server", "client")
+
+gc.set_threshold(50_000)  # As the command line does: most collections would only walk the imports.
+
+
+def pytest_itemcollected(item):
+    """With `--dist loadgroup`, one worker runs a whole file, or a whole folder that shares a server."""
+    path = item.path.relative_to(ROOT / "tests")
+    item.add_marker(pytest.mark.xdist_group(path.parts[0] if path.parts[0] in SHARE_A_SERVER else str(path)))
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -5,10 +5,16 @@ import pytest
 from safetensors.numpy import save_file
 
 from sourcebook.models.registry import Models
+from sourcebook.models.runtime import Session
 from sourcebook.settings import Settings
 
 WORDS = ["a", "b", "cat", "dog", "query", "passage", ":", "[UNK]", "[CLS]", "[SEP]"]
 WIDTH = 16
+
+
+@pytest.fixture(autouse=True)
+def _every_input_runs(monkeypatch):
+    monkeypatch.setattr(Session, "run", Session.run.__wrapped__)
 
 
 @pytest.fixture(scope="session")
