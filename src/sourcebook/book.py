@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import IO, TYPE_CHECKING, Any, Self
 
 from sourcebook import health
 from sourcebook.ingest import puts
@@ -58,6 +58,7 @@ from sourcebook.upkeep import Upkeep
 
 if TYPE_CHECKING:
     from sourcebook.search.memory import VectorMemory
+    from sourcebook.store.archive import Archived
 
 PathLike = str | os.PathLike[str]
 
@@ -345,6 +346,21 @@ class Sourcebook:
 
     def doctor(self, repair: bool = False) -> Health:
         return health.examine(self._upkeep, repair=repair)
+
+    def export_archive(self, file: IO[bytes]) -> Archived:
+        """Write the whole store, with every namespace, to a binary stream."""
+        from sourcebook.store import archive
+
+        return archive.write(self._store.database, file, self._progress)
+
+    def import_archive(self, file: IO[bytes]) -> Archived:
+        """Fill a new store from what `export_archive` wrote, whole or not at all, and index it."""
+        from sourcebook.store import archive, backlog
+
+        contents = archive.read(self._store.database, file, self.settings.max_doc_mb, self._progress)
+        for key in backlog.indexed(self._store.database):
+            contents.gaps.extend(self._store.corpus(key).update_indexes())
+        return contents
 
     def search(
         self,

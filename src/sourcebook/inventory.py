@@ -14,6 +14,7 @@ from sourcebook.records import Entry, Gap, Heading, Hit
 from sourcebook.search.hits import hit_of
 from sourcebook.store import gaps, sources, vectors
 from sourcebook.store.corpus import Corpus, Store
+from sourcebook.store.rows import UPLOAD_PREFIX
 from sourcebook.store.schema import chunks, documents
 from sourcebook.store.view import AnyRow, View
 from sourcebook.text.passages import citation_of
@@ -204,8 +205,6 @@ def _entry(row: AnyRow, source: sources.Source | None) -> Entry:
 
 
 def _failure(source: sources.Source) -> Entry:
-    from sourcebook.ingest.web import UPLOAD_PREFIX
-
     title = source.labels.get("title") or Path(source.source.removeprefix(UPLOAD_PREFIX)).stem
     metadata = source.labels.get("metadata", {})
     return Entry(None, alias_of(source.source), title, source.source, metadata, error=source.error)

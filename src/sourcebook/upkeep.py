@@ -15,6 +15,7 @@ from sourcebook.store.corpus import Corpus
 
 if TYPE_CHECKING:
     from sourcebook.ingest.pipeline import Pipeline
+    from sourcebook.store.jobs import Lease
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,8 +32,12 @@ class Upkeep:
         embed: bool,
         passwords: Sequence[str],
         force: bool = False,
+        lease: "Lease | None" = None,
     ) -> IngestReport:
-        """Text is committed whether or not it can be embedded; a model's failure becomes a gap."""
+        """Text is committed whether or not it can be embedded; a model's failure becomes a gap.
+
+        Under a job's `lease` it embeds only its own chunks, so that workers never repeat each other.
+        """
         from sourcebook.ingest.pipeline import Pipeline
         from sourcebook.ingest.removal import purge
 
@@ -43,7 +48,8 @@ class Upkeep:
                 passwords=[passwords] if isinstance(passwords, str) else passwords,
                 force=force,
                 progress=self.progress,
-                on_commit=alongside.nudge if embed else None,
+                on_commit=alongside.nudge if embed and not lease else None,
+                lease=lease,
             )
             with pipeline:
                 work(pipeline)
@@ -51,11 +57,14 @@ class Upkeep:
         if pipeline.must_purge:
             report.gaps.extend(purge(self.corpus))
         try:
-            if embed:
-                embedding.embed_pending(self.corpus, self.models, self.progress)
+            if embed and (not lease or lease.chunks):
+                embedding.embed_pending(
+                    self.corpus, self.models, self.progress, lease.chunks if lease else None
+                )
         except ModelError as error:
             report.gaps.append(model_gap("Stored, but not embedded.", error))
-        report.gaps.extend(self.corpus.update_indexes(with_vectors=embed))
+        if not lease:  # A server follows the catalog, and a worker has index jobs.
+            report.gaps.extend(self.corpus.update_indexes(with_vectors=embed))
         failed = {problem.source for problem in report.failed}
         with self.corpus.read() as view:
             standing = [gap for gap in gaps.standing_gaps(view) if gap.source not in failed]

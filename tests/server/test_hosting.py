@@ -10,14 +10,10 @@ from support.embedders import Hashing
 from support.server import eventually
 
 from sourcebook import Sourcebook
-from sourcebook.errors import ForbiddenError, NotFoundError, RateLimitError, StoreError
+from sourcebook.errors import ForbiddenError, NotFoundError, StoreError
 from sourcebook.hosting.host import LOCAL, Host
-from sourcebook.hosting.jobs import JobRunner
-from sourcebook.records import IngestReport
 from sourcebook.server.lanes import QuickLane
-from sourcebook.store import jobs
 from sourcebook.store.corpus import INDEX_FROM_CHUNKS
-from sourcebook.store.sqlite import Sqlite
 
 
 @pytest.fixture
@@ -30,12 +26,6 @@ def book(tmp_path):
 def tenant(book):
     with closing(Host(book, embed=False)) as host:
         yield host.tenant(LOCAL)
-
-
-@pytest.fixture
-def database(tmp_path):
-    with closing(Sqlite(tmp_path, create=True)) as opened:
-        yield opened
 
 
 OPERATOR_ONLY = {
@@ -85,43 +75,6 @@ def test_every_corpus_is_embedded_and_indexed_without_being_asked(book):
         eventually(lambda: large.stats().pending_vectors + small.stats().pending_vectors == 0)
         eventually(lambda: list(book.path.glob("index/*/keywords/current.json")))
     assert len(list(book.path.glob("index/*"))) == 1
-
-
-def test_a_slow_namespace_holds_up_no_other_and_has_a_bounded_queue(database, monkeypatch):
-    monkeypatch.setattr(jobs, "MAX_UNFINISHED", 3)
-    runner, release = JobRunner(database), threading.Event()
-
-    def slow(progress):
-        progress("Reading", 1, 4)
-        release.wait()
-        return IngestReport()
-
-    waiting = [runner.submit("slow", "file", slow) for _ in range(3)]
-    with pytest.raises(RateLimitError):
-        runner.submit("slow", "file", slow)
-    quick = runner.submit("quick", "file", lambda _: IngestReport(added=["a"]))
-    assert eventually(lambda: runner.get("quick", quick.job_id).report).added == ["a"]
-    eventually(lambda: runner.get("slow", waiting[0].job_id).done == 1)
-    assert [runner.get("slow", job.job_id).status for job in waiting] == ["running", "queued", "queued"]
-    runner.close(0)
-    release.set()
-    assert {runner.get("slow", job.job_id).error.code for job in waiting} == {"interrupted"}
-
-
-def test_a_crash_fails_its_job_alone_and_tells_the_caller_nothing_of_it(database):
-    runner = JobRunner(database)
-    crashed = runner.submit("a", "file", lambda _: {}["/srv/secret"])
-    after = runner.submit("a", "file", lambda _: IngestReport())
-    runner.close(60)
-    assert runner.get("a", crashed.job_id).error.reason == "The job failed; the server's log says why."
-    assert runner.get("a", after.job_id).status == "done"
-
-
-def test_the_job_of_a_killed_process_reads_as_interrupted(database, monkeypatch):
-    job = jobs.create(database, "a", "file")
-    assert jobs.get(database, "a", job.job_id) == job
-    monkeypatch.setattr(jobs, "LEASE_SECONDS", -1)
-    assert jobs.get(database, "a", job.job_id).error.code == "interrupted"
 
 
 @pytest.mark.anyio

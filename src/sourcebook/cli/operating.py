@@ -1,5 +1,133 @@
-"""`sourcebook worker`, `export` and `import`."""
+"""`sourcebook worker`, `jobs`, `export` and `import`."""
+
+import logging
+import os
+import signal
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, nullcontext, suppress
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Annotated
 
 import typer
 
+from sourcebook.cli import options
+from sourcebook.cli.opening import open_book
+from sourcebook.errors import InvalidArgumentError, NotFoundError, StoreError
+
+if TYPE_CHECKING:
+    from sourcebook.store.archive import Archived
+
 commands = typer.Typer()
+
+
+@commands.command()
+def worker(
+    embed: Annotated[bool, typer.Option(help="Also embed text that was stored without vectors.")] = True,
+    store: options.Store = None,
+) -> None:
+    """Take read, embed and index jobs from the catalog until stopped. Run any number."""
+    from sourcebook.book import Sourcebook
+    from sourcebook.cli.output import warn
+    from sourcebook.hosting.jobs import JobRunner
+    from sourcebook.store.jobs import EMBED, INDEX, READ
+
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    kinds = [READ, EMBED, INDEX] if embed else [READ, INDEX]
+    with Sourcebook(store) as book, closing(JobRunner(book, kinds)):
+        with suppress(KeyboardInterrupt):
+            warn(f"Taking jobs from {book._store.database.location}.", "")
+            while True:
+                time.sleep(3600)
+        warn("Stopping once the jobs under way are done.", "")
+
+
+@commands.command("jobs")
+def list_jobs(as_json: options.Json = False, store: options.Store = None) -> None:
+    """List the jobs of every namespace that are unfinished, or were set aside and why."""
+    from sourcebook.cli import output
+    from sourcebook.store import jobs
+
+    with open_book(store, "default", "documents") as book:
+        found = jobs.outstanding(book._store.database)
+    header = ("ID", "Kind", "Namespace", "Source", "Status", "Attempts", "Holder", "Reason")
+    rows = (["" if value is None else value for value in job.values()] for job in found)
+    output.print_json(found) if as_json else output.print_table(header, rows)
+
+
+@commands.command()
+def export(
+    file: Annotated[str, typer.Argument(help="The archive to write, or - for standard output.")],
+    force: Annotated[bool, typer.Option("--force", help="Replace the file if it exists.")] = False,
+    as_json: options.Json = False,
+    store: options.Store = None,
+) -> None:
+    """Write the whole store, every namespace, to one archive. Servers need not stop."""
+    piped, path = file == "-", Path(file).expanduser()
+    if piped and (as_json or sys.stdout.isatty()):
+        raise InvalidArgumentError(
+            "With -, the archive takes standard output: redirect that, without --json."
+        )
+    if not piped and not force and path.exists():
+        raise InvalidArgumentError(f"{path} exists. Name another file, or replace it with --force.")
+    try:
+        with (
+            open_book(store, "default", "documents") as book,
+            nullcontext(sys.stdout.buffer) if piped else _whole_or_not(path) as stream,
+        ):
+            contents = book.export_archive(stream)
+    except OSError as error:
+        raise StoreError(
+            f"Cannot write {file}: {error.strerror}. Check its folder and the free space."
+        ) from error
+    _report("Exported", contents, as_json)
+
+
+@commands.command("import")
+def import_archive(
+    file: Annotated[str, typer.Argument(help="What `export` wrote, or - for standard input.")],
+    as_json: options.Json = False,
+    store: options.Store = None,
+) -> None:
+    """Fill a new store from an archive, whole or not at all. Nothing is embedded again."""
+    try:
+        with (
+            nullcontext(sys.stdin.buffer) if file == "-" else Path(file).expanduser().open("rb") as stream,
+            open_book(store, "default", "documents", create=True) as book,
+        ):
+            contents = book.import_archive(stream)
+    except OSError as error:
+        raise NotFoundError(
+            f"Cannot read {file}: {error.strerror}. Give a file, or - for standard input."
+        ) from error
+    _report("Imported", contents, as_json)
+
+
+@contextmanager
+def _whole_or_not(path: Path) -> Iterator[IO[bytes]]:
+    """A file that only its owner may read, and that gets its name once it is all on disk."""
+    descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=".export-")
+    try:
+        with os.fdopen(descriptor, "wb") as draft:
+            yield draft
+            draft.flush()
+            os.fsync(descriptor)
+        Path(name).replace(path)
+    finally:
+        Path(name).unlink(missing_ok=True)
+
+
+def _report(verb: str, contents: "Archived", as_json: bool) -> None:
+    from sourcebook.cli import output
+
+    if as_json:
+        output.print_json(contents)
+    else:
+        counts = "{chunks:,} passages, {vectors:,} vectors and {originals:,} files".format_map(contents.rows)
+        output.warn(f"{verb} {counts}.", "")
+        output.print_gaps(contents.gaps)
+    if contents.unfinished_jobs:
+        output.warn(f"Uploads and URLs still to be read, and not in the archive: {contents.unfinished_jobs}.")

@@ -16,6 +16,7 @@ def serve(
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8080,
     tools: Annotated[str, typer.Option(metavar="SETS", help="The tool sets that /mcp offers.")] = "core",
     embed: Annotated[bool, typer.Option(help="Embed new text in the background.")] = True,
+    jobs: Annotated[bool, typer.Option(help="Run jobs here. Without, `sourcebook worker` must.")] = True,
     store: options.Store = None,
 ) -> None:
     """Serve the store over HTTP: the web app, the knowledge API, and MCP at /mcp."""
@@ -27,7 +28,9 @@ def serve(
     tool_sets = toolsets.parse([tools])
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     with Sourcebook(store) as book:
-        running.serve(book, host, port, tool_sets=tool_sets, embed=embed, say=lambda line: warn(line, ""))
+        running.serve(
+            book, host, port, tool_sets=tool_sets, embed=embed, jobs=jobs, say=lambda line: warn(line, "")
+        )
 
 
 @tokens.callback()

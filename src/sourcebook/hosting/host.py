@@ -6,21 +6,26 @@ from sourcebook.hosting.housekeeping import Housekeeping
 from sourcebook.hosting.jobs import JobRunner
 from sourcebook.hosting.tenant import Tenant
 from sourcebook.records import Token
+from sourcebook.store.jobs import EMBED, READ
 
 LOCAL = Token(id="", namespace="default", read_only=False, name="", created_at="")
 """Stands for every caller of a store that has no tokens."""
 
 
 class Host:
-    """With `embed` off, vectors are made only by the jobs and searches that ask for them."""
+    """With `embed` off, vectors are made only by the jobs and searches that ask for them.
 
-    def __init__(self, book: Sourcebook, *, embed: bool = True) -> None:
+    With `jobs` off, uploads, URLs and embedding are left to `sourcebook worker`.
+    """
+
+    def __init__(self, book: Sourcebook, *, embed: bool = True, jobs: bool = True) -> None:
         self.settings = book.settings
         self._book = book
         self._tokens = book.tokens
         self._locked = self._tokens.exist()
-        self._jobs = JobRunner(book._store.database)
-        self._housekeeping = Housekeeping(book._store, book.models, embed=embed)
+        self._housekeeping = Housekeeping(book._store)
+        kinds = [READ, EMBED] if embed else [READ]
+        self._jobs = JobRunner(book, kinds if jobs else [], self._housekeeping.give_way)
 
     def note_request(self) -> None:
         """Background embedding gives way while these come fast."""
@@ -47,6 +52,6 @@ class Host:
         return Tenant(self._book, token.namespace, token.read_only, self._jobs)
 
     def close(self) -> None:
-        """Gives unfinished jobs `shutdown_timeout` seconds. The store stays open."""
-        self._jobs.close(self.settings.shutdown_timeout)
+        """Gives the jobs under way `shutdown_timeout` seconds. The store stays open."""
+        self._jobs.close()
         self._housekeeping.close()

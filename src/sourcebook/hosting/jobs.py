@@ -1,134 +1,134 @@
-"""Runs ingests in the background, and records their progress and outcome in the catalog."""
+"""Takes jobs from the catalog and runs them: in a server beside its requests, or alone as a worker."""
 
 import logging
 import threading
 import time
-from collections import deque
-from collections.abc import Callable
-from dataclasses import asdict
-from typing import Any, NamedTuple
+from collections.abc import Callable, Collection
+from contextlib import suppress
 
-from sourcebook.errors import ServerError, SourcebookError
-from sourcebook.records import IngestReport, Job, Problem, Progress
-from sourcebook.store import jobs
-from sourcebook.store.database import Database
+from sourcebook.book import Sourcebook
+from sourcebook.errors import InvalidArgumentError, SourcebookError
+from sourcebook.hosting.attempts import Attempt
+from sourcebook.hosting.job_inputs import ReadRequest, Sealer
+from sourcebook.records import Job
+from sourcebook.store import backlog, jobs
+from sourcebook.store.corpus import Corpus
+from sourcebook.store.jobs import EMBED, INDEX, READ, Lease
+from sourcebook.store.rows import CorpusKey
 
-THREADS = 2
-_RENEW_SECONDS = jobs.LEASE_SECONDS / 9
-_REPORT_SECONDS = 0.25
+POLL_SECONDS = 1.0
+AT_ONCE = {READ: 2, EMBED: 1, INDEX: 1}
 
-Work = Callable[[Progress], IngestReport]
 log = logging.getLogger(__name__)
 
 
-class _Task(NamedTuple):
-    job: Job
-    work: Work
-
-
 class JobRunner:
-    """Namespaces take turns, and the jobs of one namespace run one at a time in the order they came.
+    """Runs the jobs of the given kinds, if any. Namespaces take turns, and each has one of a kind at a time.
 
-    A job's input, which may hold passwords and unredacted text, is never written to the catalog.
+    Its threads are daemons, so that a job that outlasts `close` cannot keep the process alive.
     """
 
-    def __init__(self, database: Database) -> None:
-        self._database = database
-        self._changed = threading.Condition()
-        self._queues: dict[str, deque[_Task]] = {}
-        """By namespace. A task stays at the head of its queue while it runs."""
-        self._turns: deque[str] = deque()
-        self._closed = False
-        # Daemons, so that a parse or a download that outlasts `close` cannot keep the process alive.
-        for target in (self._renew_leases, *[self._work] * THREADS):
-            threading.Thread(target=target, name="sourcebook-jobs", daemon=True).start()
+    def __init__(
+        self, book: Sourcebook, kinds: Collection[str], pace: Callable[[], None] = lambda: None
+    ) -> None:
+        self._book, self._database, self._kinds, self._pace = book, book._store.database, kinds, pace
+        self._sealer = Sealer(book.settings, book.path)
+        self._running: dict[tuple[str, str], Lease] = {}
+        """By kind and namespace."""
+        self._turns: dict[tuple[str, str], float] = {}
+        self._indexed: dict[CorpusKey, tuple[int, bool]] = {}
+        self._renewed = time.monotonic()
+        self._wake = threading.Event()
+        self._stop_by: float | None = None
+        self._dispatcher = threading.Thread(target=self._dispatch, name="sourcebook-jobs", daemon=True)
+        if kinds:
+            self._dispatcher.start()
 
-    def submit(self, namespace: str, source: str, work: Work) -> Job:
-        job = jobs.create(self._database, namespace, source)
-        with self._changed:
-            if namespace not in self._queues:
-                self._turns.append(namespace)
-            self._queues.setdefault(namespace, deque()).append(_Task(job, work))
-            self._changed.notify_all()
+    def submit(self, corpus: Corpus, source: str, request: ReadRequest) -> Job:
+        """Once this returns, the job outlives the process."""
+        secret = bool(request.passwords or request.labels.get("redact") or request.url not in (None, source))
+        if (
+            secret
+            and self._database.is_shared
+            and READ not in self._kinds
+            and not self._book.settings.job_key
+        ):
+            raise InvalidArgumentError(
+                "Passwords and files to redact can wait for a worker only under encryption. The server's "
+                "operator must give every server and worker the same SOURCEBOOK_JOB_KEY."
+            )
+        kind, data = self._sealer.pack(request, secret=secret)
+        with corpus.write() as writer:
+            job = jobs.add_read(writer, kind, source, data)
+        self._wake.set()
         return job
 
-    def get(self, namespace: str, job_id: str) -> Job:
-        return jobs.get(self._database, namespace, job_id)
+    def close(self) -> None:
+        """Take no more jobs, give the reads under way `shutdown_timeout` seconds, and put the rest back."""
+        self._stop_by = time.monotonic() + self._book.settings.shutdown_timeout
+        self._wake.set()
+        if self._kinds:
+            self._dispatcher.join()
+        for lease in list(self._running.values()):
+            with suppress(SourcebookError):  # It has just ended, or else its lease will run out.
+                lease.put_back(0)
 
-    def close(self, seconds: float) -> None:
-        """Wait that long for the jobs to finish, and mark the rest as interrupted."""
-        with self._changed:
-            self._changed.wait_for(lambda: not self._queues, seconds)
-            self._closed = True
-            self._changed.notify_all()
-            left = self._unfinished()
-        for job in left:
-            jobs.save(self._database, [job.job_id], **_failure(jobs.interrupted(job.source)))
+    def _dispatch(self) -> None:
+        failure = ""
+        while not self._is_done():
+            try:
+                self._renew()
+                for kind in self._kinds if self._stop_by is None else ():
+                    self._fill(kind)
+                failure = ""
+            except Exception as error:
+                if str(error) != failure:
+                    log.warning(
+                        "Cannot take jobs: %s", error, exc_info=not isinstance(error, SourcebookError)
+                    )
+                failure = str(error)
+            self._wake.wait(min(POLL_SECONDS, self._book.settings.job_lease / 4))
+            self._wake.clear()
 
-    def _unfinished(self) -> list[Job]:
-        with self._changed:
-            return [task.job for queue in self._queues.values() for task in queue]
+    def _is_done(self) -> bool:
+        reading = any(kind == READ for kind, _ in list(self._running))
+        return self._stop_by is not None and (not reading or time.monotonic() >= self._stop_by)
 
-    def _work(self) -> None:
-        while True:
-            with self._changed:
-                self._changed.wait_for(lambda: self._turns or self._closed)
-                if self._closed:
-                    return
-                namespace = self._turns.popleft()
-                queue = self._queues[namespace]
-            self._run(*queue[0])
-            with self._changed:
-                queue.popleft()
-                if queue:
-                    self._turns.append(namespace)
-                else:
-                    del self._queues[namespace]
-                self._changed.notify_all()
+    def _renew(self) -> None:
+        seconds, began = self._book.settings.job_lease, time.monotonic()
+        if began - self._renewed > seconds / 4:
+            for lease in list(self._running.values()):
+                lease.renew(seconds)
+            self._renewed = began
 
-    def _run(self, job: Job, work: Work) -> None:
-        reported = 0.0
+    def _fill(self, kind: str) -> None:
+        room = AT_ONCE[kind] - sum(running == kind for running, _ in list(self._running))
+        if not room:
+            return
+        self._plan(kind)
+        kinds = self._sealer.kinds() if kind == READ else [kind]
+        due = [(kind, namespace) for namespace in jobs.namespaces_due(self._database, kinds)]
+        idle = sorted(
+            (slot for slot in due if slot not in self._running), key=lambda s: self._turns.get(s, 0)
+        )
+        for slot in idle[:room]:
+            if lease := jobs.take(self._database, kinds, slot[1], self._book.settings.job_lease):
+                self._running[slot], self._turns[slot] = lease, time.monotonic()
+                threading.Thread(target=self._run, args=[slot], name="sourcebook-job", daemon=True).start()
 
-        def progress(stage: str, done: int, total: int) -> None:
-            nonlocal reported
-            if done in (0, total) or time.monotonic() - reported > _REPORT_SECONDS:
-                reported = time.monotonic()
-                self._save([job], stage=stage, done=done, total=total)
+    def _plan(self, kind: str) -> None:
+        """Embed and index jobs follow from the catalog's state, so no writer can forget to queue one."""
+        if kind == EMBED:
+            backlog.plan_embedding(self._database)
+        elif kind == INDEX:
+            now = backlog.indexed(self._database)
+            backlog.plan_indexing(self._database, (key for key in now if now[key] != self._indexed.get(key)))
+            self._indexed = now
 
-        self._save([job], status="running")
+    def _run(self, slot: tuple[str, str]) -> None:
         try:
-            outcome = _outcome(work(progress))
-        except SourcebookError as error:
-            outcome = _failure(Problem(job.source, str(error), error.code))
-        except Exception:
-            log.exception("The job %s failed.", job.job_id)
-            reason = "The job failed; the server's log says why."
-            outcome = _failure(Problem(job.source, reason, ServerError.code))
-        self._save([job], **outcome)
-
-    def _renew_leases(self) -> None:
-        while not self._closed:
-            if unfinished := self._unfinished():
-                self._save(unfinished)
-            with self._changed:
-                self._changed.wait_for(lambda: self._closed, _RENEW_SECONDS)
-
-    def _save(self, changed: list[Job], **state: Any) -> None:
-        """A job whose outcome cannot be saved loses its lease, and so reads as interrupted."""
-        try:
-            if not self._closed:
-                jobs.save(self._database, [job.job_id for job in changed], **state)
-        except SourcebookError as error:
-            log.warning("Cannot record the state of a job: %s", error)
-
-
-def _outcome(report: IngestReport) -> dict[str, Any]:
-    """A job fails if nothing came of it. A crawl that lost some pages is done, and lists them."""
-    done = {"status": "done", "report": asdict(report)}
-    problems = report.failed or report.skipped
-    took_effect = report.added or report.updated or report.unchanged or report.removed
-    return done | _failure(problems[0]) if problems and not took_effect else done
-
-
-def _failure(problem: Problem) -> dict[str, Any]:
-    return {"status": "failed", "error": asdict(problem)}
+            Attempt(self._book, self._running[slot], self._sealer, self._pace).run()
+        finally:
+            del self._running[slot]
+            if slot[0] != INDEX:  # Under steady writes, one feed a poll is enough.
+                self._wake.set()

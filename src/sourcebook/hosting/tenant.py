@@ -1,15 +1,14 @@
 """The facade as a remote caller has it: one namespace, no paths, and no writes without the right."""
 
 import re
-import shutil
-import tempfile
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import PurePath, PureWindowsPath
 from typing import Any, BinaryIO
 
 from sourcebook.book import PathLike, Sourcebook
 from sourcebook.errors import ForbiddenError, NotFoundError
 from sourcebook.hosting.confinement import confined
+from sourcebook.hosting.job_inputs import ReadRequest
 from sourcebook.hosting.jobs import JobRunner
 from sourcebook.ingest.addresses import parse_url, shown
 from sourcebook.ingest.items import labels_of
@@ -19,12 +18,13 @@ from sourcebook.limits import check_name
 from sourcebook.readers import format_of
 from sourcebook.records import IngestReport, Job, Upload
 from sourcebook.search.memory import VectorMemory
+from sourcebook.store import jobs
 from sourcebook.store.corpus import Corpus
+from sourcebook.store.rows import UPLOAD_PREFIX
 from sourcebook.viewing.pages import PagePicture, page_picture
 from sourcebook.viewing.setting import Setting, setting_of
 
 _URL = re.compile(r"(?i)https?://")
-_SPOOL_BYTES = 2**20
 
 
 @confined(reading=("get", "search", "search_passages"), writing=("set", "delete", "set_passages"))
@@ -55,10 +55,10 @@ class TenantInventory(Inventory):
 class Tenant(Sourcebook):
     """Made by `Host.tenant`. Labels and passwords are as for `Sourcebook.add`."""
 
-    def __init__(self, book: Sourcebook, namespace: str, read_only: bool, jobs: JobRunner) -> None:
+    def __init__(self, book: Sourcebook, namespace: str, read_only: bool, runner: JobRunner) -> None:
         vars(self).update(vars(book.namespace(namespace)))
         self.own_namespace, self.read_only = namespace, read_only
-        self._jobs = jobs
+        self._jobs = runner
 
     @property
     def vectors(self) -> VectorMemory:
@@ -98,38 +98,25 @@ class Tenant(Sourcebook):
     def start_upload(
         self, name: str, file: BinaryIO, *, embed: bool, passwords: list[str], **labels: Any
     ) -> Job:
-        """What can be refused at once is; the file waits on disk, so that a queue costs no memory."""
+        """What can be refused at once is."""
         name = PureWindowsPath(check_name("The file name", name)).name
         format_of(name)
-        labels_of(**labels)
-        kept = tempfile.SpooledTemporaryFile(_SPOOL_BYTES)  # noqa: SIM115 - the job closes it
-        shutil.copyfileobj(file, kept)
-
-        def add(book: Sourcebook) -> IngestReport:
-            with kept:
-                kept.seek(0)
-                return book.add_bytes(name, kept.read(), embed, passwords=passwords, **labels)
-
-        return self._start(name, add)
+        request = ReadRequest(labels_of(**labels), embed, passwords, data=file.read())
+        return self._jobs.submit(self._corpus, UPLOAD_PREFIX + name, request)
 
     def start_url(
         self, url: str, *, scope_token: str | None, embed: bool, passwords: list[str], **labels: Any
     ) -> Job:
         target = parse_url(url)
-        labels_of(**labels)
-        return self._start(
-            shown(target),
-            lambda book: book.add(str(target), embed, scope_token=scope_token, passwords=passwords, **labels),
-        )
+        request = ReadRequest(labels_of(**labels), embed, passwords, str(target), scope_token)
+        return self._jobs.submit(self._corpus, shown(target), request)
 
     def start_reindex(self, doc_id: str | None, passwords: list[str]) -> Job:
-        return self._start(doc_id or "every document", lambda book: book.reindex(doc_id, passwords=passwords))
+        source = jobs.REREAD_PREFIX + ("every document" if doc_id is None else check_name("doc_id", doc_id))
+        return self._jobs.submit(self._corpus, source, ReadRequest({}, True, passwords, doc_id=doc_id))
 
     def job(self, job_id: str) -> Job:
-        return self._jobs.get(self._key.namespace, job_id)
-
-    def _start(self, source: str, add: Callable[[Sourcebook], IngestReport]) -> Job:
-        return self._jobs.submit(self._key.namespace, source, lambda progress: add(self.handle(progress)))
+        return jobs.get(self._store.database, self._key.namespace, job_id)
 
 
 def _require_url(source: object) -> None:

@@ -17,6 +17,7 @@ from sourcebook.records import Problem, Progress
 from sourcebook.settings import Settings
 from sourcebook.store import sources
 from sourcebook.store.corpus import Corpus
+from sourcebook.store.jobs import Lease
 from sourcebook.store.sources import stamp_of
 from sourcebook.store.view import unread_of
 
@@ -60,12 +61,13 @@ class Pipeline:
         force: bool = False,
         progress: Progress | None = None,
         on_commit: Callable[[], None] | None = None,
+        lease: Lease | None = None,
     ) -> None:
         self.corpus = corpus
         self.settings = settings
         self._force, self.progress, self._on_commit = force, progress, on_commit
         self._recipes = Recipes(settings)
-        self._recorder = Recorder(self._recipes, rereading=force)
+        self._recorder = Recorder(self._recipes, lease, rereading=force)
         self.report = self._recorder.report
         self._options = replace(ReadOptions.of(settings), passwords=tuple(passwords))
         self._workers = Workers(settings)

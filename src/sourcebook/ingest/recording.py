@@ -14,6 +14,7 @@ from sourcebook.ingest.workers import OVER_CAP
 from sourcebook.limits import LIMITS
 from sourcebook.records import IngestReport, Problem
 from sourcebook.store import sources
+from sourcebook.store.jobs import Lease
 from sourcebook.store.rows import NewDocument
 from sourcebook.store.sources import Source
 from sourcebook.store.writer import Writer
@@ -25,20 +26,23 @@ Outcome = tuple[Loaded, Content | Failure | None]
 class Recorder:
     """With `rereading`, the bytes are the kept originals, and say nothing about the state of their files."""
 
-    def __init__(self, recipes: Recipes, *, rereading: bool) -> None:
+    def __init__(self, recipes: Recipes, lease: Lease | None, *, rereading: bool) -> None:
         self.report = IngestReport()
         self.must_purge = False
         """Whether text that had been stored in the clear was replaced by its redacted form."""
-        self._recipes, self._rereading = recipes, rereading
+        self._recipes, self._lease, self._rereading = recipes, lease, rereading
 
     def record(self, writer: Writer, outcomes: list[Outcome]) -> None:
         # Read again under the lock: another process may have synced, relabelled or removed these sources.
-        current = sources.named(writer, (loaded.item.source for loaded, _ in outcomes))
+        names = [loaded.item.source for loaded, _ in outcomes]
+        current = sources.named(writer, names)
+        late = self._lease.overtaken(writer, names) if self._lease else set()
         followed = {root.path for root in sources.all_roots(writer)}
         states = []
         for loaded, result in sorted(outcomes, key=lambda outcome: outcome[0].item.source):
             item = replace(loaded.item, known=current.get(loaded.item.source))
-            if (item.file and item.file.root not in followed) or self._is_overtaken(item, loaded, result):
+            unfollowed = item.file and item.file.root not in followed
+            if unfollowed or item.source in late or self._is_overtaken(item, loaded, result):
                 reason = "Another writer changed or removed it during this run."
                 self.report.skipped.append(Problem(item.source, reason))
             elif isinstance(result, Failure):
@@ -48,6 +52,10 @@ class Recorder:
             else:
                 states.append(self._succeed(writer, replace(loaded, item=item), result))
         sources.save(writer, *states)
+        if self._lease:
+            self._lease.record(writer, self.report)
+        elif not self._rereading:
+            writer.overtaking.update(state.source for state in states if not state.error)
 
     def report_same(self, state: Source) -> None:
         if state.doc_id:

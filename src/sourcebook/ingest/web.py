@@ -14,8 +14,7 @@ from sourcebook.records import Problem
 from sourcebook.settings import Settings
 from sourcebook.store import sources
 from sourcebook.store.corpus import Corpus
-
-UPLOAD_PREFIX = "upload:"
+from sourcebook.store.rows import UPLOAD_PREFIX
 
 
 def add_url(pipeline: Pipeline, url: str, labels: Labels, scope_token: str | None) -> None:

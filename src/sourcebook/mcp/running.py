@@ -52,7 +52,7 @@ def run(
         read_only,
         local=True,
         settings=settings,
-        has_store=lambda: default_store(settings).expanduser().exists(),
+        has_store=lambda: bool(settings.database_url) or default_store(settings).expanduser().exists(),
         catch_up=keeper.catch_up,
     )
     with suppress(KeyboardInterrupt):

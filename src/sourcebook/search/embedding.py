@@ -4,7 +4,7 @@ import threading
 from contextlib import suppress
 from typing import TYPE_CHECKING, Self
 
-from sourcebook.errors import ModelChangedError, SourcebookError
+from sourcebook.errors import ModelChangedError, ModelError, SourcebookError
 from sourcebook.models.registry import Models
 from sourcebook.records import Progress
 from sourcebook.store import vectors
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 BATCH = 64
 """Chunks a transaction: what a kill can cost."""
+_PROBE = "A model that cannot embed this cannot embed anything."
 
 
 def check_model(view: View, embedder: "Embedder") -> None:
@@ -29,15 +30,27 @@ def check_model(view: View, embedder: "Embedder") -> None:
         )
 
 
-def embed_pending(corpus: Corpus, models: Models, progress: Progress | None = None) -> int:
+def is_usable(corpus: Corpus, embedder: "Embedder") -> bool:
+    try:
+        with corpus.read() as view:
+            check_model(view, embedder)
+        embedder.embed_passages([_PROBE])
+    except ModelError:
+        return False
+    return True
+
+
+def embed_pending(
+    corpus: Corpus, models: Models, progress: Progress | None = None, span: vectors.Span | None = None
+) -> int:
     """Returns how many texts the model was given. Loads no model when nothing is pending."""
     with corpus.read() as view:
-        total = vectors.pending_count(view)
+        total = vectors.pending_count(view, span)
     done = embedded = 0
     while done < total:
         if progress:
             progress("Embedding", done, total)
-        chunks, texts = embed_batch(corpus, models.embedder())
+        chunks, texts = embed_batch(corpus, models.embedder(), span)
         done = min(done + chunks, total) if chunks else total
         embedded += texts
     if progress and total:
@@ -45,11 +58,11 @@ def embed_pending(corpus: Corpus, models: Models, progress: Progress | None = No
     return embedded
 
 
-def embed_batch(corpus: Corpus, embedder: "Embedder") -> tuple[int, int]:
+def embed_batch(corpus: Corpus, embedder: "Embedder", span: vectors.Span | None = None) -> tuple[int, int]:
     """Embed the oldest pending chunks, holding no lock. Returns the chunks done and texts embedded."""
     with corpus.read() as view:
         check_model(view, embedder)
-        chunk_ids, texts = vectors.pending(view, embedder.fingerprint, BATCH)
+        chunk_ids, texts = vectors.pending(view, embedder.fingerprint, BATCH, span)
     if not chunk_ids:
         return 0, 0
     rows = list(embedder.embed_passages(list(texts.values()))) if texts else []
@@ -100,7 +113,7 @@ class EmbedAlongside:
 
 def switch_model(corpus: Corpus, embedder: "Embedder") -> None:
     """Make `embedder` the corpus's model. Until it has embedded everything, the old vectors are kept."""
-    embedder.embed_passages(["A model that cannot embed this must not replace one that works."])
+    embedder.embed_passages([_PROBE])
     with corpus.write() as writer:
         if writer.model and writer.model.fingerprint != embedder.fingerprint:
             vectors.adopt_model(writer, embedder.name, embedder.fingerprint)

@@ -42,10 +42,11 @@ def serve(
     *,
     tool_sets: Sequence[str],
     embed: bool,
+    jobs: bool = True,
     say: Callable[[str], None],
 ) -> None:
     """On SIGINT or SIGTERM: stop accepting, finish the requests and then the jobs under way, and return."""
-    with closing(Host(book, embed=embed)) as host:
+    with closing(Host(book, embed=embed, jobs=jobs)) as host:
         if not host.is_locked() and not is_loopback(address):
             raise InvalidArgumentError(
                 f"The store has no tokens, so anyone who can reach {address} could read and change it. "

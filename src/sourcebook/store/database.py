@@ -98,7 +98,7 @@ class Database(ABC):
 
     is_shared: ClassVar[bool]
     """Whether processes on other hosts, which cannot see `folder`, may be using it."""
-    _choose_another: ClassVar[str]
+    choose_another: ClassVar[str]
 
     def __init__(self, engine: Engine, folder: Path, location: str, *, create: bool) -> None:
         self.folder = folder
@@ -187,7 +187,7 @@ class Database(ABC):
         if "alembic_version" in tables:
             version = connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar() or ""
         if not version.isdecimal():
-            raise StoreError(f"{self.location} is not a Sourcebook catalog. {self._choose_another}")
+            raise StoreError(f"{self.location} is not a Sourcebook catalog. {self.choose_another}")
         if version > FORMAT_VERSION:
             raise StoreError(
                 f"The store {self.location} has format {version}, written by a newer Sourcebook; this one "

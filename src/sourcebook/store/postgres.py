@@ -53,7 +53,7 @@ class Postgres(Database):
     """`folder` holds only caches. The server's own files are its administrator's to check and wipe."""
 
     is_shared = True
-    _choose_another = "Name an empty database in SOURCEBOOK_DATABASE_URL."
+    choose_another = "Name an empty database in SOURCEBOOK_DATABASE_URL."
 
     def __init__(self, folder: Path, url: str, pool: int, *, create: bool) -> None:
         given = _parameters(url)

@@ -13,6 +13,7 @@ from sourcebook.records import SCOPE_OWNERS, AnyOf, Location, Metadata, Scope, S
 from sourcebook.text.blocks import Unread
 from sourcebook.text.chunking import NewChunk
 
+UPLOAD_PREFIX = "upload:"
 SNAPSHOT_ID_PREFIX = "snap_"
 SNAPSHOT_PREFIX = "snapshot_"
 """What the name of a snapshot's collection starts with."""

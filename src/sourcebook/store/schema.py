@@ -250,6 +250,8 @@ jobs = Table(
     sqlite_autoincrement=True,
 )
 
+UNFINISHED = jobs.c.status.in_(("queued", "running"))
+
 # Apart from its job, so that saving progress does not write a whole file again.
 job_inputs = Table(
     "job_inputs",

@@ -26,7 +26,7 @@ _ADVICE = {
 
 class Sqlite(Database):
     is_shared = False
-    _choose_another = "Choose another folder with --store."
+    choose_another = "Choose another folder with --store."
 
     def __init__(self, folder: Path, *, create: bool) -> None:
         file = folder / CATALOG_FILE
@@ -36,7 +36,7 @@ class Sqlite(Database):
             folder.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise StoreError(
-                f"Cannot create the store {folder}: {error.strerror}. {self._choose_another}"
+                f"Cannot create the store {folder}: {error.strerror}. {self.choose_another}"
             ) from error
         # SQLite's busy handler sleeps and polls; threads of one process queue here instead.
         self._write_lock = threading.RLock()

@@ -17,6 +17,9 @@ if TYPE_CHECKING:
 
     Matrix = NDArray[np.float32]
 
+Span = tuple[int, int]
+"""The first and last of a run of chunk ids."""
+
 _ROWS_A_FETCH = 4096
 _IS_PENDING = (chunks.c.vector_id.is_(None), chunks.c.corpus_id == bindparam("corpus"))
 _PENDING_COUNT = select(func.count()).where(*_IS_PENDING)
@@ -36,8 +39,19 @@ class Batch(NamedTuple):
     matrix: "Matrix"
 
 
-def pending_count(view: View) -> int:
-    return int(view.connection.execute(_PENDING_COUNT, {"corpus": view.id}).scalar_one())
+def pending_count(view: View, span: Span | None = None) -> int:
+    query = _PENDING_COUNT.where(chunks.c.id.between(*span)) if span else _PENDING_COUNT
+    return int(view.connection.execute(query, {"corpus": view.id}).scalar_one())
+
+
+def pending_span(view: View, doc_ids: list[str]) -> Span | None:
+    """What holds all the pending chunks of these documents."""
+    theirs = select(documents.c.id).where(documents.c.corpus_id == view.id, documents.c.doc_id.in_(doc_ids))
+    rows = view.connection.execute(
+        select(*chunks.c["id", "vector_id"]).where(chunks.c.document_id.in_(theirs))
+    )
+    ids = [row.id for row in rows if row.vector_id is None]
+    return (min(ids), max(ids)) if ids else None
 
 
 def first_pending_id(view: View) -> int | None:
@@ -46,10 +60,14 @@ def first_pending_id(view: View) -> int | None:
     return first
 
 
-def pending(view: View, fingerprint: str, limit: int) -> tuple[list[int], dict[bytes, str]]:
+def pending(
+    view: View, fingerprint: str, limit: int, span: Span | None
+) -> tuple[list[int], dict[bytes, str]]:
     """The oldest chunks that lack a vector, and by hash their texts that this model never embedded."""
     query = select(*chunks.c["id", "text_hash", "headings", "text"], documents.c.stated_title)
     query = query.join(documents, documents.c.id == chunks.c.document_id).where(*_IS_PENDING)
+    if span:
+        query = query.where(chunks.c.id.between(*span))
     rows = view.connection.execute(query.order_by(chunks.c.id).limit(limit), {"corpus": view.id}).all()
     # By fingerprint, since a new corpus has no model yet and its namespace may have the vectors.
     model = select(embedding_models.c.id).where(embedding_models.c.fingerprint == fingerprint)

@@ -6,13 +6,25 @@ from dataclasses import asdict
 from datetime import UTC, datetime
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, delete, exists, insert, select, update
+from sqlalchemy import Connection, bindparam, delete, exists, func, insert, select, update
 
 from sourcebook.errors import ConflictError
 from sourcebook.records import PutResult
 from sourcebook.store.database import batches, lock, upsert
 from sourcebook.store.rows import PLAIN_FIELDS, CorpusKey, NewDocument, encode_spans, facets_of, join_terms
-from sourcebook.store.schema import chunks, corpora, documents, originals, roots, sources, terms, vectors
+from sourcebook.store.schema import (
+    UNFINISHED,
+    chunks,
+    corpora,
+    documents,
+    jobs,
+    originals,
+    overtaken,
+    roots,
+    sources,
+    terms,
+    vectors,
+)
 from sourcebook.store.view import AnyRow, View
 from sourcebook.text.chunking import CHUNKER_VERSION, NewChunk
 from sourcebook.text.passages import context_of, digest_of, model_text, name_of
@@ -32,6 +44,9 @@ _KNOWN_VECTOR = select(vectors.c.id).where(
     vectors.c.text_hash == bindparam("hash"),
 )
 _INSERT_CHUNK = insert(chunks).values(text_hash=bindparam("hash"), vector_id=_KNOWN_VECTOR.scalar_subquery())
+_NEWEST_JOB = select(func.max(jobs.c.id)).where(
+    UNFINISHED, jobs.c.corpus_id == bindparam("corpus"), jobs.c.source != ""
+)
 _TOMBSTONE = {column.name: None for column in documents.c if column.nullable} | {"deleted": True, "chunks": 0}
 
 
@@ -65,6 +80,8 @@ class Writer(View):
         super().__init__(connection, key)
         if not self.id:
             self.id = connection.execute(insert(corpora).returning(corpora.c.id), key._asdict()).scalar_one()
+        self.overtaking: set[str] = set()
+        """Sources that the jobs now waiting must leave be, or they would undo this write."""
         self._term_changes: Counter[str] = Counter()
         self._released_vectors: set[int] = set()
         self._released_originals: set[int] = set()
@@ -100,6 +117,8 @@ class Writer(View):
         _check_revision(doc_id, old, expected_revision)
         self.seq += 1
         self._release(old)
+        if old.source:
+            self.overtaking.add(old.source)
         self.connection.execute(
             update(documents).where(documents.c.id == old.id), _TOMBSTONE | {"seq": self.seq}
         )
@@ -130,6 +149,9 @@ class Writer(View):
             for ids in batches(released):
                 unused = ~exists().where(reference == table.c.id)
                 self.connection.execute(delete(table).where(table.c.id.in_(ids), unused))
+        if self.overtaking and (newest := self.connection.scalar(_NEWEST_JOB, {"corpus": self.id})):
+            rows = [{"corpus_id": self.id, "source": name, "before": newest + 1} for name in self.overtaking]
+            upsert(self.connection, overtaken, rows)
         self.connection.execute(
             update(corpora).where(corpora.c.id == self.id),
             {

@@ -1,0 +1,32 @@
+"""The tests of the embedded store, unchanged, with SOURCEBOOK_DATABASE_URL naming a new database for each."""
+
+# ruff: noqa: F401, F403
+import pytest
+from server.test_jobs import *
+from store.test_archive import *
+from store.test_concurrency import *
+from store.test_documents import *
+from store.test_vectors import *
+from support.books import book, embedder
+from support.site import site
+
+from sourcebook import Sourcebook
+from sourcebook.settings import load_settings
+
+
+@pytest.fixture(scope="module")
+def template(postgres_server, tmp_path_factory):
+    """Copying a new catalog is quicker than building one."""
+    postgres_server.start()
+    url = postgres_server.new_database()
+    Sourcebook(tmp_path_factory.mktemp("template"), settings=load_settings(database_url=url)).close()
+    return url.rpartition("/")[2]
+
+
+@pytest.fixture(autouse=True)
+def _on_postgres(postgres, template, monkeypatch, tmp_path):
+    postgres.execute(f"CREATE DATABASE contract TEMPLATE {template}")
+    monkeypatch.setenv("SOURCEBOOK_DATABASE_URL", postgres.url("contract"))
+    yield
+    postgres.execute("DROP DATABASE contract WITH (FORCE)")
+    assert not list(tmp_path.rglob("catalog.sqlite3"))
