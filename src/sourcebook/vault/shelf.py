@@ -8,6 +8,7 @@ from pydantic import ValidationError
 
 from sourcebook.errors import InvalidArgumentError, NotFoundError, StoreError
 from sourcebook.limits import LIMITS, check_text
+from sourcebook.vault import page_index
 from sourcebook.vault.layout import Vault
 from sourcebook.vault.markup import one_line
 from sourcebook.vault.names import slug, stamp, unique
@@ -60,8 +61,8 @@ class Shelf(Generic[K]):
 
     def all(self, vault: Vault) -> list[K]:
         """The newest first."""
-        names = vault.names(vault.state / self.state_folder, "*.json")
-        return [self.read(vault, name.removesuffix(".json")) for name in reversed(names)]
+        names = vault.files(vault.state / self.state_folder, ".json")
+        return [self.read(vault, name.removesuffix(".json")) for name in reversed(names) if "/" not in name]
 
     def write(self, vault: Vault, record: K, page: str) -> None:
         """The record goes last, so a write that fails has changed nothing that counts."""
@@ -70,6 +71,7 @@ class Shelf(Generic[K]):
         vault.write(files[1], page)
         vault.write(files[0], record.text())
         record.artifact_path, record.markdown_path = map(str, files)
+        page_index.refresh(vault)
 
     def _files(self, vault: Vault, name: str) -> tuple[Path, Path]:
         return vault.state / self.state_folder / f"{name}.json", vault.wiki / self.page_path(name)

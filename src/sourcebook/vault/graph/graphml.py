@@ -1,13 +1,11 @@
 """The graph for Gephi, yEd, Cytoscape and other readers of GraphML."""
 
-import re
 from typing import Any
 
 import networkx as nx
 
 from sourcebook.vault.graph.records import Edge, Graph, Node
-
-_NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+from sourcebook.vault.outline import xml_line
 
 
 def graphml(graph: Graph) -> str:
@@ -23,6 +21,4 @@ def graphml(graph: Graph) -> str:
 def _attributes(record: Node | Edge) -> dict[str, Any]:
     fields = {key: value for key, value in record.data().items() if key not in ("id", "source", "target")}
     joined = {key: " ".join(value) if isinstance(value, list) else value for key, value in fields.items()}
-    return {
-        key: _NOT_XML.sub(" ", value) if isinstance(value, str) else value for key, value in joined.items()
-    }
+    return {key: xml_line(value) if isinstance(value, str) else value for key, value in joined.items()}

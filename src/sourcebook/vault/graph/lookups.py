@@ -47,6 +47,14 @@ class PageBrief(Record):
     freshness: str
 
 
+class Member(Named):
+    type: NodeType
+    page_id: str | None
+    degree: int
+    bridge_score: int
+    confidence: float
+
+
 class LabelledEdge(Edge):
     source_label: str
     target_label: str
@@ -57,7 +65,7 @@ class CommunityView(Named):
     node_count: int
     page_count: int
     edge_count: int
-    nodes: list[Node]
+    nodes: list[Member]
     pages: list[PageBrief]
     edges: list[LabelledEdge]
 
@@ -144,7 +152,7 @@ def get_community(index: Index, target: str, limit: int = 25) -> CommunityView:
         node_count=len(community.node_ids),
         page_count=len(pages),
         edge_count=len(inside),
-        nodes=sorted((nodes[name] for name in community.node_ids), key=lambda node: -node.degree),
+        nodes=sorted((Member(**dict(nodes[name])) for name in community.node_ids), key=lambda n: -n.degree),
         pages=[PageBrief.model_validate(page, from_attributes=True) for page in pages],
         edges=[
             LabelledEdge(**dict(e), source_label=nodes[e.source].label, target_label=nodes[e.target].label)

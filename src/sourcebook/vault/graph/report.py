@@ -98,7 +98,7 @@ def report_of(graph: Graph) -> Report:
         surprising_connections=connections,
         group_patterns=index.hyperedges[:LISTED],
         suggested_questions=[
-            *(f"What depends on {n.label}?" if n.language else f"What is {n.label}?" for n in gods[:3]),
+            *(f"What {'depends on' if n.language else 'is said about'} {n.label}?" for n in gods[:3]),
             *(f"How is {one.source_label} related to {one.target_label}?" for one in connections[:2]),
         ],
         community_pages=[

@@ -1,0 +1,1 @@
+"""Saved answers: as a page, a report, slides, a chart or an image."""

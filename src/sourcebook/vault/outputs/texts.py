@@ -1,0 +1,131 @@
+"""An answer as Markdown in which every statement ends in its pin, and no quoted markup acts."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+from sourcebook.records import Answer, Hit
+from sourcebook.text.passages import context_of
+from sourcebook.text.units import Unit, cells, units
+from sourcebook.vault.markup import cite, escape, link
+from sourcebook.vault.names import source_id_of
+from sourcebook.vault.outline import bullets, fenced
+
+CLOSEST = "Closest passages, not offered as the answer"
+
+_LIST_MARKER = re.compile(r"(?:[-*+]|\d+[.)]) +")
+_FENCES = re.compile(r"\A.*\n|\n[ \t]*(?:`{3,}|~{3,})\Z")
+
+
+class Statement(NamedTuple):
+    text: str
+    hits: list[Hit]
+
+
+def statements(answer: Answer) -> list[Statement]:
+    """The answer's text, cut after each run of citations."""
+    hits = {f"[{hit.citation}]": hit for hit in answer.citations}
+    if not hits:
+        return [Statement(answer.text, [])]
+    marker = "|".join(map(re.escape, hits))
+    found, start = [], 0
+    for run in re.finditer(rf"(?:(?:{marker})[ \t]*)+([.,;:!?]?)", answer.text):
+        cited = [hits[one] for one in re.findall(marker, run[0])]
+        found.append(Statement(answer.text[start : run.start()].strip() + run[1], cited))
+        start = run.end()
+    rest = answer.text[start:].strip()
+    return [*found, Statement(rest, [])] if rest else found
+
+
+def page_body(question: str, answer: Answer, picture: str = "") -> str:
+    """`picture` is Markdown to go above the answer."""
+    said = "\n\n".join([picture, *map(_cited, statements(answer))]).strip()
+    return _joined(question, said, {"Sources": _sources(answer.citations), **_caveats(answer)})
+
+
+def report(question: str, answer: Answer) -> str:
+    """Each cited passage is shown whole."""
+    passages = {hit.pin: hit for hit in answer.citations}.values()
+    sections = {
+        "Answer": "\n\n".join(map(_cited, statements(answer))),
+        "Evidence": "\n\n".join(
+            f"### {escape(place_of(hit))}\n\n{_cited(Statement(hit.text, [hit]))}" for hit in passages
+        ),
+        "Sources": _sources(answer.citations),
+    }
+    return _joined(question, _origin(answer), sections | _caveats(answer))
+
+
+def slides(question: str, answer: Answer) -> str:
+    """Marp Markdown, which knows no wiki links: a title, a slide for each statement, and the sources."""
+    deck = [f"# {escape(question)}\n\n{_origin(answer)}"]
+    for one in statements(answer):
+        deck.append(f"## {escape(place_of(one.hits[0])) if one.hits else 'Answer'}\n\n{_cited(one)}")
+    sources = bullets(dict.fromkeys(escape(hit.reference()) for hit in answer.citations))
+    closing = {"Sources": sources, **_caveats(answer)}
+    return "\n\n---\n\n".join([*deck, *(f"## {name}\n\n{text}" for name, text in closing.items() if text)])
+
+
+def place_of(hit: Hit) -> str:
+    return context_of(hit.title or hit.doc_id, hit.headings[-1:]) + f", p. {hit.page}" * bool(hit.page)
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    """The cells are Markdown already."""
+    return "\n".join(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows))
+
+
+def _joined(question: str, lead: str, sections: dict[str, str]) -> str:
+    headed = (f"## {name}\n\n{text}" for name, text in sections.items() if text)
+    return "\n\n".join([f"# {escape(question)}", lead, *headed])
+
+
+def _origin(answer: Answer) -> str:
+    if answer.status != "answered":
+        return "No answer was found."
+    if answer.written_by:
+        return f"Written by {escape(answer.written_by)}, and checked against the passages it cites."
+    return "Quoted from the documents."
+
+
+def _sources(hits: Sequence[Hit]) -> str:
+    links = (link(f"sources/{source_id_of(hit.doc_id)}", hit.title or hit.doc_id) for hit in hits)
+    return bullets(dict.fromkeys(links))
+
+
+def _caveats(answer: Answer) -> dict[str, str]:
+    closest = answer.closest if answer.status == "uncertain" else []
+    return {
+        CLOSEST: bullets(f"{escape(hit.quote or hit.text)} {cite(hit.pin)}" for hit in closest),
+        "Gaps": bullets(escape(f"{gap.source}: {gap.message}") for gap in answer.gaps),
+    }
+
+
+def _cited(statement: Statement) -> str:
+    text = "\n\n".join(_blocks(statement.text))
+    # A pin on the same line would break a table or a fence.
+    gap = "\n\n" if text.endswith((" |", "```")) else " "
+    return f"{text}{gap}{' '.join(cite(hit.pin) for hit in statement.hits)}".strip()
+
+
+def _blocks(text: str) -> Iterator[str]:
+    """Tables, lists and code keep their shape."""
+    for _, block in groupby(units(text), lambda unit: unit.block):
+        found = list(block)
+        first, whole = found[0], text[found[0].start : found[-1].end]
+        if first.kind in ("header", "row"):
+            yield _table(found)
+        elif first.kind == "code":
+            yield fenced(_FENCES.sub("", whole))
+        elif first.kind == "heading":
+            yield f"**{escape(first.plain)}**"
+        elif first.kind == "item" and (marker := _LIST_MARKER.match(whole)):
+            yield marker[0] + escape(whole[marker.end() :])
+        else:
+            yield escape(whole)
+
+
+def _table(found: list[Unit]) -> str:
+    rows = [list(map(escape, cells(unit.text.partition("\n")[0]))) for unit in found]
+    return table(rows.pop(0) if found[0].kind == "header" else [""] * len(rows[0]), rows)
