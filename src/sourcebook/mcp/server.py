@@ -13,6 +13,7 @@ from sourcebook.errors import SourcebookError
 from sourcebook.mcp import toolsets
 from sourcebook.mcp.caller import Call, Caller
 from sourcebook.mcp.progress import Relay
+from sourcebook.mcp.resources import resource_handlers
 from sourcebook.mcp.tools import Tool, text_block
 
 Context = ServerRequestContext[Any, Any]
@@ -25,6 +26,9 @@ PROMPT = types.Prompt(
     arguments=[types.PromptArgument(name="question", description="What to find out.", required=True)],
 )
 
+_NAMES: dict[tuple[str, ...], str] = {("rag",): "rag-mcp", ("vault",): "swarmvault"}
+"""A set that is served alone answers to the name of the server it replaces."""
+
 log = logging.getLogger(__name__)
 
 
@@ -32,13 +36,14 @@ def build_server(caller_of: Callable[[Any], Caller], tool_sets: Sequence[str]) -
     """`caller_of` is given each message's HTTP request, or None over stdio."""
     handlers = _Handlers(caller_of, tool_sets)
     return Server(
-        "rag-mcp" if list(tool_sets) == ["rag"] else "sourcebook",
+        _NAMES.get(tuple(tool_sets), "sourcebook"),
         version=version("sourcebook"),
         instructions=handlers.rules,
         on_list_tools=handlers.list_tools,
         on_call_tool=handlers.call_tool,
         on_list_prompts=handlers.list_prompts,
         on_get_prompt=handlers.get_prompt,
+        **resource_handlers(caller_of, handlers.resources),
     )
 
 
@@ -46,6 +51,7 @@ class _Handlers:
     def __init__(self, caller_of: Callable[[Any], Caller], tool_sets: Sequence[str]) -> None:
         sets = toolsets.load(tool_sets)
         self.rules = "\n".join(dict.fromkeys(line for one in sets for line in one.rules.splitlines()))
+        self.resources = [resource for one in sets for resource in one.resources]
         self._caller_of = caller_of
         self._tools = [tool for one in sets for tool in one.tools]
         # Apart, so that no number of ingests leaves a search without a thread.

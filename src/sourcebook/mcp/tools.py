@@ -2,7 +2,7 @@
 
 import inspect
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal, TypeVar
@@ -10,7 +10,7 @@ from typing import Any, Literal, TypeVar
 from mcp import types
 from pydantic import BaseModel, BeforeValidator, ConfigDict, TypeAdapter, ValidationError, create_model
 from pydantic.json_schema import GenerateJsonSchema
-from pydantic_core import from_json, to_jsonable_python
+from pydantic_core import from_json, to_json, to_jsonable_python
 
 from sourcebook.errors import InvalidArgumentError, SourcebookError
 from sourcebook.mcp.caller import Call, Caller
@@ -46,6 +46,16 @@ def structured(value: Any) -> types.CallToolResult:
     return types.CallToolResult(content=[json_block(plain)], structured_content=plain)
 
 
+def indented(value: BaseModel | Sequence[BaseModel] | dict[str, Any]) -> types.CallToolResult:
+    """JSON as text alone, so it may be a bare array. Such a tool has no output schema."""
+    return types.CallToolResult(content=[text_block(indented_json(value))])
+
+
+def indented_json(value: object) -> str:
+    """A record's fields that are None are left out."""
+    return to_json(value, indent=2, exclude_none=True).decode()
+
+
 def tool_error(error: SourcebookError) -> types.CallToolResult:
     return types.CallToolResult(content=[text_block(str(error))], is_error=True)
 
@@ -68,6 +78,7 @@ class Tool:
     open_world: bool
     present: Callable[[Any], types.CallToolResult]
     fail: Callable[[SourcebookError], types.CallToolResult]
+    spelling: Callable[[str], str] | None
 
     def is_offered_to(self, caller: Caller) -> bool:
         allowed = self.effect == "reads" or not caller.read_only
@@ -76,7 +87,7 @@ class Tool:
     @cached_property
     def listing(self) -> types.Tool:
         output = None
-        if self._returns not in (str, Content):
+        if self._returns not in (str, Content) and self.present is not indented:
             output = TypeAdapter(self._returns).json_schema(mode="serialization", schema_generator=_Untitled)
         return types.Tool(
             name=self.name,
@@ -109,10 +120,11 @@ class Tool:
         fields: dict[str, Any] = {
             one.name: (one.annotation, ... if one.default is one.empty else one.default) for one in parameters
         }
-        return create_model(self.name, __config__=_ARGUMENTS, **fields)
+        config: ConfigDict = {**_ARGUMENTS, "alias_generator": self.spelling}
+        return create_model(self.name, __config__=config, **fields)
 
     def _checked(self, arguments: dict[str, Any]) -> dict[str, Any]:
-        fields = self._arguments.model_fields
+        fields = [one.alias or name for name, one in self._arguments.model_fields.items()]
         # Models write null for an optional argument that they mean to leave out.
         given = {name: value for name, value in arguments.items() if value is not None or name not in fields}
         try:
@@ -126,13 +138,28 @@ class Tool:
             ) from error
 
 
+@dataclass(frozen=True)
+class Resource:
+    """For the local operator only. One that has `names` is a template, and `read` takes a name as well."""
+
+    uri: str
+    """For a template: all that stands before the name."""
+    mime_type: str
+    description: str
+    read: Callable[..., str]
+    names: Callable[[Call], list[str]] | None = None
+
+
 @dataclass
 class ToolSet:
     """Tools that are switched on together, with the rules that the server's instructions give for them."""
 
     rules: str
     fail: Callable[[SourcebookError], types.CallToolResult] = tool_error
+    spelling: Callable[[str], str] | None = None
+    """Turns a parameter's name into the one that callers use."""
     tools: list[Tool] = field(default_factory=list)
+    resources: list[Resource] = field(default_factory=list)
 
     def tool(
         self,
@@ -147,7 +174,9 @@ class ToolSet:
 
         def register(function: Function) -> Function:
             called = name or function.__name__
-            self.tools.append(Tool(function, called, effect, audience, open_world, present, self.fail))
+            self.tools.append(
+                Tool(function, called, effect, audience, open_world, present, self.fail, self.spelling)
+            )
             return function
 
         return register
