@@ -81,10 +81,11 @@ def doctor(
     namespace: options.Namespace = "default",
     collection: options.Collection = "documents",
 ) -> None:
-    """Check the store, its files and the models. Exits 1 if something needs action."""
+    """Check the store, its files, the models and any wiki here. Exits 1 if something needs action."""
     from sourcebook.cli import output, render
+    from sourcebook.vault.checkup import with_vault_checks
 
     with open_book(store, namespace, collection) as book:
-        health = book.doctor(repair)
+        health = with_vault_checks(book, book.doctor(repair), repair)
     output.print_json(health) if as_json else render.print_health(health)
     raise typer.Exit(0 if health.healthy else 1)
