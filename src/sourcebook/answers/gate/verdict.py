@@ -149,5 +149,5 @@ def _other_passages(case: Case, library: Library) -> list[Evidence]:
     tried = {passage.evidence.citation for passage in case.passages}
     others = (other for other in library.related(case.assertion) if other.citation not in tried)
     overlap = {other: len(wanted & roots(read_passage(other).terms)) for other in others}
-    likely = [other for other, count in overlap.items() if count >= LEAST_OVERLAP * len(wanted)]
+    likely = [other for other, count in overlap.items() if count >= max(1, LEAST_OVERLAP * len(wanted))]
     return sorted(likely, key=lambda other: -overlap[other])[:OTHER_PASSAGES]
