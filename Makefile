@@ -18,7 +18,7 @@ demo: $(VENV)/.base
 
 test: $(VENV)/.dev
 	$(BIN)/sourcebook models pull
-	$(BIN)/pytest -n 2 --dist loadfile
+	$(BIN)/pytest -n 2 --dist loadgroup
 
 # Needs Chromium on PATH.
 test-browser: $(VENV)/.dev
