@@ -18,6 +18,7 @@ from sourcebook.store.rows import UPLOAD_PREFIX
 from sourcebook.store.schema import chunks, documents
 from sourcebook.store.view import AnyRow, View
 from sourcebook.text.passages import citation_of
+from sourcebook.text.terms import fold
 
 if TYPE_CHECKING:
     from sourcebook.store.vectors import Matrix
@@ -46,13 +47,17 @@ class Inventory:
         self._store, self._corpus = store, corpus
         self.collection = corpus.key.collection
 
-    def entries(self) -> list[Entry]:
-        """The sources that failed without ever being stored, then every document, newest first."""
+    def entries(self, containing: str = "") -> list[Entry]:
+        """The sources that failed without ever being stored, then every document, newest first.
+
+        `containing` keeps those with that text in their title or id, in any case.
+        """
         with self._corpus.read() as view:
             known = sources.under(view, "")
             rows = sorted(view.documents(), key=lambda row: (row.ingested_at, row.seq), reverse=True)
         failed = [_failure(source) for source in known.values() if source.error and not source.doc_id]
-        return failed + [_entry(row, known.get(row.source)) for row in rows]
+        listed, wanted = failed + [_entry(row, known.get(row.source)) for row in rows], fold(containing)
+        return [one for one in listed if not wanted or wanted in fold(f"{one.title}\n{one.doc_id or ''}")]
 
     def versions(self) -> list[Version]:
         """Of every document, in id order."""
@@ -100,6 +105,12 @@ class Inventory:
             rows = view.documents(documents.c.doc_id.in_(set(doc_ids)))
             known = sources.named(view, {row.source for row in rows if row.source})
         return {row.doc_id: _entry(row, known.get(row.source)) for row in rows}
+
+    def unread(self, doc_ids: Iterable[str]) -> dict[str, list[str]]:
+        """For each of the documents, the pages or parts that could not be read, and why."""
+        with self._corpus.read() as view:
+            rows = view.documents(documents.c.doc_id.in_(set(doc_ids)))
+        return {row.doc_id: [gap.message for gap in gaps.unread_gaps(row)] for row in rows if row.unread}
 
     def find(self, name: str) -> Entry | None:
         """By id or by alias."""

@@ -60,6 +60,7 @@ class Lanes:
         self.answering = Lane(16 if settings.chat_url else model_threads)
         self.fetching = Lane(8)
         self.drawing = Lane(model_threads)
+        self.vault = Lane(4)
 
     def searching(self, mode: Mode, rerank: bool) -> Lane:
         return self.models if rerank or mode != "lexical" else self.reading

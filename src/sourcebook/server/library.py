@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from fastapi import Request
 from pydantic import Field
 
+from sourcebook.hosting.tenant import Tenant
 from sourcebook.limits import LIMITS
 from sourcebook.readers import formats
 from sourcebook.records import Entry, Health, Job, Metadata, PutResult, Snapshot, Telemetry
 from sourcebook.server import bodies
 from sourcebook.server.operator import Operator, desk_of
 from sourcebook.server.routing import Caller, router
-from sourcebook.text.terms import fold
 
 routes = router("/api/v2/library")
 
@@ -46,6 +46,7 @@ class Access:
 class Entries:
     items: list[Entry]
     total: int
+    unread: dict[str, list[str]]
 
 
 @dataclass(frozen=True)
@@ -65,12 +66,12 @@ async def access(caller: Caller, request: Request) -> Access:
 async def entries(body: Listing, caller: Caller) -> Entries:
     """The sources that failed, then the documents, newest first."""
 
-    def listed(known: list[Entry]) -> Entries:
-        wanted = fold(body.containing)
-        found = [entry for entry in known if wanted in fold(f"{entry.title}\n{entry.doc_id or entry.source}")]
-        return Entries(found[body.offset : body.offset + body.limit], len(found))
+    def listed(book: Tenant) -> Entries:
+        found = book.inventory.entries(body.containing)
+        items = found[body.offset : body.offset + body.limit]
+        return Entries(items, len(found), book.inventory.unread(one.doc_id for one in items if one.doc_id))
 
-    return await caller.read(body, lambda book: listed(book.inventory.entries()))
+    return await caller.read(body, listed)
 
 
 @routes.post("/update")

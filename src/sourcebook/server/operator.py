@@ -1,8 +1,7 @@
-"""What only the local operator may reach: the whole store, the vault and the agents' files."""
+"""What only the local operator may reach: the whole store, the vault and the agent's files."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
+from functools import cached_property
 from typing import Annotated
 
 from fastapi import Depends, Request
@@ -10,14 +9,17 @@ from fastapi import Depends, Request
 from sourcebook.book import Sourcebook
 from sourcebook.errors import ForbiddenError
 from sourcebook.hosting.host import LOCAL
+from sourcebook.vault.layout import Vault
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Desk:
     book: Sourcebook
-    root: Path
-    """Of the vault."""
-    agents: Mapping[str, Path]
+
+    @cached_property
+    def vault(self) -> Vault:
+        """Opened at first use, so that a fault in its config does not stop the server."""
+        return Vault(self.book)
 
 
 def desk_of(request: Request) -> Desk | None:

@@ -5,7 +5,6 @@ import signal
 import socket
 from collections.abc import Callable, Sequence
 from contextlib import closing
-from pathlib import Path
 
 import uvicorn
 
@@ -53,7 +52,7 @@ def serve(
                 "Run `sourcebook token create NAMESPACE` first, or leave out --host."
             )
         config = uvicorn.Config(
-            create_app(host, tool_sets, Desk(book, Path.cwd(), {})),
+            create_app(host, tool_sets, Desk(book)),
             log_level="warning",
             access_log=False,
             server_header=False,

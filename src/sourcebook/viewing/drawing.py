@@ -23,7 +23,7 @@ _MARGIN = 12
 
 
 class Stretch(NamedTuple):
-    """Quoted text, and the boxes of the block that it is from."""
+    """Quoted text, and the boxes of the block that it is from. A table's caption has none."""
 
     text: str
     boxes: tuple[Box, ...]
@@ -46,7 +46,8 @@ class Drawing(Task[tuple[str, list[Box]]]):
         if sheet is None:
             raise NotFoundError(f"The document has no page {self.page:,}.")
         width, height = sheet.picture.size
-        boxes = [box for stretch in self.stretches for box in self._marked(sheet, stretch)]
+        marked = (box for stretch in self.stretches for box in self._marked(sheet, stretch))
+        boxes = [box for box in marked if holds((0, 0, width, height), box)]  # A crop may hide text.
         file = io.BytesIO()
         sheet.picture.save(file, "JPEG", quality=88, subsampling=0)
         return (
@@ -59,6 +60,8 @@ class Drawing(Task[tuple[str, list[Box]]]):
         blocks = [_mapped(box, lambda x, y: (x * sheet.scale, y * sheet.scale)) for box in stretch.boxes]
         if stretch.text.startswith("|"):
             return blocks
+        if not blocks:
+            return lines_of(stretch.text.partition("\n|")[0], sheet.letters)
         letters = [letter for block in blocks for letter in sheet.letters if holds(block, letter.box)]
         found = lines_of(stretch.text, letters)
         if not found and ocr.obstacle(self.options) is None:

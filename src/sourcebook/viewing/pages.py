@@ -16,7 +16,7 @@ from sourcebook.viewing.setting import cited, extent_of
 
 @dataclass(frozen=True, slots=True)
 class PagePicture:
-    """`image` is a `data:` URL, or null: then `note` says why, unless the format has no pages to draw.
+    """`image` is a `data:` URL. Unless the format has no pages, `note` says why it or the mark is missing.
 
     `boxes` are the quote's lines, as shares of the picture's width and height.
     """
@@ -44,7 +44,9 @@ def page_picture(
     drawing = Drawing(data, document.format, ReadOptions.of(settings), page=page, stretches=stretches)
     drawn = workers.submit(drawing).result()
     if not isinstance(drawn, Failure):
-        return PagePicture(page, *drawn)
+        image, boxes = drawn
+        unmarked = "The passage is not on the part of the page that is shown." if stretches else None
+        return PagePicture(page, image, boxes, None if boxes else unmarked)
     if drawn.code == PasswordError.code:
         return PagePicture(note="This PDF is encrypted, and its password was not kept. Here is its text.")
     return PagePicture(note=f"The page could not be drawn. {drawn.reason}")
@@ -58,4 +60,4 @@ def _stretches(passage: Passage, start: int, end: int) -> list[Stretch]:
         Stretch(text[max(start, span.start) : min(end, stop)].strip(), span.location.boxes or ())
         for span, stop in zip(spans, ends, strict=False)
     )
-    return [stretch for stretch in cut if stretch.text and stretch.boxes]
+    return [stretch for stretch in cut if stretch.text]

@@ -1,5 +1,6 @@
 """A passage with its quote found, in its section, slide or page."""
 
+import re
 from dataclasses import dataclass, replace
 from itertools import takewhile
 
@@ -67,9 +68,11 @@ def cited(view: View, citation: str) -> Passage:
 
 
 def extent_of(passage: Passage, quote: str | None) -> tuple[int, int]:
-    """Where the quote is in the passage; without one, or if it is not there, the whole."""
-    start = passage.chunk.text.find(quote) if quote else -1
-    return (start, start + len(quote)) if quote and start >= 0 else (0, len(passage.chunk.text))
+    """Where the quote is in the passage, however spaced; without one, or if it is not there, the whole."""
+    text, words = passage.chunk.text, (quote or "").split()
+    fits = 0 < sum(map(len, words)) <= len(text)
+    found = re.search(r"\s+".join(map(re.escape, words)), text) if fits else None
+    return found.span() if found else (0, len(text))
 
 
 def _part(hit: Hit) -> object:

@@ -4,11 +4,13 @@ import { access, dropToken, enter, hasToken } from "./lib/api.js";
 import { fill, h } from "./lib/dom.js";
 import { icon } from "./lib/icons.js";
 import { here, link } from "./lib/links.js";
+import { agents } from "./screens/agents/index.js";
 import { ask } from "./screens/ask.js";
 import { check } from "./screens/check.js";
 import { library } from "./screens/library/index.js";
 import { search } from "./screens/search.js";
 import { signIn } from "./screens/sign-in.js";
+import { wiki } from "./screens/wiki/index.js";
 import { empty, iconButton, loading, note } from "./widgets/states.js";
 import { closeViewer, viewer } from "./widgets/viewer.js";
 
@@ -18,6 +20,8 @@ const SCREENS = new Map([
   ["search", ["Search", search]],
   ["check", ["Check", check]],
   ["library", ["Library", library]],
+  ["wiki", ["Wiki", wiki]],
+  ["agents", ["Agents", agents]],
 ]);
 const THEME = "sourcebook.theme";
 
@@ -39,7 +43,7 @@ function showScreen(path, params) {
   const [title, build] = SCREENS.get(name) ?? ["Not found", () => empty("none", "There is no such screen")];
   document.title = `${params.q ?? title} · Sourcebook`;
   const item = ([key, [label]]) => h("a", { href: link(key), "aria-current": key === name && "page" }, icon(key), label);
-  fill(menu, [...SCREENS].map(item));
+  fill(menu, [...SCREENS].filter(([key]) => key !== "wiki" || access.operator).map(item));
   main.focus();
   const built = async () => {
     const screen = await build(params, part);

@@ -1,11 +1,12 @@
 import { call } from "../lib/api.js";
 import { form, h } from "../lib/dom.js";
 import { go, link } from "../lib/links.js";
-import { count, number, offsetsIn } from "../lib/words.js";
+import { count, offsetsIn } from "../lib/words.js";
 import { filterFields, within } from "../widgets/filters.js";
 import { hitCard } from "../widgets/hits.js";
 import { marked } from "../widgets/prose.js";
 import { copyLink, corrections, empty, gaps, loading, note } from "../widgets/states.js";
+import { offset, pager } from "../widgets/tabs.js";
 
 const PAGE = 10;
 const MODES = { hybrid: "Hybrid", lexical: "Keywords", semantic: "Meaning" };
@@ -45,22 +46,19 @@ export function search(params) {
 
 async function results(params) {
   const { q: query, mode = "hybrid", rerank, collection } = params;
-  const offset = Number(params.offset) || 0;
-  const asked = { query, mode, collection, offset, top_k: PAGE, rerank: Boolean(rerank), correct: true };
+  const asked = { query, mode, collection, offset: offset(), top_k: PAGE, rerank: Boolean(rerank), correct: true };
   const { result, matches } = await call("view/search", { ...asked, ...within(params) });
-  const { items, total, next_offset } = result;
+  const { items, total } = result;
   const card = (hit, at) => {
     const range = offsetsIn(hit.text);
     return hitCard(hit, matches[at].map((match) => marked(range(...match))));
   };
-  const turn = (label, to) => h("a.button", { href: link("search", { ...params, offset: to }) }, label);
-  const shown = `${number(offset + 1)}–${number(offset + items.length)} of ${count(total, "passage")}`;
   const advice = result.corpus_chunks ? "Try other words, or fewer filters." : "The library is empty.";
   return [
     corrections(result.corrections),
-    items.length > 0 && h("div.row.apart", h("p.muted", { role: "status" }, shown), copyLink()),
+    items.length > 0 && h("div.row.apart", h("p.muted", { role: "status" }, count(total, "passage")), copyLink()),
     gaps(result.gaps, !items.length),
     items.length ? items.map(card) : empty("search", "No passage matches", h("p", advice)),
-    h("nav.row", offset > 0 && turn("Previous", Math.max(offset - PAGE, 0)), next_offset && turn("Next", next_offset)),
+    pager(total, PAGE, "passages"),
   ];
 }

@@ -2,9 +2,9 @@
 
 import { h } from "../lib/dom.js";
 import { icon } from "../lib/icons.js";
-import { count } from "../lib/words.js";
+import { count, spoken } from "../lib/words.js";
 import { claimCard } from "./claims.js";
-import { citationLink, hitCard, hitLink } from "./hits.js";
+import { citationLink, fromTools, hitCard, hitLink } from "./hits.js";
 import { prose } from "./prose.js";
 import { badge, corrections, gaps } from "./states.js";
 
@@ -16,17 +16,20 @@ const LOOKS = {
   refused: ["bad", "Refused"],
 };
 
+export const statusBadge = (status) => badge(...(LOOKS[status] ?? ["bad", spoken(status)]));
+
 /** `claims` are the gate's findings on an answer that a chat model wrote. */
 export function answerCard(answer, claims = [], ...tools) {
   const { status, text, citations, missing_terms } = answer;
   const sources = citations.filter((hit, at) => citations.findIndex((c) => c.citation === hit.citation) === at);
+  for (const hit of citations) if (hit.revision === 0) fromTools.set(hit.pin, hit);
   const ranges = [...chips(answer, sources, claims), ...(answer.written_by ? emphases(text) : [])];
   const checked = claims.filter((claim) => claim.status !== "not_a_claim");
   return [
     corrections(answer.corrections),
     h(
       `article.card.answer.${status}`,
-      h("header.row.apart", badge(...LOOKS[status]), h("div.row", tools)),
+      h("header.row.apart", statusBadge(status), h("div.row", tools)),
       prose(text, ranges),
       missing_terms.length > 0 && h("p.muted", `No document has the words: ${missing_terms.join(", ")}.`),
       sources.length > 0 && h("ol.sources", sources.map((hit, at) => h("li", hitLink(hit, `${at + 1}`)))),

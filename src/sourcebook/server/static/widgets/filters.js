@@ -1,6 +1,13 @@
-// Narrows a question or a search to some of the documents.
+// Narrows a question, a search or a list.
 
-import { field, h } from "../lib/dom.js";
+import { field, form, h } from "../lib/dom.js";
+import { go, link } from "../lib/links.js";
+
+/** A small box whose text becomes the `q` of a screen. */
+export function finder(path, value, label) {
+  const input = h("input", { name: "q", type: "search", value, placeholder: label, "aria-label": label });
+  return form("", (values) => go(link(path, values)), input);
+}
 
 export function filterFields({ type, version, meta, doc }) {
   const input = (name, value, placeholder) => h("input", { name, value, placeholder, autocomplete: "off" });

@@ -4,6 +4,9 @@ import { place } from "../lib/words.js";
 import { prose } from "./prose.js";
 import { badge, note } from "./states.js";
 
+/** What an agent's tools returned and its answers cite, by pin. The store does not have these. */
+export const fromTools = new Map();
+
 /** A link that opens a passage beside the screen. */
 export const citationLink = (selector, citation, quote, ...children) =>
   h(`a${selector}`, { href: citing(citation, quote), "data-cites": true }, children);

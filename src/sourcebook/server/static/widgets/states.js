@@ -14,6 +14,9 @@ export const busy = (text) => h("p.busy", { role: "status" }, text);
 
 export const empty = (picture, title, ...children) => h("div.empty", icon(picture), h("h2", title), children);
 
+export const operatorOnly = (what) =>
+  empty("lock", `${what} is for the server's operator`, h("p", "No token opens it."));
+
 export const iconButton = (picture, label, onclick, disabled) =>
   h("button.quiet", { type: "button", title: label, "aria-label": label, onclick, disabled }, icon(picture));
 

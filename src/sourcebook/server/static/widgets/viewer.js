@@ -4,10 +4,12 @@ import { call } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { citing, isWebAddress } from "../lib/links.js";
 import { place } from "../lib/words.js";
-import { citationLink } from "./hits.js";
+import { citationLink, fromTools } from "./hits.js";
 import { pages } from "./pages.js";
 import { marked, prose } from "./prose.js";
 import { copyLink, iconButton, loading, note, toast } from "./states.js";
+
+const FROM_A_TOOL = "A tool returned this during the run. It is not one of the documents.";
 
 export const closeViewer = () => (location.hash = citing());
 
@@ -18,7 +20,9 @@ export function viewer(citation, quote) {
 
   async function build() {
     const asked = { citation, quote };
-    const [setting, picture] = await Promise.all([call("view/passage", asked), call("view/page", asked)]);
+    const [setting, picture] = fromTools.has(citation)
+      ? [{ hit: fromTools.get(citation), before: [], after: [] }, { note: FROM_A_TOOL }]
+      : await Promise.all([call("view/passage", asked), call("view/page", asked)]);
     const { hit } = setting;
     fill(heading, h("h2", hit.title || hit.doc_id), h("p.muted", place(hit) || hit.doc_id));
     fill(tools, setting.has_original && iconButton("download", "Download the original", () => download(hit)));
@@ -38,8 +42,8 @@ export function viewer(citation, quote) {
 
 /** The passage within its section, slide or page. */
 function passages({ hit, before, after, previous, next }, quote) {
-  const start = hit.text.indexOf(hit.quote);
-  const cited = prose(hit.text, quote ? [marked({ start, end: start + hit.quote.length }, "mark.quote")] : []);
+  const start = quote && hit.quote ? hit.text.indexOf(hit.quote) : -1;
+  const cited = prose(hit.text, start < 0 ? [] : [marked({ start, end: start + hit.quote.length }, "mark.quote")]);
   cited.classList.toggle("passage", before.length + after.length > 0);
   requestAnimationFrame(() => (cited.querySelector("mark") ?? cited).scrollIntoView({ block: "center" }));
   const others = (hits) => hits.map((other) => prose(other.text));

@@ -1,17 +1,18 @@
 import { access, call } from "../../lib/api.js";
-import { field, form, h, table } from "../../lib/dom.js";
-import { go, link } from "../../lib/links.js";
-import { count, day, number } from "../../lib/words.js";
+import { field, h, table } from "../../lib/dom.js";
+import { count, day } from "../../lib/words.js";
 import { confirmed } from "../../widgets/dialog.js";
+import { finder } from "../../widgets/filters.js";
 import { citationLink } from "../../widgets/hits.js";
 import { badge, empty, iconButton, loading, toast } from "../../widgets/states.js";
+import { offset, pager } from "../../widgets/tabs.js";
 import { adder, jobRow } from "./adding.js";
 
 const PAGE = 50;
 
-export function documents({ q, offset }) {
+export function documents({ q }) {
   const [list, jobs] = [h("div.stack"), h("ul.plain.jobs", { "aria-live": "polite" })];
-  const refresh = () => loading(() => listing(q, Number(offset) || 0, { refresh, reindex }), undefined, list);
+  const refresh = () => loading(() => listing(q, { refresh, reindex }), undefined, list);
 
   const reindex = (entry) =>
     confirmed({
@@ -29,12 +30,11 @@ export function documents({ q, offset }) {
       },
     });
 
-  const filter = { name: "q", type: "search", value: q, placeholder: "Filter by name", "aria-label": "Name" };
   return [
     !access.read_only && adder(refresh),
     h(
       "div.row.apart",
-      form("", (values) => go(link("library", values)), h("input", filter)),
+      finder("library", q, "Filter by name"),
       !access.read_only && h("button", { onclick: () => reindex() }, "Reindex all"),
     ),
     jobs,
@@ -42,24 +42,16 @@ export function documents({ q, offset }) {
   ];
 }
 
-async function listing(q, offset, actions) {
-  const { items, total } = await call("library/entries", { containing: q, offset, limit: PAGE });
+async function listing(q, actions) {
+  const { items, total, unread } = await call("library/entries", { containing: q, offset: offset(), limit: PAGE });
   if (!items.length) return empty("library", q ? "No document has that in its name" : "No documents yet");
-  const turn = (label, to) => h("a.button", { href: link("library", { q, offset: to }) }, label);
   const headings = ["Document", "Type", "Version", "Pages", "Added", h("span.unseen", "Actions")];
-  return [
-    table(headings, items.map((item) => row(item, actions))),
-    h(
-      "nav.row",
-      offset > 0 && turn("Previous", Math.max(offset - PAGE, 0)),
-      offset + PAGE < total && turn("Next", offset + PAGE),
-      h("span.muted", `${number(offset + 1)}–${number(offset + items.length)} of ${number(total)}`),
-    ),
-  ];
+  const rows = items.map((item) => row(item, Object.hasOwn(unread, item.doc_id) ? unread[item.doc_id] : [], actions));
+  return [table(headings, rows), pager(total, PAGE, "documents")];
 }
 
-function row(entry, { refresh, reindex }) {
-  const { doc_id, title, metadata, page_count, ingested_at, error, unread } = entry;
+function row(entry, unread, { refresh, reindex }) {
+  const { doc_id, title, metadata, page_count, ingested_at, error } = entry;
   const cell = (label, value) => h("td", { "data-label": label }, value != null && String(value));
   return h(
     "tr",

@@ -1,0 +1,83 @@
+// The operator edits the agent's files, as a form or as text. The server validates before it writes.
+
+import { call } from "../../lib/api.js";
+import { field, fill, form, h } from "../../lib/dom.js";
+import { go, link } from "../../lib/links.js";
+import { confirmed } from "../../widgets/dialog.js";
+import { fieldsFor } from "../../widgets/schema-form.js";
+import { loading, note, toast } from "../../widgets/states.js";
+
+/** Editors with unsaved changes, by path. They are kept while other screens are open. */
+const unsaved = new Map();
+addEventListener("beforeunload", (event) => unsaved.size && event.preventDefault());
+
+export async function files({ path, as, like }) {
+  const { items } = await call("agent-files/list");
+  path ??= items[0].path;
+  const item = (file) =>
+    h("a", { href: link("agents/files", { path: file.path }), "aria-current": file.path === path && "page" }, file.path);
+  return h(
+    "div.split.files",
+    h("nav.stack", { "aria-label": "Files" }, items.map(item), h("button", { onclick: () => create(path) }, "New file")),
+    loading(async () => unsaved.get(path) ?? editor(await draftOf(path, like), as)),
+  );
+}
+
+async function draftOf(path, like) {
+  const draft = await call("agent-files/read", { path: like ?? path });
+  return like ? { ...draft, path, version: null, problems: [] } : draft;
+}
+
+const create = (like) =>
+  confirmed({
+    title: "New file",
+    body: field("Path", h("input", { name: "path", value: like, required: true }), `It starts as a copy of ${like}.`),
+    verb: "Continue",
+    act: ({ path }) => go(link("agents/files", { path, like, as: "text" })),
+  });
+
+function editor({ path, text, data, schema, version, problems }, as) {
+  const isText = as === "text" || !data;
+  const area = h("textarea.code", { rows: 24, spellcheck: "false", "aria-label": path }, text);
+  const failure = h("div");
+  const finish = (address) => {
+    unsaved.delete(path);
+    go(address);
+  };
+
+  async function save() {
+    try {
+      await call("agent-files/save", { path, version, ...(isText ? { text: area.value } : { data }) });
+      toast(`Saved ${path}.`);
+      finish(link("agents/files", { path, as }));
+    } catch (error) {
+      fill(failure, note("bad", h("strong", "Nothing was saved."), h("p.lines", error.message))).scrollIntoView();
+    }
+  }
+
+  function changed() {
+    unsaved.set(path, shown);
+    modes.disabled = true; // The other mode would start from the saved file.
+  }
+
+  const mode = (value, label) => {
+    const onchange = () => go(link("agents/files", { path, as: value }));
+    return h("label", h("input", { type: "radio", name: "as", checked: isText === (value === "text"), onchange }), label);
+  };
+  const modes = h("fieldset.segments", { disabled: !data || !version }, mode("form", "Form"), mode("text", "Text"));
+  const shown = form(
+    ".card.editor",
+    save,
+    h("header.row.apart", h("h2", path), modes),
+    problems.map(({ line, message, suggestion }) => note("warn", line && `Line ${line}: `, `${message} ${suggestion}`)),
+    h("div.stack", { oninput: changed }, isText ? area : fieldsFor(schema, data)),
+    failure,
+    h(
+      "div.row",
+      h("button.primary", "Check and save"),
+      h("button", { type: "button", onclick: () => finish(link("agents/files", version ? { path, as } : {})) }, "Discard"),
+      !isText && /(^|\s)#/m.test(text) && !path.endsWith(".md") && h("small", "Saving the form drops the file's comments."),
+    ),
+  );
+  return shown;
+}

@@ -1,0 +1,76 @@
+import { call } from "../../lib/api.js";
+import { fill, h, table } from "../../lib/dom.js";
+import { go, link } from "../../lib/links.js";
+import { count, moment, number, spoken } from "../../lib/words.js";
+import { badge, empty, note, toast } from "../../widgets/states.js";
+import { offset, pager } from "../../widgets/tabs.js";
+
+const PAGE = 20;
+const TONES = { accepted: "good", rejected: "bad" };
+const LINES = { add: "ins", remove: "del", context: "span" };
+
+export const approvals = ({ id }, state) => (id ? bundle(id) : listing(state.approvals));
+
+function listing(items) {
+  if (!items.length) return empty("check", "Nothing to approve", h("p", "A compile can hold its changes here for review."));
+  const row = ({ approvalId: id, createdAt, pendingCount, acceptedCount, rejectedCount }) =>
+    h(
+      "tr",
+      h("td", h("a.name", { href: link("wiki/approvals", { id }) }, `Compile of ${moment(createdAt)}`)),
+      Object.entries({ Pending: pendingCount, Accepted: acceptedCount, Rejected: rejectedCount }).map(
+        ([label, value]) => h("td", { "data-label": label }, number(value)),
+      ),
+    );
+  return table(["Changes", "Pending", "Accepted", "Rejected"], items.map(row));
+}
+
+/** A decision draws it again in `place`, so that the reviewer keeps their place in a long list. */
+async function bundle(approval_id, place = h("div.stack")) {
+  const asked = { approval_id, offset: offset(), limit: PAGE };
+  const { createdAt, entryCount, pendingCount, notes, entries } = await call("wiki/approval", asked);
+  const failure = h("div");
+
+  function decisions(targets, all = "") {
+    const decide = (decision) => async () => {
+      try {
+        const { updatedEntries, pendingCount: left } = await call("wiki/review", { approval_id, decision, targets });
+        toast(`${spoken(decision)}ed ${count(updatedEntries.length, "change")}.`);
+        left ? await bundle(approval_id, place) : go();
+      } catch (error) {
+        fill(failure, note("bad", error.message)).scrollIntoView({ block: "center" });
+      }
+    };
+    return h(
+      "div.row",
+      h("button", { onclick: decide("reject") }, `Reject${all}`),
+      h(all ? "button.primary" : "button", { onclick: decide("accept") }, `Accept${all}`),
+    );
+  }
+
+  const card = ({ pageId, title, changeType, status, nextPath, previousPath, editedByHand, hunks, changedKeys }) =>
+    h(
+      "article.card.change",
+      h(
+        "header.row.apart",
+        h("div", h("h3", title), h("small", `${spoken(changeType)} ${nextPath ?? previousPath}`)),
+        status === "pending" ? decisions([pageId]) : badge(TONES[status], spoken(status)),
+      ),
+      status === "pending" && editedByHand && note("warn", "This page was edited by hand. Accepting replaces the edit."),
+      hunks.length > 0 && h("pre.diff", { tabindex: 0 }, hunks.map(hunk)),
+      changedKeys.length > 0 && h("small", `Frontmatter changed: ${changedKeys.join(", ")}`),
+    );
+  return fill(
+    place,
+    h(
+      "div.row.apart",
+      h("div", h("h2", `Compile of ${moment(createdAt)}`), h("p.muted", `${count(pendingCount, "change")} pending`)),
+      pendingCount > 0 && decisions(undefined, " all"),
+    ),
+    notes && note("info", notes),
+    failure,
+    entries.map(card),
+    pager(entryCount, PAGE, "changes"),
+  );
+}
+
+const hunk = ({ lines }) => h("div", lines.map(({ type, value }) => h(LINES[type], value)));

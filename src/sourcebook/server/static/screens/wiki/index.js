@@ -1,0 +1,49 @@
+import { access, call } from "../../lib/api.js";
+import { h } from "../../lib/dom.js";
+import { go, link } from "../../lib/links.js";
+import { count } from "../../lib/words.js";
+import { confirmed } from "../../widgets/dialog.js";
+import { empty, loading, operatorOnly, toast } from "../../widgets/states.js";
+import { tabs } from "../../widgets/tabs.js";
+import { approvals } from "./approvals.js";
+import { graph } from "./graph.js";
+import { pages } from "./pages.js";
+
+export async function wiki(params, part) {
+  if (!access.operator) return operatorOnly("The wiki");
+  const state = await call("wiki/state");
+  const { compiled } = state;
+  const pending = state.approvals.some((bundle) => bundle.pendingCount > 0);
+  const parts = [
+    ["wiki", "Pages"],
+    ["wiki/graph", "Graph"],
+    ["wiki/approvals", ["Approvals", pending && h("span.chip", "waiting")]],
+  ];
+  const build = part === "approvals" ? approvals : !compiled ? uncompiled : part === "graph" ? graph : pages;
+  const again = compiled && h("button", { onclick: () => compile(true) }, "Compile");
+  return h("div.column.wide", tabs("Wiki", parts, again), loading(async () => build(params, state)));
+}
+
+const uncompiled = () =>
+  empty(
+    "wiki",
+    "The wiki is not compiled yet",
+    h("p", "Compiling writes a page for each document and each topic that they share, and links them in a graph."),
+    h("button.primary", { onclick: () => compile(false) }, "Compile"),
+  );
+
+const compile = (checked) =>
+  confirmed({
+    title: "Compile the wiki?",
+    body: [
+      h("p", "Its pages are written as Markdown files, from the documents as they are now."),
+      h("label", h("input", { type: "checkbox", name: "approve", checked }), "Let me approve the changes first"),
+    ],
+    verb: "Compile",
+    act: async ({ approve }) => {
+      const { approvalId: id, changedPages, gaps } = await call("wiki/compile", { approve: Boolean(approve) });
+      const unseen = gaps.length ? ` ${count(gaps.length, "gap")}, such as ${gaps[0].source}: ${gaps[0].message}` : "";
+      toast(`${count(changedPages.length, "page")} ${approve ? "to review" : "changed"}.${unseen}`);
+      go(id ? link("wiki/approvals", { id }) : location.hash);
+    },
+  });
