@@ -178,6 +178,8 @@ class Entry:
     content_hash: str | None = None
     has_original: bool = False
     error: str | None = None
+    unread: list[str] = field(default_factory=list)
+    """The pages or parts that could not be read, and why."""
 
 
 @dataclass(frozen=True, slots=True)
