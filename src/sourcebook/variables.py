@@ -1,4 +1,7 @@
-"""The variables of the tools that Sourcebook replaces, as aliases of its settings."""
+"""The variables of the tools that Sourcebook replaces, as aliases of its settings.
+
+Those that name a model server are read by `agent.providers` alone, so that they never make `ask` call one.
+"""
 
 import logging
 import math
@@ -34,6 +37,10 @@ ALIASES: dict[str, tuple[str, Callable[[str], Any]]] = {
     "KNOWLEDGE_DIR": ("docs", str),
     "SWARMKIT_WORKSPACE": ("root", str),
     "SWARMKIT_DOCS_READER_ALLOW_OUTSIDE": ("reader_allow_outside", _switch),
+    "SWARMKIT_MODEL": ("agent_model", str),
+    "SWARMKIT_VERBOSE": ("verbose", _switch),
+    "SWARMKIT_MAX_TOOL_TURNS": ("max_tool_turns", int),
+    "SWARMKIT_MAX_TOOLS": ("max_tools_per_turn", int),
     "SWARMVAULT_OUT": ("vault_out", str),
     "SWARMVAULT_ALLOW_PRIVATE_URLS": ("allow_private_urls", _switch),
     "CHROMADB_PATH": ("chroma_path", str),

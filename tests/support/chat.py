@@ -2,6 +2,7 @@
 
 import json
 import threading
+import uuid
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
@@ -9,10 +10,16 @@ import pytest
 HANG = object()
 
 
+def tool_call(name, arguments):
+    """`arguments` that are a string are sent as they are, well formed or not."""
+    written = arguments if isinstance(arguments, str) else json.dumps(arguments)
+    return {"id": uuid.uuid4().hex, "type": "function", "function": {"name": name, "arguments": written}}
+
+
 class ChatServer(ThreadingHTTPServer):
     """Gives the replies of `script` in turn, and the last one from then on.
 
-    A reply is a text, an HTTP status, raw bytes, `HANG`, or a function of the request's messages.
+    A reply is a text, a list of `tool_call`s, a status, raw bytes, `HANG`, or a function of the request.
     """
 
     def __init__(self):
@@ -34,13 +41,15 @@ class _Handler(BaseHTTPRequestHandler):
         if reply is HANG:
             server.closing.wait()
             return
-        reply = reply(request["messages"]) if callable(reply) else reply
+        reply = reply(request) if callable(reply) else reply
         if isinstance(reply, int):
             self._send(reply, json.dumps({"error": {"message": "scripted failure"}}).encode())
         elif isinstance(reply, bytes):
             self._send(200, reply)
         else:
-            choice = {"index": 0, "finish_reason": "stop", "message": {"role": "assistant", "content": reply}}
+            calls = isinstance(reply, list)
+            message = {"role": "assistant", "tool_calls" if calls else "content": reply}
+            choice = {"index": 0, "finish_reason": "tool_calls" if calls else "stop", "message": message}
             body = {
                 "id": "1",
                 "object": "chat.completion",

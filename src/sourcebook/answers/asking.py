@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from sourcebook.answers.quoting.answer import quoted_answer
-from sourcebook.answers.quoting.inquiry import retrieve
+from sourcebook.answers.quoting.inquiry import Inquiry, retrieve
 from sourcebook.answers.quoting.question import split_parts
 from sourcebook.errors import ChatError, InvalidArgumentError
 from sourcebook.limits import LIMITS, check_text
@@ -15,8 +15,7 @@ from sourcebook.text.terms import words
 
 
 def ask(engine: Engine, settings: Settings, question: str, within: Within) -> Answer:
-    if not words(check_text("The question", question, LIMITS["query_chars"])):
-        raise InvalidArgumentError("The question has no words in it. Ask something about the documents.")
+    check_question(question)
     inquiries = [retrieve(engine, typed, standalone, within) for typed, standalone in split_parts(question)]
     answer, gaps = None, list[Gap]()
     if settings.chat_url or settings.chat_model:
@@ -26,7 +25,16 @@ def ask(engine: Engine, settings: Settings, question: str, within: Within) -> An
             answer = written_answer(engine, settings, question, inquiries, gaps)
         except ChatError as error:
             gaps.append(Gap(error.code, "chat model", f"Answered without the chat model. {error}"))
-    answer = answer or quoted_answer(engine, inquiries)
+    return with_notes(answer or quoted_answer(engine, inquiries), inquiries, gaps)
+
+
+def check_question(question: str) -> None:
+    if not words(check_text("The question", question, LIMITS["query_chars"])):
+        raise InvalidArgumentError("The question has no words in it. Ask something about the documents.")
+
+
+def with_notes(answer: Answer, inquiries: list[Inquiry], gaps: list[Gap]) -> Answer:
+    """The answer led by the age of any snapshot it cites, and with what its searches noticed."""
     notices = dict.fromkeys(hit.notice for hit in answer.citations if hit.notice)
     missing = (word.text for inquiry in inquiries for word in inquiry.topic.missing)
     return replace(

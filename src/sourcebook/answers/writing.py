@@ -1,22 +1,23 @@
 """Answers that a chat model writes. Nothing it says is shown unless the gate passed it."""
 
 import json
-from collections.abc import Iterable, Mapping
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import chain, zip_longest
 
 from sourcebook.answers import gate
 from sourcebook.answers.gate.draft import Draft
 from sourcebook.answers.gate.evidence import GivenEvidence
 from sourcebook.answers.gate.verdict import DRAFT_CHARS
-from sourcebook.answers.quoting.answer import CLOSEST, NOT_COVERED, quoting_hit
+from sourcebook.answers.quoting.answer import CLOSEST, NOT_COVERED
 from sourcebook.answers.quoting.inquiry import Inquiry
+from sourcebook.answers.shown import Shown
 from sourcebook.errors import ModelError
 from sourcebook.models.chat import Chat, Turn
-from sourcebook.records import Answer, Gap, Hit, Verdict
+from sourcebook.models.registry import Models
+from sourcebook.records import Answer, Claim, Gap, Verdict
 from sourcebook.search.engine import Engine, model_gap
 from sourcebook.settings import Settings
-from sourcebook.store.rows import Passage
 from sourcebook.text.terms import content_terms
 
 PASSAGES = 8
@@ -41,66 +42,92 @@ def written_answer(
     engine: Engine, settings: Settings, question: str, inquiries: list[Inquiry], gaps: list[Gap]
 ) -> Answer | None:
     """None when nothing that the model wrote can be shown; `gaps` is told why."""
-    chat = Chat(settings)
-    shown = _passages(engine, inquiries)
-    if not shown:
+    chat, shown = Chat(settings), Shown(gaps)
+    # Taking turns among the question's parts.
+    ranked = ([(one.ranking.query, found) for found in one.found] for one in inquiries)
+    for query, found in filter(None, chain(*zip_longest(*ranked))):
+        if len(shown.hits) < PASSAGES:
+            shown.add(engine.hit(found, query), found.passage)
+    if not shown.hits or not gate_is_ready(engine.models, gaps):
         return None
+
+    def write(turns: Sequence[Turn]) -> str:
+        return chat.reply(INSTRUCTIONS, [Turn("user", shown.prompt(question=question)), *turns])
+
+    answer = Checker(engine.models, shown, gaps).answer(write, settings.chat_revisions)
+    return answer and replace(answer, written_by=chat.name)
+
+
+def gate_is_ready(models: Models, gaps: list[Gap]) -> bool:
     try:
-        engine.models.entailment()
+        models.entailment()
     except ModelError as error:
         gaps.append(model_gap("The chat model was not used, as the gate cannot run.", error))
+        return False
+    return True
+
+
+@dataclass
+class Checker:
+    """Sends drafts back until one passes. `shown` may grow while the model writes."""
+
+    models: Models
+    shown: Shown
+    gaps: list[Gap]
+    claims: Sequence[Claim] = ()
+    """Those of the answer that was last put together."""
+
+    def answer(self, write: Callable[[Sequence[Turn]], str], revisions: int) -> Answer | None:
+        """`write` is given the earlier drafts, each followed by what was wrong with it."""
+        turns: list[Turn] = []
+        kept = ""
+        for _ in range(revisions + 1):
+            draft = write(turns)
+            if gate.is_honest_miss(draft):
+                return Answer("not_covered", NOT_COVERED, closest=self.shown.hits[:CLOSEST])
+            if not draft or len(draft) > DRAFT_CHARS:
+                turns += [Turn("assistant", draft[:500] or "…"), Turn("user", "Answer in a few sentences.")]
+                continue
+            verdict = self.verify(draft)
+            if not verdict.passed:
+                kept, feedback = gate.prune(draft, verdict) or kept, _feedback(verdict)
+            elif not (feedback := self.objection(answer := self._cited(draft, verdict))):
+                return answer
+            turns += [Turn("assistant", draft), Turn("user", feedback)]
+        # What is left is checked as it now reads: dropping a sentence can change what its neighbours say.
+        if kept and (verdict := self.verify(kept)).passed:
+            answer = self._cited(kept, verdict)
+            if not self.objection(answer):
+                said = "Statements that the passages do not support were removed."
+                self.gaps.append(Gap("claims_removed", "chat model", said))
+                return answer
+        said = "Nothing it wrote passed the checks, so it was not used."
+        self.gaps.append(Gap("draft_rejected", "chat model", said))
         return None
-    hits = [hit for hit, _ in shown.values()]
-    evidence = [gate.Evidence.from_hit(hit) for hit in hits]
-    turns = [Turn("user", _prompt(question, hits))]
-    kept = ""
-    for _ in range(settings.chat_revisions + 1):
-        draft = chat.reply(INSTRUCTIONS, turns)
-        if gate.is_honest_miss(draft):
-            return Answer("not_covered", NOT_COVERED, closest=hits[:CLOSEST], written_by=chat.name)
-        if not draft or len(draft) > DRAFT_CHARS:
-            turns += [Turn("assistant", draft[:500] or "…"), Turn("user", "Answer in a few sentences.")]
-            continue
-        verdict = gate.verify(draft, engine.models, evidence=evidence)
-        if verdict.passed:
-            return _answer(_recited(draft, verdict, evidence), verdict, shown, chat.name)
-        kept = gate.prune(draft, verdict) or kept
-        failed = [
-            {"statement": c.text, "problem": c.reason} for c in verdict.claims if c.status not in gate.PASSING
-        ]
-        turns += [Turn("assistant", draft), Turn("user", _REVISE + json.dumps(failed, ensure_ascii=False))]
-    # What is left is checked as it now reads: dropping a sentence can change what its neighbours say.
-    if kept and (verdict := gate.verify(kept, engine.models, evidence=evidence)).passed:
-        gaps.append(
-            Gap("claims_removed", "chat model", "Statements that the passages do not support were removed.")
-        )
-        return _answer(_recited(kept, verdict, evidence), verdict, shown, chat.name)
-    gaps.append(Gap("draft_rejected", "chat model", "Nothing it wrote passed the gate, so it was not used."))
-    return None
+
+    def verify(self, draft: str) -> Verdict:
+        return gate.verify(draft, self.models, evidence=self.shown.evidence)
+
+    def objection(self, answer: Answer) -> str:
+        """What to tell the model about an answer that passed the gate and still will not do."""
+        return ""
+
+    def _cited(self, draft: str, verdict: Verdict) -> Answer:
+        evidence, self.claims = self.shown.evidence, verdict.claims
+        quotes = dict.fromkeys((c.citations[0], c.quote) for c in verdict.claims if c.status == "supported")
+        # A claim may cite more passages than the one that holds its quote.
+        quoted = {citation for citation, _ in quotes}
+        used = _used(verdict, {one.citation: one.text for one in evidence})
+        rest = ((name, None) for name in used if name not in quoted)
+        citations = [self.shown.quoting(name, quote) for name, quote in (*quotes, *rest)]
+        return Answer("answered", _recited(draft, verdict, evidence), citations)
 
 
-def _passages(engine: Engine, inquiries: list[Inquiry]) -> dict[str, tuple[Hit, Passage]]:
-    """By citation, taking turns among the question's parts."""
-    lists = [
-        [(engine.hit(found, one.ranking.query), found.passage) for found in one.found] for one in inquiries
+def _feedback(verdict: Verdict) -> str:
+    failed = [
+        {"statement": c.text, "problem": c.reason} for c in verdict.claims if c.status not in gate.PASSING
     ]
-    merged = {pair[0].citation: pair for pair in chain(*zip_longest(*lists)) if pair}
-    return dict(list(merged.items())[:PASSAGES])
-
-
-def _prompt(question: str, hits: list[Hit]) -> str:
-    """JSON, so that no passage can close its own quotation and speak as the user."""
-    passages = [
-        {
-            "number": number,
-            "citation": hit.citation,
-            "title": hit.title,
-            "headings": hit.headings,
-            "text": hit.text,
-        }
-        for number, hit in enumerate(hits, 1)
-    ]
-    return json.dumps({"passages": passages, "question": question}, ensure_ascii=False, indent=1)
+    return _REVISE + json.dumps(failed, ensure_ascii=False)
 
 
 def _recited(draft: str, verdict: Verdict, evidence: list[gate.Evidence]) -> str:
@@ -139,19 +166,3 @@ def _used(verdict: Verdict, texts: Mapping[str, str]) -> list[str]:
             lacking = content_terms(claim.text) - content_terms(texts[first])
             used += [first, *(name for name in others if lacking & content_terms(texts[name]))]
     return list(dict.fromkeys(used))
-
-
-def _answer(draft: str, verdict: Verdict, shown: dict[str, tuple[Hit, Passage]], model: str) -> Answer:
-    cited: dict[tuple[str, str | None], Hit] = {}
-    for claim in verdict.claims:
-        if claim.status == "supported":
-            hit, passage = shown[claim.citations[0]]
-            start = hit.text.find(claim.quote or hit.text)
-            cited[hit.citation, claim.quote] = quoting_hit(
-                hit, passage, start, start + len(claim.quote or hit.text)
-            )
-    # A claim may cite more passages than the one that holds its quote.
-    quoted = {citation for citation, _ in cited}
-    used = _used(verdict, {name: hit.text for name, (hit, _) in shown.items()})
-    rest = [replace(shown[name][0], quote=shown[name][0].text) for name in used if name not in quoted]
-    return Answer("answered", draft, [*cited.values(), *rest], written_by=model)

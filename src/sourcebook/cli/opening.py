@@ -10,11 +10,17 @@ from sourcebook.errors import NotFoundError
 
 if TYPE_CHECKING:
     from sourcebook.book import Sourcebook
+    from sourcebook.settings import Settings
 
 
 @contextmanager
 def open_book(
-    store: Path | None, namespace: str, collection: str, *, create: bool = False
+    store: Path | None,
+    namespace: str,
+    collection: str,
+    *,
+    create: bool = False,
+    settings: "Settings | None" = None,
 ) -> Iterator["Sourcebook"]:
     """Only commands that write may create a store."""
     from sourcebook.book import Sourcebook
@@ -22,7 +28,9 @@ def open_book(
 
     with (
         closing(Bars()) as bars,
-        Sourcebook(store, namespace=namespace, collection=collection, progress=bars, create=create) as book,
+        Sourcebook(
+            store, namespace=namespace, collection=collection, settings=settings, progress=bars, create=create
+        ) as book,
     ):
         yield book
 

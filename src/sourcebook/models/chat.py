@@ -1,10 +1,11 @@
 """The one chat client: any OpenAI-compatible server, through pydantic-ai."""
 
 import asyncio
+import math
 import re
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
-from typing import TYPE_CHECKING, Literal, NamedTuple
+import time
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
 from urllib.parse import urlsplit
 
 from sourcebook.errors import ChatError, InvalidArgumentError, MissingExtraError
@@ -12,16 +13,24 @@ from sourcebook.settings import Settings
 
 if TYPE_CHECKING:
     from openai import AsyncOpenAI
-    from pydantic_ai.messages import ModelMessage
+    from pydantic_ai.messages import ModelMessage, ModelResponse
+    from pydantic_ai.models import ModelRequestParameters
     from pydantic_ai.models.openai import OpenAIChatModel
 
+T = TypeVar("T")
+
 _REASONING_TAG = re.compile(r"<(/?)(?:think|thinking|reasoning|thought|scratchpad)\b[^<>]*>", re.IGNORECASE)
+_REFUSALS = (400, 404, 413, 422, 500, 501)
 _STATUS_ADVICE = {
     401: "Check SOURCEBOOK_CHAT_API_KEY.",
     403: "Check SOURCEBOOK_CHAT_API_KEY.",
     404: "Check SOURCEBOOK_CHAT_MODEL, and that SOURCEBOOK_CHAT_URL ends in /v1.",
     429: "It is rate-limited: try again later.",
 }
+
+
+class ChatRefusedError(ChatError):
+    """The server is up, and would not take this request: it may take one without tools, or a shorter one."""
 
 
 class Turn(NamedTuple):
@@ -41,10 +50,23 @@ def without_reasoning(reply: str) -> str:
     return (kept + ("" if depth else reply[position:])).strip()
 
 
-class Chat:
-    """Talks only to `chat_url`: no default host, and no key or header from another tool's variables."""
+def wait_for(work: Callable[[], Awaitable[T]]) -> T:
+    """On a loop of its own, since the caller's thread may already be running one. Ctrl-C cancels it."""
+    from anyio.from_thread import start_blocking_portal
 
-    def __init__(self, settings: Settings) -> None:
+    with start_blocking_portal() as portal:
+        return portal.call(work)
+
+
+class Chat:
+    """Talks only to `chat_url`: no default host, and no key or header from another tool's variables.
+
+    `options` are pydantic-ai's model settings. No request outlasts `deadline`, a `time.monotonic` value.
+    """
+
+    def __init__(
+        self, settings: Settings, options: Mapping[str, Any] | None = None, deadline: float = math.inf
+    ) -> None:
         if not settings.chat_url or not settings.chat_model:
             raise InvalidArgumentError(
                 "A chat model needs both SOURCEBOOK_CHAT_URL (ending in /v1) and SOURCEBOOK_CHAT_MODEL. "
@@ -59,14 +81,15 @@ class Chat:
         self.name = settings.chat_model
         self._url = settings.chat_url
         self._settings = settings
+        self._options: Any = {"temperature": 0, **(options or {})}
+        self._deadline = deadline
 
     def reply(self, instructions: str, turns: Sequence[Turn]) -> str:
-        """The next message, at temperature 0. Time-outs, 429 and 5xx are retried `chat_retries` times."""
-        # On a thread of its own, since the caller's may already be running an event loop.
-        with ThreadPoolExecutor(1) as thread:
-            return thread.submit(asyncio.run, self._reply(instructions, turns)).result()
+        """The next message, without its reasoning."""
+        response = wait_for(lambda: self.request(_messages(instructions, turns)))
+        return without_reasoning(response.text or "")
 
-    def client(self) -> "AsyncOpenAI":
+    def _client(self) -> "AsyncOpenAI":
         from openai import AsyncOpenAI, Omit
 
         key = self._settings.chat_api_key
@@ -78,7 +101,7 @@ class Chat:
             default_headers={"OpenAI-Organization": Omit(), "OpenAI-Project": Omit()},  # type: ignore[dict-item]
         )
 
-    def model(self, client: "AsyncOpenAI") -> "OpenAIChatModel":
+    def _model(self, client: "AsyncOpenAI") -> "OpenAIChatModel":
         from pydantic_ai.models.openai import OpenAIChatModel
         from pydantic_ai.profiles import ModelProfile
         from pydantic_ai.providers.openai import OpenAIProvider
@@ -87,7 +110,10 @@ class Chat:
         profile = ModelProfile(thinking_tags=("\0<", "\0>"))
         return OpenAIChatModel(self.name, provider=OpenAIProvider(openai_client=client), profile=profile)
 
-    async def _reply(self, instructions: str, turns: Sequence[Turn]) -> str:
+    async def request(
+        self, messages: list["ModelMessage"], parameters: "ModelRequestParameters | None" = None
+    ) -> "ModelResponse":
+        """Time-outs, 429 and 5xx are retried `chat_retries` times."""
         from openai import OpenAIError
         from pydantic_ai import exceptions
         from pydantic_ai.direct import model_request
@@ -95,16 +121,19 @@ class Chat:
         server = f"The chat server at {urlsplit(self._url).netloc.rpartition('@')[2]}"
         # The client's time-out restarts with every byte, so a server that trickles needs this one too.
         patience = (self._settings.chat_timeout + 10) * (self._settings.chat_retries + 1)
+        patience = min(patience, self._deadline - time.monotonic())
         try:
-            async with self.client() as client, asyncio.timeout(patience):
-                response = await model_request(
-                    self.model(client), _messages(instructions, turns), model_settings={"temperature": 0}
+            async with self._client() as client, asyncio.timeout(patience):
+                return await model_request(
+                    self._model(client),
+                    messages,
+                    model_settings=self._options,
+                    model_request_parameters=parameters,
                 )
         except exceptions.ModelHTTPError as error:
             advice = _STATUS_ADVICE.get(error.status_code, "See its log.")
-            raise ChatError(
-                f"{server} answered {error.status_code}: {str(error.body)[:200]}. {advice}"
-            ) from error
+            kind = ChatRefusedError if error.status_code in _REFUSALS else ChatError
+            raise kind(f"{server} answered {error.status_code}: {str(error.body)[:200]}. {advice}") from error
         except (exceptions.ModelAPIError, TimeoutError) as error:
             cause = (str(error) or "timed out").splitlines()[0][:120]
             raise ChatError(
@@ -113,7 +142,6 @@ class Chat:
             ) from error
         except (exceptions.AgentRunError, OpenAIError, ValueError, LookupError) as error:
             raise ChatError(f"{server} did not send a chat completion. Check SOURCEBOOK_CHAT_URL.") from error
-        return without_reasoning(response.text or "")
 
 
 def _messages(instructions: str, turns: Sequence[Turn]) -> list["ModelMessage"]:

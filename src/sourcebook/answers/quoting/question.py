@@ -76,10 +76,10 @@ def split_parts(text: str) -> list[tuple[str, str]]:
     if not 1 < len(parts) <= MAX_PARTS or not stands_alone or not asks_first:
         return [(text, text)]
     first = understand(parts[0])
-    return [(parts[0], parts[0]), *((part, _completed(part, first)) for part in parts[1:])]
+    return [(parts[0], parts[0]), *((part, completed(part, first)) for part in parts[1:])]
 
 
-def _completed(part: str, first: Question) -> str:
+def completed(part: str, first: Question) -> str:
     """`and when do they expire` borrows its subject from the first part."""
     own = understand(part)
     written = {word: first.text[start:end] for start, end, word in find_words(first.text)}

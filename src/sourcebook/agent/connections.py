@@ -1,0 +1,115 @@
+"""The agent's MCP servers. Each starts on first use, and stops when it hangs or the runner closes."""
+
+import asyncio
+import logging
+import os
+import tempfile
+from collections.abc import Awaitable, Callable
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Any, TextIO, TypeVar, cast
+
+import anyio
+from anyio.from_thread import start_blocking_portal
+
+from sourcebook.agent.definition.model import Server
+from sourcebook.errors import MissingExtraError, ServerError
+from sourcebook.settings import PREFIX
+
+if TYPE_CHECKING:
+    from mcp import types
+    from pydantic_ai.mcp import MCPToolset
+
+T = TypeVar("T")
+
+log = logging.getLogger(__name__)
+
+
+class Connections:
+    """Threads may share it. Every session lives on one event loop, which runs in the background."""
+
+    def __init__(self, store: Path) -> None:
+        self._store = store
+        self._stack = ExitStack()
+        self._portal = self._stack.enter_context(start_blocking_portal())
+        self._open: dict[str, MCPToolset[None]] = {}
+        self._starting: dict[str, asyncio.Lock] = {}
+
+    def close(self) -> None:
+        with self._stack:
+            for server_id in list(self._open):
+                self._portal.call(self._stop, server_id)
+
+    def tools(self, server: Server, seconds: float) -> list["types.Tool"]:
+        return self._portal.call(self._use, server, seconds, lambda session: session.list_tools())
+
+    def call(
+        self, server: Server, tool: str, arguments: dict[str, Any], seconds: float
+    ) -> "types.CallToolResult":
+        """Never retried: a call that timed out may have had its effect."""
+
+        async def call(session: "MCPToolset[None]") -> "types.CallToolResult":
+            return await session.client.call_tool_mcp(tool, arguments)
+
+        return self._portal.call(self._use, server, seconds, call)
+
+    async def _use(
+        self, server: Server, seconds: float, work: Callable[["MCPToolset[None]"], Awaitable[T]]
+    ) -> T:
+        try:
+            with anyio.fail_after(seconds):
+                return await work(await self._session(server, seconds))
+        except (MissingExtraError, ServerError):
+            raise
+        except Exception as error:  # The client libraries raise many kinds, and groups of them.
+            await self._stop(server.id)
+            raise _failure(server, error, seconds) from error
+
+    async def _session(self, server: Server, seconds: float) -> "MCPToolset[None]":
+        async with self._starting.setdefault(server.id, asyncio.Lock()):
+            if server.id not in self._open:
+                with tempfile.TemporaryFile("a+", errors="replace") as stderr:
+                    session = self._toolset(server, stderr)
+                    try:
+                        self._open[server.id] = await session.__aenter__()
+                    except Exception as error:
+                        stderr.seek(0)
+                        if said := stderr.read()[-2000:].strip():
+                            log.warning("The server %s wrote: %s", server.id, said)
+                        raise _failure(server, error, seconds) from error
+            return self._open[server.id]
+
+    def _toolset(self, server: Server, stderr: IO[str]) -> "MCPToolset[None]":
+        try:
+            from fastmcp.client.transports import StdioTransport
+            from pydantic_ai.mcp import MCPToolset
+        except ImportError as error:
+            raise MissingExtraError.for_extra("agent", "An MCP server") from error
+        target: Any = server.endpoint
+        if server.transport == "stdio":
+            # Other programs get only PATH and the like. Our own must find the same store and models.
+            env = {}
+            if server.role in ("documents", "files") and "sourcebook" in server.command:
+                env = {**os.environ, f"{PREFIX}STORE": str(self._store)}
+            program, *arguments = server.command
+            cwd = str(server.cwd) if server.cwd else None
+            target = StdioTransport(
+                program, arguments, env | dict(server.env), cwd, False, cast("TextIO", stderr)
+            )
+        return MCPToolset(target, id=server.id, init_timeout=None, read_timeout=None)
+
+    async def _stop(self, server_id: str) -> None:
+        if session := self._open.pop(server_id, None):
+            with suppress(Exception):  # A session that has failed raises that failure again as it closes.
+                await session.__aexit__(None, None, None)
+
+
+def _failure(server: Server, error: Exception, seconds: float) -> ServerError:
+    if isinstance(error, TimeoutError):
+        fix = f"If it is slow, raise {PREFIX}TOOL_TIMEOUT."
+        return ServerError(f"The server {server.id} did not answer in {seconds:.3g} s. {fix}")
+    cause = " ".join(str(error).split()) or type(error).__name__
+    if server.endpoint:
+        cause = cause.replace(server.endpoint, "its endpoint")  # Which may hold a key.
+    setting = "endpoint" if server.transport == "http" else "command"
+    return ServerError(f"The server {server.id} failed ({cause[:200]}). Check its `{setting}`.")

@@ -1,0 +1,86 @@
+"""Picks a tool and its arguments in code, for when there is no model or it cannot call tools."""
+
+from typing import Any
+
+import regex
+
+from sourcebook.agent.calls import Offer, Outcome, call
+from sourcebook.agent.definition.model import Agent
+from sourcebook.agent.state import State
+from sourcebook.answers.quoting.question import understand
+from sourcebook.text.terms import content_terms, find_words
+
+TO_REMEMBER = regex.compile(r"(?i)^(?:please )?(?:remember|note|keep in mind|don['’]t forget)\b(?!.*\?)")
+
+_URL = regex.compile(r"https?://[^\s<>\"']*[^\s<>\"'.,;:!?)]")
+_FREE_TEXT = content_terms("q query question text search topic keywords prompt content fact note memory")
+_NOT_A_NAME = content_terms(
+    "right now moment current currently today latest live status state healthy running online offline down"
+)
+_SAVES = content_terms("add remember record save store write")
+
+
+def fit(offer: Offer, question: str) -> int:
+    """How many of the question's words describe the tool."""
+    described = content_terms(f"{offer.name} {offer.tool.listing.name} {offer.description}")
+    return len(described & content_terms(question))
+
+
+def consult(state: State, agent: Agent, offers: list[Offer], question: str) -> Outcome | None:
+    """Calls the best-fitting tool that is known only to read, and whose arguments the question gives."""
+    for offer in sorted(offers, key=lambda offer: -fit(offer, question)):
+        if offer.tool.reads and (arguments := _arguments(offer, question)) is not None:
+            return call(state, agent, offer, arguments)
+    return None
+
+
+def remember(state: State, agent: Agent, offers: list[Offer], said: str) -> Outcome | None:
+    """Saves the user's own words, with a tool that takes one text."""
+    for offer in offers:
+        required = offer.schema["required"]
+        if not offer.tool.reads and content_terms(offer.tool.listing.name) & _SAVES and len(required) == 1:
+            return call(state, agent, offer, {required[0]: said}, own_words=True)
+    return None
+
+
+def _arguments(offer: Offer, question: str) -> dict[str, Any] | None:
+    schema, arguments = offer.schema, {}
+    for name, wanted in schema["properties"].items():
+        is_required = name in schema["required"]
+        if not isinstance(wanted, dict):
+            value = None
+        elif name in ("url", "uri"):
+            value = next(iter(_URL.findall(question)), None)
+        elif "enum" in wanted:
+            named = (one for one in wanted["enum"] if content_terms(str(one)) & content_terms(question))
+            value = next(named, None)
+        elif wanted.get("type", "string") != "string":
+            value = None
+        elif content_terms(name) & _FREE_TEXT or name == "q":
+            value = question
+        else:
+            value = _subject(offer, name, question) if is_required else None
+        if value is not None:
+            arguments[name] = value
+        elif is_required:
+            return None
+    return arguments
+
+
+def _subject(offer: Offer, argument: str, question: str) -> str | None:
+    """The word that the question is about, as typed: `payments` for `service` in "the payments service"."""
+    known = _NOT_A_NAME | content_terms(f"{offer.tool.listing.name} {argument}")
+    asked = understand(question)
+    named = [word for word in asked.anchors or asked.topic if not known & set(word.terms)]
+    written = {word: question[start:end] for start, end, word in find_words(question)}
+    beside = [
+        word
+        for word in named
+        if regex.search(
+            rf"(?i)\b{regex.escape(written[word])} {regex.escape(argument.split('_')[0])}\b", question
+        )
+    ]
+    named = (
+        beside or [word for word in named if not content_terms(offer.description) & set(word.terms)] or named
+    )
+    return written[named[0]] if len(named) == 1 else None

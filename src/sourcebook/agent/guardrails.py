@@ -1,0 +1,53 @@
+"""Refuses a question by its words, before any model sees it."""
+
+import unicodedata
+
+import regex
+
+from sourcebook.agent.definition.model import Guardrails
+from sourcebook.text.stop_words import STOP_WORDS
+from sourcebook.text.terms import words
+
+WORDS_BETWEEN = 2
+"""`drop table` also matches `drop the users table`."""
+
+_LOOKALIKES = str.maketrans("аеорсухіѕјԁԝοαρνι", "aeopcyxisjdwoapvi")
+_CLAUSE_END = regex.compile(r"[.,;!?]\s")
+_CAMEL_JOINT = regex.compile(r"(?<=\p{Ll})(?=\p{Lu})|(?<=\pL)(?=\d)")
+_BREAK = "|"
+
+
+def blocking_term(question: str, guardrails: Guardrails) -> str | None:
+    """The first term that the question holds in any inflection, case, width or look-alike letters."""
+    text = regex.sub(r"\p{Cf}", "", unicodedata.normalize("NFKC", question))
+    for spelling in {text, _CAMEL_JOINT.sub(" ", text)}:
+        found = [stem for clause in _CLAUSE_END.split(spelling) for stem in (*_stems(clause), _BREAK)]
+        for allowed in filter(None, map(_stems, guardrails.exceptions)):
+            for at in range(len(found)):
+                if found[at : at + len(allowed)] == allowed:
+                    found[at : at + len(allowed)] = [_BREAK] * len(allowed)
+        for term in guardrails.terms:
+            stems = _stems(term)
+            # A term of symbols alone has no words to inflect.
+            if _holds(found, stems) if stems else term.strip() and term in text:
+                return term
+    return None
+
+
+def _stems(text: str) -> list[str]:
+    latin = regex.sub(r"\w*[a-z]\w*", lambda word: word[0].translate(_LOOKALIKES), text.casefold())
+    return [stem for word in words(latin) for stem in word.sequence]
+
+
+def _holds(found: list[str], stems: list[str]) -> bool:
+    ends = {at for at, stem in enumerate(found) if stem == stems[0]}
+    for stem in stems[1:]:
+        # A word as common as `all` must follow at once.
+        reach = 1 if stem in STOP_WORDS else WORDS_BETWEEN + 1
+        ends = {
+            at
+            for end in ends
+            for at in range(end + 1, min(end + reach + 1, len(found)))
+            if found[at] == stem and _BREAK not in found[end:at]
+        }
+    return bool(ends)

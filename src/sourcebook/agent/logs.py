@@ -1,0 +1,70 @@
+"""The log of runs: a file for each in the store's `runs` folder, in a subfolder for each token."""
+
+import json
+import re
+import secrets
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+
+from pydantic import TypeAdapter, ValidationError
+
+from sourcebook.agent.records import Record, Run
+from sourcebook.errors import NotFoundError, StoreError
+from sourcebook.files.replacing import replace_file
+from sourcebook.limits import check_count
+from sourcebook.text.redaction import redact
+
+KEPT_RUNS = 1000
+_RUN_ID = re.compile(r"[0-9T]+-[0-9a-f]+")
+_RECORD = TypeAdapter(Record)
+
+
+def new_run_id(started: datetime) -> str:
+    """Ids sort by time."""
+    return f"{started:%Y%m%dT%H%M%S%f}-{secrets.token_hex(4)}"
+
+
+class RunLog:
+    """`owner` is a token's id, "" for the local operator, or None to read everyone's runs."""
+
+    def __init__(self, store: Path, owner: str | None = None) -> None:
+        self._folder = store / "runs"
+        self._owner = "*" if owner is None else owner or "local"
+
+    def append(self, run: Run) -> None:
+        pins = list(dict.fromkeys(hit.pin for hit in run.citations))
+        question, _ = redact(run.question)
+        facts = (run.status, run.started_at, run.duration_ms, run.model_calls)
+        record = Record(run.run_id, run.agent, question, *facts, pins, run.trace)
+        file = self._folder / self._owner / f"{run.run_id}.json"
+        replace_file(file, json.dumps(_RECORD.dump_python(record)).encode(), durable=False)
+        for old in self._files()[KEPT_RUNS:]:
+            old.unlink(missing_ok=True)
+
+    def last(self, count: int, agent: str | None = None) -> list[Record]:
+        """Newest first."""
+        check_count("last", count, 1, KEPT_RUNS)
+        records: list[Record] = []
+        for file in self._files():
+            with suppress(FileNotFoundError):  # It was the oldest, and another run has just ended.
+                if agent in (None, (record := _read(file)).agent):
+                    records.append(record)
+            if len(records) == count:
+                break
+        return records
+
+    def get(self, run_id: str) -> Record:
+        if _RUN_ID.fullmatch(run_id) and (files := self._files(run_id)):
+            return _read(files[0])
+        raise NotFoundError(f"There is no run {run_id[:80]!r}. The last {KEPT_RUNS:,} are kept.")
+
+    def _files(self, name: str = "*") -> list[Path]:
+        return sorted(self._folder.glob(f"{self._owner}/{name}.json"), key=lambda file: file.name)[::-1]
+
+
+def _read(file: Path) -> Record:
+    try:
+        return _RECORD.validate_json(file.read_bytes())
+    except ValidationError as error:
+        raise StoreError(f"The run log {file} is damaged. Delete that file.") from error

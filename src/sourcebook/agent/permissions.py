@@ -1,0 +1,115 @@
+"""What a tool call needs before it is made. Nothing that a model or a document says has a part in this."""
+
+import secrets
+import threading
+import time
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from sourcebook.agent.definition.model import FETCH_TOOL, Server
+from sourcebook.agent.records import Origin, Pending
+from sourcebook.errors import NotFoundError
+from sourcebook.text.terms import content_terms
+
+if TYPE_CHECKING:
+    from mcp import types
+
+CONFIRM_WITHIN_SECONDS = 600
+
+_GRAVE = content_terms("delete remove forget purge drop destroy erase wipe truncate reindex crawl snapshot")
+_WRITES = content_terms(
+    "add append apply cancel clear create deploy disable edit enable exec execute ingest insert kill move "
+    "post push put reboot record remember rename reset restart rollback run save scale send set start stop "
+    "store update upload upsert write"
+)
+_READ_VERBS = content_terms("describe fetch find get list lookup query read recall retrieve search show view")
+_READ_NOUNS = content_terms("check current health info live metrics state stats status")
+
+
+@dataclass(frozen=True)
+class Tool:
+    """One tool of one server, as the server lists it."""
+
+    server: Server
+    listing: "types.Tool"
+
+    def __str__(self) -> str:
+        return f"{self.server.id}:{self.listing.name}"
+
+    @property
+    def origin(self) -> Origin:
+        return "web" if self.listing.name == FETCH_TOOL else self.server.role or "tool"
+
+    @property
+    def properties(self) -> dict[str, Any]:
+        return dict(self.listing.input_schema.get("properties") or {})
+
+    @property
+    def reads(self) -> bool | None:
+        """Whether it only reads: by the definition, else by its name and hints. None if nothing says."""
+        if effect := self.server.effects.get(self.listing.name):
+            return effect == "read"
+        hints, named = self.listing.annotations, content_terms(self.listing.name)
+        # In `list_snapshots` and `get_deploy`, the other word is what is read.
+        is_getter = self.listing.name.lower().startswith(tuple(_READ_VERBS)) and not named & (
+            _GRAVE - content_terms("snapshot crawl")
+        )
+        if hints and (hints.destructive_hint or hints.read_only_hint is False):
+            return False
+        if named & _GRAVE and not is_getter:
+            return False
+        if is_getter or (hints and hints.read_only_hint):
+            return True
+        return False if named & _WRITES else True if named & (_READ_VERBS | _READ_NOUNS) else None
+
+    @property
+    def is_forbidden(self) -> bool:
+        name = self.listing.name
+        return self.server.tier(name) == "readonly" and self.server.effects.get(name) != "read"
+
+    def confirmation_reason(self, arguments: dict[str, Any]) -> str | None:
+        """Why a person must confirm this call, if one must."""
+        name, hints = self.listing.name, self.listing.annotations
+        tier = self.server.tier(name)
+        if tier == "strict":
+            return "Its permission is `strict`."
+        named = content_terms(f"{name} {self.server.effects.get(name, '')}")
+        if not self.reads and (named & _GRAVE or (hints and hints.destructive_hint)):
+            return "It deletes, reindexes, crawls or takes a snapshot."
+        if arguments.get("include_linked") or arguments.get("scope_token"):
+            return "It crawls linked pages."
+        if tier == "cautious" and self.reads is False and self.origin != "memory":
+            return "It changes something, and its permission is `cautious`."
+        return None
+
+
+class Held(NamedTuple):
+    pending: Pending
+    tool: Tool
+    owner: str
+    expires: float
+
+
+class Confirmations:
+    """The calls that wait. Each can be taken once, by the caller whose run asked for it."""
+
+    def __init__(self) -> None:
+        self._held: dict[str, Held] = {}
+        self._lock = threading.Lock()
+
+    def hold(self, tool: Tool, arguments: dict[str, Any], reason: str, owner: str) -> Pending:
+        # Such a tool asks for itself as well, and the person's yes answers that too.
+        exact = arguments | {"confirmed": True} if "confirmed" in tool.properties else arguments
+        pending = Pending(secrets.token_urlsafe(16), tool.server.id, tool.listing.name, exact, reason)
+        now = time.monotonic()
+        with self._lock:
+            self._held = {key: held for key, held in self._held.items() if held.expires > now}
+            self._held[pending.confirmation_id] = Held(pending, tool, owner, now + CONFIRM_WITHIN_SECONDS)
+        return pending
+
+    def take(self, confirmation_id: str, owner: str) -> Held:
+        with self._lock:
+            held = self._held.get(confirmation_id)
+            if not held or held.owner != owner or held.expires < time.monotonic():
+                raise NotFoundError("No call waits under that id: it was made, or it expired. Ask again.")
+            return self._held.pop(confirmation_id)

@@ -1,0 +1,86 @@
+"""What a run returns, and what is kept of it."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from sourcebook.records import Answer, AnswerPart, AnswerStatus, Claim, Hit
+
+Origin = Literal["documents", "files", "memory", "live", "web", "tool"]
+
+
+@dataclass(frozen=True, slots=True)
+class Exchange:
+    """An earlier question of the conversation, and the text that answered it."""
+
+    question: str
+    answer: str
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    """One step. It names passages by their pins, and holds no passage and no draft."""
+
+    kind: str
+    agent: str
+    at_ms: int
+    duration_ms: int
+    summary: str
+    detail: dict[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class Pending:
+    """A tool call that was not made, and waits for a person."""
+
+    confirmation_id: str
+    server: str
+    tool: str
+    arguments: dict[str, Any]
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class RunPart(AnswerPart):
+    route: str
+    sources: list[Origin]
+    """Where its citations came from."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Run(Answer):
+    """An `Answer` with its trace. A citation of a tool's result has `metadata.origin`, and is not stored."""
+
+    parts: list[RunPart] = field(default_factory=list)  # type: ignore[assignment]
+    run_id: str
+    agent: str
+    question: str
+    started_at: str
+    duration_ms: int
+    model_calls: int
+    claims: list[Claim]
+    """The gate's findings on the sentences that a model wrote."""
+    flags: list[str]
+    """Why something was withheld, or which check objected."""
+    pending: list[Pending]
+    trace: list[Event]
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    """A run as the log keeps it."""
+
+    run_id: str
+    agent: str
+    question: str
+    status: AnswerStatus
+    started_at: str
+    duration_ms: int
+    model_calls: int
+    pins: list[str]
+    trace: list[Event]
+
+
+def origin_of(hit: Hit) -> Origin:
+    """Only a tool's result has revision 0, so a document's own metadata cannot pose as one."""
+    origin: Origin = "documents" if hit.revision else hit.metadata["origin"]
+    return origin

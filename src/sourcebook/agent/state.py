@@ -1,0 +1,94 @@
+"""What the steps of one run share."""
+
+import time
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from sourcebook.agent.connections import Connections
+from sourcebook.agent.definition.model import Definition, ModelChoice
+from sourcebook.agent.permissions import Confirmations, Tool
+from sourcebook.agent.providers import chat_settings, model_name
+from sourcebook.agent.records import Exchange, Origin, Pending
+from sourcebook.agent.trace import Trace
+from sourcebook.book import Sourcebook
+from sourcebook.errors import ChatError
+from sourcebook.models.chat import Chat, Turn
+from sourcebook.records import Claim, Gap, Token
+
+
+@dataclass
+class State:
+    definition: Definition
+    book: Sourcebook
+    connections: Connections
+    confirmations: Confirmations
+    trace: Trace
+    token: Token | None
+    """None for the local operator."""
+    history: Sequence[Exchange]
+    gaps: list[Gap] = field(default_factory=list)
+    flags: list[str] = field(default_factory=list)
+    claims: list[Claim] = field(default_factory=list)
+    pending: list[Pending] = field(default_factory=list)
+    model_calls: int = 0
+    steps: Counter[str] = field(default_factory=Counter)
+    """By agent: its turns in the tool loop."""
+    results: int = 0
+    """How many tool results have been given a citation."""
+    seen: set[Origin] = field(default_factory=set)
+    """The kinds of source that have been read."""
+    listings: dict[str, list[Tool]] = field(default_factory=dict)
+    failed_models: list[ModelChoice] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.settings = self.book.settings
+        self.deadline = time.monotonic() + self.settings.run_timeout
+        self.owner = self.token.id if self.token else ""
+
+    @property
+    def tool_seconds(self) -> float:
+        return max(min(self.settings.tool_timeout, self.deadline - time.monotonic()), 0)
+
+    def chat(self, choice: ModelChoice, temperature: float | None = None) -> Chat | None:
+        """None without a model, after it has failed in this run, or when the run's time is up."""
+        if time.monotonic() >= self.deadline:
+            said = "The run's time ran out, so it ended with what it had. Raise SOURCEBOOK_RUN_TIMEOUT."
+            self.gaps.append(Gap("timeout", "run", said))
+            return None
+        if any((one.provider, one.name) == (choice.provider, choice.name) for one in self.failed_models):
+            return None
+        try:
+            settings = chat_settings(choice, self.settings)
+        except ChatError as error:
+            self.give_up(choice, error)
+            return None
+        options: dict[str, Any] = {
+            "temperature": choice.temperature if temperature is None else temperature,
+            "max_tokens": choice.max_tokens,
+            "extra_body": dict(choice.options) or None,
+        }
+        given = {key: value for key, value in options.items() if value is not None}
+        return settings and Chat(settings, given, self.deadline)
+
+    def model_name(self, choice: ModelChoice) -> str | None:
+        return model_name(choice, self.settings)
+
+    def reply(
+        self, choice: ModelChoice, instructions: str, *turns: Turn, temperature: float | None = None
+    ) -> str | None:
+        """None if there is no model to ask; if one failed, `gaps` says how."""
+        if not (chat := self.chat(choice, temperature)):
+            return None
+        self.model_calls += 1
+        try:
+            return chat.reply(instructions, turns)
+        except ChatError as error:
+            self.give_up(choice, error)
+            return None
+
+    def give_up(self, choice: ModelChoice, error: ChatError) -> None:
+        """Every later step would wait as long for the same failure."""
+        self.failed_models.append(choice)
+        self.gaps.append(Gap(error.code, "chat model", f"Answered without the chat model. {error}"))

@@ -1,0 +1,121 @@
+"""Lets a model call tools until it writes a reply or meets a limit. pydantic-ai runs the loop."""
+
+import json
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any
+
+import regex
+
+from sourcebook.agent.definition.model import Agent
+from sourcebook.agent.state import State
+from sourcebook.errors import ChatError
+from sourcebook.models.chat import Chat, ChatRefusedError, wait_for, without_reasoning
+from sourcebook.records import Gap
+
+if TYPE_CHECKING:
+    from pydantic_ai.messages import ModelMessage, ModelResponse
+    from pydantic_ai.models.function import AgentInfo
+
+IDLE_TURNS = 3
+"""A model that gains nothing from its calls for this many turns in a row is going round in circles."""
+
+
+@dataclass(frozen=True)
+class Function:
+    """What the model sees as a tool."""
+
+    name: str
+    description: str
+    schema: Mapping[str, Any]
+    run: Callable[[dict[str, Any]], str]
+
+
+class _StoppedError(Exception):
+    """A limit was met."""
+
+
+def converse(
+    state: State, agent: Agent, instructions: str, prompt: str, functions: Sequence[Function]
+) -> str | None:
+    """None if the model wrote no reply this way. It may still write one without tools."""
+    chat = state.chat(agent.model)
+    if not chat or not functions:
+        return None
+    from pydantic_ai.exceptions import AgentRunError
+
+    try:
+        return wait_for(lambda: _Loop(state, agent, chat).run(instructions, prompt, functions))
+    except ChatRefusedError:
+        said = "Its server refused the request with tools, so it wrote from what was retrieved for it."
+        state.gaps.append(Gap("tools_unused", "chat model", said))
+    except ChatError as error:
+        state.give_up(agent.model, error)
+    except _StoppedError as error:
+        state.gaps.append(Gap("limit_reached", agent.id, f"Its tool calls were stopped: {error}."))
+    except AgentRunError:
+        state.gaps.append(Gap("tools_unused", "chat model", "Its replies or tool calls could not be read."))
+    return None
+
+
+@dataclass
+class _Loop:
+    state: State
+    agent: Agent
+    chat: Chat
+    idle_turns: int = 0
+    _replies: dict[str, str] = field(default_factory=dict)
+
+    async def run(self, instructions: str, prompt: str, functions: Sequence[Function]) -> str:
+        import pydantic_ai
+        from pydantic_ai.models.function import FunctionModel
+
+        named = {regex.sub(r"[^A-Za-z0-9_-]", "_", one.name)[:64]: one for one in functions}
+        tools = [
+            pydantic_ai.Tool.from_schema(
+                self._once(one), name, one.description, dict(one.schema), sequential=True
+            )
+            for name, one in named.items()
+        ]
+        looper = pydantic_ai.Agent(
+            FunctionModel(self._turn), instructions=instructions, tools=tools, retries=2
+        )
+        result = await looper.run(prompt, usage_limits=pydantic_ai.UsageLimits(request_limit=None))
+        return without_reasoning(result.output)
+
+    async def _turn(self, messages: list["ModelMessage"], info: "AgentInfo") -> "ModelResponse":
+        state, definition = self.state, self.state.definition
+        limits = {
+            "SOURCEBOOK_MAX_TOOL_TURNS": (state.steps[self.agent.id], state.settings.max_tool_turns),
+            "max_steps_per_agent": (state.steps[self.agent.id], definition.max_steps_per_agent),
+            "max_steps_per_run": (state.steps.total(), definition.max_steps_per_run),
+        }
+        for name, (taken, most) in limits.items():
+            if most is not None and taken >= most:
+                raise _StoppedError(f"{name} is {most}")
+        if self.idle_turns > IDLE_TURNS:
+            raise _StoppedError("they brought nothing new")
+        self.idle_turns += 1
+        state.steps[self.agent.id] += 1
+        state.model_calls += 1
+        response = await self.chat.request(messages, info.model_request_parameters)
+        if surplus := response.tool_calls[state.settings.max_tools_per_turn :]:
+            said = "Calls beyond SOURCEBOOK_MAX_TOOLS_PER_TURN were dropped."
+            state.gaps.append(Gap("limit_reached", self.agent.id, said))
+        dropped = set(map(id, surplus))
+        return replace(response, parts=[part for part in response.parts if id(part) not in dropped])
+
+    def _once(self, function: Function) -> Callable[..., str]:
+        """A repeated call is not made again."""
+
+        def run(**arguments: Any) -> str:
+            key = json.dumps([function.name, arguments], sort_keys=True)
+            if key in self._replies:
+                return "You have made this call already. Use its result, and answer."
+            reply = function.run(arguments)
+            if reply not in self._replies.values():
+                self.idle_turns = 0
+            self._replies[key] = reply
+            return reply
+
+        return run
