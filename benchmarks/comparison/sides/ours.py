@@ -1,18 +1,25 @@
 """Sourcebook, through its public API and with its default settings."""
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from comparison.sides import common
 from sourcebook import Sourcebook
+from sourcebook.records import Hit
 
 _CHUNKS_A_DOCUMENT = 100
 
 
-def _texts(book: Sourcebook, query: str, mode: str = "hybrid") -> list[str]:
+def _hits(book: Sourcebook, query: str, mode: str) -> list[Hit]:
     result = book.search(query, common.TOP, mode=mode)
     if gap := next((gap for gap in result.gaps if gap.kind != "unread"), None):
         raise SystemExit(gap.message)
-    return [hit.text for hit in result.items]
+    return result.items
+
+
+def _texts(book: Sourcebook, query: str) -> list[str]:
+    return [hit.text for hit in _hits(book, query, "hybrid")]
 
 
 def ingest(folder: str, store: str, query: str) -> int:
@@ -42,34 +49,45 @@ def embed(texts: list[str]) -> dict[str, Any]:
     return common.timed(lambda: embedder.embed_passages(texts).tolist())
 
 
-def _with_vectors(store: str, known: dict[str, Any]) -> Sourcebook:
+def _with_vectors(store: str, corpus: str, vector_of: Callable[[str], Any]) -> Sourcebook:
     """Vectors are looked up, as they are for the peers. A store tells functions apart by the probes."""
     from sourcebook.models.external import PROBES
 
-    probes = dict(zip(PROBES, known.values(), strict=False))
-    return Sourcebook(store, embedder=lambda texts: [probes.get(text) or known[text] for text in texts])
+    probes = dict(zip(PROBES, common.query_vectors(corpus).values(), strict=False))
+    return Sourcebook(store, embedder=lambda texts: [probes.get(text) or vector_of(text) for text in texts])
+
+
+@contextmanager
+def _searching(store: str, corpus: str, mode: str) -> Iterator[Callable[[str], list[Hit]]]:
+    """A query keeps its vector when a typo in it is repaired."""
+    vectors, asked = common.query_vectors(corpus), []
+
+    def search(query: str) -> list[Hit]:
+        asked.append(query)
+        return _hits(book, query, mode)
+
+    with _with_vectors(store, corpus, lambda _: vectors[asked[-1]]) as book:
+        yield search
 
 
 def build(corpus: str, size: int, store: str) -> None:
-    known, vectors = common.query_vectors(corpus), common.vectors(corpus)
-    with _with_vectors(store, known) as book:
+    known, vectors = {}, common.vectors(corpus)
+    with _with_vectors(store, corpus, known.pop) as book:
         for start, texts in common.chunks(corpus, size):
             book.put_many(
                 {"doc_id": str(start + at), "chunks": texts[at : at + _CHUNKS_A_DOCUMENT]}
                 for at in range(0, len(texts), _CHUNKS_A_DOCUMENT)
             )
-            known.clear()
             known.update(zip(texts, vectors[start:], strict=False))
             book.embed()
 
 
 def top(corpus: str, store: str, queries: list[str], mode: str) -> list[dict[str, Any]]:
-    with _with_vectors(store, common.query_vectors(corpus)) as book:
-        return common.timed_searches(lambda query: _texts(book, query, mode), queries)
+    with _searching(store, corpus, mode) as search:
+        return common.timed_searches(lambda query: [hit.text for hit in search(query)], queries)
 
 
 def recall(corpus: str, store: str, exact: dict[str, list[int]]) -> float:
-    with _with_vectors(store, common.query_vectors(corpus)) as book:
-        results = [book.search(query, common.TOP, mode="semantic") for query in exact]
-    found = [[int(hit.doc_id) + hit.ordinal for hit in result.items] for result in results]
+    with _searching(store, corpus, "semantic") as search:
+        found = [[int(hit.doc_id) + hit.ordinal for hit in search(query)] for query in exact]
     return common.recall(found, list(exact.values()))
