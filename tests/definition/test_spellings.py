@@ -92,6 +92,7 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for 
     ("more", "code", "said"),
     [
         ("audit:\n\tlevel: 1", "workspace.yaml-parse", "tab"),
+        ("audit:\xa0none", "workspace.yaml-parse", "special space"),
         ("category: decision", "workspace.yaml-parse", "`category` is given twice"),
         ("Audit: {}", "schema.unknown-key", "Did you mean `audit`?"),
         ("audit: " + "[" * 500, "workspace.too-large", "nested"),
@@ -99,7 +100,7 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for 
         (BOMB, "workspace.too-large", "alias"),
         ("#" * 300_000, "workspace.too-large", "256 KB"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_what_cannot_be_read_names_its_cause(tmp_path, more, code, said):
     [error] = validate(

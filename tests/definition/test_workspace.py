@@ -142,7 +142,10 @@ PROBLEMS = [
     ("schema.unknown-key", {"workspace.yaml": workspace("mcp_server: []")}),
     ("schema.missing-key", {SKILL: skill("a", "{type: mcp_tool, server: one}")}),
     ("schema.invalid-value", {SKILL: skill("Not_an_id")}),
-    ("schema.invalid-value", {SKILL: skill("a", more="inputs: {$ref: other.json}")}),
+    *(
+        ("schema.invalid-value", {SKILL: skill("a", more=f"inputs: {{{schema}}}")})
+        for schema in ("$ref: other.json", "$ref: '#/$defs/a'", "pattern: 'a{99999999999999999999}'")
+    ),
     ("schema.invalid-value", {MAIN: topology("{id: a, role: root, model: {temperature: 2.5}}")}),
     ("schema.invalid-value", {"workspace.yaml": servers("{id: one, transport: http}")}),
     ("archetype.duplicate-id", {f"archetypes/{name}.yaml": archetype("a") for name in "ab"}),

@@ -13,12 +13,12 @@ VERSION_PATTERN = r"^\d+\.\d+\.\d+$"
 NO_EFFECT = "Accepted, and has no effect."
 
 
-def _references(value: object) -> Iterator[str]:
+def _parts(value: object, pointer: str) -> Iterator[tuple[str, dict[str, Any]]]:
     if isinstance(value, dict):
-        yield from (one for key in ("$ref", "$dynamicRef") if isinstance(one := value.get(key), str))
+        yield pointer, value
     if isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _references(item)
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _parts(item, f"{pointer}/{str(key).replace('~', '~0').replace('/', '~1')}")
 
 
 def _json_schema(schema: dict[str, Any]) -> dict[str, Any]:
@@ -28,9 +28,14 @@ def _json_schema(schema: dict[str, Any]) -> dict[str, Any]:
         Draft202012Validator.check_schema(schema)
     except SchemaError as error:
         raise ValueError(f"it is not a JSON Schema at {error.json_path}: {error.message[:200]}") from error
-    # A validator would download any other reference.
-    if not all(reference.startswith("#") for reference in _references(schema)):
-        raise ValueError("a `$ref` must start with # and point inside the schema")
+    except (OverflowError, RecursionError) as error:
+        raise ValueError("it holds a `pattern` that is too large") from error
+    # A validator would download any other reference, or fail on it in the middle of a run.
+    parts = dict(_parts(schema, "#"))
+    for part in parts.values():
+        for reference in (part.get("$ref"), part.get("$dynamicRef")):
+            if isinstance(reference, str) and reference not in parts:
+                raise ValueError(f"`$ref: {reference[:80]}` must name a part of this schema, as #/$defs/NAME does")
     return schema
 
 

@@ -16,6 +16,11 @@ _CHARS_PER_VALUE = 100
 _TAG = "tag:yaml.org,2002:"
 _FRONTMATTER = re.compile(r"(\s*)---[ \t]*(\n.*?)??\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
 _OPENING = re.compile(r"\s*---[ \t]*\n\s*(?:#.*\n\s*)*[\w-]+:")
+_HARD_TO_SEE = {
+    r" *\t": "the line is indented with a tab",
+    r"[- ]*(?:[\w-]+:)?[\xa0\u3000]": "the line has a special space in place of a plain one",
+    "```": "the line is a Markdown code fence",
+}
 
 Keys = tuple[str | int, ...]
 
@@ -136,8 +141,11 @@ def _explained(error: yaml.MarkedYAMLError, text: str) -> YamlError:
     said = ", ".join(filter(None, (error.context, error.problem)))
     if 0 < begun < line:
         said += f" (it starts on line {begun})"
-    if re.match(r" *\t", "".join(text.split("\n")[line - 1 : line])):
-        said = "the line is indented with a tab"
+    lines = text.split("\n")
+    for at in (line, line - 1):  # A line that lost its key is noticed only at the next.
+        for pattern, cause in _HARD_TO_SEE.items():
+            if 0 < at <= len(lines) and re.match(pattern, lines[at - 1]):
+                return YamlError(f"This is not valid YAML: {cause}.", at)
     return YamlError(f"This is not valid YAML: {said}.", line or 1)
 
 
