@@ -98,8 +98,8 @@ def resolve_skills(catalogue: Catalogue[schemas.SkillFile], servers: set[str] | 
         if sizes[name] > MAX_SKILL_PARTS:
             source.report("workspace.too-large", f"It runs over {MAX_SKILL_PARTS} skills in all.", _COMPOSES)
             continue
-        how = _implementation(spec, skills)
-        skills[name] = Skill(name, spec.metadata.description, how, spec.category, spec.inputs, spec.outputs)
+        made = _implementation(spec, skills)
+        skills[name] = Skill(name, spec.metadata.description, made, spec.category, spec.inputs, spec.outputs)
     return skills
 
 

@@ -58,12 +58,13 @@ def read_file(directory: Target, path: str) -> Draft:
     kind = _kind_of(folder, path)
     if path not in folder.files:
         raise NotFoundError(f"The agent has no file {path}. List its files to see their names.")
-    schema, data = schemas.KINDS[kind].model_json_schema(), None
+    schema, data = schemas.json_schema(kind), None
     if source := Source.read(folder, path, []):
         source.checked(schemas.KINDS[kind])  # Turns into text what only looks like a number.
         data = source.parsed.data | ({_BODY: source.body} if folder.format == "markdown" else {})
     if folder.format == "markdown":
-        schema["properties"][_BODY] = {"type": "string", "description": "The instructions, in Markdown."}
+        body = {"type": "string", "description": "The instructions, in Markdown."}
+        schema = schema | {"properties": schema["properties"] | {_BODY: body}}
     report, _ = read(folder)
     problems = tuple(one for one in (*report.errors, *report.notices) if one.file == path)
     return Draft(path, kind, folder.text(path), _version(folder, path), data, schema, problems)

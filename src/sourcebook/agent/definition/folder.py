@@ -12,7 +12,6 @@ from sourcebook.agent.definition.problems import DefinitionError, problem
 from sourcebook.errors import ReadError
 from sourcebook.ingest.paths import Target, printable, resolve
 from sourcebook.readers.base import ReadOptions, decode
-from sourcebook.settings import load_settings
 
 MAX_FILE_BYTES = 256 * 1024
 MAX_FILES = 1000
@@ -120,9 +119,9 @@ class Folder:
 
     def text(self, path: str) -> str:
         try:
-            return decode(self.read(path), self._options)
+            return decode(self.read(path), ReadOptions())
         except ReadError as error:
-            raise _unreadable(path, str(error)) from error
+            raise _unreadable(path, "It is not text.") from error
 
     @cached_property
     def _kinds(self) -> dict[str, str | None]:
@@ -130,10 +129,6 @@ class Folder:
         inside = (path for top in tops if top.name.lower() in _SUBFOLDERS for path in _below(top))
         paths = {*(path.relative_to(self.root).as_posix() for path in (*tops, *inside)), *self.edits}
         return {path: self.kind_of(path) for path in sorted(paths)}
-
-    @cached_property
-    def _options(self) -> ReadOptions:
-        return ReadOptions.of(load_settings())
 
 
 def is_folder(path: Path) -> bool:

@@ -52,9 +52,7 @@ def schema(kind: str) -> dict[str, Any]:
         raise NotFoundError(
             f"There is no schema {kind[:80]!r}. There are: {', '.join(sorted(schemas.KINDS))}."
         )
-    return {"$schema": "https://json-schema.org/draft/2020-12/schema"} | schemas.KINDS[
-        kind
-    ].model_json_schema()
+    return schemas.json_schema(kind)
 
 
 def skills() -> list[schemas.SkillFile]:

@@ -1,6 +1,7 @@
 """The keys of every file. These models both check the files and give their JSON Schemas."""
 
 from collections.abc import Iterator
+from functools import cache
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PositiveInt, model_validator
@@ -21,7 +22,7 @@ def _parts(value: object, pointer: str) -> Iterator[tuple[str, dict[str, Any]]]:
             yield from _parts(item, f"{pointer}/{str(key).replace('~', '~0').replace('/', '~1')}")
 
 
-def _json_schema(schema: dict[str, Any]) -> dict[str, Any]:
+def _checked_schema(schema: dict[str, Any]) -> dict[str, Any]:
     from jsonschema import Draft202012Validator, SchemaError
 
     try:
@@ -35,14 +36,16 @@ def _json_schema(schema: dict[str, Any]) -> dict[str, Any]:
     for part in parts.values():
         for reference in (part.get("$ref"), part.get("$dynamicRef")):
             if isinstance(reference, str) and reference not in parts:
-                raise ValueError(f"`$ref: {reference[:80]}` must name a part of this schema, as #/$defs/NAME does")
+                raise ValueError(
+                    f"`$ref: {reference[:80]}` must name a part of this schema, as #/$defs/NAME does"
+                )
     return schema
 
 
 Id = Annotated[str, Field(pattern=ID_PATTERN, max_length=64)]
 Version = Annotated[str, Field(pattern=VERSION_PATTERN)]
 Words = Annotated[str, Field(pattern=r"\S")]
-JsonSchema = Annotated[dict[str, Any], AfterValidator(_json_schema), Field(description="A JSON Schema.")]
+JsonSchema = Annotated[dict[str, Any], AfterValidator(_checked_schema), Field(description="A JSON Schema.")]
 Inert = Annotated[Any, Field(description=NO_EFFECT)]
 
 
@@ -70,7 +73,7 @@ class ModelSpec(OpenSpec):
     name: str | None = None
     temperature: Annotated[float, Field(ge=0, le=2)] | None = None
     max_tokens: PositiveInt | None = None
-    options: dict[str, Any] = Field({}, description="Further fields of the chat request.")
+    options: dict[str, Any] = Field(default={}, description="Further fields of the chat request.")
 
 
 class PromptSpec(OpenSpec):
@@ -93,14 +96,16 @@ class ServerSpec(Spec):
 
     id: Id
     transport: Literal["stdio", "http"]
-    command: list[str] = Field([], description="For stdio: the program, then its arguments.")
-    endpoint: str = Field("", description="For http: the URL.")
+    command: list[str] = Field(default=[], description="For stdio: the program, then its arguments.")
+    endpoint: str = Field(default="", description="For http: the URL.")
     env: dict[str, str] = {}
     cwd: str = ""
-    role: Literal["memory", "live", "web"] | None = Field(None, description="What it is a source of.")
+    role: Literal["memory", "live", "web"] | None = Field(default=None, description="What it is a source of.")
     permission: Tier = "cautious"
-    permission_overrides: dict[str, Tier] = Field({}, description="A tier for each named tool.")
-    effects: dict[str, str] = Field({}, description="What each tool does; `readonly` allows only `read`.")
+    permission_overrides: dict[str, Tier] = Field(default={}, description="A tier for each named tool.")
+    effects: dict[str, str] = Field(
+        default={}, description="What each tool does; `readonly` allows only `read`."
+    )
 
     @model_validator(mode="after")
     def _is_reachable(self) -> Self:
@@ -111,7 +116,9 @@ class ServerSpec(Spec):
 
 
 class BindingConfig(OpenSpec):
-    max_retries: int = Field(DEFAULT_RETRIES, ge=0, le=20, description="How often an answer is rewritten.")
+    max_retries: int = Field(
+        default=DEFAULT_RETRIES, ge=0, le=20, description="How often an answer is rewritten."
+    )
 
 
 class BindingSpec(Spec):
@@ -119,8 +126,8 @@ class BindingSpec(Spec):
 
     id: Id
     trigger: Literal["pre_input", "post_output", "checkpoint", "pre_synthesis"]
-    scope: str = Field("*", description="* or agent ids, separated by commas.")
-    required: bool = Field(True, description="If false, the verdict is only logged.")
+    scope: str = Field(default="*", description="* or agent ids, separated by commas.")
+    required: bool = Field(default=True, description="If false, the verdict is only logged.")
     enabled: bool = True
     config: BindingConfig = Field(default_factory=BindingConfig)
 
@@ -206,7 +213,7 @@ class McpTool(Spec):
     type: Literal["mcp_tool"]
     server: Id
     tool: Words
-    arguments: dict[str, Any] = Field({}, description="Fixed arguments, which win over the model's.")
+    arguments: dict[str, Any] = Field(default={}, description="Fixed arguments, which win over the model's.")
 
 
 class LlmPrompt(Spec):
@@ -218,7 +225,7 @@ class LlmPrompt(Spec):
 class Composition(Spec):
     type: Literal["composed"]
     composes: list[Id] = Field(min_length=1)
-    strategy: str = Field("sequential", description="sequential or parallel-consensus.")
+    strategy: str = Field(default="sequential", description="sequential or parallel-consensus.")
 
 
 class SkillFile(Artifact):
@@ -244,7 +251,7 @@ class AgentSpec(Traits):
     archetype: Id | None = None
     skills_additional: list[Id] = []
     children: list["AgentSpec"] = []
-    depends_on: list[Id] = Field([], description="Siblings that must finish first.")
+    depends_on: list[Id] = Field(default=[], description="Siblings that must finish first.")
 
 
 class Agents(Spec):
@@ -266,14 +273,20 @@ class TopologyFile(Artifact):
 class OfferedServer(ServerSpec):
     """An MCP server of a Markdown agent."""
 
-    tools: list[Words] | None = Field(None, description="The tools to enable. Default: all but `fetch`.")
+    tools: list[Words] | None = Field(
+        default=None, description="The tools to enable. Default: all but `fetch`."
+    )
 
 
 class AgentsFrontmatter(Spec):
     """The settings at the top of AGENTS.md."""
 
-    guardrails: list[Words] | None = Field(None, description="Terms to refuse, in place of the defaults.")
-    guardrail_exceptions: list[Words] | None = Field(None, description="Phrases in which a term is harmless.")
+    guardrails: list[Words] | None = Field(
+        default=None, description="Terms to refuse, in place of the defaults."
+    )
+    guardrail_exceptions: list[Words] | None = Field(
+        default=None, description="Phrases in which a term is harmless."
+    )
     refusal: Words | None = None
     collection: Annotated[str, AfterValidator(lambda name: check_name("it", name))] | None = None
     top_k: Annotated[int, Field(ge=1, le=LIMITS["top_k"])] | None = None
@@ -284,7 +297,7 @@ class SkillFrontmatter(OpenSpec):
     """The settings at the top of a SKILL.md."""
 
     name: str = ""
-    description: str = Field("", description="The topics for which the documents are searched.")
+    description: str = Field(default="", description="The topics for which the documents are searched.")
 
 
 class SoulFrontmatter(OpenSpec):
@@ -303,3 +316,8 @@ MARKDOWN_KINDS: dict[str, type[Spec]] = {
     "markdown-skill": SkillFrontmatter,
 }
 KINDS = YAML_KINDS | MARKDOWN_KINDS
+
+
+@cache
+def json_schema(kind: str) -> dict[str, Any]:
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema"} | KINDS[kind].model_json_schema()

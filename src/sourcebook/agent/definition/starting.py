@@ -29,7 +29,8 @@ def create(directory: Target, format: Format) -> list[str]:
     }
     if not any((root / DOCS[format]).glob("*")):
         files[f"{DOCS[format]}/welcome.md"] = (TEMPLATES["markdown"] / "docs" / "welcome.md").read_bytes()
-    if taken := [*_agent_files(root), *(path for path in files if _is_taken(root, path))]:
+    taken: list[Path | str] = [*_agent_files(root), *(path for path in files if _is_taken(root, path))]
+    if taken:
         raise InvalidArgumentError(
             f"{root / taken[0]} is in the way, so nothing was written. Name a new folder."
         )

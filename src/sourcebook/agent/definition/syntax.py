@@ -74,7 +74,7 @@ class _Loader(yaml.composer.Composer, yaml.CSafeLoader):
         number = self.construct_yaml_float(node)
         return number if math.isfinite(number) else node.value
 
-    def compose_node(self, parent: yaml.Node | None, index: int) -> yaml.Node | None:
+    def compose_node(self, parent: yaml.Node | None, index: yaml.Node | int | None) -> yaml.Node:
         self.depth += 1
         _check_depth(self.depth, _line(parent) if parent else 1)
         node = super().compose_node(parent, index)
@@ -83,7 +83,7 @@ class _Loader(yaml.composer.Composer, yaml.CSafeLoader):
 
 
 for _name in ("timestamp", "binary", "set", "omap", "pairs", "value"):  # JSON has none of these.
-    _Loader.add_constructor(_TAG + _name, _Loader.construct_yaml_str)
+    _Loader.add_constructor(_TAG + _name, lambda loader, node: loader.construct_yaml_str(node))
 _Loader.add_constructor(_TAG + "float", _Loader.construct_finite)
 
 
