@@ -106,12 +106,6 @@ class Inventory:
             known = sources.named(view, {row.source for row in rows if row.source})
         return {row.doc_id: _entry(row, known.get(row.source)) for row in rows}
 
-    def unread(self, doc_ids: Iterable[str]) -> dict[str, list[str]]:
-        """For each of the documents, the pages or parts that could not be read, and why."""
-        with self._corpus.read() as view:
-            rows = view.documents(documents.c.doc_id.in_(set(doc_ids)))
-        return {row.doc_id: [gap.message for gap in gaps.unread_gaps(row)] for row in rows if row.unread}
-
     def find(self, name: str) -> Entry | None:
         """By id or by alias."""
         if entry := self.of([check_text("The document's id", name)]).get(name):
@@ -212,6 +206,7 @@ def _entry(row: AnyRow, source: sources.Source | None) -> Entry:
         content_hash=source.content_hash if source else None,
         has_original=row.original_id is not None,
         error=source.error if source else None,
+        unread=[gap.message for gap in gaps.unread_gaps(row)],
     )
 
 

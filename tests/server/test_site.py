@@ -53,7 +53,7 @@ def test_the_library_lists_unread_pages_and_failures(caller):
         (None, True),
         ("Pumps.pdf", False),
     ]
-    assert listed["unread"]["Pumps.pdf"][0].startswith("Page 2 not read")
+    assert listed["items"][1]["unread"][0].startswith("Page 2 not read")
     assert caller.ok("library/entries", containing="PUMPS.")["total"] == 1
 
 

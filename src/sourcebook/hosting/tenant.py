@@ -35,10 +35,7 @@ class TenantVectors(VectorMemory):
 
 
 @confined(
-    reading=(
-        *("entries", "of", "unread", "find", "without_copies", "outline", "page"),
-        *("collections", "folders_left_out"),
-    )
+    reading=("entries", "of", "find", "without_copies", "outline", "page", "collections", "folders_left_out")
 )
 class TenantInventory(Inventory):
     read_only = True

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from fastapi import Request
 from pydantic import Field
 
-from sourcebook.hosting.tenant import Tenant
 from sourcebook.limits import LIMITS
 from sourcebook.readers import formats
 from sourcebook.records import Entry, Health, Job, Metadata, PutResult, Snapshot, Telemetry
@@ -46,7 +45,6 @@ class Access:
 class Entries:
     items: list[Entry]
     total: int
-    unread: dict[str, list[str]]
 
 
 @dataclass(frozen=True)
@@ -65,13 +63,8 @@ async def access(caller: Caller, request: Request) -> Access:
 @routes.post("/entries")
 async def entries(body: Listing, caller: Caller) -> Entries:
     """The sources that failed, then the documents, newest first."""
-
-    def listed(book: Tenant) -> Entries:
-        found = book.inventory.entries(body.containing)
-        items = found[body.offset : body.offset + body.limit]
-        return Entries(items, len(found), book.inventory.unread(one.doc_id for one in items if one.doc_id))
-
-    return await caller.read(body, listed)
+    found = await caller.read(body, lambda book: book.inventory.entries(body.containing))
+    return Entries(found[body.offset : body.offset + body.limit], len(found))
 
 
 @routes.post("/update")

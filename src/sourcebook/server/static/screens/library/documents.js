@@ -43,15 +43,14 @@ export function documents({ q }) {
 }
 
 async function listing(q, actions) {
-  const { items, total, unread } = await call("library/entries", { containing: q, offset: offset(), limit: PAGE });
+  const { items, total } = await call("library/entries", { containing: q, offset: offset(), limit: PAGE });
   if (!items.length) return empty("library", q ? "No document has that in its name" : "No documents yet");
   const headings = ["Document", "Type", "Version", "Pages", "Added", h("span.unseen", "Actions")];
-  const rows = items.map((item) => row(item, Object.hasOwn(unread, item.doc_id) ? unread[item.doc_id] : [], actions));
-  return [table(headings, rows), pager(total, PAGE, "documents")];
+  return [table(headings, items.map((item) => row(item, actions))), pager(total, PAGE, "documents")];
 }
 
-function row(entry, unread, { refresh, reindex }) {
-  const { doc_id, title, metadata, page_count, ingested_at, error } = entry;
+function row(entry, { refresh, reindex }) {
+  const { doc_id, title, metadata, page_count, ingested_at, error, unread } = entry;
   const cell = (label, value) => h("td", { "data-label": label }, value != null && String(value));
   return h(
     "tr",
