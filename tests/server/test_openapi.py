@@ -28,13 +28,13 @@ def test_generated_requests_get_described_replies_and_no_5xx(server, caller):
     schema.validate()
     schema.config.generation.update(with_security_parameters=False)
     # The operations that take a URL are left out: the server would connect to whatever was generated.
-    operations = [
-        found.ok() for found in schema.include(method="POST").exclude(path_regex="-url$").get_all_operations()
-    ]
+    # So are the operator's, which refuse a token before they look at the body.
+    chosen = schema.include(method="POST").exclude(path_regex="-url$|/wiki/|/agent-files/|/doctor$")
+    operations = [found.ok() for found in chosen.get_all_operations()]
     statuses = {
         status
         for operation in operations
-        for mode in GenerationMode
+        for mode in (GenerationMode if operation.body else [GenerationMode.POSITIVE])
         for status in fuzz(caller, operation, mode)
     }
     assert len(operations) > 15 and statuses >= {200, 400}

@@ -1,6 +1,9 @@
 """`sourcebook serve` and `sourcebook token`."""
 
 import logging
+from contextlib import nullcontext
+from functools import partial
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -17,20 +20,36 @@ def serve(
     tools: Annotated[str, typer.Option(metavar="SETS", help="The tool sets that /mcp offers.")] = "core",
     embed: Annotated[bool, typer.Option(help="Embed new text in the background.")] = True,
     jobs: Annotated[bool, typer.Option(help="Run jobs here. Without, `sourcebook worker` must.")] = True,
+    agent: Annotated[Path | None, typer.Option(metavar="DIR", help="Also serve this agent.")] = None,
+    topology: Annotated[str | None, typer.Option(help="The agent's topology, if it has several.")] = None,
     store: options.Store = None,
 ) -> None:
     """Serve the store over HTTP: the web app, the knowledge API, and MCP at /mcp."""
+    from sourcebook.agent.definition import load
+    from sourcebook.agent.providers import agent_settings
+    from sourcebook.agent.runner import Runner
     from sourcebook.book import Sourcebook
+    from sourcebook.cli import render
     from sourcebook.cli.output import warn
     from sourcebook.mcp import toolsets
     from sourcebook.server import running
+    from sourcebook.server.operator import Desk
 
+    if topology and not agent:
+        raise typer.BadParameter("It needs --agent.", param_hint="--topology")
+    definition = load(agent, topology) if agent else None
     tool_sets = toolsets.parse([tools])
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
-    with Sourcebook(store) as book:
-        running.serve(
-            book, host, port, tool_sets=tool_sets, embed=embed, jobs=jobs, say=lambda line: warn(line, "")
-        )
+    with (
+        Sourcebook(store, settings=agent_settings() if agent else None) as book,
+        Runner(definition, book) if definition else nullcontext() as runner,
+    ):
+        if runner:
+            for notice in runner.definition.notices:
+                warn(notice)
+            render.note_skipped(runner.sync(), runner.definition.docs)
+        say = partial(warn, style="")
+        running.serve(Desk(book, runner), host, port, tool_sets=tool_sets, embed=embed, jobs=jobs, say=say)
 
 
 @tokens.callback()

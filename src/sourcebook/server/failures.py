@@ -10,6 +10,8 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
 from sourcebook import errors
+from sourcebook.agent.definition import DefinitionError
+from sourcebook.agent.definition.editing import EditConflictError
 from sourcebook.errors import SourcebookError
 
 _STATUSES: dict[type[SourcebookError], int] = {
@@ -17,10 +19,13 @@ _STATUSES: dict[type[SourcebookError], int] = {
     errors.FetchError: 400,
     errors.ScopeTokenError: 400,
     errors.ReadError: 400,
+    DefinitionError: 400,
     errors.UnauthorizedError: 401,
     errors.ForbiddenError: 403,
+    errors.OutsideRootsError: 403,
     errors.NotFoundError: 404,
     errors.ConflictError: 409,
+    EditConflictError: 409,
     errors.TooLargeError: 413,
     errors.RateLimitError: 429,
     errors.ChatError: 503,

@@ -6,6 +6,7 @@ from typing import Annotated
 
 from fastapi import Depends, Request
 
+from sourcebook.agent.runner import Runner
 from sourcebook.book import Sourcebook
 from sourcebook.errors import ForbiddenError
 from sourcebook.hosting.host import LOCAL
@@ -15,6 +16,7 @@ from sourcebook.vault.layout import Vault
 @dataclass(frozen=True)
 class Desk:
     book: Sourcebook
+    runner: Runner | None = None
 
     @cached_property
     def vault(self) -> Vault:

@@ -8,7 +8,6 @@ from contextlib import closing
 
 import uvicorn
 
-from sourcebook.book import Sourcebook
 from sourcebook.errors import InvalidArgumentError, ServerError
 from sourcebook.hosting.host import Host
 from sourcebook.server.app import create_app
@@ -35,7 +34,7 @@ class _Server(uvicorn.Server):
 
 
 def serve(
-    book: Sourcebook,
+    desk: Desk,
     address: str,
     port: int,
     *,
@@ -45,6 +44,7 @@ def serve(
     say: Callable[[str], None],
 ) -> None:
     """On SIGINT or SIGTERM: stop accepting, finish the requests and then the jobs under way, and return."""
+    book = desk.book
     with closing(Host(book, embed=embed, jobs=jobs)) as host:
         if not host.is_locked() and not is_loopback(address):
             raise InvalidArgumentError(
@@ -52,7 +52,7 @@ def serve(
                 "Run `sourcebook token create NAMESPACE` first, or leave out --host."
             )
         config = uvicorn.Config(
-            create_app(host, tool_sets, Desk(book)),
+            create_app(host, tool_sets, desk),
             log_level="warning",
             access_log=False,
             server_header=False,

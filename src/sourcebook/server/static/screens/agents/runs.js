@@ -3,7 +3,7 @@ import { h, table } from "../../lib/dom.js";
 import { link } from "../../lib/links.js";
 import { count, duration, joined, moment, spoken } from "../../lib/words.js";
 import { statusBadge } from "../../widgets/answer.js";
-import { citationLink } from "../../widgets/hits.js";
+import { citationLink, fromTools } from "../../widgets/hits.js";
 import { empty } from "../../widgets/states.js";
 
 const STEPS = {
@@ -45,12 +45,14 @@ export function timeline(trace) {
 function step({ kind, agent, at_ms, duration_ms, summary, detail: { pins = [], ...facts } }, isTeam) {
   const stated = Object.entries(facts).filter(([, value]) => value != null);
   const fact = ([name, value]) => [h("dt", spoken(name)), h("dd", typeof value === "string" ? value : JSON.stringify(value))];
+  // A tool's result is not stored, so it opens only while this tab has the answer that cited it.
+  const kept = pins.filter((pin) => kind !== "tool.called" || fromTools.has(pin));
   const timing = joined(isTeam && agent, `at ${duration(at_ms)}`, duration_ms >= 1 && `took ${duration(duration_ms)}`);
   return h(
     facts.passed === false ? "li.bad" : "li",
     { "data-kind": kind },
     h("div.row.apart", h("strong", STEPS[kind] ?? spoken(kind)), h("small", timing)),
     stated.length ? h("details", h("summary", summary), h("dl", stated.map(fact))) : h("p", summary),
-    pins.length > 0 && h("p.row", pins.map((pin) => citationLink(".chip", pin, null, pin.replace(/~\w+$/, "")))),
+    kept.length > 0 && h("p.row", kept.map((pin) => citationLink(".chip", pin, null, pin.replace(/~\w+$/, "")))),
   );
 }

@@ -1,0 +1,74 @@
+"""Markup stays text, other sites are refused, and a token opens only its own."""
+
+import pytest
+from playwright.sync_api import Error, expect
+from support.server import Server
+
+MARKUP = "<img src=x onerror=alert(1)>"
+FOREIGN = "main img, .viewer img, main script, .viewer script, svg:not(.icon) :not(line), a[href^=javascript]"
+
+
+def test_markup_in_names_titles_and_documents_stays_text(page, visit, server):
+    text = f"The gryphon sleeps {MARKUP} at noon. <svg onload=alert(1)><circle r=9/></svg> [a](javascript:alert(1))"
+    server.book.add_bytes(f"{MARKUP}.txt", text.encode(), embed=False, title=MARKUP, doc_type=MARKUP)
+    drawing = "<svg xmlns='http://www.w3.org/2000/svg' onload='alert(1)'><text>gryphon</text></svg>"
+    server.book.add_bytes("drawing.html", f"<p>A gryphon.</p>{drawing}".encode(), embed=False)
+    screens = {
+        "library": {"q": "onerror"},
+        "search": {"q": "gryphon", "mode": "lexical", "cite": f"{MARKUP}.txt#0"},
+        "check": {"draft": text},
+        "ask": {"q": "When does the gryphon sleep?", "cite": "drawing.html#0"},
+    }
+    for screen, params in screens.items():
+        visit(screen, **params)
+        expect(
+            page.get_by_role("link", name=screen).and_(page.locator("[aria-current=page]"))
+        ).to_be_visible()
+        expect(page.locator("main")).to_contain_text(MARKUP)
+        expect(page.locator(".busy")).to_have_count(0)
+        expect(page.locator(FOREIGN)).to_have_count(0)
+
+
+def test_the_browser_itself_refuses_to_parse_markup(browser, server):
+    with browser.new_page() as page:
+        page.goto(server.url)
+        with pytest.raises(Error, match="TrustedHTML"):
+            page.evaluate("document.body.innerHTML = '<b>x</b>'")
+
+
+def test_another_site_can_neither_write_nor_frame(browser, server, site):
+    action = f"{server.url}/api/v2/knowledge/upload"
+    form = (
+        f"<form method=post enctype=multipart/form-data action={action}><input type=file name=file><button>"
+    )
+    with browser.new_page() as page:
+        page.goto(site.serve("/", f"<iframe src={server.url}></iframe>{form}"))
+        assert not page.frames[1].locator("script[src]").count()
+        page.locator("input").set_input_files({"name": "planted.txt", "mimeType": "", "buffer": b"Planted."})
+        with page.expect_response(action) as reply:
+            page.locator("button").click()
+        assert reply.value.status == 403
+
+
+def test_a_token_starts_empty_sees_no_wiki_and_gets_model_output_as_text(page, tmp_path, chat):
+    fact = f"The sign on the door reads {MARKUP} in red."
+    chat.script = [f"{fact} [door.txt#0]"]
+    with Server(tmp_path, chat_url=chat.url, chat_model="scripted") as server:
+        token = server.tenant().token
+        page.goto(server.url)
+        page.get_by_label("Token").fill("sbk_wrong")
+        page.keyboard.press("Enter")
+        expect(page.get_by_role("alert")).to_contain_text("unknown or revoked")
+        page.get_by_label("Token").fill(token)
+        page.keyboard.press("Enter")
+        expect(page.get_by_role("heading")).to_have_text("Start with a few documents")
+        expect(page.get_by_role("link", name="Wiki")).to_have_count(0)
+        page.locator("[type=file]").set_input_files(
+            {"name": "door.txt", "mimeType": "", "buffer": fact.encode()}
+        )
+        page.get_by_role("button", name="Ask a question").click()
+        page.get_by_label("Question").fill("What does the sign on the door read?")
+        page.keyboard.press("Enter")
+        expect(page.locator(".answer > .prose")).to_contain_text(MARKUP)
+        expect(page.locator(".answer")).to_contain_text("Written by scripted; 1 sentence checked")
+        expect(page.locator(FOREIGN)).to_have_count(0)
