@@ -9,7 +9,7 @@ from support.chat import chat  # noqa: F401
 from support.server import Server
 from support.site import site  # noqa: F401
 
-WAIT_MS = 90_000
+WAIT_MS = 40_000
 """Long enough for a model to load on a busy machine."""
 
 expect.set_options(timeout=WAIT_MS)

@@ -9,7 +9,7 @@ FOREIGN = "main img, .viewer img, main script, .viewer script, svg:not(.icon) :n
 
 
 def test_markup_in_names_titles_and_documents_stays_text(page, visit, server):
-    text = f"The gryphon sleeps {MARKUP} at noon. <svg onload=alert(1)><circle r=9/></svg> [a](javascript:alert(1))"
+    text = f"The gryphon sleeps {MARKUP} at noon. <svg onload=alert(1)><g/></svg> [a](javascript:alert(1))"
     server.book.add_bytes(f"{MARKUP}.txt", text.encode(), embed=False, title=MARKUP, doc_type=MARKUP)
     drawing = "<svg xmlns='http://www.w3.org/2000/svg' onload='alert(1)'><text>gryphon</text></svg>"
     server.book.add_bytes("drawing.html", f"<p>A gryphon.</p>{drawing}".encode(), embed=False)

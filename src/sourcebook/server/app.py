@@ -15,7 +15,18 @@ from sourcebook.hosting.veil import hidden, without_model_folders
 from sourcebook.ingest.workers import Workers
 from sourcebook.mcp import toolsets
 from sourcebook.mcp.http import Caller, http_endpoint
-from sourcebook.server import failures, ingesting, knowledge, library, runs, site, vectors, viewing, wiki
+from sourcebook.server import (
+    editing,
+    failures,
+    ingesting,
+    knowledge,
+    library,
+    runs,
+    site,
+    vectors,
+    viewing,
+    wiki,
+)
 from sourcebook.server.gate import MCP_PATH, PUBLIC_PATHS, Gate
 from sourcebook.server.lanes import Lanes
 from sourcebook.server.metrics import Metered
@@ -52,8 +63,9 @@ def create_app(host: Host, tool_sets: Sequence[str] = toolsets.DEFAULT, desk: De
         redirect_slashes=False,
     )
     app.state.lanes, app.state.desk = Lanes(host.settings), desk
+    app.state.runner = desk and desk.runner
     paths = {MCP_PATH, *PUBLIC_PATHS}
-    for module in (knowledge, ingesting, vectors, viewing, library, wiki, runs):
+    for module in (knowledge, ingesting, vectors, viewing, library, wiki, runs, editing):
         app.include_router(module.routes)
         paths.update(route.path for route in module.routes.routes if isinstance(route, Route))
     app.add_route(MCP_PATH, mcp, include_in_schema=False)  # type: ignore[arg-type]

@@ -9,7 +9,7 @@ import { prose } from "./prose.js";
 import { badge, corrections, gaps } from "./states.js";
 
 const LOOKS = {
-  answered: ["good", "Answered from the documents"],
+  answered: ["good", "Answered"],
   uncertain: ["warn", "Uncertain"],
   not_covered: ["none", "Not covered"],
   direct: ["info", "Not from the documents"],
@@ -31,7 +31,7 @@ export function answerCard(answer, claims = [], ...tools) {
       `article.card.answer.${status}`,
       h("header.row.apart", statusBadge(status), h("div.row", tools)),
       prose(text, ranges),
-      missing_terms.length > 0 && h("p.muted", `No document has the words: ${missing_terms.join(", ")}.`),
+      status !== "answered" && missing_terms.length > 0 && h("p.muted", `No document has the words: ${missing_terms.join(", ")}.`),
       sources.length > 0 && h("ol.sources", sources.map((hit, at) => h("li", hitLink(hit, `${at + 1}`)))),
       checked.length > 0 &&
         h(

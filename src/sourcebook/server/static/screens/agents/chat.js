@@ -40,6 +40,7 @@ function turn(opening, operation, body) {
     const summary = `Timeline: ${count(run.trace.length, "step")} in ${duration(run.duration_ms)}`;
     return [
       answerCard(run, run.claims),
+      run.flags.map((flag) => note("warn", flag)),
       run.pending.map(confirmation),
       h("details", h("summary", summary), timeline(run.trace)),
     ];

@@ -51,7 +51,7 @@ function editor({ path, text, data, schema, version, problems }, as) {
       toast(`Saved ${path}.`);
       finish(link("agents/files", { path, as }));
     } catch (error) {
-      fill(failure, note("bad", h("strong", "Nothing was saved."), h("p.lines", error.message))).scrollIntoView();
+      fill(failure, note("bad", h("strong", "Nothing was saved."), h("p.lines", error.message)));
     }
   }
 
@@ -71,9 +71,9 @@ function editor({ path, text, data, schema, version, problems }, as) {
     h("header.row.apart", h("h2", path), modes),
     problems.map(({ line, message, suggestion }) => note("warn", line && `Line ${line}: `, `${message} ${suggestion}`)),
     h("div.stack", { oninput: changed }, isText ? area : fieldsFor(schema, data)),
-    failure,
     h(
-      "div.row",
+      "footer.row",
+      failure,
       h("button.primary", "Check and save"),
       h("button", { type: "button", onclick: () => finish(link("agents/files", version ? { path, as } : {})) }, "Discard"),
       !isText && /(^|\s)#/m.test(text) && !path.endsWith(".md") && h("small", "Saving the form drops the file's comments."),
