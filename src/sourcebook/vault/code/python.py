@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterator
-from posixpath import dirname, join, normpath
+from functools import lru_cache
+from posixpath import basename, dirname, join, normpath
 from typing import TYPE_CHECKING
 
 from sourcebook.vault.code.base import Files, Language, Target, ancestors, distance, field, text_of
@@ -51,17 +52,27 @@ def _resolve(files: Files, module: Module, wanted: Import) -> Target:
 
 def _roots(files: Files, module: Module, top: str) -> Iterator[str]:
     """What may be on the module's import path: the folders around it, then other projects' roots."""
-
-    def is_package(folder: str) -> bool:
-        return join(folder, "__init__.py") in files.by_path
-
     if top in sys.stdlib_module_names:
         return
-    around = [folder for folder in ancestors(module.folder) if not is_package(folder)]
+    packages = _packages(files)
+    around = [folder for folder in ancestors(module.folder) if folder not in packages]
     yield from around
     yield from (join(folder, "src") for folder in around)
-    homes = (dirname(file.folder) for file in files.by_name["__init__.py"] if file.folder.endswith(f"/{top}"))
-    yield from sorted((home for home in homes if not is_package(home)), key=lambda h: distance(h, module))
+    homes = {dirname(folder) for folder in packages if folder.endswith(f"/{top}")} - packages
+    yield from sorted(sorted(homes), key=lambda home: distance(home, module))
+
+
+@lru_cache(maxsize=1)
+def _packages(files: Files) -> set[str]:
+    """An empty `__init__.py` is no document, so a folder is also known by how its files import from it."""
+
+    def shows(file: Module) -> bool:
+        own = basename(file.folder)
+        nested = join(file.folder, own) in files.by_folder or join(file.folder, f"{own}.py") in files.by_path
+        starts = {one.path.partition(".")[0] for one in file.imports}
+        return basename(file.path) == "__init__.py" or "" in starts or (own in starts and not nested)
+
+    return {file.folder for file in files.by_path.values() if file.language == PYTHON.name and shows(file)}
 
 
 PYTHON = Language(

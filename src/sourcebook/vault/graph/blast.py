@@ -50,6 +50,8 @@ def blast_radius(index: Index, target: str, max_depth: int = 3) -> BlastRadius:
 
 def _modules_named(index: Index, target: str) -> list[Node]:
     """By the end of their path, with or without its extension, by dotted name, or by a node in them."""
+    if target.startswith("module:") and target in index.nodes:
+        return [index.nodes[target]]
     wanted = "/" + key_of(target).removeprefix("./").strip("/")
     paths = {
         name: f"/{key_of(source.original_path or source.doc_id)}"

@@ -31,14 +31,20 @@ def without(graph: Graph, source_ids: Iterable[str]) -> Graph:
         for edge in graph.edges
         if edge.source in nodes and edge.target in nodes and (left(edge.provenance) or not edge.provenance)
     ]
-    pages = [
-        page
-        if gone.isdisjoint(page.source_ids)
-        else page.model_copy(update={"source_ids": left(page.source_ids), "freshness": "stale"})
-        for page in graph.pages
-        if stands(page, page.kind)
-    ]
+    pages = {page.id: page for page in graph.pages if stands(page, page.kind)}
     pruned = build_graph(nodes.values(), edges, [community.node_ids for community in graph.communities])
-    pruned.generated_at, pruned.pages = graph.generated_at, pages
+    lost = gone | ({one.id for one in (*graph.nodes, *graph.pages)} - nodes.keys() - pages.keys())
+    pruned.generated_at, pruned.pages = graph.generated_at, [_cleared(page, lost) for page in pages.values()]
     pruned.sources = [source for source in graph.sources if source.source_id not in gone]
     return pruned
+
+
+def _cleared(page: Page, lost: set[str]) -> Page:
+    """The page's record without the ids of sources, nodes and pages that are gone."""
+    changes: dict[str, object] = {} if lost.isdisjoint(page.source_ids) else {"freshness": "stale"}
+    for name, ids in page:
+        if isinstance(ids, list) and not lost.isdisjoint(ids):
+            changes[name] = [one for one in ids if one not in lost]
+        elif isinstance(ids, dict) and not lost.isdisjoint(ids):
+            changes[name] = {one: value for one, value in ids.items() if one not in lost}
+    return page.model_copy(update=changes) if changes else page

@@ -31,7 +31,7 @@ def statements(answer: Answer) -> list[Statement]:
     marker = "|".join(map(re.escape, hits))
     found, start = [], 0
     for run in re.finditer(rf"(?:(?:{marker})[ \t]*)+([.,;:!?]?)", answer.text):
-        cited = [hits[one] for one in re.findall(marker, run[0])]
+        cited = [hits[one] for one in dict.fromkeys(re.findall(marker, run[0]))]
         found.append(Statement(answer.text[start : run.start()].strip() + run[1], cited))
         start = run.end()
     rest = answer.text[start:].strip()
