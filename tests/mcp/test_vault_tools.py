@@ -13,16 +13,14 @@ from sourcebook.mcp.caller import Caller
 from sourcebook.mcp.server import build_server
 from sourcebook.settings import load_settings
 
-TASK_TOOLS = ["start_task", "update_task", "finish_task", "list_tasks", "read_task", "resume_task"]
-TOOLS = {
-    *"workspace_info search_pages read_page list_sources ingest_input compile_vault query_vault".split(),
-    *"lint_vault list_approvals read_approval review_decision retrieval_status rebuild_retrieval".split(),
-    *"doctor_retrieval doctor_vault build_context_pack list_context_packs read_context_pack".split(),
-    *"query_graph graph_stats graph_report get_node get_neighbors get_community get_hyperedges".split(),
-    *"shortest_path god_nodes blast_radius".split(),
-    *TASK_TOOLS,
-    *(name.replace("_task", "_memory_task") for name in TASK_TOOLS),
-}
+TOOLS = """
+    workspace_info search_pages read_page list_sources ingest_input compile_vault query_vault lint_vault
+    list_approvals read_approval review_decision build_context_pack list_context_packs read_context_pack
+    start_task update_task finish_task list_tasks read_task resume_task start_memory_task update_memory_task
+    finish_memory_task list_memory_tasks read_memory_task resume_memory_task retrieval_status
+    rebuild_retrieval doctor_retrieval doctor_vault query_graph graph_stats graph_report get_node
+    get_neighbors get_community get_hyperedges shortest_path god_nodes blast_radius
+"""
 CODE = {
     "app/rates.py": "def base(): ...\ndef peak(): ...\ndef night(): ...\n",
     "app/billing.py": "from rates import peak\n\ndef bill(): peak()\n",
@@ -81,7 +79,7 @@ def vault(book):
 def test_a_new_vault_in_the_working_directory_from_ingest_to_review(tmp_path):
     with serve(tmp_path, "--tools", "vault") as session:
         assert session.client.server_info.name == "swarmvault"
-        assert session.tools().keys() == TOOLS and len(TOOLS) == 37 + 3
+        assert sorted(session.tools()) == sorted(TOOLS.split())
         info = has(call(session, "workspace_info"), "configPath schemaPath rawDir stateDir agentDir inboxDir")
         assert (info["rootDir"], info["wikiDir"]) == (str(tmp_path), str(tmp_path / "wiki"))
         assert call(session, "graph_report").keys() == read(session, "graph").keys() == {"error"}

@@ -8,7 +8,11 @@ from support.embedders import Hashing
 import sourcebook
 from sourcebook import Sourcebook
 from sourcebook.errors import MissingExtraError, ReadError
-from sourcebook.vault.code import Code, parsing, read_module
+from sourcebook.vault.code import Code, Module, parsing, read_module
+from sourcebook.vault.code.python import PYTHON
+from sourcebook.vault.graph.blast import blast_radius
+from sourcebook.vault.graph.index import Index
+from sourcebook.vault.graph.records import Graph
 
 PROJECT = {
     # Python
@@ -23,6 +27,8 @@ PROJECT = {
     "py/src/shop/base.py": "class Base: ...\n",
     "py/src/shop/deep/__init__.py": "",
     "py/src/shop/deep/tax.py": "def rate():\n    from ..prices import net as n\n    return n(1)\n",
+    "py/src/shop/deep/requests.py": "import requests",
+    "py/src/shop/deep/client.py": "import requests",
     "py/tests/helper.py": "import shop.deep.tax\n\ndef make(): return shop.deep.tax.rate()\n",
     "py/tests/test_cart.py": "import helper, requests\nfrom shop import Cart\n\ndef test(): Cart()\n",
     # JavaScript and TypeScript
@@ -160,21 +166,21 @@ def test_types_exports_and_reasons(code):
     assert "## Imported by\n\n- [[code/p/py/src/shop/cart.py|" in page
 
 
-def test_imports_of_sourcebook_itself_are_those_that_grimp_finds(tmp_path):
-    package = Path(sourcebook.__file__).parent
-    expected = grimp.build_graph("sourcebook", cache_dir=None)
-    with Sourcebook(tmp_path / "store", embedder=Hashing()) as book:
-        paths = {path: path.relative_to(package.parent).as_posix() for path in package.rglob("*.py")}
-        for path, doc_id in paths.items():
-            book.put(doc_id, chunks=[path.read_text("utf-8") or "pass"])
-        code = code_of(book)
-
-    def dotted(node_id):
-        return node_id.removeprefix("module:").removesuffix(".py").removesuffix("/__init__").replace("/", ".")
-
-    found = {(dotted(e.source), dotted(e.target)) for e in code.edges if e.relation == "imports"}
-    real = {(a, b) for a in expected.modules for b in expected.find_modules_directly_imported_by(a) if a != b}
-    assert {pair for pair in found if pair[0] in expected.modules} == real
+def test_the_blast_radius_in_sourcebook_itself_is_what_grimp_finds():
+    package, modules = Path(sourcebook.__file__).parent, {}
+    for path in package.rglob("*.py"):
+        name = ".".join(path.relative_to(package.parent).with_suffix("").parts).removesuffix(".__init__")
+        modules[name] = Module(doc_id=name, path=path.as_posix())
+        parsing.parse(modules[name], PYTHON, path.read_text("utf-8"))
+    code = Code(modules)
+    index = Index(Graph(nodes=code.nodes, edges=code.edges))
+    real = grimp.build_graph("sourcebook", cache_dir=None)
+    for name in real.modules:
+        depths = {one.label: one.depth for one in blast_radius(index, f"module:{name}", 99).affected_modules}
+        known = {label: depth for label, depth in depths.items() if label in real.modules}
+        assert known.keys() == real.find_downstream_modules(name), name
+        direct = {label for label, depth in known.items() if depth == 1}
+        assert direct == real.find_modules_that_directly_import(name) - {name}, name
 
 
 def test_broken_files_and_a_missing_extra(tmp_path, monkeypatch):

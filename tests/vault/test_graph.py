@@ -1,0 +1,125 @@
+import random
+from itertools import combinations
+
+import networkx as nx
+import pytest
+
+from sourcebook.vault.compiling import compile_vault
+from sourcebook.vault.graph import lookups
+from sourcebook.vault.graph.building import build_graph
+from sourcebook.vault.graph.graphml import graphml
+from sourcebook.vault.graph.index import Index
+from sourcebook.vault.graph.querying import graph_index, query_graph
+from sourcebook.vault.graph.records import Edge, Node
+from sourcebook.vault.graph.report import report_of
+from sourcebook.vault.graph.walking import walk
+from sourcebook.vault.names import source_id_of
+from sourcebook.vault.packs.packing import build_context_pack
+
+A = "# Refunds\n\nA refund from Acme takes 10 days. Ask Acme for the form. We thank Acme for it."
+B = (
+    "# Project Zephyr\n\nA refund from Acme takes 30 days. The Project Zephyr team asks Acme weekly. "
+    "We fund Project Zephyr in full."
+)
+
+
+def mentioning(topics):
+    """The nodes and edges for {topic: the sources that mention it}, with one letter to a source."""
+    sources = sorted({source for some in topics.values() for source in some})
+    nodes = [Node(id=f"source:{s}", type="source", label=s, source_ids=[s]) for s in sources]
+    nodes += [Node(id=f"concept:{t}", type="concept", label=t, source_ids=list(s)) for t, s in topics.items()]
+    edges = [
+        Edge.of(f"source:{s}", f"concept:{t}", "mentions", provenance=[s]) for t in topics for s in topics[t]
+    ]
+    return nodes, edges
+
+
+SEA_AND_SKY = {"tide": "abc", "reef": "ab", "Café": "bc", "wind": "cxyz", "rain": "xy", "hail": "yz"}
+
+
+@pytest.fixture(scope="module")
+def index():
+    return Index(build_graph(*mentioning(SEA_AND_SKY)))
+
+
+def test_communities_hubs_and_groups(index):
+    found = {frozenset(index.nodes[n].label for n in one.node_ids) for one in index.graph.communities}
+    assert found == {frozenset({"tide", "reef", "Café"}), frozenset({"wind", "rain", "hail"})}
+    [god] = lookups.god_nodes(index)
+    assert (god.label, god.degree, god.bridge_score) == ("wind", 8, 1)
+    groups = [(one.node_ids[0], len(one.node_ids), one.confidence) for one in index.hyperedges]
+    assert groups == [("concept:wind", 5, 0.96), ("concept:tide", 4, 0.9)]
+    [rare] = report_of(index.graph).surprising_connections
+    assert (rare.source_label, rare.target_label) == ("c", "wind")
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_degrees_are_by_definition_and_order_changes_nothing(seed):
+    chance = random.Random(seed)
+    topics = {f"t{n}": "".join(chance.sample("abcdefghijkl", chance.randint(1, 4))) for n in range(30)}
+    nodes, edges = mentioning(topics)
+    graph = build_graph(nodes, edges)
+    network = nx.Graph((edge.source, edge.target) for edge in edges)
+    sharing = ((a, b) for a, b in combinations(topics, 2) if set(topics[a]) & set(topics[b]))
+    network.add_edges_from((f"concept:{a}", f"concept:{b}") for a, b in sharing)
+    assert {node.id: node.degree for node in graph.nodes} == dict(network.degree)
+    assert build_graph(*(chance.sample(part, len(part)) for part in mentioning(topics))) == graph
+
+
+@pytest.mark.parametrize("typed", ["concept:Café", "CAFE", " cafe\u0301 ", "caf"])
+def test_a_name_finds_its_node_however_it_is_typed(index, typed):
+    assert index.require(typed).label == "Café"
+
+
+def test_paths_and_walks(index):
+    route = lookups.shortest_path(index, "tide", "hail")
+    assert route.summary.startswith("tide → c → wind → ") and len(route.edge_ids) == 4
+    wide, deep = (walk(index, "reef", [], order, 3).visited_node_ids for order in ("bfs", "dfs"))
+    assert wide == ["concept:reef", "source:a", "source:b"]
+    assert deep == ["concept:reef", "source:a", "concept:tide"]
+    assert walk(index, "volcano", []).visited_node_ids == []
+
+
+def test_graphml_reads_back_whatever_the_labels_hold():
+    nodes, edges = mentioning(SEA_AND_SKY)
+    nodes[0].label = '</data><node id="x"/> & \x01\uffff 成语'
+    network = nx.parse_graphml(graphml(build_graph(nodes, edges)))
+    assert (len(network), network.size()) == (len(nodes), len(edges))
+    assert network.nodes["source:a"]["label"] == '</data><node id="x"/> & \ufffd 成语'
+    assert network.edges["source:a", "concept:tide"]["provenance"] == "a"
+
+
+def test_a_selected_file_keeps_the_other_out_of_walks_and_packs(vault_with):
+    vault, other = vault_with({"a.pdf": A, "b.pdf": B}), source_id_of("b.pdf")
+    for doc_id in (None, "a.pdf", source_id_of("a.pdf")):
+        walked = query_graph(vault, "Acme refund", doc_id=doc_id).text()
+        packed = build_context_pack(vault, "Acme refund", "Acme", doc_id=doc_id).text()
+        assert "10 days" in packed and source_id_of("a.pdf") in walked
+        for text in (walked, packed):
+            assert (other in text) == ("zephyr" in text.lower()) == (doc_id is None)
+
+
+def test_what_rests_on_a_deleted_file_goes_before_the_next_compile(vault_with):
+    vault = vault_with({"a.pdf": A, "b.pdf": B})
+    assert len(graph_index(vault).require("Acme").source_ids) == 2
+    assert graph_index(vault).require("Project Zephyr")
+    vault.book.delete("b.pdf")
+    for _ in range(2):
+        index = graph_index(vault)
+        assert index.require("Acme").source_ids == [source_id_of("a.pdf")]
+        said = (index.graph.text() + report_of(index.graph).text()).lower()
+        assert "zephyr" not in said and source_id_of("b.pdf") not in said
+        compile_vault(vault)
+
+
+def test_files_of_one_name_stay_apart_and_two_builds_are_the_same(vault_with):
+    files = {f"{at}/README.md": "## Setup\n\nRun it." for at in "ab"}
+    files |= {
+        f"{at}/{name}.py": text for at in "ab" for name, text in (("db", "x = 1"), ("app", "import db"))
+    }
+    first, second = (graph_index(vault_with(files)) for _ in range(2))
+    assert (first.nodes, first.graph.edges) == (second.nodes, second.graph.edges)
+    assert first.require("a/README.md").id != first.require("b/README.md").id
+    imports = (edge for edge in first.graph.edges if edge.relation == "imports")
+    pairs = {(first.nodes[edge.source].label, first.nodes[edge.target].label) for edge in imports}
+    assert pairs == {("a/app.py", "a/db.py"), ("b/app.py", "b/db.py")}
