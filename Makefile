@@ -6,7 +6,7 @@ ASK := $(BIN)/sourcebook ask --store build/demo-store --docs examples/handbook
 # The tests start the command hundreds of times, and each start would compile the package again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-browser test-cluster test-release bench lint lock surface clean
+.PHONY: demo test test-browser test-cluster test-release test-model bench lint lock surface clean
 
 demo: $(VENV)/.base
 	@echo '> How long do I have to submit an expense claim?'
@@ -31,6 +31,10 @@ test-cluster: $(VENV)/.dev
 # Installs the last commit, as a wheel and from git, outside the checkout.
 test-release: $(VENV)/.dev
 	$(BIN)/pytest tests/release/installed.py
+
+# Needs llama-server on PATH (conda-forge: llama.cpp).
+test-model: $(VENV)/.dev
+	$(BIN)/python benchmarks/small_model.py $(GGUF)
 
 bench: $(VENV)/.dev
 	$(BIN)/python benchmarks/compare.py $(BENCH)
