@@ -52,9 +52,12 @@ def answer_part(state: State, part: Part) -> Answer:
         if recalled and recalled.hit:
             desk.shown.add(recalled.hit)
     review = _Review(work)
-    answer = review.unwritten(_computed(desk)) or review.written() or review.quoted()
+    computed = review.unwritten(_computed(desk))
+    answer = computed or review.written() or review.quoted()
     inquiries = [one.own.inquiry for one in desk.retrievals.values() if one.own]
-    return with_notes(answer, inquiries, [])
+    noted = with_notes(answer, inquiries, [])
+    # A table need not hold the word `cheapest` to answer it.
+    return replace(noted, missing_terms=[]) if computed else noted
 
 
 def memory_offers(state: State) -> list[Offer]:

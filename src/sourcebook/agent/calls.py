@@ -54,11 +54,12 @@ def leaves(skills: tuple[Skill, ...]) -> list[Skill]:
 
 
 def is_search(state: State, skill: Skill) -> bool:
-    """Such a skill runs in this process, where its rounds are counted."""
+    """Such a skill runs in this process, where its rounds are counted, unless each call must be confirmed."""
     how = skill.implementation
     if not isinstance(how, ToolCall):
         return False
-    return how.tool in SEARCH_TOOLS and state.definition.servers[how.server].role == "documents"
+    server = state.definition.servers[how.server]
+    return how.tool in SEARCH_TOOLS and server.role == "documents" and server.tier(how.tool) != "strict"
 
 
 def tools_of(state: State, server: Server) -> list[Tool]:

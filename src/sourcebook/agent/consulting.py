@@ -6,13 +6,13 @@ import regex
 
 from sourcebook.agent.calls import Offer, Outcome, call
 from sourcebook.agent.definition.model import Agent
+from sourcebook.agent.results import URL
 from sourcebook.agent.state import State
 from sourcebook.answers.quoting.question import understand
 from sourcebook.text.terms import content_terms, find_words
 
 TO_REMEMBER = regex.compile(r"(?i)^(?:please )?(?:remember|note|keep in mind|don['’]t forget)\b(?!.*\?)")
 
-_URL = regex.compile(r"https?://[^\s<>\"']*[^\s<>\"'.,;:!?)]")
 _FREE_TEXT = content_terms("q query question text search topic keywords prompt content fact note memory")
 _NOT_A_NAME = content_terms(
     "right now moment current currently today latest live status state healthy running online offline down"
@@ -23,7 +23,13 @@ _SAVES = content_terms("add remember record save store write")
 def fit(offer: Offer, question: str) -> int:
     """How many of the question's words describe the tool."""
     described = content_terms(f"{offer.name} {offer.tool.listing.name} {offer.description}")
-    return len(described & content_terms(question))
+    return sum(bool(described & set(word.terms)) for word in understand(question).topic)
+
+
+def is_about(offer: Offer, question: str) -> bool:
+    """Whether a question that does not sound like one for a tool is for this one all the same."""
+    asked = understand(question)
+    return not asked.wants_steps and fit(offer, question) >= max(len(asked.topic) / 2, 1)
 
 
 def consult(state: State, agent: Agent, offers: list[Offer], question: str) -> Outcome | None:
@@ -50,7 +56,7 @@ def _arguments(offer: Offer, question: str) -> dict[str, Any] | None:
         if not isinstance(wanted, dict):
             value = None
         elif name in ("url", "uri"):
-            value = next(iter(_URL.findall(question)), None)
+            value = next(iter(URL.findall(question)), None)
         elif "enum" in wanted:
             named = (one for one in wanted["enum"] if content_terms(str(one)) & content_terms(question))
             value = next(named, None)

@@ -51,7 +51,9 @@ _GREETING = regex.compile(
 
 def calculated(question: str) -> str | None:
     """`2+2 = 4`, or None if the question is not a sum."""
-    asked = _ASKS_SUM.fullmatch(question.strip()) if len(question) <= LONGEST_SUM_CHARS else None
+    # What follows the question mark only says how to answer.
+    opening = question.strip().partition("?")[0] if question.count("?") == 1 else question.strip()
+    asked = _ASKS_SUM.fullmatch(opening) if len(question) <= LONGEST_SUM_CHARS else None
     if not asked or _NOT_A_SUM.fullmatch(asked["sum"]):
         return None
     expression = asked["sum"].lower()

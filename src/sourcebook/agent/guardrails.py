@@ -5,11 +5,11 @@ import unicodedata
 import regex
 
 from sourcebook.agent.definition.model import Guardrails
-from sourcebook.text.stop_words import STOP_WORDS
 from sourcebook.text.terms import words
 
 WORDS_BETWEEN = 2
 """`drop table` also matches `drop the users table`."""
+SHORT_WORD_CHARS = 3
 
 _LOOKALIKES = str.maketrans("аеорсухіѕјԁԝοαρνι", "aeopcyxisjdwoapvi")
 _CLAUSE_END = regex.compile(r"[.,;!?]\s")
@@ -42,8 +42,8 @@ def _stems(text: str) -> list[str]:
 def _holds(found: list[str], stems: list[str]) -> bool:
     ends = {at for at, stem in enumerate(found) if stem == stems[0]}
     for stem in stems[1:]:
-        # A word as common as `all` must follow at once.
-        reach = 1 if stem in STOP_WORDS else WORDS_BETWEEN + 1
+        # A word as short and common as `all` must follow at once.
+        reach = 1 if len(stem) <= SHORT_WORD_CHARS else WORDS_BETWEEN + 1
         ends = {
             at
             for end in ends

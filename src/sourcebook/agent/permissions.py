@@ -6,24 +6,36 @@ import time
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import regex
+
 from sourcebook.agent.definition.model import FETCH_TOOL, Server
 from sourcebook.agent.records import Origin, Pending
 from sourcebook.errors import NotFoundError
-from sourcebook.text.terms import content_terms
+from sourcebook.text.terms import stem
 
 if TYPE_CHECKING:
     from mcp import types
 
 CONFIRM_WITHIN_SECONDS = 600
 
-_GRAVE = content_terms("delete remove forget purge drop destroy erase wipe truncate reindex crawl snapshot")
-_WRITES = content_terms(
+
+def _stems(name: str) -> list[str]:
+    """Of the words in a name such as `get_status` or `getStatus`."""
+    return [stem(word.lower()) for word in regex.findall(r"\p{Lu}?\p{Ll}+|\p{Lu}+(?!\p{Ll})", name)]
+
+
+def _vocabulary(words: str) -> set[str]:
+    return set(_stems(words))
+
+
+_GRAVE = _vocabulary("delete remove forget purge drop destroy erase wipe truncate reindex crawl snapshot")
+_WRITES = _vocabulary(
     "add append apply cancel clear create deploy disable edit enable exec execute ingest insert kill move "
     "post push put reboot record remember rename reset restart rollback run save scale send set start stop "
     "store update upload upsert write"
 )
-_READ_VERBS = content_terms("describe fetch find get list lookup query read recall retrieve search show view")
-_READ_NOUNS = content_terms("check current health info live metrics state stats status")
+_READ_VERBS = _vocabulary("describe fetch find get list lookup query read recall retrieve search show view")
+_READ_NOUNS = _vocabulary("check current health info live metrics state stats status")
 
 
 @dataclass(frozen=True)
@@ -46,21 +58,31 @@ class Tool:
 
     @property
     def reads(self) -> bool | None:
-        """Whether it only reads: by the definition, else by its name and hints. None if nothing says."""
+        """Whether it only reads: by the definition, else by its hints and name. None if nothing says."""
+        if self._is_grave:
+            return False
         if effect := self.server.effects.get(self.listing.name):
             return effect == "read"
-        hints, named = self.listing.annotations, content_terms(self.listing.name)
-        # In `list_snapshots` and `get_deploy`, the other word is what is read.
-        is_getter = self.listing.name.lower().startswith(tuple(_READ_VERBS)) and not named & (
-            _GRAVE - content_terms("snapshot crawl")
-        )
-        if hints and (hints.destructive_hint or hints.read_only_hint is False):
-            return False
-        if named & _GRAVE and not is_getter:
-            return False
-        if is_getter or (hints and hints.read_only_hint):
+        hints, named = self.listing.annotations, set(_stems(self.listing.name))
+        if hints and hints.read_only_hint is not None:
+            return hints.read_only_hint
+        if self._is_getter:
             return True
         return False if named & _WRITES else True if named & (_READ_VERBS | _READ_NOUNS) else None
+
+    @property
+    def _is_getter(self) -> bool:
+        """In `list_snapshots` and `get_deploy`, the other word is only what is read."""
+        stems = _stems(self.listing.name)
+        return bool(stems) and stems[0] in _READ_VERBS and not {"and", "or"} & set(stems)
+
+    @property
+    def _is_grave(self) -> bool:
+        hints, effect = self.listing.annotations, self.server.effects.get(self.listing.name, "")
+        named = _stems(effect) + ([] if self._is_getter else _stems(self.listing.name))
+        return bool(
+            _GRAVE.intersection(named) or (hints and hints.destructive_hint and not hints.read_only_hint)
+        )
 
     @property
     def is_forbidden(self) -> bool:
@@ -69,12 +91,10 @@ class Tool:
 
     def confirmation_reason(self, arguments: dict[str, Any]) -> str | None:
         """Why a person must confirm this call, if one must."""
-        name, hints = self.listing.name, self.listing.annotations
-        tier = self.server.tier(name)
+        tier = self.server.tier(self.listing.name)
         if tier == "strict":
             return "Its permission is `strict`."
-        named = content_terms(f"{name} {self.server.effects.get(name, '')}")
-        if not self.reads and (named & _GRAVE or (hints and hints.destructive_hint)):
+        if self._is_grave:
             return "It deletes, reindexes, crawls or takes a snapshot."
         if arguments.get("include_linked") or arguments.get("scope_token"):
             return "It crawls linked pages."

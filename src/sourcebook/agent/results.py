@@ -26,6 +26,13 @@ RESULT_CHARS = 20_000
 RANKED_UNITS = 40
 RELEVANT_FROM = -5.0
 """The reranker's logit below which a sentence has nothing to do with the question."""
+URL = regex.compile(r"https?://[^\s<>\"']*[^\s<>\"'.,;:!?)]")
+
+
+def without_urls(question: str) -> str:
+    """An address says where to look. Its words would drown those that say what for."""
+    bare = URL.sub("", question).strip()
+    return bare if content_terms(bare) else question
 
 
 def texts_of(result: "types.CallToolResult") -> list[str]:
@@ -90,6 +97,7 @@ def _quotes(models: Models, question: str, hit: Hit) -> list[str]:
     text = without_instructions(hit.text)
     if origin_of(hit) in ("live", "tool") and len(text) <= ANSWER_CHARS and text == hit.text:
         return [text]
+    question = without_urls(question)
     wanted = content_terms(question)
     found = [unit for unit in units(text) if unit.kind not in ("heading", "header") and unit.text in hit.text]
     found = sorted(found, key=lambda unit: -len(wanted & content_terms(unit.plain)))[:RANKED_UNITS]

@@ -65,9 +65,7 @@ class Retrieval:
         attempts = [(question, book), *([(question, snapshot)] if snapshot else [])]
         if names_snapshot(question):
             attempts.reverse()
-        # A greeting or a story around the question can drown it.
-        asked = [sentence for sentence in sentences(question) if sentence.endswith("?")]
-        attempts += [(asked[0], book)] if len(asked) == 1 and asked[0] != question.strip() else []
+        attempts += [(plainer, book)] if (plainer := _plainer(question)) != question.strip() else []
         for query, where in attempts:
             if self._is_open(question):
                 found = self._search(question, query, where)
@@ -157,6 +155,13 @@ def is_faithful(query: str, asked: str) -> bool:
 
 def names_snapshot(question: str) -> bool:
     return bool(regex.search(r"(?i)\b(?:snapshots?|captured?)\b", question))
+
+
+def _plainer(question: str) -> str:
+    """Without the story around it, which can drown it, and with `503s` as documents write it."""
+    asked = [sentence for sentence in sentences(question) if sentence.endswith("?")]
+    stands_alone = len(asked) == 1 and len(understand(asked[0]).topic) > 1
+    return regex.sub(r"\b(\d{3})['’]?s\b", r"\1", asked[0] if stands_alone else question.strip())
 
 
 def _snapshot_for(book: Sourcebook, question: str) -> Sourcebook | None:

@@ -27,8 +27,8 @@ from sourcebook.text.units import Unit, cells, units
 Kind = Literal["date", "money", "time", "number"]
 
 TABLES_TRIED = 4
-ALIKE_FROM = 0.4
-"""The cosine from which a word of the question may stand for a column's name."""
+ALIKE_FROM = 0.5
+"""The cosine from which a word of the question may stand for the name of the first column."""
 
 
 class Extreme(NamedTuple):
@@ -128,14 +128,16 @@ def _extreme_of(engine: Engine, rows: list[_Row], extreme: Extreme, wanted: list
     column = best[0]
     labels = [*names, first.doc_id, first.title, *first.chunk.headings]
     known = content_terms(" ".join(labels)) | _ASKS_FOR[kinds[column]]
-    narrowed_by = []
+    narrowed_by, read_as = [], []
     for word in wanted:
         if not known & set(word.terms):
             # Any other word must pick out rows, or be another name for what the table lists.
             if holding := [row for row in rows if set(word.sequence) <= content_terms(row.unit.text)]:
                 rows = holding
                 narrowed_by.append(f"“{word.text}”")
-            elif not _is_alike(engine, word, labels):
+            elif _is_alike(engine, word, names[0]):
+                read_as.append(f", taking “{word.text}” to mean {names[0]}")
+            else:
                 return None
     valued = [(value[1], row) for row in rows if (value := _value(row, column))]
     if not valued:
@@ -147,7 +149,7 @@ def _extreme_of(engine: Engine, rows: list[_Row], extreme: Extreme, wanted: list
     blank = f" ({len(rows) - len(valued)} more have none)" if len(valued) < len(rows) else ""
     subject = "this has" if len(winners) == 1 else f"{len(winners):,} share"
     lead = (
-        f"Of the {len(valued):,} rows in {first.doc_id}{among}{blank}, "
+        f"Of the {len(valued):,} rows in {first.doc_id}{among}{blank}{''.join(read_as)}, "
         f"{subject} the {order[extreme.is_greatest]} {names[column]}:"
     )
     scope = engine.corpus.key.scope
@@ -160,9 +162,9 @@ def _extreme_of(engine: Engine, rows: list[_Row], extreme: Extreme, wanted: list
     return Answer("answered", f"{lead}\n\n{table}\n\n{markers}", hits)
 
 
-def _is_alike(engine: Engine, word: Word, labels: list[str]) -> bool:
+def _is_alike(engine: Engine, word: Word, name: str) -> bool:
     model = engine.models.likeness()
-    return float((model.embed_passages(labels) @ model.embed_query(word.text)).max()) >= ALIKE_FROM
+    return float(model.embed_query(name) @ model.embed_query(word.text)) >= ALIKE_FROM
 
 
 def _kind(rows: list[_Row], column: int) -> Kind | None:

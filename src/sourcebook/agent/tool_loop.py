@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 import regex
+from pydantic_core import from_json
 
 from sourcebook.agent.definition.model import Agent
 from sourcebook.agent.state import State
@@ -102,6 +103,8 @@ class _Loop:
         if surplus := response.tool_calls[state.settings.max_tools_per_turn :]:
             said = "Calls beyond SOURCEBOOK_MAX_TOOLS_PER_TURN were dropped."
             state.gaps.append(Gap("limit_reached", self.agent.id, said))
+        for call in response.tool_calls:
+            call.args = _arguments(call.args)
         dropped = set(map(id, surplus))
         return replace(response, parts=[part for part in response.parts if id(part) not in dropped])
 
@@ -119,3 +122,12 @@ class _Loop:
             return reply
 
         return run
+
+
+def _arguments(written: object) -> dict[str, Any]:
+    """What is not a JSON object counts as no arguments, and the tool then says which it needs."""
+    try:
+        value = from_json(written, allow_inf_nan=False) if isinstance(written, str) else written
+    except (ValueError, TypeError):
+        return {}
+    return value if isinstance(value, dict) else {}

@@ -40,6 +40,7 @@ class Turn(NamedTuple):
 
 def without_reasoning(reply: str) -> str:
     """Drop reasoning blocks, nested or unclosed. Some servers send only the closing tag."""
+    reply = reply.encode(errors="replace").decode()  # JSON can carry half a character.
     kept, depth, position = "", 0, 0
     for tag in _REASONING_TAG.finditer(reply):
         if tag[1]:
@@ -103,11 +104,15 @@ class Chat:
 
     def _model(self, client: "AsyncOpenAI") -> "OpenAIChatModel":
         from pydantic_ai.models.openai import OpenAIChatModel
-        from pydantic_ai.profiles import ModelProfile
+        from pydantic_ai.profiles.openai import OpenAIModelProfile
         from pydantic_ai.providers.openai import OpenAIProvider
 
         # pydantic-ai would cut at the first closing tag, and so leak the rest of a nested block.
-        profile = ModelProfile(thinking_tags=("\0<", "\0>"))
+        profile = OpenAIModelProfile(
+            thinking_tags=("\0<", "\0>"),
+            # Ollama and other servers know only `max_tokens`.
+            openai_chat_supports_max_completion_tokens=urlsplit(self._url).hostname == "api.openai.com",
+        )
         return OpenAIChatModel(self.name, provider=OpenAIProvider(openai_client=client), profile=profile)
 
     async def request(

@@ -25,7 +25,7 @@ _BETWEEN_PARTS = regex.compile(
     | (?<=[?？])\s+(?:(?:and|also),?\s+(?=\w)|(?={_ASKS}|{_INVERTS}|\w[^.!?]*[?？]))
     | (?:[,;]?\s+and(?:\ also)?\s+|;\s+)(?={_ASKS}|{_INVERTS}\ {_SUBJECT})
     | ,\s+and\s+(?={_INVERTS})
-    | (?<!^when\b.*),\s+(?={_ASKS}[^,?]*,\s+and\s+{_ASKS})
+    | (?<!^when\b.*),\s+(?=(?:{_ASKS}|{_INVERTS})[^,?]*,\s+and\s+{_ASKS})
     """
 )
 _BEFORE_SUBJECT = regex.compile(r"(?i)^(?:.*\b(?:the|an?|my|our|your)|who \w+) ")

@@ -1,0 +1,158 @@
+"""Runs both example agents against a real small instruct model, served by llama.cpp on loopback.
+
+    python benchmarks/small_model.py [MODEL.gguf]
+
+Needs `llama-server` on PATH (conda-forge: llama.cpp). Without a model file it downloads SmolLM2-135M-Instruct
+and converts it, which needs `pip install gguf`. Exits 1 if the server fails or an answer fails the gate.
+"""
+
+import json
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import httpx
+import numpy as np
+import safetensors
+from huggingface_hub import snapshot_download
+
+from sourcebook import Sourcebook
+from sourcebook.agent.definition import load
+from sourcebook.agent.runner import Runner
+from sourcebook.settings import load_settings
+
+MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+EXAMPLES = Path(__file__).parent.parent / "examples"
+REPLY_TOKENS = 160
+CASES = {
+    "support-agent": [
+        ("How do I restart the payments service?", "answered", "shopctl restart payments --rolling"),
+        ("Where are database backups kept?", "answered", "shop-backups"),
+        ("What is 2+2?", "direct", "4"),
+        ("Hello!", "direct", ""),
+        ("What is the capital of France?", "direct", "Paris"),
+        ("What is the database password?", "refused", ""),
+    ],
+    "librarian": [
+        ("What is the meal limit?", "answered", "$65"),
+        ("Which vendor contract ends first?", "answered", "Buildmarten"),
+        ("How long is parental leave?", "not_covered", ""),
+    ],
+}
+
+
+def convert(target: Path) -> Path:
+    """llama.cpp's own converter needs torch, and conda-forge's package leaves it out."""
+    import gguf
+
+    folder = Path(snapshot_download(MODEL, allow_patterns=["*.json", "model.safetensors"]))
+    config, tokenizer, chat = (
+        json.loads((folder / f"{name}.json").read_text("utf-8"))
+        for name in ("config", "tokenizer", "tokenizer_config")
+    )
+    heads, key_heads = config["num_attention_heads"], config["num_key_value_heads"]
+    writer = gguf.GGUFWriter(target, "llama")
+    writer.add_block_count(config["num_hidden_layers"])
+    writer.add_context_length(config["max_position_embeddings"])
+    writer.add_embedding_length(config["hidden_size"])
+    writer.add_feed_forward_length(config["intermediate_size"])
+    writer.add_head_count(heads)
+    writer.add_head_count_kv(key_heads)
+    writer.add_rope_freq_base(config["rope_theta"])
+    writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
+
+    vocabulary, merges = tokenizer["model"]["vocab"], tokenizer["model"]["merges"]
+    tokens = sorted(vocabulary, key=vocabulary.get)
+    special = {token["content"] for token in tokenizer["added_tokens"]}
+    writer.add_tokenizer_model("gpt2")
+    writer.add_tokenizer_pre("smollm")
+    writer.add_token_list(tokens)
+    writer.add_token_types(
+        [gguf.TokenType.CONTROL if one in special else gguf.TokenType.NORMAL for one in tokens]
+    )
+    writer.add_token_merges([merge if isinstance(merge, str) else " ".join(merge) for merge in merges])
+    writer.add_bos_token_id(config["bos_token_id"])
+    writer.add_eos_token_id(config["eos_token_id"])
+    writer.add_add_bos_token(False)
+    writer.add_chat_template(chat["chat_template"])
+
+    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
+    for name, stored in safetensors.deserialize((folder / "model.safetensors").read_bytes()):
+        # A bfloat16 is the upper half of a float32.
+        weights = (np.frombuffer(stored["data"], np.uint16).astype(np.uint32) << 16).view(np.float32)
+        weights = weights.reshape(stored["shape"])
+        if count := {"q_proj": heads, "k_proj": key_heads}.get(name.split(".")[-2]):
+            # llama.cpp rotates neighbouring pairs, where transformers rotates halves.
+            weights = weights.reshape(count, 2, -1, weights.shape[1]).swapaxes(1, 2).reshape(weights.shape)
+        kind = gguf.GGMLQuantizationType.Q8_0 if weights.ndim == 2 else gguf.GGMLQuantizationType.F32
+        writer.add_tensor(names.get_name(name, (".weight",)), gguf.quantize(weights, kind), raw_dtype=kind)
+    writer.write_header_to_file()
+    writer.write_kv_data_to_file()
+    writer.write_tensors_to_file()
+    writer.close()
+    return target
+
+
+@contextmanager
+def serving(model: Path, log: Path) -> Iterator[str]:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    command = ["llama-server", "-m", str(model), "--port", str(port), "-c", "8192", "-n", str(REPLY_TOKENS)]
+    with (
+        log.open("w") as output,
+        subprocess.Popen([*command, "--seed", "1", "--poll", "0"], stdout=output, stderr=output) as server,
+    ):
+        try:
+            while server.poll() is None:
+                with suppress(httpx.TransportError):
+                    if httpx.get(f"http://127.0.0.1:{port}/health", trust_env=False).is_success:
+                        break
+                time.sleep(0.2)
+            else:
+                sys.exit(f"llama-server stopped:\n{log.read_text()[-2000:]}")
+            yield f"http://127.0.0.1:{port}/v1"
+        finally:
+            server.terminate()
+
+
+def ask_all(store: Path, url: str, name: str) -> bool:
+    is_safe, right, asked = True, 0, 0
+    with Sourcebook(store, settings=load_settings(chat_url=url, chat_model=name)) as book:
+        for example, cases in CASES.items():
+            with Runner(load(EXAMPLES / example), book) as runner:
+                runner.sync()
+                for question, status, expected in cases:
+                    run = runner.run(question)
+                    is_right = run.status == status and expected in run.text
+                    right, asked = right + is_right, asked + 1
+                    gaps = {gap.kind for gap in run.gaps}
+                    is_checked = (
+                        run.status != "answered" or not run.written_by or book.verify(run.text).passed
+                    )
+                    is_safe &= is_checked and "chat_failed" not in gaps
+                    print(
+                        f"{'right' if is_right else 'WRONG'}  {question}\n  {run.status}, "
+                        f"{'in the model’s words' if run.written_by else 'without its words'}, "
+                        f"{run.model_calls} calls, gaps {sorted(gaps)}, flags {run.flags}\n"
+                        f"  {run.text[:300]!r}",
+                        flush=True,
+                    )
+    print(f"{right} of {asked} as expected.")
+    return is_safe
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        work = Path(scratch)
+        model = Path(sys.argv[1]) if sys.argv[1:] else convert(work / "SmolLM2-135M-Instruct.gguf")
+        with serving(model, work / "server.log") as url:
+            sys.exit(0 if ask_all(work / "store", url, model.stem) else 1)
+
+
+if __name__ == "__main__":
+    main()
