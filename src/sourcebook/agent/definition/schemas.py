@@ -304,18 +304,15 @@ class SoulFrontmatter(OpenSpec):
     """SOUL.md needs no frontmatter."""
 
 
-YAML_KINDS: dict[str, type[Spec]] = {
+KINDS: dict[str, type[Spec]] = {
     "workspace": WorkspaceFile,
     "archetype": ArchetypeFile,
     "skill": SkillFile,
     "topology": TopologyFile,
-}
-MARKDOWN_KINDS: dict[str, type[Spec]] = {
     "soul": SoulFrontmatter,
     "agents": AgentsFrontmatter,
     "markdown-skill": SkillFrontmatter,
 }
-KINDS = YAML_KINDS | MARKDOWN_KINDS
 
 
 @cache

@@ -70,6 +70,9 @@ class _Loader(yaml.composer.Composer, yaml.CSafeLoader):
         yaml.CSafeLoader.__init__(self, text)
         self.anchors, self.depth = {}, 0
 
+    def construct_text(self, node: yaml.ScalarNode) -> str:
+        return self.construct_yaml_str(node)
+
     def construct_finite(self, node: yaml.ScalarNode) -> float | str:
         number = self.construct_yaml_float(node)
         return number if math.isfinite(number) else node.value
@@ -83,7 +86,7 @@ class _Loader(yaml.composer.Composer, yaml.CSafeLoader):
 
 
 for _name in ("timestamp", "binary", "set", "omap", "pairs", "value"):  # JSON has none of these.
-    _Loader.add_constructor(_TAG + _name, lambda loader, node: loader.construct_yaml_str(node))
+    _Loader.add_constructor(_TAG + _name, _Loader.construct_text)
 _Loader.add_constructor(_TAG + "float", _Loader.construct_finite)
 
 
