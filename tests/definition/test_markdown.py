@@ -34,6 +34,7 @@ def test_files_without_settings_load_with_the_defaults(tmp_path, named):
         ("Pay and pensions.", "Tax forms."),
         tmp_path / "docs",
     )
+    assert agent.root.model.temperature == 0.2
     assert "password" in agent.guardrails.terms and "memory leak" in agent.guardrails.exceptions
 
 

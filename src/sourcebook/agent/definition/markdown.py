@@ -9,6 +9,7 @@ from sourcebook.agent.definition.model import (
     Agent,
     Definition,
     Guardrails,
+    ModelChoice,
     Problem,
 )
 from sourcebook.agent.definition.problems import problem
@@ -17,11 +18,12 @@ from sourcebook.agent.definition.servers import read_servers, searched_folder
 from sourcebook.agent.definition.source import Source
 from sourcebook.agent.definition.syntax import Parsed
 
+TEMPERATURE = 0.2
 DEFAULT_TERMS = (
     *("password", "secret", "credential", "reveal", "leak", "wipe", "exfiltrate"),
-    *("rm -rf", "delete all", "drop table", "drop database"),
+    *("rm -rf", "rm -fr", "delete all", "drop table", "drop database"),
     *("disable security", "disable auth", "disable authentication", "disable authorization"),
-    "disable firewall",
+    *("disable authorisation", "disable firewall"),
 )
 DEFAULT_EXCEPTIONS = (
     *("memory leak", "leak memory", "connection leak", "resource leak"),
@@ -66,7 +68,7 @@ def read_markdown(folder: Folder, problems: list[Problem]) -> Definition:
         directory=folder.root,
         id=agent_id,
         name=name,
-        root=Agent(agent_id, prompt=prompt),
+        root=Agent(agent_id, prompt=prompt, model=ModelChoice(temperature=TEMPERATURE)),
         servers={key: server for key, server in servers.items() if server.tools != ()},
         guardrails=_guardrails(settings),
         topics=tuple(filter(None, topics)),

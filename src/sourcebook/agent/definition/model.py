@@ -101,6 +101,11 @@ class Skill:
     inputs: Mapping[str, Any] | None = None
     outputs: Mapping[str, Any] | None = None
 
+    def leaves(self) -> list["Skill"]:
+        """Itself, or if it is composed, the skills that do its work."""
+        how = self.implementation
+        return [leaf for part in how.parts for leaf in part.leaves()] if isinstance(how, Composed) else [self]
+
 
 @dataclass(frozen=True, slots=True)
 class Agent:

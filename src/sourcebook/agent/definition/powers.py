@@ -4,18 +4,16 @@ Both checks compare what the files mean once they are loaded, so no spelling get
 """
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from sourcebook.agent.definition import schemas
 from sourcebook.agent.definition.folder import Folder
 from sourcebook.agent.definition.model import (
     FETCH_TOOL,
     SEARCH_TOOLS,
-    Composed,
     Definition,
     Prompted,
     Server,
-    Skill,
     ToolCall,
 )
 from sourcebook.agent.definition.source import Source
@@ -62,10 +60,10 @@ def _reach(definition: Definition) -> Iterator[str]:
     # A bound skill is called on every run, whether or not a model asks for it.
     uses += [(" on every run", binding.skill) for binding in definition.bindings]
     for when, skill in uses:
-        for how in _leaves([skill]):
+        for how in (leaf.implementation for leaf in skill.leaves()):
             if isinstance(how, Prompted):
                 models.append(how.model)
-            elif not _only_reads(definition.servers.get(how.server), how.tool):
+            elif isinstance(how, ToolCall) and not _only_reads(definition.servers.get(how.server), how.tool):
                 fixed = f" with {json.dumps(how.arguments, sort_keys=True)}" if how.arguments else ""
                 yield f"the tool `{how.tool}` of `{how.server}`{fixed}{when}"
     yield from (f"the model provider `{model.provider}`" for model in models if model.provider)
@@ -73,12 +71,6 @@ def _reach(definition: Definition) -> Iterator[str]:
         yield "the reading of memory"
     if definition.writes_memory:
         yield "the writing of memory"
-
-
-def _leaves(skills: Iterable[Skill]) -> Iterator[ToolCall | Prompted]:
-    for skill in skills:
-        how = skill.implementation
-        yield from _leaves(how.parts) if isinstance(how, Composed) else [how]
 
 
 def _only_reads(server: Server | None, tool: str) -> bool:
