@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import regex
 
-from sourcebook.answers.gate import figures, negation, scoring, tables, verbatim, wording
+from sourcebook.answers.gate import figures, negation, ranks, scoring, tables, verbatim, wording
 from sourcebook.answers.gate.alignment import overlap
 from sourcebook.answers.gate.reading import Fact, Fault, Passage, Reading
 from sourcebook.answers.gate.selection import Selection, select
@@ -109,6 +109,7 @@ def _first_fault(text: str, claim: Reading, passages: Sequence[Passage], facts: 
         or figures.missing_figure(claim, passages, facts)
         or verbatim.identifier_fault(claim, passages)
         or tables.table_fault(claim, passages, facts)
+        or ranks.rank_fault(claim, passages, facts)
         or figures.misplaced_figure(claim, passages, facts)
         or figures.trend_fault(claim, facts)
         or negation.negation_fault(claim, facts)
