@@ -123,3 +123,9 @@ def test_files_of_one_name_stay_apart_and_two_builds_are_the_same(vault_with):
     imports = (edge for edge in first.graph.edges if edge.relation == "imports")
     pairs = {(first.nodes[edge.source].label, first.nodes[edge.target].label) for edge in imports}
     assert pairs == {("a/app.py", "a/db.py"), ("b/app.py", "b/db.py")}
+
+
+def test_a_community_is_named_after_what_its_sources_are_about():
+    nodes, edges = mentioning(SEA_AND_SKY)
+    next(node for node in nodes if node.id == "source:x").label = "Heavy Rain"
+    assert {community.label for community in build_graph(nodes, edges).communities} == {"tide", "rain"}

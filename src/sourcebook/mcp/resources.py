@@ -1,6 +1,7 @@
 """The protocol's handlers for resources. A caller who is not the local operator has none."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, TypeVar
 from urllib.parse import quote, unquote
 
@@ -29,7 +30,7 @@ def resource_handlers(caller_of: Callable[[Any], Caller], resources: Sequence[Re
     handlers = {
         "on_list_resources": lambda context, _: answer(context, _listing),
         "on_list_resource_templates": lambda context, _: answer(context, _templates),
-        "on_read_resource": lambda context, asked: answer(context, lambda *given: _read(*given, asked.uri)),
+        "on_read_resource": lambda context, asked: answer(context, partial(_read, asked.uri)),
     }
     return handlers if resources else {}
 
@@ -62,7 +63,7 @@ def _described(one: Resource) -> dict[str, Any]:
     return {"name": name, "description": one.description, "mime_type": one.mime_type}
 
 
-def _read(call: Call, resources: Sequence[Resource], uri: str) -> types.ReadResourceResult:
+def _read(uri: str, call: Call, resources: Sequence[Resource]) -> types.ReadResourceResult:
     for one in resources:
         if uri.startswith(one.uri) if one.names else uri == one.uri:
             text = one.read(call, unquote(uri.removeprefix(one.uri))) if one.names else one.read(call)

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Mapping
 
 from sourcebook.vault.markup import escape, one_line
 
+BRIEF_CHARS = 72
+
 _BACKTICKS = re.compile(r"`+")
 _NOT_XML = re.compile(r"[\ud800-\udfff\ufffe\uffff]")
 
@@ -25,6 +27,12 @@ def fenced(text: str) -> str:
     """The text as it is, in a block that nothing in it can close."""
     fence = "`" * max([3, *(len(run) + 1 for run in _BACKTICKS.findall(text))])
     return f"{fence}\n{text}\n{fence}"
+
+
+def brief(text: str, chars: int = BRIEF_CHARS) -> str:
+    """One line of at most `chars` characters."""
+    line = one_line(text)
+    return line if len(line) <= chars else f"{line[: chars - 1].rstrip()}…"
 
 
 def xml_line(text: str) -> str:

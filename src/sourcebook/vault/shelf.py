@@ -10,11 +10,8 @@ from sourcebook.errors import InvalidArgumentError, NotFoundError, StoreError
 from sourcebook.limits import LIMITS, check_text
 from sourcebook.vault import page_index
 from sourcebook.vault.layout import Vault
-from sourcebook.vault.markup import one_line
 from sourcebook.vault.names import slug, stamp, unique
 from sourcebook.vault.records import Record
-
-TITLE_CHARS = 72
 
 
 class Kept(Record):
@@ -81,9 +78,3 @@ def required(name: str, text: str, max_chars: int = LIMITS["query_chars"]) -> st
     if not check_text(name, text, max_chars).strip():
         raise InvalidArgumentError(f"{name} must not be blank.")
     return text.strip()
-
-
-def brief(text: str, chars: int = TITLE_CHARS) -> str:
-    """One line of at most `chars` characters."""
-    line = one_line(text)
-    return line if len(line) <= chars else f"{line[: chars - 1].rstrip()}…"

@@ -12,7 +12,7 @@ from sourcebook.vault.current import current_graph
 from sourcebook.vault.graph import blast, lookups, querying
 from sourcebook.vault.graph.index import Index
 from sourcebook.vault.graph.records import EvidenceClass, NodeType
-from sourcebook.vault.graph.report import report_of
+from sourcebook.vault.graph.report import kept_report
 from sourcebook.vault.graph.walking import Context, Filters, Traversal
 from sourcebook.vault.records import Record
 
@@ -61,7 +61,7 @@ def graph_stats(call: Call) -> Record:
 def graph_report(call: Call) -> Record | dict[str, str]:
     """What stands out: hubs, bridges, rare links, contradictions and gaps."""
     graph = current_graph(vault_of(call), compile_missing=False)
-    return report_of(graph) if graph else NO_GRAPH
+    return kept_report(Index.of(graph)) if graph else NO_GRAPH
 
 
 @tool("reads")

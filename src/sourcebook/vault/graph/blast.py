@@ -24,28 +24,28 @@ class BlastRadius(Record):
 
 def blast_radius(index: Index, target: str, max_depth: int = 3) -> BlastRadius:
     """The modules that import the target, those that import them, and so on."""
-    module, *namesakes = _modules_named(index, target) or [None]
+    matching = _modules_named(index, target)
+    module = matching[0] if matching else None
     depths = nx.single_source_shortest_path_length(index.importers, module.id, max_depth) if module else {}
     found = [Affected(module_id=m, label=index.nodes[m].label, depth=n) for m, n in depths.items() if n]
-    if module:
-        direct = sum(one.depth == 1 for one in found)
-        summary = (
-            f"Modules within {max_depth} imports of {module.label}: {len(found)}, {direct} of them direct."
-        )
-        summary += f" {len(namesakes) + 1} modules match; more of the path picks another." * bool(namesakes)
-    else:
-        summary = f"No module matches {target}."
-        summary += " The graph has no code: add some, install the `code` extra, and compile." * (
-            not index.importers
-        )
     return BlastRadius(
         target=target,
         resolved_module_id=module.id if module else None,
         affected_modules=sorted(found, key=lambda one: (one.depth, one.label)),
         total_affected=len(found),
         max_depth=max_depth,
-        summary=summary,
+        summary=_summary(index, target, matching, found),
     )
+
+
+def _summary(index: Index, target: str, matching: list[Node], found: list[Affected]) -> str:
+    if not index.importers:
+        return "The graph has no code: add some, install the `code` extra, and compile."
+    if not matching:
+        return f"No module matches {target}."
+    direct = sum(one.depth == 1 for one in found)
+    others = f" {len(matching)} modules match; more of the path picks another." if matching[1:] else ""
+    return f"Modules that import {matching[0].label}: {len(found)}, {direct} of them directly.{others}"
 
 
 def _modules_named(index: Index, target: str) -> list[Node]:

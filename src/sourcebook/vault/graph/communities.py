@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from functools import partial
 
 import networkx as nx
 
@@ -12,6 +13,8 @@ SEED = 7
 MIN_GAIN = 1e-3
 OVERSIZED_SHARE = 0.25
 OVERSIZED_FROM = 20
+UNTITLED = 0.2
+"""What a topic that no title names is worth, against one that a single title does."""
 
 _PARTS_OF_A_SOURCE = ("source", "module", "symbol", "rationale")
 
@@ -43,24 +46,40 @@ def find_groups(nodes: dict[str, Node], edges: Iterable[Edge]) -> Groups:
 
 
 def named(nodes: dict[str, Node], groups: Groups) -> list[Community]:
-    """Largest first, each named after its best connected member. Members not in `nodes` are left out."""
-    ranked = (sorted((nodes[name] for name in group if name in nodes), key=_prominence) for group in groups)
-    return [
-        Community(
-            id=f"community:{slug(group[0].label)}-{number}",
-            label=group[0].label,
-            node_ids=[node.id for node in group],
+    """Largest first, each named after its most typical member. Members not in `nodes` are left out."""
+    present = sorted(
+        filter(None, (sorted(nodes.keys() & group) for group in groups)), key=lambda g: (-len(g), g)
+    )
+    votes: dict[str, Counter[int]] = defaultdict(Counter)
+    for number, group in enumerate(present, 1):
+        for source_id in (source_id for name in group for source_id in nodes[name].source_ids):
+            votes[source_id][number] += 1
+    titles: dict[int, dict[str, str]] = defaultdict(dict)
+    for source_id, counts in votes.items():
+        if source := nodes.get(f"source:{source_id}"):
+            titles[counts.most_common(1)[0][0]][source_id] = source.label.casefold()
+    communities = []
+    for number, group in enumerate(present, 1):
+        first, *_ = members = sorted(
+            (nodes[name] for name in group), key=partial(_prominence, titles[number])
         )
-        for number, group in enumerate(sorted(filter(None, ranked), key=len, reverse=True), 1)
-    ]
+        name = f"community:{slug(first.label)}-{number}"
+        communities.append(Community(id=name, label=first.label, node_ids=[node.id for node in members]))
+    return communities
 
 
 def _point(node: Node) -> str:
     return node.source_ids[0] if node.type in _PARTS_OF_A_SOURCE and node.source_ids else node.id
 
 
-def _prominence(node: Node) -> tuple[bool, int]:
-    return node.type not in ("concept", "entity", "module"), -node.degree
+def _prominence(titles: dict[str, str], node: Node) -> tuple[float, bool, int]:
+    """`titles` are of the sources that lean to the community. A typical topic is in many of them and few
+    others, and best of all in their titles. The best connected one is often a word that is everywhere."""
+    is_topic = node.type in ("concept", "entity")
+    inside = [titles[source_id] for source_id in node.source_ids if is_topic and source_id in titles]
+    titled = sum(node.label.casefold() in title for title in inside)
+    typical = len(inside) ** 2 / max(len(node.source_ids), 1) * (UNTITLED + titled)
+    return -typical, not is_topic and node.type != "module", -node.degree
 
 
 def _groups(network: "nx.Graph[int]", limit: float) -> Iterator[set[int]]:

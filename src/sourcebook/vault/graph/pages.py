@@ -7,11 +7,12 @@ from sourcebook.vault.graph.index import Index
 from sourcebook.vault.graph.records import Community, Graph
 from sourcebook.vault.graph.report import THIN, report_of
 from sourcebook.vault.markup import escape, link
-from sourcebook.vault.outline import outline
+from sourcebook.vault.outline import brief, outline
 from sourcebook.vault.records import PageKind
 
 MAX_MEMBERS = 60
 MAX_SOURCES = 20
+MAX_NAMED = 5
 
 
 class GraphPage(NamedTuple):
@@ -37,7 +38,7 @@ def _report(index: Index, communities: list[Community]) -> GraphPage:
             f"{_mention(index, one.node_id)}: other communities touched {one.bridge_score}"
             for one in report.bridge_nodes
         ),
-        "Communities": (f"{link(_path(c), c.label)}: {len(c.node_ids):,} nodes" for c in communities),
+        "Communities": (_listed(index, community) for community in communities),
         "Surprising connections": (
             f"{_mention(index, one.source_node_id)} {one.relation.replace('_', ' ')} "
             f"{_mention(index, one.target_node_id)}. {escape(one.why)}"
@@ -53,6 +54,11 @@ def _report(index: Index, communities: list[Community]) -> GraphPage:
     size = f"Sources: {len(graph.sources):,}. Nodes: {len(graph.nodes):,}. Edges: {len(graph.edges):,}."
     title = "Graph report"
     return GraphPage("graph:report", "graph_report", "graph/report.md", title, outline(title, size, sections))
+
+
+def _listed(index: Index, community: Community) -> str:
+    others = ", ".join(escape(brief(index.nodes[name].label)) for name in community.node_ids[1:MAX_NAMED])
+    return f"{link(_path(community), community.label)}: {len(community.node_ids):,} nodes, such as {others}"
 
 
 def _community(index: Index, community: Community) -> GraphPage:

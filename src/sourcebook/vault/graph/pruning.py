@@ -33,7 +33,8 @@ def without(graph: Graph, source_ids: Iterable[str]) -> Graph:
     ]
     pages = {page.id: page for page in graph.pages if stands(page, page.kind)}
     pruned = build_graph(nodes.values(), edges, [community.node_ids for community in graph.communities])
-    lost = gone | ({one.id for one in (*graph.nodes, *graph.pages)} - nodes.keys() - pages.keys())
+    before = {node.id for node in graph.nodes} | {page.id for page in graph.pages}
+    lost = gone | (before - nodes.keys() - pages.keys())
     pruned.generated_at, pruned.pages = graph.generated_at, [_cleared(page, lost) for page in pages.values()]
     pruned.sources = [source for source in graph.sources if source.source_id not in gone]
     return pruned

@@ -20,7 +20,9 @@ def graph_index(vault: Vault, doc_id: str | None = None) -> Index:
     graph = cast("Graph", current_graph(vault))
     if doc_id is None:
         return Index.of(graph)
-    return Index(without(graph, {source.source_id for source in graph.sources} - {source_id_of(doc_id)}))
+    # Tasks rest on no source, and may repeat what any of them says.
+    sourced = graph.model_copy(update={"nodes": [node for node in graph.nodes if node.source_ids]})
+    return Index(without(sourced, {source.source_id for source in graph.sources} - {source_id_of(doc_id)}))
 
 
 def document_named(vault: Vault, name: str | None) -> str | None:

@@ -88,7 +88,7 @@ class Community(Record):
     id: str
     label: str
     node_ids: list[str]
-    """The best connected first."""
+    """The most typical first."""
 
 
 class Graph(Record):

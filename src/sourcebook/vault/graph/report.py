@@ -1,6 +1,7 @@
 """What stands out in a graph: its hubs, bridges, rare links, disagreements and gaps."""
 
 from collections import Counter
+from functools import lru_cache
 from typing import Any
 
 from sourcebook.vault.graph.index import Index, other_end
@@ -74,6 +75,12 @@ class Report(Record):
     recent_research_sources: list[Any]
     contradictions: list[Contradiction]
     knowledge_gaps: KnowledgeGaps
+
+
+@lru_cache(maxsize=1)
+def kept_report(index: Index) -> Report:
+    """For a graph that no longer changes. Callers share the report."""
+    return report_of(index.graph)
 
 
 def report_of(graph: Graph) -> Report:

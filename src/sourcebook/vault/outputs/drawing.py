@@ -8,10 +8,9 @@ from rich.cells import cell_len
 
 from sourcebook.records import Answer
 from sourcebook.text.units import units
-from sourcebook.vault.outline import xml_line
+from sourcebook.vault.outline import brief, xml_line
 from sourcebook.vault.outputs.figures import Chart
 from sourcebook.vault.outputs.texts import statements
-from sourcebook.vault.shelf import brief
 
 WIDTH, MARGIN = 960, 40
 INK, FAINT, ACCENT = "#1c2430", "#566070", "#2f6fba"

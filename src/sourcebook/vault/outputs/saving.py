@@ -12,13 +12,14 @@ from sourcebook.vault.graph.querying import document_named, graph_index
 from sourcebook.vault.layout import Vault
 from sourcebook.vault.markup import cite, escape
 from sourcebook.vault.names import now, slug, source_id_of, unique
+from sourcebook.vault.outline import brief
 from sourcebook.vault.outputs import texts
 from sourcebook.vault.outputs.drawing import WIDTH, Drawing, draw_answer, draw_chart
 from sourcebook.vault.outputs.figures import Chart, chart_of
 from sourcebook.vault.pages import render, with_frontmatter
 from sourcebook.vault.records import Page, Record
 from sourcebook.vault.sessions import record_session
-from sourcebook.vault.shelf import brief, required
+from sourcebook.vault.shelf import required
 
 OutputFormat = Literal["markdown", "report", "slides", "chart", "image"]
 

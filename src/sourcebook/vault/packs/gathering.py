@@ -13,8 +13,8 @@ from sourcebook.vault.graph.records import Edge, Hyperedge, Node
 from sourcebook.vault.graph.walking import Walk
 from sourcebook.vault.layout import Vault
 from sourcebook.vault.names import source_id_of
+from sourcebook.vault.outline import brief
 from sourcebook.vault.packs.records import Item
-from sourcebook.vault.shelf import brief
 from sourcebook.vault.tasks.records import TASKS
 
 EXCERPT_CHARS = 2200

@@ -9,6 +9,7 @@ from sourcebook.vault.graph.walking import walk
 from sourcebook.vault.layout import Vault
 from sourcebook.vault.markup import estimate_tokens
 from sourcebook.vault.names import now
+from sourcebook.vault.outline import brief
 from sourcebook.vault.packs import gathering
 from sourcebook.vault.packs.records import (
     DEFAULT_BUDGET,
@@ -25,7 +26,7 @@ from sourcebook.vault.packs.rendering import block_of, rendered
 from sourcebook.vault.pages import render
 from sourcebook.vault.records import Page
 from sourcebook.vault.sessions import record_session
-from sourcebook.vault.shelf import brief, required
+from sourcebook.vault.shelf import required
 
 TOKENS_A_PASSAGE = 150
 FEWEST_PASSAGES, MOST_PASSAGES = 10, 50

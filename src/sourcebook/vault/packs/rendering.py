@@ -3,9 +3,8 @@
 import json
 
 from sourcebook.vault.markup import cite, escape, link
-from sourcebook.vault.outline import bullets, fenced
+from sourcebook.vault.outline import brief, bullets, fenced
 from sourcebook.vault.packs.records import Item, Pack, PackFormat
-from sourcebook.vault.shelf import brief
 
 TOKENS_AN_OMISSION = 250
 """For each so many tokens of the budget, one omitted item is named. All are counted."""

@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 from sourcebook.vault.graph.records import Edge, Node
 from sourcebook.vault.layout import Vault
 from sourcebook.vault.names import source_id_of
-from sourcebook.vault.shelf import brief
+from sourcebook.vault.outline import brief
 from sourcebook.vault.tasks.records import TASKS
 
 LABEL_CHARS = 120
