@@ -252,8 +252,8 @@ def _counts(bundle: Bundle) -> dict[str, Any]:
 
 
 def _bundles(vault: Vault) -> list[Bundle]:
-    names = vault.names(vault.state / "approvals", f"*/{_MANIFEST}")
-    return [_bundle(vault, name) for name in sorted((name.split("/")[0] for name in names), reverse=True)]
+    names = vault.files(vault.state / "approvals", _MANIFEST)
+    return [_bundle(vault, name) for name in sorted({name.split("/")[0] for name in names}, reverse=True)]
 
 
 def _bundle(vault: Vault, approval_id: str) -> Bundle:

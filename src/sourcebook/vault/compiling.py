@@ -1,6 +1,8 @@
 """Brings the wiki and the graph in step with the store, or stages that for review."""
 
-from contextlib import suppress
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 from pydantic import Field
 
@@ -14,7 +16,7 @@ from sourcebook.vault.edition import edition_of
 from sourcebook.vault.graph import files
 from sourcebook.vault.graph.records import Graph
 from sourcebook.vault.layout import Vault
-from sourcebook.vault.publishing import COMPILED, changes, publish, read_wiki
+from sourcebook.vault.publishing import changes, publish, read_wiki
 from sourcebook.vault.records import Record
 from sourcebook.vault.sessions import record_session
 
@@ -41,13 +43,12 @@ def compile_vault(vault: Vault, approve: bool = False, max_tokens: int | None = 
     """With `approve`, no live file changes until `review_decision` accepts it."""
     if max_tokens is not None:
         check_count("maxTokens", max_tokens, MIN_TOKENS)
-    with vault.lock("compile"):
+    with vault.lock("compile"), _no_cycle_collection():
         live = None
         with suppress(StoreError):  # A damaged graph is written anew.
             live = files.load(vault)
         present = read_wiki(vault)
-        saved = {path: text for path, text in present.items() if not path.startswith(COMPILED)}
-        edition = edition_of(vault, live or Graph(), saved, max_tokens)
+        edition = edition_of(vault, live or Graph(), present, max_tokens)
         graph = edition.graph
         found = list(changes(present, edition.texts))
         conflicts = [change for change in found if change.undoes_an_edit]
@@ -73,3 +74,15 @@ def compile_vault(vault: Vault, approve: bool = False, max_tokens: int | None = 
         gaps=bounded(edition.gaps) + vault.book.inventory.gaps(),
         token_stats=edition.token_stats,
     )
+
+
+@contextmanager
+def _no_cycle_collection() -> Iterator[None]:
+    """A compile makes a million objects that all live to its end. Scanning them took a third of its time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()

@@ -19,6 +19,14 @@ class _Pruned(NamedTuple):
 _latest: list[_Pruned] = []
 
 
+def withdrawn_paths(vault: Vault) -> set[str]:
+    """The compiled pages whose sources have all been deleted since."""
+    compiled, standing = files.load(vault), current_graph(vault, compile_missing=False)
+    if compiled is None or standing is None or standing is compiled:
+        return set()
+    return {page.path for page in compiled.pages} - {page.path for page in standing.pages}
+
+
 def current_graph(vault: Vault, compile_missing: bool = True) -> Graph | None:
     """None only without `compile_missing`. While a first compile waits for review, the graph is empty."""
     compiled = files.load(vault)

@@ -15,6 +15,7 @@ from sourcebook.vault.layout import Vault
 from sourcebook.vault.markup import links_in, without_links
 from sourcebook.vault.names import now
 from sourcebook.vault.pages import page_of, parse, render, sealed
+from sourcebook.vault.publishing import COMPILED
 from sourcebook.vault.records import Manifest, Page, PageKind
 from sourcebook.vault.sources import manifests
 from sourcebook.vault.tasks import graph_parts
@@ -34,13 +35,13 @@ class Edition:
     token_stats: TokenStats | None
 
 
-def edition_of(vault: Vault, live: Graph, saved: Mapping[str, str], max_tokens: int | None) -> Edition:
-    """`saved` holds the user's own pages by path. Times come from the sources, so two builds agree."""
+def edition_of(vault: Vault, live: Graph, present: Mapping[str, str], max_tokens: int | None) -> Edition:
+    """`present` holds the wiki's files by path. Times come from the sources, so two builds agree."""
     versions = vault.book.inventory.versions()
     sources = {source.source_id: source for source in manifests(vault, versions, live.sources)}
     analyses, gaps = analyse_all(vault, versions)
     topics = choose_topics(analyses)
-    contradictions = find_contradictions(analyses, {name: one.title for name, one in sources.items()})
+    contradictions = find_contradictions(analyses)
     code = Code({name: analysis.module for name, analysis in analyses.items() if analysis.module})
     drafts = Drafts(sources, analyses, topics, contradictions)
 
@@ -59,6 +60,7 @@ def edition_of(vault: Vault, live: Graph, saved: Mapping[str, str], max_tokens: 
         )
         if (module := analyses[name].module) and module.language:
             binder.add(f"module:{name}", "module", f"code/{name}.md", source.doc_id, code.page_body(name))
+    saved = {path: text for path, text in present.items() if not path.startswith(COMPILED)}
     for path, text in saved.items():
         fields, binder.bodies[path] = parse(text)
         graph.pages.append(page_of(path, fields).model_copy(update={"managed_by": "human"}))

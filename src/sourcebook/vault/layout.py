@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import ClassVar
 
 from filelock import FileLock, Timeout
 from pydantic import Field, ValidationError
@@ -21,6 +22,8 @@ SCHEMA_FILE = "swarmvault.schema.md"
 LOG = "log.md"
 LOCK_SECONDS = 600
 MAX_FILE_BYTES = 1024**3
+
+Entry = os.DirEntry[str]
 
 
 class Workspace(Record):
@@ -48,6 +51,9 @@ class Vault:
     Opening one writes nothing. Threads may share it, and processes may share its files.
     """
 
+    _hashes: ClassVar[tuple[object, dict[str, str]]] = (None, {})
+    """Shared, since a server makes a `Vault` for each call."""
+
     def __init__(self, book: Sourcebook, root: PathLike | None = None) -> None:
         self.book = book
         self.root = resolve(root or book.settings.root or Path.cwd())
@@ -58,14 +64,14 @@ class Vault:
         self.wiki = self._folder(self.config.workspace.wiki_dir)
         self.state = self._folder(self.config.workspace.state_dir)
         self.graph_path = self.state / "graph.json"
-        self._hashes: tuple[object, dict[str, str]] = (None, {})
 
     def source_hashes(self) -> dict[str, str]:
         """The semantic hash of each document now in the store, by source id. Callers must not alter it."""
-        known, mark = self._hashes, self.book.inventory.change_mark()
+        mark = (self.book.path, self.book.inventory.change_mark())
+        known = Vault._hashes
         if known[0] != mark:
             versions = self.book.inventory.versions()
-            known = self._hashes = mark, {source_id_of(v.entry.doc_id or ""): v.text_hash for v in versions}
+            known = Vault._hashes = mark, {source_id_of(v.entry.doc_id or ""): v.text_hash for v in versions}
         return known[1]
 
     def schema_text(self) -> str | None:
@@ -74,7 +80,7 @@ class Vault:
     def schema_hash(self) -> str:
         return hash_of(text) if (text := self.schema_text()) else ""
 
-    def page_files(self) -> dict[str, Path]:
+    def page_files(self) -> dict[str, Entry]:
         return {name: path for name, path in self.files(self.wiki, ".md").items() if name != LOG}
 
     def read(self, folder: Path, name: str) -> str | None:
@@ -92,17 +98,9 @@ class Vault:
         inside = real.startswith(base + os.sep) and self._holds(base)
         return Path(real) if inside else None
 
-    def names(self, folder: Path, pattern: str) -> list[str]:
-        """The files under `folder` that match a glob, sorted, as `read` takes them."""
-        found = (path.relative_to(folder).as_posix() for path in folder.glob(pattern) if path.is_file())
-        return sorted(name for name in found if self.locate(folder, name))
-
-    def files(self, folder: Path, ending: str) -> dict[str, Path]:
-        """The files at any depth under `folder`, by name. No link is followed, and hidden ones are left out.
-
-        Ten times faster than `names` and `read`, which resolve each path.
-        """
-        found: dict[str, Path] = {}
+    def files(self, folder: Path, ending: str) -> dict[str, Entry]:
+        """The files at any depth under `folder`, by name. No link is followed, and hidden ones are left out."""
+        found: dict[str, Entry] = {}
         todo = [(folder, "")] if self._holds(os.path.realpath(folder)) and folder.is_dir() else []
         for parent, prefix in todo:
             with _reading(parent), os.scandir(parent) as entries:
@@ -112,7 +110,7 @@ class Vault:
                     if entry.is_dir(follow_symlinks=False):
                         todo.append((parent / entry.name, f"{prefix}{entry.name}/"))
                     elif entry.name.endswith(ending) and entry.is_file(follow_symlinks=False):
-                        found[prefix + entry.name] = parent / entry.name
+                        found[prefix + entry.name] = entry
         return dict(sorted(found.items()))
 
     def write(self, path: Path, text: str, *, durable: bool = True) -> None:
@@ -120,9 +118,9 @@ class Vault:
         self._confine(path)
         replace_file(path, text.encode(errors="replace"), durable=durable)
 
-    def delete(self, path: Path) -> None:
-        self._confine(path)
-        path.unlink(missing_ok=True)
+    def delete(self, path: Path | Entry) -> None:
+        self._confine(Path(path))
+        Path(path).unlink(missing_ok=True)
 
     @contextmanager
     def lock(self, name: str) -> Iterator[None]:
@@ -174,22 +172,27 @@ class Vault:
             raise OutsideRootsError(f"{path.parent} is a link that leads out of the vault. Remove the link.")
 
 
-def text_of(path: Path) -> str | None:
+def text_of(path: Path | Entry) -> str | None:
     """The text of a file that `Vault.files` or `Vault.locate` gave. None if it has gone since."""
     with _reading(path):
         if path.stat().st_size > MAX_FILE_BYTES:
-            raise TooLargeError(f"{path} is over {MAX_FILE_BYTES:,} bytes. Move it out of the vault.")
-        return path.read_text("utf-8-sig", "replace")
+            raise TooLargeError(
+                f"{os.fspath(path)} is over {MAX_FILE_BYTES:,} bytes. Move it out of the vault."
+            )
+        with open(path, "rb", buffering=0) as file:  # noqa: PTH123 (an entry is no Path)
+            return file.read().decode(errors="replace").removeprefix("\ufeff").replace("\r\n", "\n")
     return None
 
 
 @contextmanager
-def _reading(path: Path) -> Iterator[None]:
+def _reading(path: Path | Entry) -> Iterator[None]:
     try:
         with suppress(FileNotFoundError):
             yield
     except OSError as error:
-        raise StoreError(f"Cannot read {path}: {error.strerror}. Check its permissions.") from error
+        raise StoreError(
+            f"Cannot read {os.fspath(path)}: {error.strerror}. Check its permissions."
+        ) from error
 
 
 def _config(path: Path) -> Config:

@@ -10,7 +10,6 @@ from sourcebook.records import Resolution
 from sourcebook.vault.graph import files
 from sourcebook.vault.layout import Vault
 from sourcebook.vault.markup import links_in, pins_in, sources_in
-from sourcebook.vault.names import source_id_of
 from sourcebook.vault.pages import is_untouched, page_of, parse
 from sourcebook.vault.publishing import is_compiled, read_wiki
 from sourcebook.vault.records import Page, Record
@@ -102,9 +101,7 @@ def _broken_pins(body: str, resolve: Callable[[str], Resolution]) -> Iterator[tu
 
 def _contradictions(vault: Vault) -> Iterator[Finding]:
     """Between the documents as they are now, compiled or not."""
-    versions = vault.book.inventory.versions()
-    titles = {source_id_of(version.entry.doc_id or ""): version.entry.title for version in versions}
-    for pair in find_contradictions(analyse_all(vault, versions)[0], titles):
+    for pair in find_contradictions(analyse_all(vault, vault.book.inventory.versions())[0]):
         yield Finding(
             severity="warning",
             code="contradiction",

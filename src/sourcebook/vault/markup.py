@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Container
+from functools import lru_cache
 
 from sourcebook.text.passages import parse_citation
 from sourcebook.vault.names import source_id_of
@@ -11,8 +12,9 @@ CHARS_A_TOKEN = 4
 
 # What Markdown or Obsidian would act on. `a_b`, `C#`, `a * b` and `R&D` are text already, and stay readable.
 _ACTIVE = re.compile(
-    r"[\\\[\]`|]|<(?!\s)|(?<!\s)\*|\*(?!\s)|(?<![^\W_])_|_(?![^\W_])|(?<!\S)[#^]|&(?=#?\w+;)"
-    r"|([~=%])(?=\1)|\$(?=.*\S\$)|^[-+>=]"
+    r"(?=[-\\\[\]`|<*_#^&~=%$+>])"  # Only for speed.
+    r"(?:[\\\[\]`|]|<(?!\s)|(?<!\s)\*|\*(?!\s)|(?<![^\W_])_|_(?![^\W_])|(?<!\S)[#^]|&(?=#?\w+;)"
+    r"|([~=%])(?=\1)|\$(?=.*\S\$)|^[-+>=])"
 )
 _LIST_NUMBER = re.compile(r"^(\d+)([.)](?: |$))")
 _ESCAPED = re.compile(r"\\([^\w\s]|_)")
@@ -29,7 +31,8 @@ _CODE_LINE = re.compile(r"\s{2,}\S|\t|```|.*[{};]\s*$")
 
 def escape(text: str) -> str:
     """One line that shows `text` and does nothing else: no link, HTML, tag, heading or frontmatter."""
-    return _LIST_NUMBER.sub(r"\1\\\2", _ACTIVE.sub(r"\\\g<0>", one_line(text)))
+    escaped = _ACTIVE.sub(r"\\\g<0>", one_line(text))
+    return _LIST_NUMBER.sub(r"\1\\\2", escaped) if escaped[:1].isdigit() else escaped
 
 
 def unescape(text: str) -> str:
@@ -37,7 +40,7 @@ def unescape(text: str) -> str:
 
 
 def one_line(text: str) -> str:
-    return _CONTROLS.sub(" ", text).strip()
+    return " ".join((text if text.isprintable() else _CONTROLS.sub(" ", text)).split())
 
 
 def link(path: str, title: str) -> str:
@@ -63,6 +66,7 @@ def without_links(body: str, paths: Container[str]) -> str:
     return _LINK.sub(shown, "\n".join(lines))
 
 
+@lru_cache(maxsize=20_000)
 def cite(pin: str) -> str:
     """`[doc#3~9f2c1a7e] [source:doc-5f1d02c7]`, to end the line that quotes the passage."""
     doc_id = (parse_citation(pin) or (pin,))[0]

@@ -62,6 +62,8 @@ def _update(vault: Vault) -> None:
         for path, _ in known.items() - stamps.items():
             index.execute("DELETE FROM pages WHERE rowid = (SELECT id FROM files WHERE path = ?)", [path])
             index.execute("DELETE FROM files WHERE path = ?", [path])
+        if any(path.startswith("sources/") for path in known.keys() - stamps.keys()):
+            index.execute("INSERT INTO pages (pages) VALUES ('optimize')")  # Wipes the deleted terms.
         for path, stamp in sorted(stamps.items() - known.items()):
             fields, body = parse(text_of(vault.wiki / path) or "")
             terms = (" ".join(index_terms(text)) for text in (page_of(path, fields).title, readable(body)))

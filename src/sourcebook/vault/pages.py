@@ -7,6 +7,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from pydantic import ValidationError
+from pydantic_core import to_json
 
 from sourcebook.vault.names import hash_of
 from sourcebook.vault.records import Page
@@ -14,17 +15,16 @@ from sourcebook.vault.records import Page
 MAX_FRONTMATTER_CHARS = 1_000_000
 
 _FRONTMATTER = re.compile(r"---[ \t]*\n(.*?\n)??---[ \t]*(?:\n+|\Z)", re.DOTALL)
-_NOT_YAML = re.compile(r"[\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff<]|\[\[(?![\"\d])")
+_NOT_YAML = re.compile(r"[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff<]|\[\[(?![\"\d])")
 _BARE = re.compile(r"(?!false$)[a-z][a-z_]{4,}")
 _SEAL = re.compile(r"""\nchecksum: ["']?([0-9a-f]{16})["']?(?=\n)""")
-_json = json.JSONEncoder(ensure_ascii=False).encode
 _OPTIONAL = ("related_page_ids", "related_node_ids", "related_source_ids")
 
 
 def render(page: Page, body: str, extra: Mapping[str, Any] | None = None) -> str:
     """The file's text. `extra` adds frontmatter, such as `marp`."""
-    fields = page.model_dump(by_alias=False, exclude={"id", "path"})
-    kept = {key: value for key, value in fields.items() if value or key not in _OPTIONAL}
+    skipped = ("id", "path", *(key for key in _OPTIONAL if not getattr(page, key)))
+    kept = {key: value for key, value in vars(page).items() if key not in skipped}
     return with_frontmatter({"page_id": page.id, **kept, "tags": [page.kind], **(extra or {})}, body)
 
 
@@ -45,7 +45,7 @@ def sealed(text: str) -> str:
 
 def seal_of(text: str) -> str | None:
     """None for a file that compile did not write."""
-    found = _SEAL.search(text.partition("\n---\n")[0] + "\n")
+    found = _SEAL.search(text, 0, text.find("\n---\n") + 1)
     return found[1] if found else None
 
 
@@ -75,7 +75,10 @@ def page_of(path: str, fields: Mapping[str, Any]) -> Page:
 def _value(value: object) -> str:
     if isinstance(value, str) and _BARE.fullmatch(value):
         return value
-    return _NOT_YAML.sub(lambda found: f"\\u{ord(found[0][0]):04x}{found[0][1:]}", _json(value))
+    written = to_json(value).decode()
+    if written.isascii() and "<" not in written and "[[" not in written and "\x7f" not in written:
+        return written
+    return _NOT_YAML.sub(lambda found: f"\\u{ord(found[0][0]):04x}{found[0][1:]}", written)
 
 
 def _fields(source: str) -> dict[str, Any] | None:

@@ -4,9 +4,9 @@ from typing import Any
 
 from sourcebook.errors import NotFoundError
 from sourcebook.limits import check_text
-from sourcebook.vault.current import current_graph
+from sourcebook.vault.current import current_graph, withdrawn_paths
 from sourcebook.vault.layout import Vault, text_of
-from sourcebook.vault.markup import pins_in, without_links
+from sourcebook.vault.markup import links_in, pins_in, without_links
 from sourcebook.vault.pages import page_of, parse, with_frontmatter
 from sourcebook.vault.publishing import COMPILED, is_compiled
 from sourcebook.vault.records import Page, Record
@@ -82,12 +82,12 @@ def page_text(vault: Vault, path: str) -> str | None:
     hashes, compiled_from = vault.source_hashes(), page_of(path, fields).source_semantic_hashes
     if compiled_from and hashes.keys().isdisjoint(compiled_from):
         return None
-    if compiled_from.items() <= hashes.items():
+    withdrawn = withdrawn_paths(vault)
+    if compiled_from.items() <= hashes.items() and withdrawn.isdisjoint(links_in(body)):
         return text
-    lines = (line for line in body.split("\n") if all(pin_holds(vault, pin) for pin in pins_in(line)))
-    gone = {f"sources/{name}.md" for name in compiled_from.keys() - hashes.keys()}
-    return with_frontmatter(fields | {"freshness": "stale"}, without_links("\n".join(lines), gone))
+    lines = (line for line in body.split("\n") if all(_holds(vault, pin) for pin in pins_in(line)))
+    return with_frontmatter(fields | {"freshness": "stale"}, without_links("\n".join(lines), withdrawn))
 
 
-def pin_holds(vault: Vault, pin: str) -> bool:
+def _holds(vault: Vault, pin: str) -> bool:
     return vault.book.resolve(pin).status in ("current", "moved")

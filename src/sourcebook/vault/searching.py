@@ -10,7 +10,7 @@ from sourcebook.vault import page_index
 from sourcebook.vault.current import current_graph
 from sourcebook.vault.layout import Vault
 from sourcebook.vault.markup import one_line, readable
-from sourcebook.vault.names import source_id_of
+from sourcebook.vault.names import slug, source_id_of
 from sourcebook.vault.pages import page_of, parse
 from sourcebook.vault.reading import page_text
 from sourcebook.vault.records import PageKind, PageStatus, Record
@@ -52,12 +52,15 @@ def search_pages(vault: Vault, query: str, limit: int = 5, *, doc_id: str | None
     for place, path in enumerate(passages, 2):
         own, by_passage = scores[path], 1 / (RANK_CONSTANT + place // 2)
         scores[path] = max(own, by_passage) + min(own, by_passage) / RANK_CONSTANT
+    for path in scores.keys() & {f"{folder}/{slug(query)}.md" for folder in ("concepts", "entities")}:
+        scores[path] = 1 / (RANK_CONSTANT - 1)  # The page of that very name comes first.
 
     def hits() -> Iterator[PageHit]:
         for path in sorted(scores, key=lambda path: (-scores[path], path)):
             fields, body = parse(text := page_text(vault, path) or "")
             page = page_of(path, fields)
-            if not text or (doc_id and page.source_ids != [source_id_of(doc_id)]):
+            is_outdated_list = page.freshness == "stale" and not page.source_ids
+            if not text or is_outdated_list or (doc_id and page.source_ids != [source_id_of(doc_id)]):
                 continue
             if snippet := _snippet(passages.get(path, ""), searched) or _snippet(readable(body), searched):
                 yield PageHit(**dict(page), page_id=page.id, snippet=snippet, rank=-round(scores[path], 6))

@@ -21,7 +21,7 @@ def record_session(vault: Vault, operation: str, title: str, facts: Mapping[str,
 
 
 def list_sessions(vault: Vault) -> list[str]:
-    return vault.names(vault.state / "sessions", "*.md")
+    return list(vault.files(vault.state / "sessions", ".md"))
 
 
 def read_session(vault: Vault, name: str) -> str | None:

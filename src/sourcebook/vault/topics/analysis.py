@@ -19,7 +19,7 @@ from sourcebook.vault.records import Record
 from sourcebook.vault.topics.frames import frame_of
 from sourcebook.vault.topics.phrases import Phrase, find_phrases
 
-FORMAT = 1
+FORMAT = 4
 """Raise it with any change to what an analysis holds."""
 QUOTE_CHARS = range(12, 451)
 MIN_PHRASES, PHRASES_A_PASSAGE = 30, 3
@@ -27,16 +27,19 @@ EMBEDDED_PHRASES = 12
 """And one more for every two passages."""
 MAX_SECTIONS = 30
 
+_LOWER_WORD = regex.compile(r"(?<= )\p{Ll}{2,}+(?=[ ,]|\.(?!\S))")
 _PROSE = regex.compile(r"\p{Ll}{2}\S* +\S+ +\S|\p{Lo}{4}")
-_CONTENTS = regex.compile(r"\.{4}|(?:\. ){4}")
+# A line of a table of contents, or a pointer to a numbered section.
+_CONTENTS = regex.compile(
+    r"\.{4}|(?:\. ){4}|(?:\b\p{Lu}\S*|\d) (?:\d+|\p{Lu})(?:\.\d+)+\.$|\d (?:Item )?\d+\p{Lu}?\.$"
+)
 
 
 class Quote(NamedTuple):
     text: str
     """A sentence or table row, verbatim but for its line breaks."""
     pin: str
-    section: str
-    frame: int
+    frame: str
     """See `frame_of`."""
 
 
@@ -44,6 +47,8 @@ class Analysis(Record):
     recipe: str
     quotes: list[Quote]
     phrases: dict[str, Phrase]
+    lower_words: str
+    """The words that it writes in lower case, which tells `Data` from `Acme`."""
     sections: list[tuple[str, str]]
     """The main headings, each with the pin of its first passage."""
     module: Module | None = None
@@ -90,21 +95,23 @@ def _analyse(book: Sourcebook, doc_id: str, recipe: str) -> Analysis:
     sections = [
         (path[-1], pin) for path, pin in starts.items() if path in main and path[-1] != document.title
     ]
-    return Analysis(recipe=recipe, quotes=quotes, phrases=phrases, sections=sections)
+    lower = " ".join(sorted(set(_LOWER_WORD.findall(" ".join(quote.text for quote in quotes)))))
+    return Analysis(recipe=recipe, quotes=quotes, phrases=phrases, lower_words=lower, sections=sections)
 
 
 def _quotes(chunk: Chunk) -> Iterator[Quote]:
-    section = chunk.headings[-1] if chunk.headings else ""
     for unit in units(chunk.text):
         text = " ".join(unit.text.split()) if unit.kind == "row" else unit.plain
         is_prose = unit.kind in ("sentence", "item", "row") and _PROSE.search(text)
-        if is_prose and len(text) in QUOTE_CHARS and not _CONTENTS.search(text):
-            yield Quote(text, chunk.pin, section, 0 if unit.kind == "row" else frame_of(text))
+        if is_prose and len(text) in QUOTE_CHARS and not _CONTENTS.search(text[-40:]):
+            yield Quote(text, chunk.pin, "" if unit.kind == "row" else frame_of(text))
 
 
 def _weigh_by_meaning(book: Sourcebook, version: Version, phrases: dict[str, Phrase]) -> None:
     """Of the weightiest phrases, those nearest to the document as a whole gain up to double."""
-    keys = list(phrases)[: EMBEDDED_PHRASES + version.entry.chunks // 2]
+    keys = sorted(phrases, key=lambda key: -phrases[key].weight)[
+        : EMBEDDED_PHRASES + version.entry.chunks // 2
+    ]
     centre = book.inventory.centre(version.entry.doc_id or "") if keys else None
     if centre is None:
         return

@@ -4,6 +4,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from itertools import chain, combinations
 from typing import Literal
 
 from sourcebook.vault.names import slug, unique
@@ -12,11 +13,14 @@ from sourcebook.vault.topics.phrases import IN_TITLE, Phrase
 from sourcebook.vault.topics.vocabulary import GENERIC
 
 MIN_NOMINATED = 3
-MAX_SOURCES = 12
+TOPICS_A_ROOT = 5
+"""Times the square root of the number of sentences, for a vocabulary grows like that: the most topics."""
+MAX_SOURCES = 8
 """Of a topic, beyond those that are mainly about it."""
 WHOLE_SHARE = 0.25
 """A phrase that stands by itself more seldom than this is a verb, a modifier or a fragment."""
 NAMED_SHARE = 0.8
+INSIDE_SHARE = 0.85
 
 Kind = Literal["concept", "entity"]
 
@@ -26,6 +30,7 @@ class Topic:
     key: str
     kind: Kind
     label: str
+    mentions: int
     weights: dict[str, float]
     """How much each of its sources is about it, the most first."""
     score: float = 0.0
@@ -49,7 +54,14 @@ def choose_topics(analyses: Mapping[str, Analysis]) -> list[Topic]:
             uses[key][source_id] = phrase
     sentences = sum(len(analysis.quotes) for analysis in analyses.values())
     needed = max(1, round(math.log10(sentences + 1) * 1.5 - 1.5))
-    topics = {key: topic for key, used in uses.items() if (topic := _topic(key, used, needed, len(analyses)))}
+    in_lower_case = Counter(chain.from_iterable(one.lower_words.split() for one in analyses.values()))
+    topics = {
+        key: topic
+        for key, used in uses.items()
+        if (topic := _topic(key, used, needed, len(analyses))) and not _is_plain_word(topic, in_lower_case)
+    }
+    for key in _fragments(topics):
+        del topics[key]
     for source_id, analysis in analyses.items():
         own = sorted(
             (topics[k] for k in analysis.phrases if k in topics), key=lambda t: -t.weights[source_id]
@@ -59,34 +71,59 @@ def choose_topics(analyses: Mapping[str, Analysis]) -> list[Topic]:
             for topic in [topic for topic in own if topic.kind == kind][:room]:
                 topic.nominators.add(source_id)
                 topic.score += topic.weights[source_id]
-    chosen = [topic for topic in topics.values() if topic.nominators]
-    taken = set[tuple[str, str]]()
+    ranked = sorted(topics.values(), key=lambda topic: (-round(topic.score, 6), topic.key))
+    chosen = [topic for topic in ranked if topic.nominators][: int(TOPICS_A_ROOT * math.sqrt(sentences))]
+    taken: dict[Kind, set[str]] = defaultdict(set)
     for topic in sorted(chosen, key=lambda topic: (len(topic.label), topic.key)):
-        ranked = sorted(topic.weights.items(), key=lambda one: -one[1])
+        by_weight = sorted(topic.weights.items(), key=lambda one: -one[1])
         topic.weights = {
-            s: w for at, (s, w) in enumerate(ranked) if at < MAX_SOURCES or s in topic.nominators
+            s: w for at, (s, w) in enumerate(by_weight) if at < MAX_SOURCES or s in topic.nominators
         }
-        topic.slug = unique(slug(topic.label), lambda name, kind=topic.kind: (kind, name) in taken)  # type: ignore[misc]
-        taken.add((topic.kind, topic.slug))
-    return sorted(chosen, key=lambda topic: (-round(topic.score, 6), topic.key))
+        topic.slug = unique(slug(topic.label), taken[topic.kind].__contains__)
+        taken[topic.kind].add(topic.slug)
+    return chosen
+
+
+def _fragments(topics: Mapping[str, Topic]) -> set[str]:
+    """The topics that seldom occur but inside one longer topic."""
+    found = set()
+    for topic in topics.values():
+        parts = topic.key.split()
+        for first, last in combinations(range(len(parts) + 1), 2):
+            inner = topics.get(" ".join(parts[first:last]), topic)
+            if inner is not topic and inner.mentions > 1 and topic.mentions >= INSIDE_SHARE * inner.mentions:
+                found.add(inner.key)
+    return found
+
+
+def _is_plain_word(topic: Topic, in_lower_case: Counter[str]) -> bool:
+    """A capital that comes of opening a cell or of being in a longer name, as in `the Data team`."""
+    is_capitalised = topic.kind == "entity" and topic.label.istitle()
+    return is_capitalised and 2 * in_lower_case[topic.label.lower()] >= len(topic.weights)
 
 
 def _topic(key: str, used: dict[str, Phrase], needed: int, corpus: int) -> Topic | None:
     """`needed` is how often a phrase must stand by itself. A heading counts for it too."""
+    if sum(phrase.whole + phrase.placed for phrase in used.values()) < needed - 1:
+        return None
     _, mentions, wholes, named, lower, placed, *_ = zip(*used.values(), strict=True)
     whole, parts = sum(wholes), key.split()
-    if whole + sum(placed) < needed or whole < WHOLE_SHARE * sum(mentions) or GENERIC.issuperset(parts):
-        return None
-    is_name = sum(named) > NAMED_SHARE * (sum(named) + sum(lower)) and 2 * sum(named) >= min(needed, 2)
-    # An everyday word is a concept only where it heads something; in a large corpus, a whole document.
-    if not is_name and len(parts) == 1 and max(placed) < (IN_TITLE if corpus > 100 else needed > 1):
-        return None
-    if not is_name and not any(placed) and whole < 2 * needed - 1:
+    if whole < WHOLE_SHARE * sum(mentions) or GENERIC.issuperset(parts):
         return None
     labels = Counter[str]()
     for phrase in used.values():
         labels[phrase.label] += phrase.mentions
-    label = max(labels, key=lambda form: (not is_name and not form[0].isupper(), labels[form]))
+    # `COPY` is a name even where `copy` is a word too.
+    share = NAMED_SHARE / (1 + max(labels, key=labels.__getitem__).isupper())
+    is_name = sum(named) > share * (sum(named) + sum(lower)) and 2 * sum(named) >= min(needed, 2)
+    # An everyday word is a concept only where it heads something; in a large corpus, a whole document.
+    if not is_name and len(parts) == 1 and max(placed) < (IN_TITLE if corpus > 100 else needed > 1):
+        return None
+    if whole + sum(placed) < (needed if any(placed) else 2 * needed - 1) - 2 * (is_name and needed < 4):
+        return None
+    if not is_name and whole + sum(placed) < 2 and len(parts) != 2:
+        return None
+    label = max(labels, key=lambda form: (form.islower() != is_name, labels[form]))
     rarity = math.log(1 + corpus / len(used))
     weights = {source_id: phrase.weight * rarity for source_id, phrase in used.items()}
-    return Topic(key, "entity" if is_name else "concept", label, weights)
+    return Topic(key, "entity" if is_name else "concept", label, sum(mentions), weights)

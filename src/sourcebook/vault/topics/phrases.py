@@ -1,10 +1,10 @@
 """The noun phrases and names of one document, each with the evidence that it is one."""
 
 import math
-from collections import Counter
+import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 import regex
@@ -17,17 +17,22 @@ QUOTES = 4
 IN_HEADING, IN_TITLE = 1, 2
 
 _TOKEN = regex.compile(r"\w+(?:[-./'’&]\w+)*(?:\+\+|#(?!\w))?|[^\w\s]")
-_POSSESSIVE = regex.compile(r"['’]s\b")
-_NAME_BY_SHAPE = regex.compile(r"\w_\w|\pL\p{Lu}|\pL\pL\d|\pL\pL\.\pL\pL")
+_ASCII_TOKEN = re.compile(_TOKEN.pattern, re.ASCII)  # The same tokens, several times faster.
+_POSSESSIVE = re.compile(r"['’]s\b")
+_NAME_BY_SHAPE = regex.compile(r"\w_\w|\pL\p{Lu}(?!\w*-\p{Ll}{4})|\pL\pL\d|\pL\pL\.\pL\pL")
 _NOT_A_WORD = regex.compile(r"^[\d_]|^.$|\d{4}|\d\.\d|\.(?:com|org|net|html?)\b|^(?:\pL\.)+\pL$|/.*/")
 _ADVERB = regex.compile(r"\p{Ll}{3,}(?<!pp|mi|mb|ep|oma|ip)ly$")
 _NOT_A_HEAD = regex.compile(r"(?:[^e]ed|[a-z]{2}[^t]able|ible|ous|less|specific|like)$")
 _PREDICATE = regex.compile(r"is|was|has|had|will|\p{Ll}{2,}(?:[^s]s|ed)")
-_DEFINING = regex.compile(r"\)? (?:(?:is|are) (?:an?|the|used)|means|refers to|provides|allows|—|–) |: ")
-_LEANING = regex.compile(
+_DEFINING = re.compile(r"\)? (?:(?:is|are) (?:an?|the|used)|means|refers to|provides|allows|—|–) |: ")
+_LEANING = re.compile(
     r"(?i)(?:this|these|that|those|it|its|they|such|however|also|but|and|so|thus|therefore|otherwise|then|"
     r"for example|see|note|here|if|in)\b"
 )
+_OPENERS = frozenset('.|:“"•—–')
+_BEFORE_AN_OBJECT = words.DETERMINERS - {"that"}
+
+Span = tuple[int, int]
 
 
 class Phrase(NamedTuple):
@@ -58,60 +63,75 @@ class _Token(NamedTuple):
     is_head: bool
 
 
-@dataclass(slots=True)
-class _Tally:
-    labels: list[str] = field(default_factory=list)
-    whole: int = 0
-    named: float = 0
-    lower: int = 0
-    quotes: dict[int, float] = field(default_factory=dict)
+class _Sentence(NamedTuple):
+    text: str
+    tokens: list[_Token]
+    runs: list[Span]
+    wholes: set[Span]
 
 
 def find_phrases(
     sentences: Sequence[str], title: str, headings: Iterable[str], limit: int
 ) -> dict[str, Phrase]:
     """The `limit` weightiest, by key."""
-    tallies: dict[str, _Tally] = {}
-    for number, sentence in enumerate(sentences):
-        _count(tallies, number, sentence)
+    read = list(map(_sentence, sentences))
+    mentions: dict[str, list[tuple[int, Span]]] = {
+        _key(one.tokens, *span): [] for one in read for span in sorted(one.wholes)
+    }
+    openers = {key.partition(" ")[0] for key in mentions}
+    for number, (_, tokens, runs, _) in enumerate(read):
+        for start, end in runs:
+            for first in (at for at in range(start, end) if tokens[at].key.partition(" ")[0] in openers):
+                for last in range(first + 1, min(first + MAX_WORDS, end) + 1):
+                    if (key := _key(tokens, first, last)) in mentions:
+                        mentions[key].append((number, (first, last)))
     placed = {key: IN_HEADING for heading in headings for key in _subjects(heading)}
     placed |= dict.fromkeys(_subjects(title), IN_TITLE)
-    found = [(key, _phrase(tally, key, placed.get(key, 0))) for key, tally in tallies.items() if tally.whole]
-    return dict(sorted(found, key=lambda one: -one[1].weight)[:limit])
+    weights = {
+        key: math.log(1 + len(found)) * (1.6 if " " in key else 1) * (1, 1.6, 3)[placed.get(key, 0)]
+        for key, found in mentions.items()
+        if found
+    }
+    # Among equals, a name is likelier to matter than a plain word.
+    kept = sorted(
+        weights, key=lambda k: (-weights[k], read[(m := mentions[k][0])[0]].tokens[m[1][0]].text.islower())
+    )
+    return {key: _phrase(read, mentions[key], placed.get(key, 0), weights[key]) for key in kept[:limit]}
 
 
-def _phrase(tally: _Tally, key: str, placed: int) -> Phrase:
-    forms = Counter(tally.labels)
-    label = max(forms, key=lambda form: (form.islower() and tally.lower > tally.named, forms[form]))
-    specific = 1.6 if " " in key or tally.named > tally.lower else 1
-    weight = math.log(1 + (tally.whole + len(tally.labels)) / 2) * specific * (1, 1.6, 3)[placed]
-    best = sorted(tally.quotes.items(), key=lambda one: -one[1])[:QUOTES]
-    quotes = [(round(score, 2), number) for number, score in best]
-    return Phrase(label, len(tally.labels), tally.whole, tally.named, tally.lower, placed, weight, quotes)
+def _phrase(read: list[_Sentence], mentions: list[tuple[int, Span]], placed: int, weight: float) -> Phrase:
+    forms: dict[str, int] = {}
+    scores: dict[int, float] = {}
+    whole, named, lower = 0, 0.0, 0
+    for number, (first, last) in mentions:
+        text, tokens, _, wholes = read[number]
+        form = " ".join([token.text for token in tokens[first:last]])
+        forms[form] = forms.get(form, 0) + 1
+        named += (naming := _naming(tokens, first, last))
+        lower += not naming and not tokens[last - 1].is_capital
+        whole += (is_whole := (first, last) in wholes)
+        score = sentence_merit(text) - number / (number + 20) + (is_whole and 1 + _as_subject(text, form))
+        scores.setdefault(number, score)
+    label = max(forms, key=lambda form: (form.islower() and lower > named, forms[form]))
+    quotes = [(round(scores[n], 2), n) for n in sorted(scores, key=lambda n: -scores[n])[:QUOTES]]
+    weight *= (0.6 + 0.4 * whole / len(mentions)) * (1.6 if named > lower and " " not in label else 1)
+    return Phrase(label, len(mentions), whole, named, lower, placed, round(weight, 3), quotes)
 
 
-def _count(tallies: dict[str, _Tally], number: int, sentence: str) -> None:
-    tokens = _tokens(sentence)
-    merit = sentence_merit(sentence) - number / (number + 20)
-    for start, end in _runs(tokens):
-        wholes = set(_wholes(tokens, start, end))
-        for first in range(start, end):
-            for last in range(first + 1, min(first + MAX_WORDS, end) + 1):
-                span = tokens[first:last]
-                tally = tallies.get(key := " ".join([token.key for token in span]))
-                if tally is None:
-                    tally = tallies[key] = _Tally()
-                tally.labels.append(label := " ".join([token.text for token in span]))
-                naming = _naming(span, first, tokens[last])
-                tally.named += naming
-                tally.lower += not naming and not span[-1].is_capital
-                score = merit
-                if (first, last) in wholes:
-                    tally.whole += 1
-                    score += 1 + _as_subject(sentence, label)
-                tally.quotes[number] = max(score, tally.quotes.get(number, score))
+def _sentence(text: str) -> _Sentence:
+    tokens = _tokens(text)
+    runs = list(_runs(tokens))
+    wholes = {name for run in runs for name in _names(tokens, *run)}
+    if text[0] != "|":  # A table's cell may run a term into its description.
+        wholes.update(filter(None, (_noun_phrase(tokens, *run) for run in runs)))
+    return _Sentence(text, tokens, runs, wholes)
 
 
+def _key(tokens: list[_Token], first: int, last: int) -> str:
+    return tokens[first].key if last == first + 1 else " ".join([token.key for token in tokens[first:last]])
+
+
+@lru_cache(maxsize=10_000)
 def sentence_merit(sentence: str) -> float:
     """How well a sentence stands alone: 0 at best."""
     unfinished = sentence[-1] not in ".!。"
@@ -125,42 +145,61 @@ def _as_subject(sentence: str, label: str) -> float:
     return 3 if _DEFINING.search(sentence, at + len(label), at + len(label) + 25) else 1.5
 
 
-def _naming(span: list[_Token], position: int, following: _Token) -> float:
-    if not all(token.is_capital or token.is_name for token in span):
-        return 0
-    if position > 1 or len(span) > 1 or span[0].is_name:
+def _naming(tokens: list[_Token], first: int, last: int) -> float:
+    token = tokens[first]
+    if last - first > 1:
+        return all(one.is_capital or one.is_name for one in tokens[first:last])
+    if token.is_name or not token.is_capital or token.is_verb:
+        return token.is_name
+    if tokens[first - 1].text not in _OPENERS:
         return 1
-    return 0.5 * (span[0].key == span[0].lower and bool(_PREDICATE.fullmatch(following.text)))
+    return 0.5 * (not _is_plural(token) and bool(_PREDICATE.fullmatch(tokens[last].text)))
 
 
-def _runs(tokens: list[_Token]) -> Iterator[tuple[int, int]]:
-    """The stretches between punctuation, function words and verbs. `Create Table` keeps its verb."""
+def _runs(tokens: list[_Token]) -> Iterator[Span]:
+    """The stretches between punctuation, function words and verbs. `CREATE TABLE` keeps its verb."""
     start = 1
-    for at in range(1, len(tokens)):
-        token = tokens[at]
-        is_verb = token.is_verb or tokens[at - 1].lower in words.BEFORE_A_VERB
+    for at, (before, token) in enumerate(pairwise(tokens), 1):
+        is_verb = token.is_verb or before.lower in words.BEFORE_A_VERB
         if not token.key or (is_verb and not token.is_name and not (token.is_capital and at > 1)):
             if start < at:
                 yield start, at
             start = at + 1
 
 
-def _wholes(tokens: list[_Token], start: int, end: int) -> Iterator[tuple[int, int]]:
-    """The noun phrase that a run is, if it is one, and the names in it."""
-    before, after = tokens[start - 1], tokens[end]
-    first = next((at for at in range(start, end) if tokens[at].lower not in words.MODIFIERS), end)
-    last = end - (after.lower in words.DETERMINERS - {"that"} or not tokens[end - 1].is_head)
-    is_led = before.lower in words.BEFORE_A_NOUN or before.is_verb or start == 1
-    if first < last and tokens[last - 1].is_head and (is_led or last - first > 1):
-        yield first, last
-    opened = None
+def _noun_phrase(tokens: list[_Token], start: int, end: int) -> Span | None:
+    """What is left of a run without its vague modifiers, and without a last word that acts as a verb."""
+    before, first = tokens[start - 1], start
+    while first < end and tokens[first].text in words.MODIFIERS:
+        first += 1
+    last = end - (tokens[end].lower in _BEFORE_AN_OBJECT or not tokens[end - 1].is_head)
+    # A plural in the middle is a verb: `the workshop repairs traps`.
+    last = next((at for at in range(first + 1, last - 1) if _is_plural(tokens[at])), last)
+    if first >= last or not tokens[last - 1].is_head:
+        return None
+    if last - first == 1:
+        return (first, last) if before.lower in words.BEFORE_A_NOUN or start == 1 else None
+    return None if any("_" in token.text for token in tokens[first:last]) else (first, last)
+
+
+def _is_plural(token: _Token) -> bool:
+    return token.lower.endswith("s") and not token.key.endswith("s")
+
+
+def _names(tokens: list[_Token], start: int, end: int) -> Iterator[Span]:
+    """Each identifier, and each stretch of capitalised words."""
+    opened = 0
     for at in range(start, end + 1):
-        if at < end and (tokens[at].is_name or tokens[at].is_capital):
+        token = tokens[at]
+        stands_alone = at < end and token.is_name and not token.text.isalpha()
+        if at < end and not stands_alone and (token.is_name or token.is_capital):
             opened = opened or at
         elif opened:
-            if at > 2 or _naming(tokens[opened:at], opened, tokens[at]):
+            if _naming(tokens, opened, at):
                 yield opened, at
-            opened = None
+            opened = 0
+        if stands_alone:
+            yield at, at + 1
 
 
 def _subjects(heading: str) -> Iterator[str]:
@@ -169,13 +208,14 @@ def _subjects(heading: str) -> Iterator[str]:
     for start, end in _runs(tokens):
         for first in range(start, max(end - 1, start + 1)):
             for last in range(min(first + 2, end), end + 1):
-                yield " ".join(token.key for token in tokens[first:last])
+                yield _key(tokens, first, last)
         yield from (token.key for token in tokens[start:end] if token.is_name)
 
 
 def _tokens(text: str) -> list[_Token]:
     """Between two breaks, so that every word has neighbours."""
-    return list(map(_token, (".", *_TOKEN.findall(_POSSESSIVE.sub(" its", text)), ".")))
+    pattern = _ASCII_TOKEN if text.isascii() else _TOKEN
+    return list(map(_token, (".", *pattern.findall(_POSSESSIVE.sub(" its", text)), ".")))
 
 
 @lru_cache(maxsize=100_000)

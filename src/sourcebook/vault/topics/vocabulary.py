@@ -48,7 +48,7 @@ VERBS = frozenset(
     | _words(
         "became began built came chosen found gave given goes got held kept known made meant paid said seen "
         "sent shown sold taken told took went written based called named located founded occurred occurring "
-        "omitted referred getting"
+        "omitted referred getting ended"
     )
 )
 """Those that are seldom nouns."""
@@ -57,7 +57,7 @@ BREAKS = (
     STOP_WORDS
     | BEFORE_A_NOUN
     | BEFORE_A_VERB
-    | {*CARDINALS, *SCALES, "hundred"}
+    | {*CARDINALS, *SCALES, *MONTHS, "hundred"}
     | _words(
         "above across after again against all almost along already although among around because before "
         "behind below besides beyond both down due either else enough etc even ever except few fewer further "
@@ -66,7 +66,7 @@ BREAKS = (
         "thus therefore together too toward towards twice unless unlike until up upon versus very well "
         "whatever whenever whereas whether whichever while within yes yet itself themselves yourself "
         "anything everything nothing something anyone everyone someone nobody sometimes perhaps regardless "
-        "e.g i.e vs it's that's there's let's you'll "
+        "e.g i.e vs inc co corp ltd llc gmbh it's that's there's let's you'll "
         "able additional appropriate available certain different entire equivalent existing important "
         "multiple necessary particular possible previous similar specific suitable useful various whole "
         "und oder aber ist sind war waren wird werden wurde wurden hat haben hatte nicht auch als wie mit "
@@ -105,7 +105,7 @@ GENERIC = frozenset(
             "abstract acknowledgment addition amount answer appendix approach argument author availability "
             "background basic behavior behaviour bit case caution change chapter code compatibility concept "
             "conclusion content copyright date day default definition description detail difference "
-            "discussion documentation effect end example fact feature figure footnote form hour idea "
+            "discussion documentation effect end example exhibit fact feature figure footnote form hour idea "
             "implementation information instance interface introduction issue item kind limitation line "
             "list look lot matter minute month name note number option order output input overview page "
             "parameter part people person place point preface problem purpose question reason reference "
@@ -113,8 +113,7 @@ GENERIC = frozenset(
             "time tip title today topic type usage value version warning way week work year"
         )
         | WEEKDAYS
-        | MODIFIERS
-        | set(MONTHS),
+        | MODIFIERS,
     )
 )
 """What documents on any subject speak of. A phrase needs one word that is not among them."""

@@ -1,0 +1,120 @@
+"""Compile and graph speed on a folder of documents, and how compile grows with their number.
+
+    python benchmarks/vault.py /usr/share/doc/postgresql-doc-15/html [--embed]
+
+Ingest is not timed. Growth compares the folder with every tenth file of it, per passage.
+Exits with 1 if a target is missed.
+"""
+
+import argparse
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from sourcebook import Sourcebook
+from sourcebook.vault import Vault
+from sourcebook.vault.compiling import compile_vault
+from sourcebook.vault.current import current_graph
+from sourcebook.vault.graph import lookups, walking
+from sourcebook.vault.graph.index import Index
+from sourcebook.vault.lint import lint_vault
+from sourcebook.vault.searching import search_pages
+
+FULL_SECONDS, CHANGE_SECONDS, QUERY_SECONDS, GROWTH = 60, 3, 0.1, 1.5
+ROUNDS = 3
+
+
+def timed(work: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    work()
+    return time.perf_counter() - started
+
+
+def ingested(root: Path, files: list[Path], embed: bool) -> Vault:
+    (root / "docs").mkdir(parents=True)
+    for number, file in enumerate(files):
+        shutil.copy(file, root / "docs" / f"{number}-{file.name}")
+    book = Sourcebook(root / ".sourcebook")
+    book.add(root / "docs", embed=embed)
+    return Vault(book, root)
+
+
+def after_a_change(vault: Vault, compile_: Callable[[], object], embed: bool) -> float:
+    """The median. Each round gives one file other topics, so the communities must be found again."""
+    labels = [node.label for node in lookups.god_nodes(index_of(vault), 25)]
+    times = []
+    for turn in range(ROUNDS):
+        text = f"Note {time.time_ns()}. " + " ".join(f"We use the {x} daily." for x in labels[turn::ROUNDS])
+        (vault.root / "docs" / "note.md").write_text(text, "utf-8")
+        vault.book.sync(embed)
+        times.append(timed(compile_))
+    return sorted(times)[ROUNDS // 2]
+
+
+def index_of(vault: Vault) -> Index:
+    return Index.of(current_graph(vault))
+
+
+def slowest_query(vault: Vault) -> float:
+    """In a running server: after one call of each has built its look-up tables."""
+    first, *_, last = (node.label for node in lookups.god_nodes(index_of(vault), 25))
+    queries = [
+        lambda: lookups.get_node(index_of(vault), first),
+        lambda: lookups.shortest_path(index_of(vault), first, last),
+        lambda: lookups.graph_stats(index_of(vault)),
+        lambda: walking.query_graph(vault, f"How is {first} related to {last}?"),
+    ]
+    return max(min(timed(query) for _ in range(ROUNDS)) for query in queries)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--embed", action="store_true", help="embed first, so that compile uses the vectors")
+    options = parser.parse_args()
+    files = sorted(path for path in options.folder.rglob("*") if path.is_file())
+    with tempfile.TemporaryDirectory() as scratch:
+        whole = ingested(Path(scratch, "whole"), files, options.embed)
+        tenth = ingested(Path(scratch, "tenth"), files[::10], options.embed)
+        small, full = timed(lambda: compile_vault(tenth)), timed(lambda: compile_vault(whole))
+        size, ratio = whole.book.stats(), whole.book.stats().chunks / tenth.book.stats().chunks
+        pages = len(current_graph(whole).pages)
+        print(f"{size.documents:,} documents, {size.chunks:,} passages, {pages:,} pages")
+
+        def command() -> None:
+            subprocess.run(
+                [sys.executable, "-m", "sourcebook", "compile"],
+                cwd=whole.root,
+                check=True,
+                stdout=subprocess.DEVNULL,
+            )
+
+        rows = [
+            ("full compile, s", full, FULL_SECONDS),
+            ("time a passage, over that at a tenth of the size", full / small / ratio, GROWTH),
+            (
+                "one changed file, s",
+                after_a_change(whole, lambda: compile_vault(whole), options.embed),
+                CHANGE_SECONDS,
+            ),
+            ("the same as a command, s", after_a_change(whole, command, options.embed), CHANGE_SECONDS),
+            ("slowest graph query, s", slowest_query(whole), QUERY_SECONDS),
+            (
+                "search_pages, s",
+                min(timed(lambda: search_pages(whole, "table")) for _ in range(ROUNDS)),
+                None,
+            ),
+            ("lint, s", timed(lambda: lint_vault(whole)), None),
+        ]
+        whole.book.close(), tenth.book.close()
+    for name, value, target in rows:
+        print(f"{name:50} {value:7.3f}" + (f"  target {target}" if target else ""))
+    return any(target and value > target for _, value, target in rows)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,18 @@
+"""Documents for small vaults, and what a vault's files hold."""
+
+ACME = {
+    "acme/history.md": "Acme was founded by a locksmith. Acme sells anvils to seventeen countries.",
+    "acme/offices.md": "Acme has a workshop in Tromsø. The workshop repairs walrus traps.",
+    "zephyr.md": "The goal of Project Zephyr is a silent turbine. Project Zephyr ends in spring.",
+}
+
+
+def pages_of(vault):
+    """The text of each file in `wiki/` but the log, which holds the time of each run."""
+    paths = (path for path in vault.wiki.rglob("*") if path.is_file() and path.name != "log.md")
+    return {path.relative_to(vault.wiki).as_posix(): path.read_text("utf-8") for path in paths}
+
+
+def append(vault, path, text):
+    with (vault.wiki / path).open("a", encoding="utf-8") as file:
+        file.write(text)

@@ -1,0 +1,111 @@
+"""Staged changes: their diffs, and what accepting and rejecting them does."""
+
+import pytest
+from support.vaults import ACME, append, pages_of
+
+from sourcebook.errors import InvalidArgumentError, NotFoundError
+from sourcebook.vault.approvals import folder_of, list_approvals, read_approval, review_decision
+from sourcebook.vault.compiling import compile_vault
+from sourcebook.vault.current import current_graph
+from sourcebook.vault.searching import search_pages
+
+ACME_PAGE = "entities/acme.md"
+
+
+@pytest.fixture
+def vault(vault_with):
+    vault = vault_with(ACME)
+    compile_vault(vault)
+    vault.book.put("acme/offices.md", "Acme has a workshop in Bergen.")
+    return vault
+
+
+def test_staging_changes_nothing_live_and_accepting_equals_a_compile(vault):
+    vault.book.delete("zephyr.md")
+    before, graph = pages_of(vault), vault.graph_path.read_bytes()
+    name = compile_vault(vault, approve=True).approval_id
+    assert (pages_of(vault), vault.graph_path.read_bytes()) == (before, graph)
+    assert compile_vault(vault, approve=True).approval_id == name
+    entries = {entry.path: entry for entry in read_approval(vault, name).entries}
+    assert {entry.change_type for entry in entries.values()} == {"create", "update", "delete"}
+    acme = entries[ACME_PAGE]
+    assert (
+        "\n-- “Acme has a workshop in Tromsø" in acme.diff
+        and "\n+- “Acme has a workshop in Bergen" in acme.diff
+    )
+    assert "source_hashes" in [change.key for change in acme.structured_diff.frontmatter_changes]
+    decided = review_decision(vault, name, "accept", notes="Fine.")
+    assert (decided.accepted_count, decided.pending_count, decided.notes) == (len(entries), 0, "Fine.")
+    accepted = vault.graph_path.read_bytes()
+    assert compile_vault(vault).changed_pages == [] and vault.graph_path.read_bytes() == accepted
+
+
+def test_a_page_that_is_not_accepted_stays_out_of_the_wiki_and_the_graph(vault):
+    before = pages_of(vault)
+    name = compile_vault(vault, approve=True).approval_id
+    assert review_decision(vault, name, "reject", ["entity:bergen"]).rejected_count == 1
+    assert pages_of(vault) == before
+    assert review_decision(vault, name, "accept", [ACME_PAGE]).updated_entries == ["entity:acme"]
+    assert "Bergen" in pages_of(vault)[ACME_PAGE]
+    nodes = {node.id for node in current_graph(vault).nodes}
+    assert "entity:tromsø" in nodes and "entity:bergen" not in nodes
+    review_decision(vault, name, "accept")
+    graph = current_graph(vault)
+    assert {page.path for page in graph.pages} == {path for path in pages_of(vault) if path.endswith(".md")}
+    assert {"entity:tromsø", "entity:bergen"}.isdisjoint(node.id for node in graph.nodes)
+
+
+@pytest.mark.parametrize(
+    "meanwhile",
+    [lambda vault: append(vault, ACME_PAGE, "Mine."), lambda vault: vault.book.delete("acme/offices.md")],
+)
+def test_a_conflict_accepts_nothing(vault, meanwhile):
+    name = compile_vault(vault, approve=True).approval_id
+    meanwhile(vault)
+    before = pages_of(vault)
+    with pytest.raises(InvalidArgumentError, match="Conflict"):
+        review_decision(vault, name, "accept")
+    assert pages_of(vault) == before and list_approvals(vault)[0].accepted_count == 0
+
+
+def test_accepting_over_a_hand_edit_keeps_a_copy(vault):
+    append(vault, ACME_PAGE, "Mine.\n")
+    name = compile_vault(vault).approval_id
+    [entry] = read_approval(vault, name).entries
+    assert entry.edited_by_hand and "\n-Mine." in entry.diff
+    review_decision(vault, name, "accept")
+    assert "Bergen" in pages_of(vault)[ACME_PAGE] and compile_vault(vault).conflicts == []
+    assert (folder_of(vault, name) / "replaced" / ACME_PAGE).read_text("utf-8").endswith("Mine.\n")
+
+
+def test_a_rejected_overwrite_is_not_asked_again(vault):
+    append(vault, ACME_PAGE, "Mine.\n")
+    review_decision(vault, compile_vault(vault).approval_id, "reject")
+    assert compile_vault(vault).conflicts == [ACME_PAGE]
+    assert [bundle.pending_count for bundle in list_approvals(vault)] == [0]
+
+
+def test_a_later_compile_supersedes_a_bundle(vault):
+    name = compile_vault(vault, approve=True).approval_id
+    compile_vault(vault)
+    with pytest.raises(NotFoundError, match="superseded"):
+        review_decision(vault, name, "accept")
+
+
+def test_a_search_does_not_publish_a_first_compile_that_waits(vault_with):
+    vault = vault_with(ACME)
+    name = compile_vault(vault, approve=True).approval_id
+    assert search_pages(vault, "Acme") == [] and not vault.graph_path.exists()
+    review_decision(vault, name, "accept")
+    assert search_pages(vault, "Acme")[0].path == ACME_PAGE
+
+
+def test_wrong_names_are_errors(vault):
+    name = compile_vault(vault, approve=True).approval_id
+    for unknown in ("nothing", "../..", f"../approvals/{name}/wiki"):
+        with pytest.raises(NotFoundError, match="not found"):
+            read_approval(vault, unknown)
+    with pytest.raises(NotFoundError, match="concept:nothing"):
+        review_decision(vault, name, "accept", [ACME_PAGE, "concept:nothing"])
+    with pytest.raises(InvalidArgumentError, match="accept or reject"):
+        review_decision(vault, name, "maybe")
