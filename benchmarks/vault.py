@@ -19,7 +19,7 @@ from sourcebook import Sourcebook
 from sourcebook.vault import Vault
 from sourcebook.vault.compiling import compile_vault
 from sourcebook.vault.current import current_graph
-from sourcebook.vault.graph import lookups, walking
+from sourcebook.vault.graph import lookups, querying
 from sourcebook.vault.graph.index import Index
 from sourcebook.vault.lint import lint_vault
 from sourcebook.vault.searching import search_pages
@@ -66,7 +66,7 @@ def slowest_query(vault: Vault) -> float:
         lambda: lookups.get_node(index_of(vault), first),
         lambda: lookups.shortest_path(index_of(vault), first, last),
         lambda: lookups.graph_stats(index_of(vault)),
-        lambda: walking.query_graph(vault, f"How is {first} related to {last}?"),
+        lambda: querying.query_graph(vault, f"How is {first} related to {last}?"),
     ]
     return max(min(timed(query) for _ in range(ROUNDS)) for query in queries)
 

@@ -1,6 +1,7 @@
 """Which phrases become topics, and which sentences count as contradictions."""
 
 import pytest
+from support.embedders import Hashing
 
 from sourcebook import Sourcebook
 from sourcebook.vault import Vault
@@ -28,7 +29,7 @@ def test_words_of_one_root_do_not():
 def test_topics_are_phrases_and_names_not_frequent_words(vault_with):
     documents = {
         "a.md": "A replication slot keeps the log for a standby. See the example. The example shows a value.",
-        "b.md": "Drop unused replication slots. Old replication slots can fill the disk. See pg_wal for more.",
+        "b.md": "Drop unused replication slots. Old replication slots can fill the disk. See pg_wal too.",
         "c.md": "The Data team reads the data with Wanderquill. The Data team owns the example value.",
     }
     vault = vault_with(documents)
@@ -39,7 +40,8 @@ def test_topics_are_phrases_and_names_not_frequent_words(vault_with):
     assert topics(vault, "entity").keys() == {"pg_wal", "Wanderquill"}
 
 
-def test_the_handbook_has_its_subjects_and_no_contradiction(tmp_path, handbook_folder, embedder):
+def test_the_handbook_has_its_subjects_and_no_contradiction(tmp_path, handbook_folder):
+    embedder = Hashing()
     with Sourcebook(tmp_path / "store", embedder=embedder) as book:
         book.add(handbook_folder, embed=False)
         vault = Vault(book, tmp_path)

@@ -49,11 +49,9 @@ class Drafts:
         self._links = {name: link(f"sources/{name}", label) for name, label in self.labels.items()}
         self._topic_links = {topic.key: link(topic.path, topic.label) for topic in topics}
         self._topics: dict[str, list[Topic]] = defaultdict(list)
-        for topic in topics:
-            for source_id in topic.weights:
-                self._topics[source_id].append(topic)
-        for source_id, own in self._topics.items():
-            own.sort(key=lambda topic, name=source_id: -topic.weights[name])  # type: ignore[misc]
+        mentions = ((weight, name, topic) for topic in topics for name, weight in topic.weights.items())
+        for _, name, topic in sorted(mentions, key=lambda mention: -mention[0]):
+            self._topics[name].append(topic)
         self._disputed: dict[str, list[str]] = defaultdict(list)
         for pair in contradictions:
             for ours, theirs in (pair, pair[::-1]):
@@ -64,22 +62,28 @@ class Drafts:
         name, analysis = source.source_id, self._analyses[source.source_id]
         own = self._topics[name]
         main = [topic for topic in own if name in topic.nominators]
-        opening = range(min(len(analysis.quotes), OPENING_QUOTES))
-        summary = sorted(sorted(opening, key=lambda n: n / 2 - sentence_merit(analysis.quotes[n].text))[:3])
+        quotes = analysis.quotes
+        opening = sorted(
+            range(len(quotes))[:OPENING_QUOTES], key=lambda n: n / 2 - sentence_merit(quotes[n].text)
+        )
+        summary = sorted(opening[:SUMMARY_QUOTES])
         said = list(summary)
         for topic in main:
             said += islice((n for _, n in analysis.phrases[topic.key].quotes if n not in said), 1)
+        asked = [topic for topic in main if topic.label.casefold() not in source.title.casefold()]
         lead = f"From {escape(source.doc_id)}."
         if analysis.module and analysis.module.language:
             lead += f" See its {link(f'code/{name}', 'symbols and imports')}."
         sections = {
-            "Summary": (_quoted(analysis.quotes[number]) for number in summary),
+            "Summary": (_quoted(quotes[number]) for number in summary),
             "Concepts": (self._topic_links[topic.key] for topic in own if topic.kind == "concept"),
             "Entities": (self._topic_links[topic.key] for topic in own if topic.kind == "entity"),
-            "Claims": (_quoted(analysis.quotes[n]) for n in sorted(said[SUMMARY_QUOTES:]) or summary),
+            "Claims": (_quoted(quotes[n]) for n in sorted(said[SUMMARY_QUOTES:]) or summary),
             "Disputed": self._disputed[name],
             "Sections": (f"{escape(heading)} {cite(pin)}" for heading, pin in analysis.sections),
-            "Questions": (f"What does it say about {escape(topic.label)}?" for topic in main[:QUESTIONS]),
+            "Questions": (
+                escape(f"What does {source.title} say about {topic.label}?") for topic in asked[:QUESTIONS]
+            ),
         }
         return outline(source.title, lead, sections)
 

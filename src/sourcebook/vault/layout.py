@@ -99,7 +99,7 @@ class Vault:
         return Path(real) if inside else None
 
     def files(self, folder: Path, ending: str) -> dict[str, Entry]:
-        """The files at any depth under `folder`, by name. No link is followed, and hidden ones are left out."""
+        """The files at any depth under `folder`, by name, apart from hidden ones. No link is followed."""
         found: dict[str, Entry] = {}
         todo = [(folder, "")] if self._holds(os.path.realpath(folder)) and folder.is_dir() else []
         for parent, prefix in todo:

@@ -11,6 +11,7 @@ from sourcebook.text.terms import index_terms
 from sourcebook.vault.layout import Vault, text_of
 from sourcebook.vault.markup import readable
 from sourcebook.vault.pages import page_of, parse
+from sourcebook.vault.publishing import COMPILED
 
 TITLE_WEIGHT = 8.0
 
@@ -39,10 +40,13 @@ def ranked(vault: Vault, terms: Sequence[str]) -> list[str]:
 
 
 def is_stale(vault: Vault) -> bool:
+    """Missing, damaged, or of another compile. A search takes in what was saved or edited since."""
     with suppress(StoreError):
         if path_of(vault).exists():
             with _opened(vault) as index:
-                return _known(index) != _stamps(vault)
+                return any(
+                    path.startswith(COMPILED) for path in _known(index).keys() ^ vault.page_files().keys()
+                )
     return True
 
 

@@ -19,7 +19,7 @@ from sourcebook.vault.records import Record
 from sourcebook.vault.topics.frames import frame_of
 from sourcebook.vault.topics.phrases import Phrase, find_phrases
 
-FORMAT = 4
+FORMAT = 1
 """Raise it with any change to what an analysis holds."""
 QUOTE_CHARS = range(12, 451)
 MIN_PHRASES, PHRASES_A_PASSAGE = 30, 3

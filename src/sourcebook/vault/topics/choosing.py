@@ -54,11 +54,12 @@ def choose_topics(analyses: Mapping[str, Analysis]) -> list[Topic]:
             uses[key][source_id] = phrase
     sentences = sum(len(analysis.quotes) for analysis in analyses.values())
     needed = max(1, round(math.log10(sentences + 1) * 1.5 - 1.5))
+    corpus = float(f"{len(analyses):.2g}")  # Rounded, so that one more document shifts no other's weights.
     in_lower_case = Counter(chain.from_iterable(one.lower_words.split() for one in analyses.values()))
     topics = {
         key: topic
         for key, used in uses.items()
-        if (topic := _topic(key, used, needed, len(analyses))) and not _is_plain_word(topic, in_lower_case)
+        if (topic := _topic(key, used, needed, corpus)) and not _is_plain_word(topic, in_lower_case)
     }
     for key in _fragments(topics):
         del topics[key]
@@ -102,7 +103,7 @@ def _is_plain_word(topic: Topic, in_lower_case: Counter[str]) -> bool:
     return is_capitalised and 2 * in_lower_case[topic.label.lower()] >= len(topic.weights)
 
 
-def _topic(key: str, used: dict[str, Phrase], needed: int, corpus: int) -> Topic | None:
+def _topic(key: str, used: dict[str, Phrase], needed: int, corpus: float) -> Topic | None:
     """`needed` is how often a phrase must stand by itself. A heading counts for it too."""
     if sum(phrase.whole + phrase.placed for phrase in used.values()) < needed - 1:
         return None

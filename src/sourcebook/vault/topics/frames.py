@@ -8,13 +8,14 @@ from sourcebook.answers.gate.measures import CARDINALS, SCALES, measure_named
 from sourcebook.text.terms import Word, stem, words
 from sourcebook.vault.topics.vocabulary import BREAKS, GENERIC, VERBS, WEEKDAYS
 
-_OPPOSED = (
-    ("allow permit", "forbidden prohibited banned disallowed"),
-    ("require mandatory compulsory", "optional"),
-    ("enable", "disabled"),
+MIN_WORDS = 4
+
+# Each denies the word that it maps to.
+_OPPOSITES = {"optional": "required", "disabled": "enabled"} | dict.fromkeys(
+    ("forbidden", "prohibited", "banned", "disallowed"), "allowed"
 )
-_SAME = {stem(word): stem(yes.split()[0]) for yes, no in _OPPOSED for word in f"{yes} {no}".split()}
-_DENIALS = NEGATORS | {"cannot", *(word for _, no in _OPPOSED for word in no.split())}
+_SAME = _OPPOSITES | {"permitted": "allowed", "mandatory": "required", "compulsory": "required"}
+_DENIALS = NEGATORS - {"none"} | {"cannot", *_OPPOSITES}
 _VAGUE = {stem(word) for word in GENERIC | VERBS | BREAKS}
 _AUXILIARY = re.compile(r" (?:is|are|was|were|has|have|can|may|must|should|will|does|do) ")
 # A pronoun, a condition or a bare "default" makes the subject depend on the sentences around.
@@ -26,7 +27,7 @@ _DEPENDENT = re.compile(
 
 def frame_of(sentence: str) -> str:
     """Its terms, sorted. Empty for a sentence that cannot be judged alone, such as `The default is 5`."""
-    if sentence[-1] not in ".。" or _DEPENDENT.search(sentence):
+    if sentence[-1] != "." or sentence.count(" ") < MIN_WORDS - 1 or _DEPENDENT.search(sentence):
         return ""
     subject = _terms(_AUXILIARY.split(sentence, 1)[0])
     terms = set() if subject <= _VAGUE else _terms(sentence)
@@ -51,4 +52,5 @@ def _terms_of_word(word: Word) -> tuple[str, ...]:
     is_figure = text[:1].isdigit() or text in CARDINALS or text in SCALES or measure_named(text)
     if word.is_stop or is_figure or text.endswith(("n't", "cannot")) or text.removesuffix("s") in WEEKDAYS:
         return ()
-    return tuple(_SAME.get(term, term) for term in word.sequence if term not in NEGATORS | MODALS)
+    terms = (stem(_SAME[text]),) if text in _SAME else word.sequence
+    return tuple(term for term in terms if term not in NEGATORS | MODALS)

@@ -24,7 +24,7 @@ _NOT_A_WORD = regex.compile(r"^[\d_]|^.$|\d{4}|\d\.\d|\.(?:com|org|net|html?)\b|
 _ADVERB = regex.compile(r"\p{Ll}{3,}(?<!pp|mi|mb|ep|oma|ip)ly$")
 _NOT_A_HEAD = regex.compile(r"(?:[^e]ed|[a-z]{2}[^t]able|ible|ous|less|specific|like)$")
 _PREDICATE = regex.compile(r"is|was|has|had|will|\p{Ll}{2,}(?:[^s]s|ed)")
-_DEFINING = re.compile(r"\)? (?:(?:is|are) (?:an?|the|used)|means|refers to|provides|allows|—|–) |: ")
+_DEFINING = re.compile(r"(?: \([^()]+)?\)? (?:(?:is|are) (?:an?|the|used)|means|refers to|defines|[—–]) ")
 _LEANING = re.compile(
     r"(?i)(?:this|these|that|those|it|its|they|such|however|also|but|and|so|thus|therefore|otherwise|then|"
     r"for example|see|note|here|if|in)\b"
@@ -41,7 +41,7 @@ class Phrase(NamedTuple):
     whole: int
     """The mentions in which it is a noun phrase, and not a verb or part of a longer phrase."""
     named: float
-    """The mentions in which it is written as a name. Opening a sentence as its subject counts for half."""
+    """The mentions in which it is written as a name. Opening a sentence as its subject counts for less."""
     lower: int
     placed: int
     """`IN_TITLE`, `IN_HEADING` or 0."""
@@ -76,7 +76,13 @@ def find_phrases(
     """The `limit` weightiest, by key."""
     read = list(map(_sentence, sentences))
     mentions: dict[str, list[tuple[int, Span]]] = {
-        _key(one.tokens, *span): [] for one in read for span in sorted(one.wholes)
+        _key(one.tokens, start, last): []
+        for one in read
+        for first, last in sorted(one.wholes)
+        for start in (
+            first,
+            max(first, last - 2),
+        )  # `unused replication slot` mentions its last two words too.
     }
     openers = {key.partition(" ")[0] for key in mentions}
     for number, (_, tokens, runs, _) in enumerate(read):
@@ -110,7 +116,11 @@ def _phrase(read: list[_Sentence], mentions: list[tuple[int, Span]], placed: int
         named += (naming := _naming(tokens, first, last))
         lower += not naming and not tokens[last - 1].is_capital
         whole += (is_whole := (first, last) in wholes)
-        score = sentence_merit(text) - number / (number + 20) + (is_whole and 1 + _as_subject(text, form))
+        score = (
+            sentence_merit(text)
+            - number / (number + 20)
+            + (is_whole and 1 + _as_subject(text, form, tokens[last]))
+        )
         scores.setdefault(number, score)
     label = max(forms, key=lambda form: (form.islower() and lower > named, forms[form]))
     quotes = [(round(scores[n], 2), n) for n in sorted(scores, key=lambda n: -scores[n])[:QUOTES]]
@@ -138,11 +148,14 @@ def sentence_merit(sentence: str) -> float:
     return -(1.5 * bool(_LEANING.match(sentence)) + 1.5 * unfinished + (len(sentence) < 50))
 
 
-def _as_subject(sentence: str, label: str) -> float:
-    at = sentence.find(label)
-    if not 0 <= at <= len("The "):
-        return 0.5 * (at < 40)
-    return 3 if _DEFINING.search(sentence, at + len(label), at + len(label) + 25) else 1.5
+def _as_subject(sentence: str, form: str, following: _Token) -> float:
+    """Most for a definition, also as in `Write-Ahead Logging (WAL) is a`."""
+    at = sentence.find(form)
+    opens = 0 <= at <= len("The ")
+    if (opens or following.text == ")") and _DEFINING.match(sentence, at + len(form)):
+        return 5
+    is_modifier = following.key and not following.is_verb and not _is_plural(following)
+    return 1.5 if opens and not is_modifier else 0.5 * (0 <= at < 40)
 
 
 def _naming(tokens: list[_Token], first: int, last: int) -> float:
@@ -153,7 +166,10 @@ def _naming(tokens: list[_Token], first: int, last: int) -> float:
         return token.is_name
     if tokens[first - 1].text not in _OPENERS:
         return 1
-    return 0.5 * (not _is_plural(token) and bool(_PREDICATE.fullmatch(tokens[last].text)))
+    following = tokens[last]
+    if _is_plural(token) or not _PREDICATE.fullmatch(following.text):
+        return 0
+    return 0.5 if following.is_verb or not following.key else 0.25  # `Book flights` or `Acme builds`
 
 
 def _runs(tokens: list[_Token]) -> Iterator[Span]:
@@ -170,7 +186,7 @@ def _runs(tokens: list[_Token]) -> Iterator[Span]:
 def _noun_phrase(tokens: list[_Token], start: int, end: int) -> Span | None:
     """What is left of a run without its vague modifiers, and without a last word that acts as a verb."""
     before, first = tokens[start - 1], start
-    while first < end and tokens[first].text in words.MODIFIERS:
+    while first < end and tokens[first].lower in words.MODIFIERS and not tokens[first + 1].is_capital:
         first += 1
     last = end - (tokens[end].lower in _BEFORE_AN_OBJECT or not tokens[end - 1].is_head)
     # A plural in the middle is a verb: `the workshop repairs traps`.
