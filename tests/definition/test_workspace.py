@@ -178,6 +178,16 @@ PROBLEMS = [
             SKILL: decision("a"),
         },
     ),
+    *(
+        (
+            "key.no-effect",
+            {
+                "workspace.yaml": servers(stdio("sourcebook, mcp")),
+                SKILL: skill("a", f"{{type: mcp_tool, server: one, tool: search_knowledge, {fixed}}}", more),
+            },
+        )
+        for fixed, more in (("arguments: {limit: 9}", ""), ("", "inputs: {type: object}"))
+    ),
     ("workspace.ignored-file", {"triggers/nightly.yaml": "kind: Trigger"}),
     ("workspace.ignored-file", {"agent/SOUL.md": "**Name:** Ada"}),
 ]

@@ -13,6 +13,7 @@ from sourcebook.agent.definition.model import (
     ModelChoice,
     Problem,
     Prompted,
+    Server,
     Skill,
     Strategy,
     ToolCall,
@@ -79,7 +80,9 @@ def in_order(needs: Mapping[str, Sequence[str]]) -> tuple[list[str], list[str]]:
         return [], error.args[1][::-1]
 
 
-def resolve_skills(catalogue: Catalogue[schemas.SkillFile], servers: set[str] | None) -> dict[str, Skill]:
+def resolve_skills(
+    catalogue: Catalogue[schemas.SkillFile], servers: Mapping[str, Server] | None
+) -> dict[str, Skill]:
     """`servers` is None when workspace.yaml is faulty, so that they are unknown."""
     needs: dict[str, list[str]] = {}
     for name, (source, spec) in catalogue.valid.items():
@@ -103,7 +106,9 @@ def resolve_skills(catalogue: Catalogue[schemas.SkillFile], servers: set[str] | 
     return skills
 
 
-def _check_skill(source: Source, spec: schemas.SkillFile, ids: set[str], servers: set[str] | None) -> None:
+def _check_skill(
+    source: Source, spec: schemas.SkillFile, ids: set[str], servers: Mapping[str, Server] | None
+) -> None:
     how = spec.implementation
     if spec.category == "decision" and "reasoning" not in (spec.outputs or {}).get("properties", {}):
         source.report("skill.missing-reasoning", "A decision must give its `reasoning`.", ("outputs",))
@@ -111,6 +116,10 @@ def _check_skill(source: Source, spec: schemas.SkillFile, ids: set[str], servers
         source.report_no_effect(("outputs",))
     if isinstance(how, schemas.McpTool) and servers is not None:
         source.refers("skill.unknown-server", "server", how.server, servers, ("implementation", "server"))
+        if how.arguments and how.server in servers and servers[how.server].searches_store(how.tool):
+            source.report_no_effect(("implementation", "arguments"))
+    if spec.inputs and isinstance(how, schemas.McpTool):
+        source.report_no_effect(("inputs",))
     if isinstance(how, schemas.Composition):
         for index, part in enumerate(how.composes):
             source.refers("skill.unknown-skill", "skill", part, ids, (*_COMPOSES, index))

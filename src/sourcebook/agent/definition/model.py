@@ -147,6 +147,10 @@ class Server:
     def tier(self, tool: str) -> Tier:
         return self.permission_overrides.get(tool, self.permission)
 
+    def searches_store(self, tool: str) -> bool:
+        """Such a tool is answered in this process, without starting the server."""
+        return self.role == "documents" and tool in SEARCH_TOOLS
+
     def offers(self, tool: str) -> bool:
         return tool != FETCH_TOOL if self.tools is None else tool in self.tools
 

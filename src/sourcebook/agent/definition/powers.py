@@ -10,7 +10,6 @@ from sourcebook.agent.definition import schemas
 from sourcebook.agent.definition.folder import Folder
 from sourcebook.agent.definition.model import (
     FETCH_TOOL,
-    SEARCH_TOOLS,
     Definition,
     Prompted,
     Server,
@@ -77,4 +76,4 @@ def _only_reads(server: Server | None, tool: str) -> bool:
     """The operator declared this of the tool, or it is the store's search. A fetch sends something out."""
     if server is None or server.role == "web" or tool == FETCH_TOOL:
         return False
-    return server.effects.get(tool) == "read" or (server.role == "documents" and tool in SEARCH_TOOLS)
+    return server.effects.get(tool) == "read" or server.searches_store(tool)

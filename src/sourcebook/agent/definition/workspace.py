@@ -34,7 +34,7 @@ class Workspace:
 
         self.archetypes = read_kind(folder, "archetype", schemas.ArchetypeFile, problems)
         self.skills = read_kind(folder, "skill", schemas.SkillFile, problems)
-        self._skills = resolve_skills(self.skills, set(self._servers) if self.spec else None)
+        self._skills = resolve_skills(self.skills, self._servers if self.spec else None)
         for file, archetype in self.archetypes.valid.values():
             self._check_skills(file, "archetype", archetype.defaults.skills, ("defaults", "skills"))
 
