@@ -21,6 +21,7 @@ from sourcebook.settings import Settings
 from sourcebook.store.schema import FORMAT_VERSION, properties
 
 CATALOG_FILE = "catalog.sqlite3"
+KEY_FILE = "job.key"
 BUSY_SECONDS = 60
 _MAX_PARAMETERS = 10_000
 # Alembic keeps its context in module globals.
@@ -50,16 +51,14 @@ def now(connection: Connection) -> float:
     return time.time()
 
 
-def upsert(
-    connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]], *, adding: str | None = None
-) -> None:
-    """Insert rows over those with the same primary key. The column `adding` is added to, not overwritten."""
+def upsert(connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
+    """Insert rows over those with the same primary key."""
     if rows:
-        connection.execute(_upsert(connection.dialect.name, table, adding), rows)
+        connection.execute(_upsert(connection.dialect.name, table), rows)
 
 
 @cache
-def _upsert(dialect: str, table: Table, adding: str | None) -> Executable:
+def _upsert(dialect: str, table: Table) -> Executable:
     statement: Any
     if dialect == "sqlite":
         statement, key = sqlite.insert(table), list[Any](table.primary_key)
@@ -70,8 +69,6 @@ def _upsert(dialect: str, table: Table, adding: str | None) -> Executable:
 
         statement, key = postgresql.insert(table), indexed_form(table.primary_key)
     values = {column.name: statement.excluded[column.name] for column in table.c if not column.primary_key}
-    if adding:
-        values[adding] += table.c[adding]
     complete: Executable = statement.on_conflict_do_update(index_elements=key, set_=values)
     return complete
 

@@ -1,12 +1,13 @@
 """Writes to one corpus, inside one transaction. Statistics and the change log move with the chunks."""
 
 import hashlib
+import json
 from collections import Counter
 from dataclasses import asdict
 from datetime import UTC, datetime
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, delete, exists, func, insert, select, update
+from sqlalchemy import Connection, bindparam, delete, exists, func, insert, select, text, update
 
 from sourcebook.errors import ConflictError
 from sourcebook.records import PutResult
@@ -44,6 +45,18 @@ _KNOWN_VECTOR = select(vectors.c.id).where(
     vectors.c.text_hash == bindparam("hash"),
 )
 _INSERT_CHUNK = insert(chunks).values(text_hash=bindparam("hash"), vector_id=_KNOWN_VECTOR.scalar_subquery())
+# One statement for all of a write's terms: sent as rows, they cost more than the rest of the write.
+_ADD_TERMS = {
+    dialect: text(
+        "INSERT INTO terms (corpus_id, term, chunks) "
+        f"SELECT :corpus, key, CAST(value AS bigint) FROM {pairs} WHERE true "
+        "ON CONFLICT (corpus_id, term) DO UPDATE SET chunks = terms.chunks + excluded.chunks"
+    )
+    for dialect, pairs in (
+        ("sqlite", "json_each(:changes)"),
+        ("postgresql", "json_each_text(CAST(:changes AS json))"),
+    )
+}
 _NEWEST_JOB = select(func.max(jobs.c.id)).where(
     UNFINISHED, jobs.c.corpus_id == bindparam("corpus"), jobs.c.source != ""
 )
@@ -136,8 +149,9 @@ class Writer(View):
         changes = sorted(
             (term, change) for term, change in self._term_changes.items() if change and term != BREAK
         )
-        rows = [{"corpus_id": self.id, "term": term, "chunks": change} for term, change in changes]
-        upsert(self.connection, terms, rows, adding="chunks")
+        if changes:
+            values = {"corpus": self.id, "changes": json.dumps(dict(changes), ensure_ascii=False)}
+            self.connection.execute(_ADD_TERMS[self.connection.dialect.name], values)
         for gone in batches(term for term, change in changes if change < 0):
             self.connection.execute(
                 delete(terms).where(terms.c.corpus_id == self.id, terms.c.term.in_(gone), terms.c.chunks <= 0)

@@ -29,6 +29,8 @@ _LONG_INDEXES = {
     # The first layout's also holds `facets`, which grow with a chunk's metadata.
     "chunks_by_corpus": ("chunks", "corpus_id id document_id", ""),
 }
+# On SQLite, `chunks_by_vector` serves: every index there ends with the row's id.
+_PENDING_INDEX = "CREATE INDEX chunks_pending ON chunks (corpus_id, id) WHERE vector_id IS NULL"
 _INTERRUPTED = "The server stopped before this job was finished. Send it again."
 
 
@@ -56,6 +58,7 @@ def upgrade() -> None:
     if op.get_bind().dialect.name == "postgresql":
         _match_sqlite_types()
         _index_heads()
+        op.execute(_PENDING_INDEX)
 
 
 def _replace_jobs() -> None:
