@@ -407,11 +407,9 @@ class Sourcebook:
     def verify(self, draft: str, evidence: Iterable[str | Hit] | None = None) -> Verdict:
         """Check each claim of a draft against the passage it cites, or else against `evidence`."""
         from sourcebook.answers.sources import verify_draft
+        from sourcebook.ingest import snapshots
 
-        def snapshots() -> builtins.list[Corpus]:
-            return [self.collection(snapshot.collection)._corpus for snapshot in self.snapshots()]
-
-        return verify_draft(self._engine, draft, evidence, snapshots)
+        return verify_draft(self._engine, draft, evidence, lambda: snapshots.corpora(self._store, self._key))
 
     @property
     def vectors(self) -> VectorMemory:
@@ -449,9 +447,9 @@ class Sourcebook:
     def _holder(self, citation: str) -> Corpus:
         """The corpus that a citation points into: a snapshot's is in a collection of its own."""
         if isinstance(citation, str) and citation.startswith(SNAPSHOT_ID_PREFIX):
-            for snapshot in self.snapshots():
-                if citation.startswith(f"{snapshot.snapshot_id}#"):
-                    return self.collection(snapshot.collection)._corpus
+            from sourcebook.ingest import snapshots
+
+            return snapshots.holder(self._store, self._key, citation.partition("#")[0]) or self._corpus
         return self._corpus
 
     def _on(self, key: CorpusKey) -> Self:

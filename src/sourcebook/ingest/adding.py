@@ -25,7 +25,6 @@ from sourcebook.readers import format_of
 from sourcebook.records import Problem
 
 is_url = re.compile(r"[A-Za-z][A-Za-z0-9]+://").match
-_CREDENTIALS = re.compile(r"(?<=://)[^/?#]*@")
 
 
 def add_sources(
@@ -40,7 +39,7 @@ def add_sources(
         except (NotFoundError, FetchError, ReadError, TooLargeError) as error:
             if isinstance(given, str | os.PathLike):
                 raise
-            pipeline.report.failed.append(Problem(_CREDENTIALS.sub("", source, 1), str(error), error.code))
+            pipeline.report.failed.append(Problem(source, str(error), error.code))
 
     names = spellings(given)
     paths = []
@@ -53,7 +52,9 @@ def add_sources(
     if paths:
         sync(pipeline, follow(pipeline.corpus, paths, labels), labels)
     for url in filter(is_url, names):
-        with reported(url):
+        from sourcebook.ingest.addresses import shown_as_given
+
+        with reported(shown_as_given(url)):
             add_url(pipeline, url, labels, scope_token)
 
 

@@ -52,6 +52,14 @@ def shown(url: httpx.URL) -> str:
     return str(url.copy_with(userinfo=b""))
 
 
+def shown_as_given(text: str) -> str:
+    """`shown`, for what may be no URL at all."""
+    try:
+        return shown(parse_url(text))
+    except FetchError:
+        return _USER_INFO.sub(r"\1", text)
+
+
 def same_site(one: httpx.URL, other: httpx.URL) -> bool:
     """Equal host and port. The default ports of http and https count as equal."""
     return (one.host, one.port) == (other.host, other.port)

@@ -5,23 +5,22 @@ from collections.abc import Iterable
 from pathlib import PurePath
 
 from sourcebook.errors import NotFoundError
+from sourcebook.ingest import snapshots
 from sourcebook.ingest.paths import Target, resolve, spellings
 from sourcebook.limits import check_name
 from sourcebook.records import Gap, IngestReport, Problem
 from sourcebook.store import sources
 from sourcebook.store.corpus import Corpus, Store
-from sourcebook.store.rows import SNAPSHOT_PREFIX, CorpusKey, prefix_of
+from sourcebook.store.rows import CorpusKey, prefix_of
 from sourcebook.store.writer import Writer
 
 
 def remove(store: Store, key: CorpusKey, given: Target | Iterable[Target]) -> IngestReport:
     """A lone target that is unknown raises. One of a list is reported, and the others go ahead."""
     targets = [check_name("What to remove", name) for name in spellings(given)]
-    snapshots = [name for name in store.collections(key) if name.startswith(SNAPSHOT_PREFIX)]
-    corpora = [store.corpus(key._replace(collection=name)) for name in (key.collection, *snapshots)]
     report, touched = IngestReport(), set[Corpus]()
     for name in targets:
-        corpus = next((corpus for corpus in corpora if _holds(corpus, name)), corpora[0])
+        corpus = snapshots.holder(store, key, name) or store.corpus(key)
         with corpus.write() as writer:
             known = _remove(writer, name, report)
         if known:
@@ -43,11 +42,6 @@ def purge(corpus: Corpus) -> list[Gap]:
         return failures
     message = "Another process is reading, so deleted text stays in the write-ahead log until it closes."
     return [*failures, Gap("not_purged", corpus.database.location, message)]
-
-
-def _holds(corpus: Corpus, doc_id: str) -> bool:
-    with corpus.read() as view:
-        return view.document(doc_id) is not None
 
 
 def _remove(writer: Writer, name: str, report: IngestReport) -> bool:

@@ -13,7 +13,7 @@ from sourcebook.limits import check_metadata, check_text
 from sourcebook.readers.terminal import without_controls
 from sourcebook.records import Location, Snapshot
 from sourcebook.settings import Settings
-from sourcebook.store.corpus import Store
+from sourcebook.store.corpus import Corpus, Store
 from sourcebook.store.rows import SNAPSHOT_ID_PREFIX, SNAPSHOT_PREFIX, CorpusKey, NewDocument
 from sourcebook.store.view import AnyRow
 from sourcebook.text.ages import age_in_days, age_text
@@ -74,13 +74,29 @@ def take(store: Store, key: CorpusKey, settings: Settings, capture: Capture) -> 
     return _record(row, collection, settings)
 
 
+def corpora(store: Store, key: CorpusKey) -> list[Corpus]:
+    """Those of the snapshots in the same namespace and scope as `key`."""
+    names = (name for name in store.collections(key) if name.startswith(SNAPSHOT_PREFIX))
+    return [store.corpus(key._replace(collection=name)) for name in names]
+
+
+def holder(store: Store, key: CorpusKey, doc_id: str) -> Corpus | None:
+    """The corpus of the snapshot with that id."""
+    for corpus in corpora(store, key) if doc_id.startswith(SNAPSHOT_ID_PREFIX) else ():
+        with corpus.read() as view:
+            if view.document(doc_id):
+                return corpus
+    return None
+
+
 def listed(store: Store, key: CorpusKey, settings: Settings) -> list[Snapshot]:
     """Newest first."""
     found = []
-    for collection in store.collections(key):
-        if collection.startswith(SNAPSHOT_PREFIX):
-            with store.corpus(key._replace(collection=collection)).read() as view:
-                found += [_record(row, collection, settings) for row in view.documents() if row.captured_at]
+    for corpus in corpora(store, key):
+        with corpus.read() as view:
+            found += [
+                _record(row, view.key.collection, settings) for row in view.documents() if row.captured_at
+            ]
     return sorted(found, key=lambda snapshot: snapshot.capture_ts, reverse=True)
 
 

@@ -12,7 +12,7 @@ from sourcebook.ingest.paths import printable
 from sourcebook.readers import format_of
 from sourcebook.records import Problem
 from sourcebook.settings import FILE_NAME
-from sourcebook.store.database import CATALOG_FILE
+from sourcebook.store.database import CATALOG_FILE, KEY_FILE
 from sourcebook.store.rows import prefix_of
 
 UNREADABLE = "unreadable"
@@ -58,7 +58,7 @@ def walk(root: str, outer: str | None, leave: Container[str]) -> Listing:
 
 def is_store_part(name: str) -> bool:
     """Whether an entry of a store's folder is the store's own, and not a file that a user keeps there."""
-    return name == "index" or name.startswith(CATALOG_FILE)
+    return name in ("index", KEY_FILE) or name.startswith(CATALOG_FILE)
 
 
 def _is_ours(entry: os.DirEntry[str], *, in_store: bool) -> bool:
