@@ -23,6 +23,8 @@ from sourcebook.store import backlog, jobs
 from sourcebook.store.jobs import EMBED, READ
 from sourcebook.store.schema import job_inputs, overtaken
 
+EMBEDDER = Hashing()
+
 
 class Queue:
     """A server that runs no jobs, and workers that a test starts or plays."""
@@ -34,11 +36,9 @@ class Queue:
         self.host = stack.enter_context(closing(Host(self.book, jobs=False)))
         self.tenant = self.host.tenant(LOCAL)
 
-    def open(self, embedder=None, **settings):
+    def open(self, embedder=EMBEDDER, **settings):
         chosen = load_settings(**{"job_key": "shared", "shutdown_timeout": 1} | settings)
-        return self.stack.enter_context(
-            Sourcebook(self.folder, settings=chosen, embedder=embedder or Hashing())
-        )
+        return self.stack.enter_context(Sourcebook(self.folder, settings=chosen, embedder=embedder))
 
     def worker(self, *kinds, **options):
         return self.stack.enter_context(closing(JobRunner(self.open(**options), kinds or [READ])))
@@ -52,7 +52,7 @@ class Queue:
 
     def run(self, lease, **options):
         book = self.open(**options)
-        Attempt(book, lease, Sealer(book.settings, book.path), lambda: None).run()
+        Attempt(book, lease, Sealer(book.settings, book.path), lambda: True).run()
 
     def finished(self, job, tenant=None):
         ask = (tenant or self.tenant).job
@@ -187,10 +187,13 @@ def test_a_text_that_the_model_fails_on_holds_up_only_its_own_job(queue):
     eventually(lambda: queue.book.stats().pending_vectors == 1)
 
 
-def test_a_model_that_is_down_costs_no_attempt_and_queues_no_more_jobs(queue):
+@pytest.mark.parametrize("embedder", [None, lambda _: 1 / 0], ids=["missing", "failing"])
+def test_a_model_that_is_down_costs_no_attempt_and_queues_no_more_jobs(queue, tmp_path, embedder):
     queue.book.put("a", chunks=[f"passage {number}" for number in range(backlog.CHUNKS_A_JOB + 1)])
     backlog.plan_embedding(queue.database)
-    queue.run(queue.take(kind=EMBED), embedder=lambda _: 1 / 0)
+    queue.run(
+        queue.take(kind=EMBED), embedder=embedder, embedding_model=str(tmp_path / "absent"), offline=True
+    )
     backlog.plan_embedding(queue.database)
     assert [(job["status"], job["attempts"]) for job in jobs.outstanding(queue.database)] == [("queued", 0)]
 

@@ -30,12 +30,12 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True, slots=True)
 class Attempt:
-    """`pace` is called before each batch of background embedding, and may hold it up."""
+    """`may_embed` is asked before each batch of an embed job. It may hold that up, or end the attempt."""
 
     book: Sourcebook
     lease: Lease
     sealer: Sealer
-    pace: Callable[[], None]
+    may_embed: Callable[[], bool]
 
     def run(self) -> None:
         """If not even the outcome can be saved, the lease runs out and another attempt follows."""
@@ -87,19 +87,18 @@ class Attempt:
 
     def _embed(self) -> None:
         """While the model fails on every text, the job is not to blame, and keeps its attempts."""
-        embedder = self.book.models.embedder()
+        corpus, models = self._corpus, self.book.models
         try:
-            while True:
-                self.pace()
-                if embedding.embed_batch(self._corpus, embedder, self.lease.chunks)[0] < embedding.BATCH:
-                    break
+            while self.may_embed():
+                if embedding.embed_batch(corpus, models.embedder(), self.lease.chunks)[0] < embedding.BATCH:
+                    self._end("done")
+                    return
+            self.lease.put_back(0)
         except ModelError as error:
-            if embedding.is_usable(self._corpus, embedder):
+            if embedding.is_usable(corpus, models):
                 raise
             log.warning("A corpus is not being embedded for now: %s", error)
             self.lease.put_back(MODEL_RETRY_SECONDS)
-        else:
-            self._end("done")
 
     def _index(self) -> None:
         if gaps := self._corpus.update_indexes(shared_only=True):

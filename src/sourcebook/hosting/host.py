@@ -53,5 +53,5 @@ class Host:
 
     def close(self) -> None:
         """Gives the jobs under way `shutdown_timeout` seconds. The store stays open."""
-        self._jobs.close()
         self._housekeeping.close()
+        self._jobs.close()

@@ -12,9 +12,9 @@ from typing import Any
 
 from sourcebook.errors import InvalidArgumentError
 from sourcebook.settings import Settings
+from sourcebook.store.database import KEY_FILE
 from sourcebook.store.jobs import READ
 
-KEY_FILE = "job.key"
 _NONCE_BYTES = 12
 
 

@@ -26,6 +26,7 @@ class JobRunner:
     """Runs the jobs of the given kinds, if any. Namespaces take turns, and each has one of a kind at a time.
 
     Its threads are daemons, so that a job that outlasts `close` cannot keep the process alive.
+    `pace` is called before each batch of background embedding.
     """
 
     def __init__(
@@ -64,7 +65,7 @@ class JobRunner:
         return job
 
     def close(self) -> None:
-        """Take no more jobs, give the reads under way `shutdown_timeout` seconds, and put the rest back."""
+        """Take no more jobs, give those under way `shutdown_timeout` seconds, and put the rest back."""
         self._stop_by = time.monotonic() + self._book.settings.shutdown_timeout
         self._wake.set()
         if self._kinds:
@@ -91,8 +92,11 @@ class JobRunner:
             self._wake.clear()
 
     def _is_done(self) -> bool:
-        reading = any(kind == READ for kind, _ in list(self._running))
-        return self._stop_by is not None and (not reading or time.monotonic() >= self._stop_by)
+        return self._stop_by is not None and (not self._running or time.monotonic() >= self._stop_by)
+
+    def _may_embed(self) -> bool:
+        self._pace()
+        return self._stop_by is None
 
     def _renew(self) -> None:
         seconds, began = self._book.settings.job_lease, time.monotonic()
@@ -127,8 +131,8 @@ class JobRunner:
 
     def _run(self, slot: tuple[str, str]) -> None:
         try:
-            Attempt(self._book, self._running[slot], self._sealer, self._pace).run()
+            Attempt(self._book, self._running[slot], self._sealer, self._may_embed).run()
         finally:
             del self._running[slot]
-            if slot[0] != INDEX:  # Under steady writes, one feed a poll is enough.
+            if slot[0] != INDEX or self._stop_by:  # Under steady writes, one feed a poll is enough.
                 self._wake.set()

@@ -30,8 +30,9 @@ def check_model(view: View, embedder: "Embedder") -> None:
         )
 
 
-def is_usable(corpus: Corpus, embedder: "Embedder") -> bool:
+def is_usable(corpus: Corpus, models: Models) -> bool:
     try:
+        embedder = models.embedder()
         with corpus.read() as view:
             check_model(view, embedder)
         embedder.embed_passages([_PROBE])

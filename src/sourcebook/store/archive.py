@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import IO, Any
 
 from sqlalchemy import Connection, LargeBinary, Select, Table, func, insert, select
-from sqlalchemy.exc import OperationalError, StatementError
+from sqlalchemy.exc import DataError, IntegrityError
 
 from sourcebook.errors import ReadError, StoreError, TooLargeError
 from sourcebook.records import Gap, Progress
@@ -72,9 +72,9 @@ def read(database: Database, file: IO[bytes], max_doc_mb: float, progress: Progr
                 _load(connection, lines, contents.rows, progress)
             except EOFError as error:
                 raise _refusal("is cut short. Copy it or export it again") from error
-            except (TooLargeError, OperationalError):
+            except TooLargeError:
                 raise
-            except (*_MALFORMED, StatementError) as error:
+            except (*_MALFORMED, DataError, IntegrityError) as error:
                 raise _refusal("is damaged. Copy it or export it again") from error
             _settle(connection)
     return contents
