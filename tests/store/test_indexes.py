@@ -10,6 +10,7 @@ from support.index_contract import DOCUMENTS, Contract, expected, fill, position
 
 from sourcebook import Sourcebook
 from sourcebook.store.database import CATALOG_FILE
+from sourcebook.store.indexes import int8
 
 __all__ = ["expected"]
 
@@ -29,6 +30,12 @@ def book(template, tmp_path):
 
 class TestContract(Contract):
     pass
+
+
+def test_a_scan_that_is_split_over_threads_changes_no_result(book, expected, monkeypatch):
+    monkeypatch.setattr(int8, "_ROWS_A_THREAD", 100)
+    monkeypatch.setattr(int8, "usable_cores", lambda: 3)
+    assert results(book) == expected
 
 
 def delete(path):

@@ -135,10 +135,13 @@ def _rank(reading: Reading, request: Request, embedder: "Embedder | None") -> Ra
     view, within = reading.view, request.within
     text, corrections = request.query, dict[str, str]()
     query = typed = parse_query(text, phrases=request.phrases)
-    if request.correct:
-        text, corrections = spelling.repair(reading, text, frozenset(t for run in typed.phrases for t in run))
-        query = parse_query(text, phrases=request.phrases) if corrections else typed
     bm25 = Bm25(view, query)
+    if request.correct:
+        quoted = {term for run in typed.phrases for term in run}
+        text, corrections = spelling.repair(reading, text, quoted | bm25.weights.keys())
+    if corrections:
+        query = parse_query(text, phrases=request.phrases)
+        bm25 = Bm25(view, query)
     selection = Selection(
         facet_groups(within.filters or {}),
         view.document_ids(within.doc_id, within.source_prefix, within.where),
@@ -176,11 +179,13 @@ def _rank(reading: Reading, request: Request, embedder: "Embedder | None") -> Ra
 def _pooled(
     reading: Reading, request: Request, bm25: Bm25, selection: Selection, embedder: "Embedder", text: str
 ) -> Matches:
-    vector = embedder.embed_query(text)
+    from sourcebook.search.semantic import Cosines
+
+    cosines = Cosines(reading, embedder.embed_query(text))
     if request.mode == "hybrid":
-        ranked = pool.by_both(reading, bm25, vector, selection, request.fusion)
+        ranked = pool.by_both(reading, bm25, cosines, selection, request.fusion)
     else:
-        ranked = pool.by_meaning(reading, bm25, vector, selection)
+        ranked = pool.by_meaning(reading, bm25, cosines, selection)
     scanned = len(ranked)
     if request.min_score is not None and not request.rerank:
         ranked = [item for item in ranked if item.score >= request.min_score]

@@ -1,7 +1,7 @@
 """Exact cosines for the nearest chunks. An index only says which chunks to look at."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,45 +9,57 @@ from numpy.typing import NDArray
 from sourcebook.store import vectors
 from sourcebook.store.corpus import Reading
 from sourcebook.store.rows import Selection
-from sourcebook.store.view import View
 
 Vector = NDArray[np.float32]
 
-
-def cosines(view: View, query: Vector, ids: Iterable[int]) -> dict[int, float]:
-    """Chunks that are gone, or still lack a vector, are left out."""
-    return _score(query, vectors.stored(view, ids))
+_KEPT_VECTORS = 2000
 
 
-def cosines_toward(
-    view: View, query: Vector, ids: Iterable[int], leaders: list[int], weight: float
-) -> dict[int, float]:
-    """As `cosines`, for the query plus `weight` times the mean vector of the `leaders` among `ids`."""
-    stored = list(vectors.stored(view, ids))
-    rows = {i: row for found, matrix in stored for i, row in zip(found, matrix, strict=True)}
-    # Summed in rank order, so that the result does not depend on chunk ids.
-    if ordered := [rows[chunk_id] for chunk_id in leaders if chunk_id in rows]:
-        query = query + np.float32(weight) * np.mean(ordered, axis=0, dtype=np.float32)
-    return _score(query, stored)
+class Cosines:
+    """For one search. Chunks that are gone, or still lack a vector, are left out."""
 
+    def __init__(self, reading: Reading, query: Vector) -> None:
+        self._view, self._index, self._query = reading.view, reading.vectors, query
+        self._kept: dict[int, Vector] = {}
 
-def nearest(reading: Reading, query: Vector, selection: Selection, need: int) -> dict[int, float]:
-    """The `need` nearest chunks, and any that tie with the last of them."""
-    view, index = reading.view, reading.vectors
-    indexed_to = index.last_id if index else 0
-    if selection:
-        scores = cosines(view, query, view.selected_ids(selection, after=indexed_to))
-    else:
-        scores = _score(query, vectors.stored_after(view, indexed_to))
-    if index:
-        best = index.scan(view, query, selection)
-        limit, ceiling = need + need // 2, math.inf
-        while ceiling >= _last_of(scores, need) and ceiling > -math.inf:
-            ids, ceiling = best(limit)
-            scores |= cosines(view, query, set(ids) - scores.keys())
-            limit *= 2
-    floor = _last_of(scores, need)
-    return {chunk_id: score for chunk_id, score in scores.items() if score >= floor}
+    def of(self, ids: Iterable[int]) -> dict[int, float]:
+        return _score(self._query, self._stored(ids))
+
+    def toward(self, ids: Iterable[int], leaders: list[int], weight: float) -> dict[int, float]:
+        """As `of`, for the query plus `weight` times the mean vector of the `leaders` among `ids`."""
+        stored, query = list(self._stored(ids)), self._query
+        rows = {i: row for found, matrix in stored for i, row in zip(found, matrix, strict=True)}
+        # Summed in rank order, so that the result does not depend on chunk ids.
+        if ordered := [rows[chunk_id] for chunk_id in leaders if chunk_id in rows]:
+            query = query + np.float32(weight) * np.mean(ordered, axis=0, dtype=np.float32)
+        return _score(query, stored)
+
+    def nearest(self, selection: Selection, need: int) -> dict[int, float]:
+        """The `need` nearest chunks, and any that tie with the last of them."""
+        view, index = self._view, self._index
+        indexed_to = index.last_id if index else 0
+        if selection:
+            scores = self.of(view.selected_ids(selection, after=indexed_to))
+        else:
+            scores = _score(self._query, vectors.stored_after(view, indexed_to))
+        if index:
+            best = index.scan(view, self._query, selection)
+            limit, ceiling = need + need // 2, math.inf
+            while ceiling >= _last_of(scores, need) and ceiling > -math.inf:
+                ids, ceiling = best(limit)
+                scores |= self.of(set(ids) - scores.keys())
+                limit *= 2
+        floor = _last_of(scores, need)
+        return {chunk_id: score for chunk_id, score in scores.items() if score >= floor}
+
+    def _stored(self, ids: Iterable[int]) -> Iterator[tuple[list[int], Vector]]:
+        wanted = set(ids)
+        if known := list(wanted & self._kept.keys()):
+            yield known, np.array([self._kept[chunk_id] for chunk_id in known])
+        for found, matrix in vectors.stored(self._view, wanted.difference(known)):
+            if len(self._kept) < _KEPT_VECTORS:
+                self._kept.update(zip(found, matrix, strict=True))
+            yield found, matrix
 
 
 def _last_of(scores: dict[int, float], need: int) -> float:

@@ -22,11 +22,11 @@ _STEMS_TRIED = 4
 _PASSAGES_READ = 20
 
 
-def repair(reading: Reading, text: str, quoted: frozenset[str]) -> tuple[str, dict[str, str]]:
-    """The query with its typos mended, and each typed word with its replacement."""
-    found = [(a, b, word) for a, b, word in find_words(text) if _is_plain(text[a:b], word)]
+def repair(reading: Reading, text: str, sound: set[str]) -> tuple[str, dict[str, str]]:
+    """The query with its typos mended, and each typed word with its replacement. `sound` terms stay."""
+    found = [(a, b, w) for a, b, w in find_words(text) if _is_plain(text[a:b], w) and w.terms[0] not in sound]
     held = reading.view.frequencies({word.sequence[0] for _, _, word in found})
-    unknown = [word.text for _, _, word in found if word.sequence[0] not in held.keys() | quoted]
+    unknown = [word.text for _, _, word in found if word.sequence[0] not in held]
     typed = list(dict.fromkeys(unknown))[:MAX_REPAIRS]
     corrections = {word: mended for word in typed if (mended := _nearest(reading, word))}
     for start, end, word in reversed(found):

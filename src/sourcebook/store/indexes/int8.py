@@ -7,6 +7,8 @@ either right or belongs to a deleted chunk, which rescoring from the catalog dro
 import math
 import os
 import zlib
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +16,7 @@ import numpy as np
 import simsimd
 from numpy.typing import NDArray
 
+from sourcebook.settings import usable_cores
 from sourcebook.store import vectors
 from sourcebook.store.indexes.local import LocalIndex
 from sourcebook.store.indexes.seams import Nearest, VectorSearcher
@@ -25,6 +28,7 @@ _IDS, _CODES = "ids.i64", "codes.i8"
 _ERROR_PER_PEAK = 0.02
 """Six standard deviations of an int8 cosine's error, for each unit of the vectors' largest component."""
 _LOWEST_PEAK = 0.2
+_ROWS_A_THREAD = 40_000
 
 
 class Int8Searcher(VectorSearcher):
@@ -40,22 +44,28 @@ class Int8Searcher(VectorSearcher):
             raise ValueError("the vector files fail their checksums")
         self.last_id = int(self._ids[-1])
 
+    @cached_property
+    def _lengths(self) -> NDArray[np.float32]:
+        return _lengths(self._codes)
+
     def scan(self, view: View, query: NDArray[np.float32], selection: Selection) -> Nearest:
         ids: NDArray[np.int64] = self._ids
         codes: NDArray[np.int8] = self._codes
+        lengths = self._lengths
         if selection:
             keep = np.isin(ids, np.asarray(view.selected_ids(selection), dtype=np.int64))
-            ids, codes = ids[keep], codes[keep]
+            ids, codes, lengths = ids[keep], codes[keep], lengths[keep]
         if not len(ids):
             return lambda _: ([], -math.inf)
-        distances = np.asarray(simsimd.cdist(_quantise(query[None]), codes, metric="cosine"))[0]
+        code = _quantise(query[None])
+        scores, scale = _products(code, codes) / lengths, float(_lengths(code)[0])
         error = _ERROR_PER_PEAK * max(float(np.abs(query).max()), _LOWEST_PEAK)
 
         def best(limit: int) -> tuple[list[int], float]:
             if limit >= len(ids):
                 return ids.tolist(), -math.inf
-            order = np.argpartition(distances, limit)
-            return ids[order[:limit]].tolist(), 1 - distances[order[limit]] + error
+            next_best = np.partition(scores, -limit - 1)[-limit - 1]
+            return ids[scores > next_best].tolist(), float(next_best) / scale + error
 
         return best
 
@@ -110,6 +120,22 @@ def _write_at(path: Path, offset: int, data: bytes) -> None:
         file.write(data)
         file.flush()
         os.fsync(file.fileno())
+
+
+def _lengths(codes: NDArray[np.int8]) -> NDArray[np.float32]:
+    """Never zero, so that a vector of zeros scores zero."""
+    return np.sqrt(np.asarray(simsimd.dot(codes, codes), dtype=np.float32).clip(min=1))
+
+
+def _products(code: NDArray[np.int8], codes: NDArray[np.int8]) -> NDArray[np.float32]:
+    def of(part: NDArray[np.int8]) -> NDArray[np.float32]:
+        return np.asarray(simsimd.cdist(code, part, metric="dot", out_dtype="float32")).ravel()
+
+    threads = min(usable_cores(), len(codes) // _ROWS_A_THREAD)
+    if threads < 2:
+        return of(codes)
+    with ThreadPoolExecutor(threads) as pool:
+        return np.concatenate(list(pool.map(of, np.array_split(codes, threads))))
 
 
 def _quantise(matrix: NDArray[np.float32]) -> NDArray[np.int8]:
