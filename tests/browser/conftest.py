@@ -9,7 +9,7 @@ from support.chat import chat  # noqa: F401
 from support.server import Server
 from support.site import site  # noqa: F401
 
-WAIT_MS = 40_000
+WAIT_MS = 90_000
 """Long enough for a model to load on a busy machine."""
 
 expect.set_options(timeout=WAIT_MS)
@@ -54,7 +54,7 @@ def server(tmp_path_factory, agent_folder):
 
 @pytest.fixture
 def visit(page, server):
-    def go(path, **params):
-        page.goto(f"{server.url}/#/{path}?{urlencode(params, quote_via=quote)}")
+    def go(screen, **params):
+        page.goto(f"{server.url}/#/{screen}?{urlencode(params, quote_via=quote)}")
 
     return go

@@ -26,10 +26,10 @@ def test_a_dropped_file_is_edited_reindexed_and_deleted(page, visit, server):
     expect(page.locator(".jobs .badge.good")).to_have_count(2)
     page.get_by_label("Delete kettle").click()
     press(page, "Cancel")
-    assert server.book.get("kettle.txt")
+    assert server.book.get("kettle.txt").found
     page.get_by_label("Delete kettle").click()
     press(page, "Delete")
-    assert server.book.get("kettle.txt") is None
+    assert not server.book.get("kettle.txt").found
 
 
 def test_an_unreadable_file_is_listed_with_its_cause(page, visit):
@@ -67,10 +67,7 @@ def test_staged_pages_go_live_only_when_accepted(page, visit, server):
         server.book.put(name, f"The {name} pond is dredged by the gardeners every spring.", title=name)
     page.get_by_role("button", name="Compile").click()
     press(page, "Compile")
-    heron, ibis = (
-        page.locator(".change", has=page.get_by_role("heading", name=n, exact=True)).last
-        for n in ("Heron", "Ibis")
-    )
+    heron, ibis = (page.locator(".change", has_text=f"Create sources/{name}") for name in ("heron", "ibis"))
     expect(heron.locator("ins", has_text="pond is dredged").first).to_be_visible()
     heron.get_by_role("button", name="Accept").click()
     expect(heron.locator(".badge")).to_have_text("Accepted")

@@ -87,7 +87,7 @@ def test_a_search_marks_its_matches_obeys_filters_and_opens_a_slide(page, visit,
     expect(page.get_by_text("No passage matches")).to_be_visible()
     page.get_by_label("Type").fill("talk")
     page.keyboard.press("Enter")
-    expect(page.locator(".hit p mark")).to_have_text("zeppelin")
+    expect(page.locator(".hit li mark")).to_have_text("zeppelin")
     page.locator(".hit").click()
     expect(page.locator(".viewer header")).to_contain_text("slide 2")
     expect(page.locator(".slide")).not_to_contain_text("Welcome")
