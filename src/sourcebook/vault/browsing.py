@@ -60,9 +60,10 @@ def view_page(vault: Vault, path: str) -> PageView:
 
 
 def review_of(vault: Vault, approval_id: str, offset: int, limit: int) -> Review:
-    """A stretch of a bundle's entries. Their order is the same after a decision."""
+    """Some of a bundle: hand edits, new and deleted pages, then updates. No decision moves one."""
     bundle = read_approval(vault, approval_id, diff=False)
-    return Review(**dict(bundle) | {"entries": list(map(_proposal, bundle.entries[offset : offset + limit]))})
+    entries = sorted(bundle.entries, key=lambda one: (not one.edited_by_hand, one.change_type == "update"))
+    return Review(**dict(bundle) | {"entries": list(map(_proposal, entries[offset : offset + limit]))})
 
 
 def _proposal(entry: Shown) -> Proposal:

@@ -14,10 +14,11 @@ export const spoken = (name) => name.replace(/[_-]/g, " ").replace(/^./, (first)
 
 /** `Timers › Hold time · page 7`. */
 export function place({ title, headings, page, location: { slide, row, line } }) {
+  const at = (unit, value) => value && `${unit}\u00a0${value}`;
   return joined(
     headings.filter((heading) => heading !== title).join(" › "),
-    slide ? `slide ${slide}` : page && `page ${page}`,
-    row ? `row ${row}` : line && `line ${line}`,
+    at("slide", slide) || at("page", page),
+    at("row", row) || at("line", line),
   );
 }
 

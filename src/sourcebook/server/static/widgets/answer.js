@@ -59,7 +59,8 @@ function* chips({ text, citations }, sources, claims) {
       chip.ariaLabel = `Source ${index + 1}: ${source.title || source.doc_id}`;
       const end = start + marker.length;
       const result = text[end] !== "[" && (quoted ? "quoted" : claim?.status === "supported" && "checked");
-      yield { start, end, replacement: h("span.cited", chip, result && h("small", icon("good"), result)) };
+      const replacement = h("span.cited", "\u00a0", chip, result && h("small", icon("good"), result));
+      yield { start: text[start - 1] === " " ? start - 1 : start, end, replacement }; // It stays with its last word.
     }
   }
 }

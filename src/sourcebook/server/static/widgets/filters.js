@@ -6,7 +6,7 @@ import { go, link } from "../lib/links.js";
 /** A small box whose text becomes the `q` of a screen. */
 export function finder(path, value, label) {
   const input = h("input", { name: "q", type: "search", value, placeholder: label, "aria-label": label });
-  return form("", (values) => go(link(path, values)), input);
+  return form(".finder", (values) => go(link(path, values)), input);
 }
 
 export function filterFields({ type, version, meta, doc }) {

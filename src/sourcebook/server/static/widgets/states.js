@@ -35,7 +35,7 @@ export const gaps = (found, open) =>
   h(
     "details.gaps",
     { open },
-    h("summary", icon("warn"), `${count(found.length, "gap")}: not everything could be looked at`),
+    h("summary", icon("warn"), `${count(found.length, "gap")} in what was looked at`),
     gapList(found),
   );
 

@@ -7,6 +7,7 @@ import { offset, pager } from "../../widgets/tabs.js";
 
 const PAGE = 20;
 const TONES = { accepted: "good", rejected: "bad" };
+const MACHINERY = /(\[\[[^[\]|]*\||\]\]|\[[^[\]]*~\w{8}\]|\[source:[^[\]]*\])/;
 const LINES = { add: "ins", remove: "del", context: "span" };
 
 export const approvals = ({ id }, state) => (id ? bundle(id) : listing(state.approvals));
@@ -73,4 +74,7 @@ async function bundle(approval_id, place = h("div.stack")) {
   );
 }
 
-const hunk = ({ lines }) => h("div", lines.map(({ type, value }) => h(LINES[type], value)));
+const hunk = ({ lines }) => h("div", lines.map(({ type, value }) => h(LINES[type], toned(value))));
+
+/** Link targets and pins recede, so that the words stand out. */
+const toned = (line) => line.split(MACHINERY).map((part, at) => (at % 2 ? h("small", part) : part));

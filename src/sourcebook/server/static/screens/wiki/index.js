@@ -3,11 +3,14 @@ import { h } from "../../lib/dom.js";
 import { go, link } from "../../lib/links.js";
 import { count } from "../../lib/words.js";
 import { confirmed } from "../../widgets/dialog.js";
-import { empty, loading, operatorOnly, toast } from "../../widgets/states.js";
+import { empty, gaps, loading, operatorOnly, toast } from "../../widgets/states.js";
 import { tabs } from "../../widgets/tabs.js";
 import { approvals } from "./approvals.js";
 import { graph } from "./graph.js";
 import { pages } from "./pages.js";
+
+/** The gaps of the last compile, until they have been shown. */
+let unseen = [];
 
 export async function wiki(params, part) {
   if (!access.operator) return operatorOnly("The wiki");
@@ -21,7 +24,7 @@ export async function wiki(params, part) {
   ];
   const build = part === "approvals" ? approvals : !compiled ? uncompiled : part === "graph" ? graph : pages;
   const again = compiled && h("button", { onclick: () => compile(true) }, "Compile");
-  return h("div.column.wide", tabs("Wiki", parts, again), loading(async () => build(params, state)));
+  return h("div.column.wide", tabs("Wiki", parts, again), gaps(unseen.splice(0)), loading(async () => build(params, state)));
 }
 
 const uncompiled = () =>
@@ -41,9 +44,9 @@ const compile = (checked) =>
     ],
     verb: "Compile",
     act: async ({ approve }) => {
-      const { approvalId: id, changedPages, gaps } = await call("wiki/compile", { approve: Boolean(approve) });
-      const unseen = gaps.length ? ` ${count(gaps.length, "gap")}, such as ${gaps[0].source}: ${gaps[0].message}` : "";
-      toast(`${count(changedPages.length, "page")} ${approve ? "to review" : "changed"}.${unseen}`);
-      go(id ? link("wiki/approvals", { id }) : location.hash);
+      const done = await call("wiki/compile", { approve: Boolean(approve) });
+      unseen = done.gaps;
+      toast(`${count(done.changedPages.length, "page")} ${approve ? "to review" : "changed"}.`);
+      go(done.approvalId ? link("wiki/approvals", { id: done.approvalId }) : location.hash);
     },
   });
