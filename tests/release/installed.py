@@ -48,7 +48,10 @@ def program(home, name="sourcebook"):
 
 
 def test_it_is_small_and_has_no_torch(home):
-    files = [path for path in (home / "venv").rglob("*") if path.is_file() and not path.is_symlink()]
+    """What pip added: pip's own files came with the environment."""
+    [packages] = (home / "venv").glob("[Ll]ib/**/site-packages")
+    added = (top for top in packages.iterdir() if not top.name.startswith(("pip", "setuptools")))
+    files = (path for top in added for path in (top, *top.rglob("*")) if path.is_file())
     assert sum(path.stat().st_size for path in files) < MAX_MEGABYTES * 1e6
     assert not re.search(r"(?m)^torch\b", run(home, program(home, "pip"), "list"))
 
@@ -57,6 +60,12 @@ def test_it_holds_every_file_of_the_package(home):
     [package] = (home / "venv").glob("**/site-packages/sourcebook")
     committed = run(ROOT / "src" / "sourcebook", "git", "ls-tree", "-r", "--name-only", "HEAD").splitlines()
     assert committed and [name for name in committed if not (package / name).is_file()] == []
+
+
+@pytest.mark.parametrize("options", [[], ["--format", "yaml"]])
+def test_init_finds_its_templates(home, tmp_path, options):
+    run(tmp_path, program(home), "init", "agent", *options)
+    run(tmp_path, program(home), "validate", "agent")
 
 
 def test_ask(home, store):
