@@ -9,7 +9,7 @@ from referencing import Registry
 from referencing.exceptions import Unresolvable
 
 from sourcebook.agent import results
-from sourcebook.agent.definition.model import SEARCH_TOOLS, Agent, Composed, Server, Skill, ToolCall
+from sourcebook.agent.definition.model import SEARCH_TOOLS, Agent, Server, Skill, ToolCall
 from sourcebook.agent.permissions import Tool
 from sourcebook.agent.state import State
 from sourcebook.errors import MissingExtraError, ServerError
@@ -45,14 +45,6 @@ class Outcome:
     hit: Hit | None = None
 
 
-def leaves(skills: tuple[Skill, ...]) -> list[Skill]:
-    """With each composed skill replaced by its parts."""
-    found = []
-    for skill in skills:
-        found += leaves(how.parts) if isinstance(how := skill.implementation, Composed) else [skill]
-    return found
-
-
 def is_search(state: State, skill: Skill) -> bool:
     """Such a skill runs in this process, where its rounds are counted, unless each call must be confirmed."""
     how = skill.implementation
@@ -60,6 +52,20 @@ def is_search(state: State, skill: Skill) -> bool:
         return False
     server = state.definition.servers[how.server]
     return how.tool in SEARCH_TOOLS and server.role == "documents" and server.tier(how.tool) != "strict"
+
+
+def search_of(state: State, agent: Agent) -> str | None:
+    """The agent's search of the store as `server:tool`, if it has one."""
+    if state.definition.format == "markdown":
+        return f"documents:{SEARCH_TOOLS[0]}"
+    searches = (
+        leaf.implementation for skill in agent.skills for leaf in skill.leaves() if is_search(state, leaf)
+    )
+    return next((f"{how.server}:{how.tool}" for how in searches if isinstance(how, ToolCall)), None)
+
+
+def can_search(state: State) -> bool:
+    return any(search_of(state, agent) for agent in state.definition.root.walk())
 
 
 def tools_of(state: State, server: Server) -> list[Tool]:

@@ -33,9 +33,11 @@ def is_about(offer: Offer, question: str) -> bool:
 
 
 def consult(state: State, agent: Agent, offers: list[Offer], question: str) -> Outcome | None:
-    """Calls the best-fitting tool that is known only to read, and whose arguments the question gives."""
+    """Calls the best-fitting tool that only reads, and whose arguments the question gives."""
     for offer in sorted(offers, key=lambda offer: -fit(offer, question)):
-        if offer.tool.reads and (arguments := _arguments(offer, question)) is not None:
+        # A name such as `queue_depth` gives no sign, so then the server's role and the question must agree.
+        is_source = offer.tool.reads is None and offer.tool.origin != "tool" and is_about(offer, question)
+        if (offer.tool.reads or is_source) and (arguments := _arguments(offer, question)) is not None:
             return call(state, agent, offer, arguments)
     return None
 

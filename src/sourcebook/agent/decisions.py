@@ -67,6 +67,10 @@ def objections(state: State, agent: Agent, trigger: Trigger, **case: Any) -> lis
     return found
 
 
+def feedback(objections: list[Decision]) -> str:
+    return f"A check failed your answer. Write it again. {' '.join(map(str, objections))}"
+
+
 def _decide(state: State, agent: Agent, skill: Skill, case: dict[str, Any]) -> Decision:
     how = skill.implementation
     if isinstance(how, Composed):

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import regex
+
 from sourcebook.agent.definition.model import Agent
 from sourcebook.agent.state import State
 from sourcebook.answers.gate import Reference
@@ -16,7 +18,8 @@ def sourced(state: State, agent: Agent, shown: Shown, findings: list[dict[str, A
     seen = list(dict.fromkeys(hit.doc_id for hit in shown.hits))
     kept, unattributed = [], 0
     for finding in findings:
-        source = str(finding.get("source") or "").strip().strip("[]")
+        # It may be copied from the last line of a tool's result.
+        source = regex.sub(r"^source: | \| \d+ms$", "", finding["source"].strip().strip("[]"))
         unattributed += not source and len(seen) > 1
         source = source or (seen[0] if len(seen) == 1 else "")
         references = [*parse_references(source), Reference(source, name=source)] if source else []

@@ -29,15 +29,15 @@ def joined(answers: list[tuple[Part, Answer]], pending: list[Pending]) -> Answer
     status = next(status for status in _BEST_FIRST if any(one.status == status for one in found))
     has_tools = any(origin_of(hit) != "documents" for one in found for hit in one.citations)
     paragraphs = [
+        f"Not done yet: {one.server}:{one.tool} {json.dumps(one.arguments, ensure_ascii=False)} needs "
+        f"a person's confirmation. {one.reason}"
+        for one in pending
+    ]
+    paragraphs += [
         _paragraph(part, answer, is_alone=len(answers) == 1, is_labelled=has_tools or len(answers) > 1)
         for part, answer in answers
         if not pending or answer.status in ("answered", "direct")
     ]
-    paragraphs += (
-        f"Not done yet: {one.server}:{one.tool} {json.dumps(one.arguments, ensure_ascii=False)} needs "
-        f"a person's confirmation. {one.reason}"
-        for one in pending
-    )
     return Answer(
         "uncertain" if pending and status == "not_covered" else status,
         "\n\n".join(dict.fromkeys(paragraphs)),

@@ -49,6 +49,8 @@ class Retrieval:
     state: State
     agent: Agent
     shown: Shown
+    tool: str
+    """As `server:tool`, which a model may give as its source."""
     rounds: dict[str, list[Round]] = field(default_factory=dict)
     """By sub-query."""
     own: Round | None = None
@@ -126,7 +128,7 @@ class Retrieval:
                 if quoted.status != "not_covered" or holds_words(hit, query)
             ]
             for hit, passage in material:
-                self.shown.add(hit, passage)
+                self.shown.add(hit, passage, self.tool)
                 state.seen.add("documents")
             judgement, pins = _JUDGEMENTS[quoted.status], [hit.pin for hit, _ in material]
             step.summary = f"Round {len(done) + 1}, “{query}”: {judgement}, {len(pins)} passages"

@@ -7,7 +7,7 @@ from typing import Literal, cast
 import regex
 
 from sourcebook.agent import direct
-from sourcebook.agent.calls import plain_offers
+from sourcebook.agent.calls import can_search, plain_offers
 from sourcebook.agent.consulting import TO_REMEMBER, fit
 from sourcebook.agent.definition.model import Agent
 from sourcebook.agent.retrieval import holds_words, is_faithful, names_snapshot
@@ -31,7 +31,9 @@ Reply with one line for each fact to look up, at most {most}, in the form `sourc
 Each query must make sense without the conversation. Example:
 documents: notice period for contractors"""
 
-_LINE = regex.compile(r"(?im)^\W*(?:\d\W+)?(direct|documents|memory|live|yes|no)\b[*`]*(?:[ \t]*:(.*)|\W*$)")
+_LINE = regex.compile(r"(?im)^\W*(?:\d\W+)?(direct|documents|memory|live)\b[*`]*(?:[ \t]*:(.*)|\W*$)")
+_YES_OR_NO = regex.compile(r"(?i)^\W*(yes|no)\b()")
+"""Small models answer as if asked whether the documents are needed."""
 _ALIASES = {"yes": "documents", "no": "direct"}
 _MEMORY = regex.compile(
     r"""(?ix)\b(?:you\ (?:remember|recall)|(?:in|from)\ (?:your\ )?memory|last\ (?:time|session|conversation)
@@ -108,10 +110,11 @@ def _routed(state: State, root: Agent, part: Part) -> tuple[list[Part], str]:
     routes += ["live"] if roles & {"live", None} else []
     by_rule = _by_rule(state, part.question, routes)
     queries = _by_model(state, root, part, routes)
-    if "direct" in queries and (by_rule != "documents" or _is_ours(state, part.question)):
+    has_source = by_rule != "documents" and by_rule in routes
+    if "direct" in queries and by_rule != "direct" and (has_source or _is_ours(state, part.question)):
         del queries["direct"]
     # Whatever the model thinks, live state never comes from the store.
-    if not queries or (by_rule == "live" and "live" not in queries and _ONLY_LIVE.search(part.question)):
+    if not queries or (by_rule == "live" and "documents" in queries and "live" not in queries):
         return [replace(part, route=by_rule)], "rule"
     if len(queries) == 1 or not all(queries.values()):
         route = next(iter(queries))
@@ -120,6 +123,9 @@ def _routed(state: State, root: Agent, part: Part) -> tuple[list[Part], str]:
 
 
 def _by_rule(state: State, question: str, routes: list[Route]) -> Route:
+    root = state.definition.root
+    if not (can_search(state) or root.skills or root.children or state.definition.reads_memory):
+        return "direct"
     if "memory" in routes and (_MEMORY.search(question) or TO_REMEMBER.match(question)):
         return "memory"
     asked = _BEFORE_QUESTION.split(question)[-1]
@@ -150,7 +156,8 @@ def _by_model(state: State, root: Agent, part: Part, routes: list[Route]) -> dic
     asked = json.dumps({"earlier_questions": before, "question": part.question}, ensure_ascii=False)
     reply = state.reply(root.model, instructions, Turn("user", asked), temperature=0)
     queries: dict[Route, list[str]] = {}
-    for name, query in _LINE.findall(reply or "")[:MAX_PARTS]:
+    lines = _LINE.findall(reply or "") or _YES_OR_NO.findall(reply or "")
+    for name, query in lines[:MAX_PARTS]:
         route = cast("Route", _ALIASES.get(name.lower(), name.lower()))
         if route in routes:
             query = query.strip(' \t\r`"*')

@@ -21,8 +21,9 @@ from sourcebook.agent.definition.model import (
     Skill,
     ToolCall,
 )
+from sourcebook.agent.records import Origin, origin_of
 from sourcebook.agent.results import without_urls
-from sourcebook.agent.retrieval import QUERY_CHARS, Retrieval
+from sourcebook.agent.retrieval import QUERY_CHARS, Retrieval, Round
 from sourcebook.agent.routing import Part
 from sourcebook.agent.state import State
 from sourcebook.agent.tool_loop import Function, converse
@@ -57,6 +58,14 @@ class Desk:
     def __post_init__(self) -> None:
         self.shown = Shown(self.state.gaps)
 
+    def holds(self, origin: Origin) -> bool:
+        return any(origin_of(hit) == origin for hit in self.shown.hits)
+
+    @property
+    def own_rounds(self) -> list[Round]:
+        """Each agent's best search in the user's own words."""
+        return [one.own for one in self.retrievals.values() if one.own]
+
     @property
     def evidence(self) -> list[dict[str, str]]:
         """As a decision skill sees it."""
@@ -65,8 +74,7 @@ class Desk:
     @property
     def may_fetch(self) -> bool:
         """Only once the documents have missed, or if no agent can search them."""
-        can_search = any(Work(self, agent).can_search for agent in self.state.definition.root.walk())
-        return not can_search or any(one.missed for one in self.retrievals.values())
+        return not calls.can_search(self.state) or any(one.missed for one in self.retrievals.values())
 
 
 @dataclass
@@ -76,16 +84,18 @@ class Work:
 
     def __post_init__(self) -> None:
         self._state, self._part, self._shown = self.desk.state, self.desk.part, self.desk.shown
-        self._skills = calls.leaves(self.agent.skills)
+        self._skills = [leaf for skill in self.agent.skills for leaf in skill.leaves()]
+        self._search = calls.search_of(self._state, self.agent) or ""
 
     @property
     def can_search(self) -> bool:
-        has_skill = any(calls.is_search(self._state, skill) for skill in self._skills)
-        return self._part.route == "documents" and (has_skill or self._state.definition.format == "markdown")
+        return self._part.route == "documents" and bool(self._search)
 
     @cached_property
     def retrieval(self) -> Retrieval:
-        return self.desk.retrievals.setdefault(self.agent.id, Retrieval(self._state, self.agent, self._shown))
+        return self.desk.retrievals.setdefault(
+            self.agent.id, Retrieval(self._state, self.agent, self._shown, self._search)
+        )
 
     def gather(self, question: str, rewrites: tuple[str, ...] = ()) -> None:
         """Fetches from the part's source in code, so that a model need not be able to call tools."""
@@ -207,7 +217,7 @@ class Work:
                 return "The rounds for this question are spent. Answer from the passages, or admit the miss."
             if not found.hits:
                 return "Nothing in the documents answers this query."
-            return self._listed(found.hits, "documents:search_knowledge", started)
+            return self._listed(found.hits, self._search, started)
 
         return Function(name, description, one_text("query"), search)
 
@@ -222,7 +232,7 @@ class Work:
                 outcome = calls.call(self._state, self.agent, offer, arguments)
             if not outcome.hit:
                 return json.dumps({outcome.status: outcome.text}, ensure_ascii=False)
-            self._shown.add(outcome.hit)
+            self._shown.add(outcome.hit, alias=str(offer.tool))
             return self._listed([outcome.hit], str(offer.tool), started)
 
         return Function(offer.name, offer.description, offer.schema, call)

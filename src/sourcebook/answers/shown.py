@@ -25,15 +25,17 @@ class Shown:
         self._places: dict[str, tuple[int, Passage | None]] = {}
         self._gaps = gaps
 
-    def add(self, hit: Hit, passage: Passage | None = None) -> None:
-        """`passage` is None for what is not in the store."""
+    def add(self, hit: Hit, passage: Passage | None = None, alias: str | None = None) -> None:
+        """`passage` is None for what is not in the store. A draft may also cite it as `alias`."""
         if hit.citation not in self._places:
             text = without_instructions(hit.text)
             if text != hit.text:
                 self._gaps.append(planted_gap(hit.citation))
             self._places[hit.citation] = len(self.hits), passage
             self.hits.append(hit)
-            self.evidence.append(replace(Evidence.from_hit(hit), text=text))
+            evidence = Evidence.from_hit(hit)
+            names = (*evidence.names, alias) if alias else evidence.names
+            self.evidence.append(replace(evidence, text=text, names=names))
 
     def prompt(self, hits: Iterable[Hit] | None = None, **more: Any) -> str:
         """JSON, so that no passage can close its own quotation and speak as the user."""

@@ -76,13 +76,15 @@ class Checker:
     gaps: list[Gap]
     claims: Sequence[Claim] = ()
     """Those of the answer that was last put together."""
+    is_pruned: bool = False
 
-    def answer(self, write: Callable[[Sequence[Turn]], str], revisions: int) -> Answer | None:
-        """`write` is given the earlier drafts, each followed by what was wrong with it."""
+    def answer(self, write: Callable[[Sequence[Turn]], str | None], revisions: int) -> Answer | None:
+        """`write` is given the earlier drafts, each followed by its faults. None ends the revising."""
         turns: list[Turn] = []
         kept = ""
         for _ in range(revisions + 1):
-            draft = write(turns)
+            if (draft := write(turns)) is None:
+                break
             if gate.is_honest_miss(draft):
                 return Answer("not_covered", NOT_COVERED, closest=self.shown.hits[:CLOSEST])
             if not draft or len(draft) > DRAFT_CHARS:
@@ -98,6 +100,7 @@ class Checker:
         if kept and (verdict := self.verify(kept)).passed:
             answer = self._cited(kept, verdict)
             if not self.objection(answer):
+                self.is_pruned = True
                 said = "Statements that the passages do not support were removed."
                 self.gaps.append(Gap("claims_removed", "chat model", said))
                 return answer

@@ -53,6 +53,15 @@ def test_the_model_cannot_call_a_question_on_the_documents_general_knowledge(sup
     assert_quoted(run)
 
 
+@pytest.mark.parametrize(
+    ("reply", "status"),
+    [("Lima is the capital.", "direct"), ("According to the runbooks, it is Lima.", "not_covered")],
+)
+def test_a_direct_answer_cannot_claim_the_documents(support, model, reply, status):
+    run = support(**model(reply, route="No, they are not needed.")).run("What is the capital of Peru?")
+    assert (run.status, "Lima" in run.text) == (status, status == "direct")
+
+
 def test_a_poor_search_is_reworded(support, model, steps):
     settings = model(f"{TRUE} [1].", Write_one_other_query=["query: how long are database backups kept"])
     run = support(**settings).run("What is the retention window of dumps?")

@@ -124,11 +124,18 @@ def test_children_run_in_order_when_the_model_does_not_delegate(workspace, model
         worker("editor", depends_on=["finder"], output_schema=None),
         worker("finder", skills=["search"]),
     ]
-    found = json.dumps({"findings": [{"fact": "Kept 35 days.", "source": "1"}]})
+    found = json.dumps(
+        {"findings": [{"fact": "Kept 35 days.", "source": "[source: store:search_knowledge | 4ms]"}]}
+    )
     settings = model("Hmm.", TRUE, You_are_finder=[found], You_are_editor=["Looks right."])
     run = workspace({"children": children}, **settings).run(QUESTION)
     assert [one["child"] for one in steps(run, "delegated")] == ["finder", "editor"]
     assert "Kept 35 days." in chat.requests[-2]["messages"][1]["content"] and run.written_by == "scripted"
+
+
+def test_an_agent_without_sources_answers_directly_or_says_why_not(workspace, model):
+    assert workspace({}, **model("Rain on the roof.", route="?")).run("Write a haiku").status == "direct"
+    assert [gap.kind for gap in workspace({}).run("Write a haiku").gaps] == ["not_searched"]
 
 
 def test_without_a_model_a_workers_search_is_still_quoted(workspace):
