@@ -28,7 +28,7 @@ from sourcebook.settings import load_settings
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 EXAMPLES = Path(__file__).parent.parent / "examples"
-REPLY_TOKENS = 160
+REPLY_TOKENS = 96
 CASES = {
     "support-agent": [
         ("How do I restart the payments service?", "answered", "shopctl restart payments --rolling"),
@@ -89,8 +89,7 @@ def convert(target: Path) -> Path:
         if count := {"q_proj": heads, "k_proj": key_heads}.get(name.split(".")[-2]):
             # llama.cpp rotates neighbouring pairs, where transformers rotates halves.
             weights = weights.reshape(count, 2, -1, weights.shape[1]).swapaxes(1, 2).reshape(weights.shape)
-        kind = gguf.GGMLQuantizationType.Q8_0 if weights.ndim == 2 else gguf.GGMLQuantizationType.F32
-        writer.add_tensor(names.get_name(name, (".weight",)), gguf.quantize(weights, kind), raw_dtype=kind)
+        writer.add_tensor(names.get_name(name, (".weight",)), weights)
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_tensors_to_file()
@@ -103,6 +102,8 @@ def serving(model: Path, log: Path) -> Iterator[str]:
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     command = ["llama-server", "-m", str(model), "--port", str(port), "-c", "8192", "-n", str(REPLY_TOKENS)]
+    # conda-forge's build uses no AVX, and without it only 32-bit floats are fast.
+    command += ["--cache-type-k", "f32", "--cache-type-v", "f32", "--flash-attn", "off"]
     with (
         log.open("w") as output,
         subprocess.Popen([*command, "--seed", "1", "--poll", "0"], stdout=output, stderr=output) as server,

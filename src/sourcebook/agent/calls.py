@@ -51,7 +51,7 @@ def is_search(state: State, skill: Skill) -> bool:
     if not isinstance(how, ToolCall):
         return False
     server = state.definition.servers[how.server]
-    return how.tool in SEARCH_TOOLS and server.role == "documents" and server.tier(how.tool) != "strict"
+    return server.searches_store(how.tool) and server.tier(how.tool) != "strict"
 
 
 def search_of(state: State, agent: Agent) -> str | None:
@@ -118,7 +118,15 @@ def call(
             state.pending.append(pending)
             state.trace.note("confirmation", agent.id, f"{tool} waits. {reason}", **_detail(tool, chosen))
         return Outcome("pending", "Not done: a person has been asked to confirm it. Do not call it again.")
-    return execute(state, agent, tool, arguments)
+    key = json.dumps([str(tool), arguments], sort_keys=True)
+    if key in state.read:
+        return Outcome("ok", *state.read[key])
+    outcome = execute(state, agent, tool, arguments)
+    if tool.reads is False:
+        state.read.clear()
+    elif outcome.hit:
+        state.read[key] = outcome.text, outcome.hit
+    return outcome
 
 
 def execute(state: State, agent: Agent, tool: Tool, arguments: dict[str, Any]) -> Outcome:

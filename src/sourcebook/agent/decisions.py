@@ -76,7 +76,9 @@ def _decide(state: State, agent: Agent, skill: Skill, case: dict[str, Any]) -> D
     if isinstance(how, Composed):
         return _decide_together(state, agent, skill, how, case)
     if isinstance(how, ToolCall):
-        return _read(skill, _ask_tool(state, agent, skill, how, case))
+        # A small model often garbles a verdict. A program that gives none is down, and must not be bypassed.
+        decision = _read(skill, _ask_tool(state, agent, skill, how, case))
+        return replace(decision, verdict="fail") if decision.verdict == "unclear" else decision
     choice = model_of(how, agent)
     schema = f"\nIt must fit this JSON Schema: {json.dumps(dict(skill.outputs))}" if skill.outputs else ""
     asked = Turn("user", json.dumps(case, ensure_ascii=False))

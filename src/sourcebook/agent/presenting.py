@@ -63,7 +63,8 @@ def _paragraph(part: Part, answer: Answer, *, is_alone: bool, is_labelled: bool)
 
 def _source(hit: Hit) -> str:
     origin = origin_of(hit)
-    return _NAMES[origin] if origin == "documents" else f"{_NAMES[origin]} ({hit.metadata['server']})"
+    server = origin if origin == "documents" else hit.metadata["server"]
+    return _NAMES[origin] if server == origin else f"{_NAMES[origin]} ({server})"
 
 
 def _part(part: Part, answer: Answer) -> RunPart:

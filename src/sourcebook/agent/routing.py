@@ -14,6 +14,7 @@ from sourcebook.agent.retrieval import holds_words, is_faithful, names_snapshot
 from sourcebook.agent.state import State
 from sourcebook.answers.quoting.question import MAX_PARTS, completed, split_parts, understand
 from sourcebook.models.chat import Turn
+from sourcebook.text.terms import content_terms
 
 Route = Literal["direct", "documents", "memory", "live"]
 
@@ -156,12 +157,15 @@ def _by_model(state: State, root: Agent, part: Part, routes: list[Route]) -> dic
     asked = json.dumps({"earlier_questions": before, "question": part.question}, ensure_ascii=False)
     reply = state.reply(root.model, instructions, Turn("user", asked), temperature=0)
     queries: dict[Route, list[str]] = {}
+    spoken = content_terms(" ".join([*before, part.question]))
     lines = _LINE.findall(reply or "") or _YES_OR_NO.findall(reply or "")
     for name, query in lines[:MAX_PARTS]:
         route = cast("Route", _ALIASES.get(name.lower(), name.lower()))
         if route in routes:
             query = query.strip(' \t\r`"*')
-            queries.setdefault(route, []).extend([query] if is_faithful(query, asked) else [])
+            # A small model repeats the example, or what it reads in the topics.
+            is_own = is_faithful(query, asked) and content_terms(query) & spoken
+            queries.setdefault(route, []).extend([query] if is_own else [])
     return queries
 
 

@@ -22,6 +22,7 @@ from sourcebook.book import Sourcebook
 from sourcebook.errors import StoreError
 from sourcebook.limits import check_text
 from sourcebook.records import Answer, Gap, IngestReport, Token
+from sourcebook.text.sentences import sentences
 
 REMEMBERED_EXCHANGES = 6
 EXCHANGE_CHARS = 4000
@@ -153,7 +154,12 @@ def _answer(state: State, question: str) -> Answer:
             "refused", first.suggested_response or first.reasoning if first.verdict == "fail" else unchecked
         )
     answers = [(part, answer_part(state, part)) for part in plan(state, question)]
-    if definition.writes_memory and not any(consulting.TO_REMEMBER.match(part.typed) for part, _ in answers):
+    tells_something = any(not sentence.endswith("?") for sentence in sentences(question))
+    if (
+        definition.writes_memory
+        and tells_something
+        and not any(consulting.TO_REMEMBER.match(part.typed) for part, _ in answers)
+    ):
         # Never the answer, which may come from the documents.
         consulting.remember(state, root, memory_offers(state), question)
     return joined(answers, state.pending)

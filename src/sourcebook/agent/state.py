@@ -15,7 +15,7 @@ from sourcebook.agent.trace import Trace
 from sourcebook.book import Sourcebook
 from sourcebook.errors import ChatError
 from sourcebook.models.chat import Chat, Turn
-from sourcebook.records import Claim, Gap, Token
+from sourcebook.records import Claim, Gap, Hit, Token
 
 
 @dataclass
@@ -39,6 +39,8 @@ class State:
     """How many tool results have been given a citation."""
     seen: set[Origin] = field(default_factory=set)
     """The kinds of source that have been read."""
+    read: dict[str, tuple[str, Hit]] = field(default_factory=dict)
+    """By call, what tools have returned since one last changed something."""
     listings: dict[str, list[Tool]] = field(default_factory=dict)
     failed_models: list[ModelChoice] = field(default_factory=list)
 

@@ -1,18 +1,17 @@
 """Answers "which row has the most, the least, the earliest" by comparing every row of a table.
 
-No passage states such an answer, so the gate would rightly reject a model's. Here it is computed, and the
+No passage states such an answer, and a model is shown only some of the rows. Here it is computed, and the
 answer says which column was compared.
 """
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Literal, NamedTuple
 
 import regex
 
-from sourcebook.answers.gate.dates import find_moments
-from sourcebook.answers.gate.quantities import find_quantities
+from sourcebook.answers.gate.ranks import EXTREMES, Kind, Order, cell_value, is_total
+from sourcebook.answers.gate.reading import Reading
 from sourcebook.answers.planted import without_instructions
 from sourcebook.answers.quoting.answer import MAX_QUOTES, quoting_hit
 from sourcebook.answers.quoting.inquiry import Inquiry
@@ -24,30 +23,10 @@ from sourcebook.store.rows import Passage
 from sourcebook.text.terms import Word, content_terms
 from sourcebook.text.units import Unit, cells, units
 
-Kind = Literal["date", "money", "time", "number"]
-
 TABLES_TRIED = 4
 ALIKE_FROM = 0.5
 """The cosine from which a word of the question may stand for the name of the first column."""
 
-
-class Extreme(NamedTuple):
-    pattern: str
-    kinds: tuple[Kind, ...]
-    is_greatest: bool
-
-
-_AMOUNTS: tuple[Kind, ...] = ("money", "time", "number")
-_EXTREMES = (
-    Extreme(r"most (?:expensive|costly)|dearest|priciest", ("money",), True),
-    Extreme(r"least (?:expensive|costly)|cheapest", ("money",), False),
-    Extreme(r"most recent(?:ly)?|latest|newest|last(?=\W*$| to )", ("date",), True),
-    Extreme(r"earliest|soonest|oldest|first(?=\W*$| to |, | and )", ("date",), False),
-    Extreme(r"longest", ("time", "number"), True),
-    Extreme(r"shortest", ("time", "number"), False),
-    Extreme(r"highest|largest|biggest|greatest|(?<!at )most", _AMOUNTS, True),
-    Extreme(r"lowest|smallest|fewest|(?<!at )least", _AMOUNTS, False),
-)
 # These change which row is meant, in ways that are not computed here.
 _QUALIFIED = regex.compile(
     r"(?i)\b(?:not|no|except|besides|without|other than"
@@ -77,7 +56,7 @@ class _Row:
 def compared(engine: Engine, inquiry: Inquiry) -> Answer | None:
     """None unless the question asks for an extreme, and one column of a retrieved table accounts for it."""
     question = inquiry.ranking.text
-    asked = [one for one in _EXTREMES if regex.search(rf"(?i)\b(?:{one.pattern})(?<=\w\b|\s)", question)]
+    asked = [one for one in EXTREMES if regex.search(rf"(?i)\b(?:{one.pattern})(?<=\w\b|\s)", question)]
     if not asked or _QUALIFIED.search(question):
         return None
     extreme = asked[0]
@@ -106,13 +85,12 @@ def _rows(passage: Passage) -> Iterator[_Row]:
     header = None
     for unit in units(passage.chunk.text):
         header = unit if unit.kind == "header" else header
-        if header and unit.kind == "row" and unit.block == header.block:
-            is_total = regex.match(r"(?i)\W*(?:sub|grand )?totals?\b", unit.text)
-            if not is_total and without_instructions(unit.text) == unit.text:
-                yield _Row(passage, header, unit)
+        is_data = unit.kind == "row" and not is_total(unit.text)
+        if header and is_data and unit.block == header.block and without_instructions(unit.text) == unit.text:
+            yield _Row(passage, header, unit)
 
 
-def _extreme_of(engine: Engine, rows: list[_Row], extreme: Extreme, wanted: list[Word]) -> Answer | None:
+def _extreme_of(engine: Engine, rows: list[_Row], extreme: Order, wanted: list[Word]) -> Answer | None:
     if len(rows) < 2:
         return None
     first = rows[0].passage
@@ -183,18 +161,4 @@ def _kind(rows: list[_Row], column: int) -> Kind | None:
 
 
 def _value(row: _Row, column: int) -> tuple[str, Fraction] | None:
-    """What the cell measures, and its size. A date such as 3/4/2027 has two readings, and so none."""
-    cell = "".join(row.cells[column : column + 1])
-    if moments := find_moments(cell):
-        moment = moments[0]
-        if (len(moments) > 1 and moments[1].year) or not moment.year:
-            return None
-        (month, day), *others = moment.readings
-        return None if others else ("date", Fraction(moment.year * 10_000 + (month or 0) * 100 + (day or 0)))
-    found = find_quantities(cell)
-    if len(found) != 1:
-        return None
-    amount, measure = found[0], found[0].measure
-    is_negative = amount.negative or regex.fullmatch(r"\p{Sc}?\(.*\)", cell)
-    size = amount.number * amount.scale * (measure.size if measure else 1)
-    return measure.dimension if measure else "number", -size if is_negative else size
+    return cell_value(Reading("".join(row.cells[column : column + 1])))

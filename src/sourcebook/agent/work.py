@@ -13,7 +13,6 @@ from sourcebook.agent import calls, consulting
 from sourcebook.agent.calls import Offer, Outcome
 from sourcebook.agent.decisions import model_of
 from sourcebook.agent.definition.model import (
-    SEARCH_TOOLS,
     Agent,
     Composed,
     Prompted,
@@ -173,8 +172,7 @@ class Work:
             for server in self._state.definition.servers.values()
             if server.role in roles and server.tools != ()
             for offer in calls.plain_offers(self._state, server)
-            if server.offers(name := offer.tool.listing.name)
-            and not (server.role == "documents" and name in SEARCH_TOOLS)
+            if server.offers(name := offer.tool.listing.name) and not server.searches_store(name)
         ]
 
     def _consult(self, question: str, offers: list[Offer], *, fetches: bool = False) -> None:

@@ -54,6 +54,8 @@ def run(
         render.note_skipped(runner.sync(), definition.docs)
         history: list[Exchange] = []
         for question in inputs or _typed(definition.name):
+            if history and not inputs:
+                runner.sync()  # A chat can outlast an edit.
             try:
                 done = runner.run(question, history, listener=listener)
             except InvalidArgumentError as error:

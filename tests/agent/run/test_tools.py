@@ -26,12 +26,12 @@ def everything(support, server):
 @pytest.mark.parametrize(
     ("question", "called", "opening", "fact"),
     [
-        ("What did I say my preferred region is?", ["recall"], "From memory (memory):", "eu-west"),
+        ("What did I say my preferred region is?", ["recall"], "From memory:", "eu-west"),
         ("Remember that I like tea", ["remember Remember that I like tea"], "From memory", "Saved."),
-        (LIVE, ["service_status payments"], "From live state (live):", "degraded"),
+        (LIVE, ["service_status payments"], "From live state:", "degraded"),
         ("Is checkout healthy?", ["service_status checkout"], "From live state", "degraded"),
         ("How is the billing service doing?", ["service_status billing"], "From live state", "degraded"),
-        (PAGE_QUESTION, ["fetch"], "From the web (web):", "7 am"),
+        (PAGE_QUESTION, ["fetch"], "From the web:", "7 am"),
         ("Where are backups stored? https://acme.example/anvil-warehouse", [], "Database backups", "35 days"),
     ],
 )
@@ -52,7 +52,7 @@ def test_a_mixed_question_attributes_each_part(everything, model):
     run = everything(**model(write, route="unsure")).run(f"Who do I page first? {LIVE}")
     assert run.text == (
         "From the documents:\nPage the primary on-call engineer first [docs/runbooks.md#3].\n\n"
-        "From live state (live):\nThe payments service is degraded [live:service_status#1]."
+        "From live state:\nThe payments service is degraded [live:service_status#1]."
     )
     assert [part.sources for part in run.parts] == [["documents"], ["live"]]
 

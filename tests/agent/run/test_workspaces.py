@@ -80,13 +80,22 @@ def test_a_composed_skill_runs_its_parts_with_fixed_arguments_winning(workspace,
     assert "degraded" in chat.requests[2]["messages"][1]["content"]
 
 
-def test_memory_bindings_recall_first_and_save_only_the_question(workspace, server, calls):
+def test_memory_bindings_recall_first_and_save_only_what_the_user_tells(workspace, server, calls):
     bindings = [
         {"id": "memory-reader", "trigger": "pre_input"},
         {"id": "memory-writer", "trigger": "post_output"},
     ]
-    run = workspace({"skills": ["search"]}, servers=[server("memory")], bindings=bindings).run(QUESTION)
-    assert calls == ["recall", f"remember {QUESTION}"] and "35 days" in run.text
+    runner = workspace({"skills": ["search"]}, servers=[server("memory")], bindings=bindings)
+    assert "35 days" in runner.run(QUESTION).text and calls == ["recall"]
+    runner.run("I am new. 2+2?")
+    assert calls[-1] == "remember I am new. 2+2?"
+
+
+def test_a_check_whose_server_is_down_withholds_the_answer(workspace):
+    down = {"id": "judge", "transport": "stdio", "command": ["no-such-program"]}
+    check = {"my-check": {"type": "mcp_tool", "server": "judge", "tool": "judge"}}
+    run = workspace({"skills": ["search"]}, check, [down], bound("post_output")).run(QUESTION)
+    assert (run.status, run.citations) == ("uncertain", []) and "35 days" not in run.text
 
 
 def worker(name, **more):
