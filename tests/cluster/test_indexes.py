@@ -8,7 +8,7 @@ from support.index_contract import Contract, expected, fill
 
 from sourcebook import Sourcebook
 from sourcebook.settings import load_settings
-from sourcebook.store.indexes import hnsw, opensearch
+from sourcebook.store.indexes import hnsw, opensearch, opensearch_cluster
 
 __all__ = ["expected"]
 
@@ -39,7 +39,8 @@ def book(store, monkeypatch):
     """A new corpus beside those of the earlier tests, which must not affect it."""
     monkeypatch.setattr(hnsw, "EXACT_CHUNKS", 20)  # So that filters reach the graph.
     monkeypatch.setattr(opensearch, "STEP_CHUNKS", 700)
-    monkeypatch.setattr(opensearch, "_PAGE", 120)
+    for module in (opensearch, opensearch_cluster):
+        monkeypatch.setattr(module, "PAGE", 120)
     book = store.collection(secrets.token_hex(4))
     fill(book)
     return book

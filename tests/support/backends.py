@@ -177,7 +177,6 @@ class SearchNode(Service):
             "node.name": f"node-{transport_port}",
             "path.data": self.folder / "data",
             "path.logs": self.folder / "logs",
-            "path.repo": self.folder / "snapshots",
             "network.host": "127.0.0.1",
             "http.port": port,
             "transport.port": transport_port,

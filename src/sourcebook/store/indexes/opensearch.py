@@ -13,7 +13,7 @@ from pathlib import Path
 from sqlalchemy import select
 
 from sourcebook.store.database import Database
-from sourcebook.store.indexes.opensearch_cluster import Cluster, Json
+from sourcebook.store.indexes.opensearch_cluster import PAGE, Cluster, Json
 from sourcebook.store.indexes.remote import RemoteIndex, Watermark
 from sourcebook.store.indexes.seams import FLOAT32_ERROR, Candidates, KeywordSearcher, OutOfStepError
 from sourcebook.store.indexes.tail import Tail
@@ -25,7 +25,6 @@ from sourcebook.text.bm25 import K1
 STEP_CHUNKS = 25_000
 """About how many are fed before the watermark moves: what a kill can cost."""
 _BULK_CHUNKS = 2500
-_PAGE = 10_000
 _SCORED_TERMS = 400
 """OpenSearch takes 1,024 clauses a query."""
 _ENTRIES = select(documents.c.seq, *chunks.c["id", "document_id", "facets", "terms"]).join_from(
@@ -55,11 +54,11 @@ class OpenSearchSearcher(KeywordSearcher):
         query = self._within(self.tail.changes(view), *filters)
         query["bool"] |= {"should": _scored(weights, view.mean_length), "minimum_should_match": 1}
         body = {"query": query, "sort": ["_score", "chunk"], "stored_fields": "_none_"}
-        first = self._cluster.search(body | {"size": min(limit, _PAGE), "track_total_hits": True})["hits"]
+        first = self._cluster.search(body | {"size": min(limit, PAGE), "track_total_hits": True})["hits"]
         matching, page = first["total"]["value"], first["hits"]
         ranked = [hit["sort"] for hit in page]
         while page and (missing := min(limit, matching) - len(ranked)) > 0:
-            following = body | {"size": min(missing, _PAGE), "search_after": ranked[-1]}
+            following = body | {"size": min(missing, PAGE), "search_after": ranked[-1]}
             page = self._cluster.search(following)["hits"]["hits"]
             ranked += [hit["sort"] for hit in page]
         self.confirm(view)
@@ -133,7 +132,6 @@ class OpenSearchIndex(RemoteIndex[OpenSearchSearcher]):
             "bool": {"filter": [{"exists": {"field": "marker"}}, {"range": {"seq": {"lt": since}}}]}
         }
         unwanted = [{"range": {"seq": {"gt": since}}}, old_markers, _of_documents(changed)]
-        self._cluster.refresh()
         self._cluster.delete(
             {
                 "bool": {

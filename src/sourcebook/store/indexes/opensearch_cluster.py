@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from opensearchpy import OpenSearch, TransportError
+from opensearchpy import OpenSearch, SerializationError, TransportError
 from urllib3 import Timeout
 
 from sourcebook.errors import IndexUnavailableError
@@ -23,10 +23,13 @@ from sourcebook.text.bm25 import K1, B
 
 Json = dict[str, Any]
 
+PAGE = 10_000
+"""The most hits that one search returns."""
 _SEARCH_PAUSES = (0.1, 0.4)
 _WRITE_PAUSES = (0.1, 0.2, 0.5, 1, 2, 4)
 _PASSING = (409, 429, 502, 503, 504)
 """The statuses of a cluster that is busy, or that is replacing a node."""
+_NOT_JSON = "its answer is not JSON"
 _MISSING = "index_not_found_exception"
 _DELETED = "The OpenSearch index has been deleted."
 
@@ -62,7 +65,10 @@ class Cluster:
         nodes = [server_url("SOURCEBOOK_OPENSEARCH_URL", url) for url in urls.strip(", ").split(",")]
         self._place = ", ".join(map(without_password, nodes))
         self._transport = OpenSearch(
-            [node.geturl() for node in nodes], max_retries=len(nodes) - 1, retry_on_timeout=True, maxsize=32
+            [node.geturl() for node in nodes],
+            max_retries=len(nodes) - 1,
+            retry_on_timeout=True,
+            pool_maxsize=32,
         ).transport
         # Writes demand this alias, so one to a deleted index fails instead of making one with no mappings.
         self._alias = f"sourcebook-{identity}"
@@ -98,15 +104,27 @@ class Cluster:
         self._send("POST", f"/{self._alias}/_refresh", None)
 
     def delete(self, query: Json) -> None:
-        """What was written since the last refresh is not seen."""
-        self._send("POST", f"/{self._alias}/_delete_by_query?conflicts=proceed&timeout=10s", {"query": query})
+        """Not `_delete_by_query`, which goes on retrying for many minutes when the cluster refuses writes."""
+        while True:
+            self.refresh()
+            hits = self.search({"query": query, "size": PAGE, "sort": "_doc", "_source": False})["hits"][
+                "hits"
+            ]
+            if hits:
+                self._bulk([f'{{"delete":{{"_id":"{hit["_id"]}"}}}}\n' for hit in hits])
+            if len(hits) < PAGE:
+                return
 
     def write(self, entries: Mapping[str, Json]) -> None:
-        """By id, so that a repeat does no harm. Entries that a busy cluster refused are sent again."""
-        lines = [f'{{"index":{{"_id":"{name}"}}}}\n{json.dumps(entry)}\n' for name, entry in entries.items()]
+        """By id, so that a repeat does no harm."""
+        self._bulk([f'{{"index":{{"_id":"{name}"}}}}\n{json.dumps(one)}\n' for name, one in entries.items()])
+
+    def _bulk(self, lines: list[str]) -> None:
+        """What a busy cluster refused is sent again."""
         path = f"/{self._alias}/_bulk?require_alias=true&timeout=10s&filter_path=items.*.status,items.*.error"
         for _ in _attempts(_WRITE_PAUSES):
-            outcomes = [item["index"] for item in self._send("POST", path, "".join(lines))["items"]]
+            items = self._send("POST", path, "".join(lines))["items"]
+            outcomes = [outcome for item in items for outcome in item.values()]
             refused = [outcome for outcome in outcomes if "error" in outcome]
             if not refused:
                 return
@@ -123,6 +141,8 @@ class Cluster:
         for _ in _attempts(_WRITE_PAUSES if writes else _SEARCH_PAUSES):
             try:
                 answer = self._transport.perform_request(method, path, body=body, timeout=timeout)
+            except SerializationError as error:
+                raise self._failure(_NOT_JSON) from error
             except TransportError as error:
                 if error.error == harmless:
                     return None
@@ -159,9 +179,9 @@ def _reason(error: TransportError) -> str:
 def _shortfall(answer: Any) -> str:
     """How an answer with status 200 falls short of the whole request, if it does."""
     if not isinstance(answer, dict):
-        return "" if isinstance(answer, list) else "its answer is not JSON"
+        return "" if isinstance(answer, list) else _NOT_JSON
     shards = answer.get("_shards", {})
     if answer.get("timed_out"):
         return "the request timed out"
     unsearched = "hits" in answer and shards["successful"] < shards["total"]
-    return "some shards failed" if unsearched or shards.get("failed") or answer.get("failures") else ""
+    return "some shards failed" if unsearched or shards.get("failed") else ""

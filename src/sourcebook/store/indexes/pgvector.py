@@ -70,9 +70,7 @@ class PgvectorIndex(HnswIndex):
         return {chunk_id: -distance for chunk_id, distance in rows}
 
     def update(self, view: View, pinned: HnswSearcher | None) -> bool:
-        if pinned and vectors.count_after(view, pinned.last_id) - vectors.pending_count(view) > (
-            vectors.count_to(view, pinned.last_id) * _REBUILD_AT_NEW_SHARE
-        ):
+        if pinned and _has_outgrown(view, pinned.last_id):
             pinned = None
         if pinned is None:
             self._probe()
@@ -115,6 +113,12 @@ class PgvectorIndex(HnswIndex):
             f"pgvector in {self._database.location} failed: {reason.rstrip('.')}. It needs version 0.8 or "
             "later there, and an administrator to have run `CREATE EXTENSION vector` in the database."
         )
+
+
+def _has_outgrown(view: View, last_id: int) -> bool:
+    stop = vectors.first_pending_id(view)
+    ready = vectors.count_to(view, stop - 1) if stop else view.chunk_count
+    return ready > vectors.count_to(view, last_id) * (1 + _REBUILD_AT_NEW_SHARE)
 
 
 def _confirm(connection: Connection, mark: Watermark) -> None:
