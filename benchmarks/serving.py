@@ -44,8 +44,8 @@ WORDS = ["".join(parts) for parts in itertools.islice(itertools.product(_SYLLABL
 WEIGHTS = list(itertools.accumulate(1 / rank for rank in range(1, len(WORDS) + 1)))
 
 
-def document(rng: random.Random, number: int) -> dict[str, Any]:
-    lengths = [rng.randint(*WORDS_A_CHUNK) for _ in range(CHUNKS_A_DOCUMENT)]
+def document(rng: random.Random, number: int, size: int = CHUNKS_A_DOCUMENT) -> dict[str, Any]:
+    lengths = [rng.randint(*WORDS_A_CHUNK) for _ in range(size)]
     chunks = [rng.choices(WORDS, cum_weights=WEIGHTS, k=length) for length in lengths]
     return {"doc_id": f"doc-{number}", "chunks": [" ".join(words) for words in chunks]}
 
