@@ -1,22 +1,20 @@
-"""Times the graph tools through an MCP client. Usage: python benchmarks/graph.py STORE [--vault DIR]
+"""Times the graph tools over stdio. Usage: python benchmarks/graph.py STORE [--vault DIR]
 
 Without --vault, the store is compiled into a temporary folder first.
 """
 
 import argparse
+import gc
 import random
 import statistics
+import sys
 import tempfile
 import time
-from collections.abc import Callable
 
 import anyio
-from mcp import Client
+from mcp import Client, StdioServerParameters, stdio_client
 
 from sourcebook import Sourcebook
-from sourcebook.mcp.caller import Caller
-from sourcebook.mcp.server import build_server
-from sourcebook.settings import load_settings
 from sourcebook.vault import Vault
 from sourcebook.vault.graph.querying import graph_index
 from sourcebook.vault.graph.records import Graph
@@ -40,21 +38,30 @@ def calls_on(graph: Graph) -> dict[str, list[dict[str, str]]]:
     }
 
 
-async def measure(book: Sourcebook, clock: Callable[[], float]) -> None:
-    caller = Caller(lambda: book, local=True, settings=book.settings)
-    async with Client(build_server(lambda _: caller, ["vault"])) as client:
+async def measure(store: str, root: str, graph: Graph) -> None:
+    arguments = [
+        "-m",
+        "sourcebook",
+        "mcp",
+        "--tools",
+        "vault",
+        "--read-only",
+        "--store",
+        store,
+        "--root",
+        root,
+    ]
+    async with Client(stdio_client(StdioServerParameters(command=sys.executable, args=arguments))) as client:
 
         async def timed(tool: str, arguments: dict[str, str]) -> float:
-            start = clock()
+            start = time.perf_counter()
             result = await client.call_tool(tool, arguments)
             assert not result.is_error, result.content
-            return (clock() - start) * 1000
+            return (time.perf_counter() - start) * 1000
 
         await client.list_tools()
-        if not Vault(book).graph_path.exists():
-            await timed("compile_vault", {})
-        first = await timed("query_graph", {"question": "What is this about?"})
-        for tool, calls in calls_on(graph_index(Vault(book)).graph).items():
+        first = await timed("query_graph", {"question": graph.communities[0].label})
+        for tool, calls in calls_on(graph).items():
             times = [await timed(tool, arguments) for arguments in calls]
             print(f"| `{tool}` | {statistics.median(times):.0f} | {max(times):.0f} |")
         print(f"| The first call, which reads the graph | {first:.0f} | |")
@@ -64,12 +71,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("store")
     parser.add_argument("--vault", help="A folder where the store is compiled already.")
-    parser.add_argument("--cpu", action="store_true", help="CPU time, for a busy machine.")
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as empty:
-        settings = load_settings(root=given.vault or empty)
-        with Sourcebook(given.store, settings=settings, create=False) as book:
-            anyio.run(measure, book, time.process_time if given.cpu else time.perf_counter)
+        root = given.vault or empty
+        with Sourcebook(given.store, create=False) as book:
+            graph = graph_index(Vault(book, root)).graph
+        gc.freeze()  # Or this process's own copy of the graph adds pauses to the times.
+        anyio.run(measure, given.store, root, graph)
 
 
 if __name__ == "__main__":

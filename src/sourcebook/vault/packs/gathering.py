@@ -21,16 +21,22 @@ EXCERPT_CHARS = 2200
 TITLE_CHARS = 120
 TARGET_PASSAGES, TARGET_NEIGHBOURS, TARGET_GROUPS = 3, 6, 4
 WALKED_EDGES, WALKED_GROUPS = 12, 4
+BY_MEANING = 3
+"""How near the top a passage must be that has none of the goal's words."""
 TASKS_SHOWN = 3
 TASK_OVERLAP = 0.3
 """The share of their terms that two goals must have in common."""
 
 
 def matching(vault: Vault, query: str, count: int, doc_id: str | None) -> tuple[list[Hit], list[Gap]]:
-    """Some passage is always the nearest in meaning, so one must also share a word or pass as an answer."""
-    result = graded_search(vault.book, query, count, doc_id)
-    hits = (one.hit for one in result.items)
-    return [hit for hit in hits if hit.matched_terms or not hit.low_confidence], result.gaps
+    """Some passage is always the nearest in meaning, so if none shares a word, it must pass as an answer."""
+    book = vault.book
+    found = book.search(query, count, rerank=book.settings.rerank_enabled, doc_id=doc_id)
+    hits = [hit for hit, _, _ in book.inventory.without_copies(found.items)]
+    if any(hit.matched_terms for hit in hits):
+        return [hit for rank, hit in enumerate(hits) if hit.matched_terms or rank < BY_MEANING], found.gaps
+    graded = graded_search(book, query, BY_MEANING, doc_id)
+    return [one.hit for one in graded.items if not one.hit.low_confidence], graded.gaps
 
 
 def passage_items(index: Index, hits: Sequence[Hit], goal: str, top: int, reason: str) -> Iterator[Item]:
