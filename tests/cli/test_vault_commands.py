@@ -15,8 +15,11 @@ DOCS = Path(__file__).parents[2] / "docs"
 
 
 @pytest.fixture(autouse=True)
-def _no_reranker(monkeypatch):
-    monkeypatch.setenv("SOURCEBOOK_RERANK_ENABLED", "false")
+def _no_models(monkeypatch, tmp_path):
+    """Each command would load them anew. They all go on without, and report a gap."""
+    monkeypatch.setenv("SOURCEBOOK_OFFLINE", "true")
+    for role in ("EMBEDDING", "RERANK", "SPAN", "LIKENESS", "ENTAILMENT"):
+        monkeypatch.setenv(f"SOURCEBOOK_{role}_MODEL", str(tmp_path / "absent"))
 
 
 def test_the_manuals_commands_run(cli, tmp_path, handbook_folder):
@@ -31,7 +34,7 @@ def test_the_manuals_commands_run(cli, tmp_path, handbook_folder):
         done = cli(*arguments)
         assert done.code == 0 and done.out.strip(), (line, done.err)
         printed[f"${name}"] = printed[" ".join(arguments[:2])] = done.out.strip()
-        assert arguments[1] in ("build", "start") or cli(*arguments, "--json").json
+        assert arguments[0] == "add" or cli(*arguments, "--json").json
     assert "src/billing.py\t1" in printed["graph blast"] and " → " in printed["graph path"]
     assert "## Included Context" in printed["context build"] and "## Decisions" in printed["task resume"]
     assert len(nx.read_graphml(tmp_path / "graph.graphml")) == cli("graph", "--json").json["counts"]["nodes"]

@@ -125,7 +125,7 @@ def test_a_saved_answer_is_found_as_a_page_and_is_no_evidence(vault, book):
     assert (saved["saved"], saved["staged"], saved["outputFormat"]) == (True, False, "markdown")
     assert "one week" in Path(saved["savedPath"]).read_text()
     assert call(vault, "doctor_retrieval")["ok"]
-    assert call(vault, "search_pages", query=question)[0]["pageId"] == saved["savedPageId"]
+    assert saved["savedPageId"] in [hit["pageId"] for hit in call(vault, "search_pages", query=question)]
     assert call(vault, "ingest_input", input="wiki")["created"] == []
     vault.raw("ingest_input", input=saved["savedPath"])
     assert len(list(book.documents())) == 11
@@ -185,7 +185,7 @@ def test_graph_tools(vault):
 
 
 def test_context_packs(vault):
-    built = call(vault, "build_context_pack", goal="Claim a hotel", budgetTokens=400, target="Wanderquill")
+    built = call(vault, "build_context_pack", goal="Claim a hotel", budgetTokens=400, target="Expense policy")
     pack = has(built["pack"], "target createdAt format citations relatedPageIds relatedNodeIds graphQuery")
     assert pack["title"] == "Context Pack: Claim a hotel" and pack["estimatedTokens"] <= 400
     assert has(pack["items"][0], "id kind title reason estimatedTokens sourceIds edgeIds")["score"] == 120

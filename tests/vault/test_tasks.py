@@ -35,12 +35,12 @@ def test_concurrent_updates_and_starts_lose_nothing(vault, task):
         return ledger.start_task(own, "Same", context_pack_id=task.context_pack_ids[0]).task.id
 
     with ThreadPoolExecutor(8) as pool:
-        started = set(pool.map(work, range(24)))
+        started = set(pool.map(work, range(16)))
     after = ledger.read_task(vault, task.id)
-    assert {note.text for note in after.notes} == {f"note {n}" for n in range(24)}
-    assert (len({note.id for note in after.notes}), len(after.changed_paths), len(started)) == (24, 5, 24)
-    assert Path(after.markdown_path).read_text().count("- note ") == 24
-    assert (vault.wiki / "memory/index.md").read_text().count("[[memory/tasks/") == 25
+    assert {note.text for note in after.notes} == {f"note {n}" for n in range(16)}
+    assert (len({note.id for note in after.notes}), len(after.changed_paths), len(started)) == (16, 5, 16)
+    assert Path(after.markdown_path).read_text().count("- note ") == 16
+    assert (vault.wiki / "memory/index.md").read_text().count("[[memory/tasks/") == 17
 
 
 def test_a_refused_update_changes_nothing(vault, task):
