@@ -13,7 +13,7 @@ from sourcebook.vault import page_index
 from sourcebook.vault.diffs import Diff, diff_of
 from sourcebook.vault.graph import files
 from sourcebook.vault.graph.building import build_graph
-from sourcebook.vault.graph.records import Graph
+from sourcebook.vault.graph.records import Graph, Node
 from sourcebook.vault.layout import Vault
 from sourcebook.vault.names import hash_of, now, stamp, unique
 from sourcebook.vault.pages import page_of, parse
@@ -196,7 +196,7 @@ def _merged(staged: Graph, live: Graph, held: set[str]) -> Graph:
     """The staged graph, but the `held` pages keep their live nodes, and the edges that start at those."""
     if not held:
         return staged
-    nodes, edges, pages, sources = [], [], [], []
+    nodes, edges, pages, sources = list[Node](), [], [], []
     for graph, is_held in ((staged, False), (live, True)):
         own = {node.id: node.model_copy() for node in graph.nodes if (node.page_id in held) == is_held}
         nodes += own.values()

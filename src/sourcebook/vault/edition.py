@@ -110,9 +110,13 @@ def _edges(topics: Sequence[Topic], contradictions: Sequence[tuple[Claim, Claim]
 
 def _graph(nodes: list[Node], edges: list[Edge], live: Graph) -> Graph:
     """The same nodes and edges have the same communities, which are the dearest part."""
-    same = {one.id for one in (*nodes, *edges)} == {one.id for one in (*live.nodes, *live.edges)}
+    same = _ids(nodes) == _ids(live.nodes) and _ids(edges) == _ids(live.edges)
     groups = [sorted(community.node_ids) for community in live.communities] if same else None
     return build_graph(nodes, edges, groups)
+
+
+def _ids(parts: Sequence[Node | Edge]) -> set[str]:
+    return {part.id for part in parts}
 
 
 class _Binder:

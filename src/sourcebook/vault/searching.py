@@ -52,7 +52,9 @@ def search_pages(vault: Vault, query: str, limit: int = 5, *, doc_id: str | None
     for place, path in enumerate(passages, 2):
         own, by_passage = scores[path], 1 / (RANK_CONSTANT + place // 2)
         scores[path] = max(own, by_passage) + min(own, by_passage) / RANK_CONSTANT
-    for path in scores.keys() & {f"{folder}/{slug(query)}.md" for folder in ("concepts", "entities")}:
+    for path in scores.keys() & {
+        f"{folder}/{slug(query)}.md" for folder in ("concepts", "entities", "outputs")
+    }:
         scores[path] = 1 / (RANK_CONSTANT - 1)  # The page of that very name comes first.
 
     def hits() -> Iterator[PageHit]:

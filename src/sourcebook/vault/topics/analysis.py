@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import regex
 from pydantic import ValidationError
@@ -19,15 +19,19 @@ from sourcebook.vault.records import Record
 from sourcebook.vault.topics.frames import frame_of
 from sourcebook.vault.topics.phrases import Phrase, find_phrases
 
-FORMAT = 1
+if TYPE_CHECKING:
+    from sourcebook.store.vectors import Matrix
+
+FORMAT = 2
 """Raise it with any change to what an analysis holds."""
 QUOTE_CHARS = range(12, 451)
 MIN_PHRASES, PHRASES_A_PASSAGE = 30, 3
-EMBEDDED_PHRASES = 12
-"""And one more for every two passages."""
+EMBEDDED_PHRASES = 6
+"""And one more for every five passages."""
 MAX_SECTIONS = 30
 
 _LOWER_WORD = regex.compile(r"(?<= )\p{Ll}{2,}+(?=[ ,]|\.(?!\S))")
+_NUMBERED = regex.compile(r"\d+(?:\.\d+)+\.? ")
 _PROSE = regex.compile(r"\p{Ll}{2}\S* +\S+ +\S|\p{Lo}{4}")
 # A line of a table of contents, or a pointer to a numbered section.
 _CONTENTS = regex.compile(
@@ -58,7 +62,7 @@ def analyse_all(vault: Vault, versions: Sequence[Version]) -> tuple[dict[str, An
     """By source id. One that has a gap is not kept, so it is tried again. Hold the `compile` lock."""
     folder = vault.state / "analyses"
     kept = vault.files(folder, ".json")
-    analyses, gaps = {}, list[Gap]()
+    analyses, gaps, embedded = {}, list[Gap](), dict[str, "Matrix"]()
     for version in versions:
         source_id = source_id_of(doc_id := version.entry.doc_id or "")
         recipe = f"{FORMAT} {version.text_hash} {version.embedded_by} {version.entry.source}"
@@ -71,7 +75,7 @@ def analyse_all(vault: Vault, versions: Sequence[Version]) -> tuple[dict[str, An
             try:
                 analysis.module = read_module(vault.book, doc_id)
                 if version.embedded_by:
-                    _weigh_by_meaning(vault.book, version, analysis.phrases)
+                    _weigh_by_meaning(vault.book, version, analysis.phrases, embedded)
             except (MissingExtraError, ModelError, ReadError, TooLargeError) as error:
                 gaps.append(Gap(error.code, doc_id, str(error)))
                 analysis.recipe = ""
@@ -103,14 +107,17 @@ def _quotes(chunk: Chunk) -> Iterator[Quote]:
     for unit in units(chunk.text):
         text = " ".join(unit.text.split()) if unit.kind == "row" else unit.plain
         is_prose = unit.kind in ("sentence", "item", "row") and _PROSE.search(text)
-        if is_prose and len(text) in QUOTE_CHARS and not _CONTENTS.search(text[-40:]):
+        is_contents = _CONTENTS.search(text[-40:]) or (_NUMBERED.match(text) and text[-1] != ".")
+        if is_prose and len(text) in QUOTE_CHARS and not is_contents:
             yield Quote(text, chunk.pin, "" if unit.kind == "row" else frame_of(text))
 
 
-def _weigh_by_meaning(book: Sourcebook, version: Version, phrases: dict[str, Phrase]) -> None:
+def _weigh_by_meaning(
+    book: Sourcebook, version: Version, phrases: dict[str, Phrase], embedded: dict[str, "Matrix"]
+) -> None:
     """Of the weightiest phrases, those nearest to the document as a whole gain up to double."""
     keys = sorted(phrases, key=lambda key: -phrases[key].weight)[
-        : EMBEDDED_PHRASES + version.entry.chunks // 2
+        : EMBEDDED_PHRASES + version.entry.chunks // 5
     ]
     centre = book.inventory.centre(version.entry.doc_id or "") if keys else None
     if centre is None:
@@ -118,7 +125,9 @@ def _weigh_by_meaning(book: Sourcebook, version: Version, phrases: dict[str, Phr
     embedder = book.models.embedder()
     if embedder.fingerprint != version.embedded_by:
         raise ModelError("Its vectors are from another model. Run `sourcebook reindex`.")
-    nearness = embedder.embed_passages([phrases[key].label for key in keys]) @ centre
-    for place, at in enumerate(nearness.argsort(kind="stable"), 1):
-        phrase = phrases[keys[at]]
-        phrases[keys[at]] = phrase._replace(weight=phrase.weight * (0.7 + 1.3 * (place / len(keys)) ** 2))
+    if new := sorted({phrases[key].label for key in keys} - embedded.keys()):
+        embedded.update(zip(new, embedder.embed_passages(new), strict=True))
+    keys.sort(key=lambda key: float(embedded[phrases[key].label] @ centre))
+    for place, key in enumerate(keys, 1):
+        phrase = phrases[key]
+        phrases[key] = phrase._replace(weight=phrase.weight * (0.7 + 1.3 * (place / len(keys)) ** 2))

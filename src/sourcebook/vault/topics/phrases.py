@@ -29,7 +29,7 @@ _LEANING = re.compile(
     r"(?i)(?:this|these|that|those|it|its|they|such|however|also|but|and|so|thus|therefore|otherwise|then|"
     r"for example|see|note|here|if|in)\b"
 )
-_OPENERS = frozenset('.|:“"•—–')
+_OPENERS = frozenset('.(|:“"•—–')
 _BEFORE_AN_OBJECT = words.DETERMINERS - {"that"}
 
 Span = tuple[int, int]
@@ -177,7 +177,8 @@ def _runs(tokens: list[_Token]) -> Iterator[Span]:
     start = 1
     for at, (before, token) in enumerate(pairwise(tokens), 1):
         is_verb = token.is_verb or before.lower in words.BEFORE_A_VERB
-        if not token.key or (is_verb and not token.is_name and not (token.is_capital and at > 1)):
+        in_a_name = token.is_name or (token.is_capital and before.text not in _OPENERS)
+        if not token.key or (is_verb and not in_a_name):
             if start < at:
                 yield start, at
             start = at + 1
