@@ -49,7 +49,7 @@ def test_mcp_follows_a_folder_and_finds_the_store_without_one(run, tmp_path):
     write(tmp_path, {"docs/fees.md": "A refund takes 14 days."})
     for arguments in (["--docs", "docs"], ["--read-only"]):
         with serve(tmp_path, *arguments) as session:
-            assert eventually(lambda: "14 days" in session.text("search", query="refund"))
+            assert eventually(lambda: "14 days" in session.text("search_knowledge", query="refund"))
     assert [path.name for path in tmp_path.iterdir()] == ["docs"]
 
 

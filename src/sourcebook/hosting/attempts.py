@@ -9,6 +9,7 @@ from typing import Any
 from sourcebook.book import Sourcebook
 from sourcebook.errors import ModelError, ServerError, SourcebookError, StoreError
 from sourcebook.hosting.job_inputs import Sealer
+from sourcebook.hosting.veil import Veil
 from sourcebook.ingest.adding import add_sources
 from sourcebook.ingest.pipeline import Pipeline
 from sourcebook.ingest.web import add_upload
@@ -71,7 +72,7 @@ class Attempt:
         request = self.sealer.unpack(job.kind, self.lease.input())
         if job.source.startswith(jobs.REREAD_PREFIX):  # Safe to repeat at any time, so it needs no lease.
             book = self.book._on(self.lease.key).handle(self._reporter())
-            self._end(**_outcome(book.reindex(request.doc_id, passwords=request.passwords)))
+            self._end_read(book.reindex(request.doc_id, passwords=request.passwords))
             return
         self.lease.embeds = request.embed
 
@@ -83,7 +84,7 @@ class Attempt:
 
         upkeep = Upkeep(self._corpus, self.book.models, self.book.settings, self._reporter())
         report = upkeep.ingest(work, embed=request.embed, passwords=request.passwords, lease=self.lease)
-        self._end(**_outcome(_with_earlier(report, job.report or {})))
+        self._end_read(_with_earlier(report, job.report or {}))
 
     def _embed(self) -> None:
         """While the model fails on every text, the job is not to blame, and keeps its attempts."""
@@ -110,9 +111,8 @@ class Attempt:
     def _retry(self, reason: str, code: str) -> None:
         job = self.lease.row
         if job.attempts < self.book.settings.job_attempts:
-            self.lease.put_back(
-                FIRST_RETRY_SECONDS * 2 ** (job.attempts - 1), self.lease.problem(reason, code)
-            )
+            pause = FIRST_RETRY_SECONDS * 2 ** (job.attempts - 1)
+            self.lease.put_back(pause, self.lease.problem(reason, code))
         else:
             self._set_aside(reason, code)
 
@@ -131,6 +131,15 @@ class Attempt:
                 )
             problem = self.lease.problem(f"{verdict} {reason}", code)
             self.lease.end(writer.connection, jobs.SET_ASIDE, error=problem, attempts=attempts)
+
+    def _end_read(self, report: IngestReport) -> None:
+        """It fails if nothing came of it. A crawl that lost some pages is done, and lists them."""
+        report = Veil(self._corpus).over(report)  # Here, since it may be asked for through another corpus.
+        problems = report.failed or report.skipped
+        if problems and not (report.added or report.updated or report.unchanged or report.removed):
+            self._end("failed", report=asdict(report), error=asdict(problems[0]))
+        else:
+            self._end("done", report=asdict(report))
 
     def _end(self, status: str, **state: Any) -> None:
         with self.lease.database.write() as connection:
@@ -157,11 +166,3 @@ def _with_earlier(report: IngestReport, earlier: dict[str, list[str]]) -> Ingest
     written = {doc_id for ids in earlier.values() for doc_id in ids}
     lists = {name: sorted({*ids, *set(getattr(report, name)) - written}) for name, ids in earlier.items()}
     return replace(report, unchanged=sorted(set(report.unchanged) - written), **lists)
-
-
-def _outcome(report: IngestReport) -> dict[str, Any]:
-    """A job fails if nothing came of it. A crawl that lost some pages is done, and lists them."""
-    done = {"status": "done", "report": asdict(report)}
-    problems = report.failed or report.skipped
-    took_effect = report.added or report.updated or report.unchanged or report.removed
-    return done | {"status": "failed", "error": asdict(problems[0])} if problems and not took_effect else done

@@ -61,23 +61,23 @@ class _Head(TypeDecorator[str]):
 
 
 class Compiler(PGCompiler_psycopg):
-    def visit_binary(self, binary: BinaryExpression[Any], **options: Any) -> str:
-        whole: str = super().visit_binary(binary, **options)
+    def visit_binary(self, binary: BinaryExpression[Any], **options: Any) -> str:  # type: ignore[override]
+        whole: str = super().visit_binary(binary, **options)  # type: ignore[no-untyped-call]
         on_heads = _ON_HEADS.get(binary.operator)
         if not (on_heads and _is_long(binary.left) and isinstance(binary.right, BindParameter)):
             return whole
-        heads = BinaryExpression(_head(binary.left), type_coerce(binary.right, _Head), on_heads)
+        heads = BinaryExpression[bool](_head(binary.left), type_coerce(binary.right, _Head), on_heads)
         return f"({self.process(heads, **options)} AND {whole})"
 
     def order_by_clause(self, select: Select[Any], **options: Any) -> str:
         order = select._order_by_clauses
         if _is_long(order[0]):
             select = select.order_by(None).order_by(_head(order[0]), *order)
-        return str(super().order_by_clause(select, **options))
+        return str(super().order_by_clause(select, **options))  # type: ignore[no-untyped-call]
 
     def visit_instr_func(self, function: Any, **options: Any) -> str:
         return f"strpos{self.function_argspec(function, **options)}"
 
     def visit_empty_set_op_expr(self, type_: Any, expand_op: Any, **options: Any) -> str:
         """As a subquery: the usual form of an empty `IN` list is no expression, and so has no head."""
-        return str(self.visit_empty_set_expr(type_))
+        return str(self.visit_empty_set_expr(type_))  # type: ignore[no-untyped-call]
