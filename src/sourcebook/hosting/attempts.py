@@ -164,5 +164,7 @@ class Attempt:
 def _with_earlier(report: IngestReport, earlier: dict[str, list[str]]) -> IngestReport:
     """What an earlier attempt committed looks unchanged to this one."""
     written = {doc_id for ids in earlier.values() for doc_id in ids}
-    lists = {name: sorted({*ids, *set(getattr(report, name)) - written}) for name, ids in earlier.items()}
+    lists: dict[str, Any] = {
+        name: sorted({*ids, *set(getattr(report, name)) - written}) for name, ids in earlier.items()
+    }
     return replace(report, unchanged=sorted(set(report.unchanged) - written), **lists)
