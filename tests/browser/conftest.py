@@ -5,7 +5,6 @@ from urllib.parse import quote, urlencode
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
-from support.chat import chat  # noqa: F401
 from support.server import Server
 from support.site import site  # noqa: F401
 

@@ -101,10 +101,13 @@ def test_an_agent_file_is_validated_before_it_is_saved(page, visit, agent_folder
     expect(page.get_by_role("alert")).to_contain_text("Did you mean `librarian`?")
     assert file.read_text() == before
     page.get_by_label("Archetype", exact=True).fill("librarian")
-    page.get_by_label("Description", exact=True).fill("Answers: alone.")
+    page.get_by_role("textbox", name="Description").first.fill("Answers: alone.")
+    page.get_by_role("group", name="Root", exact=True).get_by_label("Add a field").last.select_option("model")
+    page.get_by_role("group", name="Model").get_by_label("Add a field").select_option("max_tokens")
+    page.get_by_role("spinbutton", name="Max tokens").fill("512")
     page.get_by_role("button", name="Check and save").click()
     expect(page.locator(".toast")).to_contain_text("Saved")
-    assert "Answers: alone." in file.read_text()
+    assert "Answers: alone." in file.read_text() and "max_tokens: 512" in file.read_text()
 
 
 def test_the_editor_cannot_add_a_server_command(page, visit, agent_folder):

@@ -1,8 +1,7 @@
-"""Markup stays text, other sites are refused, and a token opens only its own."""
+"""Markup stays text, and other sites are refused."""
 
 import pytest
 from playwright.sync_api import Error, expect
-from support.server import Server
 
 MARKUP = "<img src=x onerror=alert(1)>"
 FOREIGN = "main img, .viewer img, main script, .viewer script, svg:not(.icon) :not(line), a[href^=javascript]"
@@ -48,27 +47,3 @@ def test_another_site_can_neither_write_nor_frame(browser, server, site):
         with page.expect_response(action) as reply:
             page.locator("button").click()
         assert reply.value.status == 403
-
-
-def test_a_token_starts_empty_sees_no_wiki_and_gets_model_output_as_text(page, tmp_path, chat):
-    fact = f"The sign on the door reads {MARKUP} in red."
-    chat.script = [f"{fact} [door.txt#0]"]
-    with Server(tmp_path, chat_url=chat.url, chat_model="scripted") as server:
-        token = server.tenant().token
-        page.goto(server.url)
-        page.get_by_label("Token").fill("sbk_wrong")
-        page.keyboard.press("Enter")
-        expect(page.get_by_role("alert")).to_contain_text("unknown or revoked")
-        page.get_by_label("Token").fill(token)
-        page.keyboard.press("Enter")
-        expect(page.get_by_role("heading")).to_have_text("Start with a few documents")
-        expect(page.get_by_role("link", name="Wiki")).to_have_count(0)
-        page.locator("[type=file]").set_input_files(
-            {"name": "door.txt", "mimeType": "", "buffer": fact.encode()}
-        )
-        page.get_by_role("button", name="Ask a question").click()
-        page.get_by_label("Question").fill("What does the sign on the door read?")
-        page.keyboard.press("Enter")
-        expect(page.locator(".answer > .prose")).to_contain_text(MARKUP)
-        expect(page.locator(".answer")).to_contain_text("Written by scripted; 1 sentence checked")
-        expect(page.locator(FOREIGN)).to_have_count(0)

@@ -63,7 +63,8 @@ def review_of(vault: Vault, approval_id: str, offset: int, limit: int) -> Review
     """Some of a bundle: hand edits, new and deleted pages, then updates. No decision moves one."""
     bundle = read_approval(vault, approval_id, diff=False)
     entries = sorted(bundle.entries, key=lambda one: (not one.edited_by_hand, one.change_type == "update"))
-    return Review(**dict(bundle) | {"entries": list(map(_proposal, entries[offset : offset + limit]))})
+    proposals = [_proposal(entry) for entry in entries[offset : offset + limit]]
+    return Review(**bundle.model_dump(exclude={"entries"}), entries=proposals)
 
 
 def _proposal(entry: Shown) -> Proposal:

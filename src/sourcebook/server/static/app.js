@@ -42,7 +42,8 @@ function showScreen(path, params) {
   const [name, part] = path.split("/");
   const [title, build] = SCREENS.get(name) ?? ["Not found", () => empty("none", "There is no such screen")];
   document.title = `${params.q ?? title} · Sourcebook`;
-  const item = ([key, [label]]) => h("a", { href: link(key), "aria-current": key === name && "page" }, icon(key), label);
+  const item = ([key, [label]]) =>
+    h("a", { href: link(key), "aria-current": key === name && "page" }, icon(key), label);
   fill(menu, [...SCREENS].filter(([key]) => key !== "wiki" || access.operator).map(item));
   main.focus();
   const built = async () => {

@@ -2,7 +2,7 @@
 
 import cmath
 import math
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable
 from itertools import combinations, islice
 
@@ -17,8 +17,6 @@ MAX_SPOTS = 36
 SOURCES_OF_A_COMMUNITY = 12
 TIES_OF_A_SPOT = 2
 _GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
-
-Weights = dict[tuple[str, str], float]
 
 
 class Spot(Record):
@@ -118,23 +116,27 @@ def _of_nodes(
 
 
 def _spot(index: Index, node: Node) -> Spot:
-    page, size = index.pages.get(node.page_id or ""), len(index.touching[node.id])
-    return Spot(id=node.id, label=node.label, type=node.type, size=size, path=page and page.path)
+    size, path = len(index.touching[node.id]), _path(index, node.page_id)
+    return Spot(id=node.id, label=node.label, type=node.type, size=size, path=path)
 
 
 def _bubble(index: Index, community: Community) -> Spot:
-    page, size = index.pages.get(community.id), len(community.node_ids)
-    return Spot(id=community.id, label=community.label, type="community", size=size, path=page and page.path)
+    size, path = len(community.node_ids), _path(index, community.id)
+    return Spot(id=community.id, label=community.label, type="community", size=size, path=path)
 
 
-def _strongest(weights: Weights) -> list[tuple[str, str]]:
+def _path(index: Index, page_id: str | None) -> str | None:
+    return index.pages[page_id].path if page_id in index.pages else None
+
+
+def _strongest(weights: dict[tuple[str, str], float]) -> list[tuple[str, str]]:
     """The ties that are among the few strongest of either end. All of them would hide the labels."""
-    met: dict[str, int] = defaultdict(int)
+    met: Counter[str] = Counter()
     kept = []
     for a, b in sorted(weights, key=lambda ends: -weights[ends]):
         if min(met[a], met[b]) < TIES_OF_A_SPOT:
             kept.append((a, b))
-            met[a], met[b] = met[a] + 1, met[b] + 1
+            met.update((a, b))
     return kept
 
 

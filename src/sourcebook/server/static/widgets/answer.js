@@ -24,6 +24,7 @@ export function answerCard(answer, claims = [], ...tools) {
   const sources = citations.filter((hit, at) => citations.findIndex((c) => c.citation === hit.citation) === at);
   for (const hit of citations) if (hit.revision === 0) fromTools.set(hit.pin, hit);
   const ranges = [...chips(answer, sources, claims), ...(answer.written_by ? emphases(text) : [])];
+  const missing = status !== "answered" && missing_terms.join(", ");
   const checked = claims.filter((claim) => claim.status !== "not_a_claim");
   return [
     corrections(answer.corrections),
@@ -31,7 +32,7 @@ export function answerCard(answer, claims = [], ...tools) {
       `article.card.answer.${status}`,
       h("header.row.apart", statusBadge(status), h("div.row", tools)),
       prose(text, ranges),
-      status !== "answered" && missing_terms.length > 0 && h("p.muted", `No document has the words: ${missing_terms.join(", ")}.`),
+      missing && h("p.muted", `No document has the words: ${missing}.`),
       sources.length > 0 && h("ol.sources", sources.map((hit, at) => h("li", hitLink(hit, `${at + 1}`)))),
       checked.length > 0 &&
         h(

@@ -20,7 +20,10 @@ function resolved(schema = {}, value, defs) {
   return { ...(forms.find(fits) ?? forms[0]), description: schema.description };
 }
 
-const blank = (schema) => schema.const ?? schema.enum?.[0] ?? BLANK[schema.type]?.() ?? null;
+function blank(schema, defs) {
+  const { const: fixed, enum: choices, type } = resolved(schema, null, defs);
+  return fixed ?? choices?.[0] ?? BLANK[type]?.() ?? null;
+}
 
 /** A part whose fields come and go: `build` is given the function that makes a change and draws it again. */
 function changing(build) {
@@ -39,11 +42,11 @@ const object = ({ properties = {}, required = [] }, data, defs) =>
     const member = (name) => {
       if (name === LOCKED) return note("info", "Servers and their commands can be changed only on the disk.");
       const schema = resolved(properties[name], data[name], defs);
-      if (!(name in data)) data[name] = blank(schema);
+      if (!(name in data)) data[name] = blank(schema, defs);
       const remove = !required.includes(name) && iconButton("bad", `Remove ${name}`, change(() => delete data[name]));
       return !schema.const && h("div.member", control(schema, data, name, spoken(name), defs), remove);
     };
-    const onchange = change(() => (data[adder.value] = blank(resolved(properties[adder.value], null, defs))));
+    const onchange = change(() => (data[adder.value] = blank(properties[adder.value], defs)));
     const choices = [["", "Add a field…"], ...others.map((name) => [name, spoken(name)])];
     const adder = select({ class: "adds", "aria-label": "Add a field", onchange }, choices);
     return [names.map(member), others.length > 0 && adder];
@@ -58,7 +61,7 @@ const list = ({ items }, values, label, defs) =>
         iconButton("bad", `Remove ${label} ${at + 1}`, change(() => values.splice(at, 1))),
       ),
     ),
-    h("button.adds", { type: "button", onclick: change(() => values.push(blank(resolved(items, null, defs)))) }, "Add one"),
+    h("button.adds", { type: "button", onclick: change(() => values.push(blank(items, defs))) }, "Add one"),
   ]);
 
 function control(schema, holder, key, label, defs) {
@@ -82,7 +85,9 @@ function control(schema, holder, key, label, defs) {
 function inputFor({ type, enum: choices }, value, key, attributes) {
   const text = (input) => input.value;
   if (choices) return [select(attributes, choices.map((choice) => [choice, choice]), value), text];
-  if (type === "boolean") return [h("input", { ...attributes, type: "checkbox", checked: value }), (box) => box.checked];
+  if (type === "boolean") {
+    return [h("input", { ...attributes, type: "checkbox", checked: value }), (input) => input.checked];
+  }
   if (type === "integer" || type === "number") {
     return [h("input", { ...attributes, type: "number", step: "any", value }), (input) => input.valueAsNumber];
   }

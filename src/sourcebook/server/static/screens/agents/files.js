@@ -11,14 +11,16 @@ import { loading, note, toast } from "../../widgets/states.js";
 const unsaved = new Map();
 addEventListener("beforeunload", (event) => unsaved.size && event.preventDefault());
 
+const editing = (params) => link("agents/files", params);
+
 export async function files({ path, as, like }) {
   const { items } = await call("agent-files/list");
   path ??= items[0].path;
-  const item = (file) =>
-    h("a", { href: link("agents/files", { path: file.path }), "aria-current": file.path === path && "page" }, file.path);
+  const item = (one) => h("a", { href: editing({ path: one }), "aria-current": one === path && "page" }, one);
+  const another = h("button", { onclick: () => create(path) }, "New file");
   return h(
     "div.split.files",
-    h("nav.stack", { "aria-label": "Files" }, items.map(item), h("button", { onclick: () => create(path) }, "New file")),
+    h("nav.stack", { "aria-label": "Files" }, items.map((file) => item(file.path)), another),
     loading(async () => unsaved.get(path) ?? editor(await draftOf(path, like), as)),
   );
 }
@@ -33,7 +35,7 @@ const create = (like) =>
     title: "New file",
     body: field("Path", h("input", { name: "path", value: like, required: true }), `It starts as a copy of ${like}.`),
     verb: "Continue",
-    act: ({ path }) => go(link("agents/files", { path, like, as: "text" })),
+    act: ({ path }) => go(editing({ path, like, as: "text" })),
   });
 
 function editor({ path, text, data, schema, version, problems }, as) {
@@ -49,7 +51,7 @@ function editor({ path, text, data, schema, version, problems }, as) {
     try {
       await call("agent-files/save", { path, version, ...(isText ? { text: area.value } : { data }) });
       toast(`Saved ${path}.`);
-      finish(link("agents/files", { path, as }));
+      finish(editing({ path, as }));
     } catch (error) {
       fill(failure, note("bad", h("strong", "Nothing was saved."), h("p.lines", error.message)));
     }
@@ -61,8 +63,9 @@ function editor({ path, text, data, schema, version, problems }, as) {
   }
 
   const mode = (value, label) => {
-    const onchange = () => go(link("agents/files", { path, as: value }));
-    return h("label", h("input", { type: "radio", name: "as", checked: isText === (value === "text"), onchange }), label);
+    const onchange = () => go(editing({ path, as: value }));
+    const checked = isText === (value === "text");
+    return h("label", h("input", { type: "radio", name: "as", checked, onchange }), label);
   };
   const modes = h("fieldset.segments", { disabled: !data || !version }, mode("form", "Form"), mode("text", "Text"));
   const shown = form(
@@ -75,8 +78,8 @@ function editor({ path, text, data, schema, version, problems }, as) {
       "footer.row",
       failure,
       h("button.primary", "Check and save"),
-      h("button", { type: "button", onclick: () => finish(link("agents/files", version ? { path, as } : {})) }, "Discard"),
-      !isText && /(^|\s)#/m.test(text) && !path.endsWith(".md") && h("small", "Saving the form drops the file's comments."),
+      h("button", { type: "button", onclick: () => finish(editing(version ? { path, as } : {})) }, "Discard"),
+      !isText && h("small", "Saving the form drops any YAML comments."),
     ),
   );
   return shown;

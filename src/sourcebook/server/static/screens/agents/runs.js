@@ -19,7 +19,7 @@ export const runs = ({ id }) => (id ? one(id) : listing());
 
 async function listing() {
   const { runs } = await call("agent/runs", { last: 50 });
-  if (!runs.length) return empty("agents", "No runs yet", h("p", "Each question to the agent leaves its timeline here."));
+  if (!runs.length) return empty("agents", "No runs yet", h("p", "Each question leaves its timeline here."));
   const row = ({ run_id: id, question, status, started_at, duration_ms }) =>
     h(
       "tr",
@@ -34,7 +34,8 @@ async function listing() {
 async function one(run_id) {
   const { question, status, started_at, duration_ms, model_calls, trace } = await call("agent/trace", { run_id });
   const facts = joined(moment(started_at), duration(duration_ms), count(model_calls, "model call"));
-  return h("article.card.chat", h("h2", question), h("p.row", statusBadge(status), h("span.muted", facts)), timeline(trace));
+  const outcome = h("p.row", statusBadge(status), h("span.muted", facts));
+  return h("article.card.chat", h("h2", question), outcome, timeline(trace));
 }
 
 export function timeline(trace) {
@@ -44,7 +45,8 @@ export function timeline(trace) {
 
 function step({ kind, agent, at_ms, duration_ms, summary, detail: { pins = [], ...facts } }, isTeam) {
   const stated = Object.entries(facts).filter(([, value]) => value != null);
-  const fact = ([name, value]) => [h("dt", spoken(name)), h("dd", typeof value === "string" ? value : JSON.stringify(value))];
+  const written = (value) => (typeof value === "string" ? value : JSON.stringify(value));
+  const fact = ([name, value]) => [h("dt", spoken(name)), h("dd", written(value))];
   // A tool's result is not stored, so it opens only while this tab has the answer that cited it.
   const kept = pins.filter((pin) => kind !== "tool.called" || fromTools.has(pin));
   const timing = joined(isTeam && agent, `at ${duration(at_ms)}`, duration_ms >= 1 && `took ${duration(duration_ms)}`);

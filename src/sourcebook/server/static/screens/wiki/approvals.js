@@ -13,7 +13,7 @@ const LINES = { add: "ins", remove: "del", context: "span" };
 export const approvals = ({ id }, state) => (id ? bundle(id) : listing(state.approvals));
 
 function listing(items) {
-  if (!items.length) return empty("check", "Nothing to approve", h("p", "A compile can hold its changes here for review."));
+  if (!items.length) return empty("check", "Nothing to approve", h("p", "A compile can hold its changes here."));
   const row = ({ approvalId: id, createdAt, pendingCount, acceptedCount, rejectedCount }) =>
     h(
       "tr",
@@ -56,7 +56,7 @@ async function bundle(approval_id, place = h("div.stack")) {
         h("div", h("h3", title), h("small", `${spoken(changeType)} ${nextPath ?? previousPath}`)),
         status === "pending" ? decisions([pageId]) : badge(TONES[status], spoken(status)),
       ),
-      status === "pending" && editedByHand && note("warn", "This page was edited by hand. Accepting replaces the edit."),
+      status === "pending" && editedByHand && note("warn", "Accepting replaces an edit that was made by hand."),
       hunks.length > 0 && h("pre.diff", { tabindex: 0 }, hunks.map(hunk)),
       changedKeys.length > 0 && h("small", `Frontmatter changed: ${changedKeys.join(", ")}`),
     );

@@ -24,7 +24,8 @@ export async function wiki(params, part) {
   ];
   const build = part === "approvals" ? approvals : !compiled ? uncompiled : part === "graph" ? graph : pages;
   const again = compiled && h("button", { onclick: () => compile(true) }, "Compile");
-  return h("div.column.wide", tabs("Wiki", parts, again), gaps(unseen.splice(0)), loading(async () => build(params, state)));
+  const content = loading(async () => build(params, state));
+  return h("div.column.wide", tabs("Wiki", parts, again), gaps(unseen.splice(0)), content);
 }
 
 const uncompiled = () =>

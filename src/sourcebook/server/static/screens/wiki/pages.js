@@ -27,7 +27,8 @@ async function results(query) {
 async function page(path) {
   const { page, elements, backlinks } = await call("wiki/page", { path });
   const { kind, sourceIds, nodeIds, updatedAt, freshness } = page;
-  const facts = joined(spoken(kind), sourceIds.length && count(sourceIds.length, "source"), updatedAt && day(updatedAt));
+  const sources = sourceIds.length && count(sourceIds.length, "source");
+  const facts = joined(spoken(kind), sources, updatedAt && day(updatedAt));
   return h(
     "div.split",
     h("article.card.prose.wiki-page", shown(elements)),

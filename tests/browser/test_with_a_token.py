@@ -1,0 +1,103 @@
+"""A server with tokens, a scripted chat model, and an agent that has live tools."""
+
+import json
+import shutil
+
+import pytest
+from playwright.sync_api import expect
+from support import tool_servers
+from support.chat import chatting, tool_call
+from support.server import Server
+
+MARKUP = "<img src=x onerror=alert(1)>"
+
+
+@pytest.fixture(scope="module")
+def stage(tmp_path_factory, handbook_folder):
+    folder, calls = tmp_path_factory.mktemp("locked"), []
+    shutil.copytree(handbook_folder.parent / "support-agent" / "agent", folder / "wren" / "agent")
+    with chatting() as chat, tool_servers.serving(tool_servers.live(calls)) as endpoint:
+        live = {"id": "live", "transport": "http", "endpoint": endpoint, "role": "live"}
+        (folder / "wren/agent/AGENTS.md").write_text(
+            f"---\n{json.dumps({'mcp_servers': [live]})}\n---\nHelp."
+        )
+        with Server(folder, "--agent", folder / "wren", chat_url=chat.url, chat_model="scripted") as server:
+            yield server, chat, calls
+
+
+@pytest.fixture
+def caller(stage, page):
+    """Signed in, in a namespace of its own."""
+    caller = stage[0].tenant()
+    page.goto(stage[0].url)
+    page.get_by_label("Token").fill(caller.token)
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("heading")).to_have_text("Start with a few documents")
+    return caller
+
+
+@pytest.fixture
+def script(stage):
+    """The model takes `route`, and gives `replies` in turn when it is asked for anything else."""
+
+    def scripted(route, *replies):
+        left = list(replies)
+
+        def reply(request):
+            if "Choose where" in request["messages"][0]["content"]:
+                return route
+            return left.pop(0) if len(left) > 1 else left[0]
+
+        stage[1].script = [reply]
+
+    return scripted
+
+
+def say(page, message):
+    page.get_by_role("link", name="Agents").click()
+    page.get_by_label("Message").fill(message)
+    page.keyboard.press("Enter")
+
+
+def test_a_revoked_token_is_asked_for_again(page, caller):
+    expect(page.get_by_role("link", name="Wiki")).to_have_count(0)
+    caller.server.book.tokens.revoke(caller.token)
+    page.get_by_role("link", name="Library").click()
+    expect(page.locator(".sign-in").get_by_role("alert")).to_contain_text("unknown or revoked")
+
+
+def test_the_first_run_leads_to_an_answer_whose_markup_stays_text(page, caller, script):
+    fact = f"The sign on the door reads {MARKUP} in red."
+    script("documents", f"{fact} [door.txt#0]")
+    page.locator("[type=file]").set_input_files({"name": "door.txt", "mimeType": "", "buffer": fact.encode()})
+    page.get_by_role("button", name="Ask a question").click()
+    page.get_by_label("Question").fill("What does the sign on the door read?")
+    page.keyboard.press("Enter")
+    expect(page.locator(".answer > .prose")).to_contain_text(MARKUP)
+    expect(page.locator(".answer")).to_contain_text("Written by scripted; 1 sentence checked")
+    expect(page.locator("main img")).to_have_count(0)
+
+
+def test_the_timeline_shows_a_failed_gate_and_the_revision(page, caller, script):
+    caller.book.put("refunds", "Refunds are paid within 14 days.")
+    script("documents", "Refunds are paid within 41 days [1].", "We pay refunds within 14 days [1].")
+    say(page, "How soon are refunds paid?")
+    expect(page.locator(".answer > .prose")).to_contain_text("14 days")
+    expect(page.locator(".answer .cited")).to_contain_text("checked")
+    page.get_by_text("Timeline:").click()
+    expect(page.locator(".timeline strong")).to_contain_text(["Route", "Search", "Gate", "Revision", "Gate"])
+    expect(page.locator(".timeline .bad")).to_have_count(1)
+    expect(page.get_by_role("link", name="Edit")).to_have_count(0)
+
+
+def test_a_held_call_is_made_only_when_confirmed_and_its_result_opens(page, caller, script, stage):
+    script("live", [tool_call("live_delete_backup", {"name": "old"})], "It is gone.")
+    say(page, "Get rid of the old nightly copy.")
+    expect(page.locator(".note pre")).to_contain_text('"name": "old"')
+    assert stage[2] == []
+    page.get_by_role("button", name="Confirm this call").click()
+    page.get_by_role("link", name="Source 1").click()
+    expect(page.locator(".viewer")).to_contain_text("Deleted.")
+    assert stage[2] == ["delete_backup old True"]
+    page.get_by_text("Timeline:").last.click()
+    expect(page.locator("[data-kind='tool.called']")).to_contain_text("delete_backup")
