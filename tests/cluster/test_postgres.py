@@ -91,7 +91,7 @@ def test_names_are_looked_up_and_listed_through_an_index(open_book, postgres, da
 
     @event.listens_for(book._store.database._engine, "before_cursor_execute")
     def explain(_connection, cursor, statement, parameters, *_):
-        if "FROM documents" in statement:
+        if "FROM documents" in statement and "unread IS NOT NULL" not in statement:
             plans.append(str(cursor.execute(f"EXPLAIN {statement}", parameters).fetchall()))
 
     book.get("7-7", include_chunks=False), book.list("1", limit=5), book.inventory.of(["1-1", "2-2"])

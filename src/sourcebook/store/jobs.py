@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from pydantic import TypeAdapter
-from sqlalchemy import ColumnElement, Connection, delete, exists, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, and_, delete, exists, func, insert, select, update
 
 from sourcebook.errors import NotFoundError, RateLimitError, SourcebookError
 from sourcebook.limits import check_text
@@ -120,7 +120,7 @@ class Lease:
         connection.execute(delete(overtaken).where(overtaken.c.corpus_id == self.row.corpus_id, ~waiting))
 
     def _is_held(self) -> ColumnElement[bool]:
-        return (jobs.c.id == self.row.id) & (jobs.c.holder == self.row.holder) & (jobs.c.status == "running")
+        return and_(jobs.c.id == self.row.id, jobs.c.holder == self.row.holder, jobs.c.status == "running")
 
 
 def shown(source: str) -> str:
