@@ -25,6 +25,7 @@ _CODES = {
     "skipped": "FETCH_FAILED",
     errors.ScopeTokenError.code: "SCOPE_TOKEN_INVALID",
     errors.StoreError.code: "STORE_ERROR",
+    errors.IndexUnavailableError.code: "STORE_ERROR",
     errors.SourcebookError.code: "INTERNAL_ERROR",
 }
 _BAD_INPUT = "PARSE_FAILED"

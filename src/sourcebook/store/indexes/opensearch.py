@@ -27,8 +27,10 @@ STEP_CHUNKS = 25_000
 _BULK_CHUNKS = 2500
 _SCORED_TERMS = 400
 """OpenSearch takes 1,024 clauses a query."""
-_ENTRIES = select(documents.c.seq, *chunks.c["id", "document_id", "facets", "terms"]).join_from(
-    documents, chunks, chunks.c.document_id == documents.c.id
+_ENTRIES = (
+    select(documents.c.seq, *chunks.c["id", "document_id", "facets", "terms"])
+    .join_from(documents, chunks, chunks.c.document_id == documents.c.id)
+    .execution_options(stream_results=True)
 )
 
 
@@ -109,9 +111,7 @@ class OpenSearchIndex(RemoteIndex[OpenSearchSearcher]):
         changed, until = _next_step(view, since)
         self._remove(view.id, since, changed if pinned else [])
         step = (documents.c.corpus_id == view.id, documents.c.seq > since, documents.c.seq <= until)
-        for rows in view.connection.execute(
-            _ENTRIES.where(*step).execution_options(stream_results=True)
-        ).partitions(_BULK_CHUNKS):
+        for rows in view.connection.execute(_ENTRIES.where(*step)).partitions(_BULK_CHUNKS):
             self._cluster.write({f"{view.id}-{row.id}": _entry(view.id, *row) for row in rows})
         marker = secrets.token_hex(8)
         self._cluster.write({marker: {"corpus": view.id, "seq": until, "marker": marker}})
@@ -128,19 +128,11 @@ class OpenSearchIndex(RemoteIndex[OpenSearchSearcher]):
 
     def _remove(self, corpus_id: int, since: int, changed: list[int]) -> None:
         """Also whatever is past the watermark: a killed feed's, or from before the catalog was restored."""
-        old_markers = {
-            "bool": {"filter": [{"exists": {"field": "marker"}}, {"range": {"seq": {"lt": since}}}]}
-        }
-        unwanted = [{"range": {"seq": {"gt": since}}}, old_markers, _of_documents(changed)]
-        self._cluster.delete(
-            {
-                "bool": {
-                    "filter": {"term": {"corpus": corpus_id}},
-                    "should": unwanted,
-                    "minimum_should_match": 1,
-                }
-            }
-        )
+        old_markers = [{"exists": {"field": "marker"}}, {"range": {"seq": {"lt": since}}}]
+        past = {"range": {"seq": {"gt": since}}}
+        unwanted = [past, {"bool": {"filter": old_markers}}, _of_documents(changed)]
+        corpus = {"term": {"corpus": corpus_id}}
+        self._cluster.delete({"bool": {"filter": corpus, "should": unwanted, "minimum_should_match": 1}})
 
 
 def _next_step(view: View, since: int) -> tuple[list[int], int]:
