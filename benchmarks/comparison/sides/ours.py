@@ -36,7 +36,7 @@ def search(store: str, queries: list[str]) -> list[list[str]]:
 
 def resync(store: str, query: str, **_: str) -> dict[str, Any]:
     with Sourcebook(store) as book:
-        _texts(book, query)
+        book.search(query)  # Loads the model. It reports the edit as a gap.
         return common.timed(lambda: (book.sync(), _texts(book, query))[1])
 
 
