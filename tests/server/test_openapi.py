@@ -14,7 +14,7 @@ def fuzz(caller, operation, mode):
     @given(operation.as_strategy(generation_mode=mode))
     @settings(max_examples=EXAMPLES, phases=[Phase.generate], suppress_health_check=list(HealthCheck))
     def send(case):
-        response = case.call(base_url=caller.server.url, headers=caller.headers)
+        response = case.call(base_url=caller.server.url, headers=caller.headers, timeout=120)
         case.validate_response(response, checks=CHECKS)
         statuses.add(response.status_code)
 

@@ -60,8 +60,10 @@ function* chips({ text, citations }, sources, claims) {
       chip.ariaLabel = `Source ${index + 1}: ${source.title || source.doc_id}`;
       const end = start + marker.length;
       const result = text[end] !== "[" && (quoted ? "quoted" : claim?.status === "supported" && "checked");
-      const replacement = h("span.cited", "\u00a0", chip, result && h("small", icon("good"), result));
-      yield { start: text[start - 1] === " " ? start - 1 : start, end, replacement }; // It stays with its last word.
+      // It stays with the last word, and follows the sentence's full stop.
+      const stop = text[end] === "." ? "." : "";
+      const replacement = h("span.cited", `${stop}\u00a0`, chip, result && h("small", icon("good"), result));
+      yield { start: text[start - 1] === " " ? start - 1 : start, end: end + stop.length, replacement };
     }
   }
 }

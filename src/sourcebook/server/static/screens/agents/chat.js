@@ -22,10 +22,10 @@ export function chat(_, { name, topics, model }) {
     turns.replaceChildren();
     go();
   };
-  const writer = model ? `${model} writes the answers.` : "No chat model is set, so answers are quotations.";
+  const writer = model ? `Answers are written by ${model}.` : "No chat model is set, so answers are quotations.";
   return h(
     "div.stack.chat",
-    h("p.muted", topics.length > 0 && `Topics: ${topics.join(", ")}. `, writer),
+    h("div.muted", topics.map((topic) => h("p", topic)), h("p", writer)),
     turns,
     form(".query", send, h("div.box", input, h("button.primary", "Send"))),
     h("p", h("button.quiet.restart", { onclick: forget }, "New conversation")),
@@ -57,7 +57,7 @@ function confirmation({ confirmation_id, server, tool, arguments: given, reason 
   };
   return note(
     "warn",
-    h("p", h("strong", `${server}.${tool}`), " has not been called. ", reason),
+    h("p", h("strong", `${server}.${tool}`), " needs your confirmation. ", reason),
     h("pre", JSON.stringify(given, null, 2)),
     h("button", { onclick }, "Confirm this call"),
   );
