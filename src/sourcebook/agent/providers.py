@@ -33,6 +33,7 @@ def agent_settings() -> Settings:
 
 def chat_settings(choice: ModelChoice, settings: Settings) -> Settings | None:
     """None if nothing names a model. Raises `ChatError` if the provider that is named cannot be called."""
+    name: str | None
     if settings.chat_url:
         # The name in a definition that also names a provider is that provider's name for the model.
         names = (settings.chat_model, choice.name) if choice.provider else (choice.name, settings.chat_model)

@@ -79,7 +79,7 @@ def quoted_results(models: Models, question: str, hits: list[Hit]) -> Answer | N
 
 def quoted_whole(hit: Hit | None) -> Answer | None:
     """For the result of a call that the user asked for."""
-    return hit and _quoted([replace(hit, quote=hit.text)])
+    return _quoted([replace(hit, quote=hit.text)] if hit else [])
 
 
 def _quoted(quoting: list[Hit]) -> Answer | None:

@@ -72,7 +72,7 @@ class State:
             "extra_body": dict(choice.options) or None,
         }
         given = {key: value for key, value in options.items() if value is not None}
-        return settings and Chat(settings, given, self.deadline)
+        return Chat(settings, given, self.deadline) if settings else None
 
     def model_name(self, choice: ModelChoice) -> str | None:
         return model_name(choice, self.settings)

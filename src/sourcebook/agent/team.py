@@ -87,7 +87,7 @@ def _report(desk: Desk, agent: Agent, task: dict[str, Any]) -> Any:
     for left in reversed(range(decisions.revisions_of(state, agent) + 1)):
         if draft is None:
             return {"failed": "It wrote no report."}
-        report = json_in(draft, "findings" if schema == FINDINGS else None) if schema else draft
+        report: Any = json_in(draft, "findings" if schema == FINDINGS else None) if schema else draft
         faults = (
             [f"[{agent.id}]: its reply does not fit its output schema."] if _misfit(report, schema) else []
         )

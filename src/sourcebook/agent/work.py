@@ -153,7 +153,7 @@ class Work:
             {"question": one.question, "answer": one.answer[:EARLIER_ANSWER_CHARS]}
             for one in self._state.history
         ]
-        return self._shown.prompt(**({"conversation": history} if history else {}), **task)
+        return self._shown.prompt(None, **({"conversation": history} if history else {}), **task)
 
     @property
     def _roles(self) -> tuple[ServerRole | None, ...]:

@@ -3,8 +3,10 @@
 import asyncio
 import math
 import re
+import ssl
 import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
+from functools import cache
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
 from urllib.parse import urlsplit
 
@@ -91,11 +93,12 @@ class Chat:
         return without_reasoning(response.text or "")
 
     def _client(self) -> "AsyncOpenAI":
-        from openai import AsyncOpenAI, Omit
+        from openai import AsyncOpenAI, DefaultAsyncHttpxClient, Omit
 
         key = self._settings.chat_api_key
         return AsyncOpenAI(
             base_url=self._url,
+            http_client=DefaultAsyncHttpxClient(verify=_certificates()),
             api_key=key.get_secret_value() if key else "none",
             timeout=self._settings.chat_timeout,
             max_retries=self._settings.chat_retries,
@@ -147,6 +150,14 @@ class Chat:
             ) from error
         except (exceptions.AgentRunError, OpenAIError, ValueError, LookupError) as error:
             raise ChatError(f"{server} did not send a chat completion. Check SOURCEBOOK_CHAT_URL.") from error
+
+
+@cache
+def _certificates() -> ssl.SSLContext:
+    """Loading them takes longer than all the rest of a request to a local server."""
+    import httpx
+
+    return httpx.create_ssl_context()
 
 
 def _messages(instructions: str, turns: Sequence[Turn]) -> list["ModelMessage"]:
