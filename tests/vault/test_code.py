@@ -12,7 +12,9 @@ from sourcebook.vault.code import Code, Module, parsing, read_module
 from sourcebook.vault.code.python import PYTHON
 from sourcebook.vault.graph.blast import blast_radius
 from sourcebook.vault.graph.index import Index
+from sourcebook.vault.graph.querying import graph_index
 from sourcebook.vault.graph.records import Graph
+from sourcebook.vault.sources import ingest_input
 
 PROJECT = {
     # Python
@@ -32,7 +34,7 @@ PROJECT = {
     "py/tests/helper.py": "import shop.deep.tax\n\ndef make(): return shop.deep.tax.rate()\n",
     "py/tests/test_cart.py": "import helper, requests\nfrom shop import Cart\n\ndef test(): Cart()\n",
     # JavaScript and TypeScript
-    "web/tsconfig.json": '{ // aliases\n"compilerOptions": {"baseUrl": ".", "paths": {"@/*": ["src/*"],},}}',
+    "web/tsconfig.app.json": '{ // aliases\n"compilerOptions": {"paths": {"@/*": ["src/*"],},}}',
     "web/src/ui/index.ts": "export * from './button.js';\nexport { default as Card } from './card';\n",
     "web/src/ui/button.ts": "export interface Shape {}\nexport const press = () => 1;\n",
     "web/src/ui/card.tsx": "export default function Panel() { return <div/>; }\n",
@@ -41,11 +43,13 @@ PROJECT = {
         "import * as kit from '@acme/kit';\n"
         "export class App extends kit.Base implements Shape { draw() { hit(); return <Card/>; } }\n"
     ),
-    "web/kit/package.json": '{"name": "@acme/kit", "main": "dist/index.js"}',
+    "web/kit/package.json": '{"name": "@acme/kit", "exports": {".": "dist/a.js", "./icons": "./svg/all.js"}}',
     "web/kit/src/index.mts": "export abstract class Base {}\n",
     "web/old/main.js": "const { sum } = require('./sum');\nfunction go() { sum(); import('./lazy.mjs'); }\n",
     "web/old/sum.cjs": "function sum() {}\nmodule.exports = { sum };\n",
-    "web/old/lazy.mjs": "export default 1;\n",
+    "web/old/lazy.mjs": "import '#lib/sum';\nimport '.';\nimport '@acme/kit/icons';\n",
+    "web/old/package.json": '{"main": "main.js", "imports": {"#lib/*": {"node": "./*.cjs"}}}',
+    "web/kit/svg/all.js": "module.exports = { pick() {} };\nclass Icon { show = () => pick(); }\n",
     # Go
     "go/go.mod": "module example.com/app/v2\n\ngo 1.22\n",
     "go/main.go": (
@@ -54,9 +58,10 @@ PROJECT = {
     ),
     "go/store/store.go": (
         "package store\ntype Store struct{ *base }\nfunc Open() *Store { return nil }\n"
-        "func (s *Store) Get() { s.load() }\n"
+        "func (s *Store) Get() { s.load(); s.flush() }\n"
     ),
     "go/store/base.go": "package store\ntype base struct{}\nfunc (s *Store) load() {}\n",
+    "go/store/flush.go": "package store\nfunc (s *Store) flush() {}\n",
     "go/store/store_test.go": "package store\nfunc TestOpen() { Open() }\n",
     # Rust
     "rs/Cargo.toml": '[package]\nname = "my-net"\n',
@@ -67,7 +72,7 @@ PROJECT = {
         "use std::io;\nuse crate::{util::{self, Close}};\npub struct Socket;\nimpl Close for Socket {}\n"
         "impl Socket { pub fn new() { util::log(); super::port(); Self::bind() } fn bind() {} }\n"
     ),
-    "rs/tests/open.rs": "use my_net::Socket;\nfn opens() { Socket::new(); }\n",
+    "rs/tests/open.rs": "use my_net::Socket;\nfn opens() { Socket::new(); dbg!(my_net::net::port()); }\n",
     # Java
     "java/main/Order.java": (
         "package com.shop;\nimport com.shop.pay.*;\nimport static com.shop.pay.Fees.flat;\n"
@@ -78,7 +83,9 @@ PROJECT = {
     "java/main/pay/Payable.java": "package com.shop.pay;\npublic interface Payable {}",
     "java/main/pay/Fees.java": "package com.shop.pay;\npublic class Fees { public static void flat() {} }",
     "java/main/pay/Unused.java": "package com.shop.pay;\npublic class Unused {}",
-    "java/test/OrderTest.java": "package com.shop;\nclass OrderTest { void t() { new Order(); } }",
+    "java/test/OrderTest.java": (
+        "package com.shop;\nclass OrderTest { void t() { new Order(); com.shop.pay.Fees.flat(); } }"
+    ),
 }
 
 
@@ -121,17 +128,22 @@ def code(request, tmp_path_factory):
         (
             "web",
             "index.ts>button.ts index.ts>card.tsx app.tsx>index.ts app.tsx>index.mts main.js>sum.cjs "
-            "main.js>lazy.mjs",
+            "main.js>lazy.mjs lazy.mjs>sum.cjs lazy.mjs>main.js lazy.mjs>all.js",
         ),
-        ("go", "main.go>store.go main.go>base.go store.go>base.go base.go>store.go store_test.go>store.go"),
+        (
+            "go",
+            "main.go>store.go main.go>base.go store.go>base.go base.go>store.go store_test.go>store.go "
+            "main.go>flush.go store.go>flush.go flush.go>store.go",
+        ),
         (
             "rs",
             "lib.rs>mod.rs lib.rs>util.rs lib.rs>tcp.rs mod.rs>tcp.rs tcp.rs>util.rs tcp.rs>mod.rs "
-            "open.rs>lib.rs",
+            "open.rs>lib.rs open.rs>mod.rs",
         ),
         (
             "java",
-            "Order.java>Payable.java Order.java>Fees.java Order.java>Entity.java OrderTest.java>Order.java",
+            "Order.java>Payable.java Order.java>Fees.java Order.java>Entity.java OrderTest.java>Order.java "
+            "OrderTest.java>Fees.java",
         ),
     ],
 )
@@ -143,10 +155,10 @@ def test_imports_reach_exactly_the_right_files(code, under, expected):
     ("under", "expected"),
     [
         ("py", "Cart.total>net Cart.total>Cart.count rate>net make>rate test>Cart"),
-        ("web", "App.draw>press App.draw>Panel go>sum"),
-        ("go", "main>Open Store.Get>Store.load TestOpen>Open"),
+        ("web", "App.draw>press App.draw>Panel go>sum Icon.show>pick"),
+        ("go", "main>Open Store.Get>Store.load Store.Get>Store.flush TestOpen>Open"),
         ("rs", "Socket.new>log Socket.new>port Socket.new>Socket.bind opens>Socket.new"),
-        ("java", "Order.pay>Fees.flat Order.pay>Order.check OrderTest.t>Order"),
+        ("java", "Order.pay>Fees.flat Order.pay>Order.check OrderTest.t>Order OrderTest.t>Fees.flat"),
     ],
 )
 def test_calls_follow_aliases_and_reexports(code, under, expected):
@@ -181,6 +193,34 @@ def test_the_blast_radius_in_sourcebook_itself_is_what_grimp_finds():
         assert known.keys() == real.find_downstream_modules(name), name
         direct = {label for label, depth in known.items() if depth == 1}
         assert direct == real.find_modules_that_directly_import(name) - {name}, name
+
+
+def test_files_added_one_by_one_are_code_under_their_paths_though_they_share_a_name(vault_with):
+    vault = vault_with({})
+    for name, text in {
+        "app/index.js": "import '../db/pool'",
+        "db/index.js": "import './pool'",
+        "db/pool.js": "x",
+    }.items():
+        (vault.root / name).parent.mkdir(exist_ok=True)
+        (vault.root / name).write_text(text)
+        assert ingest_input(vault, name).created[0].language == "javascript"
+    index = graph_index(vault)
+    assert [one.label for one in blast_radius(index, "pool").affected_modules] == [
+        "app/index.js",
+        "db/index.js",
+    ]
+
+
+def test_a_folder_stands_for_its_files(vault_with):
+    files = {
+        "go.mod": "module x",
+        "a/one.go": "package a",
+        "a/two.go": "package a",
+        "m.go": 'package m\nimport "x/a"',
+    }
+    found = blast_radius(graph_index(vault_with(files)), "a")
+    assert [(one.label, one.depth) for one in found.affected_modules] == [("m.go", 1)]
 
 
 def test_broken_files_and_a_missing_extra(tmp_path, monkeypatch):

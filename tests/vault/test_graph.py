@@ -112,6 +112,21 @@ def test_what_rests_on_a_deleted_file_goes_before_the_next_compile(vault_with):
         compile_vault(vault)
 
 
+def test_a_query_of_an_empty_vault_leaves_the_first_compile_for_later_and_no_replaced_text_is_served(
+    vault_with,
+):
+    vault = vault_with({})
+    assert not graph_index(vault).nodes
+    texts = {"a.md": "Refunds are paid within 10 days of a return.", "c.py": "# NOTE: Keep 10 days of logs."}
+    vault.book.put("b.md", "Refunds are paid within 30 days of a return.")
+    vault.book.put_many({"doc_id": name, "text": text} for name, text in texts.items())
+    assert graph_index(vault).graph.text().count("10 days") >= 2
+    vault.book.put_many({"doc_id": name, "text": "Something else."} for name in texts)
+    index = graph_index(vault)
+    assert "10 days" not in index.graph.text()
+    assert [index.require(name).freshness for name in ("a.md", "b.md")] == ["stale", "fresh"]
+
+
 def test_files_of_one_name_stay_apart_and_two_builds_are_the_same(vault_with):
     files = {f"{at}/README.md": "## Setup\n\nRun it." for at in "ab"}
     files |= {

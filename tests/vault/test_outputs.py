@@ -5,11 +5,13 @@ from xml.etree import ElementTree
 
 import pytest
 from markdown_it import MarkdownIt
+from support.vaults import append
 
 from sourcebook import Sourcebook
 from sourcebook.records import Answer, Gap
 from sourcebook.settings import load_settings
 from sourcebook.vault import Vault
+from sourcebook.vault.compiling import compile_vault
 from sourcebook.vault.lint import lint_vault
 from sourcebook.vault.markup import links_in, pins_in
 from sourcebook.vault.names import source_id_of
@@ -17,7 +19,9 @@ from sourcebook.vault.outputs import texts
 from sourcebook.vault.outputs.drawing import draw_answer, draw_chart
 from sourcebook.vault.outputs.figures import chart_of
 from sourcebook.vault.outputs.saving import query_vault
+from sourcebook.vault.packs.packing import build_context_pack, read_context_pack
 from sourcebook.vault.pages import parse
+from sourcebook.vault.reading import read_page
 
 QUESTION = "How long does a refund take?"
 HOSTILE = '<script>a</script> ]]> <!-- _class: x --> ![b](c) [[index]] & "\x0b"\n\n---\n\n# Big'
@@ -75,13 +79,34 @@ def test_saving_overwrites_nothing_and_may_be_declined(vault):
     assert sorted(vault.wiki.rglob("*")) == before
 
 
-def test_a_saved_answer_outlives_its_source_but_not_as_evidence(vault):
+def test_a_deleted_source_leaves_saved_answers_and_packs_but_not_those_edited_by_hand(vault):
+    question = "When does the boathouse lease end?"
     vault.book.put("c.md", "The boathouse lease ends in March.")
-    saved = query_vault(vault, "When does the boathouse lease end?")
+    saved, edited = (query_vault(vault, question, form=form) for form in ("image", "markdown"))
+    pack = build_context_pack(vault, "boathouse lease and refund").pack
+    answer, own = (Path(one.saved_path).relative_to(vault.wiki).as_posix() for one in (saved, edited))
+    append(vault, own, "My remark.")
     vault.book.delete("c.md")
-    assert "March" in Path(saved.saved_path).read_text()
-    assert "March" not in query_vault(vault, "When does the boathouse lease end?", save=False).text()
-    assert "broken_pin" in [one.code for one in lint_vault(vault) if one.page_path == saved.saved_path]
+    assert "March" not in query_vault(vault, question, save=False).text()
+    assert "March" not in read_page(vault, answer).content + read_context_pack(vault, pack.id).text()
+    assert read_page(vault, own).frontmatter["freshness"] == "stale"
+    assert answer in compile_vault(vault).changed_pages and not compile_vault(vault).changed_pages
+    files = [path for at in (vault.wiki, vault.state) for path in at.rglob("*.[mjs][dsv]*")]
+    assert [str(path) for path in files if "March" in path.read_text("utf-8")] == [edited.saved_path]
+    assert "10 days" in Path(pack.markdown_path).read_text("utf-8")
+    assert "broken_pin" in [one.code for one in lint_vault(vault) if one.page_path == edited.saved_path]
+
+
+def test_a_pack_outlasts_a_rename_a_rewording_and_the_wrong_store(vault_with):
+    vault = vault_with({"a.md": "The kiln is hot.", "b.md": "The kiln is blue."})
+    page = Path(build_context_pack(vault, "kiln").markdown_path)
+    before = page.read_text("utf-8")
+    compile_vault(Vault(vault_with({}).book, vault.root))
+    vault.book.put("moved.md", "The kiln is hot."), vault.book.delete("a.md")
+    vault.book.put("b.md", "The kiln is red.")
+    compile_vault(vault)
+    assert page.read_text("utf-8") == before
+    assert read_page(vault, f"context/{page.name}").frontmatter["freshness"] == "stale"
 
 
 @pytest.mark.parametrize(

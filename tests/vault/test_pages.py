@@ -61,6 +61,7 @@ def test_search_reads_a_sources_whole_text_and_a_saved_page_at_once(vault):
     write(vault.wiki, {"outputs/mine.md": "# Mine\n\n今天玩成语接龙游戏 with DEC-0054."})
     assert paths(vault, "frobnicate_all") == [f"sources/{source_id_of('run.md')}.md"]
     assert paths(vault, "成语") == paths(vault, "DEC-0054") == ["outputs/mine.md"]
+    assert "[成语]" in search_pages(vault, "成语")[0].snippet
     assert workspace_info(vault).page_count == len(current_graph(vault).pages) + 1
 
 

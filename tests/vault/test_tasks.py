@@ -11,6 +11,7 @@ from sourcebook.vault import Vault
 from sourcebook.vault.compiling import compile_vault
 from sourcebook.vault.graph.lookups import get_neighbors
 from sourcebook.vault.graph.querying import graph_index
+from sourcebook.vault.lint import lint_vault
 from sourcebook.vault.pages import parse
 from sourcebook.vault.tasks import ledger
 
@@ -51,8 +52,13 @@ def test_a_refused_update_changes_nothing(vault, task):
     assert ledger.read_task(vault, task.id) == task
 
 
-def test_a_damaged_ledger_is_named(vault, task):
+def test_a_damaged_ledger_is_named_and_stops_no_other_work(vault, task):
     Path(task.artifact_path).write_text("{")
+    other = ledger.start_task(vault, "Fire the kiln again").task
+    assert ledger.update_task(vault, other.id, note="Lit").task.notes
+    compile_vault(vault)
+    assert other.page_id in graph_index(vault).nodes
+    assert [task.id in one.message for one in lint_vault(vault) if one.code == "damaged_record"] == [True]
     with pytest.raises(StoreError, match=f"{task.id}.json is damaged"):
         ledger.list_tasks(vault)
 
@@ -77,6 +83,7 @@ def test_users_text_stays_text(vault):
         1,
         text,
     )
+    assert "<code>x\n---\nstatus: archived\n" in html
     assert "<script" not in html and "<img" not in html
 
 
@@ -84,7 +91,7 @@ def test_resuming_warns_of_what_no_longer_holds(vault, task):
     assert "fired on Mondays" in (text := ledger.resume_task(vault, task.id).rendered) and "rely" not in text
     vault.book.delete("kiln.md")
     [warning] = json.loads(ledger.resume_task(vault, task.id, "json").rendered)["warnings"]
-    assert warning.startswith("kiln.md#0~")
+    assert warning.startswith("kiln.md#0~") and "Mondays" not in ledger.resume_task(vault, task.id).rendered
     shutil.rmtree(vault.state / "context-packs")
     assert "no longer exists" in ledger.resume_task(vault, task.id).rendered
 

@@ -1,4 +1,4 @@
-"""The graph as it stands: the last one compiled, without the sources deleted since."""
+"""The graph as it stands: the last one compiled, without what its sources no longer say."""
 
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ from sourcebook.vault.layout import Vault
 
 class _Pruned(NamedTuple):
     compiled: Graph
-    gone: set[str]
+    behind: tuple[set[str], set[str]]
     graph: Graph
 
 
@@ -28,18 +28,22 @@ def withdrawn_paths(vault: Vault) -> set[str]:
 
 
 def current_graph(vault: Vault, compile_missing: bool = True) -> Graph | None:
-    """None only without `compile_missing`. While a first compile waits for review, the graph is empty."""
+    """None only without `compile_missing`. It is empty while the store is, or a first compile waits."""
     compiled = files.load(vault)
     if compiled is None and compile_missing:
+        if not vault.source_hashes():  # An empty graph would keep the next query from compiling.
+            return Graph()
         with vault.lock("compile"):
             if files.load(vault) is None and not any(one.pending_count for one in list_approvals(vault)):
                 compile_vault(vault)
             compiled = files.load(vault) or Graph()
     if compiled is None:
         return None
-    gone = {source.source_id for source in compiled.sources} - vault.source_hashes().keys()
-    if not gone:
+    hashes = vault.source_hashes()
+    other = {one.source_id for one in compiled.sources if hashes.get(one.source_id) != one.semantic_hash}
+    if not other:
         return compiled
-    pruned = next((one for one in _latest if one.compiled is compiled and one.gone == gone), None)
-    _latest[:] = [pruned := pruned or _Pruned(compiled, gone, without(compiled, gone))]
+    behind = other - hashes.keys(), other & hashes.keys()
+    pruned = next((one for one in _latest if one.compiled is compiled and one.behind == behind), None)
+    _latest[:] = [pruned := pruned or _Pruned(compiled, behind, without(compiled, *behind))]
     return pruned.graph

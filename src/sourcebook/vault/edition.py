@@ -42,11 +42,14 @@ def edition_of(vault: Vault, live: Graph, present: Mapping[str, str], max_tokens
     analyses, gaps = analyse_all(vault, versions)
     topics = choose_topics(analyses)
     contradictions = find_contradictions(analyses)
-    code = Code({name: analysis.module for name, analysis in analyses.items() if analysis.module})
+    code = Code(
+        {name: analysis.module for name, analysis in analyses.items() if analysis.module},
+        vault.root.as_posix(),
+    )
     drafts = Drafts(sources, analyses, topics, contradictions)
 
     nodes = [*_nodes(drafts.labels, topics), *code.nodes]
-    task_nodes, task_edges = graph_parts(vault, nodes)
+    task_nodes, task_edges = graph_parts(vault, nodes, sources.values())
     graph = _graph([*nodes, *task_nodes], [*_edges(topics, contradictions), *code.edges, *task_edges], live)
     graph.sources = list(sources.values())
     graph.generated_at = max((one.updated_at for one in graph.sources), default=live.generated_at or now())
@@ -59,7 +62,7 @@ def edition_of(vault: Vault, live: Graph, present: Mapping[str, str], max_tokens
             f"source:{name}", "source", f"sources/{name}.md", drafts.labels[name], drafts.source(source)
         )
         if (module := analyses[name].module) and module.language:
-            binder.add(f"module:{name}", "module", f"code/{name}.md", source.doc_id, code.page_body(name))
+            binder.add(f"module:{name}", "module", f"code/{name}.md", code.labels[name], code.page_body(name))
     saved = {path: text for path, text in present.items() if not path.startswith(COMPILED)}
     for path, text in saved.items():
         fields, binder.bodies[path] = parse(text)

@@ -10,10 +10,12 @@ from sourcebook.records import Resolution
 from sourcebook.vault.graph import files
 from sourcebook.vault.layout import Vault
 from sourcebook.vault.markup import links_in, pins_in, sources_in
+from sourcebook.vault.packs.records import PACKS
 from sourcebook.vault.pages import is_untouched, page_of, parse
 from sourcebook.vault.publishing import is_compiled, read_wiki
 from sourcebook.vault.records import Page, Record
 from sourcebook.vault.sessions import record_session
+from sourcebook.vault.tasks.records import TASKS
 from sourcebook.vault.topics.analysis import analyse_all
 from sourcebook.vault.topics.contradictions import find_contradictions
 
@@ -34,7 +36,7 @@ class Finding(Record):
 
 
 def lint_vault(vault: Vault) -> list[Finding]:
-    """Warnings first."""
+    """Errors and warnings first."""
     graph = files.load(vault)
     if graph is None:
         return [Finding(severity="warning", code="graph_missing", message=f"Nothing is compiled. {_COMPILE}")]
@@ -43,6 +45,8 @@ def lint_vault(vault: Vault) -> list[Finding]:
     if new := sorted(vault.source_hashes().keys() - {source.source_id for source in graph.sources}):
         message = f"Sources that are not in the wiki yet: {len(new):,}. {_COMPILE}"
         findings.append(Finding(severity="info", code="uncompiled", message=message, related_source_ids=new))
+    for fault in (*TASKS.faults(vault), *PACKS.faults(vault)):
+        findings.append(Finding(severity="error", code="damaged_record", message=str(fault)))
     record_session(vault, "lint", "wiki", {"findings": len(findings)})
     return sorted(findings, key=lambda finding: finding.severity == "info")
 

@@ -10,6 +10,7 @@ from sourcebook.vault.markup import links_in, pins_in, without_links
 from sourcebook.vault.pages import page_of, parse, with_frontmatter
 from sourcebook.vault.publishing import COMPILED, is_compiled
 from sourcebook.vault.records import Page, Record
+from sourcebook.vault.withdrawing import SAVED, withdrawn
 
 
 class WorkspaceInfo(Record):
@@ -74,19 +75,27 @@ def page_text(vault: Vault, path: str) -> str | None:
     """
     real = vault.locate(vault.wiki, check_text("path", path))
     text = vault.read(vault.wiki, path)
-    if real is None or text is None:
+    if real is None or text is None or real.suffix != ".md":
         return None
-    if not is_compiled(real.relative_to(vault.wiki.resolve()).as_posix(), text):
-        return text
+    name = real.relative_to(vault.wiki.resolve()).as_posix()
+    if not is_compiled(name, text):
+        return _saved_text(vault, name, text) if name.startswith(SAVED) else text
     fields, body = parse(text)
     hashes, compiled_from = vault.source_hashes(), page_of(path, fields).source_semantic_hashes
     if compiled_from and hashes.keys().isdisjoint(compiled_from):
         return None
-    withdrawn = withdrawn_paths(vault)
-    if compiled_from.items() <= hashes.items() and withdrawn.isdisjoint(links_in(body)):
+    lost = withdrawn_paths(vault)
+    if compiled_from.items() <= hashes.items() and lost.isdisjoint(links_in(body)):
         return text
     lines = (line for line in body.split("\n") if all(_holds(vault, pin) for pin in pins_in(line)))
-    return with_frontmatter(fields | {"freshness": "stale"}, without_links("\n".join(lines), withdrawn))
+    return with_frontmatter(fields | {"freshness": "stale"}, without_links("\n".join(lines), lost))
+
+
+def _saved_text(vault: Vault, path: str, text: str) -> str:
+    """An answer or a pack stays as it was saved when a passage is reworded, and is marked stale."""
+    fields, body = parse(text := withdrawn(vault, path, text) or text)
+    holds = all(_holds(vault, pin) for pin in pins_in(body))
+    return text if holds else with_frontmatter(fields | {"freshness": "stale"}, body)
 
 
 def _holds(vault: Vault, pin: str) -> bool:

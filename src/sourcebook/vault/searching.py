@@ -1,5 +1,6 @@
 """Finds pages by their own words, and a source's page by the source's passages too."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import islice
@@ -19,6 +20,8 @@ MAX_RESULTS = 25
 PASSAGES = 50
 RANK_CONSTANT = 60
 SNIPPET_WORDS = 16
+
+_MARKS = re.compile(r"(?m)^(?:#+ |```.*)")
 
 
 class PageHit(Record):
@@ -43,7 +46,7 @@ def search_pages(vault: Vault, query: str, limit: int = 5, *, doc_id: str | None
     passages: dict[str, str] = {}
     for hit in found.items:
         for folder in ("sources", "code"):
-            passages.setdefault(f"{folder}/{source_id_of(hit.doc_id)}.md", hit.text)
+            passages.setdefault(f"{folder}/{source_id_of(hit.doc_id)}.md", _MARKS.sub("", hit.text))
     searched = " ".join([query, *found.corrections.values()])
     scores: dict[str, float] = defaultdict(float)
     for place, path in enumerate(page_index.ranked(vault, parse_query(searched, phrases=False).terms), 1):
@@ -73,7 +76,10 @@ def search_pages(vault: Vault, query: str, limit: int = 5, *, doc_id: str | None
 def _snippet(text: str, query: str) -> str | None:
     """The stretch with most of the query's words, each in brackets. None if the text has none of them."""
     text = one_line(text)
-    spans = list(islice(match_spans(text, [word.text for word in parse_query(query).searched]), 200))
+    spans: list[tuple[int, int]] = []
+    for start, end in islice(match_spans(text, [word.text for word in parse_query(query).searched]), 200):
+        # Chinese matches character by character, and a run of them gets one pair of brackets.
+        spans.append((spans.pop()[0] if spans and spans[-1][1] == start else start, end))
     if not spans:
         return None
     reach = 6 * SNIPPET_WORDS

@@ -1,5 +1,6 @@
 """Records that a user keeps: each is a JSON file under `state/`, shown by a page under `wiki/`."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Generic, TypeVar
@@ -57,9 +58,15 @@ class Shelf(Generic[K]):
         return record
 
     def all(self, vault: Vault) -> list[K]:
-        """The newest first."""
-        names = vault.files(vault.state / self.state_folder, ".json")
-        return [self.read(vault, name.removesuffix(".json")) for name in reversed(names) if "/" not in name]
+        """The newest first. A damaged record is an error."""
+        return [self.read(vault, name) for name in self._names(vault)]
+
+    def sound(self, vault: Vault) -> list[K]:
+        """`all` but the damaged ones, for work that one of those must not stop. `lint` names them."""
+        return [one for one in self._outcomes(vault) if not isinstance(one, StoreError)]
+
+    def faults(self, vault: Vault) -> list[StoreError]:
+        return [one for one in self._outcomes(vault) if isinstance(one, StoreError)]
 
     def write(self, vault: Vault, record: K, page: str) -> None:
         """The record goes last, so a write that fails has changed nothing that counts."""
@@ -69,6 +76,17 @@ class Shelf(Generic[K]):
         vault.write(files[0], record.text())
         record.artifact_path, record.markdown_path = map(str, files)
         page_index.refresh(vault)
+
+    def _outcomes(self, vault: Vault) -> Iterator[K | StoreError]:
+        for name in self._names(vault):
+            try:
+                yield self.read(vault, name)
+            except StoreError as error:
+                yield error
+
+    def _names(self, vault: Vault) -> list[str]:
+        names = vault.files(vault.state / self.state_folder, ".json")
+        return [name.removesuffix(".json") for name in reversed(names) if "/" not in name]
 
     def _files(self, vault: Vault, name: str) -> tuple[Path, Path]:
         return vault.state / self.state_folder / f"{name}.json", vault.wiki / self.page_path(name)

@@ -79,5 +79,9 @@ def distance(folder: str, module: Module) -> tuple[int, int]:
 
 def used_by(module: Module, package: Iterable[Module]) -> Target:
     """The files of a package that define a name which the module uses."""
-    names = set(module.mentions) - {symbol.name for symbol in module.symbols}
-    return Target([file for file in package if any(symbol.name in names for symbol in file.symbols)])
+    mentions, own = set(module.mentions), {symbol.name for symbol in module.symbols}
+
+    def is_used(name: str) -> bool:
+        return name not in own and mentions.issuperset(name.split("."))
+
+    return Target([file for file in package if any(is_used(symbol.name) for symbol in file.symbols)])

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from posixpath import basename, normpath
+from posixpath import basename, join, normpath
 from typing import TYPE_CHECKING
 
 from sourcebook.vault.code.base import Files, Language, Target, field, used_by
@@ -30,6 +30,7 @@ _QUERY = """
 (package_clause (package_identifier) @package)
 [(package_clause) (import_spec)] @import
 [(identifier) (type_identifier)] @mention
+(selector_expression field: (_) @mention)
 (comment) @comment
 """
 _MODULE = re.compile(r'^\s*module\s+"?([^\s"]+)', re.MULTILINE)
@@ -55,7 +56,7 @@ def _resolve(files: Files, module: Module, wanted: Import) -> Target:
         return used_by(module, (file for file in beside if file.package == module.package))
     for start, folder in files.roots("go.mod", module):
         inside = f"{wanted.path}/".startswith(f"{start}/")
-        if inside and (found := built(normpath(folder + wanted.path.removeprefix(start)))):
+        if inside and (found := built(normpath(join(folder, wanted.path[len(start) + 1 :])))):
             return Target(found)
     return Target([])
 

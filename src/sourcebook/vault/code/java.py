@@ -26,6 +26,7 @@ _QUERY = """
 (object_creation_expression type: (_) @call)
 (package_declaration [(identifier) (scoped_identifier)] @package)
 [(program) (import_declaration) (scoped_type_identifier)] @import
+((field_access) @import (#match? @import "^([a-z][a-z0-9_]*[.]){2,}[A-Z][A-Za-z0-9_]*$"))
 [(identifier) (type_identifier)] @mention
 [(line_comment) (block_comment)] @comment
 """
@@ -34,7 +35,7 @@ _QUERY = """
 def _imports(node: Node) -> Iterator[Import]:
     if node.type == "program":
         yield Import("", alias=EVERYTHING)
-    elif node.type == "scoped_type_identifier":
+    elif node.type in ("scoped_type_identifier", "field_access"):
         yield Import(text_of(node), alias=text_of(node))
     elif node.named_children:
         path, wildcard = text_of(node.named_children[0]), node.named_children[-1].type == "asterisk"

@@ -6,7 +6,7 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from posixpath import join, normpath, splitext
+from posixpath import basename, join, normpath, splitext
 from typing import TYPE_CHECKING
 
 from sourcebook.vault.code.base import Files, Language, Target, ancestors, field, text_of
@@ -26,6 +26,10 @@ _SHARED = """
   left: (member_expression object: (_) @target property: (_) @name)
   right: [(arrow_function) (function_expression)]) @def.function
   (#any-of? @target "exports" "module.exports"))
+((assignment_expression
+  left: (_) @target right: (object (method_definition name: (_) @name) @def.function))
+  (#eq? @target "module.exports"))
+(class_body (_ (property_identifier) @name value: (arrow_function)) @def.function)
 (call_expression function: [(identifier) (member_expression)] @call)
 (new_expression constructor: (_) @call)
 [(import_statement) (export_statement)] @import
@@ -45,7 +49,6 @@ _TYPES = """
 (implements_clause (_) @implements)
 """
 _ENDINGS = (".ts", ".tsx", ".d.ts", ".js", ".jsx", ".mts", ".mjs", ".cts", ".cjs")
-_CONFIGS = ("tsconfig.json", "jsconfig.json")
 # A string, or what only JSON with comments allows.
 _COMMENTED = re.compile(r'("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
 _TRAILING_COMMA = re.compile(r",(?=\s*[}\]])")
@@ -87,7 +90,8 @@ def _is_exported(definition: Node, _: str) -> bool:
     outer = definition.parent
     if outer and definition.type == "variable_declarator":
         outer = outer.parent
-    return definition.type == "assignment_expression" or bool(outer and outer.type == "export_statement")
+    is_assigned = definition.type in ("assignment_expression", "method_definition")
+    return is_assigned or bool(outer and outer.type == "export_statement")
 
 
 def _resolve(files: Files, module: Module, wanted: Import) -> Target:
@@ -99,14 +103,17 @@ def _resolve(files: Files, module: Module, wanted: Import) -> Target:
 
 def _starts(files: Files, module: Module, path: str) -> Iterator[str]:
     if path.startswith("."):
-        yield join(module.folder, path)
+        yield (start := normpath(join(module.folder, path)))
+        packages = files.first([join(start, "package.json")])
+        yield from (target for package in packages for name, target in package.roots if name == ".")
         return
-    configs = (files.first([join(folder, name)]) for folder in ancestors(module.folder) for name in _CONFIGS)
-    roots = [root for found in configs for config in found for root in config.roots]
+    # Every config in the folders around it counts, which covers those that `extends` and `references` name.
+    around = (file for folder in ancestors(module.folder) for file in files.by_folder.get(folder, ()))
+    roots = [root for file in around for root in file.roots if "sconfig" in basename(file.path)]
     for pattern, target in roots + files.roots("package.json", module):
-        start, star, _ = pattern.partition("*")
+        start, star, end = pattern.partition("*")
         if path.startswith(start) if star else path == start:
-            yield target.replace("*", path.removeprefix(start))
+            yield target.replace("*", path.removeprefix(start).removesuffix(end))
 
 
 def _spellings(path: str) -> Iterator[str]:
@@ -118,7 +125,7 @@ def _spellings(path: str) -> Iterator[str]:
 
 
 def config_roots(text: str) -> Iterator[tuple[str, str]]:
-    """Of `tsconfig.json` and `jsconfig.json`."""
+    """Of `tsconfig.json`, `jsconfig.json`, `tsconfig.base.json` and the like."""
     options = json.loads(_TRAILING_COMMA.sub("", _COMMENTED.sub(r"\1", text))).get("compilerOptions", {})
     base = options.get("baseUrl", "")
     for pattern, targets in options.get("paths", {}).items():
@@ -130,9 +137,22 @@ def config_roots(text: str) -> Iterator[tuple[str, str]]:
 def package_roots(text: str) -> Iterator[tuple[str, str]]:
     """Of `package.json`."""
     package = json.loads(text)
+    main = package.get("main") or "."
+    yield ".", main
+    yield from _mapped("", package.get("imports"))
     if name := package.get("name"):
-        yield from ((name, entry) for entry in ("src", package.get("main") or "."))
+        yield from ((name + key[1:], entry) for key, entry in _mapped(".", package.get("exports")))
+        yield from ((name, entry) for entry in ("src", main))
         yield from ((f"{name}/*", entry) for entry in ("*", "src/*"))
+
+
+def _mapped(key: str, value: object) -> Iterator[tuple[str, str]]:
+    """The files of `imports` or `exports`, under any condition."""
+    if isinstance(value, str):
+        yield key, value
+    elif isinstance(value, dict):
+        for inner, entry in value.items():
+            yield from _mapped(inner if inner.startswith((".", "#")) else key, entry)
 
 
 JAVASCRIPT = Language(

@@ -1,10 +1,14 @@
 """Which files are code, and which say where imports start."""
 
-from posixpath import splitext
+import re
+from collections.abc import Callable, Iterable
+from fnmatch import fnmatchcase
+from posixpath import basename, splitext
 
 from sourcebook.vault.code import go, java, javascript, python, rust
+from sourcebook.vault.code.base import Language
 
-LANGUAGES = {
+_LANGUAGES = {
     f".{ending}": language
     for endings, language in (
         ("py pyi", python.PYTHON),
@@ -17,19 +21,30 @@ LANGUAGES = {
     )
     for ending in endings.split()
 }
-BUILD_FILES = {
+_BUILD_FILES = {
     "go.mod": go.module_roots,
     "Cargo.toml": rust.crate_roots,
     "package.json": javascript.package_roots,
-    "tsconfig.json": javascript.config_roots,
-    "jsconfig.json": javascript.config_roots,
+    "[jt]sconfig*.json": javascript.config_roots,
 }
+_NUMBER = re.compile(r" \(\d+\)$")
 
 
-def ending_of(path: str) -> str:
-    return splitext(path)[1].lower()
+def file_name(doc_id: str) -> str:
+    """Without the number that the store gives a second file of one name, as in `mod.rs (2)`."""
+    return _NUMBER.sub("", basename(doc_id))
 
 
-def language_of(path: str) -> str | None:
-    language = LANGUAGES.get(ending_of(path))
+def language_for(doc_id: str) -> Language | None:
+    return _LANGUAGES.get(splitext(file_name(doc_id))[1].lower())
+
+
+def language_of(doc_id: str) -> str | None:
+    language = language_for(doc_id)
     return language.name if language else None
+
+
+def roots_reader(doc_id: str) -> Callable[[str], Iterable[tuple[str, str]]] | None:
+    """For a build file: what takes its text to its `Module.roots`."""
+    name = file_name(doc_id)
+    return next((read for pattern, read in _BUILD_FILES.items() if fnmatchcase(name, pattern)), None)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from sourcebook.vault.code.base import Files, Target
-from sourcebook.vault.code.languages import LANGUAGES, ending_of
+from sourcebook.vault.code.languages import language_for
 from sourcebook.vault.code.records import EVERYTHING, Import, Module
 from sourcebook.vault.graph.records import Edge, Node
 from sourcebook.vault.markup import cite, escape, link
@@ -20,16 +20,18 @@ MAX_LOOKUPS = 100
 class Code:
     """The graph of the given modules, which are keyed by source id. Build files get no node."""
 
-    def __init__(self, modules: Mapping[str, Module]) -> None:
+    def __init__(self, modules: Mapping[str, Module], root: str = "/") -> None:
         files = Files(modules.values())
+        languages = {m.path: language for m in modules.values() if (language := language_for(m.path))}
         self._modules = {source_id: module for source_id, module in modules.items() if module.language}
+        self.labels = {source_id: _label(module, root) for source_id, module in self._modules.items()}
         self._ids = {module.path: source_id for source_id, module in self._modules.items()}
         self._defined = {m.path: {symbol.name for symbol in m.symbols} for m in self._modules.values()}
         self._targets: dict[str, dict[Import, Target]] = {}
         self._bound: dict[str, dict[str, list[Target]]] = {}
         self._importers: dict[str, set[str]] = defaultdict(set)
         for module in self._modules.values():
-            resolve = LANGUAGES[ending_of(module.path)].resolve
+            resolve = languages[module.path].resolve
             self._targets[module.path] = {one: resolve(files, module, one) for one in module.imports}
             bound = self._bound[module.path] = {}
             for one, target in self._targets[module.path].items():
@@ -37,7 +39,9 @@ class Code:
                     bound.setdefault(one.alias, []).append(target)
             for imported in self._imported(module):
                 self._importers[imported].add(self._ids[module.path])
-        self.nodes = [node for item in self._modules.items() for node in _nodes(*item)]
+        self.nodes = [
+            node for name, one in self._modules.items() for node in _nodes(name, one, self.labels[name])
+        ]
         self.edges = [edge for item in self._modules.items() for edge in self._edges(*item)]
 
     def page_body(self, source_id: str) -> str:
@@ -54,11 +58,11 @@ class Code:
             "Rationale": [f"“{escape(one.text)}” {cite(one.pin)}" for one in module.rationales],
         }
         source = link(f"sources/{source_id}", "its source page")
-        return outline(module.doc_id, f"A module in {module.language}; see also {source}.", sections)
+        return outline(self.labels[source_id], f"A module in {module.language}; see also {source}.", sections)
 
     def _links(self, source_ids: set[str]) -> list[str]:
-        named = sorted((self._modules[source_id].doc_id, source_id) for source_id in source_ids)
-        return [link(f"code/{source_id}", doc_id) for doc_id, source_id in named]
+        named = sorted((self.labels[source_id], source_id) for source_id in source_ids)
+        return [link(f"code/{source_id}", label) for label, source_id in named]
 
     def _imported(self, module: Module) -> dict[str, bool]:
         """The source ids, each with whether an import says so, and not just a name of the same package."""
@@ -110,14 +114,21 @@ class Code:
         return None
 
 
+def _label(module: Module, root: str) -> str:
+    """A file that was added by itself has only its name for an id, so its path under `root` is shown."""
+    start = f"{root.rstrip('/')}/"
+    alone = "/" not in module.doc_id and start != "/" and module.path.startswith(start)
+    return module.path.removeprefix(start) if alone else module.doc_id
+
+
 def _symbol_id(source_id: str, name: str) -> str:
     return f"symbol:{source_id}:{name}"
 
 
-def _nodes(source_id: str, module: Module) -> Iterator[Node]:
+def _nodes(source_id: str, module: Module, label: str) -> Iterator[Node]:
     own = f"module:{source_id}"
     shared: dict[str, Any] = {"page_id": own, "source_ids": [source_id], "language": module.language}
-    yield Node(id=own, type="module", label=module.doc_id, **shared)
+    yield Node(id=own, type="module", label=label, **shared)
     for name, kind, *_ in module.symbols:
         yield Node(
             id=_symbol_id(source_id, name),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import tomllib
 from collections.abc import Iterator
 from posixpath import basename, dirname, join
@@ -27,10 +28,12 @@ _QUERY = """
 (trait_item bounds: (trait_bounds (_) @extends))
 (call_expression function: (_) @call)
 [(use_declaration) (mod_item !body) (scoped_identifier) (scoped_type_identifier)] @import
+(macro_invocation (token_tree) @import)
 [(line_comment) (block_comment)] @comment
 """
 _CRATE_FILES = ("lib.rs", "main.rs")
 _FOLDERS_OF_CRATES = ("bin", "tests", "examples", "benches")
+_PATH = re.compile(r"(?<![\w:])[a-z]\w*(?:::\w+)+")
 _PARTS_OF_PATHS = ("use_", "scoped_")
 
 
@@ -39,8 +42,9 @@ def _imports(node: Node) -> Iterator[Import]:
         found = [(["self", field(node, "name")], field(node, "name"))]
     elif node.type == "use_declaration":
         found = list(_used(node))
-    elif node.parent and not node.parent.type.startswith(_PARTS_OF_PATHS) and text_of(node)[0].islower():
-        found = [(text_of(node).split("::"), text_of(node).replace("::", "."))]
+    elif node.parent and not node.parent.type.startswith(_PARTS_OF_PATHS):
+        # A macro's arguments are not parsed, so paths are found in the text.
+        found = [(path.split("::"), path.replace("::", ".")) for path in _PATH.findall(text_of(node))]
     else:
         return
     inline = _inline_modules(node)

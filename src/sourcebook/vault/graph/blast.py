@@ -1,5 +1,8 @@
 """Which modules a change to one module can reach."""
 
+from itertools import islice
+from posixpath import dirname
+
 import networkx as nx
 
 from sourcebook.vault.graph.index import Index, key_of
@@ -25,39 +28,37 @@ class BlastRadius(Record):
 def blast_radius(index: Index, target: str, max_depth: int = 3) -> BlastRadius:
     """The modules that import the target, those that import them, and so on."""
     matching = _modules_named(index, target)
-    module = matching[0] if matching else None
-    depths = nx.single_source_shortest_path_length(index.importers, module.id, max_depth) if module else {}
-    found = [Affected(module_id=m, label=index.nodes[m].label, depth=n) for m, n in depths.items() if n]
+    changed = matching[:1] or _modules_in(index, target)
+    layers = islice(enumerate(nx.bfs_layers(index.importers, [one.id for one in changed])), 1, max_depth + 1)
+    found = [Affected(module_id=m, label=index.nodes[m].label, depth=n) for n, layer in layers for m in layer]
     return BlastRadius(
         target=target,
-        resolved_module_id=module.id if module else None,
+        resolved_module_id=changed[0].id if changed else None,
         affected_modules=sorted(found, key=lambda one: (one.depth, one.label)),
         total_affected=len(found),
         max_depth=max_depth,
-        summary=_summary(index, target, matching, found),
+        summary=_summary(target, matching, found) if changed else _no_match(index, target),
     )
 
 
-def _summary(index: Index, target: str, matching: list[Node], found: list[Affected]) -> str:
+def _no_match(index: Index, target: str) -> str:
     if not index.importers:
         return "The graph has no code: add some, install the `code` extra, and compile."
-    if not matching:
-        return f"No module matches {target}."
+    return f"No module matches {target}."
+
+
+def _summary(target: str, matching: list[Node], found: list[Affected]) -> str:
     direct = sum(one.depth == 1 for one in found)
     others = f" {len(matching)} modules match; more of the path picks another." if matching[1:] else ""
-    return f"Modules that import {matching[0].label}: {len(found)}, {direct} of them directly.{others}"
+    what = matching[0].label if matching else f"from the folder {target}"
+    return f"Modules that import {what}: {len(found)}, {direct} of them directly.{others}"
 
 
 def _modules_named(index: Index, target: str) -> list[Node]:
     """By the end of their path, with or without its extension, by dotted name, or by a node in them."""
     if target.startswith("module:") and target in index.nodes:
         return [index.nodes[target]]
-    wanted = "/" + key_of(target).removeprefix("./").strip("/")
-    paths = {
-        name: f"/{key_of(source.original_path or source.doc_id)}"
-        for source in index.graph.sources
-        if (name := f"module:{source.source_id}") in index.nodes
-    }
+    wanted, paths = _ending(target), _paths(index)
     for ending, cut in ((wanted, False), (wanted, True), (wanted.replace(".", "/"), True)):
         found = [n for n, path in paths.items() if (_bare(path) if cut else path).endswith(ending)]
         if found:
@@ -69,6 +70,24 @@ def _modules_named(index: Index, target: str) -> list[Node]:
     ]
     homes = (f"module:{n.source_ids[0]}" for n in candidates if n.type in ("source", "module", "symbol"))
     return [index.nodes[name] for name in dict.fromkeys(homes) if name in index.nodes]
+
+
+def _modules_in(index: Index, target: str) -> list[Node]:
+    """Those of a folder, which is what a package is in Go and Java."""
+    endings = (_ending(target), _ending(target).replace(".", "/"))
+    return [index.nodes[name] for name, path in _paths(index).items() if dirname(path).endswith(endings)]
+
+
+def _ending(target: str) -> str:
+    return "/" + key_of(target).removeprefix("./").strip("/")
+
+
+def _paths(index: Index) -> dict[str, str]:
+    return {
+        name: f"/{key_of(source.original_path or source.doc_id)}"
+        for source in index.graph.sources
+        if (name := f"module:{source.source_id}") in index.nodes
+    }
 
 
 def _bare(path: str) -> str:

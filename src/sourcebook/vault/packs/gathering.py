@@ -23,6 +23,8 @@ TARGET_PASSAGES, TARGET_NEIGHBOURS, TARGET_GROUPS = 3, 6, 4
 WALKED_EDGES, WALKED_GROUPS = 12, 4
 BY_MEANING = 3
 """How near the top a passage must be that has none of the goal's words."""
+LEAST_RELEVANCE = 0.001
+"""And the least that the reranker may give it. This only keeps out what has nothing to do with the goal."""
 TASKS_SHOWN = 3
 TASK_OVERLAP = 0.3
 """The share of their terms that two goals must have in common."""
@@ -34,7 +36,8 @@ def matching(vault: Vault, query: str, count: int, doc_id: str | None) -> tuple[
     found = book.search(query, count, rerank=book.settings.rerank_enabled, doc_id=doc_id)
     hits = [hit for hit, _, _ in book.inventory.without_copies(found.items)]
     if any(hit.matched_terms for hit in hits):
-        return [hit for rank, hit in enumerate(hits) if hit.matched_terms or rank < BY_MEANING], found.gaps
+        near = [hit for hit in hits[:BY_MEANING] if hit.relevance is None or hit.relevance >= LEAST_RELEVANCE]
+        return [hit for hit in hits if hit.matched_terms or hit in near], found.gaps
     graded = graded_search(book, query, BY_MEANING, doc_id)
     return [one.hit for one in graded.items if not one.hit.low_confidence], graded.gaps
 
@@ -102,7 +105,7 @@ def walked_items(index: Index, walked: Walk) -> Iterator[Item]:
 def task_items(vault: Vault, goal: str, target: str | None) -> list[Item]:
     """Earlier tasks on the same target or a like goal, if they have something to hand on."""
     wanted, items = content_terms(goal), []
-    for task in TASKS.all(vault):
+    for task in TASKS.sound(vault):
         terms = content_terms(task.goal)
         overlap = len(wanted & terms) / max(len(wanted | terms), 1)
         lines = [

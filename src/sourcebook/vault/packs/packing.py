@@ -22,11 +22,10 @@ from sourcebook.vault.packs.records import (
     PackFormat,
     PackSummary,
 )
-from sourcebook.vault.packs.rendering import block_of, rendered
-from sourcebook.vault.pages import render
-from sourcebook.vault.records import Page
+from sourcebook.vault.packs.rendering import block_of, pack_page, rendered
 from sourcebook.vault.sessions import record_session
 from sourcebook.vault.shelf import required
+from sourcebook.vault.withdrawing import standing_pack
 
 TOKENS_A_PASSAGE = 150
 FEWEST_PASSAGES, MOST_PASSAGES = 10, 50
@@ -69,7 +68,7 @@ def build_context_pack(
             gaps=gaps,
         )
         text = _fill(pack, found)
-        PACKS.write(vault, pack, render(_page(pack), rendered(pack, "markdown")))
+        PACKS.write(vault, pack, pack_page(pack))
     record_session(vault, "context", goal, {"context_pack_id": pack.id, "source_ids": pack.citations})
     return Built(pack=pack, artifact_path=pack.artifact_path, markdown_path=pack.markdown_path, rendered=text)
 
@@ -83,8 +82,8 @@ def list_context_packs(vault: Vault) -> list[PackSummary]:
 
 
 def read_context_pack(vault: Vault, pack_id: str) -> Pack:
-    """A passage that has since been changed or deleted is `stale`."""
-    pack = PACKS.read(vault, pack_id)
+    """A passage that has since been changed is `stale`. One whose source was deleted is left out."""
+    pack = standing_pack(vault, pack_id)
     for item in pack.items:
         if item.pin and vault.book.resolve(item.pin).citation is None:
             item.freshness = "stale"
@@ -101,7 +100,7 @@ def _fill(pack: Pack, found: list[Item]) -> str:
     def fits(items: list[Item]) -> bool:
         taken = {item.id for item in items}
         pack.items, pack.omitted_items = items, [one for name, one in omissions.items() if name not in taken]
-        pack.citations = _distinct(item.source_ids for item in items if item.pin)
+        pack.relate()
         return estimate_tokens(rendered(pack, pack.format)) <= pack.budget_tokens
 
     kept: list[Item] = []
@@ -110,9 +109,6 @@ def _fill(pack: Pack, found: list[Item]) -> str:
         forms = [item] if any(one.excerpt for one in kept) else chain([item], _shorter(item, pack.goal))
         kept = next(([*kept, one] for one in forms if fits([*kept, one])), kept)
     fits(kept)
-    pack.related_page_ids = _distinct(item.page_ids for item in kept)
-    pack.related_node_ids = _distinct(item.node_ids for item in kept)
-    pack.related_source_ids = _distinct(item.source_ids for item in kept)
     text = rendered(pack, pack.format)
     pack.estimated_tokens = estimate_tokens(text)
     return text
@@ -128,20 +124,3 @@ def _shorter(item: Item, goal: str) -> Iterable[Item]:
 def _measured(item: Item) -> Item:
     item.estimated_tokens = estimate_tokens(block_of(item))
     return item
-
-
-def _distinct(lists: Iterable[list[str]]) -> list[str]:
-    return list(dict.fromkeys(chain.from_iterable(lists)))
-
-
-def _page(pack: Pack) -> Page:
-    return Page(
-        id=f"context:{pack.id}",
-        path=PACKS.page_path(pack.id),
-        title=pack.title,
-        kind="output",
-        source_ids=pack.citations,
-        managed_by="human",
-        created_at=pack.created_at,
-        updated_at=pack.created_at,
-    )

@@ -1,5 +1,7 @@
 """What `state/context-packs/` holds."""
 
+from collections.abc import Iterable
+from itertools import chain
 from typing import Literal
 
 from pydantic import Field
@@ -64,6 +66,15 @@ class Pack(_Outline):
     items: list[Item] = Field(default_factory=list)
     omitted_items: list[Omitted] = Field(default_factory=list)
     gaps: list[Gap] = Field(default_factory=list)
+    withdrawn_pins: list[str] = Field(default_factory=list)
+    """Of the passages that were taken out when their source was deleted."""
+
+    def relate(self) -> None:
+        """Sets the lists that follow from the items."""
+        self.citations = _distinct(item.source_ids for item in self.items if item.pin)
+        self.related_page_ids = _distinct(item.page_ids for item in self.items)
+        self.related_node_ids = _distinct(item.node_ids for item in self.items)
+        self.related_source_ids = _distinct(item.source_ids for item in self.items)
 
 
 class Built(Record):
@@ -71,6 +82,10 @@ class Built(Record):
     artifact_path: str
     markdown_path: str
     rendered: str
+
+
+def _distinct(lists: Iterable[list[str]]) -> list[str]:
+    return list(dict.fromkeys(chain.from_iterable(lists)))
 
 
 PACKS = Shelf(Pack, "Context pack", "context-packs", "context")

@@ -136,7 +136,7 @@ def _keep_hand_edits(vault: Vault, task: Task, written: str) -> None:
 
 
 def _save(vault: Vault, task: Task) -> None:
-    others = [other for other in TASKS.all(vault) if other.id != task.id]
+    others = [other for other in TASKS.sound(vault) if other.id != task.id]
     vault.write(vault.wiki / INDEX.path, index_page(_latest_first([task, *others])), durable=False)
     TASKS.write(vault, task, task_page(task))
 

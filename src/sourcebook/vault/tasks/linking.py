@@ -1,12 +1,12 @@
 """Tasks and their decisions as parts of the graph."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import PurePosixPath
 
 from sourcebook.vault.graph.records import Edge, Node
 from sourcebook.vault.layout import Vault
-from sourcebook.vault.names import source_id_of
 from sourcebook.vault.outline import brief
+from sourcebook.vault.records import Manifest
 from sourcebook.vault.tasks.records import TASKS
 
 LABEL_CHARS = 120
@@ -14,9 +14,11 @@ LABEL_CHARS = 120
 _PAGE_FOLDERS = {"sources": "source", "code": "module", "concepts": "concept", "entities": "entity"}
 
 
-def graph_parts(vault: Vault, nodes: Iterable[Node]) -> tuple[list[Node], list[Edge]]:
+def graph_parts(
+    vault: Vault, nodes: Iterable[Node], sources: Collection[Manifest]
+) -> tuple[list[Node], list[Edge]]:
     """The nodes to add to `nodes`, and their edges. They rest on no source, since they are no evidence."""
-    tasks, known = TASKS.all(vault), {node.id: node for node in nodes}
+    tasks, known = TASKS.sound(vault), {node.id for node in nodes}
     earlier = {task.page_id for task in tasks}
     added, edges = list[Node](), list[Edge]()
     for task in tasks:
@@ -29,17 +31,18 @@ def graph_parts(vault: Vault, nodes: Iterable[Node]) -> tuple[list[Node], list[E
         used = dict.fromkeys([*task.node_ids, *task.page_ids, *(f"source:{s}" for s in task.source_ids)])
         edges += (Edge.of(own, name, "uses_context") for name in used if name in known)
         edges += (Edge.of(own, name, "follows_up") for name in used if name in earlier)
-        touched = (name for path in task.changed_paths for name in _nodes_at(path, known) if name in known)
+        touched = (name for path in task.changed_paths for name in _nodes_at(path, sources) if name in known)
         edges += (Edge.of(own, name, "touched") for name in dict.fromkeys(touched))
     return added, edges
 
 
-def _nodes_at(changed: str, known: dict[str, Node]) -> Iterator[str]:
-    """A changed path is a page's, or starts above or below where a document's id does."""
+def _nodes_at(changed: str, sources: Iterable[Manifest]) -> Iterator[str]:
+    """A changed path is a page's, or the end of a file's. With no file, the id stands in."""
     path = PurePosixPath(changed)
     if kind := _PAGE_FOLDERS.get(path.parent.name):
         yield f"{kind}:{path.stem}"
-    for start in range(len(path.parts)):
-        source_id = source_id_of("/".join(path.parts[start:]))
-        yield from (f"source:{source_id}", f"module:{source_id}")
-    yield from (n.id for n in known.values() if n.type == "module" and n.label.endswith(f"/{changed}"))
+    ending = f"/{changed.lstrip('/')}"
+    for source in sources:
+        own = "/" + (source.original_path or source.doc_id).replace("\\", "/")
+        if own.endswith(ending) or (not source.original_path and ending.endswith(own)):
+            yield from (f"source:{source.source_id}", f"module:{source.source_id}")

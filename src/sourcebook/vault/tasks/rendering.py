@@ -1,10 +1,11 @@
 """A task as a page, and as the text that hands it on."""
 
 import json
+import textwrap
 from collections.abc import Iterable, Mapping
 
 from sourcebook.vault.markup import escape, link
-from sourcebook.vault.outline import bullets, outline
+from sourcebook.vault.outline import bullets, fenced, outline
 from sourcebook.vault.packs.records import PACKS, Pack, PackFormat
 from sourcebook.vault.packs.rendering import rendered, stale_warnings
 from sourcebook.vault.pages import render
@@ -51,6 +52,11 @@ def handoff(task: Task, packs: Mapping[str, Pack | None], form: PackFormat) -> s
     return "\n\n".join([_ledger(task, map(escape, [*packs, *warnings])), *texts])
 
 
+def _entry(text: str) -> str:
+    """One of several lines, such as a traceback or a list, keeps them."""
+    return textwrap.indent(fenced(text), "  ").lstrip() if "\n" in text else escape(text)
+
+
 def _ledger(task: Task, context: Iterable[str]) -> str:
     facts = {"Goal": task.goal, "Status": task.status, "Target": task.target, "Agent": task.agent}
     lead = bullets(f"{name}: {escape(value)}" for name, value in facts.items() if value)
@@ -62,5 +68,5 @@ def _ledger(task: Task, context: Iterable[str]) -> str:
         "Changed Paths": task.changed_paths or ["None."],
         "Git Refs": task.git_refs,
     }
-    shown = {name: map(escape, lines) for name, lines in sections.items()}
+    shown = {name: map(_entry, lines) for name, lines in sections.items()}
     return outline(task.title, lead, {**shown, "Linked Context": context})
