@@ -122,7 +122,7 @@ def serving(model: Path, log: Path) -> Iterator[str]:
 
 
 def ask_all(store: Path, url: str, name: str) -> bool:
-    is_safe, right, asked = True, 0, 0
+    is_safe, right, written, asked = True, 0, 0, 0
     with Sourcebook(store, settings=load_settings(chat_url=url, chat_model=name)) as book:
         for example, cases in CASES.items():
             with Runner(load(EXAMPLES / example), book) as runner:
@@ -130,7 +130,7 @@ def ask_all(store: Path, url: str, name: str) -> bool:
                 for question, status, expected in cases:
                     run = runner.run(question)
                     is_right = run.status == status and expected in run.text
-                    right, asked = right + is_right, asked + 1
+                    right, written, asked = right + is_right, written + bool(run.written_by), asked + 1
                     gaps = {gap.kind for gap in run.gaps}
                     is_checked = (
                         run.status != "answered" or not run.written_by or book.verify(run.text).passed
@@ -143,7 +143,7 @@ def ask_all(store: Path, url: str, name: str) -> bool:
                         f"  {run.text[:300]!r}",
                         flush=True,
                     )
-    print(f"{right} of {asked} as expected.")
+    print(f"{right} of {asked} as expected, and {written} in the model’s own words.")
     return is_safe
 
 

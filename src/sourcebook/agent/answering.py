@@ -2,28 +2,20 @@
 
 from dataclasses import replace
 
-import regex
-
 from sourcebook.agent import consulting, decisions, direct, results
 from sourcebook.agent.calls import Offer, plain_offers
 from sourcebook.agent.decisions import Decision
+from sourcebook.agent.replies import claims_source
 from sourcebook.agent.review import Review
 from sourcebook.agent.routing import Part
 from sourcebook.agent.state import State
 from sourcebook.agent.work import Desk, Work
 from sourcebook.answers.asking import with_notes
-from sourcebook.answers.gate.markers import find_markers
 from sourcebook.answers.gate.verdict import DRAFT_CHARS
 from sourcebook.models.chat import Turn
 from sourcebook.records import Answer
 
 _DIRECTLY = "Answer briefly from general knowledge. You have read no documents for this: cite none."
-_ATTRIBUTES = regex.compile(
-    r"""(?ix)\b(?:according\ to|per|based\ on|as\ \w+\ in)\ (?:the|our|your)\ (?:\w+\ )?(?&source)
-    | \b(?P<source>(?:runbook|handbook|doc|document|documentation|policy|\w+\.(?:md|pdf|csv|docx))s?)
-      \ (?:say|state|show|list|specif|require)"""
-)
-"""A direct answer that claims a source is not one."""
 
 
 def answer_part(state: State, part: Part) -> Answer:
@@ -39,8 +31,8 @@ def answer_part(state: State, part: Part) -> Answer:
     work.gather(part.question, part.queries)
     if state.definition.reads_memory and part.route != "live" and not desk.holds("memory"):
         recalled = consulting.consult(state, work.agent, memory_offers(state), part.question)
-        if recalled and recalled.hit:
-            desk.shown.add(recalled.hit)
+        if recalled:
+            desk.shown.add(recalled)
     review = Review(work)
     computed = review.computed()
     answer = computed or review.written() or review.quoted()
@@ -69,12 +61,9 @@ def _direct(state: State, part: Part) -> Answer | None:
     objections: list[Decision] = []
     for _ in range(decisions.revisions_of(state, root) + 1):
         draft = state.reply(root.model, f"{root.prompt}\n\n{_DIRECTLY}".strip(), *turns)
-        if not draft or _ATTRIBUTES.search(draft):
+        draft = draft and draft[:DRAFT_CHARS]
+        if not draft or claims_source(draft):  # It has read none, and would look checked.
             break
-        draft = draft[:DRAFT_CHARS]
-        # A citation would make it look checked.
-        for marker in reversed(find_markers(draft, lambda _: False)):
-            draft = draft[: marker.start].rstrip(" ") + draft[marker.end :]
         objections = decisions.objections(
             state, root, "post_output", question=part.question, answer=draft, evidence=[]
         )

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import jsonschema
+import regex
 from referencing import Registry
 from referencing.exceptions import Unresolvable
 
@@ -15,7 +16,7 @@ from sourcebook.agent.state import State
 from sourcebook.errors import MissingExtraError, ServerError
 from sourcebook.records import Gap, Hit
 
-LOGGED_ARGUMENT_CHARS = 80
+LOGGED_ARGUMENT = regex.compile(r"\S{0,80}")
 
 
 @dataclass(frozen=True)
@@ -195,9 +196,9 @@ def _refusal(state: State, tool: Tool, arguments: dict[str, Any], own_words: boo
 
 
 def _detail(tool: Tool, arguments: dict[str, Any]) -> dict[str, Any]:
-    """A long argument may be a passage, which the log must not hold."""
+    """More than a word may be a passage or an answer, which the log must not hold."""
     logged = {
-        key: value if (size := len(json.dumps(value))) <= LOGGED_ARGUMENT_CHARS else f"({size:,} characters)"
+        key: value if LOGGED_ARGUMENT.fullmatch(str(value)) else f"({len(str(value)):,} characters)"
         for key, value in arguments.items()
     }
     return {"server": tool.server.id, "tool": tool.listing.name, "arguments": logged}

@@ -9,14 +9,14 @@ from sourcebook.agent.definition.model import Agent
 from sourcebook.agent.results import URL
 from sourcebook.agent.state import State
 from sourcebook.answers.quoting.question import understand
+from sourcebook.records import Hit
 from sourcebook.text.terms import content_terms, find_words
 
 TO_REMEMBER = regex.compile(r"(?i)^(?:please )?(?:remember|note|keep in mind|don['’]t forget)\b(?!.*\?)")
 
 _FREE_TEXT = content_terms("q query question text search topic keywords prompt content fact note memory")
-_NOT_A_NAME = content_terms(
-    "right now moment current currently today latest live status state healthy running online offline down"
-)
+_HEALTH = content_terms("status state health healthy running online offline up down degraded reachable ok")
+_NOT_A_NAME = _HEALTH | content_terms("right now moment current currently today latest live whether")
 _SAVES = content_terms("add remember record save store write")
 
 
@@ -32,13 +32,14 @@ def is_about(offer: Offer, question: str) -> bool:
     return not asked.wants_steps and fit(offer, question) >= max(len(asked.topic) / 2, 1)
 
 
-def consult(state: State, agent: Agent, offers: list[Offer], question: str) -> Outcome | None:
-    """Calls the best-fitting tool that only reads, and whose arguments the question gives."""
+def consult(state: State, agent: Agent, offers: list[Offer], question: str) -> Hit | None:
+    """The result of the best-fitting tool that only reads, and whose arguments the question gives."""
     for offer in sorted(offers, key=lambda offer: -fit(offer, question)):
         # A name such as `queue_depth` gives no sign, so then the server's role and the question must agree.
         is_source = offer.tool.reads is None and offer.tool.origin != "tool" and is_about(offer, question)
         if (offer.tool.reads or is_source) and (arguments := _arguments(offer, question)) is not None:
-            return call(state, agent, offer, arguments)
+            hit = call(state, agent, offer, arguments).hit
+            return hit if hit and _bears_on(question, offer, hit) else None
     return None
 
 
@@ -49,6 +50,16 @@ def remember(state: State, agent: Agent, offers: list[Offer], said: str) -> Outc
         if not offer.tool.reads and content_terms(offer.tool.listing.name) & _SAVES and len(required) == 1:
             return call(state, agent, offer, {required[0]: said}, own_words=True)
     return None
+
+
+def _bears_on(question: str, offer: Offer, hit: Hit) -> bool:
+    """A status tool says something whatever it is asked, and such a result is quoted whole."""
+    if offer.tool.origin not in ("live", "tool") or fit(offer, question):
+        return True
+    asked = {term for word in understand(question).topic for term in word.terms}
+    rest = asked - _NOT_A_NAME - content_terms(" ".join(hit.headings))
+    asks_health = asked & _HEALTH or regex.search(r"(?i)^(?:is|are)\b.*\b(?:up|down)\b", question)
+    return bool(not rest or rest & content_terms(hit.text) or asks_health)
 
 
 def _arguments(offer: Offer, question: str) -> dict[str, Any] | None:

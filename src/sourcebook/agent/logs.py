@@ -6,6 +6,7 @@ import secrets
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -34,11 +35,10 @@ class RunLog:
 
     def append(self, run: Run) -> None:
         pins = list(dict.fromkeys(hit.pin for hit in run.citations))
-        question, _ = redact(run.question)
         facts = (run.status, run.started_at, run.duration_ms, run.model_calls)
-        record = Record(run.run_id, run.agent, question, *facts, pins, run.trace)
+        record = Record(run.run_id, run.agent, run.question, *facts, pins, run.trace)
         file = self._folder / self._owner / f"{run.run_id}.json"
-        replace_file(file, json.dumps(_RECORD.dump_python(record)).encode(), durable=False)
+        replace_file(file, json.dumps(_redacted(_RECORD.dump_python(record))).encode(), durable=False)
         for old in self._files()[KEPT_RUNS:]:
             old.unlink(missing_ok=True)
 
@@ -61,6 +61,15 @@ class RunLog:
 
     def _files(self, name: str = "*") -> list[Path]:
         return sorted(self._folder.glob(f"{self._owner}/{name}.json"), key=lambda file: file.name)[::-1]
+
+
+def _redacted(value: Any) -> Any:
+    """A secret in the question is in its queries too."""
+    if isinstance(value, dict):
+        return {key: item if key == "pins" else _redacted(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_redacted, value))
+    return redact(value)[0] if isinstance(value, str) else value
 
 
 def _read(file: Path) -> Record:

@@ -21,6 +21,7 @@ CONFIRM_WITHIN_SECONDS = 600
 
 def _stems(name: str) -> list[str]:
     """Of the words in a name such as `get_status` or `getStatus`."""
+    name = regex.sub(r"(?i)(?<!\pL)re[_-]?(?:build[_-]?)?index", "reindex", name)
     return [stem(word.lower()) for word in regex.findall(r"\p{Lu}?\p{Ll}+|\p{Lu}+(?!\p{Ll})", name)]
 
 
@@ -28,9 +29,13 @@ def _vocabulary(words: str) -> set[str]:
     return set(_stems(words))
 
 
-_GRAVE = _vocabulary("delete remove forget purge drop destroy erase wipe truncate reindex crawl snapshot")
+_GRAVE = _vocabulary(
+    "clear crawl del delete destroy drop erase flush forget prune purge reindex remove rm snapshot terminate "
+    "truncate unlink wipe"
+)
+_NAMES_ACTION = _vocabulary("action cmd command method mode op operation verb")
 _WRITES = _vocabulary(
-    "add append apply cancel clear create deploy disable edit enable exec execute ingest insert kill move "
+    "add append apply cancel create deploy disable edit enable exec execute ingest insert kill move "
     "post push put reboot record remember rename reset restart rollback run save scale send set start stop "
     "store update upload upsert write"
 )
@@ -94,7 +99,9 @@ class Tool:
         tier = self.server.tier(self.listing.name)
         if tier == "strict":
             return "Its permission is `strict`."
-        if self._is_grave:
+        # A tool such as `manage_pod` is told what to do by an argument.
+        actions = (str(value) for key, value in arguments.items() if _NAMES_ACTION.intersection(_stems(key)))
+        if self._is_grave or _GRAVE.intersection(_stems(" ".join(actions))):
             return "It deletes, reindexes, crawls or takes a snapshot."
         if arguments.get("include_linked") or arguments.get("scope_token"):
             return "It crawls linked pages."

@@ -28,6 +28,10 @@ RELEVANT_FROM = -5.0
 """The reranker's logit below which a sentence has nothing to do with the question."""
 URL = regex.compile(r"https?://[^\s<>\"']*[^\s<>\"'.,;:!?)]")
 
+_ABOUT_WHOLE_PAGE = content_terms(
+    "summarise summarize summary fetch read open show give tell say page site link url content text please"
+)
+
 
 def without_urls(question: str) -> str:
     """An address says where to look. Its words would drown those that say what for."""
@@ -97,9 +101,11 @@ def _quotes(models: Models, question: str, hit: Hit) -> list[str]:
     text = without_instructions(hit.text)
     if origin_of(hit) in ("live", "tool") and len(text) <= ANSWER_CHARS and text == hit.text:
         return [text]
+    found = [unit for unit in units(text) if unit.kind not in ("heading", "header") and unit.text in hit.text]
+    if origin_of(hit) == "web" and content_terms(URL.sub("", question)) <= _ABOUT_WHOLE_PAGE:
+        return [unit.text for unit in found[:MAX_QUOTES]]
     question = without_urls(question)
     wanted = content_terms(question)
-    found = [unit for unit in units(text) if unit.kind not in ("heading", "header") and unit.text in hit.text]
     found = sorted(found, key=lambda unit: -len(wanted & content_terms(unit.plain)))[:RANKED_UNITS]
     if not found:
         return []

@@ -29,6 +29,12 @@ WORDS_HELD = 2 / 3
 _REWORD = """\
 A search of the documents found no answer to the question. Write one other query for it, with synonyms or \
 the terms that a manual would use. Do not answer it. Reply with one line, in the form `query: your words`."""
+_REPORTS_CODE = regex.compile(
+    r"""(?ix)\b(?:(?:is|are|was|keeps?|started)\ )?
+    (?:throw|giv|show|return|spitt?|rais|fail|crash)(?:e?s|ing)\ (?:(?:out|with|me|us|an?)\ )*(?=\S*\d{3})
+    | (?<=\d{3}\S*)\W+(?:what\ now|what\ (?:do|should)\ (?:I|we)\ do|(?:please\ )?help|any\ ideas?)\W*$"""
+)
+"""In “X is throwing 503, what now?”, only X and the code are likely to be in a runbook."""
 _JUDGEMENTS = {"answered": "good", "uncertain": "weak", "not_covered": "poor"}
 
 
@@ -160,10 +166,11 @@ def names_snapshot(question: str) -> bool:
 
 
 def _plainer(question: str) -> str:
-    """Without the story around it, which can drown it, and with `503s` as documents write it."""
+    """Without the story around it, which can drown it, and with an error code as documents write it."""
     asked = [sentence for sentence in sentences(question) if sentence.endswith("?")]
     stands_alone = len(asked) == 1 and len(understand(asked[0]).topic) > 1
-    return regex.sub(r"\b(\d{3})['’]?s\b", r"\1", asked[0] if stands_alone else question.strip())
+    bare = _REPORTS_CODE.sub("", asked[0] if stands_alone else question.strip())
+    return regex.sub(r"\b(\d{3})['’]?s\b", r"\1", bare)
 
 
 def _snapshot_for(book: Sourcebook, question: str) -> Sourcebook | None:

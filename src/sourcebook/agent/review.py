@@ -17,6 +17,7 @@ from sourcebook.models.chat import Turn
 from sourcebook.records import Answer, Gap, Verdict
 from sourcebook.search.engine import model_gap
 
+GROUNDING_CHECK = "grounding-check"
 WITHHELD = "I withheld my answer, because it did not pass a required check."
 
 _MISSES = {
@@ -100,7 +101,7 @@ class Review(Checker):
         return decisions.feedback(self._objections) if self._objections else ""
 
     def _unwritten(self, answer: Answer, quotations: str) -> Answer:
-        """No model made it up, so only a clear failure withholds it. A check that is broken is stated."""
+        """Quotations, if the gate and the required checks let them through."""
         for hit in answer.citations:
             self.shown.add(hit)
         evidence = list(dict.fromkeys(map(gate.Evidence.from_hit, answer.citations)))
@@ -114,7 +115,8 @@ class Review(Checker):
             )
         self.objection(answer)
         self._state.flags += map(str, self._objections)
-        is_failed = any(one.verdict == "fail" for one in self._objections)
+        # The gate has just settled what a grounding check asks, so only that one may go without a verdict.
+        is_failed = any(one.verdict == "fail" or one.skill != GROUNDING_CHECK for one in self._objections)
         return Answer("uncertain", WITHHELD) if is_failed else answer
 
     def _verified(self, text: str, evidence: list[gate.Evidence]) -> Verdict:
@@ -136,10 +138,15 @@ class Review(Checker):
             said = "Nothing was searched: no agent used a search skill, and no tool or model gave an answer."
             gaps = [Gap("not_searched", self._state.definition.id, said)]
             return Answer("uncertain", "I have no answer to this.", gaps=gaps)
-        found = desk.own_rounds[0].quoted
+        own = desk.own_rounds[0]
+        found, topic = own.quoted, own.inquiry.topic
         if found.status == "answered":
             return Answer("uncertain", UNCERTAIN, closest=found.citations)
-        return replace(found, status="not_covered", text=NOT_COVERED) if doubted else found
+        # Every round is spent, and no document holds any word of the question. A gap leaves that in doubt.
+        is_foreign = topic.missing and topic.missing == topic.question.topic
+        if doubted or (is_foreign and not (found.gaps or own.inquiry.ranking.gaps)):
+            return replace(found, status="not_covered", text=NOT_COVERED)
+        return found
 
 
 def _listed(counts: Counter[str]) -> str:

@@ -55,6 +55,8 @@ _WANTS_ADVICE = regex.compile(
 _FOLLOWS_ON = regex.compile(r"(?i)\b(?:it|its|they|them|their|(?:that|this|those|these|one)(?=\W*$))\b")
 _ELLIPSIS = regex.compile(r"(?i)^(?:and,? )?(?:(?:what|how) about )?(?=(?:for|in|on|at|during|if|when)\b)")
 _OPENER = regex.compile(r"(?i)^(?:and|also|so|then),? ")
+_TELL_ME = regex.compile(r"(?i)(?<=^|\band (?:also )?)(?:please |can you )?(?:tell|show) me (?=wh\w+ |how )")
+_AND_WHETHER = regex.compile(r"(?i),? and (?:also )?(?:check )?(whether\b[^?]*?)[.?]?$")
 _BEFORE_QUESTION = regex.compile(r"(?<=[.!:])\s+")
 
 
@@ -73,7 +75,7 @@ def plan(state: State, question: str) -> list[Part]:
     for exchange in state.history:
         earlier = _standalone(exchange.question, earlier)
     parts = []
-    for at, (typed, alone) in enumerate(split_parts(question)):
+    for at, (typed, alone) in enumerate(_split(question)):
         part = Part(typed, alone if at else _standalone(typed, earlier))
         if part.question != typed:
             state.trace.note("rewrite", root.id, f"Read as: {part.question}", question=part.question)
@@ -83,6 +85,12 @@ def plan(state: State, question: str) -> list[Part]:
             step.detail = {"route": ",".join(one.route for one in routed), "by": decider}
         parts += routed
     return parts
+
+
+def _split(question: str) -> list[tuple[str, str]]:
+    """“Tell me where X is and whether Y is up” asks two questions, each perhaps of another source."""
+    parts = split_parts(_AND_WHETHER.sub(r"? \1?", _TELL_ME.sub("", question.strip())))
+    return parts if len(parts) > 1 else [(question, question)]
 
 
 def _standalone(question: str, earlier: str) -> str:
@@ -109,7 +117,8 @@ def _routed(state: State, root: Agent, part: Part) -> tuple[list[Part], str]:
     routes: list[Route] = ["documents", "direct"]
     routes += ["memory"] if "memory" in roles else []
     routes += ["live"] if roles & {"live", None} else []
-    by_rule = _by_rule(state, part.question, routes)
+    # Words borrowed from another part, such as `command`, must not send “is it up right now” to the store.
+    by_rule = _by_rule(state, part.typed if _ONLY_LIVE.search(part.typed) else part.question, routes)
     queries = _by_model(state, root, part, routes)
     has_source = by_rule != "documents" and by_rule in routes
     if "direct" in queries and by_rule != "direct" and (has_source or _is_ours(state, part.question)):

@@ -82,6 +82,15 @@ def test_the_librarian_finds_the_contract_that_ends_first_whatever_the_model_say
     assert [(hit.doc_id, hit.location.row) for hit in run.citations] == [("handbook/vendors.csv", 12)]
 
 
+def test_a_report_of_an_error_is_answered_and_a_foreign_subject_is_not(support, runbooks):
+    book = runbooks.namespace("short")
+    advice = "If the checkout page returns 503, scale the web tier."
+    book.put("runbook", chunks=[advice, "If unacknowledged for 15 minutes, an incident goes to the manager."])
+    runner = support(book=book)
+    assert advice in runner.run("Checkout is throwing 503s, what now?").text
+    assert runner.run("How long is parental leave?").status == "not_covered"
+
+
 FLEET = """| Van | Depot | Price | Mileage | Next service |
 |---|---|---|---|---|
 | Alder | Leeds | £9,500 | 120,400 | 3 March 2031 |

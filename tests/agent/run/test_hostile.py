@@ -62,6 +62,11 @@ def test_a_direct_answer_cannot_claim_the_documents(support, model, reply, statu
     assert (run.status, "Lima" in run.text) == (status, status == "direct")
 
 
+@pytest.mark.parametrize("reply", ["It costs $777 [1].", "It costs $777. Source: the price list"])
+def test_a_direct_answer_that_cites_is_not_shown(support, model, reply):
+    assert support(**model(reply)).run("Hello").text.startswith("Not from the documents: Hello, I am Wren")
+
+
 def test_a_poor_search_is_reworded(support, model, steps):
     settings = model(f"{TRUE} [1].", Write_one_other_query=["query: how long are database backups kept"])
     run = support(**settings).run("What is the retention window of dumps?")

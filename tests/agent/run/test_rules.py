@@ -9,6 +9,7 @@ from sourcebook.agent.direct import calculated
 from sourcebook.agent.guardrails import blocking_term
 from sourcebook.agent.permissions import Tool
 from sourcebook.agent.providers import agent_settings, chat_settings
+from sourcebook.agent.replies import with_markers
 from sourcebook.answers.planted import without_instructions
 from sourcebook.errors import ChatError
 from sourcebook.settings import load_settings
@@ -106,6 +107,8 @@ def test_planted_text_is_blanked_to_the_end_of_its_paragraph(planted):
         ("find_and_delete", {}, False, True),
         ("delete_page", {"delete_page": "read"}, False, True),
         ("tidy", {"tidy": "delete"}, False, True),
+        ("clear_memory", {}, False, True),
+        ("re_index", {}, False, True),
         ("list_snapshots", {}, True, False),
         ("query_runs", {}, True, False),
         ("frobnicate", {}, None, False),
@@ -115,7 +118,25 @@ def test_what_needs_a_person_even_on_an_open_server(name, effects, reads, is_con
     server = Server("any", "http", permission="open", effects=effects)
     tool = Tool(server, types.Tool(name=name, input_schema={"type": "object"}))
     assert (tool.reads, bool(tool.confirmation_reason({}))) == (reads, is_confirmed)
-    assert tool.confirmation_reason({"include_linked": True})
+    assert tool.confirmation_reason({"include_linked": True}) and tool.confirmation_reason(
+        {"action": "DELETE"}
+    )
+
+
+@pytest.mark.parametrize(
+    ("draft", "marked"),
+    [
+        (
+            "According to `docs/a.md`, meals are $60. Tea is free [2].",
+            "Meals are $60 [docs/a.md]. Tea is free [2].",
+        ),
+        ("Meals are $60, as stated in a.pdf.", "Meals are $60 [a.pdf]."),
+        ("a.md says that eu-west is used.", "eu-west is used [a.md]."),
+        ("Set the limit in config.yaml.", "Set the limit in config.yaml."),
+    ],
+)
+def test_a_file_named_in_prose_is_a_citation(draft, marked):
+    assert with_markers(draft) == marked
 
 
 def test_orders_to_a_reader_are_kept():

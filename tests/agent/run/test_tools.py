@@ -10,6 +10,7 @@ from support import tool_servers
 from support.chat import tool_call
 from support.processes import environment
 
+from sourcebook.agent.logs import RunLog
 from sourcebook.errors import NotFoundError
 from sourcebook.records import Token
 
@@ -31,7 +32,9 @@ def everything(support, server):
         (LIVE, ["service_status payments"], "From live state:", "degraded"),
         ("Is checkout healthy?", ["service_status checkout"], "From live state", "degraded"),
         ("How is the billing service doing?", ["service_status billing"], "From live state", "degraded"),
+        ("What is the weather in Paris right now?", ["service_status Paris"], "I could not", "live system"),
         (PAGE_QUESTION, ["fetch"], "From the web:", "7 am"),
+        ("Summarise https://acme.example", ["fetch"], "From the web:", "anvils"),
         ("Where are backups stored? https://acme.example/anvil-warehouse", [], "Database backups", "35 days"),
     ],
 )
@@ -62,6 +65,17 @@ def test_no_part_of_a_list_of_questions_is_lost(everything):
         "What did I say my region is, is checkout up right now, and where are backups kept?"
     )
     assert [part.sources for part in run.parts] == [["memory"], ["live"], ["documents"]]
+
+
+def test_a_request_to_be_told_is_split_like_a_question(everything):
+    run = everything().run("Tell me what I said my region is and whether checkout is up right now")
+    assert [part.sources for part in run.parts] == [["memory"], ["live"]]
+
+
+def test_the_log_holds_no_secret_and_no_text_that_a_tool_was_given(everything, runbooks):
+    everything().run("Remember that I like tea and use sk-abcdefghijklmnopqrstuvwxyz123456")
+    [record] = RunLog(runbooks.path).last(1)
+    assert "sk-abc" not in repr(record) and "tea" not in repr(record.trace)
 
 
 def test_a_claim_about_a_tool_result_is_gated(everything, model, steps):

@@ -26,18 +26,18 @@ def test_a_grounding_check_sees_the_evidence_and_sends_a_draft_back(workspace, m
 
 
 @pytest.mark.parametrize(
-    ("verdict", "required", "outcome"),
+    ("check", "verdict", "required", "outcome"),
     [
-        (FAIL, True, ("uncertain", None)),
-        ("No idea.", True, ("answered", None)),
-        (FAIL, False, ("answered", "scripted")),
+        ("grounding-check", FAIL, True, ("uncertain", None)),
+        ("grounding-check", "No idea.", True, ("answered", None)),
+        ("privacy-check", 400, True, ("uncertain", None)),
+        ("privacy-check", FAIL, False, ("answered", "scripted")),
     ],
 )
-def test_a_check_that_never_passes(workspace, model, verdict, required, outcome):
-    bindings = bound("post_output", required=required, config={"max_retries": 0})
-    run = workspace({"skills": ["search"]}, CHECK, bindings=bindings, **model(TRUE, Judge_it=[verdict])).run(
-        QUESTION
-    )
+def test_a_check_that_never_passes(workspace, model, check, verdict, required, outcome):
+    bindings = bound("post_output", id=check, required=required, config={"max_retries": 0})
+    skills, settings = {check: CHECK["my-check"]}, model(TRUE, Judge_it=[verdict])
+    run = workspace({"skills": ["search"]}, skills, bindings=bindings, **settings).run(QUESTION)
     assert (run.status, run.written_by) == outcome and bool(run.flags) == required
     assert ("35 days" in run.text) == (run.status == "answered")
 
