@@ -54,6 +54,7 @@ _WANTS_ADVICE = regex.compile(
 )
 _FOLLOWS_ON = regex.compile(r"(?i)\b(?:it|its|they|them|their|(?:that|this|those|these|one)(?=\W*$))\b")
 _ELLIPSIS = regex.compile(r"(?i)^(?:and,? )?(?:(?:what|how) about )?(?=(?:for|in|on|at|during|if|when)\b)")
+_ASKS_ITSELF = regex.compile(r"(?i)^when \w+ |, |\b(?:how|what|where|which|who|why)\b")
 _OPENER = regex.compile(r"(?i)^(?:and|also|so|then),? ")
 _TELL_ME = regex.compile(r"(?i)(?<=^|\band (?:also )?)(?:please |can you )?(?:tell|show) me (?=wh\w+ |how )")
 _AND_WHETHER = regex.compile(r"(?i),? and (?:also )?(?:check )?(whether\b[^?]*?)[.?]?$")
@@ -98,13 +99,9 @@ def _standalone(question: str, earlier: str) -> str:
     if not earlier:
         return question
     opening, topic = _ELLIPSIS.match(question), understand(question).topic
-    if (
-        opening
-        and opening.end()
-        and len(topic) <= 3
-        and not regex.match(r"(?i)when \w+ ", question[opening.end() :])
-    ):
-        return f"{earlier.rstrip('?. ')} {question[opening.end() :]}"
+    rest = question[opening.end() :] if opening and opening.end() else ""
+    if rest and len(topic) <= 3 and not _ASKS_ITSELF.search(rest):
+        return f"{earlier.rstrip('?. ')} {rest}"
     alone = _OPENER.sub("", question)
     return completed(alone, understand(earlier)) if _FOLLOWS_ON.search(alone) and len(topic) <= 3 else alone
 

@@ -9,6 +9,7 @@ from sourcebook.agent.direct import calculated
 from sourcebook.agent.guardrails import blocking_term
 from sourcebook.agent.permissions import Tool
 from sourcebook.agent.providers import agent_settings, chat_settings
+from sourcebook.agent.records import Exchange
 from sourcebook.agent.replies import with_markers
 from sourcebook.answers.planted import without_instructions
 from sourcebook.errors import ChatError
@@ -137,6 +138,18 @@ def test_what_needs_a_person_even_on_an_open_server(name, effects, reads, is_con
 )
 def test_a_file_named_in_prose_is_a_citation(draft, marked):
     assert with_markers(draft) == marked
+
+
+@pytest.mark.parametrize(
+    ("follow_up", "read_as"),
+    [
+        ("What about for hotels?", ["When is a claim due for hotels?"]),
+        ("And for hotels, what is the limit?", []),
+    ],
+)
+def test_only_a_fragment_is_joined_to_the_last_question(workspace, steps, follow_up, read_as):
+    run = workspace({}).run(follow_up, [Exchange("When is a claim due?", "In 30 days.")])
+    assert [one["question"] for one in steps(run, "rewrite") if "claim" in one["question"]] == read_as
 
 
 def test_orders_to_a_reader_are_kept():
