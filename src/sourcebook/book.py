@@ -412,6 +412,12 @@ class Sourcebook:
         return verify_draft(self._engine, draft, evidence, lambda: snapshots.corpora(self._store, self._key))
 
     @property
+    def location(self) -> str:
+        """Where the documents are: the store's folder, or its database's URL without the password."""
+        database = self._store.database
+        return database.location if database.is_shared else str(self.path)
+
+    @property
     def vectors(self) -> VectorMemory:
         """This corpus's memory of vectors that the caller supplies."""
         from sourcebook.search.memory import VectorMemory

@@ -5,6 +5,7 @@ import sys
 
 import pytest
 from cli.conftest import cli  # noqa: F401 (a fixture)
+from cli.test_eval import labelled  # noqa: F401 (a fixture)
 from support.archives import exported, fill, seen
 from support.embedders import Hashing
 from support.folders import write
@@ -51,6 +52,21 @@ def test_mcp_follows_a_folder_and_finds_the_store_without_one(run, tmp_path):
         with serve(tmp_path, *arguments) as session:
             assert eventually(lambda: "14 days" in session.text("search_knowledge", query="refund"))
     assert [path.name for path in tmp_path.iterdir()] == ["docs"]
+
+
+def test_stats_names_the_database(run, database_url):
+    run("token", "create", "default")
+    assert database_url.replace("sourcebook@", "") in run("stats").out
+
+
+def test_eval_leaves_nothing_in_the_database(run, labelled, postgres, database_url):  # noqa: F811
+    assert run("eval", labelled, "--mode", "lexical", "--json").json["items"] == 3
+    assert postgres.execute("SELECT 1 FROM pg_tables WHERE schemaname = 'public'", database_url) == []
+
+
+def test_a_followed_folder_may_hold_the_folder_of_the_store(run, tmp_path):
+    write(tmp_path, {"docs/fees.md": "A refund takes 14 days.", "docs/cache/index/current.json": '{"a": 1}'})
+    assert run("add", "docs", "--store", "docs/cache", "--json").json["added"] == ["docs/fees.md"]
 
 
 def test_a_missing_driver_names_its_extra(run, monkeypatch):

@@ -120,7 +120,28 @@ def test_an_unreachable_server_is_a_gap_or_an_error(open_book, dead_url, request
 
 
 @pytest.mark.parametrize("name", ["opensearch", "chroma"])
-@pytest.mark.parametrize("url", ["search:9200", "http://user:hunter2/x@search", "http://search:hunter2"])
+def test_a_corpus_too_small_for_an_index_still_says_that_its_server_is_down(open_book, dead_url, name):
+    book = open_book(**{f"{name}_url": dead_url})
+    report, result = book.add_bytes("a.txt", b"red fox"), book.search("fox")
+    assert result.citations() == ["a.txt#0"]
+    assert kinds(report.gaps) == kinds(result.gaps) == ["index_unavailable"]
+
+
+def test_a_store_may_be_opened_with_and_without_its_servers_in_turn(open_book, opensearch, chroma):
+    local, served = filled(open_book()), open_book(opensearch_url=opensearch.url, chroma_url=chroma.url)
+    assert outcome(served, "hybrid") == outcome(local, "hybrid")
+    local.remove(local.search(QUERY).items[0].doc_id)
+    assert outcome(served, "hybrid") == outcome(local, "hybrid")
+    assert len(list(local.path.glob("index/*/*/*/"))) == 2
+    served.remove(local.search(QUERY).items[0].doc_id)
+    assert not list(local.path.glob("index/*/*/*/")), "They would still hold what was removed."
+    assert outcome(served, "hybrid") == outcome(local, "hybrid")
+
+
+@pytest.mark.parametrize("name", ["opensearch", "chroma"])
+@pytest.mark.parametrize(
+    "url", ["search:9200", "http://hunter2@search", "http://user:hunter2/x@search", "http://search:hunter2"]
+)
 def test_a_malformed_url_is_explained_without_being_quoted(open_book, name, url):
     with pytest.raises(InvalidArgumentError, match=f"SOURCEBOOK_{name.upper()}_URL must") as raised:
         filled(open_book(**{f"{name}_url": url}))

@@ -191,6 +191,52 @@ def test_a_database_that_is_empty_foreign_or_newer_is_left_alone(open_book, post
         open_book()
 
 
+def test_usual_spellings_of_the_url_open_the_same_store(open_book, database_url):
+    open_book().put("a", "red fox")
+    rest = database_url.removeprefix("postgresql")
+    for url in (f"postgres{rest}", f"postgresql+psycopg{rest}/", f" {database_url}?sslmode=disable\n"):
+        assert open_book(url).get("a").found
+
+
+def test_stores_can_have_a_schema_each_beside_other_tables(open_book, postgres, database_url, monkeypatch):
+    monkeypatch.setattr("sourcebook.store.corpus.INDEX_FROM_CHUNKS", 10)
+    postgres.execute("CREATE TABLE orders (id int); CREATE SCHEMA a; CREATE SCHEMA b", database_url)
+    for name in "ab":
+        book = open_book(f"{database_url}?options=-csearch_path%3D{name}")
+        book.put(name, chunks=[f"fox {number}" for number in range(400)])
+        book.embed()
+        result = book.search("fox 7", mode="semantic", top_k=1)
+        assert (result.citations(), result.gaps, book._corpus.index_faults()) == ([f"{name}#7"], [], [])
+
+
+def test_a_user_who_may_not_create_pgvector_is_told_from_the_start(open_book, postgres, database_url):
+    postgres.execute("CREATE ROLE plain LOGIN; GRANT ALL ON SCHEMA public TO plain", database_url)
+    book = open_book(database_url.replace("sourcebook@", "plain@"))
+    book.put("a", "red fox")
+    result = book.search("fox")
+    assert result.citations() == ["a#0"]
+    for [gap] in (result.gaps, book._corpus.index_faults()):
+        assert "CREATE EXTENSION vector" in gap.message
+    postgres.execute("CREATE EXTENSION vector", database_url)
+    assert book._corpus.index_faults() == []
+
+
+def test_a_process_that_stalls_in_a_write_loses_it_and_holds_up_no_other(open_book, monkeypatch):
+    stalled, other = open_book(), open_book()
+    stalled.put("a", "red fox")
+
+    def stall():
+        with ExitStack() as write:
+            with monkeypatch.context() as patch:
+                patch.setattr("sourcebook.store.database.STALL_SECONDS", 1)
+                write.enter_context(stalled._corpus.write()).delete("a")
+            other.put("b", "grey fox")
+
+    with pytest.raises(StoreError, match="failed"):
+        stall()
+    assert [summary.doc_id for summary in stalled.documents()] == ["a", "b"]
+
+
 @pytest.mark.parametrize(
     "url",
     [

@@ -69,7 +69,7 @@ def stats(
 
     with open_book(store, namespace, collection) as book:
         figures = book.stats()
-    output.print_json(figures) if as_json else render.print_stats(figures, book.path)
+    output.print_json(figures) if as_json else render.print_stats(figures, book.location)
 
 
 def doctor(

@@ -39,7 +39,7 @@ def worker(
     kinds = [READ, EMBED, INDEX] if embed else [READ, INDEX]
     with Sourcebook(store) as book, closing(JobRunner(book, kinds)):
         with suppress(KeyboardInterrupt):
-            warn(f"Taking jobs from {book._store.database.location}.", "")
+            warn(f"Taking jobs from {book.location}.", "")
             while True:
                 time.sleep(3600)
         warn("Stopping once the jobs under way are done.", "")

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from pathlib import Path
 
 from rich.text import Text
 
@@ -142,7 +141,7 @@ def print_passages(passages: Sequence[Hit | Chunk]) -> None:
         say(passage.text + "\n")
 
 
-def print_stats(stats: Stats, store: Path) -> None:
+def print_stats(stats: Stats, store: str) -> None:
     lines = {
         "Store": f"{store} ({(stats.disk_bytes or 0) / 2**20:,.1f} MB)",
         "Documents": f"{stats.documents:,}",

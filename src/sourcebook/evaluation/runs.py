@@ -15,6 +15,7 @@ from sourcebook.evaluation.grounding import ITEMS, score_gate
 from sourcebook.limits import LIMITS, check_text
 from sourcebook.put_checks import check_batch
 from sourcebook.records import Progress
+from sourcebook.settings import load_settings
 from sourcebook.store.database import batches
 
 DEFAULT_MODES = ("lexical", "semantic", "hybrid")
@@ -127,7 +128,12 @@ def _check_question(question: dict[str, Any]) -> None:
 
 @contextmanager
 def book_for(folder: Path, store: Path | None, progress: Progress | None) -> Iterator[Sourcebook]:
+    """A temporary store is local whatever the settings say, so that it leaves nothing on a team's servers."""
+    servers = () if store else ("database_url", "opensearch_url", "chroma_url", "chroma_path")
+    settings = load_settings(**dict.fromkeys(servers))
     with ExitStack() as stack:
         path = store or Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="sourcebook-eval-")))
         name = hashlib.sha256(bytes(folder.resolve())).hexdigest()[:12]
-        yield stack.enter_context(Sourcebook(path, namespace=f"eval-{name}", progress=progress))
+        yield stack.enter_context(
+            Sourcebook(path, namespace=f"eval-{name}", settings=settings, progress=progress)
+        )

@@ -68,7 +68,7 @@ def _surveys(corpus: Corpus, roots: Sequence[Root]) -> Iterator[Survey]:
             with corpus.read() as view:
                 known = sources.at(view, root.path)
             outermost = min((outer.path for outer in around(root.path, active)), key=len, default=None)
-            yield survey(root, known, outermost, inner[root.path])
+            yield survey(root, known, outermost, inner[root.path], str(corpus.database.folder))
 
 
 def _mark(corpus: Corpus, errors: Mapping[str, str | None], *, complete: bool) -> None:

@@ -68,7 +68,9 @@ def is_absent(root: Root) -> bool:
     return not (stat.S_ISDIR(mode) if root.is_folder else stat.S_ISREG(mode))
 
 
-def survey(root: Root, known: dict[str, Source], outer: str | None, inner: Collection[str]) -> Survey:
+def survey(
+    root: Root, known: dict[str, Source], outer: str | None, inner: Collection[str], store: str
+) -> Survey:
     """The `inner` roots answer for their own files."""
     prefixes = tuple(map(prefix_of, inner))
     own = {path: source for path, source in known.items() if not prefix_of(path).startswith(prefixes)}
@@ -79,7 +81,7 @@ def survey(root: Root, known: dict[str, Source], outer: str | None, inner: Colle
         if not root.is_folder:
             listing = Listing({root.path: (format_of(root.path), status)})
         else:
-            listing = walk(root.path, outer, inner)
+            listing = walk(root.path, outer, inner, store)
     except OSError as error:
         return _unreachable(root, f"cannot be read ({error.strerror})", UNREADABLE)
     except UnsupportedFormatError as error:

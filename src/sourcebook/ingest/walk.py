@@ -33,8 +33,11 @@ class Listing:
     """Files and folders that could not be looked at: what they held is unknown, not gone."""
 
 
-def walk(root: str, outer: str | None, leave: Container[str]) -> Listing:
-    """List a resolved folder, apart from the paths to `leave`. `outer` is a followed folder around it."""
+def walk(root: str, outer: str | None, leave: Container[str], store: str) -> Listing:
+    """List a resolved folder, apart from the paths to `leave`. `outer` is a followed folder around it.
+
+    Stores are known by their catalog file. One on PostgreSQL has none, so the open `store` is named.
+    """
     listing = Listing()
     folders: list[tuple[str, Rules | None]] = [(root, None)]
     while folders:
@@ -47,7 +50,7 @@ def walk(root: str, outer: str | None, leave: Container[str]) -> Listing:
             listing.failed.append(_unreadable(folder, error))
             continue
         for _, entry in sorted(entries.items()):
-            if _is_ours(entry, in_store=CATALOG_FILE in entries):
+            if entry.path == store or _is_ours(entry, in_store=folder == store or CATALOG_FILE in entries):
                 listing.skipped.append(
                     Problem(printable(entry.path), "Sourcebook never reads its own files.")
                 )

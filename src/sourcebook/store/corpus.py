@@ -100,8 +100,8 @@ class Corpus:
         with self.database.write() as connection:
             writer = Writer(connection, self.key)
             # After a restore from a backup, new writes would reuse numbers that an index has already seen.
-            for name in ("keywords", "vectors"):
-                Generations(self._folder / name).withdraw_if_past(writer.seq)
+            for files in self._index_files():
+                files.withdraw_if_past(writer.seq)
             yield writer
             writer.finish()
 
@@ -138,6 +138,10 @@ class Corpus:
     def purge_indexes(self) -> list[Gap]:
         """Leave nothing deleted in this host's index files, and have the servers delete it."""
         followers = self._followers(with_vectors=True)
+        for follower, files in zip(followers, self._index_files(), strict=True):
+            if follower.is_shared and files.current():  # From when the store was used without the server.
+                with files.lock(wait=True):
+                    files.clear()
         return [gap for one in followers for gap in one.update(wait=True, rebuild=not one.is_shared)]
 
     def index_faults(self) -> list[Gap]:
@@ -150,6 +154,9 @@ class Corpus:
 
     def _followers(self, with_vectors: bool) -> list[Follower[Any]]:
         return [self._keywords, self._vectors] if with_vectors else [self._keywords]
+
+    def _index_files(self) -> list[Generations]:
+        return [Generations(self._folder / name) for name in ("keywords", "vectors")]
 
     @contextmanager
     def _pinned(self, with_vectors: bool) -> Iterator[tuple[Reading, dict[Follower[Any], int]]]:
@@ -180,7 +187,9 @@ class Corpus:
     def _search_once(self, run: Callable[[Reading], T], with_vectors: bool) -> T:
         with self._pinned(with_vectors) as (reading, lagging):
             if not lagging:
-                return self._run(run, reading)
+                pins = zip(self._followers(with_vectors), (reading.keywords, reading.vectors), strict=False)
+                outages = [gap for follower, pin in pins if pin is None for gap in follower.outage()]
+                return self._run(run, replace(reading, gaps=outages))
         failures = [gap for follower in lagging for gap in follower.update_unless_resting()]
         with self._pinned(with_vectors) as (reading, lagging):
             for follower, lag in lagging.items():

@@ -23,6 +23,8 @@ from sourcebook.store.schema import FORMAT_VERSION, properties
 CATALOG_FILE = "catalog.sqlite3"
 KEY_FILE = "job.key"
 BUSY_SECONDS = 60
+STALL_SECONDS = 45
+"""PostgreSQL drops a lock's holder that is silent for this long, so that those who wait outlast it."""
 _MAX_PARAMETERS = 10_000
 # Alembic keeps its context in module globals.
 _migrating = threading.Lock()
@@ -41,7 +43,8 @@ def lock(connection: Connection, name: str) -> None:
     """Wait for the other write transactions that took this name. On SQLite, every one waits anyway."""
     if connection.dialect.name == "postgresql":
         number = int.from_bytes(hashlib.sha256(name.encode()).digest()[:8], signed=True)
-        connection.execute(select(func.pg_advisory_xact_lock(number)))
+        patience = func.set_config("idle_in_transaction_session_timeout", f"{STALL_SECONDS}s", True)
+        connection.execute(select(func.pg_advisory_xact_lock(number), patience))
 
 
 def now(connection: Connection) -> float:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 import psycopg
 from psycopg.abc import Buffer
@@ -39,6 +40,8 @@ _SESSION = (
     "SET jit = off",
 )
 _ADVICE = {
+    "25P03": "This process stalled in a write, and the write was undone. Repeat it.",
+    "3F000": "Create the schema that `search_path` names.",
     "42501": "Grant its user the right to create and use tables there.",
     "53100": "Free some disk space on its server and retry; nothing already stored was lost.",
     "55P03": f"Another process has held it for over {BUSY_SECONDS} s. Retry when that one is done.",
@@ -53,7 +56,10 @@ class Postgres(Database):
     """`folder` holds only caches. The server's own files are its administrator's to check and wipe."""
 
     is_shared = True
-    choose_another = "Name an empty database in SOURCEBOOK_DATABASE_URL."
+    choose_another = (
+        "Name an empty database in SOURCEBOOK_DATABASE_URL, or an empty schema by ending it with "
+        "?options=-csearch_path%3DSCHEMA."
+    )
 
     def __init__(self, folder: Path, url: str, pool: int, *, create: bool) -> None:
         given = _parameters(url)
@@ -71,8 +77,9 @@ class Postgres(Database):
         )
         engine.dialect.statement_compiler = Compiler
         event.listen(engine, "connect", _configure)
+        host = quote(given.get("host", ""), safe=":,")  # It may be the folder of a socket.
         port = f":{given['port']}" if "port" in given else ""
-        location = f"postgresql://{given.get('host', '')}{port}/{given.get('dbname', '')}"
+        location = f"postgresql://{host}{port}/{given.get('dbname', '')}"
         super().__init__(engine, folder, location, create=create)
 
     @contextmanager
@@ -122,8 +129,10 @@ def _parameters(url: str) -> dict[str, Any]:
     if given is None or any("@" in str(given.get(part, "")) for part in ("host", "port", "dbname")):
         raise InvalidArgumentError(
             "SOURCEBOOK_DATABASE_URL must look like postgresql://USER:PASSWORD@HOST:5432/DATABASE, "
-            "with any of @ / ? % in the password percent-encoded."
+            "with any of @ / ? % in the password percent-encoded, and no ?parameter that libpq lacks."
         )
+    if "dbname" in given:
+        given["dbname"] = str(given["dbname"]).rstrip("/")
     return dict(given)
 
 

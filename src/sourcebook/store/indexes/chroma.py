@@ -96,12 +96,12 @@ class ChromaIndex(HnswIndex):
         with self._collection(view) as collection:
             return int(collection.count())
 
-    def _probe(self) -> None:
+    def probe(self) -> None:
         with self._chroma.client(writes=False) as client:
             client.heartbeat()
 
     def _start_again(self, view: View) -> None:
-        self._probe()
+        self.probe()
         with self._chroma.client(writes=True) as client:
             with suppress(NotFoundError):
                 client.delete_collection(self._name(view))

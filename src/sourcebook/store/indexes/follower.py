@@ -13,6 +13,8 @@ from sourcebook.store.view import View
 
 REST_SECONDS = 10
 """After its server has failed, searches leave the updating of an index alone for this long."""
+PROBE_SECONDS = 1
+"""A server that has just answered is taken to be up for this long."""
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -31,6 +33,7 @@ class Follower(Generic[S]):
         self.name, self.is_shared = name, index.is_shared
         self._index, self._read, self._lag = index, read, lag
         self._failure: tuple[float, list[Gap]] = 0, []
+        self._probed: tuple[float, list[Gap]] = 0, []
 
     def pin(self) -> S | None:
         return unless_damaged(self._index.pin)
@@ -40,7 +43,7 @@ class Follower(Generic[S]):
         if not self._index.exists():
             with self._read() as view:
                 if not self._lag(view, None):
-                    return []
+                    return self.outage()
         try:
             with self._index.lock(wait=wait) as held:
                 if held and (rebuild or not self._went_on(verify)):
@@ -57,6 +60,18 @@ class Follower(Generic[S]):
     def update_unless_resting(self) -> list[Gap]:
         until, gaps = self._failure
         return gaps if time.monotonic() < until else self.update()
+
+    def outage(self) -> list[Gap]:
+        """For a corpus that does without the index, so that a wrong URL shows before the corpus grows."""
+        until, gaps = self._probed
+        if time.monotonic() >= until:
+            try:
+                self._index.probe()
+                gaps = []
+            except IndexUnavailableError as error:
+                gaps = [Gap(error.code, self.name, f"Nothing was missed without it. {error}")]
+            self._probed = time.monotonic() + (REST_SECONDS if gaps else PROBE_SECONDS), gaps
+        return gaps
 
     def faults(self) -> list[Gap]:
         """What is wrong at its server. One that is being fed is not checked."""

@@ -49,14 +49,13 @@ class HnswIndex(RemoteIndex[HnswSearcher]):
     def _count(self, view: View, mark: Watermark) -> int: ...
 
     @abstractmethod
-    def _probe(self) -> None:
-        """Raises if an index could not be built."""
+    def probe(self) -> None: ...
 
     def _searcher(self, mark: Watermark) -> HnswSearcher:
         return HnswSearcher(self, mark)
 
     def verify(self, view: View, pinned: HnswSearcher | None) -> None:
-        self._probe()
+        self.probe()
         if pinned:
             held, live = self._count(view, pinned.mark), vectors.count_to(view, pinned.last_id)
             if held < live:

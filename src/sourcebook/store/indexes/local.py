@@ -20,6 +20,9 @@ class LocalIndex:
     def lock(self, *, wait: bool) -> AbstractContextManager[bool]:
         return self.generations.lock(wait=wait)
 
+    def probe(self) -> None:
+        """It has no server."""
+
     def verify(self, view: View, pinned: object) -> None:
         """Pinning has checked the files already."""
 

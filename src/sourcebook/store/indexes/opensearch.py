@@ -120,6 +120,9 @@ class OpenSearchIndex(RemoteIndex[OpenSearchSearcher]):
             self._advance(connection, Watermark(view.id, until, {"marker": marker}))
         return until == view.seq
 
+    def probe(self) -> None:
+        self._cluster.exists()
+
     def verify(self, view: View, pinned: OpenSearchSearcher | None) -> None:
         if self._cluster.exists():
             self._cluster.refresh()  # A copy that is only late must not pass for one that has lost chunks.

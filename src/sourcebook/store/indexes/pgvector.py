@@ -31,9 +31,12 @@ _MAX_DIMENSION = 4000
 """The most that pgvector indexes. A longer vector is found by its start, and scored whole."""
 _REBUILD_AT_NEW_SHARE = 0.5
 """Building a graph costs a fraction of inserting its rows one by one."""
-_VERSION = text(
-    "SELECT string_to_array(coalesce(installed_version, default_version), '.')::int[] "
-    "FROM pg_available_extensions WHERE name = 'vector'"
+_EXTENSION = "FROM pg_extension WHERE extname = 'vector'"
+_VERSION = text(f"SELECT string_to_array(extversion, '.')::int[] {_EXTENSION}")
+# A database has the extension once, and often in another schema than the catalog's.
+_REACH_ITS_SCHEMA = text(
+    "SELECT set_config('search_path', "
+    f"current_setting('search_path') || ', ' || extnamespace::regnamespace, true) {_EXTENSION}"
 )
 _TABLES = text("SELECT tablename FROM pg_tables WHERE schemaname = current_schema() AND tablename ~ :pattern")
 # The planner takes a distance for a cheap operator, and would often sort the whole table.
@@ -64,6 +67,7 @@ class PgvectorIndex(HnswIndex):
         )
         with self._explained():
             _confirm(view.connection, mark)
+            view.connection.execute(_REACH_ITS_SCHEMA)
             view.connection.execute(_WALK_THE_GRAPH, {"breadth": str(min(limit, 1000))})
             rows = view.connection.execute(text(search), values).all()
             view.connection.exec_driver_sql("SET LOCAL enable_sort TO DEFAULT")
@@ -73,11 +77,9 @@ class PgvectorIndex(HnswIndex):
         if pinned and _has_outgrown(view, pinned.last_id):
             pinned = None
         if pinned is None:
-            self._probe()
-            with self._database.write() as connection, self._explained():
-                lock(connection, "extension")
-                connection.exec_driver_sql("CREATE EXTENSION IF NOT EXISTS vector")
+            self.probe()
         with self._database.write() as connection, self._explained():
+            connection.execute(_REACH_ITS_SCHEMA)
             state = _extend(connection, view, pinned) if pinned else _build(connection, view)
             if state:
                 self._advance(connection, Watermark(view.id, view.seq, state))
@@ -93,10 +95,15 @@ class PgvectorIndex(HnswIndex):
                 ).scalar_one()
             )
 
-    def _probe(self) -> None:
-        with self._database.read() as connection:
-            if (connection.scalar(_VERSION) or []) < [0, 8]:
-                raise self._failure("the extension is missing or too old")
+    def probe(self) -> None:
+        """Creates the extension if need be: only trying shows whether this user may."""
+        with self._database.write() as connection, self._explained():
+            if (version := connection.scalar(_VERSION)) is None:
+                lock(connection, "extension")
+                connection.exec_driver_sql("CREATE EXTENSION IF NOT EXISTS vector")
+                version = connection.scalar(_VERSION)
+        if version < [0, 8]:
+            raise self._failure("the extension is too old")
 
     @contextmanager
     def _explained(self) -> Iterator[None]:

@@ -91,7 +91,8 @@ def server_url(variable: str, given: str) -> SplitResult:
     """The error does not quote the URL, which may hold a password."""
     try:
         url = urlsplit(given.strip())
-        if url.scheme in ("http", "https") and url.hostname and url.port != 0 and "@" not in url.path:
+        has_whole_login = "@" not in url.path and (url.username is None) == (url.password is None)
+        if url.scheme in ("http", "https") and url.hostname and url.port != 0 and has_whole_login:
             return url
     except ValueError:
         pass

@@ -88,6 +88,9 @@ class Index(Protocol[S]):
     def update(self, view: View, pinned: S | None) -> bool:
         """Move from `pinned` toward the snapshot. False if there is another step to take."""
 
+    def probe(self) -> None:
+        """Raises if its server could not build it now. Cheap enough for a search."""
+
     def verify(self, view: View, pinned: S | None) -> None:
         """The checks that cost too much for every search. Raises if the index or its server fails them."""
 
