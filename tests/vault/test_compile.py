@@ -233,6 +233,8 @@ def test_ingest_input_sorts_files_and_redacts(book, tmp_path):
     assert (source.title, source.source_kind, source.mime_type) == ("Keys", "markdown", "text/markdown")
     assert first.redactions[0].data()["matches"] == [{"patternId": "aws_access_key_id", "count": 1}]
     assert ingest_input(vault, "a.md").unchanged == [source] == list_sources(vault)
+    (vault.root / "copy.md").write_bytes((vault.root / "a.md").read_bytes())
+    assert ingest_input(vault, "copy.md").unchanged == [source] == list_sources(vault)
     write(vault.root, {"a.md": "# Keys\n\nThere are none.\n"})
     [updated] = ingest_input(vault, "a.md").updated
     assert updated.source_id == source.source_id and updated.content_hash != source.content_hash

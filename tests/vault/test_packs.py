@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from sourcebook.vault.compiling import compile_vault
 from sourcebook.vault.markup import estimate_tokens
 from sourcebook.vault.packs.packing import build_context_pack, list_context_packs, read_context_pack
 
@@ -62,6 +63,12 @@ def test_quoted_text_stays_text(vault):
     html = MarkdownIt().render(built.rendered)
     assert HOSTILE in built.rendered and html.count("<h1>") == 1
     assert not any(tag in html for tag in ("<script", "<b>", "<i>", "<img"))
+
+
+def test_a_pack_changes_no_page_but_the_index(vault_with):
+    vault = vault_with({"kiln.md": "The Raku kiln is hot. We fire the Raku kiln daily."})
+    assert "[[sources/" in build_context_pack(vault, "kiln").rendered
+    assert compile_vault(vault).changed_pages == ["index.md"]
 
 
 def test_a_saved_pack_has_relative_paths_and_knows_what_has_changed(vault):

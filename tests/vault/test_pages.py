@@ -44,7 +44,7 @@ def test_a_deleted_source_is_not_served_even_before_the_next_compile(vault):
     assert "Tromsø" not in acme.content and "Zephyr" not in read_page(vault, "index.md").content
     assert paths(vault, "Zephyr turbine Tromsø") == []
     assert "Project Zephyr" not in [node.label for node in current_graph(vault).nodes]
-    assert "Project Zephyr" not in [page.title for page in list_pages(vault)]
+    assert not any("Zephyr" in page.title for page in list_pages(vault))
 
 
 def test_search_ranks_the_named_page_first_and_marks_the_words(vault):

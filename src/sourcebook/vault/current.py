@@ -8,6 +8,7 @@ from sourcebook.vault.graph import files
 from sourcebook.vault.graph.pruning import without
 from sourcebook.vault.graph.records import Graph
 from sourcebook.vault.layout import Vault
+from sourcebook.vault.names import now
 
 
 class _Pruned(NamedTuple):
@@ -32,7 +33,7 @@ def current_graph(vault: Vault, compile_missing: bool = True) -> Graph | None:
     compiled = files.load(vault)
     if compiled is None and compile_missing:
         if not vault.source_hashes():  # An empty graph would keep the next query from compiling.
-            return Graph()
+            return Graph(generated_at=now())
         with vault.lock("compile"):
             if files.load(vault) is None and not any(one.pending_count for one in list_approvals(vault)):
                 compile_vault(vault)

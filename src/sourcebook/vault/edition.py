@@ -14,6 +14,7 @@ from sourcebook.vault.graph.records import Edge, Graph, Node
 from sourcebook.vault.layout import Vault
 from sourcebook.vault.markup import links_in, without_links
 from sourcebook.vault.names import now
+from sourcebook.vault.packs.records import PACKS
 from sourcebook.vault.pages import page_of, parse, render, sealed
 from sourcebook.vault.publishing import COMPILED
 from sourcebook.vault.records import Manifest, Page, PageKind
@@ -167,11 +168,12 @@ class _Binder:
             group.source_page_ids = [name for name in group.source_page_ids if name in kept]
 
     def texts(self) -> dict[str, str]:
-        """Sets the backlinks. Those from communities, which any change may renumber, are left out."""
+        """Sets the backlinks. Those from communities and packs, which come and go, are left out."""
         backlinks = defaultdict(list)
         self._graph.pages.sort(key=lambda page: page.path)
         for page in self._graph.pages:
-            for path in links_in(self.bodies[page.path]) if page.kind != "community_summary" else ():
+            is_passing = page.kind == "community_summary" or PACKS.shows(page.path)
+            for path in () if is_passing else links_in(self.bodies[page.path]):
                 backlinks[path].append(page.id)
         for page in self._graph.pages:
             page.backlinks = backlinks[page.path]

@@ -24,6 +24,7 @@ Severity = Literal["error", "warning", "info"]
 _CLAIMS = re.compile(r"(?ims)^## Claims[ \t]*$(.*?)(?=^##? |\Z)")
 _BULLET = re.compile(r"(?m)^[-*+] .*")
 _COMPILE = "Run `sourcebook compile`."
+_REVIEW = "Run `sourcebook compile`, then `sourcebook review` to take the new text over your edit."
 
 
 class Finding(Record):
@@ -61,12 +62,14 @@ def _page_findings(vault: Vault, texts: Mapping[str, str]) -> Iterator[Finding]:
     for path, (fields, body) in parsed.items():
         page, compiled = page_of(path, fields), is_compiled(path, texts[path])
         edited = compiled and not is_untouched(texts[path])
-        faults = list(_staleness(page, hashes, schema if compiled else page.schema_hash))
+        advice = _REVIEW if edited else _COMPILE if compiled else "Check that it still holds."
+        faults = list(_staleness(page, hashes, schema if compiled else page.schema_hash, advice))
         if faults or edited or not compiled:  # Else its pins hold, since its sources are as they were.
             faults += _broken_pins(body, resolve)
         if any(not sources_in(line) for part in _CLAIMS.findall(body) for line in _BULLET.findall(part)):
             faults.append(("warning", "uncited_claims", "A bullet under Claims cites no source."))
-        if lost := [t for t in links[path] if t not in known and not (vault.wiki / t[:-3]).suffix]:
+        lost = [t for t in links[path] if t not in known and not (vault.wiki / t[:-3]).suffix]
+        if lost and not PACKS.shows(path):  # A pack names the topics of its day.
             faults.append(
                 ("warning", "broken_link", f"It links to what is not there: {', '.join(lost[:5])}.")
             )
@@ -85,10 +88,11 @@ def _page_findings(vault: Vault, texts: Mapping[str, str]) -> Iterator[Finding]:
             )
 
 
-def _staleness(page: Page, hashes: Mapping[str, str], schema: str) -> Iterator[tuple[Severity, str, str]]:
+def _staleness(
+    page: Page, hashes: Mapping[str, str], schema: str, advice: str
+) -> Iterator[tuple[Severity, str, str]]:
     was = page.source_semantic_hashes
     changed = [s for s in page.source_ids if s not in hashes or hashes[s] != was.get(s, hashes[s])]
-    advice = _COMPILE if page.managed_by == "system" else "Check that it still holds."
     if changed:
         yield "warning", "stale_page", f"Changed or deleted since: {', '.join(changed[:5])}. {advice}"
     elif page.schema_hash != schema:

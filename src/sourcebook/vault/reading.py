@@ -85,6 +85,8 @@ def page_text(vault: Vault, path: str) -> str | None:
     if compiled_from and hashes.keys().isdisjoint(compiled_from):
         return None
     lost = withdrawn_paths(vault)
+    if name in lost:
+        return None
     if compiled_from.items() <= hashes.items() and lost.isdisjoint(links_in(body)):
         return text
     lines = (line for line in body.split("\n") if all(_holds(vault, pin) for pin in pins_in(line)))

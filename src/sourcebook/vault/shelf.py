@@ -44,6 +44,10 @@ class Shelf(Generic[K]):
     def page_path(self, name: str) -> str:
         return f"{self.wiki_folder}/{name}.md"
 
+    def shows(self, path: str) -> bool:
+        """Whether a path under `wiki/` is among its pages."""
+        return path.startswith(f"{self.wiki_folder}/")
+
     def read(self, vault: Vault, name: str) -> K:
         folder = vault.state / self.state_folder
         text = vault.read(folder, f"{name}.json") if Path(name).name == name else None

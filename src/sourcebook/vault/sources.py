@@ -1,7 +1,9 @@
 """The store's documents as the vault's sources, and taking one more in."""
 
+import hashlib
 import mimetypes
 from collections.abc import Iterable
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
@@ -9,8 +11,8 @@ from sourcebook.errors import ReadError
 from sourcebook.ingest.adding import is_url
 from sourcebook.inventory import Version
 from sourcebook.limits import check_count, check_text
-from sourcebook.records import Gap, Problem
-from sourcebook.vault.code import language_of
+from sourcebook.records import Gap, IngestReport, Problem
+from sourcebook.vault.code import is_code, language_of
 from sourcebook.vault.graph import files
 from sourcebook.vault.layout import Vault
 from sourcebook.vault.names import iso, source_id_of
@@ -76,9 +78,11 @@ def ingest_input(vault: Vault, given: str) -> Ingested:
     """Add a file, folder or URL, with its secrets redacted unless the config file says not to."""
     book, target = vault.book, check_text("input", given)
     before = {one.doc_id: one for one in list_sources(vault)}
-    report = book.add(
-        target if is_url(target) else vault.root / target, redact=vault.config.redaction.enabled or None
-    )
+    source = target if is_url(target) else vault.root / target
+    if isinstance(source, Path) and (original := _copied_from(source, before.values())):
+        report = IngestReport(unchanged=[original.doc_id])
+    else:
+        report = book.add(source, redact=vault.config.redaction.enabled or None)
     stored = len(report.added) + len(report.updated) + len(report.unchanged)
     if report.failed and not stored:
         raise ReadError(f"{report.failed[0].source}: {report.failed[0].reason}")
@@ -108,6 +112,19 @@ def ingest_input(vault: Vault, given: str) -> Ingested:
         redactions=redactions or None,
         gaps=report.gaps,
     )
+
+
+def _copied_from(path: Path, known: Iterable[Manifest]) -> Manifest | None:
+    """The source that a new file is a copy of. Code is never one: its place gives it its meaning."""
+    by_path = {Path(one.original_path): one for one in known if one.original_path}
+    with suppress(OSError):  # `add` says what is wrong with it.
+        if path.is_file() and path.resolve() not in by_path and not is_code(path.name):
+            with path.open("rb") as file:
+                digest = hashlib.file_digest(file, "sha256").hexdigest()
+            return next(
+                (one for at, one in by_path.items() if one.content_hash == digest and at.exists()), None
+            )
+    return None
 
 
 def _manifest(vault: Vault, version: Version, created_at: str | None) -> Manifest:

@@ -24,11 +24,11 @@ def withdraw(vault: Vault, texts: Mapping[str, str]) -> dict[str, str]:
     for path, text in changed.items():
         if pack := _pack_at(vault, path):
             PACKS.write(vault, pack, text)
-            continue
-        assets = vault.wiki / "outputs" / "assets" / PurePosixPath(path).stem
-        for asset in vault.files(assets, "").values() if path.startswith("outputs/") else ():
-            vault.delete(asset)
-        vault.write(vault.wiki / path, text)
+        else:
+            page = vault.wiki / path
+            for asset in vault.files(page.parent / "assets" / page.stem, "").values():
+                vault.delete(asset)
+            vault.write(page, text)
     return changed
 
 
@@ -82,8 +82,7 @@ def _deleted(vault: Vault, source_ids: Iterable[str], pins: Iterable[str]) -> se
 
 
 def _pack_at(vault: Vault, path: str) -> Pack | None:
-    name = PurePosixPath(path).stem
     try:
-        return standing_pack(vault, name) if path == PACKS.page_path(name) else None
+        return standing_pack(vault, PurePosixPath(path).stem) if PACKS.shows(path) else None
     except (NotFoundError, StoreError):  # Without its record, the page is withdrawn whole.
         return None

@@ -107,6 +107,8 @@ def reject(vault: "Vault", bundle: Bundle = None, pages: Targets = None, notes: 
 def _decide(vault: "Vault", decision: str, bundle: str | None, pages: Targets, notes: str | None) -> Shown:
     from sourcebook.vault.approvals import review_decision
 
+    if bundle and not bundle.startswith("compile-"):  # The id was left out, and this is the first page.
+        pages, bundle = [bundle, *(pages or ())], None
     done = review_decision(vault, bundle or _newest(vault), decision, pages, notes)
     return Shown(
         done, [f"{decision.title()}ed: {len(done.updated_entries):,}. Pending: {done.pending_count:,}."]

@@ -44,6 +44,11 @@ def language_of(doc_id: str) -> str | None:
     return language.name if language else None
 
 
+def is_code(doc_id: str) -> bool:
+    """Source code, or a build file."""
+    return bool(language_for(doc_id) or roots_reader(doc_id))
+
+
 def roots_reader(doc_id: str) -> Callable[[str], Iterable[tuple[str, str]]] | None:
     """For a build file: what takes its text to its `Module.roots`."""
     name = file_name(doc_id)

@@ -8,7 +8,7 @@ from sourcebook.book import Sourcebook
 from sourcebook.errors import NotFoundError, ReadError, TooLargeError
 from sourcebook.readers.base import ReadOptions, decode
 from sourcebook.records import Document
-from sourcebook.vault.code.languages import file_name, language_for, roots_reader
+from sourcebook.vault.code.languages import file_name, is_code, language_for, roots_reader
 from sourcebook.vault.code.parsing import parse
 from sourcebook.vault.code.records import Module
 
@@ -19,8 +19,7 @@ _FENCE = re.compile(r"^`{3,}$\n?", re.MULTILINE)
 
 def read_module(book: Sourcebook, doc_id: str) -> Module | None:
     """None if the document is neither code nor a build file."""
-    language, roots_in = language_for(doc_id), roots_reader(doc_id)
-    if not language and not roots_in:
+    if not is_code(doc_id):
         return None
     document = book.get(doc_id)
     # Files that were added one by one have ids that do not say how they lie to each other.
@@ -29,14 +28,14 @@ def read_module(book: Sourcebook, doc_id: str) -> Module | None:
     module, text = Module(doc_id=doc_id, path=normpath(path)), _text(book, document)
     if len(text) > MAX_CODE_CHARS:
         raise TooLargeError(f"Its code is not analysed: it has over {MAX_CODE_CHARS:,} characters.")
-    if roots_in:
+    if roots_in := roots_reader(doc_id):
         try:
             module.roots = [(f"{start}", normpath(join(module.folder, to))) for start, to in roots_in(text)]
         except (ValueError, TypeError, AttributeError, RecursionError) as error:
             raise ReadError(
                 f"It is malformed ({error}), so imports by its names are not followed."
             ) from error
-    if language:
+    if language := language_for(doc_id):
         parse(module, language, text)
     starts = [chunk.location.line or 0 for chunk in document.chunks]
     module.rationales = [

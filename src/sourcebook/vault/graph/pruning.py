@@ -16,7 +16,7 @@ def without(graph: Graph, gone: Set[str], edited: Set[str] = frozenset()) -> Gra
     """
 
     def stands(one: Node | Page, kind: str) -> bool:
-        return not one.source_ids or not gone.issuperset(one.source_ids) or kind in _SAVED
+        return not one.source_ids or not set(one.source_ids) <= gone or kind in _SAVED
 
     def left(ids: list[str]) -> list[str]:
         return [source_id for source_id in ids if source_id not in gone]
@@ -38,8 +38,10 @@ def without(graph: Graph, gone: Set[str], edited: Set[str] = frozenset()) -> Gra
         if edge.source in nodes and edge.target in nodes and (left(edge.provenance) or not edge.provenance)
         if not edge.claims or edited.isdisjoint(edge.provenance)
     ]
-    pages = {page.id: page for page in graph.pages if stands(page, page.kind)}
     pruned = build_graph(nodes.values(), edges, [community.node_ids for community in graph.communities])
+    # A community is named after a member, so its page can go with that member.
+    renamed = {one.id for one in graph.communities} - {one.id for one in pruned.communities}
+    pages = {page.id: page for page in graph.pages if stands(page, page.kind) and page.id not in renamed}
     before = {node.id for node in graph.nodes} | {page.id for page in graph.pages}
     lost = gone | (before - nodes.keys() - pages.keys())
     pruned.generated_at, pruned.pages = (

@@ -10,6 +10,8 @@ from sourcebook.vault.records import Manifest
 from sourcebook.vault.tasks.records import TASKS
 
 LABEL_CHARS = 120
+PACKED = 0.5
+"""The confidence that a task used what its pack held. Below every other edge's, so a walk takes it last."""
 
 _PAGE_FOLDERS = {"sources": "source", "code": "module", "concepts": "concept", "entities": "entity"}
 
@@ -29,7 +31,7 @@ def graph_parts(
             added.append(Node(id=name, type="decision", label=label, page_id=own))
             edges.append(Edge.of(own, name, "records_decision"))
         used = dict.fromkeys([*task.node_ids, *task.page_ids, *(f"source:{s}" for s in task.source_ids)])
-        edges += (Edge.of(own, name, "uses_context") for name in used if name in known)
+        edges += (Edge.of(own, name, "uses_context", confidence=PACKED) for name in used if name in known)
         edges += (Edge.of(own, name, "follows_up") for name in used if name in earlier)
         touched = (name for path in task.changed_paths for name in _nodes_at(path, sources) if name in known)
         edges += (Edge.of(own, name, "touched") for name in dict.fromkeys(touched))
