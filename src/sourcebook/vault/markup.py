@@ -29,6 +29,7 @@ _SECTION = re.compile(
 _CODE_LINE = re.compile(r"\s{2,}\S|\t|```|.*[{};]\s*$")
 
 
+@lru_cache(maxsize=50_000)
 def escape(text: str) -> str:
     """One line that shows `text` and does nothing else: no link, HTML, tag, heading or frontmatter."""
     escaped = _ACTIVE.sub(r"\\\g<0>", one_line(text))

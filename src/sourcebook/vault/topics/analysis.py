@@ -22,7 +22,7 @@ from sourcebook.vault.topics.phrases import Phrase, find_phrases
 if TYPE_CHECKING:
     from sourcebook.store.vectors import Matrix
 
-FORMAT = 2
+FORMAT = 3
 """Raise it with any change to what an analysis holds."""
 QUOTE_CHARS = range(12, 451)
 MIN_PHRASES, PHRASES_A_PASSAGE = 30, 3

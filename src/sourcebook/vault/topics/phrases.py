@@ -23,11 +23,15 @@ _NAME_BY_SHAPE = regex.compile(r"\w_\w|\pL\p{Lu}(?!\w*-\p{Ll}{4})|\pL\pL\d|\pL\p
 _NOT_A_WORD = regex.compile(r"^[\d_]|^.$|\d{4}|\d\.\d|\.(?:com|org|net|html?)\b|^(?:\pL\.)+\pL$|/.*/")
 _ADVERB = regex.compile(r"\p{Ll}{3,}(?<!pp|mi|mb|ep|oma|ip)ly$")
 _NOT_A_HEAD = regex.compile(r"(?:[^e]ed|[a-z]{2}[^t]able|ible|ous|less|specific|like)$")
+_COMPOUND_MODIFIER = re.compile(r"^non-|-(?:specific|based|like|only|related|compatible|style|defined)$")
 _PREDICATE = regex.compile(r"is|was|has|had|will|\p{Ll}{2,}(?:[^s]s|ed)")
 _DEFINING = re.compile(r"(?: \([^()]+)?\)? (?:(?:is|are) (?:an?|the|used)|means|refers to|defines|[—–]) ")
 _LEANING = re.compile(
     r"(?i)(?:this|these|that|those|it|its|they|such|however|also|but|and|so|thus|therefore|otherwise|then|"
-    r"for example|see|note|here|if|in)\b"
+    r"for example|note|here|if|in)\b"
+)
+_POINTER = re.compile(
+    r"(?i)\(?(?:(?:also |please )?(?:see|refer to|consult)|for [^,]{1,80},? (?:see|refer to))\b"
 )
 _OPENERS = frozenset('.(|:“"•—–')
 _BEFORE_AN_OBJECT = words.DETERMINERS - {"that"}
@@ -145,7 +149,8 @@ def _key(tokens: list[_Token], first: int, last: int) -> str:
 def sentence_merit(sentence: str) -> float:
     """How well a sentence stands alone: 0 at best."""
     unfinished = sentence[-1] not in ".!。"
-    return -(1.5 * bool(_LEANING.match(sentence)) + 1.5 * unfinished + (len(sentence) < 50))
+    leans = 4 if _POINTER.match(sentence) else 1.5 * bool(_LEANING.match(sentence))
+    return -(leans + 1.5 * unfinished + (len(sentence) < 50))
 
 
 def _as_subject(sentence: str, form: str, following: _Token) -> float:
@@ -240,7 +245,8 @@ def _token(text: str) -> _Token:
     lower = text.lower().replace("’", "'")
     is_name = bool(_NAME_BY_SHAPE.search(text))
     is_word = text[0].isalpha() and len(text) <= MAX_WORD_CHARS and not _NOT_A_WORD.search(text)
-    is_break = not is_word or lower in words.BREAKS or (not is_name and bool(_ADVERB.search(text)))
+    is_modifier = _COMPOUND_MODIFIER.search(lower) if is_name else _ADVERB.search(text)
+    is_break = not is_word or lower in words.BREAKS or bool(is_modifier)
     is_head = is_name or not (lower in words.MODIFIERS or _NOT_A_HEAD.search(text))
     key = "" if is_break else words.key_of(text)
     return _Token(text, lower, key, text[0].isupper(), is_name, lower in words.VERBS, is_head)

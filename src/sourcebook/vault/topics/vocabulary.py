@@ -94,7 +94,8 @@ def key_of(word: str) -> str:
 MODIFIERS = frozenset(ORDINALS) | _words(
     "new old current next last actual simple normal regular ordinary common general special main good "
     "better best large larger small smaller single separate individual optional original true false empty "
-    "valid invalid total significant short long high higher low lower later earlier prior exact extra full"
+    "valid invalid total significant short long high higher low lower later earlier prior exact extra full "
+    "maximum minimum"
 )
 """They may open a name, but alone or at the end they name nothing."""
 
@@ -106,7 +107,7 @@ GENERIC = frozenset(
             "background basic behavior behaviour bit case caution change chapter code compatibility concept "
             "conclusion content copyright date day default definition description detail difference "
             "discussion documentation effect end example exhibit fact feature figure footnote form hour id "
-            "idea "
+            "idea release test "
             "implementation information instance interface introduction issue item kind limitation line "
             "list look lot matter minute month name note number option order output input overview page "
             "parameter part people person place point preface problem purpose question reason reference "
