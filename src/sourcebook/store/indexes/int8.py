@@ -124,7 +124,8 @@ def _write_at(path: Path, offset: int, data: bytes) -> None:
 
 def _lengths(codes: NDArray[np.int8]) -> NDArray[np.float32]:
     """Never zero, so that a vector of zeros scores zero."""
-    return np.asarray(np.sqrt(np.maximum(simsimd.dot(codes, codes), 1)), dtype=np.float32)
+    squares = np.asarray(simsimd.dot(codes, codes))
+    return np.asarray(np.sqrt(np.maximum(squares, 1)), dtype=np.float32)
 
 
 def _products(code: NDArray[np.int8], codes: NDArray[np.int8]) -> NDArray[np.float32]:
