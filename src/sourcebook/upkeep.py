@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING
 
 from sourcebook.errors import ModelError
 from sourcebook.models.registry import Models
-from sourcebook.records import IngestReport, Progress
+from sourcebook.records import Gap, IngestReport, Progress
 from sourcebook.search import embedding
 from sourcebook.search.engine import model_gap, pending_gaps
 from sourcebook.settings import Settings
 from sourcebook.store import gaps, vectors
 from sourcebook.store.corpus import Corpus
+from sourcebook.store.view import View
 
 if TYPE_CHECKING:
     from sourcebook.ingest.pipeline import Pipeline
@@ -65,9 +66,8 @@ class Upkeep:
             report.gaps.append(model_gap("Stored, but not embedded.", error))
         if not lease:  # A server follows the catalog, and a worker has index jobs.
             report.gaps.extend(self.corpus.update_indexes(with_vectors=embed))
-        failed = {problem.source for problem in report.failed}
         with self.corpus.read() as view:
-            standing = [gap for gap in gaps.standing_gaps(view) if gap.source not in failed]
+            standing = _own_gaps(view, report) if lease else _other_gaps(view, report)
             report.gaps.extend(gaps.bounded(standing) + pending_gaps(view))
         for ids in (report.added, report.updated, report.unchanged, report.removed):
             ids.sort()
@@ -86,3 +86,15 @@ class Upkeep:
         embedding.embed_pending(self.corpus, self.models, self.progress)
         with self.corpus.write() as writer:
             vectors.drop_unused(writer)
+
+
+def _own_gaps(view: View, report: IngestReport) -> list[Gap]:
+    """A job answers for what it read, and not for an earlier upload that failed."""
+    read = filter(None, map(view.document, sorted(report.added + report.updated + report.unchanged)))
+    return [gap for document in read for gap in gaps.unread_gaps(document)]
+
+
+def _other_gaps(view: View, report: IngestReport) -> list[Gap]:
+    """Those of the whole corpus that the report does not list as failures."""
+    failed = {problem.source for problem in report.failed}
+    return [gap for gap in gaps.standing_gaps(view) if gap.source not in failed]

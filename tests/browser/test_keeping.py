@@ -21,6 +21,7 @@ def test_a_dropped_file_is_edited_reindexed_and_deleted(page, visit, server):
     page.locator("dialog").get_by_label("Version").fill("7b")
     press(page, "Save")
     expect(page.locator("[data-label=Version]")).to_have_text("7b")
+    expect(page.get_by_label("Edit kettle")).to_be_focused()
     page.get_by_label("Reindex kettle").click()
     press(page, "Reindex")
     expect(page.locator(".jobs .badge.good")).to_have_count(2)
@@ -39,6 +40,26 @@ def test_an_unreadable_file_is_listed_with_its_cause(page, visit):
     page.get_by_label("Delete torn").click()
     press(page, "Delete")
     expect(page.locator(".rows")).to_have_count(0)
+
+
+def test_a_dropped_folder_is_refused_with_what_to_do(page, visit, tmp_path):
+    visit("library")
+    zone = page.locator(".drop").bounding_box()
+    drag = {"x": zone["x"] + 20, "y": zone["y"] + 20}
+    drag["data"] = {"items": [], "files": [str(tmp_path)], "dragOperationsMask": 1}
+    devtools = page.context.new_cdp_session(page)
+    for step in ("dragEnter", "dragOver", "drop"):
+        devtools.send("Input.dispatchDragEvent", {"type": step, **drag})
+    expect(page.locator(".jobs code")).to_have_text("sourcebook add FOLDER")
+
+
+def test_a_question_is_limited_to_one_document_from_its_row(page, visit):
+    visit("library", q="security")
+    page.get_by_label("Ask about Security").click()
+    page.get_by_label("Question").fill("When does the Graphotter contract renew?")
+    page.keyboard.press("Enter")
+    expect(page.locator(".answer")).to_be_visible()
+    expect(page.locator(".answer.answered")).to_have_count(0)
 
 
 def test_a_url_is_added_only_once_its_preview_is_confirmed(page, visit, site):

@@ -24,7 +24,7 @@ def manual():
 def test_an_uploaded_pdf_opens_at_the_cited_page_with_the_quote_marked(page, visit, manual):
     visit("library")
     page.locator("[type=file]").set_input_files({"name": "plant.pdf", "mimeType": "", "buffer": manual})
-    expect(page.locator(".jobs").first).to_contain_text("1 added")
+    expect(page.locator(".jobs").first).to_contain_text("Added")
     page.get_by_role("link", name="Ask", exact=True).click()
     page.get_by_label("Question").fill("When is the cooling tower drained?")
     page.keyboard.press("Enter")
@@ -66,15 +66,27 @@ def test_a_failed_draft_marks_each_claim_and_opens_its_evidence(page, visit):
     expect(page.locator(".viewer mark")).to_contain_text("within 30 days")
 
 
+def test_a_draft_without_citations_tells_true_claims_from_the_rest(page, visit):
+    visit("check", draft="# Notes\n\nSubmit expense claims within 30 days. The moon is made of cheese.")
+    expect(page.locator(".claim .badge")).to_have_text(["Source found, not cited", "No citation"])
+
+
 def test_a_table_opens_at_the_cited_row_and_all_by_keyboard(page, visit):
     visit("ask")
     expect(page.get_by_label("Question")).to_be_focused()
     page.keyboard.type("When does the Graphotter contract renew?\n")
     source = page.get_by_role("link", name="Source 1")
     source.press("Enter")
+    expect(page.locator(".answer").get_by_role("cell", name="2027-09-01")).to_be_in_viewport(ratio=1)
     expect(page.locator(".viewer tr:has(td mark)")).to_contain_text(["Graphotter"])
     page.keyboard.press("Escape")
     expect(source).to_be_focused()
+
+
+def test_a_click_on_a_table_in_a_hit_opens_it(page, visit):
+    visit("search", q="Graphotter", mode="lexical")
+    page.locator(".hit td").first.click()
+    expect(page.locator(".viewer")).to_contain_text("Graphotter")
 
 
 def test_a_search_marks_its_matches_obeys_filters_and_opens_a_slide(page, visit, server):

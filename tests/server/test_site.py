@@ -57,6 +57,16 @@ def test_the_library_lists_unread_pages_and_failures(caller):
     assert caller.ok("library/entries", containing="PUMPS.")["total"] == 1
 
 
+def test_a_job_reports_its_own_gaps_and_not_an_earlier_failure(caller):
+    def upload(name, data):
+        return caller.finished(caller.send("upload", files={"file": (name, data)}).json())
+
+    assert upload("torn.pdf", b"%PDF-1.7 torn")["status"] == "failed"
+    gaps = upload("note.txt", b"The valve is shut.")["report"]["gaps"]
+    assert "failed_file" not in {gap["kind"] for gap in gaps}
+    assert "failed_file" in {gap["kind"] for gap in caller.ok("search", query="valve")["gaps"]}
+
+
 def test_labels_are_edited_and_documents_reindexed_only_by_a_writer(server, caller):
     caller.book.add_bytes("note.txt", b"The valve is shut.", embed=False)
     guest, edit = server.tenant(caller.namespace, read_only=True), {"doc_id": "note.txt", "title": "Valves"}

@@ -90,6 +90,13 @@ def test_matches_are_placed_in_characters(caller):
     assert caller.ok("library/telemetry")["query_count"] == 1
 
 
+def test_a_filter_typed_as_text_matches_the_string_and_the_number(caller):
+    for doc_id, version in {"string": "2", "number": 2, "other": "2.0"}.items():
+        caller.ok("put", doc_id=doc_id, text="The valve is shut.", metadata={"version": version})
+    found = caller.ok("view/search", query="valve", text_filters={"version": "2"})["result"]
+    assert {hit["doc_id"] for hit in found["items"]} == {"string", "number"}
+
+
 def test_no_namespace_sees_the_pages_or_originals_of_another(reader, caller):
     pin = pin_of(reader, "upright.pdf")
     original = reader.post("view/original", doc_id="upright.pdf")

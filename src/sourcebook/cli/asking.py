@@ -10,6 +10,7 @@ import typer
 from sourcebook.cli import options
 from sourcebook.cli.opening import open_book, read_text
 from sourcebook.records import Fusion, Mode
+from sourcebook.search import text_filters
 
 if TYPE_CHECKING:
     from sourcebook.book import Sourcebook
@@ -29,7 +30,7 @@ def ask(
     """Answer with citations, or say that the documents do not."""
     from sourcebook.cli import output, render
 
-    wanted = options.filters_of(filters)
+    wanted = text_filters.from_text(options.pairs(filters))
     with open_book(store, namespace, collection, create=docs is not None) as book:
         _sync(book, docs, passwords, embed=True)
         answer = book.ask(question, wanted, doc_id, folder=docs)
@@ -58,7 +59,7 @@ def search(
     """Find the passages that best match a query."""
     from sourcebook.cli import output, render
 
-    wanted = options.filters_of(filters)
+    wanted = text_filters.from_text(options.pairs(filters))
     with open_book(store, namespace, collection, create=docs is not None) as book:
         _sync(book, docs, None, embed=mode != "lexical")
         result = book.search(

@@ -1,12 +1,9 @@
 """Options that several commands share, and how their text becomes library arguments."""
 
-import json
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
-
-from sourcebook.records import AnyOf
 
 Store = Annotated[
     Path | None,
@@ -51,17 +48,3 @@ def pairs(given: list[str] | None) -> dict[str, str]:
             raise typer.BadParameter(f"{key!r} is given twice; a key has one value.")
         found[key] = value
     return found
-
-
-def filters_of(given: list[str] | None) -> dict[str, Any]:
-    """A shell has no types, so `year=2024` matches the string and the number."""
-    return {key: AnyOf([value, *_as_json(value)]) for key, value in pairs(given).items()}
-
-
-def _as_json(text: str) -> list[Any]:
-    try:
-        value = json.loads(text)
-    except (ValueError, RecursionError):
-        return []
-    # `1.10` is a version, not the number 1.1.
-    return [value] if json.dumps(value) == text and text.lstrip("-") not in ("NaN", "Infinity") else []

@@ -6,6 +6,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from sourcebook.limits import LIMITS
 from sourcebook.records import Fusion, Metadata, Mode, Scope
+from sourcebook.search.text_filters import from_text
 
 TopK = Annotated[int, Field(ge=1, le=LIMITS["top_k"])]
 Revision = Annotated[int, Field(ge=0, description="0 only creates; N acts only on revision N.")]
@@ -79,12 +80,23 @@ class DeletePrefix(Scoped):
     prefix: str = Field(min_length=1)
 
 
-class Search(Scoped):
+class Filtered(Scoped):
+    filters: Filters = None
+    text_filters: dict[str, str] = Field(
+        default_factory=dict, description="As `filters`, but `2024` matches the string and the number."
+    )
+    doc_id: str | None = None
+
+    def arguments(self, *without: str) -> dict[str, Any]:
+        """As the library takes them."""
+        given = self.model_dump(exclude={*Scoped.model_fields, "text_filters", *without})
+        return given | {"filters": (self.filters or {}) | from_text(self.text_filters)}
+
+
+class Search(Filtered):
     query: str = Field(examples=["refund fees"])
     top_k: TopK = 5
     offset: int = Field(default=0, ge=0)
-    filters: Filters = None
-    doc_id: str | None = None
     min_score: float | None = None
     mode: Mode = "lexical"
     rerank: bool = False
@@ -92,10 +104,8 @@ class Search(Scoped):
     correct: bool = Field(default=False, description="Repair typos from the corpus's own words.")
 
 
-class Ask(Scoped):
+class Ask(Filtered):
     question: str
-    filters: Filters = None
-    doc_id: str | None = None
 
 
 class Verify(Scoped):

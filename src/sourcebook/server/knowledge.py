@@ -73,7 +73,7 @@ async def delete_prefix(body: bodies.DeletePrefix, caller: Caller) -> DeletedCou
 async def search(body: bodies.Search, caller: Caller) -> SearchResult:
     """Rank passages: by BM25, with no model, unless `mode` or `rerank` says otherwise."""
     lane = caller.lanes.searching(body.mode, body.rerank)
-    return await caller.run(lane, body, lambda book: book.search(**body.model_dump(exclude=_SCOPING)))
+    return await caller.run(lane, body, lambda book: book.search(**body.arguments()))
 
 
 @routes.post("/stats")
@@ -85,8 +85,7 @@ async def stats(caller: Caller, body: bodies.Scoped | None = None) -> Stats:
 @routes.post("/ask")
 async def ask(body: bodies.Ask, caller: Caller) -> Answer:
     """Answer from the documents with citations, or say that they do not."""
-    lane = caller.lanes.answering
-    return await caller.run(lane, body, lambda book: book.ask(body.question, body.filters, body.doc_id))
+    return await caller.run(caller.lanes.answering, body, lambda book: book.ask(**body.arguments()))
 
 
 @routes.post("/verify")

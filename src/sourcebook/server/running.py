@@ -64,7 +64,8 @@ def serve(
             name = f"[{address}]" if listener.family == socket.AF_INET6 else address
             url = f"http://{name}:{listener.getsockname()[1]}"
             callers = "callers with a token" if host.is_locked() else "this machine only, without tokens"
-            server = _Server(config, f"Serving {book.location} at {url} to {callers}.", say)
+            greeting = f"Serving {book.location} at {url} to {callers}. A browser finds the web app there."
+            server = _Server(config, greeting, say)
             # Uvicorn raises the signal again once it has stopped, which must not cut the jobs short.
             before = {number: signal.signal(number, server.handle_exit) for number in _STOP_SIGNALS}
             gc.freeze()  # What was imported lives for good, so full collections need not walk it.

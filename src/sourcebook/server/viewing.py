@@ -6,9 +6,8 @@ from dataclasses import dataclass, replace
 from fastapi import Request, Response
 from pydantic import Field
 
-from sourcebook.errors import StoreError
 from sourcebook.hosting.tenant import Tenant
-from sourcebook.records import Gap, SearchResult
+from sourcebook.records import SearchResult
 from sourcebook.server import bodies
 from sourcebook.server.routing import Caller, router
 from sourcebook.text.query import match_spans
@@ -46,16 +45,12 @@ class Marked:
 @routes.post("/search")
 async def marked_search(body: MarkedSearch, caller: Caller) -> Marked:
     """A search that counts in the retrieval statistics. `rerank` also flags the weak hits."""
-    options = body.model_dump(exclude={*bodies.Scoped.model_fields, "collection"})
 
     def search(book: Tenant) -> Marked:
         started = time.perf_counter()
-        result = book.collection(body.collection).search(**options, assess=body.rerank)
-        try:
-            book.search_log.record(result.items, (time.perf_counter() - started) * 1000, None, None)
-        except StoreError:
-            unlogged = Gap("not_logged", "search log", "The store cannot be written to.")
-            result = replace(result, gaps=[*result.gaps, unlogged])
+        result = book.collection(body.collection).search(**body.arguments("collection"), assess=body.rerank)
+        _, unlogged = book.search_log.try_record(result.items, (time.perf_counter() - started) * 1000)
+        result = replace(result, gaps=result.gaps + unlogged)
         return Marked(result, [list(match_spans(hit.text, hit.matched_terms)) for hit in result.items])
 
     return await caller.run(caller.lanes.searching(body.mode, body.rerank), body, search)

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 
 from sqlalchemy import Connection, case, func, insert, select
 
+from sourcebook.errors import StoreError
 from sourcebook.limits import LIMITS, check_count, check_text
-from sourcebook.records import Hit, Telemetry
+from sourcebook.records import Gap, Hit, Telemetry
 from sourcebook.store.database import Database, lock
 from sourcebook.store.schema import searches
 
@@ -45,6 +46,19 @@ class SearchLog:
             }
             connection.execute(insert(searches), row)
         return number
+
+    def try_record(
+        self,
+        hits: Sequence[Hit],
+        latency_ms: float,
+        sub_query_id: str | None = None,
+        round: int | None = None,
+    ) -> tuple[int, list[Gap]]:
+        """As `record`, but a failure is a gap: a store that cannot be written can still be searched."""
+        try:
+            return self.record(hits, latency_ms, sub_query_id, round), []
+        except StoreError as error:
+            return round or 1, [Gap("not_logged", "search log", str(error))]
 
     def telemetry(self) -> Telemetry:
         column = searches.c

@@ -6,7 +6,6 @@ from typing import Annotated, NotRequired
 from pydantic import BaseModel, ConfigDict, Field
 from typing_extensions import TypedDict
 
-from sourcebook.errors import StoreError
 from sourcebook.grading import Graded, graded_search
 from sourcebook.limits import LIMITS
 from sourcebook.mcp.bounds import clipped, fitting
@@ -85,13 +84,9 @@ def rag_search(
     from_snapshot = any(item.hit.notice for item in result.items)
     snapshots = {one.snapshot_id: one for one in book.snapshots()} if from_snapshot else {}
     hits = fitting(_hit(item, collection, snapshots.get(item.hit.doc_id)) for item in result.items)
-    latency_ms, gaps = (time.perf_counter() - started) * 1000, joined(waiting, result.gaps)
-    try:
-        shown = [item.hit for item in result.items[: len(hits)]]
-        number = book.search_log.record(shown, latency_ms, sub_query_id, round)
-    except StoreError as error:  # A store that cannot be written can still be searched.
-        number = round or 1
-        gaps.append(Gap("not_logged", "search log", str(error)))
+    latency_ms = (time.perf_counter() - started) * 1000
+    shown = [item.hit for item in result.items[: len(hits)]]
+    number, unlogged = book.search_log.try_record(shown, latency_ms, sub_query_id, round)
     data = Searched(
         results=hits,
         corpus_empty=result.corpus_chunks == 0,
@@ -99,7 +94,7 @@ def rag_search(
         latency_ms=int(latency_ms),
         round=number,
         budget_spent=number > call.settings.max_rounds,
-        gaps=gaps,
+        gaps=joined(waiting, result.gaps) + unlogged,
     )
     if message := _message(data, len(result.items), call.settings.max_rounds):
         data["message"] = message

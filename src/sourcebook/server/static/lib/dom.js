@@ -25,6 +25,15 @@ export function fill(element, ...children) {
   return element;
 }
 
+/** As `fill`, but the focus passes to the control that takes the place of the one that had it. */
+export function redraw(element, ...children) {
+  const focused = document.activeElement;
+  const at = [...element.querySelectorAll(focused.localName)].indexOf(focused);
+  const alike = [...fill(element, children).querySelectorAll(focused.localName)];
+  if (at >= 0) (alike[at] ?? alike.at(-1))?.focus({ preventScroll: true });
+  return element;
+}
+
 /** A form that hands its named values to `submit` and never navigates. */
 export function form(selector, submit, ...children) {
   const onsubmit = (event) => {

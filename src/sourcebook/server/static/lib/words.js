@@ -9,6 +9,9 @@ export const day = (time) => new Date(time).toLocaleDateString(undefined, { date
 export const moment = (time) =>
   new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
 
+/** A source as its owner knows it. */
+export const named = (source) => source.replace(/^upload:/, "");
+
 /** `not_covered` as `Not covered`. */
 export const spoken = (name) => name.replace(/[_-]/g, " ").replace(/^./, (first) => first.toUpperCase());
 

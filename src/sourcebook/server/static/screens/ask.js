@@ -16,7 +16,7 @@ export async function ask(params) {
     required: true,
     autofocus: !params.q,
     autocomplete: "off",
-    placeholder: `Ask about your ${count(documents, "document")}`,
+    placeholder: `Ask about ${params.doc ?? `your ${count(documents, "document")}`}`,
     "aria-label": "Question",
   });
   const box = form(

@@ -2,7 +2,7 @@ import { call } from "../lib/api.js";
 import { field, form, h } from "../lib/dom.js";
 import { go, link } from "../lib/links.js";
 import { count, offsetsIn } from "../lib/words.js";
-import { claimCard, OUTCOMES } from "../widgets/claims.js";
+import { claimCard, outcome } from "../widgets/claims.js";
 import { dressed } from "../widgets/prose.js";
 import { badge, copyLink, gaps, loading } from "../widgets/states.js";
 
@@ -33,14 +33,15 @@ function editor(draft) {
 
 async function verdict(draft) {
   const { passed, claims, gaps: unseen } = await call("knowledge/verify", { draft });
-  const [cards, range] = [claims.map(claimCard), offsetsIn(draft)];
-  const marks = claims.map(({ start, end, status }, at) => {
-    const [tone, title] = OUTCOMES[status];
-    const wrap = (node) => h(`mark.${tone}`, { title, onclick: () => cards[at].focus() }, node);
-    return { ...range(start, end), wrap };
-  });
   const stated = claims.filter((claim) => claim.status !== "not_a_claim");
+  const [cards, range] = [stated.map(claimCard), offsetsIn(draft)];
+  const marks = stated.map((claim, at) => {
+    const [tone, title] = outcome(claim);
+    const wrap = (node) => h(`mark.${tone}`, { title, onclick: () => cards[at].focus() }, node);
+    return { ...range(claim.start, claim.end), wrap };
+  });
   const supported = stated.filter((claim) => claim.status === "supported");
+  const found = stated.filter((claim) => claim.supported_by);
   return [
     h(
       "article.card.verdict",
@@ -50,6 +51,7 @@ async function verdict(draft) {
           "div.row",
           passed ? badge("good", "Passed") : badge("bad", "Failed"),
           h("span.muted", `${supported.length} of ${count(stated.length, "claim")} supported`),
+          found.length > 0 && h("span.muted", `A source was found for ${found.length} more.`),
         ),
         h("div.row", h("a.button", { href: link("check", { draft, editing: "on" }) }, "Edit"), copyLink()),
       ),

@@ -15,10 +15,9 @@ export function firstRun() {
   const namespace = access.namespace === "default" ? "" : ` --namespace ${access.namespace}`;
   return h(
     "div.column.opening",
-    h("h1", "Start with a few documents"),
+    h("header.row.apart", h("h1", "Start with a few documents"), onward),
     h("p.muted", "Add files, then ask about them. Each answer shows the page it came from."),
     adder((report) => (onward.hidden &&= !report)),
-    h("p", onward),
     h("p.muted", "To follow a whole folder, run ", h("code", `sourcebook add FOLDER${namespace}`)),
   );
 }

@@ -1,6 +1,6 @@
 import { dropToken, hasToken, keepToken } from "../lib/api.js";
 import { field, form, h } from "../lib/dom.js";
-import { note } from "../widgets/states.js";
+import { note, said } from "../widgets/states.js";
 
 /** `refusal` is what the server said of the last request. */
 export function signIn(refusal) {
@@ -17,7 +17,7 @@ export function signIn(refusal) {
     h("img", { src: "static/icon.svg", alt: "", width: 40, height: 40 }),
     h("h1", "Sign in to Sourcebook"),
     h("p.muted", "Its operator makes a token with ", h("code", "sourcebook token create"), "."),
-    wasRefused && note("bad", refusal),
+    wasRefused && note("bad", said(refusal)),
     field("Token", input, "It is kept until this tab is closed."),
     h("button.primary", "Sign in"),
   );

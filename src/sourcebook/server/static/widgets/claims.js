@@ -5,21 +5,25 @@ import { citationLink } from "./hits.js";
 import { prose } from "./prose.js";
 import { badge } from "./states.js";
 
-export const OUTCOMES = {
+const OUTCOMES = {
   supported: ["good", "Supported"],
   unsupported: ["bad", "Unsupported"],
   contradicted: ["bad", "Contradicted"],
   uncited: ["warn", "No citation"],
   bad_citation: ["bad", "Bad citation"],
-  not_a_claim: ["none", "Not a claim"],
 };
 
-export function claimCard({ text, status, reason, quote, citations, supported_by }) {
+/** A tone and its words. Most pasted drafts cite nothing, so their true claims must stand out from the rest. */
+export const outcome = ({ status, supported_by }) =>
+  status === "uncited" && supported_by ? ["info", "Source found, not cited"] : OUTCOMES[status];
+
+export function claimCard(claim) {
+  const { text, status, reason, quote, citations, supported_by } = claim;
   const cited = status !== "bad_citation" && citations[0];
   return h(
     "li.card.claim",
     { "data-status": status, tabindex: -1 },
-    h("div", badge(...OUTCOMES[status])),
+    h("div", badge(...outcome(claim))),
     h("p.said", { dir: "auto" }, text),
     status !== "supported" && h("p.muted", reason),
     quote && h("blockquote", prose(quote)),

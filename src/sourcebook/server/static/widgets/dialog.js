@@ -1,5 +1,5 @@
 import { fill, form, h } from "../lib/dom.js";
-import { note } from "./states.js";
+import { note, said } from "./states.js";
 
 /** Asks before `act` runs on the fields in `body`. If that fails, the dialog stays open and says why. */
 export function confirmed({ title, body, verb, danger, act }) {
@@ -13,7 +13,7 @@ export function confirmed({ title, body, verb, danger, act }) {
       await act(values);
       dialog.close();
     } catch (error) {
-      fill(failure, note("bad", error.message));
+      fill(failure, note("bad", said(error.message)));
     }
     button.disabled = false;
   }

@@ -28,15 +28,5 @@ export function filterFields({ type, version, meta, doc }) {
 /** The fields as the API takes them. */
 export function within({ type, version, meta, doc }) {
   const [, key, value] = meta?.match(/^(.+?)=(.*)$/) ?? [];
-  const filters = { doc_type: type, version, ...(key && { [key.trim()]: typed(value.trim()) }) };
-  return { filters, doc_id: doc };
-}
-
-/** `2024` and `true` are a number and a truth value, as on the command line. Quotes make them text. */
-function typed(text) {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return text;
-  }
+  return { text_filters: { doc_type: type, version, ...(key && { [key.trim()]: value.trim() }) }, doc_id: doc };
 }

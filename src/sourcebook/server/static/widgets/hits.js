@@ -21,11 +21,14 @@ export const hitLink = (hit, label) =>
     h("span.muted", place(hit)),
   );
 
-/** A passage that was found. The whole card opens it. */
-export const hitCard = (hit, ranges = []) =>
-  h(
+/** A passage that was found. A click anywhere on the card opens it, unless it selects text. */
+export function hitCard(hit, ranges = []) {
+  const opener = hitLink(hit);
+  return h(
     "article.card.hit",
-    h("header.row", hitLink(hit), hit.low_confidence && badge("warn", "Weak match")),
+    { onclick: ({ target }) => opener.contains(target) || String(getSelection()) || opener.click() },
+    h("header.row", opener, hit.low_confidence && badge("warn", "Weak match")),
     hit.notice && note("warn", hit.notice),
     prose(hit.quote ?? hit.text, ranges),
   );
+}

@@ -14,6 +14,7 @@ const BLOCK = new RegExp(
   "gmd",
 );
 const CELL = /(?<=(?<!\\)\|) ?(?<cell>(?:\\\||[^|])*?) ?(?=(?<!\\)\|)/dg;
+const UNBROKEN = 12; // A date or a figure is not wrapped.
 const RULE = /^[|: ]*-[-|: ]*$/;
 
 /**
@@ -44,10 +45,15 @@ export const marked = (range, selector = "mark") => ({ ...range, wrap: (node) =>
 function grid(lines, offset, inline) {
   const rows = [...lines.matchAll(/.+/g)];
   const cells = (row, tag) =>
-    [...row[0].matchAll(CELL)].map(({ indices }) =>
-      h(tag, inline(...indices.groups.cell.map((at) => offset + row.index + at))),
+    [...row[0].matchAll(CELL)].map(({ indices, groups }) =>
+      h(groups.cell.length > UNBROKEN ? tag : `${tag}.short`, inline(...indices.groups.cell.map((at) => offset + row.index + at))),
     );
   const isHeader = (at) => RULE.test(rows[at + 1]?.[0] ?? "");
+  // A lone row is listed downwards, so that the cell that answers is never out of sight.
+  if (rows.length === 3 && isHeader(0)) {
+    const values = cells(rows[2], "td");
+    return h("table.record", cells(rows[0], "th").map((name, at) => h("tr", name, values[at])));
+  }
   const shown = rows.map((row, at) => !RULE.test(row[0]) && h("tr", cells(row, isHeader(at) ? "th" : "td")));
   return h("div.scrolls", { tabindex: 0 }, h("table", shown));
 }

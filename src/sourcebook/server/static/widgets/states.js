@@ -1,16 +1,17 @@
 // The small parts that every screen uses to say how things stand.
 
-import { fill, h } from "../lib/dom.js";
+import { h, redraw } from "../lib/dom.js";
 import { icon } from "../lib/icons.js";
-import { count } from "../lib/words.js";
+import { count, named } from "../lib/words.js";
+
+/** Asking again cannot mend these. */
+const FINAL = ["not_found", "invalid_argument", "forbidden"];
 
 /** A tone is `good`, `warn`, `bad`, `none` or `info`. Each has an icon, so colour never stands alone. */
 export const badge = (tone, text) => h(`span.badge.${tone}`, icon(tone), text);
 
 export const note = (tone, ...children) =>
   h(`div.note.${tone}`, { role: tone === "bad" && "alert" }, icon(tone), h("div", children));
-
-export const busy = (text) => h("p.busy", { role: "status" }, text);
 
 export const empty = (picture, title, ...children) => h("div.empty", icon(picture), h("h2", title), children);
 
@@ -20,14 +21,23 @@ export const operatorOnly = (what) =>
 export const iconButton = (picture, label, onclick, disabled) =>
   h("button.quiet", { type: "button", title: label, "aria-label": label, onclick, disabled }, icon(picture));
 
-/** Shows what `build` gives, or its failure. A later load into the same place wins over a slower one. */
+/**
+ * Shows what `build` gives, or its failure, unless something newer has come to `place`.
+ * Without a `text`, what is there stays until then.
+ */
 export function loading(build, text = "Loading…", place = h("div.stack")) {
-  const waiting = busy(text);
-  const show = (content) => waiting.parentNode === place && fill(place, content);
+  const waiting = h("p.busy", { role: "status" }, text);
+  const show = (content) => waiting.parentNode === place && redraw(place, content);
   const retry = h("button", { type: "button", onclick: () => loading(build, text, place) }, "Try again");
-  build().then(show, (error) => show(note("bad", h("p", error.message), retry)));
-  return fill(place, waiting);
+  build().then(show, ({ code, message }) => show(note("bad", h("p", said(message)), !FINAL.includes(code) && retry)));
+  place.querySelector(":scope > .busy")?.remove();
+  if (text) place.replaceChildren();
+  place.append(waiting);
+  return place;
 }
+
+/** A message of the API, whose `commands` are set as code. */
+export const said = (message) => message.split(/`([^`]+)`/).map((part, at) => (at % 2 ? h("code", part) : part));
 
 /** What could not be looked at. It is open where it may explain a miss. */
 export const gaps = (found, open) =>
@@ -40,7 +50,7 @@ export const gaps = (found, open) =>
   );
 
 export const gapList = (found) =>
-  h("ul.plain", found.map((gap) => h("li", h("strong", gap.source), " ", gap.message)));
+  h("ul.plain", found.map((gap) => h("li", h("strong", named(gap.source)), " ", said(gap.message))));
 
 export function corrections(typedAndUsed) {
   const pairs = Object.entries(typedAndUsed).map(([typed, used]) => `“${typed}” as “${used}”`);

@@ -5,7 +5,7 @@ import { field, fill, form, h } from "../../lib/dom.js";
 import { go, link } from "../../lib/links.js";
 import { confirmed } from "../../widgets/dialog.js";
 import { fieldsFor } from "../../widgets/schema-form.js";
-import { loading, note, toast } from "../../widgets/states.js";
+import { loading, note, said, toast } from "../../widgets/states.js";
 
 /** Editors with unsaved changes, by path. They are kept while other screens are open. */
 const unsaved = new Map();
@@ -53,7 +53,7 @@ function editor({ path, text, data, schema, version, problems }, as) {
       toast(`Saved ${path}.`);
       finish(editing({ path, as }));
     } catch (error) {
-      fill(failure, note("bad", h("strong", "Nothing was saved."), h("p.lines", error.message)));
+      fill(failure, note("bad", h("strong", "Nothing was saved."), h("p.lines", said(error.message))));
     }
   }
 

@@ -3,9 +3,11 @@
 import { access, call, finished } from "../../lib/api.js";
 import { field, fill, form, h } from "../../lib/dom.js";
 import { icon } from "../../lib/icons.js";
-import { count } from "../../lib/words.js";
+import { count, spoken } from "../../lib/words.js";
 import { confirmed } from "../../widgets/dialog.js";
-import { badge, gapList, note } from "../../widgets/states.js";
+import { badge, gapList, note, said } from "../../widgets/states.js";
+
+const A_FOLDER = "It is a folder. Drop the files in it, or follow it with `sourcebook add FOLDER`.";
 
 /** `changed` is called after each job: with its report, or with nothing if it failed. */
 export function adder(changed) {
@@ -20,12 +22,13 @@ export function adder(changed) {
     queue = queue.then(run).then(changed);
   }
 
-  const add = (files) => [...files].forEach((file) => enqueue(file.name, uploadOf(file, labels(options))));
+  const add = (file) => enqueue(file.name, uploadOf(file, labels(options)));
+  const refuse = (name) => enqueue(name, () => Promise.reject(new Error(A_FOLDER)));
   const addUrl = (body) => {
     const asked = { ...body, ...labels(options) };
     enqueue(body.url, () => call("knowledge/add-url", asked));
   };
-  return h("section.adder.stack", dropZone(add), urlForm(addUrl), options, jobs);
+  return h("section.adder.stack", dropZone(add, refuse), urlForm(addUrl), options, jobs);
 }
 
 /** A line that shows a job, and the function that runs it. */
@@ -45,7 +48,7 @@ export function jobRow(name, start) {
       return report;
     } catch (error) {
       fill(state, badge("bad", "Failed"));
-      fill(details, error.message);
+      fill(details, said(error.message));
     }
   }
   return [h("li", h("div.row.apart", h("span.name", name), state), details), run];
@@ -53,12 +56,13 @@ export function jobRow(name, start) {
 
 function outcome(report) {
   const lists = ["added", "updated", "unchanged"].filter((name) => report[name].length);
+  if (lists.flatMap((name) => report[name]).length === 1) return spoken(lists[0]);
   return lists.map((name) => `${report[name].length} ${name}`).join(", ") || "Nothing to do";
 }
 
-function dropZone(add) {
+function dropZone(add, refuse) {
   const onchange = () => {
-    add(picker.files);
+    [...picker.files].forEach(add);
     picker.value = "";
   };
   const accept = access.formats.map((suffix) => `.${suffix}`).join();
@@ -66,7 +70,10 @@ function dropZone(add) {
   const drag = (event) => {
     event.preventDefault();
     zone.classList.toggle("over", event.type === "dragover");
-    if (event.type === "drop") add(event.dataTransfer.files);
+    for (const item of event.type === "drop" ? event.dataTransfer.items : []) {
+      if (item.webkitGetAsEntry()?.isDirectory) refuse(item.getAsFile().name);
+      else if (item.kind === "file") add(item.getAsFile());
+    }
   };
   const zone = h(
     "label.drop",
@@ -121,7 +128,7 @@ function urlForm(add) {
       });
       fill(failure);
     } catch (error) {
-      fill(failure, note("bad", error.message));
+      fill(failure, note("bad", said(error.message)));
     }
     button.disabled = false;
   }

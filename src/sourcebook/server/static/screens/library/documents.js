@@ -1,10 +1,11 @@
 import { access, call } from "../../lib/api.js";
 import { field, h, table } from "../../lib/dom.js";
-import { count, day } from "../../lib/words.js";
+import { go, link } from "../../lib/links.js";
+import { count, day, named } from "../../lib/words.js";
 import { confirmed } from "../../widgets/dialog.js";
 import { finder } from "../../widgets/filters.js";
 import { citationLink } from "../../widgets/hits.js";
-import { badge, empty, iconButton, loading, toast } from "../../widgets/states.js";
+import { badge, empty, iconButton, loading, said, toast } from "../../widgets/states.js";
 import { offset, pager } from "../../widgets/tabs.js";
 import { adder, jobRow } from "./adding.js";
 
@@ -12,7 +13,7 @@ const PAGE = 50;
 
 export function documents({ q }) {
   const [list, jobs] = [h("div.stack"), h("ul.plain.jobs", { "aria-live": "polite" })];
-  const refresh = () => loading(() => listing(q, { refresh, reindex }), undefined, list);
+  const refresh = (text = null) => loading(() => listing(q, { refresh, reindex }), text, list);
 
   const reindex = (entry) =>
     confirmed({
@@ -26,19 +27,19 @@ export function documents({ q }) {
         const asked = { doc_id: entry?.doc_id, passwords: password ? [password] : [] };
         const [row, run] = jobRow(entry?.title ?? "Every document", () => call("library/reindex", asked));
         jobs.append(row);
-        run().then(refresh);
+        run().then(() => refresh());
       },
     });
 
   return [
-    !access.read_only && adder(refresh),
+    !access.read_only && adder(() => refresh()),
     h(
       "div.row.apart",
       finder("library", q, "Filter by name"),
       !access.read_only && h("button", { onclick: () => reindex() }, "Reindex all"),
     ),
     jobs,
-    refresh(),
+    refresh("Loading…"),
   ];
 }
 
@@ -57,8 +58,8 @@ function row(entry, { refresh, reindex }) {
     h(
       "td",
       entry.chunks ? citationLink(".name", `${doc_id}#0`, null, title) : h("span.name", title),
-      h("small", doc_id ?? entry.source),
-      error && h("p.trouble", badge("bad", doc_id ? "Last read failed" : "Failed"), error),
+      h("small", doc_id ?? named(entry.source)),
+      error && h("p.trouble", badge("bad", doc_id ? "Last read failed" : "Failed"), said(error)),
       unread.map((part) => h("p.trouble", badge("warn", "Unread"), part)),
     ),
     cell("Type", metadata.doc_type),
@@ -67,6 +68,7 @@ function row(entry, { refresh, reindex }) {
     cell("Added", ingested_at && day(ingested_at)),
     h(
       "td.actions",
+      entry.chunks > 0 && iconButton("ask", `Ask about ${title}`, () => go(link("ask", { doc: doc_id }))),
       !access.read_only && [
         doc_id && iconButton("edit", `Edit ${title}`, () => edit(entry, refresh)),
         doc_id && iconButton("again", `Reindex ${title}`, () => reindex(entry), !entry.has_original),

@@ -26,7 +26,7 @@ export async function health() {
       "With a weak match": ifSearched(percent(searches.low_confidence_rate)),
       "Needed another round": ifSearched(percent(searches.re_retrieval_rate)),
     }),
-    h("p.muted", "Searches made here and by agents' rag_search. The log holds no query and no passage."),
+    h("p.muted", "Of this app's searches and agents' rag_search. Only reranking flags a weak match."),
   ];
 }
 

@@ -1,5 +1,5 @@
 import { call } from "../../lib/api.js";
-import { fill, h, table } from "../../lib/dom.js";
+import { fill, h, redraw, table } from "../../lib/dom.js";
 import { go, link } from "../../lib/links.js";
 import { count, moment, number, spoken } from "../../lib/words.js";
 import { badge, empty, note, toast } from "../../widgets/states.js";
@@ -60,7 +60,7 @@ async function bundle(approval_id, place = h("div.stack")) {
       hunks.length > 0 && h("pre.diff", { tabindex: 0 }, hunks.map(hunk)),
       changedKeys.length > 0 && h("small", `Frontmatter changed: ${changedKeys.join(", ")}`),
     );
-  return fill(
+  return redraw(
     place,
     h(
       "div.row.apart",

@@ -1,0 +1,21 @@
+"""Filters as a person types them, in a shell or a form."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from sourcebook.records import AnyOf
+
+
+def from_text(filters: Mapping[str, str]) -> dict[str, Any]:
+    """Typed text has no types, so `year=2024` matches the string and the number."""
+    return {key: AnyOf([text, *_as_json(text)]) for key, text in filters.items()}
+
+
+def _as_json(text: str) -> list[Any]:
+    try:
+        value = json.loads(text)
+    except (ValueError, RecursionError):
+        return []
+    # `1.10` is a version, not the number 1.1.
+    return [value] if json.dumps(value) == text and text.lstrip("-") not in ("NaN", "Infinity") else []
