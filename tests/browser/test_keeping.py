@@ -119,7 +119,7 @@ def test_an_agent_file_is_validated_before_it_is_saved(page, visit, agent_folder
     visit("agents/files", path="topologies/librarian.yaml")
     page.get_by_label("Archetype", exact=True).fill("libarian")
     page.get_by_role("button", name="Check and save").click()
-    expect(page.get_by_role("alert")).to_contain_text("Did you mean `librarian`?")
+    expect(page.get_by_role("alert")).to_contain_text("Did you mean librarian?")
     assert file.read_text() == before
     page.get_by_label("Archetype", exact=True).fill("librarian")
     page.get_by_role("textbox", name="Description").first.fill("Answers: alone.")
