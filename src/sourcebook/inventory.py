@@ -79,12 +79,6 @@ class Inventory:
             for row in rows
         ]
 
-    def deleted_ids(self) -> list[str]:
-        """Of the documents that this namespace once held, and holds no more."""
-        with self._corpus.read() as view:
-            query = select(documents.c.doc_id).where(documents.c.corpus_id == view.id, documents.c.deleted)
-            return list(view.connection.scalars(query))
-
     def change_mark(self) -> tuple[object, ...]:
         """Equal for as long as the same documents are seen, and none is written."""
         with self._corpus.read() as view:

@@ -5,7 +5,6 @@ from xml.etree import ElementTree
 
 import pytest
 from markdown_it import MarkdownIt
-from support.vaults import append
 
 from sourcebook import Sourcebook
 from sourcebook.records import Answer, Gap
@@ -79,22 +78,18 @@ def test_saving_overwrites_nothing_and_may_be_declined(vault):
     assert sorted(vault.wiki.rglob("*")) == before
 
 
-def test_a_deleted_source_leaves_saved_answers_and_packs_but_not_those_edited_by_hand(vault):
+def test_a_saved_answer_and_a_pack_outlive_their_source_but_not_as_evidence(vault):
     question = "When does the boathouse lease end?"
     vault.book.put("c.md", "The boathouse lease ends in March.")
-    saved, edited = (query_vault(vault, question, form=form) for form in ("image", "markdown"))
-    pack = build_context_pack(vault, "boathouse lease and refund").pack
-    answer, own = (Path(one.saved_path).relative_to(vault.wiki).as_posix() for one in (saved, edited))
-    append(vault, own, "My remark.")
+    saved, pack = query_vault(vault, question), build_context_pack(vault, "boathouse lease").pack
     vault.book.delete("c.md")
+    compile_vault(vault)
     assert "March" not in query_vault(vault, question, save=False).text()
-    assert "March" not in read_page(vault, answer).content + read_context_pack(vault, pack.id).text()
-    assert read_page(vault, own).frontmatter["freshness"] == "stale"
-    assert answer in compile_vault(vault).changed_pages and not compile_vault(vault).changed_pages
-    files = [path for at in (vault.wiki, vault.state) for path in at.rglob("*.[mjs][dsv]*")]
-    assert [str(path) for path in files if "March" in path.read_text("utf-8")] == [edited.saved_path]
-    assert "10 days" in Path(pack.markdown_path).read_text("utf-8")
-    assert "broken_pin" in [one.code for one in lint_vault(vault) if one.page_path == edited.saved_path]
+    flagged = {one.page_path for one in lint_vault(vault) if one.code == "broken_pin"}
+    for path in (saved.saved_path, pack.markdown_path):
+        page = read_page(vault, Path(path).relative_to(vault.wiki).as_posix())
+        assert "March" in page.content and page.frontmatter["freshness"] == "stale" and path in flagged
+    assert "stale" in [item.freshness for item in read_context_pack(vault, pack.id).items]
 
 
 def test_a_pack_outlasts_a_rename_a_rewording_and_the_wrong_store(vault_with):

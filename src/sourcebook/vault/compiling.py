@@ -19,7 +19,6 @@ from sourcebook.vault.layout import Vault
 from sourcebook.vault.publishing import changes, publish, read_wiki
 from sourcebook.vault.records import Record
 from sourcebook.vault.sessions import record_session
-from sourcebook.vault.withdrawing import withdraw
 
 
 class Compiled(Record):
@@ -49,7 +48,6 @@ def compile_vault(vault: Vault, approve: bool = False, max_tokens: int | None = 
         with suppress(StoreError):  # A damaged graph is written anew.
             live = files.load(vault)
         present = read_wiki(vault)
-        present |= (withdrawn := {} if approve else withdraw(vault, present))
         edition = edition_of(vault, live or Graph(), present, max_tokens)
         graph = edition.graph
         found = list(changes(present, edition.texts))
@@ -59,7 +57,6 @@ def compile_vault(vault: Vault, approve: bool = False, max_tokens: int | None = 
             bundle, changed = approvals.stage(vault, found, new_graph), [change.path for change in found]
         else:
             changed = publish(vault, (c for c in found if not c.undoes_an_edit), new_graph, "Compiled")
-            changed += withdrawn
             bundle = approvals.stage(vault, conflicts, None)
             page_index.refresh(vault)
         if changed:

@@ -10,7 +10,8 @@ from sourcebook.vault.markup import links_in, pins_in, without_links
 from sourcebook.vault.pages import page_of, parse, with_frontmatter
 from sourcebook.vault.publishing import COMPILED, is_compiled
 from sourcebook.vault.records import Page, Record
-from sourcebook.vault.withdrawing import SAVED, withdrawn
+
+SAVED = ("outputs/", "context/")
 
 
 class WorkspaceInfo(Record):
@@ -79,7 +80,7 @@ def page_text(vault: Vault, path: str) -> str | None:
         return None
     name = real.relative_to(vault.wiki.resolve()).as_posix()
     if not is_compiled(name, text):
-        return _saved_text(vault, name, text) if name.startswith(SAVED) else text
+        return _saved_text(vault, text) if name.startswith(SAVED) else text
     fields, body = parse(text)
     hashes, compiled_from = vault.source_hashes(), page_of(path, fields).source_semantic_hashes
     if compiled_from and hashes.keys().isdisjoint(compiled_from):
@@ -93,9 +94,9 @@ def page_text(vault: Vault, path: str) -> str | None:
     return with_frontmatter(fields | {"freshness": "stale"}, without_links("\n".join(lines), lost))
 
 
-def _saved_text(vault: Vault, path: str, text: str) -> str:
-    """An answer or a pack stays as it was saved when a passage is reworded, and is marked stale."""
-    fields, body = parse(text := withdrawn(vault, path, text) or text)
+def _saved_text(vault: Vault, text: str) -> str:
+    """An answer or a pack is the user's, so it stays whole. It is marked stale once a pin no longer holds."""
+    fields, body = parse(text)
     holds = all(_holds(vault, pin) for pin in pins_in(body))
     return text if holds else with_frontmatter(fields | {"freshness": "stale"}, body)
 

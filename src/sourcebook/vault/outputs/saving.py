@@ -16,7 +16,7 @@ from sourcebook.vault.outline import brief
 from sourcebook.vault.outputs import texts
 from sourcebook.vault.outputs.drawing import WIDTH, Drawing, draw_answer, draw_chart
 from sourcebook.vault.outputs.figures import Chart, chart_of
-from sourcebook.vault.pages import render, sealed, with_frontmatter
+from sourcebook.vault.pages import render, with_frontmatter
 from sourcebook.vault.records import Page, Record
 from sourcebook.vault.sessions import record_session
 from sourcebook.vault.shelf import required
@@ -149,6 +149,6 @@ def _save(vault: Vault, name: str, question: str, output: Output, body: str) -> 
         updated_at=time,
     )
     extra = {"output_format": output.output_format, **(_MARP if output.output_format == "slides" else {})}
-    vault.write(vault.wiki / page.path, sealed(render(page, body, extra)))
+    vault.write(vault.wiki / page.path, render(page, body, extra))
     page_index.refresh(vault)
     output.saved, output.saved_path, output.saved_page_id = True, str(vault.wiki / page.path), page.id

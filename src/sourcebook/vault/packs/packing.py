@@ -25,7 +25,6 @@ from sourcebook.vault.packs.records import (
 from sourcebook.vault.packs.rendering import block_of, pack_page, rendered
 from sourcebook.vault.sessions import record_session
 from sourcebook.vault.shelf import required
-from sourcebook.vault.withdrawing import standing_pack
 
 TOKENS_A_PASSAGE = 150
 FEWEST_PASSAGES, MOST_PASSAGES = 10, 50
@@ -82,8 +81,8 @@ def list_context_packs(vault: Vault) -> list[PackSummary]:
 
 
 def read_context_pack(vault: Vault, pack_id: str) -> Pack:
-    """A passage that has since been changed is `stale`. One whose source was deleted is left out."""
-    pack = standing_pack(vault, pack_id)
+    """A passage that has since been changed or deleted is `stale`."""
+    pack = PACKS.read(vault, pack_id)
     for item in pack.items:
         if item.pin and vault.book.resolve(item.pin).citation is None:
             item.freshness = "stale"

@@ -66,8 +66,6 @@ class Pack(_Outline):
     items: list[Item] = Field(default_factory=list)
     omitted_items: list[Omitted] = Field(default_factory=list)
     gaps: list[Gap] = Field(default_factory=list)
-    withdrawn_pins: list[str] = Field(default_factory=list)
-    """Of the passages that were taken out when their source was deleted."""
 
     def relate(self) -> None:
         """Sets the lists that follow from the items."""

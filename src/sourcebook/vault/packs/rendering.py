@@ -6,7 +6,7 @@ import re
 from sourcebook.vault.markup import cite, escape, link
 from sourcebook.vault.outline import brief, bullets, fenced
 from sourcebook.vault.packs.records import PACKS, Item, Pack, PackFormat
-from sourcebook.vault.pages import render, sealed
+from sourcebook.vault.pages import render
 from sourcebook.vault.records import Page
 
 TOKENS_AN_OMISSION = 250
@@ -60,11 +60,11 @@ def pack_page(pack: Pack) -> str:
         created_at=pack.created_at,
         updated_at=pack.created_at,
     )
-    return sealed(render(page, rendered(pack, "markdown")))
+    return render(page, rendered(pack, "markdown"))
 
 
 def stale_warnings(pack: Pack) -> list[str]:
-    stale = [*(item.pin for item in pack.items if item.freshness == "stale"), *pack.withdrawn_pins]
+    stale = (item.pin for item in pack.items if item.freshness == "stale")
     return [f"{pin} has been changed or deleted since it was packed. Do not rely on it." for pin in stale]
 
 
