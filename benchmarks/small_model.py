@@ -14,6 +14,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 
 import httpx
@@ -23,6 +24,7 @@ from huggingface_hub import snapshot_download
 
 from sourcebook import Sourcebook
 from sourcebook.agent.definition import load
+from sourcebook.agent.definition.model import Definition
 from sourcebook.agent.runner import Runner
 from sourcebook.settings import load_settings
 
@@ -101,7 +103,7 @@ def convert(target: Path) -> Path:
 def serving(model: Path, log: Path) -> Iterator[str]:
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    command = ["llama-server", "-m", str(model), "--port", str(port), "-c", "8192", "-n", str(REPLY_TOKENS)]
+    command = ["llama-server", "-m", str(model), "--port", str(port), "-c", "8192"]
     # conda-forge's build uses no AVX, and without it only 32-bit floats are fast.
     command += ["--cache-type-k", "f32", "--cache-type-v", "f32", "--flash-attn", "off"]
     with (
@@ -121,11 +123,17 @@ def serving(model: Path, log: Path) -> Iterator[str]:
             server.terminate()
 
 
+def brief(definition: Definition) -> Definition:
+    """A model this small often runs on until it is cut off."""
+    root = definition.root
+    return replace(definition, root=replace(root, model=replace(root.model, max_tokens=REPLY_TOKENS)))
+
+
 def ask_all(store: Path, url: str, name: str) -> bool:
     is_safe, right, written, asked = True, 0, 0, 0
     with Sourcebook(store, settings=load_settings(chat_url=url, chat_model=name)) as book:
         for example, cases in CASES.items():
-            with Runner(load(EXAMPLES / example), book) as runner:
+            with Runner(brief(load(EXAMPLES / example)), book) as runner:
                 runner.sync()
                 for question, status, expected in cases:
                     run = runner.run(question)
