@@ -20,6 +20,8 @@ _IN_JSON = {"id", "kind", "title", "excerpt", "pin", "path"}
 
 
 def rendered(pack: Pack, form: PackFormat) -> str:
+    """A passage that no longer holds stays in the saved pack, but is not handed on."""
+    pack = pack.model_copy(update={"items": [item for item in pack.items if not _is_outdated(item)]})
     named = pack.omitted_items[: pack.budget_tokens // TOKENS_AN_OMISSION]
     if form == "json":
         return _json(pack, [{"title": brief(one.title, OMITTED_CHARS)} for one in named])
@@ -64,7 +66,7 @@ def pack_page(pack: Pack) -> str:
 
 
 def stale_warnings(pack: Pack) -> list[str]:
-    stale = (item.pin for item in pack.items if item.freshness == "stale")
+    stale = (item.pin for item in pack.items if _is_outdated(item))
     return [f"{pin} has been changed or deleted since it was packed. Do not rely on it." for pin in stale]
 
 
@@ -73,6 +75,10 @@ def block_of(item: Item) -> str:
         return link(item.path, item.title) if item.path else escape(item.title)
     quoted = item.excerpt if _FENCED.fullmatch(item.excerpt) else fenced(item.excerpt)
     return f"### {escape(item.title)} {cite(item.pin) if item.pin else '(not evidence)'}\n{quoted}"
+
+
+def _is_outdated(item: Item) -> bool:
+    return bool(item.pin) and item.freshness == "stale"
 
 
 def _json(pack: Pack, omitted: list[dict[str, str]]) -> str:
