@@ -6,7 +6,7 @@ ASK := $(BIN)/sourcebook ask --store build/demo-store --docs examples/handbook
 # The tests start the command hundreds of times, and each start would compile the package again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-browser test-cluster test-release test-model bench lint lock surface clean
+.PHONY: demo test test-slow test-browser test-cluster test-release test-model bench lint lock surface clean
 
 demo: $(VENV)/.base
 	@echo '> How long do I have to submit an expense claim?'
@@ -18,7 +18,11 @@ demo: $(VENV)/.base
 
 test: $(VENV)/.dev
 	$(BIN)/sourcebook models pull
-	$(BIN)/pytest -n 2 --dist loadgroup
+	$(BIN)/pytest -n 2 --dist loadgroup -m 'not slow'
+
+test-slow: $(VENV)/.dev
+	$(BIN)/sourcebook models pull
+	$(BIN)/pytest -n 2 --dist loadgroup -m slow
 
 # Needs Chromium on PATH.
 test-browser: $(VENV)/.dev

@@ -13,6 +13,17 @@ settings.load_profile("seeded")
 ROOT = Path(__file__).parent.parent
 SHARED_DATA = ROOT.parent / "shared" / "data"
 SHARE_A_SERVER = ("mcp", "server", "client")
+# These start or kill many processes, or read the public documents. `make test-slow` runs them.
+SLOW = (
+    "answers/test_real_documents.py",
+    "ingest/test_convergence.py",
+    "ingest/test_variants.py",
+    "ingest/test_workers.py",
+    "mcp/test_concurrency.py",
+    "server/test_openapi.py",
+    "server/test_operating.py",
+    "store/test_concurrency.py",
+)
 
 gc.set_threshold(50_000)  # As the command line does: most collections would only walk the imports.
 
@@ -21,6 +32,8 @@ def pytest_itemcollected(item):
     """With `--dist loadgroup`, one worker runs a whole file, or a whole folder that shares a server."""
     path = item.path.relative_to(ROOT / "tests")
     item.add_marker(pytest.mark.xdist_group(path.parts[0] if path.parts[0] in SHARE_A_SERVER else str(path)))
+    if path.as_posix() in SLOW:
+        item.add_marker(pytest.mark.slow)
 
 
 @pytest.fixture(scope="session", autouse=True)
