@@ -103,7 +103,7 @@ def convert(target: Path) -> Path:
 def serving(model: Path, log: Path) -> Iterator[str]:
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    command = ["llama-server", "-m", str(model), "--port", str(port), "-c", "8192"]
+    command = ["llama-server", "-m", str(model), "--port", str(port), "-c", "8192", "-n", str(REPLY_TOKENS)]
     # conda-forge's build uses no AVX, and without it only 32-bit floats are fast.
     command += ["--cache-type-k", "f32", "--cache-type-v", "f32", "--flash-attn", "off"]
     with (
@@ -124,7 +124,7 @@ def serving(model: Path, log: Path) -> Iterator[str]:
 
 
 def brief(definition: Definition) -> Definition:
-    """A model this small often runs on until it is cut off."""
+    """A model this small runs on until it is cut off, and an agent's own limit overrides the server's."""
     root = definition.root
     return replace(definition, root=replace(root, model=replace(root.model, max_tokens=REPLY_TOKENS)))
 
