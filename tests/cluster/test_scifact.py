@@ -1,6 +1,11 @@
-"""On real documents, a cluster ranks as the embedded store does."""
+"""On real documents, a cluster ranks as the embedded store does.
+
+Embedding all of SciFact takes minutes, so only the judged documents and every tenth other one are kept,
+unless SCIFACT=all.
+"""
 
 import hashlib
+import os
 import shelve
 import statistics
 
@@ -9,7 +14,6 @@ import pytest
 from sourcebook import Sourcebook
 from sourcebook.evaluation import sets
 from sourcebook.evaluation.measures import measure
-from sourcebook.evaluation.runs import load_corpus
 from sourcebook.models.registry import Models
 from sourcebook.settings import load_settings
 
@@ -22,6 +26,17 @@ def scifact(shared_data):
 @pytest.fixture(scope="module")
 def queries(scifact):
     return {str(query["_id"]): query["text"] for query in sets.records(scifact / "queries.jsonl")}
+
+
+@pytest.fixture(scope="module")
+def documents(scifact):
+    judged = {name for grades in sets.judgements(scifact).values() for name in grades}
+    step = 1 if os.environ.get("SCIFACT") == "all" else 10
+    return [
+        {"doc_id": str(one["_id"]), "title": one["title"], "text": one["text"]}
+        for at, one in enumerate(sets.records(sets.require(scifact, "corpus.jsonl")))
+        if at % step == 0 or str(one["_id"]) in judged
+    ]
 
 
 @pytest.fixture(scope="module")
@@ -42,13 +57,15 @@ def embedder(queries, pytestconfig):
 
 
 def test_keyword_rankings_are_equal_and_hybrid_quality_is_level(
-    scifact, queries, embedder, tmp_path, database_url, opensearch
+    scifact, documents, queries, embedder, tmp_path, database_url, opensearch
 ):
     grades = sets.judgements(scifact)
 
     def outcome(name, **settings):
         with Sourcebook(tmp_path / name, settings=load_settings(**settings), embedder=embedder) as book:
-            load_corpus(book, scifact)
+            for first in range(0, len(documents), 100):
+                book.put_many(documents[first : first + 100])
+            assert book.stats().chunks > 1000  # A smaller corpus is in no index.
             book.embed()
             lexical = [book.search(text, 20, mode="lexical") for text in queries.values()]
             hybrid = {query: book.search(queries[query], 50) for query in grades}
