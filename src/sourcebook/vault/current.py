@@ -48,3 +48,7 @@ def current_graph(vault: Vault, compile_missing: bool = True) -> Graph | None:
     pruned = next((one for one in _latest if one.compiled is compiled and one.behind == behind), None)
     _latest[:] = [pruned := pruned or _Pruned(compiled, behind, without(compiled, *behind))]
     return pruned.graph
+
+
+def pin_holds(vault: Vault, pin: str) -> bool:
+    return vault.book.resolve(pin).status in ("current", "moved")

@@ -4,7 +4,7 @@ from typing import Any
 
 from sourcebook.errors import NotFoundError
 from sourcebook.limits import check_text
-from sourcebook.vault.current import current_graph, withdrawn_paths
+from sourcebook.vault.current import current_graph, pin_holds, withdrawn_paths
 from sourcebook.vault.layout import Vault, text_of
 from sourcebook.vault.markup import links_in, pins_in, without_links
 from sourcebook.vault.pages import page_of, parse, with_frontmatter
@@ -90,16 +90,12 @@ def page_text(vault: Vault, path: str) -> str | None:
         return None
     if compiled_from.items() <= hashes.items() and lost.isdisjoint(links_in(body)):
         return text
-    lines = (line for line in body.split("\n") if all(_holds(vault, pin) for pin in pins_in(line)))
+    lines = (line for line in body.split("\n") if all(pin_holds(vault, pin) for pin in pins_in(line)))
     return with_frontmatter(fields | {"freshness": "stale"}, without_links("\n".join(lines), lost))
 
 
 def _saved_text(vault: Vault, text: str) -> str:
     """An answer or a pack is the user's, so it stays whole. It is marked stale once a pin no longer holds."""
     fields, body = parse(text)
-    holds = all(_holds(vault, pin) for pin in pins_in(body))
+    holds = all(pin_holds(vault, pin) for pin in pins_in(body))
     return text if holds else with_frontmatter(fields | {"freshness": "stale"}, body)
-
-
-def _holds(vault: Vault, pin: str) -> bool:
-    return vault.book.resolve(pin).status in ("current", "moved")

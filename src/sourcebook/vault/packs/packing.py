@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from itertools import chain
 
 from sourcebook.limits import check_count
+from sourcebook.vault.current import pin_holds
 from sourcebook.vault.graph.querying import document_named, graph_index
 from sourcebook.vault.graph.walking import walk
 from sourcebook.vault.layout import Vault
@@ -84,7 +85,7 @@ def read_context_pack(vault: Vault, pack_id: str) -> Pack:
     """A passage that has since been changed or deleted is `stale`."""
     pack = PACKS.read(vault, pack_id)
     for item in pack.items:
-        if item.pin and vault.book.resolve(item.pin).citation is None:
+        if item.pin and not pin_holds(vault, item.pin):
             item.freshness = "stale"
     return pack
 
