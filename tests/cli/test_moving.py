@@ -1,0 +1,97 @@
+"""The commands of docs/moving.md, run on folders laid out as the other tools leave them."""
+
+import json
+import re
+import shlex
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from support.folders import write
+
+ROOT = Path(__file__).parents[2]
+PAGE = (ROOT / "docs" / "moving.md").read_text("utf-8")
+FEES = "# Fees\n\nA refund is paid within 14 days of the request."
+THEN = "2025-03-01T09:30:00.000Z"
+
+
+@pytest.fixture
+def follow(cli, monkeypatch, tmp_path):
+    """Runs a section's commands in a folder, without models, and gives what each of Sourcebook's printed."""
+    monkeypatch.setenv("SOURCEBOOK_OFFLINE", "true")
+    for role in ("EMBEDDING", "RERANK", "SPAN", "LIKENESS", "ENTAILMENT"):
+        monkeypatch.setenv(f"SOURCEBOOK_{role}_MODEL", str(tmp_path / "absent"))
+
+    def run(heading, folder):
+        monkeypatch.chdir(folder)
+        printed = {}
+        for line in re.search(rf"(?s)## From {heading}\n.*?```sh\n(.*?)```", PAGE)[1].splitlines():
+            program, *arguments = (word.replace("~", str(tmp_path)) for word in shlex.split(line))
+            if program == "sourcebook":
+                done = printed[arguments[0]] = cli(*arguments)
+                assert done.code == 0, (line, done)
+            else:
+                subprocess.run([program, *arguments], check=True)
+        return printed
+
+    return run
+
+
+def test_from_rag_mcp(follow, cli, tmp_path):
+    old = tmp_path / ".openclaw" / "rag"
+    write(old, {"sources/doc_0123456789ab/fees.md": FEES, "rag.db": "theirs", "bm25/documents": "theirs"})
+    entry = follow("NetClaw's rag-mcp", tmp_path)["mcp"].json["mcpServers"]["sourcebook"]
+    store = entry["args"][entry["args"].index("--store") + 1]
+    assert "14 days" in cli("search", "refund", "--mode", "lexical", "--store", store).out
+    assert (old / "rag.db").read_text() == (old / "bm25" / "documents").read_text() == "theirs"
+
+
+def test_from_swarmvault(follow, cli, tmp_path):
+    def page(kind, text):
+        return f"---\npage_id: {kind}:old\nkind: {kind}\ntitle: Old\nsource_ids:\n  - fees-0a1b2c3d\n---\n{text}"
+
+    ids = ("seedNodeIds", "seedPageIds", "visitedNodeIds", "visitedEdgeIds", "hyperedgeIds", "pageIds")
+    walk = {key: [] for key in (*ids, "communities", "matches")}
+    kept = {"title": "Old", "goal": "Cut the refund time", "createdAt": THEN, "artifactPath": "/gone/a.json"}
+    item = {"id": "page:a", "kind": "page", "title": "Fees", "reason": "search", "score": 92, "excerpt": "Old"}
+    pack = kept | {"id": "pack", "format": "markdown", "budgetTokens": 8000, "items": [item]}
+    pack["graphQuery"] = walk | {"question": "refund", "traversal": "bfs", "summary": ""}
+    task = kept | {"id": "task", "status": "active", "updatedAt": THEN, "contextPackIds": ["pack"]}
+    task["decisions"] = [{"id": "decision:1", "text": "Ask Finance first", "createdAt": THEN}]
+    write(
+        tmp_path / "vault",
+        {
+            "swarmvault.config.json": '{"providers": {"local": {"type": "heuristic"}}}',
+            "raw/sources/fees-0a1b2c3d.md": FEES,
+            "wiki/index.md": page("index", "The old index."),
+            "wiki/outputs/refunds.md": page("output", "Two weeks."),
+            "wiki/insights/idea.md": "Pay sooner.",
+            "wiki/context/pack.md": "The pack.",
+            "wiki/memory/tasks/task.md": "The task.",
+            "state/approvals/compile-1/manifest.json": "{}",
+            "state/context-packs/pack.json": json.dumps(pack),
+            "state/memory/tasks/task.json": json.dumps(task),
+        },
+    )
+    assert "Cut the refund time" in follow("SwarmVault", tmp_path / "vault")["task"].out
+    resumed = cli("task", "resume", "task").out
+    assert "Ask Finance first" in resumed and "Fees" in resumed
+    assert cli("compile", "--json").json["conflicts"] == [] == cli("review", "--json").json
+    assert "stale_page wiki/outputs/refunds.md" in cli("lint").out
+
+
+def test_from_swarmkit(follow, tmp_path):
+    folder = shutil.copytree(ROOT / "examples" / "librarian", tmp_path / "workspace")
+    theirs = iter(["[python, servers/search.py]", "[swarmkit, docs-reader, --workspace, knowledge/docs]"])
+    workspace = re.sub(r"\[sourcebook, .*", lambda _: next(theirs), (folder / "workspace.yaml").read_text())
+    write(folder, {"workspace.yaml": workspace, "knowledge/docs/meals.md": "The meal limit is $65 a day."})
+    printed = follow("SwarmKit", folder)
+    assert "server.translated" in printed["validate"].out and "$65" in printed["run"].out
+    assert "What is the meal limit?" in printed["logs"].out
+
+
+def test_from_aria(follow, tmp_path):
+    folder = shutil.copytree(ROOT / "examples" / "support-agent", tmp_path / "aria")
+    run = follow("Aria", folder)["run"]
+    assert "docs/runbooks.md#" in run.out and "guardrail: passed" in run.err
