@@ -1,69 +1,34 @@
-"""The manual says what the product does: its examples run, and it names every command and setting."""
+"""The reference pages agree with the code. tests/cli/test_manual.py runs the manual's commands."""
 
+import dataclasses
+import inspect
 import re
 import shlex
-import shutil
-import subprocess
-import sys
 import tomllib
-from pathlib import Path
 
 import pytest
 import typer
+from support import surface
+from support.manual import PAGES, ROOT, blocks
 
+from sourcebook import Sourcebook, readers, records, variables
 from sourcebook.cli import app
+from sourcebook.errors import ReadError
 from sourcebook.settings import Settings, load_settings
 
-ROOT = Path(__file__).parent.parent
-PAGES = {
-    path.relative_to(ROOT).as_posix(): path.read_text("utf-8")
-    for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]
-}
 COMMANDS = typer.main.get_command(app).commands
 COMMON = {"--json", "--store", "--namespace", "--collection"}
 
 
-def blocks(page, language):
-    return re.findall(rf"(?ms)^```{language}\n(.*?)^```", PAGES[page])
-
-
 def commands(page):
-    lines = (line for block in blocks(page, "sh") for line in block.splitlines())
-    return [shlex.split(line, comments=True)[1:] for line in lines if line.startswith("sourcebook ")]
+    found = re.findall(r"(?m)(?:^ *|\$\(|\| )sourcebook ([^|>&)\n]*)", "".join(blocks(page, "sh")))
+    return [shlex.split(arguments, comments=True) for arguments in found]
 
 
-@pytest.fixture(scope="module")
-def checkout(tmp_path_factory, handbook_folder):
-    folder = tmp_path_factory.mktemp("checkout")
-    shutil.copytree(handbook_folder, folder / "examples" / "handbook")
-    return folder
-
-
-def run(folder, *arguments):
-    done = subprocess.run(
-        [sys.executable, *arguments], cwd=folder, capture_output=True, text=True, timeout=300
-    )
-    assert done.returncode == 0, done.stderr
-    return done.stdout
-
-
-def test_the_readme_shows_what_its_question_prints(checkout):
-    [arguments] = commands("README.md")
-    assert run(checkout, "-m", "sourcebook", *arguments) == blocks("README.md", "text")[0]
-
-
-def test_the_search_examples_find_something(checkout):
-    outputs = [run(checkout, "-m", "sourcebook", *arguments) for arguments in commands("docs/search.md")]
-    assert len(outputs) > 1 and all("handbook/" in output for output in outputs[1:])
-
-
-def test_the_library_example_runs(checkout):
-    printed = run(checkout, "-c", blocks("docs/library.md", "python")[0]).splitlines()
-    assert printed == [
-        "policy:refunds#0 current",
-        "answered Refunds are paid within 14 days. [policy:refunds#0]",
-        "True",
-    ]
+def code_in(*pages):
+    """Every word, path and name that stands in backticks."""
+    spans = re.findall(r"`([^`\n]+)`", "".join(PAGES[f"docs/{page}.md"] for page in pages))
+    return {word for span in spans for word in re.findall(r"[\w./-]+", span)}
 
 
 def leaves(commands=COMMANDS):
@@ -112,12 +77,58 @@ def test_links_lead_to_a_file_and_heading(page):
             assert anchor in {re.sub(r"[^\w -]", "", line).lower().replace(" ", "-") for line in headings}
 
 
-def test_every_command_page_extra_and_setting_is_named():
+def test_every_command_page_and_extra_is_named():
     extras = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["optional-dependencies"]
     assert [name for name in COMMANDS if f"`{name}" not in PAGES["README.md"]] == []
     assert [page for page in PAGES if page != "README.md" and f"({page})" not in PAGES["README.md"]] == []
-    assert [name for name in extras if f"`{name}`" not in PAGES["docs/install.md"]] == []
-    assert [name for name in Settings.model_fields if f"`{name}`" not in PAGES["docs/settings.md"]] == []
+    assert extras.keys() - code_in("install") == set()
+
+
+def test_every_setting_has_its_default_and_aliases():
+    rows = re.findall(r"(?m)^\| `(\w+)` \|(.*)\|.*\|(.*)\|$", PAGES["docs/settings.md"])
+    assert sorted(name for name, *_ in rows) == sorted(Settings.model_fields)
+    for name, default, aliases in rows:
+        field = Settings.model_fields[name]
+        assert set(variables.names_of(name)) <= set(re.findall(r"\w+", aliases)), name
+        if field.default not in (None, ()) and not field.default_factory:
+            assert getattr(Settings(**{name: default.strip(" `")}), name) == field.default, name
+
+
+def test_the_library_page_has_every_method_and_whole_records():
+    page = PAGES["docs/library.md"]
+    for name, method in vars(Sourcebook).items():
+        if inspect.isfunction(method) and not name.startswith("_"):
+            _, *listed = inspect.signature(method).parameters.values()
+            named = (one.name + "=" * (one.default is not one.empty) for one in listed if one.kind != one.VAR_KEYWORD)
+            assert f"`{name}({', '.join(named)})`" in page
+    rows = re.findall(r"(?m)^\| `([A-Z]\w+)` \| (`.*`) \|$", page)
+    assert rows
+    for name, fields in rows:
+        assert set(re.findall(r"\w+", fields)) == {one.name for one in dataclasses.fields(getattr(records, name))}
+
+
+def test_every_route_and_tool_is_named():
+    names = list(surface.current())
+    routes = {name.rpartition("/")[2] for name in names if name.startswith(("GET ", "POST "))}
+    assert routes and routes - {word.rpartition("/")[2] for word in code_in("http")} == set()
+    tools = {name.split()[2].replace("_memory", "") for name in names if name.startswith("mcp ")}
+    assert tools and tools - code_in("mcp", "agent-files") == set()
+
+
+def test_every_format_and_kind_of_gap_is_named():
+    assert set(readers.formats()) - {word.lower() for word in code_in("formats")} == set()
+    source = "".join(path.read_text("utf-8") for path in (ROOT / "src").rglob("*.py"))
+    kinds = set(re.findall(r'\bGap\(\s*"(\w+)"', source))
+    assert kinds and kinds - code_in("doctor") == set()
+
+
+def test_the_example_reader_reads():
+    names = {}
+    exec(blocks("docs/formats.md", "python")[0], names)
+    [block] = names["read"](b"1\n00:00:01,000 --> 00:00:02,000\nHello.\n", readers.ReadOptions()).blocks
+    assert (block.text, block.location.line) == ("Hello.", 3)
+    with pytest.raises(ReadError, match="time codes"):
+        names["read"](b"Hello.", readers.ReadOptions())
 
 
 def test_the_settings_example_is_valid():

@@ -1,19 +1,62 @@
-"""The commands of docs/moving.md, run on folders laid out as the other tools leave them."""
+"""The manual's commands, run as they stand. Those of docs/moving.md get folders as the other tools leave them."""
 
+import io
 import json
 import re
 import shlex
 import shutil
 import subprocess
-from pathlib import Path
+import sys
 
 import pytest
 from support.folders import write
+from support.manual import PAGES, ROOT, blocks
 
-ROOT = Path(__file__).parents[2]
-PAGE = (ROOT / "docs" / "moving.md").read_text("utf-8")
 FEES = "# Fees\n\nA refund is paid within 14 days of the request."
 THEN = "2025-03-01T09:30:00.000Z"
+# `[NAME=$(][echo TEXT | ]sourcebook ARGUMENTS[)]`
+COMMAND = re.compile(r"(?:(\w+)=\$\()?(?:echo '(.*)' \| )?sourcebook (.*?)(?(1)\))(?: +# (.*))?")
+NEEDS_MORE_THAN_FILES = re.compile(r"^(serve|watch|worker)\b|://|FOLDER")
+# Tests of the agents run the first two.
+RUN_ELSEWHERE = ("docs/agent-files.md", "docs/agents.md", "docs/moving.md", "docs/faults.md")
+
+
+def runnable(text):
+    found = (COMMAND.fullmatch(line.strip()) for line in text.splitlines())
+    return [one.groups("") for one in found if one and not NEEDS_MORE_THAN_FILES.search(one[3])]
+
+
+@pytest.fixture
+def checkout(tmp_path, handbook_folder):
+    shutil.copytree(handbook_folder, tmp_path / "examples" / "handbook")
+    shutil.copytree(ROOT / "src" / "sourcebook" / "text", tmp_path / "src" / "sourcebook" / "text")
+    write(tmp_path, {"src/sourcebook/__init__.py": "'''A part of it.'''"})
+
+
+@pytest.mark.usefixtures("checkout")
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if page not in RUN_ELSEWHERE and runnable("\n".join(blocks(page, "sh")))]
+)
+def test_a_pages_commands_work_in_order_and_print_what_it_shows(page, cli, monkeypatch):
+    variables = {}
+    for block, shown in re.findall(r"(?s)```sh\n(.*?)```(?:\n\n```text\n(.*?)```)?", PAGES[page]):
+        for name, piped, arguments, comment in runnable(block):
+            monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(piped.encode())))
+            done = cli(*(variables.get(word, word) for word in shlex.split(arguments)))
+            variables[f"${name}"] = done.out.strip()
+            assert done.code == comment.startswith("exits with 1"), (arguments, done)
+            assert (done.out or done.err) and not re.match("No (passage|module|path)", done.out), arguments
+        assert not shown or done.out == shown
+
+
+@pytest.mark.usefixtures("checkout", "cli")
+def test_the_library_example_runs(capsys):
+    exec(blocks("docs/library.md", "python")[0], {})
+    assert capsys.readouterr().out.splitlines() == [
+        "policy:refunds#0 current",
+        "answered Refunds are paid within 14 days. [policy:refunds#0]",
+        "True",
+    ]
 
 
 @pytest.fixture
@@ -26,7 +69,8 @@ def follow(cli, monkeypatch, tmp_path):
     def run(heading, folder):
         monkeypatch.chdir(folder)
         printed = {}
-        for line in re.search(rf"(?s)## From {heading}\n.*?```sh\n(.*?)```", PAGE)[1].splitlines():
+        block = re.search(rf"(?s)## From {heading}\n.*?```sh\n(.*?)```", PAGES["docs/moving.md"])[1]
+        for line in block.splitlines():
             program, *arguments = (word.replace("~", str(tmp_path)) for word in shlex.split(line))
             if program == "sourcebook":
                 done = printed[arguments[0]] = cli(*arguments)
