@@ -53,8 +53,10 @@ def test_documented_commands_use_real_options(page):
 
 
 def test_the_reference_has_every_command_with_exactly_its_options():
-    """A row of docs/commands.md: the command and its arguments, what it does, its options, the common ones."""
-    rows = re.findall(r"(?m)^\| `([a-z][a-z -]*?)( [A-Z[].*?)?` \|.*\|(.*)\|(.*)\|$", PAGES["docs/commands.md"])
+    """A row has the command and its arguments, what it does, its options, the common ones."""
+    rows = re.findall(
+        r"(?m)^\| `([a-z][a-z -]*?)( [A-Z[].*?)?` \|.*\|(.*)\|(.*)\|$", PAGES["docs/commands.md"]
+    )
     real = dict(leaves())
     assert sorted(name for name, *_ in rows) == sorted(real)
     for name, arguments, own, common in rows:
@@ -99,12 +101,18 @@ def test_the_library_page_has_every_method_and_whole_records():
     for name, method in vars(Sourcebook).items():
         if inspect.isfunction(method) and not name.startswith("_"):
             _, *listed = inspect.signature(method).parameters.values()
-            named = (one.name + "=" * (one.default is not one.empty) for one in listed if one.kind != one.VAR_KEYWORD)
+            named = (
+                one.name + "=" * (one.default is not one.empty)
+                for one in listed
+                if one.kind != one.VAR_KEYWORD
+            )
             assert f"`{name}({', '.join(named)})`" in page
     rows = re.findall(r"(?m)^\| `([A-Z]\w+)` \| (`.*`) \|$", page)
     assert rows
     for name, fields in rows:
-        assert set(re.findall(r"\w+", fields)) == {one.name for one in dataclasses.fields(getattr(records, name))}
+        assert set(re.findall(r"\w+", fields)) == {
+            one.name for one in dataclasses.fields(getattr(records, name))
+        }
 
 
 def test_every_route_and_tool_is_named():

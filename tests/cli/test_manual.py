@@ -1,4 +1,4 @@
-"""The manual's commands, run as they stand. Those of docs/moving.md get folders as the other tools leave them."""
+"""The manual's commands, run as they stand. Those of moving.md get the folders that the other tools leave."""
 
 import io
 import json
@@ -93,12 +93,19 @@ def test_from_rag_mcp(follow, cli, tmp_path):
 
 def test_from_swarmvault(follow, cli, tmp_path):
     def page(kind, text):
-        return f"---\npage_id: {kind}:old\nkind: {kind}\ntitle: Old\nsource_ids:\n  - fees-0a1b2c3d\n---\n{text}"
+        return f"---\npage_id: {kind}:old\nkind: {kind}\ntitle: Old\nsource_ids:\n  - fees-0a1b\n---\n{text}"
 
     ids = ("seedNodeIds", "seedPageIds", "visitedNodeIds", "visitedEdgeIds", "hyperedgeIds", "pageIds")
     walk = {key: [] for key in (*ids, "communities", "matches")}
     kept = {"title": "Old", "goal": "Cut the refund time", "createdAt": THEN, "artifactPath": "/gone/a.json"}
-    item = {"id": "page:a", "kind": "page", "title": "Fees", "reason": "search", "score": 92, "excerpt": "Old"}
+    item = {
+        "id": "page:a",
+        "kind": "page",
+        "title": "Fees",
+        "reason": "search",
+        "score": 92,
+        "excerpt": "Old",
+    }
     pack = kept | {"id": "pack", "format": "markdown", "budgetTokens": 8000, "items": [item]}
     pack["graphQuery"] = walk | {"question": "refund", "traversal": "bfs", "summary": ""}
     task = kept | {"id": "task", "status": "active", "updatedAt": THEN, "contextPackIds": ["pack"]}
@@ -107,7 +114,7 @@ def test_from_swarmvault(follow, cli, tmp_path):
         tmp_path / "vault",
         {
             "swarmvault.config.json": '{"providers": {"local": {"type": "heuristic"}}}',
-            "raw/sources/fees-0a1b2c3d.md": FEES,
+            "raw/sources/fees-0a1b.md": FEES,
             "wiki/index.md": page("index", "The old index."),
             "wiki/outputs/refunds.md": page("output", "Two weeks."),
             "wiki/insights/idea.md": "Pay sooner.",
