@@ -11,8 +11,10 @@ import regex
 
 from sourcebook.answers.gate.measures import CURRENCIES
 from sourcebook.answers.gate.reading import Fact, Fault, Passage, Reading
+from sourcebook.text.terms import content_terms
 
 Kind = Literal["date", "money", "time", "number"]
+MONEY_TERMS = content_terms("cost price pay spend charge money")
 
 
 class Order(NamedTuple):
@@ -87,6 +89,19 @@ def cell_value(cell: Reading) -> tuple[str, Fraction] | None:
     return measure.dimension if measure else "number", -size if is_negative else size
 
 
+def kinds_of(column: str, cell: Reading) -> tuple[Kind, ...]:
+    """What a cell under this column's name may hold, the likeliest first. Empty if it has no value."""
+    if (value := cell_value(cell)) is None:
+        return ()
+    if value[0] in ("date", "time"):
+        return ("date",) if value[0] == "date" else ("time",)
+    if value[0] in CURRENCIES:
+        return ("money",)
+    # A bare number may be a price whose currency is in the header, or nowhere in the table.
+    is_priced = regex.search(r"\p{Sc}", column + cell.text) or content_terms(column) & MONEY_TERMS
+    return ("money", "number") if is_priced else ("number", "money")
+
+
 def _rankings(claim: Reading, rows: list[Fact]) -> Iterator[tuple[Order, Fact, list[Fact]]]:
     """The row that the claim ranks, and the rows it is said to beat."""
     if found := _first_of(_COMPARATIVES, claim):
@@ -120,13 +135,11 @@ def _named(text: Reading, rows: list[Fact]) -> list[Fact]:
 
 def _columns(claim: Reading, row: Fact, order: Order) -> list[int]:
     """The columns of a fitting kind; of those, the ones that the claim names best."""
-    fits = {}
-    for at, cell in enumerate(row.cells):
-        if at and (value := cell_value(cell)):
-            kind = "money" if value[0] in CURRENCIES else value[0]
-            # A bare number may be a price whose currency is in the header.
-            if kind in order.kinds or (kind not in ("date", "money", "time") and "date" not in order.kinds):
-                fits[at] = len(row.columns[at].terms & claim.terms)
+    fits = {
+        at: len(name.terms & claim.terms)
+        for at, (name, cell) in enumerate(zip(row.columns, row.cells, strict=True))
+        if at and set(kinds_of(name.written, cell)) & set(order.kinds)
+    }
     # `most` and `more` have other uses, so they rank only by a column that is named.
     least = 1 if order.kinds is _AMOUNTS else 0
     return [at for at in fits if fits[at] == max(least, *fits.values())]
