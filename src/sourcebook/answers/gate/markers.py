@@ -33,17 +33,19 @@ _LABEL = regex.compile(
 )
 _NUMBERS = regex.compile(r"\^?(?P<first>[0-9]{1,4})(?:\s*[-–]\s*(?P<last>[0-9]{1,4}))?")
 _PLACE = regex.compile(
-    r"(?i),?\s+(?:(?:p\.|page)\s*(?P<page>[0-9]{1,6})|(?:pp\.|lines?|slide|row)\s*[0-9][0-9–-]*)$"
+    r"(?i),?(?<!\s)\s++(?:(?:p\.|page)\s*(?P<page>[0-9]{1,6})|(?:pp\.|lines?|slide|row)\s*[0-9][0-9–-]*)$"
 )
 _SEARCH_CITATION = regex.compile(
     r"(?P<title>.+?)(?: §\s*(?P<section>.+?))?(?:,? p\.\s?(?P<page>[0-9]{1,6}))?"
     r" [—–-]+ ingested \d{4}-\d\d-\d\d"
 )
 _FILE = regex.compile(r"(?P<name>\S.*?\w\.[A-Za-z][A-Za-z0-9]{1,7})(?:\s*[§#>]\s*(?P<section>.+)|:\d+)?")
-# Ids may hold commas, so a group is cut only after something that ends a citation.
 _SEPARATOR = regex.compile(
-    r"(?<=^\^?[\d\s,;–^-]*\d|\#\d+|~[0-9a-f]{8}|\w\.[A-Za-z]\w{1,4}|p\. ?\d+|ingested [\d-]{10})"
-    r"(?:\s*[,;]\s*(?:and )?| and )(?!\s*(?:pp?\.|page |lines? |slide |row |§))"
+    r"(?<=\S)(?:\s*+[,;]\s*+(?:and )?| and )(?!\s*+(?:pp?\.|page |lines? |slide |row |§))"
+)
+_LIST_OF_NUMBERS = regex.compile(r"[\d\s,;–^-]*")
+_END_OF_CITATION = regex.compile(
+    r"(?r)\#\d+|~[0-9a-f]{8}|\w\.[A-Za-z]\w{1,4}|p\. ?\d+|ingested [\d-]{10}"  # Matched backwards.
 )
 _ENDS_CLAUSE = regex.compile(r"[ \t]*(?:[.,;:!?|)](?!\w)|\[|$)", regex.MULTILINE)
 
@@ -80,7 +82,7 @@ def find_markers(draft: str, resolves: Callable[[Reference], bool]) -> list[Mark
 
 def parse_references(text: str) -> tuple[Reference, ...]:
     references: list[Reference] = []
-    for piece in _SEPARATOR.split(_LABEL.sub("", text.strip())):
+    for piece in _pieces(_LABEL.sub("", text.strip())):
         piece = _LABEL.sub("", piece.strip().strip("`*"))
         if piece.startswith("#") and references and references[-1].ordinal is not None:
             piece = f"{references[-1].name}{piece}"
@@ -93,6 +95,17 @@ def is_unmistakable(reference: Reference) -> bool:
     if reference.number is not None or reference.ordinal is not None:
         return True
     return bool(_SEARCH_CITATION.fullmatch(reference.text) or _FILE.fullmatch(reference.name or ""))
+
+
+def _pieces(group: str) -> Iterator[str]:
+    """Ids may hold commas, so a group is cut only after something that ends a citation."""
+    start, numbered = 0, len(group) - len(_LIST_OF_NUMBERS.sub("", group, 1))
+    for cut in _SEPARATOR.finditer(group):
+        end = cut.start()
+        if (end <= numbered and group[end - 1].isdecimal()) or _END_OF_CITATION.match(group, 0, end):
+            yield group[start:end]
+            start = cut.end()
+    yield group[start:]
 
 
 def _parse(text: str) -> Iterator[Reference]:

@@ -1,5 +1,6 @@
 """Cuts a draft into statements, and gives each the citations that cover it."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -35,7 +36,8 @@ class Statement:
 
 
 def split_statements(draft: str, markers: Sequence[Marker]) -> list[Statement]:
-    masked = list(draft.replace("\r", " "))
+    """`markers` are in reading order."""
+    masked, starts = list(draft.replace("\r", " ")), [marker.start for marker in markers]
     for marker in markers:
         masked[marker.start : marker.end] = " " * (marker.end - marker.start)
     found = [unit for unit in units(_unquoted("".join(masked))) if _says_something(unit)]
@@ -43,7 +45,7 @@ def split_statements(draft: str, markers: Sequence[Marker]) -> list[Statement]:
     for at, unit in enumerate(found):
         opens = unit.start if at else 0
         closes = found[at + 1].start if at + 1 < len(found) else len(draft)
-        own = tuple(marker for marker in markers if opens <= marker.start < closes)
+        own = tuple(markers[bisect_left(starts, opens) : bisect_left(starts, closes)])
         inner = [marker for marker in own if unit.start <= marker.start < unit.end]
         start, end = min([unit.start, *(m.start for m in own)]), max([unit.end, *(m.end for m in own)])
         text = _without(draft, unit, inner)
@@ -80,6 +82,7 @@ def _lend_markers(statements: list[Statement], draft: str) -> list[Statement]:
     list, table or code that follows. A statement is checked against a borrowed citation like any other.
     """
     result = list(statements)
+    structured = {one.block for one in statements if one.kind not in ("sentence", "heading")}
     covering: tuple[Marker, ...] = ()
     reaches_far = False
     for at in reversed(range(len(result))):
@@ -87,27 +90,20 @@ def _lend_markers(statements: list[Statement], draft: str) -> list[Statement]:
         if statement.own:
             covering = statement.own
             reaches_far = not draft[: covering[-1].start].rpartition("\n")[2].strip(" \t[]0123456789")
-        elif covering and (reaches_far or _run_on(statements, at)):
+        elif covering and (reaches_far or _run_on(statement, statements[at + 1], structured)):
             result[at] = replace(statement, borrowed=covering)
         else:
             covering = ()
     for at, statement in enumerate(result):
         before = result[at - 1]
-        follows = at > 0 and _is_structured(statements, at) and not (statement.own or statement.borrowed)
+        follows = at > 0 and statement.block in structured and not (statement.own or statement.borrowed)
         if follows and (before.plain.endswith(":") or statement.kind == "code" or not before.own):
             result[at] = replace(statement, borrowed=before.own or before.borrowed)
     return result
 
 
-def _run_on(statements: Sequence[Statement], at: int) -> bool:
-    """Whether a statement and the next belong to one block. Two paragraphs of prose do not."""
-    this, following = statements[at], statements[at + 1]
+def _run_on(this: Statement, following: Statement, structured: set[int]) -> bool:
+    """Two paragraphs of prose do not run on. The `structured` blocks are the lists, tables and code."""
     if this.block == following.block or this.kind == "heading" or this.plain.endswith(":"):
         return True
-    return _is_structured(statements, at + 1) or this.kind == "code"
-
-
-def _is_structured(statements: Sequence[Statement], at: int) -> bool:
-    """Whether a statement is part of a list, a table or code."""
-    block = statements[at].block
-    return any(one.block == block and one.kind not in ("sentence", "heading") for one in statements)
+    return following.block in structured or this.kind == "code"
