@@ -123,7 +123,7 @@ class Checker:
         used = _used(verdict, {one.citation: one.text for one in evidence})
         rest = ((name, None) for name in used if name not in quoted)
         citations = [self.shown.quoting(name, quote) for name, quote in (*quotes, *rest)]
-        return Answer("answered", _recited(draft, verdict, evidence), citations)
+        return Answer("answered", _recited(draft, evidence, used), citations)
 
 
 def _feedback(verdict: Verdict) -> str:
@@ -133,13 +133,12 @@ def _feedback(verdict: Verdict) -> str:
     return _REVISE + json.dumps(failed, ensure_ascii=False)
 
 
-def _recited(draft: str, verdict: Verdict, evidence: list[gate.Evidence]) -> str:
+def _recited(draft: str, evidence: list[gate.Evidence], used: list[str]) -> str:
     """Numbers mean nothing outside the prompt, so each marker becomes the citations it stood for.
 
     A source list then says nothing more, and goes, unless it was all that covered a claim.
     """
     parsed = Draft(draft, GivenEvidence(evidence))
-    used = _used(verdict, {one.citation: one.text for one in evidence})
 
     def markers(references: Iterable[gate.Reference]) -> str:
         named = (one.citation for reference in references for one in parsed.passages(reference, ""))

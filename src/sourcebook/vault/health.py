@@ -11,6 +11,7 @@ from sourcebook.vault.graph.records import Graph
 from sourcebook.vault.layout import Vault
 from sourcebook.vault.names import now
 from sourcebook.vault.records import Record
+from sourcebook.vault.tasks.records import TASKS
 
 Status = Literal["ok", "warning", "error"]
 
@@ -152,7 +153,7 @@ def doctor_vault(vault: Vault, repair: bool = False) -> VaultHealth:
             "edges": len(known.edges),
             "approvalsPending": pending,
             "candidates": 0,
-            "tasks": len(vault.files(vault.state / "memory" / "tasks", ".json")),
+            "tasks": len(TASKS.names(vault)),
             "pendingSemanticRefresh": behind,
         },
         checks=checks,

@@ -61,9 +61,14 @@ class Shelf(Generic[K]):
         record.artifact_path, record.markdown_path = map(str, self._files(vault, name))
         return record
 
+    def names(self, vault: Vault) -> list[str]:
+        """The newest first."""
+        files = vault.files(vault.state / self.state_folder, ".json")
+        return [name.removesuffix(".json") for name in reversed(files) if "/" not in name]
+
     def all(self, vault: Vault) -> list[K]:
         """The newest first. A damaged record is an error."""
-        return [self.read(vault, name) for name in self._names(vault)]
+        return [self.read(vault, name) for name in self.names(vault)]
 
     def sound(self, vault: Vault) -> list[K]:
         """`all` but the damaged ones, for work that one of those must not stop. `lint` names them."""
@@ -82,15 +87,11 @@ class Shelf(Generic[K]):
         page_index.refresh(vault)
 
     def _outcomes(self, vault: Vault) -> Iterator[K | StoreError]:
-        for name in self._names(vault):
+        for name in self.names(vault):
             try:
                 yield self.read(vault, name)
             except StoreError as error:
                 yield error
-
-    def _names(self, vault: Vault) -> list[str]:
-        names = vault.files(vault.state / self.state_folder, ".json")
-        return [name.removesuffix(".json") for name in reversed(names) if "/" not in name]
 
     def _files(self, vault: Vault, name: str) -> tuple[Path, Path]:
         return vault.state / self.state_folder / f"{name}.json", vault.wiki / self.page_path(name)

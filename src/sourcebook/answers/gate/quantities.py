@@ -116,6 +116,11 @@ def find_quantities(text: str) -> list[Quantity]:
     return found
 
 
+def unmatched(ours: list[Quantity], theirs: list[Quantity]) -> list[Quantity]:
+    """Those of `ours` that agree with none of `theirs`, whichever of the two is rounded."""
+    return [a for a in ours if not any(a.agrees_with(b) or b.agrees_with(a) for b in theirs)]
+
+
 def implied_quantities(text: str) -> Iterator[Quantity]:
     """Numbers that a text gives in other words: `twice`, `third`, `an hour`, `half`, `Q3`, `FY2022`."""
     for match in _IMPLIED.finditer(text):

@@ -1,10 +1,10 @@
 """Finds a second source that answers the same question differently."""
 
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import NamedTuple
 
 from sourcebook.answers.gate.lexicon import NEGATORS
-from sourcebook.answers.gate.quantities import Quantity, find_quantities
+from sourcebook.answers.gate.quantities import find_quantities, unmatched
 from sourcebook.answers.quoting.candidates import Candidate, Topic, context
 from sourcebook.answers.quoting.decision import Choice, best_of_each_passage
 from sourcebook.models.registry import Models
@@ -85,17 +85,11 @@ def _disagree(models: Models, topic: Topic, one: Candidate, other: Candidate) ->
         return False
     figures = [find_quantities(text) for text in (first, second)]
     if all(figures):
-        return any(a.comparable_to(b) for a in _unmatched(*figures) for b in _unmatched(*reversed(figures)))
+        return any(a.comparable_to(b) for a, b in product(unmatched(*figures), unmatched(*figures[::-1])))
     return bool(
         models.entailment().judge([(first, second), (second, first)])[:, _CONTRADICTION].min()
         > SURE_CONTRADICTION
     )
-
-
-def _unmatched(ours: list[Quantity], theirs: list[Quantity]) -> list[Quantity]:
-    return [
-        one for one in ours if not any(one.agrees_with(other) or other.agrees_with(one) for other in theirs)
-    ]
 
 
 def _wording(text: str) -> set[str]:

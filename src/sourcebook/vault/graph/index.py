@@ -1,6 +1,6 @@
 """A graph laid out for look-ups, and how a typed name finds its node."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import cached_property
 from typing import get_args
@@ -44,6 +44,16 @@ class Index:
             found[edge.source].append(edge)
             found[edge.target].append(edge)
         return found
+
+    @cached_property
+    def homes(self) -> dict[str, str]:
+        """Each node's community. For a source, the one that most of its edges lead to; empty if none does."""
+
+        def usual(name: str) -> str:
+            around = (self.nodes[other_end(edge, name)].community_id for edge in self.touching[name])
+            return next((home for home, _ in Counter(filter(None, around)).most_common(1)), "")
+
+        return {name: node.community_id or usual(name) for name, node in self.nodes.items()}
 
     @cached_property
     def hyperedges(self) -> list[Hyperedge]:

@@ -1,10 +1,9 @@
 """What stands out in a graph: its hubs, bridges, rare links, disagreements and gaps."""
 
-from collections import Counter
 from functools import lru_cache
 from typing import Any
 
-from sourcebook.vault.graph.index import Index, other_end
+from sourcebook.vault.graph.index import Index
 from sourcebook.vault.graph.lookups import Named, PageBrief, god_nodes, graph_stats
 from sourcebook.vault.graph.records import Edge, EvidenceClass, Graph, Hyperedge, Node
 from sourcebook.vault.names import hash_of
@@ -143,7 +142,7 @@ def _contradiction(index: Index, edge: Edge, claim_a: str, claim_b: str) -> Cont
 
 def _rare_links(index: Index) -> list[Connection]:
     """The best edge between each two communities, those with the fewest edges between them first."""
-    home = {name: node.community_id or _usual_community(index, name) for name, node in index.nodes.items()}
+    home = index.homes
     between: dict[tuple[str, ...], list[Edge]] = {}
     for edge in index.graph.edges:
         if (a := home[edge.source]) and (b := home[edge.target]) and a != b:
@@ -151,11 +150,6 @@ def _rare_links(index: Index) -> list[Connection]:
     best = {pair: max(edges, key=lambda edge: edge.confidence) for pair, edges in between.items()}
     rarest = sorted(between, key=lambda pair: (len(between[pair]), -best[pair].confidence))[:LISTED]
     return [_connection(index, best[pair], pair, len(between[pair])) for pair in rarest]
-
-
-def _usual_community(index: Index, source: str) -> str | None:
-    around = (index.nodes[other_end(edge, source)].community_id for edge in index.touching[source])
-    return next((name for name, _ in Counter(filter(None, around)).most_common(1)), None)
 
 
 def _connection(index: Index, edge: Edge, communities: tuple[str, ...], count: int) -> Connection:

@@ -61,7 +61,7 @@ def scene_of(index: Index, focus: str | None = None, offset: int = 0) -> Scene:
 def _overview(index: Index, offset: int) -> Scene:
     """Two communities are tied by each edge between them, or from a source that is mostly about one."""
     shown = {one.id: _bubble(index, one) for one in index.graph.communities[offset : offset + MAX_SPOTS]}
-    home = {name: node.community_id or _main_community(index, name) for name, node in index.nodes.items()}
+    home = index.homes
     counts = Counter(tuple(sorted((home[edge.source], home[edge.target]))) for edge in index.graph.edges)
     weights = {
         (a, b): count / math.sqrt(shown[a].size * shown[b].size)
@@ -71,11 +71,6 @@ def _overview(index: Index, offset: int) -> Scene:
     ties = [Tie(source=a, target=b) for a, b in _strongest(weights)]
     spots = _placed(list(shown.values()), ties, None)
     return Scene(trail=[], spots=spots, ties=ties, total=len(index.communities), page_size=MAX_SPOTS)
-
-
-def _main_community(index: Index, source: str) -> str:
-    met = Counter(index.nodes[other].community_id for other in _neighbours(index, source))
-    return next((name for name, _ in met.most_common() if name), "")
 
 
 def _community(index: Index, community: Community, offset: int) -> Scene:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import networkx as nx
 
-from sourcebook.answers.gate.quantities import Quantity, find_quantities
+from sourcebook.answers.gate.quantities import Quantity, find_quantities, unmatched
 from sourcebook.vault.topics.analysis import Analysis, Quote
 from sourcebook.vault.topics.frames import days_in, is_denial
 
@@ -69,7 +69,7 @@ def _differ(one: Quote, other: Quote) -> bool:
     if one.text == other.text:
         return False
     ours, theirs = (_figures(quote.text) for quote in (one, other))
-    only_ours, only_theirs = _unmatched(ours, theirs), _unmatched(theirs, ours)
+    only_ours, only_theirs = unmatched(ours, theirs), unmatched(theirs, ours)
     if is_denial(one.text) != is_denial(other.text):
         return one.frame == other.frame and not only_ours and not only_theirs
     days = days_in(one.text), days_in(other.text)
@@ -89,10 +89,6 @@ def _is_label(figure: Quantity, text: str) -> bool:
 
 def _figures(text: str) -> list[Quantity]:
     return [quantity for quantity in find_quantities(text) if not quantity.is_article]
-
-
-def _unmatched(ours: list[Quantity], theirs: list[Quantity]) -> list[Quantity]:
-    return [a for a in ours if not any(a.agrees_with(b) or b.agrees_with(a) for b in theirs)]
 
 
 def _are_cases(one: Claim, other: Claim, analyses: Mapping[str, Analysis]) -> bool:
