@@ -97,19 +97,21 @@ def _fill(pack: Pack, found: list[Item]) -> str:
         best.setdefault(item.id, _measured(item))
     omissions = {name: Omitted(**item.model_dump(exclude={"reason"})) for name, item in best.items()}
 
-    def fits(items: list[Item]) -> bool:
+    def text_with(items: list[Item]) -> str:
         taken = {item.id for item in items}
-        pack.items, pack.omitted_items = items, [one for name, one in omissions.items() if name not in taken]
-        pack.relate()
-        return estimate_tokens(rendered(pack, pack.format)) <= pack.budget_tokens
+        pack.hold(items, [one for name, one in omissions.items() if name not in taken])
+        return rendered(pack, pack.format)
+
+    def fits(items: list[Item]) -> bool:
+        return estimate_tokens(text_with(items)) <= pack.budget_tokens
 
     kept: list[Item] = []
     for item in best.values():
         # Only the first excerpt may be cut: after it, a whole one further down is worth more than a scrap.
         forms = [item] if any(one.excerpt for one in kept) else chain([item], _shorter(item, pack.goal))
         kept = next(([*kept, one] for one in forms if fits([*kept, one])), kept)
-    fits(kept)
-    text = rendered(pack, pack.format)
+    text = text_with(kept)
+    pack.relate()
     pack.estimated_tokens = estimate_tokens(text)
     return text
 

@@ -67,9 +67,13 @@ class Pack(_Outline):
     omitted_items: list[Omitted] = Field(default_factory=list)
     gaps: list[Gap] = Field(default_factory=list)
 
+    def hold(self, items: list[Item], omitted: list[Omitted]) -> None:
+        """Sets all that its text is made from."""
+        self.items, self.omitted_items = items, omitted
+        self.citations = _distinct(item.source_ids for item in items if item.pin)
+
     def relate(self) -> None:
-        """Sets the lists that follow from the items."""
-        self.citations = _distinct(item.source_ids for item in self.items if item.pin)
+        """Sets the lists of ids, once the items are settled."""
         self.related_page_ids = _distinct(item.page_ids for item in self.items)
         self.related_node_ids = _distinct(item.node_ids for item in self.items)
         self.related_source_ids = _distinct(item.source_ids for item in self.items)
