@@ -14,10 +14,11 @@ from sourcebook.vault.diffs import Diff, diff_of
 from sourcebook.vault.graph import files
 from sourcebook.vault.graph.building import build_graph
 from sourcebook.vault.graph.records import Graph, Node
+from sourcebook.vault.graph.report import report_of
 from sourcebook.vault.layout import Vault
 from sourcebook.vault.names import hash_of, now, stamp, unique
 from sourcebook.vault.pages import page_of, parse
-from sourcebook.vault.publishing import Change, publish
+from sourcebook.vault.publishing import Change, publish, publish_graph
 from sourcebook.vault.records import PageKind, Record
 from sourcebook.vault.sessions import record_session
 
@@ -175,7 +176,9 @@ def _apply(vault: Vault, bundle: Bundle, entries: list[Entry]) -> None:
     staged = _text(vault, bundle, _GRAPH)
     held = {entry.page_id for entry in bundle.entries if entry.status != "accepted"}
     graph = _merged(Graph.model_validate_json(staged), files.load(vault) or Graph(), held) if staged else None
-    publish(vault, applied, graph, f"Accepted from {bundle.approval_id}")
+    publish(vault, applied, f"Accepted from {bundle.approval_id}")
+    if graph:
+        publish_graph(vault, graph, report_of(graph))
     page_index.refresh(vault)
 
 

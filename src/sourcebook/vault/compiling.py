@@ -16,7 +16,7 @@ from sourcebook.vault.edition import edition_of
 from sourcebook.vault.graph import files
 from sourcebook.vault.graph.records import Graph
 from sourcebook.vault.layout import Vault
-from sourcebook.vault.publishing import changes, publish, read_wiki
+from sourcebook.vault.publishing import changes, publish, publish_graph, read_wiki
 from sourcebook.vault.records import Record
 from sourcebook.vault.sessions import record_session
 
@@ -56,7 +56,9 @@ def compile_vault(vault: Vault, approve: bool = False, max_tokens: int | None = 
         if approve:
             bundle, changed = approvals.stage(vault, found, new_graph), [change.path for change in found]
         else:
-            changed = publish(vault, (c for c in found if not c.undoes_an_edit), new_graph, "Compiled")
+            changed = publish(vault, (c for c in found if not c.undoes_an_edit), "Compiled")
+            if new_graph:
+                publish_graph(vault, new_graph, edition.report)
             bundle = approvals.stage(vault, conflicts, None)
             page_index.refresh(vault)
         if changed:

@@ -9,8 +9,9 @@ from sourcebook.vault.budget import INDEX, TokenStats, over_budget
 from sourcebook.vault.code import Code
 from sourcebook.vault.drafting import Drafts, index_body
 from sourcebook.vault.graph.building import build_graph
-from sourcebook.vault.graph.pages import graph_pages
+from sourcebook.vault.graph.pages import REPORT, community_pages, report_body
 from sourcebook.vault.graph.records import Edge, Graph, Node
+from sourcebook.vault.graph.report import Report, report_of
 from sourcebook.vault.layout import Vault
 from sourcebook.vault.markup import links_in, without_links
 from sourcebook.vault.names import now
@@ -30,6 +31,7 @@ CONTRADICTION_CONFIDENCE = 0.7
 @dataclass(frozen=True, slots=True)
 class Edition:
     graph: Graph
+    report: Report
     texts: dict[str, str]
     """Of the pages that compile writes, by path."""
     gaps: list[Gap]
@@ -69,14 +71,17 @@ def edition_of(vault: Vault, live: Graph, present: Mapping[str, str], max_tokens
         fields, binder.bodies[path] = parse(text)
         graph.pages.append(page_of(path, fields).model_copy(update={"managed_by": "human"}))
     binder.add("index", "index", INDEX, "Index", index_body(graph.pages))
-    for page in graph_pages(graph):
+    for page in (REPORT, *community_pages(graph)):
         binder.add(*page)
+    graph.pages.sort(key=lambda page: page.path)
+    report = report_of(graph)
+    binder.bodies[REPORT.path] = report_body(graph, report)
     texts, stats = binder.texts(), None
     if max_tokens is not None:
         dropped, stats = over_budget(graph, {**saved, **texts}, max_tokens)
         binder.drop(dropped)
-        texts = binder.texts()
-    return Edition(graph, texts, gaps, stats)
+        texts, report = binder.texts(), report_of(graph)
+    return Edition(graph, report, texts, gaps, stats)
 
 
 def _nodes(labels: Mapping[str, str], topics: Sequence[Topic]) -> Iterator[Node]:
@@ -170,7 +175,6 @@ class _Binder:
     def texts(self) -> dict[str, str]:
         """Sets the backlinks. Those from communities and packs, which come and go, are left out."""
         backlinks = defaultdict(list)
-        self._graph.pages.sort(key=lambda page: page.path)
         for page in self._graph.pages:
             is_passing = page.kind == "community_summary" or PACKS.shows(page.path)
             for path in () if is_passing else links_in(self.bodies[page.path]):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from sourcebook.vault.graph import files
 from sourcebook.vault.graph.records import Graph
-from sourcebook.vault.graph.report import report_of
+from sourcebook.vault.graph.report import Report
 from sourcebook.vault.layout import LOG, Vault, text_of
 from sourcebook.vault.names import now
 from sourcebook.vault.pages import is_untouched, seal_of, with_frontmatter
@@ -44,7 +44,7 @@ def changes(present: Mapping[str, str], wanted: Mapping[str, str]) -> Iterator[C
             yield Change(path, old, new)
 
 
-def publish(vault: Vault, applied: Iterable[Change], graph: Graph | None, what: str) -> list[str]:
+def publish(vault: Vault, applied: Iterable[Change], what: str) -> list[str]:
     """Returns the paths written or deleted. After a crash, the next compile does the rest."""
     paths = []
     for path, _, text in applied:
@@ -53,10 +53,13 @@ def publish(vault: Vault, applied: Iterable[Change], graph: Graph | None, what: 
         else:
             vault.write(vault.wiki / path, text, durable=False)
         paths.append(path)
-    if graph is not None:
-        vault.write(vault.wiki / "graph" / "report.json", report_of(graph).text(), durable=False)
-        files.save(vault, graph)
     if paths:
         log = vault.read(vault.wiki, LOG) or with_frontmatter({"title": "Log"}, "# Log") + "\n"
         vault.write(vault.wiki / LOG, f"{log}- {now()}: {what}. Pages changed: {len(paths):,}.\n")
     return paths
+
+
+def publish_graph(vault: Vault, graph: Graph, report: Report) -> None:
+    """Call it after `publish`, so that the graph names no page that is not there yet."""
+    vault.write(vault.wiki / "graph" / "report.json", report.text(), durable=False)
+    files.save(vault, graph)

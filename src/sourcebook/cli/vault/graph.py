@@ -121,12 +121,13 @@ def blast(
 @on_vault
 def report(vault: "Vault") -> Shown:
     """Print what stands out: hubs, bridges, rare links and disagreements."""
-    from sourcebook.vault.graph.pages import graph_pages
+    from sourcebook.vault.graph.pages import report_body
     from sourcebook.vault.graph.report import report_of
     from sourcebook.vault.markup import readable
 
     whole = _index(vault).graph
-    return Shown(report_of(whole), [readable(graph_pages(whole)[0].body)])
+    found = report_of(whole)
+    return Shown(found, [readable(report_body(whole, found))])
 
 
 @graph.command("export")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from sourcebook.vault.graph.index import Index
 from sourcebook.vault.graph.records import Community, Graph
-from sourcebook.vault.graph.report import THIN, report_of
+from sourcebook.vault.graph.report import THIN, Report
 from sourcebook.vault.markup import escape, link
 from sourcebook.vault.outline import brief, outline
 from sourcebook.vault.records import PageKind
@@ -23,22 +23,25 @@ class GraphPage(NamedTuple):
     body: str
 
 
-def graph_pages(graph: Graph) -> list[GraphPage]:
-    """They link only to what is in `graph.pages`, and to each other."""
+REPORT = GraphPage("graph:report", "graph_report", "graph/report.md", "Graph report", "")
+"""Without its body: the report counts the pages, this one too, so it is made when all are there."""
+
+
+def community_pages(graph: Graph) -> list[GraphPage]:
+    """They link only to what is in `graph.pages`, and to the report."""
     index = Index(graph)
-    shown = [community for community in graph.communities if len(community.node_ids) > THIN]
-    return [_report(index, shown), *(_community(index, community) for community in shown)]
+    return [_community(index, community) for community in _with_a_page(graph)]
 
 
-def _report(index: Index, communities: list[Community]) -> GraphPage:
-    report, graph = report_of(index.graph), index.graph
+def report_body(graph: Graph, report: Report) -> str:
+    index = Index(graph)
     sections = {
         "God nodes": (f"{_mention(index, one.node_id)}: degree {one.degree}" for one in report.god_nodes),
         "Bridge nodes": (
             f"{_mention(index, one.node_id)}: other communities touched {one.bridge_score}"
             for one in report.bridge_nodes
         ),
-        "Communities": (_listed(index, community) for community in communities),
+        "Communities": (_listed(index, community) for community in _with_a_page(graph)),
         "Surprising connections": (
             f"{_mention(index, one.source_node_id)} {one.relation.replace('_', ' ')} "
             f"{_mention(index, one.target_node_id)}. {escape(one.why)}"
@@ -52,8 +55,11 @@ def _report(index: Index, communities: list[Community]) -> GraphPage:
         "Suggested questions": map(escape, report.suggested_questions),
     }
     size = f"Sources: {len(graph.sources):,}. Nodes: {len(graph.nodes):,}. Edges: {len(graph.edges):,}."
-    title = "Graph report"
-    return GraphPage("graph:report", "graph_report", "graph/report.md", title, outline(title, size, sections))
+    return outline(REPORT.title, size, sections)
+
+
+def _with_a_page(graph: Graph) -> list[Community]:
+    return [community for community in graph.communities if len(community.node_ids) > THIN]
 
 
 def _listed(index: Index, community: Community) -> str:
@@ -70,9 +76,7 @@ def _community(index: Index, community: Community) -> GraphPage:
         "Main sources": (_mention(index, name) for name, _ in sources.most_common(MAX_SOURCES)),
     }
     title = f"Community: {community.label}"
-    lead = (
-        f"Nodes: {len(members):,}. Sources: {len(sources):,}. See the {link('graph/report', 'graph report')}."
-    )
+    lead = f"Nodes: {len(members):,}. Sources: {len(sources):,}. See the {link(REPORT.path, 'graph report')}."
     return GraphPage(
         community.id, "community_summary", _path(community), title, outline(title, lead, sections)
     )
