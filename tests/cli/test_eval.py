@@ -79,6 +79,12 @@ def test_a_faulty_set_is_explained(cli, labelled, name, content, words):
     assert words in outcome.err
 
 
+def test_a_gzipped_set_that_is_damaged_inside_is_explained(cli, labelled):
+    (labelled / "corpus.jsonl.gz").write_bytes(gzip.compress(b"")[:10] + b"\xff" * 20)
+    outcome = cli("eval", labelled, "--mode", "lexical")
+    assert outcome.code == 1 and "Cannot read" in outcome.err
+
+
 def test_a_missing_model_is_not_scored_as_hybrid_search(cli, labelled, monkeypatch):
     monkeypatch.setenv("SOURCEBOOK_EMBEDDING_MODEL", str(labelled / "absent"))
     assert cli("eval", labelled, "--mode", "hybrid")[:2] == (1, "")

@@ -206,6 +206,12 @@ def test_compiles_at_once_agree_and_damaged_state_is_written_anew(vault):
     assert current_graph(vault).nodes
 
 
+def test_a_file_that_cannot_be_deleted_is_named(vault):
+    (vault.state / "retrieval" / "fts-000.sqlite").mkdir(parents=True)
+    with pytest.raises(StoreError, match=r"Cannot delete .*fts-000"):
+        compile_vault(vault)
+
+
 def test_nothing_is_written_through_a_link_that_leads_out(vault, tmp_path):
     (outside := tmp_path / "outside").mkdir()
     vault.wiki.mkdir(parents=True)

@@ -3,7 +3,7 @@
 import pytest
 from support.vaults import ACME, append, pages_of
 
-from sourcebook.errors import InvalidArgumentError, NotFoundError
+from sourcebook.errors import InvalidArgumentError, NotFoundError, StoreError
 from sourcebook.vault.approvals import folder_of, list_approvals, read_approval, review_decision
 from sourcebook.vault.compiling import compile_vault
 from sourcebook.vault.current import current_graph
@@ -66,6 +66,17 @@ def test_a_conflict_accepts_nothing(vault, meanwhile):
     with pytest.raises(InvalidArgumentError, match="Conflict"):
         review_decision(vault, name, "accept")
     assert pages_of(vault) == before and list_approvals(vault)[0].accepted_count == 0
+
+
+@pytest.mark.parametrize("left", ["", '{"nodes": ['])
+def test_a_damaged_staged_graph_accepts_nothing_and_can_be_staged_again(vault, left):
+    name, before = compile_vault(vault, approve=True).approval_id, pages_of(vault)
+    (folder_of(vault, name) / "state" / "graph.json").write_text(left, "utf-8")
+    with pytest.raises(StoreError, match="compile --approve"):
+        review_decision(vault, name, "accept")
+    assert pages_of(vault) == before
+    review_decision(vault, compile_vault(vault, approve=True).approval_id, "accept")
+    assert "Bergen" in pages_of(vault)[ACME_PAGE]
 
 
 def test_accepting_over_a_hand_edit_keeps_a_copy(vault):

@@ -170,16 +170,26 @@ def _apply(vault: Vault, bundle: Bundle, entries: list[Entry]) -> None:
             raise _conflict(f"{entry.path} was edited")
     if overtaken := _overtaken(vault, applied):
         raise _conflict(f"A source of {overtaken} was changed or deleted")
+    held = {entry.page_id for entry in bundle.entries if entry.status != "accepted"}
+    graph = (staged := _staged_graph(vault, bundle)) and _merged(staged, files.load(vault) or Graph(), held)
     for change in applied:
         if change.undoes_an_edit:
             vault.write(folder_of(vault, bundle.approval_id) / "replaced" / change.path, change.old or "")
-    staged = _text(vault, bundle, _GRAPH)
-    held = {entry.page_id for entry in bundle.entries if entry.status != "accepted"}
-    graph = _merged(Graph.model_validate_json(staged), files.load(vault) or Graph(), held) if staged else None
     publish(vault, applied, f"Accepted from {bundle.approval_id}")
     if graph:
         publish_graph(vault, graph, report_of(graph))
     page_index.refresh(vault)
+
+
+def _staged_graph(vault: Vault, bundle: Bundle) -> Graph | None:
+    text = _text(vault, bundle, _GRAPH)
+    try:
+        return None if text is None else Graph.model_validate_json(text)
+    except ValidationError as error:
+        raise StoreError(
+            f"{folder_of(vault, bundle.approval_id) / _GRAPH} is damaged, so nothing was accepted. "
+            "Stage again with `sourcebook compile --approve`."
+        ) from error
 
 
 def _conflict(what: str) -> InvalidArgumentError:

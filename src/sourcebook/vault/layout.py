@@ -92,7 +92,8 @@ class Vault:
 
     def locate(self, folder: Path, name: str) -> Path | None:
         """The real path of `name` under `folder`, unless that is outside the folder or the vault."""
-        if "\0" in name or not name.isprintable():
+        # On Windows, merely resolving a name on another drive or host would connect to it.
+        if not name.isprintable() or (folder / name).drive != folder.drive:
             return None
         real, base = os.path.realpath(folder / name), os.path.realpath(folder)
         inside = real.startswith(base + os.sep) and self._holds(base)
@@ -101,8 +102,10 @@ class Vault:
     def files(self, folder: Path, ending: str) -> dict[str, Entry]:
         """The files at any depth under `folder`, by name, apart from hidden ones. No link is followed."""
         found: dict[str, Entry] = {}
-        todo = [(folder, "")] if self._holds(os.path.realpath(folder)) and folder.is_dir() else []
+        todo = [(folder, "")] if folder.is_dir() else []
         for parent, prefix in todo:
+            if not self._holds(os.path.realpath(parent)):  # A junction on Windows passes for a plain folder.
+                continue
             with _reading(parent), os.scandir(parent) as entries:
                 for entry in entries:
                     if entry.name.startswith(".") or not entry.name.isprintable():
@@ -120,7 +123,13 @@ class Vault:
 
     def delete(self, path: Path | Entry) -> None:
         self._confine(Path(path))
-        Path(path).unlink(missing_ok=True)
+        try:
+            Path(path).unlink(missing_ok=True)
+        except OSError as error:
+            raise StoreError(
+                f"Cannot delete {os.fspath(path)}: {error.strerror}. "
+                "Close any program that has it open, and check its permissions."
+            ) from error
 
     @contextmanager
     def lock(self, name: str) -> Iterator[None]:
