@@ -27,7 +27,7 @@ class QuestionSet(NamedTuple):
 
 def question_sets(book: Sourcebook, data: Path, split: str) -> Iterator[QuestionSet]:
     """The sets of the `fit` or `test` split. `data` is the folder of public evaluation data."""
-    for name, entry in json.loads((QUESTIONS / "sets.json").read_text()).items():
+    for name, entry in json.loads((QUESTIONS / "sets.json").read_text("utf-8")).items():
         if entry["split"] != split:
             continue
         root = (data if entry["origin"] == "public-data" else REPOSITORY) / entry["root"]

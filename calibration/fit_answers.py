@@ -6,6 +6,7 @@ DATA is the folder of public evaluation data. WORK keeps the store and the model
 """
 
 import sys
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -47,8 +48,8 @@ class Example:
 
 
 def main(data: Path, work: Path) -> None:
-    with Sourcebook(work) as book:
-        book.models = RememberingModels(book.settings, work / "outputs.sqlite3")
+    with Sourcebook(work) as book, closing(RememberingModels(book.settings, work / "outputs.sqlite3")) as kept:
+        book.models = kept
         examples = read_examples(book, data)
         offered = [choice_features(one.topic, one.candidates) for one in examples]
         choice = fit_choice(examples, [matrix(rows) for rows in offered])

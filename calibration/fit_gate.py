@@ -11,16 +11,17 @@ sentences are split by document.
 import argparse
 import hashlib
 import json
-import sqlite3
 import statistics
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 import mutations
 import numpy as np
 from mutations import Item
+from remembering import RememberingModels
 
 from sourcebook.answers.gate import Evidence, scoring, verify
 from sourcebook.answers.gate.draft import Draft
@@ -38,31 +39,6 @@ DOCUMENTS = "documents"
 STEPS = 3000
 RATE = 0.5
 SHRINKAGE = 0.001
-
-
-class RememberingModels(Models):
-    """Keeps the entailment model's outputs on disk, so that a second run costs seconds."""
-
-    multilingual = False
-
-    def __init__(self, cache: Path) -> None:
-        super().__init__(Settings())
-        self._kept = sqlite3.connect(cache)
-        self._kept.execute("create table if not exists judged (pair primary key, row)")
-
-    def entailment(self) -> Any:
-        return self
-
-    def judge(self, pairs: Sequence[tuple[str, str]]) -> np.ndarray:
-        keys = {pair: json.dumps([self._settings.entailment_model, *pair]) for pair in pairs}
-        query = "select row from judged where pair = ?"
-        if new := [pair for pair, key in keys.items() if not self._kept.execute(query, [key]).fetchone()]:
-            rows = zip(
-                map(keys.get, new), map(json.dumps, super().entailment().judge(new).tolist()), strict=True
-            )
-            with self._kept:
-                self._kept.executemany("insert into judged values (?, ?)", rows)
-        return np.array([json.loads(self._kept.execute(query, [keys[pair]]).fetchone()[0]) for pair in pairs])
 
 
 def public_items(data: Path) -> Iterator[Item]:
@@ -144,15 +120,15 @@ def main() -> None:
     parser.add_argument("action", choices=["fit", "report"])
     parser.add_argument("--cache", type=Path, default=":memory:", help="a file to keep model outputs in")
     options = parser.parse_args()
-    models = RememberingModels(options.cache)
     split = "fit" if options.action == "fit" else "test"
     items = [
         item for item in (*public_items(options.data), *mutations.build(options.data)) if item.split == split
     ]
-    if options.action == "fit":
-        scoring.WEIGHTS.update(fit(items, [findings(item, models) for item in items]))
-        print("WEIGHTS =", json.dumps(scoring.WEIGHTS, indent=4))
-    report(items, models)
+    with closing(RememberingModels(Settings(), options.cache)) as models:
+        if options.action == "fit":
+            scoring.WEIGHTS.update(fit(items, [findings(item, models.entailment()) for item in items]))
+            print("WEIGHTS =", json.dumps(scoring.WEIGHTS, indent=4))
+        report(items, models)
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from sourcebook.answers.gate import Evidence
+from sourcebook.evaluation.sets import records
 from sourcebook.readers import format_of, read
 from sourcebook.text.chunking import chunk_blocks
 from sourcebook.text.passages import context_of
@@ -58,8 +59,8 @@ class Item:
 
 def build(data: Path) -> list[Item]:
     """`data` is the folder of public data; the Debian documentation packages must be installed."""
-    sets = json.loads((HERE / "questions" / "sets.json").read_text())
-    written = [json.loads(line) for line in (HERE / "claims" / "reworded.jsonl").read_text().splitlines()]
+    sets = json.loads((HERE / "questions" / "sets.json").read_text("utf-8"))
+    written = list(records(HERE / "claims" / "reworded.jsonl"))
     items: list[Item] = []
     for name in dict.fromkeys(row["set"] for row in written):
         rows = [row for row in written if row["set"] == name]
