@@ -35,7 +35,7 @@ def test_an_answer_is_verbatim_cited_and_passes_the_gate(handbook, question, doc
 
 def test_a_row_comes_with_its_header_and_its_own_row_number(handbook, handbook_folder):
     answer = handbook.ask("When does the Graphotter contract renew?")
-    lines = (handbook_folder / "vendors.csv").read_text().splitlines()
+    lines = (handbook_folder / "vendors.csv").read_text("utf-8").splitlines()
     assert "Renewal date" in answer.text
     assert lines[answer.citations[0].location.row - 1].startswith("Graphotter")
 

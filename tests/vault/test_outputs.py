@@ -52,8 +52,8 @@ def quoting(vault_with):
 @pytest.mark.parametrize("form", ["markdown", "report", "slides", "chart", "image"])
 def test_each_format_cites_the_selected_file_alone(vault, form):
     output = query_vault(vault, QUESTION, form=form, doc_id="a.pdf")
-    page = Path(output.saved_path).read_text()
-    files = {asset.role: (vault.wiki / asset.path).read_text() for asset in output.output_assets}
+    page = Path(output.saved_path).read_text("utf-8")
+    files = {asset.role: (vault.wiki / asset.path).read_text("utf-8") for asset in output.output_assets}
     everything = "".join([output.text(), page, *files.values()])
     assert "10 days" in output.answer and "30 days" not in everything
     assert pins_in(page) == output.pins and output.citations == [source_id_of("a.pdf")]

@@ -75,6 +75,6 @@ def test_a_saved_pack_has_relative_paths_and_knows_what_has_changed(vault):
     vault.book.put("glaze.md", "Glaze dries overnight.")
     built = build_context_pack(vault, "glaze")
     assert list_context_packs(vault)[0].artifact_path == built.artifact_path
-    assert str(vault.root) not in Path(built.artifact_path).read_text()
+    assert str(vault.root) not in Path(built.artifact_path).read_text("utf-8")
     vault.book.put("glaze.md", "Glaze dries in an hour.")
     assert read_context_pack(vault, built.pack.id).items[0].freshness == "stale"

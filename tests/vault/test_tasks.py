@@ -40,8 +40,8 @@ def test_concurrent_updates_and_starts_lose_nothing(vault, task):
     after = ledger.read_task(vault, task.id)
     assert {note.text for note in after.notes} == {f"note {n}" for n in range(16)}
     assert (len({note.id for note in after.notes}), len(after.changed_paths), len(started)) == (16, 5, 16)
-    assert Path(after.markdown_path).read_text().count("- note ") == 16
-    assert (vault.wiki / "memory/index.md").read_text().count("[[memory/tasks/") == 17
+    assert Path(after.markdown_path).read_text("utf-8").count("- note ") == 16
+    assert (vault.wiki / "memory/index.md").read_text("utf-8").count("[[memory/tasks/") == 17
 
 
 def test_a_refused_update_changes_nothing(vault, task):
@@ -67,16 +67,16 @@ def test_an_edited_page_and_an_earlier_outcome_are_kept(vault, task):
     page = Path(task.markdown_path)
     page.write_bytes(page.read_bytes().replace(b"\n", b"\r\n"))
     assert ledger.finish_task(vault, task.id, "Half fired").task.notes == []
-    page.write_text(page.read_text() + "\nMy own remark.\n")
+    page.write_text(page.read_text("utf-8") + "\nMy own remark.\n")
     notes = [note.text for note in ledger.finish_task(vault, task.id, "Fired").task.notes]
     assert notes[0] == "Earlier outcome: Half fired"
-    assert "My own remark." in (vault.wiki / notes[1].split()[-1].rstrip(".")).read_text()
+    assert "My own remark." in (vault.wiki / notes[1].split()[-1].rstrip(".")).read_text("utf-8")
 
 
 def test_users_text_stays_text(vault):
     text = "x\n---\nstatus: archived\n---\n## Outcome\n<script>a</script> ![b](c)"
     written = ledger.update_task(vault, ledger.start_task(vault, text, agent=text).task.id, decision=text)
-    fields, body = parse(Path(written.markdown_path).read_text())
+    fields, body = parse(Path(written.markdown_path).read_text("utf-8"))
     html = MarkdownIt().render(body)
     assert (fields["status"], html.count("<h2>Outcome"), written.task.decisions[0].text) == (
         "active",
