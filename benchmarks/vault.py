@@ -1,8 +1,9 @@
 """Compile and graph speed on a folder of documents, and how compile grows with their number.
 
-    python benchmarks/vault.py /usr/share/doc/postgresql-doc-15/html [--embed]
+    python benchmarks/vault.py /usr/share/doc/postgresql-doc-15/html [--embed] [--keep DIR]
 
 Ingest is not timed. Growth compares the folder with every tenth file of it, per passage.
+A second run with the same --keep starts from the compiled wiki, and leaves out the full compile.
 Exits with 1 if a target is missed.
 """
 
@@ -27,6 +28,9 @@ from sourcebook.vault.searching import search_pages
 FULL_SECONDS, CHANGE_SECONDS, QUERY_SECONDS, GROWTH = 60, 3, 0.1, 1.5
 ROUNDS = 3
 
+Row = tuple[str, float, float | None]
+"""What was measured, the result and its target."""
+
 
 def timed(work: Callable[[], object]) -> float:
     started = time.perf_counter()
@@ -35,12 +39,26 @@ def timed(work: Callable[[], object]) -> float:
 
 
 def ingested(root: Path, files: list[Path], embed: bool) -> Vault:
-    (root / "docs").mkdir(parents=True)
+    (root / "docs").mkdir(parents=True, exist_ok=True)
     for number, file in enumerate(files):
-        shutil.copy(file, root / "docs" / f"{number}-{file.name}")
+        if not (copy := root / "docs" / f"{number}-{file.name}").exists():
+            shutil.copy(file, copy)
     book = Sourcebook(root / ".sourcebook")
     book.add(root / "docs", embed=embed)
     return Vault(book, root)
+
+
+def full_compile(whole: Vault, files: list[Path], embed: bool) -> list[Row]:
+    with tempfile.TemporaryDirectory() as scratch:
+        tenth = ingested(Path(scratch), files[::10], embed)
+        with tenth.book:
+            small = timed(lambda: compile_vault(tenth))
+            ratio = whole.book.stats().chunks / tenth.book.stats().chunks
+    full = timed(lambda: compile_vault(whole))
+    return [
+        ("full compile, s", full, FULL_SECONDS),
+        ("time a passage, over that at a tenth of the size", full / small / ratio, GROWTH),
+    ]
 
 
 def after_a_change(vault: Vault, compile_: Callable[[], object], embed: bool) -> float:
@@ -75,14 +93,13 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--embed", action="store_true", help="embed first, so that compile uses the vectors")
+    parser.add_argument("--keep", type=Path, metavar="DIR", help="keep the store and the wiki in this folder")
     options = parser.parse_args()
     files = sorted(path for path in options.folder.rglob("*") if path.is_file())
     with tempfile.TemporaryDirectory() as scratch:
-        whole = ingested(Path(scratch, "whole"), files, options.embed)
-        tenth = ingested(Path(scratch, "tenth"), files[::10], options.embed)
-        small, full = timed(lambda: compile_vault(tenth)), timed(lambda: compile_vault(whole))
-        size, ratio = whole.book.stats(), whole.book.stats().chunks / tenth.book.stats().chunks
-        pages = len(current_graph(whole).pages)
+        whole = ingested(options.keep or Path(scratch), files, options.embed)
+        rows = [] if whole.graph_path.exists() else full_compile(whole, files, options.embed)
+        size, pages = whole.book.stats(), len(current_graph(whole).pages)
         print(f"{size.documents:,} documents, {size.chunks:,} passages, {pages:,} pages")
 
         def command() -> None:
@@ -93,9 +110,7 @@ def main() -> int:
                 stdout=subprocess.DEVNULL,
             )
 
-        rows = [
-            ("full compile, s", full, FULL_SECONDS),
-            ("time a passage, over that at a tenth of the size", full / small / ratio, GROWTH),
+        rows += [
             (
                 "one changed file, s",
                 after_a_change(whole, lambda: compile_vault(whole), options.embed),
@@ -110,7 +125,7 @@ def main() -> int:
             ),
             ("lint, s", timed(lambda: lint_vault(whole)), None),
         ]
-        whole.book.close(), tenth.book.close()
+        whole.book.close()
     for name, value, target in rows:
         print(f"{name:50} {value:7.3f}" + (f"  target {target}" if target else ""))
     return any(target and value > target for _, value, target in rows)
