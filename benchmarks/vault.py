@@ -20,8 +20,8 @@ from sourcebook import Sourcebook
 from sourcebook.vault import Vault
 from sourcebook.vault.compiling import compile_vault
 from sourcebook.vault.current import current_graph
-from sourcebook.vault.graph import lookups, querying
-from sourcebook.vault.graph.index import Index
+from sourcebook.vault.graph import lookups
+from sourcebook.vault.graph.querying import graph_index, query_graph
 from sourcebook.vault.lint import lint_vault
 from sourcebook.vault.searching import search_pages
 
@@ -63,7 +63,7 @@ def full_compile(whole: Vault, files: list[Path], embed: bool) -> list[Row]:
 
 def after_a_change(vault: Vault, compile_: Callable[[], object], embed: bool) -> float:
     """The median. Each round gives one file other topics, so the communities must be found again."""
-    labels = [node.label for node in lookups.god_nodes(index_of(vault), 25)]
+    labels = [node.label for node in lookups.god_nodes(graph_index(vault), 25)]
     times = []
     for turn in range(ROUNDS):
         text = f"Note {time.time_ns()}. " + " ".join(f"We use the {x} daily." for x in labels[turn::ROUNDS])
@@ -73,18 +73,14 @@ def after_a_change(vault: Vault, compile_: Callable[[], object], embed: bool) ->
     return sorted(times)[ROUNDS // 2]
 
 
-def index_of(vault: Vault) -> Index:
-    return Index.of(current_graph(vault))
-
-
 def slowest_query(vault: Vault) -> float:
     """In a running server: after one call of each has built its look-up tables."""
-    first, *_, last = (node.label for node in lookups.god_nodes(index_of(vault), 25))
+    first, *_, last = (node.label for node in lookups.god_nodes(graph_index(vault), 25))
     queries = [
-        lambda: lookups.get_node(index_of(vault), first),
-        lambda: lookups.shortest_path(index_of(vault), first, last),
-        lambda: lookups.graph_stats(index_of(vault)),
-        lambda: querying.query_graph(vault, f"How is {first} related to {last}?"),
+        lambda: lookups.get_node(graph_index(vault), first),
+        lambda: lookups.shortest_path(graph_index(vault), first, last),
+        lambda: lookups.graph_stats(graph_index(vault)),
+        lambda: query_graph(vault, f"How is {first} related to {last}?"),
     ]
     return max(min(timed(query) for _ in range(ROUNDS)) for query in queries)
 

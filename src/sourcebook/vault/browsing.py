@@ -1,7 +1,7 @@
 """The wiki as a person reads and reviews it."""
 
 from sourcebook.vault.approvals import Entry, Shown, Summary, list_approvals, read_approval
-from sourcebook.vault.current import current_graph
+from sourcebook.vault.current import standing_graph
 from sourcebook.vault.diffs import Hunk, diff_of
 from sourcebook.vault.elements import Element, elements_of
 from sourcebook.vault.graph.index import Index
@@ -42,13 +42,13 @@ class Review(Summary):
 
 
 def wiki_state(vault: Vault) -> WikiState:
-    compiled = current_graph(vault, compile_missing=False) is not None
+    compiled = standing_graph(vault) is not None
     return WikiState(compiled=compiled, approvals=list_approvals(vault))
 
 
 def index_of(vault: Vault) -> Index:
     """Looking never compiles."""
-    return Index.of(current_graph(vault, compile_missing=False) or Graph())
+    return Index.of(standing_graph(vault) or Graph())
 
 
 def view_page(vault: Vault, path: str) -> PageView:

@@ -22,23 +22,27 @@ _latest: list[_Pruned] = []
 
 def withdrawn_paths(vault: Vault) -> set[str]:
     """The compiled pages whose sources have all been deleted since."""
-    compiled, standing = files.load(vault), current_graph(vault, compile_missing=False)
+    compiled, standing = files.load(vault), standing_graph(vault)
     if compiled is None or standing is None or standing is compiled:
         return set()
     return {page.path for page in compiled.pages} - {page.path for page in standing.pages}
 
 
-def current_graph(vault: Vault, compile_missing: bool = True) -> Graph | None:
-    """None only without `compile_missing`. It is empty while the store is, or a first compile waits."""
-    compiled = files.load(vault)
-    if compiled is None and compile_missing:
-        if not vault.source_hashes():  # An empty graph would keep the next query from compiling.
-            return Graph(generated_at=now())
-        with vault.lock("compile"):
-            if files.load(vault) is None and not any(one.pending_count for one in list_approvals(vault)):
-                compile_vault(vault)
-            compiled = files.load(vault) or Graph()
-    if compiled is None:
+def current_graph(vault: Vault) -> Graph:
+    """Compiles first if nothing is compiled. It is empty while the store is, or a first compile waits."""
+    if graph := standing_graph(vault):
+        return graph
+    if not vault.source_hashes():  # An empty graph would keep the next query from compiling.
+        return Graph(generated_at=now())
+    with vault.lock("compile"):
+        if files.load(vault) is None and not any(one.pending_count for one in list_approvals(vault)):
+            compile_vault(vault)
+    return standing_graph(vault) or Graph()
+
+
+def standing_graph(vault: Vault) -> Graph | None:
+    """None if nothing is compiled."""
+    if (compiled := files.load(vault)) is None:
         return None
     hashes = vault.source_hashes()
     other = {one.source_id for one in compiled.sources if hashes.get(one.source_id) != one.semantic_hash}

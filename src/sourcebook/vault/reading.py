@@ -4,7 +4,7 @@ from typing import Any
 
 from sourcebook.errors import NotFoundError
 from sourcebook.limits import check_text
-from sourcebook.vault.current import current_graph, pin_holds, withdrawn_paths
+from sourcebook.vault.current import pin_holds, standing_graph, withdrawn_paths
 from sourcebook.vault.layout import Vault, text_of
 from sourcebook.vault.markup import links_in, pins_in, without_links
 from sourcebook.vault.pages import page_of, parse, with_frontmatter
@@ -52,7 +52,7 @@ def workspace_info(vault: Vault) -> WorkspaceInfo:
 
 def list_pages(vault: Vault) -> list[Page]:
     """The compiled pages that stand, and what the user has saved up to now, by path."""
-    graph = current_graph(vault, compile_missing=False)
+    graph = standing_graph(vault)
     compiled = {page.path: page for page in (graph.pages if graph else ()) if page.path.startswith(COMPILED)}
     return [
         compiled.get(name) or page_of(name, parse(text_of(path) or "")[0])

@@ -8,7 +8,7 @@ from pydantic import Field
 from sourcebook.mcp.caller import Call
 from sourcebook.mcp.tools import OR_ITS_JSON
 from sourcebook.mcp.vault.declaring import DocId, Text, compiled, tool, vault_of
-from sourcebook.vault.current import current_graph
+from sourcebook.vault.current import standing_graph
 from sourcebook.vault.graph import blast, lookups, querying
 from sourcebook.vault.graph.index import Index
 from sourcebook.vault.graph.records import EvidenceClass, NodeType
@@ -60,7 +60,7 @@ def graph_stats(call: Call) -> Record:
 @tool("reads")
 def graph_report(call: Call) -> Record | dict[str, str]:
     """What stands out: hubs, bridges, rare links, contradictions and gaps."""
-    graph = current_graph(vault_of(call), compile_missing=False)
+    graph = standing_graph(vault_of(call))
     return kept_report(Index.of(graph)) if graph else NO_GRAPH
 
 

@@ -7,7 +7,7 @@ from sourcebook.mcp.tools import Resource, indented_json
 from sourcebook.mcp.vault.declaring import TOOLS, vault_of
 from sourcebook.mcp.vault.graph import NO_GRAPH
 from sourcebook.vault import Vault, reading, sessions, sources
-from sourcebook.vault.current import current_graph
+from sourcebook.vault.current import standing_graph
 from sourcebook.vault.layout import SCHEMA_FILE
 from sourcebook.vault.packs.packing import list_context_packs
 from sourcebook.vault.tasks.ledger import list_tasks
@@ -40,7 +40,7 @@ def _schema(call: Call) -> str:
 TOOLS.resources += [
     _json("config", "The vault's settings.", lambda vault: vault.config),
     _json("manifests", "Every source.", sources.list_sources),
-    _json("graph", "The whole graph.", lambda vault: current_graph(vault, compile_missing=False) or NO_GRAPH),
+    _json("graph", "The whole graph.", lambda vault: standing_graph(vault) or NO_GRAPH),
     _json("context-packs", "The saved context packs.", list_context_packs),
     _json("tasks", "The tasks.", list_tasks),
     _json("memory-tasks", "The tasks, under their other name.", list_tasks),

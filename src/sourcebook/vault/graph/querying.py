@@ -1,7 +1,5 @@
 """The vault's graph as it stands, whole or within one document, and questions put to it."""
 
-from typing import cast
-
 from sourcebook.errors import NotFoundError
 from sourcebook.vault.current import current_graph
 from sourcebook.vault.graph.index import Index
@@ -17,7 +15,7 @@ SEED_PASSAGES = 10
 
 def graph_index(vault: Vault, doc_id: str | None = None) -> Index:
     """Compiles first if nothing is compiled. With `doc_id`, all that only other sources say is left out."""
-    graph = cast("Graph", current_graph(vault))
+    graph = current_graph(vault)
     if doc_id is None:
         return Index.of(graph)
     # Tasks rest on no source, and may repeat what any of them says.
