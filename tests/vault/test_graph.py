@@ -49,7 +49,7 @@ def test_communities_hubs_and_groups(index):
     assert (god.label, god.degree, god.bridge_score) == ("wind", 8, 1)
     groups = [(one.node_ids[0], len(one.node_ids), one.confidence) for one in index.hyperedges]
     assert groups == [("concept:wind", 5, 0.96), ("concept:tide", 4, 0.9)]
-    [rare] = report_of(index.graph).surprising_connections
+    [rare] = report_of(index).surprising_connections
     assert (rare.source_label, rare.target_label) == ("c", "wind")
 
 
@@ -107,7 +107,7 @@ def test_what_rests_on_a_deleted_file_goes_before_the_next_compile(vault_with):
     for _ in range(2):
         index = graph_index(vault)
         assert index.require("Acme").source_ids == [source_id_of("a.pdf")]
-        said = (index.graph.text() + report_of(index.graph).text()).lower()
+        said = (index.graph.text() + report_of(index).text()).lower()
         assert "zephyr" not in said and source_id_of("b.pdf") not in said
         compile_vault(vault)
 

@@ -13,6 +13,7 @@ from sourcebook.vault import page_index
 from sourcebook.vault.diffs import Diff, diff_of
 from sourcebook.vault.graph import files
 from sourcebook.vault.graph.building import build_graph
+from sourcebook.vault.graph.index import Index
 from sourcebook.vault.graph.records import Graph, Node
 from sourcebook.vault.graph.report import report_of
 from sourcebook.vault.layout import Vault
@@ -177,7 +178,7 @@ def _apply(vault: Vault, bundle: Bundle, entries: list[Entry]) -> None:
             vault.write(folder_of(vault, bundle.approval_id) / "replaced" / change.path, change.old or "")
     publish(vault, applied, f"Accepted from {bundle.approval_id}")
     if graph:
-        publish_graph(vault, graph, report_of(graph))
+        publish_graph(vault, graph, report_of(Index(graph)))
     page_index.refresh(vault)
 
 

@@ -9,6 +9,7 @@ from sourcebook.vault.budget import INDEX, TokenStats, over_budget
 from sourcebook.vault.code import Code
 from sourcebook.vault.drafting import Drafts, index_body
 from sourcebook.vault.graph.building import build_graph
+from sourcebook.vault.graph.index import Index
 from sourcebook.vault.graph.pages import REPORT, community_pages, report_body
 from sourcebook.vault.graph.records import Edge, Graph, Node
 from sourcebook.vault.graph.report import Report, report_of
@@ -74,13 +75,13 @@ def edition_of(vault: Vault, live: Graph, present: Mapping[str, str], max_tokens
     for page in (REPORT, *community_pages(graph)):
         binder.add(*page)
     graph.pages.sort(key=lambda page: page.path)
-    report = report_of(graph)
-    binder.bodies[REPORT.path] = report_body(graph, report)
+    report = report_of(index := Index(graph))
+    binder.bodies[REPORT.path] = report_body(index, report)
     texts, stats = binder.texts(), None
     if max_tokens is not None:
         dropped, stats = over_budget(graph, {**saved, **texts}, max_tokens)
         binder.drop(dropped)
-        texts, report = binder.texts(), report_of(graph)
+        texts, report = binder.texts(), report_of(Index(graph))
     return Edition(graph, report, texts, gaps, stats)
 
 

@@ -125,9 +125,8 @@ def report(vault: "Vault") -> Shown:
     from sourcebook.vault.graph.report import report_of
     from sourcebook.vault.markup import readable
 
-    whole = _index(vault).graph
-    found = report_of(whole)
-    return Shown(found, [readable(report_body(whole, found))])
+    found = report_of(index := _index(vault))
+    return Shown(found, [readable(report_body(index, found))])
 
 
 @graph.command("export")

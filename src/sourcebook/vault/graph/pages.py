@@ -33,8 +33,8 @@ def community_pages(graph: Graph) -> list[GraphPage]:
     return [_community(index, community) for community in _with_a_page(graph)]
 
 
-def report_body(graph: Graph, report: Report) -> str:
-    index = Index(graph)
+def report_body(index: Index, report: Report) -> str:
+    graph = index.graph
     sections = {
         "God nodes": (f"{_mention(index, one.node_id)}: degree {one.degree}" for one in report.god_nodes),
         "Bridge nodes": (

@@ -5,7 +5,7 @@ from typing import Any
 
 from sourcebook.vault.graph.index import Index
 from sourcebook.vault.graph.lookups import Named, PageBrief, god_nodes, graph_stats
-from sourcebook.vault.graph.records import Edge, EvidenceClass, Graph, Hyperedge, Node
+from sourcebook.vault.graph.records import Edge, EvidenceClass, Hyperedge, Node
 from sourcebook.vault.names import hash_of
 from sourcebook.vault.records import Record
 
@@ -79,11 +79,11 @@ class Report(Record):
 @lru_cache(maxsize=1)
 def kept_report(index: Index) -> Report:
     """For a graph that no longer changes. Callers share the report."""
-    return report_of(index.graph)
+    return report_of(index)
 
 
-def report_of(graph: Graph) -> Report:
-    index = Index(graph)
+def report_of(index: Index) -> Report:
+    graph = index.graph
     stats, gods = graph_stats(index), god_nodes(index, LISTED)
     overview = {part: stats.counts[part] for part in ("nodes", "edges", "pages", "communities")}
     bridges = [node for node in graph.nodes if node.bridge_score and node.type != "source"]
