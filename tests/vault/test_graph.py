@@ -4,6 +4,7 @@ from itertools import combinations
 import networkx as nx
 import pytest
 
+from sourcebook.errors import InvalidArgumentError
 from sourcebook.vault.compiling import compile_vault
 from sourcebook.vault.graph import lookups
 from sourcebook.vault.graph.building import build_graph
@@ -51,6 +52,12 @@ def test_communities_hubs_and_groups(index):
     assert groups == [("concept:wind", 5, 0.96), ("concept:tide", 4, 0.9)]
     [rare] = report_of(index).surprising_connections
     assert (rare.source_label, rare.target_label) == ("c", "wind")
+
+
+def test_a_budget_with_no_room_for_a_start_is_refused_and_not_taken_for_a_miss(index):
+    assert walk(index, "tide", [], budget=3).seed_node_ids == ["concept:tide"]
+    with pytest.raises(InvalidArgumentError, match="budget"):
+        walk(index, "tide", [], budget=2)
 
 
 @pytest.mark.parametrize("seed", range(5))

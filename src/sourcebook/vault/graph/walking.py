@@ -7,6 +7,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from sourcebook.limits import check_count
 from sourcebook.records import Hit
 from sourcebook.vault.graph.index import Index, other_end
 from sourcebook.vault.graph.records import Edge, EvidenceClass, Node, NodeType
@@ -97,6 +98,7 @@ def walk(
     filters: Filters | None = None,
 ) -> Walk:
     """Starts from matching labels and the sources of `hits`, and visits at most `budget` nodes."""
+    check_count("budget", budget, NODES_A_SEED)
     filters = filters or Filters()
     sieve, nodes = _Sieve(index, filters), index.nodes
     matches = list(islice((one for one in index.matches(question) if sieve.keeps_node(one[0])), MAX_MATCHES))
