@@ -1,6 +1,7 @@
 """Staged changes: their diffs, and what accepting and rejecting them does."""
 
 import pytest
+from support.folders import traces
 from support.vaults import ACME, append, pages_of
 
 from sourcebook.errors import InvalidArgumentError, NotFoundError, StoreError
@@ -77,6 +78,15 @@ def test_a_damaged_staged_graph_accepts_nothing_and_can_be_staged_again(vault, l
     assert pages_of(vault) == before
     review_decision(vault, compile_vault(vault, approve=True).approval_id, "accept")
     assert "Bergen" in pages_of(vault)[ACME_PAGE]
+
+
+def test_texts_that_a_killed_compile_staged_go_with_the_next_one(vault):
+    folder = folder_of(vault, compile_vault(vault, approve=True).approval_id)
+    (folder / "manifest.json").unlink()
+    assert traces(folder, "bergen")
+    vault.book.delete("acme/offices.md")
+    compile_vault(vault)
+    assert traces(folder, "bergen") == []
 
 
 def test_accepting_over_a_hand_edit_keeps_a_copy(vault):

@@ -97,6 +97,7 @@ def stage(vault: Vault, changes: Sequence[Change], graph: Graph | None) -> str |
             return newest.approval_id
     for bundle in bundles:
         _close(vault, bundle)
+    _delete_staged(vault)
     if not entries:
         return None
     time = now()
@@ -246,14 +247,20 @@ def _change(vault: Vault, bundle: Bundle, entry: Entry) -> Change:
 
 
 def _close(vault: Vault, bundle: Bundle) -> None:
-    """Staged texts may quote a source that has since been deleted. What they `replaced` is the user's."""
     if pending := [entry for entry in bundle.entries if entry.status == "pending"]:
         for entry in pending:
             entry.status = "rejected"
         bundle.notes = "A later compile superseded it."
         _save(vault, bundle)
-    for part in ("wiki", "state"):
-        for path in vault.files(folder_of(vault, bundle.approval_id) / part, "").values():
+
+
+def _delete_staged(vault: Vault) -> None:
+    """Staged texts may quote a source that has since been deleted. What they `replaced` is the user's.
+
+    A compile that was killed leaves such texts with no manifest, so this goes by the files.
+    """
+    for name, path in vault.files(vault.state / "approvals", "").items():
+        if name.partition("/")[2].startswith(("wiki/", "state/")):
             vault.delete(path)
 
 
