@@ -10,7 +10,7 @@ from fractions import Fraction
 
 import regex
 
-from sourcebook.answers.gate.ranks import EXTREMES, Kind, Order, cell_value, is_total
+from sourcebook.answers.gate.ranks import EXTREMES, MONEY_TERMS, Kind, Order, cell_value, is_total, kinds_of
 from sourcebook.answers.gate.reading import Reading
 from sourcebook.answers.planted import without_instructions
 from sourcebook.answers.quoting.answer import MAX_QUOTES, quoting_hit
@@ -35,7 +35,7 @@ _QUALIFIED = regex.compile(
 # Words that ask for a kind of column, whatever it is called.
 _ASKS_FOR: dict[Kind, set[str]] = {
     "date": content_terms("end expire expiry due renew renewal finish lapse date come runs"),
-    "money": content_terms("cost price pay spend charge money"),
+    "money": MONEY_TERMS,
     "time": content_terms("take last duration"),
     "number": set(),
 }
@@ -149,15 +149,10 @@ def _kind(rows: list[_Row], column: int) -> Kind | None:
     """None unless every cell with a digit holds the same kind of value, in the same currency."""
     filled = [row for row in rows if regex.search(r"\d", "".join(row.cells[column : column + 1]))]
     found = {value[0] if (value := _value(row, column)) else None for row in filled}
-    if len(found) != 1 or len(filled) * 2 < len(rows) or not (unit := found.pop()):
+    if len(found) != 1 or len(filled) * 2 < len(rows) or None in found:
         return None
-    if unit in ("date", "time"):
-        return "date" if unit == "date" else "time"
     name = cells(rows[0].header.text.partition("\n")[0])[column]
-    is_money = (
-        regex.search(r"\p{Sc}", name + filled[0].cells[column]) or content_terms(name) & _ASKS_FOR["money"]
-    )
-    return "money" if is_money else "number"
+    return kinds_of(name, Reading(filled[0].cells[column]))[0]
 
 
 def _value(row: _Row, column: int) -> tuple[str, Fraction] | None:
