@@ -35,9 +35,10 @@ _NUMBERS = regex.compile(r"\^?(?P<first>[0-9]{1,4})(?:\s*[-–]\s*(?P<last>[0-9]
 _PLACE = regex.compile(
     r"(?i),?(?<!\s)\s++(?:(?:p\.|page)\s*(?P<page>[0-9]{1,6})|(?:pp\.|lines?|slide|row)\s*[0-9][0-9–-]*)$"
 )
+_INGESTED = r" [—–-]+ ingested \d{4}-\d\d-\d\d"
 _SEARCH_CITATION = regex.compile(
-    r"(?P<title>.+?)(?: §\s*(?P<section>.+?))?(?:,? p\.\s?(?P<page>[0-9]{1,6}))?"
-    r" [—–-]+ ingested \d{4}-\d\d-\d\d"
+    rf"(?=.*{_INGESTED}\Z)"  # Or a text without this ending is tried again from each § in it.
+    r"(?P<title>.+?)(?: §\s*(?P<section>.+?))?(?:,? p\.\s?(?P<page>[0-9]{1,6}))?" + _INGESTED
 )
 _FILE = regex.compile(r"(?P<name>\S.*?\w\.[A-Za-z][A-Za-z0-9]{1,7})(?:\s*[§#>]\s*(?P<section>.+)|:\d+)?")
 _SEPARATOR = regex.compile(
