@@ -48,7 +48,10 @@ class Example:
 
 
 def main(data: Path, work: Path) -> None:
-    with Sourcebook(work) as book, closing(RememberingModels(book.settings, work / "outputs.sqlite3")) as kept:
+    with (
+        Sourcebook(work) as book,
+        closing(RememberingModels(book.settings, work / "outputs.sqlite3")) as kept,
+    ):
         book.models = kept
         examples = read_examples(book, data)
         offered = [choice_features(one.topic, one.candidates) for one in examples]

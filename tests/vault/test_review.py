@@ -86,7 +86,7 @@ def test_texts_that_a_killed_compile_staged_go_with_the_next_one(vault):
     assert traces(folder, "bergen")
     vault.book.delete("acme/offices.md")
     compile_vault(vault)
-    assert traces(folder, "bergen") == []
+    assert traces(vault.state, "bergen") == []
 
 
 def test_accepting_over_a_hand_edit_keeps_a_copy(vault):

@@ -4,7 +4,6 @@ from sourcebook.errors import NotFoundError
 from sourcebook.vault.current import current_graph
 from sourcebook.vault.graph.index import Index
 from sourcebook.vault.graph.pruning import without
-from sourcebook.vault.graph.records import Graph
 from sourcebook.vault.graph.walking import Filters, Traversal, Walk, walk
 from sourcebook.vault.layout import Vault
 from sourcebook.vault.names import source_id_of
