@@ -67,6 +67,20 @@ def test_first_use_downloads_with_progress_and_later_use_asks_nothing(hub, open_
     assert hub.requests == []
 
 
+def test_weights_in_the_store_that_models_share_pass_their_checksum(hub, open_models, tmp_path):
+    """After a download over Xet, the hub's default, a blob is a link to a file named by its Xet hash."""
+    fingerprint = open_models(NAME).embedder().fingerprint
+    (weights,) = (tmp_path / "hub").glob("*/snapshots/*/model.safetensors")
+    blob, shared = weights.resolve(), tmp_path / "hub" / "blobs" / "ab" / ("ab" * 32)
+    shared.parent.mkdir(parents=True)
+    blob.rename(shared)
+    blob.symlink_to(shared)
+    assert open_models(NAME).embedder().fingerprint == fingerprint
+    shared.write_bytes(shared.read_bytes()[:-8] + bytes(8))
+    with pytest.raises(ModelError, match="checksum"):
+        open_models(NAME).embedder()
+
+
 @pytest.mark.parametrize("by_variable", [True, False])
 def test_offline_forbids_downloads(hub, open_models, monkeypatch, by_variable):
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", by_variable)

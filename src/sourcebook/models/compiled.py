@@ -35,8 +35,10 @@ def weight_hash(files: ModelFiles, weights: Path, cache: Path) -> str:
         digest = _remembered(cache / f"{key}.sha256", compute).decode()
     except OSError as error:
         raise files.damaged(weights.name, error) from error
-    # The hub's cache names a large file by its hash, which shows damage that leaves the file well formed.
-    if files.from_hub and SHA256.fullmatch(real.name) and real.name != digest:
+    # The hub's cache links a large file to a blob named by its hash, which shows damage that leaves the
+    # file well formed. Only this first link counts: the blob may link on to a name from another hash.
+    blob = weights.readlink().name if files.from_hub and weights.is_symlink() else ""
+    if SHA256.fullmatch(blob) and blob != digest:
         raise files.damaged(weights.name, "it does not match its published checksum")
     return digest
 
