@@ -21,7 +21,10 @@ class Handler(BaseHTTPRequestHandler):
         listing = json.dumps({"id": NAME, "siblings": [{"rfilename": name} for name in files]}).encode()
         is_listing = self.path.startswith(f"/api/models/{NAME}")
         body = listing if is_listing else files.get(self.path.rpartition("/")[2])
-        self.send_response(503 if self.server.down else 200 if body else 404)
+        unknown = NAME not in self.path  # The hub does not tell an absent model from a private one.
+        self.send_response(503 if self.server.down else 401 if unknown else 200 if body else 404)
+        if unknown:
+            self.send_header("X-Error-Code", "RepoNotFound")
         body = body or b""
         self.send_header("Content-Length", str(len(body)))
         self.send_header("ETag", hashlib.sha256(body).hexdigest())
@@ -101,6 +104,11 @@ def test_a_dead_hub_is_asked_once_and_again_later(hub, open_models):
     hub.down = False
     hub_module._failures[NAME] = (0, "the wait is over")
     assert models.embedder().name == NAME
+
+
+def test_an_unknown_or_private_model_is_told_from_a_dead_hub(hub, open_models):
+    with pytest.raises(ModelError, match=r"acme/other.*none of that name.*HF_TOKEN"):
+        open_models("acme/other").embedder()
 
 
 def test_check_reports_what_is_missing_and_downloads_nothing(hub, open_models):

@@ -73,7 +73,7 @@ def download(name: str, settings: Settings, progress: Progress | None, *, again:
         state = "cannot be fetched" if again else "is not downloaded"
         raise ModelError(
             f"The model {repository} {state}, and downloads are off. "
-            f"Run {PULL} with SOURCEBOOK_OFFLINE and HF_HUB_OFFLINE unset."
+            f"Run {PULL} with SOURCEBOOK_OFFLINE, HF_HUB_OFFLINE and TRANSFORMERS_OFFLINE unset."
         )
     retry_at, message = _failures.get(repository, (0.0, ""))
     if not again and time.monotonic() < retry_at:
@@ -102,12 +102,13 @@ def _cached(repository: str) -> ModelFiles:
 
     root = Path(constants.HF_HUB_CACHE) / f"models--{repository.replace('/', '--')}"
     head = root / "refs" / "main"
-    revision = head.read_text(errors="replace").strip() if head.is_file() else "absent"
+    revision = head.read_text("ascii", "replace").strip() if head.is_file() else "absent"
     return ModelFiles(repository, root / "snapshots" / revision, from_hub=True)
 
 
 def _fetch(repository: str, progress: Progress | None, again: bool) -> None:
     from huggingface_hub import HfApi, hf_hub_download
+    from huggingface_hub.errors import RepositoryNotFoundError
 
     def fetch(file: str, report: Progress | None = None) -> Path:
         bar = _progress_bar(f"Downloading {repository}", report)
@@ -130,6 +131,11 @@ def _fetch(repository: str, progress: Progress | None, again: bool) -> None:
         fetch(weights, progress)
     except ModelError:
         raise
+    except RepositoryNotFoundError as error:  # Its own first line says only "401 Client Error".
+        raise ModelError(
+            f"The model {repository} could not be downloaded: the hub has none of that name, or it is "
+            f"private or gated. Correct the name or set HF_TOKEN, then run {PULL}."
+        ) from error
     except Exception as error:  # The hub raises its own, its HTTP client's and the file system's errors.
         cause = str(error).strip().partition("\n")[0] or type(error).__name__
         raise ModelError(
@@ -142,12 +148,17 @@ def _progress_bar(stage: str, progress: Progress | None) -> Any:
     """A tqdm class that draws nothing and tells `progress` the bytes fetched."""
     from huggingface_hub.utils.tqdm import tqdm
 
+    furthest = 0  # A download over Xet has two bars at once: bytes received, and bytes written.
+
     class Bar(tqdm):
         def __init__(self, *args: Any, **options: Any) -> None:
+            self.size = int(options.get("total") or 0)
             super().__init__(*args, **options | {"file": io.StringIO(), "disable": False})  # type: ignore[no-untyped-call]
 
         def display(self, *_: Any, **__: Any) -> None:
-            if progress and self.total:
-                progress(stage, int(self.n), int(self.total))
+            nonlocal furthest
+            if progress and self.size:
+                furthest = min(max(furthest, int(self.n)), self.size)
+                progress(stage, furthest, self.size)
 
     return Bar

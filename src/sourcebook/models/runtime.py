@@ -19,6 +19,8 @@ from sourcebook.settings import usable_cores
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxruntime
 
+onnxruntime.disable_telemetry_events()  # Older Windows builds ignore the variable.
+
 Floats = NDArray[np.float32]
 Item = TypeVar("Item")
 Result = TypeVar("Result")

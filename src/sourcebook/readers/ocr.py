@@ -171,12 +171,14 @@ def _look(picture: "Image") -> list[_Sighting]:
 def _engine() -> Any:
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     try:
+        import onnxruntime
         import rapidocr
     except ImportError as error:
         raise ModelError(
             f"OCR cannot start ({error}). Install what is missing, or set SOURCEBOOK_OCR=false."
         ) from error
 
+    onnxruntime.disable_telemetry_events()  # Older Windows builds ignore the variable.
     folder = Path(rapidocr.__file__).parent / "models"
     models = {part: next(folder.glob(f"*_{part.lower()}_*.onnx"), None) for part in ("Det", "Rec")}
     if None in models.values():
