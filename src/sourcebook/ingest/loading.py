@@ -1,5 +1,6 @@
 """An item's bytes, within the size limit."""
 
+import os
 import re
 import time
 from dataclasses import dataclass
@@ -51,5 +52,6 @@ def _trusted_stamp(item: Item) -> str | None:
     if item.file is None:
         return None
     status = item.file.status
-    tick = _FINE_TICK_SECONDS if status.st_ctime_ns % 10**9 else _COARSE_TICK_SECONDS
-    return stamp_of(status) if abs(time.time() - status.st_ctime) > tick else None
+    changed = status.st_mtime_ns if os.name == "nt" else status.st_ctime_ns  # There ctime is the creation.
+    tick = _FINE_TICK_SECONDS if changed % 10**9 else _COARSE_TICK_SECONDS
+    return stamp_of(status) if abs(time.time() - changed / 10**9) > tick else None

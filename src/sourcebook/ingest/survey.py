@@ -118,7 +118,8 @@ def _find_gone(found: Survey) -> None:
         if path in found.listing.files or prefix_of(path).startswith(unseen):
             continue
         if mount := _bare_mount_point(source):
-            reason = f"Its drive seems unmounted, so it was kept. Mount it, or `sourcebook remove {mount}`."
+            command = f"sourcebook remove {shlex.quote(str(mount))}"
+            reason = f"Its drive seems unmounted, so it was kept. Mount it, or `{command}`."
             found.listing.failed.append(Problem(path, reason, NotFoundError.code))
         else:
             found.gone.append(source)

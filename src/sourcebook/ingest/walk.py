@@ -1,6 +1,8 @@
 """Lists a folder: the files to read, and a reason for each one that is not."""
 
 import os
+import stat
+import sys
 from collections.abc import Container, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
@@ -79,7 +81,8 @@ def _sort(entry: os.DirEntry[str], root: str, rules: Rules, listing: Listing) ->
         elif entry.is_dir():
             return True
         elif (kind := format_of(entry.name)) and shown == entry.path:
-            listing.files[entry.path] = kind, entry.stat()
+            # On Windows the entry's own status has no device, and may be out of date.
+            listing.files[entry.path] = kind, os.stat(entry.path)  # noqa: PTH116
         else:
             listing.failed.append(Problem(shown, "Its path is not UTF-8. Rename it.", UNREADABLE))
     except UnsupportedFormatError as error:
@@ -92,17 +95,30 @@ def _sort(entry: os.DirEntry[str], root: str, rules: Rules, listing: Listing) ->
 
 
 def _skip_reason(entry: os.DirEntry[str], root: str, rules: Rules) -> str | None:
-    if entry.is_symlink() and (reason := _link_reason(entry, root)):
+    if _is_link(entry) and (reason := _link_reason(entry, root)):
         return reason
     name, is_folder = entry.name, entry.is_dir()
     if not is_folder and (name.startswith(_LOCK_PREFIXES) or name.lower().endswith(_LOCK_SUFFIXES)):
         return "It is a lock or temporary file."
-    if name.startswith(".") or name in _TOOL_FOLDERS:
+    if _is_hidden(entry) or name in _TOOL_FOLDERS:
         return "It is hidden, or belongs to a tool. Add it by name to read it."
     if not is_folder and not entry.is_file():
         return "It is not a regular file."
     rule_file = ignored_by(rules, entry.path, is_folder=is_folder)
     return rule_file and f"It is ignored by {printable(rule_file)}."
+
+
+def _is_link(entry: os.DirEntry[str]) -> bool:
+    if sys.platform == "win32":
+        tag = entry.stat(follow_symlinks=False).st_reparse_tag
+        return tag in (stat.IO_REPARSE_TAG_SYMLINK, stat.IO_REPARSE_TAG_MOUNT_POINT)  # Or a junction.
+    return entry.is_symlink()
+
+
+def _is_hidden(entry: os.DirEntry[str]) -> bool:
+    if sys.platform == "win32" and entry.stat().st_file_attributes & stat.FILE_ATTRIBUTE_HIDDEN:
+        return True
+    return entry.name.startswith(".")
 
 
 def _link_reason(entry: os.DirEntry[str], root: str) -> str | None:
@@ -115,7 +131,7 @@ def _link_reason(entry: os.DirEntry[str], root: str) -> str | None:
 
 
 def _contents(entry: os.DirEntry[str]) -> list[str]:
-    if not entry.is_dir(follow_symlinks=False) or entry.name == ".git":
+    if _is_link(entry) or not entry.is_dir() or entry.name == ".git":
         return [entry.path]
     files = list(islice(_files_under(entry.path), MAX_LISTED + 1))
     return sorted(files) if len(files) <= MAX_LISTED else [entry.path]
