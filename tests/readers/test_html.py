@@ -83,6 +83,16 @@ def test_a_table_with_spans_a_caption_and_two_header_rows():
     assert [row.cells for row in table.rows] == [("EMEA", "1", "2"), ("EMEA", "3", "4 est.")]
 
 
+def test_a_span_of_zero_rows_ends_with_its_group():
+    (table,) = parse(
+        "<table><thead><tr><th>Site<th>Rack</thead><tbody><tr><td rowspan=0>Oslo<td>1<tr><td>2</tbody>"
+        "<tbody><tr><td>Rome<td>3</tbody></table>"
+    ).blocks
+    assert [row.cells for row in table.rows] == [("Oslo", "1"), ("Oslo", "2"), ("Rome", "3")]
+    with pytest.raises(TooLargeError, match="cells"):
+        parse("<table><tr><th>Site" + "<tr><td rowspan=0>Oslo" * 6000)
+
+
 def test_a_layout_table_is_text():
     blocks = parse("<table><tr><td><h1>Title</h1><td>side<tr><td><p>Body<td>more</table>").blocks
     assert [b.kind for b in blocks] == ["heading", "paragraph", "paragraph", "paragraph"]

@@ -1,8 +1,8 @@
 """Cells to a table block: spans filled in, header rows found and joined. Shared by every table format."""
 
 import re
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise, zip_longest
 from typing import Literal
@@ -57,21 +57,34 @@ def expand_spans(rows: Sequence[Sequence[Cell]]) -> list[list[str]]:
 
     As in HTML, a row lists only the cells that start in it.
     """
-    placed: list[dict[int, str]] = [{} for _ in rows]
-    width = 0
+    placed = list(_placed(rows))
+    width = max((right for _, _, _, right, _ in placed), default=0)
+    grid = [[""] * width for _ in rows]
+    for top, bottom, left, right, text in placed:
+        repeats = [Spanned(text)] * (right - left)
+        for covered in grid[top:bottom]:
+            covered[left:right] = repeats
+        grid[top][left] = text
+    return grid
+
+
+def _placed(rows: Sequence[Sequence[Cell]]) -> Iterator[tuple[int, int, int, int, str]]:
+    """Each cell's top, bottom, left and right, the ends exclusive, and its text."""
+    taken = bytearray()  # By column: whether a cell covers it in this row.
+    ends: dict[int, int] = {}  # By column: the row at which it is free again.
+    ending: defaultdict[int, list[int]] = defaultdict(list)
     for top, cells in enumerate(rows):
-        left = 0
+        for column in ending.pop(top, ()):
+            taken[column] = ends[column] > top
+        right = 0
         for cell in cells:
-            while left in placed[top]:
-                left += 1
-            right = left + max(cell.columns, 1)
-            width = max(width, right)
-            check_cells(width * len(rows))
-            for covered in placed[top : top + max(cell.rows, 1)]:
-                covered.update(dict.fromkeys(range(left, right), Spanned(cell.text)))
-            placed[top][left] = cell.text
-            left = right
-    return [[row.get(column, "") for column in range(width)] for row in placed]
+            left = free if (free := taken.find(0, right)) >= 0 else len(taken)
+            right, bottom = left + max(cell.columns, 1), top + max(cell.rows, 1)
+            check_cells(right * len(rows))
+            taken[left:right] = b"\1" * (right - left)
+            ends.update((column, max(ends.get(column, 0), bottom)) for column in range(left, right))
+            ending[bottom] += range(left, right)
+            yield top, bottom, left, right, cell.text
 
 
 def written(cells: Sequence[str]) -> list[str]:

@@ -1,6 +1,8 @@
 """HTML tables that hold data, as opposed to those that lay out a page."""
 
-from collections.abc import Callable
+import itertools
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 
 from sourcebook.readers.grid import Cell, count_header_rows, expand_spans, table_block
 from sourcebook.readers.html_text import HEADINGS, Element, text_of
@@ -20,10 +22,8 @@ def data_table(table: Element, locate: Callable[[Element], Location]) -> Block |
     """The table as a block, or None if its content must be read as ordinary text."""
     found: list[Element] = table.xpath(_ROWS)
     elements = sorted((row for row in found if _cells(row)), key=lambda row: _group(row) == "tfoot")
-    cells = [
-        [Cell(text_of(cell), _rowspan(cell), _span(cell, "colspan", MAX_COLSPAN)) for cell in _cells(row)]
-        for row in elements
-    ]
+    reach = _rows_to_end_of_group(found)
+    cells = [[_cell(cell, reach[row]) for cell in _cells(row)] for row in elements]
     marked = _marked_header_rows(elements)
     if not cells or _is_layout(table, cells) or _has_stray_text(table):
         return None
@@ -52,13 +52,15 @@ def _span(cell: Element, name: str, limit: int) -> int:
     return min(int(value[:9]), limit) if value.isdecimal() else 1
 
 
-def _rowspan(cell: Element) -> int:
+def _rows_to_end_of_group(rows: list[Element]) -> dict[Element, int]:
+    counters: defaultdict[Element | None, Iterator[int]] = defaultdict(lambda: itertools.count(1))
+    return {row: next(counters[row.getparent()]) for row in reversed(rows)}
+
+
+def _cell(cell: Element, reach: int) -> Cell:
     """A span ends with its group of rows; zero means all of them."""
-    span = _span(cell, "rowspan", MAX_ROWSPAN) or MAX_ROWSPAN
-    if span == 1:
-        return 1
-    below = next(cell.iterancestors()).itersiblings("tr")
-    return 1 + sum(1 for _ in zip(range(span - 1), below, strict=False))
+    rows = _span(cell, "rowspan", MAX_ROWSPAN) or MAX_ROWSPAN
+    return Cell(text_of(cell), min(rows, reach), _span(cell, "colspan", MAX_COLSPAN))
 
 
 def _marked_header_rows(rows: list[Element]) -> int:
