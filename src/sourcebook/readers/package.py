@@ -1,4 +1,4 @@
-"""The parts of an Office Open XML file (Word, PowerPoint, Visio) and the links between them."""
+"""The parts of an Office Open XML file (Word, Excel, PowerPoint, Visio) and the links between them."""
 
 import io
 import posixpath
@@ -38,10 +38,16 @@ class Package:
         self._names = {name.lower(): name for name in self._archive.namelist()}
         self._trees: dict[str, etree._Element] = {}
 
+    def __contains__(self, part: str) -> bool:
+        return part.lower() in self._names
+
+    def read(self, part: str) -> bytes:
+        return read_member(self._archive, self._names.get(part.lower(), part))
+
     def xml(self, part: str) -> etree._Element:
         name = self._names.get(part.lower(), part)
         if name not in self._trees:
-            self._trees[name] = parse_xml(read_member(self._archive, name), self._options)
+            self._trees[name] = parse_xml(self.read(name), self._options)
         return self._trees[name]
 
     def main_part(self, root_tag: str, description: str) -> str:
@@ -55,7 +61,7 @@ class Package:
         """The parts of the given kinds that `part` links to, by relationship id."""
         folder, name = posixpath.split(part)
         links = posixpath.join(folder, "_rels", f"{name}.rels")
-        if links.lower() not in self._names:
+        if links not in self:
             return {}
         return {
             link.get("Id", ""): posixpath.normpath(
@@ -79,5 +85,5 @@ class Package:
                 elif not name.lower().endswith(_XML_SUFFIXES):
                     archive.writestr(name, b"\0")
                 else:
-                    archive.writestr(name, read_member(self._archive, name))
+                    archive.writestr(name, self.read(name))
         return output.getvalue()

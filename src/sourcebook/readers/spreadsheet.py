@@ -8,10 +8,11 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 from python_calamine import PasswordError as EncryptedError
 
 from sourcebook.errors import PasswordError, ReadError
-from sourcebook.readers.archive import OLE_SIGNATURE, RESAVE, ZIP_SIGNATURE, decrypt, open_archive
+from sourcebook.readers.archive import OLE_SIGNATURE, RESAVE, ZIP_SIGNATURE, decrypt
 from sourcebook.readers.base import ReadOptions, check_pages
 from sourcebook.readers.grid import Spanned, check_cells
 from sourcebook.readers.number_format import PLAIN, NumberFormat
+from sourcebook.readers.package import Package
 from sourcebook.readers.sheet import blocks_of_sheet
 from sourcebook.readers.spreadsheet_extras import Extras, Place, cell_name, extras_of
 from sourcebook.records import Location
@@ -32,10 +33,7 @@ def read(data: bytes, options: ReadOptions) -> Parsed:
             "It is not a workbook. If it is a web page or delimited text that was exported under "
             "a workbook's extension, rename it to .html or .csv."
         )
-    extras: dict[str, Extras] = {}
-    if data.startswith(ZIP_SIGNATURE):
-        with open_archive(data, options) as archive:
-            extras = extras_of(archive, options)
+    extras = extras_of(Package(data, options)) if data.startswith(ZIP_SIGNATURE) else {}
     try:
         with CalamineWorkbook.from_filelike(io.BytesIO(data)) as workbook:
             names = workbook.sheet_names

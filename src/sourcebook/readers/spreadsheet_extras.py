@@ -1,21 +1,19 @@
 """What calamine leaves out of XLSX and ODS files: number formats, comments, text boxes, unsaved results."""
 
 import io
-import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from zipfile import ZipFile
 
 from lxml import etree
 
 from sourcebook.errors import ReadError
-from sourcebook.readers.archive import RESAVE, parse_xml, read_member
-from sourcebook.readers.base import ReadOptions
+from sourcebook.readers.archive import RESAVE
 from sourcebook.readers.grid import check_cells
 from sourcebook.readers.html_text import Element
 from sourcebook.readers.number_format import BUILT_IN_CODES, PLAIN, NumberFormat, parse
+from sourcebook.readers.package import Package, attribute
 
 Place = tuple[int, int]
 """A row and a column, counted from 0."""
@@ -38,13 +36,12 @@ class Extras:
     notes: list[tuple[int | None, str]] = field(default_factory=list)
 
 
-def extras_of(archive: ZipFile, options: ReadOptions) -> dict[str, Extras]:
+def extras_of(package: Package) -> dict[str, Extras]:
     """The additions for each sheet, by its name. XLSB files give none."""
-    names = archive.namelist()
-    if _WORKBOOK in names:
-        return _of_xlsx(archive, options)
-    if "content.xml" in names:
-        root = parse_xml(read_member(archive, "content.xml"), options)
+    if _WORKBOOK in package:
+        return _of_xlsx(package)
+    if "content.xml" in package:
+        root = package.xml("content.xml")
         return {table.get(f"{_TABLE}name", ""): _of_ods_table(table) for table in root.iter(f"{_TABLE}table")}
     return {}
 
@@ -68,42 +65,27 @@ def _place(reference: str) -> Place | None:
     return int(found[2]) - 1, column - 1
 
 
-def _of_xlsx(archive: ZipFile, options: ReadOptions) -> dict[str, Extras]:
-    styles = _number_styles(archive, options)
-    parts = _related(archive, _WORKBOOK, options)
+def _of_xlsx(package: Package) -> dict[str, Extras]:
+    styles = _number_styles(package)
+    parts = package.related(_WORKBOOK, "worksheet", "chartsheet")
     found: dict[str, Extras] = defaultdict(Extras)
-    for sheet in parse_xml(read_member(archive, _WORKBOOK), options).iterfind("{*}sheets/{*}sheet"):
-        key = next((value for name, value in sheet.items() if name.endswith("}id")), "")
-        if key not in parts:
+    for sheet in package.xml(_WORKBOOK).iterfind("{*}sheets/{*}sheet"):
+        part = parts.get(attribute(sheet, "id") or "")
+        if part is None or part not in package:
             continue
-        extras, (_, path) = found[sheet.get("name", "")], parts[key]
-        content = read_member(archive, path)
+        extras, content = found[sheet.get("name", "")], package.read(part)
         if styles or _FORMULA.search(content):
             _scan_cells(content, styles, extras)
-        for kind, target in _related(archive, path, options).values():
-            if kind in ("comments", "drawing"):
-                extras.notes += _notes(parse_xml(read_member(archive, target), options))
+        for target in package.related(part, "comments", "drawing").values():
+            if target in package:
+                extras.notes += _notes(package.xml(target))
     return dict(found)
 
 
-def _related(archive: ZipFile, part: str, options: ReadOptions) -> dict[str, tuple[str, str]]:
-    """The kind and path of each part that `part` refers to and the archive holds, by its id."""
-    folder, name = posixpath.split(part)
-    names = set(archive.namelist())
-    if (listing := f"{folder}/_rels/{name}.rels") not in names:
+def _number_styles(package: Package) -> dict[str, NumberFormat]:
+    if _STYLES not in package:
         return {}
-    related = {}
-    for link in parse_xml(read_member(archive, listing), options):
-        path = posixpath.normpath(posixpath.join(folder, link.get("Target", ""))).lstrip("/")
-        if path in names:
-            related[link.get("Id", "")] = (posixpath.basename(link.get("Type", "")), path)
-    return related
-
-
-def _number_styles(archive: ZipFile, options: ReadOptions) -> dict[str, NumberFormat]:
-    if _STYLES not in archive.namelist():
-        return {}
-    root = parse_xml(read_member(archive, _STYLES), options)
+    root = package.xml(_STYLES)
     codes = BUILT_IN_CODES | {
         custom.get("numFmtId", ""): custom.get("formatCode", "")
         for custom in root.iterfind("{*}numFmts/{*}numFmt")
