@@ -10,7 +10,7 @@ import threading
 import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 import regex
@@ -88,6 +88,8 @@ def stem(word: str) -> str:
 def analyse(token: str) -> Word:
     """The terms of one token, as `find_words` cuts them."""
     text = fold(token)
+    if token.isascii() and token.isalpha() and token[1:] == text[1:]:  # Most words: no parts, no halves.
+        return Word(text, (stem(text)[:MAX_TERM_CHARS],), (), (text,))
     if _IS_UNSPACED.match(text):
         characters = regex.findall(r"\X", text)
         return Word(text, tuple(characters), tuple(a + b for a, b in pairwise(characters)))
@@ -113,7 +115,13 @@ def _tidy(terms: list[str]) -> tuple[str, ...]:
 
 def words(text: str) -> list[Word]:
     """The words of a text, in order."""
-    tokens = _ASCII_TOKEN.findall(text) if text.isascii() else _TOKEN.findall(_compose(text))
+    if text.isascii():
+        return list(map(analyse, _ASCII_TOKEN.findall(text)))
+    tokens = []
+    # No token holds white space, so one curly quote need not slow a whole passage.
+    for is_ascii, pieces in groupby(text.split(), str.isascii):
+        run = " ".join(pieces)
+        tokens += _ASCII_TOKEN.findall(run) if is_ascii else _TOKEN.findall(_compose(run))
     return list(map(analyse, tokens))
 
 
