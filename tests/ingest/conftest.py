@@ -53,6 +53,6 @@ def read_here(monkeypatch):
 def plug_in(tmp_path, monkeypatch):
     """Installs the unruly reader. Returns the PYTHONPATH that gives it to another process."""
     monkeypatch.setattr(sys, "path", [str(unruly_reader.install(tmp_path / "site")), *sys.path])
-    readers._readers.cache_clear()
+    readers.plug_ins.cache_clear()
     yield f"{tmp_path / 'site'}:{environment()['PYTHONPATH']}"
-    readers._readers.cache_clear()
+    readers.plug_ins.cache_clear()

@@ -1,6 +1,7 @@
 """The process that reads files. It answers pickled jobs on its standard streams until they close."""
 
 import faulthandler
+import gc
 import os
 import pickle
 import signal
@@ -8,13 +9,14 @@ import sys
 import threading
 import time
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import BinaryIO, Generic, TypeVar
 
 from sourcebook import errors
 from sourcebook.ingest.paths import printable
-from sourcebook.readers import ReadOptions, read
+from sourcebook.readers import ReadOptions, plug_ins, read
 from sourcebook.records import Location
 from sourcebook.text.blocks import Parsed, Unread
 from sourcebook.text.chunking import CHUNK_CHARS, NewChunk, chunk_blocks
@@ -49,9 +51,11 @@ class Content:
 @dataclass(frozen=True, slots=True)
 class Job(Task[Content]):
     chunk_chars: int = CHUNK_CHARS
+    plug_ins: Mapping[str, str] = field(default_factory=plug_ins)
+    """Looked up once by the parent, since that would be much of each worker's start."""
 
     def perform(self) -> Content:
-        parsed, counts = read(self.data, self.kind, self.options), None
+        parsed, counts = read(self.data, self.kind, self.options, self.plug_ins), None
         if self.redact:
             parsed, counts = _redacted(parsed)
         chunks = chunk_blocks(parsed.blocks, self.chunk_chars)
@@ -68,10 +72,10 @@ class Failure:
     reason: str
 
 
-READY = "ready"
 STILL_WORKING = "still working"
 _GRACE_SECONDS = 30
 _MAX_DETAIL_CHARS = 300
+_OBJECTS_A_COLLECTION = 100_000
 
 
 def run(job: Task[T]) -> T | Failure:
@@ -118,7 +122,8 @@ def main() -> None:
     os.dup2(nowhere, 0)
     os.dup2(nowhere, 1)
     threading.Thread(target=_exit_with_parent, args=(int(sys.argv[1]),), daemon=True).start()
-    _send(replies, READY)
+    gc.set_threshold(_OBJECTS_A_COLLECTION)  # Readers make many small objects, and few cycles.
+    _send(replies, os.getpid())
     with suppress(EOFError):
         while True:
             _send(replies, _answer(pickle.load(jobs), replies))

@@ -35,15 +35,16 @@ class _Worker:
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
             env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )
         assert self._process.stdin and self._process.stdout
         self._jobs, self._replies = self._process.stdin, self._process.stdout
-        self._monitor = psutil.Process(self._process.pid)
         self.busy_since: float | None = None
         self.verdict: Failure | None = None
         try:
-            pickle.load(self._replies)
-        except (EOFError, pickle.UnpicklingError) as error:
+            # It says its own id: on Windows a virtual environment's Python only launches the real one.
+            self._monitor = psutil.Process(pickle.load(self._replies))
+        except (EOFError, pickle.UnpicklingError, psutil.Error) as error:
             self.stop()
             raise SourcebookError(
                 f"Cannot start a reader process with {sys.executable}. Check that it can import sourcebook."
@@ -77,11 +78,11 @@ class _Worker:
             return 0
 
     def kill(self) -> None:
-        if self._process.poll() is None:
+        if self.busy_since and self._process.poll() is None:
             with suppress(psutil.Error):
                 for converter in self._monitor.children(recursive=True):
                     converter.kill()
-            self._process.kill()
+        self._process.kill()
 
     def stop(self) -> None:
         self.kill()

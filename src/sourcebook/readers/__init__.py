@@ -1,14 +1,15 @@
 """Bytes to located blocks. One module a format, imported only when a file needs it."""
 
+from collections.abc import Mapping
 from functools import cache
-from importlib.metadata import EntryPoint, entry_points
 from pathlib import PurePath
+from pkgutil import resolve_name
 
 from sourcebook.errors import MissingExtraError, UnsupportedFormatError
 from sourcebook.readers.base import Reader, ReadOptions
 from sourcebook.text.blocks import Parsed
 
-__all__ = ["ReadOptions", "Reader", "format_of", "formats", "read"]
+__all__ = ["ReadOptions", "Reader", "format_of", "formats", "plug_ins", "read"]
 
 ENTRY_POINT_GROUP = "sourcebook.readers"
 
@@ -39,42 +40,52 @@ _BUILT_IN = {
         "tex makefile dockerfile mts cts go.mod"
     ),
 }
+_READERS = {
+    suffix: f"{__name__}.{target}" for target, suffixes in _BUILT_IN.items() for suffix in suffixes.split()
+}
 _WHOLE_NAMES = ("readme", "license", "changelog", "makefile", "dockerfile", "go.mod")
 
 
 @cache
-def _readers() -> dict[str, EntryPoint]:
-    found = {
-        suffix: EntryPoint(suffix, f"{__name__}.{target}", ENTRY_POINT_GROUP)
-        for target, suffixes in _BUILT_IN.items()
-        for suffix in suffixes.split()
-    }
-    return found | {point.name.lower().lstrip("."): point for point in entry_points(group=ENTRY_POINT_GROUP)}
+def plug_ins() -> Mapping[str, str]:
+    """The readers of other packages, as `module:function` by format. It looks at every installed package."""
+    from importlib.metadata import entry_points
+
+    points = entry_points(group=ENTRY_POINT_GROUP)
+    return {point.name.lower().lstrip("."): f"{point.module}:{point.attr or ''}" for point in points}
 
 
 def format_of(name: str) -> str:
     """The format of a file: its extension, or a name such as `README`, in lower case."""
     path = PurePath(name.lower())
     kind = path.name if path.name in _WHOLE_NAMES else path.suffix.lstrip(".")
-    if kind not in _readers():
-        raise UnsupportedFormatError(
-            f"No reader takes {path.suffix or 'extensionless'} files. "
-            "Convert it to a format listed in docs/formats.md, or install a reader for it."
-        )
+    if kind not in _READERS and kind not in plug_ins():
+        raise _no_reader(path.suffix or "extensionless")
     return kind
 
 
 def formats() -> list[str]:
-    return sorted(_readers())
+    return sorted({*_READERS, *plug_ins()})
 
 
-def read(data: bytes, kind: str, options: ReadOptions | None = None) -> Parsed:
-    """Read bytes of a format given by `format_of`, in this process."""
-    point = _readers()[kind]
+def read(
+    data: bytes, kind: str, options: ReadOptions | None = None, others: Mapping[str, str] | None = None
+) -> Parsed:
+    """Read bytes of a format given by `format_of`, in this process. `others` saves a call of `plug_ins`."""
+    target = (plug_ins() if others is None else others).get(kind) or _READERS.get(kind)
+    if target is None:
+        raise _no_reader(f".{kind}")
     try:
-        reader: Reader = point.load()
+        reader: Reader = resolve_name(target)
     except (ImportError, AttributeError) as error:
         raise MissingExtraError(
-            f"The {kind} reader {point.value} cannot be loaded ({error}). Reinstall its package."
+            f"The {kind} reader {target} cannot be loaded ({error}). Reinstall its package."
         ) from error
     return reader(data, options or ReadOptions())
+
+
+def _no_reader(suffix: str) -> UnsupportedFormatError:
+    return UnsupportedFormatError(
+        f"No reader takes {suffix} files. "
+        "Convert it to a format listed in docs/formats.md, or install a reader for it."
+    )
