@@ -125,3 +125,21 @@ def test_raising_the_limit_reads_it():
 def test_a_note_laid_out_beside_an_icon_is_a_paragraph():
     note = '<div class="tip"><table><tr><td rowspan=2><img alt="[Tip]"><th>Tip<tr><td><p>Save.</table></div>'
     assert texts(note) == ["Tip: Save."]
+
+
+@pytest.mark.parametrize(
+    ("text", "stated", "actual"),
+    [
+        ("Café at €4", "windows-1252", "utf-8"),
+        ("Café at €4", "iso-8859-1", "cp1252"),
+        ("Café at €4", "nonsense", "cp1252"),
+        ("Příliš žluťoučký", "windows-1250", "cp1250"),
+        ("Привет", "koi8-r", "koi8-r"),
+        ("Привет", "koi8-r", "utf-8"),
+        ("朱镕基", "gb2312", "gbk"),
+    ],
+)
+def test_a_page_is_read_in_the_encoding_it_names_unless_it_is_utf8(text, stated, actual):
+    page = f'<meta http-equiv="Content-Type" content="text/html; charset={stated}">'
+    page += "<p>Some plain words.</p>" * 500 + f"<p>{text}</p>"
+    assert read(page.encode(actual), "html").blocks[-1].text == text

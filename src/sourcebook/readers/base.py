@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -45,19 +46,27 @@ A reader never sees the file's name, so equal bytes of one format always give an
 """
 
 
-def decode(data: bytes, options: ReadOptions) -> str:
-    """The text of a file, with `\\n` line ends."""
+def decode(data: bytes, options: ReadOptions, stated: str | None = None) -> str:
+    """The text of a file, with `\\n` line ends. `stated` is the encoding that the file says it has."""
+    return _text(data, options.encodings, stated).replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _text(data: bytes, encodings: tuple[str, ...], stated: str | None) -> str:
+    # Bytes are never valid UTF-8 by chance, but the library would rank it down for its symbols, or
+    # believe a declaration that is left from before the file was converted.
+    takes_utf8 = any(name.lower() in ("utf_8", "utf-8", "utf8") for name in encodings)
+    for certain in filter(None, ("utf_8_sig" if takes_utf8 else None, stated)):
+        with suppress(ValueError, LookupError):
+            return data.decode(certain)
     from charset_normalizer import from_bytes
 
-    # Bytes are never valid UTF-8 by chance, but the library would rank it down, or drop it, for its symbols.
-    matches = from_bytes(data, cp_isolation=list(options.encodings), threshold=math.inf)
-    best = min(matches, key=lambda match: "utf_8" not in match.could_be_from_charset, default=None)
-    if best is None or (best.chaos >= _MAX_CHAOS and "utf_8" not in best.could_be_from_charset):
+    best = from_bytes(data, cp_isolation=list(encodings), threshold=math.inf).best()
+    if best is None or best.chaos >= _MAX_CHAOS:
         raise ReadError(
-            f"This is not text in any of {', '.join(options.encodings)}. "
+            f"This is not text in any of {', '.join(encodings)}. "
             "Save it as UTF-8, or add its encoding to SOURCEBOOK_ENCODINGS."
         )
-    return str(best).replace("\r\n", "\n").replace("\r", "\n")
+    return str(best)
 
 
 def check_pages(count: int, options: ReadOptions, unit: str = "pages") -> None:

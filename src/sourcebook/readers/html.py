@@ -1,5 +1,6 @@
 """HTML pages, and the HTML inside other formats."""
 
+import codecs
 import re
 
 from lxml import etree
@@ -19,12 +20,18 @@ PARSER_MAX_DEPTH = 2000
 _DOCUMENT_END = re.compile(r"</(?:body|html)[ \t]*>", re.IGNORECASE)
 # XHTML may close these in the start tag, which an HTML parser takes as running to the end of the file.
 _EMPTY_RAW_TEXT = re.compile(r"<(script|style|title|textarea|iframe)\b[^<>]*/>", re.IGNORECASE)
+_CHARSET = re.compile(rb"""<meta\s[^<>]*?\bcharset\s*=\s*["']?([\w-]{1,40})""", re.IGNORECASE)
+_CHARSET_WITHIN_BYTES = 8192
+# Editors write these whatever a page holds, so they tell nothing.
+_DEFAULT_CHARSETS = ("ascii", "iso8859-1", "cp1252")
+# Browsers take these names for their larger successors.
+_SUCCESSORS = {"shift_jis": "cp932", "gb2312": "gb18030", "gbk": "gb18030", "euc_kr": "cp949"}
 _BUILT_BY_SCRIPTS = Unread("The page has no text until its scripts run. Save it from a browser and add that.")
 
 
 def read(data: bytes, options: ReadOptions) -> Parsed:
     """The content of a page, without the site's navigation. A page that is all navigation is read whole."""
-    text = decode(data, options)
+    text = source_of(data, options)
     root = _parse(text, options)
     if root is None:
         return Parsed([])
@@ -37,6 +44,17 @@ def read(data: bytes, options: ReadOptions) -> Parsed:
         return parsed
     blocks = [Block("paragraph", parsed.title)] if parsed.title else []
     return Parsed(blocks, parsed.title, unread=[_BUILT_BY_SCRIPTS] if scripted else [])
+
+
+def source_of(data: bytes, options: ReadOptions) -> str:
+    """A page's markup. Unless it is valid UTF-8, the encoding in its `meta` element comes first."""
+    found = _CHARSET.search(data, 0, _CHARSET_WITHIN_BYTES)
+    try:
+        stated = codecs.lookup(found[1].decode()).name if found else "ascii"
+    except LookupError:
+        stated = "ascii"
+    is_default = stated in _DEFAULT_CHARSETS or stated.startswith("utf")
+    return decode(data, options, None if is_default else _SUCCESSORS.get(stated, stated))
 
 
 def blocks_of(text: str, options: ReadOptions) -> Parsed:
