@@ -93,6 +93,13 @@ def test_a_span_of_zero_rows_ends_with_its_group():
         parse("<table><tr><th>Site" + "<tr><td rowspan=0>Oslo" * 6000)
 
 
+def test_a_row_without_cells_ends_the_spans_that_reach_it():
+    (table,) = parse(
+        "<table><tr><th>Site<th>Rack<tr><td rowspan=2>Oslo<td rowspan=2>1<tr></tr><tr><td>Rome<td>2</table>"
+    ).blocks
+    assert [row.cells for row in table.rows] == [("Oslo", "1"), ("Rome", "2")]
+
+
 def test_a_layout_table_is_text():
     blocks = parse("<table><tr><td><h1>Title</h1><td>side<tr><td><p>Body<td>more</table>").blocks
     assert [b.kind for b in blocks] == ["heading", "paragraph", "paragraph", "paragraph"]

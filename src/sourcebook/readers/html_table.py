@@ -21,13 +21,15 @@ _ROWS = "tr | thead/tr | tbody/tr | tfoot/tr | form/tr"
 def data_table(table: Element, locate: Callable[[Element], Location]) -> Block | None:
     """The table as a block, or None if its content must be read as ordinary text."""
     found: list[Element] = table.xpath(_ROWS)
-    elements = sorted((row for row in found if _cells(row)), key=lambda row: _group(row) == "tfoot")
     reach = _rows_to_end_of_group(found)
-    cells = [[_cell(cell, reach[row]) for cell in _cells(row)] for row in elements]
-    marked = _marked_header_rows(elements)
-    if not cells or _is_layout(table, cells) or _has_stray_text(table):
+    found.sort(key=lambda row: _group(row) == "tfoot")
+    # A row without cells of its own still counts towards the spans that cross it.
+    cells = [[_cell(cell, reach[row]) for cell in _cells(row)] for row in found]
+    marked = _marked_header_rows([row for row, own in zip(found, cells, strict=True) if own])
+    if not any(cells) or _is_layout(table, list(filter(None, cells))) or _has_stray_text(table):
         return None
-    rows = [Row(tuple(texts), locate(row)) for texts, row in zip(expand_spans(cells), elements, strict=True)]
+    placed = zip(found, cells, expand_spans(cells), strict=True)
+    rows = [Row(tuple(texts), locate(row)) for row, own, texts in placed if own]
     caption = " ".join(text_of(element) for element in table.iterchildren("caption"))
     return table_block(rows, marked or count_header_rows(rows, assume=False), caption, locate(table))
 
