@@ -37,6 +37,10 @@ class Version(NamedTuple):
     """The model's fingerprint, once every passage has its vector."""
 
 
+def text_hash(title: str, digests: Iterable[str]) -> str:
+    return hashlib.sha256(" ".join([title, *digests]).encode()).hexdigest()
+
+
 def alias_of(name: str) -> str:
     """`doc_` and 12 hex digits, the same for as long as the document keeps its id."""
     return ALIAS_PREFIX + hashlib.sha256(name.encode()).hexdigest()[:12]
@@ -73,7 +77,7 @@ class Inventory:
             Version(
                 _entry(row, known.get(row.source)),
                 row.format,
-                hashlib.sha256(" ".join([row.title, *digests[row.id]]).encode()).hexdigest(),
+                text_hash(row.title, digests[row.id]),
                 None if row.id in pending else model,
             )
             for row in rows

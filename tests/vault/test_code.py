@@ -90,7 +90,7 @@ PROJECT = {
 
 
 def code_of(book):
-    modules = {document.doc_id: read_module(book, document.doc_id) for document in book.documents()}
+    modules = {document.doc_id: read_module(book, book.get(document.doc_id)) for document in book.documents()}
     return Code({doc_id: module for doc_id, module in modules.items() if module})
 
 
@@ -227,10 +227,10 @@ def test_broken_files_and_a_missing_extra(tmp_path, monkeypatch):
     with Sourcebook(tmp_path / "store", embedder=Hashing()) as book:
         book.put("a.py", "import b\ndef broken(:\n" + "(" * 3000)
         book.put("package.json", "[1]")
-        assert [one.path for one in read_module(book, "a.py").imports] == ["b"]
+        assert [one.path for one in read_module(book, book.get("a.py")).imports] == ["b"]
         with pytest.raises(ReadError, match="malformed"):
-            read_module(book, "package.json")
+            read_module(book, book.get("package.json"))
         monkeypatch.setitem(sys.modules, "tree_sitter", None)
         parsing._compiled.cache_clear()
         with pytest.raises(MissingExtraError, match=r"pip install .*\[code\]"):
-            read_module(book, "a.py")
+            read_module(book, book.get("a.py"))

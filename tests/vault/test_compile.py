@@ -9,6 +9,7 @@ from support.folders import ids, open_book, traces, write
 from support.vaults import ACME, append, pages_of
 
 from sourcebook.errors import InvalidArgumentError, OutsideRootsError, ReadError, StoreError
+from sourcebook.inventory import Inventory
 from sourcebook.vault import Vault
 from sourcebook.vault.compiling import compile_vault
 from sourcebook.vault.current import current_graph
@@ -204,6 +205,24 @@ def test_compiles_at_once_agree_and_damaged_state_is_written_anew(vault):
         current_graph(vault)
     assert compile_vault(vault).changed_pages == [] and pages_of(vault) == before
     assert current_graph(vault).nodes
+
+
+@pytest.mark.parametrize("meanwhile", [None, "The goal of Project Zephyr is a loud kite."])
+def test_a_document_written_during_a_compile_is_not_taken_for_its_old_version(vault, monkeypatch, meanwhile):
+    book, listed = vault.book, Inventory.versions
+
+    def overtaken(inventory):
+        versions = listed(inventory)
+        monkeypatch.undo()
+        book.put("zephyr.md", meanwhile) if meanwhile else book.delete("zephyr.md")
+        return versions
+
+    monkeypatch.setattr(Inventory, "versions", overtaken)
+    assert [gap.source for gap in compile_vault(vault).gaps] == ["zephyr.md"]
+    assert traces(vault.wiki, "kite") == []
+    book.put("zephyr.md", ACME["zephyr.md"])
+    assert compile_vault(vault).gaps == []
+    assert "silent turbine" in pages_of(vault)["entities/project-zephyr.md"]
 
 
 def test_a_file_that_cannot_be_deleted_is_named(vault):

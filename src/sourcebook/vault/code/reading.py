@@ -17,11 +17,10 @@ MAX_CODE_CHARS = 2_000_000
 _FENCE = re.compile(r"^`{3,}$\n?", re.MULTILINE)
 
 
-def read_module(book: Sourcebook, doc_id: str) -> Module | None:
+def read_module(book: Sourcebook, document: Document) -> Module | None:
     """None if the document is neither code nor a build file."""
-    if not is_code(doc_id):
+    if not is_code(doc_id := document.doc_id):
         return None
-    document = book.get(doc_id)
     # Files that were added one by one have ids that do not say how they lie to each other.
     source = (document.source or "").replace("\\", "/")
     path = source if basename(source) == file_name(doc_id) else f"/{doc_id}"

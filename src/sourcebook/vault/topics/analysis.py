@@ -9,8 +9,9 @@ from pydantic import ValidationError
 
 from sourcebook.book import Sourcebook
 from sourcebook.errors import MissingExtraError, ModelError, ReadError, TooLargeError
-from sourcebook.inventory import Version
-from sourcebook.records import Chunk, Gap
+from sourcebook.inventory import Version, text_hash
+from sourcebook.records import Chunk, Document, Gap
+from sourcebook.text.passages import digest_of
 from sourcebook.text.units import units
 from sourcebook.vault.code import Module, read_module
 from sourcebook.vault.layout import Vault, text_of
@@ -48,7 +49,8 @@ class Quote(NamedTuple):
 
 
 class Analysis(Record):
-    recipe: str
+    recipe: str = ""
+    """All that it was made from. Empty if it is incomplete."""
     quotes: list[Quote]
     phrases: dict[str, Phrase]
     lower_words: str
@@ -64,21 +66,18 @@ def analyse_all(vault: Vault, versions: Sequence[Version]) -> tuple[dict[str, An
     kept = vault.files(folder, ".json")
     analyses, gaps, embedded = {}, list[Gap](), dict[str, "Matrix"]()
     for version in versions:
-        source_id = source_id_of(doc_id := version.entry.doc_id or "")
+        source_id = source_id_of(version.entry.doc_id or "")
         recipe = f"{FORMAT} {version.text_hash} {version.embedded_by} {version.entry.source}"
         recipe += f" {version.entry.content_hash}"
         path, analysis = kept.pop(f"{source_id}.json", None), None
         with suppress(ValidationError):
             analysis = path and Analysis.model_validate_json(text_of(path) or "")
         if not analysis or analysis.recipe != recipe:
-            analysis = _analyse(vault.book, doc_id, recipe)
-            try:
-                analysis.module = read_module(vault.book, doc_id)
-                if version.embedded_by:
-                    _weigh_by_meaning(vault.book, version, analysis.phrases, embedded)
-            except (MissingExtraError, ModelError, ReadError, TooLargeError) as error:
-                gaps.append(Gap(error.code, doc_id, str(error)))
-                analysis.recipe = ""
+            analysis, gap = _analyse(vault.book, version, embedded)
+            if gap:
+                gaps.append(gap)
+            else:
+                analysis.recipe = recipe
             vault.write(folder / f"{source_id}.json", analysis.text(indent=None), durable=False)
         analyses[source_id] = analysis
     for path in kept.values():
@@ -86,8 +85,26 @@ def analyse_all(vault: Vault, versions: Sequence[Version]) -> tuple[dict[str, An
     return analyses, gaps
 
 
-def _analyse(book: Sourcebook, doc_id: str, recipe: str) -> Analysis:
-    document = book.get(doc_id)
+def _analyse(
+    book: Sourcebook, version: Version, embedded: dict[str, "Matrix"]
+) -> tuple[Analysis, Gap | None]:
+    """Empty if another process has written the document since: its text is not that of `version`."""
+    document = book.get(version.entry.doc_id or "")
+    digests = (digest_of(chunk.text) for chunk in document.chunks)
+    if not document.found or text_hash(document.title, digests) != version.text_hash:
+        said = "It was changed or deleted during the compile. Run `sourcebook compile` again."
+        return _of_text(Document(False, document.doc_id)), Gap("changed_file", document.doc_id, said)
+    analysis = _of_text(document)
+    try:
+        analysis.module = read_module(book, document)
+        if version.embedded_by:
+            _weigh_by_meaning(book, version, analysis.phrases, embedded)
+    except (MissingExtraError, ModelError, ReadError, TooLargeError) as error:
+        return analysis, Gap(error.code, document.doc_id, str(error))
+    return analysis, None
+
+
+def _of_text(document: Document) -> Analysis:
     quotes = list({quote.text: quote for chunk in document.chunks for quote in _quotes(chunk)}.values())
     starts: dict[tuple[str, ...], str] = {}
     for chunk in document.chunks:
@@ -100,7 +117,7 @@ def _analyse(book: Sourcebook, doc_id: str, recipe: str) -> Analysis:
         (path[-1], pin) for path, pin in starts.items() if path in main and path[-1] != document.title
     ]
     lower = " ".join(sorted(set(_LOWER_WORD.findall(" ".join(quote.text for quote in quotes)))))
-    return Analysis(recipe=recipe, quotes=quotes, phrases=phrases, lower_words=lower, sections=sections)
+    return Analysis(quotes=quotes, phrases=phrases, lower_words=lower, sections=sections)
 
 
 def _quotes(chunk: Chunk) -> Iterator[Quote]:
