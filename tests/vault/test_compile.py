@@ -2,6 +2,7 @@
 
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 import yaml
@@ -223,6 +224,16 @@ def test_a_document_written_during_a_compile_is_not_taken_for_its_old_version(va
     book.put("zephyr.md", ACME["zephyr.md"])
     assert compile_vault(vault).gaps == []
     assert "silent turbine" in pages_of(vault)["entities/project-zephyr.md"]
+
+
+@pytest.mark.parametrize("approve", [False, True])
+def test_drafts_that_a_killed_compile_left_go_with_the_next_one(vault, monkeypatch, approve):
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "replace", shutil.copyfile)
+        compile_vault(vault, approve)
+    assert {"wiki", "state", "entities", "analyses"} <= {one.parent.name for one in vault.out.rglob(".*.tmp")}
+    compile_vault(vault)
+    assert {one.parent.name for one in vault.out.rglob(".*.tmp")} <= {"sessions"}
 
 
 def test_a_file_that_cannot_be_deleted_is_named(vault):

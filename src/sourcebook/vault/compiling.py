@@ -16,7 +16,7 @@ from sourcebook.vault.edition import edition_of
 from sourcebook.vault.graph import files
 from sourcebook.vault.graph.records import Graph
 from sourcebook.vault.layout import Vault
-from sourcebook.vault.publishing import changes, publish, publish_graph, read_wiki
+from sourcebook.vault.publishing import COMPILED, changes, publish, publish_graph, read_wiki
 from sourcebook.vault.records import Record
 from sourcebook.vault.sessions import record_session
 
@@ -44,6 +44,7 @@ def compile_vault(vault: Vault, approve: bool = False, max_tokens: int | None = 
     if max_tokens is not None:
         check_count("maxTokens", max_tokens, MIN_TOKENS)
     with vault.lock("compile"), _no_cycle_collection():
+        _delete_drafts(vault)
         live = None
         with suppress(StoreError):  # A damaged graph is written anew.
             live = files.load(vault)
@@ -76,6 +77,15 @@ def compile_vault(vault: Vault, approve: bool = False, max_tokens: int | None = 
         gaps=bounded(edition.gaps) + vault.book.inventory.gaps(),
         token_stats=edition.token_stats,
     )
+
+
+def _delete_drafts(vault: Vault) -> None:
+    """A killed compile's may quote a source that is deleted since. Only compile and review write here."""
+    pages = (vault.wiki / name for name in COMPILED if name.endswith("/"))
+    for folder in (*pages, vault.state / "analyses", vault.state / "approvals"):
+        vault.delete_drafts(folder)
+    for folder in (vault.wiki, vault.state):
+        vault.delete_drafts(folder, deep=False)
 
 
 @contextmanager

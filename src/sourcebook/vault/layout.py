@@ -23,6 +23,8 @@ LOG = "log.md"
 LOCK_SECONDS = 600
 MAX_FILE_BYTES = 1024**3
 
+_DRAFT = f".{'[0-9a-f]' * 16}.tmp"
+
 Entry = os.DirEntry[str]
 
 
@@ -131,6 +133,13 @@ class Vault:
                 "Close any program that has it open, and check its permissions."
             ) from error
 
+    def delete_drafts(self, folder: Path, *, deep: bool = True) -> None:
+        """Those that a killed `write` left. No other process may be writing in `folder`."""
+        if self._holds(os.path.realpath(folder)):
+            with _reading(folder):
+                for path in list(folder.rglob(_DRAFT) if deep else folder.glob(_DRAFT)):
+                    self.delete(path)
+
     @contextmanager
     def lock(self, name: str) -> Iterator[None]:
         """Exclude other threads and processes from the work called `name`. A thread may enter it again."""
@@ -162,7 +171,11 @@ class Vault:
                     "# Derived from the documents, so never evidence.",
                     *(f"/{n}" for n in names.split()),
                 ]
-                self.write(rules, "\n".join(lines) + "\n")
+                try:
+                    self.write(rules, "\n".join(lines) + "\n")
+                except StoreError:
+                    if not rules.exists():  # Else another process got there first. No lock is held yet.
+                        raise
 
     def _folder(self, name: str) -> Path:
         folder = Path(os.path.normpath(self.out / name))
