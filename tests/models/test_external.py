@@ -19,6 +19,8 @@ class Handler(BaseHTTPRequestHandler):
         self.server.requests.append((self.path, self.headers["Authorization"], request))
         rows = [{"index": at, "embedding": [len(text), 1]} for at, text in enumerate(request["input"])]
         status, body = self.server.script.pop(0) if self.server.script else (200, {"data": rows[::-1]})
+        if max(map(len, request["input"])) > self.server.window:
+            status, body = self.server.refusal
         if status is None:
             self.server.finished.wait()
             return
@@ -35,6 +37,7 @@ def endpoint(monkeypatch):
     monkeypatch.setattr(external, "RETRY_WAITS", (0, 0))
     server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
     server.requests, server.script, server.finished = [], [], threading.Event()
+    server.window = 1000
     url = f"http://127.0.0.1:{server.server_port}/v1/"
     settings = Settings(embedding_url=url, embedding_model="remote", embedding_api_key=KEY)
     server.embedder = Models(settings).embedder()
@@ -80,6 +83,28 @@ def test_a_bad_reply_is_named_without_the_key(endpoint, reply, message):
     with pytest.raises(ModelError, match=message) as failure:
         endpoint.embedder.embed_query("cat")
     assert KEY not in str(failure.value)
+
+
+@pytest.mark.parametrize(
+    "refusal",
+    [(500, "input is too large to process"), (400, "This model's maximum context length is 512 tokens")],
+)
+def test_a_text_past_the_endpoints_window_is_embedded_in_parts(endpoint, refusal):
+    endpoint.window, endpoint.refusal = 100, refusal
+    vectors = endpoint.embedder.embed_passages(["x" * 7, "y" * 400, "z" * 9])
+    assert vectors[:, 0] / vectors[:, 1] == pytest.approx([7, 100, 9])
+    endpoint.window = 0
+    with pytest.raises(ModelError, match=refusal[1]):
+        endpoint.embedder.embed_query("y" * 400)
+
+
+def test_the_address_keeps_its_query_and_a_local_one_goes_through_no_proxy(endpoint, monkeypatch):
+    origin = f"http://127.0.0.1:{endpoint.server_port}"
+    for name in ("no_proxy", "NO_PROXY"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("http_proxy", origin)  # A proxy is sent the whole address as the path.
+    Models(Settings(embedding_url=f"{origin}/v1?api-version=2")).embedder().embed_query("cat")
+    assert endpoint.requests[0][0] == "/v1/embeddings?api-version=2"
 
 
 def test_a_silent_endpoint_is_waited_for_once(endpoint, monkeypatch):

@@ -9,6 +9,7 @@ import httpx
 
 from sourcebook.client.transport import bearer, http_client, web_url
 from sourcebook.client.vectors import numbers
+from sourcebook.endpoints import embeddings_in, embeddings_url, reason_in
 from sourcebook.errors import InvalidArgumentError, ModelError
 from sourcebook.limits import check_count, check_name
 
@@ -57,8 +58,7 @@ def http_embedding_provider(
     url: str, model: str, api_key: str | None = None, *, timeout: float = 60
 ) -> Provider:
     """`url` ends in `/v1` or in `/embeddings`."""
-    base, headers = web_url(url), bearer(api_key)
-    endpoint = base.copy_with(path=base.path.rstrip("/").removesuffix("/embeddings") + "/embeddings")
+    endpoint, headers = web_url(embeddings_url(url)), bearer(api_key)
 
     def failure(what: str) -> ModelError:
         return ModelError(f"The embedding endpoint for {model} {what}. Check its URL, the model and the key.")
@@ -70,11 +70,10 @@ def http_embedding_provider(
         except httpx.HTTPError as error:
             raise failure(f"could not be reached ({type(error).__name__})") from error
         if not response.is_success:
-            raise failure(f"answered {response.status_code}")
+            raise failure(f"answered {response.status_code} ({reason_in(response.text, api_key)})")
         try:
-            items = sorted(response.json()["data"], key=lambda item: item.get("index", 0))
-            return [item["embedding"] for item in items]
-        except (ValueError, KeyError, TypeError, AttributeError) as error:
+            return embeddings_in(response.json())
+        except ValueError as error:
             raise failure("did not answer in the OpenAI embeddings format") from error
 
     return embed

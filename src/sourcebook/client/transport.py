@@ -10,6 +10,7 @@ import httpx
 from pydantic import TypeAdapter, ValidationError
 
 from sourcebook import errors
+from sourcebook.endpoints import connection_options
 from sourcebook.errors import ConflictError, InvalidArgumentError, ServerError, SourcebookError
 
 T = TypeVar("T")
@@ -20,7 +21,6 @@ MAX_CONNECTIONS = 16
 LONGEST_WAIT_SECONDS = 10
 """A 429 that asks for a longer wait is raised rather than slept through."""
 
-_LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _ERRORS = {
     kind.code: kind
     for kind in vars(errors).values()
@@ -50,8 +50,7 @@ def http_client(url: httpx.URL, headers: Mapping[str, str], timeout: float) -> h
     return httpx.AsyncClient(
         headers=headers,
         timeout=httpx.Timeout(timeout, connect=CONNECT_SECONDS),
-        verify=_certificates(),
-        trust_env=url.host not in _LOOPBACK,  # A proxy's loopback is not ours.
+        **connection_options(url.host),
     )
 
 
@@ -149,4 +148,3 @@ def _wait(response: httpx.Response) -> int:
 
 
 _adapter = cache(TypeAdapter)
-_certificates = cache(httpx.create_ssl_context)

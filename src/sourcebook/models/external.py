@@ -1,5 +1,6 @@
 """Embeddings made elsewhere: by an OpenAI-compatible endpoint or by the caller's function."""
 
+import re
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
@@ -8,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from sourcebook.endpoints import connection_options, embeddings_in, embeddings_url, reason_in
 from sourcebook.errors import ModelError
 from sourcebook.models.vectors import Prefixes, Vectors, prefixes_for, unit_rows
 from sourcebook.settings import Settings
@@ -23,6 +25,8 @@ READ_SECONDS = 60
 RETRY_WAITS = (0.25, 1.0)
 LONGEST_WAIT_SECONDS = 10
 REST_SECONDS = 30
+SHORTEST_WINDOW_CHARS = 64
+_TOO_LARGE = re.compile(r"(?i)too (?:large|long)|context (?:length|size)|batch size|less than \d+ tokens")
 
 
 class _CheckedEmbedder(ABC):
@@ -93,7 +97,7 @@ class EndpointEmbedder(_CheckedEmbedder):
     def __init__(self, settings: Settings) -> None:
         self.name = settings.embedding_model
         self._prefixes = prefixes_for(self.name)
-        self._url = (settings.embedding_url or "").rstrip("/").removesuffix("/embeddings") + "/embeddings"
+        self._url = embeddings_url(settings.embedding_url or "")
         # Without the address, which may hold a password.
         self._label = f"The embedding endpoint for {self.name}"
         self._key = (
@@ -108,21 +112,31 @@ class EndpointEmbedder(_CheckedEmbedder):
     def _request(self, texts: list[str]) -> Any:
         # Endpoints refuse empty strings, and JSON cannot carry half a surrogate pair.
         response = self._post([text.encode(errors="replace").decode() or " " for text in texts])
+        if _is_too_large(response) and (len(texts) > 1 or len(texts[0]) >= 2 * SHORTEST_WINDOW_CHARS):
+            return self._in_halves(texts)
         if not response.is_success:
-            detail = response.text.replace(self._key, "***") if self._key else response.text
-            raise self._failure(f"answered {response.status_code} ({' '.join(detail.split())[:200]})")
+            raise self._failure(f"answered {response.status_code} ({reason_in(response.text, self._key)})")
         try:
-            items = response.json()["data"]
-            by_index = {item.get("index", at): item["embedding"] for at, item in enumerate(items)}
-            return [by_index[index] for index in range(len(items))]
-        except (ValueError, KeyError, TypeError, AttributeError) as error:
+            return embeddings_in(response.json())
+        except ValueError as error:
             raise self._failure("did not answer in the OpenAI embeddings format") from error
+
+    def _in_halves(self, texts: list[str]) -> Any:
+        """llama.cpp and vLLM refuse a text past the model's window, which would hold up every later one."""
+        if middle := len(texts) // 2:
+            return np.concatenate([self._embed(texts[:middle]), self._embed(texts[middle:])])
+        prefix = next((one for one in self._prefixes if one and texts[0].startswith(one)), "")
+        text = texts[0].removeprefix(prefix)
+        middle = text.rfind(" ", len(text) * 2 // 5, len(text) // 2) + 1 or len(text) // 2
+        halves = [text[:middle], text[middle:]]
+        vectors = [self._embed([prefix + half]) for half in halves]
+        return np.average(vectors, axis=0, weights=[len(half) for half in halves])
 
     def _post(self, texts: list[str]) -> "httpx.Response":
         """Retries 429 and 5xx. After a time-out it fails at once for a while, rather than wait again."""
         for wait in RETRY_WAITS:
             response = self._send(texts)
-            if response.status_code != 429 and not response.is_server_error:
+            if _is_too_large(response) or (response.status_code != 429 and not response.is_server_error):
                 return response
             asked = response.headers.get("retry-after", "")
             time.sleep(min(int(asked), LONGEST_WAIT_SECONDS) if asked.isdecimal() else wait)
@@ -139,7 +153,7 @@ class EndpointEmbedder(_CheckedEmbedder):
                 json={"model": self.name, "input": texts},
                 headers={"Authorization": f"Bearer {self._key}"} if self._key else {},
                 timeout=httpx.Timeout(READ_SECONDS, connect=CONNECT_SECONDS),
-                verify=self._tls,
+                **connection_options(httpx.URL(self._url).host),
             )
         except httpx.TimeoutException as error:
             self._resting_until = time.monotonic() + REST_SECONDS
@@ -147,9 +161,8 @@ class EndpointEmbedder(_CheckedEmbedder):
         except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
             raise self._failure(f"could not be reached ({type(error).__name__})") from error
 
-    @cached_property
-    def _tls(self) -> Any:
-        """Kept, since loading the certificates takes longer than a local request."""
-        import httpx
 
-        return httpx.create_ssl_context()
+def _is_too_large(response: "httpx.Response") -> bool:
+    """llama.cpp says so with a 500."""
+    status = response.status_code
+    return status == 413 or (status in (400, 422, 500) and bool(_TOO_LARGE.search(response.text)))
