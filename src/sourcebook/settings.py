@@ -56,6 +56,7 @@ class Settings(BaseSettings):
     chat_url: str | None = None
     chat_model: str | None = None
     chat_api_key: SecretStr | None = None
+    chat_max_tokens: PositiveInt | None = None
     chat_timeout: PositiveFloat = 120
     chat_retries: int = Field(default=3, ge=0, le=10)
     chat_revisions: int = Field(default=2, ge=0, le=10)
@@ -141,7 +142,15 @@ def _from_file() -> dict[str, Any]:
 
 
 def _beside(file: Path, value: object) -> object:
-    return str(file.parent / Path(value).expanduser()) if isinstance(value, str) else value
+    return str(file.parent / with_home(value)) if isinstance(value, str) else value
+
+
+def with_home(path: str | os.PathLike[str]) -> Path:
+    """A leading `~` is expanded if it names a home. In `~$draft.docx` it is part of the name."""
+    try:
+        return Path(path).expanduser()
+    except (RuntimeError, ValueError):
+        return Path(path)
 
 
 def usable_cores() -> int:

@@ -17,10 +17,19 @@ def tool_call(name, arguments):
     return {"id": uuid.uuid4().hex, "type": "function", "function": {"name": name, "arguments": written}}
 
 
+def ended(reason, content, **fields):
+    """A reply that ends for this reason. `fields` go into its message."""
+    message = {"role": "assistant", "content": content, **fields}
+    choice = {"index": 0, "finish_reason": reason, "message": message}
+    body = {"id": "1", "object": "chat.completion", "created": 1, "model": "scripted", "choices": [choice]}
+    return json.dumps(body).encode()
+
+
 class ChatServer(ThreadingHTTPServer):
     """Gives the replies of `script` in turn, and the last one from then on.
 
-    A reply is a text, a list of `tool_call`s, a status, raw bytes, `HANG`, or a function of the request.
+    A reply is a text, a list of `tool_call`s, a status, a status with a message, raw bytes, `HANG`, or a
+    function of the request.
     """
 
     def __init__(self):
@@ -43,22 +52,13 @@ class _Handler(BaseHTTPRequestHandler):
             server.closing.wait()
             return
         reply = reply(request) if callable(reply) else reply
-        if isinstance(reply, int):
-            self._send(reply, json.dumps({"error": {"message": "scripted failure"}}).encode())
-        elif isinstance(reply, bytes):
-            self._send(200, reply)
+        if isinstance(reply, int | tuple):
+            status, message = reply if isinstance(reply, tuple) else (reply, "scripted failure")
+            self._send(status, json.dumps({"error": {"message": message}}).encode())
+        elif isinstance(reply, list):
+            self._send(200, ended("tool_calls", None, tool_calls=reply))
         else:
-            calls = isinstance(reply, list)
-            message = {"role": "assistant", "tool_calls" if calls else "content": reply}
-            choice = {"index": 0, "finish_reason": "tool_calls" if calls else "stop", "message": message}
-            body = {
-                "id": "1",
-                "object": "chat.completion",
-                "created": 1,
-                "model": request["model"],
-                "choices": [choice],
-            }
-            self._send(200, json.dumps(body).encode())
+            self._send(200, reply if isinstance(reply, bytes) else ended("stop", reply))
 
     def _send(self, status, body):
         self.send_response(status)

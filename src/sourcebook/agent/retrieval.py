@@ -110,7 +110,7 @@ class Retrieval:
     def _reworded(self, sub_query: str) -> str | None:
         tried = [one.query for one in self.rounds.get(sub_query, ())]
         asked = json.dumps({"question": sub_query, "tried": tried}, ensure_ascii=False)
-        reply = self.state.reply(self.agent.model, _REWORD, Turn("user", asked), temperature=0)
+        reply = self.state.reply(self.agent.model, _REWORD, Turn("user", asked), temperature=0, brief=True)
         line = regex.search(r"(?i)\bquery\W*:(.+)", reply or "")
         query = line[1].strip(' \t\r`"*') if line else ""
         return query if is_faithful(query, asked) else None

@@ -161,7 +161,7 @@ def _by_model(state: State, root: Agent, part: Part, routes: list[Route]) -> dic
     )
     before = [exchange.question for exchange in state.history]
     asked = json.dumps({"earlier_questions": before, "question": part.question}, ensure_ascii=False)
-    reply = state.reply(root.model, instructions, Turn("user", asked), temperature=0)
+    reply = state.reply(root.model, instructions, Turn("user", asked), temperature=0, brief=True)
     queries: dict[Route, list[str]] = {}
     spoken = content_terms(" ".join([*before, part.question]))
     lines = _LINE.findall(reply or "") or _YES_OR_NO.findall(reply or "")

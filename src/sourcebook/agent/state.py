@@ -72,20 +72,25 @@ class State:
             "extra_body": dict(choice.options) or None,
         }
         given = {key: value for key, value in options.items() if value is not None}
-        return Chat(settings, given, self.deadline) if settings else None
+        return Chat(settings, self.gaps, given, self.deadline) if settings else None
 
     def model_name(self, choice: ModelChoice) -> str | None:
         return model_name(choice, self.settings)
 
     def reply(
-        self, choice: ModelChoice, instructions: str, *turns: Turn, temperature: float | None = None
+        self,
+        choice: ModelChoice,
+        instructions: str,
+        *turns: Turn,
+        temperature: float | None = None,
+        brief: bool = False,
     ) -> str | None:
         """None if there is no model to ask; if one failed, `gaps` says how."""
         if not (chat := self.chat(choice, temperature)):
             return None
         self.model_calls += 1
         try:
-            return chat.reply(instructions, turns)
+            return chat.reply(instructions, turns, brief=brief)
         except ChatError as error:
             self.give_up(choice, error)
             return None

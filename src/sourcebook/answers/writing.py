@@ -42,7 +42,7 @@ def written_answer(
     engine: Engine, settings: Settings, question: str, inquiries: list[Inquiry], gaps: list[Gap]
 ) -> Answer | None:
     """None when nothing that the model wrote can be shown; `gaps` is told why."""
-    chat, shown = Chat(settings), Shown(gaps)
+    chat, shown = Chat(settings, gaps), Shown(gaps)
     # Taking turns among the question's parts.
     ranked = ([(one.ranking.query, found) for found in one.found] for one in inquiries)
     for query, found in filter(None, chain(*zip_longest(*ranked))):

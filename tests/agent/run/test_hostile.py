@@ -7,6 +7,8 @@ from dataclasses import asdict
 import pytest
 from support.chat import HANG, tool_call
 
+from sourcebook.models.chat import BRIEF_TOKENS, DRAFT_TOKENS
+
 QUESTION = "How long are database backups kept?"
 TRUE = "Database backups are kept in the shop-backups bucket for 35 days"
 
@@ -25,6 +27,7 @@ def test_a_wrong_draft_is_revised(support, model, chat, steps):
     assert [gate["passed"] for gate in steps(run, "gate")] == [False, True]
     assert "35" in chat.requests[-1]["messages"][-1]["content"] and "tools" not in chat.requests[-1]
     assert run.model_calls == len(chat.requests) and run.claims[0].status == "supported"
+    assert [request["max_tokens"] for request in chat.requests] == [BRIEF_TOKENS, DRAFT_TOKENS, DRAFT_TOKENS]
 
 
 def test_what_stays_wrong_is_withheld_and_flagged(support, model):
