@@ -14,6 +14,11 @@ def operator(tmp_path_factory, handbook_folder):
         yield server.anyone()
 
 
+def test_without_embedding_the_agents_documents_are_only_read(operator):
+    stats = operator.ok("knowledge/stats")
+    assert stats["pending_vectors"] == stats["chunks"] > 0
+
+
 def test_a_saved_edit_holds_from_the_next_run_and_a_stale_one_is_refused(operator):
     draft = operator.ok("agent-files/read", path="agent/AGENTS.md")
     edit = {

@@ -53,10 +53,10 @@ class Runner:
         """Later runs use `definition`. A server that is running stays as it was started."""
         self.definition = definition
 
-    def sync(self) -> IngestReport:
+    def sync(self, embed: bool = True) -> IngestReport:
         """Bring the agent's own documents up to date in the store."""
         docs = self.definition.docs
-        return self._corpus(None).add(docs) if docs else IngestReport()
+        return self._corpus(None).add(docs, embed) if docs else IngestReport()
 
     def run(
         self,

@@ -47,7 +47,7 @@ def serve(
         if runner:
             for notice in runner.definition.notices:
                 warn(notice)
-            render.note_skipped(runner.sync(), runner.definition.docs)
+            render.note_skipped(runner.sync(embed), runner.definition.docs)
         say = partial(warn, style="")
         running.serve(Desk(book, runner), host, port, tool_sets=tool_sets, embed=embed, jobs=jobs, say=say)
 
