@@ -27,13 +27,15 @@ def test_the_printed_entry_works_from_another_directory(tmp_path, monkeypatch):
     for folder in (project, elsewhere / "mcp"):
         folder.mkdir(parents=True)
     (elsewhere / "mcp" / "__init__.py").write_text("raise SystemExit('shadowed')")
-    (project / "sourcebook.toml").write_text('max_doc_mb = 0.001\nchat_api_key = "hunter2"')
+    (project / "sourcebook.toml").write_text(
+        'max_doc_mb = 0.001\nchat_api_key = "hunter2"\nchat_url = "http://me:hunter2@localhost/v1"'
+    )
     (project / "small.txt").write_text("Plums.")
     (project / "large.txt").write_text("Plums. " * 500)
     monkeypatch.chdir(project)
     result = printed("--print-config", "--tools", "reader")
     assert "hunter2" not in result.output
-    assert "SOURCEBOOK_CHAT_API_KEY" in result.stderr
+    assert "SOURCEBOOK_CHAT_URL, SOURCEBOOK_CHAT_API_KEY" in result.stderr
     entry = json.loads(result.stdout)["mcpServers"]["sourcebook"]
     assert str(project / ".sourcebook") in entry["args"]
     with launch([entry["command"], *entry["args"]], elsewhere, **entry["env"]) as session:

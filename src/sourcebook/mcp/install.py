@@ -1,6 +1,7 @@
 """What a client needs to start this server: its entry, the launcher script and the skill."""
 
 import os
+import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -41,11 +42,16 @@ def url_of(port: int) -> str:
 
 
 def secrets_left_out(settings: Settings) -> list[str]:
-    return [PREFIX + name.upper() for name, value in settings if isinstance(value, SecretStr)]
+    return [PREFIX + name.upper() for name, value in settings if _is_secret(name, value)]
+
+
+def _is_secret(name: str, value: object) -> bool:
+    has_credentials = name.endswith("_url") and re.search(r"://[^/]*@", str(value))
+    return isinstance(value, SecretStr) or bool(has_credentials)
 
 
 def _written(name: str, value: object) -> str | None:
-    if value is None or isinstance(value, SecretStr):
+    if value is None or _is_secret(name, value):
         return None
     if isinstance(value, tuple):
         separator = os.pathsep if name == "allowed_roots" else ","
