@@ -9,7 +9,6 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sourcebook.errors import SourcebookError
 from sourcebook.records import Gap
 
 if TYPE_CHECKING:
@@ -90,7 +89,7 @@ class Keeper:
         while not self._stop.wait(EMBED_EVERY_SECONDS):
             try:
                 self.book().embed()
-            except SourcebookError as error:  # Searches report the pending vectors meanwhile.
+            except Exception as error:  # noqa: BLE001 (it must go on; searches report the pending vectors)
                 self._rest("Embedding", error)
 
     def _rest(self, work: str, error: Exception) -> None:

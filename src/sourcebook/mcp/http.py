@@ -12,13 +12,13 @@ from starlette.requests import Request
 from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
-from sourcebook.errors import SourcebookError
+from sourcebook.hosting import listening
 from sourcebook.mcp import toolsets
 from sourcebook.mcp.caller import Caller
 from sourcebook.mcp.install import HTTP_PATH, LOOPBACK
 from sourcebook.mcp.server import build_server
 
-__all__ = ["Caller", "Endpoint", "http_endpoint", "listen", "serve_loopback"]
+__all__ = ["Caller", "Endpoint", "http_endpoint", "largest_message_mb", "listen", "serve_loopback"]
 
 SHUTDOWN_SECONDS = 2
 
@@ -58,20 +58,19 @@ def http_endpoint(
             build_server(caller_of, tool_sets),
             stateless=True,
             security_settings=_LOOPBACK_ONLY if loopback_only else None,
-            # Room for the largest document in base64, and the message around it.
-            max_request_body_size=int((max_doc_mb * 1.5 + 1) * 2**20),
+            max_request_body_size=int(largest_message_mb(max_doc_mb) * 2**20),
         )
     )
 
 
+def largest_message_mb(max_doc_mb: float) -> float:
+    """Room for the largest document in base64, and the message around it."""
+    return max_doc_mb * 1.5 + 1
+
+
 def listen(port: int) -> socket.socket:
     """A loopback socket; port 0 takes any free one."""
-    try:
-        return socket.create_server((LOOPBACK, port))
-    except OSError as error:
-        raise SourcebookError(
-            f"Cannot listen on port {port}: {error.strerror}. Choose another with --port."
-        ) from error
+    return listening.listen(LOOPBACK, port)
 
 
 def serve_loopback(caller: Caller, tool_sets: Sequence[str], listener: socket.socket) -> None:

@@ -14,6 +14,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from sourcebook.errors import ForbiddenError, RateLimitError, SourcebookError, UnauthorizedError
 from sourcebook.hosting.host import LOCAL, Host
 from sourcebook.hosting.veil import hidden
+from sourcebook.mcp.http import largest_message_mb
 from sourcebook.server.failures import response_to
 from sourcebook.server.ingesting import UPLOAD_PATH
 from sourcebook.server.lanes import Lane
@@ -43,10 +44,9 @@ class Gate:
         self._rate = Rate(settings.requests_per_minute, Duration.MINUTE)
         self._buckets: defaultdict[str, StateBucket] = defaultdict(lambda: StateBucket([self._rate]))
         self._json_limit = (settings.max_body_mb, "SOURCEBOOK_MAX_BODY_MB")
-        # Room for the largest document with a form around it, or in base64 inside an MCP message.
         self._file_limits = {
-            UPLOAD_PATH: (settings.max_doc_mb + 1, "SOURCEBOOK_MAX_DOC_MB"),
-            MCP_PATH: (settings.max_doc_mb * 1.5 + 1, "SOURCEBOOK_MAX_DOC_MB"),
+            UPLOAD_PATH: (settings.max_doc_mb + 1, "SOURCEBOOK_MAX_DOC_MB"),  # With a form around it.
+            MCP_PATH: (largest_message_mb(settings.max_doc_mb), "SOURCEBOOK_MAX_DOC_MB"),
         }
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:

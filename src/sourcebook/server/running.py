@@ -7,14 +7,15 @@ from collections.abc import Callable, Sequence
 from contextlib import closing
 
 import uvicorn
+from uvicorn.server import HANDLED_SIGNALS
 
-from sourcebook.errors import InvalidArgumentError, ServerError
+from sourcebook.errors import InvalidArgumentError
 from sourcebook.hosting.host import Host
+from sourcebook.hosting.listening import listen
 from sourcebook.server.app import create_app
 from sourcebook.server.gate import is_loopback
 from sourcebook.server.operator import Desk
 
-_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 _KEEP_ALIVE_SECONDS = 75
 """Longer than clients and proxies keep an idle connection, so that none sends on one being closed."""
 
@@ -60,28 +61,15 @@ def serve(
             timeout_keep_alive=_KEEP_ALIVE_SECONDS,
             timeout_graceful_shutdown=book.settings.shutdown_timeout,
         )
-        with _listen(address, port, config.backlog) as listener:
+        with listen(address, port) as listener:
             name = f"[{address}]" if listener.family == socket.AF_INET6 else address
             url = f"http://{name}:{listener.getsockname()[1]}"
             callers = "callers with a token" if host.is_locked() else "this machine only, without tokens"
             greeting = f"Serving {book.location} at {url} to {callers}. A browser finds the web app there."
             server = _Server(config, greeting, say)
             # Uvicorn raises the signal again once it has stopped, which must not cut the jobs short.
-            before = {number: signal.signal(number, server.handle_exit) for number in _STOP_SIGNALS}
+            before = {number: signal.signal(number, server.handle_exit) for number in HANDLED_SIGNALS}
             gc.freeze()  # What was imported lives for good, so full collections need not walk it.
             server.run([listener])
         for number, handler in before.items():
             signal.signal(number, handler)
-
-
-def _listen(address: str, port: int, backlog: int) -> socket.socket:
-    family = socket.AF_INET6 if ":" in address else socket.AF_INET
-    try:
-        listener = socket.create_server((address, port), family=family, backlog=backlog)
-    except OSError as error:
-        raise ServerError(
-            f"Cannot listen on {address} port {port}: {error.strerror}. Choose another --host or --port."
-        ) from error
-    # Connections inherit it. Without it a reply's body waits for the acknowledgement of its headers.
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return listener
