@@ -9,6 +9,9 @@ import os
 from collections.abc import Callable
 from typing import Any
 
+KNOWLEDGE_DIR = "knowledge/docs"
+"""Where a YAML workspace keeps its documents, unless the variable of that name says otherwise."""
+
 log = logging.getLogger(__name__)
 
 

@@ -68,7 +68,7 @@ class Connections:
     async def _session(self, server: Server, seconds: float) -> "MCPToolset[None]":
         async with self._starting.setdefault(server.id, asyncio.Lock()):
             if server.id not in self._open:
-                with tempfile.TemporaryFile("a+", errors="replace") as stderr:
+                with tempfile.TemporaryFile("a+", encoding="utf-8", errors="replace") as stderr:
                     session = self._toolset(server, stderr)
                     try:
                         self._open[server.id] = await session.__aenter__()

@@ -40,7 +40,8 @@ class RunLog:
         file = self._folder / self._owner / f"{run.run_id}.json"
         replace_file(file, json.dumps(_redacted(_RECORD.dump_python(record))).encode(), durable=False)
         for old in self._files()[KEPT_RUNS:]:
-            old.unlink(missing_ok=True)
+            with suppress(FileNotFoundError, PermissionError):  # On Windows, not while it is being read.
+                old.unlink()
 
     def last(self, count: int, agent: str | None = None) -> list[Record]:
         """Newest first."""

@@ -88,7 +88,7 @@ def main() -> None:
         # which exits quietly; the interpreter's last flush would print a traceback.
         sys.stdout.reconfigure(errors="backslashreplace", line_buffering=True)
     try:
-        app()
+        app(windows_expand_args=False)  # It would put variables and file names into questions and passwords.
     except SourcebookError as error:
         from sourcebook.cli.output import warn
 

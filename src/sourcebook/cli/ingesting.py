@@ -33,6 +33,7 @@ def add(
     collection: options.Collection = "documents",
 ) -> None:
     """Read files, folders or URLs into the store. Paths are remembered for sync."""
+    sources = options.paths(sources)
     if len(sources) > 1 and (preview or scope_token or title):
         raise typer.BadParameter("--preview, --scope-token and --title take one source at a time.")
     metadata = options.pairs(meta)
@@ -83,7 +84,7 @@ def watch(
     from sourcebook.cli import output, render
 
     with open_book(store, namespace, collection, create=bool(paths)) as book, suppress(KeyboardInterrupt):
-        for path in paths or ():
+        for path in options.paths(paths):
             book.add(path, embed=False, passwords=passwords or ())
         output.warn("Watching. Ctrl-C stops.", "dim")
         problems = None
@@ -149,7 +150,7 @@ def remove(
 ) -> None:
     """Delete documents with their text, vectors and originals. Your files are not touched."""
     with open_book(store, namespace, collection) as book:
-        _finish(book.remove(targets), as_json)
+        _finish(book.remove(options.paths(targets)), as_json)
 
 
 def reindex(

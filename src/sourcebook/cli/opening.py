@@ -38,10 +38,10 @@ def open_book(
 def read_text(name: str) -> str:
     """A file's text, or standard input's for `-`."""
     from sourcebook.readers.base import ReadOptions, decode
-    from sourcebook.settings import load_settings
+    from sourcebook.settings import load_settings, with_home
 
     try:
-        data = sys.stdin.buffer.read() if name == "-" else Path(name).expanduser().read_bytes()
+        data = sys.stdin.buffer.read() if name == "-" else with_home(name).read_bytes()
     except OSError as error:
         raise NotFoundError(
             f"Cannot read {name}: {error.strerror}. Give a file, or - for standard input."

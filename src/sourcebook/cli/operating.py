@@ -1,15 +1,10 @@
 """`sourcebook worker`, `jobs`, `export` and `import`."""
 
 import logging
-import os
-import signal
 import sys
-import tempfile
-import time
-from collections.abc import Iterator
-from contextlib import closing, contextmanager, nullcontext, suppress
-from pathlib import Path
-from typing import IO, TYPE_CHECKING, Annotated
+from contextlib import nullcontext
+from functools import partial
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -31,28 +26,21 @@ def worker(
     """Take read, embed and index jobs from the catalog until stopped. Run any number."""
     from sourcebook.book import Sourcebook
     from sourcebook.cli.output import warn
-    from sourcebook.hosting.jobs import JobRunner
-    from sourcebook.store.jobs import EMBED, INDEX, READ
+    from sourcebook.hosting.worker import work
 
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    kinds = [READ, EMBED, INDEX] if embed else [READ, INDEX]
-    with Sourcebook(store) as book, closing(JobRunner(book, kinds)):
-        with suppress(KeyboardInterrupt):
-            warn(f"Taking jobs from {book.location}.", "")
-            while True:
-                time.sleep(3600)
-        warn("Stopping once the jobs under way are done.", "")
+    with Sourcebook(store) as book:
+        work(book, embed=embed, say=partial(warn, style=""))
 
 
 @commands.command("jobs")
 def list_jobs(as_json: options.Json = False, store: options.Store = None) -> None:
     """List the jobs of every namespace that are unfinished, or were set aside and why."""
     from sourcebook.cli import output
-    from sourcebook.store import jobs
+    from sourcebook.hosting.worker import outstanding_jobs
 
     with open_book(store, "default", "documents") as book:
-        found = jobs.outstanding(book._store.database)
+        found = outstanding_jobs(book)
     header = ("ID", "Kind", "Namespace", "Source", "Status", "Attempts", "Holder", "Reason")
     rows = (["" if value is None else value for value in job.values()] for job in found)
     output.print_json(found) if as_json else output.print_table(header, rows)
@@ -66,7 +54,10 @@ def export(
     store: options.Store = None,
 ) -> None:
     """Write the whole store, every namespace, to one archive. Servers need not stop."""
-    piped, path = file == "-", Path(file).expanduser()
+    from sourcebook.files.replacing import replacing
+    from sourcebook.settings import with_home
+
+    piped, path = file == "-", with_home(file)
     if piped and (as_json or sys.stdout.isatty()):
         raise InvalidArgumentError(
             "With -, the archive takes standard output: redirect that, without --json."
@@ -76,7 +67,7 @@ def export(
     try:
         with (
             open_book(store, "default", "documents") as book,
-            nullcontext(sys.stdout.buffer) if piped else _whole_or_not(path) as stream,
+            nullcontext(sys.stdout.buffer) if piped else replacing(path, private=True) as stream,
         ):
             contents = book.export_archive(stream)
     except OSError as error:
@@ -93,9 +84,11 @@ def import_archive(
     store: options.Store = None,
 ) -> None:
     """Fill a new store from an archive, whole or not at all. Nothing is embedded again."""
+    from sourcebook.settings import with_home
+
     try:
         with (
-            nullcontext(sys.stdin.buffer) if file == "-" else Path(file).expanduser().open("rb") as stream,
+            nullcontext(sys.stdin.buffer) if file == "-" else with_home(file).open("rb") as stream,
             open_book(store, "default", "documents", create=True) as book,
         ):
             contents = book.import_archive(stream)
@@ -104,20 +97,6 @@ def import_archive(
             f"Cannot read {file}: {error.strerror}. Give a file, or - for standard input."
         ) from error
     _report("Imported", contents, as_json)
-
-
-@contextmanager
-def _whole_or_not(path: Path) -> Iterator[IO[bytes]]:
-    """A file that only its owner may read, and that gets its name once it is all on disk."""
-    descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=".export-")
-    try:
-        with os.fdopen(descriptor, "wb") as draft:
-            yield draft
-            draft.flush()
-            os.fsync(descriptor)
-        Path(name).replace(path)
-    finally:
-        Path(name).unlink(missing_ok=True)
 
 
 def _report(verb: str, contents: "Archived", as_json: bool) -> None:

@@ -1,9 +1,13 @@
 """Options that several commands share, and how their text becomes library arguments."""
 
+import glob
+import os
 from pathlib import Path
 from typing import Annotated
 
 import typer
+
+SHELL_EXPANDS = os.name != "nt"
 
 Store = Annotated[
     Path | None,
@@ -36,6 +40,18 @@ Meta = Annotated[
     list[str] | None,
     typer.Option("--meta", "--metadata", metavar="K=V", help="Free metadata. May be repeated."),
 ]
+
+
+def paths(given: list[str] | None) -> list[str]:
+    """With `*` and `?` expanded where the shell leaves that to the program. Brackets are part of a name."""
+    from sourcebook.settings import with_home
+
+    found = []
+    for name in given or ():
+        is_pattern = not SHELL_EXPANDS and "://" not in name and ("*" in name or "?" in name)
+        pattern = str(with_home(name)).replace("[", "[[]")
+        found += (sorted(glob.glob(pattern, recursive=True)) if is_pattern else []) or [name]  # noqa: PTH207
+    return found
 
 
 def pairs(given: list[str] | None) -> dict[str, str]:

@@ -11,6 +11,7 @@ from sourcebook.client.transport import error_of
 from sourcebook.errors import InvalidArgumentError, NotFoundError
 from sourcebook.limits import check_metadata, check_name
 from sourcebook.records import IngestReport, Job, Metadata, Progress, UrlPreview
+from sourcebook.settings import with_home
 
 _FIRST_POLL_SECONDS = 0.05
 _LAST_POLL_SECONDS = 1.0
@@ -75,6 +76,6 @@ class Ingesting(Handle):
 
 def _read(path: Path) -> bytes:
     try:
-        return path.expanduser().read_bytes()
+        return with_home(path).read_bytes()
     except OSError as error:
         raise NotFoundError(f"Cannot read {path}: {error.strerror}. Give the path of one file.") from error

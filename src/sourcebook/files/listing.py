@@ -16,7 +16,7 @@ def files_in(
     if not os.path.isdir(folder):  # noqa: PTH112 (Path raises on a name that is too long)
         raise NotFoundError(f"{folder} is not a folder. Check the path.")
     wanted = PurePath(pattern)
-    if not wanted.parts or wanted.is_absolute() or ".." in wanted.parts:
+    if not wanted.parts or wanted.anchor or ".." in wanted.parts:
         raise InvalidArgumentError(
             f"The pattern must lie within the folder, like *.md, and not be {pattern!r}."
         )

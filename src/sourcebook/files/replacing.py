@@ -3,26 +3,53 @@
 import os
 import secrets
 import shutil
-from contextlib import suppress
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
+from typing import IO
 
 from sourcebook.errors import StoreError
+
+BUSY_WAITS = (0.01, 0.05, 0.2, 0.5, 1.0) if sys.platform == "win32" else ()
+"""Windows refuses to replace a file for as long as a reader or a virus scanner has it open."""
 
 
 def replace_file(path: Path, data: bytes, *, durable: bool = True) -> None:
     """The file keeps its permissions. What can be regenerated need not be `durable` against power loss."""
-    draft = path.with_name(f".{secrets.token_hex(8)}.tmp")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with draft.open("wb") as file:
-            with suppress(FileNotFoundError):
-                shutil.copymode(path, draft)
+        with replacing(path, durable=durable) as file:
             file.write(data)
+    except OSError as error:
+        raise StoreError(f"Cannot write {path}: {error.strerror}. Check space and permissions.") from error
+
+
+@contextmanager
+def replacing(path: Path, *, durable: bool = True, private: bool = False) -> Iterator[IO[bytes]]:
+    """A draft that becomes `path` if the block ends well. Only its owner may read a `private` one."""
+    draft = path.parent / f".{secrets.token_hex(8)}.tmp"
+    try:
+        with open(draft, "xb", opener=partial(os.open, mode=0o600 if private else 0o666)) as file:
+            if not private:
+                with suppress(FileNotFoundError):
+                    shutil.copymode(path, draft)
+            yield file
             if durable:
                 file.flush()
                 os.fsync(file.fileno())
-        draft.replace(path)
-    except OSError as error:
+        _rename(draft, path)
+    except BaseException:
         with suppress(OSError):
             draft.unlink()
-        raise StoreError(f"Cannot write {path}: {error.strerror}. Check space and permissions.") from error
+        raise
+
+
+def _rename(draft: Path, path: Path) -> Path:
+    for wait in BUSY_WAITS:
+        with suppress(PermissionError):
+            return draft.replace(path)
+        time.sleep(wait)
+    return draft.replace(path)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from sourcebook.errors import OutsideRootsError
 from sourcebook.ingest.paths import resolve
-from sourcebook.settings import Settings, default_store
+from sourcebook.settings import Settings, default_store, with_home
 
 
 class Roots:
@@ -19,7 +19,7 @@ class Roots:
 
     def locate(self, path: str) -> Path:
         """The real path, inside the roots or not. It is never the store's own database."""
-        real = resolve(path if path.startswith("~") else self.base / path)
+        real = resolve(self.base / with_home(path))
         if real.parent == resolve(default_store(self._settings)):
             from sourcebook.store.database import CATALOG_FILE
 
@@ -33,14 +33,19 @@ class Roots:
 
     def confine(self, path: str) -> Path:
         """The real path. The refusal is the same whether or not the file exists."""
-        real = self.locate(path)
-        if not self.allows(real):
+        real = None if self._names_other_share(path) else self.locate(path)
+        if real is None or not self.allows(real):
             allowed = ", ".join(dict.fromkeys(map(str, self._folders()))) or "none"
             raise OutsideRootsError(
                 f"{path} is outside the allowed folders ({allowed}). "
                 "The user can allow another by starting the server with --root DIR."
             )
         return real
+
+    def _names_other_share(self, path: str) -> bool:
+        """Merely to resolve a network path, Windows signs in to its host as the user."""
+        drive = Path(path).drive.lower()
+        return drive.startswith("\\") and all(drive != folder.drive.lower() for folder in self._folders())
 
     def _folders(self) -> Iterator[Path]:
         settings = self._settings

@@ -2,15 +2,15 @@
 
 import hashlib
 import json
-import os
 import secrets
-import tempfile
-from contextlib import suppress
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
-from sourcebook.errors import InvalidArgumentError
+from filelock import FileLock
+
+from sourcebook.errors import InvalidArgumentError, StoreError
+from sourcebook.files.replacing import replacing
 from sourcebook.settings import Settings
 from sourcebook.store.database import KEY_FILE
 from sourcebook.store.jobs import READ
@@ -70,14 +70,17 @@ class Sealer:
         return self._file.read_bytes() if self._file.exists() else None
 
     def _make_key(self) -> None:
-        """Linked into place whole, so that processes that race to make it agree on one."""
-        self._file.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.NamedTemporaryFile(dir=self._file.parent) as draft:
-            draft.write(secrets.token_bytes(32))
-            draft.flush()
-            os.fsync(draft.fileno())
-            with suppress(FileExistsError):
-                self._file.hardlink_to(draft.name)
+        """Under a lock, so that processes that race to make it agree on one."""
+        try:
+            self._file.parent.mkdir(parents=True, exist_ok=True)
+            with FileLock(f"{self._file}.lock"):
+                if not self._file.exists():
+                    with replacing(self._file, private=True) as draft:
+                        draft.write(secrets.token_bytes(32))
+        except OSError as error:
+            raise StoreError(
+                f"Cannot write {self._file}: {error.strerror}. Check its folder, or set SOURCEBOOK_JOB_KEY."
+            ) from error
 
     def _cipher(self) -> Any:
         from cryptography.hazmat.primitives.ciphers.aead import AESGCM

@@ -18,11 +18,10 @@ from sourcebook.keeper import Keeper
 from sourcebook.mcp.caller import Caller
 from sourcebook.mcp.server import build_server
 from sourcebook.settings import Settings, default_store
+from sourcebook.variables import KNOWLEDGE_DIR
 
 if TYPE_CHECKING:
     from sourcebook.book import Sourcebook
-
-CONVENTIONAL_DOCS = "knowledge/docs"
 
 
 def run(
@@ -52,7 +51,7 @@ def run(
         read_only,
         local=True,
         settings=settings,
-        has_store=lambda: bool(settings.database_url) or default_store(settings).expanduser().exists(),
+        has_store=lambda: bool(settings.database_url) or resolve(default_store(settings)).exists(),
         catch_up=keeper.catch_up,
     )
     with suppress(KeyboardInterrupt):
@@ -71,7 +70,7 @@ def run(
 
 def _conventional(settings: Settings) -> Path | None:
     """The folder that a YAML workspace's search server reads when none is named."""
-    folder = resolve((settings.root or Path.cwd()) / CONVENTIONAL_DOCS)
+    folder = resolve((settings.root or Path.cwd()) / KNOWLEDGE_DIR)
     return folder if folder.is_dir() else None
 
 

@@ -8,15 +8,15 @@ from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path, PureWindowsPath
 
-from sourcebook import variables
 from sourcebook.agent.definition.folder import MAX_FILE_BYTES
 from sourcebook.agent.definition.model import FETCH_TOOL, Server, ServerRole
 from sourcebook.agent.definition.schemas import OfferedServer, ServerSpec
 from sourcebook.agent.definition.source import Source
 from sourcebook.agent.definition.syntax import Keys
 from sourcebook.ingest.paths import resolve
+from sourcebook.settings import with_home
+from sourcebook.variables import KNOWLEDGE_DIR, names_of
 
-KNOWLEDGE_DIR = "knowledge/docs"
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 _LAUNCHER = re.compile(r"sourcebook|uvx?|py|python\d*")
 # The running installation, whatever is on PATH. -P keeps the agent's own folder off the import path.
@@ -49,7 +49,7 @@ def searched_folder(servers: dict[str, Server]) -> Path | None:
 
 def _docs_of(server: Server) -> Path | None:
     docs = _option(server.command, "--docs") or server.env.get("KNOWLEDGE_DIR")
-    return resolve(docs if docs.startswith("~") else server.cwd / docs) if docs and server.cwd else None
+    return resolve(server.cwd / with_home(docs)) if docs and server.cwd else None
 
 
 def _expanded(source: Source, keys: Keys, spec: ServerSpec, root: Path) -> Server:
@@ -100,7 +100,7 @@ def _translated(server: Server, searched: Path | None) -> Server:
     is_elsewhere = (
         _option(arguments, "--store")
         or _option(arguments, "--namespace")
-        or server.env.keys() & {"SOURCEBOOK_STORE", "SOURCEBOOK_DATABASE_URL", *variables.names_of("store")}
+        or server.env.keys() & {"SOURCEBOOK_STORE", "SOURCEBOOK_DATABASE_URL", *names_of("store")}
         or (searched and _docs_of(server) not in (None, searched))
     )
     role: ServerRole | None = None

@@ -6,10 +6,10 @@ from pathlib import Path
 from sourcebook.agent.definition.folder import Folder
 from sourcebook.agent.definition.model import Format
 from sourcebook.agent.definition.problems import DefinitionError
-from sourcebook.agent.definition.servers import KNOWLEDGE_DIR
 from sourcebook.errors import InvalidArgumentError
 from sourcebook.files.replacing import replace_file
 from sourcebook.ingest.paths import Target, resolve
+from sourcebook.variables import KNOWLEDGE_DIR
 
 QUESTION = "How do I add a document?"
 """One that the sample document answers."""

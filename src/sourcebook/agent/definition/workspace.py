@@ -13,9 +13,10 @@ from sourcebook.agent.definition.catalogue import (
 )
 from sourcebook.agent.definition.folder import Folder, is_folder
 from sourcebook.agent.definition.model import FINDINGS, Agent, Binding, Definition, Problem, Server
-from sourcebook.agent.definition.servers import KNOWLEDGE_DIR, read_servers, searched_folder
+from sourcebook.agent.definition.servers import read_servers, searched_folder
 from sourcebook.agent.definition.source import Source
 from sourcebook.agent.definition.syntax import Keys
+from sourcebook.variables import KNOWLEDGE_DIR
 
 _MEMORY_READER, _MEMORY_WRITER = "memory-reader", "memory-writer"
 
