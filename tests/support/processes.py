@@ -14,7 +14,8 @@ def environment(**variables):
     inherited = {name: value for name, value in os.environ.items() if name != "PYTHONUNBUFFERED"}
     if inherited.pop("PYTHONDONTWRITEBYTECODE", None):
         inherited.setdefault("PYTHONPYCACHEPREFIX", str(TESTS.parent / ".pytest_cache" / "bytecode"))
-    return inherited | {"PYTHONPATH": str(TESTS)} | variables
+    search_path = os.pathsep.join(filter(None, [str(TESTS), inherited.get("PYTHONPATH")]))
+    return inherited | {"PYTHONPATH": search_path} | variables
 
 
 def run(command, **variables):
