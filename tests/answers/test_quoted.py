@@ -229,3 +229,19 @@ def test_twin_sentences_in_one_passage_are_both_quoted(empty):
 def test_stop_words_alone_are_not_answered_by_chance(empty):
     empty.put("zh", "产品保修期为两年。退货需要原始发票。")
     assert empty.ask("🙂 a").status != "answered"
+
+
+@pytest.mark.parametrize(
+    ("question", "hosts"),
+    [
+        ("How much RAM does web-02 have?", ["web-02"]),
+        ("Which rack is db-02 in?", ["db-02"]),
+        ("How much RAM do db-01 and web-01 have?", ["db-01", "web-01"]),
+    ],
+)
+def test_only_the_rows_that_a_question_names_are_quoted(empty, question, hosts):
+    rows = {"db-01": "B4 | 512", "db-02": "C2 | 384", "web-01": "A1 | 128", "web-02": "A1 | 256"}
+    lines = (f"| {host} | {facts} |" for host, facts in rows.items())
+    empty.put("hosts", "\n".join(["| Host | Rack | RAM (GB) |", "|---|---|---|", *lines]))
+    quoted = quotes(empty.ask(question))
+    assert [host for host in rows if host in quoted] == hosts

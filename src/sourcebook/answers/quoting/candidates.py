@@ -9,7 +9,8 @@ from sourcebook.search.engine import Engine, Found, Ranking
 from sourcebook.store.rows import Passage
 from sourcebook.text.bm25 import idf
 from sourcebook.text.passages import context_of
-from sourcebook.text.terms import Word, content_terms
+from sourcebook.text.terms import Word, content_terms, words
+from sourcebook.text.units import cells
 
 PASSAGES = 6
 SPAN_PASSAGES = 4
@@ -106,9 +107,31 @@ def read_candidates(engine: Engine, topic: Topic, found: list[Found]) -> list[Ca
 
 
 def _excerpts(topic: Topic, passage: Passage) -> list[Excerpt]:
-    found = excerpts(passage.chunk.text, wants_steps=topic.question.wants_steps)
+    found = _without_other_rows(topic, excerpts(passage.chunk.text, wants_steps=topic.question.wants_steps))
     best = sorted(found, key=lambda excerpt: -topic.share(content_terms(excerpt.unit.plain)))
     return sorted(best[:EXCERPTS_OF_A_PASSAGE], key=lambda excerpt: excerpt.unit.start)
+
+
+def _without_other_rows(topic: Topic, found: list[Excerpt]) -> list[Excerpt]:
+    """Where the question names a row, the others that add none of its words go.
+
+    The models barely tell `web-01` from `web-02`, and would quote either.
+    """
+    rows = {one.unit: content_terms(one.unit.plain) for one in found if one.unit.kind == "row"}
+    asked = {row: {word for word in topic.weights if held(word, terms) == 1} for row, terms in rows.items()}
+    named = [row for row in rows if any(_is_named(cell, topic.question) for cell in cells(row.text))]
+    others = {
+        row
+        for row in rows
+        if row not in named and any(row.block == one.block and asked[row] < asked[one] for one in named)
+    }
+    return [one for one in found if one.unit not in others]
+
+
+def _is_named(cell: str, question: Question) -> bool:
+    """A bare number does not count: a year may be a column's name, and an amount may match by chance."""
+    names = {word.text for word in question.anchors}
+    return any(map(str.isalpha, cell)) and all(word.text in names for word in words(cell))
 
 
 def context(passage: Passage) -> str:
