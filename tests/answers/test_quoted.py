@@ -111,6 +111,14 @@ def test_an_answer_stays_within_the_selection(two_policies, within):
     assert [hit.doc_id for hit in answer.citations] == ["a.pdf"] and "30" not in answer.text
 
 
+@pytest.mark.parametrize(
+    "within", [{"doc_id": "A.pdf"}, {"filters": {"days": 11}}, {"doc_id": "a.pdf", "filters": {"days": 30}}]
+)
+def test_a_selection_of_nothing_is_not_passed_off_as_a_miss(two_policies, within):
+    answer = two_policies.ask("How soon are refunds paid?", **within)
+    assert (answer.status, [gap.kind for gap in answer.gaps]) == ("not_covered", ["not_searched"])
+
+
 def test_copies_of_a_file_are_quoted_once(empty, tmp_path):
     for name in ("one.txt", "two.txt"):
         (tmp_path / name).write_text("Refunds are paid within 14 days of the request.")

@@ -11,13 +11,15 @@ from sourcebook.records import Answer, Gap
 from sourcebook.search.engine import Engine
 from sourcebook.search.request import Within
 from sourcebook.settings import Settings
+from sourcebook.store.rows import Selection, facet_groups
 from sourcebook.text.terms import words
 
 
 def ask(engine: Engine, settings: Settings, question: str, within: Within) -> Answer:
     check_question(question)
     inquiries = [retrieve(engine, typed, standalone, within) for typed, standalone in split_parts(question)]
-    answer, gaps = None, list[Gap]()
+    found_any = any(inquiry.found for inquiry in inquiries)
+    answer, gaps = None, [] if found_any else _nothing_selected(engine, within)
     if settings.chat_url or settings.chat_model:
         from sourcebook.answers.writing import written_answer
 
@@ -26,6 +28,20 @@ def ask(engine: Engine, settings: Settings, question: str, within: Within) -> An
         except ChatError as error:
             gaps.append(Gap(error.code, "chat model", f"Answered without the chat model. {error}"))
     return with_notes(answer or quoted_answer(engine, inquiries), inquiries, gaps)
+
+
+def _nothing_selected(engine: Engine, within: Within) -> list[Gap]:
+    """A mistyped id or filter must not pass for a question that the documents do not cover."""
+    if within.doc_id is None and not within.filters:
+        return []
+    with engine.corpus.read() as view:
+        documents = view.document_ids(within.doc_id, within.source_prefix)
+        if view.selected_ids(Selection(facet_groups(within.filters or {}), documents), limit=1):
+            return []
+    named = {"that id": within.doc_id is not None, "that metadata": within.filters}
+    what = " and ".join(name for name, given in named.items() if given)
+    message = f"No document has {what}, so nothing was searched. See `sourcebook list --json`."
+    return [Gap("not_searched", within.doc_id or "filters", message)]
 
 
 def check_question(question: str) -> None:
