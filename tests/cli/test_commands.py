@@ -3,6 +3,7 @@ import sys
 from dataclasses import asdict
 
 import pytest
+from pptx import Presentation
 
 from sourcebook.limits import LIMITS
 
@@ -148,3 +149,11 @@ def test_users_text_is_neither_markup_nor_terminal_codes(cli, book):
         assert not set(out + err) & set("\x1b\x07\x9b😄")
     assert [line.count("\t") for line in cli("list").out.splitlines()] == [3] * 4
     assert cli("show", "[/x]#0", "--json").json["text"] == odd
+
+
+def test_a_slide_is_not_called_a_page_too(cli, tmp_path):
+    deck = Presentation()
+    deck.slides.add_slide(deck.slide_layouts[0]).shapes.title.text = "Rollback"
+    deck.save(tmp_path / "plan.pptx")
+    cli("add", "plan.pptx", "--no-embed")
+    assert cli("show", "plan.pptx#0").out.startswith("plan.pptx#0  Rollback, slide 1\n")

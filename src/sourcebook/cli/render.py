@@ -30,7 +30,7 @@ def place_of(passage: Hit | Chunk) -> str:
     """`Timers > Hold time, page 7`."""
     location = passage.location
     numbered = {
-        "page": passage.page,
+        "page": None if location.slide else passage.page,
         "slide": location.slide,
         "sheet": location.sheet,
         "row": location.row,
