@@ -47,10 +47,17 @@ class Encoder:
 
     def run(self, inputs: Sequence[Input], read: Callable[[list[Floats], Input], Result]) -> list[Result]:
         """`read` applied to the outputs for each input, so that only what it keeps stays in memory."""
+        # The longest go first, so that the cores finish together.
+        order = sorted(range(len(inputs)), key=lambda at: -len(inputs[at].ids))
+
+        def work(at: int) -> tuple[int, Result]:
+            return at, read(self._session.run(inputs[at].ids, inputs[at].types), inputs[at])
+
         try:
-            return spread(lambda one: read(self._session.run(one.ids, one.types), one), inputs, self._threads)
+            results = dict(spread(work, order, self._threads))
         except GraphError as error:
             raise ModelError(f"The model {self.name} failed to run ({error}). Name another model.") from error
+        return [results[at] for at in range(len(inputs))]
 
     def output_shapes(self) -> list[tuple[int, ...]]:
         """The shapes of the outputs for a short input, which tell what kind of model this is."""

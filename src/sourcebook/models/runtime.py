@@ -1,12 +1,13 @@
-"""The only module that touches ONNX Runtime.
+"""Runs the graph of every encoder on ONNX Runtime.
 
 A call runs one unpadded text on one thread, and a pool spreads calls over the cores. That is faster than
 padded batches on several threads, and makes each result independent of what it was computed with.
 """
 
 import os
+from collections import deque
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 from typing import TypeVar
@@ -26,6 +27,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 FATAL_ONLY = 4
+QUEUED_A_THREAD = 16
 
 
 class GraphError(Exception):
@@ -50,6 +52,8 @@ class Session:
             )
         except Exception as error:  # The runtime's errors share no other base class.
             raise GraphError(str(error)) from error
+        # The runtime keeps these bytes to load them again on a fallback, which is off.
+        self._session._model_bytes = None
         self._inputs = [argument.name for argument in self._session.get_inputs()]
 
     def run(self, ids: Sequence[int], types: Sequence[int]) -> list[Floats]:
@@ -68,9 +72,18 @@ def spread(work: Callable[[Item], Result], items: Sequence[Item], threads: int |
     if workers == 1 or len(items) <= 1:
         return [work(item) for item in items]
     pool = _pool(workers, os.getpid())
-    # Queued a slice at a time, so that a query never waits behind a whole ingest.
-    step = workers * 16
-    return [result for at in range(0, len(items), step) for result in pool.map(work, items[at : at + step])]
+    results: list[Result] = []
+    queued: deque[Future[Result]] = deque()
+    try:
+        for item in items:
+            # Only a few wait at a time, so that a query never waits behind a whole ingest.
+            if len(queued) == workers * QUEUED_A_THREAD:
+                results.append(queued.popleft().result())
+            queued.append(pool.submit(work, item))
+        return results + [future.result() for future in queued]
+    finally:
+        for future in queued:
+            future.cancel()
 
 
 @cache
