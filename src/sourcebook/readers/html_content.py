@@ -50,9 +50,10 @@ _CONTENTS_NAMES = frozenset(
         "list-of-examples",
     ]
 )
+_LETTER = re.compile(r"[^\W\d_]")
 _NOT_LETTERS = re.compile(r"[\W\d_]+")
 _OUTSIDE_LINK = re.compile(r"[a-z][a-z0-9+.-]*:|//", re.IGNORECASE)
-_MAIN = etree.XPath("//main | //*[@role='main']")
+_MAIN = etree.XPath("/descendant::main | /descendant::*/@role[. = 'main']/..")
 _HOLDS_CONTENT = etree.XPath("boolean(descendant-or-self::*[self::main or self::article or @role='main'])")
 _CONTAINERS = ("nav", "header", "footer", "aside", "div", "ul", "table", "form", "section", "a")
 
@@ -63,7 +64,7 @@ def remove_site_furniture(root: Element) -> None:
     for element in list(root.iter(*_CONTAINERS)):
         if _is_furniture(element):
             element.clear(keep_tail=True)
-    mains = {main for main in _MAIN(root) if _letters(main)}
+    mains = {main for main in _MAIN(root) if any(map(_LETTER.search, main.itertext()))}
     around = {ancestor for main in mains for ancestor in main.iterancestors()}
     for parent in around:
         if any(outer in mains for outer in (parent, *parent.iterancestors())):

@@ -1,5 +1,6 @@
 """The text that a browser shows for an HTML element."""
 
+from functools import lru_cache
 from typing import TypeAlias
 
 from lxml import etree
@@ -63,8 +64,13 @@ _PERMALINK_SIGNS = frozenset({"¶", "#", "§", "🔗", "\u200b"})
 _INVISIBLE = str.maketrans("", "", "\u00ad\u200b\ufeff")
 
 
-def classes_of(element: Element) -> list[str]:
-    return element.get("class", "").lower().split()
+def classes_of(element: Element) -> frozenset[str]:
+    return _classes(element.get("class", ""))
+
+
+@lru_cache(maxsize=1024)
+def _classes(attribute: str) -> frozenset[str]:
+    return frozenset(attribute.lower().split())
 
 
 def is_unseen(element: Element) -> bool:
@@ -72,9 +78,7 @@ def is_unseen(element: Element) -> bool:
     tag = element.tag
     if tag in _UNSEEN_TAGS or (tag == "a" and element.text in _PERMALINK_SIGNS and not len(element)):
         return True
-    if "class" not in element.attrib:
-        return False
-    classes = classes_of(element)
+    classes = _classes(element.get("class", ""))
     return not _CONTROL_CLASSES.isdisjoint(classes) or (tag == "sup" and "reference" in classes)
 
 
@@ -106,17 +110,18 @@ def lines_of(element: Element) -> str:
 
 
 def _gather(element: Element, parts: list[str]) -> None:
-    if element.text:
-        parts.append(element.text)
+    if text := element.text:
+        parts.append(text)
     for child in element:
         if not is_unseen(child):
-            is_block = child.tag in BLOCK_TAGS
-            if child.tag == "br" or (is_block and not parts[-1].endswith("\n")):
+            tag = child.tag
+            is_block = tag in BLOCK_TAGS
+            if tag == "br" or (is_block and not parts[-1].endswith("\n")):
                 parts.append("\n")
             elif added := stand_in(child, parts[-1]):
                 parts.append(added)
             _gather(child, parts)
             if is_block and not parts[-1].endswith("\n"):
                 parts.append("\n")
-        if child.tail:
-            parts.append(child.tail)
+        if tail := child.tail:
+            parts.append(tail)
