@@ -44,6 +44,7 @@ _READERS = {
     suffix: f"{__name__}.{target}" for target, suffixes in _BUILT_IN.items() for suffix in suffixes.split()
 }
 _WHOLE_NAMES = ("readme", "license", "changelog", "makefile", "dockerfile", "go.mod")
+_PACKED = (".zip", ".tar", ".gz", ".tgz", ".bz2", ".xz", ".zst", ".7z", ".rar")
 
 
 @cache
@@ -85,7 +86,10 @@ def read(
 
 
 def _no_reader(suffix: str) -> UnsupportedFormatError:
-    return UnsupportedFormatError(
-        f"No reader takes {suffix} files. "
-        "Convert it to a format listed in docs/formats.md, or install a reader for it."
+    fix = (
+        "Unpack it first."
+        if suffix in _PACKED
+        else "If it is plain text, give it the extension .txt. "
+        "Otherwise convert it to a format listed in docs/formats.md, or install a reader for it."
     )
+    return UnsupportedFormatError(f"No reader takes {suffix} files. {fix}")
