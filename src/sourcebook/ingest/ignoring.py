@@ -2,11 +2,12 @@
 
 import os
 from pathlib import Path
-from typing import NamedTuple
-
-from pathspec import GitIgnoreSpec
+from typing import TYPE_CHECKING, NamedTuple
 
 from sourcebook.store.rows import prefix_of
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
 
 IGNORE_FILES = (".gitignore", ".sourcebookignore")
 
@@ -14,7 +15,7 @@ IGNORE_FILES = (".gitignore", ".sourcebookignore")
 class _RuleFile(NamedTuple):
     prefix: str
     name: str
-    patterns: GitIgnoreSpec
+    patterns: "GitIgnoreSpec"
 
 
 Rules = tuple[_RuleFile, ...]
@@ -50,14 +51,15 @@ def ignored_by(rules: Rules, path: str, *, is_folder: bool) -> str | None:
     return None
 
 
-def _patterns(file: Path) -> GitIgnoreSpec:
+def _patterns(file: Path) -> "GitIgnoreSpec":
+    from pathspec import GitIgnoreSpec
+
+    def is_pattern(line: str) -> bool:
+        try:
+            GitIgnoreSpec.from_lines([line], backend="simple")
+        except ValueError:  # Git, too, lets a malformed pattern match nothing.
+            return False
+        return True
+
     lines = file.read_text("utf-8-sig", "surrogateescape").splitlines()
-    return GitIgnoreSpec.from_lines(filter(_is_pattern, lines))
-
-
-def _is_pattern(line: str) -> bool:
-    try:
-        GitIgnoreSpec.from_lines([line], backend="simple")
-    except ValueError:  # Git, too, lets a malformed pattern match nothing.
-        return False
-    return True
+    return GitIgnoreSpec.from_lines(filter(is_pattern, lines))

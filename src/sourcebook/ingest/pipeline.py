@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Iterable, Sequence, Sized
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from sourcebook.ingest.items import Item
 from sourcebook.ingest.loading import Loaded, load
@@ -17,9 +17,11 @@ from sourcebook.records import Problem, Progress
 from sourcebook.settings import Settings
 from sourcebook.store import sources
 from sourcebook.store.corpus import Corpus
-from sourcebook.store.jobs import Lease
 from sourcebook.store.sources import stamp_of
 from sourcebook.store.view import unread_of
+
+if TYPE_CHECKING:
+    from sourcebook.store.jobs import Lease
 
 _BATCH_SECONDS = 0.5
 _BATCH_BYTES = 32 * 2**20
@@ -61,7 +63,7 @@ class Pipeline:
         force: bool = False,
         progress: Progress | None = None,
         on_commit: Callable[[], None] | None = None,
-        lease: Lease | None = None,
+        lease: "Lease | None" = None,
     ) -> None:
         self.corpus = corpus
         self.settings = settings

@@ -5,6 +5,7 @@ A source's state commits with its document, so a run that is killed resumes wher
 
 from dataclasses import replace
 from itertools import count
+from typing import TYPE_CHECKING
 
 from sourcebook.ingest.items import Item
 from sourcebook.ingest.loading import Loaded
@@ -14,10 +15,12 @@ from sourcebook.ingest.workers import OVER_CAP
 from sourcebook.limits import LIMITS
 from sourcebook.records import IngestReport, Problem
 from sourcebook.store import sources
-from sourcebook.store.jobs import Lease
 from sourcebook.store.rows import NewDocument
 from sourcebook.store.sources import Source
 from sourcebook.store.writer import Writer
+
+if TYPE_CHECKING:
+    from sourcebook.store.jobs import Lease
 
 Outcome = tuple[Loaded, Content | Failure | None]
 """None stands for bytes that are the ones already stored."""
@@ -26,7 +29,7 @@ Outcome = tuple[Loaded, Content | Failure | None]
 class Recorder:
     """With `rereading`, the bytes are the kept originals, and say nothing about the state of their files."""
 
-    def __init__(self, recipes: Recipes, lease: Lease | None, *, rereading: bool) -> None:
+    def __init__(self, recipes: Recipes, lease: "Lease | None", *, rereading: bool) -> None:
         self.report = IngestReport()
         self.must_purge = False
         """Whether text that had been stored in the clear was replaced by its redacted form."""

@@ -19,7 +19,6 @@ from sourcebook.store.view import AnyRow
 from sourcebook.text.ages import age_in_days, age_text
 from sourcebook.text.blocks import Block
 from sourcebook.text.chunking import chunk_blocks
-from sourcebook.text.redaction import redact
 
 MAX_LABEL_CHARS = 200
 
@@ -34,6 +33,8 @@ class Capture(NamedTuple):
 
 
 def take(store: Store, key: CorpusKey, settings: Settings, capture: Capture) -> Snapshot:
+    from sourcebook.text.redaction import redact
+
     label, content, source, devices, commands, captured_at = capture
     check_text("The label", label, MAX_LABEL_CHARS)
     if not check_text("The content", content).strip() or not label.strip():

@@ -1,7 +1,6 @@
 """The process that reads files. It answers pickled jobs on its standard streams until they close."""
 
 import faulthandler
-import gc
 import os
 import pickle
 import signal
@@ -75,7 +74,6 @@ class Failure:
 STILL_WORKING = "still working"
 _GRACE_SECONDS = 30
 _MAX_DETAIL_CHARS = 300
-_OBJECTS_A_COLLECTION = 100_000
 
 
 def run(job: Task[T]) -> T | Failure:
@@ -122,7 +120,6 @@ def main() -> None:
     os.dup2(nowhere, 0)
     os.dup2(nowhere, 1)
     threading.Thread(target=_exit_with_parent, args=(int(sys.argv[1]),), daemon=True).start()
-    gc.set_threshold(_OBJECTS_A_COLLECTION)  # Readers make many small objects, and few cycles.
     _send(replies, os.getpid())
     with suppress(EOFError):
         while True:

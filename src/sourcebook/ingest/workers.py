@@ -22,7 +22,8 @@ T = TypeVar("T")
 OVER_CAP = "parse_limit"
 MAX_WORKERS = 8
 _POLL_SECONDS = 0.05
-_PROGRAM = "from sourcebook.ingest.worker import main; main()"
+# Imports and readers make many small objects and few cycles, so garbage is collected less often.
+_PROGRAM = "import gc; gc.set_threshold(100_000); from sourcebook.ingest.worker import main; main()"
 
 
 class _Worker:
