@@ -1,10 +1,13 @@
 import sqlite3
+import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
 
 from sourcebook import Sourcebook
 from sourcebook.errors import NotFoundError, StoreError
+from sourcebook.store import sqlite
 from sourcebook.store.database import CATALOG_FILE
 
 
@@ -65,3 +68,24 @@ def test_a_store_outlives_its_handle_under_any_folder_name(tmp_path):
         book.get("a")
     with Sourcebook(folder) as book:
         assert book.get("a").found
+
+
+def test_a_removal_that_waits_for_a_reader_lets_others_write(book, monkeypatch):
+    book.put("a", "text")
+    with closing(sqlite3.connect(book.path / CATALOG_FILE)) as reader, ThreadPoolExecutor(1) as pool:
+        reader.executescript("BEGIN; SELECT * FROM chunks")
+        monkeypatch.setattr(sqlite, "SCRUB_SECONDS", 0)
+        assert [gap.kind for gap in book.remove("a").gaps] == ["not_purged"]
+        monkeypatch.setattr(sqlite, "SCRUB_SECONDS", 60)
+        book.put("a", "text")
+        removal = pool.submit(book.remove, "a")
+        time.sleep(0.1)
+        book.put("b", "text")
+        assert not removal.done()
+        reader.rollback()
+        assert removal.result().gaps == []
+
+
+def test_too_old_an_sqlite_is_named(tmp_path, monkeypatch):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 31, 1))
+    assert_refused_untouched(tmp_path, "needs 3.35")

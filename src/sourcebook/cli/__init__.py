@@ -1,9 +1,12 @@
 """The command line. It translates arguments and presents results; what it needs is imported on use."""
 
 import atexit
+import errno
 import gc
 import io
+import os
 import sys
+from typing import NoReturn
 
 import typer
 
@@ -90,7 +93,19 @@ def main() -> None:
     try:
         app(windows_expand_args=False)  # It would put variables and file names into questions and passwords.
     except SourcebookError as error:
-        from sourcebook.cli.output import warn
+        _fail(str(error), 2 if isinstance(error, InvalidArgumentError) else 1)
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        _fail(f"Cannot write {error.filename or 'the output'}: {error.strerror}. Free some disk space.", 1)
 
-        warn(f"Error: {error}", "red")
-        raise SystemExit(2 if isinstance(error, InvalidArgumentError) else 1) from None
+
+def _fail(message: str, status: int) -> NoReturn:
+    from sourcebook.cli.output import warn
+
+    warn(f"Error: {message}", "red")
+    try:
+        sys.stdout.flush()
+    except OSError:  # The interpreter's last flush would fail too, and change the status.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    raise SystemExit(status) from None

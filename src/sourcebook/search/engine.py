@@ -1,10 +1,11 @@
 """The read path: query, candidates, fusion, reranking, hits, and what could not be looked at."""
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
-from sourcebook.errors import IndexUnavailableError, ModelError
+from sourcebook.errors import IndexUnavailableError, ModelError, StoreError
 from sourcebook.models.registry import Models
 from sourcebook.records import Gap, Hit, SearchResult
 from sourcebook.search import embedding, pool, spelling
@@ -108,7 +109,8 @@ class Engine:
         with self.corpus.read() as view:
             chunks, backlog = view.chunk_count, vectors.pending_count(view)
         if 0 < backlog <= SMALL_BACKLOG:
-            embedding.embed_pending(self.corpus, self.models)
+            with suppress(StoreError):  # On a full or read-only disk, the backlog stays and is a gap.
+                embedding.embed_pending(self.corpus, self.models)
         return self.models.embedder() if chunks else None
 
     def _reranked(self, ranking: Ranking, request: Request) -> Ranking:

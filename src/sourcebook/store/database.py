@@ -149,11 +149,11 @@ class Database(ABC):
         self._engine.dispose()
 
     @contextmanager
-    def _connect(self) -> Iterator[Connection]:
+    def _connect(self, engine: Engine | None = None) -> Iterator[Connection]:
         if self._closed:
             raise StoreError(f"The store {self.folder} has been closed. Open a new Sourcebook.")
         try:
-            with self._engine.connect() as connection:
+            with (engine or self._engine).connect() as connection:
                 yield connection
         except DBAPIError as error:
             cause = error.orig or error

@@ -40,6 +40,7 @@ _SESSION = (
     "SET jit = off",
 )
 _ADVICE = {
+    "25006": "Name its primary server in SOURCEBOOK_DATABASE_URL, and a user who may write.",
     "25P03": "This process stalled in a write, and the write was undone. Repeat it.",
     "3F000": "Create the schema that `search_path` names.",
     "42501": "Grant its user the right to create and use tables there.",
