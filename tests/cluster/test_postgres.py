@@ -46,9 +46,8 @@ def awkward_session(book):
     book = book.namespace(long).scope("session", session_id=long).collection(long)
     ids = ["a", "B", "a b", "ab", "a-b", "é", "Z", "_", "10", "9", "%", "\\", long, head + "b", head + "A"]
     odd = "nul\0 one\1 two\1\2\1\1 slash\\u0000"
-    odd_type = odd.replace("\0", "")  # Older SQLite ends a JSON string at a NUL when it looks inside one.
     for number, doc_id in enumerate(ids):
-        metadata = {"doc_type": [odd_type, 1, "1", None][number % 4], odd: odd}
+        metadata = {"doc_type": [odd, 1, "1", None][number % 4], odd: odd}
         book.put(doc_id, f"shared word{number} {odd}", odd, metadata)
     many = {f"key{number}": number for number in range(500)}
     book.put("wide", chunks=[{"text": "shared", "page": 2**31}], metadata=many | {"big": 2**70})
@@ -63,7 +62,7 @@ def awkward_session(book):
     while pages[-1].next_cursor:
         pages.append(book.list(cursor=pages[-1].next_cursor, limit=4))
     searches = [{"filters": {odd: odd}}, {"filters": {"big": 2**70}}, {"doc_id": long}, {"mode": "lexical"}]
-    searches += [{"where": Where(doc_type=kind)} for kind in (odd_type, "1", "other")]
+    searches += [{"where": Where(doc_type=kind)} for kind in (odd, "nul", "1", "other")]
     return {
         "pages": [[item.doc_id for item in page.items] for page in pages],
         "prefixes": [[item.doc_id for item in book.documents(prefix)] for prefix in ("a", "%", head)],

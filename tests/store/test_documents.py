@@ -3,6 +3,7 @@ import pytest
 from sourcebook import ConflictError, Sourcebook
 from sourcebook.errors import InvalidArgumentError, NotFoundError, TooLargeError
 from sourcebook.limits import LIMITS
+from sourcebook.records import Where
 from sourcebook.text.splitting import chunk_text
 
 
@@ -218,3 +219,11 @@ def test_a_citation_is_read_with_its_neighbours(book):
     assert [hit.text for hit in book.read("a#1#0", neighbours=1)] == ["zero", "one"]
     with pytest.raises(NotFoundError):
         book.read("a#1#4", neighbours=1)
+
+
+def test_a_type_is_matched_whole_whatever_characters_it_holds(book):
+    types = ["a", "a\0", "a\0b", "a\1\1", "a\\u0000", "a\\\0"]
+    for number, doc_type in enumerate(types):
+        book.put(str(number), "word", metadata={"doc_type": doc_type})
+    found = [book.search("word", mode="lexical", where=Where(doc_type=one)).citations() for one in types]
+    assert found == [[f"{number}#0"] for number in range(len(types))]

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 from datetime import UTC, date, datetime, time
+from typing import Any
 
-from sqlalchemy import ColumnElement, func
+from sqlalchemy import JSON, ColumnElement, func, type_coerce
 
 from sourcebook.errors import InvalidArgumentError
 from sourcebook.limits import check_text
@@ -11,18 +12,28 @@ from sourcebook.records import Where
 from sourcebook.store.schema import documents
 
 
-def conditions_of(where: Where | None) -> Iterator[ColumnElement[bool]]:
+def conditions_of(where: Where | None, dialect: str) -> Iterator[ColumnElement[bool]]:
     if where is None:
         return
     if where.title is not None:
         yield documents.c.title == check_text("title", where.title)
     if where.doc_type is not None:
-        stated = documents.c.metadata["doc_type"].as_string()
-        yield func.coalesce(stated, "other") == check_text("doc_type", where.doc_type)
+        yield _has_type(check_text("doc_type", where.doc_type), dialect)
     if where.ingested_after is not None:
         yield documents.c.ingested_at >= _stamp("ingested_after", where.ingested_after, time.min)
     if where.ingested_before is not None:
         yield documents.c.ingested_at <= _stamp("ingested_before", where.ingested_before, time.max)
+
+
+def _has_type(wanted: str, dialect: str) -> ColumnElement[bool]:
+    metadata: ColumnElement[Any] = documents.c.metadata
+    if dialect == "sqlite":
+        # Older SQLite ends a JSON string at U+0000, so both sides are spelled as on PostgreSQL, without it.
+        # Escaped backslashes go first, so that none is taken for the start of an escape.
+        for old, new in ((r"\\", r"\u005c"), (r"\u0001", r"\u0001\u0002"), (r"\u0000", r"\u0001\u0001")):
+            metadata = func.replace(metadata, old, new)
+        wanted = wanted.replace("\1", "\1\2").replace("\0", "\1\1")
+    return func.coalesce(type_coerce(metadata, JSON)["doc_type"].as_string(), "other") == wanted
 
 
 def _stamp(name: str, given: str, time_of_day: time) -> str:

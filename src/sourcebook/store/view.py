@@ -127,7 +127,8 @@ class View:
         """The rows of the documents that meet every condition; None when that is every document."""
         if doc_id is None and source_prefix is None and where is None and not self.focus.hidden:
             return None
-        conditions = (~documents.c.deleted, self.focus.condition(), *conditions_of(where))
+        stated = conditions_of(where, self.connection.dialect.name)
+        conditions = (~documents.c.deleted, self.focus.condition(), *stated)
         query = self.rows(documents, *conditions).with_only_columns(documents.c.id)
         if doc_id is not None:
             query = query.where(documents.c.doc_id == doc_id)
