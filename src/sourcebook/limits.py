@@ -58,26 +58,37 @@ def check_metadata(name: str, value: object) -> Metadata:
         return {}
     if not isinstance(value, Mapping) or not all(isinstance(key, str) for key in value):
         raise InvalidArgumentError(f"{name} must be a mapping with string keys.")
-    _check_depth(name, value, LIMITS["metadata_depth"])
+    _check_shape(name, value)
     try:
         encoded = json.dumps(dict(value), allow_nan=False, ensure_ascii=False).encode()
     except (TypeError, ValueError) as error:
         raise InvalidArgumentError(f"{name} must hold only JSON values: {error}.") from error
     if len(encoded) > LIMITS["metadata_bytes"]:
-        raise TooLargeError(
-            f"{name} takes {len(encoded):,} bytes as JSON; the limit is {LIMITS['metadata_bytes']:,}. "
-            "Move long values into the text."
-        )
+        raise _too_many_bytes(name)
     copy: Metadata = json.loads(encoded)
     return copy
 
 
-def _check_depth(name: str, value: object, room: int) -> None:
-    if isinstance(value, Mapping | list | tuple):
-        if room == 0:
-            raise TooLargeError(f"{name} is nested over {LIMITS['metadata_depth']} levels deep. Flatten it.")
-        for item in value.values() if isinstance(value, Mapping) else value:
-            _check_depth(name, item, room - 1)
+def _check_shape(name: str, value: object) -> None:
+    """Stops early, before any encoding: a small object that repeats its parts can stand for a vast text."""
+    room, waiting = LIMITS["metadata_bytes"], [(value, 1)]
+    while waiting:
+        item, depth = waiting.pop()
+        if isinstance(item, str | Mapping | list | tuple) and (room := room - len(item)) < 0:
+            raise _too_many_bytes(name)
+        if isinstance(item, Mapping | list | tuple):
+            if depth > LIMITS["metadata_depth"]:
+                raise TooLargeError(
+                    f"{name} is nested over {LIMITS['metadata_depth']} levels deep. Flatten it."
+                )
+            parts = (*item, *item.values()) if isinstance(item, Mapping) else item
+            waiting += [(part, depth + 1) for part in parts]
+
+
+def _too_many_bytes(name: str) -> TooLargeError:
+    return TooLargeError(
+        f"{name} takes over {LIMITS['metadata_bytes']:,} bytes as JSON. Move long values into the text."
+    )
 
 
 def check_scope(name: object) -> Scope:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any, NamedTuple
 
 from sourcebook.errors import InvalidArgumentError, TooLargeError
@@ -34,11 +35,9 @@ class Put:
 def check_batch(items: Iterable[Mapping[str, Any]]) -> list[Put]:
     if isinstance(items, Mapping | str) or not isinstance(items, Iterable):
         raise InvalidArgumentError("A batch is a list of documents; use `put` for a single one.")
-    batch = list(items)
+    batch = list(islice(items, LIMITS["batch_documents"] + 1))
     if len(batch) > LIMITS["batch_documents"]:
-        raise TooLargeError(
-            f"A batch holds up to {LIMITS['batch_documents']} documents, not {len(batch):,}. Split it."
-        )
+        raise TooLargeError(f"A batch holds up to {LIMITS['batch_documents']} documents. Split it.")
     checked: dict[str, Put] = {}
     for put in map(_document, batch):
         if checked.setdefault(put.doc_id, put) is not put:

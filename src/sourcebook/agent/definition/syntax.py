@@ -11,8 +11,9 @@ import yaml
 from sourcebook.errors import InvalidArgumentError
 
 MAX_DEPTH = 64
-MAX_EXPANDED_CHARS = 2_000_000
+MAX_VALUES = 20_000
 _CHARS_PER_VALUE = 100
+MAX_EXPANDED_CHARS = MAX_VALUES * _CHARS_PER_VALUE
 _TAG = "tag:yaml.org,2002:"
 _FRONTMATTER = re.compile(r"(\s*)---[ \t]*(\n.*?)??\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
 _OPENING = re.compile(r"\s*---[ \t]*\n\s*(?:#.*\n\s*)*[\w-]+:")
@@ -142,6 +143,8 @@ def join_frontmatter(data: dict[str, Any], body: str) -> str:
 def _explained(error: yaml.MarkedYAMLError, text: str) -> YamlError:
     line, begun = (mark.line + 1 if mark else 0 for mark in (error.problem_mark, error.context_mark))
     said = ", ".join(filter(None, (error.context, error.problem)))
+    if "maximum nesting depth" in said:  # libyaml looks ahead along a line, and meets its own limit first.
+        return _too_deep(line)
     if 0 < begun < line:
         said += f" (it starts on line {begun})"
     lines = text.split("\n")
@@ -158,7 +161,11 @@ def _line(node: yaml.Node) -> int:
 
 def _check_depth(depth: int, line: int) -> None:
     if depth > MAX_DEPTH:
-        raise YamlError(f"It is nested over {MAX_DEPTH} levels deep.", line, "workspace.too-large")
+        raise _too_deep(line)
+
+
+def _too_deep(line: int) -> YamlError:
+    return YamlError(f"It is nested over {MAX_DEPTH} levels deep.", line, "workspace.too-large")
 
 
 def _check(root: yaml.Node) -> None:
@@ -176,7 +183,9 @@ def _check(root: yaml.Node) -> None:
             waiting += [(child, depth + 1) for child in inside]
         if size > MAX_EXPANDED_CHARS:
             raise YamlError(
-                "It holds too many values, counting each alias in full.", _line(node), "workspace.too-large"
+                f"It holds over about {MAX_VALUES:,} values, counting each alias in full.",
+                _line(node),
+                "workspace.too-large",
             )
 
 
