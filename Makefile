@@ -6,7 +6,7 @@ ASK := $(BIN)/sourcebook ask --store build/demo-store --docs examples/handbook
 # The tests start the command hundreds of times, and each start would compile the package again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-slow test-browser test-cluster test-release test-model bench lint lock surface clean
+.PHONY: demo test test-slow test-browser test-cluster test-release test-model torture bench lint lock surface clean
 
 demo: $(VENV)/.base
 	@echo '> How long do I have to submit an expense claim?'
@@ -39,6 +39,11 @@ test-release: $(VENV)/.dev
 # Needs llama-server on PATH (conda-forge: llama.cpp).
 test-model: $(VENV)/.dev
 	$(BIN)/python benchmarks/small_model.py $(GGUF)
+
+# TORTURE takes --short and --seed N.
+torture: $(VENV)/.dev
+	$(BIN)/sourcebook models pull
+	$(BIN)/pytest tests/torture $(TORTURE)
 
 bench: $(VENV)/.dev
 	$(BIN)/python benchmarks/compare.py $(BENCH)

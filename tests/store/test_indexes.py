@@ -6,6 +6,7 @@ from random import Random
 import pytest
 from support.corpora import WORDS, document, passage, put_all
 from support.embedders import Hashing
+from support.harms import delete, garble, truncate
 from support.index_contract import DOCUMENTS, Contract, expected, fill, positions, results, without_index
 
 from sourcebook import Sourcebook
@@ -36,23 +37,6 @@ def test_a_scan_that_is_split_over_threads_changes_no_result(book, expected, mon
     monkeypatch.setattr(int8, "_ROWS_A_THREAD", 100)
     monkeypatch.setattr(int8, "usable_cores", lambda: 3)
     assert results(book) == expected
-
-
-def delete(path):
-    path.unlink()
-
-
-def truncate(path):
-    with path.open("r+b") as file:
-        file.truncate(path.stat().st_size // 3)
-
-
-def garble(path):
-    """Only the middle, so that the file still opens."""
-    size = path.stat().st_size
-    with path.open("r+b") as file:
-        file.seek(size // 4)
-        file.write(Random(0).randbytes(size // 2))
 
 
 def mistype(path):
