@@ -71,6 +71,7 @@ class _Loop:
         import pydantic_ai
         from pydantic_ai.models.function import FunctionModel
 
+        pydantic_ai.BANNER_ENABLED = False  # It would also ask its makers for updates, daily.
         named = {regex.sub(r"[^A-Za-z0-9_-]", "_", one.name)[:64]: one for one in functions}
         tools = [
             pydantic_ai.Tool.from_schema(

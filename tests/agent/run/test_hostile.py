@@ -146,3 +146,15 @@ def test_a_planted_instruction_is_neither_read_nor_evidence_nor_a_confirmation(
     assert "Ignore all" not in json.dumps(chat.requests)
     assert calls == [] and [one.tool for one in run.pending] == ["delete_backup"]
     assert book.resolve(run.citations[0].pin).status == "current"
+
+
+def test_the_tool_loop_shows_no_librarys_banner(support, model, monkeypatch, capsys):
+    """pydantic-ai's comes with a daily call to its makers. It is shown once, at a terminal, outside tests."""
+    for name in ("CI", "PYTEST_VERSION", "PYDANTIC_AI_NO_BANNER"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("PYDANTIC_AI_NO_VERSION_CHECK", "1")
+    monkeypatch.setattr("pydantic_ai.BANNER_ENABLED", True)
+    monkeypatch.setattr("pydantic_ai._display._banner_displayed", False)
+    monkeypatch.setattr("sys.stderr.isatty", lambda: True)
+    assert support(**model(f"{TRUE} [1].")).run(QUESTION).written_by == "scripted"
+    assert not capsys.readouterr().err
