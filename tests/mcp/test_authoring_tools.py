@@ -96,3 +96,8 @@ def test_a_workspace_is_checked_and_read(author):
 def test_a_failure_is_an_ordinary_result(author, tool, arguments, said):
     result = author.call(tool, **arguments)
     assert list(result) == ["error"] and said in result["error"]
+
+
+def test_a_file_name_that_is_not_utf8_does_not_end_the_session(author):
+    folder = write(author.folder / "latin", {"workspace.yaml": workspace(), "skills/caf\udce9.yaml": "a: ["})
+    assert author.call("validate_workspace", path=str(folder))["errors"][0]["file"] == "skills/caf\ufffd.yaml"

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 import yaml
-from support.mcp_client import launch
+from support.mcp_client import connect, launch
 from support.site import site  # noqa: F401
 from typer.testing import CliRunner
 
@@ -14,6 +14,8 @@ from sourcebook import Sourcebook
 from sourcebook.cli import app
 from sourcebook.errors import InvalidArgumentError, NotFoundError
 from sourcebook.mcp import toolsets
+from sourcebook.mcp.caller import Caller
+from sourcebook.mcp.server import build_server
 from sourcebook.readers.archive import OLE_SIGNATURE
 from sourcebook.settings import load_settings
 
@@ -65,6 +67,13 @@ def test_an_http_entry_says_that_the_server_must_be_started():
     result = printed("--print-config", "--transport", "http", "--port", "9000")
     assert json.loads(result.stdout)["mcpServers"]["sourcebook"]["url"] == "http://127.0.0.1:9000/mcp"
     assert "does not start" in result.stderr
+
+
+def test_two_sets_with_a_tool_of_one_name_both_offer_theirs(tmp_path):
+    caller = Caller(lambda: Sourcebook(tmp_path), local=True)
+    with connect(build_server(lambda _: caller, ["core", "vault"])) as session:
+        assert set(session.tools()["read_page"].input_schema["properties"]) == {"path"}
+        assert "'absent.pdf'" in session.refusal("core_read_page", doc_id="absent.pdf", page=1)
 
 
 def test_the_default_tools_are_few():

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from importlib.metadata import version
 from typing import Any
 
@@ -53,7 +54,11 @@ class _Handlers:
         self.rules = "\n".join(dict.fromkeys(line for one in sets for line in one.rules.splitlines()))
         self.resources = [resource for one in sets for resource in one.resources]
         self._caller_of = caller_of
-        self._tools = [tool for one in sets for tool in one.tools]
+        self._tools = [
+            (tool, replace(tool, name=f"{name}_{tool.name}"))
+            for name, one in zip(toolsets.parse(tool_sets), sets, strict=True)
+            for tool in one.tools
+        ]
         # Apart, so that no number of ingests leaves a search without a thread.
         self._readers = anyio.CapacityLimiter(READING_THREADS)
         self._writers = anyio.CapacityLimiter(WRITING_THREADS)
@@ -92,7 +97,11 @@ class _Handlers:
         return types.GetPromptResult(messages=[types.PromptMessage(role="user", content=text_block(text))])
 
     def _offered(self, caller: Caller) -> dict[str, Tool]:
-        return {tool.name: tool for tool in self._tools if tool.is_offered_to(caller)}
+        """Of two tools with one name the later set's keeps it, and the other is led by its set's name."""
+        offered = [pair for pair in self._tools if pair[0].is_offered_to(caller)]
+        last = {tool.name: tool for tool, _ in offered}
+        named = (tool if last[tool.name] is tool else renamed for tool, renamed in offered)
+        return {tool.name: tool for tool in named}
 
 
 def _run(tool: Tool, call: Call, arguments: dict[str, Any]) -> types.CallToolResult:

@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -20,6 +21,7 @@ Audience = Literal["all", "local", "remote"]
 Content = list[types.ContentBlock]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_SURROGATE = re.compile("[\ud800-\udfff]")
 # Models often send a version such as 2.1 as a number.
 _ARGUMENTS = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
 
@@ -33,7 +35,8 @@ OR_ITS_JSON = BeforeValidator(_from_json)
 
 
 def text_block(text: str) -> types.TextContent:
-    return types.TextContent(type="text", text=text)
+    """A file name that is not UTF-8 holds surrogates, on which the SDK's writer would die."""
+    return types.TextContent(type="text", text=_SURROGATE.sub("\ufffd", text))
 
 
 def json_block(value: Any) -> types.TextContent:
@@ -42,8 +45,8 @@ def json_block(value: Any) -> types.TextContent:
 
 def structured(value: Any) -> types.CallToolResult:
     """The same JSON twice: as structured content, and as text for clients that read only that."""
-    plain = to_jsonable_python(value)
-    return types.CallToolResult(content=[json_block(plain)], structured_content=plain)
+    block = json_block(to_jsonable_python(value))
+    return types.CallToolResult(content=[block], structured_content=json.loads(block.text))
 
 
 def indented(value: BaseModel | Sequence[BaseModel] | dict[str, Any]) -> types.CallToolResult:
