@@ -17,10 +17,13 @@ from sourcebook.text.terms import words
 
 def ask(engine: Engine, settings: Settings, question: str, within: Within) -> Answer:
     check_question(question)
+    has_chat = settings.chat_url or settings.chat_model
+    if not has_chat:
+        engine.models.load_span_finder_ahead()
     inquiries = [retrieve(engine, typed, standalone, within) for typed, standalone in split_parts(question)]
     found_any = any(inquiry.found for inquiry in inquiries)
     answer, gaps = None, [] if found_any else _nothing_selected(engine, within)
-    if settings.chat_url or settings.chat_model:
+    if has_chat:
         from sourcebook.answers.writing import written_answer
 
         try:

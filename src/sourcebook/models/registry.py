@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 import threading
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from sourcebook.errors import ModelError
@@ -68,6 +69,17 @@ class Models:
 
     def entailment(self) -> Entailment:
         return self._entailment(self._settings)
+
+    def load_span_finder_ahead(self) -> None:
+        """In a thread, beside the search that comes before its use. It downloads nothing."""
+        offline = self._settings.model_copy(update={"offline": True})
+
+        def load() -> None:
+            with suppress(ModelError):  # Whoever needs the model meets the same error.
+                self._span_finder(offline)
+
+        if offline.cores > 1:
+            threading.Thread(target=load).start()  # No daemon: exiting under the runtime's feet can crash.
 
     def pull(self, force: bool = False) -> list[str]:
         """Download and compile every configured local model, mending damaged files. Returns their names.
