@@ -1,6 +1,9 @@
 """`ask` without a chat model, on the real models."""
 
+import re
+
 import pytest
+from support.manual import PAGES, blocks
 from support.pdfs import text_pdf
 
 from sourcebook import Sourcebook
@@ -253,3 +256,8 @@ def test_only_the_rows_that_a_question_names_are_quoted(empty, question, hosts):
     empty.put("hosts", "\n".join(["| Host | Rack | RAM (GB) |", "|---|---|---|", *lines]))
     quoted = quotes(empty.ask(question))
     assert [host for host in rows if host in quoted] == hosts
+
+
+def test_the_manuals_mcp_example_shows_the_real_answer(handbook):
+    question = re.search(r"Ask: \*(.*?)\*", PAGES["docs/mcp.md"])[1]
+    assert handbook.ask(question).text == blocks("docs/mcp.md", "text")[0].strip()
