@@ -41,7 +41,7 @@ SEARCHES: dict[str, dict[str, Any]] = {
     "Hybrid": {"mode": "hybrid"},
     "Hybrid, 5% filter": {"mode": "hybrid", "filters": {"group": 0}},
 }
-SERVER = {"shared_buffers": "2GB", "maintenance_work_mem": "1GB", "max_wal_size": "8GB"}
+SERVER = {"shared_buffers": "2GB", "maintenance_work_mem": "2GB", "max_wal_size": "8GB"}
 _BASIS = np.random.default_rng(0).standard_normal((24, 384), dtype=np.float32)
 _SIZES = (
     "SELECT relname LIKE 'nearest%', sum(pg_total_relation_size(oid)) FROM pg_class "
