@@ -10,12 +10,13 @@ from sqlalchemy import bindparam, select
 
 from sourcebook.records import Gap
 from sourcebook.store import sources
+from sourcebook.store.lookup import Lookup
 from sourcebook.store.schema import documents
 from sourcebook.store.view import AnyRow, View
 
 MAX_GAPS_OF_A_KIND = 20
 
-_UNREAD = (
+_UNREAD = Lookup(
     select(*documents.c["doc_id", "source", "unread"])
     .where(documents.c.corpus_id == bindparam("corpus"), documents.c.unread.is_not(None))
     .order_by(documents.c.doc_id)
@@ -39,7 +40,7 @@ def standing_gaps(view: View, doc_id: str | None = None, prefix: str | None = No
         if wanted(source.source, source.doc_id):
             kept = " Its last good version is still searched." if source.doc_id else ""
             gaps.append(Gap("failed_file", source.source, f"{source.error}{kept}"))
-    for document in view.connection.execute(_UNREAD, {"corpus": view.id}):
+    for document in _UNREAD.all(view.connection, corpus=view.id):
         if wanted(document.source, document.doc_id) and view.focus.shows(document.source):
             gaps += unread_gaps(document)
     return gaps

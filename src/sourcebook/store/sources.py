@@ -7,7 +7,8 @@ from typing import Any
 
 from sqlalchemy import bindparam, delete, or_, select, update
 
-from sourcebook.store.database import batches, upsert
+from sourcebook.store.database import upsert
+from sourcebook.store.lookup import Lookup
 from sourcebook.store.rows import prefix_of
 from sourcebook.store.schema import documents, originals, roots, sources
 from sourcebook.store.view import AnyRow, View, starts_with
@@ -54,9 +55,9 @@ def stamp_of(status: os.stat_result) -> str:
 
 
 _SOURCES = select(*sources.c[*Source.__slots__]).where(sources.c.corpus_id == bindparam("corpus"))
-_NAMED = _SOURCES.where(sources.c.source.in_(bindparam("names", expanding=True)))
-_FAILED = _SOURCES.where(sources.c.error.is_not(None)).order_by(sources.c.source)
-_ROOTS = (
+_NAMED = Lookup(_SOURCES, sources.c.source)
+_FAILED = Lookup(_SOURCES.where(sources.c.error.is_not(None)).order_by(sources.c.source))
+_ROOTS = Lookup(
     select(*roots.c[*Root.__slots__]).where(roots.c.corpus_id == bindparam("corpus")).order_by(roots.c.path)
 )
 _TWIN = (
@@ -70,7 +71,7 @@ _TWIN = (
 
 
 def all_roots(view: View) -> list[Root]:
-    rows = view.connection.execute(_ROOTS, {"corpus": view.id})
+    rows = _ROOTS.all(view.connection, corpus=view.id)
     return [Root(*row) for row in rows if view.focus.shows(row.path)]
 
 
@@ -88,11 +89,7 @@ def forget_root(writer: Writer, path: str) -> None:
 
 
 def named(view: View, names: Iterable[str]) -> dict[str, Source]:
-    return {
-        row[0]: Source(*row)
-        for batch in batches(names)
-        for row in view.connection.execute(_NAMED, {"corpus": view.id, "names": batch})
-    }
+    return {row[0]: Source(*row) for row in _NAMED.of(view.connection, names, corpus=view.id)}
 
 
 def under(view: View, prefix: str) -> dict[str, Source]:
@@ -113,7 +110,7 @@ def holding(view: View, content_hash: str) -> str | None:
 
 
 def failed(view: View) -> list[Source]:
-    rows = view.connection.execute(_FAILED, {"corpus": view.id})
+    rows = _FAILED.all(view.connection, corpus=view.id)
     return [Source(*row) for row in rows if view.focus.shows(row.source)]
 
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from sqlalchemy import bindparam, delete, exists, func, insert, select, update
 
 from sourcebook.store.database import batches, lock
+from sourcebook.store.lookup import Lookup
 from sourcebook.store.schema import chunks, documents, embedding_models, vectors
 from sourcebook.store.view import View
 from sourcebook.store.writer import Writer
@@ -22,12 +23,15 @@ Span = tuple[int, int]
 
 _ROWS_A_FETCH = 4096
 _IS_PENDING = (chunks.c.vector_id.is_(None), chunks.c.corpus_id == bindparam("corpus"))
-_PENDING_COUNT = select(func.count()).where(*_IS_PENDING)
+_PENDING_COUNT = Lookup(select(func.count()).where(*_IS_PENDING))
+_PENDING_COUNT_IN = Lookup(
+    select(func.count()).where(*_IS_PENDING, chunks.c.id.between(bindparam("first"), bindparam("last")))
+)
 _STORED = select(chunks.c.id, vectors.c.vector).join(vectors, vectors.c.id == chunks.c.vector_id)
-_STORED_BY_ID = _STORED.where(chunks.c.id.in_(bindparam("ids", expanding=True)))
+_STORED_BY_ID = Lookup(_STORED, chunks.c.id)
 _AFTER = (chunks.c.corpus_id == bindparam("corpus"), chunks.c.id > bindparam("after"))
 _STORED_AFTER = _STORED.where(*_AFTER).order_by(chunks.c.id).execution_options(stream_results=True)
-_COUNT_AFTER = select(func.count()).where(*_AFTER)
+_COUNT_AFTER = Lookup(select(func.count()).where(*_AFTER))
 
 
 class Batch(NamedTuple):
@@ -40,8 +44,9 @@ class Batch(NamedTuple):
 
 
 def pending_count(view: View, span: Span | None = None) -> int:
-    query = _PENDING_COUNT.where(chunks.c.id.between(*span)) if span else _PENDING_COUNT
-    return int(view.connection.execute(query, {"corpus": view.id}).scalar_one())
+    if span:
+        return int(_PENDING_COUNT_IN.first(view.connection, corpus=view.id, first=span[0], last=span[1])[0])
+    return int(_PENDING_COUNT.first(view.connection, corpus=view.id)[0])
 
 
 def pending_span(view: View, doc_ids: list[str]) -> Span | None:
@@ -116,7 +121,7 @@ def drop_unused(writer: Writer) -> None:
 
 
 def count_after(view: View, after: int) -> int:
-    return int(view.connection.execute(_COUNT_AFTER, {"corpus": view.id, "after": after}).scalar_one())
+    return int(_COUNT_AFTER.first(view.connection, corpus=view.id, after=after)[0])
 
 
 def count_to(view: View, last_id: int) -> int:
@@ -144,7 +149,7 @@ def stored_after(view: View, after: int) -> Iterator[tuple[list[int], "Matrix"]]
 def stored(view: View, ids: Iterable[int]) -> Iterator[tuple[list[int], "Matrix"]]:
     """The vectors of those of the chunks that still exist and have one."""
     for batch in batches(ids):
-        if rows := view.connection.execute(_STORED_BY_ID, {"ids": batch}).all():
+        if rows := _STORED_BY_ID.of(view.connection, batch):
             yield [row[0] for row in rows], _matrix([row[1] for row in rows])
 
 

@@ -12,6 +12,7 @@ from sourcebook.records import Where
 from sourcebook.store.conditions import conditions_of
 from sourcebook.store.database import batches
 from sourcebook.store.focus import Focus, focus_on
+from sourcebook.store.lookup import Lookup
 from sourcebook.store.rows import (
     PLAIN_FIELDS,
     CorpusKey,
@@ -34,21 +35,20 @@ _POSTINGS = select(
     *(documents.c.doc_id if f == "doc_id" else chunks.c[f] for f in Posting._fields)
 ).select_from(_JOINED)
 _PASSAGES = select(
-    chunks,
+    *chunks.c["id", "ordinal", "is_contents", "page", "terms", "text", "headings", "spans", "metadata"],
     *documents.c["doc_id", "revision", "title", "stated_title", "source", "captured_at"],
     documents.c.metadata.label("document_metadata"),
 ).select_from(_JOINED)
 # Statements on the path of every search are built once: building one costs more than running it.
-_CORPUS = select(corpora).where(*(corpora.c[name] == bindparam(name) for name in CorpusKey._fields))
-_MODEL = select(embedding_models).where(embedding_models.c.id == bindparam("id"))
+_CORPUS = Lookup(select(corpora).where(*(corpora.c[name] == bindparam(name) for name in CorpusKey._fields)))
+_MODEL = Lookup(select(embedding_models).where(embedding_models.c.id == bindparam("id")))
 _LIVE_DOCUMENT = select(documents).where(
     documents.c.corpus_id == bindparam("corpus"), documents.c.doc_id == bindparam("doc"), ~documents.c.deleted
 )
-_BY_ID = chunks.c.id.in_(bindparam("ids", expanding=True))
-_POSTINGS_BY_ID = _POSTINGS.where(_BY_ID)
-_PASSAGES_BY_ID = _PASSAGES.where(_BY_ID)
-_FREQUENCIES = select(terms.c.term, terms.c.chunks).where(
-    terms.c.corpus_id == bindparam("corpus"), terms.c.term.in_(bindparam("terms", expanding=True))
+_POSTINGS_BY_ID = Lookup(_POSTINGS, chunks.c.id)
+_PASSAGES_BY_ID = Lookup(_PASSAGES, chunks.c.id)
+_FREQUENCIES = Lookup(
+    select(terms.c.term, terms.c.chunks).where(terms.c.corpus_id == bindparam("corpus")), terms.c.term
 )
 _HOLDER = (
     select(chunks.c.id)
@@ -76,7 +76,7 @@ class View:
     def __init__(self, connection: Connection, key: CorpusKey, folder: str | None = None) -> None:
         self.connection = connection
         self.key = key
-        row = connection.execute(_CORPUS, key._asdict()).first()
+        row = _CORPUS.first(connection, **key._asdict())
         self.id: int = row.id if row else 0
         self.model_id: int | None = row.model_id if row else None
         self.seq: int = row.seq if row else 0
@@ -139,7 +139,7 @@ class View:
 
     def passages(self, ids: Sequence[int]) -> list[Passage]:
         """In the order of `ids`."""
-        found = {row.id: _passage(row) for row in self._by_id(_PASSAGES_BY_ID, ids)}
+        found = {row.id: _passage(row) for row in _PASSAGES_BY_ID.of(self.connection, ids)}
         return [found[chunk_id] for chunk_id in ids]
 
     def passages_of(self, doc_id: str, first: int = 0, last: int | None = None) -> list[Passage]:
@@ -196,7 +196,7 @@ class View:
 
     def postings(self, ids: Iterable[int]) -> list[Posting]:
         """Those of the chunks that still exist."""
-        return [Posting._make(row) for row in self._by_id(_POSTINGS_BY_ID, ids)]
+        return [Posting._make(row) for row in _POSTINGS_BY_ID.of(self.connection, ids)]
 
     def selected_ids(self, selection: Selection, *, after: int = 0, limit: int | None = None) -> list[int]:
         """Of the chunks newer than the id `after`; with a `limit`, any that many of them."""
@@ -211,10 +211,7 @@ class View:
 
     def frequencies(self, wanted: Iterable[str]) -> dict[str, int]:
         """How many chunks hold each term. Terms that none holds are left out."""
-        found: dict[str, int] = {}
-        for batch in batches(wanted):
-            found.update(self.connection.execute(_FREQUENCIES, {"corpus": self.id, "terms": batch}).all())
-        return found
+        return dict(_FREQUENCIES.of(self.connection, wanted, corpus=self.id))
 
     def terms_in(self, doc_id: str, wanted: Iterable[str]) -> frozenset[str]:
         """Those of the terms that occur anywhere in one document."""
@@ -232,15 +229,12 @@ class View:
     @cached_property
     def model(self) -> AnyRow | None:
         """The name and fingerprint of the model that made this corpus's vectors."""
-        return self.connection.execute(_MODEL, {"id": self.model_id}).first()
+        row: AnyRow | None = _MODEL.first(self.connection, id=self.model_id)
+        return row
 
     @property
     def fingerprint(self) -> str | None:
         return self.model.fingerprint if self.model else None
-
-    def _by_id(self, query: Select[*tuple[Any, ...]], ids: Iterable[int]) -> Iterator[AnyRow]:
-        for batch in batches(ids):
-            yield from self.connection.execute(query, {"ids": batch}).all()
 
 
 def unread_of(document: AnyRow) -> list[Unread]:
