@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Any, NamedTuple
 
 from sourcebook.errors import InvalidArgumentError
@@ -144,9 +144,12 @@ def join_terms(terms: Iterable[str]) -> str:
     return f" {'  '.join(terms)} "
 
 
+_PLACES = tuple(place.name for place in fields(Location))
+
+
 def encode_spans(spans: Iterable[Span]) -> list[list[Any]]:
     return [
-        [span.start, {key: value for key, value in asdict(span.location).items() if value is not None}]
+        [span.start, {key: value for key in _PLACES if (value := getattr(span.location, key)) is not None}]
         for span in spans
     ]
 
