@@ -40,6 +40,16 @@ def test_topics_are_phrases_and_names_not_frequent_words(vault_with):
     assert topics(vault, "entity").keys() == {"pg_wal", "Wanderquill"}
 
 
+def test_a_columns_values_a_clause_and_a_modifier_are_no_topics(vault_with):
+    rows = "".join(
+        f"| {name} | short_text | the name that it goes by |\n" for name in ("kiln_id", "glaze_id")
+    )
+    prose = "This burner hisses. Each burner hisses when cold. The valve is Kilnco-specific. Fit a gas valve."
+    vault = vault_with({"a.md": f"| Column | Type | Meaning |\n|---|---|---|\n{rows}\n{prose}"})
+    assert topics(vault, "entity").keys() == {"kiln_id", "glaze_id"}
+    assert topics(vault, "concept").keys() & {"burner hisses", "gas valve"} == {"gas valve"}
+
+
 def test_the_handbook_has_its_subjects_and_no_contradiction(tmp_path, handbook_folder):
     embedder = Hashing()
     with Sourcebook(tmp_path / "store", embedder=embedder) as book:

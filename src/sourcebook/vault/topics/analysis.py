@@ -23,7 +23,7 @@ from sourcebook.vault.topics.phrases import Phrase, find_phrases
 if TYPE_CHECKING:
     from sourcebook.store.vectors import Matrix
 
-FORMAT = 3
+FORMAT = 4
 """Raise it with any change to what an analysis holds."""
 QUOTE_CHARS = range(12, 451)
 MIN_PHRASES, PHRASES_A_PASSAGE = 30, 3

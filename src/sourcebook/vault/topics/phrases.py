@@ -33,6 +33,7 @@ _LEANING = re.compile(
 _POINTER = re.compile(
     r"(?i)\(?(?:(?:also |please )?(?:see|refer to|consult)|for [^,]{1,80},? (?:see|refer to))\b"
 )
+_ROW_START = 2  # After the opening break and the bar.
 _OPENERS = frozenset('.(|:“"•—–')
 _BEFORE_AN_OBJECT = words.DETERMINERS - {"that"}
 
@@ -136,7 +137,11 @@ def _sentence(text: str) -> _Sentence:
     tokens = _tokens(text)
     runs = list(_runs(tokens))
     wholes = {name for run in runs for name in _names(tokens, *run)}
-    if text[0] != "|":  # A table's cell may run a term into its description.
+    if text[0] == "|":
+        # A cell may run a term into its description, so a row gives only names. An identifier must open it:
+        # further on it is a type or a value, which fills a column and is the subject of nothing.
+        wholes = {span for span in wholes if span[0] == _ROW_START or not tokens[span[0]].text.islower()}
+    else:
         wholes.update(filter(None, (_noun_phrase(tokens, *run) for run in runs)))
     return _Sentence(text, tokens, runs, wholes)
 
@@ -197,6 +202,8 @@ def _noun_phrase(tokens: list[_Token], start: int, end: int) -> Span | None:
     last = end - (tokens[end].lower in _BEFORE_AN_OBJECT or not tokens[end - 1].is_head)
     # A plural in the middle is a verb: `the workshop repairs traps`.
     last = next((at for at in range(first + 1, last - 1) if _is_plural(tokens[at])), last)
+    # So is one that ends the run after a singular: `this command conforms`.
+    last -= before.lower in words.BEFORE_A_SINGULAR and last - first > 1 and _is_plural(tokens[last - 1])
     if first >= last or not tokens[last - 1].is_head:
         return None
     if last - first == 1:
@@ -205,7 +212,7 @@ def _noun_phrase(tokens: list[_Token], start: int, end: int) -> Span | None:
 
 
 def _is_plural(token: _Token) -> bool:
-    return token.lower.endswith("s") and not token.key.endswith("s")
+    return token.lower.endswith("sses") or (token.lower.endswith("s") and not token.key.endswith("s"))
 
 
 def _names(tokens: list[_Token], start: int, end: int) -> Iterator[Span]:
@@ -217,7 +224,7 @@ def _names(tokens: list[_Token], start: int, end: int) -> Iterator[Span]:
         if at < end and not stands_alone and (token.is_name or token.is_capital):
             opened = opened or at
         elif opened:
-            if _naming(tokens, opened, at):
+            if _naming(tokens, opened, at) and not _COMPOUND_MODIFIER.search(tokens[at - 1].lower):
                 yield opened, at
             opened = 0
         if stands_alone:
