@@ -44,27 +44,31 @@ def compile_vault(vault: Vault, approve: bool = False, max_tokens: int | None = 
     if max_tokens is not None:
         check_count("maxTokens", max_tokens, MIN_TOKENS)
     with vault.lock("compile"), _no_cycle_collection():
-        _delete_drafts(vault)
-        live = None
-        with suppress(StoreError):  # A damaged graph is written anew.
-            live = files.load(vault)
-        present = read_wiki(vault)
-        edition = edition_of(vault, live or Graph(), present, max_tokens)
-        graph = edition.graph
-        found = list(changes(present, edition.texts))
-        conflicts = [change for change in found if change.undoes_an_edit]
-        new_graph = None if graph == live else graph
-        if approve:
-            bundle, changed = approvals.stage(vault, found, new_graph), [change.path for change in found]
-        else:
-            changed = publish(vault, (c for c in found if not c.undoes_an_edit), "Compiled")
-            if new_graph:
-                publish_graph(vault, new_graph, edition.report)
-            bundle = approvals.stage(vault, conflicts, None)
-            page_index.refresh(vault)
-        if changed:
-            facts = {"staged": approve, "approval_id": bundle, "changed_pages": len(changed)}
-            record_session(vault, "compile", "wiki", facts)
+        return _compile(vault, approve, max_tokens)  # Its objects are freed before collection resumes.
+
+
+def _compile(vault: Vault, approve: bool, max_tokens: int | None) -> Compiled:
+    _delete_drafts(vault)
+    live = None
+    with suppress(StoreError):  # A damaged graph is written anew.
+        live = files.load(vault)
+    present = read_wiki(vault)
+    edition = edition_of(vault, live or Graph(), present, max_tokens)
+    graph = edition.graph
+    found = list(changes(present, edition.texts))
+    conflicts = [change for change in found if change.undoes_an_edit]
+    new_graph = None if graph == live else graph
+    if approve:
+        bundle, changed = approvals.stage(vault, found, new_graph), [change.path for change in found]
+    else:
+        changed = publish(vault, (c for c in found if not c.undoes_an_edit), "Compiled")
+        if new_graph:
+            publish_graph(vault, new_graph, edition.report)
+        bundle = approvals.stage(vault, conflicts, None)
+        page_index.refresh(vault)
+    if changed:
+        facts = {"staged": approve, "approval_id": bundle, "changed_pages": len(changed)}
+        record_session(vault, "compile", "wiki", facts)
     return Compiled(
         graph_path=str(vault.graph_path),
         page_count=len(graph.pages),
