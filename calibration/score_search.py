@@ -16,7 +16,7 @@ from sourcebook.evaluation.runs import book_for, load_corpus
 
 def main(folder: Path, work: Path, modes: list[str]) -> None:
     grades = sets.judgements(folder)
-    queries = [(one["_id"], one["text"]) for one in sets.records(folder / "queries.jsonl")]
+    queries = [(one["_id"], one["text"]) for one in sets.records(sets.require(folder, "queries.jsonl"))]
     with book_for(folder, work, None) as book:
         load_corpus(book, folder)
         book.embed()
