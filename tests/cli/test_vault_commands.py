@@ -24,9 +24,9 @@ def _no_models(monkeypatch, tmp_path):
 
 def test_the_manuals_commands_run(cli, tmp_path, handbook_folder):
     shutil.copytree(handbook_folder, tmp_path / "examples/handbook")
-    (tmp_path / "src").mkdir()
-    (tmp_path / "src/rates.py").write_text("PEAK = 2")
-    (tmp_path / "src/billing.py").write_text("import rates")
+    (tmp_path / "src/sourcebook/text").mkdir(parents=True)
+    (tmp_path / "src/sourcebook/text/sentences.py").write_text("PEAK = 2")
+    (tmp_path / "src/billing.py").write_text("import sourcebook.text.sentences")
     text = "".join((DOCS / name).read_text() for name in ("graph.md", "packs.md"))
     printed = {}
     for name, line in re.findall(r"(?m)^(?:(\w+)=\$\()?sourcebook (.*?)\)?$", text):
@@ -37,6 +37,7 @@ def test_the_manuals_commands_run(cli, tmp_path, handbook_folder):
         assert arguments[0] == "add" or cli(*arguments, "--json").json
     assert "src/billing.py\t1" in printed["graph blast"] and " → " in printed["graph path"]
     assert "## Included Context" in printed["context build"] and "## Decisions" in printed["task resume"]
+    cli("graph", "export")
     assert len(nx.read_graphml(tmp_path / "graph.graphml")) == cli("graph", "--json").json["counts"]["nodes"]
     pack = cli("context", "--json").json[-1]["id"]
     assert cli("context", "show", pack).out.strip() == printed["context build"]
