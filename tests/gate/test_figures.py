@@ -89,6 +89,7 @@ def test_a_figure_passes_however_it_is_written(check, claim, text):
         ("Revenues were $66,608 billion in 2022.", REPORT, "billion"),
         ("Revenues fell from $62,286 million in 2021 to $66,608 million in 2022.", REPORT, "fell"),
         ("Contoso needs 30 days of notice.", VENDORS, "another row"),
+        ("Security has 12 engineers.", VENDORS, "names neither"),
         ("Contoso has 60 seats.", VENDORS, "under Notice"),
         ("Contoso needs 60 weeks of notice.", VENDORS, "60 weeks"),
         ("Northwind has 12 seats and Contoso has 45 seats.", VENDORS, "another row"),

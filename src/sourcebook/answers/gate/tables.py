@@ -6,6 +6,7 @@ from typing import NamedTuple
 from sourcebook.answers.gate.figures import states, years_of
 from sourcebook.answers.gate.quantities import Quantity
 from sourcebook.answers.gate.reading import Fact, Fault, Passage, Reading
+from sourcebook.answers.gate.selection import roots
 
 
 class _Cell(NamedTuple):
@@ -27,11 +28,14 @@ def table_fault(claim: Reading, passages: Sequence[Passage], facts: Sequence[Fac
             continue
         others = [cell for other, cells in places.items() if other is not amount for cell in cells]
         faults = [
-            _wrong_row(claim, amount, c, rows, others) or _wrong_column(claim, amount, c, others)
+            _wrong_row(claim, amount, c, rows, others)
+            or _wrong_column(claim, amount, c, others)
+            or _unnamed(claim, amount, c)
             for c in found
         ]
         if faults and all(faults):
-            return faults[0]
+            # A cell that is in place but unnamed explains more than another row's equal value does.
+            return min(filter(None, faults), key=lambda fault: fault.against is not None)
     return _mixed_rows(claim, facts[0], rows) if facts[0].cells else None
 
 
@@ -95,6 +99,21 @@ def _wrong_column(claim: Reading, amount: Quantity, cell: _Cell, others: Sequenc
                 f"{amount.text} is under {own.written}; {name.written} has {row.cells[at].written}.", row
             )
     return None
+
+
+def _unnamed(claim: Reading, amount: Quantity, cell: _Cell) -> Fault | None:
+    """Of a row's several figures, one that the claim ties to neither the row's name nor the column's."""
+    row = cell.row
+    if (
+        not cell.column
+        or len(row.columns) != len(row.cells)
+        or sum(bool(one.numbers) for one in row.cells) < 2
+    ):
+        return None
+    label, column = row.cells[0], row.columns[cell.column]
+    if not (label.terms and column.terms) or roots(label.terms | column.terms) & roots(claim.terms):
+        return None
+    return Fault(f"{amount.text} is the {column.written} of {label.written}; the claim names neither.")
 
 
 def _named_last(claim: Reading, amount: Quantity, rival: frozenset[str], own: frozenset[str]) -> bool:
