@@ -12,6 +12,6 @@ def test_code_is_cut_at_blank_lines_and_keeps_its_indentation():
 
 
 def test_json_escapes_become_the_letters_they_stand_for():
-    value = {"name": "café 東京", "path": "C:\\u00e9", "bell": "\a"}
+    value = {"name": "café 東京", "path": "C:\\u00e9", "bell": "\a", "joined": "می\u200cرود 東\u3000京"}
     (block,) = read(json.dumps(value).encode(), "json").blocks
     assert block.text == json.dumps(value, ensure_ascii=False)

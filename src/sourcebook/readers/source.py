@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from itertools import groupby
 
 from sourcebook.readers.base import ReadOptions, decode
@@ -11,6 +12,8 @@ from sourcebook.text.blocks import Block, Parsed
 
 _JSON_START = re.compile(r'\s*(\[\s*)*(\{\s*"|\[\s*")')
 _ESCAPES = re.compile(r"\\\\|(?:\\u[0-9a-fA-F]{4})+")
+# Controls, halves of a surrogate pair, and line breaks.
+_NOT_TEXT = ("Cc", "Cs", "Zl", "Zp")
 
 
 def read(data: bytes, options: ReadOptions) -> Parsed:
@@ -28,4 +31,5 @@ def read(data: bytes, options: ReadOptions) -> Parsed:
 def _unescape(escapes: re.Match[str]) -> str:
     """JSON writers escape every letter outside ASCII by default, which no search would find."""
     text: str = json.loads(f'"{escapes[0]}"')
-    return text if text.isprintable() and not text.isascii() else escapes[0]
+    stays = text.isascii() or any(unicodedata.category(letter) in _NOT_TEXT for letter in text)
+    return escapes[0] if stays else text
