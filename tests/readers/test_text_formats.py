@@ -2,7 +2,8 @@ import json
 
 import pytest
 
-from sourcebook.readers import read
+from sourcebook.errors import UnsupportedFormatError
+from sourcebook.readers import format_of, read
 
 KINDS = ["md", "txt", "html", "csv", "xlsx", "xls", "epub", "json"]
 
@@ -22,3 +23,9 @@ def test_public_files_yield_their_phrases(shared_data, kind):
         blocks = read((folder / name).read_bytes(), kind).blocks
         texts = [t for b in blocks for t in (b.text, *b.header, *(c for row in b.rows for c in row.cells))]
         assert any(phrase in text for text in texts), name
+
+
+@pytest.mark.parametrize(("name", "fix"), [("NEWS", r"extension \.txt"), ("changelog.GZ", "Unpack it")])
+def test_a_file_without_a_reader_is_told_what_would_help(name, fix):
+    with pytest.raises(UnsupportedFormatError, match=fix):
+        format_of(name)
