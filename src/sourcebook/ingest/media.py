@@ -9,6 +9,7 @@ import httpx
 from sourcebook.errors import UnsupportedFormatError
 from sourcebook.ingest.addresses import shown
 from sourcebook.readers import format_of
+from sourcebook.readers.base import web_encoding
 
 _OFFICE = "application/vnd.openxmlformats-officedocument"
 _OPEN_DOCUMENT = "application/vnd.oasis.opendocument"
@@ -56,8 +57,6 @@ _OWN_ENCODING = (
     "xls xlsx xlsm xlsb vsd vsdx odt odp odg ods"
 )
 _BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-# On the web these names mean Windows-1252.
-_WEB_CODECS = {"iso8859-1": "cp1252", "ascii": "cp1252"}
 
 
 def media_type(headers: httpx.Headers) -> str:
@@ -96,11 +95,11 @@ def apply_charset(data: bytes, kind: str, charset: str | None) -> bytes:
 
     If the name is unknown or does not fit the bytes, the reader decodes them as it would a file.
     """
-    if not charset or kind in _OWN_ENCODING.split() or data.startswith(_BYTE_ORDER_MARKS):
+    codec = charset and web_encoding(charset)
+    if not codec or kind in _OWN_ENCODING.split() or data.startswith(_BYTE_ORDER_MARKS):
         return data
     try:
-        codec = codecs.lookup(charset).name
-        text = data.decode(_WEB_CODECS.get(codec, codec))
+        text = data.decode(codec)
         return data if text.encode() == data else text.encode("utf-8-sig")
     except (LookupError, ValueError):
         return data

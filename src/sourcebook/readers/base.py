@@ -1,5 +1,6 @@
 """The contract between the registry and a reader, and the steps that all readers share."""
 
+import codecs
 import math
 from collections.abc import Callable
 from contextlib import suppress
@@ -14,6 +15,15 @@ if TYPE_CHECKING:
 
 _MAX_CHAOS = 0.2
 """charset-normalizer's own limit on how garbled a decoding may look."""
+# Browsers take these names for their larger successors.
+_SUCCESSORS = {
+    "ascii": "cp1252",
+    "iso8859-1": "cp1252",
+    "shift_jis": "cp932",
+    "euc_kr": "cp949",
+    "gb2312": "gb18030",
+    "gbk": "gb18030",
+}
 
 
 def _nothing() -> None:
@@ -67,6 +77,15 @@ def _text(data: bytes, encodings: tuple[str, ...], stated: str | None) -> str:
             "Save it as UTF-8, or add its encoding to SOURCEBOOK_ENCODINGS."
         )
     return str(best)
+
+
+def web_encoding(charset: str) -> str | None:
+    """The codec that a server or a page means by a charset's name, if there is one."""
+    try:
+        codec = codecs.lookup(charset).name
+    except (LookupError, ValueError):
+        return None
+    return _SUCCESSORS.get(codec, codec)
 
 
 def check_pages(count: int, options: ReadOptions, unit: str = "pages") -> None:

@@ -1,12 +1,11 @@
 """HTML pages, and the HTML inside other formats."""
 
-import codecs
 import re
 
 from lxml import etree
 
 from sourcebook.errors import ReadError
-from sourcebook.readers.base import ReadOptions, decode
+from sourcebook.readers.base import ReadOptions, decode, web_encoding
 from sourcebook.readers.html_content import remove_site_furniture
 from sourcebook.readers.html_text import Element, text_of
 from sourcebook.readers.html_walker import Walker
@@ -22,10 +21,6 @@ _DOCUMENT_END = re.compile(r"</(?:body|html)[ \t]*>", re.IGNORECASE)
 _EMPTY_RAW_TEXT = re.compile(r"<(script|style|title|textarea|iframe)\b[^<>]*/>", re.IGNORECASE)
 _CHARSET = re.compile(rb"""<meta\s[^<>]*?\bcharset\s*=\s*["']?([\w-]{1,40})""", re.IGNORECASE)
 _CHARSET_WITHIN_BYTES = 8192
-# Editors write these whatever a page holds, so they tell nothing.
-_DEFAULT_CHARSETS = ("ascii", "iso8859-1", "cp1252")
-# Browsers take these names for their larger successors.
-_SUCCESSORS = {"shift_jis": "cp932", "gb2312": "gb18030", "gbk": "gb18030", "euc_kr": "cp949"}
 _BUILT_BY_SCRIPTS = Unread("The page has no text until its scripts run. Save it from a browser and add that.")
 
 
@@ -49,12 +44,10 @@ def read(data: bytes, options: ReadOptions) -> Parsed:
 def source_of(data: bytes, options: ReadOptions) -> str:
     """A page's markup. Unless it is valid UTF-8, the encoding in its `meta` element comes first."""
     found = _CHARSET.search(data, 0, _CHARSET_WITHIN_BYTES)
-    try:
-        stated = codecs.lookup(found[1].decode()).name if found else "ascii"
-    except LookupError:
-        stated = "ascii"
-    is_default = stated in _DEFAULT_CHARSETS or stated.startswith("utf")
-    return decode(data, options, None if is_default else _SUCCESSORS.get(stated, stated))
+    stated = web_encoding(found[1].decode()) if found else None
+    # Editors write these whatever a page holds, so they tell nothing.
+    is_default = stated is not None and stated.startswith(("utf", "cp1252"))
+    return decode(data, options, None if is_default else stated)
 
 
 def blocks_of(text: str, options: ReadOptions) -> Parsed:
