@@ -227,3 +227,14 @@ def test_a_type_is_matched_whole_whatever_characters_it_holds(book):
         book.put(str(number), "word", metadata={"doc_type": doc_type})
     found = [book.search("word", mode="lexical", where=Where(doc_type=one)).citations() for one in types]
     assert found == [[f"{number}#0"] for number in range(len(types))]
+
+
+def test_unchanged_chunks_are_found_by_the_title_they_have_now(book):
+    def found(word):
+        return [hit.text for hit in book.search(word, mode="lexical", correct=False).items]
+
+    book.put("a", chunks=["pump seal", "valve"], title="Walrus")
+    book.put("a", chunks=["gasket", "pump seal"], title="Walrus")
+    assert (found('"pump seal"'), found("valve"), len(found("walrus"))) == (["pump seal"], [], 2)
+    book.put("a", chunks=["gasket", "pump seal"], title="Narwhal")
+    assert (found("walrus"), len(found("narwhal"))) == ([], 2)

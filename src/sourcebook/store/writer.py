@@ -33,6 +33,9 @@ from sourcebook.text.terms import BREAK, index_terms
 
 TIME_FORMAT = "%Y-%m-%dT%H:%M:%SZ"
 
+_Analysed = dict[tuple[tuple[str, ...], str], str]
+"""Stored terms by a chunk's headings and text."""
+
 _DOCUMENT = select(documents).where(
     documents.c.corpus_id == bindparam("corpus"), documents.c.doc_id == bindparam("doc")
 )
@@ -107,6 +110,7 @@ class Writer(View):
         self.document_count += 1
         revision = old.revision + 1 if old else 1
         values = self._document_values(document) | {"revision": revision, "seq": self.seq}
+        analysed = self._analysed(old, document)
         if old:
             self._release(old)
             self.connection.execute(update(documents).where(documents.c.id == old.id), values)
@@ -116,7 +120,7 @@ class Writer(View):
                 insert(documents).returning(documents.c.id), values
             ).scalar_one()
         for batch in batches(enumerate(document.chunks), 1000):
-            rows = [self._chunk_values(document, document_id, ordinal, chunk) for ordinal, chunk in batch]
+            rows = [self._chunk_values(document, document_id, at, chunk, analysed) for at, chunk in batch]
             self.connection.execute(_INSERT_CHUNK, rows)
         return PutResult(document.doc_id, revision, len(document.chunks), created=not old or old.deleted)
 
@@ -191,6 +195,13 @@ class Writer(View):
         """The document, or what its delete left behind."""
         return self.connection.execute(_DOCUMENT, {"corpus": self.id, "doc": doc_id}).first()
 
+    def _analysed(self, old: AnyRow | None, document: NewDocument) -> _Analysed:
+        """An edit leaves most chunks as they were, and their terms need not be worked out again."""
+        if old is None or old.deleted or (old.title, old.source) != (document.title, document.source):
+            return {}
+        stored = select(*chunks.c["headings", "text", "terms"]).where(chunks.c.document_id == old.id)
+        return {(tuple(row.headings), row.text): row.terms for row in self.connection.execute(stored)}
+
     def _release(self, old: AnyRow) -> None:
         if old.deleted:
             return
@@ -231,9 +242,10 @@ class Writer(View):
         )
 
     def _chunk_values(
-        self, document: NewDocument, document_id: int, ordinal: int, chunk: NewChunk
+        self, document: NewDocument, document_id: int, ordinal: int, chunk: NewChunk, analysed: _Analysed
     ) -> dict[str, Any]:
-        held = chunk_terms(document, chunk)
+        stored = analysed.get((tuple(chunk.headings), chunk.text))
+        held = chunk_terms(document, chunk) if stored is None else stored.split()
         self._count(held, +1)
         embedded = model_text(document.stated_title, chunk.headings, chunk.text)
         return {
