@@ -136,7 +136,7 @@ def play_round(home, seed, wanted, landed):
             any(crew.kill_during(phase) for _ in range(10))
             with victim.open_book(home) as book:
                 history.check_search(book, "lexical", crew.board.acknowledged)
-        crew.let_write(WRITES_A_ROUND)
+        crew.let_write(WRITES_A_ROUND if later else 0)
     with victim.open_book(home) as book:
         check_at_rest(book, history, crew.board.acknowledged)
         check_wiki(Vault(book, home / "vault"), edits, Vault(book, home / "fresh"))
