@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 from pathlib import PurePath
 
-from sourcebook.errors import NotFoundError
+from sourcebook.errors import NotFoundError, StoreError
 from sourcebook.ingest import snapshots
 from sourcebook.ingest.paths import Target, resolve, spellings
 from sourcebook.limits import check_name
@@ -38,9 +38,12 @@ def remove(store: Store, key: CorpusKey, given: Target | Iterable[Target]) -> In
 def purge(corpus: Corpus) -> list[Gap]:
     """Wipe deleted text from the index files and the log. A gap says if that had to be put off."""
     failures = corpus.purge_indexes()
-    if corpus.database.scrub():
-        return failures
     message = "Another process is reading, so deleted text stays in the write-ahead log until it closes."
+    try:
+        if corpus.database.scrub():
+            return failures
+    except StoreError as error:  # What was deleted stays deleted, so the caller must get its report.
+        message = f"Deleted text may stay in the catalog's files. {error}"
     return [*failures, Gap("not_purged", corpus.database.location, message)]
 
 

@@ -47,8 +47,7 @@ class Follower(Generic[S]):
         try:
             with self._index.lock(wait=wait) as held:
                 if held and (rebuild or not self._went_on(verify)):
-                    self._index.clear()
-                    self._catch_up()
+                    self._start_again()
         except (IndexUnavailableError, OutOfStepError) as error:
             gaps = [Gap(IndexUnavailableError.code, self.name, f"It was not updated. {error}")]
             self._failure = time.monotonic() + REST_SECONDS, gaps
@@ -97,6 +96,14 @@ class Follower(Generic[S]):
         except OutOfStepError as error:
             log.warning("The %s will be rebuilt from the catalog. %s", self.name, error)
             return False
+
+    def _start_again(self) -> None:
+        self._index.clear()
+        try:
+            self._catch_up()
+        except (OSError, ValueError):
+            self._index.clear()  # Half an index would keep the last of a disk's space from the catalog.
+            raise
 
     def _verify(self) -> None:
         pinned = self.pin()
