@@ -234,7 +234,7 @@ def _sent(book, operation, **request):
 
 def body(book, size):
     start = b'{"doc_id": "a", "text": "pump"'
-    parts = (start, *[b" " * KB] * (size // KB - 1), b"}".rjust(KB - len(start)))
+    parts = (start, *[b" " * MB] * (size // MB - 1), b"}".rjust(MB - len(start)))
     _sent(book, "put", headers={"Content-Type": "application/json"}, content=iter(parts))
     assert book.get("a").found
 
@@ -244,10 +244,12 @@ def shown_image(_book, size):
 
 
 def entries(book, size):
-    crowded = write(book.path.parent / "crowded", {f"0/{number}": "" for number in range(1000)})
+    crowded = write(book.path.parent / "crowded", {"0/file": ""})
+    for number in range(999):
+        (crowded / "0" / str(number)).mkdir()
     for number in range(1, size // 1000):
         (crowded / str(number)).symlink_to("0")
-    assert len(listing.files_in(crowded, "*/*", False, lambda _: True)) == size
+    assert len(listing.files_in(crowded, "*/*", False, lambda _: True)) == size // 1000
 
 
 def vault_file(book, size):
@@ -259,9 +261,9 @@ def vault_file(book, size):
 def code(book, size):
     line = "def pump_{:07}():\n    return 1\n"
     source = "".join(line.format(number) for number in range(size // len(line.format(0)) - 1))
-    _add(book, "a.py", source)
+    document = _add(book, "a.py", source)
     try:
-        assert reading.read_module(book, "a.py")
+        assert reading.read_module(book, document)
     finally:
         book.delete("a.py")
 

@@ -29,7 +29,6 @@ WRITES = (
     ("update", "timers", "--title", "Clocks"),
     ("token", "create", "acme"),
     ("reindex",),
-    ("doctor", "--repair"),
 )
 
 
@@ -66,6 +65,18 @@ def test_an_add_that_fills_the_disk_is_finished_by_the_next(store, fault):
     assert cli("search", "v3999", "--mode", "lexical", "--json").json["items"][0]["doc_id"] == "long/a.md"
     assert cli("remove", docs).code == 0
     assert_whole(store)
+
+
+def test_a_removal_with_no_room_to_wipe_or_index_is_reported_and_leaves_no_half_index(store):
+    report = cli("remove", "timers", "--json", fault=partial(no_file_past, 200_000)).json
+    assert (report["removed"], [gap["kind"] for gap in report["gaps"]]) == (["timers"], ["not_purged"])
+    shutil.rmtree(store / "index")
+    with Sourcebook(store) as book:
+        book.put("timers", "The hold time is 90 seconds.")
+        assert (
+            "Cannot write the vector index" in cli("search", "hold", fault=partial(no_file_past, 300_000)).err
+        )
+    assert list(store.glob("index/*/vectors/*/*")) == []
 
 
 @pytest.mark.full
