@@ -11,7 +11,7 @@ from support.index_contract import DOCUMENTS, Contract, expected, fill, position
 
 from sourcebook import Sourcebook
 from sourcebook.store.database import CATALOG_FILE
-from sourcebook.store.indexes import int8
+from sourcebook.store.indexes import int8_scan
 
 __all__ = ["expected"]
 
@@ -34,8 +34,10 @@ class TestContract(Contract):
 
 
 def test_a_scan_that_is_split_over_threads_changes_no_result(book, expected, monkeypatch):
-    monkeypatch.setattr(int8, "_ROWS_A_THREAD", 100)
-    monkeypatch.setattr(int8, "usable_cores", lambda: 3)
+    monkeypatch.setattr(int8_scan, "_ROWS_A_PART", 100)
+    monkeypatch.setattr(int8_scan, "_THREADS_FROM_ROWS", 100)
+    monkeypatch.setattr(int8_scan, "_STRIDE", 3)
+    monkeypatch.setattr(int8_scan, "usable_cores", lambda: 3)
     assert results(book) == expected
 
 

@@ -14,7 +14,7 @@ from sourcebook.search.lexical import Bm25, Matches, match
 from sourcebook.search.request import Request
 from sourcebook.store import gaps, sources, vectors
 from sourcebook.store.corpus import Corpus, Reading
-from sourcebook.store.rows import Passage, Selection, facet_groups
+from sourcebook.store.rows import Passage, Selection, facet_groups, join_terms
 from sourcebook.store.view import View
 from sourcebook.text.passages import model_text
 from sourcebook.text.query import Query, parse_query
@@ -78,7 +78,7 @@ class Engine:
         )
 
     def hit(self, found: Found, query: Query) -> Hit:
-        matched = query.found_in(set(found.passage.terms.split()))
+        matched = query.found_in({t for t in query.terms if join_terms([t]) in found.passage.terms})
         hit = hit_of(found.passage, self.corpus.key.scope, found.score, matched)
         logit = found.relevance
         return hit if logit is None else replace(hit, relevance=1 / (1 + math.exp(-logit)))
@@ -183,7 +183,7 @@ def _pooled(
 ) -> Matches:
     from sourcebook.search.semantic import Cosines
 
-    cosines = Cosines(reading, embedder.embed_query(text))
+    cosines = Cosines(reading, embedder.embed_query(text), selection)
     if request.mode == "hybrid":
         ranked = pool.by_both(reading, bm25, cosines, selection, request.fusion)
     else:

@@ -1,7 +1,7 @@
 """Exact BM25 from live statistics, so that a ranking depends on the documents and not on their history."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from sourcebook.store.corpus import Reading
@@ -22,6 +22,11 @@ class Scored(NamedTuple):
 def in_order(scored: Iterable[Scored]) -> list[Scored]:
     """The one order of results: score, then `doc_id`, then ordinal."""
     return sorted(scored, key=lambda item: (-item.score, item.posting.doc_id, item.posting.ordinal))
+
+
+def last_of(scores: Collection[float], need: int) -> float:
+    """The lowest of the `need` best scores, or -inf if there are fewer."""
+    return sorted(scores)[-need] if len(scores) >= need else -math.inf
 
 
 class Matches(NamedTuple):
@@ -67,16 +72,24 @@ def match(
     total = len(fresh)
     if index:
         exact: dict[int, Scored] = {}
+
+        def rescore(ids: Iterable[int]) -> float:
+            """Returns the score that a chunk now needs in order to matter."""
+            exact.update((p.id, Scored(bm25.score(p), p)) for p in view.postings(set(ids) - exact.keys()))
+            if min_score is not None:  # Counting the matches above it needs all of them.
+                return min_score
+            return last_of([item.score for item in (*fresh, *exact.values())], need)
+
         limit = need + need // 2 + 10
         while True:
             found = index.candidates(view, bm25.weights, bm25.phrases, selection, limit)
-            exact |= {p.id: Scored(bm25.score(p), p) for p in view.postings(set(found.ids) - exact.keys())}
-            ranked = in_order([*fresh, *exact.values()])
-            # Counting the matches above `min_score` needs all of them, not only this page's.
-            bar = min_score if min_score is not None else ranked[:need][-1].score if ranked else 0
+            # Reading a chunk is the cost, and the first few past the page most often rule out the rest.
+            bar = rescore(found.ids[: need + need // 8 + 2])
+            bar = rescore(at for at, bound in zip(found.ids, found.bounds, strict=True) if bound >= bar)
             if found.ceiling < bar or found.ceiling == -math.inf:
                 break
             limit *= 4
+        ranked = in_order([*fresh, *exact.values()])
         total += found.matching
         if selection:
             found = index.candidates(view, bm25.weights, bm25.phrases, Selection(), 1)

@@ -21,15 +21,13 @@ FEEDBACK_WEIGHT = 0.5
 def by_meaning(reading: Reading, bm25: Bm25, cosines: "Cosines", selection: Selection) -> list[Scored]:
     """The nearest chunks by cosine. A quoted phrase is a filter here too."""
     holders = match(reading, bm25, selection, PHRASE_POOL).best if bm25.phrases else []
-    return _nearest(reading, bm25, cosines, selection, holders)
+    return _nearest(reading, bm25, cosines, holders)
 
 
-def _nearest(
-    reading: Reading, bm25: Bm25, cosines: "Cosines", selection: Selection, matches: list[Scored]
-) -> list[Scored]:
+def _nearest(reading: Reading, bm25: Bm25, cosines: "Cosines", matches: list[Scored]) -> list[Scored]:
     """If the query has a phrase, only among its keyword `matches`."""
     postings = {posting.id: posting for _, posting in matches}
-    scores = cosines.of(postings) if bm25.phrases else cosines.nearest(selection, POOL)
+    scores = cosines.of(postings) if bm25.phrases else cosines.nearest(POOL)
     postings |= {posting.id: posting for posting in reading.view.postings(scores.keys() - postings.keys())}
     return _demoted(in_order(Scored(score, postings[chunk_id]) for chunk_id, score in scores.items())[:POOL])
 
@@ -38,9 +36,11 @@ def by_both(
     reading: Reading, bm25: Bm25, cosines: "Cosines", selection: Selection, method: Fusion
 ) -> list[Scored]:
     """Fuse the two sides, move the query's vector toward the best passages, and fuse again."""
+    if not bm25.phrases:
+        cosines.begin()
     matches = match(reading, bm25, selection, PHRASE_POOL if bm25.phrases else POOL).best
     keyword = matches[:POOL]
-    first = _fused(keyword, _nearest(reading, bm25, cosines, selection, matches), method)
+    first = _fused(keyword, _nearest(reading, bm25, cosines, matches), method)
     # In a handful of passages, the best five are no evidence of what the query is about.
     if method == "rank" or len(first) < POOL:
         return first

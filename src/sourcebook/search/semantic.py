@@ -6,8 +6,10 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 from numpy.typing import NDArray
 
+from sourcebook.search.lexical import last_of
 from sourcebook.store import vectors
 from sourcebook.store.corpus import Reading
+from sourcebook.store.indexes.seams import Nearest
 from sourcebook.store.rows import Selection
 
 Vector = NDArray[np.float32]
@@ -18,9 +20,17 @@ _KEPT_VECTORS = 2000
 class Cosines:
     """For one search. Chunks that are gone, or still lack a vector, are left out."""
 
-    def __init__(self, reading: Reading, query: Vector) -> None:
+    def __init__(self, reading: Reading, query: Vector, selection: Selection) -> None:
         self._view, self._index, self._query = reading.view, reading.vectors, query
+        self._selection = selection
         self._kept: dict[int, Vector] = {}
+        self._scan: Nearest | None = None
+
+    def begin(self) -> Nearest | None:
+        """Set the index to work for `nearest`, so that the caller can do something else meanwhile."""
+        if self._index and not self._scan:
+            self._scan = self._index.scan(self._view, self._query, self._selection)
+        return self._scan
 
     def of(self, ids: Iterable[int]) -> dict[int, float]:
         return _score(self._query, self._stored(ids))
@@ -34,22 +44,21 @@ class Cosines:
             query = query + np.float32(weight) * np.mean(ordered, axis=0, dtype=np.float32)
         return _score(query, stored)
 
-    def nearest(self, selection: Selection, need: int) -> dict[int, float]:
+    def nearest(self, need: int) -> dict[int, float]:
         """The `need` nearest chunks, and any that tie with the last of them."""
-        view, index = self._view, self._index
+        view, index, selection = self._view, self._index, self._selection
         indexed_to = index.last_id if index else 0
         if selection:
             scores = self.of(view.selected_ids(selection, after=indexed_to))
         else:
             scores = _score(self._query, vectors.stored_after(view, indexed_to))
-        if index:
-            best = index.scan(view, self._query, selection)
+        if best := self.begin():
             limit, ceiling = need + need // 2, math.inf
-            while ceiling >= _last_of(scores, need) and ceiling > -math.inf:
+            while ceiling >= last_of(scores.values(), need) and ceiling > -math.inf:
                 ids, ceiling = best(limit)
                 scores |= self.of(set(ids) - scores.keys())
                 limit *= 2
-        floor = _last_of(scores, need)
+        floor = last_of(scores.values(), need)
         return {chunk_id: score for chunk_id, score in scores.items() if score >= floor}
 
     def _stored(self, ids: Iterable[int]) -> Iterator[tuple[list[int], Vector]]:
@@ -60,10 +69,6 @@ class Cosines:
             if len(self._kept) < _KEPT_VECTORS:
                 self._kept.update(zip(found, matrix, strict=True))
             yield found, matrix
-
-
-def _last_of(scores: dict[int, float], need: int) -> float:
-    return sorted(scores.values())[-need] if len(scores) >= need else -math.inf
 
 
 def _score(query: Vector, stored: Iterable[tuple[list[int], Vector]]) -> dict[int, float]:

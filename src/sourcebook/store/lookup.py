@@ -1,4 +1,4 @@
-"""The small reads that every search makes. On SQLite, SQLAlchemy's work around one costs more than the read."""
+"""The small reads of every search. On SQLite, SQLAlchemy's work around one costs more than the read."""
 
 import json
 import sqlite3
@@ -22,7 +22,7 @@ class _Compiled(NamedTuple):
 
 
 class Lookup:
-    """A statement whose parameters are plain texts and numbers. With a `key`, it reads the rows of given keys."""
+    """A statement whose parameters are texts and numbers. With a `key`, `of` reads the rows of given keys."""
 
     def __init__(self, statement: Select[*tuple[Any, ...]], key: ColumnElement[Any] | None = None) -> None:
         self._statement, self._key = statement, key

@@ -7,17 +7,15 @@ either right or belongs to a deleted chunk, which rescoring from the catalog dro
 import math
 import os
 import zlib
-from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import simsimd
 from numpy.typing import NDArray
 
-from sourcebook.settings import usable_cores
 from sourcebook.store import vectors
+from sourcebook.store.indexes.int8_scan import Scan, lengths_of, quantise
 from sourcebook.store.indexes.local import LocalIndex
 from sourcebook.store.indexes.seams import Nearest, VectorSearcher
 from sourcebook.store.rows import Selection
@@ -25,10 +23,6 @@ from sourcebook.store.sources import stamp_of
 from sourcebook.store.view import View
 
 _IDS, _CODES = "ids.i64", "codes.i8"
-_ERROR_PER_PEAK = 0.02
-"""Six standard deviations of an int8 cosine's error, for each unit of the vectors' largest component."""
-_LOWEST_PEAK = 0.2
-_ROWS_A_THREAD = 40_000
 
 
 class Int8Searcher(VectorSearcher):
@@ -37,8 +31,10 @@ class Int8Searcher(VectorSearcher):
         self.fingerprint: str = state["fingerprint"]
         self.seq: int = state["seq"]
         self.rows: int = state["rows"]
-        self._ids = np.memmap(folder / _IDS, np.int64, "r", shape=(self.rows,))
-        self._codes = np.memmap(folder / _CODES, np.int8, "r", shape=(self.rows, state["dimension"]))
+        self._ids = np.asarray(np.memmap(folder / _IDS, np.int64, "r", shape=(self.rows,)))
+        self._codes = np.asarray(
+            np.memmap(folder / _CODES, np.int8, "r", shape=(self.rows, state["dimension"]))
+        )
         self.checksums = [zlib.crc32(self._ids.data), zlib.crc32(self._codes.data)]
         if self.checksums != state["checksums"]:
             raise ValueError("the vector files fail their checksums")
@@ -46,7 +42,7 @@ class Int8Searcher(VectorSearcher):
 
     @cached_property
     def _lengths(self) -> NDArray[np.float32]:
-        return _lengths(self._codes)
+        return lengths_of(self._codes)
 
     def scan(self, view: View, query: NDArray[np.float32], selection: Selection) -> Nearest:
         ids: NDArray[np.int64] = self._ids
@@ -57,17 +53,7 @@ class Int8Searcher(VectorSearcher):
             ids, codes, lengths = ids[keep], codes[keep], lengths[keep]
         if not len(ids):
             return lambda _: ([], -math.inf)
-        code = _quantise(query[None])
-        scores, scale = _products(code, codes) / lengths, float(_lengths(code)[0])
-        error = _ERROR_PER_PEAK * max(float(np.abs(query).max()), _LOWEST_PEAK)
-
-        def best(limit: int) -> tuple[list[int], float]:
-            if limit >= len(ids):
-                return ids.tolist(), -math.inf
-            next_best = np.partition(scores, -limit - 1)[-limit - 1]
-            return ids[scores > next_best].tolist(), float(next_best) / scale + error
-
-        return best
+        return Scan(ids, codes, lengths, query).best
 
 
 class Int8Index(LocalIndex):
@@ -99,7 +85,7 @@ class Int8Index(LocalIndex):
         for batch in vectors.ready_after(view, pinned.last_id if pinned else 0):
             dimension = batch.matrix.shape[1]
             packed = np.asarray(batch.ids, dtype=np.int64).tobytes()
-            codes = _quantise(batch.matrix).tobytes()
+            codes = quantise(batch.matrix).tobytes()
             _write_at(folder / _IDS, rows * 8, packed)
             _write_at(folder / _CODES, rows * dimension, codes)
             id_sum, code_sum = zlib.crc32(packed, id_sum), zlib.crc32(codes, code_sum)
@@ -120,27 +106,3 @@ def _write_at(path: Path, offset: int, data: bytes) -> None:
         file.write(data)
         file.flush()
         os.fsync(file.fileno())
-
-
-def _lengths(codes: NDArray[np.int8]) -> NDArray[np.float32]:
-    """Never zero, so that a vector of zeros scores zero."""
-    squares = np.asarray(simsimd.dot(codes, codes))
-    return np.asarray(np.sqrt(np.maximum(squares, 1)), dtype=np.float32)
-
-
-def _products(code: NDArray[np.int8], codes: NDArray[np.int8]) -> NDArray[np.float32]:
-    def of(part: NDArray[np.int8]) -> NDArray[np.float32]:
-        return np.asarray(simsimd.cdist(code, part, metric="dot", out_dtype="float32")).ravel()
-
-    threads = min(usable_cores(), len(codes) // _ROWS_A_THREAD)
-    if threads < 2:
-        return of(codes)
-    with ThreadPoolExecutor(threads) as pool:
-        return np.concatenate(list(pool.map(of, np.array_split(codes, threads))))
-
-
-def _quantise(matrix: NDArray[np.float32]) -> NDArray[np.int8]:
-    """Each row is scaled to fill the int8 range, which a cosine ignores."""
-    peaks = np.maximum(np.abs(matrix).max(axis=1, keepdims=True), 1e-12)
-    codes: NDArray[np.int8] = np.rint(matrix * (127 / peaks)).astype(np.int8)
-    return codes

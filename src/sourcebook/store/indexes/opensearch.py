@@ -5,7 +5,6 @@ feed adds a marker with a random name, which the watermark repeats. After every 
 there and the chunks must number what the snapshot says, so a search cannot miss one unnoticed.
 """
 
-import math
 import secrets
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -64,8 +63,8 @@ class OpenSearchSearcher(KeywordSearcher):
             page = self._cluster.search(following)["hits"]["hits"]
             ranked += [hit["sort"] for hit in page]
         self.confirm(view)
-        ceiling = ranked[-1][0] * FLOAT32_ERROR if matching > len(ranked) else -math.inf
-        return Candidates([chunk_id for _, chunk_id in ranked], matching, ceiling)
+        bounds = [score * FLOAT32_ERROR for score, _ in ranked]
+        return Candidates([chunk_id for _, chunk_id in ranked], bounds, matching)
 
     def confirm(self, view: View) -> None:
         """OpenSearch answers this from its cache until the next write."""

@@ -1,5 +1,6 @@
 """What a corpus needs of a keyword or vector index, wherever that is kept."""
 
+import math
 from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
@@ -24,9 +25,14 @@ class OutOfStepError(Exception):
 
 class Candidates(NamedTuple):
     ids: list[int]
+    bounds: list[float]
+    """For each of them, an exact score that neither it nor any chunk ranked after it exceeds."""
     matching: int
-    ceiling: float
-    """No chunk left out can have a higher exact score."""
+
+    @property
+    def ceiling(self) -> float:
+        """No chunk left out can have a higher exact score."""
+        return self.bounds[-1] if self.matching > len(self.ids) else -math.inf
 
 
 class Searcher(Protocol):
@@ -65,7 +71,7 @@ class VectorSearcher(Searcher, Protocol):
 
     @abstractmethod
     def scan(self, view: View, query: "Matrix", selection: Selection) -> Nearest:
-        """It may propose chunks that have been deleted."""
+        """It may start work in the background, and may propose chunks that have been deleted."""
 
 
 S = TypeVar("S", bound=Searcher)

@@ -1,6 +1,5 @@
 """The tantivy index. It only proposes candidates; scores come from the catalog's live statistics."""
 
-import math
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
@@ -79,8 +78,8 @@ class TantivySearcher(KeywordSearcher):
         hits, matching = result.hits, result.count  # type: ignore[attr-defined]
         ids = self._searcher.fast_field_values("chunk", [address for _, address in hits])
         slack = max(1.0, view.mean_length / self._mean_length) * FLOAT32_ERROR
-        ceiling = hits[-1][0] * slack if matching > len(hits) else -math.inf
-        return Candidates([int(chunk_id or 0) for chunk_id in ids], matching, ceiling)
+        bounds = [score * slack for score, _ in hits]
+        return Candidates([int(chunk_id or 0) for chunk_id in ids], bounds, matching)
 
     def _idf(self, term: str) -> float:
         return idf(self._searcher.doc_freq("terms", term), self._size)
