@@ -1,4 +1,4 @@
-"""Sourcebook, through its public API and with its default settings."""
+"""Sourcebook, through its public API and with the settings of a base install."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -7,8 +7,14 @@ from typing import Any
 from comparison.sides import common
 from sourcebook import Sourcebook
 from sourcebook.records import Hit
+from sourcebook.settings import load_settings
 
 _CHUNKS_A_DOCUMENT = 100
+
+
+def _open(store: str) -> Sourcebook:
+    """The development environment has the OCR extra, which neither a base install nor the peer has."""
+    return Sourcebook(store, settings=load_settings(ocr=False))
 
 
 def _hits(book: Sourcebook, query: str, mode: str) -> list[Hit]:
@@ -23,28 +29,27 @@ def _texts(book: Sourcebook, query: str) -> list[str]:
 
 
 def ingest(folder: str, store: str, query: str) -> int:
-    with Sourcebook(store) as book:
+    with _open(store) as book:
         book.add(folder)
         _texts(book, query)
         return book.stats().chunks
 
 
 def search(store: str, queries: list[str]) -> list[list[str]]:
-    with Sourcebook(store) as book:
+    with _open(store) as book:
         return [_texts(book, query) for query in queries]
 
 
 def resync(store: str, query: str, **_: str) -> dict[str, Any]:
-    with Sourcebook(store) as book:
+    with _open(store) as book:
         book.search(query)  # Loads the model. It reports the edit as a gap.
         return common.timed(lambda: (book.sync(), _texts(book, query))[1])
 
 
 def embed(texts: list[str]) -> dict[str, Any]:
     from sourcebook.models.registry import Models
-    from sourcebook.settings import Settings
 
-    embedder = Models(Settings()).embedder()
+    embedder = Models(load_settings()).embedder()
     embedder.embed_passages(texts[:8])
     return common.timed(lambda: embedder.embed_passages(texts).tolist())
 
