@@ -197,7 +197,8 @@ class Writer(View):
 
     def _analysed(self, old: AnyRow | None, document: NewDocument) -> _Analysed:
         """An edit leaves most chunks as they were, and their terms need not be worked out again."""
-        if old is None or old.deleted or (old.title, old.source) != (document.title, document.source):
+        alike = (document.title, document.source, CHUNKER_VERSION)
+        if old is None or (old.title, old.source, old.chunker) != alike:
             return {}
         stored = select(*chunks.c["headings", "text", "terms"]).where(chunks.c.document_id == old.id)
         return {(tuple(row.headings), row.text): row.terms for row in self.connection.execute(stored)}

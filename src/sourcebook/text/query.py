@@ -34,6 +34,8 @@ class Query:
 def _held_of(word: Word, held: set[str]) -> list[str]:
     if not word.parts:
         return _held_runs(word.sequence, held)
+    if len(word.terms) == 1 and word.terms[0] in held:
+        return [word.text]
     whole = [word.text] if word.text in word.extras else _telling_terms(word._replace(extras=()))
     return [word.text] if held.issuperset(whole) else [part for part in word.parts if stem(part) in held]
 
