@@ -10,8 +10,11 @@ from support.harms import delete, garble, truncate
 from support.index_contract import DOCUMENTS, Contract, expected, fill, positions, results, without_index
 
 from sourcebook import Sourcebook
+from sourcebook.search.lexical import Bm25
 from sourcebook.store.database import CATALOG_FILE
 from sourcebook.store.indexes import int8_scan
+from sourcebook.store.rows import Selection
+from sourcebook.text.query import parse_query
 
 __all__ = ["expected"]
 
@@ -39,6 +42,18 @@ def test_a_scan_that_is_split_over_threads_changes_no_result(book, expected, mon
     monkeypatch.setattr(int8_scan, "_STRIDE", 3)
     monkeypatch.setattr(int8_scan, "usable_cores", lambda: 3)
     assert results(book) == expected
+
+
+def test_a_word_in_every_chunk_of_a_large_corpus_scores_within_its_bound(tmp_path):
+    """At this size, tantivy's single precision takes 0.12% off the word's weight."""
+    with Sourcebook(tmp_path, embedder=Hashing()) as book:
+        put_all(book, ({"doc_id": doc_id, "chunks": ["acme"] * 3491} for doc_id in "abcdefghi"))
+        [keywords] = book._corpus._followers(with_vectors=False)
+        keywords.update()
+        with book._corpus.read() as view:
+            bm25 = Bm25(view, parse_query("acme"))
+            found = keywords.pin().candidates(view, bm25.weights, (), Selection(), 1)
+            assert bm25.score(*view.postings(found.ids)) <= found.ceiling
 
 
 def mistype(path):

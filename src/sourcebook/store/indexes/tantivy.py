@@ -1,5 +1,7 @@
 """The tantivy index. It only proposes candidates; scores come from the catalog's live statistics."""
 
+import math
+from array import array
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
@@ -12,7 +14,7 @@ from sourcebook.store.indexes.tail import Tail
 from sourcebook.store.indexes.tantivy_checks import check_segments
 from sourcebook.store.rows import Posting, Selection
 from sourcebook.store.view import View
-from sourcebook.text.bm25 import K1, B, idf
+from sourcebook.text.bm25 import K1, B
 from sourcebook.text.terms import BREAK
 
 # The marker is a document, so it commits atomically with the changes it stands for. No text has this term.
@@ -63,7 +65,7 @@ class TantivySearcher(KeywordSearcher):
         """Boosts swap tantivy's term weights for the live ones, and it rounds lengths down, which only raises
         its scores. So an exact score can exceed tantivy's by no more than the ratio of the mean lengths.
         """
-        scored = [Query.boost_query(_term("terms", term), w / self._idf(term)) for term, w in weights.items()]
+        scored = [self._weighted(term, weight) for term, weight in weights.items()]
         query = Query.boolean_query([(Occur.Should, clause) for clause in scored])
         required = [_phrase(phrase) for phrase in phrases]
         required += [Query.term_set_query(_SCHEMA, "facets", group) for group in selection.facets]
@@ -81,8 +83,15 @@ class TantivySearcher(KeywordSearcher):
         bounds = [score * slack for score, _ in hits]
         return Candidates([int(chunk_id or 0) for chunk_id in ids], bounds, matching)
 
+    def _weighted(self, term: str, weight: float) -> Query:
+        if theirs := self._idf(term):
+            return Query.boost_query(_term("terms", term), weight / theirs)
+        return Query.const_score_query(_term("terms", term), weight * (K1 + 1))
+
     def _idf(self, term: str) -> float:
-        return idf(self._searcher.doc_freq("terms", term), self._size)
+        """Rounded as tantivy does, which leaves little or nothing of a term that almost every chunk has."""
+        holding = self._searcher.doc_freq("terms", term)
+        return math.log(_float32(1 + _float32((self._size - holding + 0.5) / (holding + 0.5))))
 
 
 class TantivyIndex(LocalIndex):
@@ -148,6 +157,10 @@ def _document(document_id: int, chunk_id: int, terms: str, facets: str) -> tanti
     document.add_text("terms", terms)
     document.add_text("facets", facets)
     return document
+
+
+def _float32(number: float) -> float:
+    return array("f", [number])[0]
 
 
 def _term(field: str, term: str) -> Query:
