@@ -1,6 +1,7 @@
 """An index server that is away, busy or wiped costs time, or gives an error. It never causes a quiet miss."""
 
 import socket
+import sys
 from contextlib import ExitStack, closing
 from itertools import product
 from random import Random
@@ -8,11 +9,12 @@ from string import ascii_lowercase
 
 import httpx
 import pytest
-from opensearchpy import Transport, TransportError
+from opensearchpy import Transport, TransportError, Urllib3HttpConnection
 from support.corpora import WORDS, document, put_all, ranking
 from support.embedders import Hashing
 from support.folders import kinds
 from support.index_contract import positions
+from support.processes import run
 
 from sourcebook import Sourcebook
 from sourcebook.errors import IndexUnavailableError, InvalidArgumentError
@@ -169,6 +171,30 @@ def test_what_a_busy_cluster_refuses_is_sent_again(open_book, opensearch, monkey
     assert bulks == [300, 300, 150, 75, 1]
 
 
+def test_long_passages_are_sent_in_requests_of_bounded_size(open_book, opensearch, monkeypatch):
+    send, sizes = Transport.perform_request, []
+
+    def measured(transport, method, path, body, **options):
+        if "_bulk" in path:
+            sizes.append(len(body.encode()))
+        return send(transport, method, path, body=body, **options)
+
+    monkeypatch.setattr(Transport, "perform_request", measured)
+    monkeypatch.setattr(opensearch_cluster, "_BULK_BYTES", 20_000)
+    book = filled(open_book(opensearch_url=opensearch.url))
+    assert outcome(book) == (truth(book), [])
+    assert max(sizes) <= 20_000 < sum(sizes)
+
+
+@pytest.mark.parametrize("status", [413, 503])
+def test_a_refusal_with_no_body_is_not_taken_for_success(open_book, dead_url, monkeypatch, status):
+    monkeypatch.setattr(
+        Urllib3HttpConnection, "perform_request", lambda node, *_, **__: node._raise_error(status, "")
+    )
+    [gap] = open_book(opensearch_url=dead_url).add_bytes("a.txt", b"red fox").gaps
+    assert (gap.kind, str(status) in gap.message) == ("index_unavailable", True)
+
+
 def test_a_cluster_that_refuses_writes_is_searched_as_far_as_it_came(open_book, opensearch, monkeypatch):
     book = filled(open_book(opensearch_url=opensearch.url))
     # What a full disk brings about. Every write is then answered with 429.
@@ -262,12 +288,32 @@ def test_a_wiped_pgvector_table_is_rebuilt(open_book, postgres, database_url, mo
     assert book.doctor(repair=True).repaired == ["damaged_index: vector index"]
 
 
+@pytest.mark.parametrize(("version", "gaps"), [("0.8.0.google-3", []), ("0.7.4", ["index_unavailable"])])
+def test_pgvectors_version_may_have_a_hosts_suffix(open_book, postgres, database_url, version, gaps):
+    postgres.execute(
+        f"CREATE EXTENSION vector; UPDATE pg_extension SET extversion = '{version}' WHERE extname = 'vector'",
+        database_url,
+    )
+    assert kinds(open_book(database_url=database_url).add_bytes("a.txt", b"red fox").gaps) == gaps
+
+
+WRITER = """
+import sys
+from support.embedders import Hashing
+from sourcebook import Sourcebook
+with Sourcebook(sys.argv[1], embedder=Hashing()) as book:
+    book.put("new", sys.argv[2])
+    book.embed()
+"""
+
+
 def test_processes_can_share_a_chroma_folder(open_book, tmp_path, monkeypatch):
     monkeypatch.setenv("CHROMADB_PATH", str(tmp_path / "chroma"))
     first, second = filled(open_book()), open_book()
     assert outcome(second, "semantic")[1] == []
-    first.put("new", QUERY)
-    first.embed()
+    unfed = positions(first)
+    assert run([sys.executable, "-c", WRITER, first.path, QUERY]).returncode == 0
     before = positions(first)
+    assert before != unfed
     assert second.search(QUERY, mode="semantic").items[0].doc_id == "new"
     assert (positions(first), (tmp_path / "chroma" / "chroma.sqlite3").exists()) == (before, True)

@@ -65,8 +65,8 @@ class Backends:
         if place is None:
             return None
         with _needing("chroma", "Keeping vectors in Chroma"):
-            from sourcebook.store.indexes.chroma_client import ChromaFolder, ChromaServer
-        chroma = ChromaFolder(place) if isinstance(place, Path) else ChromaServer(place.get_secret_value())
+            from sourcebook.store.indexes.chroma_client import ChromaServer, folder_at
+        chroma = folder_at(place) if isinstance(place, Path) else ChromaServer(place.get_secret_value())
         return self._open.enter_context(closing(chroma))
 
 

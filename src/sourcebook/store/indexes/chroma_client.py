@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -59,7 +60,7 @@ class ChromaFolder:
 
     def __init__(self, path: Path) -> None:
         self._path = path
-        self._threads = threading.Lock()
+        self._threads = threading.RLock()
         self._client: Any = None
         self._left_at: str | None = None
 
@@ -76,13 +77,21 @@ class ChromaFolder:
                 self._left_at = self._stamp()
 
     def close(self) -> None:
-        if self._client is not None:
-            self._client.close()
-            self._client = None
+        """Whoever else uses it opens it again."""
+        with self._threads:
+            if self._client is not None:
+                self._client.close()
+                self._client = None
 
     def _stamp(self) -> str | None:
         file = self._path / "chroma.sqlite3"
         return stamp_of(file.stat()) if file.exists() else None
+
+
+@cache
+def folder_at(path: Path) -> ChromaFolder:
+    """One for the process: Chroma's clients share their graphs, and reload none while another is open."""
+    return ChromaFolder(path)
 
 
 def _settings() -> Settings:

@@ -25,6 +25,8 @@ Json = dict[str, Any]
 
 PAGE = 10_000
 """The most hits that one search returns."""
+_BULK_BYTES = 8_000_000
+"""A node takes 100 MB a request, or a tenth of its heap if that is less. Some hosted ones take 10 MB."""
 _SEARCH_PAUSES = (0.1, 0.4)
 _WRITE_PAUSES = (0.1, 0.2, 0.5, 1, 2, 4)
 _PASSING = (409, 429, 502, 503, 504)
@@ -117,7 +119,16 @@ class Cluster:
 
     def write(self, entries: Mapping[str, Json]) -> None:
         """By id, so that a repeat does no harm."""
-        self._bulk([f'{{"index":{{"_id":"{name}"}}}}\n{json.dumps(one)}\n' for name, one in entries.items()])
+        lines: list[str] = []
+        size = 0
+        for name, one in entries.items():
+            line = f'{{"index":{{"_id":"{name}"}}}}\n{json.dumps(one)}\n'  # ASCII: a byte a character.
+            if lines and size + len(line) > _BULK_BYTES:
+                self._bulk(lines)
+                lines, size = [], 0
+            lines.append(line)
+            size += len(line)
+        self._bulk(lines)
 
     def _bulk(self, lines: list[str]) -> None:
         """What a busy cluster refused is sent again."""
@@ -144,7 +155,7 @@ class Cluster:
             except SerializationError as error:
                 raise self._failure(_NOT_JSON) from error
             except TransportError as error:
-                if error.error == harmless:
+                if harmless and error.error == harmless:  # An answer with no body has the error "".
                     return None
                 if error.error == _MISSING:
                     raise OutOfStepError(_DELETED) from error

@@ -32,7 +32,8 @@ _MAX_DIMENSION = 4000
 _REBUILD_AT_NEW_SHARE = 0.5
 """Building a graph costs a fraction of inserting its rows one by one."""
 _EXTENSION = "FROM pg_extension WHERE extname = 'vector'"
-_VERSION = text(f"SELECT string_to_array(extversion, '.')::int[] {_EXTENSION}")
+# A host may add to the number, as in 0.8.0.google-3.
+_VERSION = text(f"SELECT regexp_match(extversion, '([0-9]+)[.]([0-9]+)')::int[] {_EXTENSION}")
 # A database has the extension once, and often in another schema than the catalog's.
 _REACH_ITS_SCHEMA = text(
     "SELECT set_config('search_path', "
