@@ -122,6 +122,16 @@ def test_a_selection_of_nothing_is_not_passed_off_as_a_miss(two_policies, within
     assert (answer.status, [gap.kind for gap in answer.gaps]) == ("not_covered", ["not_searched"])
 
 
+def test_an_empty_collection_or_folder_is_not_passed_off_as_a_miss(two_policies, tmp_path):
+    question = "How soon are refunds paid?"
+    (gap,) = two_policies.collection("polices").ask(question).gaps
+    assert (gap.kind, gap.source) == ("not_searched", "polices") and "sourcebook add" in gap.message
+    folder = tmp_path.resolve() / "nothing"
+    folder.mkdir()
+    (gap,) = two_policies.ask(question, folder=folder).gaps
+    assert (gap.kind, gap.source) == ("not_searched", str(folder)) and "this folder" in gap.message
+
+
 def test_copies_of_a_file_are_quoted_once(empty, tmp_path):
     for name in ("one.txt", "two.txt"):
         (tmp_path / name).write_text("Refunds are paid within 14 days of the request.")
@@ -174,7 +184,10 @@ def test_a_miss_lists_what_could_not_be_read(empty, tmp_path):
     (tmp_path / "leave.pdf").write_bytes(b"%PDF-1.7 cut off")
     empty.add([tmp_path / "leave.pdf"])
     answer = empty.ask("How long is parental leave?")
-    assert (answer.status, [gap.kind for gap in answer.gaps]) == ("not_covered", ["failed_file"])
+    assert (answer.status, [gap.kind for gap in answer.gaps]) == (
+        "not_covered",
+        ["not_searched", "failed_file"],
+    )
 
 
 @pytest.mark.parametrize("model", ["embedding_model", "rerank_model", "span_model"])

@@ -1,6 +1,7 @@
 """`ask`: a chat model's checked answer if one is configured and has one, else quotations."""
 
 from dataclasses import replace
+from pathlib import Path
 
 from sourcebook.answers.quoting.answer import quoted_answer
 from sourcebook.answers.quoting.inquiry import Inquiry, retrieve
@@ -13,6 +14,15 @@ from sourcebook.search.request import Within
 from sourcebook.settings import Settings
 from sourcebook.store.rows import Selection, facet_groups
 from sourcebook.text.terms import words
+
+_EMPTY_COLLECTION = (
+    "This collection holds no text, so nothing was searched. "
+    "Check the names of the collection and namespace, or run `sourcebook add PATH`."
+)
+_EMPTY_FOLDER = (
+    "No text was read from this folder, so nothing was searched. "
+    "Check the path, and run `sourcebook add` on it to see which files are skipped or fail."
+)
 
 
 def ask(engine: Engine, settings: Settings, question: str, within: Within) -> Answer:
@@ -34,10 +44,15 @@ def ask(engine: Engine, settings: Settings, question: str, within: Within) -> An
 
 
 def _nothing_selected(engine: Engine, within: Within) -> list[Gap]:
-    """A mistyped id or filter must not pass for a question that the documents do not cover."""
-    if within.doc_id is None and not within.filters:
-        return []
+    """A mistyped collection, folder, id or filter must not pass for a question that is not covered."""
     with engine.corpus.read() as view:
+        if within.source_prefix is not None:
+            if not view.selected_ids(Selection((), view.document_ids(None, within.source_prefix)), limit=1):
+                return [Gap("not_searched", str(Path(within.source_prefix)), _EMPTY_FOLDER)]
+        elif not view.size()[1]:
+            return [Gap("not_searched", view.key.collection, _EMPTY_COLLECTION)]
+        if within.doc_id is None and not within.filters:
+            return []
         documents = view.document_ids(within.doc_id, within.source_prefix)
         if view.selected_ids(Selection(facet_groups(within.filters or {}), documents), limit=1):
             return []
