@@ -49,6 +49,14 @@ def public_items(data: Path) -> Iterator[Item]:
             yield Item(name, split, "public", change, row["claim"], Evidence("1", row["evidence"]))
 
 
+def subject_items(split: str) -> Iterator[Item]:
+    """One figure in three claims. They are too few and too alike to fit on, so they are only reported."""
+    for row in records(mutations.HERE / "claims" / "subjects.jsonl"):
+        for style in ("paraphrase", "other_subject", "near_copy") if row["split"] == split else ():
+            change = "" if style == "paraphrase" else "subject"
+            yield Item("subjects", split, style, change, row[style], Evidence("1", row["evidence"]))
+
+
 def group(item: Item) -> str:
     return item.set if item.style == "public" else DOCUMENTS
 
@@ -102,7 +110,9 @@ def report(items: list[Item], models: Models) -> None:
         )
     right = defaultdict(list)
     for item, verdict in zip(items, verdicts, strict=True):
-        if item.style != "public":
+        if item.set == "subjects":
+            right["same figure", item.style].append(verdict.passed != bool(item.change))
+        elif item.style != "public":
             change = item.change or "unchanged"
             rows = [(change, item.style), (change, "all")]
             if change.startswith(("number", "negation", "citation")):
@@ -111,7 +121,7 @@ def report(items: list[Item], models: Models) -> None:
                 right[row].append(verdict.passed != bool(item.change))
     for (change, style), outcomes in sorted(right.items()):
         share = statistics.fmean(outcomes)
-        print(f"{change:30} {style:9} {sum(outcomes):4} of {len(outcomes):4} right  {share:.1%}")
+        print(f"{change:30} {style:13} {sum(outcomes):4} of {len(outcomes):4} right  {share:.1%}")
 
 
 def main() -> None:
@@ -128,7 +138,7 @@ def main() -> None:
         if options.action == "fit":
             scoring.WEIGHTS.update(fit(items, [findings(item, models.entailment()) for item in items]))
             print("WEIGHTS =", json.dumps(scoring.WEIGHTS, indent=4))
-        report(items, models)
+        report([*items, *subject_items(split)], models)
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from sourcebook.answers.gate import Evidence, verify
 from sourcebook.answers.gate.quantities import find_quantities
 
 REPORT = """(Dollars in millions)
@@ -118,3 +119,35 @@ def test_the_title_can_supply_a_name_and_a_year(check):
 def test_grouping_does_not_change_a_number(number):
     (plain,), (grouped,) = find_quantities(f"is {number}."), find_quantities(f"is {number:,}.")
     assert plain.number == grouped.number == number
+
+
+@pytest.mark.parametrize(
+    ("text", "other_subject", "paraphrase"),
+    [
+        (
+            "Passwords expire after 90 days.",
+            "The probation period ends after 90 days.",
+            "Login secrets stop being valid after 90 days.",
+        ),
+        (
+            "Uploads are limited to 100 MB.",
+            "The cache holds at most 100 MB.",
+            "The size limit for an upload is 100 MB.",
+        ),
+        (
+            "Soak the beans for 12 hours.",
+            "A shift may last for up to 12 hours.",
+            "The beans need 12 hours of soaking.",
+        ),
+    ],
+)
+def test_a_shared_figure_does_not_carry_a_claim_on_another_subject(check, text, other_subject, paraphrase):
+    wrong = check(other_subject, text)
+    assert (wrong.status, wrong.supported_by) == ("unsupported", None) and wrong.score < 0.5
+    assert check(paraphrase, text).status == "supported"
+
+
+def test_a_passage_with_only_the_figure_is_not_offered_as_support(models):
+    evidence = [Evidence("doc#0", "Uploads are limited to 100 MB.")]
+    (claim,) = verify("The cache holds at most 100 MB.", models, evidence=evidence).claims
+    assert (claim.status, claim.supported_by) == ("uncited", None)

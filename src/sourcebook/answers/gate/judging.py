@@ -8,7 +8,7 @@ import regex
 
 from sourcebook.answers.gate import figures, negation, ranks, scoring, tables, verbatim, wording
 from sourcebook.answers.gate.alignment import overlap
-from sourcebook.answers.gate.reading import Fact, Fault, Passage, Reading
+from sourcebook.answers.gate.reading import Fact, Fault, Passage, Reading, Token
 from sourcebook.answers.gate.selection import Selection, select
 from sourcebook.answers.gate.statements import Statement
 from sourcebook.records import ClaimStatus
@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 CONTRADICTION = 0.5
 # A model calls any unrelated text a contradiction, so only a passage on the claim's subject can be one.
 ON_SUBJECT = 0.5
+# A shared figure alone rules out a contradiction, which the weights reward, and makes entailment look likely.
+CLEAR_ENTAILMENT = 0.85
 NAMED_WORDS = 6
 CLAIM_CHARS = 1500
 CLAIM_FIGURES = 30
@@ -123,14 +125,29 @@ def _weigh(case: _Open, judged: list[list[float]]) -> Finding:
     claim, passages, selection = case
     values = scoring.features(claim, passages, selection, judged)
     score = scoring.probability(values)
-    best = selection.facts[0]
+    best, entailed = selection.facts[0], max(row[0] for row in judged)
     if min(row[2] for row in judged) >= CONTRADICTION:
         # However many words match, what the model reads as a contradiction never passes.
-        score = min(score, max(row[0] for row in judged))
+        score = min(score, entailed)
         if overlap(claim, selection.facts) >= ON_SUBJECT:
             return Finding("contradicted", score, "The passage says otherwise.", best, values)
+    lacking = scoring.novel_words(claim, passages)
+    if entailed < CLEAR_ENTAILMENT and _rests_on_figure(claim, lacking):
+        score = min(score, scoring.THRESHOLD * entailed)
     if score >= scoring.THRESHOLD:
         return Finding("supported", score, "The passage supports this.", best, values)
-    novel = dict.fromkeys(token.text for token in scoring.novel_words(claim, passages))
+    novel = dict.fromkeys(token.text for token in lacking)
     detail = f" It does not mention: {', '.join(list(novel)[:NAMED_WORDS])}." if novel else ""
     return Finding("unsupported", score, f"The passage does not say this.{detail}", None, values)
+
+
+def _rests_on_figure(claim: Reading, lacking: Sequence[Token]) -> bool:
+    """Whether it states an amount, and most of its other words are among those that the passages lack."""
+    words = [
+        token
+        for token in claim.tokens
+        if token.terms
+        and not any(one.start < token.end and token.start < one.end for one in claim.quantities)
+    ]
+    has_amount = any(not one.is_year for one in claim.quantities)
+    return has_amount and 2 * sum(token in lacking for token in words) > len(words)
