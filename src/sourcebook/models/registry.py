@@ -72,6 +72,9 @@ class Models:
 
     def load_span_finder_ahead(self) -> None:
         """In a thread, beside the search that comes before its use. It downloads nothing."""
+        # The thread may outlive a quick command, and this module cannot be imported once Python is exiting.
+        import concurrent.futures.thread  # noqa: F401
+
         offline = self._settings.model_copy(update={"offline": True})
 
         def load() -> None:
