@@ -10,6 +10,7 @@ from support.harms import delete, garble, truncate
 from support.index_contract import DOCUMENTS, Contract, expected, fill, positions, results, without_index
 
 from sourcebook import Sourcebook
+from sourcebook.records import AnyOf
 from sourcebook.search.lexical import Bm25
 from sourcebook.store.database import CATALOG_FILE
 from sourcebook.store.indexes import int8_scan
@@ -104,3 +105,13 @@ def test_a_catalog_restored_from_a_backup_disowns_the_newer_index(book, template
     with Sourcebook(book.path, embedder=Hashing()) as restored:
         put_all(restored, added.values())
         assert results(restored) == without_index(tmp_path / "plain", DOCUMENTS | added)
+
+
+@pytest.mark.parametrize("mode", ["lexical", "semantic", "hybrid"])
+def test_a_filter_may_list_thousands_of_values(book, mode):
+    few, many = (
+        book.search(WORDS[2], mode=mode, filters={"group": AnyOf([1, 2, *range(100, 100 + more)])})
+        for more in (0, 2000)
+    )
+    assert few.items
+    assert (many.items, many.total) == (few.items, few.total)

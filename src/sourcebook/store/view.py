@@ -30,6 +30,8 @@ from sourcebook.text.chunking import NewChunk
 AnyRow = Row[*tuple[Any, ...]]
 
 _ROWS_A_FETCH = 1000
+_FACETS_IN_SQL = 50
+"""The database tries each on every row, and SQLite refuses a thousand."""
 _JOINED = chunks.join(documents, chunks.c.document_id == documents.c.id)
 _POSTINGS = select(
     *(documents.c.doc_id if f == "doc_id" else chunks.c[f] for f in Posting._fields)
@@ -200,12 +202,15 @@ class View:
 
     def selected_ids(self, selection: Selection, *, after: int = 0, limit: int | None = None) -> list[int]:
         """Of the chunks newer than the id `after`; with a `limit`, any that many of them."""
-        query = select(chunks.c.id).where(
-            chunks.c.id > after, *(or_(False, *map(chunks.c.facets.contains, g)) for g in selection.facets)
-        )
+        query = select(chunks.c.id).where(chunks.c.id > after)
         parts: Iterable[ColumnElement[bool]] = [chunks.c.corpus_id == self.id]
         if selection.documents is not None:
             parts = map(chunks.c.document_id.in_, batches(selection.documents))
+        if sum(map(len, selection.facets)) > _FACETS_IN_SQL:
+            groups, query = list(map(frozenset, selection.facets)), query.add_columns(chunks.c.facets)
+            rows = chain.from_iterable(self.connection.execute(query.where(part)) for part in parts)
+            return [at for at, held in rows if not any(g.isdisjoint(held.split()) for g in groups)][:limit]
+        query = query.where(*(or_(False, *map(chunks.c.facets.contains, g)) for g in selection.facets))
         found = (self.connection.scalars(query.where(part).limit(limit)).all() for part in parts)
         return list(islice(chain.from_iterable(found), limit))
 

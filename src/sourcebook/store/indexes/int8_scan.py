@@ -2,6 +2,7 @@
 
 import math
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 
 import numpy as np
 import simsimd
@@ -35,7 +36,8 @@ class Scan:
         if len(ids) >= _THREADS_FROM_ROWS and (spare := usable_cores() - 1):
             # A pool of its own, since a shared one would hang in a forked process.
             pool = ThreadPoolExecutor(spare)
-            self._started = [pool.submit(self._score, part) for part in self._parts]
+            with suppress(RuntimeError):  # Python starts no thread once the main one has ended.
+                self._started = [pool.submit(self._score, part) for part in self._parts]
             pool.shutdown(wait=False)
 
     def best(self, limit: int) -> tuple[list[int], float]:
