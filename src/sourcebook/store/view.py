@@ -207,8 +207,8 @@ class View:
         if selection.documents is not None:
             parts = map(chunks.c.document_id.in_, batches(selection.documents))
         if sum(map(len, selection.facets)) > _FACETS_IN_SQL:
-            groups, query = list(map(frozenset, selection.facets)), query.add_columns(chunks.c.facets)
-            rows = chain.from_iterable(self.connection.execute(query.where(part)) for part in parts)
+            groups, labelled = list(map(frozenset, selection.facets)), query.add_columns(chunks.c.facets)
+            rows = chain.from_iterable(self.connection.execute(labelled.where(part)) for part in parts)
             return [at for at, held in rows if not any(g.isdisjoint(held.split()) for g in groups)][:limit]
         query = query.where(*(or_(False, *map(chunks.c.facets.contains, g)) for g in selection.facets))
         found = (self.connection.scalars(query.where(part).limit(limit)).all() for part in parts)
