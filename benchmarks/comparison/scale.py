@@ -12,6 +12,7 @@ from comparison.workspace import Workspace
 
 SIDES = ("ours", "lance", "fts5", "bm25")
 RECALL = 0.99
+_ROUNDS = 3
 _LARGE = 1_000_000
 """From this size on, hybrid search need only match its peer."""
 
@@ -31,8 +32,9 @@ class Scale:
             exact = texts.nearest(self._corpus(), size)
             tuned = self._call("lance", "tune", size, exact=exact, wanted=RECALL)
             recall = self._call("ours", "recall", size, exact=exact)
-            ours, our_quality = self._top("ours", size, mode="hybrid")
-            peer, peer_quality = self._top("lance", size, effort=tuned["effort"])
+            (ours, our_quality), (peer, peer_quality) = self._in_turns(
+                size, ours={"mode": "hybrid"}, lance={"effort": tuned["effort"]}
+            )
             quality = (
                 f"answer {our_quality:.2f} / {peer_quality:.2f}; recall {recall:.3f} / {tuned['recall']:.3f}"
             )
@@ -41,11 +43,18 @@ class Scale:
 
     def keyword(self) -> Iterator[Row]:
         for size in self.sizes:
-            ours, our_quality = self._top("ours", size, mode="lexical")
-            for side, name, target in (("fts5", "SQLite FTS5", 10), ("bm25", "bm25s", None)):
-                peer, peer_quality = self._top(side, size)
+            (ours, our_quality), *peers = self._in_turns(size, ours={"mode": "lexical"}, fts5={}, bm25={})
+            targets = {"SQLite FTS5": 10, "bm25s": None}
+            for (name, target), (peer, peer_quality) in zip(targets.items(), peers, strict=True):
                 quality = f"answer {our_quality:.2f} / {peer_quality:.2f}"
                 yield Row(f"Keyword top 10, {size:,} chunks", name, ours, peer, "ms", target, quality)
+
+    def _in_turns(self, size: int, **sides: dict[str, Any]) -> list[tuple[float, float]]:
+        """Each side's best round. They take turns, since a machine's speed drifts."""
+        rounds = [
+            [self._top(side, size, **options) for side, options in sides.items()] for _ in range(_ROUNDS)
+        ]
+        return list(map(min, zip(*rounds, strict=True)))
 
     def _top(self, side: str, size: int, **options: Any) -> tuple[float, float]:
         """The median milliseconds, and the share of the questions answered."""

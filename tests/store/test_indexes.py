@@ -13,7 +13,7 @@ from sourcebook import Sourcebook
 from sourcebook.records import AnyOf
 from sourcebook.search.lexical import Bm25
 from sourcebook.store.database import CATALOG_FILE
-from sourcebook.store.indexes import int8_scan
+from sourcebook.store.indexes import int8_scan, split
 from sourcebook.store.rows import Selection
 from sourcebook.text.query import parse_query
 
@@ -38,10 +38,10 @@ class TestContract(Contract):
 
 
 def test_a_scan_that_is_split_over_threads_changes_no_result(book, expected, monkeypatch):
-    monkeypatch.setattr(int8_scan, "_ROWS_A_PART", 100)
-    monkeypatch.setattr(int8_scan, "_THREADS_FROM_ROWS", 100)
+    monkeypatch.setattr(split, "_ROWS_A_PART", 100)
+    monkeypatch.setattr(split, "_THREADS_FROM_ROWS", 100)
     monkeypatch.setattr(int8_scan, "_STRIDE", 3)
-    monkeypatch.setattr(int8_scan, "usable_cores", lambda: 3)
+    monkeypatch.setattr(split, "usable_cores", lambda: 3)
     assert results(book) == expected
 
 

@@ -94,5 +94,7 @@ def top(corpus: str, store: str, queries: list[str], mode: str) -> list[dict[str
 
 def recall(corpus: str, store: str, exact: dict[str, list[int]]) -> float:
     with _searching(store, corpus, "semantic") as search:
-        found = [[int(hit.doc_id) + hit.ordinal for hit in search(query)] for query in exact]
+        # The second pass, as for the timings: a process's first searches are never approximate.
+        passes = common.timed_searches(search, list(exact))
+    found = [[int(hit.doc_id) + hit.ordinal for hit in one["result"]] for one in passes]
     return common.recall(found, list(exact.values()))

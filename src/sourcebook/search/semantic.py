@@ -53,7 +53,7 @@ class Cosines:
         else:
             scores = _score(self._query, vectors.stored_after(view, indexed_to))
         if best := self.begin():
-            limit, ceiling = need + need // 2, math.inf
+            limit, ceiling = need + need // 5, math.inf
             while ceiling >= last_of(scores.values(), need) and ceiling > -math.inf:
                 ids, ceiling = best(limit)
                 scores |= self.of(set(ids) - scores.keys())

@@ -28,6 +28,7 @@ class HnswSearcher(VectorSearcher):
             return lambda _: (few, -math.inf)
 
         def best(limit: int) -> tuple[list[int], float]:
+            limit += limit // 4  # A wider walk of the graph misses fewer.
             found = self._index.nearest(view, self.mark, query, selection, limit)
             if len(found) < limit:  # Either there are no more, or the graph gave up looking.
                 return view.selected_ids(selection), -math.inf

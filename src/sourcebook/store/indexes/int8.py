@@ -1,10 +1,10 @@
-"""A memory-mapped int8 copy of a corpus's vectors, scanned in full for candidates.
+"""A memory-mapped int8 copy of a corpus's vectors, scanned for candidates.
 
 Rows are only appended, in chunk id order. Chunks never change and their ids are never reused, so a row is
 either right or belongs to a deleted chunk, which rescoring from the catalog drops.
 """
 
-import math
+import itertools
 import os
 import zlib
 from functools import cached_property
@@ -15,14 +15,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sourcebook.store import vectors
-from sourcebook.store.indexes.int8_scan import Scan, lengths_of, quantise
+from sourcebook.store.indexes.int8_scan import Probe, Rows, Scan, lengths_of, quantise
 from sourcebook.store.indexes.local import LocalIndex
 from sourcebook.store.indexes.seams import Nearest, VectorSearcher
+from sourcebook.store.indexes.sketch import Shortlist, Sketch
 from sourcebook.store.rows import Selection
 from sourcebook.store.sources import stamp_of
 from sourcebook.store.view import View
 
 _IDS, _CODES = "ids.i64", "codes.i8"
+SKETCH_FROM_ROWS = 250_000
+SKETCH_FROM_SCANS = 30
+"""Making a sketch costs about as much as it saves in this many scans, so a single command makes none."""
 
 
 class Int8Searcher(VectorSearcher):
@@ -39,21 +43,24 @@ class Int8Searcher(VectorSearcher):
         if self.checksums != state["checksums"]:
             raise ValueError("the vector files fail their checksums")
         self.last_id = int(self._ids[-1])
+        self._scans = itertools.count()
 
     @cached_property
-    def _lengths(self) -> NDArray[np.float32]:
-        return lengths_of(self._codes)
+    def _rows(self) -> Rows:
+        return Rows(self._ids, self._codes, lengths_of(self._codes))
+
+    @cached_property
+    def _sketch(self) -> Sketch:
+        return Sketch(self._rows)
 
     def scan(self, view: View, query: NDArray[np.float32], selection: Selection) -> Nearest:
-        ids: NDArray[np.int64] = self._ids
-        codes: NDArray[np.int8] = self._codes
-        lengths = self._lengths
+        rows, probe = self._rows, Probe(query)
         if selection:
-            keep = np.isin(ids, np.asarray(view.selected_ids(selection), dtype=np.int64))
-            ids, codes, lengths = ids[keep], codes[keep], lengths[keep]
-        if not len(ids):
-            return lambda _: ([], -math.inf)
-        return Scan(ids, codes, lengths, query).best
+            keep = np.isin(rows.ids, np.asarray(view.selected_ids(selection), dtype=np.int64))
+            rows = Rows(rows.ids[keep], rows.codes[keep], rows.lengths[keep])
+        elif self.rows >= SKETCH_FROM_ROWS and next(self._scans) >= SKETCH_FROM_SCANS:
+            return Shortlist(self._sketch, probe).best
+        return Scan(rows, probe).best
 
 
 class Int8Index(LocalIndex):
