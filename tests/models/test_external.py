@@ -87,7 +87,11 @@ def test_a_bad_reply_is_named_without_the_key(endpoint, reply, message):
 
 @pytest.mark.parametrize(
     "refusal",
-    [(500, "input is too large to process"), (400, "This model's maximum context length is 512 tokens")],
+    [
+        (500, "input is too large to process"),
+        (400, "This model's maximum context length is 512 tokens"),
+        (400, "Input is too long"),
+    ],
 )
 def test_a_text_past_the_endpoints_window_is_embedded_in_parts(endpoint, refusal):
     endpoint.window, endpoint.refusal = 100, refusal
@@ -143,3 +147,9 @@ def test_functions_are_told_apart_by_what_they_compute():
         return from_function(lambda texts: rows + noise).fingerprint
 
     assert fingerprint(1) == fingerprint(1, noise=1e-6) != fingerprint(2)
+
+
+def test_a_request_that_took_too_long_is_sent_again_whole(endpoint):
+    endpoint.script = [(500, "the request took too long")]
+    endpoint.embedder.embed_query("y" * 400)
+    assert [request["input"] for _, _, request in endpoint.requests] == [["y" * 400]] * 2

@@ -26,7 +26,11 @@ RETRY_WAITS = (0.25, 1.0)
 LONGEST_WAIT_SECONDS = 10
 REST_SECONDS = 30
 SHORTEST_WINDOW_CHARS = 64
-_TOO_LARGE = re.compile(r"(?i)too (?:large|long)|context (?:length|size)|batch size|less than \d+ tokens")
+# "Took too long" is a passing failure, to be retried with the text whole.
+_TOO_LARGE = re.compile(
+    r"(?i)too large|\b(?:is|are|input|text|prompt|sequence)s? too long"
+    r"|context (?:length|size)|batch size|less than \d+ tokens"
+)
 
 
 class _CheckedEmbedder(ABC):
