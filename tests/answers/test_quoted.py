@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from support.manual import PAGES, blocks
+from support.manual import PAGES, ROOT, blocks
 from support.pdfs import text_pdf
 
 from sourcebook import Sourcebook
@@ -274,3 +274,8 @@ def test_only_the_rows_that_a_question_names_are_quoted(empty, question, hosts):
 def test_the_manuals_mcp_example_shows_the_real_answer(handbook):
     question = re.search(r"Ask: \*(.*?)\*", PAGES["docs/mcp.md"])[1]
     assert handbook.ask(question).text == blocks("docs/mcp.md", "text")[0].strip()
+
+
+def test_a_plain_word_names_a_row_by_its_first_cell(empty):
+    empty.add(ROOT / "calibration/documents/appliance/programmes.md")
+    assert quotes(empty.ask("how much water does eco use")) == "| Eco | 50 °C | 205 minutes | 9.4 litres |"

@@ -10,7 +10,7 @@ from sourcebook.store.rows import Passage
 from sourcebook.text.bm25 import idf
 from sourcebook.text.passages import context_of
 from sourcebook.text.terms import Word, content_terms, words
-from sourcebook.text.units import cells
+from sourcebook.text.units import Unit, cells
 
 PASSAGES = 6
 SPAN_PASSAGES = 4
@@ -119,7 +119,7 @@ def _without_other_rows(topic: Topic, found: list[Excerpt]) -> list[Excerpt]:
     """
     rows = {one.unit: content_terms(one.unit.plain) for one in found if one.unit.kind == "row"}
     asked = {row: {word for word in topic.weights if held(word, terms) == 1} for row, terms in rows.items()}
-    named = [row for row in rows if any(_is_named(cell, topic.question) for cell in cells(row.text))]
+    named = [row for row in rows if _is_named(row, topic.question, asked[row])]
     others = {
         row
         for row in rows
@@ -128,9 +128,17 @@ def _without_other_rows(topic: Topic, found: list[Excerpt]) -> list[Excerpt]:
     return [one for one in found if one.unit not in others]
 
 
-def _is_named(cell: str, question: Question) -> bool:
+def _is_named(row: Unit, question: Question, asked: set[Word]) -> bool:
+    """By a name in any cell; or by plain words in the first, if the row holds all else that is asked."""
+    its = cells(row.text)
+    if any(its[1:]) and asked.issuperset(question.topic) and _is_among(its[0], question.topic):
+        return True
+    return any(_is_among(cell, question.anchors) for cell in its)
+
+
+def _is_among(cell: str, wanted: tuple[Word, ...]) -> bool:
     """A bare number does not count: a year may be a column's name, and an amount may match by chance."""
-    names = {word.text for word in question.anchors}
+    names = {word.text for word in wanted}
     return any(map(str.isalpha, cell)) and all(word.text in names for word in words(cell))
 
 
