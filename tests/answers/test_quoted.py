@@ -190,6 +190,53 @@ def test_a_miss_lists_what_could_not_be_read(empty, tmp_path):
     )
 
 
+@pytest.fixture
+def followed(empty, tmp_path):
+    folder = tmp_path.resolve() / "policies"
+    (folder / "old").mkdir(parents=True)
+    (folder / "refunds.md").write_text("Refunds are paid within 14 days of the request.")
+    for number in range(30):
+        (folder / f"room-{number}.md").write_text(f"Leave room {number} tidy, however long the meeting.")
+    empty.add(folder)
+    return folder
+
+
+def test_a_miss_names_the_files_that_came_or_changed_since_the_sync(empty, followed):
+    question = "How long is parental leave?"
+    assert not empty.ask(question).gaps
+    (followed / "old" / "leave.md").write_text("Parental leave lasts 20 weeks.")
+    (followed / "refunds.md").write_text("Parental leave is paid in full.")
+    gaps = {gap.kind: gap for gap in empty.ask(question).gaps}
+    assert gaps.keys() == {"new_file", "changed_file"}
+    assert "old/leave.md" in gaps["new_file"].message and "sync" in gaps["new_file"].message
+    assert gaps["changed_file"].source == str(followed / "refunds.md")
+    assert not empty.ask(question, doc_id="policies/room-1.md").gaps
+    empty.sync()
+    answer = empty.ask(question)
+    assert "20 weeks" in answer.text and not answer.gaps
+
+
+def test_only_a_miss_names_the_files_that_no_reader_takes(empty, followed):
+    for name in ("leave.pdf.gz", "logo.woff2", ".hidden.zip", *(f"old/mail-{n}.msg" for n in range(6))):
+        (followed / name).write_bytes(b"\0")
+    empty.sync()
+    assert not empty.ask("How soon are refunds paid?").gaps
+    for question in ("How long is parental leave?", "How soon are refunds paid? Who is the auditor?"):
+        [gap] = empty.ask(question).gaps
+        assert (gap.kind, gap.source) == ("unsupported_format", str(followed))
+        assert "leave.pdf.gz, old/mail-0.msg" in gap.message and "and 2 more" in gap.message
+    (followed / ".sourcebookignore").write_text("*.gz\nold/\n")
+    assert not empty.ask("How long is parental leave?").gaps
+
+
+def test_a_miss_in_one_folder_names_no_file_of_another(empty, followed):
+    (followed / "leave.zip").write_bytes(b"\0")
+    (followed / "old" / "parking.md").write_text("The car park opens at seven.")
+    empty.sync()
+    (followed / "new.md").write_text("Parental leave lasts 20 weeks.")
+    assert not empty.ask("How long is parental leave?", folder=followed / "old").gaps
+
+
 @pytest.mark.parametrize("model", ["embedding_model", "rerank_model", "span_model"])
 def test_a_missing_model_is_never_passed_off_as_a_miss(handbook, tmp_path, model):
     settings = load_settings(offline=True, **{model: str(tmp_path / "absent")})

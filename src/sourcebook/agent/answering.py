@@ -10,10 +10,11 @@ from sourcebook.agent.review import Review
 from sourcebook.agent.routing import Part
 from sourcebook.agent.state import State
 from sourcebook.agent.work import Desk, Work
-from sourcebook.answers.asking import with_notes
+from sourcebook.answers.asking import excuses, with_notes
 from sourcebook.answers.gate.verdict import DRAFT_CHARS
 from sourcebook.models.chat import Turn
 from sourcebook.records import Answer
+from sourcebook.search.request import Within
 
 _DIRECTLY = "Answer briefly from general knowledge. You have read no documents for this: cite none."
 
@@ -36,7 +37,8 @@ def answer_part(state: State, part: Part) -> Answer:
     review = Review(work)
     computed = review.computed()
     answer = computed or review.written() or review.quoted()
-    noted = with_notes(answer, [one.inquiry for one in desk.own_rounds], [])
+    inquiries = [one.inquiry for one in desk.own_rounds]
+    noted = with_notes(answer, inquiries, excuses(state.book._engine, answer, Within()) if inquiries else [])
     # A table need not hold the word `cheapest` to answer it.
     return replace(noted, missing_terms=[]) if computed else noted
 

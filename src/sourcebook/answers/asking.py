@@ -12,6 +12,7 @@ from sourcebook.records import Answer, Gap
 from sourcebook.search.engine import Engine
 from sourcebook.search.request import Within
 from sourcebook.settings import Settings
+from sourcebook.store.gaps import bounded
 from sourcebook.store.rows import Selection, facet_groups
 from sourcebook.text.terms import words
 
@@ -40,7 +41,18 @@ def ask(engine: Engine, settings: Settings, question: str, within: Within) -> An
             answer = written_answer(engine, settings, question, inquiries, gaps)
         except ChatError as error:
             gaps.append(Gap(error.code, "chat model", f"Answered without the chat model. {error}"))
-    return with_notes(answer or quoted_answer(engine, inquiries), inquiries, gaps)
+    answer = answer or quoted_answer(engine, inquiries)
+    return with_notes(answer, inquiries, [*gaps, *excuses(engine, answer, within)])
+
+
+def excuses(engine: Engine, answer: Answer, within: Within) -> list[Gap]:
+    """For a miss, whole or in part: the files that may hold the answer, and were not searched as they are."""
+    statuses = {answer.status, *(part.status for part in answer.parts)}
+    if statuses == {"answered"} or within.doc_id is not None:
+        return []
+    from sourcebook.ingest.unseen import unseen_gaps
+
+    return bounded(unseen_gaps(engine.corpus, within.source_prefix))
 
 
 def _nothing_selected(engine: Engine, within: Within) -> list[Gap]:

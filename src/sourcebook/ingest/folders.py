@@ -3,13 +3,11 @@
 A file belongs to the innermost root that holds it, so overlapping roots read and report it once.
 """
 
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from sourcebook.ingest.items import Labels
 from sourcebook.ingest.pipeline import Pipeline
-from sourcebook.ingest.roots import around, by_path
-from sourcebook.ingest.survey import Survey, is_absent, survey
+from sourcebook.ingest.survey import survey_all
 from sourcebook.store import sources
 from sourcebook.store.corpus import Corpus
 from sourcebook.store.database import batches
@@ -27,7 +25,7 @@ def sync_all(pipeline: Pipeline) -> None:
 def sync(pipeline: Pipeline, roots: Sequence[Root], labels: Labels) -> None:
     """New files are stored before vanished ones are dropped, so a rename keeps its parse and its vectors."""
     corpus, report = pipeline.corpus, pipeline.report
-    surveys = list(_surveys(corpus, roots))
+    surveys = list(survey_all(corpus, roots))
     heirs = {
         source.content_hash: source.labels
         for found in surveys
@@ -50,25 +48,6 @@ def sync(pipeline: Pipeline, roots: Sequence[Root], labels: Labels) -> None:
             report.removed.extend(doc_id for source in batch if (doc_id := sources.forget(writer, source)))
     stale = busy | {root.path for root in roots if not root.complete or root.error != errors.get(root.path)}
     _mark(corpus, {path: errors.get(path) for path in stale}, complete=True)
-
-
-def _surveys(corpus: Corpus, roots: Sequence[Root]) -> Iterator[Survey]:
-    """A root that has vanished from inside another is left to that one, which sees an ordinary delete."""
-    with corpus.read() as view:
-        followed = by_path(view)
-    active = {
-        path: root for path, root in followed.items() if not (any(around(path, followed)) and is_absent(root))
-    }
-    inner = defaultdict(set)
-    for path in active:
-        for outer in around(path, active):
-            inner[outer.path].add(path)
-    for root in roots:
-        if root.path in active:
-            with corpus.read() as view:
-                known = sources.at(view, root.path)
-            outermost = min((outer.path for outer in around(root.path, active)), key=len, default=None)
-            yield survey(root, known, outermost, inner[root.path], str(corpus.database.folder))
 
 
 def _mark(corpus: Corpus, errors: Mapping[str, str | None], *, complete: bool) -> None:

@@ -1,19 +1,23 @@
-"""Compares one followed path with the catalog: what is there, what has gone, and what is out of reach."""
+"""Compares each followed path with the catalog: what is there, what has gone, and what is out of reach."""
 
 import hashlib
 import os
 import shlex
 import stat
-from collections.abc import Collection, Iterator
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
 from sourcebook.errors import NotFoundError, UnsupportedFormatError
 from sourcebook.ingest.items import File, Item, Labels
+from sourcebook.ingest.roots import around, by_path
 from sourcebook.ingest.walk import UNREADABLE, Listing, walk
 from sourcebook.readers import format_of
 from sourcebook.records import Problem
+from sourcebook.store import sources
+from sourcebook.store.corpus import Corpus
 from sourcebook.store.rows import prefix_of
 from sourcebook.store.sources import Root, Source
 
@@ -59,7 +63,28 @@ class Survey:
             )
 
 
-def is_absent(root: Root) -> bool:
+def survey_all(corpus: Corpus, roots: Sequence[Root]) -> Iterator[Survey]:
+    """A root that has vanished from inside another is left to that one, which sees an ordinary delete."""
+    with corpus.read() as view:
+        followed = by_path(view)
+    active = {
+        path: root
+        for path, root in followed.items()
+        if not (any(around(path, followed)) and _is_absent(root))
+    }
+    inner = defaultdict(set)
+    for path in active:
+        for outer in around(path, active):
+            inner[outer.path].add(path)
+    for root in roots:
+        if root.path in active:
+            with corpus.read() as view:
+                known = sources.at(view, root.path)
+            outermost = min((outer.path for outer in around(root.path, active)), key=len, default=None)
+            yield _survey(root, known, outermost, inner[root.path], str(corpus.database.folder))
+
+
+def _is_absent(root: Root) -> bool:
     """Whether the file or folder is certainly not there."""
     try:
         mode = Path(root.path).stat().st_mode
@@ -68,13 +93,13 @@ def is_absent(root: Root) -> bool:
     return not (stat.S_ISDIR(mode) if root.is_folder else stat.S_ISREG(mode))
 
 
-def survey(
+def _survey(
     root: Root, known: dict[str, Source], outer: str | None, inner: Collection[str], store: str
 ) -> Survey:
     """The `inner` roots answer for their own files."""
     prefixes = tuple(map(prefix_of, inner))
     own = {path: source for path, source in known.items() if not prefix_of(path).startswith(prefixes)}
-    if is_absent(root):
+    if _is_absent(root):
         return _unreachable(root, "is missing")
     try:
         status = Path(root.path).stat()

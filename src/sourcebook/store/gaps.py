@@ -32,9 +32,7 @@ def standing_gaps(view: View, doc_id: str | None = None, prefix: str | None = No
     gaps = [
         _root_gap(root)
         for root in sources.all_roots(view)
-        if (root.error or not root.complete)
-        and doc_id is None
-        and _overlaps(root.path + os.sep, prefix or "")
+        if (root.error or not root.complete) and doc_id is None and overlaps(root.path + os.sep, prefix or "")
     ]
     for source in sources.failed(view):
         if wanted(source.source, source.doc_id):
@@ -96,7 +94,7 @@ def _root_gap(root: sources.Root) -> Gap:
     )
 
 
-def _overlaps(one: str, other: str) -> bool:
+def overlaps(one: str, other: str) -> bool:
     return one.startswith(other) or other.startswith(one)
 
 
