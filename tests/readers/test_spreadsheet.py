@@ -114,6 +114,12 @@ def test_formulas_with_no_saved_result_are_reported():
     assert "B2" in unread.reason
 
 
+def test_a_cell_that_holds_an_error_shows_it():
+    rows = [["Host", "Cost", "Share"], ["alder", "#N/A", 0.5], ["birch", 20, "#DIV/0!"]]
+    [table] = tables(workbook(rows))
+    assert [row.cells for row in table.rows[-2:]] == [("alder", "#N/A", "0.5"), ("birch", "20", "#DIV/0!")]
+
+
 def test_an_opendocument_sheet_has_its_merges_filled():
     def cell(text, extra=""):
         return (

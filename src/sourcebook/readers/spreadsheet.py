@@ -57,7 +57,10 @@ def _blocks(sheet: CalamineSheet, extras: Extras) -> list[Block]:
     check_cells(sheet.height * sheet.width)
     top, left = sheet.start or (0, 0)
     grid = [
-        [_text(value, extras.formats.get((y, x), PLAIN)) for x, value in enumerate(values, left)]
+        [
+            _text(extras.errors.get((y, x), value), extras.formats.get((y, x), PLAIN))
+            for x, value in enumerate(values, left)
+        ]
         for y, values in enumerate(sheet.to_python(), top)
     ]
     for first, last in sheet.merged_cell_ranges or extras.merges:

@@ -1,4 +1,4 @@
-"""What calamine leaves out of XLSX and ODS files: number formats, comments, text boxes, unsaved results."""
+"""What calamine leaves out of XLSX and ODS files: number formats, comments, text boxes, failed results."""
 
 import io
 import re
@@ -20,7 +20,7 @@ Place = tuple[int, int]
 
 _WORKBOOK = "xl/workbook.xml"
 _STYLES = "xl/styles.xml"
-_FORMULA = re.compile(rb"<(?:\w+:)?f[ >/]")
+_FORMULA_OR_ERROR = re.compile(rb"""<(?:\w+:)?f[ >/]| t=["']e["']""")
 _REFERENCE = re.compile(r"([A-Z]{1,3})(\d{1,7})")
 _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 _OFFICE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}"
@@ -32,6 +32,8 @@ class Extras:
 
     formats: dict[Place, NumberFormat] = field(default_factory=dict)
     uncalculated: list[Place] = field(default_factory=list)
+    errors: dict[Place, str] = field(default_factory=dict)
+    """Such as `#N/A`. Left blank, the cell would look like one that nobody filled in."""
     merges: list[tuple[Place, Place]] = field(default_factory=list)
     notes: list[tuple[int | None, str]] = field(default_factory=list)
 
@@ -74,7 +76,7 @@ def _of_xlsx(package: Package) -> dict[str, Extras]:
         if part is None or part not in package:
             continue
         extras, content = found[sheet.get("name", "")], package.read(part)
-        if styles or _FORMULA.search(content):
+        if styles or _FORMULA_OR_ERROR.search(content):
             _scan_cells(content, styles, extras)
         for target in package.related(part, "comments", "drawing").values():
             if target in package:
@@ -99,6 +101,8 @@ def _scan_cells(content: bytes, styles: dict[str, NumberFormat], extras: Extras)
     for place, cell in _cells(content):
         if shown := styles.get(cell.get("s", "")):
             extras.formats[place] = shown
+        if cell.get("t") == "e" and (error := cell.findtext("{*}v")):
+            extras.errors[place] = error
         if len(cell) and str(cell[0].tag).endswith("}f"):
             value = cell.findtext("{*}v")
             # A formula whose result is the empty string is saved with the type `str`.
