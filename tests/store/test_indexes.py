@@ -14,7 +14,7 @@ from sourcebook.records import AnyOf
 from sourcebook.search.lexical import Bm25
 from sourcebook.store.database import CATALOG_FILE
 from sourcebook.store.indexes import int8_scan, split
-from sourcebook.store.rows import Selection
+from sourcebook.store.rows import Selection, facet_groups
 from sourcebook.text.query import parse_query
 
 __all__ = ["expected"]
@@ -43,6 +43,26 @@ def test_a_scan_that_is_split_over_threads_changes_no_result(book, expected, mon
     monkeypatch.setattr(int8_scan, "_STRIDE", 3)
     monkeypatch.setattr(split, "usable_cores", lambda: 3)
     assert results(book) == expected
+
+
+def test_a_filter_used_again_follows_the_writes_since(book, expected, tmp_path):
+    assert results(book) == expected
+    before = positions(book)
+    moved = {n: DOCUMENTS[n] | {"metadata": {"group": 3 - n % 4}} for n in range(8)}
+    put_all(book, moved.values())
+    assert results(book) == without_index(tmp_path / "plain", DOCUMENTS | moved)
+    assert positions(book) == before
+
+
+def test_a_filter_from_a_later_snapshot_hides_nothing_from_an_earlier_one(book):
+    selection, query = Selection(facet_groups({"group": 3})), book.models.embedder().embed_query(WORDS[0])
+    index = book._corpus._vectors.pin()
+    with book._corpus.read() as earlier:
+        book.delete("doc-0003")
+        with book._corpus.read() as later:
+            fewer, _ = index.scan(later, query, selection)(10_000)
+        found, _ = index.scan(earlier, query, selection)(10_000)
+        assert len(found) == len(fewer) + 10 and found == earlier.selected_ids(selection)
 
 
 def test_a_word_in_every_chunk_of_a_large_corpus_scores_within_its_bound(tmp_path):

@@ -24,6 +24,7 @@ from sourcebook.store.sources import stamp_of
 from sourcebook.store.view import View
 
 _IDS, _CODES = "ids.i64", "codes.i8"
+_KEPT_SELECTIONS = 16
 SKETCH_FROM_ROWS = 250_000
 SKETCH_FROM_SCANS = 30
 """Making a sketch costs about as much as it saves in this many scans, so a single command makes none."""
@@ -44,6 +45,7 @@ class Int8Searcher(VectorSearcher):
             raise ValueError("the vector files fail their checksums")
         self.last_id = int(self._ids[-1])
         self._scans = itertools.count()
+        self._selected: dict[Selection, tuple[int, NDArray[np.intp]]] = {}
 
     @cached_property
     def _rows(self) -> Rows:
@@ -56,11 +58,23 @@ class Int8Searcher(VectorSearcher):
     def scan(self, view: View, query: NDArray[np.float32], selection: Selection) -> Nearest:
         rows, probe = self._rows, Probe(query)
         if selection:
-            keep = np.isin(rows.ids, np.asarray(view.selected_ids(selection), dtype=np.int64))
-            rows = Rows(rows.ids[keep], rows.codes[keep], rows.lengths[keep])
-        elif self.rows >= SKETCH_FROM_ROWS and next(self._scans) >= SKETCH_FROM_SCANS:
+            return Scan(rows, probe, self._places(view, selection)).best
+        if self.rows >= SKETCH_FROM_ROWS and next(self._scans) >= SKETCH_FROM_SCANS:
             return Shortlist(self._sketch, probe).best
         return Scan(rows, probe).best
+
+    def _places(self, view: View, selection: Selection) -> NDArray[np.intp]:
+        """Kept, since finding them reads every chunk's labels.
+
+        Rows only ever leave a selection, so those found in one snapshot serve any later one, but no earlier.
+        """
+        seq, places = self._selected.get(selection, (0, None))
+        if places is None or seq > view.seq:
+            places = np.flatnonzero(np.isin(self._ids, np.asarray(view.selected_ids(selection), np.int64)))
+            # Replaced whole, since other threads may be reading it.
+            recent = list(self._selected.items())[1 - _KEPT_SELECTIONS :]
+            self._selected = dict([*recent, (selection, (view.seq, places))])
+        return places
 
 
 class Int8Index(LocalIndex):

@@ -47,11 +47,13 @@ class Probe:
 
 
 class Scan:
-    """Of every row."""
+    """Of every row, or of those at the given `places`."""
 
-    def __init__(self, rows: Rows, probe: Probe) -> None:
-        self._ids, self._probe = rows.ids, probe
-        self._split = Split(lambda part: probe.scores(rows, part), len(rows.ids))
+    def __init__(self, rows: Rows, probe: Probe, places: NDArray[np.intp] | None = None) -> None:
+        self._ids, self._probe = rows.ids if places is None else rows.ids[places], probe
+        self._split = Split(
+            lambda part: probe.scores(rows, part if places is None else places[part]), len(self._ids)
+        )
 
     @cached_property
     def _scores(self) -> NDArray[np.float32]:
