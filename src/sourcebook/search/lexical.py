@@ -59,9 +59,15 @@ class Bm25:
 
 
 def match(
-    reading: Reading, bm25: Bm25, selection: Selection, need: int, min_score: float | None = None
+    reading: Reading,
+    bm25: Bm25,
+    selection: Selection,
+    need: int,
+    min_score: float | None = None,
+    *,
+    count_unfiltered: bool = True,
 ) -> Matches:
-    """The exact first `need` matches, with exact counts after and before filtering."""
+    """The exact first `need` matches, with exact counts after filtering and, at a second search, before."""
     view, index = reading.view, reading.keywords
     if not bm25.weights:
         return Matches([], 0, 0)
@@ -91,7 +97,7 @@ def match(
             limit *= 4
         ranked = in_order([*fresh, *exact.values()])
         total += found.matching
-        if selection:
+        if selection and count_unfiltered:
             found = index.candidates(view, bm25.weights, bm25.phrases, Selection(), 1)
         scanned += found.matching
     if min_score is not None:

@@ -20,8 +20,12 @@ FEEDBACK_WEIGHT = 0.5
 
 def by_meaning(reading: Reading, bm25: Bm25, cosines: "Cosines", selection: Selection) -> list[Scored]:
     """The nearest chunks by cosine. A quoted phrase is a filter here too."""
-    holders = match(reading, bm25, selection, PHRASE_POOL).best if bm25.phrases else []
+    holders = _matches(reading, bm25, selection) if bm25.phrases else []
     return _nearest(reading, bm25, cosines, holders)
+
+
+def _matches(reading: Reading, bm25: Bm25, selection: Selection) -> list[Scored]:
+    return match(reading, bm25, selection, PHRASE_POOL if bm25.phrases else POOL, count_unfiltered=False).best
 
 
 def _nearest(reading: Reading, bm25: Bm25, cosines: "Cosines", matches: list[Scored]) -> list[Scored]:
@@ -38,7 +42,7 @@ def by_both(
     """Fuse the two sides, move the query's vector toward the best passages, and fuse again."""
     if not bm25.phrases:
         cosines.begin()
-    matches = match(reading, bm25, selection, PHRASE_POOL if bm25.phrases else POOL).best
+    matches = _matches(reading, bm25, selection)
     keyword = matches[:POOL]
     first = _fused(keyword, _nearest(reading, bm25, cosines, matches), method)
     # In a handful of passages, the best five are no evidence of what the query is about.
