@@ -208,7 +208,7 @@ def test_a_miss_names_the_files_that_came_or_changed_since_the_sync(empty, follo
     (followed / "refunds.md").write_text("Parental leave is paid in full.")
     gaps = {gap.kind: gap for gap in empty.ask(question).gaps}
     assert gaps.keys() == {"new_file", "changed_file"}
-    assert "old/leave.md" in gaps["new_file"].message and "sync" in gaps["new_file"].message
+    assert "policies/old/leave.md" in gaps["new_file"].message and "sync" in gaps["new_file"].message
     assert gaps["changed_file"].source == str(followed / "refunds.md")
     assert not empty.ask(question, doc_id="policies/room-1.md").gaps
     empty.sync()
@@ -217,16 +217,45 @@ def test_a_miss_names_the_files_that_came_or_changed_since_the_sync(empty, follo
 
 
 def test_only_a_miss_names_the_files_that_no_reader_takes(empty, followed):
-    for name in ("leave.pdf.gz", "logo.woff2", ".hidden.zip", *(f"old/mail-{n}.msg" for n in range(6))):
+    for name in (
+        "leave.pdf.gz",
+        "face.woff2",
+        "libz.so.1",
+        ".hidden.zip",
+        *(f"old/mail-{n}.msg" for n in range(6)),
+    ):
         (followed / name).write_bytes(b"\0")
     empty.sync()
     assert not empty.ask("How soon are refunds paid?").gaps
     for question in ("How long is parental leave?", "How soon are refunds paid? Who is the auditor?"):
         [gap] = empty.ask(question).gaps
-        assert (gap.kind, gap.source) == ("unsupported_format", str(followed))
-        assert "leave.pdf.gz, old/mail-0.msg" in gap.message and "and 2 more" in gap.message
+        assert gap.kind == "unsupported_format" and "and 2 more" in gap.message
+        assert "'policies/leave.pdf.gz', 'policies/old/mail-0.msg'" in gap.message
     (followed / ".sourcebookignore").write_text("*.gz\nold/\n")
     assert not empty.ask("How long is parental leave?").gaps
+
+
+def test_a_miss_names_or_counts_each_changed_file_once(empty, followed):
+    for file in followed.glob("*.md"):
+        file.write_text("Rewritten.")
+    *named, rest = empty.ask("How long is parental leave?", filters={"team": "none"}).gaps[1:]
+    assert len(named) == 20 and "And 11 more" in rest.message
+    for number in range(30):
+        (followed / f"extra-{number}.md").write_text("Nothing much.")
+    empty.sync()
+    for file in followed.glob("*.md"):
+        file.write_text("Written a third time.")
+    *named, rest = empty.ask("Who wrote the rewritten opera?").gaps
+    assert len({gap.source for gap in named}) == len(named) > 20
+    assert f"And {61 - len(named)} more" in rest.message
+
+
+def test_a_miss_says_that_a_folder_has_gone(empty, followed):
+    followed.rename(followed.with_name("moved"))
+    for _ in ("before a sync", "and after"):
+        gaps = empty.ask("How long is parental leave?").gaps
+        assert [gap.source for gap in gaps if gap.kind == "missing_source"] == [str(followed)]
+        empty.sync()
 
 
 def test_a_miss_in_one_folder_names_no_file_of_another(empty, followed):

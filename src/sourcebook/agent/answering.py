@@ -10,7 +10,7 @@ from sourcebook.agent.review import Review
 from sourcebook.agent.routing import Part
 from sourcebook.agent.state import State
 from sourcebook.agent.work import Desk, Work
-from sourcebook.answers.asking import excuses, with_notes
+from sourcebook.answers.asking import with_notes, with_unseen
 from sourcebook.answers.gate.verdict import DRAFT_CHARS
 from sourcebook.models.chat import Turn
 from sourcebook.records import Answer
@@ -37,8 +37,9 @@ def answer_part(state: State, part: Part) -> Answer:
     review = Review(work)
     computed = review.computed()
     answer = computed or review.written() or review.quoted()
-    inquiries = [one.inquiry for one in desk.own_rounds]
-    noted = with_notes(answer, inquiries, excuses(state.book._engine, answer, Within()) if inquiries else [])
+    noted = with_notes(answer, [one.inquiry for one in desk.own_rounds], [])
+    if desk.own_rounds:
+        noted = with_unseen(state.book._engine, noted, Within())
     # A table need not hold the word `cheapest` to answer it.
     return replace(noted, missing_terms=[]) if computed else noted
 

@@ -41,18 +41,22 @@ def ask(engine: Engine, settings: Settings, question: str, within: Within) -> An
             answer = written_answer(engine, settings, question, inquiries, gaps)
         except ChatError as error:
             gaps.append(Gap(error.code, "chat model", f"Answered without the chat model. {error}"))
-    answer = answer or quoted_answer(engine, inquiries)
-    return with_notes(answer, inquiries, [*gaps, *excuses(engine, answer, within)])
+    return with_unseen(
+        engine, with_notes(answer or quoted_answer(engine, inquiries), inquiries, gaps), within
+    )
 
 
-def excuses(engine: Engine, answer: Answer, within: Within) -> list[Gap]:
-    """For a miss, whole or in part: the files that may hold the answer, and were not searched as they are."""
+def with_unseen(engine: Engine, answer: Answer, within: Within) -> Answer:
+    """A miss, whole or in part, gains the files that were not searched as they now are."""
     statuses = {answer.status, *(part.status for part in answer.parts)}
     if statuses == {"answered"} or within.doc_id is not None:
-        return []
+        return answer
     from sourcebook.ingest.unseen import unseen_gaps
 
-    return bounded(unseen_gaps(engine.corpus, within.source_prefix))
+    told = {(gap.kind, gap.source) for gap in answer.gaps}
+    unseen = unseen_gaps(engine.corpus, within.source_prefix or "")
+    further = bounded([gap for gap in unseen if (gap.kind, gap.source) not in told])
+    return replace(answer, gaps=[*answer.gaps, *further])
 
 
 def _nothing_selected(engine: Engine, within: Within) -> list[Gap]:

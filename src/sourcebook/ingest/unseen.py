@@ -1,6 +1,7 @@
 """What the followed folders hold now and the catalog does not, any of which could explain a miss."""
 
 import os
+import re
 from collections.abc import Iterator
 
 from sourcebook.errors import UnsupportedFormatError
@@ -13,40 +14,46 @@ from sourcebook.store.rows import prefix_of
 MAX_DOCUMENTS = 20_000
 """In a larger corpus, listing the folders would take longer than the question did."""
 _NAMED = 5
-_NOT_DOCUMENTS = (
-    *(".ttf", ".otf", ".woff", ".woff2", ".eot", ".ico", ".icns", ".map", ".inv"),
-    *(".pyc", ".class", ".o", ".a", ".so", ".dll", ".dylib", ".exe", ".wasm", "thumbs.db"),
+_NOT_A_DOCUMENT = re.compile(
+    r"""(?ix)\.( tt[fc] | otf | woff2? | eot | ico | icns | gif | mp[34] | wav | mov | webm | css\.map
+    | js\.map | py[cd] | class | jar | [oa] | lib | so(\.\d+)* | dll | dylib | exe | wasm )$"""
 )
+_MESSAGES = {
+    "new_file": "Not in the store: {}. `sourcebook sync` reads such a file, unless it is ignored.",
+    UnsupportedFormatError.code: "No reader takes {}. Unpack or convert such a file, or list it in "
+    ".sourcebookignore. `sourcebook add` on the folder names them all.",
+}
 
 
-def unseen_gaps(corpus: Corpus, prefix: str | None = None) -> list[Gap]:
+def unseen_gaps(corpus: Corpus, prefix: str) -> Iterator[Gap]:
     """Of the files under a path prefix. It reads no file but those whose size or times have changed."""
     with corpus.read() as view:
         roots = sources.all_roots(view) if view.size()[0] <= MAX_DOCUMENTS else []
-    within = prefix or ""
-    near = [root for root in roots if root.complete and gaps.overlaps(prefix_of(root.path), within)]
-    return [gap for found in survey_all(corpus, near) for gap in _gaps_of(found, within)]
+    near = [root for root in roots if root.complete and gaps.overlaps(prefix_of(root.path), prefix)]
+    names: dict[str, list[str]] = {kind: [] for kind in _MESSAGES}
+    for found in survey_all(corpus, near):
+        if found.error:
+            yield Gap("missing_source", found.root.path, found.error)
+        yield from gaps.changed_gaps(file for file in _touched(found) if file.source.startswith(prefix))
+        for kind, path in _never_read(found):
+            if path.startswith(prefix):
+                names[kind].append(found.root.name + path.removeprefix(found.root.path).replace(os.sep, "/"))
+    for kind, its in names.items():
+        if its:
+            rest = f" and {len(its) - _NAMED:,} more" if len(its) > _NAMED else ""
+            listed = ", ".join(map(repr, sorted(its)[:_NAMED])) + rest
+            yield Gap(kind, corpus.key.collection, _MESSAGES[kind].format(listed))
 
 
-def _gaps_of(found: Survey, prefix: str) -> Iterator[Gap]:
-    files = {path: status for path, (_, status) in found.listing.files.items() if path.startswith(prefix)}
-    known = ((found.known.get(path), sources.stamp_of(status)) for path, status in files.items())
-    yield from gaps.changed_gaps(source for source, stamp in known if source and source.stamp != stamp)
-    if new := [path for path in files if path not in found.known]:
-        yield _gap("new_file", found, new, "Not read yet", "Run `sourcebook sync`.")
-    if foreign := [
-        problem.source
-        for problem in found.listing.skipped
-        if problem.code == UnsupportedFormatError.code
-        and problem.source.startswith(prefix)
-        and not problem.source.lower().endswith(_NOT_DOCUMENTS)
-    ]:
-        fix = "Unpack or convert such a file, or list it in .sourcebookignore."
-        yield _gap(UnsupportedFormatError.code, found, foreign, "In a format that no reader takes", fix)
+def _touched(found: Survey) -> Iterator[sources.Source]:
+    for path, (_, status) in found.listing.files.items():
+        if (known := found.known.get(path)) and known.stamp != sources.stamp_of(status):
+            yield known
 
 
-def _gap(kind: str, found: Survey, paths: list[str], state: str, fix: str) -> Gap:
-    folder = prefix_of(found.root.path)
-    named = ", ".join(path.removeprefix(folder).replace(os.sep, "/") for path in sorted(paths)[:_NAMED])
-    rest = f" and {len(paths) - _NAMED:,} more" if len(paths) > _NAMED else ""
-    return Gap(kind, found.root.path, f"{state}: {named}{rest}. {fix}")
+def _never_read(found: Survey) -> Iterator[tuple[str, str]]:
+    """Each such file's kind of gap, and its path."""
+    yield from (("new_file", path) for path in found.listing.files if path not in found.known)
+    for problem in found.listing.skipped:
+        if problem.code == UnsupportedFormatError.code and not _NOT_A_DOCUMENT.search(problem.source):
+            yield problem.code, problem.source
