@@ -43,9 +43,15 @@ class Survey:
         rest = len(failed) - len(named)
         return " ".join([*named, f"And {rest:,} more."] if rest else named) or None
 
+    def doc_id_of(self, path: str) -> str:
+        root = self.root
+        if not root.is_folder:
+            return root.name
+        return f"{root.name}/{path.removeprefix(prefix_of(root.path)).replace(os.sep, '/')}"
+
     def items(self, given: Labels, heirs: dict[str, Labels]) -> Iterator[Item]:
         """`heirs` holds the labels of vanished files by content hash, so that a rename keeps them."""
-        root, inside = self.root, len(prefix_of(self.root.path))
+        root = self.root
         for path, (kind, status) in self.listing.files.items():
             known = self.known.get(path)
             labels = heirs.get(_digest(path), root.labels) if heirs and not known else root.labels
@@ -53,7 +59,7 @@ class Survey:
                 labels = labels | {"redact": True}
             yield Item(
                 source=path,
-                doc_id=f"{root.name}/{path[inside:].replace(os.sep, '/')}" if root.is_folder else root.name,
+                doc_id=self.doc_id_of(path),
                 name=os.path.splitext(path.rpartition(os.sep)[2])[0],  # noqa: PTH122 (a tenth of the cost)
                 kind=kind,
                 load=partial(_read, path),

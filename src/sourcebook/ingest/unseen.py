@@ -1,6 +1,5 @@
 """What the followed folders hold now and the catalog does not, any of which could explain a miss."""
 
-import os
 import re
 from collections.abc import Iterator
 
@@ -9,7 +8,6 @@ from sourcebook.ingest.survey import Survey, survey_all
 from sourcebook.records import Gap
 from sourcebook.store import gaps, sources
 from sourcebook.store.corpus import Corpus
-from sourcebook.store.rows import prefix_of
 
 MAX_DOCUMENTS = 20_000
 """In a larger corpus, listing the folders would take longer than the question did."""
@@ -28,16 +26,15 @@ _MESSAGES = {
 def unseen_gaps(corpus: Corpus, prefix: str) -> Iterator[Gap]:
     """Of the files under a path prefix. It reads no file but those whose size or times have changed."""
     with corpus.read() as view:
-        roots = sources.all_roots(view) if view.size()[0] <= MAX_DOCUMENTS else []
-    near = [root for root in roots if root.complete and gaps.overlaps(prefix_of(root.path), prefix)]
+        roots = sources.roots_touching(view, prefix) if view.size()[0] <= MAX_DOCUMENTS else []
     names: dict[str, list[str]] = {kind: [] for kind in _MESSAGES}
-    for found in survey_all(corpus, near):
+    for found in survey_all(corpus, [root for root in roots if root.complete]):
         if found.error:
             yield Gap("missing_source", found.root.path, found.error)
         yield from gaps.changed_gaps(file for file in _touched(found) if file.source.startswith(prefix))
         for kind, path in _never_read(found):
             if path.startswith(prefix):
-                names[kind].append(found.root.name + path.removeprefix(found.root.path).replace(os.sep, "/"))
+                names[kind].append(found.doc_id_of(path))
     for kind, its in names.items():
         if its:
             rest = f" and {len(its) - _NAMED:,} more" if len(its) > _NAMED else ""

@@ -1,7 +1,6 @@
 """What a corpus could not look at: unfinished syncs, failed files, unread pages and changed files."""
 
 import hashlib
-import os
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 from pathlib import Path
@@ -31,8 +30,8 @@ def standing_gaps(view: View, doc_id: str | None = None, prefix: str | None = No
 
     gaps = [
         _root_gap(root)
-        for root in sources.all_roots(view)
-        if (root.error or not root.complete) and doc_id is None and overlaps(root.path + os.sep, prefix or "")
+        for root in sources.roots_touching(view, prefix or "")
+        if (root.error or not root.complete) and doc_id is None
     ]
     for source in sources.failed(view):
         if wanted(source.source, source.doc_id):
@@ -92,10 +91,6 @@ def _root_gap(root: sources.Root) -> Gap:
     return Gap(
         "incomplete", root.path, "Its sync is still running or was interrupted. Run `sourcebook sync`."
     )
-
-
-def overlaps(one: str, other: str) -> bool:
-    return one.startswith(other) or other.startswith(one)
 
 
 def _ranges(numbers: list[int]) -> str:

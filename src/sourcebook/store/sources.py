@@ -75,6 +75,15 @@ def all_roots(view: View) -> list[Root]:
     return [Root(*row) for row in rows if view.focus.shows(row.path)]
 
 
+def roots_touching(view: View, prefix: str) -> list[Root]:
+    """Those that can hold a path with this prefix: the roots under it, and those around it."""
+    return [
+        root
+        for root in all_roots(view)
+        if (own := prefix_of(root.path)).startswith(prefix) or prefix.startswith(own)
+    ]
+
+
 def save_root(writer: Writer, root: Root) -> None:
     upsert(writer.connection, roots, [asdict(root) | {"corpus_id": writer.id}])
 
