@@ -412,6 +412,11 @@ class Sourcebook:
         return verify_draft(self._engine, draft, evidence, lambda: snapshots.corpora(self._store, self._key))
 
     @property
+    def key(self) -> CorpusKey:
+        """The namespace, scope and collection that this handle reads and writes."""
+        return self._key
+
+    @property
     def location(self) -> str:
         """Where the documents are: the store's folder, or its database's URL without the password."""
         database = self._store.database
