@@ -2,25 +2,33 @@
 
 import hashlib
 import json
+import re
+import shutil
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-from huggingface_hub import constants
+from huggingface_hub import constants, hf_hub_download
 
 from sourcebook.errors import ModelError
 from sourcebook.models import hub as hub_module
+from sourcebook.models.pins import PINS, Pin
+from sourcebook.settings import Settings
 
 NAME = "acme/tiny"
+FIRST, SECOND = "1" * 40, "2" * 40
+BARE_FILES = ("config.json", "vocab.txt", "model.safetensors")
+POOLING = "1_Pooling/config.json"
 
 
 class Handler(BaseHTTPRequestHandler):
     def do_HEAD(self):
         self.server.requests.append(self.path)
-        files = self.server.files
+        revision, file = re.search(r"/(?:revision|resolve)/([^/?]+)/?([^?]*)", self.path).groups()
+        commit = self.server.main if revision == "main" else revision
+        files = self.server.commits.get(commit, {})
         listing = json.dumps({"id": NAME, "siblings": [{"rfilename": name} for name in files]}).encode()
-        is_listing = self.path.startswith(f"/api/models/{NAME}")
-        body = listing if is_listing else files.get(self.path.rpartition("/")[2])
+        body = files.get(file) if file or not files else listing
         unknown = NAME not in self.path  # The hub does not tell an absent model from a private one.
         self.send_response(503 if self.server.down else 401 if unknown else 200 if body else 404)
         if unknown:
@@ -28,7 +36,7 @@ class Handler(BaseHTTPRequestHandler):
         body = body or b""
         self.send_header("Content-Length", str(len(body)))
         self.send_header("ETag", hashlib.sha256(body).hexdigest())
-        self.send_header("X-Repo-Commit", "c" * 40)
+        self.send_header("X-Repo-Commit", commit)
         self.end_headers()
         return body
 
@@ -43,6 +51,7 @@ class Handler(BaseHTTPRequestHandler):
 def hub(make_model, tmp_path, monkeypatch):
     server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
     server.files = {path.name: path.read_bytes() for path in make_model().iterdir()}
+    server.commits, server.main = {FIRST: server.files}, FIRST
     server.requests, server.down = [], False
     url = f"http://127.0.0.1:{server.server_port}"
     monkeypatch.setattr(constants, "ENDPOINT", url)
@@ -129,3 +138,105 @@ def test_pull_mends_damage_and_carries_on_past_a_failure(hub, open_models, tmp_p
         models.pull()
     assert len(str(failure.value).splitlines()) == 4, "the stand-in hub has only the embedder"
     assert NAME not in [gap.source for gap in models.check()]
+
+
+def publish(hub, changes):
+    hub.commits[SECOND], hub.main = hub.files | changes, SECOND
+
+
+def fetch_as_another_program(*files):
+    for file in files:
+        hf_hub_download(NAME, file)
+
+
+@pytest.fixture
+def new_weights(make_model):
+    return {"model.safetensors": (make_model("newer", seed=1) / "model.safetensors").read_bytes()}
+
+
+@pytest.fixture
+def pinned(hub, open_models, tmp_path, monkeypatch):
+    """Makes the stand-in a default model, and returns the fingerprint of its pinned commit."""
+    digest = hashlib.sha256(hub.files["model.safetensors"]).hexdigest()
+    monkeypatch.setitem(PINS, NAME, Pin(FIRST, digest, BARE_FILES))
+    return open_models(tmp_path / "tiny").embedder().fingerprint
+
+
+def test_every_default_model_is_pinned():
+    defaults = {field.default for name, field in Settings.model_fields.items() if name.endswith("_model")}
+    assert defaults - {None} == set(PINS)
+
+
+def test_a_default_model_keeps_its_pin_when_main_moves(hub, open_models, pinned, new_weights):
+    publish(hub, new_weights)
+    fetch_as_another_program(*BARE_FILES)
+    with pytest.raises(ModelError, match="downloads are off"):
+        open_models(NAME, offline=True).embedder()
+    assert open_models(NAME).embedder().fingerprint == pinned
+    assert open_models(f"{NAME}@main").embedder().fingerprint != pinned
+
+
+def test_a_cache_of_another_commit_with_the_pinned_weights_serves_offline(hub, open_models, pinned):
+    publish(hub, {"README.md": b"Reworded."})
+    fetch_as_another_program(*BARE_FILES)
+    assert open_models(NAME, offline=True).embedder().fingerprint == pinned
+
+
+def test_a_mirror_without_the_pin_serves_main_only_with_the_same_weights(
+    hub, open_models, pinned, new_weights
+):
+    del hub.commits[FIRST]
+    publish(hub, new_weights)
+    with pytest.raises(ModelError, match="other weights"):
+        open_models(NAME).embedder()
+    hub.commits["3" * 40], hub.main = hub.files, "3" * 40
+    hub_module._failures.clear()
+    assert open_models(NAME).embedder().fingerprint == pinned
+
+
+def test_a_user_pins_a_commit_and_an_unknown_one_is_named(hub, open_models, new_weights, tmp_path):
+    publish(hub, new_weights)
+    first = open_models(tmp_path / "tiny").embedder().fingerprint
+    assert open_models(f"{NAME}@{FIRST}").embedder().fingerprint == first
+    assert open_models(f"{NAME}@{FIRST}", offline=True).embedder().fingerprint == first
+    with pytest.raises(ModelError, match="no revision v9"):
+        open_models(f"{NAME}@v9").embedder()
+
+
+def test_a_branch_moves_only_when_the_user_asks(hub, open_models, new_weights):
+    first = open_models(NAME).embedder().fingerprint
+    publish(hub, new_weights)
+    fetch_as_another_program(*BARE_FILES)
+    assert open_models(NAME).embedder().fingerprint == first
+    with pytest.raises(ModelError, match="ms-marco"):  # The stand-in hub has only the embedder.
+        open_models(NAME).pull(force=True)
+    assert open_models(NAME).embedder().fingerprint != first
+
+
+def test_a_partial_download_is_refused_offline_and_finished_at_its_own_commit(
+    hub, open_models, new_weights, tmp_path
+):
+    hub.files[POOLING] = b'{"pooling_mode": "cls"}'
+    (tmp_path / "tiny" / "1_Pooling").mkdir()
+    (tmp_path / "tiny" / POOLING).write_bytes(hub.files[POOLING])
+    fetch_as_another_program(*BARE_FILES)
+    publish(hub, new_weights)
+    with pytest.raises(ModelError, match="only in part"):
+        open_models(NAME, offline=True).embedder()
+    assert open_models(NAME).embedder().fingerprint == open_models(tmp_path / "tiny").embedder().fingerprint
+    next((tmp_path / "hub").glob(f"*/snapshots/*/{POOLING}")).unlink()
+    with pytest.raises(ModelError, match="only in part"):
+        open_models(NAME, offline=True).embedder()
+
+
+@pytest.mark.parametrize("has_pooling_file", [True, False])
+def test_a_download_from_before_receipts_serves_without_the_hub(hub, open_models, tmp_path, has_pooling_file):
+    if has_pooling_file:
+        hub.files[POOLING] = b'{"pooling_mode": "cls"}'
+    fingerprint = open_models(NAME).embedder().fingerprint
+    shutil.rmtree(next((tmp_path / "hub").glob("*/.sourcebook")))
+    if has_pooling_file:
+        shutil.rmtree(tmp_path / "cache")
+    hub.down = True
+    assert open_models(NAME, offline=True).embedder().fingerprint == fingerprint
+    assert open_models(NAME).embedder().fingerprint == fingerprint

@@ -23,16 +23,13 @@ log = logging.getLogger(__name__)
 
 def weight_hash(files: ModelFiles, weights: Path, cache: Path) -> str:
     """The SHA-256 of the weights, computed again whenever their file has been written to."""
-    real = weights.resolve()
 
     def compute() -> bytes:
-        with real.open("rb") as file:
+        with weights.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest().encode()
 
     try:
-        status = real.stat()
-        key = _key(str(real), status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-        digest = _remembered(cache / f"{key}.sha256", compute).decode()
+        digest = _remembered(_hash_file(weights, cache), compute).decode()
     except OSError as error:
         raise files.damaged(weights.name, error) from error
     # The hub's cache links a large file to a blob named by its hash, which shows damage that leaves the
@@ -41,6 +38,11 @@ def weight_hash(files: ModelFiles, weights: Path, cache: Path) -> str:
     if SHA256.fullmatch(blob) and blob != digest:
         raise files.damaged(weights.name, "it does not match its published checksum")
     return digest
+
+
+def has_been_loaded(weights: Path, cache: Path) -> bool:
+    """Whether Sourcebook has loaded this very file before."""
+    return _hash_file(weights, cache).is_file()
 
 
 def compiled_graph(
@@ -71,6 +73,12 @@ def compiled_graph(
         return graph
 
     return _remembered(cache / f"{_key(GRAPH_VERSION, digest, config)}.graph", compile_weights)
+
+
+def _hash_file(weights: Path, cache: Path) -> Path:
+    real = weights.resolve()
+    status = real.stat()
+    return cache / f"{_key(str(real), status.st_size, status.st_mtime_ns, status.st_ctime_ns)}.sha256"
 
 
 def _key(*parts: object) -> str:

@@ -7,6 +7,7 @@ import numpy as np
 
 from sourcebook.errors import ModelError
 from sourcebook.models.encoder import Encoder
+from sourcebook.models.files import DENSE_LAYER, POOLING, PROMPTS, WINDOW_CONFIG
 from sourcebook.models.tokens import windows
 from sourcebook.models.vectors import Prefixes, Vectors, prefixes_for, unit_rows
 
@@ -32,7 +33,7 @@ class LocalEmbedder:
         self._prefixes = _prefixes(encoder)
         pooling = _pooling(encoder)
         self._pool = POOLINGS[pooling]
-        trained = encoder.files.json("sentence_bert_config.json").get("max_seq_length")
+        trained = encoder.files.json(WINDOW_CONFIG).get("max_seq_length")
         self._window = min(trained or encoder.tokens.window, encoder.tokens.window)
         recipe = f"{encoder.weight_hash} {pooling} {self._prefixes.passage}"
         self.fingerprint = hashlib.sha256(recipe.encode()).hexdigest()[:32]
@@ -62,7 +63,7 @@ class LocalEmbedder:
 
 
 def _prefixes(encoder: Encoder) -> Prefixes:
-    prompts = encoder.files.json("config_sentence_transformers.json").get("prompts") or {}
+    prompts = encoder.files.json(PROMPTS).get("prompts") or {}
     declared = Prefixes(prompts.get("query") or "", prompts.get("document") or prompts.get("passage") or "")
     return (
         declared if any(declared) else prefixes_for(f"{encoder.name} {encoder.config.get('_name_or_path')}")
@@ -70,14 +71,14 @@ def _prefixes(encoder: Encoder) -> Prefixes:
 
 
 def _pooling(encoder: Encoder) -> str:
-    config = encoder.files.json("1_Pooling/config.json")
+    config = encoder.files.json(POOLING)
     flagged = [
         key.removeprefix("pooling_mode_") for key, on in config.items() if on is True and "mode_" in key
     ]
     usual = "cls" if "bge-" in encoder.name.lower() else "mean"
     mode = str(config.get("pooling_mode") or "+".join(flagged) or usual)
     mode = POOLING_NAMES.get(mode, mode)
-    if encoder.files.json("2_Dense/config.json"):
+    if encoder.files.json(DENSE_LAYER):
         mode += " and a dense layer"
     if mode not in POOLINGS:
         raise ModelError(

@@ -11,11 +11,17 @@ from sourcebook.errors import ModelError
 PULL = "`sourcebook models pull`"
 CONFIG = "config.json"
 TOKENIZER = "tokenizer.json"
+TOKENIZER_CONFIG = "tokenizer_config.json"
 WORD_PIECES = "vocab.txt"
 BPE_FILES = ("vocab.json", "merges.txt")
 SAFETENSORS = "model.safetensors"
 ONNX_FILES = ("onnx/model.onnx", "model.onnx")
 COMPILED_TYPES = ("bert", "roberta", "xlm-roberta")
+WINDOW_CONFIG = "sentence_bert_config.json"
+PROMPTS = "config_sentence_transformers.json"
+POOLING = "1_Pooling/config.json"
+DENSE_LAYER = "2_Dense/config.json"
+OPTIONAL_FILES = (TOKENIZER_CONFIG, WINDOW_CONFIG, PROMPTS, POOLING, DENSE_LAYER)
 
 
 def choose_weights(model_type: object, present: Collection[str]) -> str | None:
@@ -28,6 +34,18 @@ def choose_vocabulary(present: Collection[str]) -> tuple[str, ...]:
     """The files that the tokenizer is made from; none if the model has no usable set."""
     choices = ((TOKENIZER,), BPE_FILES, (WORD_PIECES,))
     return next((names for names in choices if all(name in present for name in names)), ())
+
+
+def needed_files(model_type: object, published: Collection[str]) -> list[str]:
+    """The files to read beside the configuration, with the weights last; none if the model cannot be run."""
+    vocabulary, weights = choose_vocabulary(published), choose_weights(model_type, published)
+    if not (vocabulary and weights):
+        return []
+    return [
+        *vocabulary,
+        *(name for name in (*OPTIONAL_FILES, f"{weights}_data") if name in published),
+        weights,
+    ]
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,7 +74,7 @@ class ModelFiles:
     def vocabulary(self) -> tuple[str, ...]:
         return choose_vocabulary([path.name for path in self.folder.glob("*") if path.is_file()])
 
-    def complete(self) -> bool:
+    def is_loadable(self) -> bool:
         return bool((self.folder / CONFIG).is_file() and self.vocabulary() and self.weights())
 
     def damaged(self, file: str, cause: object) -> ModelError:

@@ -1,14 +1,15 @@
-"""From a model's name to its folder. A model already on disk is found without the network."""
+"""From a model's name to its folder. A model that is known to be whole is found without the network."""
 
 import io
 import os
-import re
 import time
+from http import HTTPStatus
 from pathlib import Path
 from typing import Any
 
 from sourcebook.errors import ModelError
-from sourcebook.models.files import CONFIG, PULL, ModelFiles, choose_vocabulary, choose_weights, unsupported
+from sourcebook.models.files import CONFIG, PULL, ModelFiles, needed_files, unsupported
+from sourcebook.models.hub_cache import HUB_NAME, HubModel
 from sourcebook.records import Progress
 from sourcebook.settings import Settings
 
@@ -17,131 +18,141 @@ os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
 HUB_TIMEOUT_SECONDS = 8
 RETRY_AFTER_SECONDS = 60
-SMALL_FILES = (
-    "tokenizer_config.json",
-    "sentence_bert_config.json",
-    "config_sentence_transformers.json",
-    "1_Pooling/config.json",
-    "2_Dense/config.json",
-)
-# Who publishes a model that is named without its owner. The first match wins.
-PUBLISHERS = (
-    (r"(multilingual-)?e5-", "intfloat"),
-    (r"bge-", "BAAI"),
-    (r"ms-marco-|nli-(MiniLM|deberta)", "cross-encoder"),
-    (r".*-squad2", "deepset"),
-    (r"", "sentence-transformers"),
-)
-REPOSITORY = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
 
 _failures: dict[str, tuple[float, str]] = {}
 
 
 def locate(name: str, settings: Settings, progress: Progress | None) -> ModelFiles:
-    """The files of a folder or hub model, downloaded first if they are absent and that is allowed."""
+    """The files of a folder or hub model, downloaded first if any are absent and that is allowed."""
     if _is_folder(name):
-        files = ModelFiles(name, Path(name).expanduser().resolve(), from_hub=False)
-        if not files.folder.is_dir():
-            raise ModelError(
-                f"The model folder {name} does not exist. Correct it, or name a hub model and run {PULL}."
-            )
-    else:
-        files = _cached(_repository(name))
-        if not files.complete():
-            download(name, settings, progress)
-            files = _cached(_repository(name))
-    if not files.complete():
-        raise unsupported(files.name)
-    return files
-
-
-def needs_download(name: str) -> bool:
-    return not _is_folder(name) and not _cached(_repository(name)).complete()
-
-
-def download(name: str, settings: Settings, progress: Progress | None, *, again: bool = False) -> None:
-    """Fetch a hub model; `again` replaces the files already here. A folder has nothing to fetch.
-
-    After a failure, only `again` goes to the network for a while, so that a dead link costs one wait.
-    """
-    if _is_folder(name):
-        return
-    from huggingface_hub import constants
-
-    repository = _repository(name)
-    if settings.offline or constants.HF_HUB_OFFLINE:
-        state = "cannot be fetched" if again else "is not downloaded"
-        raise ModelError(
-            f"The model {repository} {state}, and downloads are off. "
-            f"Run {PULL} with SOURCEBOOK_OFFLINE, HF_HUB_OFFLINE and TRANSFORMERS_OFFLINE unset."
-        )
-    retry_at, message = _failures.get(repository, (0.0, ""))
-    if not again and time.monotonic() < retry_at:
-        raise ModelError(message)
+        return _in_folder(name)
+    model = HubModel(name, settings)
+    if files := model.whole_snapshot():
+        return files
     try:
-        _fetch(repository, progress, again)
-    except ModelError as error:
-        _failures[repository] = (time.monotonic() + RETRY_AFTER_SECONDS, str(error))
+        return _download(model, settings, progress, again=False)
+    except ModelError:
+        if files := model.unconfirmed_snapshot():
+            return files
         raise
-    _failures.pop(repository, None)
+
+
+def needs_download(name: str, settings: Settings) -> bool:
+    return not _is_folder(name) and HubModel(name, settings).whole_snapshot() is None
+
+
+def download_again(name: str, settings: Settings, progress: Progress | None) -> None:
+    """Replace a hub model's files, moving to its branch's last commit. A folder has nothing to fetch."""
+    if not _is_folder(name):
+        _download(HubModel(name, settings), settings, progress, again=True)
 
 
 def _is_folder(name: str) -> bool:
-    return os.path.isdir(name) or not REPOSITORY.fullmatch(name)  # noqa: PTH112 (Path("") is the cwd)
+    return os.path.isdir(name) or not HUB_NAME.fullmatch(name)  # noqa: PTH112 (Path("") is the cwd)
 
 
-def _repository(name: str) -> str:
-    if "/" in name:
-        return name
-    return next(f"{owner}/{name}" for pattern, owner in PUBLISHERS if re.match(pattern, name))
+def _in_folder(name: str) -> ModelFiles:
+    files = ModelFiles(name, Path(name).expanduser().resolve(), from_hub=False)
+    if not files.folder.is_dir():
+        raise ModelError(
+            f"The model folder {name} does not exist. Correct it, or name a hub model and run {PULL}."
+        )
+    if not files.is_loadable():
+        raise unsupported(name)
+    return files
 
 
-def _cached(repository: str) -> ModelFiles:
-    # The cache layout is documented. Reading it here spares every start the import of the hub's HTTP stack.
+def _download(model: HubModel, settings: Settings, progress: Progress | None, *, again: bool) -> ModelFiles:
+    """After a failure, only `again` goes to the network for a while, so that a dead link costs one wait."""
     from huggingface_hub import constants
 
-    root = Path(constants.HF_HUB_CACHE) / f"models--{repository.replace('/', '--')}"
-    head = root / "refs" / "main"
-    revision = head.read_text("ascii", "replace").strip() if head.is_file() else "absent"
-    return ModelFiles(repository, root / "snapshots" / revision, from_hub=True)
+    if settings.offline or constants.HF_HUB_OFFLINE:
+        state = "cannot be fetched" if again else "is not downloaded, or only in part"
+        raise ModelError(
+            f"The model {model.name} {state}, and downloads are off. "
+            f"Run {PULL} with SOURCEBOOK_OFFLINE, HF_HUB_OFFLINE and TRANSFORMERS_OFFLINE unset."
+        )
+    retry_at, message = _failures.get(model.name, (0.0, ""))
+    if not again and time.monotonic() < retry_at:
+        raise ModelError(message)
+    try:
+        files = _fetch(model, progress, again)
+    except Exception as error:  # The hub raises its own, its HTTP client's and the file system's errors.
+        message = _explain(model, error)
+        _failures[model.name] = (time.monotonic() + RETRY_AFTER_SECONDS, message)
+        raise ModelError(message) from error
+    _failures.pop(model.name, None)
+    return files
 
 
-def _fetch(repository: str, progress: Progress | None, again: bool) -> None:
-    from huggingface_hub import HfApi, hf_hub_download
+def _fetch(model: HubModel, progress: Progress | None, again: bool) -> ModelFiles:
+    from huggingface_hub import hf_hub_download
+
+    def fetch(file: str, revision: str, report: Progress | None = None) -> Path:
+        bar = _progress_bar(f"Downloading {model.repository}", report)
+        return Path(
+            hf_hub_download(model.repository, file, revision=revision, force_download=again, tqdm_class=bar)
+        )
+
+    revision, published = _list_files(model, again)
+    if CONFIG not in published:
+        raise unsupported(model.name)
+    # The other files are asked for by commit, in case the branch moves during the download.
+    commit = fetch(CONFIG, revision).parent.name
+    files = model.snapshot(commit)
+    needed = needed_files(files.json(CONFIG).get("model_type"), published)
+    if not needed:
+        raise unsupported(model.name)
+    for file in needed[:-1]:
+        fetch(file, commit)
+    fetch(needed[-1], commit, progress)
+    if model.pin and commit != model.pin.commit and not model.has_pinned_weights(files):
+        raise ModelError(
+            f"The hub does not serve commit {model.revision} of the model {model.name}, and its main branch "
+            f"has other weights. Check HF_ENDPOINT, or name {model.repository}@main to accept those."
+        )
+    model.write_receipt(commit, [CONFIG, *needed])
+    return files
+
+
+def _list_files(model: HubModel, newest: bool) -> tuple[str, set[str]]:
+    """The best revision that the hub serves, and the names of its files."""
+    from huggingface_hub import HfApi
+    from huggingface_hub.errors import HfHubHTTPError, RepositoryNotFoundError
+
+    for revision in model.revisions_to_fetch(newest=newest):
+        try:
+            # Unlike a download, this request is not retried, so a dead network is noticed at once.
+            listing = HfApi().model_info(model.repository, revision=revision, timeout=HUB_TIMEOUT_SECONDS)
+        except HfHubHTTPError as error:
+            if (
+                isinstance(error, RepositoryNotFoundError)
+                or error.response.status_code != HTTPStatus.NOT_FOUND
+            ):
+                raise
+        else:
+            return revision, {file.rfilename for file in listing.siblings or ()}
+    raise ModelError(
+        f"The model {model.name} could not be downloaded: the hub has no revision {model.revision} of it. "
+        f"Correct the name or the revision, then run {PULL}."
+    )
+
+
+def _explain(model: HubModel, error: Exception) -> str:
     from huggingface_hub.errors import RepositoryNotFoundError
 
-    def fetch(file: str, report: Progress | None = None) -> Path:
-        bar = _progress_bar(f"Downloading {repository}", report)
-        return Path(hf_hub_download(repository, file, force_download=again, tqdm_class=bar))
-
-    try:
-        # Unlike a download, this request is not retried, so a dead network is noticed at once.
-        listing = HfApi().model_info(repository, timeout=HUB_TIMEOUT_SECONDS)
-        present = {file.rfilename for file in listing.siblings or ()}
-        vocabulary = choose_vocabulary(present)
-        if CONFIG not in present or not vocabulary:
-            raise unsupported(repository)
-        config = ModelFiles(repository, fetch(CONFIG).parent, from_hub=True).json(CONFIG)
-        weights = choose_weights(config.get("model_type"), present)
-        if weights is None:
-            raise unsupported(repository)
-        for file in present.intersection([*vocabulary, *SMALL_FILES, f"{weights}_data"]):
-            fetch(file)
-        # The weights come last, so that an interrupted download never looks complete.
-        fetch(weights, progress)
-    except ModelError:
-        raise
-    except RepositoryNotFoundError as error:  # Its own first line says only "401 Client Error".
-        raise ModelError(
-            f"The model {repository} could not be downloaded: the hub has none of that name, or it is "
+    if isinstance(error, ModelError):
+        return str(error)
+    if isinstance(error, RepositoryNotFoundError):  # Its own first line says only "401 Client Error".
+        return (
+            f"The model {model.name} could not be downloaded: the hub has none of that name, or it is "
             f"private or gated. Correct the name or set HF_TOKEN, then run {PULL}."
-        ) from error
-    except Exception as error:  # The hub raises its own, its HTTP client's and the file system's errors.
-        cause = str(error).strip().partition("\n")[0] or type(error).__name__
-        raise ModelError(
-            f"The model {repository} could not be downloaded ({cause}). "
-            f"Check its name and the network, then run {PULL}."
-        ) from error
+        )
+    cause = str(error).strip().partition("\n")[0] or type(error).__name__
+    return (
+        f"The model {model.name} could not be downloaded ({cause}). "
+        f"Check its name and the network, then run {PULL}."
+    )
 
 
 def _progress_bar(stage: str, progress: Progress | None) -> Any:

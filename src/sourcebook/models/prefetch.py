@@ -21,7 +21,7 @@ def require_downloaded(name: str, settings: Settings, load: Callable[[], object]
         with suppress(ModelError):  # The hub module remembers it, and the caller's own load raises it.
             load()
 
-    if settings.offline or not needs_download(name):
+    if settings.offline or not needs_download(name, settings):
         return
     with _starting:
         thread = _threads.get(name)

@@ -90,13 +90,13 @@ class Models:
         A model that works is left alone unless `force` is set. One failure does not stop the others.
         """
         from sourcebook.models.encoder import Encoder
-        from sourcebook.models.hub import download
+        from sourcebook.models.hub import download_again
 
         failures = []
         for name, load in self._configured():
             try:
                 if force or not Encoder.opens(name, self._settings, self._progress):
-                    download(name, self._settings, self._progress, again=True)
+                    download_again(name, self._settings, self._progress)
                 load(self._settings)
             except ModelError as error:
                 failures.append(str(error))

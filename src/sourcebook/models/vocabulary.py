@@ -5,7 +5,7 @@ from typing import Any
 
 from tokenizers import CompiledTokenizer, Tokenizer
 
-from sourcebook.models.files import BPE_FILES, TOKENIZER, WORD_PIECES, ModelFiles
+from sourcebook.models.files import BPE_FILES, TOKENIZER, TOKENIZER_CONFIG, WORD_PIECES, ModelFiles
 
 
 def open_tokenizer(files: ModelFiles) -> CompiledTokenizer:
@@ -22,7 +22,7 @@ def open_tokenizer(files: ModelFiles) -> CompiledTokenizer:
 def _bert(files: ModelFiles) -> dict[str, Any]:
     lines = (files.folder / WORD_PIECES).read_text(encoding="utf-8").rstrip("\n").split("\n")
     ids = {piece: at for at, piece in enumerate(lines)}
-    lower = files.json("tokenizer_config.json").get("do_lower_case", True)
+    lower = files.json(TOKENIZER_CONFIG).get("do_lower_case", True)
     return {
         "normalizer": {
             "type": "BertNormalizer",
