@@ -6,16 +6,16 @@ choices) and to the arguments that it `needs`.
 
 import inspect
 import json
-import pkgutil
 import tempfile
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 
 import typer
+from support.manual import PAGES
 
 import sourcebook
-from sourcebook import Sourcebook, errors, records
+from sourcebook import Sourcebook, client, errors, records
 from sourcebook.cli import app
 from sourcebook.hosting.host import Host
 from sourcebook.mcp import toolsets
@@ -23,13 +23,33 @@ from sourcebook.server.app import create_app
 from sourcebook.settings import Settings
 
 RECORDED = Path(__file__).parent.parent / "release" / "surface.json"
-_PARTS_OF_A_BOOK = ("vectors", "inventory", "search_log", "tokens")
+_DOCUMENTED = {
+    "sourcebook": sourcebook.__all__,
+    "sourcebook.client": client.__all__,
+    "sourcebook.errors": [name for name, value in vars(errors).items() if inspect.isclass(value)],
+    # The arguments and results of the documented methods.
+    "sourcebook.records": (
+        *("Answer", "AnswerPart", "AnyOf", "BatchResult", "Chunk", "Claim", "Document", "DocumentPage"),
+        *("DocumentSummary", "Gap", "Health", "Hit", "IngestReport", "Job", "LinkedPage", "Location"),
+        *("Problem", "PutResult", "Resolution", "SearchResult", "Snapshot", "Stats", "StoredVector"),
+        *("UrlPreview", "VectorMatch", "Verdict", "Where"),
+    ),
+    "sourcebook.settings": ["load_settings"],
+    "sourcebook.readers.base": ["ReadOptions", "decode"],
+    "sourcebook.text.blocks": ["Block", "Parsed"],
+    "sourcebook.agent.runner": ["Runner"],
+    "sourcebook.agent.definition": ["load"],
+    "sourcebook.vault": ["Vault"],  # Only to be made, and handed to `query_vault`.
+    "sourcebook.vault.outputs.saving": ["query_vault"],
+}
+_SHOWN_ON = {"Sourcebook": "docs/library.md", "Runner": "docs/agents.md", "Vault": "docs/packs.md"}
+"""These classes also have members for Sourcebook's own interfaces. Only those on the page are public."""
 
 
 def current():
     with tempfile.TemporaryDirectory() as store, Sourcebook(store) as book:
         entries = [
-            *_python(book),
+            *_python(),
             *_commands("sourcebook", typer.main.get_command(app)),
             *_routes(book),
             *_tools(),
@@ -50,27 +70,25 @@ def breaks(old, new):
                 yield f"{name} now needs {part}"
 
 
-def _python(book):
+def _python():
     yield "settings", Settings.model_fields, ()
-    packages = (
-        f"sourcebook.{found.name}" for found in pkgutil.iter_modules(sourcebook.__path__) if found.ispkg
-    )
-    for module in (sourcebook, *map(import_module, packages)):
-        for name in getattr(module, "__all__", ()):
-            yield from _named(f"{module.__name__}.{name}", getattr(module, name))
-    for module in (records, errors):
-        for name, value in vars(module).items():
-            if inspect.isclass(value) and value.__module__ == module.__name__:
-                yield f"{module.__name__}.{name}", _members(value), ()
-    for name in _PARTS_OF_A_BOOK:
-        yield from _methods(f"sourcebook.Sourcebook.{name}", type(getattr(book, name)))
+    for name, value in public_names():
+        yield from _named(name, value)
+
+
+def public_names():
+    """Each Python name that the manual shows, with what it stands for."""
+    for module, names in _DOCUMENTED.items():
+        yield from ((f"{module}.{name}", getattr(import_module(module), name)) for name in names)
 
 
 def _members(kind):
-    """Those that Sourcebook defines: what is inherited from Python differs between its versions."""
+    """Those that Sourcebook defines and the manual shows. What Python adds differs between its versions."""
     ours = [base for base in kind.__mro__ if base.__module__.startswith("sourcebook")]
     names = (name for base in ours for name in (*vars(base), *inspect.get_annotations(base)))
-    return [name for name in names if not name.startswith("_")]
+    page = _SHOWN_ON.get(kind.__name__)
+    shown = (name for name in names if not page or f"`{name}(" in PAGES[page])
+    return [name for name in shown if not name.startswith("_")]
 
 
 def _named(name, value):
@@ -78,7 +96,7 @@ def _named(name, value):
         yield _signature(name, value)
     elif inspect.isclass(value):
         yield name, _members(value), ()
-        if value.__module__ != records.__name__:
+        if value.__module__ not in (records.__name__, errors.__name__):
             yield from _methods(name, value)
     else:
         yield name, (), ()
