@@ -3,10 +3,11 @@
 A file belongs to the innermost root that holds it, so overlapping roots read and report it once.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from sourcebook.ingest.items import Labels
 from sourcebook.ingest.pipeline import Pipeline
+from sourcebook.ingest.roots import around, by_path
 from sourcebook.ingest.survey import survey_all
 from sourcebook.store import sources
 from sourcebook.store.corpus import Corpus
@@ -20,6 +21,22 @@ def sync_all(pipeline: Pipeline) -> None:
     with pipeline.corpus.read() as view:
         roots = sources.all_roots(view)
     sync(pipeline, roots, {})
+
+
+def sync_files(pipeline: Pipeline, paths: Collection[str]) -> None:
+    """Bring these followed files up to date, and leave the rest of their folders for the next sync.
+
+    A file that has gone may have moved to any followed folder, so it takes a whole sync.
+    """
+    with pipeline.corpus.read() as view:
+        followed = by_path(view)
+    holders = {root.path for path in paths for root in around(path, followed)}.union(paths)
+    surveys = list(survey_all(pipeline.corpus, [root for root in followed.values() if root.path in holders]))
+    if any(source.source in paths for found in surveys for source in found.gone):
+        sync_all(pipeline)
+        return
+    items = (item for found in surveys for item in found.items({}, {}) if item.source in paths)
+    pipeline.ingest([item for item in items if not pipeline.is_settled(item)])
 
 
 def sync(pipeline: Pipeline, roots: Sequence[Root], labels: Labels) -> None:
