@@ -1,11 +1,12 @@
 """Saved output of live systems."""
 
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, timedelta, timezone
 
 import pytest
 from support.folders import open_book, traces
 
 from sourcebook.errors import InvalidArgumentError, TooLargeError
+from sourcebook.text.ages import age_text, is_stale
 from sourcebook.text.redaction import DEVICE_TYPES, KEY_TYPES
 
 SECRET = "zqxjvkwpfb"
@@ -21,8 +22,32 @@ def test_secrets_are_hidden_in_every_field_and_counted(book, store, caplog):
     assert traces(store, SECRET) == [] and SECRET not in f"{saved}{caplog.text}"
 
 
+@pytest.mark.parametrize(
+    ("captured", "age", "stale"),
+    [
+        ("2026-03-03T00:01:00Z", "today", False),
+        ("2026-03-02T23:50:00Z", "1 day ago", False),
+        ("2026-03-01T23:50:00Z", "2 days ago", False),
+        ("2026-03-03T00:12:00Z", "today", False),
+        ("2027-01-01T00:00:00Z", "dated in the future, so its age is unknown", True),
+    ],
+)
+def test_an_age_counts_calendar_days(captured, age, stale):
+    now = datetime.fromisoformat("2026-03-03T00:10:00Z")
+    assert (age_text(captured, now).partition(" — ")[2], is_stale(captured, now, 90)) == (age, stale)
+
+
+def test_a_future_capture_time_is_refused_but_not_another_zone_or_a_fast_clock(book):
+    now = datetime.now(timezone(timedelta(hours=13)))
+    for future in (now + timedelta(hours=1), now.replace(tzinfo=None).isoformat()):
+        with pytest.raises(InvalidArgumentError, match="in the future"):
+            book.snapshot("ahead", OUTPUT, captured_at=future)
+    assert book.snapshots() == []
+    assert book.snapshot("skewed", OUTPUT, captured_at=now + timedelta(minutes=1)).age.endswith("today")
+
+
 def test_a_snapshot_is_found_only_in_its_collection_and_every_hit_gives_its_age(book):
-    old = book.snapshot("old", OUTPUT, captured_at=datetime.now(UTC) - timedelta(days=91, hours=1))
+    old = book.snapshot("old", OUTPUT, captured_at=datetime.now(UTC) - timedelta(days=91))
     new = book.snapshot("new", OUTPUT)
     book.sync()
     assert book.snapshots() == [new, old]

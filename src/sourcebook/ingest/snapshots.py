@@ -16,7 +16,7 @@ from sourcebook.settings import Settings
 from sourcebook.store.corpus import Corpus, Store
 from sourcebook.store.rows import SNAPSHOT_ID_PREFIX, SNAPSHOT_PREFIX, CorpusKey, NewDocument
 from sourcebook.store.view import AnyRow
-from sourcebook.text.ages import age_in_days, age_text
+from sourcebook.text.ages import age_text, is_future, is_stale
 from sourcebook.text.blocks import Block
 from sourcebook.text.chunking import chunk_blocks
 
@@ -114,7 +114,7 @@ def _record(row: AnyRow, collection: str, settings: Settings) -> Snapshot:
         chunks=row.chunks,
         redaction_counts=row.metadata.get("redaction_counts", {}),
         age=age_text(row.captured_at, now),
-        stale=age_in_days(row.captured_at, now) > settings.snapshot_warn_days,
+        stale=is_stale(row.captured_at, now, settings.snapshot_warn_days),
     )
 
 
@@ -123,9 +123,15 @@ def _as_list(values: Sequence[str]) -> Sequence[str]:
 
 
 def _timestamp(given: str | datetime) -> str:
-    """In UTC, which a time without a zone is taken to be."""
+    """In UTC, which a time without a zone is taken to be. A time in the future is refused."""
     try:
         moment = given if isinstance(given, datetime) else datetime.fromisoformat(given)
-        return (moment.astimezone(UTC) if moment.tzinfo else moment).isoformat()[:19] + "Z"
+        when = (moment.astimezone(UTC) if moment.tzinfo else moment).isoformat()[:19] + "Z"
     except (ValueError, TypeError, OverflowError) as error:
         raise InvalidArgumentError(f"{given!r} is not a time. Write it like 2026-03-01T09:30:00Z.") from error
+    if is_future(when, now := datetime.now(UTC)):
+        raise InvalidArgumentError(
+            f"The capture time {when} is in the future: it is now {now:%Y-%m-%d %H:%M} UTC. "
+            "Check the clock, and give a local time with its zone, like 2026-03-01T09:30:00+09:00."
+        )
+    return when
