@@ -96,4 +96,20 @@ def revoke(
 
     with open_book(store, "default", "documents") as book:
         gone = book.tokens.revoke(token)
+        was_last = not book.tokens.exist()
     output.print_json(gone) if as_json else output.say(f"Revoked {gone.id} of {gone.namespace}.")
+    if was_last:
+        output.warn(
+            "That was the last token, and the store stays closed. Create another, "
+            "or run `sourcebook token disable` to serve this machine without tokens."
+        )
+
+
+@tokens.command()
+def disable(store: options.Store = None) -> None:
+    """Serve this machine without tokens again, once every token is revoked."""
+    from sourcebook.cli import output
+
+    with open_book(store, "default", "documents") as book:
+        book.tokens.allow_anonymous()
+    output.say("The store needs no token. Restart any server that is running.")

@@ -9,7 +9,10 @@ from sourcebook.records import Token
 from sourcebook.store.jobs import EMBED, READ
 
 LOCAL = Token(id="", namespace="default", read_only=False, name="", created_at="")
-"""Stands for every caller of a store that has no tokens."""
+"""Stands for every caller of a store that requires no token."""
+_OPENING = (
+    "Its operator makes one with `sourcebook token create`, or does without by `sourcebook token disable`."
+)
 
 
 class Host:
@@ -22,7 +25,7 @@ class Host:
         self.settings = book.settings
         self._book = book
         self._tokens = book.tokens
-        self._locked = self._tokens.exist()
+        self._locked = self._tokens.required()
         self._housekeeping = Housekeeping(book._store)
         kinds = [READ, EMBED] if embed else [READ]
         self._jobs = JobRunner(book, kinds if jobs else [], self._housekeeping.give_way)
@@ -32,15 +35,17 @@ class Host:
         self._housekeeping.note_request()
 
     def is_locked(self) -> bool:
-        """Whether callers need a token. Once so it stays so, or revoking the last one would let all in."""
-        self._locked = self._locked or self._tokens.exist()
+        """Whether callers need a token. That holds until a restart, since the server may be on a network."""
+        self._locked = self._locked or self._tokens.required()
         return self._locked
 
     def admit(self, secret: str | None) -> Token:
         """An unknown token is refused even where none is needed: its sender means another namespace."""
         if secret is None:
             if self.is_locked():
-                raise UnauthorizedError("This server needs a token. Send `Authorization: Bearer TOKEN`.")
+                raise UnauthorizedError(
+                    f"This server needs a token. Send `Authorization: Bearer TOKEN`. {_OPENING}"
+                )
             return LOCAL
         token = self._tokens.find(secret)
         if token is None:

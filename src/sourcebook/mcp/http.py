@@ -4,21 +4,33 @@ import socket
 from collections.abc import Callable, Sequence
 from contextlib import AbstractAsyncContextManager
 
+import anyio
 import uvicorn
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from mcp.server.transport_security import TransportSecuritySettings
+from mcp.types import INVALID_REQUEST
 from starlette.applications import Starlette
 from starlette.requests import Request
+from starlette.responses import JSONResponse
 from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
+from sourcebook.errors import ForbiddenError, SourcebookError
 from sourcebook.hosting import listening
 from sourcebook.mcp import toolsets
 from sourcebook.mcp.caller import Caller
 from sourcebook.mcp.install import HTTP_PATH, LOOPBACK
 from sourcebook.mcp.server import build_server
 
-__all__ = ["Caller", "Endpoint", "http_endpoint", "largest_message_mb", "listen", "serve_loopback"]
+__all__ = [
+    "Caller",
+    "Endpoint",
+    "http_endpoint",
+    "largest_message_mb",
+    "listen",
+    "loopback_app",
+    "serve_loopback",
+]
 
 SHUTDOWN_SECONDS = 2
 
@@ -39,6 +51,30 @@ class Endpoint:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         await self._manager.handle_request(scope, receive, send)
+
+
+class _WhileOpen:
+    """Guards an endpoint that asks for no token, so that it is no way into a store that requires one."""
+
+    def __init__(self, endpoint: Endpoint, caller: Caller) -> None:
+        self._endpoint, self._caller = endpoint, caller
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        try:
+            await anyio.to_thread.run_sync(self._check)
+        except SourcebookError as error:
+            status = 403 if isinstance(error, ForbiddenError) else 503
+            body = {"jsonrpc": "2.0", "id": None, "error": {"code": INVALID_REQUEST, "message": str(error)}}
+            await JSONResponse(body, status)(scope, receive, send)
+        else:
+            await self._endpoint(scope, receive, send)
+
+    def _check(self) -> None:
+        if self._caller.has_store() and self._caller.open_book().tokens.required():
+            raise ForbiddenError(
+                "This store requires a token, and `sourcebook mcp --transport http` takes none. Use stdio "
+                "or the /mcp of `sourcebook serve`, or revoke every token and run `sourcebook token disable`."
+            )
 
 
 def http_endpoint(
@@ -73,11 +109,20 @@ def listen(port: int) -> socket.socket:
     return listening.listen(LOOPBACK, port)
 
 
-def serve_loopback(caller: Caller, tool_sets: Sequence[str], listener: socket.socket) -> None:
-    """Until interrupted."""
+def loopback_app(caller: Caller, tool_sets: Sequence[str]) -> Starlette:
+    """An application that gives every request from this machine the rights of `caller`."""
     endpoint = http_endpoint(
         lambda _: caller, tool_sets, max_doc_mb=caller.settings.max_doc_mb, loopback_only=True
     )
-    app = Starlette(routes=[Route(HTTP_PATH, endpoint)], lifespan=lambda _: endpoint.run())
-    config = uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=SHUTDOWN_SECONDS)
+    return Starlette(
+        routes=[Route(HTTP_PATH, _WhileOpen(endpoint, caller))], lifespan=lambda _: endpoint.run()
+    )
+
+
+def serve_loopback(caller: Caller, tool_sets: Sequence[str], listener: socket.socket) -> None:
+    """Until interrupted."""
+    app = loopback_app(caller, tool_sets)
+    config = uvicorn.Config(
+        app, log_level="warning", use_colors=False, timeout_graceful_shutdown=SHUTDOWN_SECONDS
+    )
     uvicorn.Server(config).run([listener])

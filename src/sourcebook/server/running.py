@@ -56,6 +56,7 @@ def serve(
             create_app(host, tool_sets, desk),
             log_level="warning",
             access_log=False,
+            use_colors=False,
             server_header=False,
             ws="none",
             timeout_keep_alive=_KEEP_ALIVE_SECONDS,
@@ -66,6 +67,11 @@ def serve(
             url = f"http://{name}:{listener.getsockname()[1]}"
             callers = "callers with a token" if host.is_locked() else "this machine only, without tokens"
             greeting = f"Serving {book.location} at {url} to {callers}. A browser finds the web app there."
+            if host.is_locked() and not book.tokens.exist():
+                greeting += (
+                    " Every token is revoked, so nobody can call it: "
+                    "run `sourcebook token create NAMESPACE`, or `sourcebook token disable` and restart."
+                )
             server = _Server(config, greeting, say)
             # Uvicorn raises the signal again once it has stopped, which must not cut the jobs short.
             before = {number: signal.signal(number, server.handle_exit) for number in HANDLED_SIGNALS}

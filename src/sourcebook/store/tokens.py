@@ -4,13 +4,13 @@ import hashlib
 import secrets
 from datetime import UTC, datetime
 
-from sqlalchemy import bindparam, delete, insert, or_, select
+from sqlalchemy import bindparam, delete, exists, insert, or_, select
 
-from sourcebook.errors import NotFoundError
+from sourcebook.errors import InvalidArgumentError, NotFoundError
 from sourcebook.limits import LIMITS, check_name, check_text
 from sourcebook.records import Token
-from sourcebook.store.database import Database
-from sourcebook.store.schema import tokens
+from sourcebook.store.database import Database, upsert
+from sourcebook.store.schema import properties, tokens
 from sourcebook.store.writer import TIME_FORMAT
 
 PREFIX = "sbk_"
@@ -19,7 +19,11 @@ _ID_BYTES = 6
 
 _FIELDS = tokens.c[*Token.__slots__]
 _BY_HASH = select(*_FIELDS).where(tokens.c.hash == bindparam("hash"))
-_ANY = select(tokens.c.id).limit(1)
+_CLOSED = {"key": "tokens_required", "value": "true"}
+"""The property that a revocation leaves behind, so that revoking the last token does not let everyone in."""
+_IS_CLOSED = properties.c.key == _CLOSED["key"]
+_ANY = exists(select(tokens.c.id))
+_REQUIRED = select(or_(_ANY, exists().where(_IS_CLOSED)))
 
 
 class Tokens:
@@ -53,8 +57,9 @@ class Tokens:
         named = or_(tokens.c.id == given, tokens.c.hash == _hash(given))
         with self._database.write() as connection:
             row = connection.execute(delete(tokens).where(named).returning(*_FIELDS)).first()
-        if row is None:
-            raise NotFoundError("There is no such token. `sourcebook token list` shows the ids.")
+            if row is None:
+                raise NotFoundError("There is no such token. `sourcebook token list` shows the ids.")
+            upsert(connection, properties, [_CLOSED])
         return Token(*row)
 
     def find(self, secret: str) -> Token | None:
@@ -64,7 +69,21 @@ class Tokens:
 
     def exist(self) -> bool:
         with self._database.read() as connection:
-            return connection.scalar(_ANY) is not None
+            return bool(connection.scalar(select(_ANY)))
+
+    def required(self) -> bool:
+        """Whether callers need a token: from the first one that is created until `allow_anonymous`."""
+        with self._database.read() as connection:
+            return bool(connection.scalar(_REQUIRED))
+
+    def allow_anonymous(self) -> None:
+        """Let servers that start from now on admit this machine without a token."""
+        with self._database.write() as connection:
+            connection.execute(delete(properties).where(_IS_CLOSED))
+            if connection.scalar(select(_ANY)):
+                raise InvalidArgumentError(
+                    "The store still has tokens. Revoke them first: `sourcebook token list` shows their ids."
+                )
 
 
 def _hash(secret: str) -> str:

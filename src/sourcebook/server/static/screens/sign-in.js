@@ -17,6 +17,7 @@ export function signIn(refusal) {
     h("img", { src: "static/icon.svg", alt: "", width: 40, height: 40 }),
     h("h1", "Sign in to Sourcebook"),
     h("p.muted", "Its operator makes a token with ", h("code", "sourcebook token create"), "."),
+    h("p.muted", "Once all are revoked, ", h("code", "sourcebook token disable"), " does without them."),
     wasRefused && note("bad", said(refusal)),
     field("Token", input, "It is kept until this tab is closed."),
     h("button.primary", "Sign in"),
