@@ -21,8 +21,8 @@ function resolved(schema = {}, value, defs) {
 }
 
 function blank(schema, defs) {
-  const { const: fixed, enum: choices, type } = resolved(schema, null, defs);
-  return fixed ?? choices?.[0] ?? BLANK[type]?.() ?? null;
+  const { const: fixed, default: usual, enum: choices, type } = resolved(schema, null, defs);
+  return fixed ?? (type === "boolean" ? usual : null) ?? choices?.[0] ?? BLANK[type]?.() ?? null;
 }
 
 /** A part whose fields come and go: `build` is given the function that makes a change and draws it again. */

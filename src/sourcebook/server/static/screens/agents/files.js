@@ -79,7 +79,6 @@ function editor({ path, text, data, schema, version, problems }, as) {
       failure,
       h("button.primary", "Check and save"),
       h("button", { type: "button", onclick: () => finish(editing(version ? { path, as } : {})) }, "Discard"),
-      !isText && h("small", "Saving the form drops any YAML comments."),
     ),
   );
   return shown;
