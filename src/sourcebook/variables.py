@@ -11,6 +11,7 @@ from typing import Any
 
 KNOWLEDGE_DIR = "knowledge/docs"
 """Where a YAML workspace keeps its documents, unless the variable of that name says otherwise."""
+VAULT_CONFIG_FILE = "swarmvault.config.json"
 
 log = logging.getLogger(__name__)
 

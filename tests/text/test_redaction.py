@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sourcebook.text.blocks import Block, Parsed, Row
-from sourcebook.text.redaction import DEVICE_TYPES, KEY_TYPES, redact, redact_parsed
+from sourcebook.text.redaction import DEVICE_TYPES, KEY_TYPES, Redactor, redact
 
 COMMANDS = [
     ("enable secret 5 {}", "$1$abcd$efgh", "enable_secret"),
@@ -116,13 +116,13 @@ def test_every_text_of_a_document_is_redacted():
         table = Block("table", text, page=2, header=("Password", text), rows=(Row(("", text)),))
         return Parsed([Block("heading", text, level=1), table], title=text, page_count=2)
 
-    clean, counts = redact_parsed(document(line))
+    clean, counts = Redactor(thorough=True).parsed(document(line))
     assert (clean, found(counts)) == (document(hidden), {"enable_secret": 5})
 
 
 @pytest.mark.parametrize("lines", [KEY_LINES, KEY_LINES[:-1]])
 def test_a_private_key_split_over_blocks_is_one_secret(lines):
     texts = [f"Use {lines[0]}", *lines[1:], "Then restart."]
-    clean, counts = redact_parsed(Parsed([Block("paragraph", text) for text in texts]))
+    clean, counts = Redactor(thorough=True).parsed(Parsed([Block("paragraph", text) for text in texts]))
     assert [block.text for block in clean.blocks] == ["Use <REDACTED:private_key_block>", "Then restart."]
     assert found(counts) == {"private_key_block": 1}

@@ -15,10 +15,11 @@ from typing import BinaryIO, Generic, TypeVar
 
 from sourcebook import errors
 from sourcebook.ingest.paths import printable
+from sourcebook.ingest.raw_text import secrets_in_file
 from sourcebook.readers import ReadOptions, plug_ins, read
-from sourcebook.records import Location
-from sourcebook.text.blocks import Parsed, Unread
+from sourcebook.text.blocks import Unread
 from sourcebook.text.chunking import CHUNK_CHARS, NewChunk, chunk_blocks
+from sourcebook.text.redaction import Redactor, without_credentials
 
 T = TypeVar("T")
 
@@ -35,6 +36,10 @@ class Task(ABC, Generic[T]):
     @abstractmethod
     def perform(self) -> T: ...
 
+    def quotable(self, message: str) -> str:
+        """What may be reported of a library's error message, which can quote the file."""
+        return without_credentials(message)
+
 
 @dataclass(frozen=True, slots=True)
 class Content:
@@ -45,22 +50,28 @@ class Content:
     page_count: int | None
     unread: list[Unread]
     redactions: dict[str, int] | None = None
+    """How many secrets of each type were found. Unless it is None, the file's bytes must not be kept."""
 
 
 @dataclass(frozen=True, slots=True)
 class Job(Task[Content]):
     chunk_chars: int = CHUNK_CHARS
+    redactor: Redactor | None = None
     plug_ins: Mapping[str, str] = field(default_factory=plug_ins)
     """Looked up once by the parent, since that would be much of each worker's start."""
 
     def perform(self) -> Content:
         parsed, counts = read(self.data, self.kind, self.options, self.plug_ins), None
-        if self.redact:
-            parsed, counts = _redacted(parsed)
+        if redactor := self.redactor or (self.redact and Redactor(thorough=True)):
+            parsed, counts = redactor.parsed(parsed)
+            counts = counts or secrets_in_file(self.data, redactor, self.options) or None
         chunks = chunk_blocks(parsed.blocks, self.chunk_chars)
         # A lone surrogate would otherwise fail the whole batch, at the catalog.
         "".join([parsed.title, *(text for c in chunks for text in (c.text, *c.headings))]).encode()
         return Content(chunks, parsed.title, parsed.page_count, parsed.unread, counts)
+
+    def quotable(self, message: str) -> str:
+        return without_credentials(message) if self.redactor in (None, Redactor()) and not self.redact else ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,36 +91,11 @@ def run(job: Task[T]) -> T | Failure:
     try:
         return job.perform()
     except errors.SourcebookError as error:
-        return Failure(error.code, printable(str(error)))
+        return Failure(error.code, printable(without_credentials(str(error))))
     except BaseException as error:  # noqa: BLE001 (a reader's exit or Rust panic, too, fails that file alone)
-        # The message may quote the file.
-        detail = type(error).__name__ + ("" if job.redact else f": {error}"[:_MAX_DETAIL_CHARS])
+        detail = type(error).__name__ + job.quotable(f": {error}")[:_MAX_DETAIL_CHARS]
         reason = f"The {job.kind} reader failed ({detail}). The file may be damaged: save it again."
         return Failure(errors.ReadError.code, printable(reason))
-
-
-def _redacted(parsed: Parsed) -> tuple[Parsed, dict[str, int]]:
-    """An anchor is often made from its heading's words, so it goes if that heading held a secret."""
-    from sourcebook.text.redaction import redact_parsed
-
-    clean, counts = redact_parsed(parsed)
-    kept = {block.text for block in clean.blocks if block.kind == "heading"}
-    telling = {b.location.anchor for b in parsed.blocks if b.kind == "heading" and b.text not in kept}
-    if not telling - {None}:
-        return clean, counts
-
-    def cleared(place: Location) -> Location:
-        return replace(place, anchor=None) if place.anchor in telling else place
-
-    blocks = [
-        replace(
-            block,
-            location=cleared(block.location),
-            rows=tuple(replace(row, location=cleared(row.location)) for row in block.rows),
-        )
-        for block in clean.blocks
-    ]
-    return replace(clean, blocks=blocks), counts
 
 
 def main() -> None:

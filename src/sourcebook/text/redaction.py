@@ -1,12 +1,18 @@
 """Replace secrets with `<REDACTED:type>` and count them."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import replace
-from typing import NamedTuple
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, TypeVar
 
+from sourcebook.records import Location
 from sourcebook.text.blocks import Block, Parsed
+from sourcebook.text.credential_rules import CREDENTIAL_RULES, EVERY_VALUE
+from sourcebook.text.custom_patterns import CustomPattern
 from sourcebook.text.secret_rules import CONFIGURATION_CUE, RULES, Rule
+
+T = TypeVar("T")
 
 DEVICE_TYPES = (
     "enable_secret",
@@ -39,23 +45,107 @@ _LINE = re.compile(r"[^\r\n]+")
 class _Secret(NamedTuple):
     start: int
     end: int
-    rule: int
+    precedence: int
+    kind: str
+    placeholder: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Redactor:
+    """Hides private keys, unmistakable tokens and matches of the user's `patterns`.
+
+    Each method returns its input without the secrets, and how many there were of each type.
+    """
+
+    patterns: tuple[CustomPattern, ...] = ()
+    thorough: bool = False
+    """Also hide what is only likely a secret, such as a password, and count those types even at zero."""
+    every_value: bool = False
+    """The text is a credentials file, so keep only the names of its settings."""
+
+    def text(self, text: str) -> tuple[str, dict[str, int]]:
+        (clean,), counts = self.pieces([text])
+        return clean, counts
+
+    def pieces(self, pieces: Sequence[str]) -> tuple[list[str], dict[str, int]]:
+        """Search the pieces as the lines of one text. A secret that spans several is marked in the first."""
+        text = "\n".join(pieces)
+        pending = _merged(self._secrets(text))[::-1]
+        counts = Counter(dict.fromkeys(DEVICE_TYPES + KEY_TYPES, 0) if self.thorough else ())
+        if not pending:
+            return list(pieces), dict(counts)
+        clean = []
+        start = position = 0
+        for piece in pieces:
+            end = start + len(piece)
+            position = max(position, start)
+            parts = []
+            while pending and pending[-1].start <= end:
+                secret = pending.pop()
+                counts[secret.kind] += 1
+                parts += [text[position : secret.start], secret.placeholder or f"{_MARK}{secret.kind}>"]
+                position = secret.end
+            clean.append("".join(parts) + text[position:end])
+            start = end + 1
+        return clean, dict(counts)
+
+    def value(self, value: T) -> tuple[T, dict[str, int]]:
+        """Redact each string of a JSON value, such as a document's metadata."""
+        counts: Counter[str] = Counter()
+
+        def cleaned(item: Any) -> Any:
+            if isinstance(item, dict):
+                return {cleaned(key): cleaned(inner) for key, inner in item.items()}
+            if isinstance(item, list | tuple):
+                return type(item)(map(cleaned, item))
+            if isinstance(item, str):
+                item, found = self.text(item)
+                counts.update(found)
+            return item
+
+        return cleaned(value), dict(counts)
+
+    def parsed(self, parsed: Parsed) -> tuple[Parsed, dict[str, int]]:
+        """Redact a whole document, its title included."""
+        pieces = [text for block in parsed.blocks for text in _texts(block)]
+        clean, counts = self.pieces([*pieces, parsed.title])
+        if not any(counts.values()):
+            return parsed, counts
+        texts = iter(clean)
+        blocks = [_refilled(block, texts) for block in parsed.blocks]
+        # An anchor is often made from its heading's words, so it goes if that heading held a secret.
+        telling = {
+            old.location.anchor
+            for old, new in zip(parsed.blocks, blocks, strict=True)
+            if old.kind == "heading" and old.text != new.text
+        }
+        kept = [_without_anchors(block, telling) for block in blocks if any(_texts(block))]
+        return replace(parsed, blocks=kept, title=next(texts)), counts
+
+    def _secrets(self, text: str) -> Iterator[_Secret]:
+        rules = (RULES if self.thorough else ()) + CREDENTIAL_RULES + (EVERY_VALUE,) * self.every_value
+        regions = {"anywhere": [(0, len(text))]}
+        if self.thorough:
+            lines = _LINE.finditer(text)
+            regions["configuration"] = [line.span() for line in lines if CONFIGURATION_CUE.search(line[0])]
+        for precedence, rule in enumerate(rules):
+            if not rule.cues or any(cue in text for cue in rule.cues):
+                for region in regions[rule.where]:
+                    yield from (_Secret(*span, precedence, rule.kind) for span in _values(rule, text, region))
+        for precedence, custom in enumerate(self.patterns, len(rules)):
+            yield from (
+                _Secret(*span, precedence, custom.id, custom.placeholder) for span in custom.spans(text)
+            )
 
 
 def redact(text: str) -> tuple[str, dict[str, int]]:
-    """The text without its secrets, and a count for every type. A second pass changes nothing."""
-    (clean,), counts = _redact_pieces([text])
-    return clean, counts
+    """The text without likely secrets, and a count for every type. A second pass changes nothing."""
+    return Redactor(thorough=True).text(text)
 
 
-def redact_parsed(parsed: Parsed) -> tuple[Parsed, dict[str, int]]:
-    """`redact` over a whole document. A secret that runs over several blocks is marked in the first."""
-    pieces = [text for block in parsed.blocks for text in _texts(block)]
-    clean, counts = _redact_pieces([*pieces, parsed.title])
-    texts = iter(clean)
-    blocks = [_refilled(block, texts) for block in parsed.blocks]
-    kept = [block for block in blocks if any(_texts(block))]
-    return replace(parsed, blocks=kept, title=next(texts)), counts
+def without_credentials(value: T) -> T:
+    """A text or JSON value without its private keys and unmistakable tokens."""
+    return Redactor().value(value)[0]
 
 
 def _texts(block: Block) -> list[str]:
@@ -72,44 +162,21 @@ def _refilled(block: Block, texts: Iterator[str]) -> Block:
     )
 
 
-def _redact_pieces(pieces: list[str]) -> tuple[list[str], dict[str, int]]:
-    """Search the pieces as the lines of one text, and hand back as many pieces."""
-    text = "\n".join(pieces)
-    pending = _secrets(text)[::-1]
-    counts = dict.fromkeys(DEVICE_TYPES + KEY_TYPES, 0)
-    clean = []
-    start = position = 0
-    for piece in pieces:
-        end = start + len(piece)
-        position = max(position, start)
-        parts = []
-        while pending and pending[-1].start < end:
-            secret = pending.pop()
-            kind = RULES[secret.rule].kind
-            counts[kind] += 1
-            parts += [text[position : secret.start], f"{_MARK}{kind}>"]
-            position = secret.end
-        clean.append("".join(parts) + text[position:end])
-        start = end + 1
-    return clean, counts
+def _without_anchors(block: Block, anchors: set[str | None]) -> Block:
+    def cleared(place: Location) -> Location:
+        return replace(place, anchor=None) if place.anchor in anchors else place
+
+    rows = tuple(replace(row, location=cleared(row.location)) for row in block.rows)
+    return replace(block, location=cleared(block.location), rows=rows)
 
 
-def _secrets(text: str) -> list[_Secret]:
+def _merged(found: Iterator[_Secret]) -> list[_Secret]:
     """Disjoint secrets in order. Matches that overlap become one, so no part of either is left."""
-    regions = {
-        "anywhere": [(0, len(text))],
-        "configuration": [line.span() for line in _LINE.finditer(text) if CONFIGURATION_CUE.search(line[0])],
-    }
-    found = sorted(
-        _Secret(start, end, number)
-        for number, rule in enumerate(RULES)
-        for region in regions[rule.where]
-        for start, end in _values(rule, text, region)
-    )
     merged: list[_Secret] = []
-    for secret in found:
+    for secret in sorted(found):
         if merged and secret.start < (last := merged[-1]).end:
-            merged[-1] = _Secret(last.start, max(last.end, secret.end), min(last.rule, secret.rule))
+            first = min(last, secret, key=lambda one: one.precedence)
+            merged[-1] = first._replace(start=last.start, end=max(last.end, secret.end))
         else:
             merged.append(secret)
     return merged
@@ -118,7 +185,7 @@ def _secrets(text: str) -> list[_Secret]:
 def _values(rule: Rule, text: str, region: tuple[int, int]) -> Iterator[tuple[int, int]]:
     for match in rule.pattern.finditer(text, *region):
         value = match["value"]
-        if _MARK in value or value.lower().rstrip(".,:;?") in rule.prose:
+        if _MARK in value or value.lower().rstrip(".,:;?") in rule.prose or not rule.confirm(value):
             continue
         start, end = match.span("value")
         quoted = value[0] in "\"'" and value[0] == value[-1] and bool(value[1:-1])

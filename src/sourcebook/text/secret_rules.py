@@ -1,9 +1,10 @@
-"""What secrets look like: device configuration commands and cloud credentials.
+"""What is likely a secret: device configuration commands, passwords and cloud credentials.
 
 Every pattern is bounded or possessive between fixed words, so a scan takes linear time.
 """
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -37,6 +38,10 @@ class Rule:
     pattern: re.Pattern[str]
     prose: frozenset[str] = frozenset()
     where: Where = "anywhere"
+    cues: tuple[str, ...] = ()
+    """If there are any, a text that holds none of them is not searched. That is far quicker."""
+    confirm: Callable[[str], bool] = bool
+    """Whether a matched value really is a secret."""
 
 
 def _compile(pattern: str) -> re.Pattern[str]:
@@ -81,16 +86,16 @@ CONFIGURATION_CUE = _compile(
 )
 """Marks a line as configuration, which a reader may have run together from many lines."""
 
-_KEY_LABEL = r"[A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
-_KEY_TO_END = rf"(?:(?!-----(?:BEGIN|END) )[\s\S])*+-----END {_KEY_LABEL}"
-_KEY_CUT_SHORT = (
+KEY_LABEL = r"[A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
+KEY_TO_END = rf"(?:(?!-----(?:BEGIN|END) )[\s\S])*+-----END {KEY_LABEL}"
+KEY_CUT_SHORT = (
     r"(?:\s++(?:Proc-Type|DEK-Info): \S++)*+(?:(?:\s|\\[nr])*+[A-Z0-9+/=]{20,}+)++(?:\s[A-Z0-9+/]++=++)?"
 )
 
 RULES = (
     Rule(
         "private_key_block",
-        re.compile(rf"(?P<value>-----BEGIN {_KEY_LABEL}(?:{_KEY_TO_END}|{_KEY_CUT_SHORT}))", re.IGNORECASE),
+        re.compile(rf"(?P<value>-----BEGIN {KEY_LABEL}(?:{KEY_TO_END}|{KEY_CUT_SHORT}))", re.IGNORECASE),
     ),
     _token("aws_access_key_id", r"(?:AKIA|ASIA)[A-Z0-9]{16}(?![A-Za-z0-9])"),
     Rule(

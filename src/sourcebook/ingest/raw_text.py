@@ -1,0 +1,59 @@
+"""Searches the bytes of a file for secrets, since readers drop comments, attributes and properties."""
+
+import re
+import zlib
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+
+from sourcebook.errors import ReadError
+from sourcebook.readers import ReadOptions
+from sourcebook.text.redaction import Redactor
+
+_PICTURES = (".png", ".jpg", ".jpeg", ".gif")
+_PDF_STREAM = re.compile(rb"/(?:ObjStm|Metadata|EmbeddedFile)\b(?:(?!endobj).){0,500}?stream\r?\n", re.DOTALL)
+
+
+def secrets_in_file(data: bytes, redactor: Redactor, options: ReadOptions) -> dict[str, int]:
+    """How many secrets of each type the bytes hold, compressed parts included."""
+    counts: Counter[str] = Counter()
+    for part in _parts(data, options):
+        part = part.replace(b"\0", b"")  # What is left of UTF-16 reads as ASCII.
+        try:
+            counts.update(redactor.text(part.decode())[1])
+        except UnicodeDecodeError:
+            # A user's pattern, such as one for nine digits, would match binary data by chance.
+            counts.update(replace(redactor, patterns=()).text(part.decode("latin-1"))[1])
+    return dict(counts)
+
+
+def _parts(data: bytes, options: ReadOptions) -> Iterator[bytes]:
+    if data.startswith(b"PK\x03\x04"):
+        return _zip_members(data, options)
+    return _pdf_parts(data, options) if data.startswith(b"%PDF") else iter([data])
+
+
+def _zip_members(data: bytes, options: ReadOptions) -> Iterator[bytes]:
+    from sourcebook.readers.archive import open_archive, read_member
+
+    # Damage is for the file's reader to report: no other program could unpack such a part either.
+    with suppress(ReadError), open_archive(data, options) as archive:
+        for name in archive.namelist():
+            if not name.lower().endswith(_PICTURES):
+                with suppress(ReadError):
+                    yield read_member(archive, name)
+
+
+def _pdf_parts(data: bytes, options: ReadOptions) -> Iterator[bytes]:
+    """The file, and the streams that hold its annotations, properties and attachments."""
+    yield data
+    room = int(options.max_expanded_mb * 2**20)
+    for stream in _PDF_STREAM.finditer(data):
+        with suppress(zlib.error):  # Then it is not compressed, or is encrypted.
+            part = zlib.decompressobj().decompress(
+                data[stream.end() : data.find(b"endstream", stream.end())], room
+            )
+            yield part
+            if (room := room - len(part)) <= 0:
+                return
