@@ -4,8 +4,9 @@ from random import Random
 import pytest
 
 from sourcebook.records import Location
-from sourcebook.text.blocks import Block, Row
+from sourcebook.text.blocks import Block
 from sourcebook.text.chunking import CHUNK_CHARS, chunk_blocks, locate
+from sourcebook.text.tables import Row
 
 
 def random_document(random):

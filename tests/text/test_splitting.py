@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from sourcebook.errors import InvalidArgumentError
 from sourcebook.text.sentences import sentences
-from sourcebook.text.splitting import chunk_spans, chunk_text
+from sourcebook.text.splitting import chunk_slices, chunk_text
 
 PARTS = [
     "word",
@@ -56,7 +56,7 @@ def test_sentences_hold_all_the_text(text):
 @given(TEXTS, st.integers(1, 120), st.floats(0, 0.99))
 def test_chunks_fit_move_forward_and_cover_the_text(text, size, share):
     overlap = int(size * share)
-    spans = list(chunk_spans(text, size, overlap))
+    spans = [(one.start, one.end) for one in chunk_slices(text, size, overlap)]
     assert chunk_text(text, size, overlap) == [text[start:end] for start, end in spans]
     assert all(0 < end - start <= size for start, end in spans)
     assert all(text[start:end] == text[start:end].strip() for start, end in spans)

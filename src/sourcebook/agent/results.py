@@ -15,8 +15,9 @@ from sourcebook.answers.quoting.answer import ANSWER_CHARS, MAX_QUOTES
 from sourcebook.answers.quoting.candidates import READ_CHARS
 from sourcebook.models.registry import Models
 from sourcebook.records import Answer, Hit, Location
+from sourcebook.text.english import PAGE_REQUEST_WORDS
 from sourcebook.text.passages import citation_of, pin_of
-from sourcebook.text.terms import content_terms
+from sourcebook.text.terms import content_terms, stems
 from sourcebook.text.units import units
 
 if TYPE_CHECKING:
@@ -27,10 +28,6 @@ RANKED_UNITS = 40
 RELEVANT_FROM = -5.0
 """The reranker's logit below which a sentence has nothing to do with the question."""
 URL = regex.compile(r"https?://[^\s<>\"']*[^\s<>\"'.,;:!?)]")
-
-_ABOUT_WHOLE_PAGE = content_terms(
-    "summarise summarize summary fetch read open show give tell say page site link url content text please"
-)
 
 
 def without_urls(question: str) -> str:
@@ -102,7 +99,7 @@ def _quotes(models: Models, question: str, hit: Hit) -> list[str]:
     if origin_of(hit) in ("live", "tool") and len(text) <= ANSWER_CHARS and text == hit.text:
         return [text]
     found = [unit for unit in units(text) if unit.kind not in ("heading", "header") and unit.text in hit.text]
-    if origin_of(hit) == "web" and content_terms(URL.sub("", question)) <= _ABOUT_WHOLE_PAGE:
+    if origin_of(hit) == "web" and content_terms(URL.sub("", question)) <= stems(PAGE_REQUEST_WORDS):
         return [unit.text for unit in found[:MAX_QUOTES]]
     question = without_urls(question)
     wanted = content_terms(question)

@@ -6,6 +6,7 @@ from typing import Any
 
 from sourcebook.errors import InvalidArgumentError
 from sourcebook.ingest.items import Labels, merge_labels
+from sourcebook.ingest.screening import redact_puts
 from sourcebook.limits import check_metadata, check_name
 from sourcebook.put_checks import Put, check_batch, check_chunk_count
 from sourcebook.records import BatchResult, Location, PutResult, Span
@@ -13,12 +14,12 @@ from sourcebook.store import sources
 from sourcebook.store.corpus import Corpus
 from sourcebook.store.rows import NewDocument
 from sourcebook.text.chunking import NewChunk
-from sourcebook.text.splitting import DEFAULT_SIZE, chunk_spans
+from sourcebook.text.splitting import DEFAULT_SIZE, chunk_slices
 
 
 def put_many(corpus: Corpus, items: Iterable[Mapping[str, Any]]) -> BatchResult:
     """Every item is checked before any is written, and they are written in one transaction."""
-    prepared = [(_document(put), put.expected_revision) for put in check_batch(items)]
+    prepared = [(_document(put), put.expected_revision) for put in redact_puts(corpus, check_batch(items))]
     results = []
     with corpus.write() as writer:
         for document, expected in prepared:
@@ -62,8 +63,8 @@ def _document(put: Put) -> NewDocument:
 
 def _split(doc_id: str, text: str, size: int, overlap: int | None) -> list[NewChunk]:
     chunks, line, previous = [], 1, 0
-    for start, end in chunk_spans(text, size, overlap):
-        line, previous = line + text.count("\n", previous, start), start
-        chunks.append(NewChunk(text[start:end], spans=(Span(0, Location(line=line)),)))
+    for part in chunk_slices(text, size, overlap):
+        line, previous = line + text.count("\n", previous, part.start), part.start
+        chunks.append(NewChunk(part.of(text), spans=(Span(len(part.header), Location(line=line)),)))
         check_chunk_count(doc_id, len(chunks))
     return chunks

@@ -16,6 +16,7 @@ from sourcebook.mcp.bounds import MAX_RESULT_CHARS, clipped, fitting
 from sourcebook.mcp.caller import Call
 from sourcebook.mcp.tools import Content, ToolSet, text_block
 from sourcebook.readers.base import ReadOptions, decode
+from sourcebook.text.tables import markdown_row
 
 DEFAULT_LINES = 1000
 MAX_FILES = 200
@@ -138,8 +139,7 @@ def _load(call: Call, path: str) -> tuple[str, bytes]:
 
 
 def _row(cells: tuple[str, ...], width: int) -> str:
-    escaped = [cell.replace("|", "\\|") for cell in cells] + [""] * (width - len(cells))
-    return clipped(f"| {' | '.join(escaped)} |")
+    return clipped(markdown_row(cells + ("",) * (width - len(cells))))
 
 
 def _window(text: str, start: int) -> str:

@@ -10,7 +10,8 @@ from sourcebook.readers.grid import check_cells
 from sourcebook.readers.sheet import blocks_of_sheet
 from sourcebook.readers.terminal import without_controls
 from sourcebook.records import Location
-from sourcebook.text.blocks import Parsed, Row
+from sourcebook.text.blocks import Parsed
+from sourcebook.text.tables import Row
 
 # In order of preference on a tie: commas are the likeliest to stand inside values.
 DELIMITERS = "\t;|,"

@@ -11,7 +11,8 @@ from sourcebook.readers.base import ReadOptions, decode
 from sourcebook.readers.html import blocks_of
 from sourcebook.readers.html_text import Element
 from sourcebook.records import Location
-from sourcebook.text.blocks import Block, Parsed, Row, Unread
+from sourcebook.text.blocks import Block, Parsed, Unread
+from sourcebook.text.tables import Row
 
 _ENCRYPTION = "META-INF/encryption.xml"
 

@@ -9,7 +9,8 @@ from typing import Literal
 
 from sourcebook.errors import TooLargeError
 from sourcebook.records import Location
-from sourcebook.text.blocks import Block, Row
+from sourcebook.text.blocks import Block
+from sourcebook.text.tables import Row
 
 MAX_CELLS = 20_000_000
 MAX_HEADER_ROWS = 3

@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterator
 from sourcebook.readers.grid import Cell, count_header_rows, expand_spans, table_block
 from sourcebook.readers.html_text import HEADINGS, Element, text_of
 from sourcebook.records import Location
-from sourcebook.text.blocks import Block, Row
+from sourcebook.text.blocks import Block
+from sourcebook.text.tables import Row
 
 # The largest spans that browsers honour.
 MAX_COLSPAN = 1000

@@ -16,7 +16,8 @@ from sourcebook.readers.markdown_text import escape_placeholders, inline_tokens,
 from sourcebook.readers.nesting import too_deep
 from sourcebook.readers.terminal import without_controls
 from sourcebook.records import Location
-from sourcebook.text.blocks import Block, Parsed, Row
+from sourcebook.text.blocks import Block, Parsed
+from sourcebook.text.tables import Row
 
 MIN_CONTENTS_ENTRIES = 3
 

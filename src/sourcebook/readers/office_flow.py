@@ -8,7 +8,8 @@ from itertools import groupby
 from sourcebook.readers.grid import Cell, count_header_rows, expand_spans, table_block
 from sourcebook.readers.html_text import tidy
 from sourcebook.readers.office import Marks, Node, Role, check_whole
-from sourcebook.text.blocks import Block, Row
+from sourcebook.text.blocks import Block
+from sourcebook.text.tables import Row
 
 PICTURE = "Picture: "
 

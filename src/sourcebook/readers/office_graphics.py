@@ -9,7 +9,8 @@ from lxml import etree
 from sourcebook.readers.grid import table_block
 from sourcebook.readers.html_text import tidy
 from sourcebook.readers.package import Package, attribute, integer
-from sourcebook.text.blocks import Block, Row
+from sourcebook.text.blocks import Block
+from sourcebook.text.tables import Row
 
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30)
 

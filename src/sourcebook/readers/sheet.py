@@ -14,7 +14,8 @@ from sourcebook.readers.grid import (
     table_block,
     written,
 )
-from sourcebook.text.blocks import Block, Row
+from sourcebook.text.blocks import Block
+from sourcebook.text.tables import Row
 
 # A caption is repeated in every chunk of its table, so longer text above a table becomes paragraphs.
 MAX_CAPTION_CHARS = 300

@@ -16,7 +16,8 @@ from sourcebook.readers.package import Package
 from sourcebook.readers.sheet import blocks_of_sheet
 from sourcebook.readers.spreadsheet_extras import Extras, Place, cell_name, extras_of
 from sourcebook.records import Location
-from sourcebook.text.blocks import Block, Parsed, Row, Unread
+from sourcebook.text.blocks import Block, Parsed, Unread
+from sourcebook.text.tables import Row
 
 CELLS_NAMED = 3
 

@@ -5,18 +5,13 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from sourcebook.records import Location
+from sourcebook.text.tables import Row, Table
 
 BlockKind = Literal["heading", "paragraph", "item", "code", "table", "contents"]
 
 TABLE_CAPTION = re.compile(
     r"(?i:table|tabelle|tableau|tabla) [A-Z]?[-.]?[\dIVX]+(?:[-.]\d+)*(?:$|[.:]| [^a-z])"
 )
-
-
-@dataclass(frozen=True, slots=True)
-class Row:
-    cells: tuple[str, ...]
-    location: Location = field(default_factory=Location)
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +31,11 @@ class Block:
     location: Location = field(default_factory=Location)
     header: tuple[str, ...] = ()
     rows: tuple[Row, ...] = ()
+
+    @property
+    def table(self) -> Table[Row]:
+        """The header and rows of a `table` block."""
+        return Table(self.header, self.rows)
 
 
 @dataclass(frozen=True, slots=True)

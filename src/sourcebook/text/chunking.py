@@ -2,14 +2,15 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from itertools import groupby, zip_longest
+from itertools import groupby
 
 import regex
 
 from sourcebook.records import Location, Metadata, Span
-from sourcebook.text.blocks import TABLE_CAPTION, Block, Row
+from sourcebook.text.blocks import TABLE_CAPTION, Block
 from sourcebook.text.sentences import sentences
-from sourcebook.text.splitting import chunk_text
+from sourcebook.text.splitting import split_prose
+from sourcebook.text.tables import Row, Table, markdown_header, markdown_row
 
 CHUNKER_VERSION = 1
 CHUNK_CHARS = 900
@@ -106,7 +107,7 @@ def _pieces(block: Block, size: int) -> Iterator[_Piece]:
         yield from _line_pieces(block, size)
     else:
         prefix = {"heading": "#" * min(max(block.level, 1), 6) + " ", "item": "  " * min(block.level, 6)}
-        for index, text in enumerate(chunk_text(block.text, size, 0)):
+        for index, text in enumerate(split_prose(block.text, size)):
             lead = prefix.get(block.kind, "") if index == 0 else ""
             yield _Piece(lead + text, block, block.location)
 
@@ -123,7 +124,7 @@ def _line_groups(text: str, size: int) -> Iterator[tuple[int, str]]:
     """Whole lines up to `size` characters, indentation kept, each with the index of its first line."""
     group, first = "", 0
     for index, line in enumerate(text.split("\n")):
-        for part in [line] if len(line) <= size else chunk_text(line, size, 0):
+        for part in [line] if len(line) <= size else split_prose(line, size):
             if group and len(group) + len(part) > size:
                 yield first, group.rstrip()
                 group = ""
@@ -134,37 +135,31 @@ def _line_groups(text: str, size: int) -> Iterator[tuple[int, str]]:
         yield first, group.rstrip()
 
 
-def _table_pieces(table: Block, size: int) -> Iterator[_Piece]:
-    caption = table.text.strip()
+def _table_pieces(block: Block, size: int) -> Iterator[_Piece]:
+    table, caption = block.table, block.text.strip()
     if len(caption) > MAX_CAPTION_CHARS:
-        yield from _pieces(replace(table, kind="paragraph"), size)
-        caption = chunk_text(sentences(caption)[-1], MAX_CAPTION_CHARS, 0)[-1]
+        yield from _pieces(replace(block, kind="paragraph"), size)
+        caption = split_prose(sentences(caption)[-1], MAX_CAPTION_CHARS)[-1]
     lead = caption + "\n\n" if caption else ""
-    header = f"{_row_line(table.header)}\n|{'---|' * len(table.header)}\n" if any(table.header) else ""
-    rows = [row for row in table.rows if any(cell.strip() for cell in row.cells)]
-    fitting = [len(_row_line(row.cells)) <= size for row in rows]
-    if (lead or header) and not any(fitting):
-        names = _row_line(table.header) if header else ""
-        yield from _pieces(replace(table, kind="paragraph", text=lead + names), size)
-    for row, fits in zip(rows, fitting, strict=True):
-        location = table.location if row.location == Location() else row.location
-        if fits:
-            yield _Piece(_row_line(row.cells), table, location, lead + header)
+    header = markdown_header(table.header) + "\n" if any(table.header) else ""
+    rows = [(row, markdown_row(row.cells)) for row in table.rows if any(cell.strip() for cell in row.cells)]
+    if (lead or header) and all(len(line) > size for _, line in rows):
+        names = markdown_row(table.header) if header else ""
+        yield from _pieces(replace(block, kind="paragraph", text=lead + names), size)
+    for row, line in rows:
+        location = block.location if row.location == Location() else row.location
+        if len(line) <= size:
+            yield _Piece(line, block, location, lead + header)
         else:
-            yield from (_Piece(lead + text, table, location) for text in _long_row(table, row, size))
+            yield from (_Piece(lead + text, block, location) for text in _long_row(table, row, size))
 
 
-def _long_row(table: Block, row: Row, size: int) -> list[str]:
-    """A row too long for one chunk becomes `column: value` lines, each part under the row's first cell."""
-    pairs = zip_longest(table.header, row.cells, fillvalue="")
-    key, *rest = [f"{name}: {cell}" if name else cell for name, cell in pairs if cell.strip()]
+def _long_row(table: Table[Row], row: Row, size: int) -> list[str]:
+    """Write a row too long for one chunk as `column: value` lines. Each part repeats the first of them."""
+    key, *rest = table.labelled_cells(row)
     if len(key) > MAX_HEADING_CHARS or not rest:
-        return chunk_text("\n\n".join([key, *rest]), size, 0)
-    return [f"{key}\n\n{text}" for text in chunk_text("\n\n".join(rest), size, 0)]
-
-
-def _row_line(cells: tuple[str, ...]) -> str:
-    return "| " + " | ".join(" ".join(cell.split()).replace("|", "\\|") for cell in cells) + " |"
+        return split_prose("\n\n".join([key, *rest]), size)
+    return [f"{key}\n\n{text}" for text in split_prose("\n\n".join(rest), size)]
 
 
 def _joint(previous: _Piece | None, piece: _Piece) -> str:

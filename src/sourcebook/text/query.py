@@ -6,12 +6,12 @@ from itertools import pairwise
 
 import regex
 
-from sourcebook.text.stop_words import STOP_WORDS
-from sourcebook.text.terms import Word, find_words, stem, words
+from sourcebook.text.english import STOP_WORDS
+from sourcebook.text.terms import Word, find_words, stem, stems, words
 
 # A mark against a letter or digit on its outer side is an inch sign or the like, not a quotation.
 _PHRASE = regex.compile(r'(?<![\p{Latin}\d])["“„]([^"“”„]+)["”“](?![\p{Latin}\d])')
-_STOP_TERMS = frozenset(stem(word) for word in STOP_WORDS)
+_STOP_TERMS = stems(STOP_WORDS)
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,13 +1,16 @@
-"""Cuts unstructured text to size: at a paragraph, else a sentence, else a space."""
+"""Cuts text to size: at a paragraph, else a sentence, else a space, and a table between its rows."""
 
 import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import chain
 
 import regex
 
 from sourcebook.limits import check_count
 from sourcebook.text.sentences import sentence_spans, trim
+from sourcebook.text.tables import tables_in
 
 DEFAULT_SIZE = 1000
 DEFAULT_OVERLAP = 100
@@ -19,19 +22,86 @@ _WORD_END = regex.compile(r"\S(?=\s)|[，、；]")
 _SLACK = 1.25
 
 
+@dataclass(frozen=True, slots=True)
+class Slice:
+    """The part `start:end` of a text, which becomes one chunk."""
+
+    start: int
+    end: int
+    header: str = ""
+    """If it starts inside a table, that table's header lines, which are repeated in front of it."""
+
+    @property
+    def size(self) -> int:
+        return len(self.header) + self.end - self.start
+
+    def of(self, text: str) -> str:
+        """Return the chunk's text."""
+        return self.header + text[self.start : self.end]
+
+
 def chunk_text(text: str, size: int = DEFAULT_SIZE, overlap: int | None = None) -> list[str]:
-    """The chunks that `put` stores for `text`: verbatim slices of at most `size` characters.
+    """Return the chunks that `put` stores for a text.
 
-    Neighbours share up to `overlap` characters (by default 100, or a tenth of a smaller `size`).
+    Each is a verbatim slice, except that one which continues a Markdown table repeats the table's header.
+
+    Args:
+        text: The text to cut.
+        size: The most characters in a chunk, a repeated header included.
+        overlap: The most characters of prose that neighbours share. The default is 100, or a tenth of
+            `size` if that is less. Table rows are never repeated.
     """
-    return [text[start:end] for start, end in chunk_spans(text, size, overlap)]
+    return [one.of(text) for one in chunk_slices(text, size, overlap)]
 
 
-def chunk_spans(text: str, size: int, overlap: int | None) -> Iterator[tuple[int, int]]:
-    """One at a time, so that a caller can stop at its limit."""
+def chunk_slices(text: str, size: int, overlap: int | None) -> Iterator[Slice]:
+    """Yield the slices behind `chunk_text` one at a time, so that a caller can stop at its limit."""
     check_count("chunk_size", size, 1)
     overlap = min(DEFAULT_OVERLAP, size // 10) if overlap is None else overlap
     check_count("chunk_overlap", overlap, 0, size - 1)
+    chunk, ends_in_row = None, False
+    for part, is_row in _prose_and_rows(text, size, overlap):
+        # Prose is cut to size already. A row may follow it only if the row brings its table's header along.
+        may_join = ends_in_row or (is_row and not part.header)
+        if chunk and may_join and (joined := replace(chunk, end=part.end)).size <= size:
+            chunk = joined
+        else:
+            yield from [chunk] if chunk else []
+            chunk = part
+        ends_in_row = is_row
+    yield from [chunk] if chunk else []
+
+
+def split_prose(text: str, size: int) -> list[str]:
+    """Cut a text into verbatim slices of at most `size` characters that do not overlap."""
+    return [text[start:end] for start, end in _prose_spans(text, size, 0)]
+
+
+def _prose_and_rows(text: str, size: int, overlap: int) -> Iterator[tuple[Slice, bool]]:
+    """Yield each table row (with True), and the prose between the rows cut to size (with False)."""
+    done = 0
+    for row in chain(_rows(text, size), [None]):
+        prose = text[done : row.start if row else None]
+        for start, end in _prose_spans(prose, size, overlap):
+            yield Slice(done + start, done + end), False
+        if row:
+            yield row, True
+            done = row.end
+
+
+def _rows(text: str, size: int) -> Iterator[Slice]:
+    """Yield the table rows that fit into a chunk under their header. Longer ones are cut like prose."""
+    for table in tables_in(text):
+        for row in table.rows:
+            if row is table.rows[0]:
+                part = Slice(text.rindex(table.header_text, 0, row.start), row.end)
+            else:
+                part = Slice(row.start, row.end, table.header_text + "\n")
+            if part.size <= size:
+                yield part
+
+
+def _prose_spans(text: str, size: int, overlap: int) -> Iterator[tuple[int, int]]:
     start, stop = trim(text, 0, len(text))
     if stop - start <= size:
         yield from [(start, stop)] if start < stop else []

@@ -8,7 +8,7 @@ without spaces. Stored chunks hold these terms, so a change here needs a store m
 import re
 import threading
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import groupby, pairwise
 from typing import NamedTuple
@@ -16,7 +16,7 @@ from typing import NamedTuple
 import regex
 import Stemmer
 
-from sourcebook.text.stop_words import STOP_WORDS
+from sourcebook.text.english import STOP_WORDS
 
 MAX_TERM_CHARS = 120
 BREAK = "|"
@@ -82,6 +82,11 @@ def stem(word: str) -> str:
     if not hasattr(_stemmers, language):
         setattr(_stemmers, language, Stemmer.Stemmer(language, 0))
     return str(getattr(_stemmers, language).stemWord(word)) or word
+
+
+def stems(folded_words: Iterable[str]) -> frozenset[str]:
+    """Return the stems of a word list, for comparing with a text's terms."""
+    return frozenset(map(stem, folded_words))
 
 
 @lru_cache(maxsize=100_000)

@@ -2,26 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import zip_longest
 from typing import Literal
 
-import regex
-
+from sourcebook.text.markdown import MARKDOWN_BLOCK
 from sourcebook.text.sentences import sentence_spans, trim
+from sourcebook.text.tables import parse_table, split_row
 
 UnitKind = Literal["heading", "sentence", "item", "header", "row", "code"]
-
-_MARKER = r"(?:[-*+•]|\d{1,3}[.)]|\(?[a-z]\))[ \t]+"
-_BLOCK = regex.compile(
-    rf"""(?mx)
-      (?P<code>^[ \t]*(?P<fence>`{{3,}}|~{{3,}})[^\n`]*\n(?P<body>(?s:.*?))(?:\n?^[ \t]*(?P=fence)[ \t]*$|\Z))
-    | (?P<heading>^\#{{1,6}}[ ][^\n]+)
-    | (?P<table>(?:^[ \t]*\|[^\n]*\|[ \t\r]*$\n?)++)
-    | (?P<item>^[ \t]*{_MARKER})?\S[^\n]*+(?:\n(?![ \t\r]*(?:$|\||```|\#{{1,6}}[ ]|{_MARKER}))[^\n]++)*+
-    """
-)
-_RULE = regex.compile(r"[\s|:]*-[\s|:-]*")
-_CELL_BORDER = regex.compile(r"(?<!\\)\|")
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,14 +27,14 @@ class Unit:
 def units(text: str) -> list[Unit]:
     """A list item's first sentence has kind `item` and includes the marker; any others are sentences."""
     found: list[Unit] = []
-    for block, match in enumerate(_BLOCK.finditer(text)):
+    for block, match in enumerate(MARKDOWN_BLOCK.finditer(text)):
         start, end = trim(text, *match.span())
         if match["code"]:
             found.append(Unit("code", start, end, text[start:end], _one_line(match["body"]), block))
         elif match["heading"]:
             found.append(Unit("heading", start, end, text[start:end], match[0].lstrip("# ").strip(), block))
         elif match["table"]:
-            found += _rows(text, start, end, block)
+            found += _table_units(text, start, end, block)
         else:
             body = match.end("item") if match["item"] else start
             prose = [
@@ -69,21 +56,17 @@ def units(text: str) -> list[Unit]:
 
 def cells(row: str) -> list[str]:
     """The cells of a Markdown table row."""
-    return [cell.strip().replace("\\|", "|") for cell in _CELL_BORDER.split(row.strip())[1:-1]]
+    return list(split_row(row))
 
 
-def _rows(text: str, start: int, end: int, block: int) -> Iterator[Unit]:
-    lines = [trim(text, *line.span()) for line in regex.finditer(r"[^\n]+", text, pos=start, endpos=end)]
-    header: list[str] = []
-    if len(lines) > 1 and _RULE.fullmatch(text, *lines[1]):
-        header = cells(text[slice(*lines[0])])
-        stop = lines[1][1]
-        yield Unit("header", start, stop, text[start:stop], ", ".join(filter(None, header)), block)
-        lines = lines[2:]
-    for first, last in lines:
-        pairs = zip_longest(header, cells(text[first:last]), fillvalue="")
-        plain = "; ".join(f"{name}: {cell}" if name else cell for name, cell in pairs if cell)
-        yield Unit("row", first, last, text[first:last], plain, block)
+def _table_units(text: str, start: int, end: int, block: int) -> Iterator[Unit]:
+    table = parse_table(text, start, end)
+    if written := table.header_text:
+        yield Unit(
+            "header", start, start + len(written), written, ", ".join(filter(None, table.header)), block
+        )
+    for row in table.rows:
+        yield Unit("row", row.start, row.end, row.text, "; ".join(table.labelled_cells(row)), block)
 
 
 def _one_line(text: str) -> str:

@@ -9,8 +9,9 @@ from sourcebook.search.engine import Engine, Found, Ranking
 from sourcebook.store.rows import Passage
 from sourcebook.text.bm25 import idf
 from sourcebook.text.passages import context_of
+from sourcebook.text.tables import split_row
 from sourcebook.text.terms import Word, content_terms, words
-from sourcebook.text.units import Unit, cells
+from sourcebook.text.units import Unit
 
 PASSAGES = 6
 SPAN_PASSAGES = 4
@@ -130,7 +131,7 @@ def _without_other_rows(topic: Topic, found: list[Excerpt]) -> list[Excerpt]:
 
 def _is_named(row: Unit, question: Question, asked: set[Word]) -> bool:
     """By a name in any cell; or by plain words in the first, if the row holds all else that is asked."""
-    its = cells(row.text)
+    its = split_row(row.text)
     if any(its[1:]) and asked.issuperset(question.topic) and _is_among(its[0], question.topic):
         return True
     return any(_is_among(cell, question.anchors) for cell in its)

@@ -1,20 +1,22 @@
 """Finds a second source that answers the same question differently."""
 
-from itertools import pairwise, product
+from itertools import pairwise
 from typing import NamedTuple
 
-from sourcebook.answers.gate.lexicon import NEGATORS
-from sourcebook.answers.gate.quantities import find_quantities, unmatched
 from sourcebook.answers.quoting.candidates import Candidate, Topic, context
 from sourcebook.answers.quoting.decision import Choice, best_of_each_passage
 from sourcebook.models.registry import Models
-from sourcebook.text.terms import content_terms, words
+from sourcebook.text.contradictions import compare_statements
+from sourcebook.text.english import NEGATORS
+from sourcebook.text.quantities import find_quantities
+from sourcebook.text.terms import content_terms, stems, words
 
 LEAST_SHARED_WORDS = 0.5
 RELEVANCE_SLACK = 3.0
 """A rival may trail the best excerpt by this many of the cross-encoder's logits."""
 SURE_CONTRADICTION = 0.9
 _CONTRADICTION = 2
+_NEGATOR_TERMS = stems(NEGATORS)
 
 
 class Rival(NamedTuple):
@@ -81,11 +83,10 @@ def _disagree(models: Models, topic: Topic, one: Candidate, other: Candidate) ->
     both_to_the_point = all(
         topic.share(content_terms(text)) >= LEAST_SHARED_WORDS for text in (first, second)
     )
-    if first == second or not (alike or both_to_the_point):
+    if not (alike or both_to_the_point):
         return False
-    figures = [find_quantities(text) for text in (first, second)]
-    if all(figures):
-        return any(a.comparable_to(b) for a, b in product(unmatched(*figures), unmatched(*figures[::-1])))
+    if (comparison := compare_statements(first, second)) != "unknown":
+        return comparison != "consistent"
     return bool(
         models.entailment().judge([(first, second), (second, first)])[:, _CONTRADICTION].min()
         > SURE_CONTRADICTION
@@ -93,4 +94,4 @@ def _disagree(models: Models, topic: Topic, one: Candidate, other: Candidate) ->
 
 
 def _wording(text: str) -> set[str]:
-    return {term for term in content_terms(text) if not term[0].isdigit()} - NEGATORS
+    return {term for term in content_terms(text) if not term[0].isdigit()} - _NEGATOR_TERMS

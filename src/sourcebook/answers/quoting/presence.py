@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from sourcebook.answers.gate.quantities import find_quantities, implied_quantities
 from sourcebook.answers.quoting.candidates import Source, Topic, held
 from sourcebook.models.registry import Models
 from sourcebook.search.spelling import is_english
 from sourcebook.text.bm25 import idf
+from sourcebook.text.quantities import find_quantities, implied_quantities
 from sourcebook.text.terms import Word, words
 
 UNLIKE, ALIKE = 0.3, 0.7

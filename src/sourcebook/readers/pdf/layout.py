@@ -28,7 +28,8 @@ from sourcebook.readers.pdf.tables import table_spans
 from sourcebook.readers.pdf.tight_rows import part_tight_rows
 from sourcebook.readers.pdf.title import choose_title, filing_title
 from sourcebook.records import Box, Location
-from sourcebook.text.blocks import Block, Row
+from sourcebook.text.blocks import Block
+from sourcebook.text.tables import Row
 
 
 def lay_out(

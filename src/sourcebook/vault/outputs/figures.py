@@ -2,16 +2,16 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import groupby
-from typing import NamedTuple
+from dataclasses import replace
 
 import regex
 
-from sourcebook.answers.gate.quantities import Quantity, find_quantities
 from sourcebook.book import Sourcebook
 from sourcebook.records import Answer, Hit
+from sourcebook.text.cells import cell_amount
+from sourcebook.text.quantities import Quantity
+from sourcebook.text.tables import MarkdownRow, Table, find_tables, tables_in
 from sourcebook.text.terms import content_terms
-from sourcebook.text.units import cells, units
 from sourcebook.vault.outputs.texts import place_of
 from sourcebook.vault.records import Record
 
@@ -38,25 +38,18 @@ class Chart(Record):
     bars: list[Bar]
 
 
-class _Row(NamedTuple):
-    header: tuple[str, ...]
-    cells: list[str]
-    text: str
-    pin: str
-
-
 def chart_of(book: Sourcebook, question: str, answer: Answer) -> Chart:
     """A table counts if the answer quotes it, or if the question names its figures."""
     wanted = content_terms(question)
     hits = answer.closest if answer.status == "uncertain" else answer.citations
     found: list[tuple[tuple[int, bool], Chart]] = []
     for hit in hits:
-        for rows in _tables(book, hit):
-            quoted = [row for row in rows if row.text in (hit.quote or "")]
-            for title, bars in _series(rows, quoted, wanted):
+        for table, pins in _tables(book, hit):
+            quoted = [row for row in table.rows if row.text in (hit.quote or "")]
+            for title, bars in _series(table, pins, quoted, wanted):
                 fit = len(wanted & content_terms(title)), bool(quoted) and answer.status == "answered"
                 if any(fit):
-                    found.append((fit, _chart(title, bars, hit, {row.pin for row in quoted})))
+                    found.append((fit, _chart(title, bars, hit, {pins[row.passage] for row in quoted})))
     return max(found, key=lambda one: one[0])[1] if found else _evidence(answer)
 
 
@@ -79,39 +72,33 @@ def _evidence(answer: Answer) -> Chart:
     )
 
 
-def _tables(book: Sourcebook, hit: Hit) -> list[list[_Row]]:
-    """The passage's tables, each with the rows that the passages around it hold of it."""
-    if not any(_rows(hit)):
-        return []
-    around = (one for one in book.read(hit.citation, NEIGHBOURS) if one.headings == hit.headings)
-    runs = groupby((row for one in around for row in _rows(one)), lambda row: row.header)
-    tables = (list(run) for _, run in runs)
-    return [rows for rows in tables if any(row.pin == hit.pin for row in rows)]
+def _tables(book: Sourcebook, hit: Hit) -> Iterator[tuple[Table[MarkdownRow], list[str]]]:
+    """Yield a passage's tables as the passages around it continue them, with the pins of those passages."""
+    if not tables_in(hit.text):
+        return
+    around = [one for one in book.read(hit.citation, NEIGHBOURS) if one.headings == hit.headings]
+    pins = [one.pin for one in around]
+    for table in find_tables(one.text for one in around):
+        complete = tuple(row for row in table.rows if len(row.cells) == len(table.header))
+        if any(pins[row.passage] == hit.pin for row in complete):
+            yield replace(table, rows=complete), pins
 
 
-def _rows(hit: Hit) -> Iterator[_Row]:
-    headers: dict[int, tuple[str, ...]] = {}
-    for unit in units(hit.text):
-        found = cells(unit.text.partition("\n")[0])
-        if unit.kind == "header":
-            headers[unit.block] = tuple(found)
-        elif unit.kind == "row" and len(found) == len(headers.get(unit.block, ())):
-            yield _Row(headers[unit.block], found, unit.text, hit.pin)
-
-
-def _series(rows: list[_Row], quoted: list[_Row], wanted: set[str]) -> Iterator[tuple[str, list[Bar]]]:
-    """Each column of figures. Where the columns are periods, a row across them comes first."""
-    header = rows[0].header
+def _series(
+    table: Table[MarkdownRow], pins: list[str], quoted: list[MarkdownRow], wanted: set[str]
+) -> Iterator[tuple[str, list[Bar]]]:
+    """Yield each column of figures. Where the columns are periods, a row across them comes first."""
+    header, rows = table.header, table.rows
     columns = [at for at in range(len(header)) if _bars([("", r.cells[at], "") for r in rows], len(rows) / 2)]
     periods = [at for at in range(1, len(header)) if _PERIOD.search(header[at])]
     label = next((at for at in range(len(header)) if at not in columns), 0)
     if len(periods) > 1:
         for row in quoted or [row for row in rows if wanted & content_terms(row.cells[label])]:
-            if bars := _bars([(header[at], row.cells[at], row.pin) for at in periods]):
+            if bars := _bars([(header[at], row.cells[at], pins[row.passage]) for at in periods]):
                 yield row.cells[label], bars
     for at in columns:
         if at != label:
-            yield header[at], _bars([(row.cells[label], row.cells[at], row.pin) for row in rows])
+            yield header[at], _bars([(row.cells[label], row.cells[at], pins[row.passage]) for row in rows])
 
 
 def _bars(entries: Sequence[tuple[str, str, str]], least: float = 0) -> list[Bar]:
@@ -124,14 +111,13 @@ def _bars(entries: Sequence[tuple[str, str, str]], least: float = 0) -> list[Bar
     bars = []
     for (label, cell, pin), figure in figures:
         value = figure.number * figure.scale * (figure.measure.size / unit if figure.measure else 1)
-        # Accounts write a loss in parentheses.
-        sign = -1 if figure.negative or cell.lstrip("$€£ ").startswith("(") else 1
+        sign = -1 if figure.negative else 1
         bars.append(Bar(label=label, value=sign * float(value), shown=cell, pin=pin))
     return bars
 
 
 def _figure(cell: str) -> Quantity | None:
     """A cell that is one amount and at most a word for its unit: no range, bound, date or sentence."""
-    first = next(iter(find_quantities(cell)), None)
-    alone = first and _BEFORE.fullmatch(cell, 0, first.start) and _AFTER.fullmatch(cell, first.end)
-    return first if alone else None
+    amount = cell_amount(cell)
+    alone = amount and _BEFORE.fullmatch(cell, 0, amount.start) and _AFTER.fullmatch(cell, amount.end)
+    return amount if alone else None

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 import regex
 
-from sourcebook.vault.topics import vocabulary as words
+from sourcebook.text import english
+from sourcebook.vault.topics.vocabulary import key_of
 
 MAX_WORDS = 4
 MAX_WORD_CHARS = 40
@@ -35,7 +36,7 @@ _POINTER = re.compile(
 )
 _ROW_START = 2  # After the opening break and the bar.
 _OPENERS = frozenset('.(|:“"•—–')
-_BEFORE_AN_OBJECT = words.DETERMINERS - {"that"}
+_BEFORE_AN_OBJECT = english.DETERMINERS - {"that"}
 
 Span = tuple[int, int]
 
@@ -186,7 +187,7 @@ def _runs(tokens: list[_Token]) -> Iterator[Span]:
     """The stretches between punctuation, function words and verbs. `CREATE TABLE` keeps its verb."""
     start = 1
     for at, (before, token) in enumerate(pairwise(tokens), 1):
-        is_verb = token.is_verb or before.lower in words.BEFORE_A_VERB
+        is_verb = token.is_verb or before.lower in english.BEFORE_A_VERB
         in_a_name = token.is_name or (token.is_capital and before.text not in _OPENERS)
         if not token.key or (is_verb and not in_a_name):
             if start < at:
@@ -197,17 +198,17 @@ def _runs(tokens: list[_Token]) -> Iterator[Span]:
 def _noun_phrase(tokens: list[_Token], start: int, end: int) -> Span | None:
     """What is left of a run without its vague modifiers, and without a last word that acts as a verb."""
     before, first = tokens[start - 1], start
-    while first < end and tokens[first].lower in words.MODIFIERS and not tokens[first + 1].is_capital:
+    while first < end and tokens[first].lower in english.MODIFIERS and not tokens[first + 1].is_capital:
         first += 1
     last = end - (tokens[end].lower in _BEFORE_AN_OBJECT or not tokens[end - 1].is_head)
     # A plural in the middle is a verb: `the workshop repairs traps`.
     last = next((at for at in range(first + 1, last - 1) if _is_plural(tokens[at])), last)
     # So is one that ends the run after a singular: `this command conforms`.
-    last -= before.lower in words.BEFORE_A_SINGULAR and last - first > 1 and _is_plural(tokens[last - 1])
+    last -= before.lower in english.BEFORE_A_SINGULAR and last - first > 1 and _is_plural(tokens[last - 1])
     if first >= last or not tokens[last - 1].is_head:
         return None
     if last - first == 1:
-        return (first, last) if before.lower in words.BEFORE_A_NOUN or start == 1 else None
+        return (first, last) if before.lower in english.BEFORE_A_NOUN or start == 1 else None
     return None if any("_" in token.text for token in tokens[first:last]) else (first, last)
 
 
@@ -253,7 +254,7 @@ def _token(text: str) -> _Token:
     is_name = bool(_NAME_BY_SHAPE.search(text))
     is_word = text[0].isalpha() and len(text) <= MAX_WORD_CHARS and not _NOT_A_WORD.search(text)
     is_modifier = _COMPOUND_MODIFIER.search(lower) if is_name else _ADVERB.search(text)
-    is_break = not is_word or lower in words.BREAKS or bool(is_modifier)
-    is_head = is_name or not (lower in words.MODIFIERS or _NOT_A_HEAD.search(text))
-    key = "" if is_break else words.key_of(text)
-    return _Token(text, lower, key, text[0].isupper(), is_name, lower in words.VERBS, is_head)
+    is_break = not is_word or lower in english.PHRASE_BREAKS or bool(is_modifier)
+    is_head = is_name or not (lower in english.MODIFIERS or _NOT_A_HEAD.search(text))
+    key = "" if is_break else key_of(text)
+    return _Token(text, lower, key, text[0].isupper(), is_name, lower in english.VERBS, is_head)

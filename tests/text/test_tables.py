@@ -1,0 +1,117 @@
+import random
+
+import pytest
+
+from sourcebook import Sourcebook
+from sourcebook.text.cells import cell_value
+from sourcebook.text.splitting import chunk_text
+from sourcebook.text.tables import Row, Table, find_tables, markdown_header, markdown_row, tables_in
+
+
+def table(*lines):
+    header, *rows = (tuple(line.split(";")) for line in lines)
+    return Table(header, tuple(map(Row, rows)))
+
+
+def test_cells_survive_markdown_and_rows_know_their_place():
+    cells = ("a|b", "", "€ 5")
+    text = (
+        f"Fees:\n\n{markdown_header(('x', 'y', 'z'))}\n{markdown_row(cells)}\n\n```\n| a |\n|---|\n| 1 |\n```"
+    )
+    [found] = tables_in(text)
+    [row] = found.rows
+    assert (found.header, row.cells, text[row.start : row.end]) == (
+        ("x", "y", "z"),
+        cells,
+        "| a\\|b |  | € 5 |",
+    )
+
+
+def test_the_parts_of_a_table_are_joined_across_passages():
+    first, second = find_tables(["| a |\n|---|\n| 1 |", "| a |\n|---|\n| 2 |\n\n| b |\n|---|\n| 3 |"])
+    assert [(row.cells, row.passage) for row in first.rows] == [(("1",), 0), (("2",), 1)]
+    assert second.header == ("b",)
+
+
+@pytest.mark.parametrize(
+    ("cell", "value"),
+    [
+        ("$ (1,200)", ("dollars", -1200)),
+        ("2 hours", ("time", 7200)),
+        ("3 March 2031", ("date", 20310303)),
+        ("7 (approved)", ("number", 7)),
+        ("3/4/2027", None),
+        ("5 to 7", None),
+    ],
+)
+def test_a_cell_has_one_value_or_none(cell, value):
+    assert cell_value(cell) == value
+
+
+def test_a_column_has_a_kind_only_if_its_cells_agree():
+    found = table(
+        "Van;Price;Fee;Seats;Due;Wait;Mixed",
+        "Alder;900;€5;2;2031-03-03;2 days;€5",
+        "Birch;800;€6;3;;1 week;$5",
+    )
+    kinds = [found.column_kind(at) for at in range(7)]
+    assert kinds == [None, "money", "money", "number", "date", "time", None]
+
+
+@pytest.mark.parametrize(
+    ("row", "is_total"),
+    [
+        ("Total;;999", True),
+        ("Grand total (EUR):;;999", True),
+        ("Sub-total;;999", True),
+        ("Total due;;999", True),
+        ("Total Spend;;999", True),
+        ("Total;All countries;300", True),
+        ("Total Europe;;300", True),
+        ("Europe Total;;300", True),
+        ("Total Energies;France;300", False),
+        ("Total Energies;;450", False),
+        ("TOTAL ENERGIES;;450", False),
+        ("TotalEnergies;;300", False),
+        ("Total;France;450", False),
+    ],
+)
+def test_a_totals_row_is_told_from_a_name(row, is_total):
+    found = table("Vendor;Country;Spend", "Shell;UK;100", "Eni;Italy;200", row)
+    assert len(found.without_totals().rows) == (2 if is_total else 3)
+
+
+def test_subtotals_add_up_their_group_and_the_last_total_every_row():
+    found = table("Item;n", "a;1", "b;2", "Total North;3", "c;10", "d;20", "Total South;30", "Total World;33")
+    assert [row.cells[0] for row in found.without_totals().rows] == ["a", "b", "c", "d"]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_cutting_a_table_keeps_each_row_once_and_under_its_header(seed):
+    draw = random.Random(seed)
+    size = draw.randint(60, 400)
+    rows = [f"| item {n} | {'word ' * draw.choice([1, 2, 3, 100])}|" for n in range(40)]
+    text = "\n".join(
+        ["Prices follow. " * draw.randint(0, 30), "", "| Item | Note |", "|---|---|", *rows, "", "End."]
+    )
+    chunks = chunk_text(text, size)
+    assert max(map(len, chunks)) <= size
+    assert set(" ".join(chunks).split()) == set(text.split())
+    found = [row.text for chunk in chunks for part in tables_in(chunk) for row in part.rows]
+    assert found == [row for row in rows if len(row) < 60]
+
+
+def test_put_repeats_a_long_tables_header_and_locates_each_chunk_at_its_first_row(tmp_path):
+    header = "| Part | Price |\n|---|---|\n"
+    text = header + "\n".join(f"| line {number} | 5 |" for number in range(3, 200))
+    with Sourcebook(tmp_path) as book:
+        book.put("a", text)
+        first, *rest = book.get("a").chunks
+    assert [chunk.text for chunk in (first, *rest)] == chunk_text(text)
+    assert len(rest) > 1 and first.location.line == 1
+    assert all(chunk.text.startswith(f"{header}| line {chunk.location.line} |") for chunk in rest)
+
+
+def test_a_short_text_with_tables_stays_one_chunk():
+    text = "Fees:\n\n| a |\n|---|\n| 1 |\n| 2 |\n\nAnd:\n\n| b |\n|---|\n| 3 |\n\nEnd."
+    assert chunk_text(text) == [text]
