@@ -13,11 +13,12 @@ from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, Self
 
 from sourcebook import health
+from sourcebook.freshness import FreshnessCheck
 from sourcebook.ingest import puts
 from sourcebook.ingest.items import labels_of
 from sourcebook.ingest.paths import resolve
 from sourcebook.inventory import Inventory
-from sourcebook.limits import LIMITS, check_name
+from sourcebook.limits import LIMITS, check_name, check_text
 from sourcebook.models.registry import EmbedFunction, Models
 from sourcebook.put_checks import check_revision
 from sourcebook.records import (
@@ -54,6 +55,7 @@ from sourcebook.store.corpus import Corpus, Store
 from sourcebook.store.rows import SNAPSHOT_ID_PREFIX, CorpusKey, prefix_of, scope_owner
 from sourcebook.store.search_log import SearchLog
 from sourcebook.store.tokens import Tokens
+from sourcebook.text.passages import parse_citation
 from sourcebook.upkeep import Upkeep
 
 if TYPE_CHECKING:
@@ -92,6 +94,7 @@ class Sourcebook:
         self._store = Store(self.path, self.settings, create=create)
         self._owns_store = True
         self._focus: str | None = None
+        self._rereads = True
 
     def __enter__(self) -> Self:
         return self
@@ -130,9 +133,16 @@ class Sourcebook:
         other._focus = str(resolve(folder))
         return other
 
-    def handle(self, progress: Progress | None = None, *, wait_for_models: bool = True) -> Self:
-        """The same corpus for one caller of a server, with its own `progress` and patience for downloads."""
+    def handle(
+        self, progress: Progress | None = None, *, wait_for_models: bool = True, reread: bool = True
+    ) -> Self:
+        """Return a per-request copy. `progress` is its progress callback.
+
+        With `wait_for_models` false, calls do not wait for model downloads. With `reread` false, a changed
+        file is never read again to answer a question; its text is withheld instead.
+        """
         other = self._on(self._key)
+        other._rereads = self._rereads and reread
         other._progress, other.models = progress, self.models.handle(progress, wait_for_models)
         return other
 
@@ -327,7 +337,7 @@ class Sourcebook:
 
     def read(self, citation: str, neighbours: int = 0) -> builtins.list[Hit]:
         """A cited passage, with up to `neighbours` passages on each side."""
-        with self._holder(citation).read() as view:
+        with self._current(citation).read() as view:
             return lookup.read_passage(view, citation, neighbours)
 
     def original(self, doc_id: str) -> bytes:
@@ -338,8 +348,14 @@ class Sourcebook:
 
     def resolve(self, pin: str) -> Resolution:
         """Whether a pinned passage still stands, and where."""
-        with self._holder(pin).read() as view:
-            return lookup.resolve_pin(view, pin)
+        freshness = self._freshness()
+        freshness.check_document(_document_of(pin))
+        while not freshness.withheld:
+            with self._holder(pin).read() as view:
+                resolution = lookup.resolve_pin(view, pin)
+            if not (resolution.citation and freshness.check_document(_document_of(resolution.citation))):
+                return replace(resolution, gaps=freshness.gaps)
+        return Resolution("changed", None, gaps=freshness.gaps)
 
     def stats(self) -> Stats:
         return health.stats(self._store, self._corpus)
@@ -378,18 +394,21 @@ class Sourcebook:
         correct: bool = True,
         assess: bool = False,
         where: Where | None = None,
+        refresh: bool = False,
     ) -> SearchResult:
         """Rank passages. Filters, `doc_id`, `folder` and `where` apply before ranking.
 
-        `correct` repairs typos. `assess` reranks, and sets each hit's `low_confidence`.
+        `correct` repairs typos. `assess` reranks, and sets each hit's `low_confidence`. A hit's file that
+        has changed since the last sync is named in `gaps`; `refresh` reads it again instead, as `ask` does.
         """
         within = replace(_within(filters, doc_id, folder), where=where)
         request = Request(query, top_k, offset, mode, rerank, within, min_score, fusion, correct)
+        engine = self._engine if refresh else Engine(self._corpus, self.models)
         if assess:
             from sourcebook.answers.quoting.assessing import assessed_search
 
-            return assessed_search(self._engine, request)
-        return self._engine.search(request)
+            return assessed_search(engine, request)
+        return engine.search(request)
 
     def ask(
         self,
@@ -449,11 +468,19 @@ class Sourcebook:
 
     @property
     def _engine(self) -> Engine:
-        return Engine(self._corpus, self.models)
+        return Engine(self._corpus, self.models, self._freshness())
 
     @property
     def _upkeep(self) -> Upkeep:
         return Upkeep(self._corpus, self.models, self.settings, self._progress)
+
+    def _freshness(self) -> FreshnessCheck:
+        return FreshnessCheck(self._corpus, self._upkeep.sync_files if self._rereads else None)
+
+    def _current(self, citation: str) -> Corpus:
+        """The corpus that a citation points into, with the cited document brought up to date."""
+        self._freshness().require_current(_document_of(citation))
+        return self._holder(citation)
 
     def _holder(self, citation: str) -> Corpus:
         """The corpus that a citation points into: a snapshot's is in a collection of its own."""
@@ -471,3 +498,8 @@ class Sourcebook:
 
 def _within(filters: Mapping[str, Any] | None, doc_id: str | None, folder: PathLike | None) -> Within:
     return Within(filters, doc_id, None if folder is None else prefix_of(resolve(folder)))
+
+
+def _document_of(citation: str) -> str:
+    parsed = parse_citation(check_text("The citation", citation).strip())
+    return parsed[0] if parsed else citation

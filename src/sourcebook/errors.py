@@ -50,6 +50,12 @@ class ConflictError(SourcebookError):
         )
 
 
+class ChangedFileError(SourcebookError):
+    """A followed file has changed since it was stored, and could not be read again."""
+
+    code = "changed_file"
+
+
 class StoreError(SourcebookError):
     """The store cannot be opened, read or written."""
 

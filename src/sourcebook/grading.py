@@ -37,7 +37,9 @@ def graded_search(
     """A score is the reranker's probability, or the cosine without one, and at most the score before it."""
     settings, depth = book.settings, count
     while True:
-        result = book.search(query, depth, doc_id=doc_id, where=where, assess=settings.rerank_enabled)
+        result = book.search(
+            query, depth, doc_id=doc_id, where=where, assess=settings.rerank_enabled, refresh=True
+        )
         distinct = book.inventory.without_copies(result.items)
         if len(distinct) >= count or result.next_offset is None or depth == LIMITS["top_k"]:
             break

@@ -322,6 +322,7 @@ class Verdict:
 class Resolution:
     status: Literal["current", "moved", "changed", "deleted"]
     citation: str | None
+    gaps: list[Gap] = field(default_factory=list)
 
 
 @dataclass(frozen=True, slots=True)

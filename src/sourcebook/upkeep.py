@@ -1,6 +1,6 @@
 """Runs that change a corpus and leave it searchable: ingest with embedding, and re-embedding."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -74,6 +74,12 @@ class Upkeep:
         for problems in (report.failed, report.skipped):
             problems.sort(key=lambda problem: problem.source)
         return report
+
+    def sync_files(self, paths: Collection[str]) -> None:
+        """Read these followed files again. Their vectors are left to the next search."""
+        from sourcebook.ingest.folders import sync_files
+
+        self.ingest(lambda pipeline: sync_files(pipeline, paths), embed=False, passwords=())
 
     def embed(self) -> int:
         embedded = embedding.embed_pending(self.corpus, self.models, self.progress)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from sourcebook.answers.quoting.answer import quoted_answer
+from sourcebook.answers.quoting.answer import UNCERTAIN, quoted_answer
 from sourcebook.answers.quoting.inquiry import Inquiry, retrieve
 from sourcebook.answers.quoting.question import split_parts
 from sourcebook.errors import ChatError, InvalidArgumentError
@@ -41,9 +41,8 @@ def ask(engine: Engine, settings: Settings, question: str, within: Within) -> An
             answer = written_answer(engine, settings, question, inquiries, gaps)
         except ChatError as error:
             gaps.append(Gap(error.code, "chat model", f"Answered without the chat model. {error}"))
-    return with_unseen(
-        engine, with_notes(answer or quoted_answer(engine, inquiries), inquiries, gaps), within
-    )
+    answer = with_notes(answer or quoted_answer(engine, inquiries), inquiries, gaps)
+    return with_unseen(engine, answer, within)
 
 
 def with_unseen(engine: Engine, answer: Answer, within: Within) -> Answer:
@@ -85,6 +84,8 @@ def check_question(question: str) -> None:
 
 def with_notes(answer: Answer, inquiries: list[Inquiry], gaps: list[Gap]) -> Answer:
     """The answer led by the age of any snapshot it cites, and with what its searches noticed."""
+    if any(one.ranking.is_partial for one in inquiries):
+        answer = _in_doubt(answer)
     notices = dict.fromkeys(hit.notice for hit in answer.citations if hit.notice)
     missing = (word.text for inquiry in inquiries for word in inquiry.topic.missing)
     return replace(
@@ -96,3 +97,11 @@ def with_notes(answer: Answer, inquiries: list[Inquiry], gaps: list[Gap]) -> Ans
             dict.fromkeys([*gaps, *answer.gaps, *(gap for one in inquiries for gap in one.ranking.gaps)])
         ),
     )
+
+
+def _in_doubt(answer: Answer) -> Answer:
+    """Nothing is called "not covered" while a file that may cover it is withheld."""
+    parts = [replace(p, status="uncertain") if p.status == "not_covered" else p for p in answer.parts]
+    if answer.status == "not_covered":
+        answer = replace(answer, status="uncertain", text=UNCERTAIN)
+    return replace(answer, parts=parts)

@@ -33,9 +33,9 @@ def verify_draft(
     library = CorpusLibrary(engine, snapshots)
     verdict = verify(draft, engine.models, library=library)
     with engine.corpus.read() as view:
-        # A failed claim may rest on a part that could not be read, and a passed one on a stale copy.
+        # A failed claim may rest on a part that could not be read.
         unread = [] if verdict.passed else gaps.standing_gaps(view, None)
-        changed = gaps.changed_gaps(sources.named(view, library.files).values())
+    changed = engine.freshness.gaps if engine.freshness else []
     return Verdict(verdict.passed, verdict.claims, gaps.bounded([*changed, *unread]))
 
 
@@ -46,8 +46,6 @@ class CorpusLibrary:
         self._engine, self._snapshots = engine, cache(snapshots)
         self._named: dict[Reference, list[Passage]] = {}
         self._documents: dict[Corpus, list[tuple[str, str, str | None]]] = {}
-        self.files: set[str] = set()
-        """The sources of the passages that were cited."""
 
     def passages(self, reference: Reference, claim: str) -> list[Evidence]:
         if reference not in self._named:
@@ -55,7 +53,6 @@ class CorpusLibrary:
                 passage for corpus in self._snapshots() for passage in self._look_up(corpus, reference)
             ]
         best = _best(self._named[reference], claim)
-        self.files.update(passage.source for passage in best if passage.source)
         return [Evidence.from_hit(hit_of(passage, self._engine.corpus.key.scope)) for passage in best]
 
     def related(self, claim: str) -> list[Evidence]:
@@ -68,15 +65,8 @@ class CorpusLibrary:
         name, ordinal = reference.name, reference.ordinal
         if not name:
             return []
+        doc_ids = self._current_documents(corpus, reference, name)
         with corpus.read() as view:
-            if view.document(name):
-                doc_ids = [name]
-            else:
-                if corpus not in self._documents:
-                    self._documents[corpus] = [
-                        (row.doc_id, row.title, row.source) for row in view.documents()
-                    ]
-                doc_ids = [names[0] for names in self._documents[corpus] if reference.names(*names)]
             if ordinal is not None:
                 # An ordinal means nothing unless the name fits just one document.
                 found = view.passages_of(doc_ids[0], ordinal, ordinal) if len(doc_ids) == 1 else []
@@ -87,6 +77,22 @@ class CorpusLibrary:
             for one in found
             if reference.admits(one.chunk.page, context_of(one.title, one.chunk.headings))
         ]
+
+    def _current_documents(self, corpus: Corpus, reference: Reference, name: str) -> list[str]:
+        """The ids of the documents that a reference names, once their files have been checked for changes."""
+        with corpus.read() as view:
+            if row := view.document(name):
+                named = [(row.doc_id, row.title, row.source)]
+            else:
+                if corpus not in self._documents:
+                    self._documents[corpus] = [(r.doc_id, r.title, r.source) for r in view.documents()]
+                named = [names for names in self._documents[corpus] if reference.names(*names)]
+            files = sources.named(view, (source for *_, source in named if source))
+        freshness = self._engine.freshness
+        if freshness and freshness.check(files.values()):
+            self._documents.clear()
+            return self._current_documents(corpus, reference, name)
+        return [doc_id for doc_id, _, source in named if not (freshness and source in freshness.withheld)]
 
 
 def _best(passages: list[Passage], claim: str) -> list[Passage]:

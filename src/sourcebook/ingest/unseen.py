@@ -11,6 +11,10 @@ from sourcebook.store.corpus import Corpus
 
 MAX_DOCUMENTS = 20_000
 """In a larger corpus, listing the folders would take longer than the question did."""
+_NOT_CHECKED = (
+    f"With more than {MAX_DOCUMENTS:,} documents, the folder was not checked for new or changed files. "
+    "Run `sourcebook sync` and ask again, or keep `sourcebook watch` running."
+)
 _NAMED = 5
 _NOT_A_DOCUMENT = re.compile(
     r"""(?ix)\.( tt[fc] | otf | woff2? | eot | ico | icns | gif | mp[34] | wav | mov | webm | css\.map
@@ -26,7 +30,10 @@ _MESSAGES = {
 def unseen_gaps(corpus: Corpus, prefix: str) -> Iterator[Gap]:
     """Of the files under a path prefix. It reads no file but those whose size or times have changed."""
     with corpus.read() as view:
-        roots = sources.roots_touching(view, prefix) if view.size()[0] <= MAX_DOCUMENTS else []
+        roots, documents = sources.roots_touching(view, prefix), view.size()[0]
+    if documents > MAX_DOCUMENTS:
+        yield from (Gap("not_checked", root.path, _NOT_CHECKED) for root in roots)
+        return
     names: dict[str, list[str]] = {kind: [] for kind in _MESSAGES}
     for found in survey_all(corpus, [root for root in roots if root.complete]):
         if found.error:

@@ -44,7 +44,9 @@ class Call:
 
     @cached_property
     def book(self) -> Sourcebook:
-        return self.caller.open_book().handle(self.progress, wait_for_models=self.progress is not None)
+        return self.caller.open_book().handle(
+            self.progress, wait_for_models=self.progress is not None, reread=not self.caller.read_only
+        )
 
     @property
     def settings(self) -> Settings:

@@ -1,9 +1,10 @@
 """The read path: query, candidates, fusion, reranking, hits, and what could not be looked at."""
 
 import math
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 from sourcebook.errors import IndexUnavailableError, ModelError, StoreError
 from sourcebook.models.registry import Models
@@ -27,6 +28,19 @@ SMALL_BACKLOG = 256
 RERANK_DEPTH = 20
 RERANK_WEIGHT = 0.1
 """The cross-encoder's logit is added to the first-stage score. On its own it orders worse."""
+MAX_REFRESHES = 5
+"""How often one search starts over because its best passages came from files that had changed."""
+
+
+class Freshness(Protocol):
+    """Brings changed files up to date before they are cited, or withholds them."""
+
+    withheld: dict[str, Gap]
+
+    @property
+    def gaps(self) -> list[Gap]: ...
+
+    def check(self, files: Iterable[sources.Source]) -> set[str]: ...
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,12 +68,17 @@ class Ranking:
     corrections: dict[str, str]
     gaps: list[Gap]
     files: dict[str, sources.Source] = field(default_factory=dict)
+    is_partial: bool = False
+    """Whether a file that ranked well was left out because its stored text is out of date."""
 
 
 class Engine:
-    def __init__(self, corpus: Corpus, models: Models) -> None:
+    """With `freshness`, it never returns a changed file's old text. Without, a gap names such a file."""
+
+    def __init__(self, corpus: Corpus, models: Models, freshness: Freshness | None = None) -> None:
         self.corpus = corpus
         self.models = models
+        self.freshness = freshness
 
     def search(self, request: Request) -> SearchResult:
         return self.result(request, self.rank(request))
@@ -96,13 +115,25 @@ class Engine:
         if request.rerank:
             ranking = self._reranked(ranking, request)
         shown = {found.passage.source for found in ranking.found}
-        changed = gaps.changed_gaps(file for name, file in ranking.files.items() if name in shown)
+        files = (file for name, file in ranking.files.items() if name in shown)
+        changed = self.freshness.gaps if self.freshness else gaps.changed_gaps(files)
         return replace(ranking, gaps=gaps.bounded([*ranking.gaps, *changed]))
 
     def _first_stage(self, request: Request) -> Ranking:
+        if not self.freshness:
+            return self._rank_without(request, ())
+        for _ in range(MAX_REFRESHES):
+            ranking = self._rank_without(request, self.freshness.withheld)
+            outdated = self.freshness.check(ranking.files.values())
+            if not outdated:
+                break
+        current = [one for one in ranking.found if one.passage.source not in outdated]
+        return replace(ranking, found=current, is_partial=bool(outdated or self.freshness.withheld))
+
+    def _rank_without(self, request: Request, withheld: Collection[str]) -> Ranking:
         embedder = self._ready_embedder() if request.mode != "lexical" else None
         return self.corpus.search(
-            lambda reading: _rank(reading, request, embedder), with_vectors=bool(embedder)
+            lambda reading: _rank(reading, request, embedder, withheld), with_vectors=bool(embedder)
         )
 
     def _ready_embedder(self) -> "Embedder | None":
@@ -133,7 +164,9 @@ class Engine:
         return replace(ranking, found=found[request.offset : request.offset + request.top_k], total=total)
 
 
-def _rank(reading: Reading, request: Request, embedder: "Embedder | None") -> Ranking:
+def _rank(
+    reading: Reading, request: Request, embedder: "Embedder | None", withheld: Collection[str]
+) -> Ranking:
     view, within = reading.view, request.within
     text, corrections = request.query, dict[str, str]()
     query = typed = parse_query(text, phrases=request.phrases)
@@ -144,10 +177,11 @@ def _rank(reading: Reading, request: Request, embedder: "Embedder | None") -> Ra
     if corrections:
         query = parse_query(text, phrases=request.phrases)
         bm25 = Bm25(view, query)
-    selection = Selection(
-        facet_groups(within.filters or {}),
-        view.document_ids(within.doc_id, within.source_prefix, within.where),
-    )
+    documents = view.document_ids(within.doc_id, within.source_prefix, within.where)
+    if withheld:
+        others = frozenset(row.id for row in view.documents() if row.source not in withheld)
+        documents = others if documents is None else documents & others
+    selection = Selection(facet_groups(within.filters or {}), documents)
     end = request.offset + request.top_k
     if embedder and query.words:
         embedding.check_model(view, embedder)

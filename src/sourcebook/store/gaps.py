@@ -2,8 +2,11 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import groupby
 from pathlib import Path
+from stat import S_ISREG
+from typing import Literal
 
 from sqlalchemy import bindparam, select
 
@@ -35,7 +38,7 @@ def standing_gaps(view: View, doc_id: str | None = None, prefix: str | None = No
     ]
     for source in sources.failed(view):
         if wanted(source.source, source.doc_id):
-            kept = " Its last good version is still searched." if source.doc_id else ""
+            kept = " Its last good version is kept." if source.doc_id else ""
             gaps.append(Gap("failed_file", source.source, f"{source.error}{kept}"))
     for document in _UNREAD.all(view.connection, corpus=view.id):
         if wanted(document.source, document.doc_id) and view.focus.shows(document.source):
@@ -51,17 +54,30 @@ def unread_gaps(document: AnyRow) -> Iterator[Gap]:
 
 
 def changed_gaps(known: Iterable[sources.Source]) -> Iterator[Gap]:
-    """A gap for each followed file that is no longer what was read."""
+    """A gap for each followed file that is no longer what was read. A failed file has a gap of its own."""
     for source in known:
-        if source.root is None or source.content_hash is None or source.error:
-            continue
-        try:
-            if not _has_changed(source):
-                continue
-            what = "has changed"
-        except OSError:
-            what = "has been moved, deleted or made unreadable"
-        yield Gap("changed_file", source.source, f"The file {what} since it was read. Run `sourcebook sync`.")
+        if not source.error and (state := file_state(source)) != "same":
+            what = "has changed" if state == "changed" else "has been moved, deleted or made unreachable"
+            message = f"The file {what} since it was read. Run `sourcebook sync`."
+            yield Gap("changed_file", source.source, message)
+
+
+def file_state(source: sources.Source) -> Literal["same", "changed", "missing"]:
+    """Compare a followed file with what was read. Its bytes are hashed only if its size or times differ."""
+    if source.root is None or source.content_hash is None:
+        return "same"
+    path = Path(source.source)
+    try:
+        status = path.stat()
+    except OSError:
+        return "missing"
+    if sources.stamp_of(status) == source.stamp:
+        return "same"
+    if S_ISREG(status.st_mode):
+        with suppress(OSError), path.open("rb") as file:
+            if hashlib.file_digest(file, "sha256").hexdigest() == source.content_hash:
+                return "same"
+    return "changed"
 
 
 def bounded(gaps: list[Gap]) -> list[Gap]:
@@ -73,16 +89,6 @@ def bounded(gaps: list[Gap]) -> list[Gap]:
         if (rest := len(alike) - MAX_GAPS_OF_A_KIND) > 0:
             shown.append(Gap(kind, "", f"And {rest:,} more like these; `sourcebook doctor` lists them all."))
     return shown
-
-
-def _has_changed(source: sources.Source) -> bool:
-    path = Path(source.source)
-    if sources.stamp_of(path.stat()) == source.stamp:
-        return False
-    if not path.is_file():
-        return True
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest() != source.content_hash
 
 
 def _root_gap(root: sources.Root) -> Gap:
