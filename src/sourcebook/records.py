@@ -309,6 +309,8 @@ class Claim:
     start: int = 0
     end: int = 0
     """`draft[start:end]` is the claim with its citation markers."""
+    pins: dict[str, str] = field(default_factory=dict)
+    """The pin of each stored passage in `citations` and `supported_by`, by its citation."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -322,6 +324,8 @@ class Verdict:
 class Resolution:
     status: Literal["current", "moved", "changed", "deleted"]
     citation: str | None
+    notice: str | None = None
+    """If the words are no longer in the very passage that was pinned: what became of it."""
     gaps: list[Gap] = field(default_factory=list)
 
 

@@ -3,12 +3,13 @@
 import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from functools import cache
 
 from sourcebook.answers.gate import Evidence, Reference, verify
 from sourcebook.errors import InvalidArgumentError
 from sourcebook.limits import LIMITS, check_text
-from sourcebook.records import Hit, Verdict
+from sourcebook.records import Claim, Hit, Verdict
 from sourcebook.search.engine import Engine
 from sourcebook.search.hits import hit_of
 from sourcebook.search.request import Request
@@ -36,7 +37,9 @@ def verify_draft(
         # A failed claim may rest on a part that could not be read.
         unread = [] if verdict.passed else gaps.standing_gaps(view, None)
     changed = engine.freshness.gaps if engine.freshness else []
-    return Verdict(verdict.passed, verdict.claims, gaps.bounded([*changed, *unread]))
+    return Verdict(
+        verdict.passed, list(map(library.with_pins, verdict.claims)), gaps.bounded([*changed, *unread])
+    )
 
 
 class CorpusLibrary:
@@ -46,6 +49,7 @@ class CorpusLibrary:
         self._engine, self._snapshots = engine, cache(snapshots)
         self._named: dict[Reference, list[Passage]] = {}
         self._documents: dict[Corpus, list[tuple[str, str, str | None]]] = {}
+        self._pins: dict[str, str] = {}
 
     def passages(self, reference: Reference, claim: str) -> list[Evidence]:
         if reference not in self._named:
@@ -53,13 +57,22 @@ class CorpusLibrary:
                 passage for corpus in self._snapshots() for passage in self._look_up(corpus, reference)
             ]
         best = _best(self._named[reference], claim)
-        return [Evidence.from_hit(hit_of(passage, self._engine.corpus.key.scope)) for passage in best]
+        return [self._evidence(hit_of(passage, self._engine.corpus.key.scope)) for passage in best]
 
     def related(self, claim: str) -> list[Evidence]:
         # By keyword: a passage can only support a claim whose words it largely has.
         query = claim[: LIMITS["query_chars"]]
         request = Request(query, RELATED_PASSAGES, mode="lexical", correct=False, phrases=False)
-        return [Evidence.from_hit(hit) for hit in self._engine.search(request).items]
+        return [self._evidence(hit) for hit in self._engine.search(request).items]
+
+    def with_pins(self, claim: Claim) -> Claim:
+        """Add the pins of the passages that a checked claim names."""
+        named = (*claim.citations, claim.supported_by)
+        return replace(claim, pins={name: self._pins[name] for name in named if name in self._pins})
+
+    def _evidence(self, hit: Hit) -> Evidence:
+        self._pins[hit.citation] = hit.pin
+        return Evidence.from_hit(hit)
 
     def _look_up(self, corpus: Corpus, reference: Reference) -> list[Passage]:
         name, ordinal = reference.name, reference.ordinal
