@@ -14,10 +14,6 @@ Reread = Callable[[Collection[str]], None]
 
 _READ_ONLY = "This caller may not write to the store. Run `sourcebook sync`."
 _STILL_CHANGING = "It changed again while it was read. Try again, or run `sourcebook sync`."
-_OUT_OF_REACH = (
-    "The file is out of reach, so the stored copy was used without a check for changes. "
-    "`sourcebook sync` says why."
-)
 
 
 class FreshnessCheck:
@@ -32,11 +28,11 @@ class FreshnessCheck:
         """By path, the files whose stored text is out of date and must not be used."""
         self._corpus, self._reread = corpus, reread
         self._checked: set[str] = set()
-        self._out_of_reach: list[Gap] = []
+        self._out_of_reach: dict[str, Gap] = {}
 
     @property
     def gaps(self) -> list[Gap]:
-        return [*self.withheld.values(), *self._out_of_reach]
+        return [*self.withheld.values(), *self._out_of_reach.values()]
 
     def check(self, files: Iterable[Source]) -> set[str]:
         """Return the paths whose stored text was out of date. Anything read from them must be read again."""
@@ -45,7 +41,6 @@ class FreshnessCheck:
         outdated = {path for path, state in states.items() if state == "changed"}
         if missing := {path for path, state in states.items() if state == "missing"}:
             outdated |= self._deleted(missing)
-            self._out_of_reach += (Gap("missing_source", path, _OUT_OF_REACH) for path in missing - outdated)
         if outdated:
             self._update(outdated)
         return outdated
@@ -71,7 +66,12 @@ class FreshnessCheck:
         owners = [
             root for root in roots if any(prefix_of(p).startswith(prefix_of(root.path)) for p in missing)
         ]
-        return missing & {file.source for found in survey_all(self._corpus, owners) for file in found.gone}
+        deleted = set()
+        for found in survey_all(self._corpus, owners):
+            deleted |= missing & {file.source for file in found.gone}
+            if found.error:
+                self._out_of_reach[found.root.path] = Gap("missing_source", found.root.path, found.error)
+        return deleted
 
     def _update(self, outdated: set[str]) -> None:
         cause = None if self._reread else _READ_ONLY

@@ -84,7 +84,7 @@ def test_a_folder_out_of_reach_is_still_cited_and_a_gap_says_so(empty, refunds):
     shutil.move(refunds.parent, refunds.parent.with_name("unmounted"))
     answer = empty.ask(QUESTION)
     assert answer.citations[0].quote == RULE.format(14)
-    assert ("missing_source", str(refunds)) in named(answer)
+    assert named(answer) == [("missing_source", str(refunds.parent))]
 
 
 def test_a_touched_file_needs_no_writing(empty, refunds, pin):
@@ -120,10 +120,11 @@ def test_a_store_that_cannot_be_written_gives_no_old_text(empty, refunds, pin, m
     assert_withheld(empty, refunds, pin, "disk is full")
 
 
-def test_a_file_that_no_longer_parses_gives_no_old_text(empty, refunds, pin):
-    refunds.write_bytes(b"\0\1\2" * 100)
-    [failure] = empty.sync().failed
-    assert_withheld(empty, refunds, pin, failure.reason[:15])
+def test_a_file_that_cannot_be_read_again_gives_no_old_text(empty, refunds, pin):
+    refunds.write_text(f"---\nderived_by: sourcebook\n---\n{RULE.format(30)}")
+    assert_withheld(empty, refunds, pin, "never evidence")
+    assert len(empty.sync().failed) == 1
+    assert_withheld(empty, refunds, pin, "never evidence")
 
 
 def test_many_changed_files_never_leave_old_text_in_a_result(empty, refunds):

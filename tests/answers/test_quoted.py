@@ -246,8 +246,11 @@ def test_a_miss_names_or_counts_each_changed_file_once(empty, followed):
     for file in followed.glob("*.md"):
         file.write_text("Written a third time.")
     *named, rest = empty.ask("Who wrote the rewritten opera?").gaps
-    assert len({gap.source for gap in named}) == len(named) > 20
-    assert f"And {61 - len(named)} more" in rest.message
+    reread = sum(
+        hit.text.startswith("Written") for name in empty.documents() for hit in empty.get(name.doc_id).chunks
+    )
+    assert len({gap.source for gap in named}) == len(named) == 20
+    assert f"And {61 - reread - len(named)} more" in rest.message
 
 
 def test_a_miss_says_that_a_folder_has_gone(empty, followed):

@@ -81,8 +81,8 @@ def file_state(source: sources.Source) -> Literal["same", "changed", "missing"]:
 
 
 def bounded(gaps: list[Gap]) -> list[Gap]:
-    """The first gaps of each kind, and a count of the rest."""
-    shown = []
+    """The first gaps of each kind, without repeats, and a count of the rest."""
+    gaps, shown = list(dict.fromkeys(gaps)), []
     for kind in dict.fromkeys(gap.kind for gap in gaps):
         alike = [gap for gap in gaps if gap.kind == kind]
         shown += alike[:MAX_GAPS_OF_A_KIND]
