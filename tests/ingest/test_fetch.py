@@ -239,7 +239,7 @@ def test_preview_lists_same_site_links_in_order(site, fetcher):
 def test_preview_of_a_base_element_an_empty_page_and_a_pdf(site, fetcher):
     based = preview(fetcher, site.serve("/", '<base href="/v2/">' + links("a")), KEY, 30)
     assert [link.url for link in based.linked_pages] == [site.url("/v2/a")]
-    assert preview(fetcher, site.serve("/empty", ""), KEY, 30).linked_pages == []
+    assert preview(fetcher, site.serve("/empty", "<!-- nothing -->"), KEY, 30).linked_pages == []
     url = site.serve("/a.pdf", b"%PDF", "application/pdf")
     assert "not an HTML page" in preview(fetcher, url, KEY, 30).message
     with pytest.raises(ScopeTokenError, match="not an HTML page"):

@@ -66,3 +66,47 @@ def test_a_crawl_reads_what_its_preview_showed_and_reports_the_rest(book, site, 
     assert [problem.source for problem in report.skipped] == [site.url("/barred")]
     assert [problem.source for problem in report.failed] == [site.url("/absent")]
     assert not {"/deeper", "/barred"} & set(site.paths)
+
+
+CHALLENGE = "<title>Just a moment</title><p>Checking your browser.</p>"
+
+
+@pytest.mark.usefixtures("read_here")
+@pytest.mark.parametrize(
+    ("status", "body", "headers", "reason"),
+    [
+        (202, CHALLENGE, {"x-amzn-waf-action": "challenge"}, "202 Accepted. It is a challenge"),
+        (200, CHALLENGE, {"cf-mitigated": "challenge"}, "It is a challenge"),
+        (202, CHALLENGE, {}, "202 Accepted. That is not the whole"),
+        (202, "", {}, "202 Accepted"),
+        (206, "<p>alp", {}, "206 Partial Content"),
+        (204, "", {}, "no content"),
+        (200, "", {}, "no content"),
+        (200, "\ufeff \r\n", {}, "no content"),
+    ],
+)
+def test_an_answer_that_is_not_the_page_leaves_the_stored_one(book, site, status, body, headers, reason):
+    url = site.serve("/guide", "<p>alpha</p>")
+    book.add(url, embed=False)
+    site.serve("/guide", body, status=status, headers=headers)
+    with pytest.raises(FetchError, match=reason):
+        book.add(url, embed=False)
+    assert (found(book, "alpha"), book.get(url).revision) == ([url], 1)
+
+
+@pytest.mark.usefixtures("read_here")
+def test_an_empty_robots_file_allows_a_crawl(book, site):
+    site.serve("/robots.txt", "", "text/plain")
+    start, linked = site.serve("/a", "<p>alpha</p><a href='/b'>more</a>"), site.serve("/b", "<p>beta</p>")
+    assert book.add(start, embed=False, scope_token=book.preview(start).scope_token).added == [start, linked]
+
+
+@pytest.mark.usefixtures("read_here")
+def test_a_token_in_a_url_is_sent_but_kept_nowhere(book, site, store):
+    tokens = ["ghp_" + f"zqxjvkwpf{digit}" * 4 for digit in "12"]
+    urls = [site.serve(f"/share/{token}", "<p>alpha</p>") for token in tokens]
+    signed = site.serve("/guide?page=2&access_token=zqxjvkwpfb", "<p>beta</p>")
+    report = book.add([*urls, signed, site.url("/absent?api_key=zqxjvkwpfb")], embed=False)
+    assert found(book, "beta") == [site.url("/guide?page=2&access_token=REDACTED")]
+    assert (len(report.added), len(report.failed)) == (3, 1)
+    assert traces(store, "zqxjvkwpf") == [] and "zqxjvkwpf" not in str(report)

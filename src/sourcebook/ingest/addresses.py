@@ -1,5 +1,6 @@
 """Which URLs and network addresses may be fetched, and how a URL is shown."""
 
+import hashlib
 import ipaddress
 import re
 import socket
@@ -8,6 +9,7 @@ from collections.abc import Callable, Sequence
 import httpx
 
 from sourcebook.errors import FetchError
+from sourcebook.text.redaction import Redactor, without_credentials
 
 Resolver = Callable[[str], Sequence[str]]
 """A host name's IP addresses, best first. Raises `OSError` for an unknown name."""
@@ -17,6 +19,13 @@ _GLOBAL_UNICAST = ipaddress.IPv6Network("2000::/3")
 _IPV4_BITS = 0xFFFFFFFF
 _MAX_PORT = 65535
 _USER_INFO = re.compile(r"^(\w+:/+)?.*@", re.DOTALL)
+_PARAMETER = re.compile(r"(?P<name>(?<=[?&])[^=&]*+=)(?P<value>[^&]++)")
+_MARK = re.compile(r"<REDACTED:\w+>")
+_SECRET_NAME = re.compile(
+    r"(?:(?:access|auth|private|api|x-amz-security)[_-]?token|api[_-]?key|client_secret|password"
+    r"|sig|(?:x-amz-|x-goog-)?signature)=",
+    re.IGNORECASE,
+)
 
 
 def system_resolver(host: str) -> list[str]:
@@ -43,13 +52,26 @@ def parse_url(text: str, base: httpx.URL | None = None) -> httpx.URL:
             return url.copy_with(fragment=None, raw_path=url.raw_path)
     except (httpx.InvalidURL, ValueError):
         pass  # Its message may quote a password, so it is not chained.
-    safe = _USER_INFO.sub(r"\1", text)
+    safe = _without_secrets(text)
     raise FetchError(f"{safe!r} is not a web address. Give a full URL that starts with http:// or https://.")
 
 
+def without_user(url: httpx.URL) -> httpx.URL:
+    return url.copy_with(userinfo=b"")
+
+
 def shown(url: httpx.URL) -> str:
-    """The URL without its user name and password, as it is stored and reported."""
-    return str(url.copy_with(userinfo=b""))
+    """The URL as it is stored and reported: without a user name, a password or a token."""
+    text = _PARAMETER.sub(_without_secret_value, str(without_user(url)))
+    clean, found = Redactor().text(text)
+    if not found:
+        return text
+    # A token elsewhere may be all that tells two pages apart, and one must not replace the other.
+    return _MARK.sub(f"REDACTED-{hashlib.sha256(text.encode()).hexdigest()[:8]}", clean)
+
+
+def _without_secret_value(parameter: re.Match[str]) -> str:
+    return f"{parameter['name']}REDACTED" if _SECRET_NAME.fullmatch(parameter["name"]) else parameter[0]
 
 
 def shown_as_given(text: str) -> str:
@@ -57,7 +79,11 @@ def shown_as_given(text: str) -> str:
     try:
         return shown(parse_url(text))
     except FetchError:
-        return _USER_INFO.sub(r"\1", text)
+        return _without_secrets(text)
+
+
+def _without_secrets(text: str) -> str:
+    return without_credentials(_USER_INFO.sub(r"\1", text))
 
 
 def same_site(one: httpx.URL, other: httpx.URL) -> bool:

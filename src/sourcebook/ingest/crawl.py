@@ -11,8 +11,8 @@ from lxml import etree
 from protego import Protego
 
 from sourcebook.errors import FetchError, InvalidArgumentError, ScopeTokenError, SourcebookError
-from sourcebook.ingest.addresses import parse_url, same_site, shown, with_credentials
-from sourcebook.ingest.fetch import USER_AGENT, Fetched, Fetcher, StatusError
+from sourcebook.ingest.addresses import parse_url, same_site, shown, with_credentials, without_user
+from sourcebook.ingest.fetch import USER_AGENT, EmptyError, Fetched, Fetcher, StatusError
 from sourcebook.readers.base import ReadOptions
 from sourcebook.readers.html import source_of
 from sourcebook.records import LinkedPage, Problem, Progress, UrlPreview
@@ -67,7 +67,9 @@ def _preview_of(page: Fetched, fetcher: Fetcher, url: str, key: bytes, limit: in
     root = etree.fromstring(text.encode(), etree.HTMLParser(encoding="utf-8", huge_tree=True))
     if root is None:
         root = etree.Element("html")
-    links = [link for link in _links(root, httpx.URL(page.url)) if link.url != shown(parse_url(url))]
+    links = [
+        link for link in _links(root, httpx.URL(page.url)) if link.url != str(without_user(parse_url(url)))
+    ]
     signed = json.dumps([page.url, sorted(link.url for link in links[:limit])])
     token = hmac.new(key, signed.encode(), hashlib.sha256).hexdigest()[:TOKEN_LENGTH]
     title = " ".join(root.findtext("head/title", "").split()) or None
@@ -85,7 +87,7 @@ def _links(root: etree._Element, page: httpx.URL) -> list[LinkedPage]:
             target = parse_url(anchor.get("href", ""), base)
         except FetchError:
             continue  # mailto:, javascript: and the like
-        url = shown(target)
+        url = str(without_user(target))
         if same_site(target, page) and url != str(page) and not titles.get(url):
             titles[url] = " ".join("".join(anchor.itertext()).split())[:MAX_LINK_TITLE]
     return [LinkedPage(url, title or None) for url, title in titles.items()]
@@ -112,16 +114,16 @@ class _Crawl:
             self._check(target)
             page = self._fetcher.get(str(target), on_redirect=self._check)
         except _SkippedError as skipped:
-            return Problem(url, str(skipped))
+            return Problem(shown(target), str(skipped))
         except SourcebookError as error:
-            return Problem(url, str(error), error.code)
+            return Problem(shown(target), str(error), error.code)
         self._fetched.add(page.url)
         return page
 
     def _check(self, url: httpx.URL) -> None:
         if not same_site(url, self._site):
             raise _SkippedError(f"It redirects to another site, {shown(url)}. Add that URL to read it.")
-        if shown(url) in self._fetched:
+        if str(without_user(url)) in self._fetched:
             raise _SkippedError(f"It is the same page as {shown(url)}, which this crawl has fetched.")
         if self._robots is None:
             self._robots = self._read_robots()
@@ -129,13 +131,15 @@ class _Crawl:
             raise _SkippedError(
                 f"The site's robots.txt could not be read, so no link is followed: {self._robots}"
             )
-        if not self._robots.can_fetch(shown(url), USER_AGENT):
+        if not self._robots.can_fetch(str(without_user(url)), USER_AGENT):
             raise _SkippedError("The site's robots.txt disallows it. Add its URL alone to read it.")
 
     def _read_robots(self) -> Protego | SourcebookError:
         """As RFC 9309 has it: a missing file allows everything, and an unreachable one nothing."""
         try:
             data = self._fetcher.get(str(self._site.copy_with(raw_path=b"/robots.txt")), kind="txt").data
+        except EmptyError:
+            return Protego.parse("")
         except StatusError as error:
             return Protego.parse("") if httpx.codes.is_client_error(error.status) else error
         except SourcebookError as error:

@@ -1,6 +1,7 @@
 """Download one URL within limits on time, size, redirects and the addresses that may be reached."""
 
 import base64
+import codecs
 import socket
 import threading
 import time
@@ -19,6 +20,7 @@ from sourcebook.ingest.addresses import (
     shown,
     system_resolver,
     with_credentials,
+    without_user,
 )
 from sourcebook.ingest.media import apply_charset, format_of_response, media_type
 from sourcebook.settings import Settings
@@ -29,11 +31,15 @@ MAX_REDIRECTS = 10
 _MB = 1024 * 1024
 # One layer of these expands a network read at most about 1,000 times, so the size cap stays in force.
 _CONTENT_ENCODINGS = ("", "identity", "gzip", "deflate")
+_WHOLE_DOCUMENT = (httpx.codes.OK, httpx.codes.NON_AUTHORITATIVE_INFORMATION)
+_CHALLENGE_HEADERS = ("x-amzn-waf-action", "cf-mitigated")
+"""By these AWS WAF and Cloudflare mark an answer as their own check for a browser."""
+_BLANK_BYTES = b" \t\r\n\f\0" + codecs.BOM_UTF8 + codecs.BOM_UTF16
 
 
 @dataclass(frozen=True, slots=True)
 class Fetched:
-    """A download. `url` is where redirects ended, without credentials; `kind` is its reader format."""
+    """A download. `url` is where redirects ended, without a user name; `kind` is its reader format."""
 
     url: str
     data: bytes
@@ -42,11 +48,15 @@ class Fetched:
 
 
 class StatusError(FetchError):
-    """The server answered with an error status."""
+    """The server answered with something other than the document."""
 
     def __init__(self, message: str, status: int = 0) -> None:
         super().__init__(message)
         self.status = status
+
+
+class EmptyError(FetchError):
+    """The server answered with no content."""
 
 
 class _Deadline:
@@ -119,7 +129,7 @@ class Fetcher:
                     if not response.has_redirect_location:
                         return self._download(target, response, kind, deadline)
                     location = response.headers["location"]
-                target = with_credentials(parse_url(location, httpx.URL(shown(target))), target)
+                target = with_credentials(parse_url(location, without_user(target)), target)
                 if on_redirect:
                     on_redirect(target)
         raise FetchError(
@@ -167,18 +177,14 @@ class Fetcher:
     def _download(
         self, url: httpx.URL, response: httpx.Response, kind: str | None, deadline: _Deadline
     ) -> Fetched:
-        if not response.is_success:
-            status = response.status_code
-            raise StatusError(
-                f"{shown(url)} answered {status} {httpx.codes.get_reason_phrase(status)}. "
-                "Check that it opens in a browser without signing in.",
-                status,
-            )
+        _check_is_document(url, response)
         kind = kind or format_of_response(url, response.headers)
         data = self._body(url, response)
         deadline.remaining()  # A body that ends when its connection does looks whole after a cut.
+        if not data.strip(_BLANK_BYTES):
+            raise _empty(url)
         data = apply_charset(data, kind, response.charset_encoding)
-        return Fetched(shown(url), data, media_type(response.headers), kind)
+        return Fetched(str(without_user(url)), data, media_type(response.headers), kind)
 
     def _body(self, url: httpx.URL, response: httpx.Response) -> bytes:
         encoding = response.headers.get("content-encoding", "").lower()
@@ -196,6 +202,30 @@ class Fetcher:
                     "Raise SOURCEBOOK_MAX_DOC_MB to read it."
                 )
         return bytes(body)
+
+
+def _check_is_document(url: httpx.URL, response: httpx.Response) -> None:
+    """Refuse every answer but the whole document, so that nothing else replaces a stored page."""
+    status = response.status_code
+    if any(header in response.headers for header in _CHALLENGE_HEADERS):
+        advice = "It is a challenge that only a browser can pass. Save the page from one, and add the file."
+    elif status in _WHOLE_DOCUMENT:
+        return
+    elif status == httpx.codes.NO_CONTENT:
+        raise _empty(url)
+    elif response.is_success:
+        advice = (
+            "That is not the whole document. Try again later, or save it from a browser and add the file."
+        )
+    else:
+        advice = "Check that it opens in a browser without signing in."
+    raise StatusError(
+        f"{shown(url)} answered {status} {httpx.codes.get_reason_phrase(status)}. {advice}", status
+    )
+
+
+def _empty(url: httpx.URL) -> EmptyError:
+    return EmptyError(f"{shown(url)} answered with no content. Check it in a browser, or try again later.")
 
 
 def _request(url: httpx.URL, address: str, deadline: _Deadline, candidates: int) -> httpx.Request:

@@ -32,6 +32,7 @@ def add_url(pipeline: Pipeline, url: str, labels: Labels, scope_token: str | Non
 
 def pages(pipeline: Pipeline, url: str, labels: Labels, scope_token: str | None) -> Iterator[Item | Problem]:
     """Fetched one by one, the start page first. Only that page gets the title."""
+    from sourcebook.ingest.addresses import shown_as_given
     from sourcebook.ingest.crawl import crawl
     from sourcebook.ingest.fetch import Fetched, Fetcher
 
@@ -47,9 +48,10 @@ def pages(pipeline: Pipeline, url: str, labels: Labels, scope_token: str | None)
             if isinstance(page, Problem):
                 yield page
                 continue
-            parts = urlsplit(page.url)
+            source = shown_as_given(page.url)
+            parts = urlsplit(source)
             name = PurePosixPath(unquote(parts.path)).stem or parts.netloc
-            yield item_of(pipeline, page.url, page.url, name, page.kind, page.data, labels)
+            yield item_of(pipeline, source, source, name, page.kind, page.data, labels)
             labels = {label: value for label, value in labels.items() if label != "title"}
 
 
