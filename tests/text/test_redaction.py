@@ -2,8 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sourcebook.text.blocks import Block, Parsed, Row
+from sourcebook.text.blocks import Block, Parsed
 from sourcebook.text.redaction import DEVICE_TYPES, KEY_TYPES, Redactor, redact
+from sourcebook.text.tables import Row
 
 COMMANDS = [
     ("enable secret 5 {}", "$1$abcd$efgh", "enable_secret"),

@@ -10,6 +10,8 @@ from sourcebook.book import Sourcebook
 from sourcebook.errors import InvalidArgumentError, SourcebookError
 from sourcebook.hosting.attempts import Attempt
 from sourcebook.hosting.job_inputs import ReadRequest, Sealer
+from sourcebook.ingest.raw_text import is_opaque, shows_secrets
+from sourcebook.ingest.screening import Screening
 from sourcebook.records import Job
 from sourcebook.store import backlog, jobs
 from sourcebook.store.corpus import Corpus
@@ -48,14 +50,14 @@ class JobRunner:
     def submit(self, corpus: Corpus, source: str, request: ReadRequest) -> Job:
         """Once this returns, the job outlives the process."""
         secret = bool(request.passwords or request.labels.get("redact") or request.url not in (None, source))
-        if (
-            secret
-            and self._database.is_shared
-            and READ not in self._kinds
-            and not self._book.settings.job_key
-        ):
+        shares_key = not self._database.is_shared or bool(self._book.settings.job_key)
+        if request.data and not secret:
+            # A file that may hold a secret is sealed too, as long as every worker can then still read it.
+            unsure = is_opaque(request.data) or bool(Screening(corpus, self._book.settings).patterns)
+            secret = (unsure and shares_key) or shows_secrets(source, request.data)
+        if secret and not shares_key and READ not in self._kinds:
             raise InvalidArgumentError(
-                "Passwords and files to redact can wait for a worker only under encryption. The server's "
+                "Secrets and files to redact can wait for a worker only under encryption. The server's "
                 "operator must give every server and worker the same SOURCEBOOK_JOB_KEY."
             )
         kind, data = self._sealer.pack(request, secret=secret)

@@ -9,8 +9,10 @@ from dataclasses import replace
 
 from sourcebook.errors import ReadError
 from sourcebook.readers import ReadOptions
+from sourcebook.text.credential_rules import is_credentials_file
 from sourcebook.text.redaction import Redactor
 
+_PDF_SIGNATURE = b"%PDF"
 _PICTURES = (".png", ".jpg", ".jpeg", ".gif")
 _PDF_STREAM = re.compile(rb"/(?:ObjStm|Metadata|EmbeddedFile)\b(?:(?!endobj).){0,500}?stream\r?\n", re.DOTALL)
 
@@ -28,10 +30,20 @@ def secrets_in_file(data: bytes, redactor: Redactor, options: ReadOptions) -> di
     return dict(counts)
 
 
+def shows_secrets(source: str, data: bytes) -> bool:
+    """Whether a file is seen to hold secrets without being unpacked, which only a worker may do."""
+    return is_credentials_file(source) or bool(Redactor().text(data.decode("latin-1"))[1])
+
+
+def is_opaque(data: bytes) -> bool:
+    """Whether a file is not plain text, so that `shows_secrets` may miss what its reader would find."""
+    return data.startswith((_PDF_SIGNATURE, b"{\\rtf")) or b"\0" in data
+
+
 def _parts(data: bytes, options: ReadOptions) -> Iterator[bytes]:
     if data.startswith(b"PK\x03\x04"):
         return _zip_members(data, options)
-    return _pdf_parts(data, options) if data.startswith(b"%PDF") else iter([data])
+    return _pdf_parts(data, options) if data.startswith(_PDF_SIGNATURE) else iter([data])
 
 
 def _zip_members(data: bytes, options: ReadOptions) -> Iterator[bytes]:

@@ -33,7 +33,8 @@ class Capture(NamedTuple):
 
 
 def take(store: Store, key: CorpusKey, settings: Settings, capture: Capture) -> Snapshot:
-    from sourcebook.text.redaction import redact
+    from sourcebook.ingest.screening import Screening
+    from sourcebook.text.redaction import Redactor
 
     label, content, source, devices, commands, captured_at = capture
     check_text("The label", label, MAX_LABEL_CHARS)
@@ -41,11 +42,12 @@ def take(store: Store, key: CorpusKey, settings: Settings, capture: Capture) -> 
         raise InvalidArgumentError("A snapshot needs a label and some content.")
     if len(content.encode()) > settings.max_doc_mb * 2**20:
         raise TooLargeError(f"The snapshot is over {settings.max_doc_mb:g} MB. Raise SOURCEBOOK_MAX_DOC_MB.")
+    redactor = Redactor(Screening(store.corpus(key), settings).patterns, thorough=True)
     counts: Counter[str] = Counter()
 
     def clean(text: str) -> str:
         # A colour code inside a line would hide its secret from the rules.
-        cleaned, found = redact(without_controls(check_text("A snapshot's description", text)))
+        cleaned, found = redactor.text(without_controls(check_text("A snapshot's description", text)))
         counts.update(found)
         return cleaned
 

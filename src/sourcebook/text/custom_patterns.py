@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from sourcebook.errors import InvalidArgumentError
+from sourcebook.variables import VAULT_CONFIG_FILE
 
 if TYPE_CHECKING:
     import regex
@@ -40,7 +41,7 @@ class CustomPattern:
         try:
             return [match.span() for match in self.compiled().finditer(text, timeout=seconds) if match[0]]
         except TimeoutError as error:
-            raise self._error(f"took over {seconds} s on one text. Simplify its nested repeats") from error
+            raise self._error(f"took over {seconds} s on one text. Simplify it") from error
 
     def _error(self, fault: str) -> InvalidArgumentError:
-        return InvalidArgumentError(f"The redaction pattern {self.id!r} {fault} in swarmvault.config.json.")
+        return InvalidArgumentError(f"The redaction pattern {self.id!r} in {VAULT_CONFIG_FILE} {fault}.")
