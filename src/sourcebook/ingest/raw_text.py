@@ -9,7 +9,6 @@ from dataclasses import replace
 
 from sourcebook.errors import ReadError
 from sourcebook.readers import ReadOptions
-from sourcebook.text.credential_rules import is_credentials_file
 from sourcebook.text.redaction import Redactor
 
 _PDF_SIGNATURE = b"%PDF"
@@ -32,7 +31,7 @@ def secrets_in_file(data: bytes, redactor: Redactor, options: ReadOptions) -> di
 
 def shows_secrets(source: str, data: bytes) -> bool:
     """Whether a file is seen to hold secrets without being unpacked, which only a worker may do."""
-    return is_credentials_file(source) or bool(Redactor().text(data.decode("latin-1"))[1])
+    return bool(Redactor().for_source(source).text(data.decode("latin-1"))[1])
 
 
 def is_opaque(data: bytes) -> bool:

@@ -15,7 +15,6 @@ from sourcebook.store.corpus import Corpus
 from sourcebook.store.database import batches
 from sourcebook.store.rows import NewDocument
 from sourcebook.store.view import View
-from sourcebook.text.credential_rules import is_credentials_file
 from sourcebook.text.redaction import Redactor
 
 _DOCUMENTS_A_READ = 200
@@ -34,7 +33,7 @@ class Screening:
         self.patterns = (self._applied or ()) if configured is None else configured
 
     def redactor(self, item: Item) -> Redactor:
-        return Redactor(self.patterns, thorough=item.redact, every_value=is_credentials_file(item.source))
+        return Redactor(self.patterns, thorough=item.redact).for_source(item.source)
 
     def covers(self, view: View, corpus_id: int) -> bool:
         """Whether another corpus was redacted as this one is, so that its passages may be copied."""
@@ -61,7 +60,7 @@ class Screening:
         row = view.document(doc_id)
         if row is None:
             return None
-        redactor = Redactor(self.patterns, every_value=is_credentials_file(row.source or ""))
+        redactor = Redactor(self.patterns).for_source(row.source or "")
         document, counts = redact_document(view.copy_of(row), redactor, self._options)
         return (document, counts) if counts else None
 

@@ -23,7 +23,7 @@ def redact_document(
     }
     contexts = [(chunk.headings, chunk.metadata) for chunk in document.chunks]
     distinct = [context for before, context in pairwise([None, *contexts]) if context != before]
-    label_redactor = replace(redactor, every_value=False)
+    label_redactor = replace(redactor, secret_values="none")
     (labels, _), in_labels = label_redactor.value((labels, distinct))
     counts = Counter(in_text) | Counter(in_labels) or secrets_in_file(
         document.original or b"", redactor, options

@@ -98,7 +98,7 @@ def _key(cue: str, pattern: str) -> Rule:
 
 CREDENTIAL_RULES = (
     _key("PRIVATE KEY", rf"(?P<value>-----BEGIN {KEY_LABEL}{KEY_TO_END})"),
-    _key("PRIVATE KEY", rf"(?P<value>-----BEGIN {KEY_LABEL}(?i:{KEY_CUT_SHORT}))"),
+    _key("PRIVATE KEY", rf"(?P<value>-----BEGIN {KEY_LABEL}(?i:{KEY_CUT_SHORT})(?:\s*+(?:\.\.\.|…))?)"),
     # The end of a key, as overlapping chunks repeat it.
     _key(
         "PRIVATE KEY",
@@ -151,10 +151,22 @@ CREDENTIAL_RULES = (
 """In order of precedence: text that two rules match counts as the earlier one's type."""
 
 _SETTING_NAME = r"""(?:"[\w .-]++"\s?:|[\w.-]++(?::(?!\S)|[ \t]*+=(?!=|$)))"""
-EVERY_VALUE = _rule(
+_REFERENCE = re.compile(r"""["']?(?:\{\{|\$\{|ENC\[)""")
+SETTING_VALUE = Rule(
     "credential_value",
-    "",
-    rf"(?m)^(?!```|\[[\w .-]++\]$)[ \t{{\[,-]*+{_SETTING_NAME}?+[ \t]*+(?P<value>.++)",
-    lambda value: any(map(str.isalnum, value)),
+    re.compile(rf"(?m)^(?!```|\[[\w .-]++\]$)[ \t{{\[,-]*+{_SETTING_NAME}?+[ \t]*+(?P<value>.++)"),
+    where="secret_values",
+    confirm=lambda value: any(map(str.isalnum, value)) and not _REFERENCE.match(value),
 )
-"""All that a line of a credentials file holds besides the name of its setting."""
+"""All that a line holds besides the name of its setting, unless it is a template's variable or encrypted."""
+
+_YAML_DOCUMENT = re.compile(r"(?m)(?:^(?!---).*+\n?)++")
+_KIND_SECRET = re.compile(r"""(?m)^kind: *+["']?Secret\b""")
+_SECRET_DATA = re.compile(r"(?m)^(?:data|stringData):\s*?\n((?:(?:[ \t].*+|```.*+|\r)?\n?)*+)")
+
+
+def kubernetes_secrets(text: str) -> list[tuple[int, int]]:
+    """Where the data of each Kubernetes Secret lies in a YAML file."""
+    documents = (document.span() for document in _YAML_DOCUMENT.finditer(text)) if "Secret" in text else ()
+    secrets = (span for span in documents if _KIND_SECRET.search(text, *span))
+    return [data.span(1) for span in secrets for data in _SECRET_DATA.finditer(text, *span)]

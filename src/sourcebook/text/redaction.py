@@ -4,11 +4,16 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple, Self, TypeVar
 
 from sourcebook.records import Location
 from sourcebook.text.blocks import Block, Parsed
-from sourcebook.text.credential_rules import CREDENTIAL_RULES, EVERY_VALUE
+from sourcebook.text.credential_rules import (
+    CREDENTIAL_RULES,
+    SETTING_VALUE,
+    is_credentials_file,
+    kubernetes_secrets,
+)
 from sourcebook.text.custom_patterns import CustomPattern
 from sourcebook.text.secret_rules import CONFIGURATION_CUE, RULES, Rule
 
@@ -60,8 +65,14 @@ class Redactor:
     patterns: tuple[CustomPattern, ...] = ()
     thorough: bool = False
     """Also hide what is only likely a secret, such as a password, and count those types even at zero."""
-    every_value: bool = False
-    """The text is a credentials file, so keep only the names of its settings."""
+    secret_values: Literal["none", "kubernetes", "all"] = "none"
+    """Which settings of the text have secret values, whatever their form."""
+
+    def for_source(self, source: str) -> Self:
+        """The redactor for the text of a file, whose name may say that it holds credentials."""
+        if is_credentials_file(source):
+            return replace(self, secret_values="all")
+        return replace(self, secret_values="kubernetes" if source.endswith((".yaml", ".yml")) else "none")
 
     def text(self, text: str) -> tuple[str, dict[str, int]]:
         (clean,), counts = self.pieces([text])
@@ -123,8 +134,11 @@ class Redactor:
         return replace(parsed, blocks=kept, title=next(texts)), counts
 
     def _secrets(self, text: str) -> Iterator[_Secret]:
-        rules = (RULES if self.thorough else ()) + CREDENTIAL_RULES + (EVERY_VALUE,) * self.every_value
-        regions = {"anywhere": [(0, len(text))]}
+        rules = (RULES if self.thorough else ()) + CREDENTIAL_RULES + (SETTING_VALUE,)
+        whole = [(0, len(text))]
+        regions = {"anywhere": whole, "secret_values": whole if self.secret_values == "all" else []}
+        if self.secret_values == "kubernetes":
+            regions["secret_values"] = kubernetes_secrets(text)
         if self.thorough:
             lines = _LINE.finditer(text)
             regions["configuration"] = [line.span() for line in lines if CONFIGURATION_CUE.search(line[0])]

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
-Where = Literal["anywhere", "configuration"]
+Where = Literal["anywhere", "configuration", "secret_values"]
 
 
 def _words(text: str) -> frozenset[str]:
