@@ -24,6 +24,7 @@ from sourcebook.cli import (
     vault,
 )
 from sourcebook.cli.options import Store
+from sourcebook.cli.streams import EscapingStream
 from sourcebook.errors import InvalidArgumentError, SourcebookError
 
 app = typer.Typer(
@@ -90,6 +91,8 @@ def main() -> None:
         # A terminal that lacks a character shows its escape. Whole lines meet a closed pipe inside `app`,
         # which exits quietly; the interpreter's last flush would print a traceback.
         sys.stdout.reconfigure(errors="backslashreplace", line_buffering=True)
+    if isinstance(sys.stderr, io.TextIOWrapper):
+        sys.stderr = EscapingStream(sys.stderr)
     try:
         app(windows_expand_args=False)  # It would put variables and file names into questions and passwords.
     except SourcebookError as error:

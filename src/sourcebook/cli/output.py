@@ -13,18 +13,18 @@ from rich.table import Table
 from rich.text import Text
 
 from sourcebook.records import Gap
+from sourcebook.text.controls import escape_controls
 
 stdout = Console(highlight=False, soft_wrap=True)
 stderr = Console(highlight=False, soft_wrap=True, stderr=True)
 
 _NAME_SHARE = 0.6
-_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _SEPARATORS = re.compile(r"[\t\n\u2028\u2029]")
 
 
 def plain(text: object, style: str = "") -> Text:
-    """Each control character becomes one replacement character, so offsets into the text still hold."""
-    return Text(_CONTROLS.sub("\ufffd", str(text).replace("\r", " ")), style)
+    """Text that shows as it is written, with its control characters escaped."""
+    return Text(escape_controls(str(text)), style)
 
 
 def say(text: object = "", style: str = "") -> None:
@@ -41,7 +41,7 @@ def warn(text: object, style: str = "yellow") -> None:
 def print_json(result: Any, *, indent: int | None = 2) -> None:
     """UTF-8, whatever the terminal's encoding."""
     text = json.dumps(result, default=asdict, ensure_ascii=False, indent=indent)
-    sys.stdout.buffer.write(text.encode(errors="backslashreplace") + b"\n")
+    sys.stdout.buffer.write(escape_controls(text).encode() + b"\n")
     sys.stdout.flush()
 
 

@@ -5,7 +5,7 @@ import time
 
 from rich import progress
 
-from sourcebook.cli.output import stderr, warn
+from sourcebook.cli.output import plain, stderr, warn
 
 _LOG_SECONDS = 10
 
@@ -22,6 +22,7 @@ class Bars:
             console=stderr,
             transient=True,
             redirect_stdout=False,
+            redirect_stderr=False,  # Its stand-in for stderr would act on the escape sequences in a log line.
         )
         self._tasks: dict[str, progress.TaskID] = {}
         self._logged = time.monotonic()
@@ -42,7 +43,7 @@ class Bars:
     def _draw(self, stage: str, done: int, total: int) -> None:
         if done < total:
             if stage not in self._tasks:
-                self._tasks[stage] = self._bars.add_task(stage)
+                self._tasks[stage] = self._bars.add_task(plain(stage).plain)
                 self._bars.start()
             self._bars.update(self._tasks[stage], completed=done, total=total)
         elif stage in self._tasks:

@@ -187,7 +187,7 @@ def _print_corrections(corrections: dict[str, str]) -> None:
 
 def _highlighted(text: str, matched: list[str]) -> Text:
     shown = plain(text)
-    for start, end in match_spans(text, matched):
+    for start, end in match_spans(shown.plain, matched):
         shown.stylize("bold yellow", start, end)
     return shown
 
