@@ -169,10 +169,16 @@ def test_a_budget_trims_only_what_compile_can_write_again(handbook, tmp_path):
 
 
 def test_what_the_vault_wrote_is_never_evidence(book, tmp_path):
-    root = write(tmp_path / "root", {"acme.md": ACME["acme/history.md"], "wiki/own.md": "A page of my own."})
+    root = write(
+        tmp_path / "root",
+        {
+            "acme.md": ACME["acme/history.md"],
+        },
+    )
     book.add(root)
     vault = Vault(book, root)
     compile_vault(vault)
+    write(vault.wiki, {"own.md": "A page of my own."})
     write(vault.wiki, {"outputs/answer.md": with_frontmatter({"kind": "output"}, "Acme is a planet.")})
     assert (book.sync().failed, book.add(root).failed) == ([], [])
     copy = shutil.copy(vault.wiki / "outputs" / "answer.md", tmp_path)

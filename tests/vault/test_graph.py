@@ -92,7 +92,7 @@ def test_graphml_reads_back_whatever_the_labels_hold():
     nodes[0].label = '</data><node id="x"/> & \x01\uffff 成语'
     network = nx.parse_graphml(graphml(build_graph(nodes, edges)))
     assert (len(network), network.size()) == (len(nodes), len(edges))
-    assert network.nodes["source:a"]["label"] == '</data><node id="x"/> & \ufffd 成语'
+    assert network.nodes["source:a"]["label"] == '</data><node id="x"/> & \\u0001\ufffd 成语'
     assert network.edges["source:a", "concept:tide"]["provenance"] == "a"
 
 

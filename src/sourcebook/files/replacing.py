@@ -15,6 +15,8 @@ from sourcebook.errors import StoreError
 
 BUSY_WAITS = (0.01, 0.05, 0.2, 0.5, 1.0) if sys.platform == "win32" else ()
 """Windows refuses to replace a file for as long as a reader or a virus scanner has it open."""
+DRAFT_NAMES = f".{'[0-9a-f]' * 16}.tmp"
+"""The glob pattern for the temporary files that `replacing` writes."""
 
 
 def replace_file(path: Path, data: bytes, *, durable: bool = True) -> None:

@@ -22,6 +22,7 @@ from sourcebook.vault.pages import page_of, parse
 from sourcebook.vault.publishing import Change, publish, publish_graph
 from sourcebook.vault.records import PageKind, Record
 from sourcebook.vault.sessions import record_session
+from sourcebook.vault.tracking import tracked
 
 _MANIFEST, _GRAPH = "manifest.json", "state/graph.json"
 
@@ -138,7 +139,7 @@ def review_decision(
     """`targets` are page ids or paths; by default all that are pending. A conflict applies none of them."""
     if decision not in ("accept", "reject"):
         raise InvalidArgumentError(f"The decision must be accept or reject, not {decision!r}.")
-    with vault.lock("compile"):
+    with tracked(vault):
         bundle = _bundle(vault, approval_id)
         chosen = _pending(bundle, targets or ())
         bundle.notes = check_text("notes", notes) if notes else bundle.notes
@@ -148,7 +149,7 @@ def review_decision(
             _apply(vault, bundle, chosen)
         _save(vault, bundle)
         page_ids = [entry.page_id for entry in chosen]
-        record_session(vault, "review", f"{decision} {approval_id}", {"page_ids": page_ids})
+        record_session(vault, "review", f"{decision} {approval_id}", {"pages": len(chosen), "notes": notes})
     return Decided(**_counts(bundle), updated_entries=page_ids)
 
 
@@ -280,7 +281,10 @@ def _bundles(vault: Vault) -> list[Bundle]:
 def _bundle(vault: Vault, approval_id: str) -> Bundle:
     text = vault.read(vault.state / "approvals", f"{check_text('approvalId', approval_id)}/{_MANIFEST}")
     if text is None:
-        raise NotFoundError(f"Approval bundle not found: {approval_id}")
+        raise NotFoundError(
+            f"Approval bundle not found: {approval_id}. Purging a document discards the bundles; "
+            "`sourcebook compile --approve` stages the changes again."
+        )
     try:
         return Bundle.model_validate_json(text).model_copy(update={"approval_id": approval_id})
     except ValidationError as error:

@@ -1,12 +1,13 @@
 """Brings the wiki and the graph in step with the store, or stages that for review."""
 
 import gc
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from pydantic import Field
 
 from sourcebook.errors import StoreError
+from sourcebook.inventory import Version
 from sourcebook.limits import check_count
 from sourcebook.records import Gap
 from sourcebook.store.gaps import bounded
@@ -19,6 +20,7 @@ from sourcebook.vault.layout import Vault
 from sourcebook.vault.publishing import COMPILED, changes, publish, publish_graph, read_wiki
 from sourcebook.vault.records import Record
 from sourcebook.vault.sessions import record_session
+from sourcebook.vault.tracking import adopt, tracked, was_purged
 
 
 class Compiled(Record):
@@ -43,17 +45,31 @@ def compile_vault(vault: Vault, approve: bool = False, max_tokens: int | None = 
     """With `approve`, no live file changes until `review_decision` accepts it."""
     if max_tokens is not None:
         check_count("maxTokens", max_tokens, MIN_TOKENS)
-    with vault.lock("compile"), _no_cycle_collection():
-        return _compile(vault, approve, max_tokens)  # Its objects are freed before collection resumes.
+    if approve:
+        restore(vault)  # Changes are staged against the whole wiki.
+    with _no_cycle_collection(), tracked(vault) as recipe:
+        recipe.reviewed, recipe.max_tokens = approve, max_tokens
+        # Its objects are freed before collection resumes.
+        return _compile(vault, vault.book.inventory.versions(), approve, max_tokens)
 
 
-def _compile(vault: Vault, approve: bool, max_tokens: int | None) -> Compiled:
+def restore(vault: Vault) -> None:
+    """Make again what a purge has erased, within the last budget and without what still awaits a review."""
+    adopt(vault)
+    if was_purged(vault):
+        with _no_cycle_collection(), tracked(vault) as recipe:
+            if not vault.graph_path.exists():  # Else another process got there first.
+                versions = list(filter(recipe.allows, vault.book.inventory.versions()))
+                _compile(vault, versions, False, recipe.max_tokens)
+
+
+def _compile(vault: Vault, versions: Sequence[Version], approve: bool, max_tokens: int | None) -> Compiled:
     _delete_drafts(vault)
     live = None
     with suppress(StoreError):  # A damaged graph is written anew.
         live = files.load(vault)
     present = read_wiki(vault)
-    edition = edition_of(vault, live or Graph(), present, max_tokens)
+    edition = edition_of(vault, versions, live or Graph(), present, max_tokens)
     graph = edition.graph
     found = list(changes(present, edition.texts))
     conflicts = [change for change in found if change.undoes_an_edit]

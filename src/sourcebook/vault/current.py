@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from sourcebook.vault.approvals import list_approvals
-from sourcebook.vault.compiling import compile_vault
+from sourcebook.vault.compiling import compile_vault, restore
 from sourcebook.vault.graph import files
 from sourcebook.vault.graph.pruning import without
 from sourcebook.vault.graph.records import Graph
@@ -42,6 +42,7 @@ def current_graph(vault: Vault) -> Graph:
 
 def standing_graph(vault: Vault) -> Graph | None:
     """None if nothing is compiled."""
+    restore(vault)
     if (compiled := files.load(vault)) is None:
         return None
     hashes = vault.source_hashes()

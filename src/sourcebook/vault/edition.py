@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from sourcebook.inventory import Version
 from sourcebook.records import Gap
 from sourcebook.vault.budget import INDEX, TokenStats, over_budget
 from sourcebook.vault.code import Code
@@ -39,9 +40,10 @@ class Edition:
     token_stats: TokenStats | None
 
 
-def edition_of(vault: Vault, live: Graph, present: Mapping[str, str], max_tokens: int | None) -> Edition:
+def edition_of(
+    vault: Vault, versions: Sequence[Version], live: Graph, present: Mapping[str, str], max_tokens: int | None
+) -> Edition:
     """`present` holds the wiki's files by path. Times come from the sources, so two builds agree."""
-    versions = vault.book.inventory.versions()
     sources = {source.source_id: source for source in manifests(vault, versions, live.sources)}
     analyses, gaps = analyse_all(vault, versions)
     topics = choose_topics(analyses)

@@ -6,6 +6,7 @@ from typing import Any, Literal
 from sourcebook.errors import NotFoundError, StoreError
 from sourcebook.vault import page_index
 from sourcebook.vault.approvals import list_approvals
+from sourcebook.vault.compiling import restore
 from sourcebook.vault.graph import files
 from sourcebook.vault.graph.records import Graph
 from sourcebook.vault.layout import Vault
@@ -82,6 +83,7 @@ class VaultHealth(Record):
 
 
 def retrieval_status(vault: Vault) -> RetrievalStatus:
+    restore(vault)
     path, stale, compiled = page_index.path_of(vault), page_index.is_stale(vault), vault.graph_path.is_file()
     warnings = ["Nothing is compiled yet."] * (not compiled) + [
         "The page index is missing or behind."
@@ -101,6 +103,7 @@ def retrieval_status(vault: Vault) -> RetrievalStatus:
 
 
 def rebuild_retrieval(vault: Vault) -> RetrievalStatus:
+    restore(vault)
     if not vault.graph_path.is_file():
         raise NotFoundError("There is no graph to index. Run `sourcebook compile` first.")
     page_index.refresh(vault, rebuild=True)
@@ -118,12 +121,12 @@ def doctor_retrieval(vault: Vault, repair: bool = False) -> RetrievalHealth:
 
 def doctor_vault(vault: Vault, repair: bool = False) -> VaultHealth:
     """`repair` rebuilds the page index, and nothing else."""
+    retrieval = doctor_retrieval(vault, repair)
     try:
         graph, fault = files.load(vault), "Nothing is compiled yet."
     except StoreError as error:
         graph, fault = None, str(error)
     known, hashes, inventory = graph or Graph(), vault.source_hashes(), vault.book.inventory
-    retrieval = doctor_retrieval(vault, repair)
     pending = sum(bundle.pending_count for bundle in list_approvals(vault))
     unread = [f"{gap.source}: {gap.message}" for gap in inventory.gaps()]
     behind = len(

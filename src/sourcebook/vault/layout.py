@@ -12,18 +12,28 @@ from pydantic import Field, ValidationError
 
 from sourcebook.book import PathLike, Sourcebook
 from sourcebook.errors import InvalidArgumentError, OutsideRootsError, StoreError, TooLargeError
-from sourcebook.files.replacing import replace_file
+from sourcebook.files.replacing import DRAFT_NAMES, replace_file
 from sourcebook.ingest.paths import resolve
+from sourcebook.store.derived import LOCK_SECONDS
+from sourcebook.text.controls import escape_controls
+from sourcebook.variables import VAULT_CONFIG_FILE
 from sourcebook.vault.names import hash_of, source_id_of
+from sourcebook.vault.ownership import MARKER_FILE, MARKER_LINE, choose_folder
 from sourcebook.vault.records import Record
 
-CONFIG_FILE = "swarmvault.config.json"
 SCHEMA_FILE = "swarmvault.schema.md"
 LOG = "log.md"
-LOCK_SECONDS = 600
 MAX_FILE_BYTES = 1024**3
 
-_DRAFT = f".{'[0-9a-f]' * 16}.tmp"
+# The rules name each generated path, since the user may add documents of their own to the wiki.
+_WIKI_RULES = (
+    MARKER_LINE,
+    *("/index.md", "/log.md", "/sources/", "/code/", "/concepts/", "/entities/", "/candidates/"),
+    *("/outputs/", "/graph/", "/context/", "/memory/"),
+)
+_LOCAL_STATE = ("/analyses/", "/approvals/", "/retrieval/", "/sessions/", "/locks/")
+_STATE_RULES = (MARKER_LINE, "/graph.json", "/context-packs/", "/memory/", *_LOCAL_STATE)
+_GIT_RULES = ("# Caches and logs, which hold the text of the documents.", *_LOCAL_STATE)
 
 Entry = os.DirEntry[str]
 
@@ -50,6 +60,7 @@ class Config(Record):
 class Vault:
     """The files compiled from `book`, under `root`: by default the `root` setting or the working directory.
 
+    It uses no folder that the user made: `wiki` and `state` say where its own are.
     Opening one writes nothing. Threads may share it, and processes may share its files.
     """
 
@@ -61,7 +72,7 @@ class Vault:
         self.root = resolve(root or book.settings.root or Path.cwd())
         self.out = resolve(self.root / (book.settings.vault_out or "."))
         """What the generated folders are in, and what stored paths are relative to."""
-        self.config_path, self.schema_path = self.root / CONFIG_FILE, self.root / SCHEMA_FILE
+        self.config_path, self.schema_path = self.root / VAULT_CONFIG_FILE, self.root / SCHEMA_FILE
         self.config = _config(self.config_path)
         self.wiki = self._folder(self.config.workspace.wiki_dir)
         self.state = self._folder(self.config.workspace.state_dir)
@@ -121,7 +132,7 @@ class Vault:
     def write(self, path: Path, text: str, *, durable: bool = True) -> None:
         """Replace a file at once. What can be regenerated need not be `durable` against power loss."""
         self._confine(path)
-        replace_file(path, text.encode(errors="replace"), durable=durable)
+        replace_file(path, escape_controls(text).encode(), durable=durable)
 
     def delete(self, path: Path | Entry) -> None:
         self._confine(Path(path))
@@ -137,18 +148,21 @@ class Vault:
         """Those that a killed `write` left. No other process may be writing in `folder`."""
         if self._holds(os.path.realpath(folder)):
             with _reading(folder):
-                for path in list(folder.rglob(_DRAFT) if deep else folder.glob(_DRAFT)):
+                for path in list(folder.rglob(DRAFT_NAMES) if deep else folder.glob(DRAFT_NAMES)):
                     self.delete(path)
+
+    def lock_path(self, name: str) -> Path:
+        return self.state / "locks" / f"{name}.lock"
 
     @contextmanager
     def lock(self, name: str) -> Iterator[None]:
         """Exclude other threads and processes from the work called `name`. A thread may enter it again."""
-        path = self.state / "locks" / f"{name}.lock"
+        path = self.lock_path(name)
         self._confine(path)
-        lock = FileLock(path, timeout=LOCK_SECONDS, is_singleton=True)
+        lock = FileLock(path, is_singleton=True)
         try:
-            self._keep_out_of_the_store()
-            lock.acquire()
+            self._mark_folders()
+            lock.acquire(LOCK_SECONDS)
         except Timeout as error:
             raise StoreError(f"Another process has held {path} for {LOCK_SECONDS} s. Try again.") from error
         except OSError as error:
@@ -158,19 +172,16 @@ class Vault:
         finally:
             lock.release()
 
-    def _keep_out_of_the_store(self) -> None:
-        """Names what is generated, rather than `*`: the user may keep documents in a folder called `wiki`."""
-        generated = {
-            self.wiki: "index.md log.md sources/ code/ concepts/ entities/ candidates/ outputs/ graph/ "
-            "context/ memory/",
-            self.state: "graph.json analyses/ approvals/ context-packs/ memory/ retrieval/ sessions/ locks/",
-        }
-        for folder, names in generated.items():
-            if not (rules := folder / ".sourcebookignore").exists():
-                lines = [
-                    "# Derived from the documents, so never evidence.",
-                    *(f"/{n}" for n in names.split()),
-                ]
+    def _mark_folders(self) -> None:
+        """Make both folders, for their owner alone as the store is, and give them their ignore rules."""
+        for folder, name, lines in (
+            (self.wiki, MARKER_FILE, _WIKI_RULES),
+            (self.state, MARKER_FILE, _STATE_RULES),
+            (self.state, ".gitignore", _GIT_RULES),
+        ):
+            if not (rules := folder / name).exists():
+                self._confine(rules)
+                folder.mkdir(mode=0o700, parents=True, exist_ok=True)
                 try:
                     self.write(rules, "\n".join(lines) + "\n")
                 except StoreError:
@@ -184,7 +195,7 @@ class Vault:
                 f"{self.config_path} names {name!r}, which is not a folder inside {self.out}. "
                 "To move the vault, set SOURCEBOOK_VAULT_OUT."
             )
-        return folder
+        return choose_folder(folder, self.book.inventory.folders)
 
     def _holds(self, real: str) -> bool:
         return (real + os.sep).startswith(os.path.join(self.out, ""))  # noqa: PTH118 (adds the separator)

@@ -7,8 +7,9 @@ from pathlib import PurePosixPath
 from typing import Literal
 
 from sourcebook.records import Resolution
+from sourcebook.vault.compiling import restore
 from sourcebook.vault.graph import files
-from sourcebook.vault.layout import Vault
+from sourcebook.vault.layout import Vault, text_of
 from sourcebook.vault.markup import links_in, pins_in, sources_in
 from sourcebook.vault.packs.records import PACKS
 from sourcebook.vault.pages import is_untouched, page_of, parse
@@ -18,6 +19,7 @@ from sourcebook.vault.sessions import record_session
 from sourcebook.vault.tasks.records import TASKS
 from sourcebook.vault.topics.analysis import analyse_all
 from sourcebook.vault.topics.contradictions import find_contradictions
+from sourcebook.vault.tracking import tracked
 
 Severity = Literal["error", "warning", "info"]
 
@@ -38,11 +40,16 @@ class Finding(Record):
 
 def lint_vault(vault: Vault) -> list[Finding]:
     """Errors and warnings first."""
+    restore(vault)
     graph = files.load(vault)
     if graph is None:
         return [Finding(severity="warning", code="graph_missing", message=f"Nothing is compiled. {_COMPILE}")]
-    with vault.lock("compile"):
-        findings = [*_page_findings(vault, read_wiki(vault)), *_contradictions(vault)]
+    with tracked(vault):
+        findings = [
+            *_page_findings(vault, read_wiki(vault)),
+            *_replaced_pages(vault),
+            *_contradictions(vault),
+        ]
     if new := sorted(vault.source_hashes().keys() - {source.source_id for source in graph.sources}):
         message = f"Sources that are not in the wiki yet: {len(new):,}. {_COMPILE}"
         findings.append(Finding(severity="info", code="uncompiled", message=message, related_source_ids=new))
@@ -66,6 +73,8 @@ def _page_findings(vault: Vault, texts: Mapping[str, str]) -> Iterator[Finding]:
         faults = list(_staleness(page, hashes, schema if compiled else page.schema_hash, advice))
         if faults or edited or not compiled:  # Else its pins hold, since its sources are as they were.
             faults += _broken_pins(body, resolve)
+        if not compiled and any(code == "broken_pin" for _, code, _ in faults):
+            faults += _companions(vault, path)
         if any(not sources_in(line) for part in _CLAIMS.findall(body) for line in _BULLET.findall(part)):
             faults.append(("warning", "uncited_claims", "A bullet under Claims cites no source."))
         lost = [t for t in links[path] if t not in known and not (vault.wiki / t[:-3]).suffix]
@@ -86,6 +95,25 @@ def _page_findings(vault: Vault, texts: Mapping[str, str]) -> Iterator[Finding]:
                 related_source_ids=page.source_ids,
                 related_page_ids=[page.id],
             )
+
+
+def _companions(vault: Vault, path: str) -> Iterator[tuple[Severity, str, str]]:
+    """Name the record of a pack and the pictures of an answer, which quote what the page does."""
+    name = PurePosixPath(path).stem
+    if PACKS.shows(path):
+        other = vault.state / PACKS.state_folder / f"{name}.json"
+    else:
+        other = vault.wiki / "outputs" / "assets" / name
+    if other.exists():
+        yield "info", "quoted_elsewhere", f"{other} holds its quotations too."
+
+
+def _replaced_pages(vault: Vault) -> Iterator[Finding]:
+    """Check the pins of the hand-edited pages that a review set aside."""
+    for name, path in vault.files(vault.state / "approvals", ".md").items():
+        if name.partition("/")[2].startswith("replaced/"):
+            for severity, code, message in _broken_pins(text_of(path) or "", vault.book.resolve):
+                yield Finding(severity=severity, code=code, message=message, page_path=path.path)
 
 
 def _staleness(

@@ -18,7 +18,7 @@ _ACTIVE = re.compile(
 )
 _LIST_NUMBER = re.compile(r"^(\d+)([.)](?: |$))")
 _ESCAPED = re.compile(r"\\([^\w\s]|_)")
-_CONTROLS = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")
+_ESCAPED_IN_A_PIN = re.compile(rf"{_ESCAPED.pattern}|\\u([0-9a-f]{{4}})")
 _NOT_IN_A_LABEL = str.maketrans("[]<>|`\\", "()‹›/'/")
 _LINK = re.compile(r"\[(?<!\\\[)\[([^\[\]|#\\\n]+)[^\[\]\n]*\]\]")
 _PIN = re.compile(r"(?<!\\)\[((?:\\.|[^\[\]\\\n])+#\d{1,9}~[0-9a-f]{8})\]")
@@ -26,6 +26,7 @@ _SOURCE = re.compile(r"(?<!\\)\[source:([^\[\]\s]+)\]")
 _SECTION = re.compile(
     r"(?m)^## (?:Summary|Concepts|Entities|Claims|Sections|Questions|Related|Sources)$|^#+ |^- "
 )
+_WIDE = re.compile(r"[\u3000-\u9fff\uac00-\ud7af\uf900-\ufaff\uff00-\uffef\U00020000-\U0003ffff]")
 _CODE_LINE = re.compile(r"\s{2,}\S|\t|```|.*[{};]\s*$")
 
 
@@ -41,7 +42,7 @@ def unescape(text: str) -> str:
 
 
 def one_line(text: str) -> str:
-    return " ".join((text if text.isprintable() else _CONTROLS.sub(" ", text)).split())
+    return " ".join(text.split())
 
 
 def link(path: str, title: str) -> str:
@@ -77,7 +78,8 @@ def cite(pin: str) -> str:
 
 def pins_in(text: str) -> list[str]:
     """The pins written as `[doc#3~9f2c1a7e]`, without repeats."""
-    return list(dict.fromkeys(map(unescape, _PIN.findall(text))))
+    written = dict.fromkeys(_PIN.findall(text))
+    return [_ESCAPED_IN_A_PIN.sub(lambda found: found[1] or chr(int(found[2], 16)), pin) for pin in written]
 
 
 def sources_in(text: str) -> list[str]:
@@ -95,6 +97,7 @@ def _label(found: re.Match[str]) -> str:
 
 
 def estimate_tokens(text: str) -> int:
-    """A line that looks like code has one character less to a token."""
-    lines = text.splitlines(True)
-    return math.ceil(sum(len(line) / (CHARS_A_TOKEN - bool(_CODE_LINE.match(line))) for line in lines))
+    """A Chinese, Japanese or Korean character is a token. Code has one character less to a token."""
+    narrow, wide = (text, 0) if text.isascii() else _WIDE.subn("", text)
+    lines = narrow.splitlines(True)
+    return wide + math.ceil(sum(len(one) / (CHARS_A_TOKEN - bool(_CODE_LINE.match(one))) for one in lines))

@@ -9,6 +9,7 @@ from itertools import count
 
 import regex
 
+from sourcebook.store.derived import document_key
 from sourcebook.text.passages import name_of
 
 SLUG_CHARS = 80
@@ -35,7 +36,7 @@ def unique(name: str, taken: Callable[[str], bool]) -> str:
 @lru_cache(maxsize=100_000)
 def source_id_of(doc_id: str) -> str:
     """`on-call-5f1d02c7`: the same for as long as the document keeps its id."""
-    return f"{slug(name_of(doc_id))}-{hash_of(doc_id)[:8]}"
+    return f"{slug(name_of(doc_id))}-{document_key(doc_id)}"
 
 
 def hash_of(text: str) -> str:

@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterable, Mapping
 
+from sourcebook.text.controls import escape_controls
 from sourcebook.vault.markup import escape, one_line
 
 BRIEF_CHARS = 72
 
 _BACKTICKS = re.compile(r"`+")
-_NOT_XML = re.compile(r"[\ud800-\udfff\ufffe\uffff]")
+_NOT_XML = re.compile(r"[\ufffe\uffff]")
 
 
 def outline(title: str, lead: str, sections: Mapping[str, Iterable[str]]) -> str:
@@ -37,4 +38,4 @@ def brief(text: str, chars: int = BRIEF_CHARS) -> str:
 
 def xml_line(text: str) -> str:
     """One line without the characters that XML cannot hold, even escaped."""
-    return _NOT_XML.sub("\ufffd", one_line(text))
+    return _NOT_XML.sub("\ufffd", escape_controls(one_line(text)))

@@ -9,6 +9,7 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import to_json
 
+from sourcebook.text.controls import escape_controls
 from sourcebook.vault.names import hash_of
 from sourcebook.vault.records import Page
 
@@ -31,11 +32,16 @@ def render(page: Page, body: str, extra: Mapping[str, Any] | None = None) -> str
 def with_frontmatter(fields: Mapping[str, Any], body: str) -> str:
     """Each value is one line of JSON, which is YAML that no text can break out of.
 
-    Ingest refuses a file that has `derived_by`.
+    Ingest refuses a file that has `derived_by`. The text is escaped here, so that a checksum can cover it.
     """
     marked = {"derived_by": "sourcebook", **fields}
     lines = "".join(f"{key}: {_value(value)}\n" for key, value in marked.items())
-    return f"---\n{lines}---\n\n{body.strip()}\n"
+    return escape_controls(f"---\n{lines}---\n\n{body.strip()}\n")
+
+
+def is_derived(text: str) -> bool:
+    """Whether the text begins as every file from `with_frontmatter` does."""
+    return text.startswith("---\nderived_by: sourcebook\n")
 
 
 def sealed(text: str) -> str:

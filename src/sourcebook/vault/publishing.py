@@ -8,7 +8,7 @@ from sourcebook.vault.graph.records import Graph
 from sourcebook.vault.graph.report import Report
 from sourcebook.vault.layout import LOG, Vault, text_of
 from sourcebook.vault.names import now
-from sourcebook.vault.pages import is_untouched, seal_of, with_frontmatter
+from sourcebook.vault.pages import is_derived, is_untouched, seal_of, with_frontmatter
 
 COMPILED = ("sources/", "code/", "concepts/", "entities/", "graph/", "index.md")
 
@@ -54,9 +54,17 @@ def publish(vault: Vault, applied: Iterable[Change], what: str) -> list[str]:
             vault.write(vault.wiki / path, text, durable=False)
         paths.append(path)
     if paths:
-        log = vault.read(vault.wiki, LOG) or with_frontmatter({"title": "Log"}, "# Log") + "\n"
-        vault.write(vault.wiki / LOG, f"{log}- {now()}: {what}. Pages changed: {len(paths):,}.\n")
+        _log(vault, f"{what}. Pages changed: {len(paths):,}.")
     return paths
+
+
+def _log(vault: Vault, line: str) -> None:
+    """Append a line to the log, unless a file of the user's has its name."""
+    log = vault.read(vault.wiki, LOG)
+    if log is None:
+        log = with_frontmatter({"title": "Log"}, "# Log") + "\n"
+    if is_derived(log):
+        vault.write(vault.wiki / LOG, f"{log}- {now()}: {line}\n")
 
 
 def publish_graph(vault: Vault, graph: Graph, report: Report) -> None:

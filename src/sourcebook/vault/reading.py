@@ -4,6 +4,7 @@ from typing import Any
 
 from sourcebook.errors import NotFoundError
 from sourcebook.limits import check_text
+from sourcebook.vault.compiling import restore
 from sourcebook.vault.current import pin_holds, standing_graph, withdrawn_paths
 from sourcebook.vault.layout import Vault, text_of
 from sourcebook.vault.markup import links_in, pins_in, without_links
@@ -74,6 +75,7 @@ def page_text(vault: Vault, path: str) -> str | None:
 
     One whose sources changed is marked stale, and lacks the lines whose pins no longer hold.
     """
+    restore(vault)
     real = vault.locate(vault.wiki, check_text("path", path))
     text = vault.read(vault.wiki, path)
     if real is None or text is None or real.suffix != ".md":

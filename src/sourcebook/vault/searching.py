@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import islice
+from typing import Literal
 
 from sourcebook.limits import LIMITS, check_count, check_text
 from sourcebook.text.query import match_spans, parse_query
@@ -33,6 +34,8 @@ class PageHit(Record):
     """Negative; lower is better."""
     kind: PageKind
     status: PageStatus
+    freshness: Literal["fresh", "stale"]
+    """A saved answer or pack is `stale` once a passage that it quotes was changed or deleted."""
     project_ids: list[str]
 
 

@@ -135,11 +135,10 @@ def export(
     vault: "Vault", file: Annotated[Path, typer.Argument(help="The file to write.")] = Path("graph.graphml")
 ) -> Shown:
     """Write the graph as GraphML, for Gephi, yEd or Cytoscape."""
-    from sourcebook.files.replacing import replace_file
     from sourcebook.ingest.paths import resolve
-    from sourcebook.vault.graph.graphml import graphml
+    from sourcebook.vault.graph.graphml import export_graphml
 
     whole, target = _index(vault).graph, resolve(file)
-    replace_file(target, graphml(whole).encode())
+    export_graphml(whole, target)
     result = {"path": str(target), "nodes": len(whole.nodes), "edges": len(whole.edges)}
     return Shown(result, [f"Wrote {target}. Nodes: {len(whole.nodes):,}. Edges: {len(whole.edges):,}."])

@@ -11,6 +11,7 @@ from sourcebook.mcp import rules
 from sourcebook.mcp.caller import Call
 from sourcebook.mcp.tools import ToolSet, indented
 from sourcebook.vault import Vault
+from sourcebook.vault.current import standing_graph
 
 TOOLS = ToolSet(rules.VAULT, spelling=to_camel)
 tool = partial(TOOLS.tool, audience="local", present=indented)
@@ -27,6 +28,6 @@ def vault_of(call: Call) -> Vault:
 def compiled(call: Call) -> Vault:
     """For a tool that compiles first when nothing is compiled, which a read-only server may not."""
     vault = vault_of(call)
-    if call.caller.read_only and not vault.graph_path.exists():
+    if call.caller.read_only and standing_graph(vault) is None:
         raise NotFoundError("Nothing is compiled, and this server is read-only. Run `sourcebook compile`.")
     return vault

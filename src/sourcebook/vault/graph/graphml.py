@@ -1,11 +1,34 @@
 """The graph for Gephi, yEd, Cytoscape and other readers of GraphML."""
 
+import os
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import networkx as nx
 
+from sourcebook.errors import InvalidArgumentError
+from sourcebook.files.replacing import replace_file
 from sourcebook.vault.graph.records import Edge, Graph, Node
 from sourcebook.vault.outline import xml_line
+
+_DECLARATION = '<?xml version="1.0" encoding="utf-8"?>'
+_OPENING = f"{_DECLARATION}\n<graphml ".encode()
+
+
+def export_graphml(graph: Graph, path: Path) -> None:
+    """Write the graph to a new file, or over an earlier export."""
+    if os.path.lexists(path) and not _is_export(path):
+        raise InvalidArgumentError(
+            f"{path} exists and is not an earlier export, so it was left as it is. Choose another name."
+        )
+    replace_file(path, graphml(graph).encode())
+
+
+def _is_export(path: Path) -> bool:
+    with suppress(OSError), path.open("rb") as file:
+        return file.read(len(_OPENING)) == _OPENING
+    return False
 
 
 def graphml(graph: Graph) -> str:
@@ -14,7 +37,7 @@ def graphml(graph: Graph) -> str:
     network.add_nodes_from((node.id, _attributes(node)) for node in graph.nodes)
     for edge in graph.edges:
         network.add_edge(edge.source, edge.target, edge.id, **_attributes(edge))
-    lines = ['<?xml version="1.0" encoding="utf-8"?>', *nx.generate_graphml(network), ""]
+    lines = [_DECLARATION, *nx.generate_graphml(network), ""]
     return "\n".join(lines)
 
 

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from sourcebook.records import Answer, Hit
 from sourcebook.text.passages import context_of
-from sourcebook.text.units import Unit, cells, units
+from sourcebook.text.tables import parse_table
+from sourcebook.text.units import units
 from sourcebook.vault.markup import cite, escape, link
 from sourcebook.vault.names import source_id_of
 from sourcebook.vault.outline import bullets, fenced
@@ -115,7 +116,7 @@ def _blocks(text: str) -> Iterator[str]:
         found = list(block)
         first, whole = found[0], text[found[0].start : found[-1].end]
         if first.kind in ("header", "row"):
-            yield _table(found)
+            yield _table(whole)
         elif first.kind == "code":
             yield fenced(_FENCES.sub("", whole))
         elif first.kind == "heading":
@@ -126,6 +127,7 @@ def _blocks(text: str) -> Iterator[str]:
             yield escape(whole)
 
 
-def _table(found: list[Unit]) -> str:
-    rows = [list(map(escape, cells(unit.text.partition("\n")[0]))) for unit in found]
-    return table(rows.pop(0) if found[0].kind == "header" else [""] * len(rows[0]), rows)
+def _table(text: str) -> str:
+    found = parse_table(text, 0, len(text))
+    header = found.header or ("",) * len(found.rows[0].cells)
+    return table(list(map(escape, header)), (list(map(escape, row.cells)) for row in found.rows))

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from itertools import chain
 
 from sourcebook.limits import check_count
+from sourcebook.records import Gap
 from sourcebook.vault.current import pin_holds
 from sourcebook.vault.graph.querying import document_named, graph_index
 from sourcebook.vault.graph.walking import walk
@@ -41,13 +42,18 @@ def build_context_pack(
     form: PackFormat = "markdown",
     doc_id: str | None = None,
 ) -> Built:
-    """`target` is a node, page or file to start from; one that is unknown is passed over."""
+    """`target` is a node, page or file to start from; one that is unknown is a gap."""
     goal, doc_id = required("goal", goal), document_named(vault, doc_id)
     check_count("budgetTokens", budget_tokens, MIN_BUDGET)
     index = graph_index(vault, doc_id)
     count = min(max(budget_tokens // TOKENS_A_PASSAGE, FEWEST_PASSAGES), MOST_PASSAGES)
     hits, gaps = gathering.matching(vault, goal, count, doc_id)
     walked, node = walk(index, goal, hits), index.resolve(target) if target else None
+    if target and not node:
+        gaps = [
+            *gaps,
+            Gap("unknown_target", target, "No node, page or file has this name, so it was not used."),
+        ]
     found = [
         *(gathering.target_items(vault, index, node, goal, doc_id) if node else ()),
         *(() if doc_id else gathering.task_items(vault, goal, target)),

@@ -3,6 +3,7 @@
 import json
 import re
 
+from sourcebook.text.controls import escape_controls
 from sourcebook.vault.markup import cite, escape, link
 from sourcebook.vault.outline import brief, bullets, fenced
 from sourcebook.vault.packs.records import PACKS, Item, Pack, PackFormat
@@ -22,6 +23,10 @@ _IN_JSON = {"id", "kind", "title", "excerpt", "pin", "path"}
 def rendered(pack: Pack, form: PackFormat) -> str:
     """A passage that no longer holds stays in the saved pack, but is not handed on."""
     pack = pack.model_copy(update={"items": [item for item in pack.items if not _is_outdated(item)]})
+    return escape_controls(_text(pack, form))
+
+
+def _text(pack: Pack, form: PackFormat) -> str:
     named = pack.omitted_items[: pack.budget_tokens // TOKENS_AN_OMISSION]
     if form == "json":
         return _json(pack, [{"title": brief(one.title, OMITTED_CHARS)} for one in named])
