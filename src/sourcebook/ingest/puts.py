@@ -6,7 +6,7 @@ from typing import Any
 
 from sourcebook.errors import InvalidArgumentError
 from sourcebook.ingest.items import Labels, merge_labels
-from sourcebook.ingest.screening import redact_puts
+from sourcebook.ingest.put_secrets import redact_puts
 from sourcebook.limits import check_metadata, check_name
 from sourcebook.put_checks import Put, check_batch, check_chunk_count
 from sourcebook.records import BatchResult, Location, PutResult, Span

@@ -1,12 +1,14 @@
 """Keeps secrets out of a corpus: chooses each source's redactor, and cleans what was stored without it."""
 
-import logging
+from contextlib import suppress
 from dataclasses import replace
 
+from sourcebook.errors import ConflictError, NotFoundError
 from sourcebook.ingest.items import Item
 from sourcebook.ingest.stored_secrets import redact_document
 from sourcebook.ingest.vault_config import configured_patterns
-from sourcebook.put_checks import Put
+from sourcebook.ingest.worker import Content, Job
+from sourcebook.ingest.workers import Workers
 from sourcebook.readers import ReadOptions
 from sourcebook.records import Gap, IngestReport
 from sourcebook.settings import Settings
@@ -19,14 +21,12 @@ from sourcebook.text.redaction import Redactor
 
 _DOCUMENTS_A_READ = 200
 
-log = logging.getLogger(__name__)
-
 
 class Screening:
     """The corpus remembers the user's patterns, so they hold for a run that cannot see the config file."""
 
     def __init__(self, corpus: Corpus, settings: Settings) -> None:
-        self._corpus, self._options = corpus, ReadOptions.of(settings)
+        self._corpus, self._settings, self._options = corpus, settings, ReadOptions.of(settings)
         with corpus.read() as view:
             self._applied = screened.patterns_of(view, view.id)
         configured = configured_patterns(settings, corpus.database.folder)
@@ -43,37 +43,47 @@ class Screening:
         """Redact the stored documents, once for each set of patterns. True if any of them held a secret."""
         if self._applied == self.patterns:
             return False
-        with self._corpus.read() as view:
-            doc_ids = [row.doc_id for row in view.documents()]
-        cleaned = False
-        for batch in batches(doc_ids, _DOCUMENTS_A_READ):
-            with self._corpus.read() as view:
-                affected = [doc_id for doc_id in batch if self._redacted(view, doc_id)]
+        affected = self._holding_secrets()
+        with Workers(self._settings) as workers:
             for doc_id in affected:
-                self._rewrite(doc_id, report)
-                cleaned = True
+                with suppress(ConflictError, NotFoundError):  # Another writer has replaced or deleted it.
+                    self._rewrite(doc_id, workers, report)
         with self._corpus.write() as writer:
             screened.record(writer, self.patterns)
-        return cleaned
+        return bool(affected)
 
-    def _redacted(self, view: View, doc_id: str) -> tuple[NewDocument, dict[str, int]] | None:
-        row = view.document(doc_id)
-        if row is None:
-            return None
-        redactor = Redactor(self.patterns).for_source(row.source or "")
-        document, counts = redact_document(view.copy_of(row), redactor, self._options)
-        return (document, counts) if counts else None
+    def _holding_secrets(self) -> list[str]:
+        with self._corpus.read() as view:
+            doc_ids = [row.doc_id for row in view.documents()]
+        affected = []
+        for batch in batches(doc_ids, _DOCUMENTS_A_READ):
+            with self._corpus.read() as view:
+                documents = map(view.copy_of, filter(None, map(view.document, batch)))
+                affected += [document.doc_id for document in documents if self._redacted(document)[1]]
+        return affected
 
-    def _rewrite(self, doc_id: str, report: IngestReport) -> None:
+    def _redacted(self, document: NewDocument) -> tuple[NewDocument, dict[str, int]]:
+        return redact_document(document, self._redactor_of(document), self._options)
+
+    def _redactor_of(self, document: NewDocument) -> Redactor:
+        return Redactor(self.patterns).for_source(document.source or "")
+
+    def _rewrite(self, doc_id: str, workers: Workers, report: IngestReport) -> None:
+        with self._corpus.read() as view:
+            row = view.existing_document(doc_id)
+            stored = view.copy_of(row)
+        document, counts = self._redacted(stored)
+        if stored.original and stored.format:
+            # The original is the surer source, since a token may have been cut between two passages.
+            job = Job(stored.original, stored.format, self._options, redactor=self._redactor_of(stored))
+            if isinstance(content := workers.submit(job).result(), Content) and not content.unread:
+                document, counts = replace(document, chunks=content.chunks), content.redactions or counts
         with self._corpus.write() as writer:
-            if found := self._redacted(writer, doc_id):  # Again, since another writer may have changed it.
-                document, report.redactions[doc_id] = found
-                writer.put(document)
-                # Without a recipe, a file is read again, and so gets the passages that a new store would.
-                for source in sources.named(writer, filter(None, [document.source])).values():
-                    labels = Redactor(self.patterns).value(source.labels)[0]
-                    sources.save(writer, replace(source, labels=labels, recipe=None))
-                report_secrets(report, document.source or doc_id)
+            writer.put(document, row.revision)
+            for source in sources.named(writer, filter(None, [document.source])).values():
+                sources.save(writer, replace(source, labels=Redactor(self.patterns).value(source.labels)[0]))
+        report.redactions[doc_id] = counts
+        report_secrets(report, document.source or doc_id)
 
 
 def report_secrets(report: IngestReport, source: str) -> None:
@@ -81,30 +91,3 @@ def report_secrets(report: IngestReport, source: str) -> None:
     message = "It holds secrets, so it was stored without them, and no original was kept."
     if (gap := Gap("redacted", source, message)) not in report.gaps:
         report.gaps.append(gap)
-
-
-def redact_puts(corpus: Corpus, puts: list[Put]) -> list[Put]:
-    """The documents without their secrets. A put has no report, so each one that changes is logged."""
-    with corpus.read() as view:
-        redactor = Redactor(screened.patterns_of(view, view.id) or ())
-    return [_redact_put(put, redactor) for put in puts]
-
-
-def _redact_put(put: Put, redactor: Redactor) -> Put:
-    title, metadata = redactor.value((put.title, put.metadata))[0]
-    clean = replace(put, title=title, metadata=metadata)
-    if put.chunks is None:
-        clean = replace(clean, text=redactor.text(put.text or "")[0])
-    else:
-        texts = redactor.pieces([chunk.text for chunk in put.chunks])[0]
-        # A chunk that lay inside a key keeps its place, because callers cite chunks by number.
-        chunks = [
-            chunk._replace(
-                text=text if text.strip() else "<REDACTED>", metadata=redactor.value(chunk.metadata)[0]
-            )
-            for chunk, text in zip(put.chunks, texts, strict=True)
-        ]
-        clean = replace(clean, chunks=chunks)
-    if clean != put:
-        log.warning("%r holds secrets, so it is stored without them.", put.doc_id)
-    return clean

@@ -13,7 +13,7 @@ from sourcebook.text.secret_rules import KEY_CUT_SHORT, KEY_LABEL, KEY_TO_END, R
 _PLACEHOLDER = re.compile(r"example|placeholder|redacted|x{6}|0{12}|your[_-]|[_-]here$", re.IGNORECASE)
 _PLACEHOLDER_PASSWORD = re.compile(r"(?:my|your|the|db)?_?(?:pass(?:w[o0]r?d)?|secret)\d*", re.IGNORECASE)
 _BASE64_RUN = re.compile(r"[A-Za-z0-9+/]{16,}")
-_KEY_ARMOUR = re.compile(r"-----[A-Z0-9 ]++-----|(?:Proc-Type|DEK-Info): \S++|\\[nr]|\s")
+_KEY_ARMOUR = re.compile(r"-----[A-Z0-9\s`]++-----|(?:Proc-Type|DEK-Info): \S++|\\[nr]|\s")
 _SHORTEST_KEY = 32
 _LONGEST_ELIDED_KEY = 200
 _EXPIRY = re.compile(rb'"exp"\s*:\s*(\d{1,12})')
@@ -97,13 +97,13 @@ def _key(cue: str, pattern: str) -> Rule:
 
 
 CREDENTIAL_RULES = (
-    _key("PRIVATE KEY", rf"(?P<value>-----BEGIN {KEY_LABEL}{KEY_TO_END})"),
-    _key("PRIVATE KEY", rf"(?P<value>-----BEGIN {KEY_LABEL}(?i:{KEY_CUT_SHORT})(?:\s*+(?:\.\.\.|…))?)"),
+    _key("PRIVATE", rf"(?P<value>-----BEGIN{KEY_LABEL}{KEY_TO_END})"),
+    _key("PRIVATE", rf"(?P<value>-----BEGIN{KEY_LABEL}(?i:{KEY_CUT_SHORT})(?:\s*+(?:\.\.\.|…))?)"),
     # The end of a key, as overlapping chunks repeat it.
     _key(
-        "PRIVATE KEY",
+        "PRIVATE",
         r"(?<![\w+/=])(?P<value>(?:[A-Za-z0-9+/=]{16,80}+\s++){1,99}+"
-        rf"(?:[A-Za-z0-9+/=]{{1,80}}+\s++)?-----END {KEY_LABEL})",
+        rf"(?:[A-Za-z0-9+/=]{{1,80}}+\s++)?-----END{KEY_LABEL})",
     ),
     _key("Private-Lines:", r"Private-Lines: \d++\s++(?P<value>(?:[A-Za-z0-9+/=]++\s++)++)"),
     _token("private_key_block", "LS0tLS1CRUdJTi", r"[\w+/]++(?:\s++[\w+/]{40,}+)*+=*+", _is_encoded_key),

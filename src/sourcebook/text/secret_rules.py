@@ -86,8 +86,9 @@ CONFIGURATION_CUE = _compile(
 )
 """Marks a line as configuration, which a reader may have run together from many lines."""
 
-KEY_LABEL = r"[A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
-KEY_TO_END = rf"(?:(?!-----(?:BEGIN|END) )[\s\S])*+-----END {KEY_LABEL}"
+# A page or a chunk, with its code fence, may end between the words of the label.
+KEY_LABEL = r"[A-Z0-9\s`]{1,40}PRIVATE[\s`]{1,12}KEY(?: BLOCK)?-----"
+KEY_TO_END = rf"(?:(?!-----(?:BEGIN|END)\s)[\s\S])*+-----END{KEY_LABEL}"
 KEY_CUT_SHORT = (
     r"(?:\s++(?:Proc-Type|DEK-Info): \S++)*+(?:(?:\s|\\[nr])*+[A-Z0-9+/=]{20,}+)++(?:\s[A-Z0-9+/]++=++)?"
 )
@@ -95,7 +96,7 @@ KEY_CUT_SHORT = (
 RULES = (
     Rule(
         "private_key_block",
-        re.compile(rf"(?P<value>-----BEGIN {KEY_LABEL}(?:{KEY_TO_END}|{KEY_CUT_SHORT}))", re.IGNORECASE),
+        re.compile(rf"(?P<value>-----BEGIN{KEY_LABEL}(?:{KEY_TO_END}|{KEY_CUT_SHORT}))", re.IGNORECASE),
     ),
     _token("aws_access_key_id", r"(?:AKIA|ASIA)[A-Z0-9]{16}(?![A-Za-z0-9])"),
     Rule(
