@@ -49,6 +49,7 @@ from sourcebook.records import (
 )
 from sourcebook.search import lookup
 from sourcebook.search.engine import Engine
+from sourcebook.search.pins import resolve_pin
 from sourcebook.search.request import Request, Within
 from sourcebook.settings import Settings, default_store, load_settings
 from sourcebook.store.corpus import Corpus, Store
@@ -346,13 +347,13 @@ class Sourcebook:
 
         return original_of(self._corpus, doc_id)
 
-    def resolve(self, pin: str) -> Resolution:
-        """Whether a pinned passage still stands, and where."""
+    def resolve(self, pin: str, quote: str | None = None) -> Resolution:
+        """Whether a pinned passage, or else the words that `quote` took from it, still stands, and where."""
         freshness = self._freshness()
         freshness.check_document(_document_of(pin))
         while not freshness.withheld:
             with self._holder(pin).read() as view:
-                resolution = lookup.resolve_pin(view, pin)
+                resolution = resolve_pin(view, pin, quote)
             if not (resolution.citation and freshness.check_document(_document_of(resolution.citation))):
                 return replace(resolution, gaps=freshness.gaps)
         return Resolution("changed", None, gaps=freshness.gaps)

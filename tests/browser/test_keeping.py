@@ -1,5 +1,6 @@
 """The library, the wiki and the agent."""
 
+import pytest
 from playwright.sync_api import expect
 
 DROP = """(zone, [name, text]) => {
@@ -31,6 +32,34 @@ def test_a_dropped_file_is_edited_reindexed_and_deleted(page, visit, server):
     page.get_by_label("Delete kettle").click()
     press(page, "Delete")
     assert not server.book.get("kettle.txt").found
+
+
+@pytest.mark.parametrize(
+    ("choice", "inherit", "outcome", "stored"),
+    [
+        ("Cancel", False, "Cancelled", {("Mooring fees", "3", "Moorings cost ten.")}),
+        ("Replace", False, "Updated", {("berth", None, "Dogs stay ashore.")}),
+        ("Replace", True, "Updated", {("Mooring fees", "3", "Dogs stay ashore.")}),
+        (
+            "Keep both",
+            False,
+            "Added",
+            {("Mooring fees", "3", "Moorings cost ten."), ("berth (2)", None, "Dogs stay ashore.")},
+        ),
+    ],
+)
+def test_another_file_under_a_stored_name_asks_first(page, visit, server, choice, inherit, outcome, stored):
+    book = server.book
+    book.add_bytes("berth.txt", b"Moorings cost ten.", embed=False, title="Mooring fees", version="3")
+    visit("library", q="berth")
+    page.locator(".drop").evaluate(DROP, ["berth.txt", "Dogs stay ashore."])
+    expect(page.locator("dialog")).to_contain_text("Mooring fees · version 3")
+    page.get_by_label("use the same title").set_checked(inherit)
+    press(page, choice)
+    expect(page.locator(".jobs .badge")).to_have_text(outcome)
+    found = [book.get(summary.doc_id) for summary in book.documents("berth")]
+    book.remove([one.doc_id for one in found])
+    assert {(one.title, one.metadata.get("version"), one.chunks[0].text) for one in found} == stored
 
 
 def test_an_unreadable_file_is_listed_with_its_cause(page, visit):

@@ -66,6 +66,14 @@ def test_a_revoked_token_is_asked_for_again(page, caller):
     expect(page.locator(".sign-in").get_by_role("alert")).to_contain_text("unknown or revoked")
 
 
+def test_health_names_a_followed_file_that_changed(page, caller, tmp_path):
+    (file := tmp_path / "fees.txt").write_text("Refunds take 14 days.")
+    caller.book.add(file, embed=False)
+    file.write_text("Refunds take 300 days.")
+    page.goto(f"{caller.server.url}/#/library/health")
+    expect(page.locator("article.card")).to_contain_text("fees.txt The file has changed")
+
+
 def test_the_first_run_leads_to_an_answer_whose_markup_stays_text(page, caller, script):
     fact = f"The sign on the door reads {MARKUP} in red."
     script("documents", f"{fact} [door.txt#0]")

@@ -34,7 +34,7 @@ OPERATOR_ONLY = {
     "path taken in": lambda tenant, path: tenant.take_in(path),
     "folder": lambda tenant, path: tenant.scope("actor", actor_id="a").search("x", folder=path),
     "sync": lambda tenant, _: tenant.sync(),
-    "doctor": lambda tenant, _: tenant.doctor(),
+    "repair": lambda tenant, _: tenant.doctor(repair=True),
     "namespace": lambda tenant, _: tenant.namespace("other"),
     "tokens": lambda tenant, _: tenant.tokens,
     "followed folders": lambda tenant, _: tenant.inventory.folders(),

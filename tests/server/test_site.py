@@ -35,11 +35,24 @@ def test_another_site_may_link_to_the_app_but_not_call_it(server, caller, site):
 
 def test_no_token_opens_what_is_the_operators(server):
     paths = server.http.get("/openapi.json").json()["paths"]
-    own = [path for path in paths if re.search("/wiki/|/agent-files/|/doctor", path)]
+    own = [path for path in paths if re.search("/wiki/|/agent-files/", path)]
     caller = server.tenant("default")
     assert len(own) > 7 and not caller.ok("library/access")["operator"]
     for path in own:
         assert failure(caller.post(path.removeprefix("/api/v2/"))) == (403, "forbidden"), path
+
+
+def test_health_with_a_token_is_the_doctors_verdict_without_paths(server, caller, tmp_path):
+    (tmp_path / "notes").mkdir()
+    (tmp_path / "notes" / "fees.txt").write_text("Refunds take 14 days.")
+    caller.book.add(tmp_path / "notes", embed=False)
+    (tmp_path / "notes" / "fees.txt").write_text("Refunds take 300 days.")
+    reply = server.tenant(caller.namespace, read_only=True).post("library/doctor")
+    problems = {gap["kind"]: gap["source"] for gap in reply.json()["problems"]}
+    assert not reply.json()["healthy"] and problems["changed_file"] == "notes/fees.txt"
+    assert problems.keys() == {gap.kind for gap in caller.book.doctor().problems}
+    assert str(tmp_path.parent) not in reply.text
+    assert "fees.txt" not in server.tenant().post("library/doctor").text
 
 
 def test_the_library_lists_unread_pages_and_failures(caller):

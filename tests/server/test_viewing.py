@@ -77,6 +77,38 @@ def test_a_pin_follows_its_text_and_never_shows_other_text(caller):
     assert failure(caller.post("view/passage", citation=pin)) == (404, "not_found")
 
 
+@pytest.mark.parametrize(
+    ("now", "citation"),
+    [
+        (["New.", "Call first. The fee\nis 14 a day."], "notes#1"),
+        (["Call first. The fee", "is 14 a day."], "notes#0"),
+        (["Ask first. The fee is 140 a day."], None),
+        (["Ask first. The fee is 14.5 a day."], None),
+    ],
+)
+def test_a_quote_is_followed_when_the_rest_of_its_passage_changed(caller, now, citation):
+    caller.ok("put", doc_id="notes", text="Ask first. The fee is 14 a day.")
+    pin = pin_of(caller, "notes", "fee")
+    caller.ok("put", doc_id="notes", chunks=now)
+    setting = caller.post("view/passage", citation=pin, quote="The fee is 14").json()
+    assert setting.get("hit", {}).get("citation") == citation
+    assert "Since this was cited" in (setting["notice"] if citation else setting["error"]["message"])
+
+
+def test_the_viewer_reads_a_changed_file_again_or_withholds_it(server, caller, tmp_path):
+    (file := tmp_path / "fees.txt").write_text("The valve costs 14. It is brass.")
+    caller.book.add(file, embed=False)
+    pin = pin_of(caller, "fees.txt")
+    file.write_text("The valve costs 300. It is brass.")
+    refusal = server.tenant(caller.namespace, read_only=True).post("view/passage", citation=pin)
+    assert failure(refusal) == (409, "changed_file") and str(tmp_path) not in refusal.text
+    assert "300" in caller.ok("view/passage", citation=pin, quote="It is brass.")["hit"]["text"]
+    statuses = [
+        caller.ok("resolve", pin=pin, quote=quote)["status"] for quote in ("It is brass.", "costs 14")
+    ]
+    assert statuses == ["moved", "changed"]
+
+
 def test_a_quoted_row_is_found_in_its_sheet(caller):
     caller.book.add_bytes("pumps.csv", b"Pump,Bar\nNorth,4\nSouth,7\nEast,9\n", embed=False)
     assert (

@@ -201,9 +201,10 @@ def test_a_pin_follows_its_passage(book):
     assert state() == ("current", "C#.md#1")
     book.put("C#.md", chunks=["new", "first", "second"])
     assert state() == ("moved", "C#.md#2")
+    assert [hit.text for hit in book.read(pin)] == ["second"]
+    book.put("C#.md", chunks=["first", "edited"])
     with pytest.raises(NotFoundError, match="no longer"):
         book.read(pin)
-    book.put("C#.md", chunks=["first", "edited"])
     book.put("renamed", "second")
     assert state() == ("changed", None)
     book.delete("C#.md")

@@ -108,6 +108,7 @@ def resolve(
     pin: Annotated[
         str, typer.Argument(metavar="PIN", help="A hit's pin, such as handbook/on-call.md#2~9f2c1a7e.")
     ],
+    quote: Annotated[str | None, typer.Option(help="Words to look for if the passage has changed.")] = None,
     as_json: options.Json = False,
     store: options.Store = None,
     namespace: options.Namespace = "default",
@@ -117,8 +118,14 @@ def resolve(
     from sourcebook.cli import output
 
     with open_book(store, namespace, collection) as book:
-        found = book.resolve(pin)
-    output.print_json(found) if as_json else output.say(f"{found.status} {found.citation or ''}".strip())
+        found = book.resolve(pin, quote)
+    if as_json:
+        output.print_json(found)
+    else:
+        output.say(f"{found.status} {found.citation or ''}".strip())
+        if found.notice:
+            output.warn(found.notice)
+        output.print_gaps(found.gaps)
     raise typer.Exit(0 if found.citation else 1)
 
 

@@ -10,17 +10,21 @@ from sourcebook.errors import ForbiddenError, NotFoundError
 from sourcebook.hosting.confinement import confined
 from sourcebook.hosting.job_inputs import ReadRequest
 from sourcebook.hosting.jobs import JobRunner
+from sourcebook.hosting.uploads import IfExists, place_upload
 from sourcebook.ingest.addresses import parse_url, shown
 from sourcebook.ingest.items import labels_of
 from sourcebook.ingest.workers import Workers
 from sourcebook.inventory import Inventory
 from sourcebook.limits import check_name
 from sourcebook.readers import format_of
-from sourcebook.records import IngestReport, Job, Upload
+from sourcebook.records import Health, IngestReport, Job, Upload
+from sourcebook.search import lookup
 from sourcebook.search.memory import VectorMemory
+from sourcebook.search.pins import follow
 from sourcebook.store import jobs
 from sourcebook.store.corpus import Corpus
 from sourcebook.store.rows import UPLOAD_PREFIX
+from sourcebook.text.passages import citation_of
 from sourcebook.viewing.pages import PagePicture, page_picture
 from sourcebook.viewing.setting import Setting, setting_of
 
@@ -44,7 +48,7 @@ class TenantInventory(Inventory):
 @confined(
     reading=(
         *("get", "list", "read", "resolve", "stats", "search", "ask", "verify", "snapshots", "job"),
-        *("original", "setting", "page_picture"),
+        *("original", "setting", "page_picture", "first_pins", "doctor"),
     ),
     writing=(
         *("put_many", "update", "delete", "delete_prefix", "remove", "reindex", "snapshot"),
@@ -56,7 +60,7 @@ class Tenant(Sourcebook):
     """Made by `Host.tenant`. Labels and passwords are as for `Sourcebook.add`."""
 
     def __init__(self, book: Sourcebook, namespace: str, read_only: bool, runner: JobRunner) -> None:
-        vars(self).update(vars(book.namespace(namespace)))
+        vars(self).update(vars(book.namespace(namespace).handle(reread=not read_only)))
         self.own_namespace, self.read_only = namespace, read_only
         self._jobs = runner
 
@@ -86,23 +90,45 @@ class Tenant(Sourcebook):
             raise NotFoundError(f"There is no document {target!r}. Listing the documents shows their ids.")
         return super().remove(target)
 
+    def doctor(self, repair: bool = False) -> Health:
+        if repair:
+            raise ForbiddenError("Only the server's operator can repair, with `sourcebook doctor --repair`.")
+        return super().doctor()
+
+    def first_pins(self, doc_ids: Iterable[str]) -> dict[str, str]:
+        with self._corpus.read() as view:
+            return lookup.first_pins(view, doc_ids)
+
     def setting(self, citation: str, quote: str | None) -> Setting:
-        with self._holder(citation).read() as view:
+        with self._current_target(citation, quote).read() as view:
             return setting_of(view, citation, quote)
 
     def page_picture(
         self, workers: Workers, citation: str, quote: str | None, page: int | None
     ) -> PagePicture:
-        return page_picture(self._holder(citation), workers, self.settings, citation, quote, page)
+        return page_picture(
+            self._current_target(citation, quote), workers, self.settings, citation, quote, page
+        )
 
     def start_upload(
-        self, name: str, file: BinaryIO, *, embed: bool, passwords: list[str], **labels: Any
+        self,
+        name: str,
+        file: BinaryIO,
+        *,
+        if_exists: IfExists = "update",
+        embed: bool,
+        passwords: list[str],
+        **labels: Any,
     ) -> Job:
         """What can be refused at once is."""
         name = PureWindowsPath(check_name("The file name", name)).name
         format_of(name)
-        request = ReadRequest(labels_of(**labels), embed, passwords, data=file.read())
-        return self._jobs.submit(self._corpus, UPLOAD_PREFIX + name, request)
+        data = file.read()
+        with self._corpus.read() as view:
+            name, given = place_upload(view, name, data, labels_of(**labels), if_exists)
+        return self._jobs.submit(
+            self._corpus, UPLOAD_PREFIX + name, ReadRequest(given, embed, passwords, data=data)
+        )
 
     def start_url(
         self, url: str, *, scope_token: str | None, embed: bool, passwords: list[str], **labels: Any
@@ -117,6 +143,12 @@ class Tenant(Sourcebook):
 
     def job(self, job_id: str) -> Job:
         return jobs.get(self._store.database, self._key.namespace, job_id)
+
+    def _current_target(self, citation: str, quote: str | None) -> Corpus:
+        """Like `_current`, and if a pin leads to another document, that is brought up to date too."""
+        with self._current(citation).read() as view:
+            doc_id, ordinal, _ = follow(view, citation, quote)
+        return self._current(citation_of(doc_id, ordinal))
 
 
 def _require_url(source: object) -> None:

@@ -31,6 +31,8 @@ _OPERATOR_ONLY = {
     ModelError.code: "The server cannot use one of its models. Its log says why.",
     ChatError.code: "The server cannot use its chat model. Its log says why.",
     ModelChangedError.code: "The server's embedding model has changed. Its operator must reindex.",
+    "damaged_catalog": "The server's catalog is damaged. Its operator must run `sourcebook doctor`.",
+    "damaged_index": "An index is damaged. The server's operator must run `sourcebook doctor --repair`.",
 }
 """What replaces the messages that describe the server itself."""
 _CONSEQUENCE_FIRST = ("models", "chat model", "indexes", "keyword index", "vector index")
@@ -96,6 +98,8 @@ class Veil:
         return changes
 
     def _name(self, source: Any) -> str:
+        if source == self._corpus.database.location:
+            return "catalog"
         if not _is_path(source):
             return str(source)
         shown = self._without_places(source)

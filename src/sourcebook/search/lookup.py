@@ -1,12 +1,15 @@
 """Documents and passages by name: `get`, `list`, citations and pins."""
 
+from collections.abc import Iterable
+
 from sourcebook.errors import InvalidArgumentError, NotFoundError
 from sourcebook.limits import LIMITS, check_count, check_name, check_text
-from sourcebook.records import Document, DocumentPage, DocumentSummary, Hit, Resolution
+from sourcebook.records import Document, DocumentPage, DocumentSummary, Hit
 from sourcebook.search.hits import chunk_of, hit_of
+from sourcebook.search.pins import follow
 from sourcebook.store import gaps, sources
 from sourcebook.store.view import View
-from sourcebook.text.passages import citation_of, digest_of, parse_citation
+from sourcebook.text.passages import citation_of, parse_citation
 
 
 def get_document(view: View, doc_id: str, include_chunks: bool) -> Document:
@@ -41,33 +44,21 @@ def list_documents(view: View, prefix: str, cursor: str | None, limit: int) -> D
 
 
 def read_passage(view: View, citation: str, neighbours: int) -> list[Hit]:
+    """A pin is followed within its own document, and never into another."""
     parsed = parse_citation(check_text("The citation", citation))
     if parsed is None:
         view.existing_document(citation)
         raise InvalidArgumentError(f"{citation!r} is a whole document. Cite a passage: `{citation}#0`.")
-    doc_id, ordinal, digest = parsed
     check_count("neighbours", neighbours, 0)
+    doc_id, ordinal, notice = follow(view, citation)
+    if doc_id != parsed[0]:
+        raise NotFoundError(f"{notice} To see them there, read {citation_of(doc_id, ordinal)!r}.")
     passages = view.passages_of(doc_id, ordinal - neighbours, ordinal + neighbours)
-    cited = next((passage for passage in passages if passage.ordinal == ordinal), None)
-    if cited is None:
+    if all(passage.ordinal != ordinal for passage in passages):
         raise NotFoundError(f"There is no passage {citation!r}. `sourcebook list` shows the documents.")
-    if digest not in (None, digest_of(cited.chunk.text)):
-        raise NotFoundError(f"The passage {citation!r} is no longer there. `sourcebook resolve` says why.")
     return [hit_of(passage, view.key.scope) for passage in passages]
 
 
-def resolve_pin(view: View, pin: str) -> Resolution:
-    """Text that an edit removed has `changed`, even if another document still holds a copy of it."""
-    doc_id, ordinal, digest = parse_citation(check_text("The pin", pin).strip()) or ("", 0, None)
-    if digest is None:
-        raise InvalidArgumentError(
-            f"{pin!r} is not a pin. Use a hit's `pin`, which ends in a hash: `on-call.md#2~9f2c1a7e`."
-        )
-    places = view.places_of(digest)
-    if (doc_id, ordinal) in places:
-        return Resolution("current", citation_of(doc_id, ordinal))
-    exists = view.document(doc_id) is not None
-    places = [place for place in places if place[0] == doc_id or not exists]
-    if places:
-        return Resolution("moved", citation_of(*min(places, key=lambda place: abs(place[1] - ordinal))))
-    return Resolution("changed" if exists else "deleted", None)
+def first_pins(view: View, doc_ids: Iterable[str]) -> dict[str, str]:
+    """The pin of each document's first passage, by its id."""
+    return {doc_id: chunk_of(first).pin for doc_id in doc_ids for first in view.passages_of(doc_id, 0, 0)}

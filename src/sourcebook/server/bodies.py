@@ -115,6 +115,7 @@ class Verify(Scoped):
 
 class Resolve(Scoped):
     pin: str = Field(examples=["policy:refunds#0~9f2c1a7e"])
+    quote: str | None = Field(default=None, description="Words to look for if the passage has changed.")
 
 
 class Ingest(Scoped):

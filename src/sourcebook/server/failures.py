@@ -25,6 +25,7 @@ _STATUSES: dict[type[SourcebookError], int] = {
     errors.OutsideRootsError: 403,
     errors.NotFoundError: 404,
     errors.ConflictError: 409,
+    errors.ChangedFileError: 409,
     EditConflictError: 409,
     errors.TooLargeError: 413,
     errors.RateLimitError: 429,

@@ -6,6 +6,7 @@ from fastapi import Form, Request, UploadFile
 from pydantic import ConfigDict, Field, Json
 
 from sourcebook.errors import InvalidArgumentError
+from sourcebook.hosting.uploads import IfExists
 from sourcebook.records import IngestReport, Job, UrlPreview
 from sourcebook.server import bodies
 from sourcebook.server.knowledge import PREFIX
@@ -22,17 +23,22 @@ class Upload(bodies.Ingest):
 
     file: UploadFile = Field(description="The last part of its name becomes the `doc_id`.")
     metadata: Json[dict[str, Any]] | None = None
+    if_exists: IfExists = Field(
+        default="update",
+        description="If another file was uploaded under this name: `update` it and keep its labels, "
+        "`replace` it and drop them, `keep_both` by numbering the new name, or `fail` with 409.",
+    )
 
 
 @routes.post("/upload", status_code=202)
 async def upload(
     body: Annotated[Upload, Form(media_type="multipart/form-data")], caller: Caller, request: Request
 ) -> Job:
-    """Start reading a file. It replaces an earlier upload of that name."""
+    """Start reading a file. By default it is a new version of an earlier upload of that name."""
     if len((await request.form()).getlist("file")) > 1:  # The form's model would keep only the last.
         raise InvalidArgumentError("An upload holds one `file`. Send a request for each.")
     name = (body.file.filename or "").replace("%22", '"')  # How a form spells a quotation mark.
-    options = body.model_dump(include=_OPTIONS)
+    options = body.model_dump(include={*_OPTIONS, "if_exists"})
     return await caller.write(body, lambda book: book.start_upload(name, body.file.file, **options))
 
 

@@ -97,4 +97,4 @@ async def verify(body: bodies.Verify, caller: Caller) -> Verdict:
 @routes.post("/resolve")
 async def resolve(body: bodies.Resolve, caller: Caller) -> Resolution:
     """Whether a pinned passage still stands, and where."""
-    return await caller.read(body, lambda book: book.resolve(body.pin))
+    return await caller.read(body, lambda book: book.resolve(body.pin, body.quote))

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from fastapi import Request
 from pydantic import Field
 
+from sourcebook.hosting.tenant import Tenant
 from sourcebook.limits import LIMITS
 from sourcebook.readers import formats
 from sourcebook.records import Entry, Health, Job, Metadata, PutResult, Snapshot, Telemetry
 from sourcebook.server import bodies
-from sourcebook.server.operator import Operator, desk_of
+from sourcebook.server.operator import desk_of
 from sourcebook.server.routing import Caller, router
 
 routes = router("/api/v2/library")
@@ -45,11 +46,15 @@ class Access:
 class Entries:
     items: list[Entry]
     total: int
+    pins: dict[str, str]
+    """The pin of each document's first passage, by its id."""
 
 
 @dataclass(frozen=True)
 class Snapshots:
     items: list[Snapshot]
+    pins: dict[str, str]
+    """The pin of each snapshot's first passage, by its id."""
 
 
 @routes.post("/access")
@@ -63,8 +68,13 @@ async def access(caller: Caller, request: Request) -> Access:
 @routes.post("/entries")
 async def entries(body: Listing, caller: Caller) -> Entries:
     """The sources that failed, then the documents, newest first."""
-    found = await caller.read(body, lambda book: book.inventory.entries(body.containing))
-    return Entries(found[body.offset : body.offset + body.limit], len(found))
+
+    def listed(book: Tenant) -> Entries:
+        found = book.inventory.entries(body.containing)
+        items = found[body.offset : body.offset + body.limit]
+        return Entries(items, len(found), book.first_pins(entry.doc_id for entry in items if entry.doc_id))
+
+    return await caller.read(body, listed)
 
 
 @routes.post("/update")
@@ -84,7 +94,14 @@ async def reindex(body: Reindex, caller: Caller) -> Job:
 @routes.post("/snapshots")
 async def snapshots(body: bodies.Scoped, caller: Caller) -> Snapshots:
     """Newest first, each with its age."""
-    return Snapshots(await caller.read(body, lambda book: book.snapshots()))
+
+    def listed(book: Tenant) -> Snapshots:
+        items, pins = book.snapshots(), {}
+        for snapshot in items:
+            pins |= book.collection(snapshot.collection).first_pins([snapshot.snapshot_id])
+        return Snapshots(items, pins)
+
+    return await caller.read(body, listed)
 
 
 @routes.post("/telemetry")
@@ -94,6 +111,7 @@ async def telemetry(caller: Caller) -> Telemetry:
 
 
 @routes.post("/doctor")
-async def doctor(desk: Operator, caller: Caller) -> Health:
-    """For the operator: what `sourcebook doctor` finds. It repairs nothing."""
-    return await caller.lanes.models.run(desk.book.doctor)
+async def doctor(caller: Caller, request: Request) -> Health:
+    """What `sourcebook doctor` finds in the caller's namespace. Only the operator is told of paths."""
+    desk = desk_of(request)
+    return await caller.lanes.models.run((desk.book if desk else caller.tenant).doctor)

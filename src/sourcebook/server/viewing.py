@@ -48,7 +48,9 @@ async def marked_search(body: MarkedSearch, caller: Caller) -> Marked:
 
     def search(book: Tenant) -> Marked:
         started = time.perf_counter()
-        result = book.collection(body.collection).search(**body.arguments("collection"), assess=body.rerank)
+        result = book.collection(body.collection).search(
+            **body.arguments("collection"), assess=body.rerank, refresh=True
+        )
         _, unlogged = book.search_log.try_record(result.items, (time.perf_counter() - started) * 1000)
         result = replace(result, gaps=result.gaps + unlogged)
         return Marked(result, [list(match_spans(hit.text, hit.matched_terms)) for hit in result.items])

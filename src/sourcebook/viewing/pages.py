@@ -32,7 +32,7 @@ def page_picture(
 ) -> PagePicture:
     """The passage's own page with the quote marked, or another `page` of its document."""
     with corpus.read() as view:
-        passage = cited(view, citation)
+        passage = cited(view, citation, quote)
         document = view.existing_document(passage.doc_id)
         page = page or passage.chunk.page
         if document.format not in KINDS or page is None:

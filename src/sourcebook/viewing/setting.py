@@ -8,10 +8,10 @@ from sourcebook.errors import NotFoundError
 from sourcebook.records import Hit
 from sourcebook.search import lookup
 from sourcebook.search.hits import hit_of
+from sourcebook.search.pins import follow
 from sourcebook.store.rows import Passage
 from sourcebook.store.view import View
 from sourcebook.text.chunking import locate
-from sourcebook.text.passages import parse_citation
 
 NEIGHBOURS = 6
 """At most this many passages on each side."""
@@ -19,7 +19,7 @@ NEIGHBOURS = 6
 
 @dataclass(frozen=True, slots=True)
 class Setting:
-    """`hit.location` is that of the quote. `previous` and `next` cite the passages just outside."""
+    """`hit.location` is that of the quote. `previous` and `next` pin the passages just outside."""
 
     hit: Hit
     before: list[Hit]
@@ -28,10 +28,13 @@ class Setting:
     next: str | None
     page_count: int | None
     has_original: bool
+    notice: str | None
+    """What became of the pinned passage, if the words were found in another."""
 
 
 def setting_of(view: View, citation: str, quote: str | None) -> Setting:
-    passage = cited(view, citation)
+    doc_id, ordinal, notice = follow(view, citation, quote)
+    passage = _passage_at(view, doc_id, ordinal)
     hit, (start, end) = hit_of(passage, view.key.scope), extent_of(passage, quote)
     around = lookup.read_passage(view, hit.citation, NEIGHBOURS + 1)
     earlier = [one for one in reversed(around) if one.ordinal < hit.ordinal]
@@ -44,22 +47,21 @@ def setting_of(view: View, citation: str, quote: str | None) -> Setting:
         replace(hit, quote=hit.text[start:end], location=locate(passage.chunk.spans, start, end)),
         before[::-1],
         after,
-        next((one.citation for one in earlier[len(before) :]), None),
-        next((one.citation for one in later[len(after) :]), None),
+        next((one.pin for one in earlier[len(before) :]), None),
+        next((one.pin for one in later[len(after) :]), None),
         document.page_count,
         document.original_id is not None,
+        notice,
     )
 
 
-def cited(view: View, citation: str) -> Passage:
-    """A pin is followed to where its text now is, and never leads to other text."""
-    doc_id, ordinal, digest = parse_citation(citation) or (citation, 0, None)
-    if digest:
-        now = lookup.resolve_pin(view, citation)
-        if now.citation is None:
-            fate = "was deleted" if now.status == "deleted" else "has changed, and no longer has that passage"
-            raise NotFoundError(f"Since this was cited, {doc_id!r} {fate}. Search or ask again.")
-        return cited(view, now.citation)
+def cited(view: View, citation: str, quote: str | None) -> Passage:
+    """A pin is followed to where its words now are, and never leads to other text."""
+    doc_id, ordinal, _ = follow(view, citation, quote)
+    return _passage_at(view, doc_id, ordinal)
+
+
+def _passage_at(view: View, doc_id: str, ordinal: int) -> Passage:
     view.existing_document(doc_id)
     found = view.passages_of(doc_id, ordinal, ordinal)
     if not found:

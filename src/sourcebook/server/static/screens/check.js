@@ -34,7 +34,7 @@ function editor(draft) {
 async function verdict(draft) {
   const { passed, claims, gaps: unseen } = await call("knowledge/verify", { draft });
   const stated = claims.filter((claim) => claim.status !== "not_a_claim");
-  const [cards, range] = [stated.map(claimCard), offsetsIn(draft)];
+  const [cards, range] = [stated.map((claim) => claimCard(claim, claim.pins)), offsetsIn(draft)];
   const marks = stated.map((claim, at) => {
     const [tone, title] = outcome(claim);
     const wrap = (node) => h(`mark.${tone}`, { title, onclick: () => cards[at].focus() }, node);

@@ -26,6 +26,7 @@ export function answerCard(answer, claims = [], ...tools) {
   const ranges = [...chips(answer, sources, claims), ...(answer.written_by ? emphases(text) : [])];
   const missing = status !== "answered" && missing_terms.join(", ");
   const checked = claims.filter((claim) => claim.status !== "not_a_claim");
+  const pins = Object.fromEntries([...answer.closest, ...citations].map((hit) => [hit.citation, hit.pin]));
   return [
     corrections(answer.corrections),
     h(
@@ -38,7 +39,7 @@ export function answerCard(answer, claims = [], ...tools) {
         h(
           "details",
           h("summary", `Written by ${answer.written_by}; ${count(checked.length, "sentence")} checked`),
-          h("ol.plain.stack", checked.map(claimCard)),
+          h("ol.plain.stack", checked.map((claim) => claimCard(claim, { ...pins, ...claim.pins }))),
         ),
     ),
     gaps(answer.gaps, status !== "answered"),

@@ -17,9 +17,11 @@ const OUTCOMES = {
 export const outcome = ({ status, supported_by }) =>
   status === "uncited" && supported_by ? ["info", "Source found, not cited"] : OUTCOMES[status];
 
-export function claimCard(claim) {
+/** `pins` are by citation. A passage that has none gets no link. */
+export function claimCard(claim, pins) {
   const { text, status, reason, quote, citations, supported_by } = claim;
   const cited = status !== "bad_citation" && citations[0];
+  const opener = (citation, words, label) => pins[citation] && citationLink("", pins[citation], words, label);
   return h(
     "li.card.claim",
     { "data-status": status, tabindex: -1 },
@@ -29,8 +31,8 @@ export function claimCard(claim) {
     quote && h("blockquote", prose(quote)),
     h(
       "p.row",
-      cited && citationLink("", cited, quote, `Open ${cited}`),
-      supported_by && citationLink("", supported_by, null, `Open ${supported_by}, which supports it`),
+      cited && opener(cited, quote, `Open ${cited}`),
+      supported_by && opener(supported_by, null, `Open ${supported_by}, which supports it`),
     ),
   );
 }

@@ -7,9 +7,9 @@ import { badge, note } from "./states.js";
 /** What an agent's tools returned and its answers cite, by pin. The store does not have these. */
 export const fromTools = new Map();
 
-/** A link that opens a passage beside the screen. */
-export const citationLink = (selector, citation, quote, ...children) =>
-  h(`a${selector}`, { href: citing(citation, quote), "data-cites": true }, children);
+/** A link that opens a passage beside the screen. It takes a pin: a bare citation may come to name other text. */
+export const citationLink = (selector, pin, quote, ...children) =>
+  h(`a${selector}`, { href: citing(pin, quote), "data-cites": true }, children);
 
 export const hitLink = (hit, label) =>
   citationLink(

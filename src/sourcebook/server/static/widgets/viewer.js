@@ -28,6 +28,7 @@ export function viewer(citation, quote) {
     fill(tools, setting.has_original && iconButton("download", "Download the original", () => download(hit)));
     const text = () => passages(setting, quote);
     return [
+      setting.notice && note("warn", setting.notice),
       hit.notice && note("warn", hit.notice),
       picture.note && note("info", picture.note),
       picture.image ? pages(asked, picture, setting.page_count, text) : text(),

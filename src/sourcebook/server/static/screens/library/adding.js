@@ -3,8 +3,8 @@
 import { access, call, finished } from "../../lib/api.js";
 import { field, fill, form, h } from "../../lib/dom.js";
 import { icon } from "../../lib/icons.js";
-import { count, spoken } from "../../lib/words.js";
-import { confirmed } from "../../widgets/dialog.js";
+import { count, day, joined, spoken } from "../../lib/words.js";
+import { chosen, confirmed } from "../../widgets/dialog.js";
 import { badge, gapList, note, said } from "../../widgets/states.js";
 
 const A_FOLDER = "It is a folder. Drop the files in it, or follow it with `sourcebook add FOLDER`.";
@@ -31,7 +31,7 @@ export function adder(changed) {
   return h("section.adder.stack", dropZone(add, refuse), urlForm(addUrl), options, jobs);
 }
 
-/** A line that shows a job, and the function that runs it. */
+/** A line that shows a job, and the function that runs it. `start` gives the job, or null if it is called off. */
 export function jobRow(name, start) {
   const [state, details] = [h("span.row", h("span.muted", "Waiting")), h("div.muted")];
   const show = (stage, value, max) => {
@@ -41,6 +41,10 @@ export function jobRow(name, start) {
   async function run() {
     try {
       const job = await start(({ loaded, total }) => show("Uploading", loaded, total));
+      if (!job) {
+        fill(state, badge("none", "Cancelled"));
+        return;
+      }
       const report = await finished(job, ({ stage, done, total }) => show(stage ?? "Queued", done, total));
       const problems = [...report.failed, ...report.skipped].map((one) => ({ ...one, message: one.reason }));
       fill(state, badge(problems.length + report.gaps.length ? "warn" : "good", outcome(report)));
@@ -55,7 +59,7 @@ export function jobRow(name, start) {
 }
 
 function outcome(report) {
-  const lists = ["added", "updated", "unchanged"].filter((name) => report[name].length);
+  const lists = ["added", "updated", "unchanged", "removed"].filter((name) => report[name].length);
   if (lists.flatMap((name) => report[name]).length === 1) return spoken(lists[0]);
   return lists.map((name) => `${report[name].length} ${name}`).join(", ") || "Nothing to do";
 }
@@ -86,12 +90,41 @@ function dropZone(add, refuse) {
   return zone;
 }
 
-const uploadOf = (file, labelled) => (onprogress) => {
+const uploadOf = (file, labelled) => async (onprogress) => {
   if (file.size > access.max_doc_mb * 2 ** 20) throw new Error(`It is over ${access.max_doc_mb} MB.`);
-  const body = new FormData();
-  for (const [name, value] of Object.entries({ file, ...labelled })) body.append(name, value);
-  return call("knowledge/upload", body, { onprogress });
+  const send = (if_exists) => {
+    const body = new FormData();
+    for (const [name, value] of Object.entries({ file, if_exists, ...labelled })) body.append(name, value);
+    return call("knowledge/upload", body, { onprogress });
+  };
+  try {
+    return await send("fail");
+  } catch (error) {
+    if (error.code !== "conflict") throw error;
+    const choice = await askAboutTakenName(file.name, error.doc_id);
+    return choice && send(choice);
+  }
 };
+
+/** Gives the upload's `if_exists`, or null to cancel it. */
+async function askAboutTakenName(name, doc_id) {
+  const { title, metadata, ingested_at } = await call("knowledge/get", { doc_id, include_chunks: false });
+  const version = metadata.version && `version ${metadata.version}`;
+  const answer = await chosen({
+    title: `Another “${name}” is already stored`,
+    body: [
+      h("p", joined(title, metadata.doc_type, version, `added ${day(ingested_at)}`)),
+      h("p.muted", "Replacing it deletes its text. If both are kept, the new file's name gets a number."),
+      h("label", h("input", { type: "checkbox", name: "inherit" }), "When replacing, use the same title, type and version"),
+    ],
+    choices: [
+      ["keep_both", "Keep both"],
+      ["replace", "Replace"],
+    ],
+  });
+  if (!answer) return null;
+  return answer.choice === "replace" && answer.inherit ? "update" : answer.choice;
+}
 
 const optionFields = () =>
   form(

@@ -44,20 +44,21 @@ export function documents({ q }) {
 }
 
 async function listing(q, actions) {
-  const { items, total } = await call("library/entries", { containing: q, offset: offset(), limit: PAGE });
+  const { items, total, pins } = await call("library/entries", { containing: q, offset: offset(), limit: PAGE });
   if (!items.length) return empty("library", q ? "No document has that in its name" : "No documents yet");
   const headings = ["Document", "Type", "Version", "Pages", "Added", h("span.unseen", "Actions")];
-  return [table(headings, items.map((item) => row(item, actions))), pager(total, PAGE, "documents")];
+  const rows = items.map((item) => row(item, pins[item.doc_id], actions));
+  return [table(headings, rows), pager(total, PAGE, "documents")];
 }
 
-function row(entry, { refresh, reindex }) {
+function row(entry, pin, { refresh, reindex }) {
   const { doc_id, title, metadata, page_count, ingested_at, error, unread } = entry;
   const cell = (label, value) => h("td", { "data-label": label }, value != null && String(value));
   return h(
     "tr",
     h(
       "td",
-      entry.chunks ? citationLink(".name", `${doc_id}#0`, null, title) : h("span.name", title),
+      entry.chunks ? citationLink(".name", pin, null, title) : h("span.name", title),
       h("small", doc_id ?? named(entry.source)),
       error && h("p.trouble", badge("bad", doc_id ? "Last read failed" : "Failed"), said(error)),
       unread.map((part) => h("p.trouble", badge("warn", "Unread"), part)),

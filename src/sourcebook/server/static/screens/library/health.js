@@ -1,4 +1,4 @@
-import { access, call } from "../../lib/api.js";
+import { call } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
 import { count, duration, number, percent } from "../../lib/words.js";
 import { badge, gapList, loading } from "../../widgets/states.js";
@@ -10,7 +10,7 @@ export async function health() {
   const [stats, searches] = await Promise.all([call("knowledge/stats"), call("library/telemetry")]);
   const ifSearched = (figure) => (searches.query_count ? figure : "–");
   return [
-    loading(() => findings(stats), "Examining the store…"),
+    loading(findings, "Examining the store…"),
     h("h2", "Contents"),
     figures({
       Documents: number(stats.documents),
@@ -30,9 +30,8 @@ export async function health() {
   ];
 }
 
-/** The operator gets all that `doctor` finds; a token gets the gaps of its own namespace. */
-async function findings(stats) {
-  const { problems, notes = [] } = access.operator ? await call("library/doctor") : { problems: stats.gaps };
+async function findings() {
+  const { problems, notes } = await call("library/doctor");
   const state = problems.length ? badge("warn", count(problems.length, "problem")) : badge("good", "Healthy");
   return h("article.card", h("div", state), gapList([...problems, ...notes]));
 }

@@ -7,8 +7,8 @@ import { badge, empty, iconButton } from "../../widgets/states.js";
 import { remove } from "./documents.js";
 
 export async function snapshots() {
-  const { items } = await call("library/snapshots");
-  if (items.length) return items.map(card);
+  const { items, pins } = await call("library/snapshots");
+  if (items.length) return items.map((item) => card(item, pins[item.snapshot_id]));
   return empty(
     "library",
     "No snapshots",
@@ -17,12 +17,12 @@ export async function snapshots() {
   );
 }
 
-function card({ snapshot_id: id, title, collection, source, devices, commands, chunks, age, stale }) {
+function card({ snapshot_id: id, title, collection, source, devices, commands, chunks, age, stale }, pin) {
   return h(
     "article.card",
     h(
       "header.row.apart",
-      h("div.row", citationLink(".name", `${id}#0`, null, title), stale && badge("warn", "Stale")),
+      h("div.row", citationLink(".name", pin, null, title), stale && badge("warn", "Stale")),
       h(
         "div.row",
         h("a.button", { href: link("search", { collection }) }, "Search it"),
