@@ -6,7 +6,7 @@ from support.folders import age, found, kinds, open_book, reasons, write
 from support.pdfs import PROSE, Sheet, photograph, text_pdf
 
 from sourcebook.readers import ReadOptions, ocr, read
-from sourcebook.readers.pdf.page import Page
+from sourcebook.readers.pdf.page import PageText
 
 
 def test_each_misbehaviour_fails_one_file_with_its_reason(plug_in, store, docs, capfd):
@@ -46,7 +46,9 @@ def test_a_hang_is_not_waited_for_again_until_the_file_or_the_limit_changes(plug
 
 def test_ocr_restarts_the_time_limit_after_each_page(monkeypatch, tmp_path):
     monkeypatch.setattr(ocr, "obstacle", lambda options: None)
-    monkeypatch.setattr(ocr, "read_picture", lambda picture, number, scale: (Page(number, 1, 1, []), None))
+    monkeypatch.setattr(
+        ocr, "read_picture", lambda picture, number, scale: (PageText(number, 1, 1, []), None)
+    )
     picture = photograph(text_pdf(PROSE))
     picture.save(tmp_path / "a.tiff", save_all=True, append_images=[picture])
     pdf = Sheet().picture(picture).turn_page().text(100, PROSE[:80]).turn_page().picture(picture).data()

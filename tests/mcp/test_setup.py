@@ -16,7 +16,7 @@ from sourcebook.errors import InvalidArgumentError, NotFoundError
 from sourcebook.mcp import toolsets
 from sourcebook.mcp.caller import Caller
 from sourcebook.mcp.server import build_server
-from sourcebook.readers.archive import OLE_SIGNATURE
+from sourcebook.readers.containers import OLE_SIGNATURE
 from sourcebook.settings import load_settings
 
 

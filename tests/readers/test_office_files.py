@@ -10,7 +10,7 @@ from support.office import all_text, saved, unzipped, zipped
 
 from sourcebook.errors import ReadError, TooLargeError
 from sourcebook.readers import ReadOptions, format_of, libreoffice, read
-from sourcebook.readers.archive import OLE_SIGNATURE, parse_xml
+from sourcebook.readers.containers import OLE_SIGNATURE, parse_xml
 
 KINDS = ["docx", "pptx", "doc", "ppt", "vsdx", "drawio", "svg", "odt", "odp", "odg", "rtf"]
 TEXT_PARTS = re.compile(

@@ -1,4 +1,4 @@
-"""A named program with a client, whose tasks each run in a context of their own."""
+"""A named program that has a client and runs each of its tasks in its own context."""
 
 import inspect
 import uuid
@@ -15,7 +15,13 @@ T = TypeVar("T")
 
 
 class Agent:
-    """`url` and `token` are as for `Client`. It schedules nothing: call its traversals yourself."""
+    """A named program with a `client` and its `knowledge`. It schedules nothing.
+
+    Args:
+        name: The actor id of tasks that are started without one.
+        url: The server's address, as for `Client`.
+        token: The bearer token, as for `Client`.
+    """
 
     def __init__(self, name: str = "agent", url: str | None = None, token: str | None = None) -> None:
         self.name = check_name("An agent's name", name)
@@ -29,9 +35,10 @@ class Agent:
         await self.client.close()
 
     def traversal(self) -> Callable[[Callable[P, Awaitable[T] | T]], Callable[P, Coroutine[Any, Any, T]]]:
-        """Make a function a task, to be awaited. It inherits its caller's session, workflow and actor.
+        """Return a decorator that turns a plain or async function into a task to await.
 
-        Where the caller has none, it starts a new workflow and acts under the agent's name.
+        The task inherits its caller's session, workflow and actor. If the caller has no workflow it starts a
+        new one, and if the caller has no actor it uses the agent's name.
         """
 
         def decorate(function: Callable[P, Awaitable[T] | T]) -> Callable[P, Coroutine[Any, Any, T]]:

@@ -1,4 +1,4 @@
-"""Two ways to answer from a search result without a model on the server. `ask` and `verify` do more."""
+"""Builds and checks answers from a search result by words alone. `ask` and `verify` check meaning."""
 
 import re
 
@@ -14,9 +14,14 @@ _BEFORE, _AFTER = r"(?<![^\s\[(,;`*\"'])", r"(?!\w)"
 
 
 def extractive_answer(result: SearchResult, max_sentences: int = 3) -> str:
-    """The sentences that hold most of the query's words, each followed by its `[n]` in `result.context()`.
+    """Return the sentences that hold most of the query's words, or nothing if none holds any.
 
-    It is empty if no sentence holds any. Shared words do not prove that a sentence answers the question.
+    Each is followed by its hit's `[n]` in `result.context()`. Shared words do not prove that a sentence
+    answers the question.
+
+    Args:
+        result: The search result to quote from.
+        max_sentences: The most sentences to return.
     """
     check_count("max_sentences", max_sentences, 1)
     query = parse_query(" ".join(result.corrections.get(term, term) for term in result.terms), phrases=False)
@@ -31,7 +36,12 @@ def extractive_answer(result: SearchResult, max_sentences: int = 3) -> str:
 
 
 def unretrieved_citations(answer: str, result: SearchResult) -> list[str]:
-    """The `doc#n` ids and `[n]` markers in `answer` that name none of the result's hits."""
+    """Return the `doc#n` ids and `[n]` markers in an answer that name no hit.
+
+    Args:
+        answer: A text that was written from the result, usually by a model.
+        result: The search result that the writer was given.
+    """
     # Known ids are taken out whole, since an id may hold spaces, commas and brackets.
     for citation in sorted(result.citations(), key=len, reverse=True):
         answer = re.sub(_BEFORE + re.escape(citation) + _AFTER, " ", answer)

@@ -12,9 +12,14 @@ DEFAULT_URL = "http://127.0.0.1:8080"
 
 
 class Client:
-    """Without arguments, it uses `SOURCEBOOK_SERVER` (or `ATFGRAPH_SERVER`) and `SOURCEBOOK_TOKEN`.
+    """A connection to one server, with handles on its `knowledge` and its `vectors`.
 
-    `retries` is how often a request that the server turned away as too fast is sent again.
+    Args:
+        url: The server's address. The default is `SOURCEBOOK_SERVER`, else `ATFGRAPH_SERVER`, else port 8080
+            of this machine.
+        token: The bearer token. The default is `SOURCEBOOK_TOKEN`.
+        timeout: How many seconds to wait for a reply.
+        retries: How often to repeat a request that hit the server's rate limit.
     """
 
     def __init__(
@@ -36,5 +41,5 @@ class Client:
         await self.close()
 
     async def close(self) -> None:
-        """Closes the connections. A later request opens new ones."""
+        """Close the connections. A later request opens new ones."""
         await self.transport.close()

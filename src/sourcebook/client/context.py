@@ -11,21 +11,24 @@ from sourcebook.records import SCOPE_OWNERS
 
 
 class TaskContext(NamedTuple):
+    """The ids that own the `session`, `workflow` and `actor` scopes of the running task."""
+
     session_id: str | None = None
     root_id: str | None = None
     actor_id: str | None = None
 
     def over(self, outer: "TaskContext") -> "TaskContext":
-        """These ids, with the missing ones taken from `outer`."""
+        """Return these ids, with the missing ones taken from `outer`."""
         given = {name: check_name(name, value) for name, value in self._asdict().items() if value is not None}
         return outer._replace(**given)
 
 
-_OUTSIDE = TaskContext()
-_current = ContextVar("sourcebook_task", default=_OUTSIDE)
+_NO_TASK = TaskContext()
+_current = ContextVar("sourcebook_task", default=_NO_TASK)
 
 
 def current_context() -> TaskContext:
+    """Return the ids that the enclosing `task_context` blocks have set."""
     return _current.get()
 
 
@@ -33,7 +36,13 @@ def current_context() -> TaskContext:
 def task_context(
     *, session_id: str | None = None, root_id: str | None = None, actor_id: str | None = None
 ) -> Iterator[TaskContext]:
-    """Set ids for this block and the asyncio tasks that it starts. Those not given are inherited."""
+    """Set ids for this block and the asyncio tasks that it starts. Those not given are inherited.
+
+    Args:
+        session_id: The owner of the `session` scope.
+        root_id: The owner of the `workflow` scope.
+        actor_id: The owner of the `actor` scope.
+    """
     context = TaskContext(session_id, root_id, actor_id).over(_current.get())
     before = _current.set(context)
     try:
@@ -42,14 +51,14 @@ def task_context(
         _current.reset(before)
 
 
-class Scoping:
-    """A scope with any ids that were given for it. The others are looked up at each request."""
+class ScopeSelector:
+    """Names a scope in requests. An owner that was not given comes from the task's context."""
 
-    def __init__(self, name: str = "global", ids: TaskContext = _OUTSIDE) -> None:
-        self._name, self._ids = check_scope(name), ids.over(_OUTSIDE)
+    def __init__(self, name: str = "global", ids: TaskContext = _NO_TASK) -> None:
+        self._name, self._ids = check_scope(name), ids.over(_NO_TASK)
 
     def fields(self) -> dict[str, str]:
-        """What a request says to name the corpus."""
+        """Return the request fields that select the corpus."""
         owner = SCOPE_OWNERS.get(self._name)
         if owner is None:
             return {"scope": self._name}

@@ -1,4 +1,4 @@
-"""Where the semantic layer gets its vectors: any function, or an OpenAI-compatible endpoint."""
+"""Embedding providers for `SemanticKnowledge`: any function, or an OpenAI-compatible endpoint."""
 
 import asyncio
 import inspect
@@ -19,7 +19,14 @@ Provider = Callable[[list[str]], Rows | Awaitable[Rows]]
 
 @dataclass(frozen=True)
 class EmbeddingConfig:
-    """`provider` turns texts into vectors; it may be async. Each `model` has its own `index` by default."""
+    """How `SemanticKnowledge` makes vectors, and where it stores them.
+
+    Args:
+        provider: A plain or async function from a list of texts to their vectors.
+        model: The name of the provider's model, which is recorded with the vectors.
+        index: The name under which the server keeps the vectors. The default is the model's name.
+        batch_size: The most texts in one call of `provider`.
+    """
 
     provider: Provider
     model: str = "default"
@@ -39,7 +46,7 @@ class EmbeddingConfig:
         return self.model.replace(":", "-") if self.index is None else self.index
 
     async def embed(self, texts: list[str]) -> list[list[float]]:
-        """A plain function runs in a thread, so that it does not stall the event loop."""
+        """Return a vector for each of `texts`. The provider runs in a thread, off the event loop."""
         rows = await asyncio.to_thread(self.provider, texts)
         if inspect.isawaitable(rows):
             rows = await rows
@@ -57,7 +64,14 @@ class EmbeddingConfig:
 def http_embedding_provider(
     url: str, model: str, api_key: str | None = None, *, timeout: float = 60
 ) -> Provider:
-    """`url` ends in `/v1` or in `/embeddings`."""
+    """Return a provider that calls an OpenAI-compatible embeddings endpoint.
+
+    Args:
+        url: The endpoint's address, ending in `/v1` or `/embeddings`.
+        model: The model's name at that endpoint.
+        api_key: Sent as a bearer token, if given.
+        timeout: How many seconds to wait for a reply.
+    """
     endpoint, headers = web_url(embeddings_url(url)), bearer(api_key)
 
     def failure(what: str) -> ModelError:

@@ -1,27 +1,35 @@
-"""What every handle on a corpus shares: its client and its scope."""
+"""The base class of the handles on a corpus, which sends requests within one scope."""
 
 import copy
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import Any, Protocol, Self, TypeVar
 
-from sourcebook.client.context import Scoping, TaskContext
+from sourcebook.client.context import ScopeSelector, TaskContext
+from sourcebook.client.transport import Transport
 from sourcebook.errors import InvalidArgumentError
 from sourcebook.records import Scope
-
-if TYPE_CHECKING:
-    from sourcebook.client.client import Client
 
 T = TypeVar("T")
 
 
-class Handle:
-    """`client_factory` is called for each request, so it may hand out a client that is made later."""
+class HasTransport(Protocol):
+    """What a handle needs of a `Client`."""
 
-    def __init__(self, client_factory: Callable[[], "Client"]) -> None:
+    transport: Transport
+
+
+class Handle:
+    """Sends requests within one scope, which is `global` at first.
+
+    Args:
+        client_factory: Returns the client. It is called for each request, so the client may be made later.
+    """
+
+    def __init__(self, client_factory: Callable[[], HasTransport]) -> None:
         if not callable(client_factory):
             raise InvalidArgumentError("Pass a function that returns a client, or use `client.knowledge`.")
         self._client = client_factory
-        self._scoping = Scoping()
+        self._scope = ScopeSelector()
 
     def scope(
         self,
@@ -31,10 +39,17 @@ class Handle:
         root_id: str | None = None,
         actor_id: str | None = None,
     ) -> Self:
-        """A handle on another scope. An owner that is not given comes from the current `task_context`."""
+        """Return a handle on another scope. An owner that is not given comes from `task_context`.
+
+        Args:
+            name: `global`, `session`, `workflow` or `actor`.
+            session_id: The owner of the `session` scope.
+            root_id: The owner of the `workflow` scope.
+            actor_id: The owner of the `actor` scope.
+        """
         other = copy.copy(self)
-        other._scoping = Scoping(name, TaskContext(session_id, root_id, actor_id))
+        other._scope = ScopeSelector(name, TaskContext(session_id, root_id, actor_id))
         return other
 
     async def _call(self, operation: str, body: Mapping[str, Any], result: type[T]) -> T:
-        return await self._client().transport.call(operation, {**self._scoping.fields(), **body}, result)
+        return await self._client().transport.call(operation, {**self._scope.fields(), **body}, result)

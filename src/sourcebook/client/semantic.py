@@ -1,56 +1,65 @@
 """Search by meaning with the caller's own embeddings, which the server keeps beside the passages."""
 
-from __future__ import annotations
-
 import asyncio
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, get_args
+from typing import Any, Self, get_args
 
+from sourcebook.client.documents import DocumentHandle
 from sourcebook.client.embedding import EmbeddingConfig
 from sourcebook.errors import ConflictError, InvalidArgumentError
 from sourcebook.limits import LIMITS, check_count
 from sourcebook.records import BatchResult, Hit, Mode, PutResult, Scope, SearchResult
 from sourcebook.text.query import parse_query
 
-if TYPE_CHECKING:
-    from sourcebook.client.knowledge import Knowledge
-
 RANK_CONSTANT = 60
 POOL = 100
-"""Hits from each side of a hybrid search. It does not depend on the page, so pages join up."""
+"""How many hits each side of a hybrid search gives. It is fixed, so that all pages share one ranking."""
 
 
 class SemanticKnowledge:
-    """Writes also embed. Whoever replaces or deletes a document, its vectors go in the same transaction."""
+    """A handle that embeds what it writes, and searches by those vectors.
 
-    def __init__(self, knowledge: Knowledge, config: EmbeddingConfig) -> None:
+    The server deletes a document's vectors when any client replaces or deletes the document.
+
+    Args:
+        knowledge: The `Knowledge` handle on the corpus.
+        config: The embedding provider, and the index that holds its vectors.
+    """
+
+    def __init__(self, knowledge: DocumentHandle, config: EmbeddingConfig) -> None:
         self.knowledge = knowledge
         self.config = config
         self._index = {"index": config.index_name, "model": config.model}
 
-    def scope(self, name: Scope, **ids: str | None) -> SemanticKnowledge:
-        return self.knowledge.scope(name, **ids).semantic(self.config)
+    def scope(self, name: Scope, **ids: str | None) -> Self:
+        """Return a handle on another scope. `name` and `ids` are as for `Knowledge.scope`."""
+        return type(self)(self.knowledge.scope(name, **ids), self.config)
 
     async def put(self, doc_id: str, *arguments: Any, **options: Any) -> PutResult:
-        """As `Knowledge.put`. If the provider fails the document stays stored, and `reindex` finishes it."""
+        """Write a document and embed it. The parameters are those of `Knowledge.put`.
+
+        If the provider fails, the document stays stored, and `reindex` embeds it later.
+        """
         result = await self.knowledge.put(doc_id, *arguments, **options)
         await self._embed(doc_id)
         return result
 
     async def put_many(self, documents: Iterable[Mapping[str, Any]]) -> BatchResult:
+        """Write `documents` as `Knowledge.put_many` does, and embed each of them."""
         result = await self.knowledge.put_many(documents)
         for item in result.items:
             await self._embed(item.doc_id)
         return result
 
     async def delete(self, doc_id: str, expected_revision: int | None = None) -> bool:
+        """Delete a document and its vectors. The parameters are those of `Knowledge.delete`."""
         return await self.knowledge.delete(doc_id, expected_revision)
 
     async def reindex(self, prefix: str = "") -> int:
-        """Embed the documents whose ids start with `prefix`. Returns how many passages that was."""
+        """Embed the documents whose ids start with `prefix`, and return their number of passages."""
         return sum([await self._embed(summary.doc_id) async for summary in self.knowledge.documents(prefix)])
 
     async def search(
@@ -64,7 +73,17 @@ class SemanticKnowledge:
         *,
         mode: Mode = "hybrid",
     ) -> SearchResult:
-        """Scores are BM25, cosines or sums of reciprocal ranks. Passages without a vector are in `gaps`."""
+        """Return the passages that match a query best. Those without a vector are counted in `gaps`.
+
+        Args:
+            query: The text to look for.
+            top_k: The most hits to return.
+            offset: How many of the best hits to skip.
+            filters: Metadata values that a passage must have.
+            doc_id: Limits the search to this document.
+            min_score: The lowest score to accept.
+            mode: `lexical` scores by BM25, `semantic` by cosine, and `hybrid` by reciprocal rank fusion.
+        """
         if mode not in get_args(Mode):
             raise InvalidArgumentError(f"mode must be one of {', '.join(get_args(Mode))}, not {mode!r}.")
         if not isinstance(min_score, int | float | None):
@@ -102,11 +121,11 @@ class SemanticKnowledge:
         return await self.knowledge._call("vectors/search-passages", self._index | body, SearchResult)
 
     async def _embed(self, doc_id: str) -> int:
-        """The chunks are the server's own, so vectors and citations cannot drift apart."""
+        """Embed the chunks as the server stored them, so that vectors and citations always agree."""
         document = await self.knowledge.get(doc_id)
         texts, size, done = [chunk.text for chunk in document.chunks], self.config.batch_size, 0
         body = self._index | {"doc_id": doc_id, "revision": document.revision}
-        # A newer revision arrived meanwhile: these vectors are stale, and its writer makes its own.
+        # A conflict means that a newer revision was stored meanwhile, and its writer embeds that one.
         with suppress(ConflictError):
             while done < len(texts):
                 batch = {"first_ordinal": done, "vectors": await self.config.embed(texts[done : done + size])}
@@ -116,7 +135,7 @@ class SemanticKnowledge:
 
 
 def _fuse(lexical: list[Hit], semantic: list[Hit]) -> list[Hit]:
-    """By reciprocal rank. If a document was written between the two searches, its newer revision counts."""
+    """Merge two rankings by reciprocal rank, keeping only the newest revision of each document."""
     newest = {hit.doc_id: hit.revision for hit in sorted(lexical + semantic, key=lambda hit: hit.revision)}
     scores: defaultdict[str, float] = defaultdict(float)
     hits: dict[str, Hit] = {}

@@ -1,4 +1,4 @@
-"""Requests to the server, and its failures as the exceptions that the library would raise."""
+"""Sends requests to the server, and raises its failures as the library's own exceptions."""
 
 import asyncio
 import json
@@ -29,6 +29,7 @@ _ERRORS = {
 
 
 def web_url(text: str) -> httpx.URL:
+    """Parse an http or https URL, and refuse any other."""
     try:
         url = httpx.URL(text.strip())
     except httpx.InvalidURL:
@@ -39,7 +40,7 @@ def web_url(text: str) -> httpx.URL:
 
 
 def bearer(token: str | None) -> dict[str, str]:
-    """A token read from a file or a command often ends in a line break, which no header may hold."""
+    """Return the header for a token, without the line break that one read from a file often ends in."""
     token = (token or "").strip()
     if not (token.isascii() and token.isprintable()):
         raise InvalidArgumentError("The token holds characters that no token has. Copy it again.")
@@ -55,7 +56,7 @@ def http_client(url: httpx.URL, headers: Mapping[str, str], timeout: float) -> h
 
 
 class Transport:
-    """Connections belong to an event loop, so each loop that uses this gets its own."""
+    """The HTTP connections to one server. Each event loop gets its own, as httpx requires."""
 
     def __init__(self, url: str, token: str | None, timeout: float, retries: int) -> None:
         self._url, self._headers = web_url(url), bearer(token)
@@ -64,7 +65,7 @@ class Transport:
         self._pools: dict[asyncio.AbstractEventLoop, tuple[httpx.AsyncClient, asyncio.Semaphore]] = {}
 
     async def call(self, operation: str, body: Mapping[str, Any], result: type[T]) -> T:
-        """Fields that are None are left out."""
+        """Post `body` as JSON, without its None values, and parse the reply as `result`."""
         given = {name: value for name, value in body.items() if value is not None}
         try:
             content = json.dumps(given, ensure_ascii=False, allow_nan=False).encode()
@@ -75,22 +76,25 @@ class Transport:
         )
 
     async def send(self, operation: str, result: type[T], **request: Any) -> T:
-        """Only a 429 is retried: after any other failure, a write may have happened."""
+        """Post a request and parse the reply as `result`.
+
+        Only a 429 is retried, because after any other failure a write may have happened.
+        """
         response = await self._post(operation, request)
         for _ in range(self._retries):
             if (
                 response.status_code != httpx.codes.TOO_MANY_REQUESTS
-                or _wait(response) > LONGEST_WAIT_SECONDS
+                or _retry_after(response) > LONGEST_WAIT_SECONDS
             ):
                 break
-            await asyncio.sleep(_wait(response))
+            await asyncio.sleep(_retry_after(response))
             response = await self._post(operation, request)
         if not response.is_success:
             raise self._error(response)
         try:
             parsed: T = _adapter(result).validate_json(response.content)  # type: ignore[arg-type]
         except ValidationError as error:
-            raise self._stranger(response) from error
+            raise self._unexpected_reply(response) from error
         return parsed
 
     async def close(self) -> None:
@@ -104,9 +108,9 @@ class Transport:
             http = http_client(self._url, self._headers, self._timeout)
             # Requests queue here: httpx's own queue takes quadratic time.
             self._pools[loop] = http, asyncio.Semaphore(MAX_CONNECTIONS)
-        http, turn = self._pools[loop]
+        http, slots = self._pools[loop]
         try:
-            async with turn:
+            async with slots:
                 return await http.post(str(self._url).rstrip("/") + PREFIX + operation, **request)
         except (httpx.ConnectError, httpx.ConnectTimeout) as error:
             raise ServerError(
@@ -124,12 +128,12 @@ class Transport:
             if error["code"] == ConflictError.code:
                 return ConflictError(error["doc_id"], error["current_revision"], error["expected_revision"])
             if error["code"] == errors.RateLimitError.code:
-                return errors.RateLimitError(error["message"], _wait(response))
+                return errors.RateLimitError(error["message"], _retry_after(response))
             return error_of(error["code"], error["message"])
         except (ValueError, KeyError, TypeError):
-            return self._stranger(response)
+            return self._unexpected_reply(response)
 
-    def _stranger(self, response: httpx.Response) -> ServerError:
+    def _unexpected_reply(self, response: httpx.Response) -> ServerError:
         return ServerError(
             f"{self.url} answered {response.status_code}, but not as a Sourcebook server does. "
             "Check the URL, and any proxy on the way."
@@ -137,12 +141,13 @@ class Transport:
 
 
 def error_of(code: str, message: str) -> SourcebookError:
+    """Return the exception that an error code of the server stands for."""
     error = _ERRORS.get(code, SourcebookError)(message)
     error.code = code
     return error
 
 
-def _wait(response: httpx.Response) -> int:
+def _retry_after(response: httpx.Response) -> int:
     asked = response.headers.get("retry-after", "")
     return int(asked) if asked.isdecimal() else 1
 

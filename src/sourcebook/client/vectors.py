@@ -11,17 +11,31 @@ from sourcebook.records import Metadata, StoredVector, VectorMatch
 
 
 class Vectors(Handle):
-    """In one scope, keys that agree up to their first colon hold vectors of one dimension."""
+    """A handle on vector memory. In one scope, keys with the same prefix must have one dimension.
+
+    A key's prefix runs up to its first colon.
+
+    Args:
+        client_factory: Returns the client. It is called for each request, so the client may be made later.
+    """
 
     async def set_vector(self, key: str, vector: Iterable[float], metadata: Metadata | None = None) -> None:
+        """Store a vector, replacing any that has the same key.
+
+        Args:
+            key: The name to store it under.
+            vector: Its finite numbers, as a list or an array.
+            metadata: Values to store with it, for filters.
+        """
         body = {"key": key, "vector": numbers(vector), "metadata": check_metadata("metadata", metadata)}
         await self._call("vectors/set", body, dict[str, int])
 
     async def get_vector(self, key: str) -> StoredVector | None:
+        """Return the vector stored under `key`, or None."""
         return (await self._call("vectors/get", {"key": key}, dict[str, StoredVector | None]))["item"]
 
     async def delete_vector(self, key: str) -> bool:
-        """False if there was no such key."""
+        """Delete the vector stored under `key`, and return whether there was one."""
         return (await self._call("vectors/delete", {"key": key}, dict[str, bool]))["deleted"]
 
     async def similarity_search(
@@ -32,7 +46,14 @@ class Vectors(Handle):
         *,
         prefix: str = "",
     ) -> list[VectorMatch]:
-        """The nearest vectors of the same dimension, among the keys that start with `prefix`."""
+        """Return the stored vectors of the same dimension that are nearest by cosine.
+
+        Args:
+            vector: The vector to compare with.
+            top_k: The most matches to return.
+            filters: Metadata values that a match must have.
+            prefix: Searches only the keys that start with this.
+        """
         body = {
             "vector": numbers(vector),
             "top_k": check_count("top_k", top_k, 1, LIMITS["top_k"]),
@@ -45,7 +66,7 @@ class Vectors(Handle):
 
 
 def numbers(vector: Iterable[float]) -> list[float]:
-    """Plain floats, from a list or an array."""
+    """Convert a list or an array to plain floats, and refuse anything that is not a vector."""
     try:
         values = [] if isinstance(vector, str | bytes) else [float(value) for value in vector]
     except (TypeError, ValueError):

@@ -11,10 +11,11 @@ import httpx
 from sourcebook.errors import InvalidArgumentError, ReadError
 from sourcebook.ingest.fetch import Fetcher
 from sourcebook.ingest.file_bytes import check_size, read_file
-from sourcebook.ingest.media import apply_charset, format_of_response
+from sourcebook.ingest.media import format_of_response
 from sourcebook.ingest.worker import Content, Failure, Job
 from sourcebook.ingest.workers import Workers
 from sourcebook.readers import ReadOptions, format_of
+from sourcebook.readers.encoding import apply_charset
 from sourcebook.settings import Settings
 
 # The chunker writes Markdown. At this size it cuts only between sections and pages, and repeats nothing.

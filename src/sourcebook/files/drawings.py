@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from sourcebook.readers import ReadOptions, drawio, svg
-from sourcebook.readers.archive import parse_xml
-from sourcebook.readers.diagram import Page
+from sourcebook.readers.containers import parse_xml
+from sourcebook.readers.diagram import DiagramPage
 from sourcebook.readers.html_text import tidy
 
 _NONE = ["(none)"]
@@ -38,13 +38,13 @@ def describe_svg(name: str, data: bytes, options: ReadOptions) -> str:
     return "\n".join([f"# {parsed.title or name} (SVG diagram)", "", "## Text elements", *(items or _NONE)])
 
 
-def _nodes(page: Page) -> Iterator[str]:
+def _nodes(page: DiagramPage) -> Iterator[str]:
     for shape in page.shapes:
         if label := shape.label or shape.stencil:
             yield f"- **{label}** (id: {shape.id})" + "".join(f"; {k}: {v}" for k, v in shape.data.items())
 
 
-def _connections(page: Page) -> Iterator[str]:
+def _connections(page: DiagramPage) -> Iterator[str]:
     names: dict[str | None, str] = {shape.id: shape.label or shape.stencil for shape in page.shapes}
     for line in page.connections:
         ends = [names.get(end) or end or "(unattached)" for end in (line.source, line.target)]

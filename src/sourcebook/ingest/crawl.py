@@ -13,8 +13,8 @@ from protego import Protego
 from sourcebook.errors import FetchError, InvalidArgumentError, ScopeTokenError, SourcebookError
 from sourcebook.ingest.addresses import parse_url, same_site, shown, with_credentials, without_user
 from sourcebook.ingest.fetch import USER_AGENT, EmptyError, Fetched, Fetcher, StatusError
-from sourcebook.readers.base import ReadOptions
-from sourcebook.readers.html import source_of
+from sourcebook.readers.base import ReadOptions, decode
+from sourcebook.readers.encoding import html_encoding
 from sourcebook.records import LinkedPage, Problem, Progress, UrlPreview
 
 MAX_LINK_TITLE = 120
@@ -63,7 +63,7 @@ def _preview_of(page: Fetched, fetcher: Fetcher, url: str, key: bytes, limit: in
     if page.kind not in _HTML_KINDS:
         message = "This is not an HTML page, so it has no linked pages. It can be added alone."
         return UrlPreview(page.url, None, page.content_type, [], False, None, message)
-    text = source_of(page.data, ReadOptions(encodings=fetcher.settings.encodings))
+    text = decode(page.data, ReadOptions(encodings=fetcher.settings.encodings), html_encoding(page.data))
     root = etree.fromstring(text.encode(), etree.HTMLParser(encoding="utf-8", huge_tree=True))
     if root is None:
         root = etree.Element("html")

@@ -22,7 +22,8 @@ from sourcebook.ingest.addresses import (
     with_credentials,
     without_user,
 )
-from sourcebook.ingest.media import apply_charset, format_of_response, media_type
+from sourcebook.ingest.media import format_of_response, media_type
+from sourcebook.readers.encoding import apply_charset
 from sourcebook.settings import Settings
 
 USER_AGENT = "Sourcebook"

@@ -1,6 +1,5 @@
-"""Which reader takes an HTTP response, and its body as that reader expects it."""
+"""Chooses the reader for an HTTP response."""
 
-import codecs
 from email.message import Message
 from pathlib import PurePosixPath
 
@@ -9,7 +8,6 @@ import httpx
 from sourcebook.errors import UnsupportedFormatError
 from sourcebook.ingest.addresses import shown
 from sourcebook.readers import format_of
-from sourcebook.readers.base import web_encoding
 
 _OFFICE = "application/vnd.openxmlformats-officedocument"
 _OPEN_DOCUMENT = "application/vnd.oasis.opendocument"
@@ -51,12 +49,6 @@ _LOOSE_FORMATS = {
     "application/vnd.ms-powerpoint": "ppt",
     "application/vnd.visio": "vsd",
 }
-# Binary formats, and XML formats that state their own encoding.
-_OWN_ENCODING = (
-    "pdf epub rtf svg drawio dio png jpg jpeg tif tiff bmp webp doc docx docm dotx ppt pptx pptm "
-    "xls xlsx xlsm xlsb vsd vsdx odt odp odg ods"
-)
-_BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
 def media_type(headers: httpx.Headers) -> str:
@@ -88,18 +80,3 @@ def _format_by_extension(name: str) -> str | None:
         return format_of(name) if PurePosixPath(name).suffix else None
     except UnsupportedFormatError:
         return None
-
-
-def apply_charset(data: bytes, kind: str, charset: str | None) -> bytes:
-    """Text in the charset its server named, as UTF-8. Readers see no headers, so a byte order mark says so.
-
-    If the name is unknown or does not fit the bytes, the reader decodes them as it would a file.
-    """
-    codec = charset and web_encoding(charset)
-    if not codec or kind in _OWN_ENCODING.split() or data.startswith(_BYTE_ORDER_MARKS):
-        return data
-    try:
-        text = data.decode(codec)
-        return data if text.encode() == data else text.encode("utf-8-sig")
-    except (LookupError, ValueError):
-        return data

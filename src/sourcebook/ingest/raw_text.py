@@ -46,7 +46,7 @@ def _parts(data: bytes, options: ReadOptions) -> Iterator[bytes]:
 
 
 def _zip_members(data: bytes, options: ReadOptions) -> Iterator[bytes]:
-    from sourcebook.readers.archive import open_archive, read_member
+    from sourcebook.readers.containers import open_archive, read_member
 
     # Damage is for the file's reader to report: no other program could unpack such a part either.
     with suppress(ReadError), open_archive(data, options) as archive:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from sourcebook.errors import InvalidArgumentError, TooLargeError
 from sourcebook.limits import check_metadata, check_text
-from sourcebook.readers.terminal import without_controls
+from sourcebook.readers.control_codes import without_controls
 from sourcebook.records import Location, Snapshot
 from sourcebook.settings import Settings
 from sourcebook.store.corpus import Corpus, Store

@@ -1,4 +1,4 @@
-"""Bytes to located blocks. One module a format, imported only when a file needs it."""
+"""Turns a file's bytes into located blocks. Each format's module is imported only when a file needs it."""
 
 from collections.abc import Mapping
 from functools import cache
@@ -34,7 +34,7 @@ _BUILT_IN = {
     "libreoffice:read_odp": "odp",
     "libreoffice:read_odg": "odg",
     "libreoffice:read_rtf": "rtf",
-    "source:read": (
+    "source_code:read": (
         "json jsonl ndjson yaml yml toml ini cfg conf properties xml py pyi js jsx mjs cjs ts tsx go rs java "
         "kt scala c h cc cpp hpp cs rb php swift lua pl r sh bash zsh ps1 bat sql css scss tf proto graphql "
         "tex makefile dockerfile mts cts go.mod"
@@ -49,7 +49,7 @@ _PACKED = (".zip", ".tar", ".gz", ".tgz", ".bz2", ".xz", ".zst", ".7z", ".rar")
 
 @cache
 def plug_ins() -> Mapping[str, str]:
-    """The readers of other packages, as `module:function` by format. It looks at every installed package."""
+    """Return the readers of installed packages, as `module:function` by format. The scan is slow."""
     from importlib.metadata import entry_points
 
     points = entry_points(group=ENTRY_POINT_GROUP)
@@ -57,7 +57,7 @@ def plug_ins() -> Mapping[str, str]:
 
 
 def format_of(name: str) -> str:
-    """The format of a file: its extension, or a name such as `README`, in lower case."""
+    """Return the format of a file: its extension, or a name such as `README`, in lower case."""
     path = PurePath(name.lower())
     kind = path.name if path.name in _WHOLE_NAMES else path.suffix.lstrip(".")
     if kind not in _READERS and kind not in plug_ins():
@@ -72,7 +72,7 @@ def formats() -> list[str]:
 def read(
     data: bytes, kind: str, options: ReadOptions | None = None, others: Mapping[str, str] | None = None
 ) -> Parsed:
-    """Read bytes of a format given by `format_of`, in this process. `others` saves a call of `plug_ins`."""
+    """Read bytes in this process. `kind` comes from `format_of`, and `others` from `plug_ins`."""
     target = (plug_ins() if others is None else others).get(kind) or _READERS.get(kind)
     if target is None:
         raise _no_reader(f".{kind}")

@@ -1,29 +1,15 @@
-"""The contract between the registry and a reader, and the steps that all readers share."""
+"""The interface between the format registry and a reader, and the steps that all readers share."""
 
-import codecs
-import math
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from sourcebook.errors import ReadError, TooLargeError
+from sourcebook.errors import TooLargeError
+from sourcebook.readers.encoding import decode_text
 from sourcebook.text.blocks import Parsed
 
 if TYPE_CHECKING:
     from sourcebook.settings import Settings
-
-_MAX_CHAOS = 0.2
-"""charset-normalizer's own limit on how garbled a decoding may look."""
-# Browsers take these names for their larger successors.
-_SUCCESSORS = {
-    "ascii": "cp1252",
-    "iso8859-1": "cp1252",
-    "shift_jis": "cp932",
-    "euc_kr": "cp949",
-    "gb2312": "gb18030",
-    "gbk": "gb18030",
-}
 
 
 def _nothing() -> None:
@@ -32,7 +18,19 @@ def _nothing() -> None:
 
 @dataclass(frozen=True, slots=True)
 class ReadOptions:
-    """The settings a reader may need; each has the name of the setting it comes from."""
+    """The settings that a reader may need. All but the last come from the setting of that name.
+
+    Args:
+        encodings: The encodings that a text file may be in.
+        passwords: The passwords to try on an encrypted file.
+        ocr: Whether to recognise the text in scans and pictures.
+        max_doc_pages: The most pages, slides or sheets that a document may have.
+        max_expanded_mb: The most megabytes that a compressed file may expand to.
+        max_nesting: The deepest that markup may be nested.
+        parse_timeout: How many seconds reading may take.
+        on_slow_page: A function to call after each slow page, such as one read by OCR. It restarts
+            `parse_timeout`, which a long scan would otherwise exceed.
+    """
 
     encodings: tuple[str, ...] = ("utf_8", "utf_16", "cp1252", "cp932")
     passwords: tuple[str, ...] = ()
@@ -42,10 +40,10 @@ class ReadOptions:
     max_nesting: int = 200
     parse_timeout: float = 300
     on_slow_page: Callable[[], None] = _nothing
-    """Call it after each page of OCR: it restarts the time limit, which a long scan would otherwise meet."""
 
     @classmethod
     def of(cls, settings: "Settings") -> "ReadOptions":
+        """Return the options that `settings` give."""
         return cls(**settings.model_dump(include=set(cls.__slots__)))
 
 
@@ -57,35 +55,14 @@ A reader never sees the file's name, so equal bytes of one format always give an
 
 
 def decode(data: bytes, options: ReadOptions, stated: str | None = None) -> str:
-    """The text of a file, with `\\n` line ends. `stated` is the encoding that the file says it has."""
-    return _text(data, options.encodings, stated).replace("\r\n", "\n").replace("\r", "\n")
+    """Return the text of a file with `\\n` line ends, or raise `ReadError` if it is not text.
 
-
-def _text(data: bytes, encodings: tuple[str, ...], stated: str | None) -> str:
-    # Bytes are never valid UTF-8 by chance, but the library would rank it down for its symbols, or
-    # believe a declaration that is left from before the file was converted.
-    takes_utf8 = any(name.lower() in ("utf_8", "utf-8", "utf8") for name in encodings)
-    for certain in filter(None, ("utf_8_sig" if takes_utf8 else None, stated)):
-        with suppress(ValueError, LookupError):
-            return data.decode(certain)
-    from charset_normalizer import from_bytes
-
-    best = from_bytes(data, cp_isolation=list(encodings), threshold=math.inf).best()
-    if best is None or best.chaos >= _MAX_CHAOS:
-        raise ReadError(
-            f"This is not text in any of {', '.join(encodings)}. "
-            "Save it as UTF-8, or add its encoding to SOURCEBOOK_ENCODINGS."
-        )
-    return str(best)
-
-
-def web_encoding(charset: str) -> str | None:
-    """The codec that a server or a page means by a charset's name, if there is one."""
-    try:
-        codec = codecs.lookup(charset).name
-    except (LookupError, ValueError):
-        return None
-    return _SUCCESSORS.get(codec, codec)
+    Args:
+        data: The file's bytes.
+        options: Gives the encodings to try.
+        stated: The encoding that the file declares. It is used unless the bytes are valid UTF-8.
+    """
+    return decode_text(data, options.encodings, stated).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def check_pages(count: int, options: ReadOptions, unit: str = "pages") -> None:

@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Iterator
 
 from sourcebook.readers.base import ReadOptions, decode
+from sourcebook.readers.control_codes import without_controls
 from sourcebook.readers.grid import check_cells
-from sourcebook.readers.sheet import blocks_of_sheet
-from sourcebook.readers.terminal import without_controls
+from sourcebook.readers.sheet_layout import blocks_of_sheet
 from sourcebook.records import Location
 from sourcebook.text.blocks import Parsed
 from sourcebook.text.tables import Row
@@ -20,18 +20,18 @@ MAX_FIELD_CHARS = 2**31 - 1
 # The ASCII unit separator stands for "one column": ordinary text never holds it.
 NO_DELIMITER = "\x1f"
 
-# Left around a table that was copied from a chat or a README.
+# Code fences are often left around a table that was copied from a chat or a README.
 _CODE_FENCE = re.compile(r"```\w*(\n.*\n)```\s*", re.DOTALL)
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t ]*\n?', re.IGNORECASE)
 
 
 def read(data: bytes, options: ReadOptions) -> Parsed:
-    """The tables of a delimited file. A row's `line` is its line in the file, and `row` its record."""
+    """Read the tables of a delimited file. A row's location has its `line` and its record number, `row`."""
     return Parsed(blocks_of_sheet(rows_of(data, options)))
 
 
 def rows_of(data: bytes, options: ReadOptions, delimiter: str | None = None) -> list[Row]:
-    """Every record. Without a `delimiter`, the file's own is found."""
+    """Return every record. Without a `delimiter`, it is detected."""
     csv.field_size_limit(MAX_FIELD_CHARS)
     text = without_controls(decode(data, options))
     if fenced := _CODE_FENCE.fullmatch(text):
@@ -50,7 +50,7 @@ def rows_of(data: bytes, options: ReadOptions, delimiter: str | None = None) -> 
 
 
 def _vote(lines: list[str]) -> str:
-    """The delimiter that splits the most rows, and splits them most evenly."""
+    """Return the delimiter that splits the most rows, and splits them most evenly."""
 
     def score(delimiter: str) -> int:
         widths = [len(cells) for _, cells in _records(lines, delimiter, 0) if any(map(str.strip, cells))]
@@ -63,7 +63,7 @@ def _vote(lines: list[str]) -> str:
 
 
 def _records(lines: list[str], delimiter: str, start: int) -> Iterator[tuple[int, list[str]]]:
-    """Each record with its first line. A stray quote affects its own line and no other."""
+    """Yield each record with its first line. A stray quote affects its own line and no other."""
     whole_row = _usual_count(lines[start : start + VOTING_LINES], delimiter)
     while start < len(lines):
         offset = start
@@ -88,7 +88,7 @@ def _records(lines: list[str], delimiter: str, start: int) -> Iterator[tuple[int
 
 
 def _usual_count(lines: list[str], delimiter: str) -> int:
-    """How many delimiters a row has, going by the lines that leave no quote open."""
+    """Return how many delimiters a row usually has, judging by the lines with balanced quotes."""
     counts = Counter(
         line.count(delimiter) for line in lines if delimiter in line and line.count('"') % 2 == 0
     )
@@ -96,7 +96,7 @@ def _usual_count(lines: list[str], delimiter: str) -> int:
 
 
 def _swallows_rows(lines: list[str], delimiter: str) -> bool:
-    """Whether a record over several lines is really whole rows, caught between two stray quotes."""
+    """Return whether a record over several lines is really whole rows, caught between two stray quotes."""
     counts = {line.count(delimiter) for line in lines}
     return len(counts) == 1 and counts != {0} and not any(delimiter + " " in line for line in lines)
 

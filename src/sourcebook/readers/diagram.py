@@ -1,4 +1,4 @@
-"""Shapes and connections of any diagram format, as lines that can be searched and quoted."""
+"""Describes the shapes and connections of any diagram format as text that can be searched and quoted."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -13,7 +13,7 @@ _MAX_ANCESTORS = 32
 
 @dataclass(frozen=True, slots=True)
 class Shape:
-    """`stencil` says what the shape depicts, such as "Router"; it names a shape that has no label."""
+    """A shape. `stencil` says what it depicts, such as "Router", and is its name if it has no label."""
 
     id: str
     label: str
@@ -23,7 +23,7 @@ class Shape:
 
 
 @dataclass(frozen=True, slots=True)
-class Connection:
+class Connector:
     """A line between two shape ids. An end that is attached to nothing is None."""
 
     id: str
@@ -36,15 +36,15 @@ class Connection:
 
 
 @dataclass(frozen=True, slots=True)
-class Page:
+class DiagramPage:
     name: str
     shapes: list[Shape]
-    connections: list[Connection]
+    connections: list[Connector]
     has_picture: bool = False
 
 
-def describe(pages: list[Page]) -> Parsed:
-    """Each page as a heading, its shapes and its connections. The anchor is the shape's id."""
+def describe(pages: list[DiagramPage]) -> Parsed:
+    """Return each page as a heading, its shapes and its connections. The anchor is the shape's id."""
     blocks: list[Block] = []
     unread = []
     for number, page in enumerate(pages, 1):
@@ -63,7 +63,7 @@ def describe(pages: list[Page]) -> Parsed:
 
 
 class _Describer:
-    def __init__(self, page: Page) -> None:
+    def __init__(self, page: DiagramPage) -> None:
         self._page = page
         self._shapes = {shape.id: shape for shape in page.shapes}
         self._first_child_label = {
@@ -83,7 +83,7 @@ class _Describer:
         place = f" (in {container})" if container else ""
         return f"{shape.label or self._name(shape.id) or _UNNAMED}{place}{_data(shape.data)}"
 
-    def _connection(self, line: Connection) -> str:
+    def _connection(self, line: Connector) -> str:
         source, target = self._name(line.source), self._name(line.target)
         if not (source or target) or (not line.label and None in (line.source, line.target)):
             return (line.label + _data(line.data)).removeprefix("; ")
@@ -94,7 +94,7 @@ class _Describer:
         return f"{source or _UNNAMED} {arrow} {target or _UNNAMED}{label}{_data(line.data)}"
 
     def _name(self, shape_id: str | None) -> str:
-        """What to call a shape: an icon often has its caption beside it, in the same group."""
+        """Return a shape's name. An unlabelled icon takes the caption beside it in the same group."""
         shape = self._shapes.get(shape_id) if shape_id else None
         if shape is None:
             return ""

@@ -1,21 +1,20 @@
 """Word documents. Word stores no page numbers, so a block's anchor is its place in reading order."""
 
 import re
-from dataclasses import replace
 
 from lxml import etree
 
-from sourcebook.readers import office
-from sourcebook.readers.archive import OLE_SIGNATURE, decrypt
+from sourcebook.readers import office_parser
 from sourcebook.readers.base import ReadOptions
+from sourcebook.readers.containers import OLE_SIGNATURE, decrypt
 from sourcebook.readers.docx_numbering import Numbering, Styles, setting
-from sourcebook.readers.office import Marks, Node, Role
-from sourcebook.readers.office_flow import PICTURE, Flow
+from sourcebook.readers.office_blocks import PICTURE, BlockBuilder
 from sourcebook.readers.office_graphics import graphics
 from sourcebook.readers.office_math import linear
-from sourcebook.readers.package import Package, integer
+from sourcebook.readers.office_package import Package, integer
+from sourcebook.readers.office_parser import Node, Placeholders, Role
 from sourcebook.records import Location
-from sourcebook.text.blocks import Block, Parsed, Unread
+from sourcebook.text.blocks import Block, Parsed, Unread, relocated
 
 _MARGINS = (
     "first_page_header",
@@ -34,11 +33,11 @@ _EMBEDDED = "It holds an embedded file, which is not read. Save that file separa
 
 
 def read(data: bytes, options: ReadOptions) -> Parsed:
-    """Takes a Word 97-2003 file too, since files get renamed."""
+    """Read a Word document. The 97-2003 format is accepted too, since files get renamed."""
     data = decrypt(data, options)
-    marks = Marks()
+    marks = Placeholders()
     if data.startswith(OLE_SIGNATURE):
-        return _document(*office.load(data, "doc"), marks)
+        return _document(*office_parser.load(data, "doc"), marks)
     package = Package(data, options)
     main = package.main_part("document", "a Word document")
     styles = Styles(package.linked(main, "styles"))
@@ -48,14 +47,14 @@ def read(data: bytes, options: ReadOptions) -> Parsed:
         _mark_graphics(package, part, marks)
         _flatten_equations(package.xml(part))
         _fill_late_rows(package.xml(part))
-    sections, unread = office.load(package.without_media(), "docx")
+    sections, unread = office_parser.load(package.without_media(), "docx")
     if package.related(main, "aFChunk", "oleObject", "package"):
         unread.append(Unread(_EMBEDDED))
     return _document(sections, unread, marks)
 
 
-def _document(sections: list[Node], unread: list[Unread], marks: Marks) -> Parsed:
-    flow = Flow(marks, sections, count_lists=False)
+def _document(sections: list[Node], unread: list[Unread], marks: Placeholders) -> Parsed:
+    flow = BlockBuilder(marks, sections, count_lists=False)
     elements = [node for section in sections for node in section.get("elements") or []]
     body = flow.blocks(elements) + flow.remaining_notes(elements)
     if flow.pictures and all(block.text.startswith(PICTURE) for block in body):
@@ -64,8 +63,8 @@ def _document(sections: list[Node], unread: list[Unread], marks: Marks) -> Parse
     return Parsed(_margins(sections, flow) + located, flow.title, unread=unread)
 
 
-def _margins(sections: list[Node], flow: Flow) -> list[Block]:
-    """Each distinct header and footer line once. They go first, as they belong under no heading."""
+def _margins(sections: list[Node], flow: BlockBuilder) -> list[Block]:
+    """Return each distinct header and footer line once. They go first, as they are under no heading."""
     found: dict[Block, str] = {}
     for name in _MARGINS:
         for section in sections:
@@ -77,13 +76,10 @@ def _margins(sections: list[Node], flow: Flow) -> list[Block]:
 
 
 def _at(block: Block, anchor: str) -> Block:
-    location = Location(anchor=anchor)
-    return replace(
-        block, location=location, rows=tuple(replace(row, location=location) for row in block.rows)
-    )
+    return relocated(block, lambda _: Location(anchor=anchor))
 
 
-def _mark_roles(root: etree._Element, styles: Styles, numbering: Numbering, marks: Marks) -> None:
+def _mark_roles(root: etree._Element, styles: Styles, numbering: Numbering, marks: Placeholders) -> None:
     for paragraph in list(root.iter("{*}p")):
         is_copy = next(paragraph.iterancestors("{*}Fallback"), None) is not None
         if is_copy or paragraph.tag != _beside(root, "p"):
@@ -107,7 +103,7 @@ def _role(style: str, label: str, level: int) -> Role:
     return Role("caption" if style == "caption" else "paragraph", label, level)
 
 
-def _mark_graphics(package: Package, part: str, marks: Marks) -> None:
+def _mark_graphics(package: Package, part: str, marks: Placeholders) -> None:
     for holder, blocks in graphics(package, part):
         run = next(holder.iterancestors("{*}r"), None)
         if run is not None:
@@ -123,7 +119,7 @@ def _flatten_equations(root: etree._Element) -> None:
 
 
 def _fill_late_rows(root: etree._Element) -> None:
-    """Give a row that starts late its empty cells, so that its values stay under their own headers."""
+    """Pad rows that skip their first columns, so that their values stay under the right headers."""
     for properties in root.findall(".//{*}tr/{*}trPr"):
         for _ in range(min(integer(setting(properties, "gridBefore"), 0), _MAX_WORD_COLUMNS)):
             cell = etree.Element(_beside(properties, "tc"))
@@ -133,7 +129,7 @@ def _fill_late_rows(root: etree._Element) -> None:
 
 
 def _beside(element: etree._Element, name: str) -> str:
-    """A tag in the namespace of `element`."""
+    """Return a tag name in the same XML namespace as `element`."""
     return etree.QName(etree.QName(element).namespace, name).text
 
 

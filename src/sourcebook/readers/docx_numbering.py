@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from lxml import etree
 
-from sourcebook.readers.package import attribute, integer
+from sourcebook.readers.office_package import attribute, integer
 
 _LEVELS = 9
 _LEVEL_NUMBER = re.compile(r"%([1-9])")
@@ -17,12 +17,12 @@ _ROMAN = tuple(
         strict=True,
     )
 )
-# Letters and numerals grow with the number, which a file may set to anything.
+# A label in letters or Roman numerals grows with its number, which a file may set to anything.
 _MAX_SPELLED = 4000
 
 
 def setting(element: etree._Element | None, path: str) -> str | None:
-    """The `val` of the element at a path such as `pPr/pStyle`."""
+    """Return the `val` of the element at a path such as `pPr/pStyle`."""
     return None if element is None else attribute(element.find("{*}" + path.replace("/", "/{*}")), "val")
 
 
@@ -32,12 +32,12 @@ class Styles:
         self._styles = {attribute(style, "styleId") or "": style for style in styles}
 
     def name(self, paragraph: etree._Element) -> str:
-        """The style's name in lower case. Built-in names are English in every language of Word."""
+        """Return the style's name in lower case. Built-in names are English in every language of Word."""
         style_id = setting(paragraph, "pPr/pStyle") or ""
         return (setting(self._styles.get(style_id), "name") or style_id).lower()
 
     def lineage(self, style_id: str | None) -> Iterator[tuple[str, etree._Element]]:
-        """A style and those it is based on, with their ids."""
+        """Yield a style and those it is based on, with their ids."""
         seen = set()
         while style_id is not None and style_id in self._styles and style_id not in seen:
             seen.add(style_id)
@@ -56,8 +56,8 @@ class _Level:
 
 
 @dataclass(frozen=True, slots=True)
-class _List:
-    """Lists of one definition share `counts`; `restarts` are the levels that this one begins afresh."""
+class _NumberedList:
+    """A list. Those of one definition share `counts`, and `restarts` are the levels that it resets."""
 
     levels: dict[int, _Level]
     counts: dict[int, int]
@@ -65,14 +65,14 @@ class _List:
 
 
 class Numbering:
-    """Give it every paragraph once, in order."""
+    """Counts list numbers as Word does. It must be given every paragraph once, in order."""
 
     def __init__(self, root: etree._Element | None, styles: Styles) -> None:
         self._styles = styles
         self._lists = {} if root is None else _lists(root)
 
     def count(self, paragraph: etree._Element) -> tuple[str, int] | None:
-        """The paragraph's label (`2.1`, `(a)`, or `-` for a bullet) and depth, if it is in a list."""
+        """Return the paragraph's label (`2.1`, `(a)`, or `-` for a bullet) and depth, if it is in a list."""
         lineage = dict(self._styles.lineage(setting(paragraph, "pPr/pStyle")))
         layers = [paragraph, *lineage.values()]
         list_id = next(filter(None, (setting(layer, "pPr/numPr/numId") for layer in layers)), "")
@@ -90,7 +90,7 @@ class Numbering:
         return _label(numbered, depth), depth
 
 
-def _lists(root: etree._Element) -> dict[str, _List]:
+def _lists(root: etree._Element) -> dict[str, _NumberedList]:
     definitions = {attribute(entry, "abstractNumId"): entry for entry in root.iterfind("{*}abstractNum")}
     by_style = {style: key for key, entry in definitions.items() if (style := setting(entry, "styleLink"))}
     counts: dict[str | None, dict[int, int]] = {}
@@ -107,7 +107,9 @@ def _lists(root: etree._Element) -> dict[str, _List]:
             if (start := setting(override, "startOverride")) and (depth := _depth(override)) in levels:
                 levels[depth] = replace(levels[depth], start=integer(start, 1))
                 restarts.add(depth)
-        lists[attribute(instance, "numId") or ""] = _List(levels, counts.setdefault(key, {}), restarts)
+        lists[attribute(instance, "numId") or ""] = _NumberedList(
+            levels, counts.setdefault(key, {}), restarts
+        )
     return lists
 
 
@@ -126,7 +128,7 @@ def _level(entry: etree._Element) -> _Level:
     )
 
 
-def _advance(numbered: _List, depth: int) -> None:
+def _advance(numbered: _NumberedList, depth: int) -> None:
     counts = numbered.counts
     for other, level in numbered.levels.items():
         if other <= depth and other in numbered.restarts:
@@ -140,7 +142,7 @@ def _advance(numbered: _List, depth: int) -> None:
             counts.pop(other, None)
 
 
-def _label(numbered: _List, depth: int) -> str:
+def _label(numbered: _NumberedList, depth: int) -> str:
     own = numbered.levels[depth]
     if own.format == "bullet":
         return "-"

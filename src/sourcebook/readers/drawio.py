@@ -10,9 +10,9 @@ from urllib.parse import unquote_to_bytes
 from lxml import etree
 
 from sourcebook.errors import ReadError
-from sourcebook.readers.archive import RESAVE, check_expansion, expansion_limit, parse_xml
 from sourcebook.readers.base import ReadOptions, check_pages
-from sourcebook.readers.diagram import Connection, Page, Shape, describe
+from sourcebook.readers.containers import RESAVE, check_expansion, expansion_limit, parse_xml
+from sourcebook.readers.diagram import Connector, DiagramPage, Shape, describe
 from sourcebook.readers.html_text import text_of, tidy
 from sourcebook.text.blocks import Parsed
 
@@ -22,7 +22,7 @@ _PLACEHOLDER = re.compile(r"%([^%\s]+)%")
 
 
 @dataclass(frozen=True, slots=True)
-class _Cell:
+class _GraphCell:
     id: str
     label: str
     style: dict[str, str]
@@ -34,7 +34,7 @@ def read(data: bytes, options: ReadOptions) -> Parsed:
     return describe(pages_of(data, options))
 
 
-def pages_of(data: bytes, options: ReadOptions) -> list[Page]:
+def pages_of(data: bytes, options: ReadOptions) -> list[DiagramPage]:
     root = parse_xml(data, options)
     if root.tag == "mxGraphModel":
         return [_page("", root)]
@@ -55,7 +55,7 @@ def pages_of(data: bytes, options: ReadOptions) -> list[Page]:
 
 
 def _inflate(packed: str, expanded: int, options: ReadOptions) -> bytes:
-    """One compressed page. With the `expanded` bytes of the pages before it, it stays within the limit."""
+    """Decompress one page. It and the `expanded` bytes of earlier pages must fit the size limit."""
     inflater = zlib.decompressobj(-zlib.MAX_WBITS)
     try:
         page = inflater.decompress(base64.b64decode(packed), expansion_limit(options) - expanded + 1)
@@ -67,7 +67,7 @@ def _inflate(packed: str, expanded: int, options: ReadOptions) -> bytes:
     return page
 
 
-def _page(name: str, model: etree._Element) -> Page:
+def _page(name: str, model: etree._Element) -> DiagramPage:
     cells = [_cell(element) for element in model.iter("mxCell")]
     edges = {cell.id: cell for cell in cells if cell.element.get("edge") == "1"}
     edge_labels = defaultdict(list)
@@ -81,10 +81,10 @@ def _page(name: str, model: etree._Element) -> Page:
         else:
             shapes.append(Shape(cell.id, cell.label, parent, _stencil(cell.style), cell.data))
     connections = [_connection(edge, edge_labels[edge.id]) for edge in edges.values()]
-    return Page(name, shapes, connections, has_picture=any("image" in cell.style for cell in cells))
+    return DiagramPage(name, shapes, connections, has_picture=any("image" in cell.style for cell in cells))
 
 
-def _cell(element: etree._Element) -> _Cell:
+def _cell(element: etree._Element) -> _GraphCell:
     wrapper = element.getparent()
     owner = wrapper if wrapper is not None and wrapper.tag != "root" else element
     settings = (setting.partition("=") for setting in element.get("style", "").split(";"))
@@ -99,7 +99,7 @@ def _cell(element: etree._Element) -> _Cell:
         for key, value in attributes.items()
         if key not in _EDITOR_ATTRIBUTES and value.strip() and not value.startswith("data:")
     }
-    return _Cell(
+    return _GraphCell(
         owner.get("id", ""), _without_markup(label) if is_html else tidy(label), style, data, element
     )
 
@@ -113,13 +113,13 @@ def _without_markup(label: str) -> str:
 
 
 def _stencil(style: dict[str, str]) -> str:
-    """`mxgraph.cisco.routers.router` depicts a router."""
+    """Return what a shape's style depicts: "router" for `mxgraph.cisco.routers.router`."""
     icon = style.get("resIcon") or style.get("prIcon") or style.get("shape", "")
     return icon.rpartition(".")[2].replace("_", " ") if icon.startswith("mxgraph.") else ""
 
 
-def _connection(edge: _Cell, labels: list[str]) -> Connection:
-    return Connection(
+def _connection(edge: _GraphCell, labels: list[str]) -> Connector:
+    return Connector(
         edge.id,
         edge.element.get("source"),
         edge.element.get("target"),

@@ -6,19 +6,18 @@ from urllib.parse import unquote
 from zipfile import ZipFile
 
 from sourcebook.errors import ReadError
-from sourcebook.readers.archive import open_archive, parse_xml, read_member
 from sourcebook.readers.base import ReadOptions, decode
+from sourcebook.readers.containers import open_archive, parse_xml, read_member
 from sourcebook.readers.html import blocks_of
 from sourcebook.readers.html_text import Element
 from sourcebook.records import Location
-from sourcebook.text.blocks import Block, Parsed, Unread
-from sourcebook.text.tables import Row
+from sourcebook.text.blocks import Block, Parsed, Unread, relocated
 
 _ENCRYPTION = "META-INF/encryption.xml"
 
 
 def read(data: bytes, options: ReadOptions) -> Parsed:
-    """A book's authors, description and chapters. `anchor` is `file` or `file#id`; `line` is in that file."""
+    """Read a book's authors, description and chapters. An anchor is `file` or `file#id`."""
     if not data:
         return Parsed([])
     with open_archive(data, options) as archive:
@@ -49,7 +48,7 @@ def _package_path(archive: ZipFile, options: ReadOptions) -> str:
 
 
 def _spine(package: Element, folder: str) -> dict[str, str]:
-    """The media type of each chapter, by its name in the archive, in reading order."""
+    """Return the media type of each chapter, by its name in the archive, in reading order."""
     items = {item.get("id"): item for item in package.iterfind(".//{*}item")}
     chapters = {}
     for reference in package.iterfind(".//{*}itemref"):
@@ -62,7 +61,7 @@ def _spine(package: Element, folder: str) -> dict[str, str]:
 
 
 def _refuse_protected(archive: ZipFile, chapters: dict[str, str], options: ReadOptions) -> None:
-    """Scrambled fonts are common and harmless; only encrypted chapters stop the reading."""
+    """Refuse a book with encrypted chapters. Obfuscated fonts are common and harmless."""
     if _ENCRYPTION in archive.namelist():
         root = parse_xml(read_member(archive, _ENCRYPTION), options)
         if any(unquote(part.get("URI", "")) in chapters for part in root.iterfind(".//{*}CipherReference")):
@@ -86,5 +85,4 @@ def _within(block: Block, name: str) -> Block:
     def move(location: Location) -> Location:
         return replace(location, anchor=f"{name}#{location.anchor}" if location.anchor else name)
 
-    rows = tuple(Row(row.cells, move(row.location)) for row in block.rows)
-    return replace(block, location=move(block.location), rows=rows)
+    return relocated(block, move)

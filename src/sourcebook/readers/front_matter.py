@@ -14,7 +14,7 @@ _TITLE = re.compile(r"^title[ \t]*[:=](.*(?:\n[ \t]+\S.*)*)", re.IGNORECASE | re
 
 
 def split_front_matter(text: str) -> tuple[str, list[Block], str]:
-    """The title, the other settings as they are written, and the rest with its line numbers unchanged."""
+    """Split a text into its title, its other settings, and its body with line numbers kept."""
     found = _FRONT_MATTER.match(text)
     if not found:
         return "", [], text
@@ -30,7 +30,7 @@ def split_front_matter(text: str) -> tuple[str, list[Block], str]:
 
 
 def _scalar(source: str) -> str:
-    """A value without its quoting. People often leave a colon unquoted, so invalid YAML is taken as is."""
+    """Unquote a YAML value. Invalid YAML, such as an unquoted colon, is taken as it is."""
     import yaml
 
     source = source.strip()

@@ -1,4 +1,4 @@
-"""Cells to a table block: spans filled in, header rows found and joined. Shared by every table format."""
+"""Builds a table block from the cells of any format: fills in spans, and finds and joins header rows."""
 
 import re
 from collections import Counter, defaultdict
@@ -17,7 +17,7 @@ MAX_HEADER_ROWS = 3
 MAX_UNIT_CHARS = 15
 SAMPLE_ROWS = 30
 
-CellKind = Literal["blank", "text", "year", "date", "number"]
+CellShape = Literal["blank", "text", "year", "date", "number"]
 
 _BLANK = re.compile(r"[-–—?.]*|#?n/?a|nan|null|none|tb[acd]|unknown|#[A-Z/0]+[!?]", re.IGNORECASE)
 _YEAR = re.compile(r"(19|20)\d\d")
@@ -39,7 +39,7 @@ class Cell:
 
 
 class Spanned(str):
-    """Text repeated into a place that a merged cell covers, as opposed to text written there."""
+    """The copy of a merged cell's text in one of the other positions that the cell covers."""
 
     __slots__ = ()
 
@@ -54,9 +54,9 @@ def check_cells(count: int) -> None:
 
 
 def expand_spans(rows: Sequence[Sequence[Cell]]) -> list[list[str]]:
-    """Rows of equal width in which a spanning cell's text stands in every place it covers.
+    """Return rows of equal width, with a merged cell's text in every position that it covers.
 
-    As in HTML, a row lists only the cells that start in it.
+    As in HTML, each input row lists only the cells that start in it.
     """
     placed = list(_placed(rows))
     width = max((right for _, _, _, right, _ in placed), default=0)
@@ -70,7 +70,7 @@ def expand_spans(rows: Sequence[Sequence[Cell]]) -> list[list[str]]:
 
 
 def _placed(rows: Sequence[Sequence[Cell]]) -> Iterator[tuple[int, int, int, int, str]]:
-    """Each cell's top, bottom, left and right, the ends exclusive, and its text."""
+    """Yield each cell's top, bottom, left and right, the ends exclusive, and its text."""
     taken = bytearray()  # By column: whether a cell covers it in this row.
     ends: dict[int, int] = {}  # By column: the row at which it is free again.
     ending: defaultdict[int, list[int]] = defaultdict(list)
@@ -89,7 +89,7 @@ def _placed(rows: Sequence[Sequence[Cell]]) -> Iterator[tuple[int, int, int, int
 
 
 def written(cells: Sequence[str]) -> list[str]:
-    """The texts of a row, each merged cell counted once."""
+    """Return the texts of a row, each merged cell counted once."""
     return [
         cell
         for before, cell in pairwise(("", *cells))
@@ -97,8 +97,8 @@ def written(cells: Sequence[str]) -> list[str]:
     ]
 
 
-def kind_of(cell: str) -> CellKind:
-    """What a cell holds. Placeholders such as `n/a` are blank, since they fit any column."""
+def shape_of(cell: str) -> CellShape:
+    """Classify a cell by its spelling. Placeholders such as `n/a` are blank, since they fit any column."""
     if _BLANK.fullmatch(cell):
         return "blank"
     if _YEAR.fullmatch(cell):
@@ -108,20 +108,20 @@ def kind_of(cell: str) -> CellKind:
     return "number" if _NUMBER.fullmatch(cell) else "text"
 
 
-def column_kinds(rows: Sequence[Row]) -> list[CellKind]:
-    """The commonest kind in each column of the first rows."""
-    kinds: list[CellKind] = []
+def column_shapes(rows: Sequence[Row]) -> list[CellShape]:
+    """Return the commonest shape of cell in each column of the first rows."""
+    kinds: list[CellShape] = []
     for column in zip_longest(*(row.cells for row in rows[:SAMPLE_ROWS]), fillvalue=""):
-        counts = Counter(kind for cell in column if (kind := kind_of(cell)) != "blank")
+        counts = Counter(kind for cell in column if (kind := shape_of(cell)) != "blank")
         kinds.append(counts.most_common(1)[0][0] if counts else "blank")
     return kinds
 
 
 def names_columns(row: Row, body: Sequence[Row]) -> bool | None:
-    """Whether `row` is a header for `body`, judged by kinds of value. None when they cannot tell."""
+    """Return whether `row` is a header for `body`, or None if the shapes of the cells cannot tell."""
     pairs = [
-        (kind_of(cell), below)
-        for cell, below in zip(row.cells, column_kinds(body), strict=False)
+        (shape_of(cell), below)
+        for cell, below in zip(row.cells, column_shapes(body), strict=False)
         if below not in ("text", "blank")
     ]
     labels = sum(above == "text" for above, _ in pairs)
@@ -133,7 +133,7 @@ def names_columns(row: Row, body: Sequence[Row]) -> bool | None:
 
 
 def count_header_rows(rows: Sequence[Row], *, assume: bool = True) -> int:
-    """How many leading rows name the columns. `assume` decides for a table that holds only text."""
+    """Return how many leading rows name the columns. `assume` decides for a table that holds only text."""
     if len(rows) < 2:
         return 0
     count = 1
@@ -148,34 +148,37 @@ def count_header_rows(rows: Sequence[Row], *, assume: bool = True) -> int:
 
 
 def _gives_units(row: Row, body: Sequence[Row]) -> bool:
-    """Whether a row holds only short words, such as `kg` or `$`, each above a column of numbers."""
-    filled = [(cell, kind) for cell, kind in zip(row.cells, column_kinds(body), strict=False) if cell]
+    """Return whether a row holds only short words, such as `kg` or `$`, each above a column of numbers."""
+    filled = [(cell, kind) for cell, kind in zip(row.cells, column_shapes(body), strict=False) if cell]
     return (
         bool(filled)
         and not row.cells[0]
         and all(
-            kind == "number" and kind_of(cell) == "text" and len(cell) <= MAX_UNIT_CHARS
+            kind == "number" and shape_of(cell) == "text" and len(cell) <= MAX_UNIT_CHARS
             for cell, kind in filled
         )
     )
 
 
 def _subdivides(rows: Sequence[Row], index: int) -> bool:
-    """Whether a row names the columns within the groups that the row above it names."""
+    """Return whether a row names the columns within the groups that the row above it names."""
     upper, lower = rows[index - 1].cells, rows[index].cells
     grouped = [
         isinstance(cell, Spanned)
         for (before, cell), (left, below) in zip(pairwise(upper), pairwise(lower), strict=False)
         if before and cell in ("", before) and below and below != left
     ]
-    if not grouped or any(kind_of(cell) == "number" for cell in (*upper, *lower)):
+    if not grouped or any(shape_of(cell) == "number" for cell in (*upper, *lower)):
         return False
     verdict = names_columns(rows[index], rows[index + 1 : index + SAMPLE_ROWS])
     return any(grouped) if verdict is None else verdict
 
 
 def join_header(rows: Sequence[Sequence[str]]) -> tuple[str, ...]:
-    """One distinct name a column: `Q1` over `Units` gives `Q1 Units`, and a second `Name` is `Name (2)`."""
+    """Merge header rows into one unique name for each column.
+
+    `Q1` above `Units` gives `Q1 Units`, and a second `Name` becomes `Name (2)`.
+    """
     levels = [_spread(upper, lower) for upper, lower in pairwise(rows)] + [list(row) for row in rows[-1:]]
     names = [" ".join(dict.fromkeys(filter(None, parts))) for parts in zip_longest(*levels, fillvalue="")]
     taken = set(names)
@@ -202,9 +205,10 @@ def _spread(upper: Sequence[str], lower: Sequence[str]) -> list[str]:
 def table_block(
     rows: Sequence[Row], header_rows: int, caption: str = "", location: Location | None = None
 ) -> Block | None:
-    """A table without its empty rows and columns, or None if there is no text at all.
+    """Return a table block without empty rows and columns, or None if there is no text at all.
 
-    A header row that is one cell across the table joins the caption; such a body row says its text once.
+    A header row that is one merged cell becomes part of the caption. A body row of that kind keeps its text
+    in its first cell only.
     """
     columns = sorted(
         {i for row in rows for i, cell in enumerate(row.cells) if cell and not isinstance(cell, Spanned)}

@@ -5,8 +5,9 @@ import re
 from lxml import etree
 
 from sourcebook.errors import ReadError
-from sourcebook.readers.base import ReadOptions, decode, web_encoding
-from sourcebook.readers.html_content import remove_site_furniture
+from sourcebook.readers.base import ReadOptions, decode
+from sourcebook.readers.encoding import html_encoding
+from sourcebook.readers.html_content import remove_navigation
 from sourcebook.readers.html_text import Element, text_of
 from sourcebook.readers.html_walker import Walker
 from sourcebook.readers.nesting import too_deep
@@ -19,19 +20,17 @@ PARSER_MAX_DEPTH = 2000
 _DOCUMENT_END = re.compile(r"</(?:body|html)[ \t]*>", re.IGNORECASE)
 # XHTML may close these in the start tag, which an HTML parser takes as running to the end of the file.
 _EMPTY_RAW_TEXT = re.compile(r"<(script|style|title|textarea|iframe)\b[^<>]*/>", re.IGNORECASE)
-_CHARSET = re.compile(rb"""<meta\s[^<>]*?\bcharset\s*=\s*["']?([\w-]{1,40})""", re.IGNORECASE)
-_CHARSET_WITHIN_BYTES = 8192
 _BUILT_BY_SCRIPTS = Unread("The page has no text until its scripts run. Save it from a browser and add that.")
 
 
 def read(data: bytes, options: ReadOptions) -> Parsed:
-    """The content of a page, without the site's navigation. A page that is all navigation is read whole."""
-    text = source_of(data, options)
+    """Read a page without the site's navigation. A page that is all navigation is read whole."""
+    text = decode(data, options, html_encoding(data))
     root = _parse(text, options)
     if root is None:
         return Parsed([])
     scripted = root.find(".//script") is not None
-    remove_site_furniture(root)
+    remove_navigation(root)
     parsed = _walk(root, options)
     if not parsed.blocks:
         parsed = blocks_of(text, options)
@@ -41,17 +40,8 @@ def read(data: bytes, options: ReadOptions) -> Parsed:
     return Parsed(blocks, parsed.title, unread=[_BUILT_BY_SCRIPTS] if scripted else [])
 
 
-def source_of(data: bytes, options: ReadOptions) -> str:
-    """A page's markup. Unless it is valid UTF-8, the encoding in its `meta` element comes first."""
-    found = _CHARSET.search(data, 0, _CHARSET_WITHIN_BYTES)
-    stated = web_encoding(found[1].decode()) if found else None
-    # Editors write these whatever a page holds, so they tell nothing.
-    is_default = stated is not None and stated.startswith(("utf", "cp1252"))
-    return decode(data, options, None if is_default else stated)
-
-
 def blocks_of(text: str, options: ReadOptions) -> Parsed:
-    """All the visible text of a document or fragment, with lines counted from its start."""
+    """Return all the visible text of a document or fragment, with lines counted from its start."""
     root = _parse(text, options)
     return Parsed([]) if root is None else _walk(root, options)
 
@@ -71,7 +61,7 @@ def _parse(text: str, options: ReadOptions) -> Element | None:
 def _walk(root: Element, options: ReadOptions) -> Parsed:
     for struck in root.iter("del", "s", "strike"):
         if struck.text and not len(struck):
-            # Unmarked, it would read as still true. lxml accepts no control characters here.
+            # Without marks, struck-out text reads as true. lxml accepts no control characters here.
             struck.text = "~~" + "".join(c if c.isprintable() else " " for c in struck.text) + "~~"
     try:
         blocks = Walker().blocks_of(root)

@@ -1,4 +1,4 @@
-"""Tell a page's own content from the site around it, and from lists that only point at content."""
+"""Separates a page's own content from site navigation and tables of contents."""
 
 import re
 
@@ -58,8 +58,8 @@ _HOLDS_CONTENT = etree.XPath("boolean(descendant-or-self::*[self::main or self::
 _CONTAINERS = ("nav", "header", "footer", "aside", "div", "ul", "table", "form", "section", "a")
 
 
-def remove_site_furniture(root: Element) -> None:
-    """Empty the menus, pagers and link bars, and whatever outside the main element is not prose."""
+def remove_navigation(root: Element) -> None:
+    """Empty the menus, pagers and link bars, and all but prose outside the main element."""
     etree.strip_elements(root, "script", "style", with_tail=False)
     for element in list(root.iter(*_CONTAINERS)):
         if _is_furniture(element):
@@ -121,7 +121,7 @@ def _is_prose(element: Element) -> bool:
 
 
 def is_contents(element: Element) -> bool:
-    """Whether an element is a table of contents or an index: links to other parts of the same work."""
+    """Return whether an element is a table of contents or an index: links to other parts of the same work."""
     named = element.tag == "nav" or not _CONTENTS_NAMES.isdisjoint(_names(element))
     if element.tag == "table" and not named:
         return _is_contents_table(element)

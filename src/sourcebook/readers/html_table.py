@@ -13,14 +13,14 @@ from sourcebook.text.tables import Row
 # The largest spans that browsers honour.
 MAX_COLSPAN = 1000
 MAX_ROWSPAN = 65534
-# With no header cells to say otherwise, a cell this long is a column of the page.
+# A table with no header cells and a cell this long is taken for page layout.
 MAX_DATA_CELL_CHARS = 1500
 
 _ROWS = "tr | thead/tr | tbody/tr | tfoot/tr | form/tr"
 
 
 def data_table(table: Element, locate: Callable[[Element], Location]) -> Block | None:
-    """The table as a block, or None if its content must be read as ordinary text."""
+    """Return the table as a block, or None if its content must be read as ordinary text."""
     found: list[Element] = table.xpath(_ROWS)
     reach = _rows_to_end_of_group(found)
     found.sort(key=lambda row: _group(row) == "tfoot")
@@ -36,7 +36,7 @@ def data_table(table: Element, locate: Callable[[Element], Location]) -> Block |
 
 
 def cells_beside_icon(table: Element) -> list[Element]:
-    """The title and text cells of a note that is laid out beside an icon; empty for any other table."""
+    """Return the title and text of a note laid out beside an icon. Other tables give nothing."""
     cells = [cell for row in table.xpath(_ROWS) for cell in _cells(row)]
     has_icon = 1 < len(cells) <= 3 and cells[0].xpath("img and not(normalize-space())")
     return cells[1:] if has_icon and not _has_stray_text(table) else []
@@ -61,7 +61,7 @@ def _rows_to_end_of_group(rows: list[Element]) -> dict[Element, int]:
 
 
 def _cell(cell: Element, reach: int) -> Cell:
-    """A span ends with its group of rows; zero means all of them."""
+    """Read a cell and its spans. A row span ends with its row group, and zero means the whole group."""
     rows = _span(cell, "rowspan", MAX_ROWSPAN) or MAX_ROWSPAN
     return Cell(text_of(cell), min(rows, reach), _span(cell, "colspan", MAX_COLSPAN))
 
@@ -97,7 +97,7 @@ def _is_layout(table: Element, cells: list[list[Cell]]) -> bool:
 
 
 def _has_stray_text(table: Element) -> bool:
-    """Whether any text lies outside the cells, where reading only rows would lose it."""
+    """Return whether any text lies outside the cells, where reading only rows would lose it."""
     frames: list[Element] = [table, *table.xpath(f"thead | tbody | tfoot | form | {_ROWS}")]
     known = set(frames)
     for frame in frames:

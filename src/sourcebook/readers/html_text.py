@@ -74,7 +74,7 @@ def _classes(attribute: str) -> frozenset[str]:
 
 
 def is_unseen(element: Element) -> bool:
-    """Whether an element is no part of the text. Collapsed and hidden panels are part of it."""
+    """Return whether an element adds nothing to the text. Collapsed and hidden panels do add to it."""
     tag = element.tag
     if tag in _UNSEEN_TAGS or (tag == "a" and element.text in _PERMALINK_SIGNS and not len(element)):
         return True
@@ -83,7 +83,7 @@ def is_unseen(element: Element) -> bool:
 
 
 def stand_in(element: Element, before: str) -> str:
-    """The text that an element adds ahead of its content, given the text `before` it."""
+    """Return the text that an element adds ahead of its content, given the text `before` it."""
     tag = element.tag
     if tag == "img" and element.get("aria-hidden") != "true" and (alt := element.get("alt")):
         return f" {alt} "
@@ -93,17 +93,17 @@ def stand_in(element: Element, before: str) -> str:
 
 
 def tidy(text: str) -> str:
-    """Text on one line, with single spaces."""
+    """Put a text on one line, with single spaces."""
     return " ".join((text if text.isascii() else text.translate(_INVISIBLE)).split())
 
 
 def text_of(element: Element) -> str:
-    """All the text in an element, on one line."""
+    """Return all the text in an element, on one line."""
     return tidy(lines_of(element))
 
 
 def lines_of(element: Element) -> str:
-    """All the text in an element, with its spacing and line breaks."""
+    """Return all the text in an element, with its spacing and line breaks."""
     parts = [""]
     _gather(element, parts)
     return "".join(parts)

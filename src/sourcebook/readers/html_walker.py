@@ -31,7 +31,7 @@ _TABLE_TITLE = re.compile(r"Table [A-Z]?[\d.]+[.:]? [A-Z].{0,200}")
 
 
 @dataclass
-class _List:
+class _OpenList:
     """An open list. `number` is the next item's, or None for bullets."""
 
     number: int | None
@@ -48,14 +48,14 @@ class _List:
 
 
 class Walker:
-    """Collects inline text until a block boundary, while tracking the section that it stands in."""
+    """Walks the tree, tracking the current section and collecting inline text until a block ends."""
 
     def __init__(self) -> None:
         self._blocks: list[Block] = []
         self._parts: list[str] = []
         self._line = 1
         self._start = 1
-        self._lists: list[_List] = []
+        self._lists: list[_OpenList] = []
         self._marker = ""
         self._label = ""
         self._level = 0
@@ -131,7 +131,7 @@ class Walker:
         self._line += text.count("\n")
 
     def _line_break(self) -> None:
-        """One break is a soft wrap; two in a row part paragraphs."""
+        """Handle a `br`. One is a soft wrap, and two in a row end the paragraph."""
         last = next((part for part in reversed(self._parts) if part == "\r" or not part.isspace()), None)
         if last == "\r":
             self._flush()
@@ -156,7 +156,7 @@ class Walker:
             self._add(Block("paragraph", label + text, location=self._at(self._start)))
 
     def _set_label(self, text: str) -> None:
-        """Hold a word such as `Warning` for the front of the paragraph that it introduces."""
+        """Keep a label such as `Warning`, to put in front of the next paragraph."""
         if text:
             self._label += text + (" " if text[-1] in ":.!?" else ": ")
 
@@ -188,7 +188,7 @@ class Walker:
 
     def _list(self, element: Element) -> None:
         first = _integer(element.get("start"), 1) if element.tag == "ol" else None
-        self._lists.append(_List(first, element.get("type", "1")))
+        self._lists.append(_OpenList(first, element.get("type", "1")))
         self._children(element)
         self._flush()
         self._lists.pop()
@@ -230,7 +230,7 @@ class Walker:
         self._add(table)
 
     def _aside(self, element: Element, *, is_admonition: bool) -> None:
-        """A box beside the text: its headings end with it."""
+        """Read a sidebar. Its headings do not apply to the text after it."""
         level, floor, anchor, was_admonition = self._level, self._floor, self._anchor, self._in_admonition
         self._floor, self._in_admonition = level, is_admonition
         self._children(element)
@@ -245,7 +245,7 @@ class Walker:
         self._level, self._floor, self._anchor = level, floor, anchor
 
     def _definitions(self, element: Element) -> None:
-        """Each term heads its description, and the list's end closes the last one."""
+        """Read a definition list, with each term as the heading of its description."""
         level, floor, anchor = self._level, self._floor, self._anchor
         as_labels = bool(self._marker) or not _FIELD_LISTS.isdisjoint(classes_of(element))
         terms: list[Element] = []
@@ -277,7 +277,7 @@ class Walker:
 
 
 def _entries(element: Element) -> list[Element]:
-    """The children of a definition list, looking through the `div` that may wrap each pair."""
+    """Return the children of a definition list, looking through the `div` that may wrap each pair."""
     entries: list[Element] = []
     for child in element:
         wraps = child.tag == "div" and child.find("dt") is not None

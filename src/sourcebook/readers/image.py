@@ -18,7 +18,7 @@ FORMATS = ("PNG", "JPEG", "TIFF", "BMP", "WEBP", "GIF")
 
 
 def read(data: bytes, options: ReadOptions) -> Parsed:
-    """Read a picture by OCR, with boxes in its pixels as it is shown. Without OCR it is one unread part."""
+    """Read a picture by OCR, with boxes in the upright picture's pixels. Without OCR it stays unread."""
     if reason := ocr.obstacle(options):
         return Parsed([], unread=[Unread(reason)])
     import numpy as np
@@ -39,7 +39,7 @@ def read(data: bytes, options: ReadOptions) -> Parsed:
 def frames(
     data: bytes, options: ReadOptions, mode: str = "L", skip: int = 0
 ) -> "Iterator[tuple[Image, float]]":
-    """Each page, upright and reduced for OCR, with the scale it was reduced by. `mode` is L or RGB."""
+    """Return each page, upright and reduced for OCR, with the scale it was reduced by. `mode` is L or RGB."""
     from PIL import Image
 
     try:

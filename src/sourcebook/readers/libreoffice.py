@@ -1,4 +1,4 @@
-"""Formats that LibreOffice converts into one that has a reader here."""
+"""Reads formats by having LibreOffice convert them into one that has a reader."""
 
 import os
 import shutil
@@ -11,7 +11,8 @@ import psutil
 
 from sourcebook.errors import MissingExtraError, PasswordError, ReadError
 from sourcebook.readers import docx, opendrawing, pptx
-from sourcebook.readers.archive import (
+from sourcebook.readers.base import ReadOptions
+from sourcebook.readers.containers import (
     OLE_SIGNATURE,
     RESAVE,
     check_expansion,
@@ -19,7 +20,6 @@ from sourcebook.readers.archive import (
     parse_xml,
     read_member,
 )
-from sourcebook.readers.base import ReadOptions
 from sourcebook.text.blocks import Parsed
 
 RTF_SIGNATURE = b"{\\rtf"
@@ -67,7 +67,7 @@ def read_rtf(data: bytes, options: ReadOptions) -> Parsed:
 
 
 def find_program() -> str | None:
-    """The path of LibreOffice, if it is installed."""
+    """Return the path of LibreOffice, if it is installed."""
     return next(filter(None, map(shutil.which, _PROGRAMS)), None)
 
 
@@ -84,7 +84,7 @@ def _check_open_document(data: bytes, options: ReadOptions) -> None:
 
 
 def _convert(data: bytes, suffix: str, import_filter: str, target: str, options: ReadOptions) -> bytes:
-    """Convert in a profile of its own, so that runs share no lock or setting with the user's LibreOffice."""
+    """Convert with a temporary profile, which shares no lock or setting with the user's LibreOffice."""
     program = find_program()
     if program is None:
         raise MissingExtraError(
@@ -128,7 +128,7 @@ def _run(command: list[str], folder: str, seconds: float) -> None:
 
 
 def _kill_tree(process: psutil.Process) -> None:
-    """`soffice` only launches the converter. It is paused first, so that it cannot start another."""
+    """Kill the launcher and its converter. The launcher is paused first, so that it starts no other."""
     with suppress(psutil.NoSuchProcess):
         process.suspend()
         for child in process.children():

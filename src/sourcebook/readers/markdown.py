@@ -3,20 +3,19 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_block.table import escapedSplit
 from markdown_it.tree import SyntaxTreeNode
 
 from sourcebook.readers.base import ReadOptions, decode
+from sourcebook.readers.control_codes import without_controls
 from sourcebook.readers.front_matter import split_front_matter
 from sourcebook.readers.grid import table_block
 from sourcebook.readers.markdown_text import escape_placeholders, inline_tokens, plain_text, text_of
 from sourcebook.readers.nesting import too_deep
-from sourcebook.readers.terminal import without_controls
 from sourcebook.records import Location
-from sourcebook.text.blocks import Block, Parsed
+from sourcebook.text.blocks import Block, Parsed, relocated
 from sourcebook.text.tables import Row
 
 MIN_CONTENTS_ENTRIES = 3
@@ -30,7 +29,7 @@ _ADDRESS = re.compile(r"[/#:]|\.\w")
 
 
 def read(data: bytes, options: ReadOptions) -> Parsed:
-    """The blocks of a Markdown file. Anchors are the ones GitHub gives its headings."""
+    """Read a Markdown file. Headings get the anchors that GitHub gives them."""
     title, front, text = split_front_matter(without_controls(decode(data, options)))
     parser = MarkdownIt("commonmark", {"maxNesting": options.max_nesting + 1, "inline_definitions": True})
     parser.enable(["table", "strikethrough"])
@@ -125,7 +124,7 @@ class _Walker:
         self._add(table_block(rows, header_rows=1))
 
     def _cells(self, row: SyntaxTreeNode) -> tuple[str, ...]:
-        """A row's cells, with those past the header's width, which the parser drops."""
+        """Return a row's cells, including those beyond the header's width, which the parser drops."""
         source = self._lines[_line(row) - 1].lstrip("> \t").removeprefix("|")
         extra = escapedSplit(source)[len(row.children) :] if row.parent and row.parent.type == "tbody" else []
         inline = [self._parser.parseInline(cell)[0].children or [] for cell in extra if cell.strip()]
@@ -143,12 +142,10 @@ class _Walker:
         for block in blocks_of(markup, self._options).blocks:
             if block.kind == "heading" and block.text:
                 self._anchor = block.location.anchor
-            rows = tuple(Row(row.cells, self._at(node, (row.location.line or 1) - 1)) for row in block.rows)
-            location = self._at(node, (block.location.line or 1) - 1)
-            self.blocks.append(replace(block, location=location, rows=rows))
+            self.blocks.append(relocated(block, lambda inner: self._at(node, (inner.line or 1) - 1)))
 
     def _definition(self, node: SyntaxTreeNode) -> None:
-        """Keep a short footnote or remark, which has the same form as a link's address."""
+        """Keep a short footnote or remark that is written like a link reference definition."""
         if node.meta["label"].startswith("^") or not _ADDRESS.search(node.meta["url"]):
             start, end = node.map or (0, 0)
             text = " ".join(" ".join(self._lines[start:end]).split())
@@ -164,7 +161,7 @@ def _alert(match: re.Match[str]) -> str:
 
 
 def _contents_entries(node: SyntaxTreeNode) -> list[str]:
-    """The lines of a list that holds only links to headings or sibling files; empty for any other list."""
+    """Return the lines of a list that only links to headings or nearby files, or else nothing."""
     entries = []
     for part in node.walk():
         if part.type == "paragraph":

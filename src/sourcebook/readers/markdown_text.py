@@ -147,12 +147,12 @@ _ALT = re.compile(r"""\balt=(?:"([^"]*)"|'([^']*)')""")
 
 
 def escape_placeholders(markup: str) -> str:
-    """Embedded HTML in which words in angle brackets survive as text."""
+    """Escape words in angle brackets, such as `<hostname>`, so that they survive as text."""
     return _TAG.sub(lambda tag: tag[0] if _is_markup(tag) else escape(tag[0]), markup)
 
 
 def _is_markup(tag: re.Match[str]) -> bool:
-    """Whether angle brackets hold HTML or a component with attributes, and not a placeholder."""
+    """Return whether angle brackets hold HTML or a component with attributes, and not a placeholder."""
     return tag[1].lower() in _HTML_TAGS or tag[0].startswith("</") or "=" in tag[0]
 
 

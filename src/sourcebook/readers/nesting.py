@@ -1,11 +1,11 @@
-"""The refusal for markup nested so deeply that its parser would drop the rest without a word."""
+"""The error for markup that is nested so deeply that its parser would silently drop the rest."""
 
 from sourcebook.errors import TooLargeError
 from sourcebook.readers.base import ReadOptions
 
 
 def too_deep(options: ReadOptions, *, raisable: bool = True) -> TooLargeError:
-    """`raisable` is false when the interpreter's own depth ran out first, so no setting would help."""
+    """Return the error. Pass `raisable=False` if Python's own stack ran out, as no setting helps then."""
     if not raisable:
         return TooLargeError("Its markup is nested too deeply to read. Flatten it, or close its open tags.")
     return TooLargeError(

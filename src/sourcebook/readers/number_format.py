@@ -1,4 +1,4 @@
-"""A workbook's numbers as their cells show them, except that no digit is rounded away."""
+"""Formats a workbook's numbers as their cells show them, except that no digit is rounded away."""
 
 import re
 from decimal import Decimal
@@ -23,7 +23,7 @@ class NumberFormat(NamedTuple):
     grouping: str = ""
     digits: int = 0
     decimals: int = 0
-    """This and `digits` are the fewest shown, after and before the point."""
+    """The fewest digits shown after the point. `digits` is the fewest before it."""
 
     def show(self, value: float) -> str:
         value = value * 100 if self.is_percentage else value
@@ -40,7 +40,7 @@ PLAIN = NumberFormat()
 
 
 def parse(code: str) -> NumberFormat:
-    """What a code's first section puts around a figure. Dates, fractions and scaled figures stay plain."""
+    """Parse the first section of a format code. Dates, fractions and scaled figures get no formatting."""
     sides: list[str] = [""]
     pattern, is_percentage = "", False
     for token in _TOKEN.finditer(code[:_MAX_CODE_CHARS]):

@@ -1,4 +1,4 @@
-"""Text in pictures, by RapidOCR with the models inside its own package. Nothing is downloaded."""
+"""Recognises the text in pictures with RapidOCR, whose models ship in its package."""
 
 import math
 import os
@@ -15,7 +15,8 @@ from sourcebook.readers.base import ReadOptions
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-    from sourcebook.readers.pdf.page import Page, Run
+    from sourcebook.readers.pdf.page import PageText, TextRun
+
 
 MAX_SIDE = 2400
 """Letters are read from a picture of at most this many pixels a side, about 220 dpi for a page."""
@@ -48,7 +49,7 @@ PARTLY_LEGIBLE = (
 )
 
 
-class _Sighting(NamedTuple):
+class _OcrLine(NamedTuple):
     """A line of text, with its corners clockwise from the top left."""
 
     text: str
@@ -65,13 +66,13 @@ class _Sighting(NamedTuple):
 
     @property
     def is_doubtful(self) -> bool:
-        """Unsure, or too short for its box: letters of an unknown script are skipped with confidence."""
+        """Whether confidence is low, or the text is short for its box, as in an unknown script."""
         width = sum(2 if east_asian_width(letter) in "WF" else 1 for letter in self.text)
         return self.confidence < LEGIBLE or width * self.height < SPARSE * self.length
 
 
 def obstacle(options: ReadOptions) -> str | None:
-    """Why pictures cannot be read, with the fix; None if they can."""
+    """Return why OCR is unavailable and how to fix that, or None if it is available."""
     if find_spec("rapidocr") is None:
         return f"This is a picture, and reading its text needs the `ocr` extra: {install_command('ocr')}"
     if not options.ocr:
@@ -80,7 +81,7 @@ def obstacle(options: ReadOptions) -> str | None:
 
 
 def has_ink(grey: Any) -> bool:
-    """Whether an array of grey levels shows anything but paper, ruled lines and a few specks."""
+    """Return whether an array of grey levels shows anything but paper, ruled lines and a few specks."""
     import numpy as np
 
     ink = np.abs(np.atleast_3d(grey)[..., 0].astype(np.int16) - np.median(grey)) > INK_CONTRAST
@@ -88,12 +89,12 @@ def has_ink(grey: Any) -> bool:
     return bool(unruled.sum() > INK_SHARE * ink.size)
 
 
-def read_picture(picture: "Image", number: int, scale: float = 1) -> "tuple[Page, str | None]":
-    """The text of a picture, whichever way up it is, and the reason if some of it stayed unread.
+def read_picture(picture: "Image", number: int, scale: float = 1) -> "tuple[PageText, str | None]":
+    """Return the text of a picture, whichever way up it is, and the reason if some of it stayed unread.
 
     Pixels are divided by `scale` to give positions.
     """
-    from sourcebook.readers.pdf.page import Page
+    from sourcebook.readers.pdf.page import PageText
 
     best, turns = _look(picture), 0
     if best and not _is_upright(best):
@@ -106,27 +107,27 @@ def read_picture(picture: "Image", number: int, scale: float = 1) -> "tuple[Page
                 break
     width, height = picture.size[:: -1 if turns % 2 else 1]
     legible = [line for line in best if line.confidence >= MIN_CONFIDENCE]
-    page = Page(number, width / scale, height / scale, _runs(legible, scale), turns=turns)
+    page = PageText(number, width / scale, height / scale, _runs(legible, scale), turns=turns)
     if sum(len(line.text) for line in legible) < MIN_LETTERS:
         return page, NOTHING_FOUND
     doubtful = sum(line.length for line in best if line.is_doubtful)
     return page, PARTLY_LEGIBLE if doubtful > DOUBTFUL_SHARE * sum(line.length for line in best) else None
 
 
-def _merit(lines: list[_Sighting], *, upright: bool = True) -> float:
-    """How many letters were read with confidence along the picture's width, or else along its height."""
+def _merit(lines: list[_OcrLine], *, upright: bool = True) -> float:
+    """Score an orientation by the letters read with confidence along the picture's width or height."""
     return sum(
         len(line.text) * line.confidence**4 for line in lines if (line.length >= line.height) == upright
     )
 
 
-def _is_upright(lines: list[_Sighting]) -> bool:
+def _is_upright(lines: list[_OcrLine]) -> bool:
     return _merit(lines) > SURE**4 * sum(len(line.text) for line in lines)
 
 
-def _runs(lines: list[_Sighting], scale: float) -> "list[Run]":
-    """Runs on level baselines and in a few sizes: a scan's tilt and OCR's uneven boxes would split rows."""
-    from sourcebook.readers.pdf.page import Run, Style
+def _runs(lines: list[_OcrLine], scale: float) -> "list[TextRun]":
+    """Convert OCR lines to runs, evening out the tilt and the sizes, which would otherwise split rows."""
+    from sourcebook.readers.pdf.page import Style, TextRun
 
     if not lines:
         return []
@@ -140,12 +141,12 @@ def _runs(lines: list[_Sighting], scale: float) -> "list[Run]":
         baseline = sum(ys) / 4 - tilt * (sum(xs) / 4 - centre) + 0.3 * size
         padding = min(0.15 * size, line.length / 4)
         left, right = min(xs) + padding, max(xs) - padding
-        runs.append(Run(line.text, left / scale, right / scale, baseline / scale, Style(size / scale)))
+        runs.append(TextRun(line.text, left / scale, right / scale, baseline / scale, Style(size / scale)))
     return runs
 
 
-def _tilt(lines: list[_Sighting], height: float) -> float:
-    """The slope of the text: that of its long lines, or else the one that brings most words level."""
+def _tilt(lines: list[_OcrLine], height: float) -> float:
+    """Return the slope of the long lines, or else the slope that lines up the most words."""
     import numpy as np
 
     if long := [line for line in lines if line.length > LONG_LINE * line.height]:
@@ -159,12 +160,12 @@ def _tilt(lines: list[_Sighting], height: float) -> float:
     return max(TILTS, key=levelness)
 
 
-def _look(picture: "Image") -> list[_Sighting]:
+def _look(picture: "Image") -> list[_OcrLine]:
     result = _engine()(picture.convert("RGB"))
     if getattr(result, "txts", None) is None:
         return []
     found = zip(result.txts, result.scores, result.boxes.tolist(), strict=True)
-    return [_Sighting(" ".join(text.split()), score, box) for text, score, box in found if text.strip()]
+    return [_OcrLine(" ".join(text.split()), score, box) for text, score, box in found if text.strip()]
 
 
 @cache

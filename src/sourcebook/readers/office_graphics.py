@@ -8,7 +8,7 @@ from lxml import etree
 
 from sourcebook.readers.grid import table_block
 from sourcebook.readers.html_text import tidy
-from sourcebook.readers.package import Package, attribute, integer
+from sourcebook.readers.office_package import Package, attribute, integer
 from sourcebook.text.blocks import Block
 from sourcebook.text.tables import Row
 
@@ -16,7 +16,7 @@ _SPREADSHEET_EPOCH = datetime(1899, 12, 30)
 
 
 def graphics(package: Package, part: str) -> Iterator[tuple[etree._Element, list[Block]]]:
-    """Each chart or SmartArt `graphicData` element in a part, with its content."""
+    """Yield each chart or SmartArt `graphicData` element in a part, with its content."""
     targets = package.related(part, "chart", "diagramData")
     for holder in list(package.xml(part).iter("{*}graphicData")):
         if chart := targets.get(attribute(holder.find("{*}chart"), "id") or ""):
@@ -31,7 +31,7 @@ def _paragraphs(root: etree._Element) -> list[str]:
 
 
 def _chart(root: etree._Element) -> list[Block]:
-    """A table with a column for each series. Points are placed by index, so a gap shifts no value."""
+    """Return a table with a column for each series. Points are placed by index, so a gap shifts no value."""
     titles = [
         " ".join(_paragraphs(title) or _points(title.find("{*}tx")).values())
         for title in root.iter("{*}title")
@@ -55,7 +55,7 @@ def _chart(root: etree._Element) -> list[Block]:
 
 
 def _points(source: etree._Element | None) -> dict[int, str]:
-    """The cached values of a reference. The levels of a grouped axis are joined, outermost first."""
+    """Return the cached values of a reference. The levels of a grouped axis are joined, outermost first."""
     points: dict[int, str] = {}
     if source is not None:
         number_format = source.findtext(".//{*}formatCode", "")
@@ -67,7 +67,7 @@ def _points(source: etree._Element | None) -> dict[int, str]:
 
 
 def _shown(value: str, number_format: str) -> str:
-    """A cached number as a date or percentage if its format says so, without binary rounding noise."""
+    """Format a cached number as a date or percentage if its format says so, without float noise."""
     if not number_format:
         return value
     try:

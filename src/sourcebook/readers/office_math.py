@@ -1,8 +1,8 @@
-"""Office equations on one line. Their bare text would turn the fraction one half into 12."""
+"""Writes Office equations on one line. Their bare text would turn the fraction one half into 12."""
 
 from lxml import etree
 
-from sourcebook.readers.package import attribute
+from sourcebook.readers.office_package import attribute
 
 _FORMS = {
     "f": "{num}/{den}",
@@ -17,7 +17,7 @@ _SEPARATORS = {"m": "; ", "mr": ", ", "eqArr": "; "}
 
 
 def linear(element: etree._Element) -> str:
-    """An `oMath` element, or a part of one, as in `(a+b)/2`."""
+    """Write an `oMath` element, or a part of one, in linear notation such as `(a+b)/2`."""
     tag = etree.QName(element).localname
     if tag == "t":
         return element.text or ""

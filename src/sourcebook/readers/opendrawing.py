@@ -2,11 +2,11 @@
 
 from lxml import etree
 
-from sourcebook.readers.archive import parse_xml
 from sourcebook.readers.base import ReadOptions, check_pages
-from sourcebook.readers.diagram import Connection, Page, Shape, describe
+from sourcebook.readers.containers import parse_xml
+from sourcebook.readers.diagram import Connector, DiagramPage, Shape, describe
 from sourcebook.readers.html_text import tidy
-from sourcebook.readers.package import attribute
+from sourcebook.readers.office_package import attribute
 from sourcebook.text.blocks import Parsed
 
 
@@ -20,7 +20,7 @@ def read(data: bytes, options: ReadOptions) -> Parsed:
     return describe([_page(page, styles) for page in pages])
 
 
-def _page(page: etree._Element, styles: dict[str | None, etree._Element | None]) -> Page:
+def _page(page: etree._Element, styles: dict[str | None, etree._Element | None]) -> DiagramPage:
     shapes, connections = [], []
     for element in _drawn(page):
         shape_id, label = attribute(element, "id") or "", _label(element)
@@ -28,15 +28,15 @@ def _page(page: etree._Element, styles: dict[str | None, etree._Element | None])
             style = styles.get(attribute(element, "style-name"))
             ends = attribute(element, "start-shape"), attribute(element, "end-shape")
             arrows = bool(attribute(style, "marker-start")), bool(attribute(style, "marker-end"))
-            connections.append(Connection(shape_id, *ends, label, *arrows))
+            connections.append(Connector(shape_id, *ends, label, *arrows))
         else:
             shapes.append(Shape(shape_id, label))
     has_picture = page.find(".//{*}image") is not None
-    return Page(tidy(attribute(page, "name") or ""), shapes, connections, has_picture)
+    return DiagramPage(tidy(attribute(page, "name") or ""), shapes, connections, has_picture)
 
 
 def _drawn(group: etree._Element) -> list[etree._Element]:
-    """The shapes of a page, taken out of their groups."""
+    """Return the shapes of a page, taken out of their groups."""
     return [
         shape
         for child in group

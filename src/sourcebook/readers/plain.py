@@ -7,8 +7,9 @@ from collections.abc import Sequence
 from textwrap import dedent
 
 from sourcebook.readers.base import ReadOptions, check_pages, decode
+from sourcebook.readers.control_codes import without_controls
 from sourcebook.readers.plain_headings import LEADER, MAX_HEADING_CHARS, RULE, HeadingFinder
-from sourcebook.readers.plain_pages import Line, lines_of
+from sourcebook.readers.plain_pages import TextLine, lines_of
 from sourcebook.readers.plain_prose import (
     MIN_WRAP_WIDTH,
     ends_sentence,
@@ -17,7 +18,6 @@ from sourcebook.readers.plain_prose import (
     unwrap,
     width_of,
 )
-from sourcebook.readers.terminal import without_controls
 from sourcebook.records import Location
 from sourcebook.text.blocks import Block, BlockKind, Parsed
 
@@ -38,7 +38,7 @@ _RFC_HEADER = re.compile(r"Request for Comments: *(\d+)", re.IGNORECASE)
 
 
 def read(data: bytes, options: ReadOptions) -> Parsed:
-    """The blocks of a text file. Lines are joined only where they read as wrapped prose."""
+    """Read a text file. Lines are joined only where they look like wrapped prose."""
     lines, page_count = lines_of(without_controls(decode(data, options)))
     check_pages(page_count or 0, options)
     blocks = _Scanner(lines).scan()
@@ -46,7 +46,7 @@ def read(data: bytes, options: ReadOptions) -> Parsed:
 
 
 class _Scanner:
-    def __init__(self, lines: list[Line]) -> None:
+    def __init__(self, lines: list[TextLine]) -> None:
         self._lines = lines
         self._headings = HeadingFinder(lines)
         self._blocks: list[Block] = []
@@ -74,7 +74,7 @@ class _Scanner:
                 index += self._heading(index) or self._fenced(index) or self._terms(index) or self._run(index)
         return self._blocks
 
-    def _add(self, kind: BlockKind, text: str, line: Line, level: int = 0) -> None:
+    def _add(self, kind: BlockKind, text: str, line: TextLine, level: int = 0) -> None:
         if kind != "heading" and self._in_term and not (line.indent or self._attached):
             self._in_term = False
             self._add("heading", "", line, self._level + 1)
@@ -91,7 +91,7 @@ class _Scanner:
         return heading.length
 
     def _fenced(self, index: int) -> int:
-        """A listing between two equal rules, which may hold blank lines."""
+        """Read a listing between two identical rules. It may hold blank lines."""
         opening = self._lines[index]
         closings = self._fences.get("```" if opening.text.startswith("```") else opening.text, [])
         position = bisect_right(closings, index)
@@ -108,7 +108,7 @@ class _Scanner:
         return end - index + 1
 
     def _terms(self, index: int) -> int:
-        """AsciiDoc terms (`--force::`) head their description, as they do in its HTML."""
+        """Read AsciiDoc terms (`--force::`) as the headings of their descriptions."""
         end = index
         while end < len(self._lines) and _TERM.fullmatch(self._lines[end].text):
             end += 1
@@ -123,7 +123,7 @@ class _Scanner:
         return end - index
 
     def _run(self, index: int) -> int:
-        """Read the lines up to the next blank line, or up to what starts inside them."""
+        """Read the lines up to the next blank line, or up to a block that starts before it."""
         end = self._breaks[bisect_right(self._breaks, index)]
         if _ANCHOR.fullmatch(self._lines[index].text):
             end = index + 1
@@ -138,7 +138,7 @@ class _Scanner:
             start = self._item(group, start) if _is_item(group[start]) else self._text(group, start)
         return len(group)
 
-    def _item(self, group: list[Line], start: int) -> int:
+    def _item(self, group: list[TextLine], start: int) -> int:
         first = group[start]
         marker = _ITEM.match(first.text)
         assert marker is not None
@@ -153,7 +153,7 @@ class _Scanner:
         self._prose_indent = marker.end()
         return end
 
-    def _text(self, group: list[Line], start: int) -> int:
+    def _text(self, group: list[TextLine], start: int) -> int:
         end = start + 1
         while end < len(group) and not _starts_anew(group, start, end):
             end += 1
@@ -175,27 +175,27 @@ class _Scanner:
             self._keep("code", lines)
         return end
 
-    def _is_display(self, lines: list[Line]) -> bool:
-        """Whether words are set in from the prose around them, as a command or a formula is."""
+    def _is_display(self, lines: list[TextLine]) -> bool:
+        """Return whether words are indented from the prose around them, like a command or a formula."""
         text = lines[0].text.strip()
         set_in = min(line.indent for line in lines) > self._prose_indent
         return set_in and len(lines) <= 2 and text[0].islower() and not ends_sentence(lines[-1].text)
 
-    def _keep(self, kind: BlockKind, lines: Sequence[Line]) -> None:
+    def _keep(self, kind: BlockKind, lines: Sequence[TextLine]) -> None:
         self._add(kind, dedent("\n".join(line.text for line in lines)).rstrip("\n"), lines[0])
 
 
-def _is_break(line: Line) -> bool:
+def _is_break(line: TextLine) -> bool:
     return line.running or line.text in _BLANKS or line.text.startswith("```")
 
 
-def _is_item(line: Line) -> bool:
+def _is_item(line: TextLine) -> bool:
     marker = _ITEM.match(line.text)
     rest = line.text[marker.end() :] if marker else ""
     return any(map(str.isalnum, rest)) and "     " not in rest
 
 
-def _continues_item(before: Line, line: Line, hang: int) -> bool:
+def _continues_item(before: TextLine, line: TextLine, hang: int) -> bool:
     if _is_item(line) or is_laid_out(line.text) or width_of(before.text) >= MIN_UNWRAPPED_WIDTH:
         return False
     if before.text.endswith(":") and line.indent > hang:
@@ -203,8 +203,8 @@ def _continues_item(before: Line, line: Line, hang: int) -> bool:
     return line.indent == hang or width_of(before.text) >= MIN_WRAP_WIDTH
 
 
-def _starts_anew(group: list[Line], start: int, index: int) -> bool:
-    """Whether a list, a listing or another paragraph starts here with no blank line above it."""
+def _starts_anew(group: list[TextLine], start: int, index: int) -> bool:
+    """Return whether a list, a listing or another paragraph starts here with no blank line above it."""
     before, line = group[index - 1], group[index]
     if _is_item(line):
         return ends_sentence(before.text) or (index == start + 1 and len(before.text) < MIN_WRAP_WIDTH)
@@ -214,8 +214,8 @@ def _starts_anew(group: list[Line], start: int, index: int) -> bool:
     return unwrapped and index == start + 1 and is_prose([before]) and is_prose([line])
 
 
-def _is_definition(lines: list[Line]) -> bool:
-    """A term on its own line, with its description set in below it."""
+def _is_definition(lines: list[TextLine]) -> bool:
+    """Return whether the lines are a term with its description indented below it."""
     term, description = lines[0], lines[1:]
     return (
         bool(description)
@@ -228,12 +228,12 @@ def _is_definition(lines: list[Line]) -> bool:
 
 
 def _is_markup(text: str) -> bool:
-    """An anchor, or a directive or comment of reStructuredText."""
+    """Return whether a line is an anchor, or a reStructuredText directive or comment."""
     return text.startswith(".. ") or bool(_ANCHOR.fullmatch(text))
 
 
 def _title(blocks: list[Block]) -> str:
-    """An RFC's number and name, or else a heading or short line that opens the text."""
+    """Return an RFC's number and name, or else a heading or short line that opens the text."""
     if not blocks:
         return ""
     first = blocks[0]

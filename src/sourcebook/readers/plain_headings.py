@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from sourcebook.readers.plain_pages import Line
+from sourcebook.readers.plain_pages import TextLine
 from sourcebook.readers.plain_prose import ends_sentence, is_laid_out, is_prose, width_of
 
 MAX_HEADING_CHARS = 100
@@ -27,8 +27,8 @@ _NUMBERED = re.compile(
 _MARKED = re.compile(r"([-*+•]|\d+[.)]) ")
 
 
-class Heading(NamedTuple):
-    """`length` is the number of lines that it takes up."""
+class PlainHeading(NamedTuple):
+    """A heading in a plain text. `length` is the number of lines that it takes up."""
 
     text: str
     level: int
@@ -38,15 +38,15 @@ class Heading(NamedTuple):
 class HeadingFinder:
     """Judges lines in reading order, since a heading's level depends on those before it."""
 
-    def __init__(self, lines: Sequence[Line]) -> None:
+    def __init__(self, lines: Sequence[TextLine]) -> None:
         self._lines = lines
         self._styles: list[str] = []
         self._numbered = False
         self._last_number = 0
         self._margin = min((line.indent for line in lines if line.text), default=0)
 
-    def at(self, index: int, *, in_list: bool) -> Heading | None:
-        """The heading that starts on a line, if one does."""
+    def at(self, index: int, *, in_list: bool) -> PlainHeading | None:
+        """Return the heading that starts on a line, if one does."""
         line = self._lines[index]
         if len(line.text) > MAX_HEADING_CHARS or LEADER.search(line.text):
             return None
@@ -62,7 +62,7 @@ class HeadingFinder:
             self._styles.append(style)
         return self._styles.index(style) + 1
 
-    def _ruled(self, index: int) -> Heading | None:
+    def _ruled(self, index: int) -> PlainHeading | None:
         first, second, third = (self._text(index + step).strip() for step in range(3))
         overlined = bool(RULE.fullmatch(first)) and third == first
         title, rule = (second, third) if overlined else (first, second)
@@ -75,24 +75,24 @@ class HeadingFinder:
             return None
         if "   " in title or (not fitted and (is_laid_out(title) or ends_sentence(title) or title[0] == "[")):
             return None
-        return Heading(title, self._level_of(rule[0] * (1 + overlined)), 2 + overlined)
+        return PlainHeading(title, self._level_of(rule[0] * (1 + overlined)), 2 + overlined)
 
-    def _prefixed(self, index: int) -> Heading | None:
+    def _prefixed(self, index: int) -> PlainHeading | None:
         found = _PREFIXED.fullmatch(self._text(index))
         # Directly above other text, a `#` line is more often a comment in a configuration.
         if not found or (found[1][0] == "#" and (self._text(index + 1) or self._text(index - 1))):
             return None
         self._level_of(found[1])
-        return Heading(found[2], len(found[1]))
+        return PlainHeading(found[2], len(found[1]))
 
-    def _following(self, index: int) -> list[Line]:
-        """The first lines of the next group of lines at or after `index`."""
+    def _following(self, index: int) -> list[TextLine]:
+        """Return the first lines of the next group of lines at or after `index`."""
         while index < len(self._lines) and (not self._lines[index].text or self._lines[index].running):
             index += 1
         group = self._lines[index : index + LOOK_AHEAD_LINES]
         return list(group[: next((i for i, line in enumerate(group) if not line.text), len(group))])
 
-    def _by_number(self, index: int, *, in_list: bool) -> Heading | None:
+    def _by_number(self, index: int, *, in_list: bool) -> PlainHeading | None:
         line = self._lines[index]
         found = _NUMBERED.fullmatch(line.text.strip())
         if not found or is_laid_out(found["title"]):
@@ -112,7 +112,7 @@ class HeadingFinder:
         self._numbered = True
         if number[0].isdigit():
             self._last_number = int(number.split(".")[0])
-        return Heading(text, depth + min(len(self._styles), 1), length)
+        return PlainHeading(text, depth + min(len(self._styles), 1), length)
 
     def _is_next(self, number: str) -> bool:
         return self._numbered and number == str(self._last_number + 1)
@@ -121,7 +121,7 @@ class HeadingFinder:
         return self._numbered and number.split(".")[0] == str(self._last_number)
 
     def _title_lines(self, index: int, title: str, depth: int) -> int:
-        """One line, or two when the title wraps; none when the number starts a paragraph."""
+        """Return the one or two lines of a numbered title, or none if the number starts a paragraph."""
         if not self._text(index + 1):
             return 1
         line, after = self._lines[index], self._lines[index + 1]
@@ -145,8 +145,8 @@ class HeadingFinder:
             self._styles or sibling or out_of_turn or not following or (in_list and not self._numbered)
         )
 
-    def _bare(self, index: int) -> Heading | None:
-        """A short line between blank lines, with prose under it."""
+    def _bare(self, index: int) -> PlainHeading | None:
+        """Recognise an unmarked heading: a short line between blank lines, with prose under it."""
         line = self._lines[index]
         text = line.text.strip()
         if self._styles or line.indent > self._margin or self._text(index - 1) or _MARKED.match(text):
@@ -168,11 +168,11 @@ class HeadingFinder:
         else:
             listed = _MARKED.match(following[0].text) or LEADER.search(following[0].text)
             found = prose or bool(listed) or (text.isupper() and not following[0].text.isupper())
-        return Heading(text, 1) if found else None
+        return PlainHeading(text, 1) if found else None
 
 
 def _is_name(text: str) -> bool:
-    """Whether a line names a subject. One that states a fact must stay quotable, as a paragraph."""
+    """Return whether a line names a subject. One that states a fact must stay quotable, as a paragraph."""
     words = text.split()
     return _is_capitalised(text) or (len(words) <= MAX_PHRASE_WORDS and not any(map(str.isdigit, text)))
 
@@ -182,7 +182,7 @@ def _is_capitalised(text: str) -> bool:
 
 
 def _reads_as_title(title: str, text: str, *, expected: bool) -> bool:
-    """`expected` relaxes the test where the numbering already says that a section starts."""
+    """Return whether a text looks like a title. The test is looser where one is `expected`."""
     if text.endswith((",", ";", ":")) or (title[:1].islower() and not expected):
         return False
     if text.endswith((".", "!", "。")) and title:

@@ -1,4 +1,4 @@
-"""Plain text as numbered lines on pages, with running headers and footers kept only once."""
+"""Splits plain text into numbered lines on pages, keeping running headers and footers only once."""
 
 import re
 from collections import Counter
@@ -17,7 +17,7 @@ _PAGE_NUMBER = re.compile(
 _Form = tuple[bool, str]
 
 
-class Line(NamedTuple):
+class TextLine(NamedTuple):
     """A line with tabs expanded and no trailing space. `running` marks a page's header or footer."""
 
     text: str
@@ -30,8 +30,8 @@ class Line(NamedTuple):
         return len(self.text) - len(self.text.lstrip())
 
 
-def lines_of(text: str) -> tuple[list[Line], int | None]:
-    """The lines and the page count, which is None without page breaks. A blank line ends each page."""
+def lines_of(text: str) -> tuple[list[TextLine], int | None]:
+    """Return the lines and the page count, which is None without page breaks. A blank line ends each page."""
     pages = _pages(text)
     if len(pages) == 1:
         return pages[0], None
@@ -44,23 +44,23 @@ def lines_of(text: str) -> tuple[list[Line], int | None]:
         for index, line in enumerate(page):
             key = next((form for form in keys.get(index, ()) if counts[form] >= needed), None)
             if key is None:
-                lines.append(Line(line.text, line.number, number))
+                lines.append(TextLine(line.text, line.number, number))
             elif key not in seen:
                 seen.add(key)
-                lines.append(Line(line.text, line.number, number, running=True))
-        lines.append(Line("", page[-1].number, number))
+                lines.append(TextLine(line.text, line.number, number, running=True))
+        lines.append(TextLine("", page[-1].number, number))
     return lines, len(pages)
 
 
-def _pages(text: str) -> list[list[Line]]:
-    pages: list[list[Line]] = [[]]
+def _pages(text: str) -> list[list[TextLine]]:
+    pages: list[list[TextLine]] = [[]]
     # Copying an RFC through a browser or editor often strips its form feeds and leaves the footers.
     by_footer = "\f" not in text
     for number, source in enumerate(text.split("\n"), 1):
         for index, part in enumerate(source.split("\f")):
             if index:
                 pages.append([])
-            pages[-1].append(Line(part.expandtabs().rstrip(), number))
+            pages[-1].append(TextLine(part.expandtabs().rstrip(), number))
         if by_footer and _RFC_FOOTER.search(pages[-1][-1].text):
             pages.append([])
     while len(pages) > 1 and not any(line.text for line in pages[-1]):
@@ -68,12 +68,12 @@ def _pages(text: str) -> list[list[Line]]:
     return pages
 
 
-def _edges(page: list[Line], number: int) -> dict[int, list[_Form]]:
-    """The first and last lines of a page, by index: as written, and as they would read on any page."""
+def _edges(page: list[TextLine], number: int) -> dict[int, list[_Form]]:
+    """Return the first and last lines of a page, by index: as written, and as they would read on any page."""
 
     def forms(index: int) -> list[_Form]:
         text = page[index].text.strip()
-        # Only a figure that rises with the pages cancels out, so totals stay distinct.
+        # Only numbers that rise with the page number compare as equal, so that totals stay distinct.
         neutral = _PAGE_NUMBER.sub(lambda found: f"#{int(found[0]) - number}", text)
         return [(index == filled[0], " ".join(form.split())) for form in dict.fromkeys((text, neutral))]
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 
-from sourcebook.readers.plain_pages import Line
+from sourcebook.readers.plain_pages import TextLine
 
 # A line at least this wide may have been ended by wrapping.
 MIN_WRAP_WIDTH = 45
@@ -31,7 +31,7 @@ def ends_sentence(text: str) -> bool:
 
 
 def is_laid_out(text: str) -> bool:
-    """Whether a line is a drawing, a row of columns, a command or a log record."""
+    """Return whether a line is a drawing, a row of columns, a command or a log record."""
     text = text.strip()
     return bool(
         _COLUMN_GAP.search(text) or _DRAWING.search(text) or _COMMAND.match(text) or _RECORD.match(text)
@@ -42,8 +42,8 @@ def width_of(text: str) -> int:
     return len(text) if text.isascii() else len(text) + len(_UNSPACED.findall(text))
 
 
-def is_prose(lines: Sequence[Line]) -> bool:
-    """Whether joining the lines loses nothing."""
+def is_prose(lines: Sequence[TextLine]) -> bool:
+    """Return whether the lines are wrapped prose, which can be joined without loss."""
     texts = [line.text.strip() for line in lines]
     closed = ends_sentence(texts[-1]) and not texts[-1].endswith(";")
     if sum(map(is_laid_out, texts)) * 2 > len(texts) - (not closed):
@@ -67,7 +67,7 @@ def _is_wordy(text: str) -> bool:
     return words >= MIN_WORD_SHARE * len(tokens)
 
 
-def _is_wrapped(lines: Sequence[Line], *, closed: bool) -> bool:
+def _is_wrapped(lines: Sequence[TextLine], *, closed: bool) -> bool:
     widest = max(width_of(line.text) for line in lines)
     if widest < MIN_WRAP_WIDTH and not closed:
         return False
@@ -80,7 +80,7 @@ def _is_wrapped(lines: Sequence[Line], *, closed: bool) -> bool:
 
 
 def unwrap(texts: Sequence[str]) -> str:
-    """Wrapped lines as one. No space is added after a word's hyphen, or in scripts that use none."""
+    """Join wrapped lines. No space is added after a hyphen, or in scripts that use no spaces."""
     parts = [texts[0].strip()]
     for text in texts[1:]:
         before, text = parts[-1], text.strip()

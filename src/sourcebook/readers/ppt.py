@@ -2,8 +2,8 @@
 
 from sourcebook.errors import ReadError
 from sourcebook.readers import pptx
-from sourcebook.readers.archive import OLE_SIGNATURE, ZIP_SIGNATURE
 from sourcebook.readers.base import ReadOptions
+from sourcebook.readers.containers import OLE_SIGNATURE, ZIP_SIGNATURE
 from sourcebook.text.blocks import Parsed
 
 

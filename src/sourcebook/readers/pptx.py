@@ -5,16 +5,16 @@ from dataclasses import replace
 from lxml import etree
 
 from sourcebook.errors import ReadError
-from sourcebook.readers import office
-from sourcebook.readers.archive import OLE_SIGNATURE, RESAVE, decrypt
+from sourcebook.readers import office_parser
 from sourcebook.readers.base import ReadOptions, check_pages
+from sourcebook.readers.containers import OLE_SIGNATURE, RESAVE, decrypt
 from sourcebook.readers.html_text import tidy
-from sourcebook.readers.office import Marks, Node
-from sourcebook.readers.office_flow import PICTURE, Flow
+from sourcebook.readers.office_blocks import PICTURE, BlockBuilder
 from sourcebook.readers.office_graphics import graphics
-from sourcebook.readers.package import Package, attribute
+from sourcebook.readers.office_package import Package, attribute
+from sourcebook.readers.office_parser import Node, Placeholders
 from sourcebook.records import Location
-from sourcebook.text.blocks import Block, Parsed, Unread
+from sourcebook.text.blocks import Block, Parsed, Unread, relocated
 
 _DRAWING = "{http://schemas.openxmlformats.org/drawingml/2006/main}"
 _ONLY_PICTURES = "This slide's content is a picture. Save the presentation as PDF to read it by OCR."
@@ -22,11 +22,11 @@ _EMBEDDED = "This slide holds an embedded file, which is not read. Save that fil
 
 
 def read(data: bytes, options: ReadOptions) -> Parsed:
-    """Takes a PowerPoint 97-2003 file too, since files get renamed."""
+    """Read a presentation. The 97-2003 format is accepted too, since files get renamed."""
     data = decrypt(data, options)
-    marks = Marks()
+    marks = Placeholders()
     if data.startswith(OLE_SIGNATURE):
-        slides, unread = office.load(data, "ppt")
+        slides, unread = office_parser.load(data, "ppt")
         check_pages(len(slides), options, "slides")
         return _presentation(slides, unread, marks)
     package = Package(data, options)
@@ -43,19 +43,19 @@ def read(data: bytes, options: ReadOptions) -> Parsed:
         _mark_graphics(package, part, marks)
         if package.related(part, "oleObject", "package"):
             embedded.append(Unread(_EMBEDDED, number))
-    slides, unread = office.load(package.without_media(), "pptx")
+    slides, unread = office_parser.load(package.without_media(), "pptx")
     if len(slides) != len(entries):
         raise ReadError(f"Only {len(slides)} of its {len(entries)} slides could be read. {RESAVE}")
     return _presentation(slides, unread + embedded, marks)
 
 
-def _presentation(slides: list[Node], unread: list[Unread], marks: Marks) -> Parsed:
+def _presentation(slides: list[Node], unread: list[Unread], marks: Placeholders) -> Parsed:
     blocks: list[Block] = []
     titles = []
     for number, slide in enumerate(slides, 1):
         elements = slide.get("elements") or []
         _name_comments(elements)
-        flow = Flow(marks, [slide], count_lists=True)
+        flow = BlockBuilder(marks, [slide], count_lists=True)
         body = flow.blocks(elements)
         heading = next((block for block in body if block.kind == "heading"), None)
         body = [replace(b, level=2) if b.kind == "heading" else b for b in body if b is not heading]
@@ -71,7 +71,7 @@ def _presentation(slides: list[Node], unread: list[Unread], marks: Marks) -> Par
 
 
 def _name_comments(elements: list[Node]) -> None:
-    """The library gives a slide's comments as endnotes."""
+    """Label a slide's comments with their authors. The parser returns comments as endnotes."""
     for node in elements:
         if node["type"] == "endnote":
             node["marker"] = f"Comment ({node['author']})" if node.get("author") else "Comment"
@@ -87,9 +87,7 @@ def _notes(blocks: list[Block]) -> list[Block]:
 
 
 def _on_slide(block: Block, number: int) -> Block:
-    location = Location(slide=number)
-    rows = tuple(replace(row, location=location) for row in block.rows)
-    return replace(block, page=number, location=location, rows=rows)
+    return relocated(replace(block, page=number), lambda _: Location(slide=number))
 
 
 def _drop_repeats(slide: etree._Element, seen: set[str]) -> None:
@@ -103,8 +101,8 @@ def _drop_repeats(slide: etree._Element, seen: set[str]) -> None:
             seen.add(text)
 
 
-def _mark_graphics(package: Package, part: str, marks: Marks) -> None:
-    """Turn each chart's frame into a text shape in the same place, holding the chart's token."""
+def _mark_graphics(package: Package, part: str, marks: Placeholders) -> None:
+    """Replace each chart's frame with a text shape that holds the chart's placeholder."""
     for holder, blocks in graphics(package, part):
         frame = next(holder.iterancestors("{*}graphicFrame"), None)
         if frame is None:

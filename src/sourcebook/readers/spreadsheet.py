@@ -8,12 +8,12 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 from python_calamine import PasswordError as EncryptedError
 
 from sourcebook.errors import PasswordError, ReadError
-from sourcebook.readers.archive import OLE_SIGNATURE, RESAVE, ZIP_SIGNATURE, decrypt
 from sourcebook.readers.base import ReadOptions, check_pages
+from sourcebook.readers.containers import OLE_SIGNATURE, RESAVE, ZIP_SIGNATURE, decrypt
 from sourcebook.readers.grid import Spanned, check_cells
 from sourcebook.readers.number_format import PLAIN, NumberFormat
-from sourcebook.readers.package import Package
-from sourcebook.readers.sheet import blocks_of_sheet
+from sourcebook.readers.office_package import Package
+from sourcebook.readers.sheet_layout import blocks_of_sheet
 from sourcebook.readers.spreadsheet_extras import Extras, Place, cell_name, extras_of
 from sourcebook.records import Location
 from sourcebook.text.blocks import Block, Parsed, Unread
@@ -25,7 +25,7 @@ _CELL_LIMIT = re.compile(r"(\d+) cells requested")
 
 
 def read(data: bytes, options: ReadOptions) -> Parsed:
-    """Every sheet, hidden ones too, under a heading with its name. `page_count` is the number of sheets."""
+    """Read every sheet, hidden ones too, under a heading with its name. Each counts as a page."""
     if not data:
         return Parsed([])
     data = decrypt(data, options)

@@ -1,4 +1,4 @@
-"""What calamine leaves out of XLSX and ODS files: number formats, comments, text boxes, failed results."""
+"""Reads what calamine omits from XLSX and ODS files: number formats, comments, text boxes and errors."""
 
 import io
 import re
@@ -9,11 +9,11 @@ from dataclasses import dataclass, field
 from lxml import etree
 
 from sourcebook.errors import ReadError
-from sourcebook.readers.archive import RESAVE
+from sourcebook.readers.containers import RESAVE
 from sourcebook.readers.grid import check_cells
 from sourcebook.readers.html_text import Element
 from sourcebook.readers.number_format import BUILT_IN_CODES, PLAIN, NumberFormat, parse
-from sourcebook.readers.package import Package, attribute
+from sourcebook.readers.office_package import Package, attribute
 
 Place = tuple[int, int]
 """A row and a column, counted from 0."""
@@ -28,7 +28,7 @@ _OFFICE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}"
 
 @dataclass
 class Extras:
-    """One sheet's additions. A note's row counts from 1, and is None for a text box."""
+    """What calamine omits from one sheet. A note's row counts from 1, and is None for a text box."""
 
     formats: dict[Place, NumberFormat] = field(default_factory=dict)
     uncalculated: list[Place] = field(default_factory=list)
@@ -39,7 +39,7 @@ class Extras:
 
 
 def extras_of(package: Package) -> dict[str, Extras]:
-    """The additions for each sheet, by its name. XLSB files give none."""
+    """Return the extras of each sheet, by its name. XLSB files give none."""
     if _WORKBOOK in package:
         return _of_xlsx(package)
     if "content.xml" in package:
@@ -49,7 +49,7 @@ def extras_of(package: Package) -> dict[str, Extras]:
 
 
 def cell_name(place: Place) -> str:
-    """A place as a spreadsheet names it, such as `B7`."""
+    """Return a place as a spreadsheet names it, such as `B7`."""
     letters, number = "", place[1] + 1
     while number:
         number, rest = divmod(number - 1, 26)

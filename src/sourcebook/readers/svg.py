@@ -9,8 +9,8 @@ from lxml import etree
 
 from sourcebook.errors import ReadError
 from sourcebook.readers import drawio
-from sourcebook.readers.archive import RESAVE, parse_xml
 from sourcebook.readers.base import ReadOptions
+from sourcebook.readers.containers import RESAVE, parse_xml
 from sourcebook.readers.html_text import text_of, tidy
 from sourcebook.records import Location
 from sourcebook.text.blocks import Block, Parsed, Unread
@@ -40,7 +40,7 @@ def _tag(element: etree._Element) -> str:
 
 
 def _embedded_diagram(root: etree._Element) -> bytes | None:
-    """draw.io keeps its source in `content`: as XML, percent-encoded or in base64, by version."""
+    """Return the draw.io source in `content`, which may be XML, percent-encoded or base64."""
     content = root.get("content", "").strip()
     if content.startswith("<"):
         source = content.encode()
@@ -77,7 +77,7 @@ def _html_text(element: etree._Element) -> str:
 
 
 def _drawn_text(element: etree._Element) -> str:
-    """A span with a position of its own starts a new line; any other goes on with the word."""
+    """Read a text element. A span with its own position starts a new line; others continue the word."""
     parts = [element.text or ""]
     baseline = element.get("y")
     for child in element:

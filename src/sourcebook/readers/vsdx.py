@@ -6,17 +6,17 @@ from dataclasses import dataclass
 from lxml import etree
 
 from sourcebook.errors import ReadError
-from sourcebook.readers.archive import RESAVE
 from sourcebook.readers.base import ReadOptions, check_pages
-from sourcebook.readers.diagram import Connection, Page, Shape, describe
+from sourcebook.readers.containers import RESAVE
+from sourcebook.readers.diagram import Connector, DiagramPage, Shape, describe
 from sourcebook.readers.html_text import tidy
-from sourcebook.readers.package import Package, attribute, integer
+from sourcebook.readers.office_package import Package, attribute, integer
 from sourcebook.text.blocks import Parsed
 
 
 @dataclass(frozen=True, slots=True)
 class _Master:
-    """A stencil shape. `shapes` are by id, with the outermost one under None too."""
+    """A stencil's master shape. `shapes` maps ids to its parts, and None to the outermost one."""
 
     name: str
     shapes: dict[str | None, etree._Element]
@@ -39,7 +39,7 @@ def read(data: bytes, options: ReadOptions) -> Parsed:
 
 
 def _listed(package: Package, document: str, kind: str) -> list[tuple[etree._Element, etree._Element]]:
-    """Each entry of the list of pages or masters, with the root of its content."""
+    """Return each entry of the list of pages or masters, with the root of its content."""
     found = []
     for index in package.related(document, f"{kind}s").values():
         parts = package.related(index, kind)
@@ -63,7 +63,7 @@ def _master(entry: etree._Element, root: etree._Element) -> _Master:
     return _Master(_name(entry), shapes)
 
 
-def _page(name: str, root: etree._Element, masters: dict[str, _Master]) -> Page:
+def _page(name: str, root: etree._Element, masters: dict[str, _Master]) -> DiagramPage:
     ends: defaultdict[str, dict[str, str]] = defaultdict(dict)
     for connect in root.iterfind("{*}Connects/{*}Connect"):
         if (end := connect.get("FromCell", "")) in ("BeginX", "EndX"):
@@ -79,16 +79,16 @@ def _page(name: str, root: etree._Element, masters: dict[str, _Master]) -> Page:
             # Most arrowheads come from the theme, so a line with none of its own runs from begin to end.
             backward = _has_arrow(layers, "BeginArrow")
             forward = _has_arrow(layers, "EndArrow") or not backward
-            connections.append(Connection(shape_id, source, target, label, backward, forward, data))
+            connections.append(Connector(shape_id, source, target, label, backward, forward, data))
         else:
             parent = next((group.get("ID") for group in element.iterancestors("{*}Shape")), None)
             stencil = masters.get(element.get("Master", ""), _NO_MASTER).name
             shapes.append(Shape(shape_id, label, parent, stencil, data))
-    return Page(name, shapes, connections, has_picture=root.find(".//{*}ForeignData") is not None)
+    return DiagramPage(name, shapes, connections, has_picture=root.find(".//{*}ForeignData") is not None)
 
 
 def _layers(shape: etree._Element, masters: dict[str, _Master]) -> list[etree._Element]:
-    """The stencil shape that `shape` inherits from, if any, and then `shape`, which overrides it."""
+    """Return the stencil shape that `shape` inherits from, if any, and then `shape`, which overrides it."""
     owners = (owner.get("Master") for owner in (shape, *shape.iterancestors("{*}Shape")))
     master = masters.get(next(filter(None, owners), ""), _NO_MASTER)
     inherits = shape.get("Master") or shape.get("MasterShape")
@@ -111,7 +111,7 @@ def _has_arrow(layers: list[etree._Element], cell: str) -> bool:
 
 
 def _data(layers: list[etree._Element]) -> dict[str, str]:
-    """The shape data that has a value. A stencil's hidden fields and zeros say nothing about this shape."""
+    """Return the shape data that has a value, without the stencil's hidden fields and default zeros."""
     rows: defaultdict[str, dict[str, str]] = defaultdict(dict)
     for layer in layers:
         for row in layer.iterfind("{*}Section[@N='Property']/{*}Row"):

@@ -1,7 +1,8 @@
 """What readers produce and the chunker consumes: a document as located blocks, in reading order."""
 
 import re
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from sourcebook.records import Location
@@ -18,10 +19,16 @@ TABLE_CAPTION = re.compile(
 class Block:
     """One heading, paragraph, list item, code block, table, or run of contents or index lines.
 
-    `text` is what a person reads, without markup. A paragraph is one line, with its soft wraps undone;
-    an item is the same behind its marker (`- ` or `3. `); code and contents keep their line breaks.
-    A table's `text` is its caption (it may be empty), which is repeated with `header` in every chunk.
-    `level` is a heading's depth from 1, or an item's nesting from 0. A block stands on one page.
+    Args:
+        kind: `heading`, `paragraph`, `item`, `code`, `table` or `contents`.
+        text: What a person reads, without markup. A paragraph is one line, and so is an item, which starts
+            with its marker (`- ` or `3. `). Code and contents keep their line breaks. A table's text is its
+            caption, and may be empty.
+        level: A heading's depth, from 1, or an item's nesting, from 0.
+        page: The page that it is on, from 1. A block never spans two pages.
+        location: Its line, slide, sheet, anchor or boxes in the document.
+        header: A table's column names. They are repeated, with the caption, in each of its chunks.
+        rows: A table's rows.
     """
 
     kind: BlockKind
@@ -38,6 +45,12 @@ class Block:
         return Table(self.header, self.rows)
 
 
+def relocated(block: Block, move: Callable[[Location], Location]) -> Block:
+    """Return the block with `move` applied to its location and to those of its rows."""
+    rows = tuple(Row(row.cells, move(row.location)) for row in block.rows)
+    return replace(block, location=move(block.location), rows=rows)
+
+
 @dataclass(frozen=True, slots=True)
 class Unread:
     """A part of a document that holds content which could not be read. `reason` names the fix."""
@@ -48,7 +61,14 @@ class Unread:
 
 @dataclass(frozen=True, slots=True)
 class Parsed:
-    """A read document. `title` comes from its content alone, and is empty when it states none."""
+    """A document as a reader returns it.
+
+    Args:
+        blocks: Its content, in reading order.
+        title: The title that its content states, or an empty string. Never the file's name.
+        page_count: Its number of pages, slides or sheets, if the format has them.
+        unread: The parts that could not be read. They are reported as gaps.
+    """
 
     blocks: list[Block]
     title: str = ""

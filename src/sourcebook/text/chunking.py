@@ -1,4 +1,4 @@
-"""Blocks to chunks. A chunk is Markdown from one section and one page, and no text is dropped."""
+"""Packs blocks into chunks. A chunk is Markdown from one section and one page, and no text is dropped."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
@@ -14,7 +14,7 @@ from sourcebook.text.tables import Row, Table, markdown_header, markdown_row
 
 CHUNKER_VERSION = 1
 CHUNK_CHARS = 900
-"""With its title and headings, about what the default embedder reads in one window of 256 tokens."""
+"""A chunk this long, with its title and headings, about fills the default embedder's 256 tokens."""
 MAX_HEADING_CHARS = 200
 MAX_CAPTION_CHARS = 400
 
@@ -43,7 +43,10 @@ class _Piece:
 
 
 def chunk_blocks(blocks: Iterable[Block], size: int = CHUNK_CHARS) -> list[NewChunk]:
-    """Each heading's own line opens the first chunk under it; the chunks after it name it in `headings`."""
+    """Pack blocks into chunks of about `size` characters.
+
+    A heading's line opens the first chunk under it, and every chunk under it lists it in `headings`.
+    """
     chunks = []
     for path, section in _sections(blocks):
         headings = tuple(block.text[:MAX_HEADING_CHARS] for block in path)
@@ -53,7 +56,7 @@ def chunk_blocks(blocks: Iterable[Block], size: int = CHUNK_CHARS) -> list[NewCh
 
 
 def _sections(blocks: Iterable[Block]) -> Iterator[tuple[list[Block], list[Block]]]:
-    """Runs of blocks that may share a chunk, each with its heading path."""
+    """Yield runs of blocks that may share a chunk, each with its heading path."""
     path: list[Block] = []
     waiting: list[Block] = []  # Headings with no text under them yet.
     for (is_heading, *_), run in groupby(blocks, key=_run_key):
@@ -75,7 +78,7 @@ def _sections(blocks: Iterable[Block]) -> Iterator[tuple[list[Block], list[Block
 
 
 def _captioned(section: list[Block]) -> list[Block]:
-    """A paragraph such as `Table 2: Fees` is the caption of the table under it, whatever its style."""
+    """Make a paragraph such as `Table 2: Fees` the caption of the table under it."""
     done: list[Block] = []
     for block in section:
         is_bare = block.kind == "table" and not block.text
@@ -87,7 +90,7 @@ def _captioned(section: list[Block]) -> list[Block]:
 
 
 def _names_next_table(blocks: list[Block]) -> bool:
-    """Whether the last block is a caption, and not that of a table above it which has none."""
+    """Return whether the last block is a caption that does not belong to the table above it."""
     under_bare_table = len(blocks) > 1 and blocks[-2].kind == "table" and not blocks[-2].text
     return bool(TABLE_CAPTION.match(blocks[-1].text)) and not under_bare_table
 
@@ -121,7 +124,7 @@ def _line_pieces(block: Block, size: int) -> Iterator[_Piece]:
 
 
 def _line_groups(text: str, size: int) -> Iterator[tuple[int, str]]:
-    """Whole lines up to `size` characters, indentation kept, each with the index of its first line."""
+    """Yield whole lines up to `size` characters, indentation kept, each with the index of its first line."""
     group, first = "", 0
     for index, line in enumerate(text.split("\n")):
         for part in [line] if len(line) <= size else split_prose(line, size):
@@ -163,7 +166,7 @@ def _long_row(table: Table[Row], row: Row, size: int) -> list[str]:
 
 
 def _joint(previous: _Piece | None, piece: _Piece) -> str:
-    """What stands between two pieces in a chunk."""
+    """Return the separator between two pieces, including a table's caption and header where one starts."""
     if previous is None:
         return piece.table_head
     under_same_head = piece.block is previous.block and piece.table_head == previous.table_head
@@ -197,7 +200,7 @@ def _pack(pieces: list[_Piece], size: int) -> Iterator[list[_Piece]]:
 
 
 def _lead_in(pieces: list[_Piece], size: int) -> int:
-    """How many of the last pieces introduce what follows (headings, `Run this:`), and so stay with it."""
+    """Count the last pieces that introduce what follows (headings, `Run this:`) and must stay with it."""
     count = length = 0
     for piece in reversed(pieces):
         length += len(piece.text)
@@ -223,7 +226,7 @@ def _assemble(pieces: list[_Piece], headings: tuple[str, ...]) -> NewChunk:
 
 
 def locate(spans: Iterable[Span], start: int = 0, end: int | None = None) -> Location:
-    """Where a slice of a chunk stands: the first line, row or anchor it touches, and all its boxes."""
+    """Return where a slice of a chunk is: the first line, row or anchor it touches, and all its boxes."""
     touched: list[Location] = []
     for span in spans:
         if span.start <= start:

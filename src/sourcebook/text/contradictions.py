@@ -72,7 +72,7 @@ def _figures(text: str) -> list[Quantity]:
 
 
 def _is_label(figure: Quantity, text: str) -> bool:
-    """Whether the figure names something, as in `Section 4`, and measures nothing."""
+    """Return whether the figure names something, as in `Section 4`, and measures nothing."""
     return not figure.measure and bool(_BEFORE_A_LABEL.search(text, 0, figure.start))
 
 

@@ -1,4 +1,4 @@
-"""A query as the keyword side sees it. Any string is a query: only paired quotation marks mean anything."""
+"""Parses a query for keyword search. Any string is valid, and paired quotation marks make a phrase."""
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
@@ -26,7 +26,7 @@ class Query:
     """Runs of terms that a passage must hold."""
 
     def found_in(self, terms: Collection[str]) -> list[str]:
-        """What a passage holds of the searched words: each one whole, or else those of its parts."""
+        """Return the searched words that a passage holds, or for an identifier the parts that it holds."""
         held = {term for term in self.terms if term in terms}
         return sorted({text for word in self.searched for text in _held_of(word, held)})
 
@@ -41,7 +41,7 @@ def _held_of(word: Word, held: set[str]) -> list[str]:
 
 
 def _held_runs(characters: tuple[str, ...], held: set[str]) -> list[str]:
-    """In a script written without spaces, the longest stretches whose neighbours also stand together."""
+    """Return the longest stretches of a word in an unspaced script that a passage also holds."""
     runs: list[str] = []
     for before, character in pairwise(("", *characters)):
         if before and before + character in held:
@@ -62,14 +62,14 @@ def parse_query(text: str, *, phrases: bool = True) -> Query:
 
 
 def _telling_terms(word: Word) -> list[str]:
-    """`state-of-the-art` is not searched for by `of` and `the`."""
+    """Return a word's terms without stop words, such as `of` and `the` in `state-of-the-art`."""
     if len(word.terms) == 1:
         return list(word.terms)
     return [term for term in word.terms if term not in _STOP_TERMS] or list(word.terms)
 
 
 def match_spans(text: str, matched_words: Collection[str]) -> Iterator[tuple[int, int]]:
-    """The offsets in `text` of the words that a hit's `matched_terms` stand for."""
+    """Yield the offsets in `text` of the words that a hit's `matched_terms` stand for."""
     wanted = {term for written in matched_words for word in words(written) for term in _telling_terms(word)}
     for start, end, word in find_words(text):
         if wanted.isdisjoint(word.terms):

@@ -19,7 +19,7 @@ _LOOK_BACK = 16
 
 
 def sentence_spans(text: str) -> list[tuple[int, int]]:
-    """Start and end of each sentence of a paragraph. Together they hold everything but white space."""
+    """Return the start and end of each sentence. Together they cover all but white space."""
     ends: list[int] = []
     for match in _END.finditer(text):
         if _ends_sentence(text, ends[-1] if ends else 0, match):
@@ -33,7 +33,7 @@ def sentences(text: str) -> list[str]:
 
 
 def trim(text: str, start: int, end: int) -> tuple[int, int]:
-    """The same span without the white space at its ends."""
+    """Return the same span without the white space at its ends."""
     piece = text[start:end]
     start += len(piece) - len(piece.lstrip())
     return start, start + len(piece.strip())

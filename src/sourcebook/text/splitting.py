@@ -129,7 +129,7 @@ def _prose_spans(text: str, size: int, overlap: int) -> Iterator[tuple[int, int]
 
 
 def _cut(boundaries: list[list[int]], start: int, fresh: int, aim: int, size: int) -> int:
-    """The last boundary of the best kind that still moves forward and leaves no scrap of a chunk."""
+    """Return where to cut: at the last boundary of the best kind that makes progress and no tiny chunk."""
     floor = max(fresh, start + aim // 3)
     for ends in boundaries:
         for limit in (aim, size):

@@ -76,7 +76,7 @@ def fold(text: str) -> str:
 
 
 def stem(word: str) -> str:
-    """The stem of a folded word. The script picks the language; Latin script is stemmed as English."""
+    """Return the stem of a folded word. The script picks the language; Latin script is stemmed as English."""
     script = _SCRIPT.match(word)
     language = (script and script.lastgroup) or "english"
     if not hasattr(_stemmers, language):
@@ -91,7 +91,7 @@ def stems(folded_words: Iterable[str]) -> frozenset[str]:
 
 @lru_cache(maxsize=100_000)
 def analyse(token: str) -> Word:
-    """The terms of one token, as `find_words` cuts them."""
+    """Return the terms of one token, as `find_words` cuts them."""
     text = fold(token)
     if token.isascii() and token.isalpha() and token[1:] == text[1:]:  # Most words: no parts, no halves.
         return Word(text, (stem(text)[:MAX_TERM_CHARS],), (), (text,))
@@ -114,12 +114,12 @@ def analyse(token: str) -> Word:
 
 
 def _tidy(terms: list[str]) -> tuple[str, ...]:
-    """Terms are stored between spaces, and folding can put one in (`ﷺ`, `ͺ`)."""
+    """Remove empty terms and the spaces that folding can add (`ﷺ`), since spaces separate stored terms."""
     return tuple(filter(None, ("".join(term.split())[:MAX_TERM_CHARS] for term in terms)))
 
 
 def words(text: str) -> list[Word]:
-    """The words of a text, in order."""
+    """Return the words of a text, in order."""
     if text.isascii():
         return list(map(analyse, _ASCII_TOKEN.findall(text)))
     tokens = []
@@ -131,7 +131,7 @@ def words(text: str) -> list[Word]:
 
 
 def find_words(text: str) -> Iterator[tuple[int, int, Word]]:
-    """The words of a text with their offsets in it."""
+    """Yield the words of a text with their offsets in it."""
     for match in _TOKEN.finditer(text):
         yield match.start(), match.end(), analyse(_compose(match[0]))
 
@@ -144,7 +144,7 @@ def _compose(text: str) -> str:
 
 
 def index_terms(*texts: str) -> list[str]:
-    """Every term of a passage and its context. `BREAK` keeps a phrase from running across two texts."""
+    """Return all terms of a passage and its context. `BREAK` stops phrases at the end of a text."""
     found = [words(text) for text in texts]
     terms: list[str] = []
     for run in filter(None, found):
@@ -154,5 +154,5 @@ def index_terms(*texts: str) -> list[str]:
 
 
 def content_terms(text: str) -> set[str]:
-    """The distinct terms of a text's words, stop words left out."""
+    """Return the distinct terms of a text's words, stop words left out."""
     return {term for word in words(text) if not word.is_stop for term in word.terms}

@@ -31,7 +31,7 @@ class _ColumnSums:
             self._sums[column] += amount
 
     def match(self, amounts: dict[int, Fraction]) -> bool:
-        """Whether at least half of a row's amounts are the sums of their columns, over two rows or more."""
+        """Return whether at least half of a row's amounts equal the sums, taken over two rows or more."""
         equal = sum(abs(self._sums[at] - size) <= abs(size) * ROUNDING_ERROR for at, size in amounts.items())
         return self._rows > 1 and equal > 0 and 2 * equal >= len(amounts)
 

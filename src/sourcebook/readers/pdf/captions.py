@@ -1,8 +1,8 @@
-"""What a table needs in order to be read alone: its caption, its units, and its header after a page break."""
+"""Gives each table what it needs to be read alone: its caption, its units, and a continued header."""
 
 import re
 
-from sourcebook.readers.pdf.page import Draft, union
+from sourcebook.readers.pdf.page import DraftBlock, union
 from sourcebook.text.blocks import TABLE_CAPTION
 
 MAX_CAPTION_LETTERS = 300
@@ -17,14 +17,14 @@ _SENTENCE_END = re.compile(r"(?<=[a-z\d)]{2}[.!?]) (?=[A-Z])")
 
 
 def is_units(text: str) -> bool:
-    """Whether a line only says what a table's figures are counted in."""
+    """Return whether a line only states the units of a table's figures, such as "in millions"."""
     found = _UNITS.search(text)
     return found is not None and len(text) < 120 and (text[0] in "($" or found.start() < 22)
 
 
-def caption_tables(drafts: list[Draft]) -> list[Draft]:
+def caption_tables(drafts: list[DraftBlock]) -> list[DraftBlock]:
     """Move each table's caption into it, and give one that is continued its header and caption again."""
-    done: list[Draft] = []
+    done: list[DraftBlock] = []
     taken = None
     for at, draft in enumerate(drafts):
         if draft is taken:
@@ -42,13 +42,13 @@ def caption_tables(drafts: list[Draft]) -> list[Draft]:
     return done
 
 
-def _is_beside(draft: Draft, table: Draft) -> bool:
+def _is_beside(draft: DraftBlock, table: DraftBlock) -> bool:
     gap = max(table.box[1] - draft.box[3], draft.box[1] - table.box[3])
     return draft.kind == "paragraph" and not draft.running and draft.page == table.page and gap < NEAR_POINTS
 
 
-def _take_lead_in(done: list[Draft], table: Draft) -> list[str]:
-    """The units, title and introduction above a table. A long paragraph stays, and lends a sentence."""
+def _take_lead_in(done: list[DraftBlock], table: DraftBlock) -> list[str]:
+    """Take the units, title and introduction above a table. Of a long paragraph, copy one sentence."""
     parts: list[str] = []
     while done and _is_beside(done[-1], table):
         text = done[-1].text
@@ -70,7 +70,7 @@ def _is_label(text: str, below: list[str]) -> bool:
     return len(below) < 2 and len(text) < 60 and ":" not in text and not text.endswith(".")
 
 
-def _names_table_above(draft: Draft, table: Draft, following: list[Draft]) -> bool:
+def _names_table_above(draft: DraftBlock, table: DraftBlock, following: list[DraftBlock]) -> bool:
     if not (_is_beside(draft, table) and TABLE_CAPTION.match(draft.text)):
         return False
     nearer_next = any(
@@ -80,7 +80,7 @@ def _names_table_above(draft: Draft, table: Draft, following: list[Draft]) -> bo
     return len(draft.text) <= MAX_CAPTION_LETTERS and not nearer_next
 
 
-def _inherit(table: Draft, before: Draft | None) -> None:
+def _inherit(table: DraftBlock, before: DraftBlock | None) -> None:
     """Carry the header and caption over from a table of the same shape that comes just before."""
     if before is None or before.kind != "table" or table.page - before.page > 1:
         return

@@ -1,9 +1,9 @@
-"""Tables of contents and indexes: lines that point to a page instead of saying something."""
+"""Finds tables of contents and indexes, whose lines only point to pages."""
 
 import re
 from itertools import pairwise
 
-from sourcebook.readers.pdf.page import Line
+from sourcebook.readers.pdf.page import PageLine
 
 MIN_ENTRIES = 3
 MIN_INDEX_ENTRIES = 8
@@ -21,11 +21,11 @@ _SECTION_NUMBER = re.compile(r"\d+\.\d|(?:item|chapter|part|note|section|article
 _INDEX_ENTRY = re.compile(r".*[^\W\d].{0,3}?(?:, \d{1,3}(?:[-–]\d{1,3})?f{0,2})+,?")
 
 
-def contents_span(lines: list[Line], *, expected: bool) -> tuple[int, int] | None:
-    """The start and end of the lines that list pages, if any do.
+def contents_span(lines: list[PageLine], *, expected: bool) -> tuple[int, int] | None:
+    """Return the start and end of the lines that list pages, if any do.
 
-    Names beside rising numbers may as well be data, so they count only under a title such as "Contents",
-    with section numbers, or where `expected`: the page has dot leaders or follows one of contents.
+    Names beside rising numbers could also be data. They count only under a title such as "Contents", with
+    section numbers, or if `expected`, which means that the page has dot leaders or follows a contents page.
     """
     indexed = [
         at for at, line in enumerate(lines) if line.text[-1].isdigit() and _INDEX_ENTRY.fullmatch(line.text)
@@ -51,15 +51,15 @@ def _mostly_rise(values: list[int]) -> bool:
     return sum(before <= after for before, after in pairwise(values)) >= RISING_SHARE * (len(values) - 1)
 
 
-def _is_entry(line: Line) -> bool:
-    """A name, perhaps behind its number, and then a page number by itself."""
+def _is_entry(line: PageLine) -> bool:
+    """Return whether a line is an optional section number, a name, and a separate page number."""
     if not 2 <= len(line.runs) <= 4 or not _PAGE.fullmatch(line.runs[-1].text):
         return False
     name = line.runs[-2]
     return not name.is_amount and any(letter.isalpha() for letter in name.text)
 
 
-def _page_of(line: Line) -> int:
+def _page_of(line: PageLine) -> int:
     found = _PAGE.fullmatch(line.runs[-1].text)
     return int(found[1]) if found and found[1] else 0
 

@@ -1,4 +1,4 @@
-"""Opening a PDF with PDFium: passwords, damage, and the outline."""
+"""Opens a PDF with PDFium, handling passwords and damage, and reads its outline."""
 
 import logging
 from collections.abc import Callable
@@ -23,7 +23,7 @@ class Bookmark:
 
 
 def open_pdf(data: bytes, passwords: tuple[str, ...]) -> pdfium.PdfDocument:
-    """The document, with its form fields ready to be read."""
+    """Open a document, with its form fields ready to be read."""
     for password in (None, *passwords):
         try:
             document = pdfium.PdfDocument(data, password=password)
@@ -45,12 +45,12 @@ def open_pdf(data: bytes, passwords: tuple[str, ...]) -> pdfium.PdfDocument:
 
 
 def metadata_title(document: pdfium.PdfDocument) -> str:
-    """The title that the file states, which may be anything."""
+    """Return the title in the file's metadata, which is often not a real title."""
     return _legible(lambda: document.get_metadata_value("Title"))
 
 
 def _legible(fetch: Callable[[], str]) -> str:
-    """A name from the file's metadata. One that is not valid text names nothing."""
+    """Return a name from the file's metadata, or nothing if it is not valid text."""
     try:
         return " ".join(fetch().replace("\x00", "").split())
     except UnicodeDecodeError:
@@ -58,7 +58,7 @@ def _legible(fetch: Callable[[], str]) -> str:
 
 
 def bookmarks(document: pdfium.PdfDocument) -> list[Bookmark]:
-    """The outline entries that lead to a page of this document, with levels from 1."""
+    """Return the outline entries that lead to a page of this document, with levels from 1."""
     found = []
     for entry in document.get_toc():
         target = entry.get_dest()

@@ -1,4 +1,4 @@
-"""What people have entered on a page: the values of form fields, and text typed over it."""
+"""Reads what people have entered on a page: the values of form fields, and text typed over it."""
 
 import ctypes
 from collections.abc import Callable, Iterator
@@ -7,15 +7,15 @@ from typing import Any
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
-from sourcebook.readers.pdf.page import Page, Run, turned
+from sourcebook.readers.pdf.page import PageText, TextRun, turned
 from sourcebook.records import Box
 
 LABEL_REACH_POINTS = 150
 _TICKED = (raw.FPDF_FORMFIELD_CHECKBOX, raw.FPDF_FORMFIELD_RADIOBUTTON)
 
 
-def entries(source: pdfium.PdfPage, page: Page) -> Iterator[tuple[str, Box]]:
-    """Each filled field as `label: value`, and each typed note, with its box on the upright page."""
+def entries(source: pdfium.PdfPage, page: PageText) -> Iterator[tuple[str, Box]]:
+    """Yield each filled field as `label: value`, and each typed note, with its box on the upright page."""
     for index in range(raw.FPDFPage_GetAnnotCount(source)):
         annotation = raw.FPDFPage_GetAnnot(source, index)
         try:
@@ -34,7 +34,7 @@ def entries(source: pdfium.PdfPage, page: Page) -> Iterator[tuple[str, Box]]:
             yield text, box
 
 
-def _field(form: Any, annotation: Any, box: Box, runs: list[Run]) -> str:
+def _field(form: Any, annotation: Any, box: Box, runs: list[TextRun]) -> str:
     kind = raw.FPDFAnnot_GetFormFieldType(form, annotation)
     value = _string(raw.FPDFAnnot_GetFormFieldValue, form, annotation)
     if kind in _TICKED:
@@ -50,8 +50,8 @@ def _field(form: Any, annotation: Any, box: Box, runs: list[Run]) -> str:
     return f"{label.rstrip(': ')}: {value}" if label else value
 
 
-def _printed_label(box: Box, runs: list[Run], *, follows: bool) -> str:
-    """The nearest text on a field's line: before it, or on either side of a tick box."""
+def _printed_label(box: Box, runs: list[TextRun], *, follows: bool) -> str:
+    """Return the nearest text on a field's line: before it, or on either side of a tick box."""
     left, top, right, bottom = box
     level = [run for run in runs if top < run.baseline - run.style.size / 3 < bottom]
     near = [(abs(left - run.right), run.text) for run in level if run.left < left]
@@ -61,7 +61,7 @@ def _printed_label(box: Box, runs: list[Run], *, follows: bool) -> str:
     return text if distance < LABEL_REACH_POINTS else ""
 
 
-def _box(annotation: Any, source: pdfium.PdfPage, page: Page) -> Box:
+def _box(annotation: Any, source: pdfium.PdfPage, page: PageText) -> Box:
     rect = raw.FS_RECTF()
     raw.FPDFAnnot_GetRect(annotation, rect)
     left, bottom, right, top = source.get_bbox()

@@ -1,6 +1,6 @@
-"""Which blocks are headings, and how they nest.
+"""Decides which blocks are headings, and how they nest.
 
-The outline is trusted first. Headings that it lacks are told by their type, and nest below its entries.
+The outline is trusted first. Headings that it lacks are recognised by their font, and nest below its entries.
 """
 
 import re
@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from itertools import zip_longest
 
 from sourcebook.readers.pdf.captions import CAPTION, is_units
-from sourcebook.readers.pdf.page import Draft, Style, union
+from sourcebook.readers.pdf.page import DraftBlock, Style, union
 
 MAX_WORDS = 16
 MAX_NUMBERED_WORDS = 28
@@ -33,7 +33,7 @@ _NOT_A_HEADING = re.compile(
     re.IGNORECASE,
 )
 _BARE_NUMBER = re.compile(r"(?:chapter|appendix|article|note|section) (?:\d+|[A-Z]|[IVXL]+)[.:]?", re.I)
-# The parts of a set of accounts are peers, however each is printed.
+# The statements in a set of accounts are all on one level, whatever their fonts.
 _STATEMENT = re.compile(
     r"consolidated (?:balance sheets?|statements? of)|notes to .*financial statements|report of independent",
     re.I,
@@ -42,7 +42,7 @@ _WORD = re.compile(r"[^\W\d_]{2}")
 
 
 @dataclass(frozen=True, slots=True)
-class _Open:
+class _OpenSection:
     """A heading whose section has not ended. One from the outline has no `rank`."""
 
     level: int
@@ -50,7 +50,7 @@ class _Open:
     number: tuple[str, ...] = ()
 
 
-def mark_headings(drafts: list[Draft], body: Style, sizes: Mapping[int, float]) -> list[Draft]:
+def mark_headings(drafts: list[DraftBlock], body: Style, sizes: Mapping[int, float]) -> list[DraftBlock]:
     """Promote the drafts that look like headings, and give them levels that never skip one.
 
     `sizes` is the size of each page's own text.
@@ -61,14 +61,14 @@ def mark_headings(drafts: list[Draft], body: Style, sizes: Mapping[int, float]) 
     ]
     drafts, chosen = _join_stacked(drafts, chosen)
     _thin_crowds(drafts, chosen)
-    path: list[_Open] = []
+    path: list[_OpenSection] = []
     for at, draft in enumerate(drafts):
         if draft.kind == "heading":
             path = [above for above in path if above.rank is None and above.level < draft.level]
-            path.append(_Open(draft.level, None))
+            path.append(_OpenSection(draft.level, None))
         elif chosen[at]:
             opens_page = at < NEAR_TOP or drafts[at - NEAR_TOP].page < draft.page
-            own = _Open(0, _rank(draft, opens_page), _number(draft.text))
+            own = _OpenSection(0, _rank(draft, opens_page), _number(draft.text))
             while path and not _encloses(path[-1], own):
                 path.pop()
             path.append(own)
@@ -87,7 +87,9 @@ def _number(text: str) -> tuple[str, ...]:
     return tuple(found[1].split(".")) if found else ()
 
 
-def _looks_like_heading(draft: Draft, following: Draft | None, body: Style, page_size: float) -> bool:
+def _looks_like_heading(
+    draft: DraftBlock, following: DraftBlock | None, body: Style, page_size: float
+) -> bool:
     style, text = draft.style, draft.text
     if style is None or not _WORD.search(text) or len(text) > MAX_LETTERS:
         return False
@@ -105,14 +107,14 @@ def _looks_like_heading(draft: Draft, following: Draft | None, body: Style, page
 
 
 def _reads_as_name(text: str) -> bool:
-    """Whether words could name a section, unlike a sentence, a caption or a row of figures."""
+    """Return whether words could name a section, unlike a sentence, a caption or a row of figures."""
     if len(text.split()) > MAX_WORDS or _NOT_A_HEADING.match(text) or CAPTION.match(text) or is_units(text):
         return False
     return not text.endswith((",", ";", "。")) and (not text.endswith((".", ":")) or _is_title_case(text))
 
 
-def _is_plain_heading(draft: Draft, following: Draft | None, italic: bool) -> bool:
-    """A heading in the body's type must be numbered, italic or in capitals, and lead into real text."""
+def _is_plain_heading(draft: DraftBlock, following: DraftBlock | None, italic: bool) -> bool:
+    """Recognise a heading in the body font: numbered, italic or in capitals, with text after it."""
     text = draft.text
     if text.endswith((".", ":")) or len(text.split()) > MAX_WORDS // 2 or following is None:
         return False
@@ -127,9 +129,9 @@ def _is_plain_heading(draft: Draft, following: Draft | None, italic: bool) -> bo
     return italic and (following.kind == "table" or len(following.text) > PROSE_LETTERS)
 
 
-def _join_stacked(drafts: list[Draft], chosen: list[bool]) -> tuple[list[Draft], list[bool]]:
+def _join_stacked(drafts: list[DraftBlock], chosen: list[bool]) -> tuple[list[DraftBlock], list[bool]]:
     """Make one heading of centred lines set close together, and of a number with the name below it."""
-    kept: list[Draft] = []
+    kept: list[DraftBlock] = []
     flags: list[bool] = []
     for draft, flag in zip(drafts, chosen, strict=True):
         if flag and flags and flags[-1] and _is_stacked(kept[-1], draft):
@@ -141,7 +143,7 @@ def _join_stacked(drafts: list[Draft], chosen: list[bool]) -> tuple[list[Draft],
     return kept, flags
 
 
-def _is_stacked(upper: Draft, lower: Draft) -> bool:
+def _is_stacked(upper: DraftBlock, lower: DraftBlock) -> bool:
     if upper.page != lower.page or not lower.style or _division(lower.text) or _number(lower.text):
         return False
     gap = (lower.box[1] - upper.box[3]) / lower.style.size
@@ -152,13 +154,13 @@ def _is_stacked(upper: Draft, lower: Draft) -> bool:
 
 
 def _is_title_case(text: str) -> bool:
-    """Whether most long words have capitals, as in a name and unlike a sentence."""
+    """Return whether most long words have capitals, as in a name and unlike a sentence."""
     long = [word for word in text.split() if len(word) > 3 and word[0].isalpha()]
     return sum(word[0].isupper() for word in long) > 0.7 * len(long) or not long
 
 
-def _thin_crowds(drafts: list[Draft], chosen: list[bool]) -> None:
-    """Of a crowd, keep the numbered ones and the last, which heads the text that follows."""
+def _thin_crowds(drafts: list[DraftBlock], chosen: list[bool]) -> None:
+    """Of many headings in a row, keep only the numbered ones and the last."""
     start = 0
     for at in range(len(drafts) + 1):
         if at < len(drafts) and chosen[at] and drafts[at].page == drafts[start].page:
@@ -169,8 +171,8 @@ def _thin_crowds(drafts: list[Draft], chosen: list[bool]) -> None:
         start = at if at < len(drafts) and chosen[at] else at + 1
 
 
-def _rank(draft: Draft, opens_page: bool) -> tuple[float, ...]:
-    """How prominent a heading is; a section runs until a heading of at least its rank."""
+def _rank(draft: DraftBlock, opens_page: bool) -> tuple[float, ...]:
+    """Return how prominent a heading is; a section runs until a heading of at least its rank."""
     if division := _division(draft.text):
         return (division,)
     if opens_page and _STATEMENT.search(draft.text):
@@ -181,7 +183,7 @@ def _rank(draft: Draft, opens_page: bool) -> tuple[float, ...]:
     return 0, round(style.size), style.bold, numbering, draft.centred, draft.text.isupper(), not style.italic
 
 
-def _encloses(above: _Open, own: _Open) -> bool:
+def _encloses(above: _OpenSection, own: _OpenSection) -> bool:
     if above.rank is None or own.rank is None:
         return True
     if above.number and len(own.number) > 1:

@@ -1,4 +1,4 @@
-"""Joining wrapped lines, and deciding which hyphens at their ends were only there for the wrap."""
+"""Joins wrapped lines, and removes the hyphens that were only there for the wrap."""
 
 import re
 from collections.abc import Callable
@@ -6,7 +6,7 @@ from collections.abc import Callable
 from sourcebook.readers.pdf.page import IDEOGRAPH
 
 _BREAK = "\x00"
-"""Stands for a hyphen at a line's end until the whole document can vote on it. No run holds one."""
+"""A placeholder for a hyphen at a line's end, until the whole document has been read."""
 
 _SOFT_HYPHEN = "\xad"
 _BROKEN = re.compile(rf"(?<![^\W\d])([^\W\d]*){_BREAK}([^\W\d]*)")
@@ -14,7 +14,7 @@ _PUNCTUATION = ".,;:!?()[]\"'“”‘’"
 
 
 def join_lines(first: str, second: str) -> str:
-    """Two lines as one. The result must pass through `hyphen_mender` before anyone reads it."""
+    """Join two lines. The result holds a placeholder for a hyphen until `hyphen_mender` settles it."""
     if not first or not second:
         return first or second
     if first[-1] == "-" and first[-2:-1].isalnum() and not second.startswith(("and ", "or ", "to ")):
@@ -24,7 +24,7 @@ def join_lines(first: str, second: str) -> str:
 
 
 def hyphen_mender(document: str) -> Callable[[str], str]:
-    """A function that settles the line-end hyphens in any part of a document.
+    """Return a function that settles the line-end hyphens in any part of a document.
 
     The spelling used elsewhere in the document wins. Failing that, the hyphen stays between two whole
     words, before a capital or digit, and in a document that is not seen to split words at all.

@@ -1,20 +1,18 @@
-"""Pages of positioned text as a document of blocks. PDF text layers and OCR both come through here."""
+"""Turns pages of positioned text, from a PDF's text layer or from OCR, into blocks."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 from sourcebook.readers.pdf.captions import caption_tables
-from sourcebook.readers.pdf.columns import regions
 from sourcebook.readers.pdf.contents import contents_span
 from sourcebook.readers.pdf.document import Bookmark
-from sourcebook.readers.pdf.grid import build_table
 from sourcebook.readers.pdf.headings import mark_headings
 from sourcebook.readers.pdf.hyphens import hyphen_mender
 from sourcebook.readers.pdf.outline import apply_outline
 from sourcebook.readers.pdf.page import (
-    Draft,
-    Line,
-    Page,
+    DraftBlock,
+    PageLine,
+    PageText,
     Style,
     body_style,
     group_lines,
@@ -23,7 +21,9 @@ from sourcebook.readers.pdf.page import (
     union,
 )
 from sourcebook.readers.pdf.paragraphs import Frame, join_columns, paragraphs
-from sourcebook.readers.pdf.running import take_running
+from sourcebook.readers.pdf.reading_order import regions
+from sourcebook.readers.pdf.running_text import take_running
+from sourcebook.readers.pdf.table_cells import build_table
 from sourcebook.readers.pdf.tables import table_spans
 from sourcebook.readers.pdf.tight_rows import part_tight_rows
 from sourcebook.readers.pdf.title import choose_title, filing_title
@@ -33,9 +33,9 @@ from sourcebook.text.tables import Row
 
 
 def lay_out(
-    pages: list[Page], bookmarks: Sequence[Bookmark] = (), title: str = ""
+    pages: list[PageText], bookmarks: Sequence[Bookmark] = (), title: str = ""
 ) -> tuple[list[Block], str]:
-    """The blocks of the pages in reading order, and the title, given the one in the metadata.
+    """Return the blocks of the pages in reading order, and the title, given the one in the metadata.
 
     Every run is in some block, except the repeats of running text.
     """
@@ -44,7 +44,7 @@ def lay_out(
     sizes = {page.number: text_size(page) or body.size for page in pages}
     filing = filing_title(next(([line.text for line in own] for own in lines if own), []))
     running = take_running(pages, lines, body)
-    drafts: list[Draft] = []
+    drafts: list[DraftBlock] = []
     after_contents = False
     for page, own, kept in zip(pages, lines, running, strict=True):
         found = _page_drafts(
@@ -53,12 +53,12 @@ def lay_out(
         after_contents = bool(found) and found[-1].kind == "contents"
         drafts += [draft for draft in kept if draft.box[1] < page.height / 4]
         drafts += found
-        drafts += [Draft("paragraph", text, page.number, box) for text, box in page.entries]
-        drafts += [Draft("paragraph", text, page.number, box, running=True) for text, box in page.asides]
+        drafts += [DraftBlock("paragraph", text, page.number, box) for text, box in page.entries]
+        drafts += [DraftBlock("paragraph", text, page.number, box, running=True) for text, box in page.asides]
         drafts += [draft for draft in kept if draft.box[1] >= page.height / 4]
     _mend_hyphens(drafts)
     drafts = apply_outline(drafts, list(bookmarks))
-    if filing:  # The cover of a filing is a form, whose bold lines head nothing.
+    if filing:  # The cover of a filing is a form, whose bold lines are not headings.
         for draft in _first_page(drafts):
             draft.style = None
     drafts = mark_headings(drafts, body, sizes)
@@ -67,31 +67,33 @@ def lay_out(
     return [_block(draft, by_number[draft.page]) for draft in caption_tables(drafts)], title
 
 
-def _first_page(drafts: list[Draft]) -> list[Draft]:
+def _first_page(drafts: list[DraftBlock]) -> list[DraftBlock]:
     return [draft for draft in drafts if draft.page == drafts[0].page]
 
 
-def _page_drafts(page: Page, lines: list[Line], body: Style, after_contents: bool) -> list[Draft]:
-    drafts: list[Draft] = []
+def _page_drafts(
+    page: PageText, lines: list[PageLine], body: Style, after_contents: bool
+) -> list[DraftBlock]:
+    drafts: list[DraftBlock] = []
     for region in regions(lines):
         frame = Frame.of(region, page.number, body)
         join_columns(drafts, _region_drafts(region, frame, after_contents or page.has_leaders))
     return drafts
 
 
-def _region_drafts(lines: list[Line], frame: Frame, expect_contents: bool) -> list[Draft]:
-    drafts: list[Draft] = []
+def _region_drafts(lines: list[PageLine], frame: Frame, expect_contents: bool) -> list[DraftBlock]:
+    drafts: list[DraftBlock] = []
     while span := contents_span(lines, expected=expect_contents):
         listed = lines[span[0] : span[1]]
         text = "\n".join(line.text for line in listed)
         drafts += _text_and_tables(lines[: span[0]], frame)
-        drafts.append(Draft("contents", text, frame.page, union(line.box for line in listed)))
+        drafts.append(DraftBlock("contents", text, frame.page, union(line.box for line in listed)))
         lines = lines[span[1] :]
     return drafts + _text_and_tables(lines, frame)
 
 
-def _text_and_tables(lines: list[Line], frame: Frame) -> list[Draft]:
-    drafts: list[Draft] = []
+def _text_and_tables(lines: list[PageLine], frame: Frame) -> list[DraftBlock]:
+    drafts: list[DraftBlock] = []
     lines, done = part_tight_rows(lines), 0
     for start, end in table_spans(lines, code_is_mono=not frame.body.mono):
         drafts += [*paragraphs(lines[done:start], frame), build_table(lines[start:end], frame.page)]
@@ -99,7 +101,7 @@ def _text_and_tables(lines: list[Line], frame: Frame) -> list[Draft]:
     return drafts + paragraphs(lines[done:], frame)
 
 
-def _mend_hyphens(drafts: list[Draft]) -> None:
+def _mend_hyphens(drafts: list[DraftBlock]) -> None:
     cell_lists = [cells for draft in drafts for cells in (draft.header, *(row for row, _ in draft.rows))]
     mend = hyphen_mender(" ".join([*(draft.text for draft in drafts), *map(" ".join, cell_lists)]))
     for draft in drafts:
@@ -109,7 +111,7 @@ def _mend_hyphens(drafts: list[Draft]) -> None:
     drafts[:] = [draft for draft in drafts if draft.text.strip() or draft.rows]
 
 
-def _block(draft: Draft, page: Page) -> Block:
+def _block(draft: DraftBlock, page: PageText) -> Block:
     def located(*boxes: Box) -> Location:
         shown = (turned(box, page.turns, page.width, page.height) for box in boxes)
         return Location(

@@ -1,4 +1,4 @@
-"""Text with its place on a page: what PDFium and OCR both produce, and what layout works on."""
+"""Positioned text on a page. PDFium and OCR both produce it, and layout analysis works on it."""
 
 import re
 from collections import Counter
@@ -30,7 +30,7 @@ MARKER = re.compile(rf"[{BULLETS}*–—-]|\(?(?:\d{{1,3}}|[a-zA-Z]|[ivx]{{2,4}}
 YEAR = re.compile(r"(?:19|20)\d\d(?: ?\(\w\)|\*+|\^\d+)?")
 IDEOGRAPH = re.compile("[\u3000-\u30ff\u4e00-\u9fff\uff00-\uffef]")
 _LABEL = re.compile(rf"{MARKER.pattern}|[A-Z\d]+(?:\.\d+)+\.?|[A-Z]\.|[☐☑☒]|(?i:item|note) \d+[A-C]?\.?")
-_LETTER_BULLETS = ("o", "n", "§", "Ø", "ü")  # As symbol fonts encode them.
+_LETTER_BULLETS = ("o", "n", "§", "Ø", "ü")  # Bullets as symbol fonts encode them.
 _FOOTNOTE_MARK = re.compile(r"(?:\(\w{1,2}\),? ?)+|[*†‡]+")
 _SIGN_AFTER = re.compile(r"[%)]+")
 _RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff]")
@@ -45,8 +45,8 @@ class Style:
 
 
 @dataclass(slots=True)
-class Run:
-    """Words on one line with no more than a space between them. `order` is its turn in the drawing."""
+class TextRun:
+    """Words on one line with at most a space between them. `order` is its place in the drawing order."""
 
     text: str
     left: float
@@ -54,7 +54,7 @@ class Run:
     baseline: float
     style: Style
     order: int = 0
-    pieces: tuple["Run", ...] = ()
+    pieces: tuple["TextRun", ...] = ()
     """The run cut at its wider spaces, if it has any. They may be the cells of a tightly set table."""
 
     @property
@@ -75,12 +75,12 @@ class Run:
         return self.left < right and left < self.right
 
 
-class Line:
+class PageLine:
     """The runs that share a baseline, from left to right."""
 
     __slots__ = ("baseline", "box", "is_row", "left", "right", "runs", "size", "style", "text")
 
-    def __init__(self, runs: list[Run], *, is_row: bool = False) -> None:
+    def __init__(self, runs: list[TextRun], *, is_row: bool = False) -> None:
         self.runs, self.is_row = runs, is_row
         main = max(runs, key=lambda run: len(run.text))
         self.style = main.style
@@ -104,13 +104,13 @@ class Line:
         """Whether it is in typewriter type. Chinese and Japanese fonts are fixed-width too, but not code."""
         return all(run.style.mono for run in self.runs) and not IDEOGRAPH.search(self.text)
 
-    def drop(self, above: "Line") -> float:
-        """How far this line's baseline is below another's, in ems."""
+    def drop(self, above: "PageLine") -> float:
+        """Return how far this line's baseline is below another's, in ems."""
         return (self.baseline - above.baseline) / max(self.size, above.size)
 
 
 @dataclass(slots=True)
-class Page:
+class PageText:
     """A page turned so that most of its text is upright; `turns` quarter turns clockwise undo that.
 
     `asides` are runs in any other direction, such as watermarks and axis labels, with their boxes.
@@ -120,7 +120,7 @@ class Page:
     number: int
     width: float
     height: float
-    runs: list[Run]
+    runs: list[TextRun]
     asides: list[tuple[str, Box]] = field(default_factory=list)
     turns: int = 0
     has_leaders: bool = False
@@ -131,8 +131,8 @@ class Page:
 
 
 @dataclass(slots=True)
-class Draft:
-    """A block while it is being worked on. Only one with a `style` can become a heading."""
+class DraftBlock:
+    """A block during layout analysis. Only one with a `style` can become a heading."""
 
     kind: BlockKind
     text: str
@@ -153,7 +153,7 @@ def union(boxes: Iterable[Box]) -> Box:
 
 
 def turned(box: Box, turns: int, width: float, height: float) -> Box:
-    """Where a box lies after its page, of the given size, is given quarter turns clockwise."""
+    """Return where a box lies after its page, of the given size, is given quarter turns clockwise."""
     for _ in range(turns % 4):
         box, width, height = (height - box[3], box[0], height - box[1], box[2]), height, width
     return box
@@ -163,8 +163,8 @@ def reads_leftward(text: str) -> bool:
     return not text.isascii() and 2 * len(_RIGHT_TO_LEFT.findall(text)) > len(text)
 
 
-def body_style(pages: Iterable[Page]) -> Style:
-    """The style that most of the running text is set in. Short runs are mostly cells, and count little."""
+def body_style(pages: Iterable[PageText]) -> Style:
+    """Return the style of most of the prose. Short runs are mostly table cells, and count little."""
     weights: Counter[Style] = Counter()
     for page in pages:
         for run in page.runs:
@@ -172,15 +172,15 @@ def body_style(pages: Iterable[Page]) -> Style:
     return max(weights, key=weights.__getitem__, default=Style(10))
 
 
-def text_size(page: Page) -> float | None:
-    """The size of a page's own text, if it has enough to tell: an appendix may be set unlike the rest."""
+def text_size(page: PageText) -> float | None:
+    """Return a page's own body size, if it has enough text to tell. An appendix may differ."""
     enough = sum(len(run.text) for run in page.runs) > MIN_PAGE_LETTERS
     return body_style([page]).size if enough else None
 
 
-def group_lines(runs: Iterable[Run]) -> list[Line]:
-    """Runs as lines, from the top down."""
-    groups: list[list[Run]] = []
+def group_lines(runs: Iterable[TextRun]) -> list[PageLine]:
+    """Group runs into lines, from the top down."""
+    groups: list[list[TextRun]] = []
     baseline = size = 0.0
     for run in sorted(runs, key=lambda run: run.baseline):
         if not groups or run.baseline - baseline > SAME_LINE * min(max(size, run.style.size), 1.5 * size):
@@ -189,10 +189,10 @@ def group_lines(runs: Iterable[Run]) -> list[Line]:
         if run.style.size > size:
             baseline, size = run.baseline, run.style.size
         groups[-1].append(run)
-    return [Line(_rejoin(sorted(group, key=lambda run: run.left))) for group in groups]
+    return [PageLine(_rejoin(sorted(group, key=lambda run: run.left))) for group in groups]
 
 
-def _rejoin(runs: list[Run]) -> list[Run]:
+def _rejoin(runs: list[TextRun]) -> list[TextRun]:
     """Put signs back on their figures, markers on their items, and the pieces of a word together."""
     joined = runs[:1]
     space = _stretched_space(runs)
@@ -212,8 +212,8 @@ def _rejoin(runs: list[Run]) -> list[Run]:
     return joined
 
 
-def _stretched_space(runs: list[Run]) -> float | None:
-    """The width of the spaces in a justified line, if they are so wide that its words came apart."""
+def _stretched_space(runs: list[TextRun]) -> float | None:
+    """Return the width of the spaces in a justified line, if they are so wide that its words came apart."""
     if len(runs) < 4 or sum(run.text[0].islower() for run in runs) < 2:
         return None
     gaps = [after.left - before.right for before, after in pairwise(runs)]
@@ -222,8 +222,8 @@ def _stretched_space(runs: list[Run]) -> float | None:
     return space if equal >= 3 and 0 < space < MARKER_GAP * size and not runs[-1].style.mono else None
 
 
-def _joined_text(last: Run, run: Run, *, alone: bool) -> str | None:
-    """The text of two neighbours if they belong together. They are `alone` if their line has no more."""
+def _joined_text(last: TextRun, run: TextRun, *, alone: bool) -> str | None:
+    """Join two neighbours' texts if they belong together. `alone` means they are the whole line."""
     gap = (run.left - last.right) / max(run.style.size, last.style.size)
     if last.text in CURRENCIES and NUMBER.fullmatch(run.text):
         return last.text + run.text

@@ -1,11 +1,11 @@
-"""Lines outside tables as paragraphs, list items and code."""
+"""Groups the lines outside tables into paragraphs, list items and code."""
 
 import re
 from dataclasses import dataclass
 from itertools import pairwise
 
 from sourcebook.readers.pdf.hyphens import join_lines
-from sourcebook.readers.pdf.page import BULLETS, MARKER, Draft, Line, Style, reads_leftward, union
+from sourcebook.readers.pdf.page import BULLETS, MARKER, DraftBlock, PageLine, Style, reads_leftward, union
 
 SINGLE_SPACED = 1.4
 WIDEST_SPACING = 2.4
@@ -21,7 +21,7 @@ _ENDS = (".", "!", "?", ":", ";", ".”", '."', "。")
 
 @dataclass(frozen=True, slots=True)
 class Frame:
-    """The measures of the region that lines are set in. `spacing` is its usual line spacing."""
+    """The dimensions of a region of text. `spacing` is its usual line spacing."""
 
     page: int
     left: float
@@ -30,7 +30,7 @@ class Frame:
     body: Style
 
     @classmethod
-    def of(cls, lines: list[Line], page: int, body: Style) -> "Frame":
+    def of(cls, lines: list[PageLine], page: int, body: Style) -> "Frame":
         wraps = sorted(
             line.drop(above)
             for above, line in pairwise(lines)
@@ -41,12 +41,12 @@ class Frame:
         left, right = min(line.left for line in lines), max(line.right for line in lines)
         return cls(page, left, right, max(1.12 * spacing, SINGLE_SPACED), body)
 
-    def is_code(self, line: Line) -> bool:
+    def is_code(self, line: PageLine) -> bool:
         return not self.body.mono and line.is_mono
 
 
-def paragraphs(lines: list[Line], frame: Frame) -> list[Draft]:
-    groups: list[list[Line]] = []
+def paragraphs(lines: list[PageLine], frame: Frame) -> list[DraftBlock]:
+    groups: list[list[PageLine]] = []
     for line in lines:
         if groups and _continues(groups[-1], line, frame):
             groups[-1].append(line)
@@ -57,8 +57,8 @@ def paragraphs(lines: list[Line], frame: Frame) -> list[Draft]:
     return drafts
 
 
-def join_columns(drafts: list[Draft], following: list[Draft]) -> None:
-    """Add the next column's drafts, making one paragraph of a sentence that runs from one to the other."""
+def join_columns(drafts: list[DraftBlock], following: list[DraftBlock]) -> None:
+    """Append the next column's blocks, joining a paragraph that continues from the previous column."""
     if drafts and following:
         last, first = drafts[-1], following[0]
         unfinished = last.kind in ("paragraph", "item") and not last.text.endswith(_ENDS)
@@ -69,7 +69,7 @@ def join_columns(drafts: list[Draft], following: list[Draft]) -> None:
     drafts += following
 
 
-def _continues(group: list[Line], line: Line, frame: Frame) -> bool:
+def _continues(group: list[PageLine], line: PageLine, frame: Frame) -> bool:
     last = group[-1]
     drop = line.drop(last)
     if frame.is_code(group[0]):
@@ -92,8 +92,8 @@ def _continues(group: list[Line], line: Line, frame: Frame) -> bool:
     return full and not (ended and (indented or bool(_NUMBERED.match(line.text))))
 
 
-def _is_full(line: Line, following: Line, frame: Frame) -> bool:
-    """Whether a line ended because the next word did not fit."""
+def _is_full(line: PageLine, following: PageLine, frame: Frame) -> bool:
+    """Return whether a line ended because the next word did not fit."""
     letter = (following.right - following.left) / len(following.text)
     word = min(len(following.text.split(" ", 1)[0]), 20) + 4
     room = line.left - frame.left if reads_leftward(line.text) else frame.right - line.right
@@ -103,10 +103,10 @@ def _is_full(line: Line, following: Line, frame: Frame) -> bool:
     return wide and room < word * letter + 0.04 * (frame.right - frame.left)
 
 
-def _draft(lines: list[Line], frame: Frame) -> Draft:
+def _draft(lines: list[PageLine], frame: Frame) -> DraftBlock:
     box = union(line.box for line in lines)
     if frame.is_code(lines[0]):
-        return Draft("code", "\n".join(_spaced(line, box[0]) for line in lines), frame.page, box)
+        return DraftBlock("code", "\n".join(_spaced(line, box[0]) for line in lines), frame.page, box)
     text = ""
     for line in lines:
         text = join_lines(text, line.text)
@@ -117,14 +117,14 @@ def _draft(lines: list[Line], frame: Frame) -> Draft:
     centred = before > 3 * first.size and abs(before - after) < 3 * first.size
     marked = _ITEM.match(text)
     if not marked or marked.end() == len(text):
-        return Draft("paragraph", text, frame.page, box, style, centred=centred)
+        return DraftBlock("paragraph", text, frame.page, box, style, centred=centred)
     if marked[1] or not any(map(str.isalnum, marked[2])):
-        return Draft("item", f"- {text[marked.end() :]}", frame.page, box)
-    return Draft("item", text, frame.page, box, style, centred=centred)
+        return DraftBlock("item", f"- {text[marked.end() :]}", frame.page, box)
+    return DraftBlock("item", text, frame.page, box, style, centred=centred)
 
 
-def _spaced(line: Line, margin: float) -> str:
-    """A line of code with its indent and alignment, counted from the positions of its runs."""
+def _spaced(line: PageLine, margin: float) -> str:
+    """Return a line of code with its indent and alignment, counted from the positions of its runs."""
     text = ""
     for run in line.runs:
         column = round((run.left - margin) / (MONO_WIDTH * line.size))
@@ -132,7 +132,7 @@ def _spaced(line: Line, margin: float) -> str:
     return text
 
 
-def _nest_items(drafts: list[Draft], em: float) -> None:
+def _nest_items(drafts: list[DraftBlock], em: float) -> None:
     indents: list[float] = []
     for draft in drafts:
         if draft.kind != "item":

@@ -1,4 +1,4 @@
-"""Reading a PDF page by page, from its text layer or by OCR."""
+"""Reads a PDF page by page, from its text layer or by OCR."""
 
 import threading
 
@@ -10,7 +10,7 @@ from sourcebook.readers.base import ReadOptions, check_pages
 from sourcebook.readers.pdf import forms, scans
 from sourcebook.readers.pdf.document import bookmarks, metadata_title, open_pdf
 from sourcebook.readers.pdf.layout import lay_out
-from sourcebook.readers.pdf.page import Page
+from sourcebook.readers.pdf.page import PageText
 from sourcebook.readers.pdf.textlayer import read_page
 from sourcebook.text.blocks import Parsed, Unread
 
@@ -22,7 +22,7 @@ _DAMAGED_PAGE = "This page is damaged. Download or export the file again."
 
 def read(data: bytes, options: ReadOptions) -> Parsed:
     """Read a PDF. Every page that shows something has blocks, or is listed in `unread`."""
-    pages: list[Page] = []
+    pages: list[PageText] = []
     unread: list[Unread] = []
     with _PDFIUM, open_pdf(data, options.passwords) as document:
         count = len(document)
@@ -42,8 +42,10 @@ def read(data: bytes, options: ReadOptions) -> Parsed:
     return Parsed(blocks, title, count, unread)
 
 
-def _read_page(document: pdfium.PdfDocument, number: int, options: ReadOptions) -> tuple[Page, str | None]:
-    """A page, and the reason if a part of it stayed unread."""
+def _read_page(
+    document: pdfium.PdfDocument, number: int, options: ReadOptions
+) -> tuple[PageText, str | None]:
+    """Return a page, and the reason if a part of it stayed unread."""
     source = document[number - 1]
     try:
         page, reason = read_page(source, number), None

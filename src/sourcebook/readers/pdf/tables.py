@@ -1,8 +1,8 @@
-"""Finding which lines of a region make up tables."""
+"""Finds the lines of a region that make up tables."""
 
 import re
 
-from sourcebook.readers.pdf.page import YEAR, Line, Run
+from sourcebook.readers.pdf.page import YEAR, PageLine, TextRun
 
 MAX_ROW_DROP = 4.2
 LARGER = 1.15
@@ -16,8 +16,8 @@ MAX_LABEL_LINES = 4
 PERIOD = re.compile(r"\b(?:19|20)\d\d\b|\b(?:ended|ending|fiscal|quarter|as of)\b|[a-z]{3}\.? \d\d?,", re.I)
 
 
-def table_spans(lines: list[Line], *, code_is_mono: bool) -> list[tuple[int, int]]:
-    """The start and end of each table, in order."""
+def table_spans(lines: list[PageLine], *, code_is_mono: bool) -> list[tuple[int, int]]:
+    """Return the start and end of each table, in order."""
     rows = [at for at, line in enumerate(lines) if line.has_cells]
     groups: list[list[int]] = []
     for at in rows:
@@ -34,23 +34,23 @@ def table_spans(lines: list[Line], *, code_is_mono: bool) -> list[tuple[int, int
     return spans
 
 
-def has_amounts(line: Line) -> bool:
-    """Whether a line has figures after its label."""
+def has_amounts(line: PageLine) -> bool:
+    """Return whether a line has figures after its label."""
     return any(run.is_amount for run in line.runs[1:])
 
 
-def _is_table(rows: list[Line], code_is_mono: bool) -> bool:
+def _is_table(rows: list[PageLine], code_is_mono: bool) -> bool:
     text = [(run.style.mono, len(run.text)) for line in rows for run in line.runs]
     typed = sum(length for mono, length in text if mono) > 0.9 * sum(length for _, length in text)
     return len(rows) > 1 and not (code_is_mono and typed and any(line.is_mono for line in rows))
 
 
-def _covers(run: Run, line: Line) -> int:
+def _covers(run: TextRun, line: PageLine) -> int:
     return sum(run.overlaps(cell.left, cell.right) for cell in line.runs)
 
 
-def _continues(lines: list[Line], group: list[int], at: int) -> bool:
-    """Whether a line with cells belongs to the table above it, along with the lines between."""
+def _continues(lines: list[PageLine], group: list[int], at: int) -> bool:
+    """Return whether a line with cells belongs to the table above it, along with the lines between."""
     last, line, between = lines[group[-1]], lines[at], lines[group[-1] + 1 : at]
     steps = [lines[index].drop(lines[index - 1]) for index in range(group[-1] + 1, at + 1)]
     if max(steps) > MAX_ROW_DROP:
@@ -73,16 +73,16 @@ def _continues(lines: list[Line], group: list[int], at: int) -> bool:
     return under_header or not (apart and (in_body or bool(labels)) and _clash(last, line))
 
 
-def _opens_table(line: Line, apart: bool) -> bool:
-    """Whether a line that follows rows of figures reads as a new header."""
+def _opens_table(line: PageLine, apart: bool) -> bool:
+    """Return whether a line that follows rows of figures reads as a new header."""
     if any(run.is_amount for run in line.runs):
         return False
     years = all(YEAR.fullmatch(run.text) for run in line.runs[1:])
     return (years and len(line.runs) > 2) or (apart and bool(line.style.bold or PERIOD.search(line.text)))
 
 
-def _clash(one: Line, other: Line) -> bool:
-    """Whether two rows cannot share columns."""
+def _clash(one: PageLine, other: PageLine) -> bool:
+    """Return whether two rows cannot share columns."""
     pairs = ((one, other), (other, one))
     if any(_covers(run, second) > 1 for first, second in pairs for run in first.runs[1:]):
         return True
@@ -92,8 +92,8 @@ def _clash(one: Line, other: Line) -> bool:
     )
 
 
-def _reach_up(lines: list[Line], group: list[int], limit: int) -> int:
-    """Take in the lines above that head the value columns, or begin a cell of the first row."""
+def _reach_up(lines: list[PageLine], group: list[int], limit: int) -> int:
+    """Extend a table over the lines above that name its columns or begin a cell of its first row."""
     labels_end = min(lines[at].runs[0].right for at in group)
     values_start = min(lines[at].runs[1].left for at in group)
     size = max(lines[at].size for at in group)
@@ -106,8 +106,8 @@ def _reach_up(lines: list[Line], group: list[int], limit: int) -> int:
     return start
 
 
-def _reach_down(lines: list[Line], group: list[int], limit: int) -> int:
-    """Take in the lines below that finish a cell of the last row, or whose cells are centred in height."""
+def _reach_down(lines: list[PageLine], group: list[int], limit: int) -> int:
+    """Extend a table over the lines below that finish its last row or are vertically centred cells."""
     last = lines[group[-1]]
     end = group[-1] + 1
     while end < limit and lines[end].drop(lines[end - 1]) < WRAP_DROP:

@@ -15,7 +15,7 @@ from itertools import pairwise
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
-from sourcebook.readers.pdf.page import CURRENCIES, NUMBER, Page, Run, Style, reads_leftward, turned
+from sourcebook.readers.pdf.page import CURRENCIES, NUMBER, PageText, Style, TextRun, reads_leftward, turned
 from sourcebook.records import Box
 
 WORD_GAP = 0.8
@@ -54,8 +54,8 @@ _REPAIRS = (
 )
 
 
-def read_page(source: pdfium.PdfPage, number: int) -> Page:
-    """Every word that a page draws. Dot leaders and fill-in rules are left out."""
+def read_page(source: pdfium.PdfPage, number: int) -> PageText:
+    """Return every word that a page draws. Dot leaders and fill-in rules are left out."""
     layer = _Layer(source)
     try:
         found = list(layer.runs())
@@ -73,7 +73,7 @@ def read_page(source: pdfium.PdfPage, number: int) -> Page:
         for direction, run, box in found
         if direction != main
     ]
-    return Page(number, width, height, runs, asides, (shown - main) % 4, layer.has_leaders)
+    return PageText(number, width, height, runs, asides, (shown - main) % 4, layer.has_leaders)
 
 
 @lru_cache(maxsize=1024)
@@ -85,7 +85,7 @@ def _style(font: bytes, flags: int, size: float) -> Style:
 
 
 def _characters(handle: pdfium.PdfTextPage) -> str:
-    """The page's text with one character for each of PDFium's indexes."""
+    """Return the page's text with one character for each of PDFium's indexes."""
     count = handle.count_chars()
     text: str = handle.get_text_range() if count > 0 else ""
     if len(text) == count:
@@ -100,9 +100,9 @@ def _clean(text: str) -> str:
     return _SPACED_SIGN.sub("", text)
 
 
-def _pieces(run: Run, words: list[_Word], seams: list[_Seam]) -> tuple[Run, ...]:
+def _pieces(run: TextRun, words: list[_Word], seams: list[_Seam]) -> tuple[TextRun, ...]:
     return tuple(
-        Run(text, left, right, run.baseline, run.style, start)
+        TextRun(text, left, right, run.baseline, run.style, start)
         for (start, _, left), (end, right, _) in pairwise(seams)
         if (text := _clean(" ".join(word for _, _, word in words[start:end])))
     )
@@ -120,8 +120,8 @@ class _Layer:
         self._x, self._y = ctypes.c_double(), ctypes.c_double()
         self._font, self._flags = ctypes.create_string_buffer(256), ctypes.c_int()
 
-    def runs(self) -> Iterator[tuple[int, Run, Box]]:
-        """Each run in drawing order, with its direction and its box on the unturned page."""
+    def runs(self) -> Iterator[tuple[int, TextRun, Box]]:
+        """Yield each run in drawing order, with its direction and its box on the unturned page."""
         words = [(found.start(), found.end() - 1, found[0]) for found in _WORD.finditer(self._text)]
         start = 0
         while start < len(words):
@@ -132,7 +132,7 @@ class _Layer:
             samples = sorted({taken[0][0], taken[len(taken) // 2][0], taken[-1][0]})
             if text := _clean(" ".join(word for _, _, word in taken)):
                 style, index = self._shared_style(samples, style)
-                run = Run(text, left, right, self._baseline(index, direction), style, start)
+                run = TextRun(text, left, right, self._baseline(index, direction), style, start)
                 if seams and not style.mono:
                     run.pieces = _pieces(run, words, [(start, left, left), *seams, (end, right, right)])
                 size = (self.height, self.width) if direction % 2 else (self.width, self.height)
@@ -142,7 +142,7 @@ class _Layer:
     def _reach(
         self, words: list[_Word], start: int, direction: int, size: float
     ) -> tuple[int, float, float, list[_Seam]]:
-        """Where the run that opens at a word ends, its left and right edges, and its wide spaces."""
+        """Return where the run that opens at a word ends, its left and right edges, and its wide spaces."""
         seams: list[_Seam] = []
         left, right, top, bottom = self._measure(words, start, direction, size)
         leftward = reads_leftward(words[start][2])
@@ -168,7 +168,7 @@ class _Layer:
         return end, left, right, seams
 
     def _measure(self, words: list[_Word], at: int, direction: int, size: float) -> _Extent:
-        """The extent of a word, which is first cut in two if it leaps a gap: PDFium misses some."""
+        """Return the extent of a word, first splitting it at any wide gap that PDFium missed."""
         first, last, word = words[at]
         extent = self._extent(first, last, direction)
         if extent[1] - extent[0] < size * (len(word) + 1) or not word.isascii():
@@ -181,7 +181,7 @@ class _Layer:
         return extent
 
     def _powered(self, word: _Word, direction: int, style: Style) -> _Word:
-        """A word with `^` before raised digits that follow a digit. Without it, ten cubed reads as 103."""
+        """Insert `^` before superscript digits that follow a digit, so that ten cubed is not read as 103."""
         first, last, text = word
         figure = None if text.isalpha() else _FIGURE.search(text)
         if not figure or direction == SLANTED:
@@ -193,7 +193,7 @@ class _Layer:
         return first, last, f"{text[:cut]}^{text[cut:]}"
 
     def _extent(self, first: int, last: int, direction: int) -> _Extent:
-        """The left, right, top and bottom of a word, on the page turned to make the word upright."""
+        """Return the left, right, top and bottom of a word, on the page turned to make the word upright."""
         rect = self._rect
         raw.FPDFText_GetLooseCharBox(self._raw, first, rect)
         left, right, top, bottom = rect.left, rect.right, rect.top, rect.bottom
@@ -213,7 +213,7 @@ class _Layer:
         return turned((x, y, x, y), direction, self.width, self.height)[1]
 
     def _face(self, index: int) -> tuple[int, Style]:
-        """The direction and style of one character."""
+        """Return the direction and style of one character."""
         matrix = self._matrix
         raw.FPDFText_GetMatrix(self._raw, index, matrix)
         nominal = raw.FPDFText_GetFontSize(self._raw, index)
@@ -228,7 +228,7 @@ class _Layer:
         return direction, _style(font, flags, round(size, 1))
 
     def _shared_style(self, samples: list[int], opening: Style) -> tuple[Style, int]:
-        """The style common to some characters, and the one among them of the usual size."""
+        """Return the style common to some characters, and the one among them of the usual size."""
         styles = [opening, *(self._face(index)[1] for index in samples[1:])]
         if all(style is opening for style in styles):
             return opening, samples[0]

@@ -1,8 +1,8 @@
-"""A PDF's title: from its metadata when that reads as one, or else from its first page."""
+"""Chooses a PDF's title: from its metadata if that looks like one, or else from its first page."""
 
 import re
 
-from sourcebook.readers.pdf.page import Draft, Style
+from sourcebook.readers.pdf.page import DraftBlock, Style
 
 MAX_TITLE_LETTERS = 200
 PROMINENT = 1.15
@@ -19,8 +19,8 @@ _FORM = re.compile(r"\bFORM (\d+-[A-Z]+(?:/A)?)\b", re.IGNORECASE)
 _PERIOD = re.compile(r"(?:fiscal year|quarterly period) ended:? \w+ \d\d?, ?\d{4}", re.IGNORECASE)
 
 
-def choose_title(metadata: str, opening: list[Draft], body: Style) -> str:
-    """The title, or nothing. `opening` holds the blocks of the first page that has text."""
+def choose_title(metadata: str, opening: list[DraftBlock], body: Style) -> str:
+    """Return the title, or nothing. `opening` holds the blocks of the first page that has text."""
     return metadata if _reads_as_title(metadata) else _evident_title(opening, body)
 
 
@@ -31,7 +31,7 @@ def _reads_as_title(text: str) -> bool:
 
 
 def filing_title(lines: list[str]) -> str:
-    """The company, form and period on the cover of a securities filing, whose largest words name none."""
+    """Return the company, form and period from the cover of a securities filing, as its title."""
     at = next((at for at, line in enumerate(lines) if at and _REGISTRANT.match(line)), None)
     if at is None or "commission file" in lines[at - 1].lower():
         return ""
@@ -41,8 +41,8 @@ def filing_title(lines: list[str]) -> str:
     return ", ".join(part for part in parts if part)
 
 
-def _evident_title(opening: list[Draft], body: Style) -> str:
-    """The largest text of the page if it stands out, or else a heading that the page opens with."""
+def _evident_title(opening: list[DraftBlock], body: Style) -> str:
+    """Return the largest text of the page if it stands out, or else a heading that the page opens with."""
     styled = [
         (draft.style.size, draft)
         for draft in opening

@@ -1,10 +1,10 @@
-"""Running headers, footers, page numbers and watermarks: found by repetition, and kept once."""
+"""Finds running headers, footers, page numbers and watermarks by their repetition, and keeps each once."""
 
 import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
 
-from sourcebook.readers.pdf.page import Draft, Line, Page, Style
+from sourcebook.readers.pdf.page import DraftBlock, PageLine, PageText, Style
 
 EDGE_LINES = 3
 MIN_PAGES = 3
@@ -19,8 +19,8 @@ _FOLIO = re.compile(rf"[-–—\s]*(?:page )?(?:(?:\w{{1,2}}-)?\d+|{_ROMAN})(?: 
 _ROMAN_VALUES = {"i": 1, "v": 5, "x": 10, "l": 50}
 
 
-def take_running(pages: list[Page], lines: list[list[Line]], body: Style) -> list[list[Draft]]:
-    """Remove running text from each page's lines and asides; return its first showings, page by page."""
+def take_running(pages: list[PageText], lines: list[list[PageLine]], body: Style) -> list[list[DraftBlock]]:
+    """Remove running text from the pages, and return the first occurrence of each, page by page."""
     edges = [
         [[(line, list(_keys(page, line, body))) for line in side] for side in _edges(own)]
         for page, own in zip(pages, lines, strict=True)
@@ -34,7 +34,7 @@ def take_running(pages: list[Page], lines: list[list[Line]], body: Style) -> lis
         near = sum(abs(other) > 0 and number + other in showings[key] for other in _NEAR)
         return near > 0 and len(showings[key]) >= min(MIN_PAGES, len(pages))
 
-    kept: list[list[Draft]] = []
+    kept: list[list[DraftBlock]] = []
     seen: set[str] = set()
     for page, own, sides in zip(pages, lines, edges, strict=True):
         kept.append([])
@@ -47,7 +47,7 @@ def take_running(pages: list[Page], lines: list[list[Line]], body: Style) -> lis
                 own.remove(line)
                 if (wording := min((key[0] for key in keys if key[0]), default=line.text)) not in seen:
                     seen.add(wording)
-                    kept[-1].append(Draft("paragraph", line.text, page.number, line.box, running=True))
+                    kept[-1].append(DraftBlock("paragraph", line.text, page.number, line.box, running=True))
     _thin_asides(pages)
     return kept
 
@@ -55,14 +55,14 @@ def take_running(pages: list[Page], lines: list[list[Line]], body: Style) -> lis
 _NEAR = range(-NEARBY_PAGES, NEARBY_PAGES + 1)
 
 
-def _edges(lines: list[Line]) -> tuple[list[Line], list[Line]]:
-    """The first and the last lines of a page, each from the edge inward."""
+def _edges(lines: list[PageLine]) -> tuple[list[PageLine], list[PageLine]]:
+    """Return the first and the last lines of a page, each from the edge inward."""
     count = min(EDGE_LINES, len(lines) // 2)
     return lines[:count], lines[::-1][:count]
 
 
-def _keys(page: Page, line: Line, body: Style) -> Iterator[tuple[str, int | None, int]]:
-    """What a line shares with its repeats: its wording, its number's offset from the page's, its place.
+def _keys(page: PageText, line: PageLine, body: Style) -> Iterator[tuple[str, int | None, int]]:
+    """Yield what a line shares with its repeats: its wording, its number's offset from the page's, its place.
 
     Only a number that counts with the pages may differ, so rows of figures never look alike.
     """
@@ -87,8 +87,8 @@ def _value(numeral: str) -> int:
     return sum(-one if one < after else one for one, after in zip(values, [*values[1:], 0], strict=True))
 
 
-def _running_count(inward: list[Line], repeated: int) -> int:
-    """How many of the repeated lines at an edge stand apart from the body, as a table's header does not."""
+def _running_count(inward: list[PageLine], repeated: int) -> int:
+    """Count the repeated lines at an edge that are set apart from the body, unlike a table's header."""
     for count in range(min(repeated, len(inward) - 1), 0, -1):
         line, inner = inward[count - 1], inward[count]
         aligned = len(line.runs) == len(inner.runs) > 1 and all(
@@ -99,8 +99,8 @@ def _running_count(inward: list[Line], repeated: int) -> int:
     return 0
 
 
-def _thin_asides(pages: list[Page]) -> None:
-    """Keep the first of the asides that have the same words in the same place."""
+def _thin_asides(pages: list[PageText]) -> None:
+    """Remove sideways text that repeats the same words in the same place, keeping the first."""
     seen = set()
     for page in pages:
         keys = [(text, round(box[0]), round(box[1])) for text, box in page.asides]

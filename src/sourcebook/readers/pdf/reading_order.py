@@ -1,10 +1,10 @@
-"""Reading order: a page's lines as regions, each a single column read from the top down."""
+"""Puts a page's lines in reading order, as regions that are each one column read from the top down."""
 
 from collections import defaultdict
 from itertools import groupby, pairwise
 from statistics import median
 
-from sourcebook.readers.pdf.page import Line, Run, group_lines, reads_leftward
+from sourcebook.readers.pdf.page import PageLine, TextRun, group_lines, reads_leftward
 
 MIN_LINES = 5
 MIN_WIDTH_SHARE = 0.2
@@ -15,7 +15,7 @@ PROSE_LETTERS = 22
 FILLED = 0.8
 
 
-def regions(lines: list[Line], depth: int = 0) -> list[list[Line]]:
+def regions(lines: list[PageLine], depth: int = 0) -> list[list[PageLine]]:
     """Split lines wherever text flows down one column and on into the next. Tables stay whole."""
     if len(lines) >= MIN_LINES and depth < MAX_DEPTH:
         for gutter in _gutters(lines):
@@ -33,8 +33,8 @@ def regions(lines: list[Line], depth: int = 0) -> list[list[Line]]:
     return [lines] if lines else []
 
 
-def _gutters(lines: list[Line]) -> list[float]:
-    """Places just left of where many runs of words begin, far enough in to have a column before them."""
+def _gutters(lines: list[PageLine]) -> list[float]:
+    """Return the x positions that may separate two columns: just left of where many runs begin."""
     left, right = min(line.left for line in lines), max(line.right for line in lines)
     em = median(line.size for line in lines)
     inset = MIN_WIDTH_SHARE * (right - left)
@@ -47,8 +47,8 @@ def _gutters(lines: list[Line]) -> list[float]:
     return sorted(median(edges) - HALF_GUTTER * em for edges in common if len(edges) > 1)
 
 
-def _zone(lines: list[Line], gutter: float) -> tuple[int, int] | None:
-    """The first stretch of lines that is set in columns on either side of a gutter."""
+def _zone(lines: list[PageLine], gutter: float) -> tuple[int, int] | None:
+    """Return the first stretch of lines that is set in columns on either side of a gutter."""
     start = 0
     for crossed, group in groupby(lines, lambda line: _crosses(line, gutter)):
         band = list(group)
@@ -61,13 +61,13 @@ def _zone(lines: list[Line], gutter: float) -> tuple[int, int] | None:
     return None
 
 
-def _crosses(line: Line, gutter: float) -> bool:
-    """Whether text runs through a gutter, rather than stray a little way into it."""
+def _crosses(line: PageLine, gutter: float) -> bool:
+    """Return whether text runs right through a gutter, and does not merely reach into it."""
     return any(run.left + line.size < gutter < run.right - line.size / 2 for run in line.runs)
 
 
-def _drawn_in_turn(band: list[Line], gutter: float) -> tuple[int, int] | None:
-    """Where many lines are drawn on one side before those beside them: a table goes row by row."""
+def _drawn_in_turn(band: list[PageLine], gutter: float) -> tuple[int, int] | None:
+    """Find the lines where one side is drawn before the other, as columns are and tables are not."""
     drawn = sorted(((run, at) for at, line in enumerate(band) for run in line.runs), key=lambda p: p[0].order)
     stretches = [list(group) for _, group in groupby(drawn, lambda pair: pair[0].middle < gutter)]
     width = max(line.right for line in band) - min(line.left for line in band)
@@ -86,13 +86,13 @@ def _drawn_in_turn(band: list[Line], gutter: float) -> tuple[int, int] | None:
     return None
 
 
-def _is_column(runs: list[Run], width: float) -> bool:
-    """Whether runs are wide and wordy enough to be a column of the page rather than of a table."""
+def _is_column(runs: list[TextRun], width: float) -> bool:
+    """Return whether runs are wide and wordy enough to be a column of the page rather than of a table."""
     return any(run.right - run.left > MIN_WIDTH_SHARE * width and not run.is_amount for run in runs)
 
 
-def _is_prose_on_both_sides(band: list[Line], gutter: float) -> bool:
-    """Whether both sides hold full lines of one width that run on, whatever order they were drawn in."""
+def _is_prose_on_both_sides(band: list[PageLine], gutter: float) -> bool:
+    """Return whether both sides are prose: full lines of one width that continue each other."""
     lefts = [[run for run in line.runs if run.middle < gutter][-1:] for line in band]
     rights = [[run for run in line.runs if run.middle >= gutter][:1] for line in band]
     widths = []

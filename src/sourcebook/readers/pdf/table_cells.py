@@ -1,27 +1,27 @@
-"""A table's lines as a header and rows of cells."""
+"""Arranges a table's lines as a header and rows of cells."""
 
 from itertools import accumulate, groupby, pairwise
 
-from sourcebook.readers.pdf.header import column_names, header_depth
 from sourcebook.readers.pdf.hyphens import join_lines
-from sourcebook.readers.pdf.page import Draft, Line, Run, union
+from sourcebook.readers.pdf.page import DraftBlock, PageLine, TextRun, union
+from sourcebook.readers.pdf.table_columns import Column, column_of, find_columns
+from sourcebook.readers.pdf.table_header import column_names, header_depth
 from sourcebook.readers.pdf.tables import HEADER_DROP, OVERLAPPING, WRAP_DROP
-from sourcebook.readers.pdf.tracks import Column, column_of, find_columns
 
 MAX_CELL_LINES = 24
 
 
-def build_table(lines: list[Line], page: int) -> Draft:
-    """Every run of the lines lands in a cell or in the header, and no column is empty."""
+def build_table(lines: list[PageLine], page: int) -> DraftBlock:
+    """Build a table in which every run lands in a cell or in the header, and no column is empty."""
     depth = header_depth(lines)
     head, body = lines[:depth], lines[depth:]
     columns = find_columns(body, head)
     rows = [(_cells(row, columns), union(line.box for line in row)) for row in _group_rows(body, columns)]
     box = union(line.box for line in lines)
-    return Draft("table", "", page, box, header=column_names(head, columns), rows=rows)
+    return DraftBlock("table", "", page, box, header=column_names(head, columns), rows=rows)
 
 
-def _cells(lines: list[Line], columns: list[Column]) -> list[str]:
+def _cells(lines: list[PageLine], columns: list[Column]) -> list[str]:
     cells = [""] * len(columns)
     for line in lines:
         for run in line.runs:
@@ -30,12 +30,12 @@ def _cells(lines: list[Line], columns: list[Column]) -> list[str]:
     return cells
 
 
-def _group_rows(lines: list[Line], columns: list[Column]) -> list[list[Line]]:
+def _group_rows(lines: list[PageLine], columns: list[Column]) -> list[list[PageLine]]:
     """Join the lines of cells that wrap. Two figures of one column are never joined."""
     placed = [{column_of(run, columns): run for run in line.runs} for line in lines]
     tied = [False, *_ties(lines, placed), False]
-    rows: list[list[Line]] = []
-    cells: dict[int, Run] = {}
+    rows: list[list[PageLine]] = []
+    cells: dict[int, TextRun] = {}
     for at, (line, own) in enumerate(zip(lines, placed, strict=True)):
         clash = any(run.is_amount and index in cells and cells[index].is_amount for index, run in own.items())
         following = placed[at + 1] if at + 1 < len(lines) else {}
@@ -49,11 +49,11 @@ def _group_rows(lines: list[Line], columns: list[Column]) -> list[list[Line]]:
     return rows
 
 
-def _ties(lines: list[Line], placed: list[dict[int, Run]]) -> list[bool]:
-    """For each pair of neighbouring lines, whether they are surely one row.
+def _ties(lines: list[PageLine], placed: list[dict[int, TextRun]]) -> list[bool]:
+    """Return, for each pair of neighbouring lines, whether they certainly belong to one row.
 
-    They are if they overlap in height, or if text below was drawn before text above, since cells
-    are drawn whole. A table that is drawn column by column tells nothing by its order.
+    They do if they overlap in height, or if text below was drawn before text above, since cells are drawn
+    whole. The drawing order is ignored in a table that is drawn column by column.
     """
     orders = [[run.order for run in line.runs if run.style.size > 0.9 * line.size] for line in lines]
     latest = accumulate(map(max, orders), max)
@@ -69,16 +69,16 @@ def _ties(lines: list[Line], placed: list[dict[int, Run]]) -> list[bool]:
     return ties
 
 
-def _is_full(run: Run, column: Column, below: Run) -> bool:
-    """Whether the first word of the run below would not have fitted after a run."""
+def _is_full(run: TextRun, column: Column, below: TextRun) -> bool:
+    """Return whether the first word of the run below would not have fitted after a run."""
     word = (len(below.text.split()[0]) + 1) * below.style.size / 2
     return run.right - run.left + word > column.right - column.left
 
 
 def _wraps(
-    row: dict[int, Run], line: dict[int, Run], following: dict[int, Run], columns: list[Column]
+    row: dict[int, TextRun], line: dict[int, TextRun], following: dict[int, TextRun], columns: list[Column]
 ) -> bool:
-    """Whether a line carries on the cells of the row above it."""
+    """Return whether a line carries on the cells of the row above it."""
     if 0 not in line:
         if any(run.is_amount for run in line.values()):
             return row.keys() == {0}

@@ -1,4 +1,4 @@
-"""The containers that Office files, diagrams and e-books come in: zip, XML and encryption, within limits."""
+"""Opens the zip, XML and encrypted containers of Office files, diagrams and e-books, within limits."""
 
 import io
 import zipfile
@@ -21,7 +21,7 @@ _READ_ONLY_PASSWORD = "VelvetSweatshop"
 
 
 def expansion_limit(options: ReadOptions) -> int:
-    """How many bytes a compressed file may expand to."""
+    """Return how many bytes a compressed file may expand to."""
     return int(options.max_expanded_mb * _MB)
 
 
@@ -34,7 +34,7 @@ def check_expansion(size: int, options: ReadOptions) -> None:
 
 
 def open_archive(data: bytes, options: ReadOptions) -> zipfile.ZipFile:
-    """A zip file whose members together stay within the expansion limit."""
+    """Open a zip file, and refuse one whose members together exceed the expansion limit."""
     try:
         archive = zipfile.ZipFile(io.BytesIO(data))
     except _ZIP_FAULTS as error:
@@ -46,7 +46,7 @@ def open_archive(data: bytes, options: ReadOptions) -> zipfile.ZipFile:
 
 
 def read_member(archive: zipfile.ZipFile, name: str) -> bytes:
-    """One member's bytes, never more than its stated size. A missing or damaged one is a `ReadError`."""
+    """Return a member's bytes, at most its stated size. Raise `ReadError` if it is missing or damaged."""
     try:
         with archive.open(name) as member:
             return member.read(archive.getinfo(name).file_size + 1)
@@ -59,7 +59,7 @@ def read_member(archive: zipfile.ZipFile, name: str) -> bytes:
 
 
 def parse_xml(data: bytes, options: ReadOptions) -> etree._Element:
-    """The root of an XML document, without comments. No other file and no network address is ever read."""
+    """Parse an XML document, without its comments. It never reads another file or a URL."""
     # huge_tree admits embedded pictures over 10 MB; libxml2 still bounds entity expansion.
     parser = etree.XMLParser(
         resolve_entities="internal", no_network=True, huge_tree=True, remove_comments=True, remove_pis=True
@@ -82,7 +82,7 @@ def parse_xml(data: bytes, options: ReadOptions) -> etree._Element:
 
 
 def decrypt(data: bytes, options: ReadOptions) -> bytes:
-    """An Office file without its encryption. Anything that is not encrypted comes back unchanged."""
+    """Decrypt an Office file. Anything that is not encrypted comes back unchanged."""
     if not data.startswith(OLE_SIGNATURE) or not _is_encrypted(data):
         return data
     for password in (*options.passwords, _READ_ONLY_PASSWORD):

@@ -1,4 +1,4 @@
-"""Files and URLs, which the server reads in jobs."""
+"""Sends files and URLs to a server, which reads them in background jobs."""
 
 import asyncio
 import json
@@ -17,8 +17,8 @@ _FIRST_POLL_SECONDS = 0.05
 _LAST_POLL_SECONDS = 1.0
 
 
-class Ingesting(Handle):
-    """`options` are `title`, `doc_type`, `version`, `redact`, `passwords` and `embed`."""
+class JobHandle(Handle):
+    """The calls of `Knowledge` that start and follow ingest jobs."""
 
     async def upload(
         self,
@@ -28,14 +28,22 @@ class Ingesting(Handle):
         metadata: Metadata | None = None,
         **options: Any,
     ) -> Job:
-        """Send a file of this machine, or bytes with a `name`. The name becomes the `doc_id`."""
+        """Send a file to the server, and return the job that reads it.
+
+        Args:
+            file: A path on this machine, or the file's bytes.
+            name: The document's id, whose extension gives its format. The default is the path's file name.
+            metadata: Values to store with the document, for filters.
+            options: `title`, `doc_type` and `version` label the document. `redact` removes secrets from it,
+                `passwords` are tried on an encrypted file, and `embed` set to false skips embedding.
+        """
         if not isinstance(file, str | os.PathLike | bytes):
             raise InvalidArgumentError(f"Upload a path or bytes, not a {type(file).__name__}.")
         if not isinstance(file, bytes):
             name, file = name or Path(file).name, await asyncio.to_thread(_read, Path(file))
         if not name:
             raise InvalidArgumentError("Bytes need a `name`, whose ending gives their format.")
-        form = {key: value for key, value in options.items() if value is not None} | self._scoping.fields()
+        form = {key: value for key, value in options.items() if value is not None} | self._scope.fields()
         if metadata:
             form["metadata"] = json.dumps(check_metadata("metadata", metadata))
         return await self._client().transport.send(
@@ -43,24 +51,42 @@ class Ingesting(Handle):
         )
 
     async def preview_url(self, url: str) -> UrlPreview:
-        """A page's same-site links, with the token that lets `add_url` crawl exactly those."""
+        """Return the same-site links of the page at `url`, and the token that lets `add_url` crawl them."""
         return await self._call("knowledge/preview-url", {"url": url}, UrlPreview)
 
     async def add_url(
         self, url: str, *, scope_token: str | None = None, metadata: Metadata | None = None, **options: Any
     ) -> Job:
+        """Have the server fetch a page, and return the job that reads it.
+
+        Args:
+            url: The page's address.
+            scope_token: The token from `preview_url`, to also fetch the links that it listed.
+            metadata: Values to store with each document, for filters.
+            options: The same as for `upload`.
+        """
         body = {"url": url, "scope_token": scope_token, "metadata": metadata, **options}
         return await self._call("knowledge/add-url", body, Job)
 
     async def remove(self, target: str) -> IngestReport:
-        """Forget a failed upload or URL by the `source` of its gap, or wipe a document by its id."""
+        """Erase a document, or forget a failed upload or URL.
+
+        Args:
+            target: The document's id, or the `source` of the failure's gap.
+        """
         return await self._call("knowledge/remove", {"target": check_name("target", target)}, IngestReport)
 
     async def job(self, job_id: str) -> Job:
+        """Return the current state of the job with the id `job_id`."""
         return await self._call("knowledge/job", {"job_id": job_id}, Job)
 
     async def wait(self, job: Job, progress: Progress | None = None) -> IngestReport:
-        """The job's report once it is done. A job that failed raises its error."""
+        """Wait for a job and return its report. If the job failed, raise its error.
+
+        Args:
+            job: The job that `upload` or `add_url` returned.
+            progress: Called with the job's stage, its finished steps and its total steps.
+        """
         pause = _FIRST_POLL_SECONDS
         while job.error is None and job.report is None:
             await asyncio.sleep(pause)

@@ -1,4 +1,4 @@
-"""The one place that calls office-oxide, and the marks that carry through it what it would drop."""
+"""Calls the office-oxide parser, and passes content that it would drop through it as placeholders."""
 
 import re
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from typing import Any, Literal
 import office_oxide
 
 from sourcebook.errors import ReadError, TooLargeError
-from sourcebook.readers.archive import RESAVE
+from sourcebook.readers.containers import RESAVE
 from sourcebook.text.blocks import Block, Unread
 
 Node = dict[str, Any]
@@ -20,15 +20,15 @@ _CUT_SHORT = re.compile(r"\[[^\[\]]*not shown . document truncated\]")
 
 @dataclass(frozen=True, slots=True)
 class Role:
-    """What a paragraph's style and numbering make of it. `label` is its number or bullet."""
+    """A paragraph's kind and level, from its style and numbering. `label` is its number or bullet."""
 
     kind: Literal["title", "paragraph", "contents", "code", "caption"] = "paragraph"
     label: str = ""
     level: int = 0
 
 
-class Marks:
-    """Roles and finished blocks, each standing in the document's text as a short token."""
+class Placeholders:
+    """Stores roles and finished blocks behind short placeholders, which go into the document's text."""
 
     def __init__(self) -> None:
         self._values: list[Role | Block] = []
@@ -38,14 +38,14 @@ class Marks:
         return f"\ufdd0{len(self._values) - 1}\ufdd1"
 
     def split(self, text: str) -> tuple[str, Role, list[Block]]:
-        """A paragraph's own text, its role, and the blocks that follow it."""
+        """Return a paragraph's own text, its role, and the blocks that follow it."""
         values = [self._values[int(n)] for n in _MARK.findall(text) if int(n) < len(self._values)]
         role = next((value for value in values if isinstance(value, Role)), Role())
         return _MARK.sub("", text), role, [value for value in values if isinstance(value, Block)]
 
 
 def load(data: bytes, kind: Literal["docx", "pptx", "doc", "ppt"]) -> tuple[list[Node], list[Unread]]:
-    """A document's sections, and the parts that the library says it passed over."""
+    """Parse a document into its sections, and list the parts that the parser skipped."""
     try:
         with office_oxide.Document.from_bytes(data, kind) as document:
             tree = document.to_ir()
@@ -59,7 +59,7 @@ def load(data: bytes, kind: Literal["docx", "pptx", "doc", "ppt"]) -> tuple[list
 
 
 def check_whole(text: str) -> None:
-    """The library leaves a notice in place of content that is nested too deep for it."""
+    """Refuse a document in which the parser replaced deeply nested content with a notice."""
     if _CUT_SHORT.search(text):
         raise TooLargeError(
             "Its tables or text boxes are nested too deep to read. Flatten them, or save it as PDF."

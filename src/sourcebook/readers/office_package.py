@@ -8,14 +8,14 @@ from urllib.parse import unquote
 from lxml import etree
 
 from sourcebook.errors import ReadError
-from sourcebook.readers.archive import RESAVE, open_archive, parse_xml, read_member
 from sourcebook.readers.base import ReadOptions
+from sourcebook.readers.containers import RESAVE, open_archive, parse_xml, read_member
 
 _XML_SUFFIXES = (".xml", ".rels", ".vml")
 
 
 def attribute(element: etree._Element | None, name: str) -> str | None:
-    """An attribute in any namespace, since strict and transitional files name theirs differently."""
+    """Return an attribute in any namespace, since strict and transitional files name theirs differently."""
     if element is None:
         return None
     values = {str(key): str(value) for key, value in element.attrib.items()}
@@ -30,7 +30,7 @@ def integer(text: str | None, default: int) -> int:
 
 
 class Package:
-    """Parts are parsed once, within the limits; changes to their trees show in `without_media`."""
+    """An Office Open XML file. Each part is parsed once, and changes to it show in `without_media`."""
 
     def __init__(self, data: bytes, options: ReadOptions) -> None:
         self._archive = open_archive(data, options)
@@ -51,14 +51,14 @@ class Package:
         return self._trees[name]
 
     def main_part(self, root_tag: str, description: str) -> str:
-        """The name of the main part, whose root must be a `root_tag` element."""
+        """Return the name of the main part, whose root must be a `root_tag` element."""
         for part in self.related("", "officeDocument", "document").values():
             if etree.QName(self.xml(part)).localname == root_tag:
                 return part
         raise ReadError(f"It is not {description}, whatever its extension says. {RESAVE}")
 
     def related(self, part: str, *kinds: str) -> dict[str, str]:
-        """The parts of the given kinds that `part` links to, by relationship id."""
+        """Return the parts of the given kinds that `part` links to, by relationship id."""
         folder, name = posixpath.split(part)
         links = posixpath.join(folder, "_rels", f"{name}.rels")
         if links not in self:
@@ -72,11 +72,11 @@ class Package:
         }
 
     def linked(self, part: str, kind: str) -> etree._Element | None:
-        """The one part of a kind that `part` may link to, such as its styles."""
+        """Return the one part of a kind that `part` may link to, such as its styles."""
         return next((self.xml(name) for name in self.related(part, kind).values()), None)
 
     def without_media(self) -> bytes:
-        """The package with its XML as it now stands, and each picture or embedded file cut to one byte."""
+        """Return the package with its current XML, and each picture or embedded file cut to one byte."""
         output = io.BytesIO()
         with zipfile.ZipFile(output, "w") as archive:
             for name in self._names.values():

@@ -1,8 +1,8 @@
-"""Where the columns of a table lie."""
+"""Finds the horizontal extent of each column of a table."""
 
 from dataclasses import dataclass
 
-from sourcebook.readers.pdf.page import Line, Run
+from sourcebook.readers.pdf.page import PageLine, TextRun
 
 
 @dataclass(slots=True)
@@ -10,16 +10,16 @@ class Column:
     left: float
     right: float
 
-    def distance(self, run: Run) -> float:
-        """The space between the column and a run; negative by as much as they overlap."""
+    def distance(self, run: TextRun) -> float:
+        """Return the gap between the column and a run, which is negative if they overlap."""
         return max(self.left, run.left) - min(self.right, run.right)
 
     def widen(self, left: float, right: float) -> None:
         self.left, self.right = min(self.left, left), max(self.right, right)
 
 
-def find_columns(body: list[Line], names: list[Line]) -> list[Column]:
-    """Columns from the fullest rows first, so that a cell that spans several cannot fuse them."""
+def find_columns(body: list[PageLine], names: list[PageLine]) -> list[Column]:
+    """Find the columns, starting with the fullest rows so that a spanning cell cannot merge two."""
     columns: list[Column] = []
     for line in sorted(body, key=lambda line: -len(line.runs)):
         for run in line.runs:
@@ -30,7 +30,7 @@ def find_columns(body: list[Line], names: list[Line]) -> list[Column]:
                 under[0].widen(run.left, run.right)
     label_edge = min(column.right for column in columns)
     named = [run for line in names[-1:] for run in line.runs if run.left > label_edge]
-    if len(named) >= len(columns):  # More names than columns of values: some hold nothing.
+    if len(named) >= len(columns):  # There are more names than columns of values, so some columns are empty.
         columns += [Column(r.left, r.right) for r in named if all(one.distance(r) > 0 for one in columns)]
     columns.sort(key=lambda column: column.left)
     # Neighbours that no line fills together are one column, aligned in two ways.
@@ -47,8 +47,8 @@ def find_columns(body: list[Line], names: list[Line]) -> list[Column]:
     return merged
 
 
-def column_of(run: Run, columns: list[Column]) -> int:
-    """The first column that a run overlaps (the most overlapped, for a figure), or else the nearest."""
+def column_of(run: TextRun, columns: list[Column]) -> int:
+    """Return the first column that a run overlaps (for a figure, overlaps most), else the nearest."""
     distances = [column.distance(run) for column in columns]
     under = [at for at, distance in enumerate(distances) if distance < 0]
     return under[0] if len(under) == 1 or (under and not run.is_amount) else distances.index(min(distances))

@@ -9,8 +9,8 @@ from sourcebook.readers.grid import (
     SAMPLE_ROWS,
     Spanned,
     count_header_rows,
-    kind_of,
     names_columns,
+    shape_of,
     table_block,
     written,
 )
@@ -36,7 +36,7 @@ class _Table:
 
 
 def blocks_of_sheet(rows: Sequence[Row]) -> list[Block]:
-    """Every text on a sheet, as tables and paragraphs. Empty rows must be present: they part tables."""
+    """Return a sheet's tables and paragraphs. `rows` must include the empty rows between tables."""
     width = max((len(row.cells) for row in rows), default=0)
     padded = [
         row if len(row.cells) == width else Row(row.cells + ("",) * (width - len(row.cells)), row.location)
@@ -62,7 +62,7 @@ def _cut(rows: Sequence[Row], start: int, stop: int | None) -> list[Row]:
 
 
 def _side_by_side(rows: list[Row]) -> Iterator[list[Row]]:
-    """Split at empty columns that part two tables, but not at one that only spaces out a table."""
+    """Split rows at empty columns that separate two tables, but not at spacing within one table."""
     start = 0
     gaps = [after for before, after in pairwise(sorted(_columns(rows))) if after > before + 1]
     for after in gaps if len(gaps) <= MAX_TABLES_ACROSS else []:
@@ -116,11 +116,11 @@ def _stacked(rows: list[Row]) -> list[Block]:
 
 
 def _is_labels(row: Row) -> bool:
-    return all(kind_of(cell) != "number" and len(cell) <= MAX_LABEL_CHARS for cell in row.cells)
+    return all(shape_of(cell) != "number" and len(cell) <= MAX_LABEL_CHARS for cell in row.cells)
 
 
 def _starts_table(current: list[Row], run: list[Row], *, titled: bool) -> bool:
-    """Whether the rows after a gap are a new table, rather than more of the current one."""
+    """Return whether the rows after a gap are a new table, rather than more of the current one."""
     if run[0].cells == current[0].cells:
         return titled
     ours, theirs = _columns(current[:SAMPLE_ROWS]), _columns(run[:SAMPLE_ROWS])
@@ -146,7 +146,7 @@ def _starts_table(current: list[Row], run: list[Row], *, titled: bool) -> bool:
 
 
 def _is_pair(row: Row, width: int) -> bool:
-    """Whether a row is a title or a `name, value` line above a table that is `width` cells wide."""
+    """Return whether a row is a title or a `name, value` line above a table that is `width` cells wide."""
     count = len(written(row.cells))
     if count == 2 and width > 2:
         first = next(index for index, cell in enumerate(row.cells) if cell)
@@ -217,7 +217,7 @@ def _paragraphs(rows: Sequence[Row]) -> list[Block]:
 
 
 def _single_column(runs: list[list[Row]]) -> list[Block]:
-    """One cell a row: a list of values under its name, or else lines of prose."""
+    """Read a sheet with one cell in each row, as a one-column table or else as lines of prose."""
     titled = len(runs) > 1 and len(runs[0]) <= 2 and len(runs[0]) < len(runs[1])
     titles = runs[0] if titled else []
     rows = [row for run in runs[titled:] for row in run]

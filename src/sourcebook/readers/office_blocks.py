@@ -1,4 +1,4 @@
-"""office-oxide's elements as blocks, in reading order. Shared by Word and PowerPoint files."""
+"""Converts office-oxide's elements to blocks in reading order, for Word and PowerPoint files."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -7,7 +7,7 @@ from itertools import groupby
 
 from sourcebook.readers.grid import Cell, count_header_rows, expand_spans, table_block
 from sourcebook.readers.html_text import tidy
-from sourcebook.readers.office import Marks, Node, Role, check_whole
+from sourcebook.readers.office_parser import Node, Placeholders, Role, check_whole
 from sourcebook.text.blocks import Block
 from sourcebook.text.tables import Row
 
@@ -16,16 +16,16 @@ PICTURE = "Picture: "
 _REFERENCES = {"footnote_ref": "footnote", "endnote_ref": "endnote", "comment_ref": "comment"}
 _FILE_NAME = re.compile(r".*\.(?:png|jpe?g|gif|bmp|tiff?|emf|wmf|svg|webp)", re.IGNORECASE)
 _SENTENCE_END = re.compile(r"[^\s.!?](?=[.!?]+\s|[.!?]*\s*$)")
-# With no header row to say otherwise, a cell this long is a column of the page.
+# A table with no header row and a cell this long is taken for page layout.
 _MAX_DATA_CELL_CHARS = 1500
 _MAX_INFERRED_HEADER_ROWS = 2
 
 
-class Flow:
-    """Reads runs of elements. A footnote, endnote or comment follows the block that refers to it."""
+class BlockBuilder:
+    """Converts elements to blocks. A footnote, endnote or comment follows the block that refers to it."""
 
-    def __init__(self, marks: Marks, sections: list[Node], *, count_lists: bool) -> None:
-        """Without `count_lists`, an unmarked item gets a bullet rather than a number that may be wrong."""
+    def __init__(self, marks: Placeholders, sections: list[Node], *, count_lists: bool) -> None:
+        """Start a conversion. Without `count_lists`, items get bullets, as numbers might be wrong."""
         self._count_lists = count_lists
         self.title = ""
         self.pictures = 0
@@ -51,7 +51,7 @@ class Flow:
         return _join_lines(found)
 
     def remaining_notes(self, nodes: Iterable[Node]) -> list[Block]:
-        """The notes among `nodes` that nothing has referred to."""
+        """Return the notes among `nodes` that nothing has referred to."""
         for node in nodes:
             if node["type"] in ("footnote", "endnote"):
                 waiting = self._notes.get(_note_key(node), [])
@@ -162,7 +162,7 @@ class Flow:
             for row, content in zip(rows, contents, strict=True)
         ]
         grid = [Row(tuple(texts)) for texts in expand_spans(cells)]
-        # Two plain columns of text are as often names beside values.
+        # Two unformatted columns of text are often names and values, with no header.
         assume = len(grid[0].cells) > 2 or _is_bold(rows[0])
         inferred = min(count_header_rows(grid, assume=assume), _MAX_INFERRED_HEADER_ROWS)
         header_rows = max(marked if marked < len(rows) else 0, inferred)
@@ -172,9 +172,9 @@ class Flow:
 
 
 def _with_strikes_marked(runs: list[Node]) -> Iterator[Node]:
-    """Unmarked, a struck-out statement reads as true, and a corrected figure joins the old one.
+    """Put `~~` around struck-out text, which would otherwise read as still true.
 
-    Each sentence is marked, since it may be quoted alone.
+    Each sentence is marked separately, since it may be quoted alone.
     """
     for is_struck, group in groupby(runs, key=lambda run: bool(run.get("strikethrough"))):
         stretch = list(group)
@@ -186,13 +186,13 @@ def _with_strikes_marked(runs: list[Node]) -> Iterator[Node]:
 
 
 def _note_key(note: Node) -> tuple[str, int]:
-    """The library gives comments as endnotes, and the two number their ids separately."""
+    """Return a unique key for a note. Comments arrive as endnotes, with ids that overlap theirs."""
     is_comment = (note.get("marker") or "").startswith("Comment")
     return "comment" if is_comment else note["type"], note.get("id") or 0
 
 
 def _is_layout(contents: list[list[list[Block]]], header_rows: int) -> bool:
-    """Whether a table only frames or positions its content."""
+    """Return whether a table only frames or positions its content."""
     if len(contents) < 2 or max(map(len, contents)) < 2:
         return True
     cells = [cell for row in contents for cell in row]
@@ -209,7 +209,7 @@ def _is_bold(row: Node) -> bool:
 
 
 def _flat(blocks: Iterable[Block]) -> str:
-    """Blocks as one line, for a cell or a note."""
+    """Join blocks into one line, for a cell or a note."""
     parts = []
     for block in blocks:
         lines = [block.header, *(row.cells for row in block.rows)]
@@ -218,7 +218,7 @@ def _flat(blocks: Iterable[Block]) -> str:
 
 
 def _join_lines(blocks: list[Block]) -> list[Block]:
-    """Word holds each line of a listing or a table of contents as a paragraph of its own."""
+    """Merge the lines of a listing or table of contents, which Word stores as separate paragraphs."""
     joined = []
     for kind, run in groupby(blocks, key=lambda block: block.kind):
         if kind in ("code", "contents"):

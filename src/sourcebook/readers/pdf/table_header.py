@@ -1,12 +1,12 @@
-"""A table's header: which lines it takes, and what they call each column."""
+"""Finds which lines of a table are its header, and the name that they give each column."""
 
 from itertools import product
 from operator import itemgetter
 
 from sourcebook.readers.pdf.hyphens import join_lines
-from sourcebook.readers.pdf.page import YEAR, Line, Run
+from sourcebook.readers.pdf.page import YEAR, PageLine, TextRun
+from sourcebook.readers.pdf.table_columns import Column, column_of
 from sourcebook.readers.pdf.tables import PERIOD
-from sourcebook.readers.pdf.tracks import Column, column_of
 
 MAX_HEADER_LINES = 8
 FLUSH = 0.15
@@ -14,8 +14,8 @@ OFF_CENTRE = 0.3
 """How far off centre a name may move in order to cover one more column, in column widths."""
 
 
-def header_depth(lines: list[Line]) -> int:
-    """How many lines at the top name the columns."""
+def header_depth(lines: list[PageLine]) -> int:
+    """Return how many lines at the top name the columns."""
     celled = [line for line in lines if len(line.runs) > 1]
     margin = min(line.runs[0].right for line in celled)
     unlabelled = next((at for at, line in enumerate(lines) if line.left < margin), 0)
@@ -33,14 +33,14 @@ def header_depth(lines: list[Line]) -> int:
     return depth if any(len(line.runs) > 1 for line in lines[depth:]) else 0
 
 
-def _holds_figures(line: Line, margin: float) -> bool:
-    """Whether a fair share of a line's values are figures. One among many names is part of a name."""
+def _holds_figures(line: PageLine, margin: float) -> bool:
+    """Return whether a fair share of a line's values are figures. One among many names is part of a name."""
     values = [run for run in line.runs if run.left > margin]
     return 4 * sum(run.is_amount for run in values) > len(values)
 
 
-def _opens_body(line: Line, above: list[Line], values_from: float) -> bool:
-    """Whether the last line taken for the header is a sub-heading, or the start of a tall cell."""
+def _opens_body(line: PageLine, above: list[PageLine], values_from: float) -> bool:
+    """Return whether the last line taken for the header is a sub-heading, or the start of a tall cell."""
     if len(line.runs) > 1:
         return False
     under_bold = any(_is_bold(other) and len(other.runs) > 2 for other in above)
@@ -50,12 +50,12 @@ def _opens_body(line: Line, above: list[Line], values_from: float) -> bool:
     )
 
 
-def _is_bold(line: Line) -> bool:
+def _is_bold(line: PageLine) -> bool:
     return all(run.style.bold for run in line.runs)
 
 
-def _is_first_row(lines: list[Line], at: int, first_figures: int, margin: float) -> bool:
-    """Whether a line of words, above a table's first figures, is a row rather than more of the header."""
+def _is_first_row(lines: list[PageLine], at: int, first_figures: int, margin: float) -> bool:
+    """Return whether a line of words above a table's first figures is a row, and not header."""
     line = lines[at]
     if len(line.runs) == 1 or line.left >= margin or _is_bold(line):
         return False
@@ -68,20 +68,20 @@ def _is_first_row(lines: list[Line], at: int, first_figures: int, margin: float)
     return complete and not runs_on
 
 
-def _is_plain_header(line: Line, celled: list[Line]) -> bool:
-    """With no bold to tell by, a header is a full row of short names. Two columns are keys and values."""
+def _is_plain_header(line: PageLine, celled: list[PageLine]) -> bool:
+    """Recognise a header without bold type: a full row of short names, in more than two columns."""
     short = all(len(run.text.split()) <= 5 and not any(map(str.isdigit, run.text)) for run in line.runs)
     full = 2 < len(line.runs) == max(len(other.runs) for other in celled)
     return short and full and line.text[0].isupper()
 
 
-def column_names(lines: list[Line], body: list[Column]) -> list[str]:
-    """Each column's name, read downward. A name over several columns is given to each of them."""
+def column_names(lines: list[PageLine], body: list[Column]) -> list[str]:
+    """Return each column's name, read downward. A name over several columns is given to each of them."""
     if not lines:
         return []
     columns = [Column(column.left, column.right) for column in body]
     names = [""] * len(columns)
-    below: list[tuple[Run, range]] = []
+    below: list[tuple[TextRun, range]] = []
     for line in reversed(lines):
         reaches = _reaches(line, columns, [run for run, _ in below])
         for run, own in reversed(list(zip(line.runs, reaches, strict=True))):
@@ -96,15 +96,15 @@ def column_names(lines: list[Line], body: list[Column]) -> list[str]:
     return names
 
 
-def _is_aligned(upper: Run, lower: Run) -> bool:
-    """Whether two runs may be lines of one name. A footnote mark shifts the middle and right by a little."""
+def _is_aligned(upper: TextRun, lower: TextRun) -> bool:
+    """Return whether two runs may be lines of one name, allowing for a footnote mark's shift."""
     size = upper.style.size
     shift = min(abs(upper.middle - lower.middle), abs(upper.right - lower.right))
     return shift < size or abs(upper.left - lower.left) < FLUSH * size
 
 
-def _reaches(line: Line, columns: list[Column], below: list[Run]) -> list[range]:
-    """The columns that each run of a header line names."""
+def _reaches(line: PageLine, columns: list[Column], below: list[TextRun]) -> list[range]:
+    """Return the columns that each run of a header line names."""
     if len(columns) == 1:
         return [range(1)] * len(line.runs)
     first = line.runs[0]
@@ -121,8 +121,8 @@ def _reaches(line: Line, columns: list[Column], below: list[Run]) -> list[range]
     return label + (even or _centred_reaches(runs, spanning, nearest, columns))
 
 
-def _may_span(run: Run, columns: list[Column], below: list[Run]) -> bool:
-    """Whether a run may name several columns, rather than begin the name of the one under it."""
+def _may_span(run: TextRun, columns: list[Column], below: list[TextRun]) -> bool:
+    """Return whether a run may name several columns, rather than begin the name of the one under it."""
     if PERIOD.search(run.text):
         return True
     under = [lower for lower in below if lower.overlaps(run.left, run.right)]
@@ -131,8 +131,10 @@ def _may_span(run: Run, columns: list[Column], below: list[Run]) -> bool:
     return not any(_is_aligned(run, lower) and not YEAR.fullmatch(lower.text) for lower in under)
 
 
-def _even_reaches(runs: list[Run], columns: list[Column], below: list[Run], spanning: bool) -> list[range]:
-    """Equal shares of the value columns, if each run stands over its share. Only a date may be off centre."""
+def _even_reaches(
+    runs: list[TextRun], columns: list[Column], below: list[TextRun], spanning: bool
+) -> list[range]:
+    """Share the value columns equally among the runs, if each run stands over its share."""
     share, left_over = divmod(len(columns) - 1, len(runs))
     texts = [lower.text for lower in below]
     repeating = len(runs) > 1 and any(texts.count(text) == len(runs) for text in texts)
@@ -149,9 +151,9 @@ def _even_reaches(runs: list[Run], columns: list[Column], below: list[Run], span
 
 
 def _centred_reaches(
-    runs: list[Run], spanning: list[bool], nearest: list[int], columns: list[Column]
+    runs: list[TextRun], spanning: list[bool], nearest: list[int], columns: list[Column]
 ) -> list[range]:
-    """The stretches of columns that leave the runs best centred and the fewest columns unnamed."""
+    """Assign columns to runs so that the runs are best centred and the fewest columns are unnamed."""
     reward = OFF_CENTRE * (columns[-1].right - columns[1].left) / (len(columns) - 1)
     # For each column that the runs so far may end before, the cheapest way to do so.
     best: dict[int, tuple[float, list[range]]] = {1: (0.0, [])}

@@ -6,7 +6,7 @@ import unicodedata
 from itertools import groupby
 
 from sourcebook.readers.base import ReadOptions, decode
-from sourcebook.readers.terminal import without_controls
+from sourcebook.readers.control_codes import without_controls
 from sourcebook.records import Location
 from sourcebook.text.blocks import Block, Parsed
 
@@ -17,7 +17,7 @@ _NOT_TEXT = ("Cc", "Cs", "Zl", "Zp")
 
 
 def read(data: bytes, options: ReadOptions) -> Parsed:
-    """One code block for each run of lines between blank lines. Nothing is parsed, so nothing is invalid."""
+    """Make a code block of each group of lines between blank lines. The syntax is never checked."""
     source = without_controls(decode(data, options))
     if _JSON_START.match(source):
         source = _ESCAPES.sub(_unescape, source)
@@ -29,7 +29,7 @@ def read(data: bytes, options: ReadOptions) -> Parsed:
 
 
 def _unescape(escapes: re.Match[str]) -> str:
-    """JSON writers escape every letter outside ASCII by default, which no search would find."""
+    """Decode JSON's escapes of letters outside ASCII, which no search would otherwise find."""
     text: str = json.loads(f'"{escapes[0]}"')
     stays = text.isascii() or any(unicodedata.category(letter) in _NOT_TEXT for letter in text)
     return escapes[0] if stays else text

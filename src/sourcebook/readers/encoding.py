@@ -1,0 +1,80 @@
+"""Text encodings: those that a server or a page declares, and the detection of all others."""
+
+import codecs
+import math
+import re
+from contextlib import suppress
+
+from sourcebook.errors import ReadError
+
+_MAX_CHAOS = 0.2
+"""charset-normalizer's own limit on how garbled a decoding may look."""
+# Browsers read each of these encodings as the larger one that extends it.
+_SUCCESSORS = {
+    "ascii": "cp1252",
+    "iso8859-1": "cp1252",
+    "shift_jis": "cp932",
+    "euc_kr": "cp949",
+    "gb2312": "gb18030",
+    "gbk": "gb18030",
+}
+# Binary formats, and XML formats that state their own encoding.
+_OWN_ENCODING = (
+    "pdf epub rtf svg drawio dio png jpg jpeg tif tiff bmp webp doc docx docm dotx ppt pptx pptm "
+    "xls xlsx xlsm xlsb vsd vsdx odt odp odg ods"
+)
+_BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+_META_CHARSET = re.compile(rb"""<meta\s[^<>]*?\bcharset\s*=\s*["']?([\w-]{1,40})""", re.IGNORECASE)
+_META_CHARSET_WITHIN_BYTES = 8192
+
+
+def decode_text(data: bytes, encodings: tuple[str, ...], stated: str | None) -> str:
+    """Decode bytes as UTF-8, else in the `stated` encoding, else in the likeliest of `encodings`."""
+    # Text in another encoding is almost never valid UTF-8, so UTF-8 goes first. The detector would mark it
+    # down for rare symbols, or believe a declaration that is left from before the file was converted.
+    takes_utf8 = any(name.lower() in ("utf_8", "utf-8", "utf8") for name in encodings)
+    for certain in filter(None, ("utf_8_sig" if takes_utf8 else None, stated)):
+        with suppress(ValueError, LookupError):
+            return data.decode(certain)
+    from charset_normalizer import from_bytes
+
+    best = from_bytes(data, cp_isolation=list(encodings), threshold=math.inf).best()
+    if best is None or best.chaos >= _MAX_CHAOS:
+        raise ReadError(
+            f"This is not text in any of {', '.join(encodings)}. "
+            "Save it as UTF-8, or add its encoding to SOURCEBOOK_ENCODINGS."
+        )
+    return str(best)
+
+
+def html_encoding(data: bytes) -> str | None:
+    """Return the encoding that a page's `meta` element declares, unless it is an editor's default."""
+    found = _META_CHARSET.search(data, 0, _META_CHARSET_WITHIN_BYTES)
+    codec = _codec_named(found[1].decode()) if found else None
+    # Editors declare these whatever a page holds, so they are no evidence.
+    return None if codec and codec.startswith(("utf", "cp1252")) else codec
+
+
+def apply_charset(data: bytes, kind: str, charset: str | None) -> bytes:
+    """Convert a response from the charset that its server declared to UTF-8.
+
+    Readers see no headers, so the result starts with a byte order mark. If the charset is unknown or does not
+    fit the bytes, they stay as they are, and the reader decodes them as it would a file.
+    """
+    codec = charset and _codec_named(charset)
+    if not codec or kind in _OWN_ENCODING.split() or data.startswith(_BYTE_ORDER_MARKS):
+        return data
+    try:
+        text = data.decode(codec)
+        return data if text.encode() == data else text.encode("utf-8-sig")
+    except (LookupError, ValueError):
+        return data
+
+
+def _codec_named(charset: str) -> str | None:
+    """Return the codec that a browser would use for a charset's name, or None for an unknown name."""
+    try:
+        codec = codecs.lookup(charset).name
+    except (LookupError, ValueError):
+        return None
+    return _SUCCESSORS.get(codec, codec)
