@@ -1,5 +1,6 @@
 """What a folder walk leaves out, and why."""
 
+import errno
 import os
 import shutil
 import subprocess
@@ -101,3 +102,22 @@ def test_our_own_files_are_never_read(docs, place):
 def test_a_large_skipped_folder_is_one_entry(book, docs):
     write(docs, {f"node_modules/{number}.js": "x" for number in range(MAX_LISTED + 1)})
     assert list(reasons(book.add(docs).skipped, docs)) == ["node_modules"]
+
+
+@pytest.mark.parametrize("out_of_reach", ["a.txt", ".gitignore"])
+def test_a_path_too_long_for_windows_is_a_failure_and_not_a_deletion(book, docs, monkeypatch, out_of_reach):
+    deep = "d" * 240
+    book.add(
+        write(docs, {"top.txt": "top", f"{deep}/.gitignore": "b.txt"} | {f"{deep}/{n}.txt": n for n in "ab"})
+    )
+    real_stat = os.stat
+
+    def stat_as_windows(path, **options):
+        if str(path).endswith(f"{deep}/{out_of_reach}"):
+            raise FileNotFoundError(errno.ENOENT, "The system cannot find the path specified", str(path))
+        return real_stat(path, **options)
+
+    monkeypatch.setattr(os, "stat", stat_as_windows)
+    report = book.sync()
+    assert (report.added, report.removed, ids(book)) == ([], [], [f"docs/{deep}/a.txt", "docs/top.txt"])
+    assert ["too long" in problem.reason for problem in report.failed] == [True]

@@ -1,5 +1,6 @@
 """Lists a folder: the files to read, and a reason for each one that is not."""
 
+import errno
 import os
 import stat
 import sys
@@ -9,7 +10,7 @@ from itertools import islice
 from pathlib import Path
 
 from sourcebook.errors import UnsupportedFormatError
-from sourcebook.ingest.ignoring import Rules, ignored_by, rules_above, rules_in
+from sourcebook.ingest.ignoring import GIT_IGNORE, Rules, rules_above
 from sourcebook.ingest.paths import printable
 from sourcebook.readers import format_of
 from sourcebook.records import Problem
@@ -21,6 +22,8 @@ UNREADABLE = "unreadable"
 MAX_LISTED = 100
 """A skipped folder with more files than this is reported as one entry."""
 
+_WINDOWS_PATH_LIMIT = 256
+"""Of its 260 characters, listing a folder takes the last few."""
 _LOCK_PREFIXES = ("~$", ".~lock.", ".#")
 _LOCK_SUFFIXES = (".lock", "-lock.json", "-lock.yaml", ".swp", ".tmp", ".part", ".crdownload", "~")
 _TOOL_FOLDERS = ("node_modules", "__pycache__", "__MACOSX")
@@ -46,12 +49,14 @@ def walk(root: str, outer: str | None, leave: Container[str], store: str) -> Lis
         folder, rules = folders.pop()
         try:
             with os.scandir(folder) as scan:
-                entries = {entry.name: entry for entry in scan if entry.path not in leave}
-            rules = (rules_above(root, outer) if rules is None else rules) + rules_in(folder)
+                entries = {entry.name: entry for entry in scan}
+            rules = (rules or rules_above(root, outer)).within(folder, entries)
         except OSError as error:
             listing.failed.append(_unreadable(folder, error))
             continue
         for _, entry in sorted(entries.items()):
+            if entry.path in leave:
+                continue
             if entry.path == store or _is_ours(entry, in_store=folder == store or CATALOG_FILE in entries):
                 listing.skipped.append(
                     Problem(printable(entry.path), "Sourcebook never reads its own files.")
@@ -67,7 +72,7 @@ def is_store_part(name: str) -> bool:
 
 
 def _is_ours(entry: os.DirEntry[str], *, in_store: bool) -> bool:
-    if entry.name == FILE_NAME or (in_store and is_store_part(entry.name)):
+    if entry.name == FILE_NAME or (in_store and (is_store_part(entry.name) or entry.name == GIT_IGNORE)):
         return True
     return entry.is_dir(follow_symlinks=False) and os.path.lexists(prefix_of(entry.path) + CATALOG_FILE)
 
@@ -87,11 +92,18 @@ def _sort(entry: os.DirEntry[str], root: str, rules: Rules, listing: Listing) ->
             listing.failed.append(Problem(shown, "Its path is not UTF-8. Rename it.", UNREADABLE))
     except UnsupportedFormatError as error:
         listing.skipped.append(Problem(shown, printable(str(error)), error.code))
-    except FileNotFoundError:
-        pass  # Deleted during the walk.
     except OSError as error:
-        listing.failed.append(_unreadable(entry.path, error))
+        if not (isinstance(error, FileNotFoundError) and _was_deleted(entry)):
+            listing.failed.append(_unreadable(entry.path, error))
     return False
+
+
+def _was_deleted(entry: os.DirEntry[str]) -> bool:
+    """Whether its folder no longer lists it. Windows also says "not found" of a path that is too long."""
+    try:
+        return entry.name not in (path.name for path in Path(entry.path).parent.iterdir())
+    except OSError as error:
+        return isinstance(error, FileNotFoundError)
 
 
 def _skip_reason(entry: os.DirEntry[str], root: str, rules: Rules) -> str | None:
@@ -104,7 +116,7 @@ def _skip_reason(entry: os.DirEntry[str], root: str, rules: Rules) -> str | None
         return "It is hidden, or belongs to a tool. Add it by name to read it."
     if not is_folder and not entry.is_file():
         return "It is not a regular file."
-    rule_file = ignored_by(rules, entry.path, is_folder=is_folder)
+    rule_file = rules.ignored_by(entry.path, is_folder=is_folder)
     return rule_file and f"It is ignored by {printable(rule_file)}."
 
 
@@ -143,4 +155,10 @@ def _files_under(folder: str) -> Iterator[str]:
 
 
 def _unreadable(path: str, error: OSError) -> Problem:
-    return Problem(printable(path), f"Cannot read it: {error.strerror}. Check its permissions.", UNREADABLE)
+    culprit = str(error.filename or path)
+    if error.errno in (errno.ENOENT, errno.ENAMETOOLONG) and len(culprit) >= _WINDOWS_PATH_LIMIT:
+        reason = "Its path is too long for this system. Shorten it or, on Windows, enable long paths."
+    else:
+        advice = "Check its permissions." if isinstance(error, PermissionError) else "Check that file."
+        reason = f"Cannot read {'it' if culprit == path else printable(culprit)}: {error.strerror}. {advice}"
+    return Problem(printable(path), reason, UNREADABLE)

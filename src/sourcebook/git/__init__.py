@@ -1,0 +1,1 @@
+"""Reads a Git repository without running Git, which may be absent or run commands from its config."""
