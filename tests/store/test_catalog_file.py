@@ -4,11 +4,13 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
+from support.folders import open_book
 
 from sourcebook import Sourcebook
 from sourcebook.errors import NotFoundError, StoreError
 from sourcebook.store import sqlite
 from sourcebook.store.database import CATALOG_FILE
+from sourcebook.store.folder_lock import folder_lock
 
 
 def execute(folder, script):
@@ -89,3 +91,35 @@ def test_a_removal_that_waits_for_a_reader_lets_others_write(book, monkeypatch):
 def test_too_old_an_sqlite_is_named(tmp_path, monkeypatch):
     monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 31, 1))
     assert_refused_untouched(tmp_path, "needs 3.35")
+
+
+def test_every_commit_and_checkpoint_shuts_out_other_processes(tmp_path, monkeypatch):
+    """The WAL-reset bug needs a checkpoint beside a write. An automatic checkpoint is part of a commit."""
+    shut_out, configure = {}, sqlite._configure
+
+    def observe(statement):
+        if statement.startswith(("BEGIN IMMEDIATE", "COMMIT", "PRAGMA wal_checkpoint")):
+            try:
+                with folder_lock(tmp_path, 0):
+                    shut_out[statement] = False
+            except TimeoutError:
+                shut_out.setdefault(statement, True)
+
+    def trace(connection, record):
+        configure(connection, record)
+        connection.set_trace_callback(observe)
+
+    monkeypatch.setattr(sqlite, "_configure", trace)
+    with open_book(tmp_path) as book:
+        book.put("a", "text")
+        book.remove("a")
+    assert shut_out == {"BEGIN IMMEDIATE": True, "COMMIT": True, "PRAGMA wal_checkpoint(TRUNCATE)": True}
+
+
+def test_closing_does_not_checkpoint_while_another_handle_is_open(book):
+    book.put("a", "text")
+    before = (book.path / CATALOG_FILE).read_bytes()
+    Sourcebook(book.path).close()
+    assert (book.path / CATALOG_FILE).read_bytes() == before
+    book.close()
+    assert (book.path / CATALOG_FILE).read_bytes() != before

@@ -18,6 +18,7 @@ from sqlalchemy import Connection, create_engine, event
 from sourcebook.errors import InvalidArgumentError, StoreError
 from sourcebook.store.database import BUSY_SECONDS, Database
 from sourcebook.store.long_keys import Compiler
+from sourcebook.store.privacy import protect_store
 
 _SCHEME = re.compile(r"(?i)\s*postgres(?:ql)?(?:\+\w+)?://")
 _CONNECTION = {
@@ -82,6 +83,7 @@ class Postgres(Database):
         port = f":{given['port']}" if "port" in given else ""
         location = f"postgresql://{host}{port}/{given.get('dbname', '')}"
         super().__init__(engine, folder, location, create=create)
+        protect_store(folder)
 
     @contextmanager
     def read(self) -> Iterator[Connection]:

@@ -13,6 +13,8 @@ from sqlalchemy.exc import DBAPIError
 
 from sourcebook.errors import StoreError
 from sourcebook.store.database import BUSY_SECONDS, CATALOG_FILE, Database, no_store
+from sourcebook.store.folder_lock import folder_lock
+from sourcebook.store.privacy import protect_store
 from sourcebook.store.sources import stamp_of
 
 SCRUB_SECONDS = 10
@@ -34,6 +36,10 @@ _ADVICE = {
 }
 
 
+class _BusyError(StoreError):
+    """Another process held the write lock for as long as this one would wait."""
+
+
 class Sqlite(Database):
     is_shared = False
     choose_another = "Choose another folder with --store."
@@ -48,14 +54,14 @@ class Sqlite(Database):
         try:
             if not create and not file.exists():
                 raise no_store(folder, "name one with --store")
-            folder.mkdir(parents=True, exist_ok=True)
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         except OSError as error:
             raise StoreError(
                 f"Cannot {'create' if create else 'open'} the store {folder}: {error.strerror}. "
                 f"{self.choose_another}"
             ) from error
-        # SQLite's busy handler sleeps and polls; threads of one process queue here instead.
-        self._write_lock = threading.RLock()
+        # Waiting for the folder's lock means polling it; threads of one process queue here instead.
+        self._thread_lock = threading.RLock()
         engine = create_engine(
             URL.create("sqlite", database=str(file)),
             connect_args={"timeout": BUSY_SECONDS, "isolation_level": None},
@@ -70,6 +76,7 @@ class Sqlite(Database):
         )
         # A file without tables is one that another process has just begun to create.
         super().__init__(engine, folder, str(file), create=True)
+        protect_store(folder)
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
@@ -83,7 +90,7 @@ class Sqlite(Database):
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
-        with self._write_lock, self._connect() as connection:
+        with self._sole_writer(BUSY_SECONDS), self._connect() as connection:
             connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection
             connection.commit()
@@ -94,11 +101,13 @@ class Sqlite(Database):
         with self._connect() as connection:
             connection.detach()  # Its impatience must not go back to the pool.
             connection.exec_driver_sql(f"PRAGMA busy_timeout={_SCRUB_TURN_SECONDS * 1000:.0f}")
-            while connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one()[0]:
+            while True:
+                with suppress(_BusyError), self._sole_writer(_SCRUB_TURN_SECONDS):
+                    if not connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one()[0]:
+                        return True
                 if time.monotonic() > deadline:
                     return False
                 time.sleep(_SCRUB_TURN_SECONDS)
-        return True
 
     def damage(self) -> list[str]:
         with self.read() as connection:
@@ -107,6 +116,24 @@ class Sqlite(Database):
 
     def server_bytes(self) -> int:
         return 0
+
+    @contextmanager
+    def _sole_writer(self, seconds: float) -> Iterator[None]:
+        """Keeps every other thread and process from writing or checkpointing.
+
+        Before SQLite 3.51.3, a checkpoint that races another connection's write can corrupt the file (the
+        "WAL-reset bug"), and SQLite's own write lock does not cover checkpoints. The automatic one runs
+        inside `COMMIT`, and so under this lock. The one on closing runs only if no other connection is open.
+        """
+        with self._thread_lock, ExitStack() as stack:
+            try:
+                stack.enter_context(folder_lock(self.folder, seconds))
+            except TimeoutError as error:
+                raise _BusyError(f"The catalog {self._file} is locked. {_ADVICE['SQLITE_BUSY']}") from error
+            except OSError as error:
+                advice = _ADVICE["SQLITE_CANTOPEN"]
+                raise StoreError(f"The catalog {self._file} failed: {error.strerror}. {advice}") from error
+            yield
 
     @contextmanager
     def _read_at_rest(self, refusal: StoreError) -> Iterator[Connection]:

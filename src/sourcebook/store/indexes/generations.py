@@ -9,6 +9,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from sourcebook.store.privacy import make_private_folder
+
 
 class Generations:
     def __init__(self, folder: Path) -> None:
@@ -58,7 +60,8 @@ class Generations:
         """Yields whether this caller is now the index's only writer. A killed holder frees it."""
         from filelock import FileLock, Timeout
 
-        self.folder.mkdir(parents=True, exist_ok=True)
+        make_private_folder(self.folder.parent)
+        self.folder.mkdir(exist_ok=True)
         lock = FileLock(self.folder / "writer.lock")
         try:
             lock.acquire(blocking=wait)
