@@ -180,6 +180,7 @@ class Sqlite(Database):
 def _configure(connection: sqlite3.Connection, _record: Any) -> None:
     for pragma in (
         "synchronous=FULL",
+        "fullfsync=ON",  # On macOS, a plain fsync leaves the data in the drive's cache.
         "secure_delete=ON",
         "foreign_keys=ON",
         "cache_size=-32000",
