@@ -1,15 +1,19 @@
 """Reads and saves an agent's files for an editor. A save must leave the agent valid, and gain it no power."""
 
+import codecs
 import hashlib
 import os
+import re
 import threading
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from sourcebook.agent.definition import powers, schemas, syntax
 from sourcebook.agent.definition.folder import Folder
 from sourcebook.agent.definition.loading import read
 from sourcebook.agent.definition.model import Problem
+from sourcebook.agent.definition.patching import patch
 from sourcebook.agent.definition.problems import DefinitionError
 from sourcebook.agent.definition.source import Source
 from sourcebook.errors import InvalidArgumentError, NotFoundError, OutsideRootsError, SourcebookError
@@ -19,6 +23,7 @@ from sourcebook.limits import check_text
 
 MAX_PATH_CHARS = 200
 _BODY = "body"
+_LINE = re.compile(rb"(?<![^\r\n])([^\r\n]*)(\r\n?|\n)")
 _saving = threading.Lock()
 
 
@@ -60,8 +65,7 @@ def read_file(directory: Target, path: str) -> Draft:
         raise NotFoundError(f"The agent has no file {path}. List its files to see their names.")
     schema, data = schemas.json_schema(kind), None
     if source := Source.read(folder, path, []):
-        source.checked(schemas.KINDS[kind])  # Turns into text what only looks like a number.
-        data = source.parsed.data | ({_BODY: source.body} if folder.format == "markdown" else {})
+        data = _form_data(kind, source.parsed) | ({_BODY: source.body} if folder.format == "markdown" else {})
     if folder.format == "markdown":
         body = {"type": "string", "description": "The instructions, in Markdown."}
         schema = schema | {"properties": schema["properties"] | {_BODY: body}}
@@ -78,21 +82,28 @@ def save_file(
     data: dict[str, Any] | None = None,
     version: str | None,
 ) -> Draft:
-    """`version` is the one that was read, or None for a new file. Saving `data` drops the YAML comments."""
+    """`version` is the one that was read, or None for a new file. Comments and layout survive."""
     with _saving:
         before = Folder.find(directory)
-        _kind_of(before, path)
+        kind = _kind_of(before, path)
         if version != (_version(before, path) if os.path.lexists(before.root / path) else None):
             said = "has changed since it was read" if version else "exists already"
             raise EditConflictError(f"{path} {said}. Read it again, and repeat the edit.")
-        content = check_text("text", _text_of(before, path, text, data)).encode()
+        if (text is None) == (data is None):
+            raise InvalidArgumentError(f"Give either the text or the data of {path}.")
+        old_text = before.text(path) if version else ""
+        if data is not None:
+            text = _with_data(before, kind, old_text, data)
+        old = before.read(path) if version else b""
+        content = old if text == old_text else _encoded_like(old, check_text("text", text))
         after = replace(before, edits={path: content})
         report, definitions = read(after)
         if report.errors:
             raise DefinitionError(report.errors)
         powers.check_files(before, after)
         powers.check_reach(read(before)[1], definitions)
-        replace_file(before.root / path, content)
+        if not version or content != old:
+            replace_file(before.root / path, content)
         return read_file(directory, path)
 
 
@@ -113,12 +124,29 @@ def _version(folder: Folder, path: str) -> str:
     return hashlib.sha256(folder.read(path)).hexdigest()[:16]
 
 
-def _text_of(folder: Folder, path: str, text: str | None, data: dict[str, Any] | None) -> str:
-    if (text is None) == (data is None):
-        raise InvalidArgumentError(f"Give either the text or the data of {path}.")
-    if data is None:
-        return text or ""
+def _form_data(kind: str, parsed: syntax.Parsed) -> dict[str, Any]:
+    Source("", parsed, "", []).checked(schemas.KINDS[kind])  # Turns into text what only looks like a number.
+    return parsed.data
+
+
+def _with_data(folder: Folder, kind: str, text: str, data: dict[str, Any]) -> str:
+    patched = partial(patch, read=lambda written: _form_data(kind, syntax.parse(written)))
     if folder.format == "yaml":
-        return syntax.dump(data)
-    head = {key: value for key, value in data.items() if key != _BODY}
-    return syntax.join_frontmatter(head, check_text(_BODY, data.get(_BODY, "")))
+        return patched(text, data)
+    opening, head, closing = syntax.frontmatter_parts(text)
+    has_frontmatter = text.startswith(opening + head + closing)
+    head = patched(head, {key: value for key, value in data.items() if key != _BODY})
+    body = check_text(_BODY, data.get(_BODY, ""))
+    # A new body that opens with a rule gets an empty frontmatter, so that it is not taken for one.
+    if not (has_frontmatter or head or (body != text and body.lstrip().startswith("---"))):
+        return body
+    return opening + head + (closing.removesuffix("\n") + "\n" if body else closing) + body
+
+
+def _encoded_like(old: bytes, text: str) -> bytes:
+    """Encodes `text` as UTF-8, with the byte order mark and the line endings that the file had."""
+    mark = codecs.BOM_UTF8 if old.startswith(codecs.BOM_UTF8) else b""
+    lines = _LINE.findall(old.removeprefix(mark))
+    endings, usual = dict(lines), lines[0][1] if lines else b"\n"
+    content = text.encode().removeprefix(mark)
+    return mark + _LINE.sub(lambda line: line[1] + endings.get(line[1], usual), content)

@@ -1,4 +1,4 @@
-"""YAML and frontmatter, to and from plain JSON values. Each value's line is kept for error messages."""
+"""Reads YAML and frontmatter as plain JSON values. Each value's line is kept for error messages."""
 
 import math
 import re
@@ -8,14 +8,14 @@ from typing import Any
 
 import yaml
 
-from sourcebook.errors import InvalidArgumentError
-
 MAX_DEPTH = 64
 MAX_VALUES = 20_000
 _CHARS_PER_VALUE = 100
 MAX_EXPANDED_CHARS = MAX_VALUES * _CHARS_PER_VALUE
 _TAG = "tag:yaml.org,2002:"
-_FRONTMATTER = re.compile(r"(\s*)---[ \t]*(\n.*?)??\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
+_FRONTMATTER = re.compile(
+    r"(?P<opening>\s*---[ \t]*\n)(?P<yaml>.*?)(?<=\n)(?P<closing>(?:---|\.\.\.)[ \t]*(?:\n|\Z))", re.DOTALL
+)
 _OPENING = re.compile(r"\s*---[ \t]*\n\s*(?:#.*\n\s*)*[\w-]+:")
 _HARD_TO_SEE = {
     r" *\t": "the line is indented with a tab",
@@ -91,11 +91,6 @@ for _name in ("timestamp", "binary", "set", "omap", "pairs", "value"):  # JSON h
 _Loader.add_constructor(_TAG + "float", _Loader.construct_finite)
 
 
-class _Dumper(yaml.SafeDumper):
-    def represent_scalar(self, tag: str, value: Any, style: str | None = None) -> yaml.ScalarNode:
-        return super().represent_scalar(tag, value, "|" if "\n" in value else style)
-
-
 def parse(text: str) -> Parsed:
     """A mapping. It is measured with its aliases expanded before anything is built from it."""
     try:
@@ -120,24 +115,16 @@ def parse(text: str) -> Parsed:
 def split_frontmatter(text: str) -> tuple[str, str]:
     """The YAML, with its line numbers unchanged, and the Markdown after it."""
     if found := _FRONTMATTER.match(text):
-        return "\n" * found[1].count("\n") + (found[2] or ""), text[found.end() :]
+        return "\n" * found["opening"].count("\n") + found["yaml"], text[found.end() :]
     if _OPENING.match(text):
         raise YamlError("The frontmatter is not closed by a line of `---`.", 1)
     return "", text
 
 
-def dump(data: dict[str, Any]) -> str:
-    try:
-        return yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=110)
-    except (RecursionError, yaml.YAMLError) as error:
-        raise InvalidArgumentError(f"data must be JSON, at most {MAX_DEPTH} levels deep.") from error
-
-
-def join_frontmatter(data: dict[str, Any], body: str) -> str:
-    """A body that opens with a rule gets an empty frontmatter, so that it is not taken for one."""
-    if not data and not body.lstrip().startswith("---"):
-        return body
-    return f"---\n{dump(data) if data else ''}---\n{body}"
+def frontmatter_parts(text: str) -> tuple[str, str, str]:
+    """Returns the opening line, the YAML and the closing line of a frontmatter, or of a new, empty one."""
+    found = _FRONTMATTER.match(text)
+    return (found["opening"], found["yaml"], found["closing"]) if found else ("---\n", "", "---\n")
 
 
 def _explained(error: yaml.MarkedYAMLError, text: str) -> YamlError:
