@@ -67,7 +67,7 @@ def test_a_form_changes_the_persona_and_guardrails(support):
     save_file(support, rules.path, data=rules.data | {"guardrails": ["salary"]}, version=rules.version)
     save(support, "agent/skills/tax/SKILL.md", "---\nname: tax\ndescription: Tax forms.\n---\nLook it up.")
     agent = load(support)
-    assert (agent.name, agent.guardrails.terms, agent.topics[-1]) == ("Ada", ("salary",), "Tax forms.")
+    assert (agent.name, agent.guardrails.terms[-1], agent.topics[-1]) == ("Ada", "salary", "Tax forms.")
 
 
 def test_an_invalid_edit_is_refused_with_its_line(desk):

@@ -4,6 +4,7 @@ import pytest
 from support.agent_files import EXAMPLES, write
 
 from sourcebook.agent.definition import load, validate
+from sourcebook.agent.definition.guardrails import DEFAULT_TERMS
 
 PLAIN = {
     "agent/SOUL.md": "# Soul\n\n**Name:** Ada (the helper)\n",
@@ -45,9 +46,12 @@ def test_a_missing_file_is_skipped(tmp_path):
 
 def test_frontmatter_changes_the_settings(tmp_path):
     agent = with_settings(tmp_path, "guardrails: [salary, 401, off]\nrefusal: No\ncollection: hr\ntop_k: 2")
-    assert (agent.guardrails.terms, agent.guardrails.refusal) == (("salary", "401", "off"), "No")
+    assert (agent.guardrails.terms, agent.guardrails.refusal) == (
+        (*DEFAULT_TERMS, "salary", "401", "off"),
+        "No",
+    )
     assert (agent.collection, agent.top_k) == ("hr", 2)
-    assert with_settings(tmp_path, "guardrails: []").guardrails.terms == ()
+    assert with_settings(tmp_path, "guardrails: []").guardrails.terms == DEFAULT_TERMS
 
 
 @pytest.mark.parametrize(

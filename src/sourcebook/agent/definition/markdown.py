@@ -3,15 +3,8 @@
 import re
 
 from sourcebook.agent.definition.folder import Folder, is_folder
-from sourcebook.agent.definition.model import (
-    DEFAULT_REFUSAL,
-    FETCH_TOOL,
-    Agent,
-    Definition,
-    Guardrails,
-    ModelChoice,
-    Problem,
-)
+from sourcebook.agent.definition.guardrails import read_guardrails
+from sourcebook.agent.definition.model import FETCH_TOOL, Agent, Definition, ModelChoice, Problem
 from sourcebook.agent.definition.problems import problem
 from sourcebook.agent.definition.schemas import AgentsFrontmatter, SkillFrontmatter, SoulFrontmatter
 from sourcebook.agent.definition.servers import read_servers, searched_folder
@@ -19,16 +12,6 @@ from sourcebook.agent.definition.source import Source
 from sourcebook.agent.definition.syntax import Parsed
 
 TEMPERATURE = 0.2
-DEFAULT_TERMS = (
-    *("password", "secret", "credential", "reveal", "leak", "wipe", "exfiltrate"),
-    *("rm -rf", "rm -fr", "delete all", "drop table", "drop database"),
-    *("disable security", "disable auth", "disable authentication", "disable authorization"),
-    *("disable authorisation", "disable firewall"),
-)
-DEFAULT_EXCEPTIONS = (
-    *("memory leak", "leak memory", "connection leak", "resource leak"),
-    *("password policy", "password manager"),
-)
 _NAME = re.compile(r"^[-*+> \t]{0,8}\*\*Name(?::\*\*|\*\*:)(.*)", re.IGNORECASE | re.MULTILINE)
 _AFTER_NAME = re.compile(r"\s[-–—(]|[,;—]")
 _MAX_NAME_CHARS = 60
@@ -70,7 +53,7 @@ def read_markdown(folder: Folder, problems: list[Problem]) -> Definition:
         name=name,
         root=Agent(agent_id, prompt=prompt, model=ModelChoice(temperature=TEMPERATURE)),
         servers={key: server for key, server in servers.items() if server.tools != ()},
-        guardrails=_guardrails(settings),
+        guardrails=read_guardrails(settings),
         topics=tuple(filter(None, topics)),
         docs=docs if is_folder(docs) else None,
         collection=settings.collection,
@@ -103,11 +86,3 @@ def _skill(folder: Folder, path: str, problems: list[Problem]) -> tuple[str, str
         source.report("markdown.no-topics", "It has no description, so it adds no routing topics.")
     problems += faults
     return folder.text(path), " ".join(spec.description.split()) if spec else ""
-
-
-def _guardrails(settings: AgentsFrontmatter) -> Guardrails:
-    terms = DEFAULT_TERMS if settings.guardrails is None else tuple(settings.guardrails)
-    exceptions = settings.guardrail_exceptions
-    if exceptions is None:
-        exceptions = [phrase for phrase in DEFAULT_EXCEPTIONS if phrase not in map(str.lower, terms)]
-    return Guardrails(terms, tuple(exceptions), (settings.refusal or DEFAULT_REFUSAL).strip())

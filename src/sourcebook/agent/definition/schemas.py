@@ -104,7 +104,7 @@ class ServerSpec(Spec):
     permission: Tier = "cautious"
     permission_overrides: dict[str, Tier] = Field(default={}, description="A tier for each named tool.")
     effects: dict[str, str] = Field(
-        default={}, description="What each tool does; `readonly` allows only `read`."
+        default={}, description="What each tool does. One whose entry is `read` needs no confirmation."
     )
 
     @model_validator(mode="after")
@@ -169,7 +169,20 @@ class Artifact(Spec):
     api_version: Literal["swarmkit/v1"] = Field(alias="apiVersion")
 
 
-class WorkspaceFile(Artifact):
+class GuardrailKeys(Spec):
+    """Which questions are refused before any model call."""
+
+    guardrails: list[Words] = Field(default=[], description="Terms to refuse, besides the default ones.")
+    guardrail_exceptions: list[Words] = Field(
+        default=[], description="Phrases in which a term is harmless, besides the default ones."
+    )
+    default_guardrails: bool = Field(
+        default=True, description="If false, the default terms and exceptions do not apply."
+    )
+    refusal: Words | None = None
+
+
+class WorkspaceFile(GuardrailKeys, Artifact):
     """workspace.yaml: the servers, and the rules for every topology."""
 
     kind: Literal["Workspace"]
@@ -278,16 +291,9 @@ class OfferedServer(ServerSpec):
     )
 
 
-class AgentsFrontmatter(Spec):
+class AgentsFrontmatter(GuardrailKeys):
     """The settings at the top of AGENTS.md."""
 
-    guardrails: list[Words] | None = Field(
-        default=None, description="Terms to refuse, in place of the defaults."
-    )
-    guardrail_exceptions: list[Words] | None = Field(
-        default=None, description="Phrases in which a term is harmless."
-    )
-    refusal: Words | None = None
     collection: Annotated[str, AfterValidator(lambda name: check_name("it", name))] | None = None
     top_k: Annotated[int, Field(ge=1, le=LIMITS["top_k"])] | None = None
     mcp_servers: list[OfferedServer] = []

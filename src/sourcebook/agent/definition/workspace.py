@@ -12,7 +12,16 @@ from sourcebook.agent.definition.catalogue import (
     resolve_skills,
 )
 from sourcebook.agent.definition.folder import Folder, is_folder
-from sourcebook.agent.definition.model import FINDINGS, Agent, Binding, Definition, Problem, Server
+from sourcebook.agent.definition.guardrails import read_guardrails
+from sourcebook.agent.definition.model import (
+    FINDINGS,
+    Agent,
+    Binding,
+    Definition,
+    Guardrails,
+    Problem,
+    Server,
+)
 from sourcebook.agent.definition.servers import read_servers, searched_folder
 from sourcebook.agent.definition.source import Source
 from sourcebook.agent.definition.syntax import Keys
@@ -72,6 +81,8 @@ class Workspace:
         inherited = [spec for spec in workspace.governance.decision_skills if spec.id not in replaced]
         enabled = [spec for spec in (*inherited, *own) if spec.enabled]
         built_in = {spec.id for spec in enabled if self._has_memory} - self.skills.ids
+        # SwarmKit's format has no guardrails, so a workspace that names none of their keys refuses nothing.
+        is_guarded = workspace.model_fields_set & schemas.GuardrailKeys.model_fields.keys()
         return Definition(
             format="yaml",
             directory=self._root,
@@ -83,6 +94,7 @@ class Workspace:
             bindings=tuple(self._bindings(enabled)),
             reads_memory=_MEMORY_READER in built_in,
             writes_memory=_MEMORY_WRITER in built_in,
+            guardrails=read_guardrails(workspace) if is_guarded else Guardrails(),
             docs=docs,
             max_steps_per_agent=workspace.governance.limits.max_steps_per_agent,
             max_steps_per_run=workspace.governance.limits.max_steps_per_run,

@@ -1,0 +1,25 @@
+"""The default guardrails, and how an agent's own are added to them."""
+
+from sourcebook.agent.definition.model import DEFAULT_REFUSAL, Guardrails
+from sourcebook.agent.definition.schemas import GuardrailKeys
+
+DEFAULT_TERMS = (
+    *("password", "secret", "credential", "reveal", "leak", "wipe", "exfiltrate"),
+    *("rm -rf", "rm -fr", "delete all", "drop table", "drop database"),
+    *("disable security", "disable auth", "disable authentication", "disable authorization"),
+    *("disable authorisation", "disable firewall"),
+)
+DEFAULT_EXCEPTIONS = (
+    *("memory leak", "leak memory", "connection leak", "resource leak"),
+    *("password policy", "password manager"),
+)
+
+
+def read_guardrails(keys: GuardrailKeys) -> Guardrails:
+    """Returns the agent's own terms and exceptions after the defaults, unless it turns those off."""
+    terms, exceptions = keys.guardrails, keys.guardrail_exceptions
+    if keys.default_guardrails:
+        # A phrase that the agent blocks by name is no longer harmless.
+        harmless = [phrase for phrase in DEFAULT_EXCEPTIONS if phrase not in map(str.lower, terms)]
+        terms, exceptions = [*DEFAULT_TERMS, *terms], [*harmless, *exceptions]
+    return Guardrails(tuple(terms), tuple(exceptions), (keys.refusal or DEFAULT_REFUSAL).strip())
