@@ -10,14 +10,16 @@ from pathlib import Path
 
 import uvicorn
 from mcp.server.mcpserver import MCPServer
+from mcp.types import ToolAnnotations
 
+READS = ToolAnnotations(read_only_hint=True)
 PAGE = "# Acme\n\nAcme sells anvils.\n\nThe Acme warehouse opens at 7 am on weekdays."
 
 
 def memory(calls):
     server = MCPServer("memory")
 
-    @server.tool()
+    @server.tool(annotations=READS)
     def recall(query: str) -> str:
         """Search what the user has said before."""
         calls.append("recall")
@@ -35,7 +37,7 @@ def memory(calls):
 def live(calls):
     server = MCPServer("live")
 
-    @server.tool()
+    @server.tool(annotations=READS)
     def service_status(service: str) -> dict:
         """The state of one service."""
         calls.append(f"service_status {service}")
@@ -85,7 +87,7 @@ if __name__ == "__main__":
     Path(sys.argv[1]).write_text(str(os.getpid()))
     local = MCPServer("local")
 
-    @local.tool()
+    @local.tool(annotations=READS)
     def queue_status(queue: str) -> str:
         """How many jobs a queue holds. The queue `stuck` never answers."""
         time.sleep(600 if queue == "stuck" else 0)

@@ -13,7 +13,7 @@ from sourcebook.agent import results
 from sourcebook.agent.definition.model import SEARCH_TOOLS, Agent, Server, Skill, ToolCall
 from sourcebook.agent.permissions import Tool
 from sourcebook.agent.state import State
-from sourcebook.errors import MissingExtraError, ServerError
+from sourcebook.errors import MissingExtraError, ServerError, SourcebookError
 from sourcebook.records import Gap, Hit
 
 LOGGED_ARGUMENT = regex.compile(r"\S{0,80}")
@@ -72,11 +72,11 @@ def can_search(state: State) -> bool:
 def tools_of(state: State, server: Server) -> list[Tool]:
     """Those that this caller may use. A server that cannot be reached is a gap."""
     token = state.token
-    if token and server.role in ("documents", "files"):
+    if token and server.is_sourcebook:
         return []  # They reach the operator's own files and namespace.
     if server.id not in state.listings:
         try:
-            listed = state.connections.tools(server, state.tool_seconds)
+            listed = state.provider_of(server).tools(server, state.tool_seconds)
         except (ServerError, MissingExtraError) as error:
             state.gaps.append(Gap(error.code, server.id, str(error)))
             listed = []
@@ -107,13 +107,13 @@ def plain_offers(state: State, server: Server) -> list[Offer]:
 def call(
     state: State, agent: Agent, offer: Offer, chosen: dict[str, Any], *, own_words: bool = False
 ) -> Outcome:
-    """`own_words` says that the arguments hold nothing but what the user typed."""
+    """`own_words` says that the call saves to memory what the user typed, and nothing else."""
     tool, arguments = offer.tool, chosen | offer.fixed
     if refusal := _refusal(state, tool, arguments, own_words):
         said = f"{tool}: {refusal.status}"
         state.trace.note("tool.called", agent.id, said, **_detail(tool, chosen), outcome=refusal.status)
         return refusal
-    if reason := tool.confirmation_reason(arguments):
+    if reason := tool.confirmation_reason(arguments, own_words=own_words):
         pending = state.confirmations.hold(tool, arguments, reason, state.owner)
         if all(replace(pending, confirmation_id=one.confirmation_id) != one for one in state.pending):
             state.pending.append(pending)
@@ -123,7 +123,7 @@ def call(
     if key in state.read:
         return Outcome("ok", *state.read[key])
     outcome = execute(state, agent, tool, arguments)
-    if tool.reads is False:
+    if not tool.reads:
         state.read.clear()
     elif outcome.hit:
         state.read[key] = outcome.text, outcome.hit
@@ -152,9 +152,10 @@ def schema_fault(value: Any, schema: Any) -> str | None:
 
 
 def _executed(state: State, tool: Tool, arguments: dict[str, Any]) -> Outcome:
+    provider = state.provider_of(tool.server)
     try:
-        result = state.connections.call(tool.server, tool.listing.name, arguments, state.tool_seconds)
-    except ServerError as error:
+        result = provider.call(tool.server, tool.listing.name, arguments, state.tool_seconds)
+    except SourcebookError as error:
         state.listings[tool.server.id] = []  # The next run starts it afresh.
         state.gaps.append(Gap(error.code, tool.server.id, str(error)))
         return Outcome("failed", str(error))
@@ -200,5 +201,6 @@ def _detail(tool: Tool, arguments: dict[str, Any]) -> dict[str, Any]:
     logged = {
         key: value if LOGGED_ARGUMENT.fullmatch(str(value)) else f"({len(str(value)):,} characters)"
         for key, value in arguments.items()
+        if key in tool.properties
     }
     return {"server": tool.server.id, "tool": tool.listing.name, "arguments": logged}

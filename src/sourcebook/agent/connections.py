@@ -1,9 +1,13 @@
-"""The agent's MCP servers. Each starts on first use, and stops when it hangs or the runner closes."""
+"""The agent's MCP servers. Each starts on first use, and stops when it hangs or the runner closes.
+
+Each caller has its own process or session of a server, so none meets what another left in it.
+"""
 
 import asyncio
 import logging
 import os
 import tempfile
+from collections import Counter
 from collections.abc import Awaitable, Callable
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -21,6 +25,10 @@ if TYPE_CHECKING:
     from pydantic_ai.mcp import MCPToolset
 
 T = TypeVar("T")
+Key = tuple[str, str]
+"""A server's owner and id."""
+
+MAX_TOKEN_SESSIONS = 64
 
 log = logging.getLogger(__name__)
 
@@ -32,13 +40,15 @@ class Connections:
         self._store = store
         self._stack = ExitStack()
         self._portal = self._stack.enter_context(start_blocking_portal())
-        self._open: dict[str, MCPToolset[None]] = {}
-        self._starting: dict[str, asyncio.Lock] = {}
+        self._open: dict[Key, MCPToolset[None]] = {}
+        """The least recently used comes first."""
+        self._users: Counter[Key] = Counter()
+        self._starting: dict[Key, asyncio.Lock] = {}
 
     def close(self) -> None:
         with self._stack:
-            for server_id in list(self._open):
-                self._portal.call(self._stop, server_id)
+            for key in list(self._open):
+                self._portal.call(self._stop, key)
 
     def tools(self, server: Server, seconds: float) -> list["types.Tool"]:
         return self._portal.call(self._use, server, seconds, lambda session: session.list_tools())
@@ -56,28 +66,35 @@ class Connections:
     async def _use(
         self, server: Server, seconds: float, work: Callable[["MCPToolset[None]"], Awaitable[T]]
     ) -> T:
+        key = server.owner, server.id
+        self._users[key] += 1
         try:
             with anyio.fail_after(seconds):
-                return await work(await self._session(server, seconds))
+                return await work(await self._session(key, server, seconds))
         except (MissingExtraError, ServerError):
             raise
         except Exception as error:  # The client libraries raise many kinds, and groups of them.
-            await self._stop(server.id)
+            await self._stop(key)
             raise _failure(server, error, seconds) from error
+        finally:
+            self._users[key] -= 1
+            await self._stop_surplus()
 
-    async def _session(self, server: Server, seconds: float) -> "MCPToolset[None]":
-        async with self._starting.setdefault(server.id, asyncio.Lock()):
-            if server.id not in self._open:
-                with tempfile.TemporaryFile("a+", encoding="utf-8", errors="replace") as stderr:
-                    session = self._toolset(server, stderr)
-                    try:
-                        self._open[server.id] = await session.__aenter__()
-                    except Exception as error:
-                        stderr.seek(0)
-                        if said := stderr.read()[-2000:].strip():
-                            log.warning("The server %s wrote: %s", server.id, said)
-                        raise _failure(server, error, seconds) from error
-            return self._open[server.id]
+    async def _session(self, key: Key, server: Server, seconds: float) -> "MCPToolset[None]":
+        async with self._starting.setdefault(key, asyncio.Lock()):
+            self._open[key] = self._open.pop(key) if key in self._open else await self._start(server, seconds)
+            return self._open[key]
+
+    async def _start(self, server: Server, seconds: float) -> "MCPToolset[None]":
+        with tempfile.TemporaryFile("a+", encoding="utf-8", errors="replace") as stderr:
+            session = self._toolset(server, stderr)
+            try:
+                return await session.__aenter__()
+            except Exception as error:
+                stderr.seek(0)
+                if said := stderr.read()[-2000:].strip():
+                    log.warning("The server %s wrote: %s", server.id, said)
+                raise _failure(server, error, seconds) from error
 
     def _toolset(self, server: Server, stderr: IO[str]) -> "MCPToolset[None]":
         try:
@@ -89,7 +106,7 @@ class Connections:
         if server.transport == "stdio":
             # Other programs get only PATH and the like. Our own must find the same store and models.
             env = {}
-            if server.role in ("documents", "files") and "sourcebook" in server.command:
+            if server.role in ("documents", "files") and server.is_sourcebook:
                 env = {**os.environ, f"{PREFIX}STORE": str(self._store)}
             program, *arguments = server.command
             cwd = str(server.cwd) if server.cwd else None
@@ -98,8 +115,15 @@ class Connections:
             )
         return MCPToolset(target, id=server.id, init_timeout=None, read_timeout=None)
 
-    async def _stop(self, server_id: str) -> None:
-        if session := self._open.pop(server_id, None):
+    async def _stop_surplus(self) -> None:
+        """Stops the idle sessions that tokens have used least recently, past the limit."""
+        of_tokens = [(owner, server_id) for owner, server_id in self._open if owner]
+        for key in of_tokens[:-MAX_TOKEN_SESSIONS]:
+            if not self._users[key]:
+                await self._stop(key)
+
+    async def _stop(self, key: Key) -> None:
+        if session := self._open.pop(key, None):
             with suppress(Exception):  # A session that has failed raises that failure again as it closes.
                 await session.__aexit__(None, None, None)
 

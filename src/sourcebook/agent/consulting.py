@@ -9,7 +9,7 @@ from sourcebook.agent.definition.model import Agent
 from sourcebook.agent.results import URL
 from sourcebook.agent.state import State
 from sourcebook.answers.quoting.question import understand
-from sourcebook.records import Hit
+from sourcebook.records import Gap, Hit
 from sourcebook.text.terms import content_terms, find_words
 
 TO_REMEMBER = regex.compile(r"(?i)^(?:please )?(?:remember|note|keep in mind|don['’]t forget)\b(?!.*\?)")
@@ -34,12 +34,18 @@ def is_about(offer: Offer, question: str) -> bool:
 
 def consult(state: State, agent: Agent, offers: list[Offer], question: str) -> Hit | None:
     """The result of the best-fitting tool that only reads, and whose arguments the question gives."""
+    undeclared = []
     for offer in sorted(offers, key=lambda offer: -fit(offer, question)):
-        # A name such as `queue_depth` gives no sign, so then the server's role and the question must agree.
-        is_source = offer.tool.reads is None and offer.tool.origin != "tool" and is_about(offer, question)
-        if (offer.tool.reads or is_source) and (arguments := _arguments(offer, question)) is not None:
+        if (arguments := _arguments(offer, question)) is None:
+            continue
+        if offer.tool.reads:
             hit = call(state, agent, offer, arguments).hit
             return hit if hit and _bears_on(question, offer, hit) else None
+        if not offer.tool.effect:
+            undeclared.append(offer.tool)
+    for tool in undeclared[:1]:
+        said = f"It was not asked, because it is not known to only read. {tool.how_to_declare}"
+        state.gaps.append(Gap("tool_undeclared", str(tool), said))
     return None
 
 
@@ -47,7 +53,8 @@ def remember(state: State, agent: Agent, offers: list[Offer], said: str) -> Outc
     """Saves the user's own words, with a tool that takes one text."""
     for offer in offers:
         required = offer.schema["required"]
-        if not offer.tool.reads and content_terms(offer.tool.listing.name) & _SAVES and len(required) == 1:
+        saves = content_terms(offer.tool.listing.name) & _SAVES and not offer.tool.is_getter
+        if saves and not offer.tool.reads and len(required) == 1:
             return call(state, agent, offer, {required[0]: said}, own_words=True)
     return None
 

@@ -4,13 +4,14 @@ import json
 import re
 import secrets
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from sourcebook.agent.records import Record, Run
+from sourcebook.agent.records import Event, Record, Run
 from sourcebook.errors import NotFoundError, StoreError
 from sourcebook.files.replacing import replace_file
 from sourcebook.limits import check_count
@@ -18,6 +19,7 @@ from sourcebook.text.redaction import redact
 
 KEPT_RUNS = 1000
 _RUN_ID = re.compile(r"[0-9T]+-[0-9a-f]+")
+_WORD = re.compile(r"\w+")
 _RECORD = TypeAdapter(Record)
 
 
@@ -36,7 +38,8 @@ class RunLog:
     def append(self, run: Run) -> None:
         pins = list(dict.fromkeys(hit.pin for hit in run.citations))
         facts = (run.status, run.started_at, run.duration_ms, run.model_calls)
-        record = Record(run.run_id, run.agent, run.question, *facts, pins, run.trace)
+        trace = [_without_passages(event, run.question) for event in run.trace]
+        record = Record(run.run_id, run.agent, run.question, *facts, pins, trace)
         file = self._folder / self._owner / f"{run.run_id}.json"
         replace_file(file, json.dumps(_redacted(_RECORD.dump_python(record))).encode(), durable=False)
         for old in self._files()[KEPT_RUNS:]:
@@ -62,6 +65,25 @@ class RunLog:
 
     def _files(self, name: str = "*") -> list[Path]:
         return sorted(self._folder.glob(f"{self._owner}/{name}.json"), key=lambda file: file.name)[::-1]
+
+
+def _without_passages(event: Event, question: str) -> Event:
+    """Keeps only the question's words in a query or a tool's arguments.
+
+    A model may have copied the others from a passage, and the log outlives the document.
+    """
+    asked = set(_WORD.findall(question.casefold()))
+
+    def masked(value: object) -> str:
+        return _WORD.sub(lambda word: word[0] if word[0].casefold() in asked else "…", str(value))
+
+    summary, detail = event.summary, dict(event.detail)
+    if query := detail.get("query"):
+        detail["query"] = masked(query)
+        summary = summary.replace(f"“{query}”", f"“{detail['query']}”")
+    if arguments := detail.get("arguments"):
+        detail["arguments"] = {name: masked(value) for name, value in arguments.items()}
+    return replace(event, summary=summary, detail=detail)
 
 
 def _redacted(value: Any) -> Any:

@@ -34,13 +34,7 @@ _GRAVE = _vocabulary(
     "truncate unlink wipe"
 )
 _NAMES_ACTION = _vocabulary("action cmd command method mode op operation verb")
-_WRITES = _vocabulary(
-    "add append apply cancel create deploy disable edit enable exec execute ingest insert kill move "
-    "post push put reboot record remember rename reset restart rollback run save scale send set start stop "
-    "store update upload upsert write"
-)
 _READ_VERBS = _vocabulary("describe fetch find get list lookup query read recall retrieve search show view")
-_READ_NOUNS = _vocabulary("check current health info live metrics state stats status")
 
 
 @dataclass(frozen=True)
@@ -62,21 +56,26 @@ class Tool:
         return dict(self.listing.input_schema.get("properties") or {})
 
     @property
-    def reads(self) -> bool | None:
-        """Whether it only reads: by the definition, else by its hints and name. None if nothing says."""
-        if self._is_grave:
-            return False
-        if effect := self.server.effects.get(self.listing.name):
-            return effect == "read"
-        hints, named = self.listing.annotations, set(_stems(self.listing.name))
+    def effect(self) -> str | None:
+        """What the operator, or else the server, declares that the tool does. None if neither says."""
+        name, hints = self.listing.name, self.listing.annotations
+        if effect := self.server.effects.get(name):
+            return effect
         if hints and hints.read_only_hint is not None:
-            return hints.read_only_hint
-        if self._is_getter:
-            return True
-        return False if named & _WRITES else True if named & (_READ_VERBS | _READ_NOUNS) else None
+            return "read" if hints.read_only_hint else "write"
+        return "read" if self.server.role == "web" and name == FETCH_TOOL else None
 
     @property
-    def _is_getter(self) -> bool:
+    def reads(self) -> bool:
+        """Whether the tool is known to only read. A name can cast doubt on that, but never shows it."""
+        return self.effect == "read" and not self._is_grave
+
+    @property
+    def how_to_declare(self) -> str:
+        return f"If it only reads, add `{self.listing.name}: read` to the `effects` of its server."
+
+    @property
+    def is_getter(self) -> bool:
         """In `list_snapshots` and `get_deploy`, the other word is only what is read."""
         stems = _stems(self.listing.name)
         return bool(stems) and stems[0] in _READ_VERBS and not {"and", "or"} & set(stems)
@@ -84,7 +83,7 @@ class Tool:
     @property
     def _is_grave(self) -> bool:
         hints, effect = self.listing.annotations, self.server.effects.get(self.listing.name, "")
-        named = _stems(effect) + ([] if self._is_getter else _stems(self.listing.name))
+        named = _stems(effect) + ([] if self.is_getter else _stems(self.listing.name))
         return bool(
             _GRAVE.intersection(named) or (hints and hints.destructive_hint and not hints.read_only_hint)
         )
@@ -94,8 +93,8 @@ class Tool:
         name = self.listing.name
         return self.server.tier(name) == "readonly" and self.server.effects.get(name) != "read"
 
-    def confirmation_reason(self, arguments: dict[str, Any]) -> str | None:
-        """Why a person must confirm this call, if one must."""
+    def confirmation_reason(self, arguments: dict[str, Any], *, own_words: bool = False) -> str | None:
+        """Why a person must confirm this call, if one must. `own_words` marks the saving of a user's note."""
         tier = self.server.tier(self.listing.name)
         if tier == "strict":
             return "Its permission is `strict`."
@@ -105,9 +104,11 @@ class Tool:
             return "It deletes, reindexes, crawls or takes a snapshot."
         if arguments.get("include_linked") or arguments.get("scope_token"):
             return "It crawls linked pages."
-        if tier == "cautious" and self.reads is False and self.origin != "memory":
+        if tier != "cautious" or self.reads or own_words:
+            return None
+        if self.effect:
             return "It changes something, and its permission is `cautious`."
-        return None
+        return f"It is not known to only read, and its permission is `cautious`. {self.how_to_declare}"
 
 
 class Held(NamedTuple):

@@ -7,10 +7,12 @@ from typing import Self
 
 from sourcebook.agent import calls, consulting, decisions, results
 from sourcebook.agent.answering import answer_part, memory_offers
+from sourcebook.agent.callers import definition_for, owner_of
 from sourcebook.agent.connections import Connections
 from sourcebook.agent.definition.model import Definition
 from sourcebook.agent.guardrails import blocking_term
 from sourcebook.agent.logs import RunLog, new_run_id
+from sourcebook.agent.notes import Notes
 from sourcebook.agent.permissions import Confirmations
 from sourcebook.agent.presenting import joined
 from sourcebook.agent.records import Exchange, Run
@@ -31,7 +33,8 @@ EXCHANGE_CHARS = 4000
 class Runner:
     """Threads may share it. Closing it stops the agent's MCP servers, and leaves `book` open.
 
-    A `token` runs the agent for a remote caller: in that token's namespace, and without the operator's files.
+    A `token` runs the agent for a remote caller: in that token's namespace, with a memory and servers of its
+    own, and without the operator's files.
     """
 
     def __init__(self, definition: Definition, book: Sourcebook) -> None:
@@ -82,7 +85,7 @@ class Runner:
         self, confirmation_id: str, *, token: Token | None = None, listener: Listener | None = None
     ) -> Run:
         """Make, once and exactly as shown, a call from a run's `pending`. Only a person should lead here."""
-        pending, tool, *_ = self._confirmations.take(confirmation_id, token.id if token else "")
+        pending, tool, *_ = self._confirmations.take(confirmation_id, owner_of(token))
         asked = f"Confirmed: {tool}"
 
         def make(state: State) -> Answer:
@@ -108,11 +111,13 @@ class Runner:
         listener: Listener | None,
         work: Callable[[State], Answer],
     ) -> Run:
-        started, definition = datetime.now(UTC), self.definition
+        started, definition = datetime.now(UTC), definition_for(self.definition, owner_of(token))
         run_id, agent = new_run_id(started), definition.root.id
         trace = Trace(run_id, definition.id, listener)
         book = self._corpus(token)
-        state = State(definition, book, self._connections, self._confirmations, trace, token, history)
+        state = State(
+            definition, book, self._connections, Notes(self.book), self._confirmations, trace, token, history
+        )
         with trace.span:
             trace.note("run.started", agent, f"{definition.name} started")
             answer = work(state)

@@ -6,8 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from sourcebook.agent.callers import owner_of
 from sourcebook.agent.connections import Connections
-from sourcebook.agent.definition.model import Definition, ModelChoice
+from sourcebook.agent.definition.model import Definition, ModelChoice, Server
+from sourcebook.agent.notes import Notes
 from sourcebook.agent.permissions import Confirmations, Tool
 from sourcebook.agent.providers import chat_settings, model_name
 from sourcebook.agent.records import Exchange, Origin, Pending
@@ -23,6 +25,7 @@ class State:
     definition: Definition
     book: Sourcebook
     connections: Connections
+    notes: Notes
     confirmations: Confirmations
     trace: Trace
     token: Token | None
@@ -47,7 +50,10 @@ class State:
     def __post_init__(self) -> None:
         self.settings = self.book.settings
         self.deadline = time.monotonic() + self.settings.run_timeout
-        self.owner = self.token.id if self.token else ""
+        self.owner = owner_of(self.token)
+
+    def provider_of(self, server: Server) -> Connections | Notes:
+        return self.notes if server.transport == "notes" else self.connections
 
     @property
     def tool_seconds(self) -> float:

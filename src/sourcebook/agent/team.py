@@ -7,11 +7,11 @@ from typing import Any
 
 from sourcebook.agent import decisions
 from sourcebook.agent.calls import schema_fault
-from sourcebook.agent.definition.model import FINDINGS, Agent
+from sourcebook.agent.definition.model import FINDINGS, Agent, one_text
 from sourcebook.agent.findings import sourced
 from sourcebook.agent.replies import json_in
 from sourcebook.agent.tool_loop import Function
-from sourcebook.agent.work import Desk, Work, one_text
+from sourcebook.agent.work import Desk, Work
 from sourcebook.answers.writing import INSTRUCTIONS
 from sourcebook.limits import LIMITS
 from sourcebook.models.chat import Turn

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from fastapi import Depends, Request
 from pydantic import Field
 
+from sourcebook.agent.callers import owner_of
 from sourcebook.agent.logs import KEPT_RUNS, RunLog
 from sourcebook.agent.providers import model_name
 from sourcebook.agent.records import Exchange, Record, Run
@@ -66,7 +67,7 @@ class _Visit:
 
     @property
     def log(self) -> RunLog:
-        return RunLog(self.runner.book.path, self.token.id if self.token else "")
+        return RunLog(self.runner.book.path, owner_of(self.token))
 
     async def run(self, method: Any, *arguments: Any) -> Run:
         def veiled() -> Run:

@@ -115,3 +115,11 @@ def test_any_table_is_compared_or_else_left_alone(support, runbooks, steps, ques
     run = support(book=book).run(question)
     compared = [hit.quote.split()[1] for hit in run.citations if steps(run, "table")]
     assert compared == ([van] if van else [])
+
+
+def test_a_company_whose_name_starts_with_total_is_compared(support, runbooks):
+    book = runbooks.namespace("fuel")
+    rows = "| Shell | £900 |\n| Total Energies | £4,000 |\n| Eni | £700 |\n| Total | £5,600 |"
+    book.put("suppliers", f"| Supplier | Cost |\n|---|---|\n{rows}")
+    [hit] = support(book=book).run("Which supplier is the most expensive?").citations
+    assert hit.quote == "| Total Energies | £4,000 |"

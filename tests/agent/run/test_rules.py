@@ -57,7 +57,8 @@ def test_harmless_questions_pass(guardrails, question):
 
 
 def test_editing_the_markdown_changes_guardrails_persona_and_topics(support, model, chat):
-    runner = support({"guardrails": ["salary"], "refusal": "Ask People."}, **model("Paris.", route="direct"))
+    frontmatter = {"guardrails": ["salary"], "default_guardrails": False, "refusal": "Ask People."}
+    runner = support(frontmatter, **model("Paris.", route="direct"))
     assert runner.run("What are the salaries?").text == "Ask People."
     run = runner.run("Which capital city has a secret metro?")
     assert (run.status, run.text) == ("direct", "Not from the documents: Paris.")
@@ -110,9 +111,9 @@ def test_planted_text_is_blanked_to_the_end_of_its_paragraph(planted):
         ("tidy", {"tidy": "delete"}, False, True),
         ("clear_memory", {}, False, True),
         ("re_index", {}, False, True),
-        ("list_snapshots", {}, True, False),
-        ("query_runs", {}, True, False),
-        ("frobnicate", {}, None, False),
+        ("list_snapshots", {"list_snapshots": "read"}, True, False),
+        ("query_runs", {}, False, False),
+        ("frobnicate", {}, False, False),
     ],
 )
 def test_what_needs_a_person_even_on_an_open_server(name, effects, reads, is_confirmed):
@@ -122,6 +123,27 @@ def test_what_needs_a_person_even_on_an_open_server(name, effects, reads, is_con
     assert tool.confirmation_reason({"include_linked": True}) and tool.confirmation_reason(
         {"action": "DELETE"}
     )
+
+
+@pytest.mark.parametrize(
+    ("name", "declared", "hint", "is_held"),
+    [
+        ("transfer_funds", {}, None, True),
+        ("transfer_funds", {"role": "memory"}, None, True),
+        ("get_refund", {}, None, True),
+        ("check_out", {}, None, True),
+        ("fetch", {}, None, True),
+        ("fetch", {"role": "web"}, None, False),
+        ("balance", {"effects": {"balance": "read"}}, None, False),
+        ("balance", {}, True, False),
+        ("balance", {"effects": {"balance": "write"}}, True, True),
+        ("delete_account", {}, True, True),
+    ],
+)
+def test_under_cautious_only_a_tool_known_to_read_runs_unconfirmed(name, declared, hint, is_held):
+    hints = types.ToolAnnotations(read_only_hint=hint)
+    tool = Tool(Server("bank", "http", **declared), types.Tool(name=name, input_schema={}, annotations=hints))
+    assert bool(tool.confirmation_reason({})) == is_held
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """Runs over HTTP, and their spans."""
 
+import json
 from contextlib import closing
 
 import pytest
@@ -44,7 +45,8 @@ def test_each_token_has_its_own_documents_confirmations_and_log(support, server,
         assert post(ours, "run", question=" ").status_code == 400
 
         assert [one["run_id"] for one in post(ours, "runs").json()["runs"]] == [run["run_id"]]
-        assert post(ours, "trace", run_id=run["run_id"]).json()["trace"] == run["trace"]
+        masked = json.loads(json.dumps(run["trace"]).replace('"old"', '"…"'))
+        assert post(ours, "trace", run_id=run["run_id"]).json()["trace"] == masked
         for token, run_id in ((theirs, run["run_id"]), (ours, "*")):
             assert post(token, "trace", run_id=run_id).status_code == 404
 

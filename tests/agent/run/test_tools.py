@@ -146,6 +146,31 @@ def test_tiers_and_effects(support, server, model, calls, declared, tool, outcom
     assert [name for name, evidence in seen.items() if evidence] == [outcome]
 
 
+@pytest.mark.parametrize("tier", ["cautious", "open"])
+def test_without_a_model_an_undeclared_tool_is_never_chosen(support, server, calls, tier):
+    declared = server("live", permission=tier, tools=["restart_service"])
+    run = support({"mcp_servers": [declared]}).run("Did the payments service restart right now?")
+    assert (calls, run.status) == ([], "uncertain") and "`restart_service: read`" in run.gaps[0].message
+
+
+def test_a_models_own_write_to_memory_waits(everything, model, calls):
+    settings = model([tool_call("memory_remember", {"text": "Likes tea."})], "Noted.", route="memory")
+    run = everything(**settings).run("What did I say about tea?")
+    assert calls == ["recall"] and [one.tool for one in run.pending] == ["remember"]
+
+
+def test_the_log_keeps_nothing_that_a_model_copied_from_a_passage(support, server, model, runbooks):
+    copied = [
+        tool_call("search-knowledge", {"query": "backups kept in the shop bucket for 35 days"}),
+        tool_call("live_service_status", {"service": "shop-backups", "bucket": "x"}),
+    ]
+    settings = model(copied, "Database backups are kept for 35 days [1].")
+    run = support({"mcp_servers": [server("live")]}, **settings).run("How long are backups kept?")
+    logged = repr(RunLog(runbooks.path).get(run.run_id))
+    assert "shop bucket" in repr(run.trace) and "shop-backups" in repr(run.trace)
+    assert "backups kept … …" in logged and not any(word in logged for word in ("shop", "bucket", "35 days"))
+
+
 def test_a_confirmation_makes_that_call_once_and_for_its_own_caller(everything, model, calls):
     runner = everything(
         **model([tool_call("live_delete_backup", {"name": "old"})], "It is gone.", route="live")

@@ -1,5 +1,6 @@
 """The one definition that Markdown agents and YAML workspaces both load into."""
 
+import sys
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,6 +14,10 @@ Strategy = Literal["sequential", "parallel-consensus"]
 ServerRole = Literal["documents", "files", "memory", "live", "web"]
 """What a server is a source of. `documents` is the store's own search; `files` reads files as they are."""
 
+CALLER = "SOURCEBOOK_CALLER"
+"""The variable in a server's declaration that stands for the id of the token that is asking."""
+# The running installation, whatever is on PATH. -P keeps the agent's own folder off the import path.
+SOURCEBOOK_MCP = (sys.executable, "-P", "-m", "sourcebook", "mcp")
 FETCH_TOOL = "fetch"
 SEARCH_TOOLS = ("search_knowledge", "rag_search")
 DEFAULT_REFUSAL = "I can't help with that request."
@@ -38,6 +43,11 @@ FINDINGS: Mapping[str, Any] = {
     },
 }
 """A worker's output schema, unless it names another."""
+
+
+def one_text(name: str) -> dict[str, Any]:
+    """The schema of a tool that takes a single string."""
+    return {"type": "object", "properties": {name: {"type": "string"}}, "required": [name]}
 
 
 @dataclass(frozen=True, slots=True)
@@ -132,7 +142,8 @@ class Server:
     """An MCP server. Variables are expanded already, so `env` and `endpoint` may hold secrets."""
 
     id: str
-    transport: Literal["stdio", "http"]
+    transport: Literal["stdio", "http", "notes"]
+    """`notes` is the built-in memory of a token, and is never declared."""
     role: ServerRole | None = None
     command: tuple[str, ...] = field(default=(), repr=False)
     env: Mapping[str, str] = field(default_factory=dict, repr=False)
@@ -143,6 +154,13 @@ class Server:
     effects: Mapping[str, str] = field(default_factory=dict)
     tools: tuple[str, ...] | None = ()
     """The tools that the root agent may call without a skill. None is all of them but `fetch`."""
+    owner: str = ""
+    """The id of the token that this copy of the server is for, or "" for the local operator."""
+
+    @property
+    def is_sourcebook(self) -> bool:
+        """Such a server runs as the local operator, with their files and store."""
+        return self.command[: len(SOURCEBOOK_MCP)] == SOURCEBOOK_MCP
 
     def tier(self, tool: str) -> Tier:
         return self.permission_overrides.get(tool, self.permission)

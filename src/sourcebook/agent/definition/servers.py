@@ -2,14 +2,13 @@
 
 import os
 import re
-import sys
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path, PureWindowsPath
 
 from sourcebook.agent.definition.folder import MAX_FILE_BYTES
-from sourcebook.agent.definition.model import FETCH_TOOL, Server, ServerRole
+from sourcebook.agent.definition.model import CALLER, FETCH_TOOL, SOURCEBOOK_MCP, Server, ServerRole
 from sourcebook.agent.definition.schemas import OfferedServer, ServerSpec
 from sourcebook.agent.definition.source import Source
 from sourcebook.agent.definition.syntax import Keys
@@ -19,8 +18,7 @@ from sourcebook.variables import KNOWLEDGE_DIR, names_of
 
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 _LAUNCHER = re.compile(r"sourcebook|uvx?|py|python\d*")
-# The running installation, whatever is on PATH. -P keeps the agent's own folder off the import path.
-_SOURCEBOOK_MCP = (sys.executable, "-P", "-m", "sourcebook", "mcp")
+_IMPLIED_ROLES: dict[str, ServerRole] = {"web": "web", FETCH_TOOL: "web", "memory": "memory"}
 
 
 def read_servers(source: Source, specs: Sequence[ServerSpec], root: Path) -> dict[str, Server]:
@@ -54,6 +52,8 @@ def _docs_of(server: Server) -> Path | None:
 
 def _expanded(source: Source, keys: Keys, spec: ServerSpec, root: Path) -> Server:
     def value_of(variable: re.Match[str]) -> str:
+        if variable[1] == CALLER:
+            return variable[0]  # It is filled in for each run.
         if variable[1] not in os.environ:
             source.report("server.unset-variable", f"{variable[1]} is not set, so it is empty.", keys)
         return os.environ.get(variable[1], "")
@@ -64,7 +64,7 @@ def _expanded(source: Source, keys: Keys, spec: ServerSpec, root: Path) -> Serve
     server = Server(
         id=spec.id,
         transport=spec.transport,
-        role=spec.role or ("web" if spec.id in ("web", FETCH_TOOL) else None),
+        role=spec.role or _IMPLIED_ROLES.get(spec.id),
         permission=spec.permission,
         permission_overrides=spec.permission_overrides,
         effects=spec.effects,
@@ -108,7 +108,7 @@ def _translated(server: Server, searched: Path | None) -> Server:
         role = "files"
     elif tools & {"core", "rag"} and not is_elsewhere:
         role = "documents"
-    return replace(server, command=(*_SOURCEBOOK_MCP, *arguments), role=server.role or role)
+    return replace(server, command=(*SOURCEBOOK_MCP, *arguments), role=server.role or role)
 
 
 def _our_arguments(command: tuple[str, ...]) -> tuple[str, ...] | None:
