@@ -23,7 +23,9 @@ class Named(bodies.Body):
 
 class Edit(Named):
     text: str | None = None
-    data: dict[str, Any] | None = Field(default=None, description="In place of `text`. Only what differs is rewritten.")
+    data: dict[str, Any] | None = Field(
+        default=None, description="In place of `text`. Only what differs is rewritten."
+    )
     version: str | None = Field(description="The one that was read, or null for a new file.")
 
 
