@@ -15,6 +15,7 @@ from sourcebook.agent.records import Event, Record, Run
 from sourcebook.errors import NotFoundError, StoreError
 from sourcebook.files.replacing import replace_file
 from sourcebook.limits import check_count
+from sourcebook.store.privacy import make_private_folder
 from sourcebook.text.redaction import redact
 
 KEPT_RUNS = 1000
@@ -41,6 +42,8 @@ class RunLog:
         trace = [_without_passages(event, run.question) for event in run.trace]
         record = Record(run.run_id, run.agent, run.question, *facts, pins, trace)
         file = self._folder / self._owner / f"{run.run_id}.json"
+        with suppress(OSError):  # The write then fails too, and says why.
+            make_private_folder(self._folder)
         replace_file(file, json.dumps(_redacted(_RECORD.dump_python(record))).encode(), durable=False)
         for old in self._files()[KEPT_RUNS:]:
             with suppress(FileNotFoundError, PermissionError):  # On Windows, not while it is being read.

@@ -76,6 +76,7 @@ def test_the_log_holds_no_secret_and_no_text_that_a_tool_was_given(everything, r
     everything().run("Remember that I like tea and use sk-abcdefghijklmnopqrstuvwxyz123456")
     [record] = RunLog(runbooks.path).last(1)
     assert "sk-abc" not in repr(record) and "tea" not in repr(record.trace)
+    assert (runbooks.path / "runs" / ".gitignore").read_text().split()[-1] == "*"
 
 
 def test_a_claim_about_a_tool_result_is_gated(everything, model, steps):
