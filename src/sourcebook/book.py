@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import builtins
 import copy
+import logging
 import os
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -64,6 +65,8 @@ if TYPE_CHECKING:
     from sourcebook.store.archive import Archived
 
 PathLike = str | os.PathLike[str]
+
+log = logging.getLogger(__name__)
 
 
 class Sourcebook:
@@ -306,11 +309,16 @@ class Sourcebook:
     def delete(self, doc_id: str, expected_revision: int | None = None) -> bool:
         """Delete a document with its vectors and original. False if there was none."""
         with self._corpus.write() as writer:
-            return writer.delete(check_name("doc_id", doc_id), check_revision(expected_revision))
+            deleted = writer.delete(check_name("doc_id", doc_id), check_revision(expected_revision))
+        if deleted:
+            self._wipe()
+        return deleted
 
     def delete_prefix(self, prefix: str) -> int:
         """Delete, all or nothing, the documents whose ids start with `prefix`. Returns how many."""
-        return puts.delete_prefix(self._corpus, prefix)
+        if count := puts.delete_prefix(self._corpus, prefix):
+            self._wipe()
+        return count
 
     def remove(self, target: PathLike | Iterable[PathLike]) -> IngestReport:
         """Delete documents, snapshots or all that came from a path, and wipe them from the index files."""
@@ -482,6 +490,13 @@ class Sourcebook:
         """The corpus that a citation points into, with the cited document brought up to date."""
         self._freshness().require_current(_document_of(citation))
         return self._holder(citation)
+
+    def _wipe(self) -> None:
+        """A delete returns no report, so what could not be wiped is logged."""
+        from sourcebook.store.wiping import wipe
+
+        for gap in wipe(self._corpus):
+            log.warning("%s: %s", gap.source, gap.message)
 
     def _holder(self, citation: str) -> Corpus:
         """The corpus that a citation points into: a snapshot's is in a collection of its own."""

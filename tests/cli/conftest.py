@@ -42,3 +42,11 @@ def book(tmp_path):
         )
         opened.put("fees", "A refund takes some time.", title="Fees", metadata={"year": "2023"})
         yield opened
+
+
+@pytest.fixture
+def no_models(monkeypatch, tmp_path):
+    """Each command would load them anew. They all go on without, and report a gap."""
+    monkeypatch.setenv("SOURCEBOOK_OFFLINE", "true")
+    for role in ("EMBEDDING", "RERANK", "SPAN", "LIKENESS", "ENTAILMENT"):
+        monkeypatch.setenv(f"SOURCEBOOK_{role}_MODEL", str(tmp_path / "absent"))

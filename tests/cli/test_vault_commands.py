@@ -13,13 +13,7 @@ from sourcebook.vault.checkup import with_vault_checks
 
 DOCS = Path(__file__).parents[2] / "docs"
 
-
-@pytest.fixture(autouse=True)
-def _no_models(monkeypatch, tmp_path):
-    """Each command would load them anew. They all go on without, and report a gap."""
-    monkeypatch.setenv("SOURCEBOOK_OFFLINE", "true")
-    for role in ("EMBEDDING", "RERANK", "SPAN", "LIKENESS", "ENTAILMENT"):
-        monkeypatch.setenv(f"SOURCEBOOK_{role}_MODEL", str(tmp_path / "absent"))
+pytestmark = pytest.mark.usefixtures("no_models")
 
 
 def test_the_manuals_commands_run(cli, tmp_path, handbook_folder):

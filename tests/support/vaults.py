@@ -13,6 +13,13 @@ def pages_of(vault):
     return {path.relative_to(vault.wiki).as_posix(): path.read_text("utf-8") for path in paths}
 
 
+def vanish(vault, *doc_ids):
+    """Drops documents as a sync does when their files are gone: nothing is purged."""
+    with vault.book._corpus.write() as writer:
+        for doc_id in doc_ids:
+            writer.delete(doc_id)
+
+
 def append(vault, path, text):
     with (vault.wiki / path).open("a", encoding="utf-8") as file:
         file.write(text)

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 import yaml
 from support.folders import ids, open_book, traces, write
-from support.vaults import ACME, append, pages_of
+from support.vaults import ACME, append, pages_of, vanish
 
 from sourcebook.errors import InvalidArgumentError, OutsideRootsError, ReadError, StoreError
 from sourcebook.inventory import Inventory
@@ -86,7 +86,7 @@ def test_compiling_step_by_step_equals_compiling_at_once(vault, tmp_path):
     compile_vault(vault)
     vault.book.put("beta.md", "Beta Labs buys anvils from Acme. Beta Labs is in Tromsø.")
     compile_vault(vault)
-    vault.book.delete("zephyr.md")
+    vanish(vault, "zephyr.md")
     compile_vault(vault)
     fresh = Vault(vault.book, tmp_path / "fresh")
     compile_vault(fresh)
@@ -118,7 +118,7 @@ def test_a_deleted_source_leaves_no_trace_in_the_vault(vault):
     vault.book.put("acme/history.md", ACME["acme/history.md"] + " Acme is old.")
     vault.book.put("zephyr.md", ACME["zephyr.md"] + " The turbine is blue.")
     compile_vault(vault, approve=True)
-    vault.book.delete("acme/offices.md"), vault.book.delete("zephyr.md")
+    vanish(vault, "acme/offices.md", "zephyr.md")
     compile_vault(vault)
     assert "locksmith" in pages_of(vault)["entities/acme.md"]
     assert traces(vault.wiki, "zephyr") == traces(vault.wiki, "walrus") == []

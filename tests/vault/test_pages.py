@@ -2,7 +2,7 @@
 
 import pytest
 from support.folders import write
-from support.vaults import ACME, append
+from support.vaults import ACME, append, vanish
 
 from sourcebook.errors import NotFoundError
 from sourcebook.vault import page_index
@@ -36,7 +36,7 @@ def failing(vault):
 
 
 def test_a_deleted_source_is_not_served_even_before_the_next_compile(vault):
-    vault.book.delete("zephyr.md"), vault.book.delete("acme/offices.md")
+    vanish(vault, "zephyr.md", "acme/offices.md")
     with pytest.raises(NotFoundError, match="Page not found"):
         read_page(vault, "entities/project-zephyr.md")
     acme = read_page(vault, "entities/acme.md")
@@ -95,7 +95,7 @@ def test_lint_follows_sources_pins_and_edits(vault):
         {"outputs/alone.md": "---\npage_id: output:alone\nkind: output\n---\n## Claims\n\n- Said.\n"},
     )
     append(vault, "index.md", "Mine.\n")
-    vault.book.delete("zephyr.md")
+    vanish(vault, "zephyr.md")
     vault.book.put("acme/history.md", chunks=["A new opening.", ACME["acme/history.md"]])
     vault.book.put("new.md", "Nothing much.")
     assert codes(vault) >= {
@@ -134,6 +134,6 @@ def test_doctor_finds_each_fault_and_repairs_the_index(vault):
         damage(page_index.path_of(vault))
         assert failing(vault) == {"retrieval": "warning"} and doctor_retrieval(vault).actions == ["rebuild"]
         assert doctor_vault(vault, repair=True).repaired == ["retrieval"] and doctor_vault(vault).ok
-    vault.book.delete("zephyr.md")
+    vanish(vault, "zephyr.md")
     compile_vault(vault, approve=True)
     assert failing(vault) == {"review": "warning", "watch": "warning"}

@@ -2,7 +2,7 @@
 
 import pytest
 from support.folders import traces
-from support.vaults import ACME, append, pages_of
+from support.vaults import ACME, append, pages_of, vanish
 
 from sourcebook.errors import InvalidArgumentError, NotFoundError, StoreError
 from sourcebook.vault.approvals import folder_of, list_approvals, read_approval, review_decision
@@ -22,7 +22,7 @@ def vault(vault_with):
 
 
 def test_staging_changes_nothing_live_and_accepting_equals_a_compile(vault):
-    vault.book.delete("zephyr.md")
+    vanish(vault, "zephyr.md")
     before, graph = pages_of(vault), vault.graph_path.read_bytes()
     name = compile_vault(vault, approve=True).approval_id
     assert (pages_of(vault), vault.graph_path.read_bytes()) == (before, graph)
@@ -58,7 +58,7 @@ def test_a_page_that_is_not_accepted_stays_out_of_the_wiki_and_the_graph(vault):
 
 @pytest.mark.parametrize(
     "meanwhile",
-    [lambda vault: append(vault, ACME_PAGE, "Mine."), lambda vault: vault.book.delete("acme/offices.md")],
+    [lambda vault: append(vault, ACME_PAGE, "Mine."), lambda vault: vanish(vault, "acme/offices.md")],
 )
 def test_a_conflict_accepts_nothing(vault, meanwhile):
     name = compile_vault(vault, approve=True).approval_id

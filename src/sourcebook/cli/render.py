@@ -123,6 +123,9 @@ def note_skipped(report: IngestReport, folder: object) -> None:
     """For `--docs`, where the sync is not the result."""
     if unread := [problem for problem in report.skipped if problem.code != "skipped"]:
         warn(f"Files with no reader: {len(unread):,}. `sourcebook add {folder}` lists them.")
+    for doc_id, counts in report.redactions.items():
+        if any(counts.values()):
+            warn(f"Secrets were left out of {doc_id}.")
 
 
 def print_document(document: Document) -> None:

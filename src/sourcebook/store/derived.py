@@ -11,12 +11,9 @@ from typing import Any
 
 from filelock import FileLock
 from pydantic import BaseModel, Field, ValidationError
-from sqlalchemy import select
 
 from sourcebook.records import Gap
-from sourcebook.store.corpus import Corpus
 from sourcebook.store.rows import CorpusKey
-from sourcebook.store.schema import documents
 
 KEY_CHARS = 8
 LOCK_SECONDS = 600
@@ -52,18 +49,6 @@ class _Record(BaseModel):
     store: str
     folder: str
     derivation: Derivation
-
-
-def erase_derived(corpus: Corpus, rewritten: Collection[str] = ()) -> list[Gap]:
-    """Erase the files made from any deleted document, or from earlier text of the `rewritten` ones."""
-
-    def doc_ids() -> Iterator[str]:
-        yield from rewritten
-        with corpus.read() as view:
-            query = select(documents.c.doc_id).where(documents.c.corpus_id == view.id, documents.c.deleted)
-            yield from view.connection.scalars(query)
-
-    return Derivations(corpus.database.folder, corpus.key).erase(doc_ids())
 
 
 def document_key(doc_id: str) -> str:
@@ -116,6 +101,7 @@ class Derivations:
         is_a_copy = store != self._store and store.exists()  # The folder belongs to the original store.
         lock = folder / record.derivation.lock
         if is_a_copy or not lock.parent.is_dir():
+            file.unlink(missing_ok=True)  # The paths that it lists are words of the documents.
             return
         with FileLock(lock, is_singleton=True).acquire(LOCK_SECONDS):
             record = _read(file)  # Whoever held the lock may have made more files.

@@ -43,7 +43,7 @@ def search_pages(vault: Vault, query: str, limit: int = 5, *, doc_id: str | None
     """With `doc_id`, only pages that rest on that document alone."""
     check_count("limit", limit, 1, MAX_RESULTS)
     found = vault.book.search(
-        check_text("query", query, LIMITS["query_chars"]), PASSAGES, 0, "lexical", doc_id=doc_id
+        check_text("query", query, LIMITS["query_chars"]), PASSAGES, 0, "lexical", doc_id=doc_id, refresh=True
     )
     current_graph(vault)
     passages: dict[str, str] = {}

@@ -42,5 +42,5 @@ def query_graph(
 ) -> Walk:
     """Passages are found by keyword, so no model is loaded."""
     question, doc_id = required("question", question), document_named(vault, doc_id)
-    hits = vault.book.search(question, SEED_PASSAGES, mode="lexical", doc_id=doc_id).items
+    hits = vault.book.search(question, SEED_PASSAGES, mode="lexical", doc_id=doc_id, refresh=True).items
     return walk(graph_index(vault, doc_id), question, hits, traversal, budget, filters)

@@ -33,7 +33,7 @@ TASK_OVERLAP = 0.3
 def matching(vault: Vault, query: str, count: int, doc_id: str | None) -> tuple[list[Hit], list[Gap]]:
     """Some passage is always the nearest in meaning, so if none shares a word, it must pass as an answer."""
     book = vault.book
-    found = book.search(query, count, rerank=book.settings.rerank_enabled, doc_id=doc_id)
+    found = book.search(query, count, rerank=book.settings.rerank_enabled, doc_id=doc_id, refresh=True)
     hits = [hit for hit, _, _ in book.inventory.without_copies(found.items)]
     if any(hit.matched_terms for hit in hits):
         near = [hit for hit in hits[:BY_MEANING] if hit.relevance is None or hit.relevance >= LEAST_RELEVANCE]
@@ -82,7 +82,7 @@ def target_items(vault: Vault, index: Index, node: Node, goal: str, doc_id: str 
     if node.source_ids:
         own = (s.doc_id for s in index.graph.sources if [s.source_id] == node.source_ids)
         query = goal if node.type in ("source", "module") else f"{node.label} {goal}"[:EXCERPT_CHARS]
-        hits = vault.book.search(query, TARGET_PASSAGES, doc_id=next(own, doc_id)).items
+        hits = vault.book.search(query, TARGET_PASSAGES, doc_id=next(own, doc_id), refresh=True).items
         yield from passage_items(index, hits, goal, 118, "A passage about the target.")
     for edge in index.touching[node.id][:TARGET_NEIGHBOURS]:
         yield _node_item(index, index.nodes[other_end(edge, node.id)], 86, "Next to the target.")

@@ -45,9 +45,9 @@ def build_context_pack(
     """`target` is a node, page or file to start from; one that is unknown is a gap."""
     goal, doc_id = required("goal", goal), document_named(vault, doc_id)
     check_count("budgetTokens", budget_tokens, MIN_BUDGET)
-    index = graph_index(vault, doc_id)
     count = min(max(budget_tokens // TOKENS_A_PASSAGE, FEWEST_PASSAGES), MOST_PASSAGES)
     hits, gaps = gathering.matching(vault, goal, count, doc_id)
+    index = graph_index(vault, doc_id)  # After the search, which reads changed files again.
     walked, node = walk(index, goal, hits), index.resolve(target) if target else None
     if target and not node:
         gaps = [
