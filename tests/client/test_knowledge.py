@@ -166,6 +166,14 @@ async def test_a_pin_resolves_after_an_edit(kb):
     assert (moved.status, moved.citation) == ("moved", "a#1")
 
 
+async def test_a_quote_outlives_an_edit_to_the_rest_of_its_passage(kb):
+    await kb.put("a", "Refunds are free. Ask Ann.")
+    [hit] = (await kb.search("refunds")).items
+    await kb.put("a", "Refunds are free. Ask Bob.")
+    assert (await kb.resolve(hit.pin)).status == "changed"
+    assert (await kb.resolve(hit.pin, "Refunds are free.")).status == "moved"
+
+
 ITEM = {"doc_id": "a", "text": "x"}
 REFUSED = {
     "blank id": lambda kb: kb.put("", "x"),

@@ -112,6 +112,10 @@ def test_put_repeats_a_long_tables_header_and_locates_each_chunk_at_its_first_ro
     assert all(chunk.text.startswith(f"{header}| line {chunk.location.line} |") for chunk in rest)
 
 
+def test_a_very_long_fence_line_is_cut_like_any_text():
+    assert "".join(chunk_text("~" * 500_000, overlap=0)) == "~" * 500_000
+
+
 def test_a_short_text_with_tables_stays_one_chunk():
     text = "Fees:\n\n| a |\n|---|\n| 1 |\n| 2 |\n\nAnd:\n\n| b |\n|---|\n| 3 |\n\nEnd."
     assert chunk_text(text) == [text]

@@ -87,6 +87,11 @@ class Knowledge(DocumentHandle, JobHandle):
         body = {"draft": draft, "evidence": None if texts is None else list(texts)}
         return await self._call("knowledge/verify", body, Verdict)
 
-    async def resolve(self, pin: str) -> Resolution:
-        """Return whether the passage that `pin` names is unchanged, and where it is now."""
-        return await self._call("knowledge/resolve", {"pin": pin}, Resolution)
+    async def resolve(self, pin: str, quote: str | None = None) -> Resolution:
+        """Return whether a pinned passage still stands, and where it is now.
+
+        Args:
+            pin: The `pin` of a hit.
+            quote: Words taken from that passage, to look for if the passage itself has changed.
+        """
+        return await self._call("knowledge/resolve", {"pin": pin, "quote": quote}, Resolution)

@@ -5,7 +5,8 @@ import regex
 _MARKER = r"(?:[-*+•]|\d{1,3}[.)]|\(?[a-z]\))[ \t]+"
 MARKDOWN_BLOCK = regex.compile(
     rf"""(?mx)
-      (?P<code>^[ \t]*(?P<fence>`{{3,}}|~{{3,}})[^\n`]*\n(?P<body>(?s:.*?))(?:\n?^[ \t]*(?P=fence)[ \t]*$|\Z))
+      (?P<code>^[ \t]*(?P<fence>`{{3,}}+|~{{3,}}+)[^\n`]*+\n
+        (?P<body>(?s:.*?))(?:\n?^[ \t]*(?P=fence)[ \t]*$|\Z))
     | (?P<heading>^\#{{1,6}}[ ][^\n]+)
     | (?P<table>(?:^[ \t]*\|[^\n]*\|[ \t\r]*$\n?)++)
     | (?P<item>^[ \t]*{_MARKER})?\S[^\n]*+(?:\n(?![ \t\r]*(?:$|\||```|\#{{1,6}}[ ]|{_MARKER}))[^\n]++)*+
