@@ -10,14 +10,15 @@ from sourcebook.agent.results import URL
 from sourcebook.agent.state import State
 from sourcebook.answers.quoting.question import understand
 from sourcebook.records import Gap, Hit
-from sourcebook.text.terms import content_terms, find_words
+from sourcebook.text.english import FREE_TEXT_WORDS, HEALTH_WORDS, PRESENT_STATE_WORDS, SAVING_WORDS
+from sourcebook.text.terms import content_terms, find_words, stems
 
 TO_REMEMBER = regex.compile(r"(?i)^(?:please )?(?:remember|note|keep in mind|don['’]t forget)\b(?!.*\?)")
 
-_FREE_TEXT = content_terms("q query question text search topic keywords prompt content fact note memory")
-_HEALTH = content_terms("status state health healthy running online offline up down degraded reachable ok")
-_NOT_A_NAME = _HEALTH | content_terms("right now moment current currently today latest live whether")
-_SAVES = content_terms("add remember record save store write")
+_FREE_TEXT = stems(FREE_TEXT_WORDS)
+_HEALTH = stems(HEALTH_WORDS)
+_NOT_A_NAME = stems(HEALTH_WORDS | PRESENT_STATE_WORDS)
+_SAVES = stems(SAVING_WORDS)
 
 
 def fit(offer: Offer, question: str) -> int:
