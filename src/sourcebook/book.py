@@ -97,7 +97,6 @@ class Sourcebook:
         self._progress = progress
         self._store = Store(self.path, self.settings, create=create)
         self._owns_store = True
-        self._focus: str | None = None
         self._rereads = True
 
     def __enter__(self) -> Self:
@@ -132,9 +131,9 @@ class Sourcebook:
         return self._on(self._key._replace(collection=check_name("collection", name)))
 
     def focus(self, folder: PathLike) -> Self:
-        """The same corpus without its other followed folders, apart from what `inventory.admit` lets in."""
+        """The same corpus, showing only this folder, and what is added through a handle with its focus."""
         other = self._on(self._key)
-        other._focus = str(resolve(folder))
+        other._store = self._store.focused(str(resolve(folder)))
         return other
 
     def handle(
@@ -195,9 +194,6 @@ class Sourcebook:
         outcomes, given = builtins.list[Intake](), labels_of(**labels)
         report = self._upkeep.ingest(
             lambda run: outcomes.extend(take_in(run, source, given, scope_token)), embed=True, passwords=()
-        )
-        Inventory(self._store, self._corpus).admit_documents(
-            outcome.doc_id for outcome in outcomes if outcome.doc_id
         )
         return outcomes, report.gaps
 
@@ -473,7 +469,7 @@ class Sourcebook:
 
     @property
     def _corpus(self) -> Corpus:
-        return self._store.corpus(self._key).focused(self._focus)
+        return self._store.corpus(self._key)
 
     @property
     def _engine(self) -> Engine:

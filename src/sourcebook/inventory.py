@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, NamedTuple
 from sqlalchemy import select
 
 from sourcebook.errors import NotFoundError
-from sourcebook.limits import check_count, check_text
+from sourcebook.limits import check_count, check_text, normal_id
 from sourcebook.records import Entry, Gap, Heading, Hit
 from sourcebook.search.hits import hit_of
-from sourcebook.store import gaps, sources, vectors
+from sourcebook.store import absences, gaps, sources, vectors
 from sourcebook.store.corpus import Corpus, Store
 from sourcebook.store.rows import UPLOAD_PREFIX
 from sourcebook.store.schema import chunks, documents
@@ -106,13 +106,13 @@ class Inventory:
     def of(self, doc_ids: Iterable[str]) -> dict[str, Entry]:
         """Those of the documents that still exist."""
         with self._corpus.read() as view:
-            rows = view.documents(documents.c.doc_id.in_(set(doc_ids)))
+            rows = view.documents(documents.c.doc_id.in_(set(map(normal_id, doc_ids))))
             known = sources.named(view, {row.source for row in rows if row.source})
         return {row.doc_id: _entry(row, known.get(row.source)) for row in rows}
 
     def find(self, name: str) -> Entry | None:
         """By id or by alias."""
-        if entry := self.of([check_text("The document's id", name)]).get(name):
+        if entry := self.of([check_text("The document's id", name)]).get(normal_id(name)):
             return entry
         if not name.startswith(ALIAS_PREFIX):
             return None
@@ -143,7 +143,7 @@ class Inventory:
         found, previous = [], list[str]()
         for ordinal, page, path in rows:
             found += [
-                Heading(text, level, citation_of(doc_id, ordinal), page)
+                Heading(text, level, citation_of(document.doc_id, ordinal), page)
                 for level, text in enumerate(path, 1)
                 if path[:level] != previous[:level]
             ]
@@ -165,19 +165,17 @@ class Inventory:
 
     def folders_left_out(self) -> int:
         """How many followed folders lie outside the focus."""
+        return len(Inventory(self._store, self._corpus.focused(None)).folders()) - len(self.folders())
+
+    def held_out(self) -> list[Path]:
+        """The paths that were removed from followed folders. Adding one by name lets it in again."""
         with self._corpus.read() as view:
-            return len(view.focus.hidden)
+            return list(map(Path, absences.all_held_out(view)))
 
     def admit(self, path: Path) -> None:
         """Bring a file or folder into the focus for good."""
-        self._corpus.admit([str(path)])
-
-    def admit_documents(self, doc_ids: Iterable[str]) -> None:
-        """Bring in those that the focus hides, such as the file whose bytes an upload repeats."""
-        wanted = set(doc_ids)
-        if hidden := wanted - self.of(wanted).keys():
-            entries = Inventory(self._store, self._corpus.focused(None)).of(hidden)
-            self._corpus.admit(entry.source for entry in entries.values() if entry.source)
+        with self._corpus.write() as writer:
+            writer.admit([str(path)])
 
     def collections(self) -> list[str]:
         """Those of this scope that hold documents."""

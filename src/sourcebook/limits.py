@@ -46,6 +46,11 @@ def check_name(name: str, value: object) -> str:
     return text
 
 
+def normal_id(doc_id: str) -> str:
+    """Ids are NFC, so that `café` names one document however a keyboard or a file system composed it."""
+    return unicodedata.normalize("NFC", doc_id)
+
+
 def check_count(name: str, value: object, low: int, high: int = 2**31) -> int:
     if not isinstance(value, int) or isinstance(value, bool) or not low <= value <= high:
         raise InvalidArgumentError(f"{name} must be a whole number from {low} to {high:,}, not {value!r}.")

@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from sourcebook.errors import InvalidArgumentError, TooLargeError
-from sourcebook.limits import LIMITS, check_count, check_metadata, check_name, check_text
+from sourcebook.limits import LIMITS, check_count, check_metadata, check_name, check_text, normal_id
 from sourcebook.records import Metadata
 
 _KEYS = ("doc_id", "text", "chunks", "title", "metadata", "chunk_size", "chunk_overlap", "expected_revision")
@@ -58,7 +58,7 @@ def check_chunk_count(doc_id: str, count: int) -> None:
 
 def _document(item: Mapping[str, Any]) -> Put:
     _check_keys("A document", item, _KEYS)
-    doc_id = check_name("doc_id", item.get("doc_id"))
+    doc_id = normal_id(check_name("doc_id", item.get("doc_id")))
     text, given = item.get("text"), item.get("chunks")
     size, overlap = item.get("chunk_size"), item.get("chunk_overlap")
     if (text is None) == (given is None):

@@ -44,7 +44,7 @@ class Upkeep:
 
         with embedding.EmbedAlongside(self.corpus, self.models) as alongside:
             pipeline = Pipeline(
-                self.corpus.focused(None),  # An ingest must see every id and path that is taken.
+                self.corpus,
                 self.settings,
                 passwords=[passwords] if isinstance(passwords, str) else passwords,
                 force=force,

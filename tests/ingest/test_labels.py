@@ -7,6 +7,7 @@ from support.embedders import Hashing
 from support.folders import found, kinds, open_book, write
 
 from sourcebook.errors import InvalidArgumentError, NotFoundError
+from sourcebook.records import Upload
 
 pytestmark = pytest.mark.usefixtures("read_here")
 
@@ -45,6 +46,8 @@ def test_an_update_survives_edits_reindexing_and_a_rename(book, docs):
 def test_labels_given_while_a_file_fails_apply_once_it_is_mended(book, docs):
     book.add(write(docs, {"a.txt": "alpha"}))
     assert book.add(write(docs, {"a.txt": bytes(range(256))}), version="2").failed
+    book.reindex()
+    assert labels(book, "docs/a.txt") == ("a", {})
     write(docs, {"a.txt": "alpha"})
     book.sync()
     assert labels(book, "docs/a.txt") == ("a", {"version": "2"})
@@ -84,3 +87,46 @@ def test_another_model_is_named_loses_nothing_and_reindex_moves_to_it(book, stor
         assert book.search("alpha", mode="semantic").items[0].doc_id == "docs/a.txt"
         assert changed.reindex().gaps == []
         assert changed.search("beta", mode="semantic").items[0].doc_id == "docs/b.txt"
+
+
+def away_and_back(book, file, meanwhile=lambda: None):
+    file.unlink()
+    assert book.sync().removed
+    meanwhile()
+    file.write_text("beta")
+    book.sync()
+
+
+def test_labels_return_with_their_file_and_take_in_the_folders_newer_ones(book, docs):
+    book.add(write(docs, {"a.txt": "alpha", "b.txt": "other"}))
+    book.update("docs/a.txt", title="Pump guide", doc_type="runbook")
+    away_and_back(book, docs / "a.txt", lambda: book.add(docs, version="2"))
+    assert labels(book, "docs/a.txt") == ("Pump guide", {"doc_type": "runbook", "version": "2"})
+
+
+@pytest.mark.parametrize("erase", ["remove id", "remove path", "delete"])
+def test_removing_a_file_that_is_away_erases_its_labels(book, docs, erase):
+    book.add(write(docs, {"a.txt": "alpha", "b.txt": "other"}))
+    book.update("docs/a.txt", title="Pump guide")
+    target = docs / "a.txt" if erase == "remove path" else "docs/a.txt"
+    away_and_back(book, docs / "a.txt", lambda: getattr(book, erase.split()[0])(target))
+    assert labels(book, "docs/a.txt") == ("a", {})
+
+
+@pytest.mark.parametrize("data", [b"", b" \n\t\n", bytes(range(256))])
+def test_an_upload_that_is_blank_or_fails_changes_nothing(book, data):
+    book.add_bytes("a.txt", b"alpha", version="1")
+    before = book.get("a.txt")
+    report = book.add_bytes("a.txt", data, version="2", title="Second")
+    assert (len(report.failed), report.removed) == (1, [])
+    assert book.take_in(Upload("a.txt", data), version="3")[0][0].problem == report.failed[0]
+    book.reindex()
+    assert book.get("a.txt") == before
+    book.add_bytes("a.txt", b"beta")
+    assert labels(book, "a.txt") == ("a", {"version": "1"})
+
+
+def test_the_labels_of_a_failed_first_upload_do_not_reach_the_next(book):
+    assert book.add_bytes("a.txt", bytes(range(256)), version="2").failed
+    book.add_bytes("a.txt", b"alpha")
+    assert labels(book, "a.txt") == ("a", {})

@@ -1,7 +1,9 @@
 """Removed and redacted text is in no file of the store."""
 
+import shutil
+
 import pytest
-from support.folders import found, ids, kinds, text_of, traces, write
+from support.folders import during_first_read, found, ids, open_book, text_of, traces, write
 
 from sourcebook.errors import NotFoundError
 from sourcebook.store import corpus
@@ -25,7 +27,7 @@ def test_remove_leaves_no_trace_of_any_version(book, docs, store):
     pin = book.search(WORD).items[0].pin
     assert traces(store, WORD)
     report = book.remove("docs/secret.txt")
-    assert (report.removed, kinds(report.gaps)) == (["docs/secret.txt"], ["still_followed"])
+    assert (report.removed, report.gaps) == (["docs/secret.txt"], [])
     assert traces(store, WORD) == []
     assert book.resolve(pin).status == "deleted"
     assert book.search("plan alpha").citations() == ["docs/other.txt#0"]
@@ -74,3 +76,72 @@ def test_redacting_later_wipes_the_clear_text_and_outlasts_a_rename(book, docs, 
     (docs / "core.cfg").rename(docs / "edge.cfg")
     book.sync()
     assert (found(book, "hostname"), traces(store, WORD)) == (["docs/edge.cfg"], [])
+
+
+@pytest.mark.usefixtures("read_here")
+@pytest.mark.parametrize(
+    ("delete", "target", "held"),
+    [
+        ("remove", "docs/sub/a.txt", "sub/a.txt"),
+        ("remove", "{docs}/sub/a.txt", "sub/a.txt"),
+        ("remove", "{docs}/sub", "sub"),
+        ("delete", "docs/sub/a.txt", "sub/a.txt"),
+        ("delete_prefix", "docs/sub/", "sub/a.txt"),
+    ],
+)
+def test_a_removed_file_is_held_out_until_it_is_added_by_name(book, docs, delete, target, held):
+    book.add(write(docs, {"sub/a.txt": "alpha", "b.txt": "beta"}))
+    book.update("docs/sub/a.txt", title="Old")
+    getattr(book, delete)(target.format(docs=docs))
+    write(docs, {"sub/a.txt": "alpha, edited"})
+    for report in (book.sync(), book.add(docs)):
+        assert (report.added, [problem.source for problem in report.skipped]) == ([], [str(docs / held)])
+    assert (book.inventory.held_out(), book.ask("What is alpha?").gaps) == ([docs / held], [])
+    assert book.add(docs / held).added == ["docs/sub/a.txt"]
+    assert (book.inventory.held_out(), book.get("docs/sub/a.txt").title) == ([], "a")
+
+
+@pytest.mark.usefixtures("read_here")
+def test_removing_a_folder_forgets_what_it_held_out(book, docs):
+    book.add(write(docs, {"a.txt": "alpha", "b.txt": "beta"}))
+    book.remove(["docs/a.txt", docs])
+    assert (book.inventory.held_out(), book.add(docs).added) == ([], ["docs/a.txt", "docs/b.txt"])
+
+
+@pytest.mark.usefixtures("read_here")
+def test_a_running_sync_does_not_bring_back_a_removed_file(book, docs, store, monkeypatch):
+    book.add(write(docs, {"a.txt": "alpha", "b.txt": "beta"}))
+    write(docs, {"a.txt": "edited"})
+    with open_book(store) as other, during_first_read(monkeypatch, lambda: other.delete("docs/a.txt")):
+        book.sync()
+    assert ids(book) == ["docs/b.txt"]
+
+
+@pytest.mark.usefixtures("read_here")
+@pytest.mark.parametrize("relocate", [shutil.move, shutil.copytree])
+@pytest.mark.parametrize("edits", [{}, {"core.cfg": CONFIG + "end\n", "new.txt": CONFIG + "new\n"}])
+def test_redaction_follows_a_folder_that_is_renamed_or_copied(book, docs, store, relocate, edits):
+    book.add(write(docs / "cfg", {"core.cfg": CONFIG}), redact=True)
+    book.add(write(docs, {"plain.txt": "alpha"}))
+    write(relocate(docs / "cfg", docs / "devices"), edits)
+    write(docs, {"other/new.md": "beta"})
+    book.sync()
+    write(docs, {"devices/later.md": CONFIG + "later\n"})
+    book.sync()
+    assert "docs/devices/later.md" in found(book, "hostname")
+    assert (traces(store, WORD), book.original("docs/other/new.md")) == ([], b"beta")
+
+
+@pytest.mark.usefixtures("read_here")
+@pytest.mark.parametrize(
+    ("relocate", "name", "edit"),
+    [(shutil.copy, "copy.txt", ""), (shutil.copy, "plain.txt", ""), (shutil.move, "edge.cfg", "end\n")],
+)
+def test_redaction_follows_a_file_out_of_its_folder(book, docs, store, relocate, name, edit):
+    book.add(write(docs, {"plain.txt": "alpha", "cfg/keep.txt": "beta"}))
+    book.add(write(docs / "cfg", {"core.cfg": CONFIG}), redact=True)
+    relocate(docs / "cfg/core.cfg", docs / name)
+    write(docs, {name: CONFIG + edit})
+    book.sync()
+    assert f"docs/{name}" in found(book, "hostname")
+    assert traces(store, WORD) == []

@@ -30,7 +30,8 @@ def edited(data, old, new):
 def test_an_import_is_the_same_store_and_embeds_nothing(book, embedder, backup):
     data, before, token = backup
     contents = book.import_archive(io.BytesIO(data))
-    assert all(contents.rows.values()) and embedder.seen == []
+    assert all(count for table, count in contents.rows.items() if table != "properties")
+    assert embedder.seen == []
     assert seen(book) == before and book.tokens.find(token).namespace == "other"
     assert not any("pump" in text.lower() and text != "pump" for text in embedder.seen)
     assert sorted(gzip.decompress(exported(book)).split()) == sorted(gzip.decompress(data).split())
@@ -52,7 +53,7 @@ def test_what_is_no_whole_archive_of_this_version_is_refused_and_leaves_nothing(
         (data + data, "damaged"),
         (edited(data, lines[4], lines[5]), "damaged"),
         (edited(data, b'"columns":["id"', b'"columns":["name"'), "damaged"),
-        (edited(data, b'"version":1', b'"version":2'), "newer Sourcebook"),
+        (edited(data, b'"version":2', b'"version":3'), "newer Sourcebook"),
     ]
     faults += [(data[:at] + b"\xff" * 8 + data[at + 8 :], "damaged|cut") for at in range(20, len(data), 400)]
     others = (b"", b"PK\3\4", gzip.decompress(data), gzip.compress(b"[]\n"), gzip.compress(b"[" * 10**6))

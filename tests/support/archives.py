@@ -9,7 +9,11 @@ from support.folders import write
 def fill(book, folder):
     """Returns a token."""
     write(folder, {"a.md": "# Pumps\n\nPrime the pump first.", "broken.docx": "junk"})
-    book.add(folder)
+    book.add(write(folder, {"removed.md": "Held out.", "away.md": "Labelled."}))
+    book.remove(folder / "removed.md")
+    book.update(f"{folder.name}/away.md", title="Away")
+    (folder / "away.md").unlink()
+    book.sync()
     book.focus(folder).inventory.admit(folder.parent / "elsewhere")
     book.put("odd\U0001f600", chunks=[{"text": "pump nul\0 one\1", "page": 3}], metadata={"big": 2**70})
     book.put("gone", "a deleted pump")

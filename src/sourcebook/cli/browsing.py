@@ -6,13 +6,16 @@ import typer
 
 from sourcebook.cli import options
 from sourcebook.cli.opening import open_book
-from sourcebook.limits import LIMITS
+from sourcebook.limits import LIMITS, normal_id
 from sourcebook.records import DocumentPage
 
 
 def list_documents(
     prefix: Annotated[str, typer.Option(help="Only ids that start like this.")] = "",
     snapshots: Annotated[bool, typer.Option("--snapshots", help="List the snapshots instead.")] = False,
+    held_out: Annotated[
+        bool, typer.Option("--held-out", help="List the removed paths that sync leaves out instead.")
+    ] = False,
     as_json: options.Json = False,
     store: options.Store = None,
     namespace: options.Namespace = "default",
@@ -26,6 +29,12 @@ def list_documents(
             saved = book.snapshots()
             ages = ((s.snapshot_id, s.collection, s.age + " (stale)" * s.stale) for s in saved)
             output.print_json(saved) if as_json else output.print_table(("ID", "Collection", "Age"), ages)
+            return
+        if held_out:
+            paths = list(map(str, book.inventory.held_out()))
+            output.print_json(paths) if as_json else output.print_table(
+                ("Path",), ((path,) for path in paths)
+            )
             return
         documents = list(book.documents(prefix))
     if as_json:
@@ -49,7 +58,11 @@ def show(
     with open_book(store, namespace, collection) as book:
         # The citation of a passage can be longer than any id.
         document = book.get(target[: LIMITS["doc_id_chars"]])
-        hits = None if document.found and document.doc_id == target else book.read(target, neighbours)
+        hits = (
+            None
+            if document.found and document.doc_id in (target, normal_id(target))
+            else book.read(target, neighbours)
+        )
     if hits is None:
         output.print_json(document) if as_json else render.print_document(document)
     elif as_json:

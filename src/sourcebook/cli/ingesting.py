@@ -148,7 +148,7 @@ def remove(
     namespace: options.Namespace = "default",
     collection: options.Collection = "documents",
 ) -> None:
-    """Delete documents with their text, vectors and originals. Your files are not touched."""
+    """Delete documents with their text, vectors and originals. Your files stay, and sync leaves them out."""
     with open_book(store, namespace, collection) as book:
         _finish(book.remove(options.paths(targets)), as_json)
 

@@ -19,7 +19,8 @@ def mcp(
         typer.Option(metavar="SETS", help=f"Any of {','.join(toolsets.MODULES)}. Default: core."),
     ] = None,
     docs: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Keep this folder synced, and leave other folders out.")
+        Path | None,
+        typer.Option(metavar="DIR", help="Keep this folder synced, and leave other projects out."),
     ] = None,
     root: Annotated[
         list[Path] | None,

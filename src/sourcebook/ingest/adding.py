@@ -50,6 +50,7 @@ def add_sources(
             if _can_follow(pipeline, path, labels):
                 paths.append(path)
     if paths:
+        pipeline.admit(map(str, paths))
         sync(pipeline, follow(pipeline.corpus, paths, labels), labels)
     for url in filter(is_url, names):
         from sourcebook.ingest.addresses import shown_as_given

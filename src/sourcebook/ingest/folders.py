@@ -5,14 +5,17 @@ A file belongs to the innermost root that holds it, so overlapping roots read an
 
 from collections.abc import Collection, Mapping, Sequence
 
+from sourcebook.ingest.inheritance import Inheritance
 from sourcebook.ingest.items import Labels
 from sourcebook.ingest.pipeline import Pipeline
-from sourcebook.ingest.roots import around, by_path
+from sourcebook.ingest.roots import around, by_path, follow
 from sourcebook.ingest.survey import survey_all
-from sourcebook.store import sources
+from sourcebook.store import absences, sources
+from sourcebook.store.absences import Vanished
 from sourcebook.store.corpus import Corpus
 from sourcebook.store.database import batches
 from sourcebook.store.sources import Root
+from sourcebook.store.writer import Writer
 
 _DELETES_A_COMMIT = 200
 
@@ -35,23 +38,25 @@ def sync_files(pipeline: Pipeline, paths: Collection[str]) -> None:
     if any(source.source in paths for found in surveys for source in found.gone):
         sync_all(pipeline)
         return
-    items = (item for found in surveys for item in found.items({}, {}) if item.source in paths)
-    pipeline.ingest([item for item in items if not pipeline.is_settled(item)])
+    wanted = (item for found in surveys for item in found.items({}) if item.source in paths)
+    items = [item for item in wanted if not pipeline.is_settled(item)]
+    pipeline.ingest(Inheritance(pipeline.corpus, surveys).apply(items))
 
 
 def sync(pipeline: Pipeline, roots: Sequence[Root], labels: Labels) -> None:
     """New files are stored before vanished ones are dropped, so a rename keeps its parse and its vectors."""
     corpus, report = pipeline.corpus, pipeline.report
     surveys = list(survey_all(corpus, roots))
-    heirs = {
-        source.content_hash: source.labels
-        for found in surveys
-        for source in found.gone
-        if source.content_hash and source.labels != found.root.labels
-    }
-    items = [
-        item for found in surveys for item in found.items(labels, heirs) if not pipeline.is_settled(item)
-    ]
+    inheritance = Inheritance(corpus, surveys)
+    if "redact" not in labels and (folders := inheritance.folders_to_redact()):
+        # Followed in their own right, so that the files that appear in them later are redacted too.
+        roots = list(
+            {root.path: root for root in (*roots, *follow(corpus, folders, {"redact": True}))}.values()
+        )
+        surveys = list(survey_all(corpus, roots))
+    items = inheritance.apply(
+        [item for found in surveys for item in found.items(labels) if not pipeline.is_settled(item)]
+    )
     gone = [source.source for found in surveys for source in found.gone]
     for found in surveys:
         report.skipped.extend(found.listing.skipped)
@@ -62,9 +67,16 @@ def sync(pipeline: Pipeline, roots: Sequence[Root], labels: Labels) -> None:
     pipeline.ingest(items)
     for batch in batches(gone, _DELETES_A_COMMIT):
         with corpus.write() as writer:
-            report.removed.extend(doc_id for source in batch if (doc_id := sources.forget(writer, source)))
+            report.removed.extend(_drop(writer, batch))
     stale = busy | {root.path for root in roots if not root.complete or root.error != errors.get(root.path)}
     _mark(corpus, {path: errors.get(path) for path in stale}, complete=True)
+
+
+def _drop(writer: Writer, paths: list[str]) -> list[str]:
+    """Delete the documents of vanished files, and keep their labels. Returns the documents' ids."""
+    labelled = (source for source in sources.named(writer, paths).values() if source.labels)
+    absences.remember(writer, *(Vanished(s.source, s.doc_id, s.labels, s.content_hash) for s in labelled))
+    return [doc_id for path in paths if (doc_id := sources.forget(writer, path))]
 
 
 def _mark(corpus: Corpus, errors: Mapping[str, str | None], *, complete: bool) -> None:

@@ -52,8 +52,9 @@ def _take(pipeline: Pipeline, arrivals: Iterable[Item | Problem]) -> list[Intake
     pipeline.ingest(new_items())
     with pipeline.corpus.read() as view:
         states = sources.named(view, holders)
+    failures = {problem.source: problem for problem in pipeline.report.failed}
     return [
-        outcome if outcome.problem else _settled(outcome, states.get(holder))
+        outcome if outcome.problem else _settled(outcome, states.get(holder), failures.get(holder))
         for outcome, holder in zip(outcomes, holders, strict=True)
     ]
 
@@ -61,14 +62,16 @@ def _take(pipeline: Pipeline, arrivals: Iterable[Item | Problem]) -> list[Intake
 def _holder(pipeline: Pipeline, item: Item, digest: str, first_with: dict[str, str]) -> str | None:
     """A source that has a document is compared with that alone, or its old text would outlive a change."""
     if item.known and item.known.doc_id:
-        return item.source if item.known.content_hash == digest and not item.known.error else None
-    with pipeline.corpus.read() as view:
+        if item.known.content_hash != digest or item.known.error:
+            return None
+        pipeline.admit([item.source])
+        return item.source
+    with pipeline.focused.read() as view:
         return sources.holding(view, digest) or first_with.get(digest)
 
 
-def _settled(outcome: Intake, state: sources.Source | None) -> Intake:
-    if state and state.doc_id and not state.error:
+def _settled(outcome: Intake, state: sources.Source | None, failure: Problem | None) -> Intake:
+    if state and state.doc_id and not failure:
         return replace(outcome, doc_id=state.doc_id)
-    reason = (state and state.error) or "It holds no text."
-    code = (state and state.error_code) or ReadError.code
-    return Intake(outcome.source, "failed", problem=Problem(outcome.source, reason, code))
+    problem = failure or Problem(outcome.source, "It holds no text.", ReadError.code)
+    return Intake(outcome.source, "failed", problem=replace(problem, source=outcome.source))

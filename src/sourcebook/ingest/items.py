@@ -40,6 +40,9 @@ class Item:
     @property
     def labels(self) -> Labels:
         held = self.known.labels if self.known else self.file.labels if self.file else {}
+        if self.known and not (self.known.doc_id or self.known.root):
+            # An upload or URL that was never stored hands on only the wish to redact it.
+            held = {"redact": True} if held.get("redact") else {}
         return merge_labels(held, self.given)
 
     @property

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from sourcebook.errors import InvalidArgumentError
+from sourcebook.store.paths import as_on_disk
 
 Target = str | os.PathLike[str]
 
@@ -29,7 +30,7 @@ def resolve(path: Target) -> Path:
     real = os.path.realpath(os.path.expanduser(written))  # noqa: PTH111 (Path raises on `~nobody`)
     if printable(real) != real:
         raise InvalidArgumentError(f"The name {printable(real)} is not UTF-8. Rename it.")
-    return Path(real)
+    return as_on_disk(Path(real))
 
 
 def printable(path: str) -> str:

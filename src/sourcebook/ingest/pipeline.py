@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterable, Sequence, Sized
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass, field, replace
+from itertools import chain, count
 from typing import TYPE_CHECKING, Self
 
 from sourcebook.ingest.items import Item
@@ -12,11 +13,13 @@ from sourcebook.ingest.recipes import Recipes
 from sourcebook.ingest.recording import Outcome, Recorder
 from sourcebook.ingest.worker import Content, Failure, Job
 from sourcebook.ingest.workers import Workers
+from sourcebook.limits import normal_id
 from sourcebook.readers import ReadOptions
 from sourcebook.records import Problem, Progress
 from sourcebook.settings import Settings
 from sourcebook.store import sources
 from sourcebook.store.corpus import Corpus
+from sourcebook.store.rows import UPLOAD_PREFIX
 from sourcebook.store.sources import stamp_of
 from sourcebook.store.view import unread_of
 
@@ -52,7 +55,10 @@ class _Batch:
 
 
 class Pipeline:
-    """One run, whose workers end with its `with` block. `force` is for reading kept originals again."""
+    """One run, whose workers end with its `with` block. `force` is for reading kept originals again.
+
+    What a run adds through a focused corpus is admitted to that focus.
+    """
 
     def __init__(
         self,
@@ -65,7 +71,8 @@ class Pipeline:
         on_commit: Callable[[], None] | None = None,
         lease: "Lease | None" = None,
     ) -> None:
-        self.corpus = corpus
+        self.focused = corpus
+        self.corpus = corpus.focused(None)  # An ingest must see every id and path that is taken.
         self.settings = settings
         self._force, self.progress, self._on_commit = force, progress, on_commit
         self._recipes = Recipes(settings)
@@ -88,6 +95,24 @@ class Pipeline:
     @property
     def must_purge(self) -> bool:
         return self._recorder.must_purge
+
+    def admit(self, names: Iterable[str]) -> None:
+        with self.focused.read() as view:
+            hidden = [name for name in names if not view.focus.shows(name)]
+        if hidden:
+            with self.focused.write() as writer:
+                writer.admit(hidden)
+
+    def upload_source(self, name: str) -> str:
+        """An upload replaces the earlier one of its name, unless that belongs to another project."""
+        plain = UPLOAD_PREFIX + normal_id(name)
+        with self.focused.read() as view:
+            if view.focus.shows(plain):
+                return plain
+            numbered = (f"{plain} ({number})" for number in count(2))
+            if own := next((one for one in view.focus.names if one.rpartition(" (")[0] == plain), None):
+                return own
+            return next(one for one in chain([plain], numbered) if not sources.named(view, [one]))
 
     def is_settled(self, item: Item) -> bool:
         """Report an item that needs no work, judging by its file's status alone."""
@@ -115,6 +140,8 @@ class Pipeline:
         self._commit()
 
     def _start(self, item: Item) -> None:
+        if item.file is None and not self._force:
+            self.admit([item.source])
         loaded = load(item, self.settings)
         if isinstance(loaded, Failure):
             self._batch.add(Loaded(item), loaded)
@@ -143,9 +170,9 @@ class Pipeline:
 
     def _is_backed_up(self) -> bool:
         """Enough is queued to keep the workers busy through a commit, or as much as memory should hold."""
-        count, workers = len(self._parsing), self._workers.count
+        queued, workers = len(self._parsing), self._workers.count
         size = sum(len(waiting[0].data) for _, waiting in self._parsing.values())
-        return count > workers * _QUEUED_A_WORKER or (count > workers and size > _BATCH_BYTES)
+        return queued > workers * _QUEUED_A_WORKER or (queued > workers and size > _BATCH_BYTES)
 
     def _collect(self, while_: Callable[[], bool]) -> None:
         """Gather finished parses and commit what is due, waiting for more as long as `while_` holds."""

@@ -5,16 +5,18 @@ A source's state commits with its document, so a run that is killed resumes wher
 
 from dataclasses import replace
 from itertools import count
+from pathlib import PurePath
 from typing import TYPE_CHECKING
 
+from sourcebook.errors import ReadError
 from sourcebook.ingest.items import Item
 from sourcebook.ingest.loading import Loaded
 from sourcebook.ingest.recipes import Recipes
 from sourcebook.ingest.worker import Content, Failure
 from sourcebook.ingest.workers import OVER_CAP
-from sourcebook.limits import LIMITS
+from sourcebook.limits import LIMITS, normal_id
 from sourcebook.records import IngestReport, Problem
-from sourcebook.store import sources
+from sourcebook.store import absences, sources
 from sourcebook.store.rows import NewDocument
 from sourcebook.store.sources import Source
 from sourcebook.store.writer import Writer
@@ -41,20 +43,23 @@ class Recorder:
         current = sources.named(writer, names)
         late = self._lease.overtaken(writer, names) if self._lease else set()
         followed = {root.path for root in sources.all_roots(writer)}
+        held_out = set(absences.all_held_out(writer))
         states = []
-        for loaded, result in sorted(outcomes, key=lambda outcome: outcome[0].item.source):
+        for loaded, read in sorted(outcomes, key=lambda outcome: outcome[0].item.source):
             item = replace(loaded.item, known=current.get(loaded.item.source))
-            unfollowed = item.file and item.file.root not in followed
+            result = read if self._rereading else _unless_blank(item, loaded, read)
+            unfollowed = item.file and (item.file.root not in followed or _is_held_out(item, held_out))
             if unfollowed or item.source in late or self._is_overtaken(item, loaded, result):
                 reason = "Another writer changed or removed it during this run."
                 self.report.skipped.append(Problem(item.source, reason))
             elif isinstance(result, Failure):
                 self.report.failed.append(Problem(item.source, result.reason, result.code))
-                if not self._rereading:
+                if not self._rereading and not _replaces_on_request(item):
                     states.append(self._failed(replace(loaded, item=item), result))
             else:
                 states.append(self._succeed(writer, replace(loaded, item=item), result))
         sources.save(writer, *states)
+        absences.forget(writer, [state.source for state in states if state.source not in current])
         if self._lease:
             self._lease.record(writer, self.report)
         elif not self._rereading:
@@ -102,6 +107,8 @@ class Recorder:
             recipe = self._recipes.of(item, unread=bool(content.unread))
             state = replace(state, labels=item.labels, content_hash=loaded.digest, recipe=recipe)
             state = replace(state, doc_id=self._write(writer, loaded, content, state))
+            if state.error:  # Its labels are still to be applied, by the next read of its file.
+                state = replace(state, recipe=None)
         return state
 
     def _write(self, writer: Writer, loaded: Loaded, content: Content, state: Source) -> str | None:
@@ -114,8 +121,13 @@ class Recorder:
             else:
                 self.report_same(replace(state, doc_id=None))
             return None
-        doc_id = state.doc_id or _free_id(writer, loaded.item.doc_id)
+        doc_id = state.doc_id or _free_id(writer, normal_id(loaded.item.doc_id))
         document = _document(doc_id, loaded, content, state)
+        if self._rereading and state.error and (old := writer.document(doc_id)):
+            # The source's labels were given with the version that failed, and this is the one before.
+            document = replace(
+                document, title=old.title, stated_title=old.stated_title, metadata=old.metadata
+            )
         if self._rereading and writer.holds(document):
             self.report.unchanged.append(doc_id)
         else:
@@ -123,6 +135,30 @@ class Recorder:
         if content.redactions is not None:
             self.report.redactions[doc_id] = content.redactions
         return doc_id
+
+
+def _replaces_on_request(item: Item) -> bool:
+    """Whether it is a new version of a stored upload or URL. If that fails, nothing changes."""
+    return item.file is None and item.known is not None and item.known.doc_id is not None
+
+
+def _unless_blank(item: Item, loaded: Loaded, result: Content | Failure | None) -> Content | Failure | None:
+    """A blank upload or page is more often an accident than a wish to delete the stored one."""
+    is_blank = isinstance(result, Content) and not result.chunks
+    if is_blank and _replaces_on_request(item) and item.known and item.known.content_hash != loaded.digest:
+        reason = "It holds no text, so the stored version was kept. To delete that, use `sourcebook remove`."
+        return Failure(ReadError.code, reason)
+    return result
+
+
+def _is_held_out(item: Item, held_out: set[str]) -> bool:
+    """Holding out a folder has no say over what was added by name inside it."""
+    if not held_out or item.file is None:
+        return False
+    path = PurePath(item.source)
+    return any(
+        len(name) > len(item.file.root) and name in held_out for name in map(str, (path, *path.parents))
+    )
 
 
 def _document(doc_id: str, loaded: Loaded, content: Content, state: Source) -> NewDocument:

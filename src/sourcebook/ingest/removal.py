@@ -7,30 +7,30 @@ from pathlib import PurePath
 from sourcebook.errors import NotFoundError, StoreError
 from sourcebook.ingest import snapshots
 from sourcebook.ingest.paths import Target, resolve, spellings
-from sourcebook.limits import check_name
+from sourcebook.limits import check_name, normal_id
 from sourcebook.records import Gap, IngestReport, Problem
-from sourcebook.store import sources
+from sourcebook.store import absences, sources
 from sourcebook.store.corpus import Corpus, Store
-from sourcebook.store.rows import CorpusKey, prefix_of
+from sourcebook.store.rows import CorpusKey
 from sourcebook.store.writer import Writer
 
 
 def remove(store: Store, key: CorpusKey, given: Target | Iterable[Target]) -> IngestReport:
     """A lone target that is unknown raises. One of a list is reported, and the others go ahead."""
     targets = [check_name("What to remove", name) for name in spellings(given)]
-    report, touched = IngestReport(), set[Corpus]()
+    report, touched = IngestReport(), dict[CorpusKey, Corpus]()
     for name in targets:
         corpus = snapshots.holder(store, key, name) or store.corpus(key)
         with corpus.write() as writer:
             known = _remove(writer, name, report)
         if known:
-            touched.add(corpus)
+            touched[corpus.key] = corpus
             continue
         reason = f"{name!r} is no document, snapshot or added path. `sourcebook list` shows the ids."
         if isinstance(given, str | os.PathLike):
             raise NotFoundError(reason)
         report.failed.append(Problem(name, reason, NotFoundError.code))
-    for corpus in touched:
+    for corpus in touched.values():
         report.gaps.extend(gap for gap in purge(corpus) if gap not in report.gaps)
     return report
 
@@ -48,30 +48,32 @@ def purge(corpus: Corpus) -> list[Gap]:
 
 
 def _remove(writer: Writer, name: str, report: IngestReport) -> bool:
-    """Whether `name` was a document or a known path."""
+    """Whether `name` was a document, a known path, or a vanished file whose labels were kept."""
     if document := writer.document(name):
         writer.delete(name)
-        report.removed.append(name)
-        report.gaps.extend(_returning(writer, document.source))
+        report.removed.append(document.doc_id)
+        return True
+    if absences.erase_labels(writer, normal_id(name)):
         return True
     # A link that was read stands for itself, not for its target.
     link = resolve(PurePath(name).parent) / PurePath(name).name
     path = link if sources.named(writer, [str(link)]) else resolve(name)
-    roots = [root for root in sources.all_roots(writer) if PurePath(root.path).is_relative_to(path)]
-    known = sources.named(writer, [name]) | sources.at(writer, str(path))
-    for root in roots:
-        sources.forget_root(writer, root.path)
+
+    def inside(paths: Iterable[str]) -> list[str]:
+        return [one for one in paths if PurePath(one).is_relative_to(path)]
+
+    roots = inside(root.path for root in sources.all_roots(writer))
+    vanished = inside(absences.all_vanished(writer))
+    found = sources.named(writer, [name]) | sources.at(writer, str(path))
+    known = [source for source in found if writer.focus.shows(source)]
+    if not (roots or known or vanished):
+        return False
     report.removed.extend(sorted(doc_id for source in known if (doc_id := sources.forget(writer, source))))
-    report.gaps.extend(_returning(writer, str(path)) if known else ())
-    return bool(roots or known)
-
-
-def _returning(writer: Writer, source: str | None) -> list[Gap]:
-    """A warning, if the source still lies in a followed folder."""
-    followed = tuple(prefix_of(root.path) for root in sources.all_roots(writer))
-    if source and source.startswith(followed) and os.path.lexists(source):
-        message = (
-            "The next sync will read it again. To keep it out, delete it or list it in .sourcebookignore."
-        )
-        return [Gap("still_followed", source, message)]
-    return []
+    absences.forget(writer, vanished)
+    if roots or known:
+        for source in {*roots, *(source for source in known if found[source].root is None)}:
+            writer.unfollow(source)
+        absences.release(writer, inside(absences.all_held_out(writer)))
+        if name not in known or name == str(path):
+            writer.unfollow(str(path))
+    return True

@@ -6,10 +6,12 @@ from itertools import count
 from pathlib import Path, PurePath
 
 from sourcebook.ingest.items import Labels, merge_labels
-from sourcebook.store import sources
+from sourcebook.limits import normal_id
+from sourcebook.store import absences, sources
 from sourcebook.store.corpus import Corpus
 from sourcebook.store.sources import Root
 from sourcebook.store.view import View
+from sourcebook.store.writer import Writer
 
 
 def by_path(view: View) -> dict[str, Root]:
@@ -23,22 +25,34 @@ def around(path: str, roots: Mapping[str, Root]) -> Iterator[Root]:
 
 
 def follow(corpus: Corpus, paths: Sequence[Path], labels: Labels) -> list[Root]:
-    """Remember the paths. Returns their roots and those inside them, which all take the labels."""
+    """Remember the paths, even those that were held out.
+
+    Returns their roots and those inside them, which all take the labels.
+    """
     with corpus.read() as view:
         stored = by_path(view)
     wanted = _with(stored, paths, labels)
-    if any(stored.get(root.path) != root for root in wanted):
+    if labels or any(stored.get(root.path) != root for root in wanted):
         with corpus.write() as writer:
             # Worked out again under the lock, since another process may have taken a name.
             wanted = _with(by_path(writer), paths, labels)
             for root in wanted:
                 sources.save_root(writer, root)
+            absences.release(writer, list(map(str, paths)))
+            _label_vanished(writer, paths, labels)
     return wanted
+
+
+def _label_vanished(writer: Writer, paths: Sequence[Path], labels: Labels) -> None:
+    """A file that is away while its folder is labelled comes back with the new labels too."""
+    for file in absences.all_vanished(writer).values() if labels else ():
+        if any(map(PurePath(file.source).is_relative_to, paths)):
+            absences.remember(writer, replace(file, labels=merge_labels(file.labels, labels)))
 
 
 def _with(stored: Mapping[str, Root], paths: Sequence[Path], labels: Labels) -> list[Root]:
     roots = dict(stored)
-    names = {root.name for root in roots.values()}
+    names = {normal_id(root.name) for root in roots.values()}
     # Outer ones first, so that those inside them are named after them.
     for path in sorted(paths, key=lambda path: len(path.parts)):
         root = roots.get(str(path)) or _new_root(path, roots, names)
@@ -56,9 +70,9 @@ def _new_root(path: Path, roots: Mapping[str, Root], taken: set[str]) -> Root:
     """Inside a followed folder it has that folder's labels, and the name it already has there."""
     is_folder = path.is_dir()
     if outer := next(around(str(path), roots), None):
-        name = f"{outer.name}/{path.relative_to(outer.path).as_posix()}"
+        name = normal_id(f"{outer.name}/{path.relative_to(outer.path).as_posix()}")
         return Root(str(path), name, is_folder, outer.labels)
-    base = path.name or "root"
+    base = normal_id(path.name) or "root"
     others = (f"{base}-{number}" if is_folder else f"{base} ({number})" for number in count(2))
     name = next(name for name in others if name not in taken) if base in taken else base
     return Root(str(path), name, is_folder, {})

@@ -1,6 +1,5 @@
 """Compares each followed path with the catalog: what is there, what has gone, and what is out of reach."""
 
-import hashlib
 import os
 import shlex
 import stat
@@ -16,12 +15,13 @@ from sourcebook.ingest.roots import around, by_path
 from sourcebook.ingest.walk import UNREADABLE, Listing, walk
 from sourcebook.readers import format_of
 from sourcebook.records import Problem
-from sourcebook.store import sources
+from sourcebook.store import absences, sources
 from sourcebook.store.corpus import Corpus
 from sourcebook.store.rows import prefix_of
 from sourcebook.store.sources import Root, Source
 
 _MAX_NAMED_IN_ERROR = 5
+_HELD_OUT = "It was removed, and is held out. Add it by name to read it again."
 
 
 @dataclass(slots=True)
@@ -49,14 +49,9 @@ class Survey:
             return root.name
         return f"{root.name}/{path.removeprefix(prefix_of(root.path)).replace(os.sep, '/')}"
 
-    def items(self, given: Labels, heirs: dict[str, Labels]) -> Iterator[Item]:
-        """`heirs` holds the labels of vanished files by content hash, so that a rename keeps them."""
+    def items(self, given: Labels) -> Iterator[Item]:
         root = self.root
         for path, (kind, status) in self.listing.files.items():
-            known = self.known.get(path)
-            labels = heirs.get(_digest(path), root.labels) if heirs and not known else root.labels
-            if root.labels.get("redact"):
-                labels = labels | {"redact": True}
             yield Item(
                 source=path,
                 doc_id=self.doc_id_of(path),
@@ -64,15 +59,15 @@ class Survey:
                 kind=kind,
                 load=partial(_read, path),
                 given=given,
-                known=known,
-                file=File(root.path, status, f"{status.st_dev}:{self.inode}", labels),
+                known=self.known.get(path),
+                file=File(root.path, status, f"{status.st_dev}:{self.inode}", root.labels),
             )
 
 
 def survey_all(corpus: Corpus, roots: Sequence[Root]) -> Iterator[Survey]:
     """A root that has vanished from inside another is left to that one, which sees an ordinary delete."""
     with corpus.read() as view:
-        followed = by_path(view)
+        followed, held_out = by_path(view), absences.all_held_out(view)
     active = {
         path: root
         for path, root in followed.items()
@@ -87,7 +82,8 @@ def survey_all(corpus: Corpus, roots: Sequence[Root]) -> Iterator[Survey]:
             with corpus.read() as view:
                 known = sources.at(view, root.path)
             outermost = min((outer.path for outer in around(root.path, active)), key=len, default=None)
-            yield _survey(root, known, outermost, inner[root.path], str(corpus.database.folder))
+            held = {path for path in held_out if next(around(path, active), None) == active[root.path]}
+            yield _survey(root, known, outermost, inner[root.path], held, str(corpus.database.folder))
 
 
 def _is_absent(root: Root) -> bool:
@@ -100,7 +96,12 @@ def _is_absent(root: Root) -> bool:
 
 
 def _survey(
-    root: Root, known: dict[str, Source], outer: str | None, inner: Collection[str], store: str
+    root: Root,
+    known: dict[str, Source],
+    outer: str | None,
+    inner: Collection[str],
+    held_out: Collection[str],
+    store: str,
 ) -> Survey:
     """The `inner` roots answer for their own files."""
     prefixes = tuple(map(prefix_of, inner))
@@ -112,12 +113,14 @@ def _survey(
         if not root.is_folder:
             listing = Listing({root.path: (format_of(root.path), status)})
         else:
-            listing = walk(root.path, outer, inner, store)
+            listing = walk(root.path, outer, {*inner, *held_out}, store)
     except OSError as error:
         return _unreachable(root, f"cannot be read ({error.strerror})", UNREADABLE)
     except UnsupportedFormatError as error:
         return _unreachable(root, "has no reader any more", error.code)
-    if not listing.files and not listing.failed:
+    present = sorted(filter(os.path.lexists, held_out))
+    listing.skipped += (Problem(path, _HELD_OUT) for path in present)
+    if not (listing.files or listing.failed or present):
         # An unmounted drive leaves a different folder behind. A dropped share or cloud drive may not.
         devices = {source.device for source in own.values() if source.device}
         if devices and f"{status.st_dev}:{status.st_ino}" not in devices:
@@ -169,11 +172,3 @@ def _bare_mount_point(source: Source) -> Path | None:
 
 def _read(path: str) -> bytes:
     return Path(path).read_bytes()
-
-
-def _digest(path: str) -> str:
-    try:
-        with Path(path).open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-    except OSError:
-        return ""  # Reading it will report why.

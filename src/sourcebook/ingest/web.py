@@ -78,7 +78,7 @@ def upload(pipeline: Pipeline, name: str, data: bytes, labels: Labels) -> Item |
         kind = format_of(file.name)
     except UnsupportedFormatError as error:
         return Problem(UPLOAD_PREFIX + file.name, str(error), error.code)
-    return item_of(pipeline, UPLOAD_PREFIX + file.name, file.name, file.stem, kind, data, labels)
+    return item_of(pipeline, pipeline.upload_source(file.name), file.name, file.stem, kind, data, labels)
 
 
 def item_of(

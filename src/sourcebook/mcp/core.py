@@ -163,10 +163,7 @@ def add_document(
     """Add a file, folder, web page or text when the user asks. The same source replaces its earlier version.
     Tell the user what was added, failed or skipped."""
     if text is None and "://" not in source:
-        path = call.roots.confine(source)
-        report = call.book.add(path, title=title)
-        call.book.inventory.admit(path)
-        return _added(report)
+        return _added(call.book.add(call.roots.confine(source), title=title))
     return add_from_afar(call, source, text, title)
 
 

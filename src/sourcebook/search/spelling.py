@@ -60,12 +60,13 @@ def _nearest(reading: Reading, typed: str) -> str | None:
 def _written_form(reading: Reading, spellings: set[str]) -> str | None:
     """The catalog keeps stems, so the passages say which of one stem's spellings is a word."""
     bm25 = Bm25(reading.view, parse_query(min(spellings)))
-    ids = [item.posting.id for item in match(reading, bm25, Selection(), _PASSAGES_READ).best]
+    in_focus = Selection(documents=reading.view.document_ids(None, None))
+    ids = [item.posting.id for item in match(reading, bm25, in_focus, _PASSAGES_READ).best]
     for passage in reading.view.passages(ids):
         text = f"{passage.chunk.text} {context_of(passage.title, passage.chunk.headings)}"
         if written := next((word.text for word in words(text) if word.text in spellings), None):
             return written
-    return min((spelling for spelling in spellings if is_english(spelling)), default=None)
+    return min((spelling for spelling in spellings if ids and is_english(spelling)), default=None)
 
 
 def _edits(word: str) -> set[str]:

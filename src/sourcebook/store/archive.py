@@ -15,14 +15,17 @@ from sourcebook.errors import ReadError, StoreError, TooLargeError
 from sourcebook.records import Gap, Progress
 from sourcebook.store import schema
 from sourcebook.store.database import Database, upsert
+from sourcebook.store.relocation import adopt_files
 from sourcebook.store.schema import UNFINISHED, corpora, jobs, originals, properties, searches, tokens
 
-FORMAT, VERSION = "sourcebook-archive", 1
+FORMAT, VERSION = "sourcebook-archive", 2
 """A change to the columns of `TABLES` needs a new version, and a way to read the rows of this one."""
-TABLES = (
+_VERSION_1_TABLES = (
     *(schema.embedding_models, corpora, originals, schema.vectors, schema.documents, schema.chunks),
     *(schema.terms, schema.memories, schema.roots, schema.sources, searches, tokens, properties),
 )
+TABLES = (*_VERSION_1_TABLES, schema.vanished, schema.held_out, schema.admissions)
+_TABLES_BY_VERSION = {1: _VERSION_1_TABLES, VERSION: TABLES}
 _BATCH_ROWS, _BATCH_BYTES = 1000, 8 * 2**20
 _HEADER_BYTES = 2**16
 _ROW_BYTES = 64 * 2**20
@@ -64,18 +67,23 @@ def write(database: Database, file: IO[bytes], progress: Progress | None) -> Arc
 def read(database: Database, file: IO[bytes], max_doc_mb: float, progress: Progress | None) -> Archived:
     """In one transaction, which commits only once the stream's checksum has been met."""
     with gzip.GzipFile("", "rb", fileobj=file) as stream:
-        contents = _header(stream)
+        version, contents = _header(stream)
         lines = _lines(stream, int(max_doc_mb * 2**20 * 4 / 3) + _ROW_BYTES)
         with database.write() as connection:
             _claim(database, connection)
             try:
                 _load(connection, lines, contents.rows, progress)
+                if version == 1:
+                    from sourcebook.store.migrations.rows import upgrade_rows
+
+                    upgrade_rows(connection)
             except EOFError as error:
                 raise _refusal("is cut short. Copy it or export it again") from error
             except TooLargeError:
                 raise
             except (*_MALFORMED, DataError, IntegrityError) as error:
                 raise _refusal("is damaged. Copy it or export it again") from error
+            adopt_files(connection, database, imported=True)
             _settle(connection)
     return contents
 
@@ -88,7 +96,7 @@ def _columns(table: Table) -> list[str]:
 def _rows(table: Table) -> Select[*tuple[Any, ...]]:
     query = select(*table.c[*_columns(table)])
     if table is properties:  # Each store keeps its own.
-        return query.where(table.c.key.not_in(("identity", "secret")))
+        return query.where(table.c.key.not_in(("identity", "secret", "project")))
     return query.order_by(table.c.id) if "id" in table.c else query
 
 
@@ -105,7 +113,7 @@ def _refusal(fault: str) -> ReadError:
     return ReadError(f"The archive {fault}. Nothing was imported.")
 
 
-def _header(stream: gzip.GzipFile) -> Archived:
+def _header(stream: gzip.GzipFile) -> tuple[int, Archived]:
     try:
         header = json.loads(stream.readline(_HEADER_BYTES))
         if header["format"] == FORMAT and header["version"] > VERSION:
@@ -113,9 +121,10 @@ def _header(stream: gzip.GzipFile) -> Archived:
                 f"has version {header['version']}, written by a newer Sourcebook; this one reads up to "
                 f"{VERSION}. Upgrade Sourcebook"
             )
-        if (header["format"], header["version"]) == (FORMAT, VERSION):
-            rows = {table.name: int(header["rows"][table.name]) for table in TABLES}
-            return Archived(rows, int(header["unfinished_jobs"]))
+        if header["format"] == FORMAT:
+            tables = _TABLES_BY_VERSION[header["version"]]
+            rows = {table.name: int(header["rows"][table.name]) for table in tables}
+            return header["version"], Archived(rows, int(header["unfinished_jobs"]))
     except EOFError as error:
         raise _refusal("is cut short. Copy it or export it again") from error
     except _MALFORMED:
@@ -146,7 +155,7 @@ def _load(
     connection: Connection, lines: Iterator[bytes], counts: dict[str, int], progress: Progress | None
 ) -> None:
     done = 0
-    for table in TABLES:
+    for table in (table for table in TABLES if table.name in counts):
         if json.loads(_next(lines)) != {"table": table.name, "columns": _columns(table)}:
             raise ValueError(f"The table {table.name} does not start where it should.")
         for batch in _batches(table, lines, counts[table.name]):

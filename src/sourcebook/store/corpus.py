@@ -2,7 +2,7 @@
 
 import copy
 import hashlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
@@ -14,12 +14,13 @@ from sqlalchemy import select
 from sourcebook.errors import IndexUnavailableError
 from sourcebook.records import Gap
 from sourcebook.settings import Settings
-from sourcebook.store import focus, vectors
+from sourcebook.store import vectors
 from sourcebook.store.database import Database, open_database
 from sourcebook.store.indexes.backends import Backends
 from sourcebook.store.indexes.follower import Follower, fitting, unless_damaged
 from sourcebook.store.indexes.generations import Generations
 from sourcebook.store.indexes.seams import KeywordSearcher, OutOfStepError, VectorSearcher
+from sourcebook.store.relocation import locate_project
 from sourcebook.store.rows import CorpusKey
 from sourcebook.store.schema import corpora
 from sourcebook.store.view import View
@@ -71,18 +72,12 @@ class Corpus:
         self._keywords = Follower("keyword index", index, self.read, _keyword_lag)
 
     def focused(self, folder: str | None) -> "Corpus":
-        """The same corpus and open indexes, whose reads leave out the other followed folders."""
+        """The same corpus and open indexes, showing only a folder and what was added through it."""
         if folder == self._focus:
             return self
         other = copy.copy(self)
         other._focus, other._vectors = folder, self._vectors
         return other
-
-    def admit(self, paths: Iterable[str]) -> None:
-        """Bring paths into the focus for good. Without one, everything is seen already."""
-        if self._focus:
-            with self.write() as writer:
-                focus.admit(writer.connection, writer.id, self._focus, paths)
 
     @cached_property
     def _vectors(self) -> Follower[VectorSearcher]:
@@ -98,7 +93,7 @@ class Corpus:
     def write(self) -> Iterator[Writer]:
         """Updates only the catalog. Searches see the change at once, whatever the indexes hold."""
         with self.database.write() as connection:
-            writer = Writer(connection, self.key)
+            writer = Writer(connection, self.key, self._focus)
             # After a restore from a backup, new writes would reuse numbers that an index has already seen.
             for files in self._index_files():
                 files.withdraw_if_past(writer.seq)
@@ -219,17 +214,31 @@ class Store:
     def __init__(self, folder: Path, settings: Settings, *, create: bool) -> None:
         self.settings = settings
         self.database = open_database(folder, settings, create=create)
+        self.database.project = locate_project(self.database)
+        self._focus: str | None = None
         self._backends = Backends(self.database, settings)
         # Bounded, since each open keyword index holds a thread and some files.
-        self.corpus = lru_cache(self.OPEN_CORPORA)(lambda key: Corpus(self.database, self._backends, key))
+        self._open = lru_cache(self.OPEN_CORPORA)(lambda key: Corpus(self.database, self._backends, key))
+
+    def corpus(self, key: CorpusKey) -> Corpus:
+        return self._open(key).focused(self._focus)
+
+    def focused(self, folder: str) -> "Store":
+        """The same open store, all of whose corpora are focused on a folder."""
+        other = copy.copy(self)
+        other._focus = folder
+        return other
 
     def collections(self, key: CorpusKey) -> list[str]:
         """The collections that hold documents, in the same namespace and scope as `key`."""
         query = select(corpora.c.collection).where(corpora.c.documents > 0).order_by(corpora.c.collection)
         with self.database.read() as connection:
-            return list(
-                connection.scalars(query.filter_by(namespace=key.namespace, scope=key.scope, owner=key.owner))
-            )
+            alike = query.filter_by(namespace=key.namespace, scope=key.scope, owner=key.owner)
+            names = list(connection.scalars(alike))
+            if self._focus is None:
+                return names
+            views = (View(connection, key._replace(collection=name), self._focus) for name in names)
+            return [view.key.collection for view in views if view.documents(limit=1)]
 
     def disk_bytes(self) -> int:
         total = self.database.server_bytes()
@@ -241,6 +250,6 @@ class Store:
         return total
 
     def close(self) -> None:
-        self.corpus.cache_clear()
+        self._open.cache_clear()
         self._backends.close()
         self.database.close()

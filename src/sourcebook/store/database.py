@@ -18,6 +18,7 @@ from sqlalchemy.exc import DBAPIError
 
 from sourcebook.errors import MissingExtraError, NotFoundError, StoreError
 from sourcebook.settings import Settings
+from sourcebook.store.paths import Project, use_project
 from sourcebook.store.schema import FORMAT_VERSION, properties
 
 CATALOG_FILE = "catalog.sqlite3"
@@ -105,6 +106,8 @@ class Database(ABC):
         self.location = location
         """The catalog's file, or its URL without the password."""
         self._engine, self._closed = engine, False
+        self.project = Project()
+        """What the catalog's paths are relative to. `Store` sets it."""
         try:
             self._migrate(create)
             wanted = select(properties).where(properties.c.key.in_(("identity", "secret")))
@@ -154,6 +157,7 @@ class Database(ABC):
             raise StoreError(f"The store {self.folder} has been closed. Open a new Sourcebook.")
         try:
             with (engine or self._engine).connect() as connection:
+                use_project(connection.dialect, self.project)
                 yield connection
         except DBAPIError as error:
             cause = error.orig or error

@@ -1,70 +1,57 @@
-"""Lets several projects share a corpus: one folder's reader does not see the other followed folders."""
+"""Lets several projects share a corpus: a folder's readers see that folder and what they added themselves."""
 
-import json
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from sqlalchemy import ColumnElement, Connection, false, func, or_, select, true
+from sqlalchemy import ColumnElement, Connection, func, or_, select, true
 
 from sourcebook.store.database import upsert
+from sourcebook.store.paths import Project, as_stored
 from sourcebook.store.rows import prefix_of
-from sourcebook.store.schema import documents, properties, roots
+from sourcebook.store.schema import admissions, documents
+
+PUT_PREFIX = "put:"
+"""A document that has no source is admitted under this prefix and its id."""
 
 
 @dataclass(frozen=True, slots=True)
 class Focus:
-    """What lies in a `hidden` folder is left out, unless it is at or under a `shown` path."""
+    """Shows what is at or under its `paths`, and its other `names`. Without a `folder` it shows all."""
 
-    hidden: tuple[str, ...] = ()
-    shown: tuple[str, ...] = ()
+    folder: str | None = None
+    paths: tuple[str, ...] = ()
+    names: frozenset[str] = frozenset()
 
-    def shows(self, source: str | None) -> bool:
-        return source is None or not _is_in(source, self.hidden) or _is_in(source, self.shown)
+    def shows(self, source: str | None, doc_id: str = "") -> bool:
+        name = source or PUT_PREFIX + doc_id
+        if self.folder is None or name in self.names:
+            return True
+        return (name + os.sep).startswith(tuple(map(prefix_of, self.paths)))
 
-    def condition(self) -> ColumnElement[bool]:
+    def condition(self, corpus_id: int, project: Project) -> ColumnElement[bool]:
         """`shows`, on the documents table."""
-        if not self.hidden:
+        if self.folder is None:
             return true()
-        return or_(documents.c.source.is_(None), ~_lies_in(self.hidden), _lies_in(self.shown))
+        source = as_stored(documents.c.source)
+        prefixes = [stored for path in self.paths for stored in project.prefixes(prefix_of(path))]
+        # One test for each length of path, since SQLite limits how many terms an OR may have.
+        inside = (
+            func.substr(source + os.sep, 1, length).in_([one for one in prefixes if len(one) == length])
+            for length in set(map(len, prefixes))
+        )
+        admitted = select(admissions.c.name).filter_by(corpus_id=corpus_id, folder=self.folder)
+        return or_(*inside, func.coalesce(source, PUT_PREFIX + documents.c.doc_id).in_(admitted))
 
 
 def focus_on(connection: Connection, corpus_id: int, folder: str) -> Focus:
-    shown = [folder, *_admitted(connection, corpus_id, folder)]
-    followed = select(roots.c.path).where(roots.c.corpus_id == corpus_id, roots.c.is_folder)
-    hidden = tuple(path for path in connection.scalars(followed) if not _is_in(path, shown))
-    return Focus(hidden, tuple(path for path in shown if _is_in(path, hidden)))
+    query = select(admissions.c.name).filter_by(corpus_id=corpus_id, folder=folder)
+    names = frozenset(connection.scalars(query))
+    return Focus(folder, (folder, *sorted(filter(os.path.isabs, names))), names)
 
 
-def admit(connection: Connection, corpus_id: int, folder: str, paths: Iterable[str]) -> None:
-    """From now on, `folder`'s readers see these paths too."""
-    value = json.dumps(sorted({*_admitted(connection, corpus_id, folder), *paths}))
-    upsert(connection, properties, [{"key": _key(corpus_id, folder), "value": value}])
-
-
-def _admitted(connection: Connection, corpus_id: int, folder: str) -> list[str]:
-    value = connection.scalar(select(properties.c.value).where(properties.c.key == _key(corpus_id, folder)))
-    paths: list[str] = json.loads(value or "[]")
-    return paths
-
-
-def _key(corpus_id: int, folder: str) -> str:
-    return f"admitted:{corpus_id}:{folder}"
-
-
-def _prefixes(paths: Iterable[str]) -> tuple[str, ...]:
-    return tuple(map(prefix_of, paths))
-
-
-def _is_in(source: str, paths: Iterable[str]) -> bool:
-    return (source + os.sep).startswith(_prefixes(paths))
-
-
-def _lies_in(paths: Iterable[str]) -> ColumnElement[bool]:
-    """One test for each length of path, since SQLite limits how many terms an OR may have."""
-    prefixes, source = _prefixes(paths), documents.c.source + os.sep
-    tests = (
-        func.substr(source, 1, length).in_([prefix for prefix in prefixes if len(prefix) == length])
-        for length in set(map(len, prefixes))
+def admit(connection: Connection, corpus_id: int, folder: str, names: Iterable[str]) -> None:
+    """From now on, `folder`'s readers see these paths, URLs or uploads too."""
+    upsert(
+        connection, admissions, [{"corpus_id": corpus_id, "folder": folder, "name": name} for name in names]
     )
-    return or_(false(), *tests)

@@ -27,7 +27,7 @@ def faults(view: View) -> Iterator[str]:
     stored = dict(
         view.connection.execute(view.rows(terms).with_only_columns(terms.c.term, terms.c.chunks)).all()
     )
-    counted = (len(view.documents()), count, tokens, holding)
+    counted = (len(View(view.connection, view.key).documents()), count, tokens, holding)
     if counted != (view.document_count, view.chunk_count, view.token_count, stored):
         yield "The ranking statistics do not match the passages."
     if lost := view.connection.scalar(

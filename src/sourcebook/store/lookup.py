@@ -12,12 +12,15 @@ from sqlalchemy.dialects import sqlite
 from sqlalchemy.exc import DBAPIError
 
 from sourcebook.store.database import batches
+from sourcebook.store.paths import StoredPath, project_of
 
 
 class _Compiled(NamedTuple):
     sql: str
     constants: dict[str, Any]
     decoders: list[tuple[int, Callable[[Any], Any]]]
+    paths: list[int]
+    """The columns that hold paths, whose translation differs from store to store."""
     make_row: Callable[[Iterable[Any]], Any]
 
 
@@ -30,7 +33,9 @@ class Lookup:
     def all(self, connection: Connection, **parameters: object) -> list[Any]:
         if connection.dialect.name != "sqlite":
             return list(connection.execute(self._portable, parameters))
-        sql, constants, decoders, make_row = self._compiled
+        sql, constants, decoders, paths, make_row = self._compiled
+        absolute = project_of(connection.dialect).absolute
+        decoders = decoders + [(at, lambda path: path and absolute(path)) for at in paths]
         driver: Any = connection.connection.driver_connection
         try:
             rows = driver.execute(sql, constants | parameters).fetchall()
@@ -48,6 +53,8 @@ class Lookup:
 
     def of(self, connection: Connection, keys: Iterable[int | str], **parameters: object) -> list[Any]:
         as_text = connection.dialect.name == "sqlite"
+        if as_text and self._key is not None and isinstance(self._key.type, StoredPath):
+            keys = map(project_of(connection.dialect).stored, map(str, keys))
         return [
             row
             for batch in batches(keys)
@@ -67,10 +74,12 @@ class Lookup:
         dialect = sqlite.dialect(paramstyle="named")
         compiled, columns = statement.compile(dialect=dialect), statement.selected_columns
         decoders = (one.type.dialect_impl(dialect).result_processor(dialect, None) for one in columns)
+        paths = [at for at, one in enumerate(columns) if isinstance(one.type, StoredPath)]
         return _Compiled(
             str(compiled),
             dict(compiled.params),
-            [(at, decode) for at, decode in enumerate(decoders) if decode],
+            [(at, decode) for at, decode in enumerate(decoders) if decode and at not in paths],
+            paths,
             namedtuple("Row", columns.keys(), rename=True)._make,  # type: ignore[attr-defined]
         )
 

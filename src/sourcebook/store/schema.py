@@ -16,7 +16,9 @@ from sqlalchemy import (
     UniqueConstraint,
 )
 
-FORMAT_VERSION = "0002"
+from sourcebook.store.paths import StoredPath
+
+FORMAT_VERSION = "0003"
 
 metadata = MetaData()
 
@@ -72,7 +74,7 @@ documents = Table(
     Column("stated_title", Text),
     Column("content_title", Text),
     Column("metadata", JSON(none_as_null=True)),
-    Column("source", Text, info=LONG),
+    Column("source", StoredPath, info=LONG),
     Column("original_id", Id),
     Column("format", Text),
     Column("recipe", Text),
@@ -155,7 +157,7 @@ roots = Table(
     "roots",
     metadata,
     Column("corpus_id", Id, primary_key=True),
-    Column("path", Text, primary_key=True, info=LONG),
+    Column("path", StoredPath, primary_key=True, info=LONG),
     Column("name", Text, nullable=False),
     Column("is_folder", Boolean, nullable=False),
     Column("labels", JSON, nullable=False),
@@ -168,8 +170,8 @@ sources = Table(
     "sources",
     metadata,
     Column("corpus_id", Id, primary_key=True),
-    Column("source", Text, primary_key=True, info=LONG),
-    Column("root", Text),
+    Column("source", StoredPath, primary_key=True, info=LONG),
+    Column("root", StoredPath),
     Column("doc_id", Text),
     Column("labels", JSON, nullable=False),
     Column("stamp", Text),
@@ -181,6 +183,34 @@ sources = Table(
     Column("error_stamp", Text),
 )
 Index("sources_failed", sources.c.corpus_id, sources.c.source, sqlite_where=sources.c.error.is_not(None))
+
+# The labels of followed files that are no longer there, for when they return.
+vanished = Table(
+    "vanished",
+    metadata,
+    Column("corpus_id", Id, primary_key=True),
+    Column("source", StoredPath, primary_key=True, info=LONG),
+    Column("doc_id", Text),
+    Column("labels", JSON, nullable=False),
+    Column("content_hash", Text),
+)
+
+# Files and folders that were removed from inside a followed folder, and that `sync` leaves out.
+held_out = Table(
+    "held_out",
+    metadata,
+    Column("corpus_id", Id, primary_key=True),
+    Column("path", StoredPath, primary_key=True, info=LONG),
+)
+
+# What the readers of one folder added, and so see besides that folder.
+admissions = Table(
+    "admissions",
+    metadata,
+    Column("corpus_id", Id, primary_key=True),
+    Column("folder", StoredPath, primary_key=True, info=LONG),
+    Column("name", StoredPath, primary_key=True, info=LONG),
+)
 
 searches = Table(
     "searches",
@@ -266,7 +296,7 @@ overtaken = Table(
     "overtaken",
     metadata,
     Column("corpus_id", Id, primary_key=True),
-    Column("source", Text, primary_key=True, info=LONG),
+    Column("source", StoredPath, primary_key=True, info=LONG),
     Column("before", Id, nullable=False),
 )
 

@@ -1,8 +1,10 @@
 """What the catalog remembers about where documents came from: followed paths, and each file's state."""
 
+import hashlib
 import os
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
+from pathlib import Path
 from typing import Any
 
 from sqlalchemy import bindparam, delete, or_, select, update
@@ -11,7 +13,7 @@ from sourcebook.store.database import upsert
 from sourcebook.store.lookup import Lookup
 from sourcebook.store.rows import prefix_of
 from sourcebook.store.schema import documents, originals, roots, sources
-from sourcebook.store.view import AnyRow, View, starts_with
+from sourcebook.store.view import AnyRow, View
 from sourcebook.store.writer import Writer
 from sourcebook.text.chunking import CHUNKER_VERSION
 
@@ -54,6 +56,12 @@ def stamp_of(status: os.stat_result) -> str:
     return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
 
 
+def file_hash(path: Path) -> str:
+    """The `content_hash` of a file's bytes."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
 _SOURCES = select(*sources.c[*Source.__slots__]).where(sources.c.corpus_id == bindparam("corpus"))
 _NAMED = Lookup(_SOURCES, sources.c.source)
 _FAILED = Lookup(_SOURCES.where(sources.c.error.is_not(None)).order_by(sources.c.source))
@@ -93,16 +101,13 @@ def mark_root(writer: Writer, path: str, *, complete: bool, error: str | None) -
     writer.connection.execute(mine, {"complete": complete, "error": error})
 
 
-def forget_root(writer: Writer, path: str) -> None:
-    writer.connection.execute(delete(roots).where(roots.c.corpus_id == writer.id, roots.c.path == path))
-
-
 def named(view: View, names: Iterable[str]) -> dict[str, Source]:
     return {row[0]: Source(*row) for row in _NAMED.of(view.connection, names, corpus=view.id)}
 
 
 def under(view: View, prefix: str) -> dict[str, Source]:
-    rows = view.connection.execute(_SOURCES.where(starts_with(sources.c.source, prefix)), {"corpus": view.id})
+    query = _SOURCES.where(view.path_starts_with(sources.c.source, prefix))
+    rows = view.connection.execute(query, {"corpus": view.id})
     return {row[0]: Source(*row) for row in rows if view.focus.shows(row.source)}
 
 
@@ -114,8 +119,14 @@ def at(view: View, path: str) -> dict[str, Source]:
 def holding(view: View, content_hash: str) -> str | None:
     """A source of this corpus whose document was read from those bytes."""
     query = _SOURCES.where(sources.c.content_hash == content_hash, sources.c.doc_id.is_not(None))
-    name: str | None = view.connection.scalar(query.where(sources.c.error.is_(None)), {"corpus": view.id})
-    return name
+    names = view.connection.scalars(query.where(sources.c.error.is_(None)), {"corpus": view.id}).all()
+    return next(filter(view.focus.shows, names), None)
+
+
+def redacted(view: View) -> list[Source]:
+    """The followed files that are read with their secrets redacted."""
+    query = _SOURCES.where(sources.c.root.is_not(None), sources.c.labels["redact"].as_boolean())
+    return [Source(*row) for row in view.connection.execute(query, {"corpus": view.id})]
 
 
 def failed(view: View) -> list[Source]:

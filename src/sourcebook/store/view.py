@@ -8,11 +8,13 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Row, Select, Table, and_, bindparam, func, or_, select, true
 
 from sourcebook.errors import NotFoundError
+from sourcebook.limits import normal_id
 from sourcebook.records import Where
 from sourcebook.store.conditions import conditions_of
 from sourcebook.store.database import batches
 from sourcebook.store.focus import Focus, focus_on
 from sourcebook.store.lookup import Lookup
+from sourcebook.store.paths import as_stored, project_of
 from sourcebook.store.rows import (
     PLAIN_FIELDS,
     CorpusKey,
@@ -22,6 +24,7 @@ from sourcebook.store.rows import (
     Selection,
     decode_spans,
     join_terms,
+    prefix_of,
 )
 from sourcebook.store.schema import chunks, corpora, documents, embedding_models, originals, terms
 from sourcebook.text.blocks import Unread
@@ -29,6 +32,7 @@ from sourcebook.text.chunking import NewChunk
 
 AnyRow = Row[*tuple[Any, ...]]
 
+_LAST_CHARACTER = "\U0010ffff"
 _ROWS_A_FETCH = 1000
 _FACETS_IN_SQL = 50
 """The database tries each on every row, and SQLite refuses a thousand."""
@@ -66,7 +70,7 @@ _CHANGED_POSTINGS = _POSTINGS.where(_CHANGED).execution_options(stream_results=T
 
 def starts_with(column: ColumnElement[str], prefix: str) -> ColumnElement[bool]:
     """A range, not LIKE: exact in letter case, blind to wildcards, and able to use an index."""
-    return and_(column >= prefix, column < prefix + "\U0010ffff") if prefix else true()
+    return and_(column >= prefix, column < prefix + _LAST_CHARACTER) if prefix else true()
 
 
 class View:
@@ -95,9 +99,31 @@ class View:
         """This corpus's rows of a table."""
         return select(table).where(table.c.corpus_id == self.id, *conditions)
 
+    def path_starts_with(self, column: ColumnElement[str], prefix: str) -> ColumnElement[bool]:
+        """The paths of the project are stored apart, so a prefix above it takes two ranges."""
+        project = project_of(self.connection.dialect)
+        if project.folder is None:
+            return starts_with(column, prefix)
+        return or_(*(starts_with(as_stored(column), stored) for stored in project.prefixes(prefix)))
+
+    @cached_property
+    def hides_documents(self) -> bool:
+        """Whether any document lies outside the focused folder. Each test is one look into an index."""
+        if self.focus.folder is None:
+            return False
+        source = as_stored(documents.c.source)
+        prefix = project_of(self.connection.dialect).stored(prefix_of(self.focus.folder))
+        live = self.rows(documents, ~documents.c.deleted).with_only_columns(documents.c.id).limit(1)
+        outside = (source.is_(None), source < prefix, source > prefix + _LAST_CHARACTER)
+        return any(self.connection.scalar(live.where(test)) for test in outside)
+
+    @property
+    def _in_focus(self) -> ColumnElement[bool]:
+        return self.focus.condition(self.id, project_of(self.connection.dialect))
+
     def document(self, doc_id: str) -> AnyRow | None:
-        row = self.connection.execute(_LIVE_DOCUMENT, {"corpus": self.id, "doc": doc_id}).first()
-        return row if row and self.focus.shows(row.source) else None
+        row = self.connection.execute(_LIVE_DOCUMENT, {"corpus": self.id, "doc": normal_id(doc_id)}).first()
+        return row if row and self.focus.shows(row.source, row.doc_id) else None
 
     def existing_document(self, doc_id: str) -> AnyRow:
         row = self.document(doc_id)
@@ -107,35 +133,37 @@ class View:
 
     def documents(self, *conditions: ColumnElement[bool], limit: int | None = None) -> Sequence[AnyRow]:
         """Live documents in id order."""
-        query = self.rows(documents, ~documents.c.deleted, self.focus.condition(), *conditions)
+        query = self.rows(documents, ~documents.c.deleted, self._in_focus, *conditions)
         return self.connection.execute(query.order_by(documents.c.doc_id).limit(limit)).all()
 
     def size(self) -> tuple[int, int]:
         """The number of documents in focus, and of their chunks."""
-        if not self.focus.hidden:
+        if not self.hides_documents:
             return self.document_count, self.chunk_count
-        query = self.rows(documents, ~documents.c.deleted, self.focus.condition())
+        query = self.rows(documents, ~documents.c.deleted, self._in_focus)
         counts = self.connection.scalars(query.with_only_columns(documents.c.chunks)).all()
         return len(counts), sum(counts)
 
     def page_of_documents(self, prefix: str, after: str | None, limit: int | None) -> Sequence[AnyRow]:
         return self.documents(
-            starts_with(documents.c.doc_id, prefix), documents.c.doc_id > (after or ""), limit=limit
+            starts_with(documents.c.doc_id, normal_id(prefix)),
+            documents.c.doc_id > normal_id(after or ""),
+            limit=limit,
         )
 
     def document_ids(
         self, doc_id: str | None, source_prefix: str | None, where: Where | None = None
     ) -> frozenset[int] | None:
         """The rows of the documents that meet every condition; None when that is every document."""
-        if doc_id is None and source_prefix is None and where is None and not self.focus.hidden:
+        if doc_id is None and source_prefix is None and where is None and not self.hides_documents:
             return None
         stated = conditions_of(where, self.connection.dialect.name)
-        conditions = (~documents.c.deleted, self.focus.condition(), *stated)
+        conditions = (~documents.c.deleted, self._in_focus, *stated)
         query = self.rows(documents, *conditions).with_only_columns(documents.c.id)
         if doc_id is not None:
-            query = query.where(documents.c.doc_id == doc_id)
+            query = query.where(documents.c.doc_id == normal_id(doc_id))
         if source_prefix is not None:
-            query = query.where(starts_with(documents.c.source, source_prefix))
+            query = query.where(self.path_starts_with(documents.c.source, source_prefix))
         found = frozenset(self.connection.execute(query).scalars())
         return None if len(found) == self.document_count else found
 
@@ -145,16 +173,14 @@ class View:
         return [found[chunk_id] for chunk_id in ids]
 
     def passages_of(self, doc_id: str, first: int = 0, last: int | None = None) -> list[Passage]:
-        query = _PASSAGES.where(documents.c.corpus_id == self.id, documents.c.doc_id == doc_id)
+        query = _PASSAGES.where(documents.c.corpus_id == self.id, documents.c.doc_id == normal_id(doc_id))
         query = query.where(chunks.c.ordinal >= first, true() if last is None else chunks.c.ordinal <= last)
         rows = self.connection.execute(query.order_by(chunks.c.ordinal))
-        return [_passage(row) for row in rows if self.focus.shows(row.source)]
+        return [_passage(row) for row in rows if self.focus.shows(row.source, row.doc_id)]
 
     def places_of(self, digest: str) -> list[tuple[str, int]]:
         """The id and ordinal of each passage whose text has a pin's hash."""
-        query = (
-            select(documents.c.doc_id, chunks.c.ordinal).select_from(_JOINED).where(self.focus.condition())
-        )
+        query = select(documents.c.doc_id, chunks.c.ordinal).select_from(_JOINED).where(self._in_focus)
         rows = self.connection.execute(query.where(chunks.c.corpus_id == self.id, chunks.c.digest == digest))
         return sorted((doc_id, ordinal) for doc_id, ordinal in rows)
 

@@ -2,19 +2,25 @@
 
 import hashlib
 import json
+import os
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import asdict
 from datetime import UTC, datetime
 from typing import Any
 
 from sqlalchemy import Connection, bindparam, delete, exists, func, insert, select, text, update
 
-from sourcebook.errors import ConflictError
+from sourcebook.errors import ConflictError, InvalidArgumentError
+from sourcebook.limits import normal_id
 from sourcebook.records import PutResult
+from sourcebook.store import absences
 from sourcebook.store.database import batches, lock, upsert
+from sourcebook.store.focus import PUT_PREFIX, admit, focus_on
 from sourcebook.store.rows import PLAIN_FIELDS, CorpusKey, NewDocument, encode_spans, facets_of, join_terms
 from sourcebook.store.schema import (
     UNFINISHED,
+    admissions,
     chunks,
     corpora,
     documents,
@@ -91,9 +97,9 @@ class Writer(View):
     and a vector or an original cannot gain a reference in one corpus while it loses its last in another.
     """
 
-    def __init__(self, connection: Connection, key: CorpusKey) -> None:
+    def __init__(self, connection: Connection, key: CorpusKey, folder: str | None = None) -> None:
         lock(connection, f"namespace:{key.namespace}")
-        super().__init__(connection, key)
+        super().__init__(connection, key, folder)
         if not self.id:
             self.id = connection.execute(insert(corpora).returning(corpora.c.id), key._asdict()).scalar_one()
         self.overtaking: set[str] = set()
@@ -105,6 +111,10 @@ class Writer(View):
     def put(self, document: NewDocument, expected_revision: int | None = None) -> PutResult:
         """Replace the whole document. Chunks whose text has been embedded before get that vector at once."""
         old = self._row(document.doc_id)
+        if old and not old.deleted and not self.focus.shows(old.source, old.doc_id):
+            raise InvalidArgumentError(f"Another project has the id {old.doc_id!r}. Choose another id.")
+        if document.source is None:
+            self.admit([PUT_PREFIX + document.doc_id])
         _check_revision(document.doc_id, old, expected_revision)
         self.seq += 1
         self.document_count += 1
@@ -127,9 +137,13 @@ class Writer(View):
     def delete(
         self, doc_id: str, expected_revision: int | None = None, *, keep_following: bool = False
     ) -> bool:
-        """An absent document is no conflict, so a conditional delete is safe to repeat."""
-        old = self._row(doc_id)
-        if old is None or old.deleted:
+        """An absent document is no conflict, so a conditional delete is safe to repeat.
+
+        Its file loses its labels and is held out of later syncs, unless the caller is to `keep_following` it.
+        """
+        old = self.document(doc_id)
+        if old is None:
+            absences.erase_labels(self, normal_id(doc_id))
             return False
         _check_revision(doc_id, old, expected_revision)
         self.seq += 1
@@ -139,14 +153,28 @@ class Writer(View):
         self.connection.execute(
             update(documents).where(documents.c.id == old.id), _TOMBSTONE | {"seq": self.seq}
         )
-        self.connection.execute(
-            delete(sources).where(sources.c.corpus_id == self.id, sources.c.source == old.source)
-        )
-        if not keep_following:  # Matters for a file that was added on its own.
-            self.connection.execute(
-                delete(roots).where(roots.c.corpus_id == self.id, roots.c.path == old.source)
-            )
+        its = delete(sources).filter_by(corpus_id=self.id, source=old.source)
+        digest = old.source and self.connection.scalar(its.returning(sources.c.content_hash))
+        if not keep_following:
+            self.unfollow(old.source or PUT_PREFIX + old.doc_id)
+            if digest:
+                absences.erase_labels(self, old.doc_id, digest)
         return True
+
+    def admit(self, names: Iterable[str]) -> None:
+        """Bring paths, URLs or uploads into the focus for good. Without one, everything is seen already."""
+        if (folder := self.focus.folder) and (
+            hidden := [name for name in names if not self.focus.shows(name)]
+        ):
+            admit(self.connection, self.id, folder, hidden)
+            self.focus = focus_on(self.connection, self.id, folder)
+
+    def unfollow(self, name: str) -> None:
+        """Stop following a path, hold it out of the folders around it, and take it out of every focus."""
+        self.connection.execute(delete(roots).filter_by(corpus_id=self.id, path=name))
+        self.connection.execute(delete(admissions).filter_by(corpus_id=self.id, name=name))
+        if os.path.isabs(name):  # noqa: PTH117 (it may be a URL)
+            absences.hold_out(self, name)
 
     def finish(self) -> None:
         """Save the statistics, and delete the vectors and originals that lost their last reference."""
@@ -186,7 +214,7 @@ class Writer(View):
         """Work the statistics out again from the chunks."""
         self.connection.execute(delete(terms).where(terms.c.corpus_id == self.id))
         self._term_changes.clear()
-        self.document_count = len(self.documents())
+        self.document_count = len(View(self.connection, self.key).documents())
         self.chunk_count = self.token_count = 0
         for posting in self.postings_since(-1):
             self._count(posting.terms.split(), +1)
