@@ -1,7 +1,7 @@
 """Two projects on one store: each handle with a focus sees its folder and what it added."""
 
 import pytest
-from support.folders import found, ids, text_of, write
+from support.folders import found, ids, kinds, text_of, write
 
 from sourcebook.errors import InvalidArgumentError, NotFoundError
 from sourcebook.records import Upload
@@ -29,7 +29,11 @@ def test_a_focus_shows_nothing_that_another_project_added(book, tmp_path):
         == found(ours, "pelican")
         == ["notes.md (2)", "pelican-put", "pelican-single.md", "pelican/in.md"]
     )
-    assert (len(ours.snapshots()), ours.stats().documents, len(ours.stats().gaps)) == (1, 4, 1)
+    assert (len(ours.snapshots()), ours.stats().documents, kinds(ours.stats().gaps)) == (
+        1,
+        4,
+        ["failed_file", "pending_vectors"],
+    )
     seen = (ours.inventory.entries(), ours.inventory.collections(), ours.snapshots(), ours.stats())
     assert "zebrafish" not in str(
         [seen, ours.search("zebrafsh"), ours.search("anything", 20), ours.sync().gaps]

@@ -30,8 +30,7 @@ def edited(data, old, new):
 def test_an_import_is_the_same_store_and_embeds_nothing(book, embedder, backup):
     data, before, token = backup
     contents = book.import_archive(io.BytesIO(data))
-    assert all(count for table, count in contents.rows.items() if table != "properties")
-    assert embedder.seen == []
+    assert all(contents.rows.values()) and embedder.seen == []
     assert seen(book) == before and book.tokens.find(token).namespace == "other"
     assert not any("pump" in text.lower() and text != "pump" for text in embedder.seen)
     assert sorted(gzip.decompress(exported(book)).split()) == sorted(gzip.decompress(data).split())

@@ -8,6 +8,7 @@ from typing import Any
 from sourcebook.limits import LIMITS, check_metadata, check_text
 from sourcebook.records import Metadata
 from sourcebook.store.sources import Source
+from sourcebook.text.redaction import without_credentials
 
 Labels = dict[str, Any]
 
@@ -65,7 +66,7 @@ def labels_of(
     labels: Labels = {"metadata": check_metadata("metadata", pairs) or None, "redact": redact}
     if title is not None:
         labels["title"] = check_text("title", title, LIMITS["title_chars"])
-    return {key: value for key, value in labels.items() if value is not None}
+    return without_credentials({key: value for key, value in labels.items() if value is not None})
 
 
 def merge_labels(old: Labels, new: Labels) -> Labels:

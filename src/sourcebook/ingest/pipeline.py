@@ -11,6 +11,7 @@ from sourcebook.ingest.items import Item
 from sourcebook.ingest.loading import Loaded, load
 from sourcebook.ingest.recipes import Recipes
 from sourcebook.ingest.recording import Outcome, Recorder
+from sourcebook.ingest.screening import Screening
 from sourcebook.ingest.worker import Content, Failure, Job
 from sourcebook.ingest.workers import Workers
 from sourcebook.limits import normal_id
@@ -22,6 +23,7 @@ from sourcebook.store.corpus import Corpus
 from sourcebook.store.rows import UPLOAD_PREFIX
 from sourcebook.store.sources import stamp_of
 from sourcebook.store.view import unread_of
+from sourcebook.text.redaction import Redactor
 
 if TYPE_CHECKING:
     from sourcebook.store.jobs import Lease
@@ -31,7 +33,7 @@ _BATCH_BYTES = 32 * 2**20
 _BATCH_ITEMS = 200
 _QUEUED_A_WORKER = 32
 
-_Key = tuple[str, str, bool]
+_Key = tuple[str, str, Redactor]
 """The digest, format and redaction that make two parses equal."""
 
 
@@ -76,6 +78,7 @@ class Pipeline:
         self.settings = settings
         self._force, self.progress, self._on_commit = force, progress, on_commit
         self._recipes = Recipes(settings)
+        self._screening = Screening(self.corpus, settings)
         self._recorder = Recorder(self._recipes, lease, rereading=force)
         self.report = self._recorder.report
         self._options = replace(ReadOptions.of(settings), passwords=tuple(passwords))
@@ -86,6 +89,7 @@ class Pipeline:
         self._done = self._total = 0
 
     def __enter__(self) -> Self:
+        self._recorder.must_purge |= self._screening.clean_stored(self.report)
         self._workers.__enter__()
         return self
 
@@ -146,7 +150,8 @@ class Pipeline:
         if isinstance(loaded, Failure):
             self._batch.add(Loaded(item), loaded)
             return
-        key = (loaded.digest, item.kind, item.redact)
+        redactor = self._screening.redactor(item)
+        key = (loaded.digest, item.kind, redactor)
         if not self._force and self._recipes.has_read(item, loaded.digest):
             self._batch.add(replace(loaded, data=b""), None)
         elif key in self._parsing:
@@ -155,7 +160,7 @@ class Pipeline:
         elif result := self._batch.results.get(key) or self._stored_twin(loaded):
             self._batch.add(loaded, result)
         else:
-            job = Job(loaded.data, item.kind, self._options, item.redact)
+            job = Job(loaded.data, item.kind, self._options, redactor=redactor)
             self._parsing[key] = self._workers.submit(job), [loaded]
 
     def _stored_twin(self, loaded: Loaded) -> Content | None:
@@ -164,7 +169,7 @@ class Pipeline:
             return None
         with self.corpus.read() as view:
             twin = sources.twin(view, loaded.digest, loaded.item.kind, self._recipes.acceptable(loaded.item))
-            if twin is None:
+            if twin is None or not self._screening.covers(view, twin.corpus_id):
                 return None
             return Content(view.chunks_of(twin), twin.content_title, twin.page_count, unread_of(twin))
 

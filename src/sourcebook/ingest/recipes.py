@@ -4,6 +4,7 @@ from importlib.util import find_spec
 
 from sourcebook.ingest.items import Item
 from sourcebook.settings import Settings
+from sourcebook.text.credential_rules import is_credentials_file
 
 
 class Recipes:
@@ -14,7 +15,8 @@ class Recipes:
         self._caps = f"{settings.parse_timeout} {settings.parse_memory_mb}{self._handicap}"
 
     def of(self, item: Item, *, unread: bool = False) -> str:
-        return f"{self._encodings} redact={item.redact}{self._handicap if unread else ''}"
+        mode = "values" if is_credentials_file(item.source) else item.redact
+        return f"{self._encodings} redact={mode}{self._handicap if unread else ''}"
 
     def acceptable(self, item: Item) -> tuple[str, str]:
         """The recipes of the reads that this run could not improve on."""

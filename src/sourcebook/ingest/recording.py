@@ -12,6 +12,7 @@ from sourcebook.errors import ReadError
 from sourcebook.ingest.items import Item
 from sourcebook.ingest.loading import Loaded
 from sourcebook.ingest.recipes import Recipes
+from sourcebook.ingest.screening import report_secrets
 from sourcebook.ingest.worker import Content, Failure
 from sourcebook.ingest.workers import OVER_CAP
 from sourcebook.limits import LIMITS, normal_id
@@ -107,13 +108,14 @@ class Recorder:
             recipe = self._recipes.of(item, unread=bool(content.unread))
             state = replace(state, labels=item.labels, content_hash=loaded.digest, recipe=recipe)
             state = replace(state, doc_id=self._write(writer, loaded, content, state))
-            if state.error:  # Its labels are still to be applied, by the next read of its file.
+            if state.error and item.known and item.known.recipe is None:
+                # Labels came with a version that failed, and wait for the next read of its file.
                 state = replace(state, recipe=None)
         return state
 
     def _write(self, writer: Writer, loaded: Loaded, content: Content, state: Source) -> str | None:
         """Store the document, or drop the old one if the file now holds nothing. Returns its id."""
-        if loaded.item.redact and state.doc_id and (old := writer.document(state.doc_id)):
+        if content.redactions is not None and state.doc_id and (old := writer.document(state.doc_id)):
             self.must_purge |= old.original_id is not None
         if not content.chunks and not content.unread:
             if state.doc_id and writer.delete(state.doc_id, keep_following=True):
@@ -134,6 +136,8 @@ class Recorder:
             (self.report.added if writer.put(document).created else self.report.updated).append(doc_id)
         if content.redactions is not None:
             self.report.redactions[doc_id] = content.redactions
+            if not loaded.item.redact:
+                report_secrets(self.report, state.source)
         return doc_id
 
 
@@ -172,7 +176,7 @@ def _document(doc_id: str, loaded: Loaded, content: Content, state: Source) -> N
         content_title=found_title,
         metadata=state.labels.get("metadata", {}),
         source=state.source,
-        original=None if loaded.item.redact else loaded.data,
+        original=loaded.data if content.redactions is None else None,
         format=loaded.item.kind,
         recipe=state.recipe,
         page_count=content.page_count,

@@ -73,7 +73,11 @@ def _upsert(dialect: str, table: Table) -> Executable:
 
         statement, key = postgresql.insert(table), indexed_form(table.primary_key)
     values = {column.name: statement.excluded[column.name] for column in table.c if not column.primary_key}
-    complete: Executable = statement.on_conflict_do_update(index_elements=key, set_=values)
+    complete: Executable = (
+        statement.on_conflict_do_update(index_elements=key, set_=values)
+        if values
+        else statement.on_conflict_do_nothing(index_elements=key)
+    )
     return complete
 
 
