@@ -58,8 +58,8 @@ class Inheritance:
             return item
         renamed, away = self._labels_by_hash
         digest = self._digest(item.source) if renamed or away else None
-        returned = self._vanished.get(item.source)
-        choices = (renamed.get(digest), returned and returned.labels, away.get(digest), item.file.labels)
+        returned = self._vanished[item.source].labels if item.source in self._vanished else None
+        choices = (renamed.get(digest), returned, away.get(digest), item.file.labels)
         labels = next(choice for choice in choices if choice is not None)
         if item.file.labels.get("redact"):
             labels = labels | {"redact": True}
@@ -137,11 +137,11 @@ class Inheritance:
         A file that was edited as well as moved is known by the first, or else suspected by the second.
         """
         gone = [source for source in self._gone if source.labels.get("redact")]
-        away = [file for file in self._redacted if isinstance(file, Vanished)]
+        away = [file.source for file in self._redacted if isinstance(file, Vanished)]
         arrived = set(map(self._digest, self._new)) if gone else set()
         new_names = {PurePath(path).name for path in self._new}
         untraced = (PurePath(source.source) for source in gone if source.content_hash not in arrived)
-        names = {PurePath(file.source).name for file in (*gone, *away)}
+        names = {PurePath(path).name for path in (*(source.source for source in gone), *away)}
         return names, {path.suffix for path in untraced if path.name not in new_names}
 
 

@@ -5,9 +5,8 @@ import sqlite3
 from collections.abc import Sequence
 from contextlib import closing, suppress
 from pathlib import Path
-from typing import Any
 
-from sqlalchemy import Connection, Row, func, literal, select, update
+from sqlalchemy import Connection, func, literal, select, update
 
 from sourcebook.errors import StoreError
 from sourcebook.settings import FILE_NAME, STORE_NAME
@@ -16,6 +15,7 @@ from sourcebook.store.paths import PROJECT, Project, StoredPath, as_on_disk, as_
 from sourcebook.store.rows import prefix_of
 from sourcebook.store.schema import metadata, properties, roots, sources
 from sourcebook.store.sources import file_hash
+from sourcebook.store.view import AnyRow
 
 _FILES_SAMPLED = 100
 _PATH_COLUMNS = [c for table in metadata.sorted_tables for c in table.c if isinstance(c.type, StoredPath)]
@@ -41,7 +41,7 @@ def locate_project(database: Database) -> Project:
                 _settle_in(connection, here, has_moved=recorded is not None and not left_behind)
     except StoreError:
         # A read-only copy is read through its own project all the same.
-        return Project(recorded and str(left_behind or here))
+        return Project(str(left_behind or here) if recorded else None)
     return Project(str(here))
 
 
@@ -114,7 +114,7 @@ def _absolute_roots(connection: Connection) -> list[Path]:
     return [path for path in paths if path.is_absolute()]
 
 
-def _files_in(connection: Connection, folder: str) -> Sequence[Row[Any]]:
+def _files_in(connection: Connection, folder: str) -> Sequence[AnyRow]:
     """Some of the followed files in a folder, each with its `name` there and its `content_hash`."""
     prefix, path = prefix_of(folder), as_stored(sources.c.source)
     query = select(func.substr(path, len(prefix) + 1).label("name"), sources.c.content_hash)
