@@ -54,6 +54,7 @@ from sourcebook.search.pins import resolve_pin
 from sourcebook.search.request import Request, Within
 from sourcebook.settings import Settings, default_store, load_settings
 from sourcebook.store.corpus import Corpus, Store
+from sourcebook.store.focus import Viewpoint
 from sourcebook.store.rows import SNAPSHOT_ID_PREFIX, CorpusKey, prefix_of, scope_owner
 from sourcebook.store.search_log import SearchLog
 from sourcebook.store.tokens import Tokens
@@ -130,10 +131,13 @@ class Sourcebook:
         """The same API on another collection of this scope."""
         return self._on(self._key._replace(collection=check_name("collection", name)))
 
-    def focus(self, folder: PathLike) -> Self:
-        """The same corpus, showing only this folder, and what is added through a handle with its focus."""
+    def focus(self, folder: PathLike, *, shared: bool = False) -> Self:
+        """The same corpus, showing only this folder and what is added through a handle with its focus.
+
+        With `shared`, only the other followed folders are left out.
+        """
         other = self._on(self._key)
-        other._store = self._store.focused(str(resolve(folder)))
+        other._store = self._store.focused(Viewpoint(str(resolve(folder)), shared))
         return other
 
     def handle(

@@ -61,3 +61,10 @@ def test_a_name_that_was_removed_is_not_shown_when_another_project_takes_it(book
     book.add_bytes("notes.md", b"Theirs.")
     book.put("pelican-put", "Theirs.")
     assert found(ours, "theirs") == []
+
+
+def test_a_shared_focus_leaves_out_only_the_other_folders(book, tmp_path):
+    project(book, tmp_path, "zebrafish")
+    shared = book.focus(tmp_path / "pelican", shared=True)
+    assert ids(shared) == ["notes.md", "zebrafish-put", "zebrafish-single.md"]
+    assert [doc_id for doc_id in ids(book) if shared.get(doc_id).found] == ids(shared)

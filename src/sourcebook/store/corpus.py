@@ -16,6 +16,7 @@ from sourcebook.records import Gap
 from sourcebook.settings import Settings
 from sourcebook.store import vectors
 from sourcebook.store.database import Database, open_database
+from sourcebook.store.focus import Viewpoint
 from sourcebook.store.indexes.backends import Backends
 from sourcebook.store.indexes.follower import Follower, fitting, unless_damaged
 from sourcebook.store.indexes.generations import Generations
@@ -67,16 +68,16 @@ class Corpus:
         self.key = key
         name = hashlib.sha256(repr((database.identity, *key)).encode()).hexdigest()[:24]
         self._backends, self._folder = backends, database.folder / "index" / name
-        self._focus: str | None = None
+        self._focus: Viewpoint | None = None
         index = backends.keywords(key, self._folder / "keywords")
         self._keywords = Follower("keyword index", index, self.read, _keyword_lag)
 
-    def focused(self, folder: str | None) -> "Corpus":
+    def focused(self, viewpoint: Viewpoint | None) -> "Corpus":
         """The same corpus and open indexes, showing only a folder and what was added through it."""
-        if folder == self._focus:
+        if viewpoint == self._focus:
             return self
         other = copy.copy(self)
-        other._focus, other._vectors = folder, self._vectors
+        other._focus, other._vectors = viewpoint, self._vectors
         return other
 
     @cached_property
@@ -215,7 +216,7 @@ class Store:
         self.settings = settings
         self.database = open_database(folder, settings, create=create)
         self.database.project = locate_project(self.database)
-        self._focus: str | None = None
+        self._focus: Viewpoint | None = None
         self._backends = Backends(self.database, settings)
         # Bounded, since each open keyword index holds a thread and some files.
         self._open = lru_cache(self.OPEN_CORPORA)(lambda key: Corpus(self.database, self._backends, key))
@@ -223,10 +224,10 @@ class Store:
     def corpus(self, key: CorpusKey) -> Corpus:
         return self._open(key).focused(self._focus)
 
-    def focused(self, folder: str) -> "Store":
+    def focused(self, viewpoint: Viewpoint) -> "Store":
         """The same open store, all of whose corpora are focused on a folder."""
         other = copy.copy(self)
-        other._focus = folder
+        other._focus = viewpoint
         return other
 
     def collections(self, key: CorpusKey) -> list[str]:

@@ -49,6 +49,15 @@ def pending_count(view: View, span: Span | None = None) -> int:
     return int(_PENDING_COUNT.first(view.connection, corpus=view.id)[0])
 
 
+def pending_in_focus(view: View) -> int:
+    """How many chunks of the documents that the view shows have no vector."""
+    count = pending_count(view)
+    if not count or (shown := view.document_ids(None, None)) is None:
+        return count
+    pending = view.connection.scalars(select(chunks.c.document_id).where(*_IS_PENDING), {"corpus": view.id})
+    return sum(document in shown for document in pending)
+
+
 def pending_span(view: View, doc_ids: list[str]) -> Span | None:
     """What holds all the pending chunks of these documents."""
     theirs = select(documents.c.id).where(documents.c.corpus_id == view.id, documents.c.doc_id.in_(doc_ids))

@@ -12,7 +12,7 @@ from sourcebook.limits import normal_id
 from sourcebook.records import Where
 from sourcebook.store.conditions import conditions_of
 from sourcebook.store.database import batches
-from sourcebook.store.focus import Focus, focus_on
+from sourcebook.store.focus import Focus, Viewpoint, focus_on
 from sourcebook.store.lookup import Lookup
 from sourcebook.store.paths import as_stored, project_of
 from sourcebook.store.rows import (
@@ -76,10 +76,10 @@ def starts_with(column: ColumnElement[str], prefix: str) -> ColumnElement[bool]:
 class View:
     """A corpus that has never been written reads as empty, and gets no row.
 
-    With a `folder`, documents are looked up and selected within its `focus`. Term statistics stay whole.
+    With a `viewpoint`, documents are looked up and selected within its `focus`. Term statistics stay whole.
     """
 
-    def __init__(self, connection: Connection, key: CorpusKey, folder: str | None = None) -> None:
+    def __init__(self, connection: Connection, key: CorpusKey, viewpoint: Viewpoint | None = None) -> None:
         self.connection = connection
         self.key = key
         row = _CORPUS.first(connection, **key._asdict())
@@ -89,7 +89,7 @@ class View:
         self.document_count: int = row.documents if row else 0
         self.chunk_count: int = row.chunks if row else 0
         self.token_count: int = row.tokens if row else 0
-        self.focus = focus_on(connection, self.id, folder) if folder else Focus()
+        self.focus = focus_on(connection, self.id, viewpoint) if viewpoint else Focus()
 
     @property
     def mean_length(self) -> float:
@@ -109,10 +109,10 @@ class View:
     @cached_property
     def hides_documents(self) -> bool:
         """Whether any document lies outside the focused folder. Each test is one look into an index."""
-        if self.focus.folder is None:
+        if self.focus.viewpoint is None:
             return False
         source = as_stored(documents.c.source)
-        prefix = project_of(self.connection.dialect).stored(prefix_of(self.focus.folder))
+        prefix = project_of(self.connection.dialect).stored(prefix_of(self.focus.viewpoint.folder))
         live = self.rows(documents, ~documents.c.deleted).with_only_columns(documents.c.id).limit(1)
         outside = (source.is_(None), source < prefix, source > prefix + _LAST_CHARACTER)
         return any(self.connection.scalar(live.where(test)) for test in outside)

@@ -16,7 +16,7 @@ from sourcebook.limits import normal_id
 from sourcebook.records import PutResult
 from sourcebook.store import absences
 from sourcebook.store.database import batches, lock, upsert
-from sourcebook.store.focus import PUT_PREFIX, admit, focus_on
+from sourcebook.store.focus import PUT_PREFIX, Viewpoint, admit, focus_on
 from sourcebook.store.rows import PLAIN_FIELDS, CorpusKey, NewDocument, encode_spans, facets_of, join_terms
 from sourcebook.store.schema import (
     UNFINISHED,
@@ -97,9 +97,9 @@ class Writer(View):
     and a vector or an original cannot gain a reference in one corpus while it loses its last in another.
     """
 
-    def __init__(self, connection: Connection, key: CorpusKey, folder: str | None = None) -> None:
+    def __init__(self, connection: Connection, key: CorpusKey, viewpoint: Viewpoint | None = None) -> None:
         lock(connection, f"namespace:{key.namespace}")
-        super().__init__(connection, key, folder)
+        super().__init__(connection, key, viewpoint)
         if not self.id:
             self.id = connection.execute(insert(corpora).returning(corpora.c.id), key._asdict()).scalar_one()
         self.overtaking: set[str] = set()
@@ -163,11 +163,10 @@ class Writer(View):
 
     def admit(self, names: Iterable[str]) -> None:
         """Bring paths, URLs or uploads into the focus for good. Without one, everything is seen already."""
-        if (folder := self.focus.folder) and (
-            hidden := [name for name in names if not self.focus.shows(name)]
-        ):
-            admit(self.connection, self.id, folder, hidden)
-            self.focus = focus_on(self.connection, self.id, folder)
+        hidden = [name for name in names if not self.focus.shows(name)]
+        if hidden and (viewpoint := self.focus.viewpoint):
+            admit(self.connection, self.id, viewpoint.folder, hidden)
+            self.focus = focus_on(self.connection, self.id, viewpoint)
 
     def unfollow(self, name: str) -> None:
         """Stop following a path, hold it out of the folders around it, and take it out of every focus."""
