@@ -1,6 +1,9 @@
+import shutil
+
 import pytest
 from support import old_stores
 from support.compatibility import losses
+from support.folders import ids, open_book, text_of, write
 
 from sourcebook import ConflictError, Sourcebook
 
@@ -44,3 +47,30 @@ def test_it_takes_writes_and_still_follows_its_folder(opened):
     report = book.sync()
     assert (report.added, report.removed, report.failed) == (["notes/wheel.md"], [], [])
     assert book.doctor().problems == []
+
+
+@pytest.mark.parametrize("relocate", [shutil.copytree, shutil.move])
+@pytest.mark.parametrize("version", ["0001", "0002"])
+def test_it_follows_a_project_that_was_copied_or_moved_before_the_upgrade(tmp_path, version, relocate):
+    old_stores.unpack(old_stores.STORES / f"{version}.zip", tmp_path / "first")
+    copy = write(relocate(tmp_path / "first", tmp_path / "second"), {"notes/kiln.md": "It peaks at 900."})
+    with Sourcebook(copy / "store", create=False) as book:
+        assert book.inventory.folders() == [copy / "notes"]
+        assert [gap.source for gap in book.inventory.gaps()] == [str(copy / "notes/kiln.md")]
+
+
+def test_it_keeps_following_another_projects_folder_of_the_same_name(tmp_path):
+    first, second = tmp_path / "first", tmp_path / "second"
+    old_stores.unpack(old_stores.STORES / "0002.zip", first)
+    shutil.copytree(first / "notes", second / "notes")
+    shutil.move(first / "store", second / "store")
+    with Sourcebook(second / "store", create=False) as book:
+        assert book.inventory.folders() == [first / "notes"]
+
+
+def test_an_archive_of_version_1_is_imported_with_its_admissions_and_with_composed_ids(tmp_path):
+    with open_book(tmp_path / "store") as book, (old_stores.STORES / "archive-1.jsonl.gz").open("rb") as file:
+        book.import_archive(file)
+        assert ids(book.focus("/written/elsewhere/notes")) == ["notes/kiln.md", "shed/oars.md"]
+        assert (text_of(book, "café"), text_of(book, "café (2)")) == ("Composed.", "Decomposed.")
+        assert book.add_bytes("menü.txt", b"Stew.").updated == ["menü.txt"]
