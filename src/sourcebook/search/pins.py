@@ -85,7 +85,8 @@ def _place_of_quote(texts: Sequence[str], ordinal: int, quote: str) -> int | Non
     pattern = re.compile(before + re.escape(words) + after)
     lines = [" ".join(text.split()) for text in texts]
     for at in _nearest_first(len(lines), ordinal):
-        match = pattern.search(" ".join(lines[at : at + 2]))
+        pair = " ".join(lines[at : at + 2])
+        match = pattern.search(pair) if words in pair else None
         if match and match.start() < len(lines[at]):
             return at
     return None
@@ -104,7 +105,8 @@ def _place_of_run(texts: Sequence[str], ordinal: int, digest: str) -> int | None
 
 def _opening_headings(text: str) -> Iterator[str]:
     """The first heading line of a passage, then the first two, and so on."""
-    return accumulate(takewhile(lambda block: block.startswith("#"), re.findall(r"(?s).+?\n\n", text)))
+    headings = takewhile(lambda block: block.startswith("#"), text.split("\n\n")[:-1])
+    return accumulate(f"{heading}\n\n" for heading in headings)
 
 
 @lru_cache(maxsize=2048)

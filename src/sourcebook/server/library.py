@@ -96,7 +96,7 @@ async def snapshots(body: bodies.Scoped, caller: Caller) -> Snapshots:
     """Newest first, each with its age."""
 
     def listed(book: Tenant) -> Snapshots:
-        items, pins = book.snapshots(), {}
+        items, pins = book.snapshots(), dict[str, str]()
         for snapshot in items:
             pins |= book.collection(snapshot.collection).first_pins([snapshot.snapshot_id])
         return Snapshots(items, pins)
