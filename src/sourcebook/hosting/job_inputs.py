@@ -14,6 +14,7 @@ from sourcebook.files.replacing import replacing
 from sourcebook.settings import Settings
 from sourcebook.store.database import KEY_FILE
 from sourcebook.store.jobs import READ
+from sourcebook.store.privacy import protect_store
 
 _NONCE_BYTES = 12
 
@@ -72,7 +73,8 @@ class Sealer:
     def _make_key(self) -> None:
         """Under a lock, so that processes that race to make it agree on one."""
         try:
-            self._file.parent.mkdir(parents=True, exist_ok=True)
+            self._file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            protect_store(self._file.parent)  # With PostgreSQL, the folder may be new.
             with FileLock(f"{self._file}.lock"):
                 if not self._file.exists():
                     with replacing(self._file, private=True) as draft:
