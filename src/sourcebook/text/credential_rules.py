@@ -25,7 +25,7 @@ _CREDENTIALS_FILE = re.compile(
     re.IGNORECASE,
 )
 
-_RANDOM_LINE = r"(?=[\w-]*?[a-z])(?=[\w-]*?[A-Z])(?=[\w-]*?\d)[\w.-]{16,}+(?![=:])"
+_RANDOM_LINE = r"(?=[\w-]{0,64}?[a-z])(?=[\w-]{0,64}?[A-Z])(?=[\w-]{0,64}?\d)[\w.-]{16,}+(?![=:])"
 _WRAPPED_REST = rf"(?:\s{_RANDOM_LINE})*+"
 """The further lines of a token that is too long for one line of a page."""
 _AWS_KEY_ID = r"(?:AKIA|ASIA)[A-Z0-9]{16}(?![A-Za-z0-9])"
@@ -120,19 +120,24 @@ CREDENTIAL_RULES = (
     _token("google_oauth_secret", "GOCSPX- ya29.", r"[\w-]{24,}+"),
     _token("stripe_live_key", "sk_live_ rk_live_", r"[A-Za-z0-9]{16,}+"),
     _token("github_personal_access_token", _GITHUB_PREFIXES, r"[A-Za-z0-9]{30,}+"),
-    _token("github_personal_access_token", _GITHUB_PREFIXES, r"\w*+\s++\w++", _is_wrapped_github_token),
+    _token(
+        "github_personal_access_token",
+        _GITHUB_PREFIXES,
+        r"\w{0,35}+\s++\w{1,36}+\b",
+        _is_wrapped_github_token,
+    ),
     _token("github_fine_grained_token", "github_pat_", rf"\w{{22,}}+{_WRAPPED_REST}"),
     _token("gitlab_token", "glpat- glrt- gldt-", r"[\w-]{20,}+(?:\.\w++\.\w++)?"),
     _token("slack_token", "xoxb- xoxp- xoxa- xoxr- xoxs- xapp-", r"\d++-[A-Za-z0-9-]{16,}+"),
     _rule("slack_webhook", "hooks.slack.com", r"hooks\.slack\.com/services/(?P<value>T\w++/B\w++/\w{20,}+)"),
-    _token("anthropic_api_key", "sk-ant-", rf"(?=[\w-]*?[A-Z])[\w-]{{20,}}+{_WRAPPED_REST}"),
+    _token("anthropic_api_key", "sk-ant-", rf"(?=[\w-]{0, 64}?[A-Z])[\w-]{{20,}}+{_WRAPPED_REST}"),
     _token("openai_api_key", "sk-", rf"(?:(?:proj|svcacct|admin|or-v1)-[\w-]{{24,}}+{_WRAPPED_REST})"),
     _token("openai_api_key", "sk-", r"(?=[A-Za-z]*+\d)[A-Za-z0-9]{32,}+"),
     _token("hugging_face_token", "hf_", r"(?=[a-z0-9]*+[A-Z])[A-Za-z0-9]{34,}+"),
     _token("npm_token", "npm_", r"[A-Za-z0-9]{36,}+"),
     _token("pypi_token", "pypi-AgE", rf"[\w-]{{30,}}+{_WRAPPED_REST}"),
     _token("sendgrid_api_key", "SG.", r"[\w-]{22}\.[\w-]{43}"),
-    _token("vault_token", "hvs.", r"(?=[\w-]*?[A-Z\d])[\w-]{24,}+"),
+    _token("vault_token", "hvs.", r"(?=[\w-]{0,64}?[A-Z\d])[\w-]{24,}+"),
     _token("digitalocean_token", "dop_v1_", r"[0-9a-f]{64}"),
     _token("shopify_token", "shpat_ shpss_", r"[0-9a-fA-F]{32}"),
     _token(
