@@ -40,7 +40,7 @@ def to_markdown(uri: str, settings: Settings, confine: Callable[[str], Path]) ->
 @lru_cache(1)  # A long document is asked for one part after another.
 def _convert(data: bytes, kind: str, settings: Settings) -> str:
     with Workers(settings) as workers:
-        content = workers.submit(Job(data, kind, ReadOptions.of(settings), False, _UNCUT)).result()
+        content = workers.submit(Job(data, kind, ReadOptions.of(settings), _UNCUT)).result()
     if isinstance(content, Failure):
         raise ReadError(content.reason)
     return "\n\n".join(_parts(content)) or "(The document holds no text.)"

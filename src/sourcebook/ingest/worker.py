@@ -31,7 +31,6 @@ class Task(ABC, Generic[T]):
     data: bytes
     kind: str
     options: ReadOptions
-    redact: bool = False
 
     @abstractmethod
     def perform(self) -> T: ...
@@ -57,12 +56,13 @@ class Content:
 class Job(Task[Content]):
     chunk_chars: int = CHUNK_CHARS
     redactor: Redactor | None = None
+    """None is for text that is shown and not stored."""
     plug_ins: Mapping[str, str] = field(default_factory=plug_ins)
     """Looked up once by the parent, since that would be much of each worker's start."""
 
     def perform(self) -> Content:
         parsed, counts = read(self.data, self.kind, self.options, self.plug_ins), None
-        if redactor := self.redactor or (self.redact and Redactor(thorough=True)):
+        if redactor := self.redactor:
             parsed, counts = redactor.parsed(parsed)
             counts = counts or secrets_in_file(self.data, redactor, self.options) or None
         chunks = chunk_blocks(parsed.blocks, self.chunk_chars)
@@ -71,7 +71,8 @@ class Job(Task[Content]):
         return Content(chunks, parsed.title, parsed.page_count, parsed.unread, counts)
 
     def quotable(self, message: str) -> str:
-        return without_credentials(message) if self.redactor in (None, Redactor()) and not self.redact else ""
+        """Nothing, where secrets are known only by their context, which a short quotation lacks."""
+        return without_credentials(message) if self.redactor in (None, Redactor()) else ""
 
 
 @dataclass(frozen=True, slots=True)
