@@ -56,7 +56,7 @@ class Upkeep:
                 work(pipeline)
         report = pipeline.report
         if pipeline.must_purge:
-            report.gaps.extend(purge(self.corpus))
+            report.gaps.extend(purge(self.corpus, report.redactions))
         try:
             if embed and (not lease or lease.chunks):
                 embedding.embed_pending(

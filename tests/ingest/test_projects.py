@@ -29,7 +29,7 @@ def make_project(folder, store=".sourcebook"):
         return {summary.doc_id: summary.revision for summary in book.documents()}
 
 
-@pytest.mark.parametrize("store", [".sourcebook", "data/kb"])
+@pytest.mark.parametrize("store", [".sourcebook", "data/kb", "docs/.sourcebook"])
 @pytest.mark.parametrize("relocate", [shutil.copytree, shutil.move])
 def test_a_copied_or_moved_project_follows_its_own_files(tmp_path, relocate, store):
     revisions, copy, embedder = make_project(tmp_path / "first", store), tmp_path / "deep/second", Hashing()
@@ -38,7 +38,7 @@ def test_a_copied_or_moved_project_follows_its_own_files(tmp_path, relocate, sto
     write(tmp_path / "first", {"docs/hours.md": "We open at noon."})
     with open_book(copy / store, embedder) as book:
         assert book.get("faq.txt").source == str(copy / "faq.txt")
-        assert book.inventory.folders() == [tmp_path / "outside", copy / "docs"]
+        assert book.inventory.folders() == [copy / "docs", tmp_path / "outside"]
         assert book.inventory.gaps() == []
         assert len(book.sync().unchanged) == 4
         assert {summary.doc_id: summary.revision for summary in book.documents()} == revisions

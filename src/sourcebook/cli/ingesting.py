@@ -7,6 +7,7 @@ import typer
 
 from sourcebook.cli import options
 from sourcebook.cli.opening import open_book, read_text
+from sourcebook.cli.vault.restoring import wiki_restored
 from sourcebook.records import IngestReport
 
 
@@ -149,7 +150,7 @@ def remove(
     collection: options.Collection = "documents",
 ) -> None:
     """Delete documents with their text, vectors and originals. Your files stay, and sync leaves them out."""
-    with open_book(store, namespace, collection) as book:
+    with open_book(store, namespace, collection) as book, wiki_restored(book):
         _finish(book.remove(options.paths(targets)), as_json)
 
 

@@ -1,10 +1,10 @@
 """Removal that leaves no trace: not in the catalog, its write-ahead log, or the index files."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import PurePath
 
-from sourcebook.errors import NotFoundError, StoreError
+from sourcebook.errors import NotFoundError
 from sourcebook.ingest import snapshots
 from sourcebook.ingest.paths import Target, resolve, spellings
 from sourcebook.limits import check_name, normal_id
@@ -12,6 +12,7 @@ from sourcebook.records import Gap, IngestReport, Problem
 from sourcebook.store import absences, sources
 from sourcebook.store.corpus import Corpus, Store
 from sourcebook.store.rows import CorpusKey
+from sourcebook.store.wiping import wipe
 from sourcebook.store.writer import Writer
 
 
@@ -35,16 +36,9 @@ def remove(store: Store, key: CorpusKey, given: Target | Iterable[Target]) -> In
     return report
 
 
-def purge(corpus: Corpus) -> list[Gap]:
-    """Wipe deleted text from the index files and the log. A gap says if that had to be put off."""
-    failures = corpus.purge_indexes()
-    message = "Another process is reading, so deleted text stays in the write-ahead log until it closes."
-    try:
-        if corpus.database.scrub():
-            return failures
-    except StoreError as error:  # What was deleted stays deleted, so the caller must get its report.
-        message = f"Deleted text may stay in the catalog's files. {error}"
-    return [*failures, Gap("not_purged", corpus.database.location, message)]
+def purge(corpus: Corpus, rewritten: Collection[str] = ()) -> list[Gap]:
+    """Wipe deleted text, and the earlier text of the `rewritten` documents. A gap says what remains."""
+    return corpus.purge_indexes() + wipe(corpus, rewritten)
 
 
 def _remove(writer: Writer, name: str, report: IngestReport) -> bool:

@@ -4,9 +4,10 @@ import os
 import sqlite3
 from collections.abc import Sequence
 from contextlib import closing, suppress
+from itertools import product
 from pathlib import Path
 
-from sqlalchemy import Connection, func, literal, select, update
+from sqlalchemy import ColumnElement, Connection, func, literal, select, update
 
 from sourcebook.errors import StoreError
 from sourcebook.settings import FILE_NAME, STORE_NAME
@@ -25,7 +26,7 @@ def locate_project(database: Database) -> Project:
     """The folder that the store's relative paths refer to. A move is recorded, if the store is writable."""
     if database.is_shared:  # Its hosts have no project in common.
         return Project()
-    here = _folder_around(database.folder)
+    here = database.folder.parent
     with database.read() as connection:
         recorded = _recorded(connection)
         if recorded == here:
@@ -33,12 +34,15 @@ def locate_project(database: Database) -> Project:
         left_behind = recorded if recorded and _moved_alone(connection, database, recorded, here) else None
     try:
         with database.write() as connection:
-            if _recorded(connection) == recorded:  # Else another process got there first.
-                if recorded is None:
-                    adopt_files(connection, database)
-                elif left_behind:
-                    _respell(connection, PROJECT, str(left_behind))
-                _settle_in(connection, here, has_moved=recorded is not None and not left_behind)
+            if _recorded(connection) != recorded:  # Another process got there first.
+                return Project(str(here))
+            if recorded is None:
+                adopt_files(connection, database)
+            else:
+                _move(connection, PROJECT, str(left_behind or PROJECT))
+                _move_with_repository(connection, recorded, here)
+                _respell(connection, str(here), PROJECT)
+            upsert(connection, properties, [{"key": "project", "value": str(here)}])
     except StoreError:
         # A read-only copy is read through its own project all the same.
         return Project(str(left_behind or here) if recorded else None)
@@ -49,24 +53,34 @@ def adopt_files(connection: Connection, database: Database, *, imported: bool = 
     """Point absolute paths, of an older format or an archive, at this project's copy of their files."""
     if database.is_shared:
         return
-    here = _folder_around(database.folder)
+    here = database.folder.parent
     for path in _absolute_roots(connection):
-        listed = str(as_on_disk(path))
-        if listed != str(path):
-            _respell(connection, str(path), listed)
-    candidates = {folder for path in _absolute_roots(connection) for folder in (path, *path.parents)}
-    for former in sorted(candidates - {here}, key=lambda folder: len(folder.parts), reverse=True):
-        if _was_project(connection, database, former, here, imported=imported):
-            _respell(connection, str(former), PROJECT)
-            _settle_in(connection, here, has_moved=True)
-            return
+        if (listed := as_on_disk(path)) != path:
+            _respell(connection, str(path), str(listed))
+    around = {folder for path in _absolute_roots(connection) for folder in (path, *path.parents)}
+    innermost_first = sorted(around, key=lambda folder: len(folder.parts), reverse=True)
+    for new, former in product(dict.fromkeys([_repository_around(here), here]), innermost_first):
+        if former != new and _was_project(connection, database, former, new, imported=imported):
+            _move(connection, str(former), str(new))
+            break
+    _respell(connection, str(here), PROJECT)
 
 
-def _folder_around(store: Path) -> Path:
-    """A store's project is its parent, unless the store was put deeper inside one under another name."""
-    folders = () if store.name == STORE_NAME else store.parents
-    tops = (one for one in folders if os.path.lexists(one / FILE_NAME) or os.path.lexists(one / ".git"))
-    return next(tops, store.parent)
+def _repository_around(folder: Path) -> Path:
+    """The nearest folder with a settings file or a Git repository, else the folder itself."""
+    marks = (FILE_NAME, ".git")
+    return next((one for one in (folder, *folder.parents) if _count_present(one, marks)), folder)
+
+
+def _move_with_repository(connection: Connection, former: Path, here: Path) -> None:
+    """A store that is kept in a subfolder follows the rest of its repository too, if that came along."""
+    top = _repository_around(here)
+    depth = len(here.parts) - len(top.parts)
+    if depth and former.parts[-depth:] == here.parts[-depth:]:
+        former_top = former.parents[depth - 1]
+        names = [row.name for row in _files_in(connection, str(former_top))]
+        if _came_along(names, former_top, top):
+            _move(connection, str(former_top), str(top))
 
 
 def _recorded(connection: Connection) -> Path | None:
@@ -74,21 +88,17 @@ def _recorded(connection: Connection) -> Path | None:
     return Path(folder) if folder else None
 
 
-def _settle_in(connection: Connection, here: Path, *, has_moved: bool) -> None:
-    if has_moved:  # Times and inodes were those of the other files.
-        inside = as_stored(sources.c.source).startswith(PROJECT)
-        connection.execute(update(sources).where(inside).values(stamp=None, device=None))
-    _respell(connection, str(here), PROJECT)
-    upsert(connection, properties, [{"key": "project", "value": str(here)}])
+def _came_along(names: Sequence[str], former: Path, here: Path) -> bool:
+    return 2 * _count_present(here, names) > _count_present(former, names)
 
 
 def _moved_alone(connection: Connection, database: Database, former: Path, here: Path) -> bool:
     """Whether the store left its files behind, as a backup of only the store does."""
     names = [row.name for row in _files_in(connection, PROJECT)]
-    if 2 * _count_present(here, names) > (left := _count_present(former, names)):
+    if _came_along(names, former, here):
         return False
     # A copy of a project may be on a branch without the files, and must not read the original's.
-    in_a_copy = not left or os.path.lexists(former / STORE_NAME / CATALOG_FILE)
+    in_a_copy = not _count_present(former, names) or os.path.lexists(former / STORE_NAME / CATALOG_FILE)
     return not (database.folder.name == STORE_NAME and in_a_copy)
 
 
@@ -102,7 +112,9 @@ def _was_project(
         return False
     if _has_identity(former / database.folder.relative_to(here) / CATALOG_FILE, database.identity):
         return True
-    if not imported and _count_present(former, names):
+    # Files that are still in place give way only to the copy that an archive is imported beside.
+    may_give_way = imported and not former.is_relative_to(here) and _came_along(names, former, here)
+    if _count_present(former, names) and not may_give_way:
         return False
     if not os.path.lexists(former) and any(os.sep in name and os.path.lexists(here / name) for name in names):
         return True
@@ -116,13 +128,12 @@ def _absolute_roots(connection: Connection) -> list[Path]:
 
 def _files_in(connection: Connection, folder: str) -> Sequence[AnyRow]:
     """Some of the followed files in a folder, each with its `name` there and its `content_hash`."""
-    prefix, path = prefix_of(folder), as_stored(sources.c.source)
-    query = select(func.substr(path, len(prefix) + 1).label("name"), sources.c.content_hash)
-    inside = query.where(func.substr(path, 1, len(prefix)) == prefix, sources.c.root.is_not(None))
+    query = select(_name_in(sources.c.source, folder).label("name"), sources.c.content_hash)
+    inside = query.where(_is_inside(sources.c.source, folder), sources.c.root.is_not(None))
     return connection.execute(inside.order_by(sources.c.content_hash).limit(_FILES_SAMPLED)).all()
 
 
-def _count_present(folder: Path, names: list[str]) -> int:
+def _count_present(folder: Path, names: Sequence[str]) -> int:
     return sum(os.path.lexists(folder / name) for name in names)
 
 
@@ -139,11 +150,26 @@ def _has_identity(catalog: Path, identity: str) -> bool:
     return False
 
 
+def _move(connection: Connection, old: str, new: str) -> None:
+    """Follow the files in another folder. Their times and inodes are not those that were recorded."""
+    inside = _is_inside(sources.c.source, old)
+    connection.execute(update(sources).where(inside).values(stamp=None, device=None))
+    if new != old:
+        _respell(connection, old, new)
+
+
+def _is_inside(column: ColumnElement[str], folder: str) -> ColumnElement[bool]:
+    return func.substr(as_stored(column), 1, len(prefix_of(folder))) == prefix_of(folder)
+
+
+def _name_in(column: ColumnElement[str], folder: str) -> ColumnElement[str]:
+    return func.substr(as_stored(column), len(prefix_of(folder)) + 1)
+
+
 def _respell(connection: Connection, old: str, new: str) -> None:
     """Replace one folder by another in every stored path. A row stays if its new path is known already."""
-    prefix = prefix_of(old)
     for column in _PATH_COLUMNS:
-        path, change = as_stored(column), update(column.table).prefix_with("OR IGNORE")
-        connection.execute(change.where(path == old).values({column: literal(new)}))
-        inside = literal(prefix_of(new)) + func.substr(path, len(prefix) + 1)
-        connection.execute(change.where(func.substr(path, 1, len(prefix)) == prefix).values({column: inside}))
+        change = update(column.table).prefix_with("OR IGNORE")
+        connection.execute(change.where(as_stored(column) == old).values({column: literal(new)}))
+        renamed = literal(prefix_of(new)) + _name_in(column, old)
+        connection.execute(change.where(_is_inside(column, old)).values({column: renamed}))

@@ -65,9 +65,7 @@ def file_hash(path: Path) -> str:
 _SOURCES = select(*sources.c[*Source.__slots__]).where(sources.c.corpus_id == bindparam("corpus"))
 _NAMED = Lookup(_SOURCES, sources.c.source)
 _FAILED = Lookup(_SOURCES.where(sources.c.error.is_not(None)).order_by(sources.c.source))
-_ROOTS = Lookup(
-    select(*roots.c[*Root.__slots__]).where(roots.c.corpus_id == bindparam("corpus")).order_by(roots.c.path)
-)
+_ROOTS = Lookup(select(*roots.c[*Root.__slots__]).where(roots.c.corpus_id == bindparam("corpus")))
 _TWIN = (
     select(documents)
     .join(originals, originals.c.id == documents.c.original_id)
@@ -79,7 +77,7 @@ _TWIN = (
 
 
 def all_roots(view: View) -> list[Root]:
-    rows = _ROOTS.all(view.connection, corpus=view.id)
+    rows = sorted(_ROOTS.all(view.connection, corpus=view.id), key=lambda row: row.path)
     return [Root(*row) for row in rows if view.focus.shows(row.path)]
 
 
