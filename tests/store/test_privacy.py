@@ -7,6 +7,7 @@ from support.folders import open_book, write
 
 from sourcebook.store import corpus
 from sourcebook.store.database import CATALOG_FILE
+from sourcebook.store.privacy import make_private_folder
 
 pytestmark = pytest.mark.skipif(not shutil.which("git"), reason="needs Git")
 
@@ -79,3 +80,10 @@ def test_a_store_that_a_group_shares_stays_open_to_it(project):
     (store / CATALOG_FILE).chmod(0o664)
     open_book(store).close()
     assert (mode(store), mode(store / CATALOG_FILE)) == (0o2770, 0o660)
+
+
+def test_a_store_folder_that_is_made_on_first_need_is_private(project):
+    """As the local folder of a PostgreSQL store is."""
+    make_private_folder(project / ".sourcebook" / "runs")
+    write(project / ".sourcebook" / "runs", {"run.json": "{}"})
+    assert (mode(project / ".sourcebook"), seen_by_git()) == (0o700, [])

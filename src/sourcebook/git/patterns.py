@@ -6,8 +6,8 @@ import string
 from collections.abc import Iterator
 from typing import NamedTuple
 
-_TOKEN = re.compile(rb"\\.|\[[!^]?+\]?+(?:\\.|\[:[^\]]*:\]|[^\]\\])*+\]|\*+|.", re.DOTALL)
-_CLASS_MEMBER = re.compile(rb"\[:([^\]]*):\]|(\\.|.)(?:-(\\.|.))?", re.DOTALL)
+_TOKEN = re.compile(rb"\\.|\[[!^]?+\]?+(?:\\.|\[:[^\[\]]*:\]|[^\]\\])*+\]|\*+|.", re.DOTALL)
+_CLASS_MEMBER = re.compile(rb"\[:([^\[\]]*):\]|(\\.|.)(?:-(\\.|.))?", re.DOTALL)
 _WITHOUT_TRAILING_SPACES = re.compile(rb"(?: *+(?:\\.|[^ ]))*+", re.DOTALL)
 _NAMED_CLASSES = {
     b"alnum": string.ascii_letters + string.digits,

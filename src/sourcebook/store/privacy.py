@@ -13,14 +13,17 @@ from sourcebook.store.database import CATALOG_FILE, KEY_FILE
 _HEADING = "# Written by Sourcebook: a store holds a copy of every document."
 _OWN_FILES = (f"/{CATALOG_FILE}*", f"/{KEY_FILE}*")
 _INDEX_FOLDERS = f"index/{'[0-9a-f]' * 24}"
-_USUAL_ENTRIES = ("/index", "/runs", "/.gitignore", "/.DS_Store")
+_USUAL_ENTRIES = ("/index", "/runs", "/derived", "/.gitignore", "/.DS_Store")
 """What else a folder may hold and still be a store's alone."""
 
 
 def make_private_folder(folder: Path) -> None:
     """Create a folder inside a store, closed to others and to Git. One that exists is left as it is."""
+    for parent in reversed(folder.parents):  # With PostgreSQL, the store's own folder is made on first need.
+        if not parent.exists():
+            parent.mkdir(mode=0o700, exist_ok=True)
     try:
-        folder.mkdir(parents=True)
+        folder.mkdir()
     except FileExistsError:
         return
     _protect_whole(folder)
