@@ -70,3 +70,10 @@ def test_options_before_the_command_and_refusals(cli, book, tmp_path):
     assert cli("task", "--json", "list").json == []
     assert cli("graph", "node", "zzz") == (1, "", "Error: Could not resolve graph target: zzz\n")
     assert cli("context", "build", "a", "--budget", "199").code == 2
+
+
+def test_remove_leaves_a_whole_wiki_without_the_document(cli, book, tmp_path):
+    cli("compile")
+    assert cli("remove", "fees").code == 0
+    pages = {path.name: path.read_text() for path in (tmp_path / "wiki").rglob("*.md")}
+    assert "timers" in pages["index.md"] and not any("refund" in text for text in pages.values())

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
+from support.folders import write
 
 from sourcebook.vault.compiling import compile_vault
 from sourcebook.vault.markup import estimate_tokens
@@ -78,3 +79,18 @@ def test_a_saved_pack_has_relative_paths_and_knows_what_has_changed(vault):
     assert str(vault.root) not in Path(built.artifact_path).read_text("utf-8")
     vault.book.put("glaze.md", "Glaze dries in an hour.")
     assert read_context_pack(vault, built.pack.id).items[0].freshness == "stale"
+
+
+def test_an_unknown_target_is_a_gap_and_a_wide_character_is_a_token(vault_with):
+    vault = vault_with({"kiln.md": "The kiln is hot. 窑很热。"})
+    pack = build_context_pack(vault, "kiln", target="no-such-file.md").pack
+    assert [gap.source for gap in pack.gaps if gap.kind == "unknown_target"] == ["no-such-file.md"]
+    assert (estimate_tokens("窑很热。"), estimate_tokens("kiln窑")) == (4, 2)
+
+
+def test_a_changed_file_is_read_again_before_it_is_packed(vault_with, tmp_path):
+    vault = vault_with({"kiln.md": "The kiln is hot."})
+    vault.book.add(write(tmp_path, {"refunds.md": "Refunds are paid within 14 days."}))
+    write(tmp_path, {"refunds.md": "Refunds are paid within 300 days."})
+    rendered = build_context_pack(vault, "refunds").rendered
+    assert "300 days" in rendered and "14 days" not in rendered

@@ -283,7 +283,7 @@ def _bundle(vault: Vault, approval_id: str) -> Bundle:
     if text is None:
         raise NotFoundError(
             f"Approval bundle not found: {approval_id}. Purging a document discards the bundles; "
-            "`sourcebook compile --approve` stages the changes again."
+            "`sourcebook review` lists those that there are now."
         )
     try:
         return Bundle.model_validate_json(text).model_copy(update={"approval_id": approval_id})

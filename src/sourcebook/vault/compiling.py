@@ -54,13 +54,17 @@ def compile_vault(vault: Vault, approve: bool = False, max_tokens: int | None = 
 
 
 def restore(vault: Vault) -> None:
-    """Make again what a purge has erased, within the last budget and without what still awaits a review."""
+    """Make again what a purge has erased, within the last budget. What awaits a review is staged anew."""
     adopt(vault)
     if was_purged(vault):
         with _no_cycle_collection(), tracked(vault) as recipe:
             if not vault.graph_path.exists():  # Else another process got there first.
-                versions = list(filter(recipe.allows, vault.book.inventory.versions()))
-                _compile(vault, versions, False, recipe.max_tokens)
+                versions = vault.book.inventory.versions()
+                allowed = list(filter(recipe.allows, versions))
+                if recipe.published:
+                    _compile(vault, allowed, False, recipe.max_tokens)
+                if allowed != versions:
+                    _compile(vault, versions, True, recipe.max_tokens)
 
 
 def _compile(vault: Vault, versions: Sequence[Version], approve: bool, max_tokens: int | None) -> Compiled:

@@ -58,10 +58,12 @@ def tracked(vault: Vault) -> Iterator[Recipe]:
         # Recorded first too, so that a purge during the first compile knows which lock to wait for.
         before = _derivations(vault).get(vault.out) or _record(vault, Recipe(), erased=False)
         recipe = Recipe.model_validate(before.recipe)
+        erased = before.erased
         try:
             yield recipe
+            erased = False
         finally:
-            _record(vault, recipe, erased=before.erased and not vault.graph_path.exists())
+            _record(vault, recipe, erased=erased)
 
 
 def adopt(vault: Vault) -> None:
@@ -75,9 +77,9 @@ def adopt(vault: Vault) -> None:
 
 
 def was_purged(vault: Vault) -> bool:
-    """Whether a purge has erased a graph that had been published, and nothing has made it again."""
+    """Whether a purge has erased generated files, and nothing has made them again."""
     made = None if vault.graph_path.exists() else _derivations(vault).get(vault.out)
-    return made is not None and made.erased and bool(Recipe.model_validate(made.recipe).published)
+    return made is not None and made.erased
 
 
 def _derivations(vault: Vault) -> Derivations:
