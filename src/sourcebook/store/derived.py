@@ -13,6 +13,7 @@ from filelock import FileLock
 from pydantic import BaseModel, Field, ValidationError
 
 from sourcebook.records import Gap
+from sourcebook.store.privacy import make_private_folder
 from sourcebook.store.rows import CorpusKey
 
 KEY_CHARS = 8
@@ -81,6 +82,7 @@ class Derivations:
     def save(self, folder: Path, derivation: Derivation) -> None:
         """Replace the folder's record. The caller holds the derivation's lock."""
         store, place = self._places(folder)
+        make_private_folder(self._records)
         _write(self._file_of(folder), _Record(store=store, folder=place, derivation=derivation))
 
     def erase(self, doc_ids: Iterable[str]) -> list[Gap]:
@@ -148,7 +150,6 @@ def _read(file: Path) -> _Record:
 
 
 def _write(file: Path, record: _Record) -> None:
-    file.parent.mkdir(parents=True, exist_ok=True)
     draft = file.with_suffix(".tmp")
     draft.write_text(record.model_dump_json(), "utf-8")
     draft.replace(file)

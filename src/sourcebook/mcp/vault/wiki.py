@@ -48,7 +48,6 @@ def ingest_input(call: Call, source: Annotated[Text, Field(alias="input")]) -> R
         return sources.ingest_input(vault_of(call), source)
     path = call.roots.confine(source)
     result = sources.ingest_input(vault_of(call), str(path))
-    call.book.inventory.admit(path)
     return result.model_copy(update={"input": source})
 
 
