@@ -25,7 +25,7 @@ def stats(store: Store, corpus: Corpus) -> Stats:
             tokens=view.token_count,
             postings=postings,
             avg_chunk_tokens=view.mean_length,
-            pending_vectors=vectors.pending_count(view),
+            pending_vectors=vectors.pending_in_focus(view),
             embedding_model=view.model.name if view.model else None,
             disk_bytes=store.disk_bytes(),
             limits=dict(LIMITS),
