@@ -49,6 +49,12 @@ def test_an_edited_sentence_has_changed(book, edited):
     assert book.resolve(pin).status == "changed"
 
 
+def test_a_pin_holds_whichever_unicode_form_its_id_has(book):
+    book.put("caf\u00e9", "It opens at nine.")
+    pin = pin_of(book, "cafe\u0301", "nine").replace("\u00e9", "e\u0301")
+    assert (book.resolve(pin).status, book.read(pin)[0].doc_id) == ("current", "caf\u00e9")
+
+
 def test_a_deleted_documents_pin_is_not_read_from_a_copy(book):
     for doc_id in ("old", "copy"):
         book.put(doc_id, "Refunds take 14 days.")

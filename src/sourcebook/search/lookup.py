@@ -19,7 +19,7 @@ def get_document(view: View, doc_id: str, include_chunks: bool) -> Document:
     file = sources.named(view, [row.source] if row.source else [])
     return Document(
         found=True,
-        doc_id=doc_id,
+        doc_id=row.doc_id,
         title=row.title,
         metadata=row.metadata,
         revision=row.revision,
@@ -27,7 +27,7 @@ def get_document(view: View, doc_id: str, include_chunks: bool) -> Document:
         source=row.source,
         page_count=row.page_count,
         ingested_at=row.ingested_at,
-        gaps=[*gaps.standing_gaps(view, doc_id), *gaps.changed_gaps(file.values())],
+        gaps=[*gaps.standing_gaps(view, row.doc_id), *gaps.changed_gaps(file.values())],
     )
 
 

@@ -6,6 +6,8 @@ from pathlib import PurePosixPath
 
 import regex
 
+from sourcebook.limits import normal_id
+
 _CITATION = regex.compile(r"(?s)(?P<doc_id>.+)#(?P<ordinal>[0-9]{1,9})(?:~(?P<digest>[0-9a-f]{8}))?")
 _OPENING_HEADINGS = regex.compile(r"(?:#{1,6} ([^\n]+)\n\n)+")
 _MARKUP_LINE = regex.compile(r"(?m)^(?:`{3,}|(?:\|---)+\|)$\n?")
@@ -27,7 +29,7 @@ def pin_of(doc_id: str, ordinal: int, text: str) -> str:
 def parse_citation(text: str) -> tuple[str, int, str | None] | None:
     """The id, ordinal and hash of a citation or pin, split at the last `#`; None if it is neither."""
     match = _CITATION.fullmatch(text)
-    return (match["doc_id"], int(match["ordinal"]), match["digest"]) if match else None
+    return (normal_id(match["doc_id"]), int(match["ordinal"]), match["digest"]) if match else None
 
 
 def name_of(doc_id: str) -> str:
