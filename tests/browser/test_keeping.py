@@ -62,6 +62,17 @@ def test_another_file_under_a_stored_name_asks_first(page, visit, server, choice
     assert {(one.title, one.metadata.get("version"), one.chunks[0].text) for one in found} == stored
 
 
+def test_a_deleted_file_of_a_followed_folder_is_listed_as_held_out(page, visit, server, tmp_path):
+    (tmp_path / "lantern.txt").write_text("Trim the wick weekly.")
+    server.book.add(tmp_path, embed=False)
+    visit("library", q="lantern")
+    page.get_by_label("Delete lantern").click()
+    press(page, "Delete")
+    page.get_by_text("1 path held out").click()
+    expect(page.locator(".held-out li")).to_have_text(str(tmp_path / "lantern.txt"))
+    server.book.remove(tmp_path)
+
+
 def test_an_unreadable_file_is_listed_with_its_cause(page, visit):
     visit("library", q="torn")
     page.locator(".drop").evaluate(DROP, ["torn.pdf", "%PDF-1.7 torn"])

@@ -35,7 +35,7 @@ def test_another_site_may_link_to_the_app_but_not_call_it(server, caller, site):
 
 def test_no_token_opens_what_is_the_operators(server):
     paths = server.http.get("/openapi.json").json()["paths"]
-    own = [path for path in paths if re.search("/wiki/|/agent-files/", path)]
+    own = [path for path in paths if re.search("/wiki/|/agent-files/|/held-out", path)]
     caller = server.tenant("default")
     assert len(own) > 7 and not caller.ok("library/access")["operator"]
     for path in own:

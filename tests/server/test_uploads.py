@@ -42,3 +42,8 @@ def test_fail_refuses_other_bytes_but_not_the_same(caller):
     assert failure(upload(caller, DOGS, if_exists="fail")) == (409, "conflict")
     job = caller.finished(upload(caller, REFUNDS, if_exists="fail").json())
     assert job["report"]["unchanged"] == ["policy.txt"]
+
+
+def test_a_replacement_that_cannot_be_read_changes_nothing(caller):
+    assert caller.finished(upload(caller, b" ", if_exists="replace").json())["status"] == "failed"
+    assert stored(caller) == {"policy.txt": ("Refunds", LABELS, REFUNDS)}

@@ -10,7 +10,7 @@ from sourcebook.limits import LIMITS
 from sourcebook.readers import formats
 from sourcebook.records import Entry, Health, Job, Metadata, PutResult, Snapshot, Telemetry
 from sourcebook.server import bodies
-from sourcebook.server.operator import desk_of
+from sourcebook.server.operator import Operator, desk_of
 from sourcebook.server.routing import Caller, router
 
 routes = router("/api/v2/library")
@@ -57,6 +57,11 @@ class Snapshots:
     """The pin of each snapshot's first passage, by its id."""
 
 
+@dataclass(frozen=True)
+class HeldOut:
+    paths: list[str]
+
+
 @routes.post("/access")
 async def access(caller: Caller, request: Request) -> Access:
     """Who the caller is, and what it may upload."""
@@ -75,6 +80,12 @@ async def entries(body: Listing, caller: Caller) -> Entries:
         return Entries(items, len(found), book.first_pins(entry.doc_id for entry in items if entry.doc_id))
 
     return await caller.read(body, listed)
+
+
+@routes.post("/held-out")
+async def held_out(desk: Operator, caller: Caller) -> HeldOut:
+    """For the operator: the files that were removed from followed folders, and that syncs leave out."""
+    return HeldOut(list(map(str, await caller.lanes.reading.run(desk.book.inventory.held_out))))
 
 
 @routes.post("/update")

@@ -13,7 +13,8 @@ const PAGE = 50;
 
 export function documents({ q }) {
   const [list, jobs] = [h("div.stack"), h("ul.plain.jobs", { "aria-live": "polite" })];
-  const refresh = (text = null) => loading(() => listing(q, { refresh, reindex }), text, list);
+  const refresh = (text = null) =>
+    loading(() => Promise.all([listing(q, { refresh, reindex }), access.operator && heldOut()]), text, list);
 
   const reindex = (entry) =>
     confirmed({
@@ -49,6 +50,17 @@ async function listing(q, actions) {
   const headings = ["Document", "Type", "Version", "Pages", "Added", h("span.unseen", "Actions")];
   const rows = items.map((item) => row(item, pins[item.doc_id], actions));
   return [table(headings, rows), pager(total, PAGE, "documents")];
+}
+
+async function heldOut() {
+  const { paths } = await call("library/held-out");
+  if (!paths.length) return null;
+  return h(
+    "details.held-out",
+    h("summary", `${count(paths.length, "path")} held out of followed folders`),
+    h("p.muted", said("Syncs leave these out. To let one in again, run `sourcebook add PATH`.")),
+    h("ul.plain", paths.map((path) => h("li", h("code", path)))),
+  );
 }
 
 function row(entry, pin, { refresh, reindex }) {
@@ -100,7 +112,9 @@ function edit({ doc_id, title, metadata }, refresh) {
 }
 
 export function remove(title, target, passages, refresh) {
-  const lost = `Its ${count(passages, "passage")} will no longer be found or cited. No file is touched.`;
+  const lost =
+    `Its ${count(passages, "passage")} will no longer be found or cited. ` +
+    "A file in a followed folder stays on the disk, and syncs leave it out.";
   confirmed({
     title: `Delete “${title}”?`,
     body: h("p", passages ? lost : "It will no longer be listed as a gap."),
