@@ -1,6 +1,7 @@
 """Runs that change a corpus and leave it searchable: ingest with embedding, and re-embedding."""
 
 from collections.abc import Callable, Collection, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -42,7 +43,11 @@ class Upkeep:
         from sourcebook.ingest.pipeline import Pipeline
         from sourcebook.ingest.removal import purge
 
-        with embedding.EmbedAlongside(self.corpus, self.models) as alongside:
+        def purge_if_due() -> None:
+            if pipeline.must_purge:
+                pipeline.report.gaps.extend(purge(self.corpus, pipeline.report.redactions))
+
+        with ExitStack() as afterwards, embedding.EmbedAlongside(self.corpus, self.models) as alongside:
             pipeline = Pipeline(
                 self.corpus,
                 self.settings,
@@ -52,11 +57,10 @@ class Upkeep:
                 on_commit=alongside.nudge if embed and not lease else None,
                 lease=lease,
             )
+            afterwards.callback(purge_if_due)  # Even if the work fails, since no later run would know to.
             with pipeline:
                 work(pipeline)
         report = pipeline.report
-        if pipeline.must_purge:
-            report.gaps.extend(purge(self.corpus, report.redactions))
         try:
             if embed and (not lease or lease.chunks):
                 embedding.embed_pending(

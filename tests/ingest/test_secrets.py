@@ -5,6 +5,7 @@ import json
 import random
 import string
 import textwrap
+from contextlib import contextmanager
 
 import docx
 import pytest
@@ -102,11 +103,26 @@ def test_uploads_puts_labels_and_snapshots_are_redacted_too(book, store, caplog)
     assert_clean(store)
 
 
+@contextmanager
+def unscreened(monkeypatch):
+    """Writes as the versions did that stored secrets."""
+    with monkeypatch.context() as patch:
+        patch.setattr(Redactor, "_secrets", lambda self, text: iter(()))
+        patch.setattr(Screening, "clean_stored", lambda self, report: False)
+        yield
+
+
+def test_the_cleaning_is_finished_although_the_run_fails(book, docs, store, monkeypatch):
+    with unscreened(monkeypatch):
+        book.add(write(docs, {"a.txt": TOKEN}), embed=False)
+    with pytest.raises(NotFoundError):
+        book.add(docs / "absent.txt", embed=False)
+    assert_clean(store)
+
+
 @pytest.mark.parametrize("verb", ["sync", "reindex"])
 def test_a_store_that_already_holds_secrets_is_cleaned_once(book, docs, store, monkeypatch, parsed, verb):
-    with monkeypatch.context() as unscreened:
-        unscreened.setattr(Redactor, "_secrets", lambda self, text: iter(()))
-        unscreened.setattr(Screening, "clean_stored", lambda self, report: False)
+    with unscreened(monkeypatch):
         book.add(write(docs, FILES | {"plain.txt": "alpha"}), embed=False)
         book.add_bytes("upload.md", FILES["title.md"].encode(), embed=False, metadata={"key": TOKEN})
         book.put("note", f"{PROSE}\n{PEM}", chunk_size=300)
