@@ -11,10 +11,10 @@ import typer
 from support import surface
 from support.manual import PAGES, ROOT, blocks
 
-from sourcebook import Sourcebook, readers, records, variables
+from sourcebook import Sourcebook, readers, records
 from sourcebook.cli import app
 from sourcebook.errors import ReadError
-from sourcebook.settings import Settings, load_settings
+from sourcebook.settings import Settings, aliases_of, load_settings
 
 COMMANDS = typer.main.get_command(app).commands
 COMMON = {"--json", "--store", "--namespace", "--collection"}
@@ -91,7 +91,7 @@ def test_every_setting_has_its_default_and_aliases():
     assert sorted(name for name, *_ in rows) == sorted(Settings.model_fields)
     for name, default, aliases in rows:
         field = Settings.model_fields[name]
-        assert set(variables.names_of(name)) <= set(re.findall(r"\w+", aliases)), name
+        assert set(aliases_of(name)) <= set(re.findall(r"\w+", aliases)), name
         if field.default not in (None, ()) and not field.default_factory:
             assert getattr(Settings(**{name: default.strip(" `")}), name) == field.default, name
 

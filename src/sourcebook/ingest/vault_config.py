@@ -6,9 +6,8 @@ from pathlib import Path
 from pydantic import BaseModel, Field, ValidationError
 
 from sourcebook.errors import InvalidArgumentError
-from sourcebook.settings import Settings, nearest
+from sourcebook.settings import VAULT_CONFIG_FILE, Settings, nearest
 from sourcebook.text.custom_patterns import CustomPattern
-from sourcebook.variables import VAULT_CONFIG_FILE
 
 
 class _Redaction(BaseModel):

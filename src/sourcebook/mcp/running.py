@@ -17,8 +17,7 @@ from sourcebook.ingest.paths import resolve
 from sourcebook.keeper import Keeper
 from sourcebook.mcp.caller import Caller
 from sourcebook.mcp.server import build_server
-from sourcebook.settings import Settings, default_store
-from sourcebook.variables import KNOWLEDGE_DIR
+from sourcebook.settings import KNOWLEDGE_DIR, Settings, default_store
 
 if TYPE_CHECKING:
     from sourcebook.book import Sourcebook

@@ -242,7 +242,7 @@ def _blend(head: list[Found], logits: list[float]) -> list[Found]:
 
 
 def pending_gaps(view: View) -> list[Gap]:
-    count = vectors.pending_count(view)
+    count = vectors.pending_in_focus(view)
     message = f"{count:,} passages have no vector yet and are found only by keyword. Run `sourcebook sync`."
     return [Gap("pending_vectors", view.key.collection, message)] if count else []
 

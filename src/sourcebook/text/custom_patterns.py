@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from sourcebook.errors import InvalidArgumentError
-from sourcebook.variables import VAULT_CONFIG_FILE
 
 if TYPE_CHECKING:
     import regex
@@ -44,4 +43,4 @@ class CustomPattern:
             raise self._error(f"took over {seconds} s on one text. Simplify it") from error
 
     def _error(self, fault: str) -> InvalidArgumentError:
-        return InvalidArgumentError(f"The redaction pattern {self.id!r} in {VAULT_CONFIG_FILE} {fault}.")
+        return InvalidArgumentError(f"The redaction pattern {self.id!r} in swarmvault.config.json {fault}.")

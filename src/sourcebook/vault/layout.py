@@ -14,9 +14,9 @@ from sourcebook.book import PathLike, Sourcebook
 from sourcebook.errors import InvalidArgumentError, OutsideRootsError, StoreError, TooLargeError
 from sourcebook.files.replacing import DRAFT_NAMES, replace_file
 from sourcebook.ingest.paths import resolve
+from sourcebook.settings import VAULT_CONFIG_FILE
 from sourcebook.store.derived import LOCK_SECONDS
 from sourcebook.text.controls import escape_controls
-from sourcebook.variables import VAULT_CONFIG_FILE
 from sourcebook.vault.names import hash_of, source_id_of
 from sourcebook.vault.ownership import MARKER_FILE, MARKER_LINE, choose_folder
 from sourcebook.vault.records import Record

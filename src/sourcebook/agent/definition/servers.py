@@ -13,8 +13,7 @@ from sourcebook.agent.definition.schemas import OfferedServer, ServerSpec
 from sourcebook.agent.definition.source import Source
 from sourcebook.agent.definition.syntax import Keys
 from sourcebook.ingest.paths import resolve
-from sourcebook.settings import with_home
-from sourcebook.variables import KNOWLEDGE_DIR, names_of
+from sourcebook.settings import KNOWLEDGE_DIR, aliases_of, with_home
 
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 _LAUNCHER = re.compile(r"sourcebook|uvx?|py|python\d*")
@@ -100,7 +99,7 @@ def _translated(server: Server, searched: Path | None) -> Server:
     is_elsewhere = (
         _option(arguments, "--store")
         or _option(arguments, "--namespace")
-        or server.env.keys() & {"SOURCEBOOK_STORE", "SOURCEBOOK_DATABASE_URL", *names_of("store")}
+        or server.env.keys() & {"SOURCEBOOK_STORE", "SOURCEBOOK_DATABASE_URL", *aliases_of("store")}
         or (searched and _docs_of(server) not in (None, searched))
     )
     role: ServerRole | None = None

@@ -9,7 +9,7 @@ from sourcebook.agent.definition.problems import DefinitionError
 from sourcebook.errors import InvalidArgumentError
 from sourcebook.files.replacing import replace_file
 from sourcebook.ingest.paths import Target, resolve
-from sourcebook.variables import KNOWLEDGE_DIR
+from sourcebook.settings import KNOWLEDGE_DIR
 
 QUESTION = "How do I add a document?"
 """One that the sample document answers."""

@@ -25,7 +25,7 @@ from sourcebook.agent.definition.model import (
 from sourcebook.agent.definition.servers import read_servers, searched_folder
 from sourcebook.agent.definition.source import Source
 from sourcebook.agent.definition.syntax import Keys
-from sourcebook.variables import KNOWLEDGE_DIR
+from sourcebook.settings import KNOWLEDGE_DIR
 
 _MEMORY_READER, _MEMORY_WRITER = "memory-reader", "memory-writer"
 

@@ -5,11 +5,11 @@ from typing import Any, Generic, TypeVar
 from mcp import types
 from typing_extensions import TypedDict
 
-from sourcebook import errors, variables
+from sourcebook import errors
 from sourcebook.mcp import rules
 from sourcebook.mcp.tools import ToolSet, structured
 from sourcebook.readers import formats
-from sourcebook.settings import PREFIX
+from sourcebook.settings import ALIASES, PREFIX
 
 T = TypeVar("T")
 
@@ -48,7 +48,7 @@ def success(data: object) -> Envelope[Any]:
 
 def failure(code: str, message: str) -> Envelope[Any]:
     """`code` is one of Sourcebook's own."""
-    for alias, (setting, _) in variables.ALIASES.items():
+    for alias, (setting, _) in ALIASES.items():
         ours = PREFIX + setting.upper()
         if alias.startswith("RAG_MAX"):
             message = message.replace(ours, f"{alias} (or {ours})")
