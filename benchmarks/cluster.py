@@ -25,7 +25,7 @@ import psutil
 from serving import document, queries
 
 from sourcebook import Sourcebook
-from sourcebook.evaluation.retrieval import latency
+from sourcebook.interfaces.evaluation.retrieval import latency
 from sourcebook.search.embedding import embed_pending
 from sourcebook.settings import load_settings
 

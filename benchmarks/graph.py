@@ -16,7 +16,7 @@ from mcp import Client, StdioServerParameters, stdio_client
 
 from sourcebook import Sourcebook
 from sourcebook.vault import Vault
-from sourcebook.vault.graph.querying import graph_index
+from sourcebook.vault.graph.queries import graph_index
 from sourcebook.vault.graph.records import Graph
 
 TARGETS = 30

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from sourcebook import Sourcebook
-from sourcebook.evaluation import sets
-from sourcebook.store.database import batches
+from sourcebook.backends.store.database import batches
+from sourcebook.interfaces.evaluation import sets
 
 QUESTIONS = Path(__file__).parent / "questions"
 REPOSITORY = Path(__file__).parent.parent

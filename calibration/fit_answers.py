@@ -17,11 +17,11 @@ from scipy.optimize import minimize
 from scipy.special import expit, logsumexp
 
 from sourcebook import Sourcebook
-from sourcebook.answers.quoting.candidates import PASSAGES, Candidate, Topic, read_candidates
-from sourcebook.answers.quoting.inquiry import retrieve
-from sourcebook.answers.quoting.question import split_parts
-from sourcebook.answers.quoting.signals import Features, choice_features, coverage_features
-from sourcebook.evaluation.answers import holds_answer
+from sourcebook.answers.extractive.candidates import PASSAGES, Candidate, Topic, read_candidates
+from sourcebook.answers.extractive.inquiry import retrieve
+from sourcebook.answers.extractive.question import split_parts
+from sourcebook.answers.extractive.signals import Features, choice_features, coverage_features
+from sourcebook.interfaces.evaluation.answers import holds_answer
 from sourcebook.search.request import Within
 
 # Below the targets of 15% and 10%, to leave room for documents unlike these.

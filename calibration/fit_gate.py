@@ -29,9 +29,9 @@ from sourcebook.answers.gate.evidence import GivenEvidence
 from sourcebook.answers.gate.framing import assertion
 from sourcebook.answers.gate.judging import Case, Finding, judge
 from sourcebook.answers.gate.reading import read_passage
-from sourcebook.evaluation.grounding import accuracy
-from sourcebook.evaluation.sets import records
-from sourcebook.models.registry import Models
+from sourcebook.backends.models.registry import Models
+from sourcebook.interfaces.evaluation.grounding import accuracy
+from sourcebook.interfaces.evaluation.sets import records
 from sourcebook.settings import Settings
 
 PUBLIC = ("ragtruth-qa", "scifact", "summedits")

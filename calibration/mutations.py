@@ -12,7 +12,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from sourcebook.answers.gate import Evidence
-from sourcebook.evaluation.sets import records
+from sourcebook.interfaces.evaluation.sets import records
 from sourcebook.readers import format_of, read
 from sourcebook.text.chunking import chunk_blocks
 from sourcebook.text.passages import context_of

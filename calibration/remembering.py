@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from sourcebook.models.registry import Models
+from sourcebook.backends.models.registry import Models
 from sourcebook.settings import Settings
 
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from corpora import question_sets
 
 from sourcebook import Sourcebook
-from sourcebook.evaluation.answers import Outcome, outcomes, summarise
+from sourcebook.interfaces.evaluation.answers import Outcome, outcomes, summarise
 
 
 def main(data: Path, work: Path) -> None:

@@ -9,9 +9,9 @@ SciFact and Cranfield. WORK keeps the vectors between runs, and may be a `source
 import sys
 from pathlib import Path
 
-from sourcebook.evaluation import sets
-from sourcebook.evaluation.retrieval import score_search
-from sourcebook.evaluation.runs import book_for, load_corpus
+from sourcebook.interfaces.evaluation import sets
+from sourcebook.interfaces.evaluation.retrieval import score_search
+from sourcebook.interfaces.evaluation.runs import book_for, load_corpus
 
 
 def main(folder: Path, work: Path, modes: list[str]) -> None:

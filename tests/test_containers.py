@@ -11,7 +11,7 @@ import pytest
 import typer
 import yaml
 
-from sourcebook.cli import app
+from sourcebook.interfaces.cli import app
 from sourcebook.settings import PREFIX, Settings
 
 ROOT = Path(__file__).parent.parent

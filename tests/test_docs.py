@@ -12,8 +12,8 @@ from support import surface
 from support.manual import PAGES, ROOT, blocks
 
 from sourcebook import Sourcebook, readers, records
-from sourcebook.cli import app
 from sourcebook.errors import ReadError
+from sourcebook.interfaces.cli import app
 from sourcebook.settings import Settings, aliases_of, load_settings
 
 COMMANDS = typer.main.get_command(app).commands

@@ -13,8 +13,8 @@ from comparison import texts
 from comparison.report import Row
 from comparison.sides.common import MODEL
 from comparison.workspace import REPOSITORY, Call, Workspace, install
-from sourcebook.evaluation.sets import spread
-from sourcebook.models.encoder import Encoder
+from sourcebook.backends.models.encoder import Encoder
+from sourcebook.interfaces.evaluation.sets import spread
 from sourcebook.settings import Settings
 
 SIDES = ("ours", "llamaindex")

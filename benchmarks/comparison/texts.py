@@ -13,10 +13,10 @@ from safetensors.numpy import load_file
 from comparison.sides.common import BATCH, MODEL, TOP, query_vectors, vectors
 from comparison.workspace import REPOSITORY
 from sourcebook import readers
-from sourcebook.evaluation import sets
-from sourcebook.evaluation.answers import holds_answer
-from sourcebook.models.encoder import Encoder
-from sourcebook.models.vectors import unit_rows
+from sourcebook.backends.models.encoder import Encoder
+from sourcebook.backends.models.vectors import unit_rows
+from sourcebook.interfaces.evaluation import sets
+from sourcebook.interfaces.evaluation.answers import holds_answer
 from sourcebook.settings import Settings
 from sourcebook.text.chunking import chunk_blocks
 

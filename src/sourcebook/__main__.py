@@ -1,5 +1,5 @@
 """`python -m sourcebook`."""
 
-from sourcebook.cli import main
+from sourcebook.interfaces.cli import main
 
 main()

@@ -5,9 +5,9 @@ import shutil
 
 import pytest
 
+from sourcebook.backends.store.corpus import Corpus
 from sourcebook.errors import ChangedFileError, StoreError
-from sourcebook.ingest import unseen
-from sourcebook.store.corpus import Corpus
+from sourcebook.ingest import unindexed_files
 
 QUESTION = "How soon are refunds paid?"
 RULE = "Refunds are paid within {} days of the request."
@@ -139,5 +139,5 @@ def test_many_changed_files_never_leave_old_text_in_a_result(empty, refunds):
 
 
 def test_a_miss_says_when_the_folder_is_too_large_to_check(empty, refunds, monkeypatch):
-    monkeypatch.setattr(unseen, "MAX_DOCUMENTS", 1)
+    monkeypatch.setattr(unindexed_files, "MAX_DOCUMENTS", 1)
     assert named(empty.ask("How long is parental leave?")) == [("not_checked", str(refunds.parent))]

@@ -8,8 +8,8 @@ import pytest
 from support.chat import HANG
 
 from sourcebook import Sourcebook
+from sourcebook.backends.models.chat import without_reasoning
 from sourcebook.errors import InvalidArgumentError
-from sourcebook.models.chat import without_reasoning
 from sourcebook.settings import load_settings
 
 REFUNDS = "Refunds are paid within 14 days of the request. A refund needs the original receipt."

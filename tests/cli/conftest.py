@@ -5,7 +5,7 @@ from typing import NamedTuple
 import pytest
 
 from sourcebook import Sourcebook
-from sourcebook.cli import main
+from sourcebook.interfaces.cli import main
 
 
 class Outcome(NamedTuple):

@@ -5,7 +5,7 @@ from dataclasses import asdict
 import pytest
 from pptx import Presentation
 
-from sourcebook.limits import LIMITS
+from sourcebook.text.limits import LIMITS
 
 LEXICAL = ("--mode", "lexical")
 

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from sourcebook.cli import options
-from sourcebook.files import replacing
-from sourcebook.files.roots import Roots
+from sourcebook.core.files import atomic_write
+from sourcebook.core.files.roots import Roots
+from sourcebook.interfaces.cli import options
 from sourcebook.settings import Settings
 
 
@@ -36,6 +36,6 @@ def test_a_file_that_a_reader_holds_is_replaced_once_it_is_free(tmp_path, monkey
         return replace(draft, path)
 
     monkeypatch.setattr(Path, "replace", busy)
-    monkeypatch.setattr(replacing, "BUSY_WAITS", (0, 0))
-    replacing.replace_file(tmp_path / "page.md", b"new")
+    monkeypatch.setattr(atomic_write, "BUSY_WAITS", (0, 0))
+    atomic_write.replace_file(tmp_path / "page.md", b"new")
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"new"]

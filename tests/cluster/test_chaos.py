@@ -14,8 +14,8 @@ from support.server import Caller, Server, eventually
 from support.site import site  # noqa: F401 (a fixture)
 
 from sourcebook import Sourcebook
-from sourcebook.store import jobs
-from sourcebook.store.corpus import INDEX_FROM_CHUNKS
+from sourcebook.backends.store import jobs
+from sourcebook.backends.store.corpus import INDEX_FROM_CHUNKS
 
 PATIENCE_SECONDS = 240
 ROUNDS_A_FAULT = 4

@@ -71,7 +71,7 @@ def test_a_followed_folder_may_hold_the_folder_of_the_store(run, tmp_path):
 
 def test_a_missing_driver_names_its_extra(run, monkeypatch):
     monkeypatch.setitem(sys.modules, "psycopg", None)
-    monkeypatch.delitem(sys.modules, "sourcebook.store.postgres", raising=False)
+    monkeypatch.delitem(sys.modules, "sourcebook.backends.store.postgres", raising=False)
     assert 'pip install ".[postgres]"' in run("stats").err
 
 

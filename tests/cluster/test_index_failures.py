@@ -17,12 +17,12 @@ from support.index_contract import positions
 from support.processes import run
 
 from sourcebook import Sourcebook
+from sourcebook.backends.store import corpus
+from sourcebook.backends.store.indexes import opensearch_cluster
+from sourcebook.backends.store.indexes.remote import RemoteIndex
 from sourcebook.errors import IndexUnavailableError, InvalidArgumentError
-from sourcebook.hosting.veil import Veil
+from sourcebook.interfaces.tenants.sanitizer import Veil
 from sourcebook.settings import load_settings
-from sourcebook.store import corpus
-from sourcebook.store.indexes import opensearch_cluster
-from sourcebook.store.indexes.remote import RemoteIndex
 
 DOCUMENTS = [document(Random(number), number) for number in range(30)]
 QUERY = " ".join(WORDS[3:40:9])

@@ -7,8 +7,8 @@ from support.embedders import Hashing
 from support.index_contract import Contract, expected, fill
 
 from sourcebook import Sourcebook
+from sourcebook.backends.store.indexes import hnsw, opensearch, opensearch_cluster
 from sourcebook.settings import load_settings
-from sourcebook.store.indexes import hnsw, opensearch, opensearch_cluster
 
 __all__ = ["expected"]
 

@@ -15,12 +15,12 @@ from sqlalchemy import event
 from support.embedders import Hashing
 
 from sourcebook import ConflictError, Sourcebook, SourcebookError
+from sourcebook.backends.store import schema
+from sourcebook.backends.store.corpus import INDEX_FROM_CHUNKS
 from sourcebook.errors import NotFoundError, StoreError
-from sourcebook.hosting.host import LOCAL, Host
+from sourcebook.interfaces.tenants.host import LOCAL, Host
 from sourcebook.records import Where
 from sourcebook.settings import load_settings
-from sourcebook.store import schema
-from sourcebook.store.corpus import INDEX_FROM_CHUNKS
 
 
 @pytest.fixture
@@ -198,7 +198,7 @@ def test_usual_spellings_of_the_url_open_the_same_store(open_book, database_url)
 
 
 def test_stores_can_have_a_schema_each_beside_other_tables(open_book, postgres, database_url, monkeypatch):
-    monkeypatch.setattr("sourcebook.store.corpus.INDEX_FROM_CHUNKS", 10)
+    monkeypatch.setattr("sourcebook.backends.store.corpus.INDEX_FROM_CHUNKS", 10)
     postgres.execute("CREATE TABLE orders (id int); CREATE SCHEMA a; CREATE SCHEMA b", database_url)
     for name in "ab":
         book = open_book(f"{database_url}?options=-csearch_path%3D{name}")
@@ -227,7 +227,7 @@ def test_a_process_that_stalls_in_a_write_loses_it_and_holds_up_no_other(open_bo
     def stall():
         with ExitStack() as write:
             with monkeypatch.context() as patch:
-                patch.setattr("sourcebook.store.database.STALL_SECONDS", 1)
+                patch.setattr("sourcebook.backends.store.database.STALL_SECONDS", 1)
                 write.enter_context(stalled._corpus.write()).delete("a")
             other.put("b", "grey fox")
 

@@ -12,9 +12,9 @@ import statistics
 import pytest
 
 from sourcebook import Sourcebook
-from sourcebook.evaluation import sets
-from sourcebook.evaluation.measures import measure
-from sourcebook.models.registry import Models
+from sourcebook.backends.models.registry import Models
+from sourcebook.interfaces.evaluation import sets
+from sourcebook.interfaces.evaluation.measures import measure
 from sourcebook.settings import load_settings
 
 

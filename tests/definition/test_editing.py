@@ -4,7 +4,7 @@ import pytest
 from support.agent_files import archetype, copy_example, decision, skill, topology, workspace, write
 
 from sourcebook.agent.definition import DefinitionError, load
-from sourcebook.agent.definition.editing import EditConflictError, list_files, read_file, save_file
+from sourcebook.agent.definition.editor import EditConflictError, list_files, read_file, save_file
 from sourcebook.errors import ForbiddenError, InvalidArgumentError, NotFoundError, OutsideRootsError
 
 WORKSPACE = workspace("""

@@ -7,8 +7,8 @@ import pytest
 import yaml
 from support.agent_files import copy_example, write
 
-from sourcebook.agent.definition.editing import list_files, read_file, save_file
-from sourcebook.agent.definition.patching import patch
+from sourcebook.agent.definition.editor import list_files, read_file, save_file
+from sourcebook.agent.definition.yaml_patch import patch
 from sourcebook.errors import InvalidArgumentError
 
 RULES = """\

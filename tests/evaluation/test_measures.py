@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sourcebook.evaluation.measures import measure
+from sourcebook.interfaces.evaluation.measures import measure
 
 DOCUMENTS = [f"d{number}" for number in range(120)]
 

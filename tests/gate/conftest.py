@@ -1,7 +1,7 @@
 import pytest
 
 from sourcebook.answers.gate import Evidence, verify
-from sourcebook.models.registry import Models
+from sourcebook.backends.models.registry import Models
 from sourcebook.settings import Settings
 
 

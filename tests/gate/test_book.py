@@ -6,7 +6,7 @@ import pytest
 
 from sourcebook import Sourcebook
 from sourcebook.errors import InvalidArgumentError, ReadError
-from sourcebook.evaluation.grounding import accuracy, score_gate
+from sourcebook.interfaces.evaluation.grounding import accuracy, score_gate
 
 REFUNDS = "Refunds are paid within fourteen days."
 CLAIM = "Refunds are paid within 14 days"

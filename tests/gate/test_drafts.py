@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sourcebook.answers.gate import Evidence, is_honest_miss, prune, verify
+from sourcebook.backends.models.registry import Models
 from sourcebook.errors import InvalidArgumentError, ModelError, TooLargeError
-from sourcebook.models.registry import Models
 from sourcebook.settings import Settings
 from sourcebook.text.passages import pin_of
 from sourcebook.text.units import units

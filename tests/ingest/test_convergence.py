@@ -14,9 +14,9 @@ import pytest
 from support.folders import Crash, eventually, ids, kinds, open_book, write
 from support.processes import COMMAND, environment
 
+from sourcebook.backends.store import corpus
+from sourcebook.backends.store.writer import Writer
 from sourcebook.ingest import pipeline
-from sourcebook.store import corpus
-from sourcebook.store.writer import Writer
 
 WORDS = ["pump", "valve", "boiler", "gasket", "pressure", "monthly", "drain", "north", "inspect", "seal"]
 PATHS = [

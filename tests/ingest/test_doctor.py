@@ -9,8 +9,8 @@ from support.embedders import Hashing
 from support.folders import found, kinds, open_book, write
 from support.pdfs import PROSE, Sheet, photograph, text_pdf
 
-from sourcebook.models.registry import Models
-from sourcebook.store import corpus
+from sourcebook.backends.models.registry import Models
+from sourcebook.backends.store import corpus
 
 
 @pytest.fixture

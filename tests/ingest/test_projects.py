@@ -8,8 +8,8 @@ from support.archives import exported
 from support.embedders import Hashing
 from support.folders import found, ids, kinds, open_book, text_of, write
 
+from sourcebook.backends.store.sqlite import Sqlite
 from sourcebook.errors import StoreError
-from sourcebook.store.sqlite import Sqlite
 
 pytestmark = pytest.mark.usefixtures("read_here")
 

@@ -5,8 +5,8 @@ import shutil
 import pytest
 from support.folders import during_first_read, found, ids, open_book, text_of, traces, write
 
+from sourcebook.backends.store import corpus
 from sourcebook.errors import NotFoundError
-from sourcebook.store import corpus
 
 WORD = "zqxjvkwpfb"
 KEY = "AKIA" + "ZQXJVKWPFB234567"

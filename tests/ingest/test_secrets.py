@@ -14,7 +14,7 @@ from support.office import saved
 from support.pdfs import text_pdf
 
 from sourcebook.errors import InvalidArgumentError, NotFoundError
-from sourcebook.ingest.screening import Screening
+from sourcebook.ingest.secret_scan import Screening
 from sourcebook.text import custom_patterns
 from sourcebook.text.redaction import Redactor
 

@@ -9,7 +9,7 @@ import pytest
 from support.folders import age, during_first_read, found, ids, kinds, open_book, reasons, write
 from support.pdfs import text_pdf
 
-from sourcebook.store import gaps
+from sourcebook.backends.store import gaps
 
 pytestmark = pytest.mark.usefixtures("read_here")
 

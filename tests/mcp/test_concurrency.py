@@ -12,11 +12,19 @@ from support.mcp_client import eventually, serve
 from support.processes import COMMAND, environment
 from support.site import site  # noqa: F401
 
-from sourcebook.mcp.progress import Relay
-from sourcebook.mcp.server import WRITING_THREADS
+from sourcebook.interfaces.mcp.progress import Relay
+from sourcebook.interfaces.mcp.server import WRITING_THREADS
 
 HELLO = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
-HEAVY = ("sqlalchemy", "numpy", "onnxruntime", "tantivy", "tokenizers", "huggingface_hub", "sourcebook.book")
+HEAVY = (
+    "sqlalchemy",
+    "numpy",
+    "onnxruntime",
+    "tantivy",
+    "tokenizers",
+    "huggingface_hub",
+    "sourcebook.core.book",
+)
 
 
 class Wire:

@@ -5,7 +5,7 @@ from mcp import MCPError
 from support.mcp_client import eventually
 from support.pdfs import text_pdf
 
-from sourcebook.mcp.bounds import MAX_RESULT_CHARS
+from sourcebook.interfaces.mcp.size_limits import MAX_RESULT_CHARS
 
 SHIFT = "How long does an on-call shift last?"
 

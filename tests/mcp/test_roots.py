@@ -1,10 +1,10 @@
 import pytest
 
 from sourcebook import Sourcebook
+from sourcebook.backends.store.database import CATALOG_FILE
+from sourcebook.core.files.roots import Roots
 from sourcebook.errors import OutsideRootsError
-from sourcebook.files.roots import Roots
 from sourcebook.settings import load_settings
-from sourcebook.store.database import CATALOG_FILE
 
 REFUSED = "outside the allowed folders"
 

@@ -11,11 +11,11 @@ from support.site import site  # noqa: F401
 from typer.testing import CliRunner
 
 from sourcebook import Sourcebook
-from sourcebook.cli import app
 from sourcebook.errors import InvalidArgumentError, NotFoundError
-from sourcebook.mcp import toolsets
-from sourcebook.mcp.caller import Caller
-from sourcebook.mcp.server import build_server
+from sourcebook.interfaces.cli import app
+from sourcebook.interfaces.mcp import toolsets
+from sourcebook.interfaces.mcp.caller import Caller
+from sourcebook.interfaces.mcp.server import build_server
 from sourcebook.readers.containers import OLE_SIGNATURE
 from sourcebook.settings import load_settings
 

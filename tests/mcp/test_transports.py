@@ -15,7 +15,7 @@ from support.mcp_client import connect
 from support.processes import COMMAND, run
 
 from sourcebook import Sourcebook
-from sourcebook.mcp.http import Caller, http_endpoint, listen
+from sourcebook.interfaces.mcp.http import Caller, http_endpoint, listen
 
 TYPESCRIPT = Path(__file__).parent / "typescript"
 LIST = {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}

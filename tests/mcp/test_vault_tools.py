@@ -9,8 +9,8 @@ from mcp import MCPError
 from support.mcp_client import connect, serve
 
 from sourcebook import Sourcebook
-from sourcebook.mcp.caller import Caller
-from sourcebook.mcp.server import build_server
+from sourcebook.interfaces.mcp.caller import Caller
+from sourcebook.interfaces.mcp.server import build_server
 from sourcebook.settings import load_settings
 
 TOOLS = """

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from safetensors.numpy import save_file
 
-from sourcebook.models.registry import Models
-from sourcebook.models.runtime import Session
+from sourcebook.backends.models.registry import Models
+from sourcebook.backends.models.runtime import Session
 from sourcebook.settings import Settings
 
 WORDS = ["a", "b", "cat", "dog", "query", "passage", ":", "[UNK]", "[CLS]", "[SEP]"]
@@ -46,7 +46,7 @@ def make_model(tmp_path):
 @pytest.fixture
 def open_models(tmp_path):
     """Models with an empty graph cache, as a new process would see them: nothing is shared between calls."""
-    from sourcebook.models import hub, registry
+    from sourcebook.backends.models import hub, registry
 
     def open_(model, progress=None, **settings):
         registry._loaded.clear()

@@ -5,8 +5,8 @@ import json
 import pytest
 from support.chat import chat, chatting, ended  # noqa: F401
 
+from sourcebook.backends.models.chat import DRAFT_TOKENS, REASONING_TOKENS, Chat, Turn
 from sourcebook.errors import ChatError
-from sourcebook.models.chat import DRAFT_TOKENS, REASONING_TOKENS, Chat, Turn
 from sourcebook.settings import Settings
 
 KEY = "key-for-tests"

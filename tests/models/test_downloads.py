@@ -10,9 +10,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from huggingface_hub import constants, hf_hub_download
 
+from sourcebook.backends.models import hub as hub_module
+from sourcebook.backends.models.pins import PINS, Pin
 from sourcebook.errors import ModelError
-from sourcebook.models import hub as hub_module
-from sourcebook.models.pins import PINS, Pin
 from sourcebook.settings import Settings
 
 NAME = "acme/tiny"

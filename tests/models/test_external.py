@@ -5,9 +5,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import numpy as np
 import pytest
 
+from sourcebook.backends.models import external
+from sourcebook.backends.models.registry import Models
 from sourcebook.errors import ModelError
-from sourcebook.models import external
-from sourcebook.models.registry import Models
 from sourcebook.settings import Settings
 
 KEY = "key-for-tests"

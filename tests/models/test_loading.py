@@ -11,10 +11,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from safetensors.numpy import load_file
 
+from sourcebook.backends.models.graph import build
+from sourcebook.backends.models.registry import Models
+from sourcebook.backends.models.tokens import windows
 from sourcebook.errors import ModelError
-from sourcebook.models.graph import build
-from sourcebook.models.registry import Models
-from sourcebook.models.tokens import windows
 from sourcebook.settings import Settings
 
 
@@ -28,7 +28,7 @@ def test_a_cached_model_needs_no_network_and_no_compiler(models):
 import socket, sys
 def refuse(*args, **options): raise AssertionError("network")
 socket.socket.connect = socket.getaddrinfo = refuse
-from sourcebook.models.registry import Models
+from sourcebook.backends.models.registry import Models
 from sourcebook.settings import Settings
 heavy = {"onnx", "onnxruntime", "tokenizers", "huggingface_hub", "torch"}
 print(sorted(heavy & set(sys.modules)))
@@ -46,7 +46,7 @@ def test_a_model_is_loaded_once_however_many_ask(make_model, tmp_path):
 
 def test_processes_can_compile_at_the_same_time(make_model, tmp_path):
     code = f"""
-from sourcebook.models.registry import Models
+from sourcebook.backends.models.registry import Models
 from sourcebook.settings import Settings
 settings = Settings(embedding_model={str(make_model())!r}, model_cache={str(tmp_path / "cache")!r})
 print(Models(settings).embedder().embed_query("cat").tolist())

@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from sourcebook.backends.models.files import ModelFiles
+from sourcebook.backends.models.hub import locate
+from sourcebook.backends.models.registry import Models
+from sourcebook.backends.models.vocabulary import open_tokenizer
 from sourcebook.errors import ModelError
-from sourcebook.models.files import ModelFiles
-from sourcebook.models.hub import locate
-from sourcebook.models.registry import Models
-from sourcebook.models.vocabulary import open_tokenizer
 from sourcebook.settings import Settings
 
 REFERENCE = json.loads(Path(__file__).with_name("reference.json").read_text())

@@ -9,8 +9,8 @@ import pytest
 from support import pdfs
 
 from sourcebook import Sourcebook
+from sourcebook.backends.models import hub
 from sourcebook.errors import ModelError
-from sourcebook.models import hub
 from sourcebook.readers import format_of, read
 from sourcebook.search.engine import RERANK_DEPTH
 from sourcebook.settings import Settings
@@ -173,7 +173,7 @@ def test_with_cached_models_nothing_needs_the_network(library, tmp_path, monkeyp
         raise OSError("the network is off")
 
     library.search("routers", rerank=True)
-    monkeypatch.setattr("sourcebook.models.registry._loaded", {})
+    monkeypatch.setattr("sourcebook.backends.models.registry._loaded", {})
     monkeypatch.setattr(socket.socket, "connect", refuse)
     monkeypatch.setattr(socket, "getaddrinfo", refuse)
     with Sourcebook(tmp_path) as book:

@@ -12,10 +12,10 @@ from support.server import Server, failure
 from typer.testing import CliRunner
 
 from sourcebook import Sourcebook
-from sourcebook.cli import app
 from sourcebook.errors import InvalidArgumentError, UnauthorizedError
-from sourcebook.hosting.host import LOCAL, Host
-from sourcebook.mcp.http import Caller, listen, loopback_app
+from sourcebook.interfaces.cli import app
+from sourcebook.interfaces.mcp.http import Caller, listen, loopback_app
+from sourcebook.interfaces.tenants.host import LOCAL, Host
 
 
 @pytest.fixture

@@ -10,10 +10,10 @@ from support.embedders import Hashing
 from support.server import eventually
 
 from sourcebook import Sourcebook
+from sourcebook.backends.store.corpus import INDEX_FROM_CHUNKS
 from sourcebook.errors import ForbiddenError, NotFoundError, StoreError
-from sourcebook.hosting.host import LOCAL, Host
-from sourcebook.server.lanes import QuickLane
-from sourcebook.store.corpus import INDEX_FROM_CHUNKS
+from sourcebook.interfaces.http.thread_pools import QuickLane
+from sourcebook.interfaces.tenants.host import LOCAL, Host
 
 
 @pytest.fixture

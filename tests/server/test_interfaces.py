@@ -7,7 +7,7 @@ from mcp import Client as McpClient
 from mcp.client.streamable_http import streamable_http_client
 from typer.testing import CliRunner
 
-from sourcebook.cli import app
+from sourcebook.interfaces.cli import app
 
 pytestmark = pytest.mark.anyio
 

@@ -9,19 +9,19 @@ from support.embedders import Hashing
 from support.server import eventually
 
 from sourcebook import Sourcebook
+from sourcebook.backends.store import backlog, jobs
+from sourcebook.backends.store.jobs import EMBED, READ
+from sourcebook.backends.store.schema import job_inputs, overtaken
+from sourcebook.core.jobs import executor
+from sourcebook.core.jobs import runner as running
+from sourcebook.core.jobs.executor import Attempt
+from sourcebook.core.jobs.inputs import Sealer
+from sourcebook.core.jobs.runner import JobRunner
 from sourcebook.errors import RateLimitError
-from sourcebook.hosting import attempts
-from sourcebook.hosting import jobs as running
-from sourcebook.hosting.attempts import Attempt
-from sourcebook.hosting.host import LOCAL, Host
-from sourcebook.hosting.job_inputs import Sealer
-from sourcebook.hosting.jobs import JobRunner
 from sourcebook.ingest import worker
 from sourcebook.ingest.workers import Workers
+from sourcebook.interfaces.tenants.host import LOCAL, Host
 from sourcebook.settings import load_settings
-from sourcebook.store import backlog, jobs
-from sourcebook.store.jobs import EMBED, READ
-from sourcebook.store.schema import job_inputs, overtaken
 
 EMBEDDER = Hashing()
 
@@ -76,7 +76,7 @@ def die(_texts):
 def queue(tmp_path, monkeypatch):
     monkeypatch.setattr(Workers, "_run", lambda self, job: worker.run(job))
     monkeypatch.setattr(running, "POLL_SECONDS", 0.05)
-    monkeypatch.setattr(attempts, "FIRST_RETRY_SECONDS", 0)
+    monkeypatch.setattr(executor, "FIRST_RETRY_SECONDS", 0)
     with ExitStack() as stack:
         yield Queue(stack, tmp_path / "store")
 

@@ -11,8 +11,8 @@ import pytest
 from support.server import Caller, Server, eventually, failure
 from typer.testing import CliRunner
 
-from sourcebook.cli import app
 from sourcebook.errors import InvalidArgumentError, NotFoundError, RateLimitError, ServerError
+from sourcebook.interfaces.cli import app
 
 RATE = 60
 

@@ -7,7 +7,7 @@ from support import pdfs
 from support.server import failure
 
 from sourcebook import Sourcebook
-from sourcebook.server.site import FILES
+from sourcebook.interfaces.http.site import FILES
 from sourcebook.settings import load_settings
 
 

@@ -9,9 +9,9 @@ from support.archives import exported, fill, seen
 from support.embedders import Hashing
 
 from sourcebook import ConflictError, Sourcebook
+from sourcebook.backends.store import archive, schema
 from sourcebook.errors import ReadError, StoreError, TooLargeError
 from sourcebook.settings import load_settings
-from sourcebook.store import archive, schema
 
 
 @pytest.fixture(scope="module")

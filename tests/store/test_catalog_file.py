@@ -7,10 +7,10 @@ import pytest
 from support.folders import open_book
 
 from sourcebook import Sourcebook
+from sourcebook.backends.store import sqlite
+from sourcebook.backends.store.database import CATALOG_FILE
+from sourcebook.backends.store.folder_lock import folder_lock
 from sourcebook.errors import NotFoundError, StoreError
-from sourcebook.store import sqlite
-from sourcebook.store.database import CATALOG_FILE
-from sourcebook.store.folder_lock import folder_lock
 
 
 def execute(folder, script):

@@ -2,8 +2,8 @@ import pytest
 
 from sourcebook import ConflictError, Sourcebook
 from sourcebook.errors import InvalidArgumentError, NotFoundError, TooLargeError
-from sourcebook.limits import LIMITS
 from sourcebook.records import Where
+from sourcebook.text.limits import LIMITS
 from sourcebook.text.splitting import chunk_text
 
 

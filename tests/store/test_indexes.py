@@ -10,11 +10,11 @@ from support.harms import delete, garble, truncate
 from support.index_contract import DOCUMENTS, Contract, expected, fill, positions, results, without_index
 
 from sourcebook import Sourcebook
+from sourcebook.backends.store.database import CATALOG_FILE
+from sourcebook.backends.store.indexes import int8_scan, split
+from sourcebook.backends.store.rows import Selection, facet_groups
 from sourcebook.records import AnyOf
 from sourcebook.search.lexical import Bm25
-from sourcebook.store.database import CATALOG_FILE
-from sourcebook.store.indexes import int8_scan, split
-from sourcebook.store.rows import Selection, facet_groups
 from sourcebook.text.query import parse_query
 
 __all__ = ["expected"]

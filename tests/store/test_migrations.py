@@ -3,7 +3,7 @@ from alembic.migration import MigrationContext
 from sqlalchemy import create_engine
 
 from sourcebook import Sourcebook
-from sourcebook.store import schema
+from sourcebook.backends.store import schema
 
 
 def test_the_migrations_build_the_tables_that_the_code_uses(tmp_path):

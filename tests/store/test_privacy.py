@@ -5,9 +5,9 @@ import subprocess
 import pytest
 from support.folders import open_book, write
 
-from sourcebook.store import corpus
-from sourcebook.store.database import CATALOG_FILE
-from sourcebook.store.privacy import make_private_folder
+from sourcebook.backends.store import corpus
+from sourcebook.backends.store.database import CATALOG_FILE
+from sourcebook.backends.store.privacy import make_private_folder
 
 pytestmark = pytest.mark.skipif(not shutil.which("git"), reason="needs Git")
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from sourcebook import Sourcebook
-from sourcebook.store.indexes import int8, int8_scan, sketch
+from sourcebook.backends.store.indexes import int8, int8_scan, sketch
 
 CHUNKS, QUERIES, DIMENSION = 4000, 20, 300
 RNG = np.random.default_rng(0)

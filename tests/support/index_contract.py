@@ -14,9 +14,9 @@ from support.corpora import WORDS, document, put_all, ranking
 from support.embedders import Hashing
 
 from sourcebook import Sourcebook
+from sourcebook.backends.store import corpus
+from sourcebook.backends.store.schema import watermarks
 from sourcebook.records import AnyOf
-from sourcebook.store import corpus
-from sourcebook.store.schema import watermarks
 
 DOCUMENTS = {number: document(Random(number), number) for number in range(110)}
 SEARCHES = [

@@ -8,14 +8,14 @@ import os
 import time
 from pathlib import Path
 
-from sourcebook.cli import main
-from sourcebook.models.registry import Models
+from sourcebook.backends.models.registry import Models
+from sourcebook.interfaces.cli import main
 
 
 def load_slowly(_models):
     from support.embedders import Hashing
 
-    from sourcebook.models.external import FunctionEmbedder
+    from sourcebook.backends.models.external import FunctionEmbedder
 
     os.write(1, b"raw noise\n")
     ctypes.CDLL(None).puts(b"buffered native noise")

@@ -9,7 +9,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from sourcebook import Sourcebook
-from sourcebook.store.schema import FORMAT_VERSION
+from sourcebook.backends.store.schema import FORMAT_VERSION
 
 STORES = Path(__file__).parent.parent / "release" / "stores"
 _NEUTRAL_HOME = "/written/elsewhere"

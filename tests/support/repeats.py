@@ -5,8 +5,8 @@ from functools import lru_cache, wraps
 import pytest
 from sqlalchemy import inspect
 
-from sourcebook.models.runtime import Session
-from sourcebook.store import migrations
+from sourcebook.backends.models.runtime import Session
+from sourcebook.backends.store import migrations
 
 
 @pytest.fixture(scope="session", autouse=True)

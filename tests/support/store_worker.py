@@ -10,7 +10,7 @@ from itertools import count
 from support.embedders import Hashing
 
 from sourcebook import Sourcebook
-from sourcebook.store import corpus, migrations  # noqa: F401 (loaded before the race to create the store)
+from sourcebook.backends.store import corpus, migrations  # noqa: F401 (loaded before the race to create the store)
 
 CHUNKS = 4
 

@@ -16,10 +16,10 @@ from support.manual import PAGES
 
 import sourcebook
 from sourcebook import Sourcebook, client, errors, records
-from sourcebook.cli import app
-from sourcebook.hosting.host import Host
-from sourcebook.mcp import toolsets
-from sourcebook.server.app import create_app
+from sourcebook.interfaces.cli import app
+from sourcebook.interfaces.http.app import create_app
+from sourcebook.interfaces.mcp import toolsets
+from sourcebook.interfaces.tenants.host import Host
 from sourcebook.settings import Settings
 
 RECORDED = Path(__file__).parent.parent / "release" / "surface.json"

@@ -8,7 +8,7 @@ import time
 from multiprocessing.connection import wait
 from typing import NamedTuple
 
-from sourcebook.cli import main
+from sourcebook.interfaces.cli import main
 
 PATIENCE_SECONDS = 120
 

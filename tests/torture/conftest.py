@@ -7,7 +7,7 @@ from support.folders import write
 from support.vaults import ACME
 
 from sourcebook import Sourcebook
-from sourcebook.store.corpus import INDEX_FROM_CHUNKS
+from sourcebook.backends.store.corpus import INDEX_FROM_CHUNKS
 
 
 def pytest_addoption(parser):

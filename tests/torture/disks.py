@@ -10,8 +10,8 @@ import pytest
 from sqlalchemy import Engine, event
 
 from sourcebook import Sourcebook
+from sourcebook.backends.store.database import CATALOG_FILE
 from sourcebook.errors import StoreError
-from sourcebook.store.database import CATALOG_FILE
 
 _CAPABILITIES_VERSION_3 = 0x20080522
 

@@ -16,14 +16,14 @@ from sourcebook import SourcebookError
 from sourcebook.agent import definition
 from sourcebook.agent.definition import catalogue, folder, syntax
 from sourcebook.answers.gate import judging, verdict
-from sourcebook.files import images, listing
+from sourcebook.backends.store import jobs
+from sourcebook.core.files import glob, images
 from sourcebook.ingest import fetch, snapshots
-from sourcebook.limits import LIMITS
 from sourcebook.readers import grid, image
 from sourcebook.settings import Settings
-from sourcebook.store import jobs
+from sourcebook.text.limits import LIMITS
 from sourcebook.vault import Vault, layout
-from sourcebook.vault.code import reading
+from sourcebook.vault.code import module_reader
 from sourcebook.vault.tasks import ledger
 
 MEMORY_BYTES = 3 * 2**30
@@ -249,7 +249,7 @@ def entries(book, size):
         (crowded / "0" / str(number)).mkdir()
     for number in range(1, size // 1000):
         (crowded / str(number)).symlink_to("0")
-    assert len(listing.files_in(crowded, "*/*", False, lambda _: True)) == size // 1000
+    assert len(glob.files_in(crowded, "*/*", False, lambda _: True)) == size // 1000
 
 
 def vault_file(book, size):
@@ -263,7 +263,7 @@ def code(book, size):
     source = "".join(line.format(number) for number in range(size // len(line.format(0)) - 1))
     document = _add(book, "a.py", source)
     try:
-        assert reading.read_module(book, document)
+        assert module_reader.read_module(book, document)
     finally:
         book.delete("a.py")
 
@@ -340,8 +340,8 @@ ROWS = {
     "Requests of one token to one process": Limit(DEFAULTS["requests_per_minute"]),
     "Unfinished jobs of a namespace": Limit(jobs.MAX_UNFINISHED),
     "Image for `view_image`": Limit(images.MAX_IMAGE_MB * MB, shown_image, 100 * MB),
-    "Entries that `list_files` looks at": Limit(listing.MAX_ENTRIES_SEEN, entries, 10**7),
-    "Source file for the code index": Limit(reading.MAX_CODE_CHARS, code, 4 * 10**6),
+    "Entries that `list_files` looks at": Limit(glob.MAX_ENTRIES_SEEN, entries, 10**7),
+    "Source file for the code index": Limit(module_reader.MAX_CODE_CHARS, code, 4 * 10**6),
     "Entry of a task": Limit(ledger.MAX_ENTRY_CHARS, task_entry, 100 * MB),
     "File in the vault": Limit(layout.MAX_FILE_BYTES, vault_file, 100_000 * MB),
     "Files of one agent": Limit(folder.MAX_FILES, agent_count, 10_000),

@@ -8,9 +8,9 @@ from support.harms import delete, garble, truncate
 from torture.children import assert_searchable, cli
 
 from sourcebook import Sourcebook
-from sourcebook.models import hub
+from sourcebook.backends.models import hub
+from sourcebook.backends.store.database import CATALOG_FILE
 from sourcebook.settings import Settings
-from sourcebook.store.database import CATALOG_FILE
 
 full = pytest.mark.full
 

@@ -16,7 +16,7 @@ from torture.history import WRITERS, History
 
 from sourcebook import Sourcebook
 from sourcebook.vault import Vault
-from sourcebook.vault.compiling import compile_vault
+from sourcebook.vault.compiler import compile_vault
 from sourcebook.vault.pages import parse
 
 KILLS = dict(zip(victim.PHASES, (20, 40, 30, 35, 25, 20, 30), strict=True))

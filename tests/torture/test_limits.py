@@ -8,8 +8,8 @@ from torture import limits
 from torture.children import Child
 from torture.limits import REFUSED, ROWS
 
-from sourcebook.limits import LIMITS
 from sourcebook.settings import PREFIX
+from sourcebook.text.limits import LIMITS
 
 SECONDS_TO_WORK, SECONDS_TO_REFUSE = 300, 60
 PAGE = (Path(__file__).parents[2] / "docs" / "limits.md").read_text(encoding="utf-8")

@@ -11,11 +11,11 @@ from torture.children import context
 from torture.history import WRITERS, History
 
 from sourcebook import Sourcebook
-from sourcebook.store import corpus, migrations
-from sourcebook.store.indexes.int8 import Int8Index
-from sourcebook.store.indexes.tantivy import TantivyIndex
-from sourcebook.store.sqlite import Sqlite
-from sourcebook.vault import Vault, compiling
+from sourcebook.backends.store import corpus, migrations
+from sourcebook.backends.store.indexes.int8 import Int8Index
+from sourcebook.backends.store.indexes.tantivy import TantivyIndex
+from sourcebook.backends.store.sqlite import Sqlite
+from sourcebook.vault import Vault, compiler
 
 MODES = ("lexical", "semantic", "hybrid")
 PHASES = ("migration", "write", "commit", "keyword index", "vector index", "compile", "publish")
@@ -24,8 +24,8 @@ _FUNCTIONS = {
     "commit": (DefaultDialect, "do_commit"),
     "keyword index": (TantivyIndex, "update"),
     "vector index": (Int8Index, "update"),
-    "compile": (compiling, "edition_of"),
-    "publish": (compiling, "publish"),
+    "compile": (compiler, "edition_of"),
+    "publish": (compiler, "publish"),
 }
 
 
@@ -64,7 +64,7 @@ def work(home, seed, slot, board):
         board.acknowledged[slot] = number
         history.check_search(book, random.choice(MODES), board.acknowledged)
         if board.compiles_wanted.value and random.random() < 0.5:
-            compiling.compile_vault(Vault(book, home / "vault"))
+            compiler.compile_vault(Vault(book, home / "vault"))
 
 
 def _take(book, step, random):

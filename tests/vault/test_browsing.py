@@ -4,7 +4,7 @@ from itertools import combinations
 import pytest
 
 from sourcebook.vault.elements import Element, elements_of
-from sourcebook.vault.graph.building import build_graph
+from sourcebook.vault.graph.builder import build_graph
 from sourcebook.vault.graph.index import Index
 from sourcebook.vault.graph.records import Edge, Node
 from sourcebook.vault.graph.scenes import MAX_SPOTS, scene_of

@@ -8,11 +8,11 @@ from support.embedders import Hashing
 import sourcebook
 from sourcebook import Sourcebook
 from sourcebook.errors import MissingExtraError, ReadError
-from sourcebook.vault.code import Code, Module, parsing, read_module
+from sourcebook.vault.code import Code, Module, parser, read_module
 from sourcebook.vault.code.python import PYTHON
 from sourcebook.vault.graph.blast import blast_radius
 from sourcebook.vault.graph.index import Index
-from sourcebook.vault.graph.querying import graph_index
+from sourcebook.vault.graph.queries import graph_index
 from sourcebook.vault.graph.records import Graph
 from sourcebook.vault.sources import ingest_input
 
@@ -183,7 +183,7 @@ def test_the_blast_radius_in_sourcebook_itself_is_what_grimp_finds():
     for path in package.rglob("*.py"):
         name = ".".join(path.relative_to(package.parent).with_suffix("").parts).removesuffix(".__init__")
         modules[name] = Module(doc_id=name, path=path.as_posix())
-        parsing.parse(modules[name], PYTHON, path.read_text("utf-8"))
+        parser.parse(modules[name], PYTHON, path.read_text("utf-8"))
     code = Code(modules)
     index = Index(Graph(nodes=code.nodes, edges=code.edges))
     real = grimp.build_graph("sourcebook", cache_dir=None)
@@ -231,6 +231,6 @@ def test_broken_files_and_a_missing_extra(tmp_path, monkeypatch):
         with pytest.raises(ReadError, match="malformed"):
             read_module(book, book.get("package.json"))
         monkeypatch.setitem(sys.modules, "tree_sitter", None)
-        parsing._compiled.cache_clear()
+        parser._compiled.cache_clear()
         with pytest.raises(MissingExtraError, match=r"pip install .*\[code\]"):
             read_module(book, book.get("a.py"))

@@ -9,10 +9,10 @@ import yaml
 from support.folders import ids, open_book, traces, write
 from support.vaults import ACME, append, pages_of, vanish
 
+from sourcebook.core.inventory import Inventory
 from sourcebook.errors import InvalidArgumentError, OutsideRootsError, ReadError, StoreError
-from sourcebook.inventory import Inventory
 from sourcebook.vault import Vault
-from sourcebook.vault.compiling import compile_vault
+from sourcebook.vault.compiler import compile_vault
 from sourcebook.vault.current import current_graph
 from sourcebook.vault.lint import lint_vault
 from sourcebook.vault.markup import estimate_tokens, links_in, pins_in, unescape

@@ -5,17 +5,17 @@ import networkx as nx
 import pytest
 
 from sourcebook.errors import InvalidArgumentError
-from sourcebook.vault.compiling import compile_vault
+from sourcebook.vault.compiler import compile_vault
 from sourcebook.vault.graph import lookups
-from sourcebook.vault.graph.building import build_graph
+from sourcebook.vault.graph.builder import build_graph
 from sourcebook.vault.graph.graphml import graphml
 from sourcebook.vault.graph.index import Index
-from sourcebook.vault.graph.querying import graph_index, query_graph
+from sourcebook.vault.graph.queries import graph_index, query_graph
 from sourcebook.vault.graph.records import Edge, Node
 from sourcebook.vault.graph.report import report_of
-from sourcebook.vault.graph.walking import walk
+from sourcebook.vault.graph.traversal import walk
 from sourcebook.vault.names import source_id_of
-from sourcebook.vault.packs.packing import build_context_pack
+from sourcebook.vault.packs.builder import build_context_pack
 
 A = "# Refunds\n\nA refund from Acme takes 10 days. Ask Acme for the form. We thank Acme for it."
 B = (

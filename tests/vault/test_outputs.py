@@ -10,17 +10,17 @@ from sourcebook import Sourcebook
 from sourcebook.records import Answer, Gap
 from sourcebook.settings import load_settings
 from sourcebook.vault import Vault
-from sourcebook.vault.compiling import compile_vault
+from sourcebook.vault.compiler import compile_vault
 from sourcebook.vault.lint import lint_vault
 from sourcebook.vault.markup import links_in, pins_in
 from sourcebook.vault.names import source_id_of
 from sourcebook.vault.outputs import texts
-from sourcebook.vault.outputs.drawing import draw_answer, draw_chart
 from sourcebook.vault.outputs.figures import chart_of
 from sourcebook.vault.outputs.saving import query_vault
-from sourcebook.vault.packs.packing import build_context_pack, read_context_pack
+from sourcebook.vault.outputs.svg import draw_answer, draw_chart
+from sourcebook.vault.packs.builder import build_context_pack, read_context_pack
+from sourcebook.vault.page_reader import read_page
 from sourcebook.vault.pages import parse
-from sourcebook.vault.reading import read_page
 
 QUESTION = "How long does a refund take?"
 HOSTILE = '<script>a</script> ]]> <!-- _class: x --> ![b](c) [[index]] & "\x0b"\n\n---\n\n# Big'

@@ -9,7 +9,7 @@ from support.vaults import ACME
 
 from sourcebook.errors import InvalidArgumentError
 from sourcebook.vault import Vault
-from sourcebook.vault.compiling import compile_vault
+from sourcebook.vault.compiler import compile_vault
 from sourcebook.vault.current import current_graph
 from sourcebook.vault.graph.graphml import export_graphml
 from sourcebook.vault.lint import lint_vault

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from support.folders import write
 
-from sourcebook.vault.compiling import compile_vault
+from sourcebook.vault.compiler import compile_vault
 from sourcebook.vault.markup import estimate_tokens
-from sourcebook.vault.packs.packing import build_context_pack, list_context_packs, read_context_pack
+from sourcebook.vault.packs.builder import build_context_pack, list_context_packs, read_context_pack
 
 FILLER = "The yard is swept on most days of the week. "
 FACT = "The kiln reaches 1,280 degrees by noon."

@@ -8,14 +8,14 @@ from support.vaults import append, pages_of
 
 from sourcebook.vault import Vault
 from sourcebook.vault.approvals import list_approvals, review_decision
-from sourcebook.vault.compiling import compile_vault
+from sourcebook.vault.compiler import compile_vault
 from sourcebook.vault.current import current_graph
 from sourcebook.vault.health import doctor_vault
 from sourcebook.vault.lint import lint_vault
 from sourcebook.vault.names import source_id_of
-from sourcebook.vault.packs.packing import build_context_pack
-from sourcebook.vault.reading import read_page
-from sourcebook.vault.searching import search_pages
+from sourcebook.vault.packs.builder import build_context_pack
+from sourcebook.vault.page_reader import read_page
+from sourcebook.vault.page_search import search_pages
 
 MARKER = "quokkat"
 DEAL = "docs/deal.md"

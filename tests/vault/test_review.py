@@ -6,9 +6,9 @@ from support.vaults import ACME, append, pages_of, vanish
 
 from sourcebook.errors import InvalidArgumentError, NotFoundError, StoreError
 from sourcebook.vault.approvals import folder_of, list_approvals, read_approval, review_decision
-from sourcebook.vault.compiling import compile_vault
+from sourcebook.vault.compiler import compile_vault
 from sourcebook.vault.current import current_graph
-from sourcebook.vault.searching import search_pages
+from sourcebook.vault.page_search import search_pages
 
 ACME_PAGE = "entities/acme.md"
 

@@ -47,7 +47,7 @@ def resync(store: str, query: str, **_: str) -> dict[str, Any]:
 
 
 def embed(texts: list[str]) -> dict[str, Any]:
-    from sourcebook.models.registry import Models
+    from sourcebook.backends.models.registry import Models
 
     embedder = Models(load_settings()).embedder()
     embedder.embed_passages(texts[:8])
@@ -56,7 +56,7 @@ def embed(texts: list[str]) -> dict[str, Any]:
 
 def _with_vectors(store: str, corpus: str, vector_of: Callable[[str], Any]) -> Sourcebook:
     """Vectors are looked up, as they are for the peers. A store tells functions apart by the probes."""
-    from sourcebook.models.external import PROBES
+    from sourcebook.backends.models.external import PROBES
 
     probes = dict(zip(PROBES, common.query_vectors(corpus).values(), strict=False))
     return Sourcebook(store, embedder=lambda texts: [probes.get(text) or vector_of(text) for text in texts])

@@ -17,7 +17,7 @@ from sourcebook.agent.definition.model import (
 )
 from sourcebook.agent.replies import json_in
 from sourcebook.agent.state import State
-from sourcebook.models.chat import Turn
+from sourcebook.backends.models.chat import Turn
 from sourcebook.records import Gap
 
 REASON_CHARS = 500

@@ -9,7 +9,7 @@ from sourcebook.agent.state import State
 from sourcebook.answers.gate import Reference
 from sourcebook.answers.gate.evidence import GivenEvidence
 from sourcebook.answers.gate.markers import parse_references
-from sourcebook.answers.shown import Shown
+from sourcebook.answers.prompt_context import Shown
 
 
 def sourced(state: State, agent: Agent, shown: Shown, findings: list[dict[str, Any]]) -> list[dict[str, Any]]:

@@ -12,10 +12,10 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 
 from sourcebook.agent.records import Event, Record, Run
+from sourcebook.backends.store.privacy import make_private_folder
+from sourcebook.core.files.atomic_write import replace_file
 from sourcebook.errors import NotFoundError, StoreError
-from sourcebook.files.replacing import replace_file
-from sourcebook.limits import check_count
-from sourcebook.store.privacy import make_private_folder
+from sourcebook.text.limits import check_count
 from sourcebook.text.redaction import redact
 
 KEPT_RUNS = 1000

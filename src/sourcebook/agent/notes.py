@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from sourcebook.agent.definition.model import Server, one_text
-from sourcebook.book import Sourcebook
+from sourcebook.core.book import Sourcebook
 
 if TYPE_CHECKING:
     from mcp import types

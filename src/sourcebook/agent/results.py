@@ -10,10 +10,10 @@ from pydantic_core import from_json
 
 from sourcebook.agent.permissions import Tool
 from sourcebook.agent.records import origin_of
-from sourcebook.answers.planted import without_instructions
-from sourcebook.answers.quoting.answer import ANSWER_CHARS, MAX_QUOTES
-from sourcebook.answers.quoting.candidates import READ_CHARS
-from sourcebook.models.registry import Models
+from sourcebook.answers.extractive.answer import ANSWER_CHARS, MAX_QUOTES
+from sourcebook.answers.extractive.candidates import READ_CHARS
+from sourcebook.answers.prompt_injection import without_instructions
+from sourcebook.backends.models.registry import Models
 from sourcebook.records import Answer, Hit, Location
 from sourcebook.text.english import PAGE_REQUEST_WORDS
 from sourcebook.text.passages import citation_of, pin_of

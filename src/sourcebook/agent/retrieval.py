@@ -7,13 +7,13 @@ import regex
 
 from sourcebook.agent.definition.model import Agent
 from sourcebook.agent.state import State
-from sourcebook.answers.planted import without_instructions
-from sourcebook.answers.quoting.answer import quoted_answer
-from sourcebook.answers.quoting.inquiry import Inquiry, retrieve
-from sourcebook.answers.quoting.question import understand
-from sourcebook.answers.shown import Shown, planted_gap
-from sourcebook.book import Sourcebook
-from sourcebook.models.chat import Turn
+from sourcebook.answers.extractive.answer import quoted_answer
+from sourcebook.answers.extractive.inquiry import Inquiry, retrieve
+from sourcebook.answers.extractive.question import understand
+from sourcebook.answers.prompt_context import Shown, planted_gap
+from sourcebook.answers.prompt_injection import without_instructions
+from sourcebook.backends.models.chat import Turn
+from sourcebook.core.book import Sourcebook
 from sourcebook.records import Answer, Hit
 from sourcebook.search.engine import Found
 from sourcebook.search.request import Within

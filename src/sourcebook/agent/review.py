@@ -10,10 +10,10 @@ from sourcebook.agent.records import origin_of
 from sourcebook.agent.team import Team
 from sourcebook.agent.work import Work
 from sourcebook.answers import gate
-from sourcebook.answers.quoting.answer import NOT_COVERED, UNCERTAIN
-from sourcebook.answers.writing import INSTRUCTIONS, Checker, gate_is_ready
+from sourcebook.answers.extractive.answer import NOT_COVERED, UNCERTAIN
+from sourcebook.answers.generative import INSTRUCTIONS, Checker, gate_is_ready
+from sourcebook.backends.models.chat import Turn
 from sourcebook.errors import ModelError, TooLargeError
-from sourcebook.models.chat import Turn
 from sourcebook.records import Answer, Gap, Verdict
 from sourcebook.search.engine import model_gap
 

@@ -5,25 +5,25 @@ from dataclasses import fields, replace
 from datetime import UTC, datetime
 from typing import Self
 
-from sourcebook.agent import calls, consulting, decisions, results
-from sourcebook.agent.answering import answer_part, memory_offers
+from sourcebook.agent import calls, decisions, results, tool_selection
 from sourcebook.agent.callers import definition_for, owner_of
 from sourcebook.agent.connections import Connections
 from sourcebook.agent.definition.model import Definition
 from sourcebook.agent.guardrails import blocking_term
 from sourcebook.agent.logs import RunLog, new_run_id
 from sourcebook.agent.notes import Notes
+from sourcebook.agent.part_answer import answer_part, memory_offers
 from sourcebook.agent.permissions import Confirmations
-from sourcebook.agent.presenting import joined
+from sourcebook.agent.presentation import joined
 from sourcebook.agent.records import Exchange, Run
-from sourcebook.agent.routing import Part, plan
+from sourcebook.agent.router import Part, plan
 from sourcebook.agent.state import State
 from sourcebook.agent.trace import Listener, Trace
-from sourcebook.answers.asking import check_question
-from sourcebook.book import Sourcebook
+from sourcebook.answers.ask import check_question
+from sourcebook.core.book import Sourcebook
 from sourcebook.errors import StoreError
-from sourcebook.limits import check_text
 from sourcebook.records import Answer, Gap, IngestReport, Token
+from sourcebook.text.limits import check_text
 from sourcebook.text.sentences import sentences
 
 REMEMBERED_EXCHANGES = 6
@@ -163,8 +163,8 @@ def _answer(state: State, question: str) -> Answer:
     if (
         definition.writes_memory
         and tells_something
-        and not any(consulting.TO_REMEMBER.match(part.typed) for part, _ in answers)
+        and not any(tool_selection.TO_REMEMBER.match(part.typed) for part, _ in answers)
     ):
         # Never the answer, which may come from the documents.
-        consulting.remember(state, root, memory_offers(state), question)
+        tool_selection.remember(state, root, memory_offers(state), question)
     return joined(answers, state.pending)

@@ -14,9 +14,9 @@ from sourcebook.agent.permissions import Confirmations, Tool
 from sourcebook.agent.providers import chat_settings, model_name
 from sourcebook.agent.records import Exchange, Origin, Pending
 from sourcebook.agent.trace import Trace
-from sourcebook.book import Sourcebook
+from sourcebook.backends.models.chat import Chat, Turn
+from sourcebook.core.book import Sourcebook
 from sourcebook.errors import ChatError
-from sourcebook.models.chat import Chat, Turn
 from sourcebook.records import Claim, Gap, Hit, Token
 
 

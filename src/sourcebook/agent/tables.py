@@ -9,14 +9,14 @@ from dataclasses import replace
 
 import regex
 
-from sourcebook.answers.planted import without_instructions
-from sourcebook.answers.quoting.answer import MAX_QUOTES, quoting_hit
-from sourcebook.answers.quoting.inquiry import Inquiry
-from sourcebook.answers.quoting.question import understand
+from sourcebook.answers.extractive.answer import MAX_QUOTES, quoting_hit
+from sourcebook.answers.extractive.inquiry import Inquiry
+from sourcebook.answers.extractive.question import understand
+from sourcebook.answers.prompt_injection import without_instructions
+from sourcebook.backends.store.rows import Passage
 from sourcebook.records import Answer
 from sourcebook.search.engine import Engine
 from sourcebook.search.hits import hit_of
-from sourcebook.store.rows import Passage
 from sourcebook.text.cells import cell_value
 from sourcebook.text.english import DATE_WORDS, DURATION_WORDS, MONEY_WORDS, TABLE_REQUEST_WORDS
 from sourcebook.text.superlatives import Superlative, find_superlative

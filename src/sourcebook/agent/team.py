@@ -12,9 +12,9 @@ from sourcebook.agent.findings import sourced
 from sourcebook.agent.replies import json_in
 from sourcebook.agent.tool_loop import Function
 from sourcebook.agent.work import Desk, Work
-from sourcebook.answers.writing import INSTRUCTIONS
-from sourcebook.limits import LIMITS
-from sourcebook.models.chat import Turn
+from sourcebook.answers.generative import INSTRUCTIONS
+from sourcebook.backends.models.chat import Turn
+from sourcebook.text.limits import LIMITS
 from sourcebook.text.terms import words
 
 _STRUCTURED = """\

@@ -10,8 +10,8 @@ from pydantic_core import from_json
 
 from sourcebook.agent.definition.model import Agent
 from sourcebook.agent.state import State
+from sourcebook.backends.models.chat import Chat, ChatRefusedError, wait_for, without_reasoning
 from sourcebook.errors import ChatError
-from sourcebook.models.chat import Chat, ChatRefusedError, wait_for, without_reasoning
 from sourcebook.records import Gap
 
 if TYPE_CHECKING:

@@ -9,7 +9,7 @@ from typing import Any
 
 import regex
 
-from sourcebook.agent import calls, consulting
+from sourcebook.agent import calls, tool_selection
 from sourcebook.agent.calls import Offer, Outcome
 from sourcebook.agent.decisions import model_of
 from sourcebook.agent.definition.model import (
@@ -25,12 +25,12 @@ from sourcebook.agent.records import Origin, origin_of
 from sourcebook.agent.replies import with_markers
 from sourcebook.agent.results import without_urls
 from sourcebook.agent.retrieval import QUERY_CHARS, Retrieval, Round
-from sourcebook.agent.routing import Part
+from sourcebook.agent.router import Part
 from sourcebook.agent.state import State
 from sourcebook.agent.tool_loop import Function, converse
 from sourcebook.answers.gate.verdict import EVIDENCE_CHARS
-from sourcebook.answers.shown import Shown
-from sourcebook.models.chat import Turn
+from sourcebook.answers.prompt_context import Shown
+from sourcebook.backends.models.chat import Turn
 from sourcebook.records import Hit
 
 EARLIER_ANSWER_CHARS = 500
@@ -105,7 +105,7 @@ class Work:
             if self.retrieval.missed and "://" not in question:
                 # The wording rules know few ways to ask about a system or about oneself.
                 likely = [
-                    offer for offer in self.offers("live", None) if consulting.is_about(offer, question)
+                    offer for offer in self.offers("live", None) if tool_selection.is_about(offer, question)
                 ]
                 self._consult(question, likely or (self.offers("memory") if _MINE.search(question) else []))
         if self._part.route == "documents" and "://" in question and self.desk.may_fetch:
@@ -173,7 +173,7 @@ class Work:
 
     def _consult(self, question: str, offers: list[Offer], *, fetches: bool = False) -> None:
         fitting = [offer for offer in offers if (offer.tool.origin == "web") == fetches]
-        if hit := consulting.consult(self._state, self.agent, fitting, question):
+        if hit := tool_selection.consult(self._state, self.agent, fitting, question):
             self._shown.add(hit)
 
     def _function(self, skill: Skill) -> Function | None:

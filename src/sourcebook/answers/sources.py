@@ -7,15 +7,15 @@ from dataclasses import replace
 from functools import cache
 
 from sourcebook.answers.gate import Evidence, Reference, verify
+from sourcebook.backends.store import gaps, sources
+from sourcebook.backends.store.corpus import Corpus
+from sourcebook.backends.store.rows import Passage
 from sourcebook.errors import InvalidArgumentError
-from sourcebook.limits import LIMITS, check_text
 from sourcebook.records import Claim, Hit, Verdict
 from sourcebook.search.engine import Engine
 from sourcebook.search.hits import hit_of
 from sourcebook.search.request import Request
-from sourcebook.store import gaps, sources
-from sourcebook.store.corpus import Corpus
-from sourcebook.store.rows import Passage
+from sourcebook.text.limits import LIMITS, check_text
 from sourcebook.text.passages import context_of, digest_of
 from sourcebook.text.terms import content_terms
 

@@ -8,7 +8,7 @@ from typing import Any, ParamSpec, Self, TypeVar
 
 from sourcebook.client.client import Client
 from sourcebook.client.context import current_context, task_context
-from sourcebook.limits import check_name
+from sourcebook.text.limits import check_name
 
 P = ParamSpec("P")
 T = TypeVar("T")

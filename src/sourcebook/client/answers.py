@@ -2,8 +2,8 @@
 
 import re
 
-from sourcebook.limits import check_count
 from sourcebook.records import SearchResult
+from sourcebook.text.limits import check_count
 from sourcebook.text.query import parse_query
 from sourcebook.text.terms import words
 from sourcebook.text.units import units

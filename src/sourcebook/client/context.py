@@ -6,8 +6,8 @@ from contextvars import ContextVar
 from typing import NamedTuple
 
 from sourcebook.errors import InvalidArgumentError
-from sourcebook.limits import check_name, check_scope
 from sourcebook.records import SCOPE_OWNERS
+from sourcebook.text.limits import check_name, check_scope
 
 
 class TaskContext(NamedTuple):

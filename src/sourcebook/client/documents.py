@@ -5,8 +5,6 @@ from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from sourcebook.client.handle import Handle, HasTransport
-from sourcebook.limits import LIMITS, check_count, check_metadata, check_name, check_text
-from sourcebook.put_checks import Put, check_batch, check_revision
 from sourcebook.records import (
     BatchResult,
     Document,
@@ -19,6 +17,8 @@ from sourcebook.records import (
     SearchResult,
     Stats,
 )
+from sourcebook.text.limits import LIMITS, check_count, check_metadata, check_name, check_text
+from sourcebook.text.put_checks import Put, check_batch, check_revision
 from sourcebook.text.splitting import DEFAULT_SIZE, chunk_text
 
 

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 import httpx
 
+from sourcebook.client.endpoints import embeddings_in, embeddings_url, reason_in
 from sourcebook.client.transport import bearer, http_client, web_url
 from sourcebook.client.vectors import numbers
-from sourcebook.endpoints import embeddings_in, embeddings_url, reason_in
 from sourcebook.errors import InvalidArgumentError, ModelError
-from sourcebook.limits import check_count, check_name
+from sourcebook.text.limits import check_count, check_name
 
 Rows = Iterable[Iterable[float]]
 Provider = Callable[[list[str]], Rows | Awaitable[Rows]]

@@ -9,9 +9,9 @@ from typing import Any
 from sourcebook.client.handle import Handle
 from sourcebook.client.transport import error_of
 from sourcebook.errors import InvalidArgumentError, NotFoundError
-from sourcebook.limits import check_metadata, check_name
 from sourcebook.records import IngestReport, Job, Metadata, Progress, UrlPreview
 from sourcebook.settings import with_home
+from sourcebook.text.limits import check_metadata, check_name
 
 _FIRST_POLL_SECONDS = 0.05
 _LAST_POLL_SECONDS = 1.0

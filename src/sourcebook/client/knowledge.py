@@ -11,8 +11,8 @@ from sourcebook.client.handle import HasTransport
 from sourcebook.client.jobs import JobHandle
 from sourcebook.client.semantic import SemanticKnowledge
 from sourcebook.errors import InvalidArgumentError
-from sourcebook.limits import LIMITS, check_count
 from sourcebook.records import Answer, Resolution, SearchResult, Verdict
+from sourcebook.text.limits import LIMITS, check_count
 
 
 class Knowledge(DocumentHandle, JobHandle):

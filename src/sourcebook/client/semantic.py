@@ -10,8 +10,8 @@ from typing import Any, Self, get_args
 from sourcebook.client.documents import DocumentHandle
 from sourcebook.client.embedding import EmbeddingConfig
 from sourcebook.errors import ConflictError, InvalidArgumentError
-from sourcebook.limits import LIMITS, check_count
 from sourcebook.records import BatchResult, Hit, Mode, PutResult, Scope, SearchResult
+from sourcebook.text.limits import LIMITS, check_count
 from sourcebook.text.query import parse_query
 
 RANK_CONSTANT = 60

@@ -10,7 +10,7 @@ import httpx
 from pydantic import TypeAdapter, ValidationError
 
 from sourcebook import errors
-from sourcebook.endpoints import connection_options
+from sourcebook.client.endpoints import connection_options
 from sourcebook.errors import ConflictError, InvalidArgumentError, ServerError, SourcebookError
 
 T = TypeVar("T")

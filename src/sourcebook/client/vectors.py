@@ -6,8 +6,8 @@ from typing import Any
 
 from sourcebook.client.handle import Handle
 from sourcebook.errors import InvalidArgumentError
-from sourcebook.limits import LIMITS, check_count, check_metadata
 from sourcebook.records import Metadata, StoredVector, VectorMatch
+from sourcebook.text.limits import LIMITS, check_count, check_metadata
 
 
 class Vectors(Handle):

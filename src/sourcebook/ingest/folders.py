@@ -5,17 +5,17 @@ A file belongs to the innermost root that holds it, so overlapping roots read an
 
 from collections.abc import Collection, Mapping, Sequence
 
-from sourcebook.ingest.inheritance import Inheritance
+from sourcebook.backends.store import absences, sources
+from sourcebook.backends.store.absences import Vanished
+from sourcebook.backends.store.corpus import Corpus
+from sourcebook.backends.store.database import batches
+from sourcebook.backends.store.sources import Root
+from sourcebook.backends.store.writer import Writer
+from sourcebook.ingest.change_detection import survey_all
 from sourcebook.ingest.items import Labels
+from sourcebook.ingest.label_inheritance import Inheritance
 from sourcebook.ingest.pipeline import Pipeline
 from sourcebook.ingest.roots import around, by_path, follow
-from sourcebook.ingest.survey import survey_all
-from sourcebook.store import absences, sources
-from sourcebook.store.absences import Vanished
-from sourcebook.store.corpus import Corpus
-from sourcebook.store.database import batches
-from sourcebook.store.sources import Root
-from sourcebook.store.writer import Writer
 
 _DELETES_A_COMMIT = 200
 

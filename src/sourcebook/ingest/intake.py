@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from sourcebook.backends.store import sources
+from sourcebook.backends.store.writer import content_hash
 from sourcebook.errors import ReadError
 from sourcebook.ingest import web
 from sourcebook.ingest.file_bytes import read_file
@@ -11,8 +13,6 @@ from sourcebook.ingest.items import Item, Labels
 from sourcebook.ingest.pipeline import Pipeline
 from sourcebook.readers import format_of
 from sourcebook.records import Intake, Problem, Upload
-from sourcebook.store import sources
-from sourcebook.store.writer import content_hash
 
 
 def take_in(

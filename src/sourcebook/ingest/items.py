@@ -5,9 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from sourcebook.limits import LIMITS, check_metadata, check_text
+from sourcebook.backends.store.sources import Source
 from sourcebook.records import Metadata
-from sourcebook.store.sources import Source
+from sourcebook.text.limits import LIMITS, check_metadata, check_text
 from sourcebook.text.redaction import without_credentials
 
 Labels = dict[str, Any]

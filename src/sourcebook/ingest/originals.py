@@ -3,12 +3,12 @@
 from functools import partial
 from pathlib import Path
 
+from sourcebook.backends.store import sources
+from sourcebook.backends.store.corpus import Corpus
 from sourcebook.errors import NotFoundError
 from sourcebook.ingest.items import Item
 from sourcebook.ingest.pipeline import Pipeline
 from sourcebook.records import Problem
-from sourcebook.store import sources
-from sourcebook.store.corpus import Corpus
 
 
 def original_of(corpus: Corpus, doc_id: str) -> bytes:

@@ -4,8 +4,8 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
+from sourcebook.backends.store.paths import as_on_disk
 from sourcebook.errors import InvalidArgumentError
-from sourcebook.store.paths import as_on_disk
 
 Target = str | os.PathLike[str]
 

@@ -7,26 +7,26 @@ from dataclasses import dataclass, field, replace
 from itertools import chain, count
 from typing import TYPE_CHECKING, Self
 
+from sourcebook.backends.store import sources
+from sourcebook.backends.store.corpus import Corpus
+from sourcebook.backends.store.rows import UPLOAD_PREFIX
+from sourcebook.backends.store.sources import stamp_of
+from sourcebook.backends.store.view import unread_of
 from sourcebook.ingest.items import Item
-from sourcebook.ingest.loading import Loaded, load
+from sourcebook.ingest.loader import Loaded, load
 from sourcebook.ingest.recipes import Recipes
-from sourcebook.ingest.recording import Outcome, Recorder
-from sourcebook.ingest.screening import Screening
+from sourcebook.ingest.recorder import Outcome, Recorder
+from sourcebook.ingest.secret_scan import Screening
 from sourcebook.ingest.worker import Content, Failure, Job
 from sourcebook.ingest.workers import Workers
-from sourcebook.limits import normal_id
 from sourcebook.readers import ReadOptions
 from sourcebook.records import Problem, Progress
 from sourcebook.settings import Settings
-from sourcebook.store import sources
-from sourcebook.store.corpus import Corpus
-from sourcebook.store.rows import UPLOAD_PREFIX
-from sourcebook.store.sources import stamp_of
-from sourcebook.store.view import unread_of
+from sourcebook.text.limits import normal_id
 from sourcebook.text.redaction import Redactor
 
 if TYPE_CHECKING:
-    from sourcebook.store.jobs import Lease
+    from sourcebook.backends.store.jobs import Lease
 
 _BATCH_SECONDS = 0.5
 _BATCH_BYTES = 32 * 2**20

@@ -3,9 +3,9 @@
 import logging
 from dataclasses import replace
 
-from sourcebook.put_checks import Put
-from sourcebook.store import screened
-from sourcebook.store.corpus import Corpus
+from sourcebook.backends.store import screened
+from sourcebook.backends.store.corpus import Corpus
+from sourcebook.text.put_checks import Put
 from sourcebook.text.redaction import Redactor
 
 log = logging.getLogger(__name__)

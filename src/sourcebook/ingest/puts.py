@@ -4,16 +4,16 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
+from sourcebook.backends.store import sources
+from sourcebook.backends.store.corpus import Corpus
+from sourcebook.backends.store.rows import NewDocument
 from sourcebook.errors import InvalidArgumentError
 from sourcebook.ingest.items import Labels, merge_labels
 from sourcebook.ingest.put_secrets import redact_puts
-from sourcebook.limits import check_metadata, check_name
-from sourcebook.put_checks import Put, check_batch, check_chunk_count
 from sourcebook.records import BatchResult, Location, PutResult, Span
-from sourcebook.store import sources
-from sourcebook.store.corpus import Corpus
-from sourcebook.store.rows import NewDocument
 from sourcebook.text.chunking import NewChunk
+from sourcebook.text.limits import check_metadata, check_name
+from sourcebook.text.put_checks import Put, check_batch, check_chunk_count
 from sourcebook.text.splitting import DEFAULT_SIZE, chunk_slices
 
 

@@ -4,16 +4,16 @@ import os
 from collections.abc import Collection, Iterable
 from pathlib import PurePath
 
+from sourcebook.backends.store import absences, sources
+from sourcebook.backends.store.corpus import Corpus, Store
+from sourcebook.backends.store.erasure import wipe
+from sourcebook.backends.store.rows import CorpusKey
+from sourcebook.backends.store.writer import Writer
 from sourcebook.errors import NotFoundError
 from sourcebook.ingest import snapshots
 from sourcebook.ingest.paths import Target, resolve, spellings
-from sourcebook.limits import check_name, normal_id
 from sourcebook.records import Gap, IngestReport, Problem
-from sourcebook.store import absences, sources
-from sourcebook.store.corpus import Corpus, Store
-from sourcebook.store.rows import CorpusKey
-from sourcebook.store.wiping import wipe
-from sourcebook.store.writer import Writer
+from sourcebook.text.limits import check_name, normal_id
 
 
 def remove(store: Store, key: CorpusKey, given: Target | Iterable[Target]) -> IngestReport:

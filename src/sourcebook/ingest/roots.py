@@ -5,13 +5,13 @@ from dataclasses import replace
 from itertools import count
 from pathlib import Path, PurePath
 
+from sourcebook.backends.store import absences, sources
+from sourcebook.backends.store.corpus import Corpus
+from sourcebook.backends.store.sources import Root
+from sourcebook.backends.store.view import View
+from sourcebook.backends.store.writer import Writer
 from sourcebook.ingest.items import Labels, merge_labels
-from sourcebook.limits import normal_id
-from sourcebook.store import absences, sources
-from sourcebook.store.corpus import Corpus
-from sourcebook.store.sources import Root
-from sourcebook.store.view import View
-from sourcebook.store.writer import Writer
+from sourcebook.text.limits import normal_id
 
 
 def by_path(view: View) -> dict[str, Root]:

@@ -8,17 +8,17 @@ from datetime import UTC, datetime
 from itertools import count
 from typing import NamedTuple
 
+from sourcebook.backends.store.corpus import Corpus, Store
+from sourcebook.backends.store.rows import SNAPSHOT_ID_PREFIX, SNAPSHOT_PREFIX, CorpusKey, NewDocument
+from sourcebook.backends.store.view import AnyRow
 from sourcebook.errors import InvalidArgumentError, TooLargeError
-from sourcebook.limits import check_metadata, check_text
 from sourcebook.readers.control_codes import without_controls
 from sourcebook.records import Location, Snapshot
 from sourcebook.settings import Settings
-from sourcebook.store.corpus import Corpus, Store
-from sourcebook.store.rows import SNAPSHOT_ID_PREFIX, SNAPSHOT_PREFIX, CorpusKey, NewDocument
-from sourcebook.store.view import AnyRow
 from sourcebook.text.ages import age_text, is_future, is_stale
 from sourcebook.text.blocks import Block
 from sourcebook.text.chunking import chunk_blocks
+from sourcebook.text.limits import check_metadata, check_text
 
 MAX_LABEL_CHARS = 200
 
@@ -33,7 +33,7 @@ class Capture(NamedTuple):
 
 
 def take(store: Store, key: CorpusKey, settings: Settings, capture: Capture) -> Snapshot:
-    from sourcebook.ingest.screening import Screening
+    from sourcebook.ingest.secret_scan import Screening
     from sourcebook.text.redaction import Redactor
 
     label, content, source, devices, commands, captured_at = capture

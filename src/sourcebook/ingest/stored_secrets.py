@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 
+from sourcebook.backends.store.rows import NewDocument
 from sourcebook.ingest.raw_text import secrets_in_file
 from sourcebook.readers import ReadOptions
 from sourcebook.records import Span
-from sourcebook.store.rows import NewDocument
 from sourcebook.text.chunking import NewChunk
 from sourcebook.text.redaction import Redactor
 

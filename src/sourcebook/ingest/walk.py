@@ -9,14 +9,14 @@ from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
+from sourcebook.backends.store.database import CATALOG_FILE, KEY_FILE
+from sourcebook.backends.store.rows import prefix_of
 from sourcebook.errors import UnsupportedFormatError
-from sourcebook.ingest.ignoring import GIT_IGNORE, Rules, rules_above
+from sourcebook.ingest.ignore_rules import GIT_IGNORE, Rules, rules_above
 from sourcebook.ingest.paths import printable
 from sourcebook.readers import format_of
 from sourcebook.records import Problem
 from sourcebook.settings import FILE_NAME
-from sourcebook.store.database import CATALOG_FILE, KEY_FILE
-from sourcebook.store.rows import prefix_of
 
 UNREADABLE = "unreadable"
 MAX_LISTED = 100

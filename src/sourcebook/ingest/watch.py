@@ -7,10 +7,10 @@ from pathlib import Path
 from watchfiles import Change, watch
 from watchfiles._rust_notify import WatchfilesRustInternalError
 
+from sourcebook.backends.store import sources
+from sourcebook.backends.store.corpus import Corpus
 from sourcebook.errors import SourcebookError
 from sourcebook.ingest.walk import is_store_part
-from sourcebook.store import sources
-from sourcebook.store.corpus import Corpus
 
 _QUIET_MS = 150
 _RECHECK_MS = 500

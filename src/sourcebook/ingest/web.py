@@ -5,16 +5,16 @@ from collections.abc import Iterable, Iterator
 from pathlib import PurePosixPath, PureWindowsPath
 from urllib.parse import unquote, urlsplit
 
+from sourcebook.backends.store import sources
+from sourcebook.backends.store.corpus import Corpus
+from sourcebook.backends.store.rows import UPLOAD_PREFIX
 from sourcebook.errors import InvalidArgumentError, UnsupportedFormatError
 from sourcebook.ingest.items import Item, Labels
 from sourcebook.ingest.pipeline import Pipeline
-from sourcebook.limits import check_name
 from sourcebook.readers import format_of
 from sourcebook.records import Problem
 from sourcebook.settings import Settings
-from sourcebook.store import sources
-from sourcebook.store.corpus import Corpus
-from sourcebook.store.rows import UPLOAD_PREFIX
+from sourcebook.text.limits import check_name
 
 
 def add_url(pipeline: Pipeline, url: str, labels: Labels, scope_token: str | None) -> None:

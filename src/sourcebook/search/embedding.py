@@ -4,15 +4,15 @@ import threading
 from contextlib import suppress
 from typing import TYPE_CHECKING, Self
 
+from sourcebook.backends.models.registry import Models
+from sourcebook.backends.store import vectors
+from sourcebook.backends.store.corpus import Corpus
+from sourcebook.backends.store.view import View
 from sourcebook.errors import ModelChangedError, ModelError, SourcebookError
-from sourcebook.models.registry import Models
 from sourcebook.records import Progress
-from sourcebook.store import vectors
-from sourcebook.store.corpus import Corpus
-from sourcebook.store.view import View
 
 if TYPE_CHECKING:
-    from sourcebook.models.vectors import Embedder
+    from sourcebook.backends.models.vectors import Embedder
 
 BATCH = 64
 """Chunks a transaction: what a kill can cost."""

@@ -6,22 +6,22 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Protocol
 
+from sourcebook.backends.models.registry import Models
+from sourcebook.backends.store import gaps, sources, vectors
+from sourcebook.backends.store.corpus import Corpus, Reading
+from sourcebook.backends.store.rows import Passage, Selection, facet_groups, join_terms
+from sourcebook.backends.store.view import View
 from sourcebook.errors import IndexUnavailableError, ModelError, StoreError
-from sourcebook.models.registry import Models
 from sourcebook.records import Gap, Hit, SearchResult
 from sourcebook.search import embedding, pool, spelling
 from sourcebook.search.hits import hit_of
 from sourcebook.search.lexical import Bm25, Matches, match
 from sourcebook.search.request import Request
-from sourcebook.store import gaps, sources, vectors
-from sourcebook.store.corpus import Corpus, Reading
-from sourcebook.store.rows import Passage, Selection, facet_groups, join_terms
-from sourcebook.store.view import View
 from sourcebook.text.passages import model_text
 from sourcebook.text.query import Query, parse_query
 
 if TYPE_CHECKING:
-    from sourcebook.models.vectors import Embedder
+    from sourcebook.backends.models.vectors import Embedder
 
 SMALL_BACKLOG = 256
 """A search embeds this many pending chunks itself; more are reported as a gap."""

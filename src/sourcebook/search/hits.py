@@ -2,8 +2,8 @@
 
 from datetime import UTC, datetime
 
+from sourcebook.backends.store.rows import Passage
 from sourcebook.records import Chunk, Hit, Scope
-from sourcebook.store.rows import Passage
 from sourcebook.text.ages import staleness_notice
 from sourcebook.text.chunking import locate
 from sourcebook.text.passages import citation_of, pin_of

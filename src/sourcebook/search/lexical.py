@@ -4,9 +4,9 @@ import math
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
-from sourcebook.store.corpus import Reading
-from sourcebook.store.rows import Posting, Selection, join_terms
-from sourcebook.store.view import View
+from sourcebook.backends.store.corpus import Reading
+from sourcebook.backends.store.rows import Posting, Selection, join_terms
+from sourcebook.backends.store.view import View
 from sourcebook.text.bm25 import idf, saturate
 from sourcebook.text.query import Query
 

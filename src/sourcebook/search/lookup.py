@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable
 
+from sourcebook.backends.store import gaps, sources
+from sourcebook.backends.store.view import View
 from sourcebook.errors import InvalidArgumentError, NotFoundError
-from sourcebook.limits import LIMITS, check_count, check_name, check_text
 from sourcebook.records import Document, DocumentPage, DocumentSummary, Hit
 from sourcebook.search.hits import chunk_of, hit_of
 from sourcebook.search.pins import follow
-from sourcebook.store import gaps, sources
-from sourcebook.store.view import View
+from sourcebook.text.limits import LIMITS, check_count, check_name, check_text
 from sourcebook.text.passages import citation_of, parse_citation
 
 

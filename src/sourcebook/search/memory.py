@@ -8,17 +8,17 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import ColumnElement
 
+from sourcebook.backends.store import gaps, memory
+from sourcebook.backends.store.corpus import Corpus
+from sourcebook.backends.store.rows import Selection, facet, facet_groups, facets_of
+from sourcebook.backends.store.schema import memories
+from sourcebook.backends.store.view import View, starts_with
+from sourcebook.backends.store.writer import Writer
 from sourcebook.errors import ConflictError, InvalidArgumentError, TooLargeError
-from sourcebook.limits import LIMITS, check_count, check_metadata, check_name, check_text
 from sourcebook.records import Gap, Metadata, SearchResult, StoredVector, VectorMatch
 from sourcebook.search.hits import hit_of
 from sourcebook.search.request import Within
-from sourcebook.store import gaps, memory
-from sourcebook.store.corpus import Corpus
-from sourcebook.store.rows import Selection, facet, facet_groups, facets_of
-from sourcebook.store.schema import memories
-from sourcebook.store.view import View, starts_with
-from sourcebook.store.writer import Writer
+from sourcebook.text.limits import LIMITS, check_count, check_metadata, check_name, check_text
 from sourcebook.text.passages import citation_of
 
 Vector = NDArray[np.float64]

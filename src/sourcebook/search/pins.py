@@ -9,10 +9,10 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import accumulate, takewhile
 
+from sourcebook.backends.store.view import View
 from sourcebook.errors import InvalidArgumentError, NotFoundError
-from sourcebook.limits import check_text
 from sourcebook.records import Resolution
-from sourcebook.store.view import View
+from sourcebook.text.limits import check_text
 from sourcebook.text.passages import citation_of, digest_of, parse_citation
 from sourcebook.text.units import units
 

@@ -2,11 +2,11 @@
 
 from typing import TYPE_CHECKING
 
+from sourcebook.backends.store.corpus import Reading
+from sourcebook.backends.store.rows import Selection
 from sourcebook.records import Fusion
 from sourcebook.search.fusion import fuse
 from sourcebook.search.lexical import CONTENTS_WEIGHT, Bm25, Scored, in_order, match
-from sourcebook.store.corpus import Reading
-from sourcebook.store.rows import Selection
 
 if TYPE_CHECKING:
     from sourcebook.search.semantic import Cosines

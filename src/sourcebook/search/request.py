@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Any, get_args
 
 from sourcebook.errors import InvalidArgumentError
-from sourcebook.limits import LIMITS, check_count, check_metadata, check_text
 from sourcebook.records import AnyOf, Fusion, Mode, Where
+from sourcebook.text.limits import LIMITS, check_count, check_metadata, check_text
 
 
 @dataclass(frozen=True, slots=True)

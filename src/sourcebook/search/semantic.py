@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 from numpy.typing import NDArray
 
+from sourcebook.backends.store import vectors
+from sourcebook.backends.store.corpus import Reading
+from sourcebook.backends.store.indexes.protocols import Nearest
+from sourcebook.backends.store.rows import Selection
 from sourcebook.search.lexical import last_of
-from sourcebook.store import vectors
-from sourcebook.store.corpus import Reading
-from sourcebook.store.indexes.seams import Nearest
-from sourcebook.store.rows import Selection
 
 Vector = NDArray[np.float32]
 

@@ -5,9 +5,9 @@ from collections import defaultdict
 from functools import cache
 from typing import TYPE_CHECKING
 
+from sourcebook.backends.store.corpus import Reading
+from sourcebook.backends.store.rows import Selection
 from sourcebook.search.lexical import Bm25, match
-from sourcebook.store.corpus import Reading
-from sourcebook.store.rows import Selection
 from sourcebook.text.passages import context_of
 from sourcebook.text.query import parse_query
 from sourcebook.text.terms import Word, find_words, stem, words

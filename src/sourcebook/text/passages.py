@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 
 import regex
 
-from sourcebook.limits import normal_id
+from sourcebook.text.limits import normal_id
 
 _CITATION = regex.compile(r"(?s)(?P<doc_id>.+)#(?P<ordinal>[0-9]{1,9})(?:~(?P<digest>[0-9a-f]{8}))?")
 _OPENING_HEADINGS = regex.compile(r"(?:#{1,6} ([^\n]+)\n\n)+")

@@ -8,7 +8,7 @@ from itertools import chain
 
 import regex
 
-from sourcebook.limits import check_count
+from sourcebook.text.limits import check_count
 from sourcebook.text.sentences import sentence_spans, trim
 from sourcebook.text.tables import tables_in
 

@@ -8,21 +8,21 @@ from typing import Any, Literal
 from pydantic import ValidationError
 
 from sourcebook.errors import InvalidArgumentError, NotFoundError, StoreError
-from sourcebook.limits import check_text
+from sourcebook.text.limits import check_text
 from sourcebook.vault import page_index
+from sourcebook.vault.derived_files import tracked
 from sourcebook.vault.diffs import Diff, diff_of
 from sourcebook.vault.graph import files
-from sourcebook.vault.graph.building import build_graph
+from sourcebook.vault.graph.builder import build_graph
 from sourcebook.vault.graph.index import Index
 from sourcebook.vault.graph.records import Graph, Node
 from sourcebook.vault.graph.report import report_of
 from sourcebook.vault.layout import Vault
 from sourcebook.vault.names import hash_of, now, stamp, unique
 from sourcebook.vault.pages import page_of, parse
-from sourcebook.vault.publishing import Change, publish, publish_graph
+from sourcebook.vault.publisher import Change, publish, publish_graph
 from sourcebook.vault.records import PageKind, Record
 from sourcebook.vault.sessions import record_session
-from sourcebook.vault.tracking import tracked
 
 _MANIFEST, _GRAPH = "manifest.json", "state/graph.json"
 

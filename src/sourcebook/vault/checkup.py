@@ -1,6 +1,6 @@
 """Adds the vault's checks to what `doctor` found in the store."""
 
-from sourcebook.book import Sourcebook
+from sourcebook.core.book import Sourcebook
 from sourcebook.records import Gap, Health
 from sourcebook.vault.layout import Vault
 

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from sourcebook.vault.approvals import list_approvals
-from sourcebook.vault.compiling import compile_vault, restore
+from sourcebook.vault.compiler import compile_vault, restore
 from sourcebook.vault.graph import files
 from sourcebook.vault.graph.pruning import without
 from sourcebook.vault.graph.records import Graph

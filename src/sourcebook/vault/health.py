@@ -6,7 +6,7 @@ from typing import Any, Literal
 from sourcebook.errors import NotFoundError, StoreError
 from sourcebook.vault import page_index
 from sourcebook.vault.approvals import list_approvals
-from sourcebook.vault.compiling import restore
+from sourcebook.vault.compiler import restore
 from sourcebook.vault.graph import files
 from sourcebook.vault.graph.records import Graph
 from sourcebook.vault.layout import Vault

@@ -10,12 +10,12 @@ from typing import ClassVar
 from filelock import FileLock, Timeout
 from pydantic import Field, ValidationError
 
-from sourcebook.book import PathLike, Sourcebook
+from sourcebook.backends.store.derived_files import LOCK_SECONDS
+from sourcebook.core.book import PathLike, Sourcebook
+from sourcebook.core.files.atomic_write import DRAFT_NAMES, replace_file
 from sourcebook.errors import InvalidArgumentError, OutsideRootsError, StoreError, TooLargeError
-from sourcebook.files.replacing import DRAFT_NAMES, replace_file
 from sourcebook.ingest.paths import resolve
 from sourcebook.settings import VAULT_CONFIG_FILE
-from sourcebook.store.derived import LOCK_SECONDS
 from sourcebook.text.controls import escape_controls
 from sourcebook.vault.names import hash_of, source_id_of
 from sourcebook.vault.ownership import MARKER_FILE, MARKER_LINE, choose_folder

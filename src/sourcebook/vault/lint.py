@@ -7,19 +7,19 @@ from pathlib import PurePosixPath
 from typing import Literal
 
 from sourcebook.records import Resolution
-from sourcebook.vault.compiling import restore
+from sourcebook.vault.compiler import restore
+from sourcebook.vault.derived_files import tracked
 from sourcebook.vault.graph import files
 from sourcebook.vault.layout import Vault, text_of
 from sourcebook.vault.markup import links_in, pins_in, sources_in
 from sourcebook.vault.packs.records import PACKS
 from sourcebook.vault.pages import is_untouched, page_of, parse
-from sourcebook.vault.publishing import is_compiled, read_wiki
+from sourcebook.vault.publisher import is_compiled, read_wiki
 from sourcebook.vault.records import Page, Record
 from sourcebook.vault.sessions import record_session
 from sourcebook.vault.tasks.records import TASKS
 from sourcebook.vault.topics.analysis import analyse_all
 from sourcebook.vault.topics.contradictions import find_contradictions
-from sourcebook.vault.tracking import tracked
 
 Severity = Literal["error", "warning", "info"]
 

@@ -9,7 +9,7 @@ from itertools import count
 
 import regex
 
-from sourcebook.store.derived import document_key
+from sourcebook.backends.store.derived_files import document_key
 from sourcebook.text.passages import name_of
 
 SLUG_CHARS = 80

@@ -5,8 +5,8 @@ from collections.abc import Callable, Collection
 from contextlib import suppress
 from pathlib import Path
 
+from sourcebook.core.files.atomic_write import DRAFT_NAMES
 from sourcebook.errors import InvalidArgumentError
-from sourcebook.files.replacing import DRAFT_NAMES
 from sourcebook.vault.pages import is_derived
 
 MARKER_FILE = ".sourcebookignore"

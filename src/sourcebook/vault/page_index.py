@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
+from sourcebook.backends.store.sources import stamp_of
 from sourcebook.errors import StoreError
-from sourcebook.store.sources import stamp_of
 from sourcebook.text.terms import index_terms
 from sourcebook.vault.layout import Vault, text_of
 from sourcebook.vault.markup import readable
 from sourcebook.vault.pages import page_of, parse
-from sourcebook.vault.publishing import COMPILED
+from sourcebook.vault.publisher import COMPILED
 
 TITLE_WEIGHT = 8.0
 

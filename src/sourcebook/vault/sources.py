@@ -7,11 +7,11 @@ from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
+from sourcebook.core.inventory import Version
 from sourcebook.errors import ReadError
-from sourcebook.ingest.adding import is_url
-from sourcebook.inventory import Version
-from sourcebook.limits import check_count, check_text
+from sourcebook.ingest.dispatch import is_url
 from sourcebook.records import Gap, IngestReport, Problem
+from sourcebook.text.limits import check_count, check_text
 from sourcebook.vault.code import is_code, language_of
 from sourcebook.vault.graph import files
 from sourcebook.vault.layout import Vault

@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 
 from sourcebook import Sourcebook
 from sourcebook.agent.records import Exchange
-from sourcebook.cli import app
+from sourcebook.interfaces.cli import app
 
 
 def cli(*arguments, typed=None):

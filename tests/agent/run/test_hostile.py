@@ -7,7 +7,7 @@ from dataclasses import asdict
 import pytest
 from support.chat import HANG, tool_call
 
-from sourcebook.models.chat import BRIEF_TOKENS, DRAFT_TOKENS
+from sourcebook.backends.models.chat import BRIEF_TOKENS, DRAFT_TOKENS
 
 QUESTION = "How long are database backups kept?"
 TRUE = "Database backups are kept in the shop-backups bucket for 35 days"

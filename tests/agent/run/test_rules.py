@@ -11,7 +11,7 @@ from sourcebook.agent.permissions import Tool
 from sourcebook.agent.providers import agent_settings, chat_settings
 from sourcebook.agent.records import Exchange
 from sourcebook.agent.replies import with_markers
-from sourcebook.answers.planted import without_instructions
+from sourcebook.answers.prompt_injection import without_instructions
 from sourcebook.errors import ChatError
 from sourcebook.settings import load_settings
 

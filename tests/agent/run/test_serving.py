@@ -12,8 +12,8 @@ from starlette.testclient import TestClient
 from support.chat import tool_call
 
 from sourcebook import Sourcebook
-from sourcebook.hosting.host import Host
-from sourcebook.server.app import create_app
+from sourcebook.interfaces.http.app import create_app
+from sourcebook.interfaces.tenants.host import Host
 
 
 def test_each_token_has_its_own_documents_confirmations_and_log(support, server, model, calls, tmp_path):

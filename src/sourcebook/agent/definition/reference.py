@@ -11,7 +11,7 @@ from sourcebook.agent.definition import schemas
 from sourcebook.agent.definition.catalogue import read_kind
 from sourcebook.agent.definition.folder import Folder
 from sourcebook.agent.definition.problems import CODES
-from sourcebook.agent.definition.starting import MANUAL, TEMPLATES
+from sourcebook.agent.definition.scaffold import MANUAL, TEMPLATES
 from sourcebook.errors import NotFoundError
 from sourcebook.readers import markdown
 from sourcebook.readers.base import ReadOptions

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PositiveInt, model_validator
 
 from sourcebook.agent.definition.model import DEFAULT_RETRIES, AgentRole, Tier
-from sourcebook.limits import LIMITS, check_name
+from sourcebook.text.limits import LIMITS, check_name
 
 ID_PATTERN = r"^[a-z][a-z0-9-]*$"
 VERSION_PATTERN = r"^\d+\.\d+\.\d+$"

@@ -14,7 +14,7 @@ from sourcebook.answers.gate.statements import Statement
 from sourcebook.records import ClaimStatus
 
 if TYPE_CHECKING:
-    from sourcebook.models.pairs import Entailment
+    from sourcebook.backends.models.pairs import Entailment
 
 CONTRADICTION = 0.5
 # A model calls any unrelated text a contradiction, so only a passage on the claim's subject can be one.

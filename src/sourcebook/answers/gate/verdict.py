@@ -11,13 +11,13 @@ from sourcebook.answers.gate.judging import Case, Finding, copy_finding, judge
 from sourcebook.answers.gate.reading import Reading, read_passage
 from sourcebook.answers.gate.selection import roots
 from sourcebook.answers.gate.statements import Statement
+from sourcebook.backends.models.registry import Models
 from sourcebook.errors import InvalidArgumentError, TooLargeError
-from sourcebook.limits import check_text
-from sourcebook.models.registry import Models
 from sourcebook.records import Claim, Verdict
+from sourcebook.text.limits import check_text
 
 if TYPE_CHECKING:
-    from sourcebook.models.pairs import Entailment
+    from sourcebook.backends.models.pairs import Entailment
 
 PASSING = ("supported", "not_a_claim")
 DRAFT_CHARS = 20_000

@@ -7,8 +7,8 @@ from typing import Any
 
 import networkx as nx
 
+from sourcebook.core.files.atomic_write import replace_file
 from sourcebook.errors import InvalidArgumentError
-from sourcebook.files.replacing import replace_file
 from sourcebook.vault.graph.records import Edge, Graph, Node
 from sourcebook.vault.outline import xml_line
 

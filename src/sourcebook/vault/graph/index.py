@@ -8,7 +8,7 @@ from typing import get_args
 import networkx as nx
 
 from sourcebook.errors import NotFoundError
-from sourcebook.limits import LIMITS, check_text
+from sourcebook.text.limits import LIMITS, check_text
 from sourcebook.text.terms import content_terms, fold
 from sourcebook.vault.graph.records import Edge, Graph, Hyperedge, Node, NodeType
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Set
 
-from sourcebook.vault.graph.building import build_graph
+from sourcebook.vault.graph.builder import build_graph
 from sourcebook.vault.graph.records import Graph, Node
 from sourcebook.vault.records import Page
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import regex
 
-from sourcebook.book import Sourcebook
+from sourcebook.core.book import Sourcebook
 from sourcebook.records import Answer, Hit
 from sourcebook.text.cells import cell_amount
 from sourcebook.text.quantities import Quantity

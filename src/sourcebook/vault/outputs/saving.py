@@ -8,18 +8,18 @@ from pydantic import Field
 from sourcebook.records import Answer, AnswerStatus, Gap
 from sourcebook.vault import page_index
 from sourcebook.vault.graph.index import Index
-from sourcebook.vault.graph.querying import document_named, graph_index
+from sourcebook.vault.graph.queries import document_named, graph_index
 from sourcebook.vault.layout import Vault
 from sourcebook.vault.markup import cite, escape
 from sourcebook.vault.names import now, slug, source_id_of, unique
 from sourcebook.vault.outline import brief
 from sourcebook.vault.outputs import texts
-from sourcebook.vault.outputs.drawing import WIDTH, Drawing, draw_answer, draw_chart
 from sourcebook.vault.outputs.figures import Chart, chart_of
+from sourcebook.vault.outputs.svg import WIDTH, Drawing, draw_answer, draw_chart
 from sourcebook.vault.pages import render, with_frontmatter
+from sourcebook.vault.record_store import required
 from sourcebook.vault.records import Page, Record
 from sourcebook.vault.sessions import record_session
-from sourcebook.vault.shelf import required
 
 OutputFormat = Literal["markdown", "report", "slides", "chart", "image"]
 

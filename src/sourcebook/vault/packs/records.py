@@ -8,9 +8,9 @@ from pydantic import Field
 
 from sourcebook.records import Gap
 from sourcebook.vault.graph.records import EvidenceClass
-from sourcebook.vault.graph.walking import Walk
+from sourcebook.vault.graph.traversal import Walk
+from sourcebook.vault.record_store import Kept, Shelf
 from sourcebook.vault.records import Record
-from sourcebook.vault.shelf import Kept, Shelf
 
 PackFormat = Literal["markdown", "json", "llms"]
 

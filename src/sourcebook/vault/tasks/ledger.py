@@ -7,12 +7,12 @@ from sourcebook.errors import NotFoundError
 from sourcebook.vault.layout import Vault
 from sourcebook.vault.names import now, stamp, unique
 from sourcebook.vault.outline import brief
-from sourcebook.vault.packs.packing import build_context_pack, read_context_pack
+from sourcebook.vault.packs.builder import build_context_pack, read_context_pack
 from sourcebook.vault.packs.records import DEFAULT_BUDGET, PACKS, Pack, PackFormat
 from sourcebook.vault.pages import parse, with_frontmatter
-from sourcebook.vault.shelf import required
+from sourcebook.vault.record_store import required
 from sourcebook.vault.tasks.records import TASKS, Entry, Handoff, Task, TaskStatus, TaskSummary, Written
-from sourcebook.vault.tasks.rendering import INDEX, handoff, index_page, task_page
+from sourcebook.vault.tasks.render import INDEX, handoff, index_page, task_page
 
 MAX_ENTRY_CHARS = 100_000
 

@@ -4,8 +4,8 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
+from sourcebook.vault.record_store import Kept, Shelf
 from sourcebook.vault.records import Record
-from sourcebook.vault.shelf import Kept, Shelf
 
 TaskStatus = Literal["active", "blocked", "completed", "archived"]
 

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, NamedTuple
 import regex
 from pydantic import ValidationError
 
-from sourcebook.book import Sourcebook
+from sourcebook.core.book import Sourcebook
+from sourcebook.core.inventory import Version, text_hash
 from sourcebook.errors import MissingExtraError, ModelError, ReadError, TooLargeError
-from sourcebook.inventory import Version, text_hash
 from sourcebook.records import Chunk, Document, Gap
 from sourcebook.text.passages import digest_of
 from sourcebook.text.units import units
@@ -21,7 +21,7 @@ from sourcebook.vault.topics.frames import frame_of
 from sourcebook.vault.topics.phrases import Phrase, find_phrases
 
 if TYPE_CHECKING:
-    from sourcebook.store.vectors import Matrix
+    from sourcebook.backends.store.vectors import Matrix
 
 FORMAT = 4
 """Raise it with any change to what an analysis holds."""

@@ -1,0 +1,152 @@
+"""Reads and saves an agent's files for an editor. A save must leave the agent valid, and gain it no power."""
+
+import codecs
+import hashlib
+import os
+import re
+import threading
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+from sourcebook.agent.definition import edit_policy, schemas, syntax
+from sourcebook.agent.definition.folder import Folder
+from sourcebook.agent.definition.loader import read
+from sourcebook.agent.definition.model import Problem
+from sourcebook.agent.definition.problems import DefinitionError
+from sourcebook.agent.definition.source import Source
+from sourcebook.agent.definition.yaml_patch import patch
+from sourcebook.core.files.atomic_write import replace_file
+from sourcebook.errors import InvalidArgumentError, NotFoundError, OutsideRootsError, SourcebookError
+from sourcebook.ingest.paths import Target
+from sourcebook.text.limits import check_text
+
+MAX_PATH_CHARS = 200
+_BODY = "body"
+_LINE = re.compile(rb"(?<![^\r\n])([^\r\n]*)(\r\n?|\n)")
+_saving = threading.Lock()
+
+
+class EditConflictError(SourcebookError):
+    """The file is not at the version that the editor read. Nothing was written."""
+
+    code = "conflict"
+
+
+@dataclass(frozen=True, slots=True)
+class AgentFile:
+    path: str
+    kind: str
+
+
+@dataclass(frozen=True, slots=True)
+class Draft:
+    """`data` is None if `text` does not parse. For Markdown it is the frontmatter's keys, and `body`."""
+
+    path: str
+    kind: str
+    text: str
+    version: str
+    data: dict[str, Any] | None
+    schema: dict[str, Any]
+    problems: tuple[Problem, ...]
+
+
+def list_files(directory: Target) -> list[AgentFile]:
+    """Links are left out, since they cannot be edited."""
+    folder = Folder.find(directory)
+    return [AgentFile(path, kind) for path, kind in folder.files.items() if not _is_linked(folder, path)]
+
+
+def read_file(directory: Target, path: str) -> Draft:
+    folder = Folder.find(directory)
+    kind = _kind_of(folder, path)
+    if path not in folder.files:
+        raise NotFoundError(f"The agent has no file {path}. List its files to see their names.")
+    schema, data = schemas.json_schema(kind), None
+    if source := Source.read(folder, path, []):
+        data = _form_data(kind, source.parsed) | ({_BODY: source.body} if folder.format == "markdown" else {})
+    if folder.format == "markdown":
+        body = {"type": "string", "description": "The instructions, in Markdown."}
+        schema = schema | {"properties": schema["properties"] | {_BODY: body}}
+    report, _ = read(folder)
+    problems = tuple(one for one in (*report.errors, *report.notices) if one.file == path)
+    return Draft(path, kind, folder.text(path), _version(folder, path), data, schema, problems)
+
+
+def save_file(
+    directory: Target,
+    path: str,
+    *,
+    text: str | None = None,
+    data: dict[str, Any] | None = None,
+    version: str | None,
+) -> Draft:
+    """`version` is the one that was read, or None for a new file. Comments and layout survive."""
+    with _saving:
+        before = Folder.find(directory)
+        kind = _kind_of(before, path)
+        if version != (_version(before, path) if os.path.lexists(before.root / path) else None):
+            said = "has changed since it was read" if version else "exists already"
+            raise EditConflictError(f"{path} {said}. Read it again, and repeat the edit.")
+        if (text is None) == (data is None):
+            raise InvalidArgumentError(f"Give either the text or the data of {path}.")
+        old_text = before.text(path) if version else ""
+        if data is not None:
+            text = _with_data(before, kind, old_text, data)
+        old = before.read(path) if version else b""
+        content = old if text == old_text else _encoded_like(old, check_text("text", text))
+        after = replace(before, edits={path: content})
+        report, definitions = read(after)
+        if report.errors:
+            raise DefinitionError(report.errors)
+        edit_policy.check_files(before, after)
+        edit_policy.check_reach(read(before)[1], definitions)
+        if not version or content != old:
+            replace_file(before.root / path, content)
+        return read_file(directory, path)
+
+
+def _kind_of(folder: Folder, path: str) -> str:
+    kind = folder.kind_of(check_text("path", path, MAX_PATH_CHARS))
+    if kind is None:
+        raise OutsideRootsError(f"{path!r} is not a name that a file of this agent can have.")
+    if _is_linked(folder, path):
+        raise OutsideRootsError(f"{path} is reached through a link. Edit it on the disk.")
+    return kind
+
+
+def _is_linked(folder: Folder, path: str) -> bool:
+    return os.path.realpath(folder.root / path) != str(folder.root / path)
+
+
+def _version(folder: Folder, path: str) -> str:
+    return hashlib.sha256(folder.read(path)).hexdigest()[:16]
+
+
+def _form_data(kind: str, parsed: syntax.Parsed) -> dict[str, Any]:
+    Source("", parsed, "", []).checked(schemas.KINDS[kind])  # Turns into text what only looks like a number.
+    return parsed.data
+
+
+def _with_data(folder: Folder, kind: str, text: str, data: dict[str, Any]) -> str:
+    patched = partial(patch, read=lambda written: _form_data(kind, syntax.parse(written)))
+    if folder.format == "yaml":
+        return patched(text, data)
+    opening, head, closing = syntax.frontmatter_parts(text)
+    has_frontmatter = text.startswith(opening + head + closing)
+    head = patched(head, {key: value for key, value in data.items() if key != _BODY})
+    body = check_text(_BODY, data.get(_BODY, ""))
+    # A new body that opens with a rule gets an empty frontmatter, so that it is not taken for one.
+    if not (has_frontmatter or head or (body != text and body.lstrip().startswith("---"))):
+        return body
+    return opening + head + (closing.removesuffix("\n") + "\n" if body else closing) + body
+
+
+def _encoded_like(old: bytes, text: str) -> bytes:
+    """Encodes `text` as UTF-8, with the byte order mark and the line endings that the file had."""
+    mark = codecs.BOM_UTF8 if old.startswith(codecs.BOM_UTF8) else b""
+    lines = _LINE.findall(old.removeprefix(mark))
+    endings, usual = dict(lines), lines[0][1] if lines else b"\n"
+    content = text.encode().removeprefix(mark)
+    return mark + _LINE.sub(lambda line: line[1] + endings.get(line[1], usual), content)

@@ -1,0 +1,81 @@
+"""Puts the answers to a question's parts together, each under the name of its real source."""
+
+import json
+from collections.abc import Iterable
+from typing import TypeVar
+
+from sourcebook.agent.records import Origin, Pending, RunPart, origin_of
+from sourcebook.agent.router import Part
+from sourcebook.records import Answer, AnswerStatus, Hit
+
+T = TypeVar("T")
+
+DIRECT_LABEL = "Not from the documents:"
+
+_NAMES: dict[Origin, str] = {
+    "documents": "the documents",
+    "files": "the files",
+    "memory": "memory",
+    "live": "live state",
+    "web": "the web",
+    "tool": "a tool",
+}
+_BEST_FIRST: tuple[AnswerStatus, ...] = ("answered", "refused", "direct", "uncertain", "not_covered")
+
+
+def joined(answers: list[tuple[Part, Answer]], pending: list[Pending]) -> Answer:
+    """Its status is the best of the parts'; while a call waits, a miss is not yet a miss."""
+    found = [answer for _, answer in answers]
+    status = next(status for status in _BEST_FIRST if any(one.status == status for one in found))
+    has_tools = any(origin_of(hit) != "documents" for one in found for hit in one.citations)
+    paragraphs = [
+        f"Not done yet: {one.server}:{one.tool} {json.dumps(one.arguments, ensure_ascii=False)} needs "
+        f"a person's confirmation. {one.reason}"
+        for one in pending
+    ]
+    paragraphs += [
+        _paragraph(part, answer, is_alone=len(answers) == 1, is_labelled=has_tools or len(answers) > 1)
+        for part, answer in answers
+        if not pending or answer.status in ("answered", "direct")
+    ]
+    return Answer(
+        "uncertain" if pending and status == "not_covered" else status,
+        "\n\n".join(dict.fromkeys(paragraphs)),
+        citations=list({(hit.citation, hit.quote): hit for one in found for hit in one.citations}.values()),
+        closest=list({hit.citation: hit for one in found for hit in one.closest}.values()),
+        missing_terms=_distinct(term for one in found for term in one.missing_terms),
+        gaps=_distinct(gap for one in found for gap in one.gaps),
+        corrections={typed: used for one in found for typed, used in one.corrections.items()},
+        parts=[_part(part, answer) for part, answer in answers],
+        written_by=next((one.written_by for one in found if one.written_by), None),
+    )
+
+
+def _paragraph(part: Part, answer: Answer, *, is_alone: bool, is_labelled: bool) -> str:
+    if answer.status == "direct":
+        return f"{DIRECT_LABEL} {answer.text}"
+    if answer.status != "answered":
+        return answer.text if is_alone else f"“{' '.join(part.typed.split())}”: {answer.text}"
+    if not is_labelled:
+        return answer.text
+    return f"From {' and '.join(_distinct(map(_source, answer.citations)))}:\n{answer.text}"
+
+
+def _source(hit: Hit) -> str:
+    origin = origin_of(hit)
+    server = origin if origin == "documents" else hit.metadata["server"]
+    return _NAMES[origin] if server == origin else f"{_NAMES[origin]} ({server})"
+
+
+def _part(part: Part, answer: Answer) -> RunPart:
+    """The confidence is the search judge's, where that decided. Otherwise it is only 1 or 0."""
+    confidence = (
+        answer.parts[0].confidence if answer.parts else float(answer.status in ("answered", "direct"))
+    )
+    return RunPart(
+        part.typed, answer.status, confidence, part.route, _distinct(map(origin_of, answer.citations))
+    )
+
+
+def _distinct(items: Iterable[T]) -> list[T]:
+    return list(dict.fromkeys(items))

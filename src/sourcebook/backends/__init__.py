@@ -1,0 +1,1 @@
+"""What Sourcebook stands on: the store with its indexes, the models, and Git repositories."""

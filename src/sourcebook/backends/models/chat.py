@@ -1,0 +1,242 @@
+"""The one chat client: any OpenAI-compatible server, through pydantic-ai."""
+
+import asyncio
+import math
+import os
+import re
+import time
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
+from urllib.parse import urlsplit
+
+from sourcebook.client.endpoints import connection_options, reason_in
+from sourcebook.errors import ChatError, InvalidArgumentError, MissingExtraError
+from sourcebook.records import Gap
+from sourcebook.settings import Settings
+
+if TYPE_CHECKING:
+    from openai import AsyncOpenAI
+    from pydantic_ai.messages import ModelMessage, ModelResponse
+    from pydantic_ai.models import ModelRequestParameters
+    from pydantic_ai.models.openai import OpenAIChatModel
+
+T = TypeVar("T")
+
+BRIEF_TOKENS = 256
+DRAFT_TOKENS = 2048
+REASONING_TOKENS = 16_384
+"""Servers count reasoning against the limit, so a model that ran out while reasoning gets this many."""
+
+_REASONING_TAG = re.compile(r"<(/?)(?:think|thinking|reasoning|thought|scratchpad)\b[^<>]*>", re.IGNORECASE)
+_REFUSALS = (400, 404, 413, 422, 500, 501)
+_OBJECTIONS = {
+    # vLLM refuses a limit that does not fit the context beside the prompt. Without one it takes what is left.
+    "max_tokens": re.compile(r"max_(?:completion_)?tokens|context length"),
+    "temperature": re.compile("temperature"),
+}
+_STATUS_ADVICE = {
+    401: "Check SOURCEBOOK_CHAT_API_KEY.",
+    402: "Check the account's credit.",
+    403: "Check SOURCEBOOK_CHAT_API_KEY.",
+    404: "Check SOURCEBOOK_CHAT_MODEL, and that SOURCEBOOK_CHAT_URL ends in /v1.",
+    429: "It is rate-limited: try again later.",
+}
+
+
+class ChatRefusedError(ChatError):
+    """The server is up, and would not take this request: it may take one without tools, or a shorter one."""
+
+
+class Turn(NamedTuple):
+    role: Literal["user", "assistant"]
+    text: str
+
+
+def without_reasoning(reply: str) -> str:
+    """Drop reasoning blocks, nested or unclosed. Some servers send only the closing tag."""
+    reply = reply.encode(errors="replace").decode()  # JSON can carry half a character.
+    kept, depth, position = "", 0, 0
+    for tag in _REASONING_TAG.finditer(reply):
+        if tag[1]:
+            kept, depth = (kept if depth else ""), max(depth - 1, 0)
+        else:
+            kept, depth = kept + ("" if depth else reply[position : tag.start()]), depth + 1
+        position = tag.end()
+    return (kept + ("" if depth else reply[position:])).strip()
+
+
+def wait_for(work: Callable[[], Awaitable[T]]) -> T:
+    """On a loop of its own, since the caller's thread may already be running one. Ctrl-C cancels it."""
+    from anyio.from_thread import start_blocking_portal
+
+    with start_blocking_portal() as portal:
+        return portal.call(work)
+
+
+class Chat:
+    """Talks only to `chat_url`: no default host, and no key or header from another tool's variables.
+
+    `options` are pydantic-ai's model settings. No request outlasts `deadline`, a `time.monotonic` value.
+    `gaps` is told of a reply that was cut off.
+    """
+
+    def __init__(
+        self,
+        settings: Settings,
+        gaps: list[Gap],
+        options: Mapping[str, Any] | None = None,
+        deadline: float = math.inf,
+    ) -> None:
+        if not settings.chat_url or not settings.chat_model:
+            raise InvalidArgumentError(
+                "A chat model needs both SOURCEBOOK_CHAT_URL (ending in /v1) and SOURCEBOOK_CHAT_MODEL. "
+                "Set both, or neither to get quoted answers."
+            )
+        if not _is_web_url(settings.chat_url):
+            raise InvalidArgumentError("SOURCEBOOK_CHAT_URL must be like http://localhost:11434/v1.")
+        try:
+            import pydantic_ai.models.openai  # noqa: F401
+        except ImportError as error:
+            raise MissingExtraError.for_extra("agent", "A chat model") from error
+        self.name = settings.chat_model
+        self._url = settings.chat_url
+        self._key = settings.chat_api_key.get_secret_value().strip() if settings.chat_api_key else ""
+        self._server = f"The chat server at {urlsplit(self._url).netloc.rpartition('@')[2]}"
+        self._settings, self._gaps, self._deadline = settings, gaps, deadline
+        self._options = {"temperature": 0, **(options or {})}
+        self._limit: int | None = self._options.pop("max_tokens", settings.chat_max_tokens)
+        self._refused: set[str] = set()
+
+    def reply(self, instructions: str, turns: Sequence[Turn], *, brief: bool = False) -> str:
+        """The next message, without its reasoning. Of a `brief` one, only the first few lines are wanted."""
+        response = wait_for(lambda: self.request(_messages(instructions, turns), brief=brief))
+        return without_reasoning(response.text or "")
+
+    async def request(
+        self,
+        messages: list["ModelMessage"],
+        parameters: "ModelRequestParameters | None" = None,
+        *,
+        brief: bool = False,
+    ) -> "ModelResponse":
+        """Time-outs, 429 and 5xx are retried `chat_retries` times."""
+        most = self._limit or REASONING_TOKENS
+        tokens = min(BRIEF_TOKENS, most) if brief else self._limit or DRAFT_TOKENS
+        response = await self._accepted(messages, parameters, tokens)
+        if tokens < most and "max_tokens" not in self._refused and _ran_out_reasoning(response):
+            response = await self._accepted(messages, parameters, most)
+        ending = (response.provider_details or {}).get("finish_reason") or response.finish_reason
+        if ending in ("error", "content_filter"):
+            raise ChatError(f"{self._server} broke off its reply ({ending}). Ask again, or in other words.")
+        if ending == "length" and not brief:
+            fix = "Raise SOURCEBOOK_CHAT_MAX_TOKENS, the agent's `max_tokens` or the server's context."
+            if not without_reasoning(response.text or ""):
+                raise ChatError(f"{self.name} ran out of tokens before it answered. {fix}")
+            self._gaps.append(Gap("truncated", "chat model", f"A reply was cut off. {fix}"))
+        return response
+
+    async def _accepted(
+        self, messages: list["ModelMessage"], parameters: "ModelRequestParameters | None", tokens: int
+    ) -> "ModelResponse":
+        """Sent again without an option that the server objects to. The user's own limit always holds."""
+        from openai import OpenAIError
+        from pydantic_ai.direct import model_request
+        from pydantic_ai.exceptions import AgentRunError, ModelHTTPError
+
+        wanted = {**self._options, "max_tokens": tokens}
+        options: Any = {name: value for name, value in wanted.items() if name not in self._refused}
+        # The client's time-out restarts with every byte, so a server that trickles needs this one too.
+        patience = (self._settings.chat_timeout + 10) * (self._settings.chat_retries + 1)
+        patience = min(patience, self._deadline - time.monotonic())
+        try:
+            async with self._client() as client, asyncio.timeout(patience):
+                return await model_request(
+                    self._model(client), messages, model_settings=options, model_request_parameters=parameters
+                )
+        except (AgentRunError, OpenAIError, TimeoutError, ValueError, LookupError) as error:
+            said = str(error.body) if isinstance(error, ModelHTTPError) and error.status_code == 400 else ""
+            droppable = options.keys() & _OBJECTIONS.keys() - ({"max_tokens"} if self._limit else set())
+            if not (refused := {name for name in droppable if _OBJECTIONS[name].search(said)}):
+                raise self._failure(error) from error
+        self._refused |= refused
+        return await self._accepted(messages, parameters, tokens)
+
+    def _failure(self, error: Exception) -> ChatError:
+        from pydantic_ai.exceptions import ModelAPIError, ModelHTTPError
+
+        body = getattr(error, "body", None)
+        if isinstance(error, ModelHTTPError):
+            advice = _STATUS_ADVICE.get(error.status_code, "See its log.")
+            kind = ChatRefusedError if error.status_code in _REFUSALS else ChatError
+            return kind(
+                f"{self._server} answered {error.status_code}: {reason_in(body, self._key)}. {advice}"
+            )
+        # Once its provider has begun, OpenRouter reports a failure with the status 200.
+        if isinstance(body, dict) and body.get("error"):
+            return ChatError(f"{self._server} failed: {reason_in(body['error'], self._key)}. Ask again.")
+        if isinstance(error, ModelAPIError | TimeoutError) and body is None:
+            return ChatError(
+                f"{self._server} gave no usable answer ({reason_in(error, self._key) or 'timed out'}). Check "
+                "SOURCEBOOK_CHAT_URL and that it is running; if it is slow, raise SOURCEBOOK_CHAT_TIMEOUT."
+            )
+        return ChatError(f"{self._server} did not send a chat completion. Check SOURCEBOOK_CHAT_URL.")
+
+    def _client(self) -> "AsyncOpenAI":
+        from openai import AsyncOpenAI, DefaultAsyncHttpxClient, Omit
+
+        # The library would add the headers that its own variables name, which are meant for OpenAI.
+        theirs = (
+            line.partition(":")[0].strip() for line in os.getenv("OPENAI_CUSTOM_HEADERS", "").split("\n")
+        )
+        names = ("OpenAI-Organization", "OpenAI-Project", *theirs)
+        headers: dict[str, Any] = {name: Omit() for name in names if name.lower() != "authorization"}
+        key = self._key or "none"
+        return AsyncOpenAI(
+            base_url=self._url,
+            http_client=DefaultAsyncHttpxClient(**connection_options(urlsplit(self._url).hostname)),
+            api_key=key,
+            timeout=self._settings.chat_timeout,
+            max_retries=self._settings.chat_retries,
+            default_headers=headers | {"Authorization": f"Bearer {key}"},
+        )
+
+    def _model(self, client: "AsyncOpenAI") -> "OpenAIChatModel":
+        from pydantic_ai.models.openai import OpenAIChatModel
+        from pydantic_ai.profiles.openai import OpenAIModelProfile
+        from pydantic_ai.providers.openai import OpenAIProvider
+
+        # pydantic-ai would cut at the first closing tag, and so leak the rest of a nested block.
+        profile = OpenAIModelProfile(
+            thinking_tags=("\0<", "\0>"),
+            # Ollama and other servers know only `max_tokens`.
+            openai_chat_supports_max_completion_tokens=urlsplit(self._url).hostname == "api.openai.com",
+        )
+        return OpenAIChatModel(self.name, provider=OpenAIProvider(openai_client=client), profile=profile)
+
+
+def _is_web_url(text: str) -> bool:
+    try:
+        url = urlsplit(text)
+    except ValueError:
+        return False
+    return url.scheme in ("http", "https") and bool(url.hostname)
+
+
+def _ran_out_reasoning(response: "ModelResponse") -> bool:
+    """Reasoning comes in a field of its own, between tags, or not at all."""
+    text = response.text or ""
+    return response.finish_reason == "length" and bool(
+        response.thinking or not text.strip() or _REASONING_TAG.search(text)
+    )
+
+
+def _messages(instructions: str, turns: Sequence[Turn]) -> list["ModelMessage"]:
+    from pydantic_ai.messages import ModelRequest, ModelResponse, SystemPromptPart, TextPart, UserPromptPart
+
+    return [
+        ModelRequest([SystemPromptPart(instructions)]),
+        *(
+            ModelRequest([UserPromptPart(text)]) if role == "user" else ModelResponse([TextPart(text)])
+            for role, text in turns
+        ),
+    ]

@@ -1,0 +1,81 @@
+"""Models that read two texts together and classify the pair: relevance and entailment."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from sourcebook.backends.models.encoder import Encoder
+from sourcebook.backends.models.runtime import Floats
+from sourcebook.backends.models.tokens import Input, windows
+
+# So that a sentence cut by the end of one window is whole in the next.
+OVERLAP = 64
+# English vocabularies stop at about 130,000 pieces; XLM-R and mDeBERTa have 250,000.
+MULTILINGUAL_VOCABULARY = 200_000
+LABELS = ("entailment", "neutral", "contradiction")
+
+
+def _logits(encoder: Encoder, groups: Sequence[Sequence[Input]]) -> list[Floats]:
+    """For each group of inputs, a row of logits an input. All groups share one trip to the pool."""
+    rows = iter(encoder.run([one for group in groups for one in group], lambda outputs, _: outputs[0]))
+    return [np.stack([next(rows) for _ in group]) for group in groups]
+
+
+def beside(other: Sequence[int], length: int, room: int) -> list[slice]:
+    """Windows over `length` tokens that each fit in `room` together with `other`."""
+    left = room - len(other)
+    return windows(length, left, min(OVERLAP, left // 4))
+
+
+class Reranker:
+    def __init__(self, encoder: Encoder) -> None:
+        if encoder.output_shapes()[0] != (1,):
+            raise encoder.wrong_kind("a cross-encoder with one relevance score", "RERANK_MODEL")
+        self._encoder = encoder
+
+    def score(self, query: str, passages: Sequence[str]) -> Floats:
+        """A relevance logit a passage. Text too long for one call scores as its best window."""
+        tokens = self._encoder.tokens
+        room = tokens.room(tokens.window, paired=True)
+        asked = tokens.encode(query)
+        parts = [asked[window] for window in windows(len(asked), room // 2)]
+        groups = [
+            [tokens.pair(part, ids[window]) for part in parts for window in beside(part, len(ids), room)]
+            for ids in map(tokens.encode, passages)
+        ]
+        return np.array([logits.max() for logits in _logits(self._encoder, groups)], dtype=np.float32)
+
+
+class Entailment:
+    def __init__(self, encoder: Encoder) -> None:
+        columns = {str(label).lower(): int(at) for at, label in encoder.config.get("id2label", {}).items()}
+        if set(columns) != set(LABELS) or encoder.output_shapes()[0] != (len(LABELS),):
+            raise encoder.wrong_kind(f"a classifier with the labels {', '.join(LABELS)}", "ENTAILMENT_MODEL")
+        self._encoder = encoder
+        self.multilingual: bool = encoder.config.get("vocab_size", 0) > MULTILINGUAL_VOCABULARY
+        self._columns = [columns[label] for label in LABELS]
+
+    def judge(self, pairs: Sequence[tuple[str, str]]) -> Floats:
+        """For each premise and hypothesis: the probabilities of entailment, neutral and contradiction.
+
+        A long premise is judged by its least neutral window, a long hypothesis by its least entailed part.
+        """
+        parts = [self._inputs(premise, hypothesis) for premise, hypothesis in pairs]
+        logits = iter(_logits(self._encoder, [group for groups in parts for group in groups]))
+        rows = [
+            min((self._decisive(next(logits)) for _ in groups), key=lambda row: row[0]) for groups in parts
+        ]
+        return np.array(rows, dtype=np.float32).reshape(len(pairs), len(LABELS))
+
+    def _inputs(self, premise: str, hypothesis: str) -> list[list[Input]]:
+        tokens = self._encoder.tokens
+        room = tokens.room(tokens.window, paired=True)
+        given, claimed = tokens.encode(premise), tokens.encode(hypothesis)
+        parts = [claimed[window] for window in windows(len(claimed), max(room // 2, room - len(given)))]
+        return [[tokens.pair(given[at], part) for at in beside(part, len(given), room)] for part in parts]
+
+    def _decisive(self, logits: Floats) -> Floats:
+        odds = np.exp(logits - logits.max(axis=1, keepdims=True))[:, self._columns]
+        probabilities = odds / odds.sum(axis=1, keepdims=True)
+        row: Floats = probabilities[probabilities[:, 1].argmin()]
+        return row

@@ -1,0 +1,207 @@
+"""A whole store as one stream of gzipped JSON lines, the same from either database: see docs/backup.md."""
+
+import base64
+import gzip
+import json
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import IO, Any
+
+from sqlalchemy import Connection, LargeBinary, Select, Table, func, insert, select
+from sqlalchemy.exc import DataError, IntegrityError
+
+from sourcebook.backends.store import schema
+from sourcebook.backends.store.database import Database, upsert
+from sourcebook.backends.store.relocation import adopt_files
+from sourcebook.backends.store.schema import (
+    UNFINISHED,
+    corpora,
+    jobs,
+    originals,
+    properties,
+    searches,
+    tokens,
+)
+from sourcebook.errors import ReadError, StoreError, TooLargeError
+from sourcebook.records import Gap, Progress
+
+FORMAT, VERSION = "sourcebook-archive", 2
+"""A change to the columns of `TABLES` needs a new version, and a way to read the rows of this one."""
+_VERSION_1_TABLES = (
+    *(schema.embedding_models, corpora, originals, schema.vectors, schema.documents, schema.chunks),
+    *(schema.terms, schema.memories, schema.roots, schema.sources, searches, tokens, properties),
+)
+TABLES = (*_VERSION_1_TABLES, schema.vanished, schema.held_out, schema.admissions)
+_TABLES_BY_VERSION = {1: _VERSION_1_TABLES, VERSION: TABLES}
+_BATCH_ROWS, _BATCH_BYTES = 1000, 8 * 2**20
+_HEADER_BYTES = 2**16
+_ROW_BYTES = 64 * 2**20
+"""Allowed on top of an original file's own size."""
+_MALFORMED = (gzip.BadGzipFile, zlib.error, ValueError, TypeError, KeyError, OverflowError, RecursionError)
+
+
+@dataclass(frozen=True, slots=True)
+class Archived:
+    """What an archive holds, by table."""
+
+    rows: dict[str, int]
+    unfinished_jobs: int = 0
+    """Uploads and URLs that were still to be read when it was made, and are not in it."""
+    gaps: list[Gap] = field(default_factory=list)
+    """Index servers that an import could not fill. They catch up later."""
+
+
+def write(database: Database, file: IO[bytes], progress: Progress | None) -> Archived:
+    """From one snapshot, so writers need not stop."""
+    with database.read() as connection, gzip.GzipFile("", "wb", 1, file, mtime=0) as stream:
+        counts = {table.name: _count(connection, _rows(table)) for table in TABLES}
+        waiting = _count(connection, select(jobs).where(UNFINISHED, jobs.c.source != ""))
+        stream.write(
+            _line({"format": FORMAT, "version": VERSION, "rows": counts, "unfinished_jobs": waiting})
+        )
+        done = 0
+        for table in TABLES:
+            stream.write(_line({"table": table.name, "columns": _columns(table)}))
+            query = _rows(table).execution_options(yield_per=1 if table is originals else _BATCH_ROWS)
+            for batch in connection.execute(query).partitions():
+                stream.write(b"".join(_line(tuple(row)) for row in batch))
+                done += len(batch)
+                if progress:
+                    progress("Exporting", done, sum(counts.values()))
+    return Archived(counts, waiting)
+
+
+def read(database: Database, file: IO[bytes], max_doc_mb: float, progress: Progress | None) -> Archived:
+    """In one transaction, which commits only once the stream's checksum has been met."""
+    with gzip.GzipFile("", "rb", fileobj=file) as stream:
+        version, contents = _header(stream)
+        lines = _lines(stream, int(max_doc_mb * 2**20 * 4 / 3) + _ROW_BYTES)
+        with database.write() as connection:
+            _claim(database, connection)
+            try:
+                _load(connection, lines, contents.rows, progress)
+                if version == 1:
+                    from sourcebook.backends.store.migrations.rows import upgrade_rows
+
+                    upgrade_rows(connection)
+            except EOFError as error:
+                raise _refusal("is cut short. Copy it or export it again") from error
+            except TooLargeError:
+                raise
+            except (*_MALFORMED, DataError, IntegrityError) as error:
+                raise _refusal("is damaged. Copy it or export it again") from error
+            adopt_files(connection, database, imported=True)
+            _settle(connection)
+    return contents
+
+
+def _columns(table: Table) -> list[str]:
+    """Searches are numbered anew, since a store may have been searched before anything was in it."""
+    return [column.name for column in table.c if column is not searches.c.id]
+
+
+def _rows(table: Table) -> Select[*tuple[Any, ...]]:
+    query = select(*table.c[*_columns(table)])
+    if table is properties:  # Each store keeps its own.
+        return query.where(table.c.key.not_in(("identity", "secret", "project")))
+    return query.order_by(table.c.id) if "id" in table.c else query
+
+
+def _count(connection: Connection, query: Select[*tuple[Any, ...]]) -> int:
+    return connection.execute(select(func.count()).select_from(query.order_by(None).subquery())).scalar_one()
+
+
+def _line(value: object) -> bytes:
+    text = json.dumps(value, separators=(",", ":"), default=lambda data: base64.b64encode(data).decode())
+    return text.encode() + b"\n"
+
+
+def _refusal(fault: str) -> ReadError:
+    return ReadError(f"The archive {fault}. Nothing was imported.")
+
+
+def _header(stream: gzip.GzipFile) -> tuple[int, Archived]:
+    try:
+        header = json.loads(stream.readline(_HEADER_BYTES))
+        if header["format"] == FORMAT and header["version"] > VERSION:
+            raise _refusal(
+                f"has version {header['version']}, written by a newer Sourcebook; this one reads up to "
+                f"{VERSION}. Upgrade Sourcebook"
+            )
+        if header["format"] == FORMAT:
+            tables = _TABLES_BY_VERSION[header["version"]]
+            rows = {table.name: int(header["rows"][table.name]) for table in tables}
+            return header["version"], Archived(rows, int(header["unfinished_jobs"]))
+    except EOFError as error:
+        raise _refusal("is cut short. Copy it or export it again") from error
+    except _MALFORMED:
+        pass
+    raise _refusal("is damaged, or not a file that `sourcebook export` wrote. Give that file, still gzipped")
+
+
+def _lines(stream: gzip.GzipFile, limit: int) -> Iterator[bytes]:
+    while line := stream.readline(limit):
+        if len(line) == limit:
+            raise TooLargeError(
+                "The archive holds too large a file. Raise SOURCEBOOK_MAX_DOC_MB. Nothing was imported."
+            )
+        yield line
+
+
+def _claim(database: Database, connection: Connection) -> None:
+    if database.is_shared:
+        connection.exec_driver_sql("LOCK TABLE corpora IN EXCLUSIVE MODE")
+    if connection.execute(select(corpora).limit(1)).first():
+        raise StoreError(
+            f"The store {database.location} is in use, and an archive goes only into a new one. "
+            f"{database.choose_another}"
+        )
+
+
+def _load(
+    connection: Connection, lines: Iterator[bytes], counts: dict[str, int], progress: Progress | None
+) -> None:
+    done = 0
+    for table in (table for table in TABLES if table.name in counts):
+        if json.loads(_next(lines)) != {"table": table.name, "columns": _columns(table)}:
+            raise ValueError(f"The table {table.name} does not start where it should.")
+        for batch in _batches(table, lines, counts[table.name]):
+            if table in (tokens, properties):  # The new store may have some already.
+                upsert(connection, table, batch)
+            else:
+                connection.execute(insert(table), batch)
+            done += len(batch)
+            if progress:
+                progress("Importing", done, sum(counts.values()))
+    if next(lines, None):  # Reading to the end is what checks the checksum.
+        raise ValueError("Something follows the last table.")
+
+
+def _next(lines: Iterator[bytes]) -> bytes:
+    if line := next(lines, None):
+        return line
+    raise EOFError
+
+
+def _batches(table: Table, lines: Iterator[bytes], count: int) -> Iterator[list[dict[str, Any]]]:
+    names, binary = _columns(table), [c.name for c in table.c if isinstance(c.type, LargeBinary)]
+    batch, size = [], 0
+    for number in range(1, count + 1):
+        line = _next(lines)
+        row = dict(zip(names, json.loads(line), strict=True))
+        batch.append(row | {name: base64.b64decode(row[name], validate=True) for name in binary})
+        size += len(line)
+        if number == count or len(batch) == _BATCH_ROWS or size > _BATCH_BYTES:
+            yield batch
+            batch, size = [], 0
+
+
+def _settle(connection: Connection) -> None:
+    """PostgreSQL does not notice by itself that ids were taken, or soon enough that its tables grew."""
+    if connection.dialect.name == "postgresql":
+        for table in TABLES:
+            if table.autoincrement_column is not None:
+                sequence = func.pg_get_serial_sequence(table.name, "id")
+                connection.execute(select(func.setval(sequence, func.max(table.c.id))))
+            connection.exec_driver_sql(f"ANALYZE {table.name}")

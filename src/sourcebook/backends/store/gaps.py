@@ -1,0 +1,105 @@
+"""What a corpus could not look at: unfinished syncs, failed files, unread pages and changed files."""
+
+import hashlib
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import groupby
+from pathlib import Path
+from stat import S_ISREG
+from typing import Literal
+
+from sqlalchemy import bindparam, select
+
+from sourcebook.backends.store import sources
+from sourcebook.backends.store.lookup import Lookup
+from sourcebook.backends.store.schema import documents
+from sourcebook.backends.store.view import AnyRow, View
+from sourcebook.records import Gap
+
+MAX_GAPS_OF_A_KIND = 20
+
+_UNREAD = Lookup(
+    select(*documents.c["doc_id", "source", "unread"])
+    .where(documents.c.corpus_id == bindparam("corpus"), documents.c.unread.is_not(None))
+    .order_by(documents.c.doc_id)
+)
+
+
+def standing_gaps(view: View, doc_id: str | None = None, prefix: str | None = None) -> list[Gap]:
+    """The gaps of the whole corpus, of one document, or of the files under a path prefix."""
+
+    def wanted(source: str | None, its_id: str | None) -> bool:
+        return doc_id in (None, its_id) and (source or "").startswith(prefix or "")
+
+    gaps = [
+        _root_gap(root)
+        for root in sources.roots_touching(view, prefix or "")
+        if (root.error or not root.complete) and doc_id is None
+    ]
+    for source in sources.failed(view):
+        if wanted(source.source, source.doc_id):
+            kept = " Its last good version is kept." if source.doc_id else ""
+            gaps.append(Gap("failed_file", source.source, f"{source.error}{kept}"))
+    for document in _UNREAD.all(view.connection, corpus=view.id):
+        if wanted(document.source, document.doc_id) and view.focus.shows(document.source):
+            gaps += unread_gaps(document)
+    return gaps
+
+
+def unread_gaps(document: AnyRow) -> Iterator[Gap]:
+    for reason, parts in groupby(document.unread or (), key=lambda part: part["reason"]):
+        pages = [part["page"] for part in parts if part["page"]]
+        where = f"Page{'s' * (len(pages) > 1)} {_ranges(pages)} not read: " if pages else ""
+        yield Gap("unread", document.source or document.doc_id, where + reason)
+
+
+def changed_gaps(known: Iterable[sources.Source]) -> Iterator[Gap]:
+    """A gap for each followed file that is no longer what was read. A failed file has a gap of its own."""
+    for source in known:
+        if not source.error and (state := file_state(source)) != "same":
+            what = "has changed" if state == "changed" else "has been moved, deleted or made unreachable"
+            message = f"The file {what} since it was read. Run `sourcebook sync`."
+            yield Gap("changed_file", source.source, message)
+
+
+def file_state(source: sources.Source) -> Literal["same", "changed", "missing"]:
+    """Compare a followed file with what was read. Its bytes are hashed only if its size or times differ."""
+    if source.root is None or source.content_hash is None:
+        return "same"
+    path = Path(source.source)
+    try:
+        status = path.stat()
+    except OSError:
+        return "missing"
+    if sources.stamp_of(status) == source.stamp:
+        return "same"
+    if S_ISREG(status.st_mode):
+        with suppress(OSError), path.open("rb") as file:
+            if hashlib.file_digest(file, "sha256").hexdigest() == source.content_hash:
+                return "same"
+    return "changed"
+
+
+def bounded(gaps: list[Gap]) -> list[Gap]:
+    """The first gaps of each kind, without repeats, and a count of the rest."""
+    gaps, shown = list(dict.fromkeys(gaps)), []
+    for kind in dict.fromkeys(gap.kind for gap in gaps):
+        alike = [gap for gap in gaps if gap.kind == kind]
+        shown += alike[:MAX_GAPS_OF_A_KIND]
+        if (rest := len(alike) - MAX_GAPS_OF_A_KIND) > 0:
+            shown.append(Gap(kind, "", f"And {rest:,} more like these; `sourcebook doctor` lists them all."))
+    return shown
+
+
+def _root_gap(root: sources.Root) -> Gap:
+    if root.error:
+        return Gap("missing_source", root.path, root.error)
+    return Gap(
+        "incomplete", root.path, "Its sync is still running or was interrupted. Run `sourcebook sync`."
+    )
+
+
+def _ranges(numbers: list[int]) -> str:
+    """`1-3, 7`."""
+    runs = [[n for _, n in run] for _, run in groupby(enumerate(numbers), key=lambda pair: pair[1] - pair[0])]
+    return ", ".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)

@@ -1,0 +1,80 @@
+"""An index's folder. A rebuild goes into a new generation, so readers of the old one are never disturbed."""
+
+import json
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from sourcebook.backends.store.privacy import make_private_folder
+
+
+class Generations:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._pointer = folder / "current.json"
+
+    def current(self) -> dict[str, Any] | None:
+        """What was last published. A missing or damaged pointer only means that there is no index."""
+        try:
+            state = json.loads(self._pointer.read_bytes())
+        except (OSError, ValueError):
+            return None
+        valid = (
+            isinstance(state, dict)
+            and str(state.get("generation", "")).isalnum()
+            and isinstance(state.get("seq"), int)
+        )
+        return state if valid else None
+
+    def create(self) -> Path:
+        path = self.folder / secrets.token_hex(8)
+        path.mkdir(parents=True)
+        return path
+
+    def publish(self, generation: Path, seq: int, **state: Any) -> None:
+        """Point readers at a generation whose files are on disk, and delete the others."""
+        draft = self.folder / "next.json"
+        with draft.open("w") as file:
+            json.dump({"generation": generation.name, "seq": seq, **state}, file)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(self._pointer)
+        self._sweep(keep=generation)
+
+    def withdraw_if_past(self, seq: int) -> None:
+        """Disown an index that holds changes which the catalog, now at `seq`, has never seen."""
+        state = self.current()
+        if state and state["seq"] > seq:
+            self._pointer.unlink(missing_ok=True)
+
+    def clear(self) -> None:
+        self._pointer.unlink(missing_ok=True)
+        self._sweep(keep=None)
+
+    @contextmanager
+    def lock(self, *, wait: bool) -> Iterator[bool]:
+        """Yields whether this caller is now the index's only writer. A killed holder frees it."""
+        from filelock import FileLock, Timeout
+
+        make_private_folder(self.folder.parent)
+        self.folder.mkdir(exist_ok=True)
+        lock = FileLock(self.folder / "writer.lock")
+        try:
+            lock.acquire(blocking=wait)
+        except Timeout:
+            yield False
+            return
+        try:
+            yield True
+        finally:
+            lock.release()
+
+    def _sweep(self, keep: Path | None) -> None:
+        for path in self.folder.iterdir():
+            if path.is_dir() and path != keep:
+                # Windows refuses while a reader has the files mapped; the next sweep gets them.
+                shutil.rmtree(path, ignore_errors=True)

@@ -1,0 +1,84 @@
+"""Rough cosines between a query and rows of int8 codes, with a bound on their error."""
+
+import math
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import simsimd
+from numpy.typing import NDArray
+
+from sourcebook.backends.store.indexes.split import Split
+
+_ERROR_PER_PEAK = 0.02
+"""Six standard deviations of an int8 cosine's error, for each unit of the vectors' largest component."""
+_LOWEST_PEAK = 0.2
+_STRIDE = 32
+
+
+class Rows(NamedTuple):
+    ids: NDArray[np.int64]
+    codes: NDArray[np.int8]
+    lengths: NDArray[np.float32]
+
+
+class Probe:
+    """A query in the form of a row."""
+
+    def __init__(self, query: NDArray[np.float32]) -> None:
+        self.code = quantise(query[None])
+        self._length = float(lengths_of(self.code)[0])
+        self._error = _ERROR_PER_PEAK * max(float(np.abs(query).max()), _LOWEST_PEAK)
+
+    def scores(self, rows: Rows, which: slice | NDArray[np.intp]) -> NDArray[np.float32]:
+        codes = rows.codes[which] if isinstance(which, slice) else rows.codes.take(which, axis=0)
+        if not len(codes):
+            return np.zeros(0, np.float32)
+        products = simsimd.cdist(self.code, codes, metric="dot", out_dtype="float32")
+        scores: NDArray[np.float32] = np.asarray(products).ravel() / rows.lengths[which]
+        return scores
+
+    def best(self, scores: NDArray[np.float32], limit: int) -> tuple[NDArray[np.intp], float]:
+        """The places of up to `limit` of the highest scores, and a cosine that the others do not reach."""
+        sample = scores[::_STRIDE]  # Its cut is never above the whole's.
+        near = np.flatnonzero(scores >= _next_after(sample if len(sample) > limit else scores, limit))
+        next_best = _next_after(scores[near], limit)
+        return near[scores[near] > next_best], next_best / self._length + self._error
+
+
+class Scan:
+    """Of every row, or of those at the given `places`."""
+
+    def __init__(self, rows: Rows, probe: Probe, places: NDArray[np.intp] | None = None) -> None:
+        self._ids, self._probe = rows.ids if places is None else rows.ids[places], probe
+        self._split = Split(
+            lambda part: probe.scores(rows, part if places is None else places[part]), len(self._ids)
+        )
+
+    @cached_property
+    def _scores(self) -> NDArray[np.float32]:
+        return np.concatenate(self._split.finish())
+
+    def best(self, limit: int) -> tuple[list[int], float]:
+        if limit >= len(self._ids):
+            return self._ids.tolist(), -math.inf
+        places, ceiling = self._probe.best(self._scores, limit)
+        return self._ids[places].tolist(), ceiling
+
+
+def _next_after(scores: NDArray[np.float32], count: int) -> float:
+    """The highest score once the best `count` are taken."""
+    return float(np.partition(scores, -count - 1)[-count - 1])
+
+
+def lengths_of(codes: NDArray[np.int8]) -> NDArray[np.float32]:
+    """Never zero, so that a vector of zeros scores zero."""
+    squares = np.asarray(simsimd.dot(codes, codes))
+    return np.asarray(np.sqrt(np.maximum(squares, 1)), dtype=np.float32)
+
+
+def quantise(matrix: NDArray[np.float32]) -> NDArray[np.int8]:
+    """Each row is scaled to fill the int8 range, which a cosine ignores."""
+    peaks = np.maximum(np.abs(matrix).max(axis=1, keepdims=True), 1e-12)
+    codes: NDArray[np.int8] = np.rint(matrix * (127 / peaks)).astype(np.int8)
+    return codes

@@ -1,0 +1,104 @@
+"""What a corpus needs of a keyword or vector index, wherever that is kept."""
+
+import math
+from abc import abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
+from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeVar
+
+from sourcebook.backends.store.indexes.tail import Tail
+from sourcebook.backends.store.rows import Selection
+from sourcebook.backends.store.view import View
+
+if TYPE_CHECKING:
+    from sourcebook.backends.store.vectors import Matrix
+
+FLOAT32_ERROR = 1.001
+
+Nearest = Callable[[int], tuple[list[int], float]]
+"""Given a limit: the nearest chunks, and a cosine that the others do not reach (-inf if there are none)."""
+
+
+class OutOfStepError(Exception):
+    """An index does not hold what the snapshot expects: it has moved on since, or it has lost something."""
+
+
+class Candidates(NamedTuple):
+    ids: list[int]
+    bounds: list[float]
+    """For each of them, an exact score that neither it nor any chunk ranked after it exceeds."""
+    matching: int
+
+    @property
+    def ceiling(self) -> float:
+        """No chunk left out can have a higher exact score."""
+        return self.bounds[-1] if self.matching > len(self.ids) else -math.inf
+
+
+class Searcher(Protocol):
+    """An index as it stood at the change `seq`. Its methods may raise `OutOfStepError`."""
+
+    seq: int
+
+    def fits(self, view: View) -> bool:
+        """An index can be ahead only of a catalog that was restored from a backup."""
+        return self.seq <= view.seq
+
+
+class KeywordSearcher(Searcher, Protocol):
+    tail: Tail
+
+    @abstractmethod
+    def candidates(
+        self,
+        view: View,
+        weights: Mapping[str, float],
+        phrases: Sequence[Sequence[str]],
+        selection: Selection,
+        limit: int,
+    ) -> Candidates:
+        """The best chunks outside the tail's documents, given each term's live weight."""
+
+
+class VectorSearcher(Searcher, Protocol):
+    """Holds every chunk with an id up to `last_id`, as embedded by the model with this `fingerprint`."""
+
+    fingerprint: str
+    last_id: int
+
+    def fits(self, view: View) -> bool:
+        return self.seq <= view.seq and self.fingerprint == view.fingerprint
+
+    @abstractmethod
+    def scan(self, view: View, query: "Matrix", selection: Selection) -> Nearest:
+        """It may start work in the background, and may propose chunks that have been deleted."""
+
+
+S = TypeVar("S", bound=Searcher)
+
+
+class Index(Protocol[S]):
+    """One corpus's index. `update`, `verify` and `clear` are for the holder of the `lock`."""
+
+    is_shared: bool
+    """Whether it is on a server, and the same for every process that uses the catalog."""
+
+    def exists(self) -> bool: ...
+
+    def pin(self) -> S | None:
+        """Take it before the catalog snapshot, so that it is never ahead of that."""
+
+    def lock(self, *, wait: bool) -> AbstractContextManager[bool]:
+        """Yields whether this caller is now the only writer. A killed holder frees it."""
+
+    def update(self, view: View, pinned: S | None) -> bool:
+        """Move from `pinned` toward the snapshot. False if there is another step to take."""
+
+    def probe(self) -> None:
+        """Raises if its server could not build it now. Cheap enough for a search."""
+
+    def verify(self, view: View, pinned: S | None) -> None:
+        """The checks that cost too much for every search. Raises if the index or its server fails them."""
+
+    def clear(self) -> None:
+        """Have the next update start from nothing."""

@@ -1,0 +1,56 @@
+"""Brings the rows of format 0002 up to date, in a catalog or from an archive of version 1."""
+
+import json
+from itertools import count
+
+from sqlalchemy import Connection, delete, insert, select, update
+
+from sourcebook.backends.store.rows import UPLOAD_PREFIX
+from sourcebook.backends.store.schema import admissions, documents, properties, sources
+from sourcebook.text.limits import normal_id
+
+
+def upgrade_rows(connection: Connection) -> None:
+    _move_admissions(connection)
+    _compose_ids(connection)
+    _compose_upload_names(connection)
+
+
+def _move_admissions(connection: Connection) -> None:
+    """They were lists of paths, each under the key `admitted:CORPUS:FOLDER`."""
+    admitted = properties.c.key.startswith("admitted:")
+    for key, paths in connection.execute(select(properties).where(admitted)).all():
+        _, corpus_id, folder = key.split(":", 2)
+        for path in json.loads(paths):
+            connection.execute(
+                insert(admissions), {"corpus_id": int(corpus_id), "folder": folder, "name": path}
+            )
+    connection.execute(delete(properties).where(admitted))
+
+
+def _compose_ids(connection: Connection) -> None:
+    """Of two documents whose ids differ only in Unicode form, the one that is not NFC gets a number."""
+    rows = connection.execute(select(*documents.c["corpus_id", "doc_id"])).all()
+    taken = {(corpus_id, doc_id) for corpus_id, doc_id in rows}
+    for corpus_id, old in rows:
+        if (wanted := normal_id(old)) != old:
+            candidates = (wanted if number == 1 else f"{wanted} ({number})" for number in count(1))
+            new = next(doc_id for doc_id in candidates if (corpus_id, doc_id) not in taken)
+            taken.add((corpus_id, new))
+            for table in (documents, sources):
+                connection.execute(
+                    update(table).filter_by(corpus_id=corpus_id, doc_id=old).values(doc_id=new)
+                )
+
+
+def _compose_upload_names(connection: Connection) -> None:
+    """So that the next upload of that name still replaces the stored one."""
+    uploads = select(*sources.c["corpus_id", "source"]).where(sources.c.source.startswith(UPLOAD_PREFIX))
+    taken = {(corpus_id, name) for corpus_id, name in connection.execute(uploads)}
+    for corpus_id, old in sorted(taken):
+        if (corpus_id, new := normal_id(old)) not in taken:
+            taken.add((corpus_id, new))
+            for table in (documents, sources):
+                connection.execute(
+                    update(table).filter_by(corpus_id=corpus_id, source=old).values(source=new)
+                )

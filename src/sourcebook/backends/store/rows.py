@@ -1,0 +1,161 @@
+"""The values that go into the catalog and come out of it, and how a row encodes them."""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from typing import Any, NamedTuple
+
+from sourcebook.errors import InvalidArgumentError
+from sourcebook.records import SCOPE_OWNERS, AnyOf, Location, Metadata, Scope, Span
+from sourcebook.text.blocks import Unread
+from sourcebook.text.chunking import NewChunk
+from sourcebook.text.limits import check_name, check_scope
+
+UPLOAD_PREFIX = "upload:"
+SNAPSHOT_ID_PREFIX = "snap_"
+SNAPSHOT_PREFIX = "snapshot_"
+"""What the name of a snapshot's collection starts with."""
+
+
+class CorpusKey(NamedTuple):
+    """Ranking statistics never cross corpora."""
+
+    namespace: str
+    scope: Scope
+    owner: str
+    collection: str
+
+
+def scope_owner(scope: str, **ids: str | None) -> str:
+    """The id that owns a scope, from among `session_id`, `actor_id` and `root_id`."""
+    argument = SCOPE_OWNERS.get(check_scope(scope))
+    if argument and ids[argument] is None:
+        raise InvalidArgumentError(f"The {scope} scope needs `{argument}`.")
+    return check_name(argument, ids[argument]) if argument else ""
+
+
+@dataclass(frozen=True, slots=True)
+class NewDocument:
+    doc_id: str
+    chunks: Sequence[NewChunk]
+    title: str = ""
+    stated_title: str = ""
+    """The title that vectors see. Never a file's name, so a copy or a rename is not embedded again."""
+    metadata: Metadata = field(default_factory=dict)
+    content_title: str = ""
+    """The title that the file's content gives, whatever the user calls it."""
+    source: str | None = None
+    original: bytes | None = None
+    format: str | None = None
+    recipe: str | None = None
+    """The options that the file was read with."""
+    page_count: int | None = None
+    unread: Sequence[Unread] = ()
+    captured_at: str | None = None
+    ingested_at: str | None = field(default=None, compare=False)
+    """Now, unless it is a copy: relabelling a document must not change the date in its citations."""
+
+
+PLAIN_FIELDS = tuple(name for name in NewDocument.__slots__ if name not in ("chunks", "original", "unread"))
+"""The fields that are stored as they are, each in the column of its name."""
+
+
+@dataclass(frozen=True, slots=True)
+class Passage:
+    """A stored chunk with what a hit needs of its document."""
+
+    id: int
+    doc_id: str
+    ordinal: int
+    revision: int
+    title: str
+    stated_title: str
+    source: str | None
+    captured_at: str | None
+    metadata: Metadata
+    """The document's, overlaid with the chunk's."""
+    chunk: NewChunk
+    terms: str
+
+
+class Posting(NamedTuple):
+    """What ranking needs of a chunk."""
+
+    id: int
+    doc_id: str
+    ordinal: int
+    document_id: int
+    is_contents: bool
+    facets: str
+    length: int
+    terms: str
+
+
+@dataclass(frozen=True, slots=True)
+class Selection:
+    """The chunks that a search may see. The default is all of them."""
+
+    facets: tuple[tuple[str, ...], ...] = ()
+    """A chunk must have one facet of every group."""
+    documents: frozenset[int] | None = None
+
+    def __bool__(self) -> bool:
+        return bool(self.facets) or self.documents is not None
+
+    def admits(self, document_id: int, facets: str) -> bool:
+        if self.documents is not None and document_id not in self.documents:
+            return False
+        return all(any(wanted in facets for wanted in group) for group in self.facets)
+
+
+def prefix_of(folder: str | os.PathLike[str]) -> str:
+    """What the paths inside a folder, and no others, start with."""
+    return os.fspath(folder).rstrip(os.sep) + os.sep
+
+
+def facet(key: str, value: object) -> str:
+    """A fixed-width token for one metadata pair. 1 equals 1.0; neither equals "1" or true."""
+    pair = [key, value]
+    if not isinstance(value, str | int):
+        pair = json.loads(json.dumps(pair), parse_float=_whole_if_possible)
+    return hashlib.sha256(json.dumps(pair, sort_keys=True).encode()).hexdigest()[:20]
+
+
+def _whole_if_possible(written: str) -> float:
+    number = float(written)
+    return int(number) if number.is_integer() else number
+
+
+def facets_of(metadata: Metadata) -> str:
+    return " ".join(facet(*pair) for pair in metadata.items())
+
+
+def facet_groups(filters: Mapping[str, object]) -> tuple[tuple[str, ...], ...]:
+    return tuple(
+        tuple(facet(key, value) for value in (wanted.values if isinstance(wanted, AnyOf) else [wanted]))
+        for key, wanted in filters.items()
+    )
+
+
+def join_terms(terms: Iterable[str]) -> str:
+    """Each term gets a space of its own on both sides, so `str.count` finds terms and phrases exactly."""
+    return f" {'  '.join(terms)} "
+
+
+_PLACES = tuple(place.name for place in fields(Location))
+
+
+def encode_spans(spans: Iterable[Span]) -> list[list[Any]]:
+    return [
+        [span.start, {key: value for key in _PLACES if (value := getattr(span.location, key)) is not None}]
+        for span in spans
+    ]
+
+
+def decode_spans(stored: list[list[Any]]) -> tuple[Span, ...]:
+    return tuple(
+        Span(start, Location(**{**place, "boxes": tuple(map(tuple, place.get("boxes", ()))) or None}))
+        for start, place in stored
+    )

@@ -1,0 +1,150 @@
+"""What the catalog remembers about where documents came from: followed paths, and each file's state."""
+
+import hashlib
+import os
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import bindparam, delete, or_, select, update
+
+from sourcebook.backends.store.database import upsert
+from sourcebook.backends.store.lookup import Lookup
+from sourcebook.backends.store.rows import prefix_of
+from sourcebook.backends.store.schema import documents, originals, roots, sources
+from sourcebook.backends.store.view import AnyRow, View
+from sourcebook.backends.store.writer import Writer
+from sourcebook.text.chunking import CHUNKER_VERSION
+
+
+@dataclass(frozen=True, slots=True)
+class Root:
+    """A folder or single file that `sync` follows."""
+
+    path: str
+    name: str
+    is_folder: bool
+    labels: dict[str, Any]
+    """Given to files that appear later."""
+    complete: bool = False
+    error: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    """A file, URL or upload. `doc_id` to `recipe` describe the last good read, and outlive a failure."""
+
+    source: str
+    root: str | None = None
+    labels: dict[str, Any] = field(default_factory=dict)
+    """What the user asked for (`title`, `metadata`, `redact`), applied again on every read."""
+    doc_id: str | None = None
+    stamp: str | None = None
+    device: str | None = None
+    """The file's device and its root's inode, which tell an unmounted drive from deleted files."""
+    content_hash: str | None = None
+    recipe: str | None = None
+    error: str | None = None
+    error_code: str | None = None
+    error_stamp: str | None = None
+    """Set when trying again is pointless until this stamp of the file and the limits changes."""
+
+
+def stamp_of(status: os.stat_result) -> str:
+    """Changes whenever a file's bytes may have. The change time catches tools that restore the other."""
+    return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
+
+
+def file_hash(path: Path) -> str:
+    """The `content_hash` of a file's bytes."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+_SOURCES = select(*sources.c[*Source.__slots__]).where(sources.c.corpus_id == bindparam("corpus"))
+_NAMED = Lookup(_SOURCES, sources.c.source)
+_FAILED = Lookup(_SOURCES.where(sources.c.error.is_not(None)).order_by(sources.c.source))
+_ROOTS = Lookup(select(*roots.c[*Root.__slots__]).where(roots.c.corpus_id == bindparam("corpus")))
+_TWIN = (
+    select(documents)
+    .join(originals, originals.c.id == documents.c.original_id)
+    .where(*(originals.c[name] == bindparam(name) for name in ("namespace", "content_hash")))
+    .where(documents.c.format == bindparam("format"), documents.c.chunker == CHUNKER_VERSION)
+    .where(or_(documents.c.recipe == bindparam("whole"), documents.c.recipe == bindparam("best")))
+    .limit(1)
+)
+
+
+def all_roots(view: View) -> list[Root]:
+    rows = sorted(_ROOTS.all(view.connection, corpus=view.id), key=lambda row: row.path)
+    return [Root(*row) for row in rows if view.focus.shows(row.path)]
+
+
+def roots_touching(view: View, prefix: str) -> list[Root]:
+    """Those that can hold a path with this prefix: the roots under it, and those around it."""
+    return [
+        root
+        for root in all_roots(view)
+        if (own := prefix_of(root.path)).startswith(prefix) or prefix.startswith(own)
+    ]
+
+
+def save_root(writer: Writer, root: Root) -> None:
+    upsert(writer.connection, roots, [asdict(root) | {"corpus_id": writer.id}])
+
+
+def mark_root(writer: Writer, path: str, *, complete: bool, error: str | None) -> None:
+    mine = update(roots).where(roots.c.corpus_id == writer.id, roots.c.path == path)
+    writer.connection.execute(mine, {"complete": complete, "error": error})
+
+
+def named(view: View, names: Iterable[str]) -> dict[str, Source]:
+    return {row[0]: Source(*row) for row in _NAMED.of(view.connection, names, corpus=view.id)}
+
+
+def under(view: View, prefix: str) -> dict[str, Source]:
+    query = _SOURCES.where(view.path_starts_with(sources.c.source, prefix))
+    rows = view.connection.execute(query, {"corpus": view.id})
+    return {row[0]: Source(*row) for row in rows if view.focus.shows(row.source)}
+
+
+def at(view: View, path: str) -> dict[str, Source]:
+    """The source of that path, or those inside it."""
+    return named(view, [path]) | under(view, prefix_of(path))
+
+
+def holding(view: View, content_hash: str) -> str | None:
+    """A source of this corpus whose document was read from those bytes."""
+    query = _SOURCES.where(sources.c.content_hash == content_hash, sources.c.doc_id.is_not(None))
+    names = view.connection.scalars(query.where(sources.c.error.is_(None)), {"corpus": view.id}).all()
+    return next(filter(view.focus.shows, names), None)
+
+
+def redacted(view: View) -> list[Source]:
+    """The followed files that are read with their secrets redacted."""
+    query = _SOURCES.where(sources.c.root.is_not(None), sources.c.labels["redact"].as_boolean())
+    return [Source(*row) for row in view.connection.execute(query, {"corpus": view.id})]
+
+
+def failed(view: View) -> list[Source]:
+    rows = _FAILED.all(view.connection, corpus=view.id)
+    return [Source(*row) for row in rows if view.focus.shows(row.source)]
+
+
+def save(writer: Writer, *states: Source) -> None:
+    rows = [{name: getattr(s, name) for name in Source.__slots__} | {"corpus_id": writer.id} for s in states]
+    upsert(writer.connection, sources, rows)
+
+
+def forget(writer: Writer, source: str) -> str | None:
+    """Drop a source and its document, but no root. Returns the document's id, if it had one."""
+    mine = delete(sources).where(sources.c.corpus_id == writer.id, sources.c.source == source)
+    doc_id: str | None = writer.connection.scalar(mine.returning(sources.c.doc_id))
+    return doc_id if doc_id and writer.delete(doc_id, keep_following=True) else None
+
+
+def twin(view: View, content_hash: str, kind: str, recipes: tuple[str, str]) -> AnyRow | None:
+    """A document of this namespace read from the same bytes, in the same format, by one of two recipes."""
+    key = {"namespace": view.key.namespace, "content_hash": content_hash, "format": kind}
+    return view.connection.execute(_TWIN, key | {"whole": recipes[0], "best": recipes[1]}).first()

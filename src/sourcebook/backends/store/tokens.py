@@ -1,0 +1,91 @@
+"""Bearer tokens. The catalog keeps only their hashes, so a copy of it lets nobody in."""
+
+import hashlib
+import secrets
+from datetime import UTC, datetime
+
+from sqlalchemy import bindparam, delete, exists, insert, or_, select
+
+from sourcebook.backends.store.database import Database, upsert
+from sourcebook.backends.store.schema import properties, tokens
+from sourcebook.backends.store.writer import TIME_FORMAT
+from sourcebook.errors import InvalidArgumentError, NotFoundError
+from sourcebook.records import Token
+from sourcebook.text.limits import LIMITS, check_name, check_text
+
+PREFIX = "sbk_"
+_SECRET_BYTES = 32
+_ID_BYTES = 6
+
+_FIELDS = tokens.c[*Token.__slots__]
+_BY_HASH = select(*_FIELDS).where(tokens.c.hash == bindparam("hash"))
+_CLOSED = {"key": "tokens_required", "value": "true"}
+"""The property that a revocation leaves behind, so that revoking the last token does not let everyone in."""
+_IS_CLOSED = properties.c.key == _CLOSED["key"]
+_ANY = exists(select(tokens.c.id))
+_REQUIRED = select(or_(_ANY, exists().where(_IS_CLOSED)))
+
+
+class Tokens:
+    """The tokens of every namespace of a store. A change holds from the next request, in every process."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def create(self, namespace: str, *, read_only: bool = False, name: str = "") -> str:
+        """The new token. It cannot be had again."""
+        secret = PREFIX + secrets.token_hex(_SECRET_BYTES)
+        row = {
+            "id": secrets.token_hex(_ID_BYTES),
+            "hash": _hash(secret),
+            "namespace": check_name("namespace", namespace),
+            "read_only": read_only,
+            "name": check_text("name", name, LIMITS["title_chars"]),
+            "created_at": datetime.now(UTC).strftime(TIME_FORMAT),
+        }
+        with self._database.write() as connection:
+            connection.execute(insert(tokens), row)
+        return secret
+
+    def list(self) -> list[Token]:
+        query = select(*_FIELDS).order_by(tokens.c.namespace, tokens.c.created_at, tokens.c.id)
+        with self._database.read() as connection:
+            return [Token(*row) for row in connection.execute(query)]
+
+    def revoke(self, id_or_token: str) -> Token:
+        given = check_text("The token", id_or_token).strip()
+        named = or_(tokens.c.id == given, tokens.c.hash == _hash(given))
+        with self._database.write() as connection:
+            row = connection.execute(delete(tokens).where(named).returning(*_FIELDS)).first()
+            if row is None:
+                raise NotFoundError("There is no such token. `sourcebook token list` shows the ids.")
+            upsert(connection, properties, [_CLOSED])
+        return Token(*row)
+
+    def find(self, secret: str) -> Token | None:
+        with self._database.read() as connection:
+            row = connection.execute(_BY_HASH, {"hash": _hash(secret)}).first()
+        return Token(*row) if row else None
+
+    def exist(self) -> bool:
+        with self._database.read() as connection:
+            return bool(connection.scalar(select(_ANY)))
+
+    def required(self) -> bool:
+        """Whether callers need a token: from the first one that is created until `allow_anonymous`."""
+        with self._database.read() as connection:
+            return bool(connection.scalar(_REQUIRED))
+
+    def allow_anonymous(self) -> None:
+        """Let servers that start from now on admit this machine without a token."""
+        with self._database.write() as connection:
+            connection.execute(delete(properties).where(_IS_CLOSED))
+            if connection.scalar(select(_ANY)):
+                raise InvalidArgumentError(
+                    "The store still has tokens. Revoke them first: `sourcebook token list` shows their ids."
+                )
+
+
+def _hash(secret: str) -> str:
+    """A token is 256 random bits, so a slow or salted hash would add nothing."""
+    return hashlib.sha256(secret.encode()).hexdigest()

@@ -1,0 +1,168 @@
+"""The catalog's vectors: one for each model and text in a namespace, however many chunks share it."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from sqlalchemy import bindparam, delete, exists, func, insert, select, update
+
+from sourcebook.backends.store.database import batches, lock
+from sourcebook.backends.store.lookup import Lookup
+from sourcebook.backends.store.schema import chunks, documents, embedding_models, vectors
+from sourcebook.backends.store.view import View
+from sourcebook.backends.store.writer import Writer
+from sourcebook.text.passages import model_text
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+    Matrix = NDArray[np.float32]
+
+Span = tuple[int, int]
+"""The first and last of a run of chunk ids."""
+
+_ROWS_A_FETCH = 4096
+_IS_PENDING = (chunks.c.vector_id.is_(None), chunks.c.corpus_id == bindparam("corpus"))
+_PENDING_COUNT = Lookup(select(func.count()).where(*_IS_PENDING))
+_PENDING_COUNT_IN = Lookup(
+    select(func.count()).where(*_IS_PENDING, chunks.c.id.between(bindparam("first"), bindparam("last")))
+)
+_STORED = select(chunks.c.id, vectors.c.vector).join(vectors, vectors.c.id == chunks.c.vector_id)
+_STORED_BY_ID = Lookup(_STORED, chunks.c.id)
+_AFTER = (chunks.c.corpus_id == bindparam("corpus"), chunks.c.id > bindparam("after"))
+_STORED_AFTER = _STORED.where(*_AFTER).order_by(chunks.c.id).execution_options(stream_results=True)
+_COUNT_AFTER = Lookup(select(func.count()).where(*_AFTER))
+
+
+class Batch(NamedTuple):
+    """Chunks as a vector index takes them."""
+
+    ids: Sequence[int]
+    documents: Sequence[int]
+    facets: Sequence[str]
+    matrix: "Matrix"
+
+
+def pending_count(view: View, span: Span | None = None) -> int:
+    if span:
+        return int(_PENDING_COUNT_IN.first(view.connection, corpus=view.id, first=span[0], last=span[1])[0])
+    return int(_PENDING_COUNT.first(view.connection, corpus=view.id)[0])
+
+
+def pending_in_focus(view: View) -> int:
+    """How many chunks of the documents that the view shows have no vector."""
+    count = pending_count(view)
+    if not count or (shown := view.document_ids(None, None)) is None:
+        return count
+    pending = view.connection.scalars(select(chunks.c.document_id).where(*_IS_PENDING), {"corpus": view.id})
+    return sum(document in shown for document in pending)
+
+
+def pending_span(view: View, doc_ids: list[str]) -> Span | None:
+    """What holds all the pending chunks of these documents."""
+    theirs = select(documents.c.id).where(documents.c.corpus_id == view.id, documents.c.doc_id.in_(doc_ids))
+    rows = view.connection.execute(
+        select(*chunks.c["id", "vector_id"]).where(chunks.c.document_id.in_(theirs))
+    )
+    ids = [row.id for row in rows if row.vector_id is None]
+    return (min(ids), max(ids)) if ids else None
+
+
+def first_pending_id(view: View) -> int | None:
+    query = select(func.min(chunks.c.id)).where(*_IS_PENDING)
+    first: int | None = view.connection.scalar(query, {"corpus": view.id})
+    return first
+
+
+def pending(
+    view: View, fingerprint: str, limit: int, span: Span | None
+) -> tuple[list[int], dict[bytes, str]]:
+    """The oldest chunks that lack a vector, and by hash their texts that this model never embedded."""
+    query = select(*chunks.c["id", "text_hash", "headings", "text"], documents.c.stated_title)
+    query = query.join(documents, documents.c.id == chunks.c.document_id).where(*_IS_PENDING)
+    if span:
+        query = query.where(chunks.c.id.between(*span))
+    rows = view.connection.execute(query.order_by(chunks.c.id).limit(limit), {"corpus": view.id}).all()
+    # By fingerprint, since a new corpus has no model yet and its namespace may have the vectors.
+    model = select(embedding_models.c.id).where(embedding_models.c.fingerprint == fingerprint)
+    known = set(
+        view.connection.scalars(
+            select(vectors.c.text_hash).where(
+                vectors.c.namespace == view.key.namespace,
+                vectors.c.model_id == model.scalar_subquery(),
+                vectors.c.text_hash.in_([row.text_hash for row in rows]),
+            )
+        )
+    )
+    texts = {
+        r.text_hash: model_text(r.stated_title, r.headings, r.text) for r in rows if r.text_hash not in known
+    }
+    return [row.id for row in rows], texts
+
+
+def attach(writer: Writer, chunk_ids: list[int], made: Mapping[bytes, bytes]) -> None:
+    """Store new vectors and link the chunks. Text deleted while it was being embedded leaves no vector."""
+    key = {"namespace": writer.key.namespace, "model_id": writer.model_id}
+    alive = set(writer.connection.scalars(select(chunks.c.text_hash).where(chunks.c.id.in_(chunk_ids))))
+    known = select(vectors.c.text_hash).filter_by(**key).where(vectors.c.text_hash.in_(made))
+    if new := (made.keys() & alive) - set(writer.connection.scalars(known)):
+        rows = [key | {"text_hash": text_hash, "vector": made[text_hash]} for text_hash in new]
+        writer.connection.execute(insert(vectors), rows)
+    match = select(vectors.c.id).filter_by(**key).where(vectors.c.text_hash == chunks.c.text_hash)
+    writer.connection.execute(
+        update(chunks).where(chunks.c.id.in_(chunk_ids)).values(vector_id=match.scalar_subquery())
+    )
+
+
+def adopt_model(writer: Writer, name: str, fingerprint: str) -> None:
+    """Make every chunk pending under another model. The old vectors stay until `drop_unused`."""
+    lock(writer.connection, "embedding models")
+    known = select(embedding_models.c.id).where(embedding_models.c.fingerprint == fingerprint)
+    new = insert(embedding_models).values(name=name, fingerprint=fingerprint).returning(embedding_models.c.id)
+    writer.model_id = writer.connection.scalar(known) or writer.connection.scalar(new)
+    linked = (chunks.c.corpus_id == writer.id, chunks.c.vector_id.is_not(None))
+    writer.connection.execute(update(chunks).where(*linked).values(vector_id=None))
+
+
+def drop_unused(writer: Writer) -> None:
+    unused = ~exists().where(chunks.c.vector_id == vectors.c.id)
+    writer.connection.execute(delete(vectors).where(vectors.c.namespace == writer.key.namespace, unused))
+
+
+def count_after(view: View, after: int) -> int:
+    return int(_COUNT_AFTER.first(view.connection, corpus=view.id, after=after)[0])
+
+
+def count_to(view: View, last_id: int) -> int:
+    return view.chunk_count - count_after(view, last_id)
+
+
+def ready_after(view: View, after: int) -> Iterator[Batch]:
+    """The chunks newer than the id `after`, in id order, up to the first that still lacks its vector."""
+    query = _STORED_AFTER.add_columns(chunks.c.document_id, chunks.c.facets)
+    if stop := first_pending_id(view):
+        query = query.where(chunks.c.id < stop)
+    with view.connection.execute(query, {"corpus": view.id, "after": after}) as found:
+        for rows in found.partitions(_ROWS_A_FETCH):
+            ids, blobs, document_ids, facets = zip(*rows, strict=True)
+            yield Batch(ids, document_ids, facets, _matrix(blobs))
+
+
+def stored_after(view: View, after: int) -> Iterator[tuple[list[int], "Matrix"]]:
+    """The vectors of the chunks newer than the id `after`, in id order, a few thousand at a time."""
+    rows = view.connection.execute(_STORED_AFTER, {"corpus": view.id, "after": after})
+    for batch in rows.partitions(_ROWS_A_FETCH):
+        yield [row[0] for row in batch], _matrix([row[1] for row in batch])
+
+
+def stored(view: View, ids: Iterable[int]) -> Iterator[tuple[list[int], "Matrix"]]:
+    """The vectors of those of the chunks that still exist and have one."""
+    for batch in batches(ids):
+        if rows := _STORED_BY_ID.of(view.connection, batch):
+            yield [row[0] for row in rows], _matrix([row[1] for row in rows])
+
+
+def _matrix(blobs: Sequence[bytes]) -> "Matrix":
+    import numpy as np
+
+    return np.frombuffer(b"".join(blobs), dtype="<f4").reshape(len(blobs), -1)

@@ -1,0 +1,294 @@
+"""Reads of one corpus, all from one snapshot of the catalog."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import chain, islice
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Row, Select, Table, and_, bindparam, func, or_, select, true
+
+from sourcebook.backends.store.conditions import conditions_of
+from sourcebook.backends.store.database import batches
+from sourcebook.backends.store.focus import Focus, Viewpoint, focus_on
+from sourcebook.backends.store.lookup import Lookup
+from sourcebook.backends.store.paths import as_stored, project_of
+from sourcebook.backends.store.rows import (
+    PLAIN_FIELDS,
+    CorpusKey,
+    NewDocument,
+    Passage,
+    Posting,
+    Selection,
+    decode_spans,
+    join_terms,
+    prefix_of,
+)
+from sourcebook.backends.store.schema import chunks, corpora, documents, embedding_models, originals, terms
+from sourcebook.errors import NotFoundError
+from sourcebook.records import Where
+from sourcebook.text.blocks import Unread
+from sourcebook.text.chunking import NewChunk
+from sourcebook.text.limits import normal_id
+
+AnyRow = Row[*tuple[Any, ...]]
+
+_LAST_CHARACTER = "\U0010ffff"
+_ROWS_A_FETCH = 1000
+_FACETS_IN_SQL = 50
+"""The database tries each on every row, and SQLite refuses a thousand."""
+_JOINED = chunks.join(documents, chunks.c.document_id == documents.c.id)
+_POSTINGS = select(
+    *(documents.c.doc_id if f == "doc_id" else chunks.c[f] for f in Posting._fields)
+).select_from(_JOINED)
+_PASSAGES = select(
+    *chunks.c["id", "ordinal", "is_contents", "page", "terms", "text", "headings", "spans", "metadata"],
+    *documents.c["doc_id", "revision", "title", "stated_title", "source", "captured_at"],
+    documents.c.metadata.label("document_metadata"),
+).select_from(_JOINED)
+# Statements on the path of every search are built once: building one costs more than running it.
+_CORPUS = Lookup(select(corpora).where(*(corpora.c[name] == bindparam(name) for name in CorpusKey._fields)))
+_MODEL = Lookup(select(embedding_models).where(embedding_models.c.id == bindparam("id")))
+_LIVE_DOCUMENT = select(documents).where(
+    documents.c.corpus_id == bindparam("corpus"), documents.c.doc_id == bindparam("doc"), ~documents.c.deleted
+)
+_POSTINGS_BY_ID = Lookup(_POSTINGS, chunks.c.id)
+_PASSAGES_BY_ID = Lookup(_PASSAGES, chunks.c.id)
+_FREQUENCIES = Lookup(
+    select(terms.c.term, terms.c.chunks).where(terms.c.corpus_id == bindparam("corpus")), terms.c.term
+)
+_HOLDER = (
+    select(chunks.c.id)
+    .select_from(_JOINED)
+    .where(documents.c.corpus_id == bindparam("corpus"), documents.c.doc_id == bindparam("doc"))
+    .where(func.instr(chunks.c.terms, bindparam("needle")) > 0)
+    .limit(1)
+)
+_CHANGED = and_(documents.c.corpus_id == bindparam("corpus"), documents.c.seq > bindparam("seq"))
+_CHANGES = select(documents.c.id, documents.c.chunks).where(_CHANGED)
+_CHANGED_POSTINGS = _POSTINGS.where(_CHANGED).execution_options(stream_results=True)
+
+
+def starts_with(column: ColumnElement[str], prefix: str) -> ColumnElement[bool]:
+    """A range, not LIKE: exact in letter case, blind to wildcards, and able to use an index."""
+    return and_(column >= prefix, column < prefix + _LAST_CHARACTER) if prefix else true()
+
+
+class View:
+    """A corpus that has never been written reads as empty, and gets no row.
+
+    With a `viewpoint`, documents are looked up and selected within its `focus`. Term statistics stay whole.
+    """
+
+    def __init__(self, connection: Connection, key: CorpusKey, viewpoint: Viewpoint | None = None) -> None:
+        self.connection = connection
+        self.key = key
+        row = _CORPUS.first(connection, **key._asdict())
+        self.id: int = row.id if row else 0
+        self.model_id: int | None = row.model_id if row else None
+        self.seq: int = row.seq if row else 0
+        self.document_count: int = row.documents if row else 0
+        self.chunk_count: int = row.chunks if row else 0
+        self.token_count: int = row.tokens if row else 0
+        self.focus = focus_on(connection, self.id, viewpoint) if viewpoint else Focus()
+
+    @property
+    def mean_length(self) -> float:
+        return self.token_count / max(self.chunk_count, 1)
+
+    def rows(self, table: Table, *conditions: ColumnElement[bool]) -> Select[*tuple[Any, ...]]:
+        """This corpus's rows of a table."""
+        return select(table).where(table.c.corpus_id == self.id, *conditions)
+
+    def path_starts_with(self, column: ColumnElement[str], prefix: str) -> ColumnElement[bool]:
+        """The paths of the project are stored apart, so a prefix above it takes two ranges."""
+        project = project_of(self.connection.dialect)
+        if project.folder is None:
+            return starts_with(column, prefix)
+        return or_(*(starts_with(as_stored(column), stored) for stored in project.prefixes(prefix)))
+
+    @cached_property
+    def hides_documents(self) -> bool:
+        """Whether any document lies outside the focused folder. Each test is one look into an index."""
+        if self.focus.viewpoint is None:
+            return False
+        source = as_stored(documents.c.source)
+        prefix = project_of(self.connection.dialect).stored(prefix_of(self.focus.viewpoint.folder))
+        live = self.rows(documents, ~documents.c.deleted).with_only_columns(documents.c.id).limit(1)
+        outside = (source.is_(None), source < prefix, source > prefix + _LAST_CHARACTER)
+        return any(self.connection.scalar(live.where(test)) for test in outside)
+
+    @property
+    def _in_focus(self) -> ColumnElement[bool]:
+        return self.focus.condition(self.id, project_of(self.connection.dialect))
+
+    def document(self, doc_id: str) -> AnyRow | None:
+        row = self.connection.execute(_LIVE_DOCUMENT, {"corpus": self.id, "doc": normal_id(doc_id)}).first()
+        return row if row and self.focus.shows(row.source, row.doc_id) else None
+
+    def existing_document(self, doc_id: str) -> AnyRow:
+        row = self.document(doc_id)
+        if row is None:
+            raise NotFoundError(f"There is no document {doc_id!r}. `sourcebook list` shows the ids.")
+        return row
+
+    def documents(self, *conditions: ColumnElement[bool], limit: int | None = None) -> Sequence[AnyRow]:
+        """Live documents in id order."""
+        query = self.rows(documents, ~documents.c.deleted, self._in_focus, *conditions)
+        return self.connection.execute(query.order_by(documents.c.doc_id).limit(limit)).all()
+
+    def size(self) -> tuple[int, int]:
+        """The number of documents in focus, and of their chunks."""
+        if not self.hides_documents:
+            return self.document_count, self.chunk_count
+        query = self.rows(documents, ~documents.c.deleted, self._in_focus)
+        counts = self.connection.scalars(query.with_only_columns(documents.c.chunks)).all()
+        return len(counts), sum(counts)
+
+    def page_of_documents(self, prefix: str, after: str | None, limit: int | None) -> Sequence[AnyRow]:
+        return self.documents(
+            starts_with(documents.c.doc_id, normal_id(prefix)),
+            documents.c.doc_id > normal_id(after or ""),
+            limit=limit,
+        )
+
+    def document_ids(
+        self, doc_id: str | None, source_prefix: str | None, where: Where | None = None
+    ) -> frozenset[int] | None:
+        """The rows of the documents that meet every condition; None when that is every document."""
+        if doc_id is None and source_prefix is None and where is None and not self.hides_documents:
+            return None
+        stated = conditions_of(where, self.connection.dialect.name)
+        conditions = (~documents.c.deleted, self._in_focus, *stated)
+        query = self.rows(documents, *conditions).with_only_columns(documents.c.id)
+        if doc_id is not None:
+            query = query.where(documents.c.doc_id == normal_id(doc_id))
+        if source_prefix is not None:
+            query = query.where(self.path_starts_with(documents.c.source, source_prefix))
+        found = frozenset(self.connection.execute(query).scalars())
+        return None if len(found) == self.document_count else found
+
+    def passages(self, ids: Sequence[int]) -> list[Passage]:
+        """In the order of `ids`."""
+        found = {row.id: _passage(row) for row in _PASSAGES_BY_ID.of(self.connection, ids)}
+        return [found[chunk_id] for chunk_id in ids]
+
+    def passages_of(self, doc_id: str, first: int = 0, last: int | None = None) -> list[Passage]:
+        query = _PASSAGES.where(documents.c.corpus_id == self.id, documents.c.doc_id == normal_id(doc_id))
+        query = query.where(chunks.c.ordinal >= first, true() if last is None else chunks.c.ordinal <= last)
+        rows = self.connection.execute(query.order_by(chunks.c.ordinal))
+        return [_passage(row) for row in rows if self.focus.shows(row.source, row.doc_id)]
+
+    def places_of(self, digest: str) -> list[tuple[str, int]]:
+        """The id and ordinal of each passage whose text has a pin's hash."""
+        query = select(documents.c.doc_id, chunks.c.ordinal).select_from(_JOINED).where(self._in_focus)
+        rows = self.connection.execute(query.where(chunks.c.corpus_id == self.id, chunks.c.digest == digest))
+        return sorted((doc_id, ordinal) for doc_id, ordinal in rows)
+
+    def original(self, document: AnyRow) -> bytes | None:
+        query = select(originals.c.data).where(originals.c.id == document.original_id)
+        data: bytes | None = self.connection.scalar(query)
+        return data
+
+    def chunks_of(self, document: AnyRow) -> list[NewChunk]:
+        rows = self.connection.execute(
+            select(chunks).where(chunks.c.document_id == document.id).order_by(chunks.c.ordinal)
+        )
+        return [_chunk(row) for row in rows]
+
+    def copy_of(self, document: AnyRow) -> NewDocument:
+        """A stored document in the form that would write it again."""
+        return NewDocument(
+            chunks=self.chunks_of(document),
+            original=self.original(document),
+            unread=unread_of(document),
+            **{name: getattr(document, name) for name in PLAIN_FIELDS},
+        )
+
+    def holds(self, document: NewDocument) -> bool:
+        """Whether writing this document would change nothing."""
+        row = self.document(document.doc_id)
+        return row is not None and self.copy_of(row) == document
+
+    def changes(self, seq: int) -> dict[int, int]:
+        """The documents written or deleted after `seq`, each with the number of chunks it has now."""
+        if seq >= self.seq:
+            return {}
+        return dict(self.connection.execute(_CHANGES, {"corpus": self.id, "seq": seq}).all())
+
+    def postings_since(self, seq: int) -> Iterator[Posting]:
+        """The chunks of the documents written after `seq`."""
+        if seq < self.seq:
+            rows = self.connection.execute(_CHANGED_POSTINGS, {"corpus": self.id, "seq": seq})
+            for batch in rows.partitions(_ROWS_A_FETCH):
+                yield from map(Posting._make, batch)
+
+    def postings(self, ids: Iterable[int]) -> list[Posting]:
+        """Those of the chunks that still exist."""
+        return [Posting._make(row) for row in _POSTINGS_BY_ID.of(self.connection, ids)]
+
+    def selected_ids(self, selection: Selection, *, after: int = 0, limit: int | None = None) -> list[int]:
+        """Of the chunks newer than the id `after`; with a `limit`, any that many of them."""
+        query = select(chunks.c.id).where(chunks.c.id > after)
+        parts: Iterable[ColumnElement[bool]] = [chunks.c.corpus_id == self.id]
+        if selection.documents is not None:
+            parts = map(chunks.c.document_id.in_, batches(selection.documents))
+        if sum(map(len, selection.facets)) > _FACETS_IN_SQL:
+            groups, labelled = list(map(frozenset, selection.facets)), query.add_columns(chunks.c.facets)
+            rows = chain.from_iterable(self.connection.execute(labelled.where(part)) for part in parts)
+            return [at for at, held in rows if not any(g.isdisjoint(held.split()) for g in groups)][:limit]
+        query = query.where(*(or_(False, *map(chunks.c.facets.contains, g)) for g in selection.facets))
+        found = (self.connection.scalars(query.where(part).limit(limit)).all() for part in parts)
+        return list(islice(chain.from_iterable(found), limit))
+
+    def frequencies(self, wanted: Iterable[str]) -> dict[str, int]:
+        """How many chunks hold each term. Terms that none holds are left out."""
+        return dict(_FREQUENCIES.of(self.connection, wanted, corpus=self.id))
+
+    def terms_in(self, doc_id: str, wanted: Iterable[str]) -> frozenset[str]:
+        """Those of the terms that occur anywhere in one document."""
+        key = {"corpus": self.id, "doc": doc_id}
+        return frozenset(
+            t for t in wanted if self.connection.scalar(_HOLDER, key | {"needle": join_terms([t])})
+        )
+
+    def vocabulary_size(self) -> tuple[int, int]:
+        """The number of distinct terms, and of postings."""
+        query = select(func.count(), func.coalesce(func.sum(terms.c.chunks), 0))
+        distinct, postings = self.connection.execute(query.where(terms.c.corpus_id == self.id)).one()
+        return distinct, int(postings)
+
+    @cached_property
+    def model(self) -> AnyRow | None:
+        """The name and fingerprint of the model that made this corpus's vectors."""
+        row: AnyRow | None = _MODEL.first(self.connection, id=self.model_id)
+        return row
+
+    @property
+    def fingerprint(self) -> str | None:
+        return self.model.fingerprint if self.model else None
+
+
+def unread_of(document: AnyRow) -> list[Unread]:
+    return [Unread(**part) for part in document.unread or ()]
+
+
+def _chunk(row: AnyRow) -> NewChunk:
+    return NewChunk(
+        row.text, tuple(row.headings), row.page, decode_spans(row.spans), row.is_contents, row.metadata
+    )
+
+
+def _passage(row: AnyRow) -> Passage:
+    return Passage(
+        row.id,
+        row.doc_id,
+        row.ordinal,
+        row.revision,
+        row.title,
+        row.stated_title,
+        row.source,
+        row.captured_at,
+        row.document_metadata | row.metadata,
+        _chunk(row),
+        row.terms,
+    )

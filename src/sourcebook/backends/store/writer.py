@@ -1,0 +1,303 @@
+"""Writes to one corpus, inside one transaction. Statistics and the change log move with the chunks."""
+
+import hashlib
+import json
+import os
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import asdict
+from datetime import UTC, datetime
+from typing import Any
+
+from sqlalchemy import Connection, bindparam, delete, exists, func, insert, select, text, update
+
+from sourcebook.backends.store import absences
+from sourcebook.backends.store.database import batches, lock, upsert
+from sourcebook.backends.store.focus import PUT_PREFIX, Viewpoint, admit, focus_on
+from sourcebook.backends.store.rows import (
+    PLAIN_FIELDS,
+    CorpusKey,
+    NewDocument,
+    encode_spans,
+    facets_of,
+    join_terms,
+)
+from sourcebook.backends.store.schema import (
+    UNFINISHED,
+    admissions,
+    chunks,
+    corpora,
+    documents,
+    jobs,
+    originals,
+    overtaken,
+    roots,
+    sources,
+    terms,
+    vectors,
+)
+from sourcebook.backends.store.view import AnyRow, View
+from sourcebook.errors import ConflictError, InvalidArgumentError
+from sourcebook.records import PutResult
+from sourcebook.text.chunking import CHUNKER_VERSION, NewChunk
+from sourcebook.text.limits import normal_id
+from sourcebook.text.passages import context_of, digest_of, model_text, name_of
+from sourcebook.text.terms import BREAK, index_terms
+
+TIME_FORMAT = "%Y-%m-%dT%H:%M:%SZ"
+
+_Analysed = dict[tuple[tuple[str, ...], str], str]
+"""Stored terms by a chunk's headings and text."""
+
+_DOCUMENT = select(documents).where(
+    documents.c.corpus_id == bindparam("corpus"), documents.c.doc_id == bindparam("doc")
+)
+_ORIGINAL = select(originals.c.id).where(
+    originals.c.namespace == bindparam("namespace"), originals.c.content_hash == bindparam("content_hash")
+)
+_KNOWN_VECTOR = select(vectors.c.id).where(
+    vectors.c.namespace == bindparam("namespace"),
+    vectors.c.model_id == bindparam("model"),
+    vectors.c.text_hash == bindparam("hash"),
+)
+_INSERT_CHUNK = insert(chunks).values(text_hash=bindparam("hash"), vector_id=_KNOWN_VECTOR.scalar_subquery())
+# One statement for all of a write's terms: sent as rows, they cost more than the rest of the write.
+_ADD_TERMS = {
+    dialect: text(
+        "INSERT INTO terms (corpus_id, term, chunks) "
+        f"SELECT :corpus, key, CAST(value AS bigint) FROM {pairs} WHERE true "
+        "ON CONFLICT (corpus_id, term) DO UPDATE SET chunks = terms.chunks + excluded.chunks"
+    )
+    for dialect, pairs in (
+        ("sqlite", "json_each(:changes)"),
+        ("postgresql", "json_each_text(CAST(:changes AS json))"),
+    )
+}
+_NEWEST_JOB = select(func.max(jobs.c.id)).where(
+    UNFINISHED, jobs.c.corpus_id == bindparam("corpus"), jobs.c.source != ""
+)
+_TOMBSTONE = {column.name: None for column in documents.c if column.nullable} | {"deleted": True, "chunks": 0}
+
+
+def content_hash(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def chunk_terms(document: NewDocument, chunk: NewChunk) -> list[str]:
+    """A file is also found by its name, which is often all that says whose report or which RFC it is."""
+    name = name_of(document.doc_id) if document.source else ""
+    return index_terms(
+        chunk.text, context_of(document.title, chunk.headings), name * (name != document.title)
+    )
+
+
+def _check_revision(doc_id: str, old: AnyRow | None, expected: int | None) -> None:
+    current = old.revision if old and not old.deleted else 0
+    if expected is not None and expected != current:
+        raise ConflictError(doc_id, current, expected)
+
+
+class Writer(View):
+    """`finish` must run before the transaction commits.
+
+    A namespace has one writer at a time. Change numbers and chunk ids therefore follow the order of commits,
+    and a vector or an original cannot gain a reference in one corpus while it loses its last in another.
+    """
+
+    def __init__(self, connection: Connection, key: CorpusKey, viewpoint: Viewpoint | None = None) -> None:
+        lock(connection, f"namespace:{key.namespace}")
+        super().__init__(connection, key, viewpoint)
+        if not self.id:
+            self.id = connection.execute(insert(corpora).returning(corpora.c.id), key._asdict()).scalar_one()
+        self.overtaking: set[str] = set()
+        """Sources that the jobs now waiting must leave be, or they would undo this write."""
+        self._term_changes: Counter[str] = Counter()
+        self._released_vectors: set[int] = set()
+        self._released_originals: set[int] = set()
+
+    def put(self, document: NewDocument, expected_revision: int | None = None) -> PutResult:
+        """Replace the whole document. Chunks whose text has been embedded before get that vector at once."""
+        old = self._row(document.doc_id)
+        if old and not old.deleted and not self.focus.shows(old.source, old.doc_id):
+            raise InvalidArgumentError(f"Another project has the id {old.doc_id!r}. Choose another id.")
+        if document.source is None:
+            self.admit([PUT_PREFIX + document.doc_id])
+        _check_revision(document.doc_id, old, expected_revision)
+        self.seq += 1
+        self.document_count += 1
+        revision = old.revision + 1 if old else 1
+        values = self._document_values(document) | {"revision": revision, "seq": self.seq}
+        analysed = self._analysed(old, document)
+        if old:
+            self._release(old)
+            self.connection.execute(update(documents).where(documents.c.id == old.id), values)
+            document_id = old.id
+        else:
+            document_id = self.connection.execute(
+                insert(documents).returning(documents.c.id), values
+            ).scalar_one()
+        for batch in batches(enumerate(document.chunks), 1000):
+            rows = [self._chunk_values(document, document_id, at, chunk, analysed) for at, chunk in batch]
+            self.connection.execute(_INSERT_CHUNK, rows)
+        return PutResult(document.doc_id, revision, len(document.chunks), created=not old or old.deleted)
+
+    def delete(
+        self, doc_id: str, expected_revision: int | None = None, *, keep_following: bool = False
+    ) -> bool:
+        """An absent document is no conflict, so a conditional delete is safe to repeat.
+
+        Its file loses its labels and is held out of later syncs, unless the caller is to `keep_following` it.
+        """
+        old = self.document(doc_id)
+        if old is None:
+            absences.erase_labels(self, normal_id(doc_id))
+            return False
+        _check_revision(doc_id, old, expected_revision)
+        self.seq += 1
+        self._release(old)
+        if old.source:
+            self.overtaking.add(old.source)
+        self.connection.execute(
+            update(documents).where(documents.c.id == old.id), _TOMBSTONE | {"seq": self.seq}
+        )
+        its = delete(sources).filter_by(corpus_id=self.id, source=old.source)
+        digest = old.source and self.connection.scalar(its.returning(sources.c.content_hash))
+        if not keep_following:
+            self.unfollow(old.source or PUT_PREFIX + old.doc_id)
+            if digest:
+                absences.erase_labels(self, old.doc_id, digest)
+        return True
+
+    def admit(self, names: Iterable[str]) -> None:
+        """Bring paths, URLs or uploads into the focus for good. Without one, everything is seen already."""
+        hidden = [name for name in names if not self.focus.shows(name)]
+        if hidden and (viewpoint := self.focus.viewpoint):
+            admit(self.connection, self.id, viewpoint.folder, hidden)
+            self.focus = focus_on(self.connection, self.id, viewpoint)
+
+    def unfollow(self, name: str) -> None:
+        """Stop following a path, hold it out of the folders around it, and take it out of every focus."""
+        self.connection.execute(delete(roots).filter_by(corpus_id=self.id, path=name))
+        self.connection.execute(delete(admissions).filter_by(corpus_id=self.id, name=name))
+        if os.path.isabs(name):  # noqa: PTH117 (it may be a URL)
+            absences.hold_out(self, name)
+
+    def finish(self) -> None:
+        """Save the statistics, and delete the vectors and originals that lost their last reference."""
+        changes = sorted(
+            (term, change) for term, change in self._term_changes.items() if change and term != BREAK
+        )
+        if changes:
+            values = {"corpus": self.id, "changes": json.dumps(dict(changes), ensure_ascii=False)}
+            self.connection.execute(_ADD_TERMS[self.connection.dialect.name], values)
+        for gone in batches(term for term, change in changes if change < 0):
+            self.connection.execute(
+                delete(terms).where(terms.c.corpus_id == self.id, terms.c.term.in_(gone), terms.c.chunks <= 0)
+            )
+        for table, reference, released in (
+            (vectors, chunks.c.vector_id, self._released_vectors),
+            (originals, documents.c.original_id, self._released_originals),
+        ):
+            for ids in batches(released):
+                unused = ~exists().where(reference == table.c.id)
+                self.connection.execute(delete(table).where(table.c.id.in_(ids), unused))
+        if self.overtaking and (newest := self.connection.scalar(_NEWEST_JOB, {"corpus": self.id})):
+            rows = [{"corpus_id": self.id, "source": name, "before": newest + 1} for name in self.overtaking]
+            upsert(self.connection, overtaken, rows)
+        self.connection.execute(
+            update(corpora).where(corpora.c.id == self.id),
+            {
+                "seq": self.seq,
+                "documents": self.document_count,
+                "chunks": self.chunk_count,
+                "tokens": self.token_count,
+                # With no vectors left to protect, an emptied corpus takes whichever model comes next.
+                "model_id": self.model_id if self.chunk_count else None,
+            },
+        )
+
+    def recount(self) -> None:
+        """Work the statistics out again from the chunks."""
+        self.connection.execute(delete(terms).where(terms.c.corpus_id == self.id))
+        self._term_changes.clear()
+        self.document_count = len(View(self.connection, self.key).documents())
+        self.chunk_count = self.token_count = 0
+        for posting in self.postings_since(-1):
+            self._count(posting.terms.split(), +1)
+
+    def _row(self, doc_id: str) -> AnyRow | None:
+        """The document, or what its delete left behind."""
+        return self.connection.execute(_DOCUMENT, {"corpus": self.id, "doc": doc_id}).first()
+
+    def _analysed(self, old: AnyRow | None, document: NewDocument) -> _Analysed:
+        """An edit leaves most chunks as they were, and their terms need not be worked out again."""
+        alike = (document.title, document.source, CHUNKER_VERSION)
+        if old is None or (old.title, old.source, old.chunker) != alike:
+            return {}
+        stored = select(*chunks.c["headings", "text", "terms"]).where(chunks.c.document_id == old.id)
+        return {(tuple(row.headings), row.text): row.terms for row in self.connection.execute(stored)}
+
+    def _release(self, old: AnyRow) -> None:
+        if old.deleted:
+            return
+        self.document_count -= 1
+        if old.original_id:
+            self._released_originals.add(old.original_id)
+        removed = (
+            delete(chunks).where(chunks.c.document_id == old.id).returning(chunks.c.terms, chunks.c.vector_id)
+        )
+        for stored_terms, vector_id in self.connection.execute(removed):
+            self._count(stored_terms.split(), -1)
+            if vector_id:
+                self._released_vectors.add(vector_id)
+
+    def _count(self, held: list[str], sign: int) -> None:
+        self.chunk_count += sign
+        self.token_count += sign * len(held)
+        (self._term_changes.update if sign > 0 else self._term_changes.subtract)(set(held))
+
+    def _document_values(self, document: NewDocument) -> dict[str, Any]:
+        return {name: getattr(document, name) for name in PLAIN_FIELDS} | {
+            "corpus_id": self.id,
+            "deleted": False,
+            "chunks": len(document.chunks),
+            "original_id": self._keep(document.original),
+            "chunker": CHUNKER_VERSION,
+            "unread": [asdict(part) for part in document.unread] or None,
+            "ingested_at": document.ingested_at or datetime.now(UTC).strftime(TIME_FORMAT),
+        }
+
+    def _keep(self, data: bytes | None) -> int | None:
+        if data is None:
+            return None
+        key = {"namespace": self.key.namespace, "content_hash": content_hash(data)}
+        known: int | None = self.connection.scalar(_ORIGINAL, key)
+        return known or self.connection.scalar(
+            insert(originals).returning(originals.c.id), key | {"data": data}
+        )
+
+    def _chunk_values(
+        self, document: NewDocument, document_id: int, ordinal: int, chunk: NewChunk, analysed: _Analysed
+    ) -> dict[str, Any]:
+        stored = analysed.get((tuple(chunk.headings), chunk.text))
+        held = chunk_terms(document, chunk) if stored is None else stored.split()
+        self._count(held, +1)
+        embedded = model_text(document.stated_title, chunk.headings, chunk.text)
+        return {
+            "namespace": self.key.namespace,
+            "model": self.model_id,
+            "hash": hashlib.sha256(embedded.encode()).digest()[:16],
+            "corpus_id": self.id,
+            "document_id": document_id,
+            "ordinal": ordinal,
+            "digest": digest_of(chunk.text),
+            "is_contents": chunk.is_contents,
+            "page": chunk.page,
+            "facets": facets_of(document.metadata | chunk.metadata),
+            "length": len(held),
+            "terms": join_terms(held),
+            "text": chunk.text,
+            "headings": chunk.headings,
+            "spans": encode_spans(chunk.spans),
+            "metadata": chunk.metadata,
+        }

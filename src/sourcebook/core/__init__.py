@@ -1,0 +1,1 @@
+"""The facade, `Sourcebook`, and the services that coordinate ingest, search and answers behind it."""

@@ -1,0 +1,218 @@
+"""Browsing a corpus: its entries and their aliases, outlines, pages, and followed folders."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from sqlalchemy import select
+
+from sourcebook.backends.store import absences, gaps, sources, vectors
+from sourcebook.backends.store.corpus import Corpus, Store
+from sourcebook.backends.store.rows import UPLOAD_PREFIX
+from sourcebook.backends.store.schema import chunks, documents
+from sourcebook.backends.store.view import AnyRow, View
+from sourcebook.errors import NotFoundError
+from sourcebook.records import Entry, Gap, Heading, Hit
+from sourcebook.search.hits import hit_of
+from sourcebook.text.limits import check_count, check_text, normal_id
+from sourcebook.text.passages import citation_of
+from sourcebook.text.terms import fold
+
+if TYPE_CHECKING:
+    from sourcebook.backends.store.vectors import Matrix
+
+ALIAS_PREFIX = "doc_"
+
+
+class Version(NamedTuple):
+    """What tells whether something derived from a document is still current."""
+
+    entry: Entry
+    format: str | None
+    text_hash: str
+    """Of the title and the passages."""
+    embedded_by: str | None
+    """The model's fingerprint, once every passage has its vector."""
+
+
+def text_hash(title: str, digests: Iterable[str]) -> str:
+    return hashlib.sha256(" ".join([title, *digests]).encode()).hexdigest()
+
+
+def alias_of(name: str) -> str:
+    """`doc_` and 12 hex digits, the same for as long as the document keeps its id."""
+    return ALIAS_PREFIX + hashlib.sha256(name.encode()).hexdigest()[:12]
+
+
+class Inventory:
+    def __init__(self, store: Store, corpus: Corpus) -> None:
+        self._store, self._corpus = store, corpus
+        self.collection = corpus.key.collection
+
+    def entries(self, containing: str = "") -> list[Entry]:
+        """The sources that failed without ever being stored, then every document, newest first.
+
+        `containing` keeps those with that text in their title or id, in any case.
+        """
+        with self._corpus.read() as view:
+            known = sources.under(view, "")
+            rows = sorted(view.documents(), key=lambda row: (row.ingested_at, row.seq), reverse=True)
+        failed = [_failure(source) for source in known.values() if source.error and not source.doc_id]
+        listed, wanted = failed + [_entry(row, known.get(row.source)) for row in rows], fold(containing)
+        return [one for one in listed if not wanted or wanted in fold(f"{one.title}\n{one.doc_id or ''}")]
+
+    def versions(self) -> list[Version]:
+        """Of every document, in id order."""
+        with self._corpus.read() as view:
+            known, rows, model = sources.under(view, ""), view.documents(), view.fingerprint
+            query = view.rows(chunks).with_only_columns(*chunks.c["document_id", "digest", "vector_id"])
+            passages = view.connection.execute(query.order_by(chunks.c.id)).all()
+        digests = defaultdict(list)
+        for document, digest, _ in passages:
+            digests[document].append(digest)
+        pending = {document for document, _, vector in passages if vector is None}
+        return [
+            Version(
+                _entry(row, known.get(row.source)),
+                row.format,
+                text_hash(row.title, digests[row.id]),
+                None if row.id in pending else model,
+            )
+            for row in rows
+        ]
+
+    def change_mark(self) -> tuple[object, ...]:
+        """Equal for as long as the same documents are seen, and none is written."""
+        with self._corpus.read() as view:
+            return self._store.database.identity, view.key, view.seq, view.focus
+
+    def gaps(self) -> list[Gap]:
+        """What could not be read, and the files that changed since they were."""
+        with self._corpus.read() as view:
+            changed = gaps.changed_gaps(sources.under(view, "").values())
+            return gaps.bounded([*gaps.standing_gaps(view), *changed])
+
+    def centre(self, doc_id: str) -> "Matrix | None":
+        """The sum of the vectors that a document's passages have."""
+        with self._corpus.read() as view:
+            if (document := view.document(doc_id)) is None:
+                return None
+            ids = view.connection.scalars(select(chunks.c.id).where(chunks.c.document_id == document.id))
+            sums = [matrix.sum(axis=0) for _, matrix in vectors.stored(view, ids.all())]
+        return sum(sums[1:], sums[0]) if sums else None
+
+    def of(self, doc_ids: Iterable[str]) -> dict[str, Entry]:
+        """Those of the documents that still exist."""
+        with self._corpus.read() as view:
+            rows = view.documents(documents.c.doc_id.in_(set(map(normal_id, doc_ids))))
+            known = sources.named(view, {row.source for row in rows if row.source})
+        return {row.doc_id: _entry(row, known.get(row.source)) for row in rows}
+
+    def find(self, name: str) -> Entry | None:
+        """By id or by alias."""
+        if entry := self.of([check_text("The document's id", name)]).get(normal_id(name)):
+            return entry
+        if not name.startswith(ALIAS_PREFIX):
+            return None
+        return next((entry for entry in self.entries() if entry.alias == name), None)
+
+    def without_copies(self, hits: Sequence[Hit]) -> list[tuple[Hit, Entry, list[str]]]:
+        """Each hit with its entry and the citations of the same passage in files with identical bytes."""
+        entries = self.of(hit.doc_id for hit in hits)
+        kept: dict[tuple[str, int], tuple[Hit, Entry, list[str]]] = {}
+        for hit in hits:
+            if entry := entries.get(hit.doc_id):  # Else it was deleted since the search.
+                key = (entry.content_hash or hit.doc_id, hit.ordinal)
+                first, _, copies = kept.setdefault(key, (hit, entry, []))
+                if first is not hit:
+                    copies.append(hit.citation)
+        return list(kept.values())
+
+    def outline(self, doc_id: str) -> list[Heading]:
+        """The document's headings in reading order, each with the passage where it starts.
+
+        A document that was deleted since it was listed has none.
+        """
+        with self._corpus.read() as view:
+            query = select(*chunks.c["ordinal", "page", "headings"]).order_by(chunks.c.ordinal)
+            if (document := view.document(doc_id)) is None:
+                return []
+            rows = view.connection.execute(query.where(chunks.c.document_id == document.id)).all()
+        found, previous = [], list[str]()
+        for ordinal, page, path in rows:
+            found += [
+                Heading(text, level, citation_of(document.doc_id, ordinal), page)
+                for level, text in enumerate(path, 1)
+                if path[:level] != previous[:level]
+            ]
+            previous = path
+        return found
+
+    def page(self, doc_id: str, page: int) -> list[Hit]:
+        """The passages on one page, from 1. A blank page, or one that could not be read, has none."""
+        check_count("page", page, 1)
+        with self._corpus.read() as view:
+            ordinals = _ordinals_on(view, view.existing_document(doc_id), page)
+            passages = view.passages_of(doc_id, min(ordinals), max(ordinals)) if ordinals else []
+        return [hit_of(one, view.key.scope) for one in passages if one.chunk.page == page]
+
+    def folders(self) -> list[Path]:
+        """The folders that were added, and that `sync` follows."""
+        with self._corpus.read() as view:
+            return [Path(root.path) for root in sources.all_roots(view) if root.is_folder]
+
+    def folders_left_out(self) -> int:
+        """How many followed folders lie outside the focus."""
+        return len(Inventory(self._store, self._corpus.focused(None)).folders()) - len(self.folders())
+
+    def held_out(self) -> list[Path]:
+        """The paths that were removed from followed folders. Adding one by name lets it in again."""
+        with self._corpus.read() as view:
+            return list(map(Path, absences.all_held_out(view)))
+
+    def admit(self, path: Path) -> None:
+        """Bring a file or folder into the focus for good."""
+        with self._corpus.write() as writer:
+            writer.admit([str(path)])
+
+    def collections(self) -> list[str]:
+        """Those of this scope that hold documents."""
+        return self._store.collections(self._corpus.key)
+
+
+def _ordinals_on(view: View, document: AnyRow, page: int) -> list[int]:
+    query = select(chunks.c.ordinal, chunks.c.page).where(chunks.c.document_id == document.id)
+    pages = {ordinal: number for ordinal, number in view.connection.execute(query) if number}
+    if not pages:
+        raise NotFoundError(
+            f"{document.doc_id!r} has no numbered pages. Read it by passage, from {document.doc_id}#0."
+        )
+    last = max(document.page_count or 0, *pages.values())
+    if page > last:
+        raise NotFoundError(f"{document.doc_id!r} has {last:,} pages, so there is no page {page:,}.")
+    return [ordinal for ordinal, number in pages.items() if number == page]
+
+
+def _entry(row: AnyRow, source: sources.Source | None) -> Entry:
+    return Entry(
+        doc_id=row.doc_id,
+        alias=alias_of(row.doc_id),
+        title=row.title or row.doc_id,
+        source=row.source,
+        metadata=row.metadata,
+        chunks=row.chunks,
+        page_count=row.page_count,
+        ingested_at=row.ingested_at,
+        content_hash=source.content_hash if source else None,
+        has_original=row.original_id is not None,
+        error=source.error if source else None,
+        unread=[gap.message for gap in gaps.unread_gaps(row)],
+    )
+
+
+def _failure(source: sources.Source) -> Entry:
+    title = source.labels.get("title") or Path(source.source.removeprefix(UPLOAD_PREFIX)).stem
+    metadata = source.labels.get("metadata", {})
+    return Entry(None, alias_of(source.source), title, source.source, metadata, error=source.error)

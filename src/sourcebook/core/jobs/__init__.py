@@ -1,0 +1,1 @@
+"""Background jobs, queued in the catalog: uploads, URLs, embedding and index updates."""

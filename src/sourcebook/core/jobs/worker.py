@@ -1,0 +1,27 @@
+"""A process that only takes jobs, and what its operator can see of them."""
+
+import signal
+import time
+from collections.abc import Callable
+from contextlib import closing, suppress
+from typing import Any
+
+from sourcebook.backends.store.jobs import EMBED, INDEX, READ, outstanding
+from sourcebook.core.book import Sourcebook
+from sourcebook.core.jobs.runner import POLL_SECONDS, JobRunner
+
+
+def work(book: Sourcebook, *, embed: bool, say: Callable[[str], None]) -> None:
+    """Until Ctrl-C, or until it is told to stop. On Windows that is Ctrl-Break, and elsewhere SIGTERM."""
+    signal.signal(getattr(signal, "SIGBREAK", signal.SIGTERM), signal.default_int_handler)
+    with closing(JobRunner(book, [READ, EMBED, INDEX] if embed else [READ, INDEX])):
+        with suppress(KeyboardInterrupt):
+            say(f"Taking jobs from {book.location}.")
+            while True:
+                time.sleep(POLL_SECONDS)  # Ctrl-Break does not cut a sleep short.
+        say("Stopping once the jobs under way are done.")
+
+
+def outstanding_jobs(book: Sourcebook) -> list[dict[str, Any]]:
+    """Those of every namespace that are unfinished or were set aside, oldest first."""
+    return outstanding(book._store.database)

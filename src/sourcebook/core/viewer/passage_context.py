@@ -1,0 +1,82 @@
+"""A passage with its quote found, in its section, slide or page."""
+
+import re
+from dataclasses import dataclass, replace
+from itertools import takewhile
+
+from sourcebook.backends.store.rows import Passage
+from sourcebook.backends.store.view import View
+from sourcebook.errors import NotFoundError
+from sourcebook.records import Hit
+from sourcebook.search import lookup
+from sourcebook.search.hits import hit_of
+from sourcebook.search.pins import follow
+from sourcebook.text.chunking import locate
+
+NEIGHBOURS = 6
+"""At most this many passages on each side."""
+
+
+@dataclass(frozen=True, slots=True)
+class Setting:
+    """`hit.location` is that of the quote. `previous` and `next` pin the passages just outside."""
+
+    hit: Hit
+    before: list[Hit]
+    after: list[Hit]
+    previous: str | None
+    next: str | None
+    page_count: int | None
+    has_original: bool
+    notice: str | None
+    """What became of the pinned passage, if the words were found in another."""
+
+
+def setting_of(view: View, citation: str, quote: str | None) -> Setting:
+    doc_id, ordinal, notice = follow(view, citation, quote)
+    passage = _passage_at(view, doc_id, ordinal)
+    hit, (start, end) = hit_of(passage, view.key.scope), extent_of(passage, quote)
+    around = lookup.read_passage(view, hit.citation, NEIGHBOURS + 1)
+    earlier = [one for one in reversed(around) if one.ordinal < hit.ordinal]
+    later = [one for one in around if one.ordinal > hit.ordinal]
+    before, after = (
+        list(takewhile(lambda one: _part(one) == _part(hit), side[:NEIGHBOURS])) for side in (earlier, later)
+    )
+    document = view.existing_document(hit.doc_id)
+    return Setting(
+        replace(hit, quote=hit.text[start:end], location=locate(passage.chunk.spans, start, end)),
+        before[::-1],
+        after,
+        next((one.pin for one in earlier[len(before) :]), None),
+        next((one.pin for one in later[len(after) :]), None),
+        document.page_count,
+        document.original_id is not None,
+        notice,
+    )
+
+
+def cited(view: View, citation: str, quote: str | None) -> Passage:
+    """A pin is followed to where its words now are, and never leads to other text."""
+    doc_id, ordinal, _ = follow(view, citation, quote)
+    return _passage_at(view, doc_id, ordinal)
+
+
+def _passage_at(view: View, doc_id: str, ordinal: int) -> Passage:
+    view.existing_document(doc_id)
+    found = view.passages_of(doc_id, ordinal, ordinal)
+    if not found:
+        raise NotFoundError(f"{doc_id!r} has no passage {ordinal}. Search or ask again.")
+    return found[0]
+
+
+def extent_of(passage: Passage, quote: str | None) -> tuple[int, int]:
+    """Where the quote is in the passage, however spaced; without one, or if it is not there, the whole."""
+    text, words = passage.chunk.text, (quote or "").split()
+    fits = 0 < sum(map(len, words)) <= len(text)
+    found = re.search(r"\s+".join(map(re.escape, words)), text) if fits else None
+    return found.span() if found else (0, len(text))
+
+
+def _part(hit: Hit) -> object:
+    """What passages share if they are shown together."""
+    return hit.location.slide or hit.page or (hit.location.sheet, hit.headings)

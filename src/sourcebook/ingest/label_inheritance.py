@@ -1,0 +1,159 @@
+"""The labels that a file takes over from the one it was: before a rename, a copy, or a time away.
+
+Redaction is handed on more freely than the other labels, since a wrong guess costs only an original.
+"""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache, cached_property
+from pathlib import Path, PurePath
+
+from sourcebook.backends.store import absences, sources
+from sourcebook.backends.store.absences import Vanished
+from sourcebook.backends.store.corpus import Corpus
+from sourcebook.backends.store.rows import prefix_of
+from sourcebook.backends.store.sources import Source
+from sourcebook.ingest.change_detection import Survey
+from sourcebook.ingest.items import Item, Labels
+from sourcebook.ingest.roots import around, by_path
+
+
+class Inheritance:
+    """Of the files of some surveys. No file is opened unless there are labels to hand on."""
+
+    def __init__(self, corpus: Corpus, surveys: Sequence[Survey]) -> None:
+        self._corpus, self._surveys = corpus, surveys
+        self._digest = cache(_digest)
+        self._new = {
+            path: found.root for found in surveys for path in found.listing.files if path not in found.known
+        }
+        self._gone = [source for found in surveys for source in found.gone]
+
+    def folders_to_redact(self) -> list[Path]:
+        """The new folders that are a redacted folder under another name, or a copy of one."""
+        if not self._new:
+            return []
+        with self._corpus.read() as view:
+            roots = by_path(view)
+        members = defaultdict(list)
+        for file in self._redacted:
+            for root in around(file.source, roots):
+                if root.labels.get("redact"):
+                    members[root.path].append(file)
+        found = {folder for root, files in members.items() for folder in self._successors(root, files)}
+        known = [path for survey in self._surveys for path in survey.known]
+        return [
+            Path(folder) for folder in found if not any(path.startswith(prefix_of(folder)) for path in known)
+        ]
+
+    def apply(self, items: list[Item]) -> list[Item]:
+        """The items, each with the labels that it inherits."""
+        return [self._redact(self._label(item)) for item in items]
+
+    def _label(self, item: Item) -> Item:
+        if item.known or item.file is None:
+            return item
+        renamed, away = self._labels_by_hash
+        digest = self._digest(item.source) if renamed or away else None
+        returned = self._vanished[item.source].labels if item.source in self._vanished else None
+        choices = (renamed.get(digest), returned, away.get(digest), item.file.labels)
+        labels = next(choice for choice in choices if choice is not None)
+        if item.file.labels.get("redact"):
+            labels = labels | {"redact": True}
+        return replace(item, file=replace(item.file, labels=labels))
+
+    def _redact(self, item: Item) -> Item:
+        if not self._redacted or "redact" in item.given or item.redact:
+            return item
+        digest, path = self._digest(item.source), PurePath(item.source)
+        if item.known:  # It may have been overwritten with a redacted file.
+            inherits = digest != item.known.content_hash and digest in self._redacted_hashes
+        else:
+            names, suffixes = self._lost
+            inherits = digest in self._redacted_hashes or path.name in names or path.suffix in suffixes
+        return replace(item, given=item.given | {"redact": True}) if inherits else item
+
+    def _successors(self, root: str, files: list[Source | Vanished]) -> Iterator[str]:
+        """The folders that have `root`'s inode, a file that left it, or most of the files still in it."""
+        names = {file.source.removeprefix(prefix_of(root)): file for file in files}
+        was_moved = not os.path.lexists(root)
+        inodes = {file.device for file in files if isinstance(file, Source)} if was_moved else set()
+        hashes = {file.content_hash: name for name, file in names.items() if file.doc_id}
+        votes: defaultdict[str, set[str]] = defaultdict(set)
+        for path, owner in self._new.items():
+            if owner.labels.get("redact"):
+                continue
+            same_bytes = hashes.get(self._digest(path))
+            for folder in PurePath(path).parents:
+                if not folder.is_relative_to(owner.path):
+                    break
+                name = path.removeprefix(prefix_of(folder))
+                # Two folders that were added apart have a README in common by chance.
+                if name in names and str(folder) != owner.path:
+                    votes[str(folder)].add(name)
+                elif same_bytes and same_bytes.count(os.sep) == name.count(os.sep):
+                    votes[str(folder)].add(same_bytes)
+                if inodes and _identity(folder) in inodes:
+                    yield str(folder)
+        yield from (folder for folder, found in votes.items() if was_moved or 2 * len(found) > len(names))
+
+    @cached_property
+    def _vanished(self) -> dict[str, Vanished]:
+        with self._corpus.read() as view:
+            return absences.all_vanished(view)
+
+    @cached_property
+    def _labels_by_hash(self) -> tuple[dict[str | None, Labels], dict[str | None, Labels]]:
+        """Those of the files that have just gone, and of earlier ones whose bytes no file has had since."""
+        stored = {source.content_hash for found in self._surveys for source in found.known.values()}
+        renamed: dict[str | None, Labels] = {
+            source.content_hash: source.labels
+            for found in self._surveys
+            for source in found.gone
+            if source.content_hash and source.labels != found.root.labels
+        }
+        away = (file for file in self._vanished.values() if file.doc_id and file.content_hash not in stored)
+        return renamed, {file.content_hash: file.labels for file in away}
+
+    @cached_property
+    def _redacted(self) -> list[Source | Vanished]:
+        with self._corpus.read() as view:
+            return [
+                *sources.redacted(view),
+                *(file for file in self._vanished.values() if file.labels.get("redact")),
+            ]
+
+    @cached_property
+    def _redacted_hashes(self) -> set[str | None]:
+        return {file.content_hash for file in self._redacted if file.doc_id}
+
+    @cached_property
+    def _lost(self) -> tuple[set[str], set[str]]:
+        """The names of the redacted files that are away, and the suffixes of those that have just gone.
+
+        A file that was edited as well as moved is known by the first, or else suspected by the second.
+        """
+        gone = [source for source in self._gone if source.labels.get("redact")]
+        away = [file.source for file in self._redacted if isinstance(file, Vanished)]
+        arrived = set(map(self._digest, self._new)) if gone else set()
+        new_names = {PurePath(path).name for path in self._new}
+        untraced = (PurePath(source.source) for source in gone if source.content_hash not in arrived)
+        names = {PurePath(path).name for path in (*(source.source for source in gone), *away)}
+        return names, {path.suffix for path in untraced if path.name not in new_names}
+
+
+def _digest(path: str) -> str:
+    with suppress(OSError):  # Reading it will report why.
+        return sources.file_hash(Path(path))
+    return ""
+
+
+def _identity(folder: PurePath) -> str:
+    """As in `Source.device`."""
+    with suppress(OSError):
+        status = Path(folder).stat()
+        return f"{status.st_dev}:{status.st_ino}"
+    return ""

@@ -1,0 +1,57 @@
+"""An item's bytes, within the size limit."""
+
+import os
+import re
+import time
+from dataclasses import dataclass
+
+from sourcebook.backends.store.sources import stamp_of
+from sourcebook.backends.store.writer import content_hash
+from sourcebook.errors import ReadError, SourcebookError
+from sourcebook.ingest.file_bytes import check_size
+from sourcebook.ingest.items import Item
+from sourcebook.ingest.walk import UNREADABLE
+from sourcebook.ingest.worker import Failure
+from sourcebook.settings import Settings
+from sourcebook.text.limits import check_name
+
+# The frontmatter of the wiki's pages and saved answers, wherever they have been copied to.
+_DERIVED = re.compile(rb"(?:\xef\xbb\xbf)?---\r?\n(?:[^\r\n]+\r?\n){0,50}?derived_by: \W?sourcebook\b")
+_FINE_TICK_SECONDS = 0.02
+_COARSE_TICK_SECONDS = 2.0
+
+
+@dataclass(frozen=True, slots=True)
+class Loaded:
+    item: Item
+    data: bytes = b""
+    digest: str = ""
+    stamp: str | None = None
+
+
+def load(item: Item, settings: Settings) -> Loaded | Failure:
+    stamp = _trusted_stamp(item)
+    try:
+        check_name("Its name", item.doc_id)
+        check_size(item.file.status.st_size if item.file else 0, settings)
+        data = item.load()
+        check_size(len(data), settings)
+    except SourcebookError as error:
+        return Failure(error.code, str(error))
+    except OSError as error:
+        reason = f"Cannot read it: {error.strerror}. Check that it exists and that you may read it."
+        return Failure(UNREADABLE, reason)
+    if _DERIVED.match(data):
+        reason = "It was written from the documents, so it is never evidence. Add its sources instead."
+        return Failure(ReadError.code, reason)
+    return Loaded(item, data, content_hash(data), stamp)
+
+
+def _trusted_stamp(item: Item) -> str | None:
+    """None for a file so fresh that another edit, in the same tick of its clock, would leave no mark."""
+    if item.file is None:
+        return None
+    status = item.file.status
+    changed = status.st_mtime_ns if os.name == "nt" else status.st_ctime_ns  # There ctime is the creation.
+    tick = _FINE_TICK_SECONDS if changed % 10**9 else _COARSE_TICK_SECONDS
+    return stamp_of(status) if abs(time.time() - changed / 10**9) > tick else None

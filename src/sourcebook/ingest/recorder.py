@@ -1,0 +1,190 @@
+"""Writes the outcome of each read to the catalog and the report.
+
+A source's state commits with its document, so a run that is killed resumes where it stopped.
+"""
+
+from dataclasses import replace
+from itertools import count
+from pathlib import PurePath
+from typing import TYPE_CHECKING
+
+from sourcebook.backends.store import absences, sources
+from sourcebook.backends.store.rows import NewDocument
+from sourcebook.backends.store.sources import Source
+from sourcebook.backends.store.writer import Writer
+from sourcebook.errors import ReadError
+from sourcebook.ingest.items import Item
+from sourcebook.ingest.loader import Loaded
+from sourcebook.ingest.recipes import Recipes
+from sourcebook.ingest.secret_scan import report_secrets
+from sourcebook.ingest.worker import Content, Failure
+from sourcebook.ingest.workers import OVER_CAP
+from sourcebook.records import IngestReport, Problem
+from sourcebook.text.limits import LIMITS, normal_id
+
+if TYPE_CHECKING:
+    from sourcebook.backends.store.jobs import Lease
+
+Outcome = tuple[Loaded, Content | Failure | None]
+"""None stands for bytes that are the ones already stored."""
+
+
+class Recorder:
+    """With `rereading`, the bytes are the kept originals, and say nothing about the state of their files."""
+
+    def __init__(self, recipes: Recipes, lease: "Lease | None", *, rereading: bool) -> None:
+        self.report = IngestReport()
+        self.must_purge = False
+        """Whether text that had been stored in the clear was replaced by its redacted form."""
+        self._recipes, self._lease, self._rereading = recipes, lease, rereading
+
+    def record(self, writer: Writer, outcomes: list[Outcome]) -> None:
+        # Read again under the lock: another process may have synced, relabelled or removed these sources.
+        names = [loaded.item.source for loaded, _ in outcomes]
+        current = sources.named(writer, names)
+        late = self._lease.overtaken(writer, names) if self._lease else set()
+        followed = {root.path for root in sources.all_roots(writer)}
+        held_out = set(absences.all_held_out(writer))
+        states = []
+        for loaded, read in sorted(outcomes, key=lambda outcome: outcome[0].item.source):
+            item = replace(loaded.item, known=current.get(loaded.item.source))
+            result = read if self._rereading else _unless_blank(item, loaded, read)
+            unfollowed = item.file and (item.file.root not in followed or _is_held_out(item, held_out))
+            if unfollowed or item.source in late or self._is_overtaken(item, loaded, result):
+                reason = "Another writer changed or removed it during this run."
+                self.report.skipped.append(Problem(item.source, reason))
+            elif isinstance(result, Failure):
+                self.report.failed.append(Problem(item.source, result.reason, result.code))
+                if not self._rereading and not _replaces_on_request(item):
+                    states.append(self._failed(replace(loaded, item=item), result))
+            else:
+                states.append(self._succeed(writer, replace(loaded, item=item), result))
+        sources.save(writer, *states)
+        absences.forget(writer, [state.source for state in states if state.source not in current])
+        if self._lease:
+            self._lease.record(writer, self.report)
+        elif not self._rereading:
+            writer.overtaking.update(state.source for state in states if not state.error)
+
+    def report_same(self, state: Source) -> None:
+        if state.doc_id:
+            self.report.unchanged.append(state.doc_id)
+        else:
+            self.report.skipped.append(Problem(state.source, "It holds no text."))
+
+    def _is_overtaken(self, item: Item, loaded: Loaded, result: Content | Failure | None) -> bool:
+        if isinstance(result, Failure):
+            return False
+        if result is None:
+            return not self._recipes.has_read(item, loaded.digest)
+        stored = item.known.content_hash if item.known else None
+        return item.redact != loaded.item.redact or (self._rereading and stored != loaded.digest)
+
+    def _failed(self, loaded: Loaded, failure: Failure) -> Source:
+        item = loaded.item
+        state = item.known or Source(item.source)
+        capped = failure.code == OVER_CAP and loaded.stamp
+        return replace(
+            state,
+            root=item.file.root if item.file else None,
+            # The labels hold for the next try. The stored document lacks them, so it is no longer current.
+            labels=item.labels,
+            recipe=state.recipe if state.labels == item.labels else None,
+            error=failure.reason,
+            error_code=failure.code,
+            error_stamp=self._recipes.failure_stamp(capped) if capped else None,
+        )
+
+    def _succeed(self, writer: Writer, loaded: Loaded, content: Content | None) -> Source:
+        item = loaded.item
+        state = item.known or Source(item.source)
+        if not self._rereading:
+            state = replace(state, stamp=loaded.stamp, error=None, error_code=None, error_stamp=None)
+        if item.file:
+            state = replace(state, root=item.file.root, device=item.file.device)
+        if content is None or (not self._rereading and self._recipes.has_read(item, loaded.digest)):
+            self.report_same(state)
+        else:
+            recipe = self._recipes.of(item, unread=bool(content.unread))
+            state = replace(state, labels=item.labels, content_hash=loaded.digest, recipe=recipe)
+            state = replace(state, doc_id=self._write(writer, loaded, content, state))
+            if state.error and item.known and item.known.recipe is None:
+                # Labels came with a version that failed, and wait for the next read of its file.
+                state = replace(state, recipe=None)
+        return state
+
+    def _write(self, writer: Writer, loaded: Loaded, content: Content, state: Source) -> str | None:
+        """Store the document, or drop the old one if the file now holds nothing. Returns its id."""
+        if content.redactions is not None and state.doc_id and (old := writer.document(state.doc_id)):
+            self.must_purge |= old.original_id is not None
+        if not content.chunks and not content.unread:
+            if state.doc_id and writer.delete(state.doc_id, keep_following=True):
+                self.report.removed.append(state.doc_id)
+            else:
+                self.report_same(replace(state, doc_id=None))
+            return None
+        doc_id = state.doc_id or _free_id(writer, normal_id(loaded.item.doc_id))
+        document = _document(doc_id, loaded, content, state)
+        if self._rereading and state.error and (old := writer.document(doc_id)):
+            # The source's labels were given with the version that failed, and this is the one before.
+            document = replace(
+                document, title=old.title, stated_title=old.stated_title, metadata=old.metadata
+            )
+        if self._rereading and writer.holds(document):
+            self.report.unchanged.append(doc_id)
+        else:
+            (self.report.added if writer.put(document).created else self.report.updated).append(doc_id)
+        if content.redactions is not None:
+            self.report.redactions[doc_id] = content.redactions
+            if not loaded.item.redact:
+                report_secrets(self.report, state.source)
+        return doc_id
+
+
+def _replaces_on_request(item: Item) -> bool:
+    """Whether it is a new version of a stored upload or URL. If that fails, nothing changes."""
+    return item.file is None and item.known is not None and item.known.doc_id is not None
+
+
+def _unless_blank(item: Item, loaded: Loaded, result: Content | Failure | None) -> Content | Failure | None:
+    """A blank upload or page is more often an accident than a wish to delete the stored one."""
+    is_blank = isinstance(result, Content) and not result.chunks
+    if is_blank and _replaces_on_request(item) and item.known and item.known.content_hash != loaded.digest:
+        reason = "It holds no text, so the stored version was kept. To delete that, use `sourcebook remove`."
+        return Failure(ReadError.code, reason)
+    return result
+
+
+def _is_held_out(item: Item, held_out: set[str]) -> bool:
+    """Holding out a folder has no say over what was added by name inside it."""
+    if not held_out or item.file is None:
+        return False
+    path = PurePath(item.source)
+    return any(
+        len(name) > len(item.file.root) and name in held_out for name in map(str, (path, *path.parents))
+    )
+
+
+def _document(doc_id: str, loaded: Loaded, content: Content, state: Source) -> NewDocument:
+    found_title = content.title[: LIMITS["title_chars"]]
+    stated_title = state.labels.get("title") or found_title
+    return NewDocument(
+        doc_id=doc_id,
+        chunks=content.chunks,
+        title=stated_title or loaded.item.name,
+        stated_title=stated_title,
+        content_title=found_title,
+        metadata=state.labels.get("metadata", {}),
+        source=state.source,
+        original=loaded.data if content.redactions is None else None,
+        format=loaded.item.kind,
+        recipe=state.recipe,
+        page_count=content.page_count,
+        unread=content.unread,
+    )
+
+
+def _free_id(writer: Writer, wanted: str) -> str:
+    """A document is replaced only by its own source, so a newcomer yields when its id is taken."""
+    candidates = (wanted if number == 1 else f"{wanted} ({number})" for number in count(1))
+    return next(doc_id for doc_id in candidates if writer.document(doc_id) is None)

@@ -1,0 +1,1 @@
+"""The command line, the HTTP API and the MCP server. They translate to the core, and decide nothing."""

@@ -1,0 +1,143 @@
+"""`sourcebook run` and `sourcebook logs`."""
+
+import json
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from sourcebook.errors import InvalidArgumentError
+from sourcebook.interfaces.cli import options
+
+if TYPE_CHECKING:
+    from sourcebook.agent.records import Event, Run
+    from sourcebook.agent.runner import Runner
+
+commands = typer.Typer()
+
+_GOODBYES = ("exit", "quit", "/exit", "/quit")
+
+
+@commands.command()
+def run(
+    directory: Annotated[Path, typer.Argument(metavar="DIR", help="A Markdown agent or a YAML workspace.")],
+    topology: Annotated[
+        str | None, typer.Argument(metavar="[TOPOLOGY]", help="If there are several.")
+    ] = None,
+    inputs: Annotated[
+        list[str] | None,
+        typer.Option("--input", "-i", metavar="TEXT", help="The question. May be repeated, for follow-ups."),
+    ] = None,
+    verbose: Annotated[bool, typer.Option("--verbose", "-v", help="Show each step on stderr.")] = False,
+    as_json: options.Json = False,
+    store: options.Store = None,
+    namespace: options.Namespace = "default",
+) -> None:
+    """Put a question to an agent. Without --input, chat with it."""
+    from sourcebook.agent.definition import load
+    from sourcebook.agent.providers import agent_settings
+    from sourcebook.agent.records import Exchange
+    from sourcebook.agent.runner import Runner
+    from sourcebook.interfaces.cli import output, render
+    from sourcebook.interfaces.cli.inputs import open_book
+
+    definition, settings = load(directory, topology), agent_settings()
+    for notice in definition.notices:
+        output.warn(notice)
+    listener = _print_step if verbose or settings.verbose else None
+    with (
+        open_book(store, namespace, "documents", create=True, settings=settings) as book,
+        Runner(definition, book) as runner,
+    ):
+        render.note_skipped(runner.sync(), definition.docs)
+        history: list[Exchange] = []
+        for question in inputs or _typed(definition.name):
+            if history and not inputs:
+                runner.sync()  # A chat can outlast an edit.
+            try:
+                done = runner.run(question, history, listener=listener)
+            except InvalidArgumentError as error:
+                if inputs:
+                    raise
+                output.warn(f"Error: {error}", "red")
+                continue
+            history.append(Exchange(question, done.text))
+            for result in _with_confirmed(runner, done):
+                if as_json:
+                    output.print_json(result, indent=2 if inputs and len(inputs) == 1 else None)
+                else:
+                    _print_run(definition.name, result)
+
+
+@commands.command()
+def logs(
+    directory: Annotated[Path | None, typer.Argument(metavar="[DIR]", help="Only this agent's runs.")] = None,
+    last: Annotated[int, typer.Option("--last", "-n", metavar="N", help="How many runs.")] = 5,
+    as_json: options.Json = False,
+    store: options.Store = None,
+) -> None:
+    """Show the steps of the latest agent runs, oldest first."""
+    from sourcebook.agent.definition import load, validate
+    from sourcebook.agent.logs import RunLog
+    from sourcebook.interfaces.cli import output
+    from sourcebook.interfaces.cli.inputs import open_book
+
+    agent = load(directory, next(iter(validate(directory).topologies), None)).id if directory else None
+    with open_book(store, "default", "documents") as book:
+        records = RunLog(book.path).last(last, agent)[::-1]
+    if as_json:
+        output.print_json(records)
+        return
+    for record in records:
+        output.say(f"{record.started_at}  {record.agent}  {record.status}  {record.question}", "bold")
+        for event in record.trace:
+            output.say(f"{event.at_ms:>8,} ms  {event.kind:<19}{event.summary}")
+        output.say("".join(f"  cited {pin}\n" for pin in record.pins), "dim")
+    if not records:
+        output.say("No runs are logged. `sourcebook run DIR --input TEXT` makes one.")
+
+
+def _typed(name: str) -> Iterator[str]:
+    """Each line of standard input, with a prompt if a person is typing."""
+    from sourcebook.interfaces.cli import output
+
+    is_person = sys.stdin.isatty()
+    if is_person:
+        output.warn(f"Ask {name} a question. `exit` ends the chat.", "dim")
+    while True:
+        if is_person:
+            output.stderr.print("You: ", style="bold", end="")
+        line = sys.stdin.readline()
+        if not line or line.strip().lower() in _GOODBYES:
+            return
+        if line.strip():
+            yield line.strip()
+
+
+def _with_confirmed(runner: "Runner", done: "Run") -> Iterator["Run"]:
+    """The run, then each waiting call that a person at the terminal agrees to. A pipe cannot agree."""
+    from sourcebook.interfaces.cli import output
+
+    yield done
+    for one in done.pending:
+        if not sys.stdin.isatty():
+            output.warn(f"{one.server}:{one.tool} was not run. Only a person at a terminal can confirm it.")
+        elif typer.confirm(f"Run {one.server}:{one.tool} with {json.dumps(one.arguments)}?", err=True):
+            yield runner.confirm(one.confirmation_id)
+
+
+def _print_step(event: "Event") -> None:
+    from sourcebook.interfaces.cli import output
+
+    output.warn(f"  [{event.kind}: {event.summary}]", "dim")
+
+
+def _print_run(name: str, done: "Run") -> None:
+    from sourcebook.interfaces.cli import output, render
+
+    output.say(f"{name}:", "bold")
+    render.print_answer(done)
+    for flag in done.flags:
+        output.say(f"Flag {flag}", "yellow")

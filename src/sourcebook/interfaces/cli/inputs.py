@@ -1,0 +1,49 @@
+"""Opens the store that a command names, and reads the text that it is given."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from sourcebook.errors import NotFoundError
+
+if TYPE_CHECKING:
+    from sourcebook.core.book import Sourcebook
+    from sourcebook.settings import Settings
+
+
+@contextmanager
+def open_book(
+    store: Path | None,
+    namespace: str,
+    collection: str,
+    *,
+    create: bool = False,
+    settings: "Settings | None" = None,
+) -> Iterator["Sourcebook"]:
+    """Only commands that write may create a store."""
+    from sourcebook.core.book import Sourcebook
+    from sourcebook.interfaces.cli.progress import Bars
+
+    with (
+        closing(Bars()) as bars,
+        Sourcebook(
+            store, namespace=namespace, collection=collection, settings=settings, progress=bars, create=create
+        ) as book,
+    ):
+        yield book
+
+
+def read_text(name: str) -> str:
+    """A file's text, or standard input's for `-`."""
+    from sourcebook.readers.base import ReadOptions, decode
+    from sourcebook.settings import load_settings, with_home
+
+    try:
+        data = sys.stdin.buffer.read() if name == "-" else with_home(name).read_bytes()
+    except OSError as error:
+        raise NotFoundError(
+            f"Cannot read {name}: {error.strerror}. Give a file, or - for standard input."
+        ) from error
+    return decode(data, ReadOptions(encodings=load_settings().encodings))

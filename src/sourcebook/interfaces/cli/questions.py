@@ -1,0 +1,141 @@
+"""Commands that put questions to the documents: ask, search, verify and resolve."""
+
+import tempfile
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from sourcebook.interfaces.cli import options
+from sourcebook.interfaces.cli.inputs import open_book, read_text
+from sourcebook.records import Fusion, Mode
+from sourcebook.search import text_filters
+
+if TYPE_CHECKING:
+    from sourcebook.core.book import Sourcebook
+
+
+def ask(
+    question: Annotated[str, typer.Argument(metavar="QUESTION", help="The question, in quotation marks.")],
+    docs: options.Docs = None,
+    doc_id: options.DocId = None,
+    filters: options.Filters = None,
+    passwords: options.Passwords = None,
+    as_json: options.Json = False,
+    store: options.Store = None,
+    namespace: options.Namespace = "default",
+    collection: options.Collection = "documents",
+) -> None:
+    """Answer with citations, or say that the documents do not."""
+    from sourcebook.interfaces.cli import output, render
+
+    wanted = text_filters.from_text(options.pairs(filters))
+    with open_book(store, namespace, collection, create=docs is not None) as book:
+        _sync(book, docs, passwords, embed=True)
+        answer = book.ask(question, wanted, doc_id, folder=docs)
+    output.print_json(answer) if as_json else render.print_answer(answer)
+
+
+def search(
+    query: Annotated[str, typer.Argument(metavar="QUERY", help='Words, identifiers or a "quoted phrase".')],
+    mode: Annotated[Mode, typer.Option(help="By keyword (loads no model), by meaning, or both.")] = "hybrid",
+    top_k: Annotated[int, typer.Option("--top-k", "-k", help="How many passages to show.")] = 5,
+    offset: Annotated[int, typer.Option(help="How many to pass over first.")] = 0,
+    rerank: Annotated[
+        bool, typer.Option("--rerank", help="Refine the order with the cross-encoder.")
+    ] = False,
+    min_score: Annotated[float | None, typer.Option(help="Leave out passages that score lower.")] = None,
+    fusion: Annotated[Fusion, typer.Option(help="How hybrid mode joins its two rankings.")] = "score",
+    correct: Annotated[bool, typer.Option(help="Repair typos from the documents' vocabulary.")] = True,
+    docs: options.Docs = None,
+    doc_id: options.DocId = None,
+    filters: options.Filters = None,
+    as_json: options.Json = False,
+    store: options.Store = None,
+    namespace: options.Namespace = "default",
+    collection: options.Collection = "documents",
+) -> None:
+    """Find the passages that best match a query."""
+    from sourcebook.interfaces.cli import output, render
+
+    wanted = text_filters.from_text(options.pairs(filters))
+    with open_book(store, namespace, collection, create=docs is not None) as book:
+        _sync(book, docs, None, embed=mode != "lexical")
+        result = book.search(
+            query,
+            top_k,
+            offset,
+            mode,
+            rerank,
+            wanted,
+            doc_id,
+            min_score,
+            folder=docs,
+            fusion=fusion,
+            correct=correct,
+        )
+    output.print_json(result) if as_json else render.print_search(result, offset)
+
+
+def verify(
+    file: Annotated[str, typer.Argument(metavar="FILE|-", help="The draft; - reads standard input.")],
+    evidence: Annotated[
+        list[str] | None,
+        typer.Option(metavar="FILE", help="Check against this text, not the store. May be repeated."),
+    ] = None,
+    as_json: options.Json = False,
+    store: options.Store = None,
+    namespace: options.Namespace = "default",
+    collection: options.Collection = "documents",
+) -> None:
+    """Check each claim of a draft against the passage it cites. Exits 1 if any fails."""
+    from sourcebook.interfaces.cli import output, render
+
+    draft = read_text(file)
+    texts = [read_text(name) for name in evidence] if evidence else None
+    with ExitStack() as stack:
+        if texts:
+            store = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        verdict = stack.enter_context(open_book(store, namespace, collection, create=bool(texts))).verify(
+            draft, texts
+        )
+    output.print_json(verdict) if as_json else render.print_verdict(verdict)
+    raise typer.Exit(0 if verdict.passed else 1)
+
+
+def resolve(
+    pin: Annotated[
+        str, typer.Argument(metavar="PIN", help="A hit's pin, such as handbook/on-call.md#2~9f2c1a7e.")
+    ],
+    quote: Annotated[str | None, typer.Option(help="Words to look for if the passage has changed.")] = None,
+    as_json: options.Json = False,
+    store: options.Store = None,
+    namespace: options.Namespace = "default",
+    collection: options.Collection = "documents",
+) -> None:
+    """Tell whether a pinned passage still stands. Exits 1 if it changed or was deleted."""
+    from sourcebook.interfaces.cli import output
+
+    with open_book(store, namespace, collection) as book:
+        found = book.resolve(pin, quote)
+    if as_json:
+        output.print_json(found)
+    else:
+        output.say(f"{found.status} {found.citation or ''}".strip())
+        if found.notice:
+            output.warn(found.notice)
+        output.print_gaps(found.gaps)
+    raise typer.Exit(0 if found.citation else 1)
+
+
+def _sync(book: "Sourcebook", docs: Path | None, passwords: list[str] | None, *, embed: bool) -> None:
+    """Files that fail here come back as the result's gaps."""
+    from sourcebook.interfaces.cli import render
+
+    if docs is not None:
+        if docs.is_file():
+            raise typer.BadParameter(
+                f"{docs} is a file. Name its folder, or `add` it and pass --doc-id.", param_hint="--docs"
+            )
+        render.note_skipped(book.add(docs, embed, passwords=passwords or ()), docs)

@@ -1,0 +1,205 @@
+"""How each result looks in a terminal."""
+
+import re
+from collections.abc import Sequence
+
+from rich.text import Text
+
+from sourcebook.interfaces.cli.output import plain, print_gaps, say, stdout, warn
+from sourcebook.records import (
+    Answer,
+    Chunk,
+    Document,
+    Health,
+    Hit,
+    IngestReport,
+    SearchResult,
+    Snapshot,
+    Stats,
+    UrlPreview,
+    Verdict,
+)
+from sourcebook.text.query import match_spans
+
+MAX_SKIPPED_SHOWN = 10
+_PREVIEW_CHARS = 240
+_CLAIM_STYLES = {"supported": "green", "not_a_claim": "dim"}
+
+
+def place_of(passage: Hit | Chunk) -> str:
+    """`Timers > Hold time, page 7`."""
+    location = passage.location
+    numbered = {
+        "page": None if location.slide else passage.page,
+        "slide": location.slide,
+        "sheet": location.sheet,
+        "row": location.row,
+        "line": None if location.row else location.line,
+    }
+    parts = [" > ".join(passage.headings), *(f"{name} {value}" for name, value in numbered.items() if value)]
+    return ", ".join(filter(None, parts))
+
+
+def print_heading(label: str, passage: Hit | Chunk, note: str = "") -> None:
+    say(
+        Text.assemble(
+            label, plain(passage.citation, "bold cyan"), "  ", plain(place_of(passage)), plain(note, "dim")
+        )
+    )
+
+
+def print_search(result: SearchResult, offset: int) -> None:
+    _print_corrections(result.corrections)
+    for rank, hit in enumerate(result.items, offset + 1):
+        print_heading(f"{rank}. ", hit, f"  ({hit.score:.3f})")
+        if hit.notice:
+            say(hit.notice, "yellow")
+        _print_indented(_highlighted(hit.text, hit.matched_terms))
+        say()
+    if result.total and not result.items:
+        say(f"{result.total:,} in all, so --offset {offset} is past the last.")
+    elif not result.items:
+        say(
+            "No passage matches."
+            if result.corpus_chunks
+            else "There are no documents. Run `sourcebook add PATH`."
+        )
+    elif result.next_offset is not None:
+        say(f"{result.total:,} in all; for more, pass --offset {result.next_offset}.", "dim")
+    print_gaps(result.gaps)
+
+
+def print_answer(answer: Answer) -> None:
+    _print_corrections(answer.corrections)
+    text, cited = answer.text, dict[str, Hit]()
+    for hit in answer.citations:
+        cited.setdefault(hit.citation, hit)
+    # Short numbers, unless a quotation has such numbers of its own.
+    labels = [""] * len(cited) if re.search(r"\[\d+\]", text) else [f"[{n + 1}]" for n in range(len(cited))]
+    for label, citation in zip(labels, cited, strict=True):
+        text = text.replace(f"[{citation}]", label or f"[{citation}]")
+    say(text + "\n" * bool(cited), "" if answer.status == "answered" else "yellow")
+    for label, hit in zip(labels, cited.values(), strict=True):
+        print_heading(f"{label or '-'} ", hit)
+    if answer.missing_terms:
+        say(f"No document holds: {', '.join(answer.missing_terms)}", "dim")
+    if answer.closest and answer.status != "not_covered":
+        say("\nClosest passages, not offered as the answer:", "dim")
+        for hit in answer.closest:
+            print_heading("- ", hit)
+            _print_indented(_highlighted(_preview(hit.quote or hit.text), hit.matched_terms))
+    elif answer.closest:
+        say(f"Closest, but no answer: {', '.join(hit.citation for hit in answer.closest)}", "dim")
+    print_gaps(answer.gaps)
+
+
+def print_verdict(verdict: Verdict) -> None:
+    for claim in verdict.claims:
+        say(Text.assemble((f"{claim.status:<13}", _CLAIM_STYLES.get(claim.status, "red")), plain(claim.text)))
+        if claim.status not in _CLAIM_STYLES:
+            _print_indented(plain(claim.reason), 13)
+        if claim.quote:
+            _print_indented(plain(f"“{_preview(claim.quote)}”", "dim"), 13)
+    print_gaps(verdict.gaps)
+    say("Passed." if verdict.passed else "Failed.", "bold green" if verdict.passed else "bold red")
+
+
+def print_report(report: IngestReport) -> None:
+    lists = ("added", "updated", "unchanged", "removed", "failed", "skipped")
+    say(", ".join(f"{len(getattr(report, name)):,} {name}" for name in lists))
+    for doc_id, counts in report.redactions.items():
+        if hidden := {kind: count for kind, count in counts.items() if count}:
+            say(f"Redacted in {doc_id}: {', '.join(f'{count} {kind}' for kind, count in hidden.items())}")
+    for problem in report.skipped[:MAX_SKIPPED_SHOWN]:
+        say(f"Skipped {problem.source}: {problem.reason}", "dim")
+    if len(report.skipped) > MAX_SKIPPED_SHOWN:
+        say(f"And {len(report.skipped) - MAX_SKIPPED_SHOWN:,} more skipped; --json lists them all.", "dim")
+    for problem in report.failed:
+        say(f"Failed {problem.source}: {problem.reason}", "red")
+    print_gaps(report.gaps)
+
+
+def note_skipped(report: IngestReport, folder: object) -> None:
+    """For `--docs`, where the sync is not the result."""
+    if unread := [problem for problem in report.skipped if problem.code != "skipped"]:
+        warn(f"Files with no reader: {len(unread):,}. `sourcebook add {folder}` lists them.")
+    for doc_id, counts in report.redactions.items():
+        if any(counts.values()):
+            warn(f"Secrets were left out of {doc_id}.")
+
+
+def print_document(document: Document) -> None:
+    say(document.title or document.doc_id, "bold")
+    facts = {"source": document.source, "revision": document.revision, **document.metadata}
+    say(", ".join(f"{key}: {value}" for key, value in facts.items() if value is not None) + "\n", "dim")
+    print_passages(document.chunks)
+    print_gaps(document.gaps)
+
+
+def print_passages(passages: Sequence[Hit | Chunk]) -> None:
+    for passage in passages:
+        print_heading("", passage)
+        if isinstance(passage, Hit) and passage.notice:
+            say(passage.notice, "yellow")
+        say(passage.text + "\n")
+
+
+def print_stats(stats: Stats, store: str) -> None:
+    lines = {
+        "Store": f"{store} ({(stats.disk_bytes or 0) / 2**20:,.1f} MB)",
+        "Documents": f"{stats.documents:,}",
+        "Passages": f"{stats.chunks:,} ({stats.pending_vectors:,} without a vector)",
+        "Terms": f"{stats.terms:,}",
+        "Embedding model": stats.embedding_model or "none yet",
+    }
+    for name, value in lines.items():
+        say(f"{name:<17}{value}")
+    print_gaps(stats.gaps)
+
+
+def print_health(health: Health) -> None:
+    for mended in health.repaired:
+        say(f"Repaired {mended}", "green")
+    print_gaps(health.notes)
+    for problem in health.problems:
+        say(f"Problem ({problem.kind}) {problem.source}: {problem.message}", "red")
+    say("Healthy." if health.healthy else f"Problems: {len(health.problems):,}.", "bold")
+
+
+def print_preview(preview: UrlPreview) -> None:
+    say(f"{preview.title or preview.content_type}: {preview.url}", "bold")
+    for page in preview.linked_pages:
+        say(f"  {page.url}  {page.title or ''}")
+    if preview.truncated:
+        say("There are more links; SOURCEBOOK_CRAWL_MAX_PAGES sets how many are taken.", "yellow")
+    say(
+        preview.message
+        or f"To add the page with these links, run add with --scope-token {preview.scope_token}"
+    )
+
+
+def print_snapshot(snapshot: Snapshot) -> None:
+    say(f"Saved {snapshot.snapshot_id}, {snapshot.age}. Search it with --collection {snapshot.collection}")
+    say("Redacted: " + ", ".join(f"{kind} {count}" for kind, count in snapshot.redaction_counts.items()))
+
+
+def _print_corrections(corrections: dict[str, str]) -> None:
+    if corrections:
+        say("Read " + ", ".join(f"“{typed}” as “{used}”" for typed, used in corrections.items()) + ".", "dim")
+
+
+def _highlighted(text: str, matched: list[str]) -> Text:
+    shown = plain(text)
+    for start, end in match_spans(shown.plain, matched):
+        shown.stylize("bold yellow", start, end)
+    return shown
+
+
+def _preview(text: str) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= _PREVIEW_CHARS else line[:_PREVIEW_CHARS] + "…"
+
+
+def _print_indented(text: Text, columns: int = 3) -> None:
+    for line in text.wrap(stdout, stdout.width - columns) if stdout.is_terminal else text.split("\n"):
+        say(Text(" " * columns) + line)

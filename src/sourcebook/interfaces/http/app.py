@@ -1,0 +1,111 @@
+"""Puts the routes, the gate, MCP and the web app together as one ASGI application."""
+
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+from typing import Any
+
+from fastapi import FastAPI, Response
+from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, generate_latest
+from starlette.requests import Request
+from starlette.routing import Route
+
+from sourcebook.ingest.workers import Workers
+from sourcebook.interfaces.http import (
+    agent_files,
+    error_responses,
+    ingest,
+    knowledge,
+    library,
+    runs,
+    site,
+    vectors,
+    viewer,
+    wiki,
+)
+from sourcebook.interfaces.http.metrics import Metered
+from sourcebook.interfaces.http.middleware import MCP_PATH, PUBLIC_PATHS, Gate
+from sourcebook.interfaces.http.operator import Desk
+from sourcebook.interfaces.http.thread_pools import Lanes
+from sourcebook.interfaces.mcp import toolsets
+from sourcebook.interfaces.mcp.http import Caller, http_endpoint
+from sourcebook.interfaces.tenants.host import Host
+from sourcebook.interfaces.tenants.sanitizer import hidden, without_model_folders
+
+_SUMMARY = "Store documents, search them, and get answers that can be checked."
+
+
+def create_app(host: Host, tool_sets: Sequence[str] = toolsets.DEFAULT, desk: Desk | None = None) -> FastAPI:
+    """The caller closes `host` once the application has stopped. Without `desk`, nobody is the operator."""
+    shown = without_model_folders(host.settings)
+
+    def mcp_caller(request: Request) -> Caller:
+        tenant = request.state.tenant
+        return Caller(lambda: tenant, read_only=tenant.read_only, settings=shown, screen=hidden)
+
+    mcp = http_endpoint(mcp_caller, tool_sets, max_doc_mb=host.settings.max_doc_mb)
+
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        with Workers(host.settings) as app.state.workers:
+            async with mcp.run():
+                yield
+
+    app = FastAPI(
+        title="Sourcebook",
+        summary=_SUMMARY,
+        version=version("sourcebook"),
+        lifespan=lifespan,
+        # The documentation pages load scripts from another site, and telemetry would record bodies.
+        docs_url=None,
+        redoc_url=None,
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+        redirect_slashes=False,
+    )
+    app.state.lanes, app.state.desk = Lanes(host.settings), desk
+    app.state.runner = desk and desk.runner
+    paths = {MCP_PATH, *PUBLIC_PATHS}
+    for module in (knowledge, ingest, vectors, viewer, library, wiki, runs, agent_files):
+        app.include_router(module.routes)
+        paths.update(route.path for route in module.routes.routes if isinstance(route, Route))
+    app.add_route(MCP_PATH, mcp, include_in_schema=False)  # type: ignore[arg-type]
+    registry = CollectorRegistry()
+    _add_probes(app, registry)
+    site.install(app)
+    error_responses.install(app)
+    app.add_middleware(Gate, host)
+    app.add_middleware(site.Shielded)
+    app.add_middleware(Metered, registry, paths)
+    _describe_gate(app)
+    return app
+
+
+def _add_probes(app: FastAPI, registry: CollectorRegistry) -> None:
+    @app.get("/healthz", tags=["server"], operation_id="healthz")
+    async def healthz() -> dict[str, str]:
+        """Answers whenever the server takes requests."""
+        return {"status": "ok"}
+
+    @app.get("/metrics", tags=["server"], operation_id="metrics", response_class=Response)
+    async def metrics() -> Response:
+        """In the Prometheus text format."""
+        return Response(generate_latest(registry), media_type=CONTENT_TYPE_LATEST)
+
+
+def _describe_gate(app: FastAPI) -> None:
+    """Add to the description what FastAPI cannot see: the bearer token, and that a bad body gets 400."""
+    generate = app.openapi
+
+    def openapi() -> dict[str, Any]:
+        description = generate()
+        components = description["components"]
+        components["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
+        for name in ("HTTPValidationError", "ValidationError"):
+            components["schemas"].pop(name, None)
+        for path, methods in description["paths"].items():
+            for operation in methods.values():
+                operation["responses"].pop("422", None)
+                operation["security"] = [] if path in PUBLIC_PATHS else [{"token": []}]
+        return description
+
+    app.openapi = openapi  # type: ignore[method-assign]

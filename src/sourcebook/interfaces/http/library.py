@@ -1,0 +1,128 @@
+"""`/api/v2/library`: looking after a corpus."""
+
+from dataclasses import dataclass
+
+from fastapi import Request
+from pydantic import Field
+
+from sourcebook.interfaces.http import bodies
+from sourcebook.interfaces.http.operator import Operator, desk_of
+from sourcebook.interfaces.http.routing import Caller, router
+from sourcebook.interfaces.tenants.tenant import Tenant
+from sourcebook.readers import formats
+from sourcebook.records import Entry, Health, Job, Metadata, PutResult, Snapshot, Telemetry
+from sourcebook.text.limits import LIMITS
+
+routes = router("/api/v2/library")
+
+
+class Listing(bodies.Scoped):
+    containing: str = Field(default="", description="Text in the title or id, in any case.")
+    offset: int = Field(default=0, ge=0)
+    limit: int = Field(default=50, ge=1, le=LIMITS["list_limit"])
+
+
+class Labels(bodies.Scoped):
+    doc_id: bodies.DocId
+    title: str | None = None
+    metadata: Metadata | None = Field(default=None, description="Merged in; null drops a key.")
+
+
+class Reindex(bodies.Scoped):
+    doc_id: bodies.DocId | None = Field(default=None, description="Every document, unless one is named.")
+    passwords: list[str] = Field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Access:
+    namespace: str
+    read_only: bool
+    operator: bool
+    formats: list[str]
+    max_doc_mb: float
+
+
+@dataclass(frozen=True)
+class Entries:
+    items: list[Entry]
+    total: int
+    pins: dict[str, str]
+    """The pin of each document's first passage, by its id."""
+
+
+@dataclass(frozen=True)
+class Snapshots:
+    items: list[Snapshot]
+    pins: dict[str, str]
+    """The pin of each snapshot's first passage, by its id."""
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    paths: list[str]
+
+
+@routes.post("/access")
+async def access(caller: Caller, request: Request) -> Access:
+    """Who the caller is, and what it may upload."""
+    book = caller.tenant
+    operator = desk_of(request) is not None
+    return Access(book.own_namespace, book.read_only, operator, formats(), book.settings.max_doc_mb)
+
+
+@routes.post("/entries")
+async def entries(body: Listing, caller: Caller) -> Entries:
+    """The sources that failed, then the documents, newest first."""
+
+    def listed(book: Tenant) -> Entries:
+        found = book.inventory.entries(body.containing)
+        items = found[body.offset : body.offset + body.limit]
+        return Entries(items, len(found), book.first_pins(entry.doc_id for entry in items if entry.doc_id))
+
+    return await caller.read(body, listed)
+
+
+@routes.post("/held-out")
+async def held_out(desk: Operator, caller: Caller) -> HeldOut:
+    """For the operator: the files that were removed from followed folders, and that syncs leave out."""
+    return HeldOut(list(map(str, await caller.lanes.reading.run(desk.book.inventory.held_out))))
+
+
+@routes.post("/update")
+async def update(body: Labels, caller: Caller) -> PutResult:
+    """Change a document's title or metadata. Its citations stay as they are."""
+    return await caller.write(
+        body, lambda book: book.update(body.doc_id, title=body.title, metadata=body.metadata)
+    )
+
+
+@routes.post("/reindex", status_code=202)
+async def reindex(body: Reindex, caller: Caller) -> Job:
+    """Start reading the kept originals again."""
+    return await caller.write(body, lambda book: book.start_reindex(body.doc_id, body.passwords))
+
+
+@routes.post("/snapshots")
+async def snapshots(body: bodies.Scoped, caller: Caller) -> Snapshots:
+    """Newest first, each with its age."""
+
+    def listed(book: Tenant) -> Snapshots:
+        items, pins = book.snapshots(), dict[str, str]()
+        for snapshot in items:
+            pins |= book.collection(snapshot.collection).first_pins([snapshot.snapshot_id])
+        return Snapshots(items, pins)
+
+    return await caller.read(body, listed)
+
+
+@routes.post("/telemetry")
+async def telemetry(caller: Caller) -> Telemetry:
+    """The namespace's retrieval statistics."""
+    return await caller.lanes.reading.run(caller.tenant.search_log.telemetry)
+
+
+@routes.post("/doctor")
+async def doctor(caller: Caller, request: Request) -> Health:
+    """What `sourcebook doctor` finds in the caller's namespace. Only the operator is told of paths."""
+    desk = desk_of(request)
+    return await caller.lanes.models.run((desk.book if desk else caller.tenant).doctor)

@@ -1,0 +1,133 @@
+"""What a request must pass before its body is read: its origin, its token, its rate and its size."""
+
+import ipaddress
+import math
+import time
+from collections import defaultdict
+from urllib.parse import urlsplit
+
+from pyrate_limiter import Duration, Rate, RateItem, StateBucket
+from starlette.datastructures import Headers
+from starlette.exceptions import HTTPException
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from sourcebook.errors import ForbiddenError, RateLimitError, SourcebookError, UnauthorizedError
+from sourcebook.interfaces.http.error_responses import response_to
+from sourcebook.interfaces.http.ingest import UPLOAD_PATH
+from sourcebook.interfaces.http.site import is_page
+from sourcebook.interfaces.http.thread_pools import Lane
+from sourcebook.interfaces.mcp.http import largest_message_mb
+from sourcebook.interfaces.tenants.host import LOCAL, Host
+from sourcebook.interfaces.tenants.sanitizer import hidden
+
+PUBLIC_PATHS = ("/healthz", "/metrics", "/openapi.json")
+MCP_PATH = "/mcp"
+
+_MB = 2**20
+
+
+def is_loopback(host: str | None) -> bool:
+    """By its spelling alone: a foreign name that resolves to loopback is how DNS rebinding works."""
+    try:
+        return host == "localhost" or ipaddress.ip_address(host or "").is_loopback
+    except ValueError:
+        return False
+
+
+class Gate:
+    """Every path needs a caller unless it is listed as public. Puts that caller in the request's state."""
+
+    def __init__(self, app: ASGIApp, host: Host) -> None:
+        self._app, self._host = app, host
+        self._lane = Lane(1)
+        settings = host.settings
+        self._rate = Rate(settings.requests_per_minute, Duration.MINUTE)
+        self._buckets: defaultdict[str, StateBucket] = defaultdict(lambda: StateBucket([self._rate]))
+        self._json_limit = (settings.max_body_mb, "SOURCEBOOK_MAX_BODY_MB")
+        self._file_limits = {
+            UPLOAD_PATH: (settings.max_doc_mb + 1, "SOURCEBOOK_MAX_DOC_MB"),  # With a form around it.
+            MCP_PATH: (largest_message_mb(settings.max_doc_mb), "SOURCEBOOK_MAX_DOC_MB"),
+        }
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "http":
+            self._host.note_request()
+            headers = Headers(scope=scope)
+            try:
+                await self._admit(scope, headers)
+                receive = self._bounded(scope["path"], headers, receive)
+            except (SourcebookError, HTTPException) as error:
+                refusal = hidden(error) if isinstance(error, SourcebookError) else error
+                await response_to(refusal)(scope, receive, send)
+                return
+        await self._app(scope, receive, send)
+
+    async def _admit(self, scope: Scope, headers: Headers) -> None:
+        # A link from another site may open the app, whose own requests are then same-origin.
+        if headers.get("sec-fetch-site") in ("cross-site", "same-site") and scope["path"] != "/":
+            raise ForbiddenError("A page on another site cannot call this server.")
+        if scope["path"] in PUBLIC_PATHS or is_page(scope["path"]):
+            if _is_foreign(headers) and not await self._lane.run(self._host.is_locked):
+                raise _foreign()
+            return
+        token = await self._lane.run(lambda: self._host.admit(_bearer(headers)))
+        if token is not LOCAL:
+            self._spend(token.id)
+        elif _is_foreign(headers):
+            raise _foreign()
+        scope.setdefault("state", {}).update(tenant=self._host.tenant(token), token=token)
+
+    def _spend(self, token_id: str) -> None:
+        bucket = self._buckets[token_id]
+        request = RateItem(token_id, time.monotonic_ns() // 10**6)
+        if not bucket.put(request):
+            seconds = math.ceil(Duration.MINUTE.value / self._rate.limit / 1000)
+            raise RateLimitError(
+                f"This token may make {self._rate.limit:,} requests a minute. Retry in {seconds} s.", seconds
+            )
+
+    def _bounded(self, path: str, headers: Headers, receive: Receive) -> Receive:
+        """Refuses a stated length at once, and any other body as soon as it passes the limit."""
+        megabytes, setting = self._file_limits.get(path, self._json_limit)
+        received = 0
+
+        def check(size: int) -> None:
+            if size > megabytes * _MB:
+                advice = f"Send less at a time, or have the operator raise {setting}."
+                raise HTTPException(413, f"The body is over the limit of {megabytes:g} MB. {advice}")
+
+        async def receive_within_limit() -> Message:
+            nonlocal received
+            message = await receive()
+            received += len(message.get("body", b""))
+            check(received)
+            return message
+
+        check(int(headers.get("content-length", 0)))
+        return receive_within_limit
+
+
+def _bearer(headers: Headers) -> str | None:
+    if "authorization" not in headers:
+        return None
+    scheme, _, secret = headers["authorization"].partition(" ")
+    if scheme.lower() != "bearer":
+        raise UnauthorizedError("Send the token as `Authorization: Bearer TOKEN`.")
+    return secret.strip()
+
+
+def _is_foreign(headers: Headers) -> bool:
+    """Whether a web page elsewhere may be behind the request, through the browser of a local user."""
+    try:
+        host = urlsplit(f"//{headers.get('host', '')}")
+        origin = urlsplit(headers["origin"]) if "origin" in headers else host
+        return not is_loopback(host.hostname) or origin.netloc.lower() != host.netloc.lower()
+    except ValueError:
+        return True
+
+
+def _foreign() -> ForbiddenError:
+    return ForbiddenError(
+        "This server has no tokens, so it refuses a foreign Host or Origin. "
+        "Call it as localhost, or run `sourcebook token create NAMESPACE`."
+    )

@@ -1,0 +1,68 @@
+"""`/api/v2/vectors`: vectors that the caller supplies."""
+
+from dataclasses import dataclass
+
+from sourcebook.interfaces.http import bodies
+from sourcebook.interfaces.http.knowledge import Deleted
+from sourcebook.interfaces.http.routing import Caller, router
+from sourcebook.records import SearchResult, StoredVector, VectorMatch
+from sourcebook.search.request import Within
+
+routes = router("/api/v2/vectors")
+
+
+@dataclass(frozen=True)
+class Stored:
+    stored: int
+
+
+@dataclass(frozen=True)
+class FoundVector:
+    item: StoredVector | None
+
+
+@dataclass(frozen=True)
+class Matches:
+    items: list[VectorMatch]
+
+
+@routes.post("/set")
+async def set_vector(body: bodies.SetVector, caller: Caller) -> Stored:
+    """Store a vector, replacing any with that key."""
+    await caller.write(body, lambda book: book.vectors.set(body.key, body.vector, body.metadata))
+    return Stored(1)
+
+
+@routes.post("/get")
+async def get_vector(body: bodies.VectorKey, caller: Caller) -> FoundVector:
+    """`item` is null for an absent key."""
+    return FoundVector(await caller.read(body, lambda book: book.vectors.get(body.key)))
+
+
+@routes.post("/delete")
+async def delete_vector(body: bodies.VectorKey, caller: Caller) -> Deleted:
+    """`deleted` is false for an absent key."""
+    return Deleted(await caller.write(body, lambda book: book.vectors.delete(body.key)))
+
+
+@routes.post("/search")
+async def search_vectors(body: bodies.SearchVectors, caller: Caller) -> Matches:
+    """The nearest vectors by cosine."""
+    query = (body.vector, body.top_k, body.filters, body.prefix)
+    return Matches(await caller.run(caller.lanes.models, body, lambda book: book.vectors.search(*query)))
+
+
+@routes.post("/set-passages")
+async def set_passages(body: bodies.SetPassages, caller: Caller) -> Stored:
+    """Give vectors to a run of one revision's passages. They are deleted with that revision."""
+    vectors = dict(enumerate(body.vectors, body.first_ordinal))
+    document = (body.index, body.model, body.doc_id, body.revision)
+    await caller.write(body, lambda book: book.vectors.set_passages(*document, vectors))
+    return Stored(len(vectors))
+
+
+@routes.post("/search-passages")
+async def search_passages(body: bodies.SearchPassages, caller: Caller) -> SearchResult:
+    """The passages whose vectors in `index` are nearest."""
+    query = (body.index, body.model, body.vector, body.top_k, Within(body.filters, body.doc_id))
+    return await caller.run(caller.lanes.models, body, lambda book: book.vectors.search_passages(*query))

@@ -1,0 +1,80 @@
+"""`/api/v2/view`: what it takes to show a passage to a person."""
+
+import time
+from dataclasses import dataclass, replace
+
+from fastapi import Request, Response
+from pydantic import Field
+
+from sourcebook.core.viewer.pages import PagePicture
+from sourcebook.core.viewer.passage_context import Setting
+from sourcebook.interfaces.http import bodies
+from sourcebook.interfaces.http.routing import Caller, router
+from sourcebook.interfaces.tenants.tenant import Tenant
+from sourcebook.records import SearchResult
+from sourcebook.text.query import match_spans
+
+routes = router("/api/v2/view")
+
+
+class Cited(bodies.Scoped):
+    citation: str = Field(examples=["policy:refunds#0"], description="A citation, a pin or a `doc_id`.")
+    quote: str | None = Field(default=None, description="The part of the passage to mark.")
+
+
+class CitedPage(Cited):
+    page: int | None = Field(default=None, ge=1, description="Another page of the same document.")
+
+
+class Named(bodies.Scoped):
+    doc_id: bodies.DocId
+
+
+class MarkedSearch(bodies.Search):
+    collection: str = "documents"
+
+
+@dataclass(frozen=True)
+class Marked:
+    """For each hit, where its matched words are, in characters."""
+
+    result: SearchResult
+    matches: list[list[tuple[int, int]]]
+
+
+@routes.post("/search")
+async def marked_search(body: MarkedSearch, caller: Caller) -> Marked:
+    """A search that counts in the retrieval statistics. `rerank` also flags the weak hits."""
+
+    def search(book: Tenant) -> Marked:
+        started = time.perf_counter()
+        result = book.collection(body.collection).search(
+            **body.arguments("collection"), assess=body.rerank, refresh=True
+        )
+        _, unlogged = book.search_log.try_record(result.items, (time.perf_counter() - started) * 1000)
+        result = replace(result, gaps=result.gaps + unlogged)
+        return Marked(result, [list(match_spans(hit.text, hit.matched_terms)) for hit in result.items])
+
+    return await caller.run(caller.lanes.searching(body.mode, body.rerank), body, search)
+
+
+@routes.post("/passage")
+async def passage(body: Cited, caller: Caller) -> Setting:
+    """A passage within its section, slide or page."""
+    return await caller.read(body, lambda book: book.setting(body.citation, body.quote))
+
+
+@routes.post("/page")
+async def page(body: CitedPage, caller: Caller, request: Request) -> PagePicture:
+    """A picture of the page of a PDF or scan, with the boxes of the quote's lines."""
+    asked = (request.app.state.workers, body.citation, body.quote, body.page)
+    return await caller.run(caller.lanes.drawing, body, lambda book: book.page_picture(*asked))
+
+
+@routes.post("/original", response_class=Response)
+async def original(body: Named, caller: Caller) -> Response:
+    """The bytes that a document was read from."""
+    data = await caller.read(body, lambda book: book.original(body.doc_id))
+    return Response(
+        data, media_type="application/octet-stream", headers={"Content-Disposition": "attachment"}
+    )

@@ -1,0 +1,96 @@
+"""`/api/v2/wiki`: the operator reads, compiles and reviews the vault. Replies are in camelCase."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from pydantic import Field
+
+from sourcebook.interfaces.http.bodies import Body
+from sourcebook.interfaces.http.operator import Operator
+from sourcebook.interfaces.http.routing import Caller, router
+from sourcebook.text.limits import LIMITS
+from sourcebook.vault import page_views
+from sourcebook.vault.approvals import Decided, review_decision
+from sourcebook.vault.compiler import Compiled, compile_vault
+from sourcebook.vault.graph.scenes import Scene, scene_of
+from sourcebook.vault.page_search import MAX_RESULTS, PageHit, search_pages
+
+routes = router("/api/v2/wiki")
+
+
+class PagePath(Body):
+    path: str = Field(examples=["index.md"])
+
+
+class PageQuery(Body):
+    query: str
+
+
+class Focus(Body):
+    focus: str | None = Field(default=None, description="A community's id, or a node's id or label.")
+    offset: int = Field(default=0, ge=0)
+
+
+class Compile(Body):
+    approve: bool = Field(default=False, description="Stage the changes for review.")
+
+
+class Stretch(Body):
+    approval_id: str
+    offset: int = Field(default=0, ge=0)
+    limit: int = Field(default=20, ge=1, le=LIMITS["list_limit"])
+
+
+class Decision(Body):
+    approval_id: str
+    decision: Literal["accept", "reject"]
+    targets: list[str] | None = Field(default=None, description="Page ids; all that are pending by default.")
+
+
+@dataclass(frozen=True)
+class PageHits:
+    items: list[PageHit]
+
+
+@routes.post("/state")
+async def wiki_state(desk: Operator, caller: Caller) -> page_views.WikiState:
+    """Whether there is a wiki, and its bundles of staged changes."""
+    return await caller.lanes.vault.run(lambda: page_views.wiki_state(desk.vault))
+
+
+@routes.post("/page")
+async def wiki_page(desk: Operator, body: PagePath, caller: Caller) -> page_views.PageView:
+    """A page as a tree of elements, with the pages that link to it."""
+    return await caller.lanes.vault.run(lambda: page_views.view_page(desk.vault, body.path))
+
+
+@routes.post("/search")
+async def wiki_search(desk: Operator, body: PageQuery, caller: Caller) -> PageHits:
+    """The pages that match."""
+    return PageHits(await caller.lanes.vault.run(lambda: search_pages(desk.vault, body.query, MAX_RESULTS)))
+
+
+@routes.post("/graph")
+async def wiki_graph(desk: Operator, body: Focus, caller: Caller) -> Scene:
+    """A screenful of the graph, laid out."""
+    return await caller.lanes.vault.run(
+        lambda: scene_of(page_views.index_of(desk.vault), **body.model_dump())
+    )
+
+
+@routes.post("/compile")
+async def wiki_compile(desk: Operator, body: Compile, caller: Caller) -> Compiled:
+    """Bring the wiki in step with the store."""
+    return await caller.lanes.vault.run(lambda: compile_vault(desk.vault, body.approve))
+
+
+@routes.post("/approval")
+async def wiki_approval(desk: Operator, body: Stretch, caller: Caller) -> page_views.Review:
+    """Staged changes, with their diffs."""
+    return await caller.lanes.vault.run(lambda: page_views.review_of(desk.vault, **body.model_dump()))
+
+
+@routes.post("/review")
+async def wiki_review(desk: Operator, body: Decision, caller: Caller) -> Decided:
+    """Accept or reject staged changes."""
+    return await caller.lanes.vault.run(lambda: review_decision(desk.vault, **body.model_dump()))

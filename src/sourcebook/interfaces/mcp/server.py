@@ -1,0 +1,115 @@
+"""The protocol's handlers: which tools a caller sees, and running them off the event loop."""
+
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from importlib.metadata import version
+from typing import Any
+
+import anyio
+from mcp import MCPError, types
+from mcp.server import Server, ServerRequestContext
+
+from sourcebook.errors import SourcebookError
+from sourcebook.interfaces.mcp import toolsets
+from sourcebook.interfaces.mcp.caller import Call, Caller
+from sourcebook.interfaces.mcp.progress import Relay
+from sourcebook.interfaces.mcp.resources import resource_handlers
+from sourcebook.interfaces.mcp.tools import Tool, text_block
+
+Context = ServerRequestContext[Any, Any]
+
+READING_THREADS = 16
+WRITING_THREADS = 4
+PROMPT = types.Prompt(
+    name="answer_from_documents",
+    description="Answer a question from the documents, with a checked citation for each claim.",
+    arguments=[types.PromptArgument(name="question", description="What to find out.", required=True)],
+)
+
+_NAMES: dict[tuple[str, ...], str] = {("rag",): "rag-mcp", ("vault",): "swarmvault"}
+"""A set that is served alone answers to the name of the server it replaces."""
+
+log = logging.getLogger(__name__)
+
+
+def build_server(caller_of: Callable[[Any], Caller], tool_sets: Sequence[str]) -> Server[Any]:
+    """`caller_of` is given each message's HTTP request, or None over stdio."""
+    handlers = _Handlers(caller_of, tool_sets)
+    return Server(
+        _NAMES.get(tuple(tool_sets), "sourcebook"),
+        version=version("sourcebook"),
+        instructions=handlers.rules,
+        on_list_tools=handlers.list_tools,
+        on_call_tool=handlers.call_tool,
+        on_list_prompts=handlers.list_prompts,
+        on_get_prompt=handlers.get_prompt,
+        **resource_handlers(caller_of, handlers.resources),
+    )
+
+
+class _Handlers:
+    def __init__(self, caller_of: Callable[[Any], Caller], tool_sets: Sequence[str]) -> None:
+        sets = toolsets.load(tool_sets)
+        self.rules = "\n".join(dict.fromkeys(line for one in sets for line in one.rules.splitlines()))
+        self.resources = [resource for one in sets for resource in one.resources]
+        self._caller_of = caller_of
+        self._tools = [
+            (tool, replace(tool, name=f"{name}_{tool.name}"))
+            for name, one in zip(toolsets.parse(tool_sets), sets, strict=True)
+            for tool in one.tools
+        ]
+        # Apart, so that no number of ingests leaves a search without a thread.
+        self._readers = anyio.CapacityLimiter(READING_THREADS)
+        self._writers = anyio.CapacityLimiter(WRITING_THREADS)
+
+    async def list_tools(self, context: Context, _: object) -> types.ListToolsResult:
+        offered = self._offered(self._caller_of(context.request))
+        return types.ListToolsResult(tools=[tool.listing for tool in offered.values()])
+
+    async def call_tool(self, context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
+        caller = self._caller_of(context.request)
+        offered = self._offered(caller)
+        if params.name not in offered:
+            message = f"There is no tool {params.name[:80]!r} here. The tools are: {', '.join(offered)}."
+            return types.CallToolResult(content=[text_block(message)], is_error=True)
+        tool = offered[params.name]
+        relay = None if tool.effect == "reads" else Relay()
+        async with anyio.create_task_group() as tasks:
+            if relay:
+                tasks.start_soon(relay.forward, context.session.report_progress)
+            result = await anyio.to_thread.run_sync(
+                lambda: _run(tool, Call(caller, relay), params.arguments or {}),
+                abandon_on_cancel=True,
+                limiter=self._writers if relay else self._readers,
+            )
+            tasks.cancel_scope.cancel()
+        return result
+
+    async def list_prompts(self, _context: Context, _: object) -> types.ListPromptsResult:
+        return types.ListPromptsResult(prompts=[PROMPT])
+
+    async def get_prompt(self, _: Context, params: types.GetPromptRequestParams) -> types.GetPromptResult:
+        question = (params.arguments or {}).get("question", "").strip()
+        if params.name != PROMPT.name or not question:
+            raise MCPError(types.INVALID_PARAMS, f"The one prompt is {PROMPT.name}, and it needs a question.")
+        text = f"Answer the question below by these rules.\n\n{self.rules}\n\nQuestion: {question}"
+        return types.GetPromptResult(messages=[types.PromptMessage(role="user", content=text_block(text))])
+
+    def _offered(self, caller: Caller) -> dict[str, Tool]:
+        """Of two tools with one name the later set's keeps it, and the other is led by its set's name."""
+        offered = [pair for pair in self._tools if pair[0].is_offered_to(caller)]
+        last = {tool.name: tool for tool, _ in offered}
+        named = (tool if last[tool.name] is tool else renamed for tool, renamed in offered)
+        return {tool.name: tool for tool in named}
+
+
+def _run(tool: Tool, call: Call, arguments: dict[str, Any]) -> types.CallToolResult:
+    try:
+        return tool.run(call, arguments)
+    except Exception as error:
+        log.exception("The tool %s crashed.", tool.name)
+        reason = (
+            f"{tool.name} failed unexpectedly ({type(error).__name__}). The server's log has the details."
+        )
+        return tool.fail(SourcebookError(reason))

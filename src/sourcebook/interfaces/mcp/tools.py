@@ -1,0 +1,185 @@
+"""How a tool is declared: a typed function, whose signature and docstring are its schema and description."""
+
+import inspect
+import json
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal, TypeVar
+
+from mcp import types
+from pydantic import BaseModel, BeforeValidator, ConfigDict, TypeAdapter, ValidationError, create_model
+from pydantic.json_schema import GenerateJsonSchema
+from pydantic_core import from_json, to_json, to_jsonable_python
+
+from sourcebook.errors import InvalidArgumentError, SourcebookError
+from sourcebook.interfaces.mcp.caller import Call, Caller
+
+Effect = Literal["reads", "adds", "destroys"]
+Audience = Literal["all", "local", "remote"]
+Content = list[types.ContentBlock]
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+# Models often send a version such as 2.1 as a number.
+_ARGUMENTS = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+
+def _from_json(value: object) -> object:
+    return from_json(value) if isinstance(value, str) and value.lstrip().startswith(("{", "[")) else value
+
+
+OR_ITS_JSON = BeforeValidator(_from_json)
+"""For an object or list argument, which some clients send as a string of JSON."""
+
+
+def text_block(text: str) -> types.TextContent:
+    """A file name that is not UTF-8 holds surrogates, on which the SDK's writer would die."""
+    return types.TextContent(type="text", text=_SURROGATE.sub("\ufffd", text))
+
+
+def json_block(value: Any) -> types.TextContent:
+    return text_block(json.dumps(value, ensure_ascii=False))
+
+
+def structured(value: Any) -> types.CallToolResult:
+    """The same JSON twice: as structured content, and as text for clients that read only that."""
+    block = json_block(to_jsonable_python(value))
+    return types.CallToolResult(content=[block], structured_content=json.loads(block.text))
+
+
+def indented(value: BaseModel | Sequence[BaseModel] | dict[str, Any]) -> types.CallToolResult:
+    """JSON as text alone, so it may be a bare array. Such a tool has no output schema."""
+    return types.CallToolResult(content=[text_block(indented_json(value))])
+
+
+def indented_json(value: object) -> str:
+    """A record's fields that are None are left out."""
+    return to_json(value, indent=2, exclude_none=True).decode()
+
+
+def tool_error(error: SourcebookError) -> types.CallToolResult:
+    return types.CallToolResult(content=[text_block(str(error))], is_error=True)
+
+
+class _Untitled(GenerateJsonSchema):
+    """A title that repeats a field's name only fills the model's context."""
+
+    def field_title_should_be_set(self, schema: Any) -> bool:
+        return False
+
+
+@dataclass(frozen=True)
+class Tool:
+    """`function` takes a `Call`, then the arguments. It returns text, `Content`, or a typed JSON object."""
+
+    function: Callable[..., Any]
+    name: str
+    effect: Effect
+    audience: Audience
+    open_world: bool
+    present: Callable[[Any], types.CallToolResult]
+    fail: Callable[[SourcebookError], types.CallToolResult]
+    spelling: Callable[[str], str] | None
+
+    def is_offered_to(self, caller: Caller) -> bool:
+        allowed = self.effect == "reads" or not caller.read_only
+        return allowed and self.audience in ("all", "local" if caller.local else "remote")
+
+    @cached_property
+    def listing(self) -> types.Tool:
+        output = None
+        if self._returns not in (str, Content) and self.present is not indented:
+            output = TypeAdapter(self._returns).json_schema(mode="serialization", schema_generator=_Untitled)
+        return types.Tool(
+            name=self.name,
+            description=" ".join((self.function.__doc__ or "").split()),
+            input_schema=self._arguments.model_json_schema(schema_generator=_Untitled),
+            output_schema=output,
+            annotations=types.ToolAnnotations(
+                read_only_hint=self.effect == "reads",
+                destructive_hint=self.effect == "destroys",
+                open_world_hint=self.open_world,
+            ),
+        )
+
+    def run(self, call: Call, arguments: dict[str, Any]) -> types.CallToolResult:
+        try:
+            result = self.function(call, **self._checked(arguments))
+        except SourcebookError as error:
+            return self.fail(call.caller.screen(error))
+        if self._returns is str:
+            return types.CallToolResult(content=[text_block(result)])
+        return types.CallToolResult(content=result) if self._returns == Content else self.present(result)
+
+    @cached_property
+    def _returns(self) -> Any:
+        return inspect.signature(self.function).return_annotation
+
+    @cached_property
+    def _arguments(self) -> type[BaseModel]:
+        _, *parameters = inspect.signature(self.function).parameters.values()
+        fields: dict[str, Any] = {
+            one.name: (one.annotation, ... if one.default is one.empty else one.default) for one in parameters
+        }
+        config: ConfigDict = {**_ARGUMENTS, "alias_generator": self.spelling}
+        return create_model(self.name, __config__=config, **fields)
+
+    def _checked(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        fields = [one.alias or name for name, one in self._arguments.model_fields.items()]
+        # Models write null for an optional argument that they mean to leave out.
+        given = {name: value for name, value in arguments.items() if value is not None or name not in fields}
+        try:
+            return dict(self._arguments.model_validate(given))
+        except ValidationError as error:
+            faults = "; ".join(
+                f"{'.'.join(map(str, one['loc']))}: {one['msg']}" for one in error.errors()[:5]
+            )
+            raise InvalidArgumentError(
+                f"Wrong arguments ({faults}). {self.name} takes: {', '.join(fields) or 'none'}."
+            ) from error
+
+
+@dataclass(frozen=True)
+class Resource:
+    """For the local operator only. One that has `names` is a template, and `read` takes a name as well."""
+
+    uri: str
+    """For a template: all that stands before the name."""
+    mime_type: str
+    description: str
+    read: Callable[..., str]
+    names: Callable[[Call], list[str]] | None = None
+
+
+@dataclass
+class ToolSet:
+    """Tools that are switched on together, with the rules that the server's instructions give for them."""
+
+    rules: str
+    fail: Callable[[SourcebookError], types.CallToolResult] = tool_error
+    spelling: Callable[[str], str] | None = None
+    """Turns a parameter's name into the one that callers use."""
+    tools: list[Tool] = field(default_factory=list)
+    resources: list[Resource] = field(default_factory=list)
+
+    def tool(
+        self,
+        effect: Effect,
+        audience: Audience = "all",
+        *,
+        name: str | None = None,
+        open_world: bool = False,
+        present: Callable[[Any], types.CallToolResult] = structured,
+    ) -> Callable[[Function], Function]:
+        """A decorator. A tool that takes a path must have the audience `local`."""
+
+        def register(function: Function) -> Function:
+            called = name or function.__name__
+            self.tools.append(
+                Tool(function, called, effect, audience, open_world, present, self.fail, self.spelling)
+            )
+            return function
+
+        return register

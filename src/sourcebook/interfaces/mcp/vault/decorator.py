@@ -1,0 +1,33 @@
+"""What the vault's tools share: camelCase arguments, indented JSON, and the local operator as sole caller."""
+
+from functools import partial
+from typing import Annotated
+
+from pydantic import Field
+from pydantic.alias_generators import to_camel
+
+from sourcebook.errors import NotFoundError
+from sourcebook.interfaces.mcp import rules
+from sourcebook.interfaces.mcp.caller import Call
+from sourcebook.interfaces.mcp.tools import ToolSet, indented
+from sourcebook.vault import Vault
+from sourcebook.vault.current import standing_graph
+
+TOOLS = ToolSet(rules.VAULT, spelling=to_camel)
+tool = partial(TOOLS.tool, audience="local", present=indented)
+
+Text = Annotated[str, Field(min_length=1)]
+DocId = Annotated[str | None, Field(description="Use only this document: its docId or sourceId.")]
+
+
+def vault_of(call: Call) -> Vault:
+    call.caller.catch_up()
+    return Vault(call.book)
+
+
+def compiled(call: Call) -> Vault:
+    """For a tool that compiles first when nothing is compiled, which a read-only server may not."""
+    vault = vault_of(call)
+    if call.caller.read_only and standing_graph(vault) is None:
+        raise NotFoundError("Nothing is compiled, and this server is read-only. Run `sourcebook compile`.")
+    return vault

@@ -1,0 +1,93 @@
+"""Finds pages by their own words, and a source's page by the source's passages too."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import islice
+from typing import Literal
+
+from sourcebook.text.limits import LIMITS, check_count, check_text
+from sourcebook.text.query import match_spans, parse_query
+from sourcebook.vault import page_index
+from sourcebook.vault.current import current_graph
+from sourcebook.vault.layout import Vault
+from sourcebook.vault.markup import one_line, readable
+from sourcebook.vault.names import slug, source_id_of
+from sourcebook.vault.page_reader import page_text
+from sourcebook.vault.pages import page_of, parse
+from sourcebook.vault.records import PageKind, PageStatus, Record
+
+MAX_RESULTS = 25
+PASSAGES = 50
+RANK_CONSTANT = 60
+SNIPPET_WORDS = 16
+
+_MARKS = re.compile(r"(?m)^(?:#+ |```.*)")
+
+
+class PageHit(Record):
+    page_id: str
+    path: str
+    title: str
+    snippet: str
+    rank: float
+    """Negative; lower is better."""
+    kind: PageKind
+    status: PageStatus
+    freshness: Literal["fresh", "stale"]
+    """A saved answer or pack is `stale` once a passage that it quotes was changed or deleted."""
+    project_ids: list[str]
+
+
+def search_pages(vault: Vault, query: str, limit: int = 5, *, doc_id: str | None = None) -> list[PageHit]:
+    """With `doc_id`, only pages that rest on that document alone."""
+    check_count("limit", limit, 1, MAX_RESULTS)
+    found = vault.book.search(
+        check_text("query", query, LIMITS["query_chars"]), PASSAGES, 0, "lexical", doc_id=doc_id, refresh=True
+    )
+    current_graph(vault)
+    passages: dict[str, str] = {}
+    for hit in found.items:
+        for folder in ("sources", "code"):
+            passages.setdefault(f"{folder}/{source_id_of(hit.doc_id)}.md", _MARKS.sub("", hit.text))
+    searched = " ".join([query, *found.corrections.values()])
+    scores: dict[str, float] = defaultdict(float)
+    for place, path in enumerate(page_index.ranked(vault, parse_query(searched, phrases=False).terms), 1):
+        scores[path] = 1 / (RANK_CONSTANT + place)
+    # The better of the two places counts. A sum would put every source above every other kind of page.
+    for place, path in enumerate(passages, 2):
+        own, by_passage = scores[path], 1 / (RANK_CONSTANT + place // 2)
+        scores[path] = max(own, by_passage) + min(own, by_passage) / RANK_CONSTANT
+    for path in scores.keys() & {
+        f"{folder}/{slug(query)}.md" for folder in ("concepts", "entities", "outputs")
+    }:
+        scores[path] = 1 / (RANK_CONSTANT - 1)  # The page of that very name comes first.
+
+    def hits() -> Iterator[PageHit]:
+        for path in sorted(scores, key=lambda path: (-scores[path], path)):
+            fields, body = parse(text := page_text(vault, path) or "")
+            page = page_of(path, fields)
+            is_outdated_list = page.freshness == "stale" and not page.source_ids
+            if not text or is_outdated_list or (doc_id and page.source_ids != [source_id_of(doc_id)]):
+                continue
+            if snippet := _snippet(passages.get(path, ""), searched) or _snippet(readable(body), searched):
+                yield PageHit(**dict(page), page_id=page.id, snippet=snippet, rank=-round(scores[path], 6))
+
+    return list(islice(hits(), limit))
+
+
+def _snippet(text: str, query: str) -> str | None:
+    """The stretch with most of the query's words, each in brackets. None if the text has none of them."""
+    text = one_line(text)
+    spans: list[tuple[int, int]] = []
+    for start, end in islice(match_spans(text, [word.text for word in parse_query(query).searched]), 200):
+        # Chinese matches character by character, and a run of them gets one pair of brackets.
+        spans.append((spans.pop()[0] if spans and spans[-1][1] == start else start, end))
+    if not spans:
+        return None
+    reach = 6 * SNIPPET_WORDS
+    best = max(spans, key=lambda one: len({text[a:b].lower() for a, b in spans if 0 <= a - one[0] < reach}))
+    for start, end in reversed(spans):
+        text = f"{text[:start]}[{text[start:end]}]{text[end:]}" if start >= best[0] else text
+    before = text[max(best[0] - reach // 3, 0) : best[0]].split(" ")[best[0] > reach // 3 :]
+    return " ".join((" ".join(before) + text[best[0] : best[0] + 2 * reach]).split(" ")[:SNIPPET_WORDS])
