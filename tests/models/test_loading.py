@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from safetensors.numpy import load_file
 
-from sourcebook.backends.models.graph import build
+from sourcebook.backends.models.bert import BertGraph
 from sourcebook.backends.models.registry import Models
 from sourcebook.backends.models.tokens import windows
 from sourcebook.errors import ModelError
@@ -111,7 +111,7 @@ def test_another_architecture_runs_from_its_own_onnx_file(make_model, open_model
     (folder / "config.json").write_text(json.dumps(config | {"model_type": "other"}))
     with pytest.raises(ModelError, match=r"onnx/model\.onnx"):
         open_models(folder).embedder()
-    (folder / "model.onnx").write_bytes(build(config, load_file(folder / "model.safetensors")))
+    (folder / "model.onnx").write_bytes(BertGraph(config, load_file(folder / "model.safetensors")).build())
     assert open_models(folder).embedder().embed_query("cat dog") == pytest.approx(expected, abs=1e-4)
 
 

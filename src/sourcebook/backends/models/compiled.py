@@ -6,16 +6,19 @@ import logging
 import re
 import tempfile
 import zlib
-from collections.abc import Callable
+from collections.abc import Iterable
 from pathlib import Path
 
 from sourcebook.backends.models.files import CONFIG, ModelFiles
 from sourcebook.errors import ModelError
 from sourcebook.records import Progress
 
-# Raise it when graph.py would build a different graph from the same weights.
-GRAPH_VERSION = 2
-CHECKSUM_BYTES = 4
+# Raise it when a different graph would be built from the same weights.
+GRAPH_VERSION = 3
+# Each file opens with its checksum, tagged as a protobuf field that ONNX does not have. The runtime skips
+# it, and so can load a graph straight from its file, which takes half the memory of loading it from bytes.
+CHECKSUM_TAG = b"\xc5\x3e"
+HEADER_BYTES = len(CHECKSUM_TAG) + 4
 SHA256 = re.compile(r"[0-9a-f]{64}")
 
 log = logging.getLogger(__name__)
@@ -23,13 +26,14 @@ log = logging.getLogger(__name__)
 
 def weight_hash(files: ModelFiles, weights: Path, cache: Path) -> str:
     """The SHA-256 of the weights, computed again whenever their file has been written to."""
-
-    def compute() -> bytes:
-        with weights.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest().encode()
-
     try:
-        digest = _remembered(_hash_file(weights, cache), compute).decode()
+        path = _hash_file(weights, cache)
+        if _is_intact(path):
+            digest = path.read_bytes()[HEADER_BYTES:].decode()
+        else:
+            with weights.open("rb") as file:
+                digest = hashlib.file_digest(file, "sha256").hexdigest()
+            _store(path, digest.encode())
     except OSError as error:
         raise files.damaged(weights.name, error) from error
     # The hub's cache links a large file to a blob named by its hash, which shows damage that leaves the
@@ -47,32 +51,37 @@ def has_been_loaded(weights: Path, cache: Path) -> bool:
 
 def compiled_graph(
     files: ModelFiles, weights: Path, digest: str, cache: Path, progress: Progress | None
-) -> bytes:
-    """The int8 graph of these weights, compiled now unless an intact one is cached."""
+) -> Path | bytes:
+    """The file of these weights' int8 graph, compiled if need be; its bytes if it cannot be written."""
+    path = cache / f"{_key(GRAPH_VERSION, digest, files.json(CONFIG))}.graph"
+    if _is_intact(path):
+        return path
+    if progress:
+        progress(f"Compiling {files.name}", 0, 1)
+    graph = _compile(files, weights)
+    if progress:
+        progress(f"Compiling {files.name}", 1, 1)
+    return path if _store(path, graph) else graph
+
+
+def _compile(files: ModelFiles, weights: Path) -> bytes:
+    from safetensors import SafetensorError
+
+    from sourcebook.backends.models.bert import BertGraph
+    from sourcebook.backends.models.deberta import DebertaGraph
+    from sourcebook.backends.models.graph import WeightFile
+
     config = files.json(CONFIG)
-
-    def compile_weights() -> bytes:
-        from safetensors import SafetensorError
-        from safetensors.numpy import load_file
-
-        from sourcebook.backends.models.graph import build
-
-        if progress:
-            progress(f"Compiling {files.name}", 0, 1)
-        try:
-            graph = build(config, load_file(weights))
-        except (SafetensorError, OSError) as error:
-            raise files.damaged(weights.name, error) from error
-        except (KeyError, TypeError, ValueError) as error:
-            raise ModelError(
-                f"The model {files.name} cannot be compiled: its {weights.name} and {CONFIG} do not describe "
-                f"a standard BERT, RoBERTa or XLM-R ({error!r}). Name another model."
-            ) from error
-        if progress:
-            progress(f"Compiling {files.name}", 1, 1)
-        return graph
-
-    return _remembered(cache / f"{_key(GRAPH_VERSION, digest, config)}.graph", compile_weights)
+    architecture = DebertaGraph if config["model_type"] == "deberta-v2" else BertGraph
+    try:
+        return architecture(config, WeightFile(weights)).build()
+    except (SafetensorError, OSError) as error:
+        raise files.damaged(weights.name, error) from error
+    except (KeyError, TypeError, ValueError) as error:
+        raise ModelError(
+            f"The model {files.name} cannot be compiled: its {weights.name} and {CONFIG} do not describe "
+            f"a standard BERT, RoBERTa, XLM-R or DeBERTa-v3 ({error!r}). Name another model."
+        ) from error
 
 
 def _hash_file(weights: Path, cache: Path) -> Path:
@@ -85,37 +94,34 @@ def _key(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:32]
 
 
-def _remembered(path: Path, make: Callable[[], bytes]) -> bytes:
-    """What `make` returns, kept at `path`. Racing processes write the same bytes, so no lock is needed."""
-    content = _read(path)
-    if content is None:
-        content = make()
-        try:
-            _write(path, content)
-        except OSError as error:
-            log.warning(
-                "Cannot write to %s (%s); set SOURCEBOOK_MODEL_CACHE to start faster.", path.parent, error
-            )
-    return content
-
-
-def _read(path: Path) -> bytes | None:
+def _is_intact(path: Path) -> bool:
     try:
-        with path.open("rb", buffering=0) as file:
-            checksum, content = file.read(CHECKSUM_BYTES), file.readall()
+        with path.open("rb") as file:
+            header = file.read(HEADER_BYTES)
+            return bool(file.peek(1)) and header == _header(iter(lambda: file.read(2**20), b""))
     except OSError:
-        return None
-    return content if content and checksum == _checksum(content) else None
+        return False
 
 
-def _write(path: Path, content: bytes) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-        draft = Path(folder) / path.name
-        with draft.open("wb") as file:
-            file.writelines([_checksum(content), content])
-        draft.replace(path)
+def _store(path: Path, content: bytes) -> bool:
+    """Return whether the content could be written. Racing processes write the same bytes, so none locks."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+            draft = Path(folder) / path.name
+            with draft.open("wb") as file:
+                file.writelines([_header([content]), content])
+            draft.replace(path)
+    except OSError as error:
+        log.warning(
+            "Cannot write to %s (%s); set SOURCEBOOK_MODEL_CACHE to start faster.", path.parent, error
+        )
+        return False
+    return True
 
 
-def _checksum(content: bytes) -> bytes:
-    return zlib.crc32(content).to_bytes(CHECKSUM_BYTES)
+def _header(pieces: Iterable[bytes]) -> bytes:
+    checksum = 0
+    for piece in pieces:
+        checksum = zlib.crc32(piece, checksum)
+    return CHECKSUM_TAG + checksum.to_bytes(4)

@@ -27,12 +27,12 @@ class Encoder:
         cache = settings.model_cache.expanduser()
         self.weight_hash = weight_hash(self.files, weights, cache)
         self.tokens = Tokens(self.files)
+        compiles = weights.name == SAFETENSORS
+        graph = (
+            compiled_graph(self.files, weights, self.weight_hash, cache, progress) if compiles else weights
+        )
         try:
-            self._session = Session(
-                compiled_graph(self.files, weights, self.weight_hash, cache, progress)
-                if weights.name == SAFETENSORS
-                else weights
-            )
+            self._session = Session(graph, fused=compiles)
         except GraphError as error:
             raise self.files.damaged(weights.name, error) from error
 

@@ -1,156 +1,184 @@
-"""Builds an int8 ONNX graph from BERT, RoBERTa or XLM-R weights, with ONNX Runtime's fused operators.
+"""Assembles an int8 ONNX graph from a transformer's weights, with ONNX Runtime's fused operators.
 
 The graph takes one unpadded text, so it needs no attention mask. Its inputs and its output are those of a
 publisher's export: hidden states, class logits, or start and end logits, by the head that the weights have.
 """
 
-from collections.abc import Mapping
+import io
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from onnx import TensorProto, helper, numpy_helper
+from onnx import ModelProto, TensorProto, helper, numpy_helper
+from safetensors import safe_open
 
 FUSED = "com.microsoft"
 # Seven bits: without VNNI, x86 adds pairs of 8-bit products in 16 bits, where they can saturate.
 WEIGHT_LIMIT = 63
 TABLE_LIMIT = 127
+ROWS_AT_A_TIME = 4096
 ACTIVATIONS = {
     "gelu": ("Gelu", FUSED),
     "gelu_new": ("FastGelu", FUSED),
     "gelu_pytorch_tanh": ("FastGelu", FUSED),
     "relu": ("Relu", ""),
 }
-INPUTS = ("input_ids", "token_type_ids")
+TOKEN_IDS, TOKEN_TYPES = "input_ids", "token_type_ids"
 
 
-def build(config: Mapping[str, Any], weights: Mapping[str, NDArray[Any]]) -> bytes:
-    """The serialised graph. Raises KeyError or ValueError when the weights do not fit the configuration."""
-    if config.get("position_embedding_type", "absolute") != "absolute":
-        raise ValueError("only absolute positions are supported")
-    graph = _Graph(config, weights)
-    classifies = any(name.endswith("SequenceClassification") for name in config.get("architectures") or ())
-    hidden = graph.embeddings()
-    layers = config["num_hidden_layers"]
-    for layer in range(layers):
-        hidden = graph.layer(hidden, f"encoder.layer.{layer}", classifies and layer == layers - 1)
-    if classifies:
-        return graph.serialise(graph.class_head(hidden))
-    if "qa_outputs.weight" in weights:
-        return graph.serialise(*graph.split(graph.exact_dense(hidden, "qa_outputs"), 2))
-    return graph.serialise(hidden)
+class WeightFile(Mapping[str, NDArray[Any]]):
+    """The tensors of a safetensors file. It is opened for each one, so that it is never all in memory."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        with safe_open(path, "numpy") as file:
+            self._names: list[str] = file.keys()
+
+    def __getitem__(self, name: str) -> NDArray[Any]:
+        with safe_open(self._path, "numpy") as file:
+            tensor: NDArray[Any] = file.get_tensor(name)
+        return tensor
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
+
+    def __len__(self) -> int:
+        return len(self._names)
 
 
-class _Graph:
-    """Each method adds nodes and returns the name of their result."""
+class Graph(ABC):
+    """What the architectures share. Each method adds nodes and returns the name of their result."""
 
     def __init__(self, config: Mapping[str, Any], weights: Mapping[str, NDArray[Any]]) -> None:
         self.config = config
-        self.weights = {_plain_name(name): value for name, value in weights.items()}
         self.epsilon = float(config.get("layer_norm_eps", 1e-12))
-        self.nodes: list[Any] = []
-        self.constants: list[TensorProto] = []
+        self._weights = weights
+        self.names = {_plain_name(name): name for name in weights}
+        self._nodes: list[Any] = []
+        # Protobuf merges messages that follow one another, so each constant is written out as it is made.
+        # A large model is then in memory once, and not four times.
+        self._serialised = io.BytesIO()
+        self.length = self.node("Shape", TOKEN_IDS, start=1, end=2)
 
-    def embeddings(self) -> str:
-        ids, types = INPUTS
-        first = 0 if self.config["model_type"] == "bert" else self.config.get("pad_token_id", 1) + 1
-        positions = self.constant(self.weight("embeddings.position_embeddings.weight")[first:])
-        length = self.node("Shape", ids, start=1, end=2)
-        # The word table would be most of the file, and so most of the time to load it.
-        table, scale = _quantise(self.weight("embeddings.word_embeddings.weight"), TABLE_LIMIT)
-        rows = self.node("Cast", self.node("Gather", self.constant(table), ids), to=TensorProto.FLOAT)
-        words = self.node("Mul", rows, self.node("Gather", self.constant(scale), ids))
-        kinds = self.node(
-            "Gather", self.constant(self.weight("embeddings.token_type_embeddings.weight")), types
-        )
-        placed = self.node("Add", words, self.node("Slice", positions, self.index(0), length, self.index(0)))
-        return self.add_and_normalise(placed, kinds, "embeddings.LayerNorm")
+    def build(self) -> bytes:
+        """Return the serialised graph. Raises KeyError or ValueError if the weights do not fit."""
+        architectures = self.config.get("architectures") or ()
+        classifies = any(name.endswith("SequenceClassification") for name in architectures)
+        hidden = self.embeddings()
+        layers = self.config["num_hidden_layers"]
+        for layer in range(layers):
+            hidden = self._layer(hidden, f"encoder.layer.{layer}", classifies and layer == layers - 1)
+        if classifies:
+            return self._serialise(self.node("Flatten", self.class_head(hidden)))
+        if "qa_outputs.weight" in self.names:
+            return self._serialise(*self.split(self.exact_dense(hidden, "qa_outputs"), 2))
+        return self._serialise(hidden)
 
-    def layer(self, hidden: str, name: str, first_token_only: bool) -> str:
-        """One transformer layer. A classifier reads only the first token of the last one."""
-        query, key, value = (f"{name}.attention.self.{part}" for part in ("query", "key", "value"))
-        if first_token_only:
-            keys_and_values = self.split(self.dense(hidden, key, value), 2)
-            hidden = self.node("Slice", hidden, self.index(0), self.index(1), self.index(1))
-            parts = [self.dense(hidden, query), *keys_and_values]
-        else:
-            parts = self.split(self.dense(hidden, query, key, value), 3)
-        heads = self.config["num_attention_heads"]
-        attended = self.node("MultiHeadAttention", *parts, domain=FUSED, num_heads=heads)
-        mixed = self.dense(attended, f"{name}.attention.output.dense")
-        hidden = self.add_and_normalise(mixed, hidden, f"{name}.attention.output.LayerNorm")
-        operator, domain = ACTIVATIONS[self.config.get("hidden_act", "gelu")]
-        widened = self.node(operator, self.dense(hidden, f"{name}.intermediate.dense"), domain=domain)
-        narrowed = self.dense(widened, f"{name}.output.dense")
-        return self.add_and_normalise(narrowed, hidden, f"{name}.output.LayerNorm")
+    @abstractmethod
+    def embeddings(self) -> str: ...
 
-    def class_head(self, first_token: str) -> str:
-        is_bert = "classifier.weight" in self.weights
-        inner, outer = (
-            ("pooler.dense", "classifier") if is_bert else ("classifier.dense", "classifier.out_proj")
-        )
-        pooled = self.node("Tanh", self.exact_dense(first_token, inner))
-        return self.node("Flatten", self.exact_dense(pooled, outer))
+    @abstractmethod
+    def attention(self, hidden: str, name: str, first_token_only: bool) -> str: ...
 
+    @abstractmethod
+    def class_head(self, first_token: str) -> str: ...
+
+    @abstractmethod
     def dense(self, source: str, *names: str) -> str:
-        """The named linear layers side by side, with weights quantised per column."""
-        stacked = np.concatenate([self.weight(f"{name}.weight") for name in names])
-        matrix, scale = _quantise(stacked, WEIGHT_LIMIT)
-        bias = np.concatenate([self.weight(f"{name}.bias") for name in names])
-        inputs = (self.constant(matrix.T), self.constant(scale.ravel()), "", self.constant(bias))
+        """Apply the named linear layers side by side, in int8."""
+
+    def _layer(self, hidden: str, name: str, first_token_only: bool) -> str:
+        """Add one transformer layer. A classifier reads only the first token of the last one."""
+        attended = self.attention(hidden, f"{name}.attention.self", first_token_only)
+        mixed = self.dense(attended, f"{name}.attention.output.dense")
+        residual = self.first_token(hidden) if first_token_only else hidden
+        # Add and LayerNormalization are faster than SkipLayerNormalization, which is not vectorised.
+        hidden = self.normalise(self.node("Add", mixed, residual), f"{name}.attention.output.LayerNorm")
+        widened = self.activate(self.dense(hidden, f"{name}.intermediate.dense"), "hidden_act")
+        narrowed = self.dense(widened, f"{name}.output.dense")
+        return self.normalise(self.node("Add", narrowed, hidden), f"{name}.output.LayerNorm")
+
+    def word_vectors(self) -> str:
+        # In float32, the word table would be most of the file, and so most of the time to load it.
+        table, scale = quantise(self._weights[self.names["embeddings.word_embeddings.weight"]], TABLE_LIMIT)
+        rows = self.node("Cast", self.node("Gather", self.constant(table), TOKEN_IDS), to=TensorProto.FLOAT)
+        return self.node("Mul", rows, self.node("Gather", self.constant(scale), TOKEN_IDS))
+
+    def int8_product(self, source: str, matrix: NDArray[np.float32], bias: str = "") -> str:
+        """Multiply by a matrix that has a row for each output, and is quantised row by row."""
+        whole, scale = quantise(matrix, WEIGHT_LIMIT)
+        inputs = (self.constant(whole.T), self.constant(scale.ravel()), "", bias)
         return self.node("DynamicQuantizeMatMul", source, *inputs, domain=FUSED)
 
     def exact_dense(self, source: str, name: str) -> str:
         product = self.node("MatMul", source, self.constant(self.weight(f"{name}.weight").T))
         return self.node("Add", product, self.constant(self.weight(f"{name}.bias")))
 
-    def add_and_normalise(self, source: str, residual: str, name: str) -> str:
+    def normalise(self, source: str, name: str) -> str:
         gain, shift = (self.constant(self.weight(f"{name}.{part}")) for part in ("weight", "bias"))
-        # Faster than the runtime's own SkipLayerNormalization, which is not vectorised.
-        total = self.node("Add", source, residual)
-        return self.node("LayerNormalization", total, gain, shift, epsilon=self.epsilon)
+        return self.node("LayerNormalization", source, gain, shift, epsilon=self.epsilon)
+
+    def activate(self, source: str, setting: str) -> str:
+        operator, domain = ACTIVATIONS[self.config.get(setting, "gelu")]
+        return self.node(operator, source, domain=domain)
+
+    def first_token(self, source: str) -> str:
+        return self.node("Slice", source, self.integers(0), self.integers(1), self.integers(1))
 
     def split(self, source: str, count: int) -> list[str]:
         outputs = [f"{source}_{part}" for part in range(count)]
-        self.nodes.append(helper.make_node("Split", [source], outputs, axis=2, num_outputs=count))
+        self._nodes.append(helper.make_node("Split", [source], outputs, axis=2, num_outputs=count))
         return outputs
 
     def node(self, operator: str, *inputs: str, domain: str = "", **attributes: Any) -> str:
-        output = f"n{len(self.nodes)}"
-        self.nodes.append(helper.make_node(operator, inputs, [output], domain=domain, **attributes))
+        output = f"n{len(self._nodes)}"
+        self._nodes.append(helper.make_node(operator, inputs, [output], domain=domain, **attributes))
         return output
 
     def constant(self, value: NDArray[Any]) -> str:
-        name = f"c{len(self.constants)}"
-        self.constants.append(numpy_helper.from_array(np.ascontiguousarray(value), name))
+        name = f"c{self._serialised.tell()}"
+        model = ModelProto()
+        model.graph.initializer.append(numpy_helper.from_array(np.ascontiguousarray(value), name))
+        self._serialised.write(model.SerializeToString())
         return name
 
-    def index(self, value: int) -> str:
-        return self.constant(np.array([value], dtype=np.int64))
+    def integers(self, *values: int) -> str:
+        return self.constant(np.array(values, dtype=np.int64))
 
-    def weight(self, name: str) -> NDArray[np.float32]:
-        return self.weights[name].astype(np.float32, copy=False)
+    def weight(self, *names: str) -> NDArray[np.float32]:
+        """Return the named weights, one after another."""
+        return np.concatenate([self._weights[self.names[name]] for name in names], dtype=np.float32)
 
-    def serialise(self, *outputs: str) -> bytes:
+    def _serialise(self, *outputs: str) -> bytes:
+        inputs = (TOKEN_IDS, TOKEN_TYPES)
         graph = helper.make_graph(
-            self.nodes,
+            self._nodes,
             "encoder",
-            [helper.make_tensor_value_info(name, TensorProto.INT64, [1, "tokens"]) for name in INPUTS],
+            [helper.make_tensor_value_info(name, TensorProto.INT64, [1, "tokens"]) for name in inputs],
             [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in outputs],
-            self.constants,
         )
         operator_sets = [helper.make_opsetid("", 18), helper.make_opsetid(FUSED, 1)]
         model = helper.make_model(graph, opset_imports=operator_sets, ir_version=9)
-        return bytes(model.SerializeToString())
+        self._serialised.write(model.SerializeToString())
+        return self._serialised.getvalue()
 
 
-def _quantise(rows: NDArray[np.float32], limit: int) -> tuple[NDArray[np.int8], NDArray[np.float32]]:
-    """Whole numbers within `limit`, and the scale of each row."""
-    scale = np.maximum(np.abs(rows).max(axis=1, keepdims=True), np.float32(1e-12)) / np.float32(limit)
-    return np.round(rows / scale).astype(np.int8), scale
+def quantise(rows: NDArray[Any], limit: int) -> tuple[NDArray[np.int8], NDArray[np.float32]]:
+    """Return whole numbers within `limit`, and the scale of each row."""
+    whole, scales = np.empty(rows.shape, np.int8), np.empty((len(rows), 1), np.float32)
+    for start in range(0, len(rows), ROWS_AT_A_TIME):
+        part = slice(start, start + ROWS_AT_A_TIME)
+        values = rows[part].astype(np.float32)
+        largest = np.maximum(np.abs(values).max(axis=1, keepdims=True), np.float32(1e-12))
+        scales[part] = largest / np.float32(limit)
+        whole[part] = np.round(values / scales[part])
+    return whole, scales
 
 
 def _plain_name(name: str) -> str:
-    """Without the base model's prefix, and with older checkpoints' names for normalisation updated."""
-    name = name.removeprefix("bert.").removeprefix("roberta.")
+    """Remove the base model's prefix, and update older checkpoints' names for normalisation."""
+    name = name.removeprefix("bert.").removeprefix("roberta.").removeprefix("deberta.")
     return name.replace("LayerNorm.gamma", "LayerNorm.weight").replace("LayerNorm.beta", "LayerNorm.bias")

@@ -37,14 +37,13 @@ class GraphError(Exception):
 class Session:
     """A loaded graph. Safe to run from several threads at once."""
 
-    def __init__(self, graph: bytes | Path) -> None:
+    def __init__(self, graph: bytes | Path, *, fused: bool) -> None:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.log_severity_level = FATAL_ONLY
         # Memory patterns are planned per input shape, and nearly every text has its own.
         options.enable_mem_pattern = False
-        if isinstance(graph, bytes):
-            # Our own graphs are built already fused.
+        if fused:  # Our own graphs are, so optimising them would only slow the start.
             options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
         try:
             self._session = onnxruntime.InferenceSession(
