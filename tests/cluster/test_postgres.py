@@ -13,6 +13,7 @@ from dataclasses import asdict
 import pytest
 from sqlalchemy import event
 from support.embedders import Hashing
+from support.folders import found, ids, write
 
 from sourcebook import ConflictError, Sourcebook, SourcebookError
 from sourcebook.backends.store import schema
@@ -268,3 +269,20 @@ def test_each_replica_keeps_its_own_keyword_index_and_sees_the_others_writes_at_
 def test_a_server_that_leaves_its_jobs_to_workers_needs_a_key_to_queue_a_password(open_book):
     with closing(Host(open_book(), jobs=False)) as host, pytest.raises(SourcebookError, match="JOB_KEY"):
         host.tenant(LOCAL).start_upload("a.txt", io.BytesIO(b"text"), embed=False, passwords=["hunter2"])
+
+
+def test_removals_labels_and_redaction_of_followed_files_are_kept(open_book, tmp_path):
+    book, files = open_book(), {"a.txt": "alpha", "b.txt": "beta", "cfg/c.cfg": "enable secret 5 zqxjvkwpfb"}
+    docs = write(tmp_path / "docs", files)
+    book.add(docs / "cfg", redact=True)
+    book.add(docs)
+    book.remove("docs/a.txt")
+    book.update("docs/b.txt", title="Kept")
+    (docs / "b.txt").unlink()
+    (docs / "cfg").rename(docs / "devices")
+    book.sync()
+    write(docs, {"b.txt": "gamma"})
+    assert (book.sync().added, book.get("docs/b.txt").title) == (["docs/b.txt"], "Kept")
+    own = book.focus(docs / "devices")
+    own.put("note", "Ours.")
+    assert (ids(own), found(book, "zqxjvkwpfb")) == (["docs/devices/c.cfg", "note"], [])
