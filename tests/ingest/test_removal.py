@@ -145,3 +145,13 @@ def test_redaction_follows_a_file_out_of_its_folder(book, docs, store, relocate,
     book.sync()
     assert f"docs/{name}" in found(book, "hostname")
     assert traces(store, WORD) == []
+
+
+@pytest.mark.usefixtures("read_here")
+def test_a_renamed_folder_leaves_no_suspicion_on_later_files_of_the_same_name(book, docs):
+    book.add(write(docs / "cfg", {"readme.md": CONFIG}), redact=True)
+    book.add(docs)
+    (docs / "cfg").rename(docs / "devices")
+    book.sync()
+    write(docs, {"guide/a.md": "alpha", "guide/b.md": "beta", "readme.md": "gamma"})
+    assert book.sync().redactions == {}

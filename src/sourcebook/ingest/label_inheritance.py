@@ -120,11 +120,15 @@ class Inheritance:
 
     @cached_property
     def _redacted(self) -> list[Source | Vanished]:
+        """The redacted files, with the vanished ones that have no redacted successor yet."""
         with self._corpus.read() as view:
-            return [
-                *sources.redacted(view),
-                *(file for file in self._vanished.values() if file.labels.get("redact")),
-            ]
+            stored = sources.redacted(view)
+        gone = {source.source for source in self._gone}
+        present = [source for source in stored if source.source not in gone]
+        names, hashes = {PurePath(one.source).name for one in present}, {one.content_hash for one in present}
+        away = (file for file in self._vanished.values() if file.labels.get("redact"))
+        untraced = (f for f in away if PurePath(f.source).name not in names and f.content_hash not in hashes)
+        return [*stored, *untraced]
 
     @cached_property
     def _redacted_hashes(self) -> set[str | None]:

@@ -31,7 +31,9 @@ def reread(pipeline: Pipeline, doc_id: str | None) -> None:
         if row.source is None:
             report.unchanged.append(row.doc_id)
         elif row.original_id is None:
-            reason = "It was redacted, so no original was kept. To read it anew, remove it and add it again."
+            reason = (
+                "It was redacted, so it has no original. To read it anew, remove it and `add --redact` it."
+            )
             report.skipped.append(Problem(row.source, reason))
         else:
             name = Path(row.source).stem if row.stated_title else row.title

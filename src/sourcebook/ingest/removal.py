@@ -47,27 +47,30 @@ def _remove(writer: Writer, name: str, report: IngestReport) -> bool:
         writer.delete(name)
         report.removed.append(document.doc_id)
         return True
-    if absences.erase_labels(writer, normal_id(name)):
-        return True
+    return absences.erase_labels(writer, normal_id(name)) or _remove_source(writer, name, report)
+
+
+def _remove_source(writer: Writer, name: str, report: IngestReport) -> bool:
+    """Remove a URL or upload, or all that is known at or under a path. False if there was nothing."""
     # A link that was read stands for itself, not for its target.
-    link = resolve(PurePath(name).parent) / PurePath(name).name
-    path = link if sources.named(writer, [str(link)]) else resolve(name)
+    link = str(resolve(PurePath(name).parent) / PurePath(name).name)
+    target = next((one for one in (name, link) if sources.named(writer, [one])), str(resolve(name)))
 
     def inside(paths: Iterable[str]) -> list[str]:
-        return [one for one in paths if PurePath(one).is_relative_to(path)]
+        return [path for path in paths if PurePath(path).is_relative_to(target)]
 
     roots = inside(root.path for root in sources.all_roots(writer))
+    # A URL is no folder: the pages under it stay.
+    found = sources.at(writer, target) if PurePath(target).is_absolute() else sources.named(writer, [target])
+    known = list(filter(writer.focus.shows, found))
     vanished = inside(absences.all_vanished(writer))
-    found = sources.named(writer, [name]) | sources.at(writer, str(path))
-    known = [source for source in found if writer.focus.shows(source)]
-    if not (roots or known or vanished):
-        return False
-    report.removed.extend(sorted(doc_id for source in known if (doc_id := sources.forget(writer, source))))
     absences.forget(writer, vanished)
-    if roots or known:
-        for source in {*roots, *(source for source in known if found[source].root is None)}:
-            writer.unfollow(source)
-        absences.release(writer, inside(absences.all_held_out(writer)))
-        if name not in known or name == str(path):
-            writer.unfollow(str(path))
+    if not (roots or known):
+        return bool(vanished)
+    report.removed.extend(sorted(doc_id for source in known if (doc_id := sources.forget(writer, source))))
+    for root in roots:
+        writer.unfollow(root)
+    # What was held out inside it no longer matters: it is itself held out, or no longer followed.
+    absences.release(writer, inside(absences.all_held_out(writer)))
+    writer.unfollow(target)
     return True

@@ -145,7 +145,9 @@ def _has_hash(file: Path, content_hash: str | None) -> bool:
 
 def _has_identity(catalog: Path, identity: str) -> bool:
     """Whether this catalog and the open one are copies of each other."""
-    with suppress(sqlite3.Error), closing(sqlite3.connect(f"{catalog.as_uri()}?mode=ro", uri=True)) as other:
+    # An ordinary reader would leave a log beside a catalog that has none.
+    uri = f"{catalog.as_uri()}?mode=ro&immutable={int(not os.path.lexists(f'{catalog}-wal'))}"
+    with suppress(sqlite3.Error), closing(sqlite3.connect(uri, uri=True)) as other:
         return (identity,) in other.execute("SELECT value FROM properties WHERE key = 'identity'")
     return False
 
