@@ -155,3 +155,11 @@ def test_a_renamed_folder_leaves_no_suspicion_on_later_files_of_the_same_name(bo
     book.sync()
     write(docs, {"guide/a.md": "alpha", "guide/b.md": "beta", "readme.md": "gamma"})
     assert book.sync().redactions == {}
+
+
+@pytest.mark.usefixtures("read_here")
+def test_redaction_follows_a_copy_made_after_an_edit(book, docs, store):
+    book.add(write(docs / "cfg", {"core.cfg": CONFIG}), redact=True)
+    book.add(docs)
+    write(docs, dict.fromkeys(["cfg/core.cfg", "copy.txt"], CONFIG + "end\n"))
+    assert (book.sync().added, traces(store, WORD)) == (["docs/copy.txt"], [])

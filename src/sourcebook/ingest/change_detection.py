@@ -120,12 +120,12 @@ def _survey(
         return _unreachable(root, "has no reader any more", error.code)
     present = sorted(filter(os.path.lexists, held_out))
     listing.skipped += (Problem(path, _HELD_OUT) for path in present)
-    if not (listing.files or listing.failed or present):
+    if not (listing.files or listing.failed or present or inner):
         # An unmounted drive leaves a different folder behind. A dropped share or cloud drive may not.
         devices = {source.device for source in own.values() if source.device}
         if devices and f"{status.st_dev}:{status.st_ino}" not in devices:
             return _unreachable(root, "is empty and not the folder that was read, as if it were unmounted")
-        if not inner and _all_vanished(own):
+        if _all_vanished(own):
             return _unreachable(root, "has lost all its files at once")
     found = Survey(root, own, listing, status.st_ino)
     _find_gone(found)
