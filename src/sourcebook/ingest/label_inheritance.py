@@ -51,7 +51,13 @@ class Inheritance:
 
     def apply(self, items: list[Item]) -> list[Item]:
         """The items, each with the labels that it inherits."""
-        return [self._redact(self._label(item)) for item in items]
+        labelled = list(map(self._label, items))
+        if not labelled or not self._redacted:
+            return labelled
+        # A redacted file may have been edited before it was copied.
+        edited = (self._digest(item.source) for item in labelled if item.redact and item.known)
+        hashes = {*edited, *(file.content_hash for file in self._redacted if file.doc_id)}
+        return [self._redact(item, hashes) for item in labelled]
 
     def _label(self, item: Item) -> Item:
         if item.known or item.file is None:
@@ -65,15 +71,15 @@ class Inheritance:
             labels = labels | {"redact": True}
         return replace(item, file=replace(item.file, labels=labels))
 
-    def _redact(self, item: Item) -> Item:
-        if not self._redacted or "redact" in item.given or item.redact:
+    def _redact(self, item: Item, hashes: set[str | None]) -> Item:
+        if "redact" in item.given or item.redact:
             return item
         digest, path = self._digest(item.source), PurePath(item.source)
         if item.known:  # It may have been overwritten with a redacted file.
-            inherits = digest != item.known.content_hash and digest in self._redacted_hashes
+            inherits = digest != item.known.content_hash and digest in hashes
         else:
             names, suffixes = self._lost
-            inherits = digest in self._redacted_hashes or path.name in names or path.suffix in suffixes
+            inherits = digest in hashes or path.name in names or path.suffix in suffixes
         return replace(item, given=item.given | {"redact": True}) if inherits else item
 
     def _successors(self, root: str, files: list[Source | Vanished]) -> Iterator[str]:
@@ -129,10 +135,6 @@ class Inheritance:
         away = (file for file in self._vanished.values() if file.labels.get("redact"))
         untraced = (f for f in away if PurePath(f.source).name not in names and f.content_hash not in hashes)
         return [*stored, *untraced]
-
-    @cached_property
-    def _redacted_hashes(self) -> set[str | None]:
-        return {file.content_hash for file in self._redacted if file.doc_id}
 
     @cached_property
     def _lost(self) -> tuple[set[str], set[str]]:
