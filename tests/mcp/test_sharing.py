@@ -3,7 +3,8 @@
 import base64
 
 import pytest
-from support.mcp_client import eventually
+from support.folders import write
+from support.mcp_client import eventually, serve
 from support.processes import COMMAND, run
 
 from sourcebook import Sourcebook
@@ -38,7 +39,7 @@ def test_two_servers_and_the_command_line_share_one_store(server, neighbour):
     assert (
         run([*COMMAND, "add", path, "--no-embed", "--store", server.folder.parent / "store"]).returncode == 0
     )
-    assert not any(write.result().is_error for write in writes)
+    assert not any(call.result().is_error for call in writes)
     everything = ["shared-blue.md", "shared-green.md", "shared-red.md"]
     assert (listed(server, "shared-"), listed(neighbour, "shared-")) == (["shared-red.md"], everything)
     hits = neighbour.call("search_knowledge", query="When does the ferry sail?")["results"]
@@ -89,3 +90,22 @@ def test_what_its_tools_add_is_found_wherever_it_lies(server, theirs):
         ours = book.focus(server.folder / "knowledge/docs")
         assert ours.search("oars", mode="lexical").items[0].doc_id == "copy.md"
         assert not book.focus(theirs).get("annex/attic.md").found
+
+
+def test_no_tool_set_shows_another_projects_uploads_single_files_or_snapshots(tmp_path):
+    work = write(
+        tmp_path / "work", {"ours/oars.md": "Oars are oiled.", "zebrafish-single.md": "Zebrafish swim."}
+    )
+    with Sourcebook(tmp_path / "store") as book:
+        book.add(work / "zebrafish-single.md", embed=False)
+        book.add_bytes("zebrafish.md", b"Zebrafish glow.", embed=False)
+        book.add_bytes("zebrafish.pdf", b"torn", embed=False)
+        book.put("zebrafish-put", "Zebrafish sleep.")
+        book.snapshot("zebrafish", "Zebrafish dart.")
+    with serve(work, "--docs", "ours", "--tools", "core,rag,vault", "--store", tmp_path / "store") as session:
+        tools = ("list_documents", "status", "rag_list", "rag_stats", "compile_vault", "list_sources")
+        results = {tool: session.text(tool) for tool in tools}
+    assert "oars" in results["list_sources"]
+    assert [tool for tool, result in results.items() if "zebrafish" in result.lower()] == []
+    pages = " ".join(page.read_text().lower() for page in work.glob("wiki/**/*.md"))
+    assert "oars" in pages and "zebrafish" not in pages
