@@ -4,6 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from sourcebook.errors import ModelChangedError, ModelError
+
 Metadata = dict[str, Any]
 Mode = Literal["hybrid", "lexical", "semantic"]
 Fusion = Literal["score", "rank"]
@@ -66,6 +68,15 @@ class Gap:
     kind: str
     source: str
     message: str
+
+    @property
+    def is_model_failure(self) -> bool:
+        """Whether a model that embeds, reranks or judges could not be used."""
+        return self.kind in (ModelError.code, ModelChangedError.code)
+
+    def affects(self, source: str | None) -> bool:
+        """Return whether the gap names `source`, or is a model's failure, which affects every source."""
+        return self.source == source or self.is_model_failure
 
 
 @dataclass(frozen=True, slots=True)
@@ -240,6 +251,10 @@ class Hit:
     relevance: float | None = None
     """Where it was reranked: the reranker's probability that it bears on the query."""
 
+    def bears_on_query(self) -> bool:
+        """Return whether it shares a word with the query or was judged relevant, and is not just nearest."""
+        return bool(self.matched_terms) or self.low_confidence is False
+
     def reference(self) -> str:
         """`Title (doc#2, p. 4)`."""
         page = f", p. {self.page}" if self.page else ""
@@ -269,6 +284,31 @@ class SearchResult:
                 break
             text = longer
         return text
+
+
+@dataclass(frozen=True, slots=True)
+class SubQuery:
+    """What an agent says of a search for the search log: which sub-query it serves, and in which round."""
+
+    id: str | None = None
+    round: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class GradedHit:
+    hit: Hit
+    entry: Entry
+    copies: list[str]
+    """The citations of this passage in files with identical bytes."""
+
+
+@dataclass(frozen=True, slots=True)
+class GradedResult:
+    items: list[GradedHit]
+    corpus_chunks: int
+    gaps: list[Gap]
+    round: int = 1
+    """For a logged search: how many searches its sub-query has had, with this one."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,8 +2,8 @@ import pytest
 from support.embedders import Hashing
 
 from sourcebook import Sourcebook
+from sourcebook.core.embedding import SMALL_BACKLOG
 from sourcebook.errors import ModelChangedError, ModelError
-from sourcebook.search.engine import SMALL_BACKLOG
 
 TEXTS = ["red fox", "blue whale", "green frog"]
 

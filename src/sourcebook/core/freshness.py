@@ -9,11 +9,19 @@ from sourcebook.backends.store.rows import prefix_of
 from sourcebook.backends.store.sources import Source
 from sourcebook.errors import ChangedFileError, StoreError
 from sourcebook.records import Gap
+from sourcebook.text.limits import check_text
+from sourcebook.text.passages import parse_citation
 
 Reread = Callable[[Collection[str]], None]
 
 _READ_ONLY = "This caller may not write to the store. Run `sourcebook sync`."
 _STILL_CHANGING = "It changed again while it was read. Try again, or run `sourcebook sync`."
+
+
+def document_of(citation: str) -> str:
+    """Return the id of the document that a citation, a pin or an id names."""
+    parsed = parse_citation(check_text("The citation", citation).strip())
+    return parsed[0] if parsed else citation
 
 
 class FreshnessCheck:

@@ -48,7 +48,7 @@ def graded_search(
     floor = settings.relevance_floor
     if not settings.rerank_enabled:
         floor = COSINE_FLOOR if floor is None else floor
-        if scores and not any(gap.source == "models" for gap in result.gaps):
+        if scores and not any(gap.is_model_failure for gap in result.gaps):
             nearest = book.search(query, _COSINES_WANTED, mode="semantic", doc_id=doc_id, where=where)
             scores |= {hit.pin: max(hit.score, 0.0) for hit in nearest.items}
     items, score = [], 1.0

@@ -1,21 +1,23 @@
-"""What state a corpus is in: its figures, what is wrong with it, and repair."""
+"""Reports a corpus's counts and problems, and repairs the problems."""
 
 from collections.abc import Iterator
 
 from sourcebook.backends.store import gaps, integrity, sources, vectors
-from sourcebook.backends.store.corpus import Corpus, Store
-from sourcebook.core.ingest_service import Upkeep
+from sourcebook.backends.store.corpus import Corpus
+from sourcebook.core.gaps import RequestGaps
+from sourcebook.core.services import Services
 from sourcebook.errors import ModelError, StoreError
 from sourcebook.records import Gap, Health, Stats
-from sourcebook.search.embedding import check_model
 from sourcebook.search.engine import pending_gaps
+from sourcebook.search.model_check import check_model
 from sourcebook.text.limits import LIMITS
 
 _NOT_URGENT = ("unread",)
 
 
-def stats(store: Store, corpus: Corpus) -> Stats:
-    with corpus.read() as view:
+def stats(services: Services) -> Stats:
+    request_gaps = RequestGaps(services)
+    with services.corpus.read() as view:
         terms, postings = view.vocabulary_size()
         documents, chunks = view.size()
         return Stats(
@@ -27,36 +29,36 @@ def stats(store: Store, corpus: Corpus) -> Stats:
             avg_chunk_tokens=view.mean_length,
             pending_vectors=vectors.pending_in_focus(view),
             embedding_model=view.model.name if view.model else None,
-            disk_bytes=store.disk_bytes(),
+            disk_bytes=services.store.disk_bytes(),
             limits=dict(LIMITS),
-            gaps=gaps.bounded(gaps.standing_gaps(view)) + pending_gaps(view),
+            gaps=request_gaps.with_sync(gaps.bounded(gaps.standing_gaps(view)) + pending_gaps(view)),
         )
 
 
-def examine(upkeep: Upkeep, *, repair: bool) -> Health:
-    """Changes nothing and downloads nothing, unless `repair` is set."""
-    found = before = list(_findings(upkeep))
+def examine(services: Services, *, repair: bool) -> Health:
+    """Look for problems. Nothing is changed or downloaded unless `repair` is set."""
+    found = before = list(_findings(services))
     # Writing to a damaged file could destroy what can still be recovered from it.
     if repair and not any(gap.kind == "damaged_catalog" for gap in before):
-        failures = _repair(upkeep, {gap.kind for gap in before})
-        found = list(dict.fromkeys([*_findings(upkeep), *failures]))
+        failures = _repair(services, {gap.kind for gap in before})
+        found = list(dict.fromkeys([*_findings(services), *failures]))
     problems = [gap for gap in found if gap.kind not in _NOT_URGENT]
     left = {gap.source for gap in problems}
-    mended = [gap for gap in before if gap not in found and gap.source not in left]
+    repaired = [gap for gap in before if gap not in found and gap.source not in left]
     return Health(
         healthy=not problems,
         problems=problems,
         notes=[gap for gap in found if gap.kind in _NOT_URGENT],
-        repaired=[f"{gap.kind}: {gap.source}" for gap in mended],
+        repaired=[f"{gap.kind}: {gap.source}" for gap in repaired],
     )
 
 
-def _findings(upkeep: Upkeep) -> Iterator[Gap]:
-    corpus, file = upkeep.corpus, upkeep.corpus.database.location
+def _findings(services: Services) -> Iterator[Gap]:
+    corpus, file = services.corpus, services.corpus.database.location
     if damage := _damage(corpus):
         yield Gap("damaged_catalog", file, damage)
         return
-    unusable = upkeep.models.check()
+    unusable = services.models.check()
     yield from corpus.index_faults()
     with corpus.read() as view:
         for fault in integrity.faults(view):
@@ -65,9 +67,9 @@ def _findings(upkeep: Upkeep) -> Iterator[Gap]:
         yield from gaps.standing_gaps(view)
         yield from gaps.changed_gaps(sources.under(view, "").values())
         yield from unusable
-        if view.model and all(gap.source != upkeep.settings.embedding_model for gap in unusable):
+        if view.model and all(gap.source != services.settings.embedding_model for gap in unusable):
             try:
-                check_model(view, upkeep.models.embedder())
+                check_model(view, services.models.embedder())
             except ModelError as error:
                 yield Gap(error.code, "embedding model", str(error))
 
@@ -81,21 +83,21 @@ def _damage(corpus: Corpus) -> str | None:
     return f"SQLite reports: {found[0]}. {advice}" if found else None
 
 
-def _repair(upkeep: Upkeep, kinds: set[str]) -> list[Gap]:
-    """A change of embedding model is left to `reindex`, since it may be a slip in the settings."""
+def _repair(services: Services, kinds: set[str]) -> list[Gap]:
+    """Repair these kinds of problem. A changed embedding model may be a mistake, so `reindex` handles it."""
     from sourcebook.ingest.folders import sync_all
     from sourcebook.ingest.removal import purge
 
     failures = []
     if "inconsistent_catalog" in kinds:
-        with upkeep.corpus.write() as writer:
+        with services.corpus.write() as writer:
             integrity.mend(writer)
     if "damaged_index" in kinds:
-        upkeep.corpus.update_indexes(verify=True)
+        services.corpus.update_indexes(verify=True)
     if ModelError.code in kinds:
         try:
-            upkeep.models.pull()
+            services.models.pull()
         except ModelError as error:
             failures.append(Gap(error.code, "models pull", str(error)))
-    upkeep.ingest(sync_all, embed=True, passwords=())
-    return failures + purge(upkeep.corpus)
+    services.ingest.run(sync_all, embed=True)
+    return failures + purge(services.corpus)

@@ -1,4 +1,4 @@
-"""Runs that change a corpus and leave it searchable: ingest with embedding, and re-embedding."""
+"""Runs an ingest from start to finish: reading, embedding, updating the indexes, and the report."""
 
 from collections.abc import Callable, Collection, Sequence
 from contextlib import ExitStack
@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from sourcebook.backends.models.registry import Models
-from sourcebook.backends.store import gaps, vectors
+from sourcebook.backends.store import gaps
 from sourcebook.backends.store.corpus import Corpus
 from sourcebook.backends.store.view import View
+from sourcebook.core.embedding import EmbeddingBacklog
 from sourcebook.errors import ModelError
 from sourcebook.records import Gap, IngestReport, Progress
-from sourcebook.search import embedding
 from sourcebook.search.engine import model_gap, pending_gaps
 from sourcebook.settings import Settings
 
@@ -21,23 +21,24 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, slots=True)
-class Upkeep:
+class IngestService:
     corpus: Corpus
     models: Models
     settings: Settings
     progress: Progress | None
 
-    def ingest(
+    def run(
         self,
         work: Callable[["Pipeline"], None],
         *,
         embed: bool,
-        passwords: Sequence[str],
+        passwords: Sequence[str] = (),
         force: bool = False,
         lease: "Lease | None" = None,
     ) -> IngestReport:
-        """Text is committed whether or not it can be embedded; a model's failure becomes a gap.
+        """Run `work` on a new pipeline. The text is stored even if embedding fails, which becomes a gap.
 
+        `force` reads unchanged files again.
         Under a job's `lease` it embeds only its own chunks, so that workers never repeat each other.
         """
         from sourcebook.ingest.pipeline import Pipeline
@@ -47,14 +48,15 @@ class Upkeep:
             if pipeline.must_purge:
                 pipeline.report.gaps.extend(purge(self.corpus, pipeline.report.redactions))
 
-        with ExitStack() as afterwards, embedding.EmbedAlongside(self.corpus, self.models) as alongside:
+        backlog = EmbeddingBacklog(self.corpus, self.models, self.progress)
+        with ExitStack() as afterwards, backlog.in_background() as wake_embedder:
             pipeline = Pipeline(
                 self.corpus,
                 self.settings,
                 passwords=[passwords] if isinstance(passwords, str) else passwords,
                 force=force,
                 progress=self.progress,
-                on_commit=alongside.nudge if embed and not lease else None,
+                on_commit=wake_embedder if embed and not lease else None,
                 lease=lease,
             )
             afterwards.callback(purge_if_due)  # Even if the work fails, since no later run would know to.
@@ -63,12 +65,10 @@ class Upkeep:
         report = pipeline.report
         try:
             if embed and (not lease or lease.chunks):
-                embedding.embed_pending(
-                    self.corpus, self.models, self.progress, lease.chunks if lease else None
-                )
+                backlog.embed(lease.chunks if lease else None)
         except ModelError as error:
             report.gaps.append(model_gap("Stored, but not embedded.", error))
-        if not lease:  # A server follows the catalog, and a worker has index jobs.
+        if not lease:  # After a job, the server's index refresher or an index job does this.
             report.gaps.extend(self.corpus.update_indexes(with_vectors=embed))
         with self.corpus.read() as view:
             standing = _own_gaps(view, report) if lease else _other_gaps(view, report)
@@ -83,28 +83,21 @@ class Upkeep:
         """Read these followed files again. Their vectors are left to the next search."""
         from sourcebook.ingest.folders import sync_files
 
-        self.ingest(lambda pipeline: sync_files(pipeline, paths), embed=False, passwords=())
+        self.run(lambda pipeline: sync_files(pipeline, paths), embed=False)
 
-    def embed(self) -> int:
-        embedded = embedding.embed_pending(self.corpus, self.models, self.progress)
-        self.corpus.update_indexes()
-        return embedded
+    ingest = run
 
-    def re_embed(self) -> None:
-        """Move to the configured model. The old vectors go only once every chunk has a new one."""
-        embedding.switch_model(self.corpus, self.models.embedder())
-        embedding.embed_pending(self.corpus, self.models, self.progress)
-        with self.corpus.write() as writer:
-            vectors.drop_unused(writer)
+
+Upkeep = IngestService
 
 
 def _own_gaps(view: View, report: IngestReport) -> list[Gap]:
-    """A job answers for what it read, and not for an earlier upload that failed."""
+    """Return the gaps of the documents that a job read. An earlier upload's failure is not its concern."""
     read = filter(None, map(view.document, sorted(report.added + report.updated + report.unchanged)))
     return [gap for document in read for gap in gaps.unread_gaps(document)]
 
 
 def _other_gaps(view: View, report: IngestReport) -> list[Gap]:
-    """Those of the whole corpus that the report does not list as failures."""
+    """Return the gaps of the whole corpus that the report does not list as failures."""
     failed = {problem.source for problem in report.failed}
     return [gap for gap in gaps.standing_gaps(view) if gap.source not in failed]

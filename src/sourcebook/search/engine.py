@@ -1,8 +1,7 @@
 """The read path: query, candidates, fusion, reranking, hits, and what could not be looked at."""
 
 import math
-from collections.abc import Collection, Iterable
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Protocol
 
@@ -11,11 +10,12 @@ from sourcebook.backends.store import gaps, sources, vectors
 from sourcebook.backends.store.corpus import Corpus, Reading
 from sourcebook.backends.store.rows import Passage, Selection, facet_groups, join_terms
 from sourcebook.backends.store.view import View
-from sourcebook.errors import IndexUnavailableError, ModelError, StoreError
+from sourcebook.errors import IndexUnavailableError, ModelError
 from sourcebook.records import Gap, Hit, SearchResult
-from sourcebook.search import embedding, pool, spelling
+from sourcebook.search import pool, spelling
 from sourcebook.search.hits import hit_of
 from sourcebook.search.lexical import Bm25, Matches, match
+from sourcebook.search.model_check import check_model
 from sourcebook.search.request import Request
 from sourcebook.text.passages import model_text
 from sourcebook.text.query import Query, parse_query
@@ -23,8 +23,6 @@ from sourcebook.text.query import Query, parse_query
 if TYPE_CHECKING:
     from sourcebook.backends.models.vectors import Embedder
 
-SMALL_BACKLOG = 256
-"""A search embeds this many pending chunks itself; more are reported as a gap."""
 RERANK_DEPTH = 20
 RERANK_WEIGHT = 0.1
 """The cross-encoder's logit is added to the first-stage score. On its own it orders worse."""
@@ -71,14 +69,30 @@ class Ranking:
     is_partial: bool = False
     """Whether a file that ranked well was left out because its stored text is out of date."""
 
+    @property
+    def model_failed(self) -> bool:
+        """Whether the embedder or the reranker failed, so that the ranking is weaker than was asked for."""
+        return any(gap.is_model_failure for gap in self.gaps)
+
 
 class Engine:
-    """With `freshness`, it never returns a changed file's old text. Without, a gap names such a file."""
+    """Searches one corpus for one request.
 
-    def __init__(self, corpus: Corpus, models: Models, freshness: Freshness | None = None) -> None:
+    `embed_backlog` is called before each search by meaning, so that new chunks can get their vectors.
+    With `freshness`, a changed file's old text is never returned. Without it, a gap names such a file.
+    """
+
+    def __init__(
+        self, corpus: Corpus, models: Models, embed_backlog: Callable[[], None], freshness: Freshness | None
+    ) -> None:
         self.corpus = corpus
         self.models = models
         self.freshness = freshness
+        self._embed_backlog = embed_backlog
+
+    def changed_files(self) -> list[Gap]:
+        """Return a gap for each file that this request has found to be out of date or out of reach."""
+        return self.freshness.gaps if self.freshness else []
 
     def search(self, request: Request) -> SearchResult:
         return self.result(request, self.rank(request))
@@ -137,11 +151,9 @@ class Engine:
         )
 
     def _ready_embedder(self) -> "Embedder | None":
+        self._embed_backlog()
         with self.corpus.read() as view:
-            chunks, backlog = view.chunk_count, vectors.pending_count(view)
-        if 0 < backlog <= SMALL_BACKLOG:
-            with suppress(StoreError):  # On a full or read-only disk, the backlog stays and is a gap.
-                embedding.embed_pending(self.corpus, self.models)
+            chunks = view.chunk_count
         return self.models.embedder() if chunks else None
 
     def _reranked(self, ranking: Ranking, request: Request) -> Ranking:
@@ -184,7 +196,7 @@ def _rank(
     selection = Selection(facet_groups(within.filters or {}), documents)
     end = request.offset + request.top_k
     if embedder and query.words:
-        embedding.check_model(view, embedder)
+        check_model(view, embedder)
         best, total, scanned = _pooled(reading, request, bm25, selection, embedder, text)
     elif request.rerank:
         best, _, scanned = match(reading, bm25, selection, pool.POOL)

@@ -1,6 +1,5 @@
 """What a corpus could not look at: unfinished syncs, failed files, unread pages and changed files."""
 
-import hashlib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import groupby
@@ -26,7 +25,7 @@ _UNREAD = Lookup(
 
 
 def standing_gaps(view: View, doc_id: str | None = None, prefix: str | None = None) -> list[Gap]:
-    """The gaps of the whole corpus, of one document, or of the files under a path prefix."""
+    """Return the gaps of the whole corpus, of one document, or of the files under a path prefix."""
 
     def wanted(source: str | None, its_id: str | None) -> bool:
         return doc_id in (None, its_id) and (source or "").startswith(prefix or "")
@@ -54,7 +53,7 @@ def unread_gaps(document: AnyRow) -> Iterator[Gap]:
 
 
 def changed_gaps(known: Iterable[sources.Source]) -> Iterator[Gap]:
-    """A gap for each followed file that is no longer what was read. A failed file has a gap of its own."""
+    """Yield a gap for each followed file that differs from what was read, unless it failed to read."""
     for source in known:
         if not source.error and (state := file_state(source)) != "same":
             what = "has changed" if state == "changed" else "has been moved, deleted or made unreachable"
@@ -74,14 +73,14 @@ def file_state(source: sources.Source) -> Literal["same", "changed", "missing"]:
     if sources.stamp_of(status) == source.stamp:
         return "same"
     if S_ISREG(status.st_mode):
-        with suppress(OSError), path.open("rb") as file:
-            if hashlib.file_digest(file, "sha256").hexdigest() == source.content_hash:
+        with suppress(OSError):
+            if sources.file_hash(path) == source.content_hash:
                 return "same"
     return "changed"
 
 
 def bounded(gaps: list[Gap]) -> list[Gap]:
-    """The first gaps of each kind, without repeats, and a count of the rest."""
+    """Keep the first gaps of each kind, without repeats, and add one that counts the rest."""
     gaps, shown = list(dict.fromkeys(gaps)), []
     for kind in dict.fromkeys(gap.kind for gap in gaps):
         alike = [gap for gap in gaps if gap.kind == kind]
@@ -100,6 +99,6 @@ def _root_gap(root: sources.Root) -> Gap:
 
 
 def _ranges(numbers: list[int]) -> str:
-    """`1-3, 7`."""
+    """Write page numbers as ranges, such as `1-3, 7`."""
     runs = [[n for _, n in run] for _, run in groupby(enumerate(numbers), key=lambda pair: pair[1] - pair[0])]
     return ", ".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)

@@ -44,7 +44,7 @@ def outcomes(
         started = time.perf_counter()
         answer = book.ask(question["text"])
         seconds = time.perf_counter() - started
-        if failure := next((gap for gap in answer.gaps if gap.source == "models"), None):
+        if failure := next((gap for gap in answer.gaps if gap.is_model_failure), None):
             raise ModelError(failure.message)
         quotes = [hit.quote or "" for hit in answer.citations]
         hits = book.search(question["text"], rerank=True).items if answerable else []

@@ -33,7 +33,7 @@ def score_search(
         started = time.perf_counter()
         result = book.search(text, _PASSAGES, **MODES[mode])
         seconds.append(time.perf_counter() - started)
-        if failure := next((gap for gap in result.gaps if gap.source == "models"), None):
+        if failure := next((gap for gap in result.gaps if gap.is_model_failure), None):
             raise ModelError(failure.message)
         scores.append(measure(list(dict.fromkeys(hit.doc_id for hit in result.items)), grades[query_id]))
         if progress:

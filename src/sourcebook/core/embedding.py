@@ -1,0 +1,115 @@
+"""Embeds the chunks that have no vector yet. Searches, ingests, syncs and jobs only choose when."""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+
+from sourcebook.backends.models.registry import Models
+from sourcebook.backends.store import vectors
+from sourcebook.backends.store.corpus import Corpus
+from sourcebook.errors import ModelError, SourcebookError, StoreError
+from sourcebook.records import Progress
+from sourcebook.search.model_check import check_model
+
+BATCH = 64
+"""Chunks in one transaction, and so the most work that a killed process loses."""
+SMALL_BACKLOG = 256
+"""A search embeds up to this many pending chunks before it runs. More are reported as a gap."""
+_PROBE = "A model that cannot embed this cannot embed anything."
+
+
+@dataclass(frozen=True, slots=True)
+class EmbeddingBacklog:
+    """The chunks of one corpus that wait for a vector. A `span` limits a method to a range of chunk ids."""
+
+    corpus: Corpus
+    models: Models
+    progress: Progress | None = None
+
+    def size(self, span: vectors.Span | None = None) -> int:
+        with self.corpus.read() as view:
+            return vectors.pending_count(view, span)
+
+    def embed(self, span: vectors.Span | None = None, may_continue: Callable[[], bool] = lambda: True) -> int:
+        """Embed what is pending now, and return how many texts the model was given.
+
+        `may_continue` is asked before each batch. No model is loaded when nothing is pending.
+        """
+        total = self.size(span)
+        done = embedded = 0
+        while done < total and may_continue():
+            if self.progress:
+                self.progress("Embedding", done, total)
+            chunks, texts = self._embed_batch(span)
+            done = min(done + chunks, total) if chunks else total
+            embedded += texts
+        if self.progress and total:
+            self.progress("Embedding", done, total)
+        return embedded
+
+    def embed_if_small(self) -> None:
+        """Embed a backlog that is small enough for a search to wait for, without reporting progress."""
+        if 0 < self.size() <= SMALL_BACKLOG:
+            with suppress(StoreError):  # On a full or read-only disk, the backlog stays and is a gap.
+                replace(self, progress=None).embed()
+
+    @contextmanager
+    def in_background(self) -> Iterator[Callable[[], None]]:
+        """Embed in a thread while the block runs. Yield a function to call when chunks have been written."""
+        written, closing = threading.Event(), threading.Event()
+
+        def run() -> None:
+            # The caller finishes the backlog afterwards, and so meets and reports any lasting error.
+            with suppress(SourcebookError):
+                while not closing.is_set() and written.wait() and not closing.is_set():
+                    written.clear()
+                    replace(self, progress=None).embed(may_continue=lambda: not closing.is_set())
+
+        thread = threading.Thread(target=run, daemon=True)
+        thread.start()
+        try:
+            yield written.set
+        finally:
+            closing.set()
+            written.set()
+            thread.join()
+
+    def switch_model(self) -> None:
+        """Embed everything with the configured model. The old vectors stay until that has succeeded."""
+        embedder = self.models.embedder()
+        embedder.embed_passages([_PROBE])
+        with self.corpus.write() as writer:
+            if writer.model and writer.model.fingerprint != embedder.fingerprint:
+                vectors.adopt_model(writer, embedder.name, embedder.fingerprint)
+        self.embed()
+        with self.corpus.write() as writer:
+            vectors.drop_unused(writer)
+
+    def is_model_usable(self) -> bool:
+        """Return whether the model works at all, which tells a bad model from a bad text."""
+        try:
+            embedder = self.models.embedder()
+            with self.corpus.read() as view:
+                check_model(view, embedder)
+            embedder.embed_passages([_PROBE])
+        except ModelError:
+            return False
+        return True
+
+    def _embed_batch(self, span: vectors.Span | None) -> tuple[int, int]:
+        """Embed the oldest pending chunks, holding no lock. Return the counts of chunks and of new texts."""
+        embedder = self.models.embedder()
+        with self.corpus.read() as view:
+            check_model(view, embedder)
+            chunk_ids, texts = vectors.pending(view, embedder.fingerprint, BATCH, span)
+        if not chunk_ids:
+            return 0, 0
+        rows = list(embedder.embed_passages(list(texts.values()))) if texts else []
+        made = {text_hash: row.astype("<f4").tobytes() for text_hash, row in zip(texts, rows, strict=True)}
+        with self.corpus.write() as writer:
+            check_model(writer, embedder)
+            if writer.model_id is None:
+                vectors.adopt_model(writer, embedder.name, embedder.fingerprint)
+            vectors.attach(writer, chunk_ids, made)
+        return len(chunk_ids), len(made)

@@ -1,0 +1,1 @@
+"""The methods of `Sourcebook`, by subject. `core.book` puts them together."""

@@ -1,0 +1,97 @@
+"""The base of the facade: its services, and the methods that return another handle on the same store."""
+
+import copy
+import os
+from dataclasses import replace
+from typing import Self
+
+from sourcebook.backends.store.focus import Viewpoint
+from sourcebook.backends.store.rows import scope_owner
+from sourcebook.core.services import Services
+from sourcebook.ingest.paths import resolve
+from sourcebook.records import Gap, Progress, Scope
+from sourcebook.text.limits import check_name
+
+PathLike = str | os.PathLike[str]
+
+
+class HandleMethods:
+    def __init__(self, services: Services) -> None:
+        self.services = services
+        self.settings, self.models = services.settings, services.models
+        self._owns_store = True
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Close the store. A handle that was made from another one leaves it open."""
+        if self._owns_store:
+            self.services.store.close()
+
+    def with_services(self, services: Services) -> Self:
+        """Return a handle that works on `services`, which must be a changed copy of this handle's."""
+        other = copy.copy(self)
+        other.services, other._owns_store = services, False
+        other.settings, other.models = services.settings, services.models
+        return other
+
+    def scope(
+        self,
+        name: Scope,
+        *,
+        session_id: str | None = None,
+        actor_id: str | None = None,
+        root_id: str | None = None,
+    ) -> Self:
+        """Return a handle on the corpus of another scope.
+
+        Args:
+            name: `global`, `session`, `actor` or `workflow`.
+            session_id: The owner of a `session` scope.
+            actor_id: The owner of an `actor` scope.
+            root_id: The owner of a `workflow` scope.
+        """
+        owner = scope_owner(name, session_id=session_id, actor_id=actor_id, root_id=root_id)
+        return self._with_key(scope=name, owner=owner)
+
+    def namespace(self, name: str) -> Self:
+        """Return a handle on the namespace `name` of the same store."""
+        return self._with_key(namespace=check_name("namespace", name))
+
+    def collection(self, name: str) -> Self:
+        """Return a handle on the collection `name` of the same scope."""
+        return self._with_key(collection=check_name("collection", name))
+
+    def focus(self, folder: PathLike, *, shared: bool = False) -> Self:
+        """Return a handle on the same corpus that shows only one project's documents.
+
+        Args:
+            folder: The project's folder. What is added through a handle with this focus is shown too.
+            shared: Leave out only the other followed folders, and show everything else.
+        """
+        store = self.services.store.focused(Viewpoint(str(resolve(folder)), shared))
+        return HandleMethods.with_services(self, replace(self.services, store=store))
+
+    def handle(
+        self, progress: Progress | None = None, *, wait_for_models: bool = True, reread: bool = True
+    ) -> Self:
+        """Return a copy for one request of a server.
+
+        Args:
+            progress: The copy's progress callback.
+            wait_for_models: If false, a model that must first be downloaded counts as unavailable meanwhile.
+            reread: If false, a question never reads a changed file again. The file's text is withheld.
+        """
+        services = self.services.for_request(progress, wait_for_models=wait_for_models, reread=reread)
+        return HandleMethods.with_services(self, services)
+
+    def wait_for_sync(self) -> list[Gap]:
+        """Wait briefly for this process's background sync, if it has one. Return what is unfinished."""
+        return self.services.wait_for_sync()
+
+    def _with_key(self, **changes: str) -> Self:
+        return HandleMethods.with_services(self, self.services.on(self.services.key._replace(**changes)))

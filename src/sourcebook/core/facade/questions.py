@@ -1,0 +1,134 @@
+"""The facade's methods that put questions to the documents."""
+
+import time
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from sourcebook.backends.store.rows import prefix_of
+from sourcebook.core import questions
+from sourcebook.core.facade.handles import HandleMethods, PathLike
+from sourcebook.core.graded import graded_search
+from sourcebook.ingest.paths import resolve
+from sourcebook.records import (
+    Answer,
+    Fusion,
+    GradedResult,
+    Hit,
+    Mode,
+    Resolution,
+    SearchResult,
+    SubQuery,
+    Verdict,
+    Where,
+)
+from sourcebook.search.request import Request, Within
+
+
+class QuestionMethods(HandleMethods):
+    def search(
+        self,
+        query: str,
+        top_k: int = 5,
+        offset: int = 0,
+        mode: Mode = "hybrid",
+        rerank: bool = False,
+        filters: Mapping[str, Any] | None = None,
+        doc_id: str | None = None,
+        min_score: float | None = None,
+        *,
+        folder: PathLike | None = None,
+        fusion: Fusion = "score",
+        correct: bool = True,
+        assess: bool = False,
+        where: Where | None = None,
+        refresh: bool = False,
+        log: bool = False,
+    ) -> SearchResult:
+        """Return the passages that best match a query. Every condition applies before ranking.
+
+        Args:
+            query: Words, identifiers or a "quoted phrase".
+            top_k: How many passages to return.
+            offset: How many of the best to skip.
+            mode: Rank by keyword (`lexical`, which loads no model), by meaning (`semantic`), or by both.
+            rerank: Refine the order with the cross-encoder.
+            filters: Only passages with this metadata. `AnyOf` matches any of several values.
+            doc_id: Only passages of this document.
+            min_score: Leave out passages that score lower.
+            folder: Only passages of the files under this folder.
+            fusion: Whether `hybrid` combines its two rankings by `score` or by `rank`.
+            correct: Repair typos from the documents' vocabulary.
+            assess: Rerank, and set each hit's `low_confidence`.
+            where: Only documents with this title, type or time of ingest.
+            refresh: Read a hit's file again if it has changed, as `ask` does. Otherwise `gaps` names it.
+            log: Count this search in the retrieval statistics, which writes to the store.
+        """
+        started = time.perf_counter()
+        within = Within(filters, doc_id, _prefix_of(folder), where)
+        request = Request(query, top_k, offset, mode, rerank, within, min_score, fusion, correct)
+        result = questions.search(self.services, request, assess=assess, refresh=refresh)
+        if not log:
+            return result
+        _, unlogged = questions.log_search(self.services, result.items, started, SubQuery())
+        return replace(result, gaps=result.gaps + unlogged)
+
+    def graded_search(
+        self,
+        query: str,
+        top_k: int,
+        doc_id: str | None = None,
+        where: Where | None = None,
+        log_as: SubQuery | None = None,
+    ) -> GradedResult:
+        """Search for an agent: without duplicates, with scores from 0 to 1, and with weak hits flagged.
+
+        Args:
+            query: Words, identifiers or a "quoted phrase".
+            top_k: How many distinct passages to return.
+            doc_id: Only passages of this document.
+            where: Only documents with this title, type or time of ingest.
+            log_as: Count this search in the retrieval statistics, as a round of this sub-query.
+        """
+        request = Request(query, top_k, within=Within(doc_id=doc_id, where=where))
+        return graded_search(self.services, request, log_as)
+
+    def ask(
+        self,
+        question: str,
+        filters: Mapping[str, Any] | None = None,
+        doc_id: str | None = None,
+        *,
+        folder: PathLike | None = None,
+    ) -> Answer:
+        """Answer from the documents with citations, or say that they do not cover the question.
+
+        Args:
+            question: The question, which may have several parts.
+            filters: Use only passages with this metadata.
+            doc_id: Use only this document.
+            folder: Use only the files under this folder.
+        """
+        return questions.ask(self.services, question, Within(filters, doc_id, _prefix_of(folder)))
+
+    def verify(self, draft: str, evidence: Iterable[str | Hit] | None = None) -> Verdict:
+        """Check each claim of a draft against the passage that it cites.
+
+        Args:
+            draft: The text to check, with citations such as `[on-call.md#2]`.
+            evidence: Texts or hits to check against in place of the store. Citations are then optional.
+        """
+        return questions.verify(self.services, draft, evidence)
+
+    def resolve(self, pin: str, quote: str | None = None) -> Resolution:
+        """Return whether a pinned passage is still in the documents, and where.
+
+        Args:
+            pin: A hit's `pin`, such as `on-call.md#2~9f2c1a7e`.
+            quote: Words from the passage, to look for if the text around them has changed.
+        """
+        return questions.resolve(self.services, pin, quote)
+
+
+def _prefix_of(folder: PathLike | None) -> str | None:
+    return None if folder is None else prefix_of(resolve(folder))

@@ -1,0 +1,91 @@
+"""Assembles the gaps of a result, so that every interface reports the same ones."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from sourcebook.backends.store.gaps import bounded, standing_gaps
+from sourcebook.backends.store.rows import Selection, facet_groups
+from sourcebook.core.services import Services
+from sourcebook.records import Answer, Gap, SearchResult, Verdict
+from sourcebook.search.request import Within
+
+_EMPTY_COLLECTION = (
+    "This collection holds no text, so nothing was searched. "
+    "Check the names of the collection and namespace, or run `sourcebook add PATH`."
+)
+_EMPTY_FOLDER = (
+    "No text was read from this folder, so nothing was searched. "
+    "Check the path, and run `sourcebook add` on it to see which files are skipped or fail."
+)
+
+
+class RequestGaps:
+    """Adds to the gaps that a search or a model met those that concern the request as a whole.
+
+    Create it before the request reads anything, because it first waits briefly for a background sync.
+    """
+
+    def __init__(self, services: Services, within: Within | None = None) -> None:
+        self._corpus, self._within = services.corpus, within or Within()
+        self._unfinished_sync = services.wait_for_sync()
+
+    def with_sync(self, gaps: list[Gap]) -> list[Gap]:
+        """Put the background sync's gaps first. They replace the catalog's, which say less."""
+        return self._unfinished_sync + _not_among(self._unfinished_sync, gaps)
+
+    def add_to_search(self, result: SearchResult) -> SearchResult:
+        """Explain a search that selected no document, or in which no hit bears on the query."""
+        gaps, within = result.gaps, self._within
+        if not result.total and (within.doc_id is not None or within.source_prefix is not None):
+            gaps = self._nothing_selected() + gaps
+        is_past_the_end = result.total and not result.items
+        if not is_past_the_end and not any(hit.bears_on_query() for hit in result.items):
+            gaps = gaps + self._unindexed_files(gaps)
+        return replace(result, gaps=self.with_sync(gaps))
+
+    def add_to_answer(self, answer: Answer, *, found_passages: bool = True) -> Answer:
+        """Explain a question that selected no document, or that was not answered in full."""
+        gaps = answer.gaps if found_passages else self._nothing_selected() + answer.gaps
+        if {answer.status, *(part.status for part in answer.parts)} != {"answered"}:
+            gaps = gaps + self._unindexed_files(gaps)
+        return replace(answer, gaps=self.with_sync(gaps))
+
+    def add_to_verdict(self, verdict: Verdict, changed_files: list[Gap]) -> Verdict:
+        """Name the changed files, and after a failure the unread parts, which a claim may rest on."""
+        with self._corpus.read() as view:
+            unread = [] if verdict.passed else standing_gaps(view)
+        gaps = dict.fromkeys([*verdict.gaps, *bounded([*changed_files, *unread])])
+        return replace(verdict, gaps=self.with_sync(list(gaps)))
+
+    def _unindexed_files(self, known: list[Gap]) -> list[Gap]:
+        """List the new, changed and unsupported files in followed folders, which could explain a miss."""
+        from sourcebook.ingest.unindexed_files import unseen_gaps
+
+        if self._within.doc_id is not None:
+            return []
+        return bounded(_not_among(known, list(unseen_gaps(self._corpus, self._within.source_prefix or ""))))
+
+    def _nothing_selected(self) -> list[Gap]:
+        """Report a mistyped collection, folder, id or filter, which would otherwise look like a miss."""
+        doc_id, prefix, filters = self._within.doc_id, self._within.source_prefix, self._within.filters
+        with self._corpus.read() as view:
+            if prefix is not None:
+                if not view.selected_ids(Selection((), view.document_ids(None, prefix)), limit=1):
+                    return [Gap("not_searched", str(Path(prefix)), _EMPTY_FOLDER)]
+            elif not view.size()[1]:
+                return [Gap("not_searched", view.key.collection, _EMPTY_COLLECTION)]
+            if doc_id is None and not filters:
+                return []
+            selection = Selection(facet_groups(filters or {}), view.document_ids(doc_id, prefix))
+            if view.selected_ids(selection, limit=1):
+                return []
+        conditions = {"that id": doc_id is not None, "that metadata": filters}
+        what = " and ".join(name for name, given in conditions.items() if given)
+        message = f"No document has {what}, so nothing was searched. See `sourcebook list --json`."
+        return [Gap("not_searched", doc_id or "filters", message)]
+
+
+def _not_among(known: list[Gap], gaps: list[Gap]) -> list[Gap]:
+    """Leave out each gap whose kind and source a known gap already has."""
+    reported = {(gap.kind, gap.source) for gap in known}
+    return [gap for gap in gaps if (gap.kind, gap.source) not in reported]

@@ -1,0 +1,67 @@
+"""Coordinates a question: runs the search, hands the hits to `answers`, and completes the gaps."""
+
+import time
+from collections.abc import Iterable
+from dataclasses import replace
+
+from sourcebook.backends.store.search_log import SearchLog
+from sourcebook.core.freshness import document_of
+from sourcebook.core.gaps import RequestGaps
+from sourcebook.core.services import Services
+from sourcebook.records import Answer, Gap, Hit, Resolution, SearchResult, SubQuery, Verdict
+from sourcebook.search.pins import resolve_pin
+from sourcebook.search.request import Request, Within
+
+
+def search(services: Services, request: Request, *, assess: bool, refresh: bool) -> SearchResult:
+    gaps = RequestGaps(services, request.within)
+    engine = services.engine(refresh=refresh)
+    if assess:
+        from sourcebook.answers.extractive.assessing import assessed_search
+
+        return gaps.add_to_search(assessed_search(engine, request))
+    return gaps.add_to_search(engine.search(request))
+
+
+def log_search(
+    services: Services, hits: list[Hit], started: float, sub_query: SubQuery
+) -> tuple[int, list[Gap]]:
+    """Record a search that began at `started`. Return its round, and a gap if it could not be recorded."""
+    latency_ms = (time.perf_counter() - started) * 1000
+    log = SearchLog(services.store.database, services.key.namespace)
+    return log.try_record(hits, latency_ms, sub_query.id, sub_query.round)
+
+
+def ask(services: Services, question: str, within: Within) -> Answer:
+    from sourcebook.answers.ask import check_question, compose_answer, has_chat_model
+    from sourcebook.answers.extractive.inquiry import retrieve
+    from sourcebook.answers.extractive.question import split_parts
+
+    check_question(question)
+    gaps, engine = RequestGaps(services, within), services.engine()
+    if not has_chat_model(services.settings):
+        services.models.load_span_finder_ahead()
+    inquiries = [retrieve(engine, typed, standalone, within) for typed, standalone in split_parts(question)]
+    answer = compose_answer(engine, services.settings, question, inquiries)
+    return gaps.add_to_answer(answer, found_passages=any(inquiry.found for inquiry in inquiries))
+
+
+def verify(services: Services, draft: str, evidence: Iterable[str | Hit] | None) -> Verdict:
+    from sourcebook.answers.sources import verify_draft
+    from sourcebook.ingest import snapshots
+
+    gaps, engine = RequestGaps(services), services.engine()
+    verdict = verify_draft(engine, draft, evidence, lambda: snapshots.corpora(services.store, services.key))
+    return verdict if evidence is not None else gaps.add_to_verdict(verdict, engine.changed_files())
+
+
+def resolve(services: Services, pin: str, quote: str | None) -> Resolution:
+    """Follow a pin, and start again if the document that it leads to turns out to have changed."""
+    gaps, freshness = RequestGaps(services), services.freshness()
+    freshness.check_document(document_of(pin))
+    while not freshness.withheld:
+        with services.corpus_of(pin).read() as view:
+            resolution = resolve_pin(view, pin, quote)
+        if not (resolution.citation and freshness.check_document(document_of(resolution.citation))):
+            return replace(resolution, gaps=gaps.with_sync(freshness.gaps))
+    return Resolution("changed", None, gaps=gaps.with_sync(freshness.gaps))
