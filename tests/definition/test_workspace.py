@@ -4,7 +4,7 @@ import pytest
 from support.agent_files import EXAMPLES, archetype, decision, skill, topology, workspace, write
 
 from sourcebook.agent.definition import DefinitionError, load, validate
-from sourcebook.agent.definition.model import FINDINGS, ModelChoice, ToolCall
+from sourcebook.agent.definition.model import FINDINGS_SCHEMA, ModelChoice, ToolCall
 
 BASE = {"workspace.yaml": workspace(), "topologies/main.yaml": topology()}
 OURS = (sys.executable, "-P", "-m", "sourcebook", "mcp")
@@ -52,7 +52,7 @@ def test_an_agent_overrides_its_archetype_key_by_key(tmp_path):
     more, other, last = load(write(tmp_path, BASE | files)).root.children
     assert [[one.id for one in agent.skills] for agent in (more, other, last)] == [["a", "b"], ["b"], []]
     assert (more.model, other.prompt) == (ModelChoice(name="m", temperature=0), "Sort.\n\nWarm.")
-    assert [agent.output_schema for agent in (more, other, last)] == [FINDINGS, None, None]
+    assert [agent.output_schema for agent in (more, other, last)] == [FINDINGS_SCHEMA, None, None]
 
 
 def test_a_topology_adds_to_and_replaces_the_workspaces_bindings(tmp_path):

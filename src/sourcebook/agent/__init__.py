@@ -1,1 +1,1 @@
-"""Agents that users define in Markdown or YAML. `definition` loads one, and `runner` runs it."""
+"""Agents that users define in Markdown or YAML. `definition` loads an agent, and `runner` runs it."""

@@ -1,4 +1,4 @@
-"""Gives each caller of an agent its own servers, so that none reads what another has stored."""
+"""Gives each caller of an agent separate servers, so that no caller reads what another has stored."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -10,28 +10,28 @@ _PLACEHOLDER = f"${{{CALLER}}}"
 
 
 def owner_of(token: Token | None) -> str:
-    """Returns the name under which a caller's state is kept: a token's id, or "" for the local operator."""
+    """Return the name under which a caller's state is kept: a token's id, or "" for the local operator."""
     return token.id if token else ""
 
 
 def definition_for(definition: Definition, owner: str) -> Definition:
-    """Returns the agent as it runs for `owner`."""
+    """Return a copy of the definition whose servers belong to `owner`."""
     servers = {key: _server_for(server, owner) for key, server in definition.servers.items()}
     return replace(definition, servers=servers)
 
 
 def _server_for(server: Server, owner: str) -> Server:
-    def filled(text: str) -> str:
+    def fill(text: str) -> str:
         return text.replace(_PLACEHOLDER, owner)
 
-    own = replace(
+    private = replace(
         server,
-        command=tuple(map(filled, server.command)),
-        env={name: filled(value) for name, value in server.env.items()},
-        cwd=server.cwd and Path(filled(str(server.cwd))),
-        endpoint=filled(server.endpoint),
+        command=tuple(map(fill, server.command)),
+        env={name: fill(value) for name, value in server.env.items()},
+        cwd=server.cwd and Path(fill(str(server.cwd))),
+        endpoint=fill(server.endpoint),
     )
-    if owner and server.role == "memory" and (own == server or server.is_sourcebook):
+    if owner and server.role == "memory" and (private == server or server.is_sourcebook):
         # A second process or session of the server would still open the operator's file or database.
         return Server(
             server.id,
@@ -43,4 +43,4 @@ def _server_for(server: Server, owner: str) -> Server:
             tools=None,
             owner=owner,
         )
-    return replace(own, owner=owner)
+    return replace(private, owner=owner)

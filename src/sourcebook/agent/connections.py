@@ -1,6 +1,6 @@
-"""The agent's MCP servers. Each starts on first use, and stops when it hangs or the runner closes.
+"""Connections to an agent's MCP servers, started on first use and stopped on a timeout or on close.
 
-Each caller has its own process or session of a server, so none meets what another left in it.
+Each caller gets a separate process or session of a server, so that callers share no server state.
 """
 
 import asyncio
@@ -34,14 +34,14 @@ log = logging.getLogger(__name__)
 
 
 class Connections:
-    """Threads may share it. Every session lives on one event loop, which runs in the background."""
+    """A thread-safe pool of MCP sessions, which all run on one background event loop."""
 
     def __init__(self, store: Path) -> None:
         self._store = store
         self._stack = ExitStack()
         self._portal = self._stack.enter_context(start_blocking_portal())
         self._open: dict[Key, MCPToolset[None]] = {}
-        """The least recently used comes first."""
+        """Open sessions, least recently used first."""
         self._users: Counter[Key] = Counter()
         self._starting: dict[Key, asyncio.Lock] = {}
 
@@ -56,7 +56,7 @@ class Connections:
     def call(
         self, server: Server, tool: str, arguments: dict[str, Any], seconds: float
     ) -> "types.CallToolResult":
-        """Never retried: a call that timed out may have had its effect."""
+        """Call a tool once. It is never retried, because a call that timed out may have taken effect."""
 
         async def call(session: "MCPToolset[None]") -> "types.CallToolResult":
             return await session.client.call_tool_mcp(tool, arguments)
@@ -75,7 +75,7 @@ class Connections:
             raise
         except Exception as error:  # The client libraries raise many kinds, and groups of them.
             await self._stop(key)
-            raise _failure(server, error, seconds) from error
+            raise _server_error(server, error, seconds) from error
         finally:
             self._users[key] -= 1
             await self._stop_surplus()
@@ -92,9 +92,9 @@ class Connections:
                 return await session.__aenter__()
             except Exception as error:
                 stderr.seek(0)
-                if said := stderr.read()[-2000:].strip():
-                    log.warning("The server %s wrote: %s", server.id, said)
-                raise _failure(server, error, seconds) from error
+                if output := stderr.read()[-2000:].strip():
+                    log.warning("The server %s wrote: %s", server.id, output)
+                raise _server_error(server, error, seconds) from error
 
     def _toolset(self, server: Server, stderr: IO[str]) -> "MCPToolset[None]":
         try:
@@ -104,7 +104,7 @@ class Connections:
             raise MissingExtraError.for_extra("agent", "An MCP server") from error
         target: Any = server.endpoint
         if server.transport == "stdio":
-            # Other programs get only PATH and the like. Our own must find the same store and models.
+            # Third-party programs inherit only basics such as PATH. Ours needs the store and models.
             env = {}
             if server.role in ("documents", "files") and server.is_sourcebook:
                 env = {**os.environ, f"{PREFIX}STORE": str(self._store)}
@@ -116,9 +116,9 @@ class Connections:
         return MCPToolset(target, id=server.id, init_timeout=None, read_timeout=None)
 
     async def _stop_surplus(self) -> None:
-        """Stops the idle sessions that tokens have used least recently, past the limit."""
-        of_tokens = [(owner, server_id) for owner, server_id in self._open if owner]
-        for key in of_tokens[:-MAX_TOKEN_SESSIONS]:
+        """Stop the least recently used idle sessions of tokens, down to `MAX_TOKEN_SESSIONS`."""
+        token_sessions = [(owner, server_id) for owner, server_id in self._open if owner]
+        for key in token_sessions[:-MAX_TOKEN_SESSIONS]:
             if not self._users[key]:
                 await self._stop(key)
 
@@ -128,12 +128,12 @@ class Connections:
                 await session.__aexit__(None, None, None)
 
 
-def _failure(server: Server, error: Exception, seconds: float) -> ServerError:
+def _server_error(server: Server, error: Exception, seconds: float) -> ServerError:
     if isinstance(error, TimeoutError):
         fix = f"If it is slow, raise {PREFIX}TOOL_TIMEOUT."
         return ServerError(f"The server {server.id} did not answer in {seconds:.3g} s. {fix}")
     cause = " ".join(str(error).split()) or type(error).__name__
     if server.endpoint:
-        cause = cause.replace(server.endpoint, "its endpoint")  # Which may hold a key.
+        cause = cause.replace(server.endpoint, "its endpoint")  # The URL may hold an API key.
     setting = "endpoint" if server.transport == "http" else "command"
     return ServerError(f"The server {server.id} failed ({cause[:200]}). Check its `{setting}`.")

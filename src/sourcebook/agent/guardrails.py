@@ -1,4 +1,4 @@
-"""Refuses a question by its words, before any model sees it."""
+"""Matches a question against the blocked terms, before any model sees it."""
 
 import unicodedata
 
@@ -8,7 +8,7 @@ from sourcebook.agent.definition.model import Guardrails
 from sourcebook.text.terms import words
 
 WORDS_BETWEEN = 2
-"""`drop table` also matches `drop the users table`."""
+"""How many words may separate those of a term: `drop table` matches `drop the users table`."""
 SHORT_WORD_CHARS = 3
 
 _LOOKALIKES = str.maketrans("аеорсухіѕјԁԝοαρνι", "aeopcyxisjdwoapvi")
@@ -18,7 +18,7 @@ _BREAK = "|"
 
 
 def blocking_term(question: str, guardrails: Guardrails) -> str | None:
-    """The first term that the question holds in any inflection, case, width or look-alike letters."""
+    """Return the first blocked term in the question, ignoring inflection, case, width and look-alikes."""
     text = regex.sub(r"\p{Cf}", "", unicodedata.normalize("NFKC", question))
     for spelling in {text, _CAMEL_JOINT.sub(" ", text)}:
         found = [stem for clause in _CLAUSE_END.split(spelling) for stem in (*_stems(clause), _BREAK)]
@@ -28,8 +28,8 @@ def blocking_term(question: str, guardrails: Guardrails) -> str | None:
                     found[at : at + len(allowed)] = [_BREAK] * len(allowed)
         for term in guardrails.terms:
             stems = _stems(term)
-            # A term of symbols alone has no words to inflect.
-            if _holds(found, stems) if stems else term.strip() and term in text:
+            # A term made only of symbols has no stems, so it is matched literally.
+            if _contains_term(found, stems) if stems else term.strip() and term in text:
                 return term
     return None
 
@@ -39,15 +39,15 @@ def _stems(text: str) -> list[str]:
     return [stem for word in words(latin) for stem in word.sequence]
 
 
-def _holds(found: list[str], stems: list[str]) -> bool:
+def _contains_term(found: list[str], stems: list[str]) -> bool:
     ends = {at for at, stem in enumerate(found) if stem == stems[0]}
     for stem in stems[1:]:
-        # A word as short and common as `all` must follow at once.
-        reach = 1 if len(stem) <= SHORT_WORD_CHARS else WORDS_BETWEEN + 1
+        # A short, common word such as `all` must follow immediately.
+        max_gap = 1 if len(stem) <= SHORT_WORD_CHARS else WORDS_BETWEEN + 1
         ends = {
             at
             for end in ends
-            for at in range(end + 1, min(end + reach + 1, len(found)))
+            for at in range(end + 1, min(end + max_gap + 1, len(found)))
             if found[at] == stem and _BREAK not in found[end:at]
         }
     return bool(ends)

@@ -1,4 +1,4 @@
-"""The log of runs: a file for each in the store's `runs` folder, in a subfolder for each token."""
+"""The run log: one file for each run in the store's `runs` folder, with a subfolder for each token."""
 
 import json
 import re
@@ -25,12 +25,12 @@ _RECORD = TypeAdapter(Record)
 
 
 def new_run_id(started: datetime) -> str:
-    """Ids sort by time."""
+    """Return a unique id that sorts by start time."""
     return f"{started:%Y%m%dT%H%M%S%f}-{secrets.token_hex(4)}"
 
 
 class RunLog:
-    """`owner` is a token's id, "" for the local operator, or None to read everyone's runs."""
+    """Reads and writes runs. `owner` is a token's id, "" for the local operator, or None to read all runs."""
 
     def __init__(self, store: Path, owner: str | None = None) -> None:
         self._folder = store / "runs"
@@ -46,15 +46,15 @@ class RunLog:
             make_private_folder(self._folder)
         replace_file(file, json.dumps(_redacted(_RECORD.dump_python(record))).encode(), durable=False)
         for old in self._files()[KEPT_RUNS:]:
-            with suppress(FileNotFoundError, PermissionError):  # On Windows, not while it is being read.
+            with suppress(FileNotFoundError, PermissionError):  # Windows cannot delete an open file.
                 old.unlink()
 
     def last(self, count: int, agent: str | None = None) -> list[Record]:
-        """Newest first."""
+        """Return the latest runs, newest first."""
         check_count("last", count, 1, KEPT_RUNS)
         records: list[Record] = []
         for file in self._files():
-            with suppress(FileNotFoundError):  # It was the oldest, and another run has just ended.
+            with suppress(FileNotFoundError):  # Another run has just pruned it.
                 if agent in (None, (record := _read(file)).agent):
                     records.append(record)
             if len(records) == count:
@@ -71,9 +71,9 @@ class RunLog:
 
 
 def _without_passages(event: Event, question: str) -> Event:
-    """Keeps only the question's words in a query or a tool's arguments.
+    """Mask every word of a query or tool argument that is not in the question.
 
-    A model may have copied the others from a passage, and the log outlives the document.
+    A model may have copied those words from a passage, and the log outlives the document.
     """
     asked = set(_WORD.findall(question.casefold()))
 
@@ -90,7 +90,7 @@ def _without_passages(event: Event, question: str) -> Event:
 
 
 def _redacted(value: Any) -> Any:
-    """A secret in the question is in its queries too."""
+    """Redact secrets in every string, since a secret in the question is repeated in its queries."""
     if isinstance(value, dict):
         return {key: item if key == "pins" else _redacted(item) for key, item in value.items()}
     if isinstance(value, list):

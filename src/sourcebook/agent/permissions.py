@@ -1,4 +1,7 @@
-"""What a tool call needs before it is made. Nothing that a model or a document says has a part in this."""
+"""Decides whether a tool call is allowed or needs confirmation.
+
+Models and documents cannot influence this.
+"""
 
 import secrets
 import threading
@@ -20,7 +23,7 @@ CONFIRM_WITHIN_SECONDS = 600
 
 
 def _stems(name: str) -> list[str]:
-    """Of the words in a name such as `get_status` or `getStatus`."""
+    """Return the stems of the words in a name such as `get_status` or `getStatus`."""
     name = regex.sub(r"(?i)(?<!\pL)re[_-]?(?:build[_-]?)?index", "reindex", name)
     return [stem(word.lower()) for word in regex.findall(r"\p{Lu}?\p{Ll}+|\p{Lu}+(?!\p{Ll})", name)]
 
@@ -29,16 +32,16 @@ def _vocabulary(words: str) -> set[str]:
     return set(_stems(words))
 
 
-_GRAVE = _vocabulary(
+_DESTRUCTIVE = _vocabulary(
     "clear crawl del delete destroy drop erase flush forget prune purge reindex remove rm snapshot terminate "
     "truncate unlink wipe"
 )
-_NAMES_ACTION = _vocabulary("action cmd command method mode op operation verb")
+_ACTION_ARGUMENTS = _vocabulary("action cmd command method mode op operation verb")
 _READ_VERBS = _vocabulary("describe fetch find get list lookup query read recall retrieve search show view")
 
 
 @dataclass(frozen=True)
-class Tool:
+class ServerTool:
     """One tool of one server, as the server lists it."""
 
     server: Server
@@ -57,7 +60,7 @@ class Tool:
 
     @property
     def effect(self) -> str | None:
-        """What the operator, or else the server, declares that the tool does. None if neither says."""
+        """What the operator, or else the server, declares that the tool does. None if neither does."""
         name, hints = self.listing.name, self.listing.annotations
         if effect := self.server.effects.get(name):
             return effect
@@ -67,8 +70,8 @@ class Tool:
 
     @property
     def reads(self) -> bool:
-        """Whether the tool is known to only read. A name can cast doubt on that, but never shows it."""
-        return self.effect == "read" and not self._is_grave
+        """Whether the tool is declared read-only. A destructive name overrides that declaration."""
+        return self.effect == "read" and not self._is_destructive
 
     @property
     def how_to_declare(self) -> str:
@@ -76,16 +79,17 @@ class Tool:
 
     @property
     def is_getter(self) -> bool:
-        """In `list_snapshots` and `get_deploy`, the other word is only what is read."""
+        """Whether the name starts with a reading verb, as `list_snapshots` and `get_deploy` do."""
         stems = _stems(self.listing.name)
         return bool(stems) and stems[0] in _READ_VERBS and not {"and", "or"} & set(stems)
 
     @property
-    def _is_grave(self) -> bool:
+    def _is_destructive(self) -> bool:
         hints, effect = self.listing.annotations, self.server.effects.get(self.listing.name, "")
         named = _stems(effect) + ([] if self.is_getter else _stems(self.listing.name))
         return bool(
-            _GRAVE.intersection(named) or (hints and hints.destructive_hint and not hints.read_only_hint)
+            _DESTRUCTIVE.intersection(named)
+            or (hints and hints.destructive_hint and not hints.read_only_hint)
         )
 
     @property
@@ -93,49 +97,54 @@ class Tool:
         name = self.listing.name
         return self.server.tier(name) == "readonly" and self.server.effects.get(name) != "read"
 
-    def confirmation_reason(self, arguments: dict[str, Any], *, own_words: bool = False) -> str | None:
-        """Why a person must confirm this call, if one must. `own_words` marks the saving of a user's note."""
+    def confirmation_reason(self, arguments: dict[str, Any], *, saves_user_text: bool = False) -> str | None:
+        """Return why a person must confirm this call, or None if it needs no confirmation.
+
+        `saves_user_text` is true if the call only saves the user's own words to memory.
+        """
         tier = self.server.tier(self.listing.name)
         if tier == "strict":
             return "Its permission is `strict`."
         # A tool such as `manage_pod` is told what to do by an argument.
-        actions = (str(value) for key, value in arguments.items() if _NAMES_ACTION.intersection(_stems(key)))
-        if self._is_grave or _GRAVE.intersection(_stems(" ".join(actions))):
+        actions = (
+            str(value) for key, value in arguments.items() if _ACTION_ARGUMENTS.intersection(_stems(key))
+        )
+        if self._is_destructive or _DESTRUCTIVE.intersection(_stems(" ".join(actions))):
             return "It deletes, reindexes, crawls or takes a snapshot."
         if arguments.get("include_linked") or arguments.get("scope_token"):
             return "It crawls linked pages."
-        if tier != "cautious" or self.reads or own_words:
+        if tier != "cautious" or self.reads or saves_user_text:
             return None
         if self.effect:
             return "It changes something, and its permission is `cautious`."
         return f"It is not known to only read, and its permission is `cautious`. {self.how_to_declare}"
 
 
-class Held(NamedTuple):
+class HeldCall(NamedTuple):
     pending: Pending
-    tool: Tool
+    tool: ServerTool
     owner: str
     expires: float
 
 
 class Confirmations:
-    """The calls that wait. Each can be taken once, by the caller whose run asked for it."""
+    """Calls that await confirmation. Each can be taken once, by the caller whose run requested it."""
 
     def __init__(self) -> None:
-        self._held: dict[str, Held] = {}
+        self._held: dict[str, HeldCall] = {}
         self._lock = threading.Lock()
 
-    def hold(self, tool: Tool, arguments: dict[str, Any], reason: str, owner: str) -> Pending:
-        # Such a tool asks for itself as well, and the person's yes answers that too.
+    def hold(self, tool: ServerTool, arguments: dict[str, Any], reason: str, owner: str) -> Pending:
+        # A tool with a `confirmed` argument asks too, and one confirmation covers both.
         exact = arguments | {"confirmed": True} if "confirmed" in tool.properties else arguments
         pending = Pending(secrets.token_urlsafe(16), tool.server.id, tool.listing.name, exact, reason)
         now = time.monotonic()
         with self._lock:
             self._held = {key: held for key, held in self._held.items() if held.expires > now}
-            self._held[pending.confirmation_id] = Held(pending, tool, owner, now + CONFIRM_WITHIN_SECONDS)
+            self._held[pending.confirmation_id] = HeldCall(pending, tool, owner, now + CONFIRM_WITHIN_SECONDS)
         return pending
 
-    def take(self, confirmation_id: str, owner: str) -> Held:
+    def take(self, confirmation_id: str, owner: str) -> HeldCall:
         with self._lock:
             held = self._held.get(confirmation_id)
             if not held or held.owner != owner or held.expires < time.monotonic():

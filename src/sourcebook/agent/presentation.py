@@ -1,18 +1,18 @@
-"""Puts the answers to a question's parts together, each under the name of its real source."""
+"""Combines the answers to a question's parts, labelling each with the source that it came from."""
 
 import json
 from collections.abc import Iterable
 from typing import TypeVar
 
 from sourcebook.agent.records import Origin, Pending, RunPart, origin_of
-from sourcebook.agent.router import Part
+from sourcebook.agent.router import QuestionPart
 from sourcebook.records import Answer, AnswerStatus, Hit
 
 T = TypeVar("T")
 
 DIRECT_LABEL = "Not from the documents:"
 
-_NAMES: dict[Origin, str] = {
+_ORIGIN_LABELS: dict[Origin, str] = {
     "documents": "the documents",
     "files": "the files",
     "memory": "memory",
@@ -23,15 +23,18 @@ _NAMES: dict[Origin, str] = {
 _BEST_FIRST: tuple[AnswerStatus, ...] = ("answered", "refused", "direct", "uncertain", "not_covered")
 
 
-def joined(answers: list[tuple[Part, Answer]], pending: list[Pending]) -> Answer:
-    """Its status is the best of the parts'; while a call waits, a miss is not yet a miss."""
+def combine_answers(answers: list[tuple[QuestionPart, Answer]], pending: list[Pending]) -> Answer:
+    """Return one answer with the best status of its parts.
+
+    While a call awaits confirmation, `not_covered` becomes `uncertain`.
+    """
     found = [answer for _, answer in answers]
     status = next(status for status in _BEST_FIRST if any(one.status == status for one in found))
     has_tools = any(origin_of(hit) != "documents" for one in found for hit in one.citations)
     paragraphs = [
-        f"Not done yet: {one.server}:{one.tool} {json.dumps(one.arguments, ensure_ascii=False)} needs "
-        f"a person's confirmation. {one.reason}"
-        for one in pending
+        f"Not done yet: {call.server}:{call.tool} {json.dumps(call.arguments, ensure_ascii=False)} needs "
+        f"a person's confirmation. {call.reason}"
+        for call in pending
     ]
     paragraphs += [
         _paragraph(part, answer, is_alone=len(answers) == 1, is_labelled=has_tools or len(answers) > 1)
@@ -46,29 +49,29 @@ def joined(answers: list[tuple[Part, Answer]], pending: list[Pending]) -> Answer
         missing_terms=_distinct(term for one in found for term in one.missing_terms),
         gaps=_distinct(gap for one in found for gap in one.gaps),
         corrections={typed: used for one in found for typed, used in one.corrections.items()},
-        parts=[_part(part, answer) for part, answer in answers],
+        parts=[_run_part(part, answer) for part, answer in answers],
         written_by=next((one.written_by for one in found if one.written_by), None),
     )
 
 
-def _paragraph(part: Part, answer: Answer, *, is_alone: bool, is_labelled: bool) -> str:
+def _paragraph(part: QuestionPart, answer: Answer, *, is_alone: bool, is_labelled: bool) -> str:
     if answer.status == "direct":
         return f"{DIRECT_LABEL} {answer.text}"
     if answer.status != "answered":
         return answer.text if is_alone else f"“{' '.join(part.typed.split())}”: {answer.text}"
     if not is_labelled:
         return answer.text
-    return f"From {' and '.join(_distinct(map(_source, answer.citations)))}:\n{answer.text}"
+    return f"From {' and '.join(_distinct(map(_source_label, answer.citations)))}:\n{answer.text}"
 
 
-def _source(hit: Hit) -> str:
+def _source_label(hit: Hit) -> str:
     origin = origin_of(hit)
     server = origin if origin == "documents" else hit.metadata["server"]
-    return _NAMES[origin] if server == origin else f"{_NAMES[origin]} ({server})"
+    return _ORIGIN_LABELS[origin] if server == origin else f"{_ORIGIN_LABELS[origin]} ({server})"
 
 
-def _part(part: Part, answer: Answer) -> RunPart:
-    """The confidence is the search judge's, where that decided. Otherwise it is only 1 or 0."""
+def _run_part(part: QuestionPart, answer: Answer) -> RunPart:
+    """Summarise a part. Its confidence comes from the search if there was one, and is otherwise 1 or 0."""
     confidence = (
         answer.parts[0].confidence if answer.parts else float(answer.status in ("answered", "direct"))
     )

@@ -1,4 +1,4 @@
-"""Which chat server and model an agent talks to."""
+"""Chooses the chat server and the model that an agent uses."""
 
 import os
 from typing import Any
@@ -19,11 +19,11 @@ PROVIDERS = {
     "groq": ("https://api.groq.com/openai/v1", "GROQ_API_KEY"),
     "together": ("https://api.together.xyz/v1", "TOGETHER_API_KEY"),
 }
-"""Besides Ollama: each one's OpenAI-compatible address, and the variable that holds its key."""
+"""The OpenAI-compatible URL and the API key variable of each provider other than Ollama."""
 
 
 def agent_settings() -> Settings:
-    """The settings, with Ollama as the embedder if both OLLAMA_BASE_URL and EMBEDDING_MODEL ask for it."""
+    """Load the settings, with Ollama as the embedder if OLLAMA_BASE_URL and EMBEDDING_MODEL are set."""
     settings, model = load_settings(), _variable("EMBEDDING_MODEL")
     is_chosen = settings.model_fields_set & {"embedding_model", "embedding_url"}
     if model and _variable("OLLAMA_BASE_URL") and not is_chosen:
@@ -32,10 +32,13 @@ def agent_settings() -> Settings:
 
 
 def chat_settings(choice: ModelChoice, settings: Settings) -> Settings | None:
-    """None if nothing names a model. Raises `ChatError` if the provider that is named cannot be called."""
+    """Return the settings for calling the chosen model, or None if no model is named anywhere.
+
+    Raise `ChatError` if the provider lacks a URL, a key or a model name.
+    """
     name: str | None
     if settings.chat_url:
-        # The name in a definition that also names a provider is that provider's name for the model.
+        # A model name given with a provider is specific to that provider, so the setting wins.
         names = (settings.chat_model, choice.name) if choice.provider else (choice.name, settings.chat_model)
         name = settings.agent_model or names[0] or names[1] or _variable("LLM_MODEL")
         return settings.model_copy(update={"chat_model": name})
@@ -60,7 +63,7 @@ def chat_settings(choice: ModelChoice, settings: Settings) -> Settings | None:
 
 
 def model_name(choice: ModelChoice, settings: Settings) -> str | None:
-    """None if there is no model that can be called."""
+    """Return the name of the model that would be called, or None if there is none."""
     try:
         chosen = chat_settings(choice, settings)
     except ChatError:

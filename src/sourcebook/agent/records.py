@@ -1,4 +1,4 @@
-"""What a run returns, and what is kept of it."""
+"""The result of a run, and its entry in the run log."""
 
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -18,7 +18,7 @@ class Exchange:
 
 @dataclass(frozen=True, slots=True)
 class Event:
-    """One step. It names passages by their pins, and holds no passage and no draft."""
+    """One step of a run. It refers to passages by their pins, and never holds a passage or a draft."""
 
     kind: str
     agent: str
@@ -30,7 +30,7 @@ class Event:
 
 @dataclass(frozen=True, slots=True)
 class Pending:
-    """A tool call that was not made, and waits for a person."""
+    """A tool call that has not been made because it awaits a person's confirmation."""
 
     confirmation_id: str
     server: str
@@ -81,6 +81,6 @@ class Record:
 
 
 def origin_of(hit: Hit) -> Origin:
-    """Only a tool's result has revision 0, so a document's own metadata cannot pose as one."""
+    """Return where a hit came from. Only tool results have revision 0, so a document cannot pose as one."""
     origin: Origin = "documents" if hit.revision else hit.metadata["origin"]
     return origin

@@ -1,12 +1,12 @@
-"""Searches the documents for one part of a question, judging each round and counting them."""
+"""Searches the documents for one part of a question, in a limited number of graded rounds."""
 
 import json
 from dataclasses import dataclass, field, replace
 
 import regex
 
-from sourcebook.agent.definition.model import Agent
-from sourcebook.agent.state import State
+from sourcebook.agent.definition.model import AgentNode
+from sourcebook.agent.run_state import RunState
 from sourcebook.answers.extractive.answer import quoted_answer
 from sourcebook.answers.extractive.inquiry import Inquiry, retrieve
 from sourcebook.answers.extractive.question import understand
@@ -23,7 +23,7 @@ from sourcebook.text.terms import content_terms
 TOP_K = 4
 QUERY_CHARS = 300
 SNAPSHOTS_TRIED = 20
-"""The newest this many are looked at."""
+"""How many of the newest snapshots are considered."""
 WORDS_HELD = 2 / 3
 
 _REWORD = """\
@@ -34,88 +34,91 @@ _REPORTS_CODE = regex.compile(
     (?:throw|giv|show|return|spitt?|rais|fail|crash)(?:e?s|ing)\ (?:(?:out|with|me|us|an?)\ )*(?=\S*\d{3})
     | (?<=\d{3}\S*)\W+(?:what\ now|what\ (?:do|should)\ (?:I|we)\ do|(?:please\ )?help|any\ ideas?)\W*$"""
 )
-"""In “X is throwing 503, what now?”, only X and the code are likely to be in a runbook."""
+"""Matches the filler in “X is throwing 503, what now?”. Only X and the code will be in a runbook."""
 _JUDGEMENTS = {"answered": "good", "uncertain": "weak", "not_covered": "poor"}
 
 
 @dataclass(frozen=True, slots=True)
-class Round:
+class SearchRound:
     query: str
     inquiry: Inquiry
     quoted: Answer
-    """What `ask` would answer, whose status is the judgement."""
+    """What `ask` would answer. Its status is the grade of the round."""
     hits: list[Hit]
-    """Those that are answer material."""
+    """The hits that are relevant enough to show to the model."""
 
 
 @dataclass
 class Retrieval:
-    """One agent's searches for one part. What they find goes into `shown`."""
+    """One agent's searches for one part of a question. The passages found are added to `shown`."""
 
-    state: State
-    agent: Agent
+    state: RunState
+    agent: AgentNode
     shown: Shown
     tool: str
-    """As `server:tool`, which a model may give as its source."""
-    rounds: dict[str, list[Round]] = field(default_factory=dict)
-    """By sub-query."""
-    own: Round | None = None
-    """The best round in the user's own words. A model's may be about something else, so none is quoted."""
+    """The search tool as `server:tool`, which a model may cite as its source."""
+    rounds: dict[str, list[SearchRound]] = field(default_factory=dict)
+    """The rounds so far, by sub-query."""
+    user_round: SearchRound | None = None
+    """The best round in the user's own words. A model's query may be off topic, so it is never quoted."""
 
     @property
     def missed(self) -> bool:
-        return any(all(one.quoted.status != "answered" for one in its) for its in self.rounds.values())
+        return any(
+            all(past.quoted.status != "answered" for past in rounds_so_far)
+            for rounds_so_far in self.rounds.values()
+        )
 
-    def pursue(self, question: str, rewrites: tuple[str, ...]) -> None:
-        """Searches until a round is good or the rounds are spent. Several `rewrites` are sub-queries."""
+    def run_rounds(self, question: str, rewrites: tuple[str, ...]) -> None:
+        """Search until a round answers or the rounds run out. Several `rewrites` are separate sub-queries."""
         book = self.state.book
         snapshot = _snapshot_for(book, question)
         attempts = [(question, book), *([(question, snapshot)] if snapshot else [])]
         if names_snapshot(question):
             attempts.reverse()
-        attempts += [(plainer, book)] if (plainer := _plainer(question)) != question.strip() else []
+        attempts += [(simplified, book)] if (simplified := _simplified(question)) != question.strip() else []
         for query, where in attempts:
-            if self._is_open(question):
+            if self._needs_round(question):
                 found = self._search(question, query, where)
-                if not self.own or found.quoted.status == "answered":
-                    self.own = found
+                if not self.user_round or found.quoted.status == "answered":
+                    self.user_round = found
         for sub_query in rewrites if len(rewrites) > 1 else [question]:
             wording = sub_query if len(rewrites) > 1 else next(iter(rewrites), None)
-            while self._is_open(sub_query):
-                if not wording or self._earlier(wording):
+            while self._needs_round(sub_query):
+                if not wording or self._earlier_round(wording):
                     wording = self._reworded(sub_query)
-                if not wording or self._earlier(wording):
+                if not wording or self._earlier_round(wording):
                     break
                 self._search(sub_query, wording, book)
 
-    def search(self, query: str) -> Round | None:
-        """The model's own search. It counts against the nearest sub-query; None if that is spent."""
-        if earlier := self._earlier(query):
+    def search(self, query: str) -> SearchRound | None:
+        """Run a model's search as a round of the closest sub-query. Return None if it has none left."""
+        if earlier := self._earlier_round(query):
             return earlier
         terms = content_terms(query)
-        nearest = max(self.rounds, key=lambda one: len(terms & content_terms(one)), default=query)
+        nearest = max(self.rounds, key=lambda past: len(terms & content_terms(past)), default=query)
         if len(self.rounds.get(nearest, ())) >= self.state.settings.max_rounds:
             return None
         return self._search(nearest, query, self.state.book)
 
-    def _is_open(self, sub_query: str) -> bool:
+    def _needs_round(self, sub_query: str) -> bool:
         done = self.rounds.get(sub_query, [])
-        is_good = any(one.quoted.status == "answered" for one in done)
+        is_good = any(past.quoted.status == "answered" for past in done)
         return not is_good and len(done) < self.state.settings.max_rounds
 
-    def _earlier(self, query: str) -> Round | None:
-        done = (one for its in self.rounds.values() for one in its)
-        return next((one for one in done if content_terms(one.query) == content_terms(query)), None)
+    def _earlier_round(self, query: str) -> SearchRound | None:
+        done = (past for rounds_so_far in self.rounds.values() for past in rounds_so_far)
+        return next((past for past in done if content_terms(past.query) == content_terms(query)), None)
 
     def _reworded(self, sub_query: str) -> str | None:
-        tried = [one.query for one in self.rounds.get(sub_query, ())]
+        tried = [past.query for past in self.rounds.get(sub_query, ())]
         asked = json.dumps({"question": sub_query, "tried": tried}, ensure_ascii=False)
         reply = self.state.reply(self.agent.model, _REWORD, Turn("user", asked), temperature=0, brief=True)
         line = regex.search(r"(?i)\bquery\W*:(.+)", reply or "")
         query = line[1].strip(' \t\r`"*') if line else ""
         return query if is_faithful(query, asked) else None
 
-    def _search(self, sub_query: str, query: str, book: Sourcebook) -> Round:
+    def _search(self, sub_query: str, query: str, book: Sourcebook) -> SearchRound:
         state, engine, done = self.state, book._engine, self.rounds.setdefault(sub_query, [])
         with state.trace.step("retrieval", self.agent.id, query=query, round=len(done) + 1) as step:
             inquiry = retrieve(engine, query, query, Within())
@@ -124,26 +127,26 @@ class Retrieval:
             stored = {hit.citation: hit for hit in hits}
             quoted = replace(
                 quoted,
-                citations=[self._restored(hit, stored) for hit in quoted.citations],
-                closest=[self._restored(hit, stored) for hit in quoted.closest],
+                citations=[self._with_stored_text(hit, stored) for hit in quoted.citations],
+                closest=[self._with_stored_text(hit, stored) for hit in quoted.closest],
             )
-            # The judge knows only English, so a passage with the query's very words is material regardless.
-            material = [
+            # Grading works only for English, so a passage with the query's words is always kept.
+            relevant = [
                 (hit, found.passage)
                 for hit, found in zip(hits[: state.definition.top_k or TOP_K], inquiry.found, strict=False)
                 if quoted.status != "not_covered" or holds_words(hit, query)
             ]
-            for hit, passage in material:
+            for hit, passage in relevant:
                 self.shown.add(hit, passage, self.tool)
-                state.seen.add("documents")
-            judgement, pins = _JUDGEMENTS[quoted.status], [hit.pin for hit, _ in material]
+                state.origins_read.add("documents")
+            judgement, pins = _JUDGEMENTS[quoted.status], [hit.pin for hit, _ in relevant]
             step.summary = f"Round {len(done) + 1}, “{query}”: {judgement}, {len(pins)} passages"
             step.detail |= {"judgement": judgement, "pins": pins}
-        done.append(Round(query, inquiry, quoted, [hit for hit, _ in material]))
+        done.append(SearchRound(query, inquiry, quoted, [hit for hit, _ in relevant]))
         return done[-1]
 
-    def _restored(self, hit: Hit, stored: dict[str, Hit]) -> Hit:
-        """A hit on a screened passage, with the stored text and so the stored pin."""
+    def _with_stored_text(self, hit: Hit, stored: dict[str, Hit]) -> Hit:
+        """Return the hit with its stored text and pin, which screening for injected instructions changed."""
         whole = stored.get(hit.citation, hit)
         if whole.text != hit.text:
             self.state.gaps.append(planted_gap(hit.citation))
@@ -151,12 +154,13 @@ class Retrieval:
 
 
 def holds_words(hit: Hit, question: str) -> bool:
+    """Return whether the hit contains most of the question's topic words."""
     topic, held = understand(question).topic, content_terms(" ".join([hit.title, *hit.headings, hit.text]))
     return bool(topic) and sum(bool(held & set(word.terms)) for word in topic) >= WORDS_HELD * len(topic)
 
 
 def is_faithful(query: str, asked: str) -> bool:
-    """Whether a model's wording can be a query. One with a figure of its own is an answer in disguise."""
+    """Return whether a model's rewording can be a query. One that adds a number is really an answer."""
     figures = set(regex.findall(r"\d+", query)) - set(regex.findall(r"\d+", asked))
     return bool(content_terms(query)) and len(query) <= QUERY_CHARS and not figures
 
@@ -165,8 +169,8 @@ def names_snapshot(question: str) -> bool:
     return bool(regex.search(r"(?i)\b(?:snapshots?|captured?)\b", question))
 
 
-def _plainer(question: str) -> str:
-    """Without the story around it, which can drown it, and with an error code as documents write it."""
+def _simplified(question: str) -> str:
+    """Return the question without its surrounding story, and with error codes as documents write them."""
     asked = [sentence for sentence in sentences(question) if sentence.endswith("?")]
     stands_alone = len(asked) == 1 and len(understand(asked[0]).topic) > 1
     bare = _REPORTS_CODE.sub("", asked[0] if stands_alone else question.strip())
@@ -174,13 +178,13 @@ def _plainer(question: str) -> str:
 
 
 def _snapshot_for(book: Sourcebook, question: str) -> Sourcebook | None:
-    """The snapshot that holds most of the question's words; of equals, the newest."""
+    """Return the snapshot that contains the most words of the question. The newest wins a tie."""
     wanted, best, most = content_terms(question), None, 0
     for snapshot in book.snapshots()[:SNAPSHOTS_TRIED]:
-        its = book.collection(snapshot.collection)
-        texts = (hit.text for hit in its.search(question, 1, mode="lexical", correct=False).items)
-        if (held := len(wanted & content_terms(" ".join([snapshot.title, *texts])))) > most:
-            best, most = its, held
+        captured = book.collection(snapshot.collection)
+        texts = (hit.text for hit in captured.search(question, 1, mode="lexical", correct=False).items)
+        if (matched := len(wanted & content_terms(" ".join([snapshot.title, *texts])))) > most:
+            best, most = captured, matched
     return best if most > 1 or names_snapshot(question) else None
 
 

@@ -1,4 +1,4 @@
-"""Cuts a question into parts, makes each stand alone, and picks its source."""
+"""Splits a question into parts, rewrites each to stand alone, and chooses the source for each."""
 
 import json
 from dataclasses import dataclass, replace
@@ -6,19 +6,19 @@ from typing import Literal, cast
 
 import regex
 
-from sourcebook.agent import direct
-from sourcebook.agent.calls import can_search, plain_offers
-from sourcebook.agent.definition.model import Agent
+from sourcebook.agent import direct_answers
+from sourcebook.agent.definition.model import AgentNode
 from sourcebook.agent.retrieval import holds_words, is_faithful, names_snapshot
-from sourcebook.agent.state import State
-from sourcebook.agent.tool_selection import TO_REMEMBER, fit
+from sourcebook.agent.run_state import RunState
+from sourcebook.agent.tool_calls import can_search, server_tools
+from sourcebook.agent.tool_selection import REMEMBER_REQUEST, match_count
 from sourcebook.answers.extractive.question import MAX_PARTS, completed, split_parts, understand
 from sourcebook.backends.models.chat import Turn
 from sourcebook.text.terms import content_terms
 
 Route = Literal["direct", "documents", "memory", "live"]
 
-_MEANINGS: dict[Route, str] = {
+_ROUTE_DESCRIPTIONS: dict[Route, str] = {
     "documents": "anything about this organisation, its rules, systems or files. Choose this when unsure.",
     "memory": "what the user told you in the past, or asks you to remember.",
     "live": "the present state of a running system, or something to do to one.",
@@ -34,7 +34,7 @@ documents: notice period for contractors"""
 
 _LINE = regex.compile(r"(?im)^\W*(?:\d\W+)?(direct|documents|memory|live)\b[*`]*(?:[ \t]*:(.*)|\W*$)")
 _YES_OR_NO = regex.compile(r"(?i)^\W*(yes|no)\b()")
-"""Small models answer as if asked whether the documents are needed."""
+"""Small models often reply as if they had been asked whether the documents are needed."""
 _ALIASES = {"yes": "documents", "no": "direct"}
 _MEMORY = regex.compile(
     r"""(?ix)\b(?:you\ (?:remember|recall)|(?:in|from)\ (?:your\ )?memory|last\ (?:time|session|conversation)
@@ -52,9 +52,9 @@ _PRESENT = regex.compile(r"(?i)\b(?:current|today|latest)\b")
 _WANTS_ADVICE = regex.compile(
     r"(?i)\bwhat (?:do|should|can|must) (?:I|we)\b|\b(?:runbook|handbook|policy|documents?|docs)\b"
 )
-_FOLLOWS_ON = regex.compile(r"(?i)\b(?:it|its|they|them|their|(?:that|this|those|these|one)(?=\W*$))\b")
+_REFERS_BACK = regex.compile(r"(?i)\b(?:it|its|they|them|their|(?:that|this|those|these|one)(?=\W*$))\b")
 _ELLIPSIS = regex.compile(r"(?i)^(?:and,? )?(?:(?:what|how) about )?(?=(?:for|in|on|at|during|if|when)\b)")
-_ASKS_ITSELF = regex.compile(r"(?i)^when \w+ |, |\b(?:how|what|where|which|who|why)\b")
+_IS_FULL_QUESTION = regex.compile(r"(?i)^when \w+ |, |\b(?:how|what|where|which|who|why)\b")
 _OPENER = regex.compile(r"(?i)^(?:and|also|so|then),? ")
 _TELL_ME = regex.compile(r"(?i)(?<=^|\band (?:also )?)(?:please |can you )?(?:tell|show) me (?=wh\w+ |how )")
 _AND_WHETHER = regex.compile(r"(?i),? and (?:also )?(?:check )?(whether\b[^?]*?)[.?]?$")
@@ -62,63 +62,70 @@ _BEFORE_QUESTION = regex.compile(r"(?<=[.!:])\s+")
 
 
 @dataclass(frozen=True, slots=True)
-class Part:
+class QuestionPart:
     typed: str
+    """The text as the user typed it."""
     question: str
-    """As it stands without the conversation."""
+    """The text rewritten so that it can be understood without the conversation."""
     route: Route = "documents"
     queries: tuple[str, ...] = ()
-    """The model's wordings: one is a rewrite, and several are a split."""
+    """The model's search queries. One is a rewrite, and several are sub-queries."""
 
 
-def plan(state: State, question: str) -> list[Part]:
+def route_question(state: RunState, question: str) -> list[QuestionPart]:
+    """Return the parts of the question, each with its route."""
     root, earlier = state.definition.root, ""
     for exchange in state.history:
         earlier = _standalone(exchange.question, earlier)
     parts = []
     for at, (typed, alone) in enumerate(_split(question)):
-        part = Part(typed, alone if at else _standalone(typed, earlier))
+        part = QuestionPart(typed, alone if at else _standalone(typed, earlier))
         if part.question != typed:
             state.trace.note("rewrite", root.id, f"Read as: {part.question}", question=part.question)
         with state.trace.step("route", root.id) as step:
-            routed, decider = _routed(state, root, part)
-            step.summary = f"{' and '.join(one.route for one in routed)}, chosen by {decider}"
-            step.detail = {"route": ",".join(one.route for one in routed), "by": decider}
+            routed, decider = _route(state, root, part)
+            step.summary = f"{' and '.join(each.route for each in routed)}, chosen by {decider}"
+            step.detail = {"route": ",".join(each.route for each in routed), "by": decider}
         parts += routed
     return parts
 
 
 def _split(question: str) -> list[tuple[str, str]]:
-    """“Tell me where X is and whether Y is up” asks two questions, each perhaps of another source."""
+    """Return each part as typed and standing alone. “Tell me where X is and whether Y is up” has two."""
     parts = split_parts(_AND_WHETHER.sub(r"? \1?", _TELL_ME.sub("", question.strip())))
     return parts if len(parts) > 1 else [(question, question)]
 
 
 def _standalone(question: str, earlier: str) -> str:
-    """A follow-up borrows from the question before it. Any other question is left alone."""
+    """Complete a follow-up with words from the previous question. Other questions are unchanged."""
     if not earlier:
         return question
     opening, topic = _ELLIPSIS.match(question), understand(question).topic
     rest = question[opening.end() :] if opening and opening.end() else ""
-    if rest and len(topic) <= 3 and not _ASKS_ITSELF.search(rest):
+    if rest and len(topic) <= 3 and not _IS_FULL_QUESTION.search(rest):
         return f"{earlier.rstrip('?. ')} {rest}"
     alone = _OPENER.sub("", question)
-    return completed(alone, understand(earlier)) if _FOLLOWS_ON.search(alone) and len(topic) <= 3 else alone
+    return completed(alone, understand(earlier)) if _REFERS_BACK.search(alone) and len(topic) <= 3 else alone
 
 
-def _routed(state: State, root: Agent, part: Part) -> tuple[list[Part], str]:
+def _route(state: RunState, root: AgentNode, part: QuestionPart) -> tuple[list[QuestionPart], str]:
+    """Return the routed parts, and whether a `rule` or the `model` chose the route."""
     definition = state.definition
-    if direct.calculated(part.typed) or direct.greeting(part.typed, definition.name, ()):
+    if direct_answers.calculate(part.typed) or direct_answers.greeting(part.typed, definition.name, ()):
         return [replace(part, route="direct")], "rule"
     roles = {server.role for server in definition.servers.values()}
     routes: list[Route] = ["documents", "direct"]
     routes += ["memory"] if "memory" in roles else []
     routes += ["live"] if roles & {"live", None} else []
-    # Words borrowed from another part, such as `command`, must not send “is it up right now” to the store.
-    by_rule = _by_rule(state, part.typed if _ONLY_LIVE.search(part.typed) else part.question, routes)
-    queries = _by_model(state, root, part, routes)
+    # Words borrowed from another part must not send “is it up right now” to the store.
+    by_rule = _route_by_rule(state, part.typed if _ONLY_LIVE.search(part.typed) else part.question, routes)
+    queries = _route_by_model(state, root, part, routes)
     has_source = by_rule != "documents" and by_rule in routes
-    if "direct" in queries and by_rule != "direct" and (has_source or _is_ours(state, part.question)):
+    if (
+        "direct" in queries
+        and by_rule != "direct"
+        and (has_source or _is_for_documents(state, part.question))
+    ):
         del queries["direct"]
     # Whatever the model thinks, live state never comes from the store.
     if not queries or (by_rule == "live" and "documents" in queries and "live" not in queries):
@@ -126,14 +133,16 @@ def _routed(state: State, root: Agent, part: Part) -> tuple[list[Part], str]:
     if len(queries) == 1 or not all(queries.values()):
         route = next(iter(queries))
         return [replace(part, route=route, queries=tuple(queries[route]))], "model"
-    return [Part(part.typed, own[0], route, tuple(own[1:])) for route, own in queries.items()], "model"
+    return [
+        QuestionPart(part.typed, texts[0], route, tuple(texts[1:])) for route, texts in queries.items()
+    ], "model"
 
 
-def _by_rule(state: State, question: str, routes: list[Route]) -> Route:
+def _route_by_rule(state: RunState, question: str, routes: list[Route]) -> Route:
     root = state.definition.root
     if not (can_search(state) or root.skills or root.children or state.definition.reads_memory):
         return "direct"
-    if "memory" in routes and (_MEMORY.search(question) or TO_REMEMBER.match(question)):
+    if "memory" in routes and (_MEMORY.search(question) or REMEMBER_REQUEST.match(question)):
         return "memory"
     asked = _BEFORE_QUESTION.split(question)[-1]
     if understand(question).wants_steps or _WANTS_ADVICE.search(question) or names_snapshot(question):
@@ -145,17 +154,19 @@ def _by_rule(state: State, question: str, routes: list[Route]) -> Route:
     return "live" if is_live else "documents"
 
 
-def _names_live_tool(state: State, question: str) -> bool:
+def _names_live_tool(state: RunState, question: str) -> bool:
     servers = (server for server in state.definition.servers.values() if server.role in ("live", None))
     bare = _PRESENT.sub("", question)
-    return any(fit(offer, bare) for server in servers for offer in plain_offers(state, server))
+    return any(match_count(offer, bare) for server in servers for offer in server_tools(state, server))
 
 
-def _by_model(state: State, root: Agent, part: Part, routes: list[Route]) -> dict[Route, list[str]]:
-    """Empty if there is no model, or its reply is unclear."""
+def _route_by_model(
+    state: RunState, root: AgentNode, part: QuestionPart, routes: list[Route]
+) -> dict[Route, list[str]]:
+    """Return the model's queries by route. The result is empty without a model or a clear reply."""
     topics = " ".join(state.definition.topics)
     instructions = _INSTRUCTIONS.format(
-        sources="\n".join(f"- {route}: {_MEANINGS[route]}" for route in routes),
+        sources="\n".join(f"- {route}: {_ROUTE_DESCRIPTIONS[route]}" for route in routes),
         topics=f"The documents cover: {topics}" if topics else "",
         most=MAX_PARTS,
     )
@@ -163,20 +174,20 @@ def _by_model(state: State, root: Agent, part: Part, routes: list[Route]) -> dic
     asked = json.dumps({"earlier_questions": before, "question": part.question}, ensure_ascii=False)
     reply = state.reply(root.model, instructions, Turn("user", asked), temperature=0, brief=True)
     queries: dict[Route, list[str]] = {}
-    spoken = content_terms(" ".join([*before, part.question]))
+    user_terms = content_terms(" ".join([*before, part.question]))
     lines = _LINE.findall(reply or "") or _YES_OR_NO.findall(reply or "")
     for name, query in lines[:MAX_PARTS]:
         route = cast("Route", _ALIASES.get(name.lower(), name.lower()))
         if route in routes:
             query = query.strip(' \t\r`"*')
             # A small model repeats the example, or what it reads in the topics.
-            is_own = is_faithful(query, asked) and content_terms(query) & spoken
-            queries.setdefault(route, []).extend([query] if is_own else [])
+            is_on_topic = is_faithful(query, asked) and content_terms(query) & user_terms
+            queries.setdefault(route, []).extend([query] if is_on_topic else [])
     return queries
 
 
-def _is_ours(state: State, question: str) -> bool:
-    """Whether a question that the model would answer from its own knowledge is the documents' to answer."""
+def _is_for_documents(state: RunState, question: str) -> bool:
+    """Return whether the documents should answer a question that the model wanted to answer directly."""
     if regex.search(r"(?i)\b(?:our|we)\b", question):
         return True
     return any(holds_words(hit, question) for hit in state.book.search(question, 3, mode="lexical").items)

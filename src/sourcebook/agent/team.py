@@ -1,4 +1,4 @@
-"""Child agents. What one reports is only a lead: the answer must still cite the passages that it found."""
+"""Delegation to child agents. A child's report is only a lead: the answer must still cite the passages."""
 
 import json
 from dataclasses import dataclass, field
@@ -6,12 +6,12 @@ from functools import partial
 from typing import Any
 
 from sourcebook.agent import decisions
-from sourcebook.agent.calls import schema_fault
-from sourcebook.agent.definition.model import FINDINGS, Agent, one_text
-from sourcebook.agent.findings import sourced
-from sourcebook.agent.replies import json_in
-from sourcebook.agent.tool_loop import Function
-from sourcebook.agent.work import Desk, Work
+from sourcebook.agent.agent_task import AgentTask, PartContext
+from sourcebook.agent.definition.model import FINDINGS_SCHEMA, AgentNode, string_argument_schema
+from sourcebook.agent.findings import grounded_findings
+from sourcebook.agent.model_replies import extract_json
+from sourcebook.agent.tool_calls import schema_error
+from sourcebook.agent.tool_loop import FunctionTool
 from sourcebook.answers.generative import INSTRUCTIONS
 from sourcebook.backends.models.chat import Turn
 from sourcebook.text.limits import LIMITS
@@ -27,84 +27,93 @@ Give a passage's `citation` as the source of what it states. Reply only with JSO
 class Team:
     """An agent with its children."""
 
-    work: Work
+    agent_task: AgentTask
     reports: dict[str, list[Any]] = field(default_factory=dict)
-    """By child, oldest first."""
+    """The reports of each child, oldest first."""
 
     def write(self, instructions: str, task: dict[str, Any]) -> str | None:
-        """The first draft. If the model delegates nothing and has nothing, each child is asked in turn."""
-        work, children = self.work, self.work.agent.children
+        """Return the first draft. If the model neither delegates nor has passages, ask each child in turn."""
+        agent_task, children = self.agent_task, self.agent_task.agent.children
         delegates = [
-            Function(
+            FunctionTool(
                 f"delegate_to_{child.id}",
                 f"Give a task to {child.id}. {child.description}",
-                one_text("task"),
-                partial(self._delegated, child),
+                string_argument_schema("task"),
+                partial(self._delegate, child),
             )
             for child in children
         ]
-        draft = work.write(instructions, task, delegates)
-        if children and not self.reports and not work.desk.shown.hits:
+        draft = agent_task.write(instructions, task, delegates)
+        if children and not self.reports and not agent_task.context.shown.hits:
             for child in children:
                 self._ask(child, task["question"])
-            has_material = work.desk.shown.hits or work.agent.role != "root"
-            return work.rewrite(instructions, task | {"reports": self.reports}, ()) if has_material else None
+            can_write = agent_task.context.shown.hits or agent_task.agent.role != "root"
+            return (
+                agent_task.rewrite(instructions, task | {"reports": self.reports}, ()) if can_write else None
+            )
         return draft
 
-    def _delegated(self, child: Agent, arguments: dict[str, Any]) -> str:
-        desk, task = self.work.desk, arguments.get("task")
+    def _delegate(self, child: AgentNode, arguments: dict[str, Any]) -> str:
+        context, task = self.agent_task.context, arguments.get("task")
         if not isinstance(task, str) or not words(task) or len(task) > LIMITS["query_chars"]:
             return "Wrong arguments: `task` must be a short text."
-        if len(self.reports.get(child.id, ())) >= desk.state.settings.max_rounds:
+        if len(self.reports.get(child.id, ())) >= context.state.settings.max_rounds:
             return f"{child.id} takes no more tasks. Answer from what you have."
-        known = len(desk.shown.hits)
+        known = len(context.shown.hits)
         report = self._ask(child, task)
-        return desk.shown.prompt(desk.shown.hits[known:], report=report)
+        return context.shown.prompt(context.shown.hits[known:], report=report)
 
-    def _ask(self, child: Agent, task: str) -> Any:
-        desk, parent = self.work.desk, self.work.agent
+    def _ask(self, child: AgentNode, task: str) -> Any:
+        context, parent = self.agent_task.context, self.agent_task.agent
         for sibling in parent.children:
             if sibling.id in child.depends_on and sibling.id not in self.reports:
-                self._ask(sibling, desk.part.question)
+                self._ask(sibling, context.part.question)
         earlier = {name: self.reports[name] for name in child.depends_on if name in self.reports}
-        with desk.state.trace.step("delegated", parent.id, child=child.id) as step:
+        with context.state.trace.step("delegated", parent.id, child=child.id) as step:
             step.summary = f"{parent.id} asked {child.id}"
-            report = _report(desk, child, {"question": task, **({"reports": earlier} if earlier else {})})
+            report = _run_child(
+                context, child, {"question": task, **({"reports": earlier} if earlier else {})}
+            )
         self.reports.setdefault(child.id, []).append(report)
         return report
 
 
-def _report(desk: Desk, agent: Agent, task: dict[str, Any]) -> Any:
-    state, work, question = desk.state, Work(desk, agent), task["question"]
-    if objections := decisions.objections(state, agent, "pre_input", question=question):
+def _run_child(context: PartContext, agent: AgentNode, task: dict[str, Any]) -> Any:
+    """Run a child agent on a task and return its report, revised until it passes its checks."""
+    state, agent_task, question = context.state, AgentTask(context, agent), task["question"]
+    if objections := decisions.failed_checks(state, agent, "pre_input", question=question):
         state.flags += map(str, objections)
         return {"refused": objections[0].reasoning}
-    # The user's own words come first, as only what they find may be quoted without a model.
-    work.gather(desk.part.question, (question,))
+    # Search the user's own words first, as only those results may be quoted without a model.
+    agent_task.gather(context.part.question, (question,))
     schema = agent.output_schema
     instructions = _STRUCTURED + json.dumps(dict(schema)) if schema else INSTRUCTIONS
-    draft, turns = Team(work).write(instructions, task), list[Turn]()
-    for left in reversed(range(decisions.revisions_of(state, agent) + 1)):
+    draft, turns = Team(agent_task).write(instructions, task), list[Turn]()
+    for revisions_left in reversed(range(decisions.max_revisions(state, agent) + 1)):
         if draft is None:
             return {"failed": "It wrote no report."}
-        report: Any = json_in(draft, "findings" if schema == FINDINGS else None) if schema else draft
-        faults = (
-            [f"[{agent.id}]: its reply does not fit its output schema."] if _misfit(report, schema) else []
+        report: Any = (
+            extract_json(draft, "findings" if schema == FINDINGS_SCHEMA else None) if schema else draft
         )
-        if not faults:
-            case = {"question": question, "answer": draft, "evidence": desk.evidence}
-            faults = list(map(str, decisions.objections(state, agent, "post_output", **case)))
-        if not faults:
-            if schema == FINDINGS:
-                report["findings"] = sourced(state, agent, desk.shown, report["findings"])
+        failures = (
+            [f"[{agent.id}]: its reply does not fit its output schema."]
+            if _schema_mismatch(report, schema)
+            else []
+        )
+        if not failures:
+            case = {"question": question, "answer": draft, "evidence": context.evidence}
+            failures = list(map(str, decisions.failed_checks(state, agent, "post_output", **case)))
+        if not failures:
+            if schema == FINDINGS_SCHEMA:
+                report["findings"] = grounded_findings(state, agent, context.shown, report["findings"])
             return report
-        if left:
-            feedback = " ".join([*faults, _misfit(report, schema) or "", "Write it again."])
+        if revisions_left:
+            feedback = " ".join([*failures, _schema_mismatch(report, schema) or "", "Write it again."])
             turns += [Turn("assistant", draft or "…"), Turn("user", feedback)]
-            draft = work.rewrite(instructions, task, turns)
-    state.flags += faults
+            draft = agent_task.rewrite(instructions, task, turns)
+    state.flags += failures
     return {"failed": "Its report did not pass its checks."}
 
 
-def _misfit(report: Any, schema: Any) -> str | None:
-    return schema_fault(report, schema) if schema else None
+def _schema_mismatch(report: Any, schema: Any) -> str | None:
+    return schema_error(report, schema) if schema else None

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 import regex
 from pydantic_core import from_json
 
-from sourcebook.agent.definition.model import Agent
-from sourcebook.agent.state import State
+from sourcebook.agent.definition.model import AgentNode
+from sourcebook.agent.run_state import RunState
 from sourcebook.backends.models.chat import Chat, ChatRefusedError, wait_for, without_reasoning
 from sourcebook.errors import ChatError
 from sourcebook.records import Gap
@@ -19,12 +19,12 @@ if TYPE_CHECKING:
     from pydantic_ai.models.function import AgentInfo
 
 IDLE_TURNS = 3
-"""A model that gains nothing from its calls for this many turns in a row is going round in circles."""
+"""The loop stops once this many turns in a row have brought no new result."""
 
 
 @dataclass(frozen=True)
-class Function:
-    """What the model sees as a tool."""
+class FunctionTool:
+    """A Python function that is offered to the model as a tool."""
 
     name: str
     description: str
@@ -33,13 +33,16 @@ class Function:
 
 
 class _StoppedError(Exception):
-    """A limit was met."""
+    """The tool loop reached a limit."""
 
 
-def converse(
-    state: State, agent: Agent, instructions: str, prompt: str, functions: Sequence[Function]
+def run_tool_loop(
+    state: RunState, agent: AgentNode, instructions: str, prompt: str, functions: Sequence[FunctionTool]
 ) -> str | None:
-    """None if the model wrote no reply this way. It may still write one without tools."""
+    """Return the model's reply after its tool calls, or None if it gave none.
+
+    It may still reply without tools.
+    """
     chat = state.chat(agent.model)
     if not chat or not functions:
         return None
@@ -48,8 +51,8 @@ def converse(
     try:
         return wait_for(lambda: _Loop(state, agent, chat).run(instructions, prompt, functions))
     except ChatRefusedError:
-        said = "Its server refused the request with tools, so it wrote from what was retrieved for it."
-        state.gaps.append(Gap("tools_unused", "chat model", said))
+        message = "Its server refused the request with tools, so it wrote from what was retrieved for it."
+        state.gaps.append(Gap("tools_unused", "chat model", message))
     except ChatError as error:
         state.give_up(agent.model, error)
     except _StoppedError as error:
@@ -61,28 +64,28 @@ def converse(
 
 @dataclass
 class _Loop:
-    state: State
-    agent: Agent
+    state: RunState
+    agent: AgentNode
     chat: Chat
     idle_turns: int = 0
     _replies: dict[str, str] = field(default_factory=dict)
 
-    async def run(self, instructions: str, prompt: str, functions: Sequence[Function]) -> str:
+    async def run(self, instructions: str, prompt: str, functions: Sequence[FunctionTool]) -> str:
         import pydantic_ai
         from pydantic_ai.models.function import FunctionModel
 
-        pydantic_ai.BANNER_ENABLED = False  # It would also ask its makers for updates, daily.
-        named = {regex.sub(r"[^A-Za-z0-9_-]", "_", one.name)[:64]: one for one in functions}
+        pydantic_ai.BANNER_ENABLED = False  # The banner also checks for updates over the network.
+        named = {regex.sub(r"[^A-Za-z0-9_-]", "_", tool.name)[:64]: tool for tool in functions}
         tools = [
             pydantic_ai.Tool.from_schema(
-                self._once(one), name, one.description, dict(one.schema), sequential=True
+                self._without_repeats(tool), name, tool.description, dict(tool.schema), sequential=True
             )
-            for name, one in named.items()
+            for name, tool in named.items()
         ]
-        looper = pydantic_ai.Agent(
+        loop_agent = pydantic_ai.Agent(
             FunctionModel(self._turn), instructions=instructions, tools=tools, retries=2
         )
-        result = await looper.run(prompt, usage_limits=pydantic_ai.UsageLimits(request_limit=None))
+        result = await loop_agent.run(prompt, usage_limits=pydantic_ai.UsageLimits(request_limit=None))
         return without_reasoning(result.output)
 
     async def _turn(self, messages: list["ModelMessage"], info: "AgentInfo") -> "ModelResponse":
@@ -92,9 +95,9 @@ class _Loop:
             "max_steps_per_agent": (state.steps[self.agent.id], definition.max_steps_per_agent),
             "max_steps_per_run": (state.steps.total(), definition.max_steps_per_run),
         }
-        for name, (taken, most) in limits.items():
-            if most is not None and taken >= most:
-                raise _StoppedError(f"{name} is {most}")
+        for name, (taken, limit) in limits.items():
+            if limit is not None and taken >= limit:
+                raise _StoppedError(f"{name} is {limit}")
         if self.idle_turns > IDLE_TURNS:
             raise _StoppedError("they brought nothing new")
         self.idle_turns += 1
@@ -102,15 +105,15 @@ class _Loop:
         state.model_calls += 1
         response = await self.chat.request(messages, info.model_request_parameters)
         if surplus := response.tool_calls[state.settings.max_tools_per_turn :]:
-            said = "Calls beyond SOURCEBOOK_MAX_TOOLS_PER_TURN were dropped."
-            state.gaps.append(Gap("limit_reached", self.agent.id, said))
+            message = "Calls beyond SOURCEBOOK_MAX_TOOLS_PER_TURN were dropped."
+            state.gaps.append(Gap("limit_reached", self.agent.id, message))
         for call in response.tool_calls:
-            call.args = _arguments(call.args)
+            call.args = _parse_arguments(call.args)
         dropped = set(map(id, surplus))
         return replace(response, parts=[part for part in response.parts if id(part) not in dropped])
 
-    def _once(self, function: Function) -> Callable[..., str]:
-        """A repeated call is not made again."""
+    def _without_repeats(self, function: FunctionTool) -> Callable[..., str]:
+        """Wrap a tool so that a repeated call is not made again."""
 
         def run(**arguments: Any) -> str:
             key = json.dumps([function.name, arguments], sort_keys=True)
@@ -125,8 +128,8 @@ class _Loop:
         return run
 
 
-def _arguments(written: object) -> dict[str, Any]:
-    """What is not a JSON object counts as no arguments, and the tool then says which it needs."""
+def _parse_arguments(written: object) -> dict[str, Any]:
+    """Parse a call's arguments. Anything but a JSON object counts as none, so the tool says what it needs."""
     try:
         value = from_json(written, allow_inf_nan=False) if isinstance(written, str) else written
     except (ValueError, TypeError):

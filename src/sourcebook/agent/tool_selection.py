@@ -1,19 +1,19 @@
-"""Picks a tool and its arguments in code, for when there is no model or it cannot call tools."""
+"""Chooses a tool and its arguments by rule, for when there is no model or it cannot call tools."""
 
 from typing import Any
 
 import regex
 
-from sourcebook.agent.calls import Offer, Outcome, call
-from sourcebook.agent.definition.model import Agent
-from sourcebook.agent.results import URL
-from sourcebook.agent.state import State
+from sourcebook.agent.definition.model import AgentNode
+from sourcebook.agent.run_state import RunState
+from sourcebook.agent.tool_calls import OfferedTool, ToolOutcome, call
+from sourcebook.agent.tool_results import URL
 from sourcebook.answers.extractive.question import understand
 from sourcebook.records import Gap, Hit
 from sourcebook.text.english import FREE_TEXT_WORDS, HEALTH_WORDS, PRESENT_STATE_WORDS, SAVING_WORDS
 from sourcebook.text.terms import content_terms, find_words, stems
 
-TO_REMEMBER = regex.compile(r"(?i)^(?:please )?(?:remember|note|keep in mind|don['’]t forget)\b(?!.*\?)")
+REMEMBER_REQUEST = regex.compile(r"(?i)^(?:please )?(?:remember|note|keep in mind|don['’]t forget)\b(?!.*\?)")
 
 _FREE_TEXT = stems(FREE_TEXT_WORDS)
 _HEALTH = stems(HEALTH_WORDS)
@@ -21,48 +21,48 @@ _NOT_A_NAME = stems(HEALTH_WORDS | PRESENT_STATE_WORDS)
 _SAVES = stems(SAVING_WORDS)
 
 
-def fit(offer: Offer, question: str) -> int:
-    """How many of the question's words describe the tool."""
+def match_count(offer: OfferedTool, question: str) -> int:
+    """Return how many of the question's topic words occur in the tool's name or description."""
     described = content_terms(f"{offer.name} {offer.tool.listing.name} {offer.description}")
     return sum(bool(described & set(word.terms)) for word in understand(question).topic)
 
 
-def is_about(offer: Offer, question: str) -> bool:
-    """Whether a question that does not sound like one for a tool is for this one all the same."""
+def is_about(offer: OfferedTool, question: str) -> bool:
+    """Return whether the tool matches at least half of the question's topic words."""
     asked = understand(question)
-    return not asked.wants_steps and fit(offer, question) >= max(len(asked.topic) / 2, 1)
+    return not asked.wants_steps and match_count(offer, question) >= max(len(asked.topic) / 2, 1)
 
 
-def consult(state: State, agent: Agent, offers: list[Offer], question: str) -> Hit | None:
-    """The result of the best-fitting tool that only reads, and whose arguments the question gives."""
+def call_best_tool(state: RunState, agent: AgentNode, offers: list[OfferedTool], question: str) -> Hit | None:
+    """Call the best-matching read-only tool whose arguments the question provides, and return its result."""
     undeclared = []
-    for offer in sorted(offers, key=lambda offer: -fit(offer, question)):
-        if (arguments := _arguments(offer, question)) is None:
+    for offer in sorted(offers, key=lambda offer: -match_count(offer, question)):
+        if (arguments := _infer_arguments(offer, question)) is None:
             continue
         if offer.tool.reads:
             hit = call(state, agent, offer, arguments).hit
-            return hit if hit and _bears_on(question, offer, hit) else None
+            return hit if hit and _is_relevant(question, offer, hit) else None
         if not offer.tool.effect:
             undeclared.append(offer.tool)
     for tool in undeclared[:1]:
-        said = f"It was not asked, because it is not known to only read. {tool.how_to_declare}"
-        state.gaps.append(Gap("tool_undeclared", str(tool), said))
+        message = f"It was not asked, because it is not known to only read. {tool.how_to_declare}"
+        state.gaps.append(Gap("tool_undeclared", str(tool), message))
     return None
 
 
-def remember(state: State, agent: Agent, offers: list[Offer], said: str) -> Outcome | None:
-    """Saves the user's own words, with a tool that takes one text."""
+def remember(state: RunState, agent: AgentNode, offers: list[OfferedTool], text: str) -> ToolOutcome | None:
+    """Save the user's words with a memory tool that takes a single text. Return None if there is none."""
     for offer in offers:
         required = offer.schema["required"]
         saves = content_terms(offer.tool.listing.name) & _SAVES and not offer.tool.is_getter
         if saves and not offer.tool.reads and len(required) == 1:
-            return call(state, agent, offer, {required[0]: said}, own_words=True)
+            return call(state, agent, offer, {required[0]: text}, saves_user_text=True)
     return None
 
 
-def _bears_on(question: str, offer: Offer, hit: Hit) -> bool:
-    """A status tool says something whatever it is asked, and such a result is quoted whole."""
-    if offer.tool.origin not in ("live", "tool") or fit(offer, question):
+def _is_relevant(question: str, offer: OfferedTool, hit: Hit) -> bool:
+    """Return whether a result is relevant. A status tool returns something whatever it is asked."""
+    if offer.tool.origin not in ("live", "tool") or match_count(offer, question):
         return True
     asked = {term for word in understand(question).topic for term in word.terms}
     rest = asked - _NOT_A_NAME - content_terms(" ".join(hit.headings))
@@ -70,7 +70,7 @@ def _bears_on(question: str, offer: Offer, hit: Hit) -> bool:
     return bool(not rest or rest & content_terms(hit.text) or asks_health)
 
 
-def _arguments(offer: Offer, question: str) -> dict[str, Any] | None:
+def _infer_arguments(offer: OfferedTool, question: str) -> dict[str, Any] | None:
     schema, arguments = offer.schema, {}
     for name, wanted in schema["properties"].items():
         is_required = name in schema["required"]
@@ -79,7 +79,9 @@ def _arguments(offer: Offer, question: str) -> dict[str, Any] | None:
         elif name in ("url", "uri"):
             value = next(iter(URL.findall(question)), None)
         elif "enum" in wanted:
-            named = (one for one in wanted["enum"] if content_terms(str(one)) & content_terms(question))
+            named = (
+                option for option in wanted["enum"] if content_terms(str(option)) & content_terms(question)
+            )
             value = next(named, None)
         elif wanted.get("type", "string") != "string":
             value = None
@@ -94,8 +96,8 @@ def _arguments(offer: Offer, question: str) -> dict[str, Any] | None:
     return arguments
 
 
-def _subject(offer: Offer, argument: str, question: str) -> str | None:
-    """The word that the question is about, as typed: `payments` for `service` in "the payments service"."""
+def _subject(offer: OfferedTool, argument: str, question: str) -> str | None:
+    """Return the subject as typed: `payments` for the argument `service` in "the payments service"."""
     known = _NOT_A_NAME | content_terms(f"{offer.tool.listing.name} {argument}")
     asked = understand(question)
     named = [word for word in asked.anchors or asked.topic if not known & set(word.terms)]

@@ -1,4 +1,4 @@
-"""A run's steps: as events for the caller and the log, and as OpenTelemetry spans."""
+"""Records a run's steps as events for the caller and the log, and as OpenTelemetry spans."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -16,14 +16,14 @@ _tracer = trace.get_tracer("sourcebook.agent")
 
 @dataclass(slots=True)
 class Step:
-    """Filled in while the step runs."""
+    """The summary and details of a step, which are filled in while it runs."""
 
     summary: str = ""
     detail: dict[str, Any] = field(default_factory=dict)
 
 
 class Trace:
-    """Steps run on several threads, so every span names the run's as its parent."""
+    """The steps of one run. They run on several threads, so each span names its parent explicitly."""
 
     def __init__(self, run_id: str, agent: str, listener: Listener | None) -> None:
         self.events: list[Event] = []

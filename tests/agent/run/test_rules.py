@@ -5,12 +5,12 @@ from mcp import types
 
 from sourcebook.agent.definition import load
 from sourcebook.agent.definition.model import ModelChoice, Server
-from sourcebook.agent.direct import calculated
+from sourcebook.agent.direct_answers import calculate
 from sourcebook.agent.guardrails import blocking_term
-from sourcebook.agent.permissions import Tool
+from sourcebook.agent.model_replies import with_markers
+from sourcebook.agent.permissions import ServerTool
 from sourcebook.agent.providers import agent_settings, chat_settings
 from sourcebook.agent.records import Exchange
-from sourcebook.agent.replies import with_markers
 from sourcebook.answers.prompt_injection import without_instructions
 from sourcebook.errors import ChatError
 from sourcebook.settings import load_settings
@@ -84,7 +84,7 @@ def test_editing_the_markdown_changes_guardrails_persona_and_topics(support, mod
     ],
 )
 def test_sums(question, result):
-    said = calculated(question)
+    said = calculate(question)
     assert (said and said.split()[-1]) == result
 
 
@@ -118,7 +118,7 @@ def test_planted_text_is_blanked_to_the_end_of_its_paragraph(planted):
 )
 def test_what_needs_a_person_even_on_an_open_server(name, effects, reads, is_confirmed):
     server = Server("any", "http", permission="open", effects=effects)
-    tool = Tool(server, types.Tool(name=name, input_schema={"type": "object"}))
+    tool = ServerTool(server, types.Tool(name=name, input_schema={"type": "object"}))
     assert (tool.reads, bool(tool.confirmation_reason({}))) == (reads, is_confirmed)
     assert tool.confirmation_reason({"include_linked": True}) and tool.confirmation_reason(
         {"action": "DELETE"}
@@ -142,7 +142,9 @@ def test_what_needs_a_person_even_on_an_open_server(name, effects, reads, is_con
 )
 def test_under_cautious_only_a_tool_known_to_read_runs_unconfirmed(name, declared, hint, is_held):
     hints = types.ToolAnnotations(read_only_hint=hint)
-    tool = Tool(Server("bank", "http", **declared), types.Tool(name=name, input_schema={}, annotations=hints))
+    tool = ServerTool(
+        Server("bank", "http", **declared), types.Tool(name=name, input_schema={}, annotations=hints)
+    )
     assert bool(tool.confirmation_reason({})) == is_held
 
 

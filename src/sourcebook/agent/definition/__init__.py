@@ -1,6 +1,6 @@
-"""Agents as their authors write them: loading, checking and editing."""
+"""Loads, validates and edits the files that define an agent."""
 
-from sourcebook.agent.definition.loader import Report, load, validate
+from sourcebook.agent.definition.loader import ValidationReport, load, validate
 from sourcebook.agent.definition.problems import DefinitionError
 
-__all__ = ["DefinitionError", "Report", "load", "validate"]
+__all__ = ["DefinitionError", "ValidationReport", "load", "validate"]

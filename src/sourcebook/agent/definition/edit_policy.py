@@ -1,6 +1,6 @@
-"""What an edit may not do: change what is run or connected to, or put a further tool within an agent's reach.
+"""Stops an edit from changing what an agent runs or connects to, or from giving it more tools.
 
-Both checks compare what the files mean once they are loaded, so no spelling gets past them.
+Both checks compare the loaded definitions and not the text, so a different spelling cannot bypass them.
 """
 
 import json
@@ -11,40 +11,42 @@ from sourcebook.agent.definition.folder import Folder
 from sourcebook.agent.definition.model import (
     FETCH_TOOL,
     Definition,
-    Prompted,
+    PromptSkill,
     Server,
     ToolCall,
 )
-from sourcebook.agent.definition.source import Source
+from sourcebook.agent.definition.source_file import SourceFile
 from sourcebook.errors import ForbiddenError
 
 _FIX = "Make that change in the file on the disk."
 
 
 def check_files(before: Folder, after: Folder) -> None:
-    """Servers, the collection and a skill's tool call stay as the operator wrote them."""
+    """Raise `ForbiddenError` if the edit changes a server, the collection or a skill's tool call."""
     for path in after.files:
         if path in before.files and before.read(path) == after.read(path):
             continue
-        old, new = _fixed(before, path), _fixed(after, path)
+        old, new = _protected_values(before, path), _protected_values(after, path)
         if changed := sorted(key for key in old | new if old.get(key) != new.get(key)):
             raise ForbiddenError(f"An edit cannot add or change `{changed[0]}` in {path}. {_FIX}")
 
 
-def check_reach(before: Sequence[Definition], after: Sequence[Definition]) -> None:
-    """A topology gains nothing, and a new one has only what another has."""
-    held = {one.topology: set(_reach(one)) for one in before}
+def check_capabilities(before: Sequence[Definition], after: Sequence[Definition]) -> None:
+    """Raise `ForbiddenError` if a topology gains a capability, or a new one has any that no other had."""
+    existing = {definition.topology: set(_capabilities(definition)) for definition in before}
     # Otherwise a new topology could take the name of the one that is served.
-    if gone := held.keys() - {one.topology for one in after}:
+    if gone := existing.keys() - {definition.topology for definition in after}:
         raise ForbiddenError(f"An edit cannot rename the topology `{gone.pop()}`. {_FIX}")
-    for one in after:
-        if gained := set(_reach(one)) - held.get(one.topology, set().union(*held.values())):
+    for definition in after:
+        if gained := set(_capabilities(definition)) - existing.get(
+            definition.topology, set().union(*existing.values())
+        ):
             raise ForbiddenError(f"An edit cannot give an agent {min(gained)}. {_FIX}")
 
 
-def _fixed(folder: Folder, path: str) -> dict[str, object]:
-    source = Source.read(folder, path, []) if path in folder.files else None
-    spec = source.checked(schemas.KINDS[folder.files[path]]) if source else None
+def _protected_values(folder: Folder, path: str) -> dict[str, object]:
+    source = SourceFile.read(folder, path, []) if path in folder.files else None
+    spec = source.validate(schemas.KINDS[folder.files[path]]) if source else None
     if isinstance(spec, schemas.SkillFile) and isinstance(spec.implementation, schemas.McpTool):
         return {"implementation": spec.implementation.model_dump()}
     if isinstance(spec, schemas.WorkspaceFile | schemas.AgentsFrontmatter):
@@ -52,19 +54,22 @@ def _fixed(folder: Folder, path: str) -> dict[str, object]:
     return {}
 
 
-def _reach(definition: Definition) -> Iterator[str]:
+def _capabilities(definition: Definition) -> Iterator[str]:
+    """Yield a description of each tool, model provider and kind of memory access that the agent has."""
     agents = list(definition.root.walk())
     models = [agent.model for agent in agents]
     uses = [("", skill) for agent in agents for skill in agent.skills]
     # A bound skill is called on every run, whether or not a model asks for it.
     uses += [(" on every run", binding.skill) for binding in definition.bindings]
     for when, skill in uses:
-        for how in (leaf.implementation for leaf in skill.leaves()):
-            if isinstance(how, Prompted):
-                models.append(how.model)
-            elif isinstance(how, ToolCall) and not _only_reads(definition.servers.get(how.server), how.tool):
-                fixed = f" with {json.dumps(how.arguments, sort_keys=True)}" if how.arguments else ""
-                yield f"the tool `{how.tool}` of `{how.server}`{fixed}{when}"
+        for impl in (leaf.implementation for leaf in skill.leaves()):
+            if isinstance(impl, PromptSkill):
+                models.append(impl.model)
+            elif isinstance(impl, ToolCall) and not _only_reads(
+                definition.servers.get(impl.server), impl.tool
+            ):
+                fixed = f" with {json.dumps(impl.arguments, sort_keys=True)}" if impl.arguments else ""
+                yield f"the tool `{impl.tool}` of `{impl.server}`{fixed}{when}"
     yield from (f"the model provider `{model.provider}`" for model in models if model.provider)
     if definition.reads_memory:
         yield "the reading of memory"
@@ -73,7 +78,7 @@ def _reach(definition: Definition) -> Iterator[str]:
 
 
 def _only_reads(server: Server | None, tool: str) -> bool:
-    """The operator declared this of the tool, or it is the store's search. A fetch sends something out."""
+    """Return whether the tool is declared read-only or is the store's search. A fetch sends data out."""
     if server is None or server.role == "web" or tool == FETCH_TOOL:
         return False
     return server.effects.get(tool) == "read" or server.searches_store(tool)

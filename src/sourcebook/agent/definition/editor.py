@@ -1,4 +1,4 @@
-"""Reads and saves an agent's files for an editor. A save must leave the agent valid, and gain it no power."""
+"""Reads and saves an agent's files for an editor. A save must keep the agent valid and add no capability."""
 
 import codecs
 import hashlib
@@ -12,9 +12,9 @@ from typing import Any
 from sourcebook.agent.definition import edit_policy, schemas, syntax
 from sourcebook.agent.definition.folder import Folder
 from sourcebook.agent.definition.loader import read
-from sourcebook.agent.definition.model import Problem
+from sourcebook.agent.definition.model import DefinitionProblem
 from sourcebook.agent.definition.problems import DefinitionError
-from sourcebook.agent.definition.source import Source
+from sourcebook.agent.definition.source_file import SourceFile
 from sourcebook.agent.definition.yaml_patch import patch
 from sourcebook.core.files.atomic_write import replace_file
 from sourcebook.errors import InvalidArgumentError, NotFoundError, OutsideRootsError, SourcebookError
@@ -24,7 +24,7 @@ from sourcebook.text.limits import check_text
 MAX_PATH_CHARS = 200
 _BODY = "body"
 _LINE = re.compile(rb"(?<![^\r\n])([^\r\n]*)(\r\n?|\n)")
-_saving = threading.Lock()
+_save_lock = threading.Lock()
 
 
 class EditConflictError(SourcebookError):
@@ -41,7 +41,10 @@ class AgentFile:
 
 @dataclass(frozen=True, slots=True)
 class Draft:
-    """`data` is None if `text` does not parse. For Markdown it is the frontmatter's keys, and `body`."""
+    """An agent's file as text and as form data. `data` is None if the text does not parse.
+
+    For Markdown, `data` holds the frontmatter's keys and `body`.
+    """
 
     path: str
     kind: str
@@ -49,11 +52,11 @@ class Draft:
     version: str
     data: dict[str, Any] | None
     schema: dict[str, Any]
-    problems: tuple[Problem, ...]
+    problems: tuple[DefinitionProblem, ...]
 
 
 def list_files(directory: Target) -> list[AgentFile]:
-    """Links are left out, since they cannot be edited."""
+    """List the agent's files, except symbolic links, which cannot be edited."""
     folder = Folder.find(directory)
     return [AgentFile(path, kind) for path, kind in folder.files.items() if not _is_linked(folder, path)]
 
@@ -64,13 +67,13 @@ def read_file(directory: Target, path: str) -> Draft:
     if path not in folder.files:
         raise NotFoundError(f"The agent has no file {path}. List its files to see their names.")
     schema, data = schemas.json_schema(kind), None
-    if source := Source.read(folder, path, []):
+    if source := SourceFile.read(folder, path, []):
         data = _form_data(kind, source.parsed) | ({_BODY: source.body} if folder.format == "markdown" else {})
     if folder.format == "markdown":
         body = {"type": "string", "description": "The instructions, in Markdown."}
         schema = schema | {"properties": schema["properties"] | {_BODY: body}}
     report, _ = read(folder)
-    problems = tuple(one for one in (*report.errors, *report.notices) if one.file == path)
+    problems = tuple(problem for problem in (*report.errors, *report.notices) if problem.file == path)
     return Draft(path, kind, folder.text(path), _version(folder, path), data, schema, problems)
 
 
@@ -82,13 +85,16 @@ def save_file(
     data: dict[str, Any] | None = None,
     version: str | None,
 ) -> Draft:
-    """`version` is the one that was read, or None for a new file. Comments and layout survive."""
-    with _saving:
+    """Save a file from `text` or from form `data`, keeping its comments and layout.
+
+    `version` is the version that the editor read, or None to create the file.
+    """
+    with _save_lock:
         before = Folder.find(directory)
         kind = _kind_of(before, path)
         if version != (_version(before, path) if os.path.lexists(before.root / path) else None):
-            said = "has changed since it was read" if version else "exists already"
-            raise EditConflictError(f"{path} {said}. Read it again, and repeat the edit.")
+            reason = "has changed since it was read" if version else "exists already"
+            raise EditConflictError(f"{path} {reason}. Read it again, and repeat the edit.")
         if (text is None) == (data is None):
             raise InvalidArgumentError(f"Give either the text or the data of {path}.")
         old_text = before.text(path) if version else ""
@@ -101,7 +107,7 @@ def save_file(
         if report.errors:
             raise DefinitionError(report.errors)
         edit_policy.check_files(before, after)
-        edit_policy.check_reach(read(before)[1], definitions)
+        edit_policy.check_capabilities(read(before)[1], definitions)
         if not version or content != old:
             replace_file(before.root / path, content)
         return read_file(directory, path)
@@ -124,8 +130,8 @@ def _version(folder: Folder, path: str) -> str:
     return hashlib.sha256(folder.read(path)).hexdigest()[:16]
 
 
-def _form_data(kind: str, parsed: syntax.Parsed) -> dict[str, Any]:
-    Source("", parsed, "", []).checked(schemas.KINDS[kind])  # Turns into text what only looks like a number.
+def _form_data(kind: str, parsed: syntax.ParsedYaml) -> dict[str, Any]:
+    SourceFile("", parsed, "", []).validate(schemas.KINDS[kind])  # Restores strings that look like numbers.
     return parsed.data
 
 
@@ -137,14 +143,14 @@ def _with_data(folder: Folder, kind: str, text: str, data: dict[str, Any]) -> st
     has_frontmatter = text.startswith(opening + head + closing)
     head = patched(head, {key: value for key, value in data.items() if key != _BODY})
     body = check_text(_BODY, data.get(_BODY, ""))
-    # A new body that opens with a rule gets an empty frontmatter, so that it is not taken for one.
+    # A body that opens with `---` gets an empty frontmatter, so that it is not mistaken for one.
     if not (has_frontmatter or head or (body != text and body.lstrip().startswith("---"))):
         return body
     return opening + head + (closing.removesuffix("\n") + "\n" if body else closing) + body
 
 
 def _encoded_like(old: bytes, text: str) -> bytes:
-    """Encodes `text` as UTF-8, with the byte order mark and the line endings that the file had."""
+    """Encode `text` as UTF-8, with the byte order mark and the line endings that the file had."""
     mark = codecs.BOM_UTF8 if old.startswith(codecs.BOM_UTF8) else b""
     lines = _LINE.findall(old.removeprefix(mark))
     endings, usual = dict(lines), lines[0][1] if lines else b"\n"

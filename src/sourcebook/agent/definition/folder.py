@@ -1,4 +1,4 @@
-"""An agent's folder: which format it is in, which files define the agent, and their text."""
+"""Finds an agent's folder, detects its format and reads the files that define it."""
 
 import os
 import re
@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from sourcebook.agent.definition.model import Format, Problem
+from sourcebook.agent.definition.model import DefinitionProblem, Format
 from sourcebook.agent.definition.problems import DefinitionError, problem
 from sourcebook.errors import ReadError
 from sourcebook.ingest.paths import Target, printable, resolve
@@ -41,7 +41,10 @@ _LOOKALIKE = re.compile(
 
 @dataclass(frozen=True)
 class Folder:
-    """Paths are relative to `root` and start with `prefix`. `edits` stand in for files that are not saved."""
+    """An agent's folder. Paths are relative to `root` and start with `prefix`.
+
+    `edits` holds unsaved content, which is read in place of the file on disk.
+    """
 
     root: Path
     format: Format
@@ -63,11 +66,11 @@ class Folder:
         ):
             if folder.files:
                 return folder
-        said = "There is no workspace.yaml here, and no SOUL.md, AGENTS.md or SKILL.md."
-        raise DefinitionError([problem("workspace.missing-workspace-yaml", said, str(root))])
+        message = "There is no workspace.yaml here, and no SOUL.md, AGENTS.md or SKILL.md."
+        raise DefinitionError([problem("workspace.missing-workspace-yaml", message, str(root))])
 
     def kind_of(self, path: str) -> str | None:
-        """None for a path that is no part of a definition, as any with `..` or a drive is."""
+        """Return the kind of file at `path`, or None if it is not part of a definition."""
         for kind, pattern in _PATHS[self.format].items():
             if re.fullmatch(f"{self.prefix}(?i:{pattern})", path):
                 return kind
@@ -75,32 +78,32 @@ class Folder:
 
     @cached_property
     def files(self) -> dict[str, str]:
-        """Each path's kind, in the order of kinds and then of names."""
+        """The kind of each file by path, ordered by kind and then by name."""
         files = {
             path: kind for kind in _PATHS[self.format] for path in self._kinds if self._kinds[path] == kind
         }
         if len(files) > MAX_FILES:
-            said = f"It has {len(files):,} files; the limit is {MAX_FILES:,}."
-            raise DefinitionError([problem("workspace.too-large", said, str(self.root))])
+            message = f"It has {len(files):,} files; the limit is {MAX_FILES:,}."
+            raise DefinitionError([problem("workspace.too-large", message, str(self.root))])
         return files
 
     @property
     def ignored(self) -> list[str]:
-        """Files that their author probably meant to be read."""
+        """The files that are not read, although their author probably meant them to be."""
         return [path for path, kind in self._kinds.items() if not kind and _LOOKALIKE.fullmatch(path)]
 
     def of_kind(self, kind: str) -> list[str]:
         return [path for path in self.files if self.files[path] == kind]
 
-    def single(self, kind: str, problems: list[Problem]) -> str | None:
-        """The file of a kind that an agent has one of."""
+    def single(self, kind: str, problems: list[DefinitionProblem]) -> str | None:
+        """Return the only file of a kind, and report any further ones as duplicates."""
         first, *others = self.of_kind(kind) or [""]
         problems += (problem("workspace.duplicate-file", f"{first} is here too.", path) for path in others)
         return first or None
 
     def read(self, path: str) -> bytes:
         file = self.root / path
-        # By real path, so that an edit also shows in any file that is a link to the edited one.
+        # Edits are keyed by real path, so that they also show through symbolic links.
         edits = {str(self.root / name): data for name, data in self.edits.items()}
         try:
             if edits and (real := os.path.realpath(file)) in edits:
@@ -113,8 +116,8 @@ class Folder:
         except OSError as error:
             raise _unreadable(path, f"It cannot be read: {error.strerror}.") from error
         if len(data) > MAX_FILE_BYTES:
-            said = f"It is over the limit of {MAX_FILE_BYTES // 1024} KB."
-            raise DefinitionError([problem("workspace.too-large", said, path)])
+            message = f"It is over the limit of {MAX_FILE_BYTES // 1024} KB."
+            raise DefinitionError([problem("workspace.too-large", message, path)])
         return data
 
     def text(self, path: str) -> str:
@@ -126,7 +129,7 @@ class Folder:
     @cached_property
     def _kinds(self) -> dict[str, str | None]:
         tops = list((self.root / self.prefix).glob("*"))
-        inside = (path for top in tops if top.name.lower() in _SUBFOLDERS for path in _below(top))
+        inside = (path for top in tops if top.name.lower() in _SUBFOLDERS for path in _paths_below(top))
         paths = {*(path.relative_to(self.root).as_posix() for path in (*tops, *inside)), *self.edits}
         return {path: self.kind_of(path) for path in sorted(paths)}
 
@@ -135,7 +138,7 @@ def is_folder(path: Path) -> bool:
     return os.path.isdir(path)  # noqa: PTH112 (Path raises on an overlong name)
 
 
-def _below(folder: Path) -> set[Path]:
+def _paths_below(folder: Path) -> set[Path]:
     # `rglob` does not enter linked folders, and a shared skill is often one.
     return {*folder.rglob("*"), *folder.glob("*/*")}
 

@@ -16,7 +16,7 @@ DEFAULT_EXCEPTIONS = (
 
 
 def read_guardrails(keys: GuardrailKeys) -> Guardrails:
-    """Returns the agent's own terms and exceptions after the defaults, unless it turns those off."""
+    """Return the default guardrails plus the agent's own, or only its own if it turns defaults off."""
     terms, exceptions = keys.guardrails, keys.guardrail_exceptions
     if keys.default_guardrails:
         # A phrase that the agent blocks by name is no longer harmless.

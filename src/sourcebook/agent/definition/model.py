@@ -1,4 +1,4 @@
-"""The one definition that Markdown agents and YAML workspaces both load into."""
+"""The definition that both Markdown agents and YAML workspaces are loaded into."""
 
 import sys
 from collections.abc import Iterator, Mapping
@@ -12,17 +12,17 @@ Tier = Literal["open", "cautious", "strict", "readonly"]
 Trigger = Literal["pre_input", "post_output"]
 Strategy = Literal["sequential", "parallel-consensus"]
 ServerRole = Literal["documents", "files", "memory", "live", "web"]
-"""What a server is a source of. `documents` is the store's own search; `files` reads files as they are."""
+"""What a server provides. `documents` is the store's own search, and `files` reads raw files."""
 
 CALLER = "SOURCEBOOK_CALLER"
-"""The variable in a server's declaration that stands for the id of the token that is asking."""
-# The running installation, whatever is on PATH. -P keeps the agent's own folder off the import path.
+"""The variable in a server's declaration that is replaced by the id of the calling token."""
+# Runs this installation, regardless of PATH. -P keeps the agent's folder off the import path.
 SOURCEBOOK_MCP = (sys.executable, "-P", "-m", "sourcebook", "mcp")
 FETCH_TOOL = "fetch"
 SEARCH_TOOLS = ("search_knowledge", "rag_search")
 DEFAULT_REFUSAL = "I can't help with that request."
 DEFAULT_RETRIES = 4
-FINDINGS: Mapping[str, Any] = {
+FINDINGS_SCHEMA: Mapping[str, Any] = {
     "type": "object",
     "required": ["findings"],
     "properties": {
@@ -42,17 +42,17 @@ FINDINGS: Mapping[str, Any] = {
         "raw_data": {"type": "object"},
     },
 }
-"""A worker's output schema, unless it names another."""
+"""The default output schema of a worker agent."""
 
 
-def one_text(name: str) -> dict[str, Any]:
-    """The schema of a tool that takes a single string."""
+def string_argument_schema(name: str) -> dict[str, Any]:
+    """Return the JSON Schema of a tool that takes a single string argument."""
     return {"type": "object", "properties": {name: {"type": "string"}}, "required": [name]}
 
 
 @dataclass(frozen=True, slots=True)
-class Problem:
-    """An error, or a notice about something legal that has no effect. `file` is relative to the agent."""
+class DefinitionProblem:
+    """An error, or a notice about a legal setting that has no effect. `file` is relative to the agent."""
 
     code: str
     message: str
@@ -70,7 +70,7 @@ class Problem:
 
 @dataclass(frozen=True, slots=True)
 class ModelChoice:
-    """What is unset falls back to the chat settings. `options` are extra fields of the request."""
+    """A chat model. Unset fields fall back to the settings, and `options` are extra request fields."""
 
     provider: str | None = None
     name: str | None = None
@@ -81,7 +81,7 @@ class ModelChoice:
 
 @dataclass(frozen=True, slots=True)
 class ToolCall:
-    """One tool of one server. `arguments` are fixed: they win over the model's."""
+    """A skill that calls one tool. `arguments` are fixed, and override those that the model gives."""
 
     server: str
     tool: str
@@ -89,37 +89,48 @@ class ToolCall:
 
 
 @dataclass(frozen=True, slots=True)
-class Prompted:
+class PromptSkill:
+    """A skill that sends a prompt to a chat model."""
+
     prompt: str
     model: ModelChoice = ModelChoice()
 
 
 @dataclass(frozen=True, slots=True)
-class Composed:
+class ComposedSkill:
+    """A skill that runs other skills."""
+
     parts: tuple["Skill", ...]
     strategy: Strategy = "sequential"
 
 
 @dataclass(frozen=True, slots=True)
 class Skill:
-    """The model sees it as a tool called `id`. `inputs` and `outputs` are JSON Schemas."""
+    """Something an agent can do, offered to the model as the tool `id`.
+
+    `inputs` and `outputs` are schemas.
+    """
 
     id: str
     description: str
-    implementation: ToolCall | Prompted | Composed
+    implementation: ToolCall | PromptSkill | ComposedSkill
     category: str = "capability"
     inputs: Mapping[str, Any] | None = None
     outputs: Mapping[str, Any] | None = None
 
     def leaves(self) -> list["Skill"]:
-        """Itself, or if it is composed, the skills that do its work."""
-        how = self.implementation
-        return [leaf for part in how.parts for leaf in part.leaves()] if isinstance(how, Composed) else [self]
+        """Return the skills that a composed skill is made of, or else this skill alone."""
+        impl = self.implementation
+        return (
+            [leaf for part in impl.parts for leaf in part.leaves()]
+            if isinstance(impl, ComposedSkill)
+            else [self]
+        )
 
 
 @dataclass(frozen=True, slots=True)
-class Agent:
-    """`prompt` is the whole system prompt. `children` come after the siblings that they depend on."""
+class AgentNode:
+    """One agent of a topology. `prompt` is its system prompt, and `children` are in dependency order."""
 
     id: str
     role: AgentRole = "root"
@@ -128,10 +139,10 @@ class Agent:
     model: ModelChoice = ModelChoice()
     skills: tuple[Skill, ...] = ()
     output_schema: Mapping[str, Any] | None = None
-    children: tuple["Agent", ...] = ()
+    children: tuple["AgentNode", ...] = ()
     depends_on: tuple[str, ...] = ()
 
-    def walk(self) -> Iterator["Agent"]:
+    def walk(self) -> Iterator["AgentNode"]:
         yield self
         for child in self.children:
             yield from child.walk()
@@ -143,7 +154,7 @@ class Server:
 
     id: str
     transport: Literal["stdio", "http", "notes"]
-    """`notes` is the built-in memory of a token, and is never declared."""
+    """`notes` is the built-in memory of a token. It cannot be declared in a file."""
     role: ServerRole | None = None
     command: tuple[str, ...] = field(default=(), repr=False)
     env: Mapping[str, str] = field(default_factory=dict, repr=False)
@@ -153,20 +164,20 @@ class Server:
     permission_overrides: Mapping[str, Tier] = field(default_factory=dict)
     effects: Mapping[str, str] = field(default_factory=dict)
     tools: tuple[str, ...] | None = ()
-    """The tools that the root agent may call without a skill. None is all of them but `fetch`."""
+    """The tools that the root agent may call without a skill. None means all except `fetch`."""
     owner: str = ""
     """The id of the token that this copy of the server is for, or "" for the local operator."""
 
     @property
     def is_sourcebook(self) -> bool:
-        """Such a server runs as the local operator, with their files and store."""
+        """Whether this is `sourcebook mcp`, which runs with the local operator's files and store."""
         return self.command[: len(SOURCEBOOK_MCP)] == SOURCEBOOK_MCP
 
     def tier(self, tool: str) -> Tier:
         return self.permission_overrides.get(tool, self.permission)
 
     def searches_store(self, tool: str) -> bool:
-        """Such a tool is answered in this process, without starting the server."""
+        """Return whether the tool is a store search, which runs without starting the server."""
         return self.role == "documents" and tool in SEARCH_TOOLS
 
     def offers(self, tool: str) -> bool:
@@ -175,22 +186,22 @@ class Server:
 
 @dataclass(frozen=True, slots=True)
 class Binding:
-    """A decision skill and when it judges. One that is not `required` only logs its verdict."""
+    """A decision skill and when it runs. If it is not `required`, its verdict is only logged."""
 
     skill: Skill
     trigger: Trigger
     scope: tuple[str, ...] = ()
-    """Agent ids; none is every agent."""
+    """The ids of the agents that it applies to. Empty means every agent."""
     required: bool = True
     max_retries: int = DEFAULT_RETRIES
 
-    def covers(self, agent: Agent) -> bool:
+    def covers(self, agent: AgentNode) -> bool:
         return not self.scope or agent.id in self.scope
 
 
 @dataclass(frozen=True, slots=True)
 class Guardrails:
-    """A question that holds one of `terms`, outside any of `exceptions`, gets `refusal`."""
+    """A question that contains one of `terms`, outside any of `exceptions`, is answered with `refusal`."""
 
     terms: tuple[str, ...] = ()
     exceptions: tuple[str, ...] = ()
@@ -199,13 +210,13 @@ class Guardrails:
 
 @dataclass(frozen=True, slots=True)
 class Definition:
-    """An agent that is ready to run. `name` is the speaker's label, and `topics` what the documents cover."""
+    """An agent that is ready to run. `name` is its display name; `topics` says what the documents cover."""
 
     format: Format
     directory: Path
     id: str
     name: str
-    root: Agent
+    root: AgentNode
     topology: str | None = None
     servers: Mapping[str, Server] = field(default_factory=dict)
     bindings: tuple[Binding, ...] = ()
@@ -218,4 +229,4 @@ class Definition:
     top_k: int | None = None
     max_steps_per_agent: int | None = None
     max_steps_per_run: int | None = None
-    notices: tuple[Problem, ...] = ()
+    notices: tuple[DefinitionProblem, ...] = ()

@@ -3,7 +3,7 @@
 import difflib
 from collections.abc import Iterable
 
-from sourcebook.agent.definition.model import Problem
+from sourcebook.agent.definition.model import DefinitionProblem
 from sourcebook.errors import SourcebookError
 
 _RENAME = "Rename one of them."
@@ -99,7 +99,7 @@ class DefinitionError(SourcebookError):
 
     code = "invalid_definition"
 
-    def __init__(self, problems: Iterable[Problem]) -> None:
+    def __init__(self, problems: Iterable[DefinitionProblem]) -> None:
         self.problems = tuple(problems)
         super().__init__(self.problems)
 
@@ -107,11 +107,11 @@ class DefinitionError(SourcebookError):
         return "\n".join(map(str, self.problems))
 
 
-def problem(code: str, message: str, file: str, line: int | None = None, fix: str = "") -> Problem:
-    return Problem(code, message, file, line, fix or CODES[code][1])
+def problem(code: str, message: str, file: str, line: int | None = None, fix: str = "") -> DefinitionProblem:
+    return DefinitionProblem(code, message, file, line, fix or CODES[code][1])
 
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str:
-    """A fix that names the closest choice, or nothing if none is close."""
+    """Return a suggestion that names the closest choice, or "" if none is close."""
     close = difflib.get_close_matches(word.lower(), list(choices), n=1)
     return f"Did you mean `{close[0]}`?" if close else ""

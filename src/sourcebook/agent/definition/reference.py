@@ -1,4 +1,4 @@
-"""What an author looks things up in: Sourcebook's own manual, schemas, codes and ready-made skills."""
+"""The reference for agent authors: Sourcebook's manual, the schemas, the error codes and example skills."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -40,7 +40,7 @@ def pages() -> list[str]:
 
 
 def page(slug: str) -> tuple[str, str]:
-    """Its title and its Markdown."""
+    """Return the title and the Markdown of a manual page."""
     if slug not in pages():
         raise NotFoundError(f"There is no page {slug[:80]!r}. The pages are: {', '.join(pages())}.")
     text = (MANUAL / f"{slug}.md").read_text("utf-8")
@@ -61,31 +61,34 @@ def skills() -> list[schemas.SkillFile]:
 
 
 def search(query: str, domain: Domain | None) -> list[tuple[Section, float]]:
-    """Keyword scores, best first. The manual is small enough to need no store."""
-    counted = _counted()
-    mean = fmean(counts.total() for counts in counted.values())
+    """Return matching sections with their BM25 scores, best first.
+
+    The manual is too small to need a store.
+    """
+    by_section = _term_counts()
+    mean = fmean(counts.total() for counts in by_section.values())
     weights = {
-        term: bm25.idf(sum(term in counts for counts in counted.values()), len(counted))
+        term: bm25.idf(sum(term in counts for counts in by_section.values()), len(by_section))
         for term in parse_query(query, phrases=False).terms
     }
     scores = {
-        section: sum(weights[term] * bm25.saturate(counts[term], counts.total(), mean) for term in held)
-        for section, counts in counted.items()
-        if domain in (None, section.domain) and (held := weights.keys() & counts.keys())
+        section: sum(weights[term] * bm25.saturate(counts[term], counts.total(), mean) for term in shared)
+        for section, counts in by_section.items()
+        if domain in (None, section.domain) and (shared := weights.keys() & counts.keys())
     }
     floor = MIN_SHARE_OF_BEST * max(scores.values(), default=0)
     return sorted((pair for pair in scores.items() if pair[1] >= floor), key=lambda pair: -pair[1])
 
 
 def snippet(section: Section, query: str) -> str:
-    """From the line that holds most of the query."""
+    """Return an excerpt that starts at the line with the most query terms."""
     wanted, lines = content_terms(query), section.text.splitlines()
     best = max(range(len(lines)), key=lambda at: len(wanted & content_terms(lines[at])))
     return " ".join(" ".join(lines[best:]).split())[:SNIPPET_CHARS]
 
 
 @cache
-def _counted() -> dict[Section, Counter[str]]:
+def _term_counts() -> dict[Section, Counter[str]]:
     return {section: Counter(index_terms(section.heading, section.text)) for section in _sections()}
 
 

@@ -1,4 +1,4 @@
-"""Writes a new agent, as a copy of one of the examples that ship with the package."""
+"""Creates a new agent by copying one of the examples that ship with the package."""
 
 import os
 from pathlib import Path
@@ -12,7 +12,7 @@ from sourcebook.ingest.paths import Target, resolve
 from sourcebook.settings import KNOWLEDGE_DIR
 
 QUESTION = "How do I add a document?"
-"""One that the sample document answers."""
+"""A question that the sample document answers."""
 _PACKAGE = Path(__file__).parents[2]
 _IS_WHEEL = (_PACKAGE / "manual").is_dir()
 MANUAL = _PACKAGE / "manual" if _IS_WHEEL else _PACKAGE.parents[1] / "docs"
@@ -22,7 +22,10 @@ DOCS = {"markdown": "docs", "yaml": KNOWLEDGE_DIR}
 
 
 def create(directory: Target, format: Format) -> list[str]:
-    """The paths written. It writes nothing if any is taken, and no sample among the user's own documents."""
+    """Write a new agent and return the paths written. Nothing is written if any path already exists.
+
+    The sample document is added only if the documents folder is empty.
+    """
     root, template = resolve(directory), Folder.find(TEMPLATES[format])
     files = {
         path: template.read(path).replace(b"../handbook", DOCS[format].encode()) for path in template.files
@@ -40,7 +43,7 @@ def create(directory: Target, format: Format) -> list[str]:
 
 
 def _agent_files(root: Path) -> list[Path]:
-    """A second agent would hide the one that is there, or be hidden by it."""
+    """Return the files of an agent that is already in `root`, since two agents cannot share a folder."""
     try:
         folder = Folder.find(root)
     except DefinitionError:

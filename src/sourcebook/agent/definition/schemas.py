@@ -1,4 +1,7 @@
-"""The keys of every file. These models both check the files and give their JSON Schemas."""
+"""The models that validate each kind of agent file and produce its JSON Schema.
+
+The docstrings of these models are published as the descriptions in those schemas.
+"""
 
 from collections.abc import Iterator
 from functools import cache
@@ -55,7 +58,10 @@ class Spec(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _blank_is_absent(cls, data: object) -> object:
-        """A list whose entries are all commented out reads as null. Only for a schema does null say more."""
+        """Treat null as an absent key, since a list that is all commented out parses as null.
+
+        `output_schema` is the exception: there, null turns the default schema off.
+        """
         if not isinstance(data, dict):
             return data
         droppable = cls.model_fields.keys() - {"output_schema"}

@@ -1,4 +1,4 @@
-"""Declared servers made ready to start: variables are expanded, and known commands become our own."""
+"""Prepares declared MCP servers: expands variables and replaces known commands with `sourcebook mcp`."""
 
 import os
 import re
@@ -10,7 +10,7 @@ from pathlib import Path, PureWindowsPath
 from sourcebook.agent.definition.folder import MAX_FILE_BYTES
 from sourcebook.agent.definition.model import CALLER, FETCH_TOOL, SOURCEBOOK_MCP, Server, ServerRole
 from sourcebook.agent.definition.schemas import OfferedServer, ServerSpec
-from sourcebook.agent.definition.source import Source
+from sourcebook.agent.definition.source_file import SourceFile
 from sourcebook.agent.definition.syntax import Keys
 from sourcebook.ingest.paths import resolve
 from sourcebook.settings import KNOWLEDGE_DIR, aliases_of, with_home
@@ -20,7 +20,7 @@ _LAUNCHER = re.compile(r"sourcebook|uvx?|py|python\d*")
 _IMPLIED_ROLES: dict[str, ServerRole] = {"web": "web", FETCH_TOOL: "web", "memory": "memory"}
 
 
-def read_servers(source: Source, specs: Sequence[ServerSpec], root: Path) -> dict[str, Server]:
+def read_servers(source: SourceFile, specs: Sequence[ServerSpec], root: Path) -> dict[str, Server]:
     servers: dict[str, Server] = {}
     for index, spec in enumerate(specs):
         keys = ("mcp_servers", index)
@@ -29,17 +29,17 @@ def read_servers(source: Source, specs: Sequence[ServerSpec], root: Path) -> dic
         for key in ("endpoint",) if spec.transport == "stdio" else ("command", "env", "cwd"):
             if getattr(spec, key):
                 source.report_no_effect((*keys, key))
-        server = _expanded(source, keys, spec, root)
+        server = _expand_variables(source, keys, spec, root)
         if not server.role and (script := _search_script(server)):
             source.report("server.translated", f"Sourcebook's search stands in for {script}.", keys)
             docs = server.env.get("KNOWLEDGE_DIR") or os.environ.get("KNOWLEDGE_DIR") or KNOWLEDGE_DIR
             server = replace(server, command=("sourcebook", "mcp", "--read-only", "--docs", docs))
-        servers[spec.id] = _translated(server, searched_folder(servers))
+        servers[spec.id] = _translate_command(server, searched_folder(servers))
     return servers
 
 
 def searched_folder(servers: dict[str, Server]) -> Path | None:
-    """The folder of the first server that searches documents."""
+    """Return the folder of the first server that searches documents."""
     folders = (_docs_of(server) for server in servers.values() if server.role == "documents")
     return next(filter(None, folders), None)
 
@@ -49,7 +49,7 @@ def _docs_of(server: Server) -> Path | None:
     return resolve(server.cwd / with_home(docs)) if docs and server.cwd else None
 
 
-def _expanded(source: Source, keys: Keys, spec: ServerSpec, root: Path) -> Server:
+def _expand_variables(source: SourceFile, keys: Keys, spec: ServerSpec, root: Path) -> Server:
     def value_of(variable: re.Match[str]) -> str:
         if variable[1] == CALLER:
             return variable[0]  # It is filled in for each run.
@@ -78,7 +78,10 @@ def _expanded(source: Source, keys: Keys, spec: ServerSpec, root: Path) -> Serve
 
 
 def _search_script(server: Server) -> str | None:
-    """The conventional script is known by its tool and its folder; one that is absent, by the server's id."""
+    """Return the server's script if it is the conventional search script, which our search replaces.
+
+    A script is recognised by its tool and variable names, or by the server's id if the file is missing.
+    """
     script = next((word for word in server.command if word.endswith(".py")), None)
     if not script or not server.cwd:
         return None
@@ -90,9 +93,12 @@ def _search_script(server: Server) -> str | None:
     return script if b"search_knowledge" in code and b"KNOWLEDGE_DIR" in code else None
 
 
-def _translated(server: Server, searched: Path | None) -> Server:
-    """Only a server of the agent's own store and folder has the role `documents`."""
-    arguments = _our_arguments(server.command)
+def _translate_command(server: Server, searched: Path | None) -> Server:
+    """Point a known command at this installation, and infer its role.
+
+    Only a server of the agent's own store and folder gets the role `documents`.
+    """
+    arguments = _sourcebook_arguments(server.command)
     if arguments is None:
         return server
     tools = set((_option(arguments, "--tools") or "core").split(","))
@@ -110,9 +116,9 @@ def _translated(server: Server, searched: Path | None) -> Server:
     return replace(server, command=(*SOURCEBOOK_MCP, *arguments), role=server.role or role)
 
 
-def _our_arguments(command: tuple[str, ...]) -> tuple[str, ...] | None:
-    """What follows `sourcebook mcp` in the equal of this command, if we have one."""
-    # A launcher such as `uv run` or `python -m` may stand in front, but in a container the paths differ.
+def _sourcebook_arguments(command: tuple[str, ...]) -> tuple[str, ...] | None:
+    """Return the arguments of the equivalent `sourcebook mcp` command, or None if there is none."""
+    # A launcher such as `uv run` is accepted. A container command is not, as its paths differ.
     calls = [(PureWindowsPath(program).stem, verb) for program, verb in pairwise(command)]
     if ("sourcebook", "mcp") in calls and _LAUNCHER.fullmatch(calls[0][0]):
         return command[calls.index(("sourcebook", "mcp")) + 2 :]

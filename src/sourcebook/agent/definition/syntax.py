@@ -33,23 +33,23 @@ class YamlError(Exception):
 
 
 @dataclass(frozen=True)
-class Parsed:
+class ParsedYaml:
     data: dict[str, Any] = field(default_factory=dict)
     node: yaml.Node | None = None
     _indexes: dict[yaml.Node, dict[str | int, tuple[yaml.Node, int]]] = field(default_factory=dict)
 
     def line_of(self, keys: Iterable[str | int]) -> int:
-        """The line of a value, or else of the closest thing around it that exists."""
+        """Return the line of a value, or of the closest enclosing value if it does not exist."""
         return self._find(keys)[1]
 
-    def take_as_written(self, keys: Keys) -> None:
-        """Makes text again of a value that YAML read as a number or a truth, such as `1.10` or `no`."""
+    def restore_string(self, keys: Keys) -> None:
+        """Restore the text of a value that YAML read as a number or boolean, such as `1.10` or `no`."""
         node, _ = self._find(keys)
         if isinstance(node, yaml.ScalarNode) and node.tag != _TAG + "null":
-            around: Any = self.data
+            parent: Any = self.data
             for key in keys[:-1]:
-                around = around[key]
-            around[keys[-1]] = node.value
+                parent = parent[key]
+            parent[keys[-1]] = node.value
 
     def _find(self, keys: Iterable[str | int]) -> tuple[yaml.Node | None, int]:
         node, line = self.node, _line(self.node) if self.node else 1
@@ -65,7 +65,7 @@ class Parsed:
 
 
 class _Loader(yaml.composer.Composer, yaml.CSafeLoader):
-    """libyaml's parser under Python's composer, which can be stopped before deep nesting ends the process."""
+    """libyaml's parser with Python's composer, which can stop before deep nesting crashes the process."""
 
     def __init__(self, text: str) -> None:
         yaml.CSafeLoader.__init__(self, text)
@@ -91,17 +91,17 @@ for _name in ("timestamp", "binary", "set", "omap", "pairs", "value"):  # JSON h
 _Loader.add_constructor(_TAG + "float", _Loader.construct_finite)
 
 
-def parse(text: str) -> Parsed:
-    """A mapping. It is measured with its aliases expanded before anything is built from it."""
+def parse(text: str) -> ParsedYaml:
+    """Parse a YAML mapping. Its size, with aliases expanded, is checked before any value is built."""
     try:
         loader = _Loader(text)
         node = loader.get_single_node()
         if node is None:
-            return Parsed()
-        _check(node)
+            return ParsedYaml()
+        _check_limits(node)
         data = loader.construct_document(node)
     except yaml.MarkedYAMLError as error:
-        raise _explained(error, text) from error
+        raise _readable_error(error, text) from error
     except yaml.reader.ReaderError as error:
         line = text.encode().count(b"\n", 0, error.position) + 1
         raise YamlError("YAML does not allow the control character on this line.", line) from error
@@ -109,11 +109,11 @@ def parse(text: str) -> Parsed:
         raise YamlError(f"A value cannot be read: {str(error)[:100]}.", 1) from error
     if not isinstance(data, dict):
         raise YamlError("Expected lines of `key: value`.", _line(node))
-    return Parsed(data, node)
+    return ParsedYaml(data, node)
 
 
 def split_frontmatter(text: str) -> tuple[str, str]:
-    """The YAML, with its line numbers unchanged, and the Markdown after it."""
+    """Return the frontmatter's YAML, with its line numbers preserved, and the Markdown after it."""
     if found := _FRONTMATTER.match(text):
         return "\n" * found["opening"].count("\n") + found["yaml"], text[found.end() :]
     if _OPENING.match(text):
@@ -122,24 +122,24 @@ def split_frontmatter(text: str) -> tuple[str, str]:
 
 
 def frontmatter_parts(text: str) -> tuple[str, str, str]:
-    """Returns the opening line, the YAML and the closing line of a frontmatter, or of a new, empty one."""
+    """Return the opening line, the YAML and the closing line of the frontmatter, or of an empty one."""
     found = _FRONTMATTER.match(text)
     return (found["opening"], found["yaml"], found["closing"]) if found else ("---\n", "", "---\n")
 
 
-def _explained(error: yaml.MarkedYAMLError, text: str) -> YamlError:
-    line, begun = (mark.line + 1 if mark else 0 for mark in (error.problem_mark, error.context_mark))
-    said = ", ".join(filter(None, (error.context, error.problem)))
-    if "maximum nesting depth" in said:  # libyaml looks ahead along a line, and meets its own limit first.
+def _readable_error(error: yaml.MarkedYAMLError, text: str) -> YamlError:
+    line, context_line = (mark.line + 1 if mark else 0 for mark in (error.problem_mark, error.context_mark))
+    reason = ", ".join(filter(None, (error.context, error.problem)))
+    if "maximum nesting depth" in reason:  # libyaml looks ahead along a line, and meets its own limit first.
         return _too_deep(line)
-    if 0 < begun < line:
-        said += f" (it starts on line {begun})"
+    if 0 < context_line < line:
+        reason += f" (it starts on line {context_line})"
     lines = text.split("\n")
     for at in (line, line - 1):  # A line that lost its key is noticed only at the next.
         for pattern, cause in _HARD_TO_SEE.items():
             if 0 < at <= len(lines) and re.match(pattern, lines[at - 1]):
                 return YamlError(f"This is not valid YAML: {cause}.", at)
-    return YamlError(f"This is not valid YAML: {said}.", line or 1)
+    return YamlError(f"This is not valid YAML: {reason}.", line or 1)
 
 
 def _line(node: yaml.Node) -> int:
@@ -155,7 +155,7 @@ def _too_deep(line: int) -> YamlError:
     return YamlError(f"It is nested over {MAX_DEPTH} levels deep.", line, "workspace.too-large")
 
 
-def _check(root: yaml.Node) -> None:
+def _check_limits(root: yaml.Node) -> None:
     size, waiting = 0, [(root, 1)]
     while waiting:
         node, depth = waiting.pop()
@@ -177,7 +177,7 @@ def _check(root: yaml.Node) -> None:
 
 
 def _entries(mapping: yaml.Node) -> list[yaml.Node]:
-    """Keys and values. Every key is made text, and may appear once, since a repeat would hide the first."""
+    """Return a mapping's keys and values. Keys become strings, and a duplicate key is an error."""
     seen = set()
     for key, _ in mapping.value:
         if not isinstance(key, yaml.ScalarNode):

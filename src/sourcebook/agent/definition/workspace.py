@@ -1,42 +1,42 @@
-"""YAML workspaces: each topology, with its archetypes, skills and bindings resolved, is one definition."""
+"""Reads a YAML workspace into one definition for each topology."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from sourcebook.agent.definition import schemas
 from sourcebook.agent.definition.catalogue import (
-    checked_as,
-    in_order,
     model_choice,
     read_kind,
     resolve_skills,
+    topological_order,
+    validate_kind,
 )
 from sourcebook.agent.definition.folder import Folder, is_folder
 from sourcebook.agent.definition.guardrails import read_guardrails
 from sourcebook.agent.definition.model import (
-    FINDINGS,
-    Agent,
+    FINDINGS_SCHEMA,
+    AgentNode,
     Binding,
     Definition,
+    DefinitionProblem,
     Guardrails,
-    Problem,
     Server,
 )
 from sourcebook.agent.definition.servers import read_servers, searched_folder
-from sourcebook.agent.definition.source import Source
+from sourcebook.agent.definition.source_file import SourceFile
 from sourcebook.agent.definition.syntax import Keys
 from sourcebook.settings import KNOWLEDGE_DIR
 
 _MEMORY_READER, _MEMORY_WRITER = "memory-reader", "memory-writer"
 
 
-class Workspace:
-    """Reading goes on past a fault, so `definitions` may be used only if `problems` gained no error."""
+class WorkspaceReader:
+    """Reads a workspace, continuing past errors. `definitions` is usable only if no error was reported."""
 
-    def __init__(self, folder: Folder, problems: list[Problem]) -> None:
+    def __init__(self, folder: Folder, problems: list[DefinitionProblem]) -> None:
         path = folder.single("workspace", problems)
-        source = Source.read(folder, path, problems) if path else None
-        self.spec = checked_as(source, "workspace", schemas.WorkspaceFile) if source else None
+        source = SourceFile.read(folder, path, problems) if path else None
+        self.spec = validate_kind(source, "workspace", schemas.WorkspaceFile) if source else None
         self._root = folder.root
         self._servers: dict[str, Server] = {}
         if source and self.spec:
@@ -51,7 +51,7 @@ class Workspace:
         topologies = read_kind(folder, "topology", schemas.TopologyFile, problems)
         if source and not topologies.ids:
             source.report("workspace.no-topology", "There is no topology, so there is nothing to run.")
-        roots: dict[str, Agent] = {}
+        roots: dict[str, AgentNode] = {}
         for name, (file, topology) in topologies.valid.items():
             [roots[name]] = self._agents(file, [(("agents", "root"), topology.agents.root)], set())
             if roots[name].output_schema:
@@ -67,14 +67,18 @@ class Workspace:
             for name, (_, topology) in topologies.valid.items():
                 self.definitions[name] = self._definition(self.spec, topology, roots[name], docs)
 
-    def _docs(self, source: Source) -> Path | None:
+    def _docs(self, source: SourceFile) -> Path | None:
         searched, usual = searched_folder(self._servers), self._root / KNOWLEDGE_DIR
         if searched and not is_folder(searched):
             source.report("docs.missing", f"There is no folder {searched}.", ("mcp_servers",))
         return searched or (usual if usual.is_dir() else None)
 
     def _definition(
-        self, workspace: schemas.WorkspaceFile, topology: schemas.TopologyFile, root: Agent, docs: Path | None
+        self,
+        workspace: schemas.WorkspaceFile,
+        topology: schemas.TopologyFile,
+        root: AgentNode,
+        docs: Path | None,
     ) -> Definition:
         own = topology.governance.decision_skills
         replaced = {spec.id for spec in own}
@@ -110,7 +114,9 @@ class Workspace:
                 skill = self._skills[spec.id]
                 yield Binding(skill, spec.trigger, _scope(spec), spec.required, spec.config.max_retries)
 
-    def _check_bindings(self, file: Source, rules: schemas.TopologyGovernance, roots: list[Agent]) -> None:
+    def _check_bindings(
+        self, file: SourceFile, rules: schemas.TopologyGovernance, roots: list[AgentNode]
+    ) -> None:
         agents = {agent.id for root in roots for agent in root.walk()}
         for index, spec in enumerate(rules.decision_skills):
             keys = ("governance", "decision_skills", index)
@@ -120,24 +126,24 @@ class Workspace:
                 for key in sorted(spec.model_fields_set & {"scope", "required"}):
                     file.report_no_effect((*keys, key))
                 continue
-            file.refers("binding.unknown-skill", "skill", spec.id, self.skills.ids, (*keys, "id"))
+            file.check_reference("binding.unknown-skill", "skill", spec.id, self.skills.ids, (*keys, "id"))
             if spec.id in self._skills and self._skills[spec.id].category != "decision":
                 file.report("binding.not-a-decision", f"`{spec.id}` is not a decision skill.", (*keys, "id"))
             if spec.trigger not in ("pre_input", "post_output"):
                 file.report_no_effect((*keys, "trigger"), spec.trigger)
             for name in _scope(spec):
-                file.refers("binding.unknown-agent", "agent", name, agents, (*keys, "scope"))
+                file.check_reference("binding.unknown-agent", "agent", name, agents, (*keys, "scope"))
 
-    def _check_skills(self, file: Source, owner: str, names: list[str], keys: Keys) -> None:
+    def _check_skills(self, file: SourceFile, owner: str, names: list[str], keys: Keys) -> None:
         for index, name in enumerate(names):
-            file.refers(f"{owner}.unknown-skill", "skill", name, self.skills.ids, (*keys, index))
+            file.check_reference(f"{owner}.unknown-skill", "skill", name, self.skills.ids, (*keys, index))
 
     def _agents(
-        self, file: Source, siblings: Sequence[tuple[Keys, schemas.AgentSpec]], seen: set[str]
-    ) -> list[Agent]:
-        """Each after those that it depends on. `seen` holds the ids met so far in the topology."""
+        self, file: SourceFile, siblings: Sequence[tuple[Keys, schemas.AgentSpec]], seen: set[str]
+    ) -> list[AgentNode]:
+        """Build sibling agents in dependency order. `seen` holds the ids found so far in the topology."""
         needs = {spec.id: spec.depends_on for _, spec in siblings}
-        order, cycle = in_order(needs)
+        order, cycle = topological_order(needs)
         agents = []
         for keys, spec in siblings:
             if (spec.role == "root") == bool(seen):
@@ -146,17 +152,19 @@ class Workspace:
                 file.report("agent.duplicate-id", f"Another agent is `{spec.id}` too.", (*keys, "id"))
             seen.add(spec.id)
             for name in spec.depends_on:
-                file.refers("agent.unknown-dependency", "sibling", name, needs, (*keys, "depends_on"))
+                file.check_reference(
+                    "agent.unknown-dependency", "sibling", name, needs, (*keys, "depends_on")
+                )
             if cycle[:1] == [spec.id]:
-                said = f"It waits for itself: {' > '.join(cycle)}."
-                file.report("agent.dependency-cycle", said, (*keys, "depends_on"))
+                message = f"It waits for itself: {' > '.join(cycle)}."
+                file.report("agent.dependency-cycle", message, (*keys, "depends_on"))
             agents.append(self._agent(file, keys, spec, seen))
         return sorted(agents, key=lambda agent: order.index(agent.id)) if order else agents
 
-    def _agent(self, file: Source, keys: Keys, spec: schemas.AgentSpec, seen: set[str]) -> Agent:
+    def _agent(self, file: SourceFile, keys: Keys, spec: schemas.AgentSpec, seen: set[str]) -> AgentNode:
         base, description = schemas.Traits(), ""
         if name := spec.archetype:
-            file.refers(
+            file.check_reference(
                 "agent.unknown-archetype", "archetype", name, self.archetypes.ids, (*keys, "archetype")
             )
             if name in self.archetypes.valid:
@@ -166,16 +174,18 @@ class Workspace:
             self._check_skills(file, "agent", getattr(spec, key), (*keys, key))
         skills = [*(spec if "skills" in spec.model_fields_set else base).skills, *spec.skills_additional]
         prompt = base.prompt.model_dump() | spec.prompt.model_dump(exclude_unset=True)
-        outputs = [one.output_schema for one in (spec, base) if "output_schema" in one.model_fields_set]
+        outputs = [
+            traits.output_schema for traits in (spec, base) if "output_schema" in traits.model_fields_set
+        ]
         children = [((*keys, "children", index), child) for index, child in enumerate(spec.children)]
-        return Agent(
+        return AgentNode(
             id=spec.id,
             role=spec.role,
             description=description,
             prompt=f"{prompt['system'].strip()}\n\n{prompt['persona']}".strip(),
             model=model_choice(base.model, spec.model),
             skills=tuple(self._skills[name] for name in dict.fromkeys(skills) if name in self._skills),
-            output_schema=next(iter(outputs), FINDINGS if spec.role == "worker" else None),
+            output_schema=next(iter(outputs), FINDINGS_SCHEMA if spec.role == "worker" else None),
             children=tuple(self._agents(file, children, seen)),
             depends_on=tuple(spec.depends_on),
         )

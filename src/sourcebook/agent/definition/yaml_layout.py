@@ -1,4 +1,4 @@
-"""Finds where each value of a YAML text is written, and writes new values in the same manner."""
+"""Locates the values in a YAML text, and writes new values in the same style."""
 
 import io
 from collections.abc import Iterator
@@ -19,7 +19,7 @@ _NESTING = regex.compile(r"(?m)^( *)[\w-]+: *(?:#.*)?\n(?: *(?:#.*)?\n)*+\1( *)(
 
 
 @dataclass
-class Node:
+class YamlNode:
     """The place of one value in the text. `style` is a scalar's quote or block indicator."""
 
     start: int
@@ -27,7 +27,7 @@ class Node:
     anchor: str | None = None
     style: str | None = None
     is_flow: bool = False
-    entries: list["Entry"] | None = None
+    entries: list["YamlEntry"] | None = None
 
     @property
     def is_block_collection(self) -> bool:
@@ -35,29 +35,29 @@ class Node:
 
 
 @dataclass
-class Entry:
-    """A key with its value, or an item of a list. `lead` is the position after its `:` or `-`."""
+class YamlEntry:
+    """A key with its value, or a list item. `lead` is the position after its `:` or `-`."""
 
     start: int
     lead: int
-    value: Node
+    value: YamlNode
     key: str | None = None
 
 
-def locate(text: str) -> Node | None:
-    """Returns the top value of a valid YAML text, or None if it holds only comments."""
+def locate(text: str) -> YamlNode | None:
+    """Return the root value of a valid YAML text, or None if it holds only comments."""
     stream = iter(YAML(typ="safe", pure=True).parse(text))
     first = next((event for event in stream if isinstance(event, events.CollectionStartEvent)), None)
     return _node(text, first, stream) if first else None
 
 
-def _node(text: str, event: Any, stream: Iterator[Any]) -> Node:
+def _node(text: str, event: Any, stream: Iterator[Any]) -> YamlNode:
     start, end = event.start_mark.index, event.end_mark.index
     if isinstance(event, events.AliasEvent):
-        return Node(start, end)
+        return YamlNode(start, end)
     if isinstance(event, events.ScalarEvent):
-        return Node(start, start + len(text[start:end].rstrip()), event.anchor, event.style)
-    entries: list[Entry] = []
+        return YamlNode(start, start + len(text[start:end].rstrip()), event.anchor, event.style)
+    entries: list[YamlEntry] = []
     is_flow, end = bool(event.flow_style), start
     while not isinstance(inner := next(stream), events.CollectionEndEvent):
         value, key = _node(text, inner, stream), None
@@ -69,14 +69,14 @@ def _node(text: str, event: Any, stream: Iterator[Any]) -> Node:
             lead = end_of(_DASH, text, end)
             begins = lead - 1
         if value.start == value.end:  # The parser puts an empty value at the next token.
-            value = Node(lead, lead)
-        entries.append(Entry(begins, lead, value, key))
+            value = YamlNode(lead, lead)
+        entries.append(YamlEntry(begins, lead, value, key))
         end = value.end
-    return Node(start, inner.end_mark.index if is_flow else end, event.anchor, None, is_flow, entries)
+    return YamlNode(start, inner.end_mark.index if is_flow else end, event.anchor, None, is_flow, entries)
 
 
 def end_of(pattern: regex.Pattern[str], text: str, position: int) -> int:
-    """Returns the position after `pattern`, or `position` itself if the pattern does not stand there."""
+    """Return the position after `pattern`, or `position` itself if the pattern does not match there."""
     found = pattern.match(text, position)
     return found.end() if found else position
 
@@ -103,27 +103,27 @@ _Representer.add_representer(_Styled, _Representer.represent_text)
 
 
 @dataclass(frozen=True)
-class Writer:
-    """Writes YAML with the indentation that a file uses already."""
+class YamlWriter:
+    """Writes YAML with the indentation that a file already uses."""
 
     mapping_indent: int = 2
     dash_indent: int = 2
 
     @classmethod
-    def like(cls, text: str) -> "Writer":
+    def like(cls, text: str) -> "YamlWriter":
         nested = _NESTING.findall(text)
         mapping = next((len(indent) for _, indent, dash in nested if indent and not dash), cls.mapping_indent)
         return cls(mapping, next((len(indent) for _, indent, dash in nested if dash), mapping))
 
     def entries(self, collection: dict[str, Any] | list[Any], *, is_flow: bool) -> str:
-        """Returns the entries as lines without indentation, or as what stands between the brackets."""
+        """Return the entries as unindented lines, or in flow style without the brackets."""
         if is_flow:
             return self._dump(collection, is_flow=True)[1:-1]
         margin = self.dash_indent if isinstance(collection, list) else 0
         return regex.sub(rf"(?m)^ {{{margin}}}", "", self._dump(collection))
 
-    def value(self, value: Any, old: Node, *, in_flow: bool) -> str:
-        """Returns what follows the colon of an unindented key, in the style of `old` where that fits."""
+    def value(self, value: Any, old: YamlNode, *, in_flow: bool) -> str:
+        """Return the text after the colon of an unindented key, in the style of `old` where possible."""
         is_flow = in_flow or (old.is_flow and isinstance(value, dict | list))
         styled = _Styled(value, old.style) if isinstance(value, str) and value else value
         width = _FOLDED_WIDTH if old.style == ">" else _UNFOLDED_WIDTH

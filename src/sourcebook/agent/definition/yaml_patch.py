@@ -15,7 +15,14 @@ from pydantic import TypeAdapter
 from ruamel.yaml.error import YAMLError
 
 from sourcebook.agent.definition.syntax import MAX_DEPTH, YamlError
-from sourcebook.agent.definition.yaml_layout import BLOCK_STYLES, Entry, Node, Writer, end_of, locate
+from sourcebook.agent.definition.yaml_layout import (
+    BLOCK_STYLES,
+    YamlEntry,
+    YamlNode,
+    YamlWriter,
+    end_of,
+    locate,
+)
 from sourcebook.errors import InvalidArgumentError
 
 MAX_PASSES = 16
@@ -35,14 +42,14 @@ class Splice(NamedTuple):
 
 
 def patch(text: str, data: dict[str, Any], read: Callable[[str], dict[str, Any]]) -> str:
-    """Returns `text`, changed only as far as it takes for `read` to give `data`."""
+    """Return `text` with the smallest changes that make `read` give `data`."""
     data = _as_json(data)
     try:
         # A further pass makes the changes that overlapped, and restores aliases whose anchor was changed.
         for _ in range(MAX_PASSES):
-            if _meaning(old := read(text)) == _meaning(data):
+            if _canonical(old := read(text)) == _canonical(data):
                 return text
-            text = _spliced(text, _Patcher(text, Writer.like(text)).document(old, data))
+            text = _spliced(text, _Patcher(text, YamlWriter.like(text)).document(old, data))
     except (YamlError, YAMLError, RecursionError) as error:
         raise InvalidArgumentError(
             f"The change does not fit the file: {error} Make it in the text."
@@ -57,8 +64,8 @@ def _as_json(data: dict[str, Any]) -> dict[str, Any]:
         raise InvalidArgumentError(f"data must be JSON, at most {MAX_DEPTH} levels deep.") from error
 
 
-def _meaning(value: Any) -> str:
-    """Returns a text that equal values share. A browser sends 1.0 back as 1, but true is not 1."""
+def _canonical(value: Any) -> str:
+    """Return a canonical form for comparing values. A browser sends 1.0 back as 1, but true is not 1."""
     return json.dumps(json.loads(json.dumps(value), parse_float=_number), sort_keys=True)
 
 
@@ -79,14 +86,14 @@ def _spliced(text: str, splices: Iterator[Splice]) -> str:
 
 
 def _indented(text: str, spaces: int) -> str:
-    """Indents every line but the first."""
+    """Indent every line except the first."""
     return regex.sub(r"\n(?=.)", "\n" + " " * spaces, text)
 
 
 @dataclass(frozen=True)
 class _Patcher:
     text: str
-    writer: Writer
+    writer: YamlWriter
 
     def document(self, old: dict[str, Any], new: dict[str, Any]) -> Iterator[Splice]:
         if root := locate(self.text):
@@ -96,22 +103,22 @@ class _Patcher:
             opening = "\n" if self._column(end) else ""
             yield Splice(end, end, f"{opening}{self.writer.entries(new, is_flow=False)}\n")
 
-    def _value(self, parent: Node, entry: Entry, old: Any, new: Any) -> Iterator[Splice]:
-        if _meaning(old) == _meaning(new):
+    def _value(self, parent: YamlNode, entry: YamlEntry, old: Any, new: Any) -> Iterator[Splice]:
+        if _canonical(old) == _canonical(new):
             return
         if entry.value.entries and new and type(old) is type(new):
             yield from (self._mapping if isinstance(new, dict) else self._list)(entry.value, old, new)
         else:
             yield self._replacement(parent, entry, new)
 
-    def _mapping(self, node: Node, old: dict[str, Any], new: dict[str, Any]) -> Iterator[Splice]:
+    def _mapping(self, node: YamlNode, old: dict[str, Any], new: dict[str, Any]) -> Iterator[Splice]:
         entries = node.entries or []
         written = {entry.key for entry in entries}
         # A key that was merged in with `<<` is changed by writing it out.
         added = {
             key: value
             for key, value in new.items()
-            if key not in written and (key not in old or _meaning(old[key]) != _meaning(value))
+            if key not in written and (key not in old or _canonical(old[key]) != _canonical(value))
         }
         for entry in entries:
             if entry.key in new:
@@ -121,9 +128,9 @@ class _Patcher:
         if added:  # After the last value's own additions, which may fall on the same position.
             yield self._insertion(node, len(entries), added)
 
-    def _list(self, node: Node, old: list[Any], new: list[Any]) -> Iterator[Splice]:
+    def _list(self, node: YamlNode, old: list[Any], new: list[Any]) -> Iterator[Splice]:
         entries = node.entries or []
-        matcher = SequenceMatcher(None, list(map(_meaning, old)), list(map(_meaning, new)))
+        matcher = SequenceMatcher(None, list(map(_canonical, old)), list(map(_canonical, new)))
         for _, old_start, old_end, new_start, new_end in matcher.get_opcodes():
             for at, new_at in zip_longest(range(old_start, old_end), range(new_start, new_end)):
                 if new_at is None:
@@ -134,7 +141,7 @@ class _Patcher:
                 else:
                     yield from self._value(node, entries[at], old[at], new[new_at])
 
-    def _insertion(self, node: Node, index: int, added: dict[str, Any] | list[Any]) -> Splice:
+    def _insertion(self, node: YamlNode, index: int, added: dict[str, Any] | list[Any]) -> Splice:
         written = self.writer.entries(added, is_flow=node.is_flow)
         if not node.entries:
             return Splice(node.end - 1, node.end - 1, written)
@@ -152,8 +159,8 @@ class _Patcher:
         end = self._line_end(end)
         return Splice(end, end, _indented(f"\n{written}", column))
 
-    def _removal(self, node: Node, entry: Entry) -> Splice:
-        """Removes an entry with the comments on its own lines. Those above and below it stay."""
+    def _removal(self, node: YamlNode, entry: YamlEntry) -> Splice:
+        """Remove an entry and the comments on its own lines. Comments above and below it stay."""
         text, start, end = self.text, entry.start, entry.value.end
         if node.is_flow:
             if comma := _COMMA.match(text, end):
@@ -165,7 +172,7 @@ class _Patcher:
             return Splice(start, len(text) - len(text[end:].lstrip()))
         return Splice(line_start - 1, end) if line_start else Splice(0, end + 1)
 
-    def _replacement(self, parent: Node, entry: Entry, new: Any) -> Splice:
+    def _replacement(self, parent: YamlNode, entry: YamlEntry, new: Any) -> Splice:
         old = entry.value
         written = self.writer.value(new, old, in_flow=parent.is_flow)
         if entry.key is None and written.startswith("\n"):  # A collection starts on the line of its dash.

@@ -1,4 +1,4 @@
-"""Reads a model's reply: the JSON in it, and the sources that it names in ways of its own."""
+"""Parses a model's reply: extracts its JSON, and turns informal source mentions into citation markers."""
 
 import json
 from typing import Any
@@ -8,7 +8,7 @@ import regex
 from sourcebook.answers.gate.markers import find_markers
 from sourcebook.text.sentences import sentence_spans
 
-STARTS_TRIED = 50
+MAX_JSON_STARTS = 50
 
 _SOURCE_LINE = regex.compile(r"\[source: ([^\[\]|]+?) \| \d+ms\]")
 _FILE = r"(?:the\ )?[`*]*(?P<file>[\w/.-]+\.[a-z]{2,4})[`*]*"
@@ -28,24 +28,25 @@ _ATTRIBUTES = regex.compile(
 
 
 def claims_source(draft: str) -> bool:
+    """Return whether the draft cites a source or attributes a statement to one."""
     return bool(_ATTRIBUTES.search(draft) or find_markers(draft, lambda _: False))
 
 
 def with_markers(draft: str) -> str:
-    """“According to a.md, ...” and a tool result's last line become the markers that the gate reads."""
+    """Rewrite “According to a.md, ...” and a tool result's source line as markers that the gate reads."""
     draft = _SOURCE_LINE.sub(r"[\1]", draft)
     for start, end in reversed(sentence_spans(draft)):
-        if said := _NAMES_FILE.fullmatch(draft[start:end]):
-            fact = said["fact"]
+        if match := _NAMES_FILE.fullmatch(draft[start:end]):
+            fact = match["fact"]
             # Names such as `eu-west` keep their case.
             fact = fact[0].upper() + fact[1:] if regex.match(r"\p{Ll}+ ", fact) else fact
-            draft = f"{draft[:start]}{fact} [{said['file']}]{said['stop']}{draft[end:]}"
+            draft = f"{draft[:start]}{fact} [{match['file']}]{match['stop']}{draft[end:]}"
     return draft
 
 
-def json_in(reply: str, key: str | None = None) -> Any:
-    """The first object that has `key`, or without one the first object or list. None if there is none."""
-    for start in list(regex.finditer(r"[{\[]", reply))[:STARTS_TRIED]:
+def extract_json(reply: str, key: str | None = None) -> Any:
+    """Return the first JSON object that has `key`, or without a key the first object or list, else None."""
+    for start in list(regex.finditer(r"[{\[]", reply))[:MAX_JSON_STARTS]:
         try:
             value, _ = json.JSONDecoder().raw_decode(reply, start.start())
         except (ValueError, RecursionError):

@@ -1,4 +1,4 @@
-"""One file of an agent, checked against its schema. Problems are collected, so that all are reported."""
+"""Validates one file of an agent against its schema, collecting every problem instead of raising."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -10,15 +10,15 @@ from pydantic_core import ErrorDetails
 
 from sourcebook.agent.definition import schemas, syntax
 from sourcebook.agent.definition.folder import Folder
-from sourcebook.agent.definition.model import Problem
+from sourcebook.agent.definition.model import DefinitionProblem
 from sourcebook.agent.definition.problems import DefinitionError, did_you_mean, problem
-from sourcebook.agent.definition.syntax import Keys, Parsed, YamlError
+from sourcebook.agent.definition.syntax import Keys, ParsedYaml, YamlError
 
 S = TypeVar("S", bound=schemas.Spec)
 
-MAX_FAULTS = 100
+MAX_ERRORS = 100
 
-_FORMS = {
+_HINTS = {
     schemas.ID_PATTERN: "Use lower-case letters, digits and hyphens, and start with a letter.",
     schemas.VERSION_PATTERN: "Write three numbers, such as 1.0.0.",
     "string_type": "Write text, in quotes if it could be read as something else.",
@@ -27,16 +27,16 @@ _FORMS = {
 
 
 @dataclass(frozen=True)
-class Source:
-    """`body` is the Markdown after the frontmatter. `problems` is shared by all the files of an agent."""
+class SourceFile:
+    """A parsed file. `body` is the Markdown after the frontmatter; `problems` is shared by all the files."""
 
     path: str
-    parsed: Parsed
+    parsed: ParsedYaml
     body: str
-    problems: list[Problem]
+    problems: list[DefinitionProblem]
 
     @classmethod
-    def read(cls, folder: Folder, path: str, problems: list[Problem]) -> "Source | None":
+    def read(cls, folder: Folder, path: str, problems: list[DefinitionProblem]) -> "SourceFile | None":
         try:
             text = folder.text(path)
             head, body = syntax.split_frontmatter(text) if folder.format == "markdown" else (text, "")
@@ -53,19 +53,20 @@ class Source:
     def report_no_effect(self, keys: Keys, value: str = "") -> None:
         self.report("key.no-effect", f"`{_dotted(keys)}{value and f': {value}'}` has no effect.", keys)
 
-    def refers(self, code: str, noun: str, name: str, known: Iterable[str], keys: Keys) -> None:
-        """Reports `name` unless it is known."""
+    def check_reference(self, code: str, noun: str, name: str, known: Iterable[str], keys: Keys) -> None:
+        """Report an unknown reference if `name` is not among the `known` names."""
         if name not in known:
             self.report(code, f"There is no {noun} `{name}`.", keys, did_you_mean(name, known))
 
-    def checked(self, schema: type[S]) -> S | None:
+    def validate(self, schema: type[S]) -> S | None:
+        """Return the file's data as `schema`, or report its errors and return None."""
         try:
             spec = self._validated(schema)
         except ValidationError as error:
-            for fault in error.errors()[:MAX_FAULTS]:
-                self._report_fault(fault, schema)
+            for detail in error.errors()[:MAX_ERRORS]:
+                self._report_error(detail, schema)
             return None
-        for keys in _inert(spec):
+        for keys in _ignored_keys(spec):
             self.report_no_effect(keys)
         return spec
 
@@ -73,13 +74,13 @@ class Source:
         try:
             return schema.model_validate(self.parsed.data)
         except ValidationError as error:
-            for fault in error.errors():
-                if fault["type"] == "string_type":
-                    self.parsed.take_as_written(_keys_of(fault))
+            for detail in error.errors():
+                if detail["type"] == "string_type":
+                    self.parsed.restore_string(_keys_of(detail))
         return schema.model_validate(self.parsed.data)
 
-    def _report_fault(self, fault: ErrorDetails, schema: type[S]) -> None:
-        keys, kind = _keys_of(fault), fault["type"]
+    def _report_error(self, detail: ErrorDetails, schema: type[S]) -> None:
+        keys, kind = _keys_of(detail), detail["type"]
         if kind in ("missing", "union_tag_not_found"):
             missing = keys if kind == "missing" else (*keys, "type")
             self.report("schema.missing-key", f"`{_dotted(missing)}` is required.", keys)
@@ -87,15 +88,15 @@ class Source:
             fix = did_you_mean(str(keys[-1]), _key_names(schema) - {keys[-1]})
             self.report("schema.unknown-key", f"`{_dotted(keys)}` is not a known key.", keys, fix)
         else:
-            said = "it must hold lines of `key: value`" if kind == "model_type" else fault["msg"]
-            said = said.removeprefix("Value error, ").rstrip(".")
-            fix = _FORMS.get(fault.get("ctx", {}).get("pattern", kind), "")
-            self.report("schema.invalid-value", f"`{_dotted(keys)}` is wrong: {said}.", keys, fix)
+            reason = "it must hold lines of `key: value`" if kind == "model_type" else detail["msg"]
+            reason = reason.removeprefix("Value error, ").rstrip(".")
+            fix = _HINTS.get(detail.get("ctx", {}).get("pattern", kind), "")
+            self.report("schema.invalid-value", f"`{_dotted(keys)}` is wrong: {reason}.", keys, fix)
 
 
-def _keys_of(fault: ErrorDetails) -> Keys:
-    keys = fault["loc"]
-    # After `implementation` comes the name of its type, which is no key.
+def _keys_of(detail: ErrorDetails) -> Keys:
+    keys = detail["loc"]
+    # Pydantic puts the union's tag after `implementation`, and that is not a key in the file.
     return keys[:1] + keys[2:] if keys[:1] == ("implementation",) else keys
 
 
@@ -109,15 +110,15 @@ def _key_names(schema: type[schemas.Spec]) -> set[str]:
     return {name for part in (whole, *whole.get("$defs", {}).values()) for name in part["properties"]}
 
 
-def _inert(value: object, keys: Keys = ()) -> Iterator[Keys]:
-    """The keys that were given and that nothing acts on."""
+def _ignored_keys(value: object, keys: Keys = ()) -> Iterator[Keys]:
+    """Yield the keys that are set in the file but have no effect."""
     if isinstance(value, list):
         for index, item in enumerate(value):
-            yield from _inert(item, (*keys, index))
+            yield from _ignored_keys(item, (*keys, index))
     elif isinstance(value, BaseModel):
         fields = type(value).model_fields
         for name, item in value:
             if name not in fields or (fields[name].description == schemas.NO_EFFECT and item is not None):
                 yield (*keys, name)
             else:
-                yield from _inert(item, (*keys, name))
+                yield from _ignored_keys(item, (*keys, name))

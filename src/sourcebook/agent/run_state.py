@@ -1,4 +1,4 @@
-"""What the steps of one run share."""
+"""The state that the steps of one run share."""
 
 import time
 from collections import Counter
@@ -9,10 +9,10 @@ from typing import Any
 from sourcebook.agent.callers import owner_of
 from sourcebook.agent.connections import Connections
 from sourcebook.agent.definition.model import Definition, ModelChoice, Server
-from sourcebook.agent.notes import Notes
-from sourcebook.agent.permissions import Confirmations, Tool
+from sourcebook.agent.permissions import Confirmations, ServerTool
 from sourcebook.agent.providers import chat_settings, model_name
 from sourcebook.agent.records import Exchange, Origin, Pending
+from sourcebook.agent.token_memory import TokenMemory
 from sourcebook.agent.trace import Trace
 from sourcebook.backends.models.chat import Chat, Turn
 from sourcebook.core.book import Sourcebook
@@ -21,15 +21,15 @@ from sourcebook.records import Claim, Gap, Hit, Token
 
 
 @dataclass
-class State:
+class RunState:
     definition: Definition
     book: Sourcebook
     connections: Connections
-    notes: Notes
+    token_memory: TokenMemory
     confirmations: Confirmations
     trace: Trace
     token: Token | None
-    """None for the local operator."""
+    """The remote caller, or None for the local operator."""
     history: Sequence[Exchange]
     gaps: list[Gap] = field(default_factory=list)
     flags: list[str] = field(default_factory=list)
@@ -37,14 +37,14 @@ class State:
     pending: list[Pending] = field(default_factory=list)
     model_calls: int = 0
     steps: Counter[str] = field(default_factory=Counter)
-    """By agent: its turns in the tool loop."""
-    results: int = 0
+    """How many turns each agent has taken in the tool loop."""
+    result_count: int = 0
     """How many tool results have been given a citation."""
-    seen: set[Origin] = field(default_factory=set)
+    origins_read: set[Origin] = field(default_factory=set)
     """The kinds of source that have been read."""
-    read: dict[str, tuple[str, Hit]] = field(default_factory=dict)
-    """By call, what tools have returned since one last changed something."""
-    listings: dict[str, list[Tool]] = field(default_factory=dict)
+    cached_reads: dict[str, tuple[str, Hit]] = field(default_factory=dict)
+    """The results of read-only calls since the last call that changed something, keyed by call."""
+    listings: dict[str, list[ServerTool]] = field(default_factory=dict)
     failed_models: list[ModelChoice] = field(default_factory=list)
 
     def __post_init__(self) -> None:
@@ -52,20 +52,22 @@ class State:
         self.deadline = time.monotonic() + self.settings.run_timeout
         self.owner = owner_of(self.token)
 
-    def provider_of(self, server: Server) -> Connections | Notes:
-        return self.notes if server.transport == "notes" else self.connections
+    def provider_of(self, server: Server) -> Connections | TokenMemory:
+        return self.token_memory if server.transport == "notes" else self.connections
 
     @property
     def tool_seconds(self) -> float:
         return max(min(self.settings.tool_timeout, self.deadline - time.monotonic()), 0)
 
     def chat(self, choice: ModelChoice, temperature: float | None = None) -> Chat | None:
-        """None without a model, after it has failed in this run, or when the run's time is up."""
+        """Return a chat client, or None if there is no model, it has failed or the run has timed out."""
         if time.monotonic() >= self.deadline:
-            said = "The run's time ran out, so it ended with what it had. Raise SOURCEBOOK_RUN_TIMEOUT."
-            self.gaps.append(Gap("timeout", "run", said))
+            message = "The run's time ran out, so it ended with what it had. Raise SOURCEBOOK_RUN_TIMEOUT."
+            self.gaps.append(Gap("timeout", "run", message))
             return None
-        if any((one.provider, one.name) == (choice.provider, choice.name) for one in self.failed_models):
+        if any(
+            (failed.provider, failed.name) == (choice.provider, choice.name) for failed in self.failed_models
+        ):
             return None
         try:
             settings = chat_settings(choice, self.settings)
@@ -91,7 +93,10 @@ class State:
         temperature: float | None = None,
         brief: bool = False,
     ) -> str | None:
-        """None if there is no model to ask; if one failed, `gaps` says how."""
+        """Return the model's reply, or None if there is no model or it fails.
+
+        A failure is added to `gaps`.
+        """
         if not (chat := self.chat(choice, temperature)):
             return None
         self.model_calls += 1
@@ -102,6 +107,6 @@ class State:
             return None
 
     def give_up(self, choice: ModelChoice, error: ChatError) -> None:
-        """Every later step would wait as long for the same failure."""
+        """Stop using a model for this run, since every later step would wait for the same failure."""
         self.failed_models.append(choice)
         self.gaps.append(Gap(error.code, "chat model", f"Answered without the chat model. {error}"))

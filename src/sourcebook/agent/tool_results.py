@@ -1,4 +1,4 @@
-"""A tool's result as a passage that can be cited, checked and quoted."""
+"""Turns a tool's result into a passage that can be cited, verified and quoted."""
 
 import json
 from collections.abc import Iterator
@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import regex
 from pydantic_core import from_json
 
-from sourcebook.agent.permissions import Tool
+from sourcebook.agent.permissions import ServerTool
 from sourcebook.agent.records import origin_of
 from sourcebook.answers.extractive.answer import ANSWER_CHARS, MAX_QUOTES
 from sourcebook.answers.extractive.candidates import READ_CHARS
@@ -26,25 +26,26 @@ if TYPE_CHECKING:
 RESULT_CHARS = 20_000
 RANKED_UNITS = 40
 RELEVANT_FROM = -5.0
-"""The reranker's logit below which a sentence has nothing to do with the question."""
+"""The reranker logit below which a sentence is considered unrelated to the question."""
 URL = regex.compile(r"https?://[^\s<>\"']*[^\s<>\"'.,;:!?)]")
 
 
 def without_urls(question: str) -> str:
-    """An address says where to look. Its words would drown those that say what for."""
+    """Remove URLs from a question, since their words would outweigh its real terms in a search."""
     bare = URL.sub("", question).strip()
     return bare if content_terms(bare) else question
 
 
-def texts_of(result: "types.CallToolResult") -> list[str]:
+def result_texts(result: "types.CallToolResult") -> list[str]:
     blocks = (getattr(getattr(block, "resource", block), "text", None) for block in result.content)
     texts = [text for text in blocks if text]
     return texts or ([json.dumps(result.structured_content)] if result.structured_content else [])
 
 
-def hit_of(tool: Tool, arguments: dict[str, Any], text: str, ordinal: int) -> Hit:
+def result_hit(tool: ServerTool, arguments: dict[str, Any], text: str, ordinal: int) -> Hit:
+    """Return the tool's result as a hit with a citation and a pin."""
     place = next((str(arguments[key]) for key in ("path", "uri", "url") if arguments.get(key)), None)
-    # With the file's name at its end, a draft may cite it by that name.
+    # The id ends in the file's name, so that a draft can cite it by that name.
     name = f"{tool}/{place}" if place and tool.origin == "files" else str(tool)
     doc_id = regex.sub(r"[\[\]\n]", "_", name)
     return Hit(
@@ -57,7 +58,7 @@ def hit_of(tool: Tool, arguments: dict[str, Any], text: str, ordinal: int) -> Hi
         text=text,
         score=0.0,
         source=place,
-        # What was asked for is often not repeated in the result: `status(service)` gives `degraded`.
+        # A result often omits its subject: `status(service)` returns only `degraded`.
         headings=[str(value) for key, value in arguments.items() if key in _subjects(tool, arguments)],
         page=None,
         location=Location(),
@@ -67,34 +68,39 @@ def hit_of(tool: Tool, arguments: dict[str, Any], text: str, ordinal: int) -> Hi
     )
 
 
-def _subjects(tool: Tool, arguments: dict[str, Any]) -> set[str]:
-    """Only single words, since a model could otherwise write its own evidence into an argument."""
+def _subjects(tool: ServerTool, arguments: dict[str, Any]) -> set[str]:
+    """Return the arguments that name the result's subject.
+
+    Only single words count, since a model could otherwise write its own evidence into an argument.
+    """
     named = {key for key, value in arguments.items() if regex.fullmatch(r"\pL[\w.-]*", str(value))}
     return named if tool.origin in ("live", "tool") else set()
 
 
-def quoted_results(models: Models, question: str, hits: list[Hit]) -> Answer | None:
-    """What in these results bears on the question, word for word."""
-    return _quoted([replace(hit, quote=quote) for hit in hits for quote in _quotes(models, question, hit)])
+def quote_relevant(models: Models, question: str, hits: list[Hit]) -> Answer | None:
+    """Return an answer that quotes the relevant parts of these results, or None if none is relevant."""
+    return _answer_quoting(
+        [replace(hit, quote=quote) for hit in hits for quote in _relevant_quotes(models, question, hit)]
+    )
 
 
-def quoted_whole(hit: Hit | None) -> Answer | None:
-    """For the result of a call that the user asked for."""
-    return _quoted([replace(hit, quote=hit.text)] if hit else [])
+def quote_whole(hit: Hit | None) -> Answer | None:
+    """Return an answer that quotes the whole result of a call that the user asked for."""
+    return _answer_quoting([replace(hit, quote=hit.text)] if hit else [])
 
 
-def _quoted(quoting: list[Hit]) -> Answer | None:
-    paragraphs = dict.fromkeys(map(_cited, quoting))
+def _answer_quoting(quoting: list[Hit]) -> Answer | None:
+    paragraphs = dict.fromkeys(map(_quote_with_marker, quoting))
     return Answer("answered", "\n\n".join(paragraphs), quoting) if quoting else None
 
 
-def _cited(hit: Hit) -> str:
+def _quote_with_marker(hit: Hit) -> str:
     quote = hit.quote or ""
     gap = "\n\n" if "\n" in quote or quote.endswith("|") else " "
     return f"{quote}{gap}[{hit.citation}]"
 
 
-def _quotes(models: Models, question: str, hit: Hit) -> list[str]:
+def _relevant_quotes(models: Models, question: str, hit: Hit) -> list[str]:
     text = without_instructions(hit.text)
     if origin_of(hit) in ("live", "tool") and len(text) <= ANSWER_CHARS and text == hit.text:
         return [text]
@@ -113,7 +119,7 @@ def _quotes(models: Models, question: str, hit: Hit) -> list[str]:
 
 
 def readable(text: str) -> str:
-    """JSON becomes a line for each record, which the gate and people read better."""
+    """Reformat JSON as one line for each record, which the gate and people read more easily."""
     try:
         value = from_json(text) if text.lstrip().startswith(("{", "[")) else text
     except ValueError:

@@ -1,4 +1,4 @@
-"""Questions that need no source and no model: arithmetic and greetings."""
+"""Answers the questions that need no source and no model: arithmetic and greetings."""
 
 import ast
 import operator
@@ -8,9 +8,11 @@ from typing import Any
 
 import regex
 
-LONGEST_SUM_CHARS = 200
+from sourcebook.text.english import CARDINALS
 
-_ASKS_SUM = regex.compile(
+MAX_EXPRESSION_CHARS = 200
+
+_ARITHMETIC_QUESTION = regex.compile(
     r"(?is)(?:(?:please|what(?:['’]?s| is| does)|how much is|calculate|compute|can you|tell me)[ ,:]+)*"
     r"(?P<sum>.+?)(?:,? (?:equals?|please))?[ =?.!]*"
 )
@@ -22,15 +24,10 @@ _SPELLED = {
     r"to the power of|\^": "**",
     r"(?:%|percent) of": "/100*",
     r"(?<=\d),(?=\d{3}\b)": "",
-    **{
-        rf"\b{word}\b": str(number)
-        for number, word in enumerate(
-            regex.split(" ", "zero one two three four five six seven eight nine ten")
-        )
-    },
+    **{rf"\b{word}\b": str(number) for word, number in CARDINALS.items() if number <= 10},
 }
-# A date, a range such as 500-504, or 24/7 is something to look up.
-_NOT_A_SUM = regex.compile(r"\d+([-/])\d+\1\d+|\d{3,}-\d{3,}|24[/x]7")
+# A date, a range such as 500-504, or 24/7 looks like arithmetic but is a search term.
+_NOT_ARITHMETIC = regex.compile(r"\d+([-/])\d+\1\d+|\d{3,}-\d{3,}|24[/x]7")
 _OPERATORS: dict[type, Callable[..., Any]] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
@@ -49,12 +46,12 @@ _GREETING = regex.compile(
 )
 
 
-def calculated(question: str) -> str | None:
-    """`2+2 = 4`, or None if the question is not a sum."""
-    # What follows the question mark only says how to answer.
+def calculate(question: str) -> str | None:
+    """Return a result such as `2+2 = 4`, or None if the question is not arithmetic."""
+    # Text after the question mark is only an instruction on how to answer.
     opening = question.strip().partition("?")[0] if question.count("?") == 1 else question.strip()
-    asked = _ASKS_SUM.fullmatch(opening) if len(question) <= LONGEST_SUM_CHARS else None
-    if not asked or _NOT_A_SUM.fullmatch(asked["sum"]):
+    asked = _ARITHMETIC_QUESTION.fullmatch(opening) if len(question) <= MAX_EXPRESSION_CHARS else None
+    if not asked or _NOT_ARITHMETIC.fullmatch(asked["sum"]):
         return None
     expression = asked["sum"].lower()
     for spelled, symbol in _SPELLED.items():
@@ -63,7 +60,7 @@ def calculated(question: str) -> str | None:
         return None
     try:
         tree = ast.parse(expression.strip(), mode="eval").body
-        value = _value(tree) if isinstance(tree, ast.BinOp) else None
+        value = _evaluate(tree) if isinstance(tree, ast.BinOp) else None
     except (SyntaxError, ValueError):
         return None
     except DecimalException:
@@ -74,20 +71,20 @@ def calculated(question: str) -> str | None:
 
 
 def greeting(question: str, name: str, topics: tuple[str, ...]) -> str | None:
-    """A reply, or None if the question is more than a greeting."""
-    said = _GREETING.fullmatch(regex.sub(rf"(?i)\b{regex.escape(name)}\b", "", question).strip())
-    if not said:
+    """Return a reply to a greeting, or None if the question is more than a greeting."""
+    match = _GREETING.fullmatch(regex.sub(rf"(?i)\b{regex.escape(name)}\b", "", question).strip())
+    if not match:
         return None
-    if said["parting"]:
+    if match["parting"]:
         return "You are welcome."
     return " ".join([f"Hello, I am {name}. Ask me about the documents.", *topics])
 
 
-def _value(node: ast.expr) -> Decimal:
+def _evaluate(node: ast.expr) -> Decimal:
     if isinstance(node, ast.Constant) and isinstance(node.value, int | float):
         return Decimal(str(node.value))
     if isinstance(node, ast.BinOp | ast.UnaryOp) and type(node.op) in _OPERATORS:
         operands = (node.left, node.right) if isinstance(node, ast.BinOp) else (node.operand,)
-        value: Decimal = _OPERATORS[type(node.op)](*map(_value, operands))
+        value: Decimal = _OPERATORS[type(node.op)](*map(_evaluate, operands))
         return value
     raise ValueError(node)

@@ -1,10 +1,10 @@
-"""A token's own memory, which stands in for a memory server that cannot keep its callers apart."""
+"""Built-in memory for a token, used in place of a memory server that cannot keep its callers apart."""
 
 import hashlib
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from sourcebook.agent.definition.model import Server, one_text
+from sourcebook.agent.definition.model import Server, string_argument_schema
 from sourcebook.core.book import Sourcebook
 
 if TYPE_CHECKING:
@@ -15,10 +15,10 @@ RECALLED_NOTES = 10
 
 
 @dataclass(frozen=True)
-class Notes:
-    """Offers `recall` and `remember` in the way that `Connections` offers a server's tools.
+class TokenMemory:
+    """Provides the tools `recall` and `remember`, through the same interface as `Connections`.
 
-    Each token's notes have a namespace of their own, so no search of the documents meets them.
+    Each token's notes are in a separate namespace, so a search of the documents never finds them.
     """
 
     book: Sourcebook
@@ -30,7 +30,7 @@ class Notes:
             types.Tool(
                 name=name,
                 description=description,
-                input_schema=one_text(argument),
+                input_schema=string_argument_schema(argument),
             )
             for name, argument, description in (
                 ("recall", "query", "Search what the user has said before."),
