@@ -42,7 +42,7 @@ class AnswerChecker(Checker):
         """Return an answer computed by comparing a table's rows, or None if there is none."""
         state, rounds = self._state, self._context.user_rounds
         try:
-            answer = tables.compared(state.book._engine, rounds[0].inquiry) if rounds else None
+            answer = tables.compared(state.book.services.engine(), rounds[0].inquiry) if rounds else None
         except ModelError as error:
             self.gaps.append(model_gap("The rows of a table were not compared.", error))
             return None

@@ -10,11 +10,11 @@ from sourcebook.agent.model_replies import claims_source
 from sourcebook.agent.router import QuestionPart
 from sourcebook.agent.run_state import RunState
 from sourcebook.agent.tool_calls import OfferedTool, server_tools
-from sourcebook.answers.ask import with_notes, with_unseen
+from sourcebook.answers.ask import with_notes
 from sourcebook.answers.gate.verdict import DRAFT_CHARS
 from sourcebook.backends.models.chat import Turn
+from sourcebook.core.gaps import RequestGaps
 from sourcebook.records import Answer
-from sourcebook.search.request import Within
 
 _DIRECT_INSTRUCTIONS = (
     "Answer briefly from general knowledge. You have read no documents for this: cite none."
@@ -25,6 +25,7 @@ def answer_part(state: RunState, part: QuestionPart) -> Answer:
     """Gather evidence for the part, then compute, write or quote an answer, in that order of preference."""
     if part.route == "direct" and (answer := _direct_answer(state, part)):
         return answer
+    request_gaps = RequestGaps(state.book.services)
     context = PartContext(state, replace(part, route="documents") if part.route == "direct" else part)
     agent_task = AgentTask(context, state.definition.root)
     if part.route == "memory" and tool_selection.REMEMBER_REQUEST.match(part.typed):
@@ -44,7 +45,7 @@ def answer_part(state: RunState, part: QuestionPart) -> Answer:
     answer = computed or checker.written() or checker.quoted()
     annotated = with_notes(answer, [search.inquiry for search in context.user_rounds], [])
     if context.user_rounds:
-        annotated = with_unseen(state.book._engine, annotated, Within())
+        annotated = request_gaps.add_to_answer(annotated)
     # A table can answer a question about the `cheapest` row without containing that word.
     return replace(annotated, missing_terms=[]) if computed else annotated
 

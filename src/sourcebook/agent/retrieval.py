@@ -119,7 +119,7 @@ class Retrieval:
         return query if is_faithful(query, asked) else None
 
     def _search(self, sub_query: str, query: str, book: Sourcebook) -> SearchRound:
-        state, engine, done = self.state, book._engine, self.rounds.setdefault(sub_query, [])
+        state, engine, done = self.state, book.services.engine(), self.rounds.setdefault(sub_query, [])
         with state.trace.step("retrieval", self.agent.id, query=query, round=len(done) + 1) as step:
             inquiry = retrieve(engine, query, query, Within())
             hits = [engine.hit(found, inquiry.ranking.query) for found in inquiry.found]

@@ -1,6 +1,7 @@
 import json
 import shutil
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -96,8 +97,7 @@ def start(runbooks):
     with ExitStack() as stack:
 
         def started(folder, book=runbooks, **settings):
-            handle = book.handle()
-            handle.settings = load_settings(**settings)
+            handle = book.with_services(replace(book.services, settings=load_settings(**settings)))
             return stack.enter_context(Runner(load(folder), handle))
 
         yield started

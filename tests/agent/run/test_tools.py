@@ -204,7 +204,8 @@ def test_a_stdio_server_is_started_and_is_stopped_when_it_hangs(support, tmp_pat
     }
     runner = support({"mcp_servers": [{"id": "q", "transport": "stdio", "command": command, "env": env}]})
     assert "The mail queue holds 12 jobs." in runner.run("What is in the mail queue right now?").text
-    runner.book.settings = runner.book.settings.model_copy(update={"tool_timeout": 0.5})
+    impatient = runner.book.settings.model_copy(update={"tool_timeout": 0.5})
+    runner.book = runner.book.with_services(replace(runner.book.services, settings=impatient))
     run = runner.run("What is in the stuck queue right now?")
     assert run.status == "uncertain" and "TOOL_TIMEOUT" in run.gaps[0].message
     assert not psutil.pid_exists(int(pid_file.read_text()))

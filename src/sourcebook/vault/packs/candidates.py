@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 
-from sourcebook.core.graded_search import graded_search
 from sourcebook.records import Gap, Hit
 from sourcebook.text.passages import context_of
 from sourcebook.text.terms import content_terms
@@ -38,7 +37,7 @@ def matching(vault: Vault, query: str, count: int, doc_id: str | None) -> tuple[
     if any(hit.matched_terms for hit in hits):
         near = [hit for hit in hits[:BY_MEANING] if hit.relevance is None or hit.relevance >= LEAST_RELEVANCE]
         return [hit for hit in hits if hit.matched_terms or hit in near], found.gaps
-    graded = graded_search(book, query, BY_MEANING, doc_id)
+    graded = book.graded_search(query, BY_MEANING, doc_id)
     return [one.hit for one in graded.items if not one.hit.low_confidence], graded.gaps
 
 
