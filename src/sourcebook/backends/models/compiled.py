@@ -14,7 +14,7 @@ from sourcebook.errors import ModelError
 from sourcebook.records import Progress
 
 # Raise it when a different graph would be built from the same weights.
-GRAPH_VERSION = 3
+GRAPH_VERSION = 4
 # Each file opens with its checksum, tagged as a protobuf field that ONNX does not have. The runtime skips
 # it, and so can load a graph straight from its file, which takes half the memory of loading it from bytes.
 CHECKSUM_TAG = b"\xc5\x3e"

@@ -2,6 +2,7 @@
 
 The graph takes one unpadded text, so it needs no attention mask. Its inputs and its output are those of a
 publisher's export: hidden states, class logits, or start and end logits, by the head that the weights have.
+A classifier also gives the hidden state that its logits come from.
 """
 
 import io
@@ -72,7 +73,9 @@ class Graph(ABC):
         for layer in range(layers):
             hidden = self._layer(hidden, f"encoder.layer.{layer}", classifies and layer == layers - 1)
         if classifies:
-            return self._serialise(self.node("Flatten", self.class_head(hidden)))
+            return self._serialise(
+                self.node("Flatten", self.class_head(hidden)), self.node("Flatten", hidden)
+            )
         if "qa_outputs.weight" in self.names:
             return self._serialise(*self.split(self.exact_dense(hidden, "qa_outputs"), 2))
         return self._serialise(hidden)

@@ -1,6 +1,8 @@
 """Models that read two texts together and classify the pair: relevance and entailment."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
@@ -46,6 +48,19 @@ class Reranker:
         return np.array([logits.max() for logits in _logits(self._encoder, groups)], dtype=np.float32)
 
 
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """How an entailment model read a pair: three probabilities, and what they were computed from."""
+
+    entailment: float
+    neutral: float
+    contradiction: float
+    state: Floats
+    """The last hidden state of the first token; empty for a publisher's graph, which does not give it."""
+    model: str
+    """The SHA-256 of the model's weights."""
+
+
 class Entailment:
     def __init__(self, encoder: Encoder) -> None:
         columns = {str(label).lower(): int(at) for at, label in encoder.config.get("id2label", {}).items()}
@@ -56,16 +71,23 @@ class Entailment:
         self._columns = [columns[label] for label in LABELS]
 
     def judge(self, pairs: Sequence[tuple[str, str]]) -> Floats:
-        """For each premise and hypothesis: the probabilities of entailment, neutral and contradiction.
+        """For each premise and hypothesis: the probabilities of entailment, neutral and contradiction."""
+        rows = [(one.entailment, one.neutral, one.contradiction) for one in self.read(pairs)]
+        return np.array(rows, dtype=np.float32).reshape(len(pairs), len(LABELS))
+
+    def read(self, pairs: Sequence[tuple[str, str]]) -> list[Reading]:
+        """Read each premise with its hypothesis.
 
         A long premise is judged by its least neutral window, a long hypothesis by its least entailed part.
         """
         parts = [self._inputs(premise, hypothesis) for premise, hypothesis in pairs]
-        logits = iter(_logits(self._encoder, [group for groups in parts for group in groups]))
-        rows = [
-            min((self._decisive(next(logits)) for _ in groups), key=lambda row: row[0]) for groups in parts
-        ]
-        return np.array(rows, dtype=np.float32).reshape(len(pairs), len(LABELS))
+        inputs = [one for groups in parts for group in groups for one in group]
+        readings = iter(self._encoder.run(inputs, lambda outputs, _: self._reading(*outputs)))
+
+        def least_neutral(group: list[Input]) -> Reading:
+            return min(islice(readings, len(group)), key=lambda reading: reading.neutral)
+
+        return [min(map(least_neutral, groups), key=lambda reading: reading.entailment) for groups in parts]
 
     def _inputs(self, premise: str, hypothesis: str) -> list[list[Input]]:
         tokens = self._encoder.tokens
@@ -74,8 +96,8 @@ class Entailment:
         parts = [claimed[window] for window in windows(len(claimed), max(room // 2, room - len(given)))]
         return [[tokens.pair(given[at], part) for at in beside(part, len(given), room)] for part in parts]
 
-    def _decisive(self, logits: Floats) -> Floats:
-        odds = np.exp(logits - logits.max(axis=1, keepdims=True))[:, self._columns]
-        probabilities = odds / odds.sum(axis=1, keepdims=True)
-        row: Floats = probabilities[probabilities[:, 1].argmin()]
-        return row
+    def _reading(self, logits: Floats, *others: Floats) -> Reading:
+        odds = np.exp(logits - logits.max())[self._columns]
+        entailment, neutral, contradiction = (odds / odds.sum()).tolist()
+        state = others[0] if others else np.empty(0, np.float32)
+        return Reading(entailment, neutral, contradiction, state, self._encoder.weight_hash)
