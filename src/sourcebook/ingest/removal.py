@@ -6,7 +6,7 @@ from pathlib import PurePath
 
 from sourcebook.backends.store import absences, sources
 from sourcebook.backends.store.corpus import Corpus, Store
-from sourcebook.backends.store.erasure import wipe
+from sourcebook.backends.store.erasure import was_deleted, wipe
 from sourcebook.backends.store.rows import CorpusKey
 from sourcebook.backends.store.writer import Writer
 from sourcebook.errors import NotFoundError
@@ -24,15 +24,16 @@ def remove(store: Store, key: CorpusKey, given: Target | Iterable[Target]) -> In
         corpus = snapshots.holder(store, key, name) or store.corpus(key)
         with corpus.write() as writer:
             known = _remove(writer, name, report)
-        if known:
+        # A sync deletes the document of a vanished file without wiping it.
+        if known or was_deleted(corpus, name):
             touched[corpus.key] = corpus
-            continue
-        reason = f"{name!r} is no document, snapshot or added path. `sourcebook list` shows the ids."
-        if isinstance(given, str | os.PathLike):
-            raise NotFoundError(reason)
-        report.failed.append(Problem(name, reason, NotFoundError.code))
+        if not known:
+            reason = f"{name!r} is no document, snapshot or added path. `sourcebook list` shows the ids."
+            report.failed.append(Problem(name, reason, NotFoundError.code))
     for corpus in touched.values():
         report.gaps.extend(gap for gap in purge(corpus) if gap not in report.gaps)
+    if report.failed and isinstance(given, str | os.PathLike):
+        raise NotFoundError(report.failed[0].reason)
     return report
 
 

@@ -10,12 +10,20 @@ from sourcebook.backends.store.derived_files import Derivations
 from sourcebook.backends.store.schema import documents
 from sourcebook.errors import StoreError
 from sourcebook.records import Gap
+from sourcebook.text.limits import normal_id
 
 
 def wipe(corpus: Corpus, rewritten: Collection[str] = ()) -> list[Gap]:
     """Wipe every deleted document, and the earlier text of the `rewritten` ones. A gap says what remains."""
     derivations = Derivations(corpus.database.folder, corpus.key)
     return derivations.erase(chain(rewritten, _deleted_ids(corpus))) + _scrub_log(corpus)
+
+
+def was_deleted(corpus: Corpus, doc_id: str) -> bool:
+    """Whether the corpus once held a document with this id, and holds none now."""
+    with corpus.read() as view:
+        query = select(documents.c.deleted).filter_by(corpus_id=view.id, doc_id=normal_id(doc_id))
+        return bool(view.connection.scalar(query))
 
 
 def _deleted_ids(corpus: Corpus) -> Iterator[str]:
