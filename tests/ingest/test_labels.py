@@ -126,6 +126,17 @@ def test_an_upload_that_is_blank_or_fails_changes_nothing(book, data):
     assert labels(book, "a.txt") == ("a", {"version": "1"})
 
 
+@pytest.mark.usefixtures("read_here")
+@pytest.mark.parametrize(
+    "page", ["<p>\u200b</p>", "<title>Just a moment...</title><body><script>check()</script></body>"]
+)
+def test_a_page_that_shows_nothing_does_not_replace_the_stored_one(book, page):
+    book.add_bytes("a.html", b"<p>alpha</p>")
+    before = book.get("a.html")
+    assert "stored version was kept" in book.add_bytes("a.html", page.encode()).failed[0].reason
+    assert book.get("a.html") == before
+
+
 def test_the_labels_of_a_failed_first_upload_do_not_reach_the_next(book):
     assert book.add_bytes("a.txt", bytes(range(256)), version="2").failed
     book.add_bytes("a.txt", b"alpha")

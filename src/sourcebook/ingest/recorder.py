@@ -148,11 +148,19 @@ def _replaces_on_request(item: Item) -> bool:
 
 def _unless_blank(item: Item, loaded: Loaded, result: Content | Failure | None) -> Content | Failure | None:
     """A blank upload or page is more often an accident than a wish to delete the stored one."""
-    is_blank = isinstance(result, Content) and not result.chunks
+    is_blank = isinstance(result, Content) and _is_blank(result)
     if is_blank and _replaces_on_request(item) and item.known and item.known.content_hash != loaded.digest:
         reason = "It holds no text, so the stored version was kept. To delete that, use `sourcebook remove`."
         return Failure(ReadError.code, reason)
     return result
+
+
+def _is_blank(content: Content) -> bool:
+    """Whether nothing visible was read, or only the title of a page that a script would fill."""
+    text = "".join(chunk.text for chunk in content.chunks)
+    if content.unread:
+        text = text.replace(content.title, "", 1)
+    return not any(char.isprintable() and not char.isspace() for char in text)
 
 
 def _is_held_out(item: Item, held_out: set[str]) -> bool:
