@@ -1,6 +1,7 @@
 """Removed and redacted text is in no file of the store."""
 
 import shutil
+from pathlib import Path
 
 import pytest
 from support.folders import during_first_read, found, ids, open_book, text_of, traces, write
@@ -163,3 +164,26 @@ def test_redaction_follows_a_copy_made_after_an_edit(book, docs, store):
     book.add(docs)
     write(docs, dict.fromkeys(["cfg/core.cfg", "copy.txt"], CONFIG + "end\n"))
     assert (book.sync().added, traces(store, WORD)) == (["docs/copy.txt"], [])
+
+
+@pytest.mark.usefixtures("read_here", "_any_size")
+def test_remove_wipes_a_document_that_a_sync_has_deleted(book, docs, store):
+    book.add(write(docs, {"a.txt": f"The {WORD} plan.", "b.txt": "beta"}))
+    (docs / "a.txt").unlink()
+    book.sync()
+    assert traces(store, WORD)
+    with pytest.raises(NotFoundError):
+        book.remove("docs/a.txt")
+    assert traces(store, WORD) == []
+
+
+@pytest.mark.usefixtures("read_here")
+@pytest.mark.parametrize("rename", [Path.rename, lambda old, new: new.symlink_to(old)], ids=["moved", "link"])
+def test_a_credentials_file_stays_hidden_under_another_name(book, docs, store, rename):
+    book.add(write(docs, {"secrets.yaml": f"db: {WORD}\n", "b.txt": "beta"}))
+    rename(docs / "secrets.yaml", docs / "prod.yaml")
+    assert book.sync().redactions == {"docs/prod.yaml": {"credential_value": 1}}
+    write(docs, {"prod.yaml": f"db: {WORD}\nqueue: {WORD}2\n"})
+    assert book.sync().redactions["docs/prod.yaml"] == {"credential_value": 2}
+    book.reindex()
+    assert (book.sync().updated, traces(store, WORD)) == ([], [])

@@ -7,6 +7,7 @@ from typing import Any
 
 from sourcebook.backends.store.sources import Source
 from sourcebook.records import Metadata
+from sourcebook.text.credential_rules import is_credentials_file
 from sourcebook.text.limits import LIMITS, check_metadata, check_text
 from sourcebook.text.redaction import without_credentials
 
@@ -49,6 +50,11 @@ class Item:
     @property
     def redact(self) -> bool:
         return bool(self.labels.get("redact"))
+
+    @property
+    def holds_credentials(self) -> bool:
+        """Whether all its values are secret: its name says so, or the name of the file that it came from."""
+        return is_credentials_file(self.source) or bool(self.labels.get("credentials"))
 
 
 def labels_of(

@@ -19,6 +19,7 @@ from sourcebook.backends.store.sources import Source
 from sourcebook.ingest.change_detection import Survey
 from sourcebook.ingest.items import Item, Labels
 from sourcebook.ingest.roots import around, by_path
+from sourcebook.text.credential_rules import is_credentials_file
 
 
 class Inheritance:
@@ -51,7 +52,7 @@ class Inheritance:
 
     def apply(self, items: list[Item]) -> list[Item]:
         """The items, each with the labels that it inherits."""
-        labelled = list(map(self._label, items))
+        labelled = [self._mark_credentials(self._label(item)) for item in items]
         if not labelled or not self._redacted:
             return labelled
         # A redacted file may have been edited before it was copied.
@@ -70,6 +71,15 @@ class Inheritance:
         if item.file.labels.get("redact"):
             labels = labels | {"redact": True}
         return replace(item, file=replace(item.file, labels=labels))
+
+    def _mark_credentials(self, item: Item) -> Item:
+        """Keep hiding the values of a file such as `secrets.yaml` after a rename, and through a link."""
+        if item.holds_credentials:
+            return item
+        path = Path(item.source)
+        linked = path.is_symlink() and is_credentials_file(str(path.resolve()))
+        renamed = self._credential_hashes and self._digest(item.source) in self._credential_hashes
+        return replace(item, given=item.given | {"credentials": True}) if linked or renamed else item
 
     def _redact(self, item: Item, hashes: set[str | None]) -> Item:
         if "redact" in item.given or item.redact:
@@ -135,6 +145,11 @@ class Inheritance:
         away = (file for file in self._vanished.values() if file.labels.get("redact"))
         untraced = (f for f in away if PurePath(f.source).name not in names and f.content_hash not in hashes)
         return [*stored, *untraced]
+
+    @cached_property
+    def _credential_hashes(self) -> set[str | None]:
+        """The hashes of the credentials files that have just gone."""
+        return {file.content_hash for file in self._gone if file.doc_id and is_credentials_file(file.source)}
 
     @cached_property
     def _lost(self) -> tuple[set[str], set[str]]:

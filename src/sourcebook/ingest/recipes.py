@@ -4,7 +4,6 @@ from importlib.util import find_spec
 
 from sourcebook.ingest.items import Item
 from sourcebook.settings import Settings
-from sourcebook.text.credential_rules import is_credentials_file
 
 
 class Recipes:
@@ -15,7 +14,7 @@ class Recipes:
         self._caps = f"{settings.parse_timeout} {settings.parse_memory_mb}{self._handicap}"
 
     def of(self, item: Item, *, unread: bool = False) -> str:
-        mode = "values" if is_credentials_file(item.source) else item.redact
+        mode = "values" if item.holds_credentials else item.redact
         return f"{self._encodings} redact={mode}{self._handicap if unread else ''}"
 
     def acceptable(self, item: Item) -> tuple[str, str]:

@@ -33,7 +33,8 @@ class Screening:
         self.patterns = (self._applied or ()) if configured is None else configured
 
     def redactor(self, item: Item) -> Redactor:
-        return Redactor(self.patterns, thorough=item.redact).for_source(item.source)
+        redactor = Redactor(self.patterns, thorough=item.redact).for_source(item.source)
+        return replace(redactor, secret_values="all") if item.holds_credentials else redactor
 
     def covers(self, view: View, corpus_id: int) -> bool:
         """Whether another corpus was redacted as this one is, so that its passages may be copied."""
