@@ -49,8 +49,8 @@ class Deployment:
         """Stopped first, so that it is known to hold a read when it dies."""
 
         def holds_a_read():
-            reads = (job for job in self.jobs() if (job["kind"], job["status"]) == ("read", "running"))
-            return any(f":{victim.pid}/" in job["holder"] for job in reads)
+            reads = (job for job in self.jobs() if job["kind"].startswith(jobs.READ))
+            return any(job["status"] == "running" and f":{victim.pid}/" in job["holder"] for job in reads)
 
         victim = self.workers[0]
         while True:

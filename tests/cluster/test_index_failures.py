@@ -20,8 +20,8 @@ from sourcebook import Sourcebook
 from sourcebook.backends.store import corpus
 from sourcebook.backends.store.indexes import opensearch_cluster
 from sourcebook.backends.store.indexes.remote import RemoteIndex
+from sourcebook.core.sanitizer import Sanitizer
 from sourcebook.errors import IndexUnavailableError, InvalidArgumentError
-from sourcebook.interfaces.tenants.sanitizer import Veil
 from sourcebook.settings import load_settings
 
 DOCUMENTS = [document(Random(number), number) for number in range(30)]
@@ -111,7 +111,9 @@ def test_an_unreachable_server_is_a_gap_or_an_error(open_book, dead_url, request
     [gap] = cut_off.add_bytes("new.txt", QUERY.encode()).gaps
     assert (gap.kind, "hunter2" in gap.message) == ("index_unavailable", False)
     assert outcome(cut_off, mode) == (truth(book, mode), ["index_unavailable"])
-    assert "127.0.0.1" not in str(Veil(cut_off._corpus).over(cut_off.search(QUERY, mode=mode)))
+    assert "127.0.0.1" not in str(
+        Sanitizer(cut_off.services.corpus).search_result(cut_off.search(QUERY, mode=mode))
+    )
     assert "index_unavailable" in kinds(cut_off._corpus.index_faults())
     monkeypatch.setattr(corpus, "MAX_UNINDEXED", 200)
     with pytest.raises(IndexUnavailableError, match=f"SOURCEBOOK_{name.upper()}_URL"):

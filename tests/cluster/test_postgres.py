@@ -19,7 +19,8 @@ from sourcebook import ConflictError, Sourcebook, SourcebookError
 from sourcebook.backends.store import schema
 from sourcebook.backends.store.corpus import INDEX_FROM_CHUNKS
 from sourcebook.errors import NotFoundError, StoreError
-from sourcebook.interfaces.tenants.host import LOCAL, Host
+from sourcebook.interfaces.tenants.access_control import LOCAL
+from sourcebook.interfaces.tenants.host import Host
 from sourcebook.records import Where
 from sourcebook.settings import load_settings
 
@@ -268,7 +269,7 @@ def test_each_replica_keeps_its_own_keyword_index_and_sees_the_others_writes_at_
 
 def test_a_server_that_leaves_its_jobs_to_workers_needs_a_key_to_queue_a_password(open_book):
     with closing(Host(open_book(), jobs=False)) as host, pytest.raises(SourcebookError, match="JOB_KEY"):
-        host.tenant(LOCAL).start_upload("a.txt", io.BytesIO(b"text"), embed=False, passwords=["hunter2"])
+        host.tenant(LOCAL).jobs.start_upload("a.txt", io.BytesIO(b"text"), embed=False, passwords=["hunter2"])
 
 
 def test_removals_labels_and_redaction_of_followed_files_are_kept(open_book, tmp_path):

@@ -15,7 +15,8 @@ from sourcebook import Sourcebook
 from sourcebook.errors import InvalidArgumentError, UnauthorizedError
 from sourcebook.interfaces.cli import app
 from sourcebook.interfaces.mcp.http import Caller, listen, loopback_app
-from sourcebook.interfaces.tenants.host import LOCAL, Host
+from sourcebook.interfaces.tenants.access_control import LOCAL
+from sourcebook.interfaces.tenants.host import Host
 
 
 @pytest.fixture
@@ -26,7 +27,7 @@ def book(tmp_path):
 
 def admit_anyone(book):
     with closing(Host(book, embed=False, jobs=False)) as host:
-        return host.admit(None)
+        return host.authenticate(None)
 
 
 def test_a_restart_after_the_last_revocation_lets_nobody_in(book, tmp_path):

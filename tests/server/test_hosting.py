@@ -11,9 +11,10 @@ from support.server import eventually
 
 from sourcebook import Sourcebook
 from sourcebook.backends.store.corpus import INDEX_FROM_CHUNKS
-from sourcebook.errors import ForbiddenError, NotFoundError, StoreError
+from sourcebook.errors import NotFoundError, StoreError
 from sourcebook.interfaces.http.thread_pools import QuickLane
-from sourcebook.interfaces.tenants.host import LOCAL, Host
+from sourcebook.interfaces.tenants.access_control import LOCAL
+from sourcebook.interfaces.tenants.host import Host
 
 
 @pytest.fixture
@@ -26,25 +27,6 @@ def book(tmp_path):
 def tenant(book):
     with closing(Host(book, embed=False)) as host:
         yield host.tenant(LOCAL)
-
-
-OPERATOR_ONLY = {
-    "path": lambda tenant, path: tenant.add(path),
-    "paths": lambda tenant, path: tenant.add([str(path)]),
-    "path taken in": lambda tenant, path: tenant.take_in(path),
-    "folder": lambda tenant, path: tenant.scope("actor", actor_id="a").search("x", folder=path),
-    "sync": lambda tenant, _: tenant.sync(),
-    "repair": lambda tenant, _: tenant.doctor(repair=True),
-    "namespace": lambda tenant, _: tenant.namespace("other"),
-    "tokens": lambda tenant, _: tenant.tokens,
-    "followed folders": lambda tenant, _: tenant.inventory.folders(),
-}
-
-
-@pytest.mark.parametrize("call", OPERATOR_ONLY.values(), ids=OPERATOR_ONLY)
-def test_a_tenant_is_refused_what_is_the_operators(tenant, tmp_path, call):
-    with pytest.raises(ForbiddenError):
-        call(tenant, tmp_path)
 
 
 def test_a_tenant_cannot_remove_by_path(tenant, book, tmp_path):
@@ -64,7 +46,9 @@ def test_a_store_failure_goes_to_the_log_and_not_to_the_caller(tenant, book, cap
 
 def test_a_refused_upload_starts_no_job(tenant):
     with pytest.raises(ValueError, match="metadata"):
-        tenant.start_upload("a.txt", io.BytesIO(b"x"), embed=False, passwords=[], metadata={"a": object()})
+        tenant.jobs.start_upload(
+            "a.txt", io.BytesIO(b"x"), embed=False, passwords=[], metadata={"a": object()}
+        )
 
 
 def test_every_corpus_is_embedded_and_indexed_without_being_asked(book):

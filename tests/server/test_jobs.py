@@ -14,13 +14,14 @@ from sourcebook.backends.store.jobs import EMBED, READ
 from sourcebook.backends.store.schema import job_inputs, overtaken
 from sourcebook.core.jobs import executor
 from sourcebook.core.jobs import runner as running
-from sourcebook.core.jobs.executor import Attempt
+from sourcebook.core.jobs.executor import JobExecutor
 from sourcebook.core.jobs.inputs import Sealer
 from sourcebook.core.jobs.runner import JobRunner
 from sourcebook.errors import RateLimitError
 from sourcebook.ingest import worker
 from sourcebook.ingest.workers import Workers
-from sourcebook.interfaces.tenants.host import LOCAL, Host
+from sourcebook.interfaces.tenants.access_control import LOCAL
+from sourcebook.interfaces.tenants.host import Host
 from sourcebook.settings import load_settings
 
 EMBEDDER = Hashing()
@@ -45,17 +46,17 @@ class Queue:
 
     def upload(self, text, name="a.txt", tenant=None, embed=False, **labels):
         file = io.BytesIO(text.encode())
-        return (tenant or self.tenant).start_upload(name, file, embed=embed, passwords=[], **labels)
+        return (tenant or self.tenant).jobs.start_upload(name, file, embed=embed, passwords=[], **labels)
 
     def take(self, seconds=60, kind=READ):
         return jobs.take(self.database, [kind], "default", seconds)
 
     def run(self, lease, **options):
         book = self.open(**options)
-        Attempt(book, lease, Sealer(book.settings, book.path), lambda: True).run()
+        JobExecutor(book, lease, Sealer(book.settings, book.path), lambda: True).run()
 
     def finished(self, job, tenant=None):
-        ask = (tenant or self.tenant).job
+        ask = (tenant or self.tenant).jobs.get
         eventually(lambda: ask(job.job_id).status in ("done", "failed"))
         return ask(job.job_id)
 
@@ -126,10 +127,10 @@ def test_a_second_attempt_reports_the_first_and_undoes_nothing_done_since(queue,
     job = queue.upload("sent", embed=True)
     with pytest.raises(Killed):
         queue.run(queue.take(seconds=-1), embedder=die)
-    assert queue.tenant.job(job.job_id).report is None
+    assert queue.tenant.jobs.get(job.job_id).report is None
     meanwhile(queue.book)
     queue.run(queue.take())
-    state = queue.tenant.job(job.job_id)
+    state = queue.tenant.jobs.get(job.job_id)
     assert (state.status, state.report.added, state.report.unchanged) == ("done", ["a.txt"], [])
     assert [chunk.text for chunk in queue.book.get("a.txt").chunks] == left
     assert (queue.book.stats().pending_vectors, queue.rows(overtaken)) == (0, [])
@@ -200,9 +201,9 @@ def test_a_model_that_is_down_costs_no_attempt_and_queues_no_more_jobs(queue, tm
 
 def test_secrets_wait_sealed_and_for_a_holder_of_their_key(queue, site, monkeypatch):
     job = queue.upload("password = hunter2hunter2", redact=True)
-    queue.tenant.start_upload("b.txt", io.BytesIO(b"text"), embed=False, passwords=["hunter2"])
+    queue.tenant.jobs.start_upload("b.txt", io.BytesIO(b"text"), embed=False, passwords=["hunter2"])
     url = site.url().replace("//", "//user:hunter2@")
-    queue.tenant.start_url(url, scope_token=None, embed=False, passwords=[])
+    queue.tenant.jobs.start_url(url, scope_token=None, embed=False, passwords=[])
     assert "hunter2" not in repr([queue.rows(job_inputs), jobs.outstanding(queue.database)])
     assert queue.take() is None
     queue.run(queue.take(kind=Sealer(queue.book.settings, queue.folder).kinds()[-1]))
@@ -221,7 +222,10 @@ def test_without_a_configured_key_a_server_seals_with_its_own(queue):
 
 def test_a_slow_namespace_keeps_its_lease_holds_up_no_other_and_has_a_bounded_queue(queue, monkeypatch):
     monkeypatch.setattr(jobs, "MAX_UNFINISHED", 3)
-    release, quick = threading.Event(), queue.host.tenant(queue.host.admit(queue.book.tokens.create("quick")))
+    release, quick = (
+        threading.Event(),
+        queue.host.tenant(queue.host.authenticate(queue.book.tokens.create("quick"))),
+    )
     waiting = [queue.upload("slow", f"{number}.txt", embed=True) for number in range(3)]
     with pytest.raises(RateLimitError):
         queue.upload("slow")
@@ -230,7 +234,11 @@ def test_a_slow_namespace_keeps_its_lease_holds_up_no_other_and_has_a_bounded_qu
         assert queue.finished(queue.upload("text", tenant=quick), quick).report.added == ["a.txt"]
         [due] = {row.due for row in queue.rows(jobs.jobs) if row.status == "running"}
         eventually(lambda: any(row.status == "running" and row.due > due for row in queue.rows(jobs.jobs)))
-        assert [queue.tenant.job(job.job_id).status for job in waiting] == ["running", "queued", "queued"]
+        assert [queue.tenant.jobs.get(job.job_id).status for job in waiting] == [
+            "running",
+            "queued",
+            "queued",
+        ]
         runner.close()
         assert {(job["status"], job["attempts"]) for job in jobs.outstanding(queue.database)} == {
             ("queued", 0)

@@ -1,4 +1,4 @@
-"""One attempt at a job: the work of each kind, and what becomes of the job when that fails."""
+"""Runs one attempt at a job, and records its result, retry or failure."""
 
 import logging
 import time
@@ -10,18 +10,17 @@ from sourcebook.backends.store import jobs, sources
 from sourcebook.backends.store.corpus import Corpus
 from sourcebook.backends.store.jobs import Lease, LeaseLostError
 from sourcebook.core.book import Sourcebook
-from sourcebook.core.ingest_service import Upkeep
 from sourcebook.core.jobs.inputs import Sealer
+from sourcebook.core.sanitizer import Sanitizer
+from sourcebook.core.services import Services
 from sourcebook.errors import ModelError, ServerError, SourcebookError, StoreError
 from sourcebook.ingest.dispatch import add_sources
 from sourcebook.ingest.pipeline import Pipeline
 from sourcebook.ingest.web import add_upload
-from sourcebook.interfaces.tenants.sanitizer import Veil
 from sourcebook.records import IngestReport, Progress
-from sourcebook.search import embedding
 
 FIRST_RETRY_SECONDS = 2.0
-"""Doubles with each attempt."""
+"""The pause doubles with each attempt."""
 MODEL_RETRY_SECONDS = 60.0
 INDEX_RETRY_SECONDS = 5.0
 _REPORT_SECONDS = 0.25
@@ -30,8 +29,8 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True)
-class Attempt:
-    """`may_embed` is asked before each batch of an embed job. It may hold that up, or end the attempt."""
+class JobExecutor:
+    """`may_embed` is called before each batch of an embed job. It may block, or return false to stop."""
 
     book: Sourcebook
     lease: Lease
@@ -39,7 +38,7 @@ class Attempt:
     may_embed: Callable[[], bool]
 
     def run(self) -> None:
-        """If not even the outcome can be saved, the lease runs out and another attempt follows."""
+        """Run the job. If even its outcome cannot be saved, the lease expires and it is tried again."""
         try:
             self._run()
         except LeaseLostError:
@@ -70,8 +69,9 @@ class Attempt:
     def _read(self) -> None:
         job = self.lease.row
         request = self.sealer.unpack(job.kind, self.lease.input())
+        services = self._services.for_request(self._reporter())
         if job.source.startswith(jobs.REREAD_PREFIX):  # Safe to repeat at any time, so it needs no lease.
-            book = self.book._on(self.lease.key).handle(self._reporter())
+            book = self.book.with_services(services)
             self._end_read(book.reindex(request.doc_id, passwords=request.passwords))
             return
         self.lease.embeds = request.embed
@@ -82,24 +82,24 @@ class Attempt:
             else:
                 add_upload(pipeline, jobs.shown(job.source), request.data, request.labels)
 
-        upkeep = Upkeep(self._corpus, self.book.models, self.book.settings, self._reporter())
-        report = upkeep.ingest(work, embed=request.embed, passwords=request.passwords, lease=self.lease)
+        report = services.ingest.run(work, embed=request.embed, passwords=request.passwords, lease=self.lease)
         self._end_read(_with_earlier(report, job.report or {}))
 
     def _embed(self) -> None:
-        """While the model fails on every text, the job is not to blame, and keeps its attempts."""
-        corpus, models = self._corpus, self.book.models
+        """Embed the job's chunks. A model that fails on every text costs the job no attempt."""
+        backlog = self._services.embedding
         try:
-            while self.may_embed():
-                if embedding.embed_batch(corpus, models.embedder(), self.lease.chunks)[0] < embedding.BATCH:
-                    self._end("done")
-                    return
-            self.lease.put_back(0)
+            backlog.embed(self.lease.chunks, self.may_embed)
         except ModelError as error:
-            if embedding.is_usable(corpus, models):
+            if backlog.is_model_usable():
                 raise
             log.warning("A corpus is not being embedded for now: %s", error)
             self.lease.put_back(MODEL_RETRY_SECONDS)
+            return
+        if backlog.size(self.lease.chunks):
+            self.lease.put_back(0)
+        else:
+            self._end("done")
 
     def _index(self) -> None:
         if gaps := self._corpus.update_indexes(shared_only=True):
@@ -117,7 +117,7 @@ class Attempt:
             self._set_aside(reason, code)
 
     def _set_aside(self, reason: str, code: str) -> None:
-        """A file or URL that was never stored joins the failed ones, so that searches state the gap."""
+        """Give the job up. A source that was never stored is marked failed, so searches report a gap."""
         job, attempts = self.lease.row, self.book.settings.job_attempts
         verdict = f"Its job was set aside after {attempts} attempt{'s' * (attempts > 1)}."
         log.error("%s %s: %s %s", job.kind, job.source or job.job_id, verdict, reason)
@@ -133,8 +133,9 @@ class Attempt:
             self.lease.end(writer.connection, jobs.SET_ASIDE, error=problem, attempts=attempts)
 
     def _end_read(self, report: IngestReport) -> None:
-        """It fails if nothing came of it. A crawl that lost some pages is done, and lists them."""
-        report = Veil(self._corpus).over(report)  # Here, since it may be asked for through another corpus.
+        """End a read, as failed only if nothing came of it. A crawl that lost some pages lists them."""
+        # The server that is asked for the report may not know this machine's or this corpus's folders.
+        report = Sanitizer(self._corpus).ingest_report(report)
         problems = report.failed or report.skipped
         if problems and not (report.added or report.updated or report.unchanged or report.removed):
             self._end("failed", report=asdict(report), error=asdict(problems[0]))
@@ -157,12 +158,16 @@ class Attempt:
         return progress
 
     @property
+    def _services(self) -> Services:
+        return self.book.services.on(self.lease.key)
+
+    @property
     def _corpus(self) -> Corpus:
-        return self.book._store.corpus(self.lease.key)
+        return self._services.corpus
 
 
 def _with_earlier(report: IngestReport, earlier: dict[str, list[str]]) -> IngestReport:
-    """What an earlier attempt committed looks unchanged to this one."""
+    """Add what earlier attempts committed, which this attempt found unchanged."""
     written = {doc_id for ids in earlier.values() for doc_id in ids}
     lists: dict[str, Any] = {
         name: sorted({*ids, *set(getattr(report, name)) - written}) for name, ids in earlier.items()

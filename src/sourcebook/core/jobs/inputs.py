@@ -1,4 +1,4 @@
-"""What a read job is to read, as it waits in the catalog. Secrets wait there only under encryption."""
+"""The input of a read job as it is stored in the catalog. Input with secrets is sealed (encrypted)."""
 
 import hashlib
 import json
@@ -21,7 +21,7 @@ _NONCE_BYTES = 12
 
 @dataclass(frozen=True, slots=True)
 class ReadRequest:
-    """An upload's `data`, a `url` with any credentials, or else the `doc_id` to read again, if only one."""
+    """What to read: an upload's `data`, a `url`, or else the stored original of `doc_id` (None for all)."""
 
     labels: dict[str, Any]
     embed: bool
@@ -33,18 +33,18 @@ class ReadRequest:
 
 
 class Sealer:
-    """Its key is `settings.job_key`, else a file in the store's folder, made when first needed."""
+    """Encrypts job inputs with `settings.job_key`, or else with a key file in the store's folder."""
 
     def __init__(self, settings: Settings, folder: Path) -> None:
         self._given, self._file = settings.job_key, folder / KEY_FILE
 
     def kinds(self) -> list[str]:
-        """The kinds of read job that this process can open."""
+        """Return the kinds of read job that this process can open."""
         key = self._key()
         return [READ, f"{READ} {hashlib.sha256(key).hexdigest()[:8]}"] if key else [READ]
 
     def pack(self, request: ReadRequest, *, secret: bool) -> tuple[str, bytes]:
-        """The job's kind, and its input: a line of JSON, and then the file."""
+        """Return the job's kind and its input, which is a line of JSON followed by the file."""
         head = {field.name: getattr(request, field.name) for field in fields(request) if field.name != "data"}
         plain = json.dumps(head).encode() + b"\n" + request.data
         if not secret:
@@ -71,7 +71,7 @@ class Sealer:
         return self._file.read_bytes() if self._file.exists() else None
 
     def _make_key(self) -> None:
-        """Under a lock, so that processes that race to make it agree on one."""
+        """Create the key file under a lock, so that racing processes agree on one key."""
         try:
             self._file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             protect_store(self._file.parent)  # With PostgreSQL, the folder may be new.

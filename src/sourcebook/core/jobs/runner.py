@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from contextlib import suppress
 
 from sourcebook.backends.store import backlog, jobs
@@ -11,15 +11,16 @@ from sourcebook.backends.store.corpus import Corpus
 from sourcebook.backends.store.jobs import EMBED, INDEX, READ, Lease
 from sourcebook.backends.store.rows import CorpusKey
 from sourcebook.core.book import Sourcebook
-from sourcebook.core.jobs.executor import Attempt
+from sourcebook.core.jobs.executor import JobExecutor
 from sourcebook.core.jobs.inputs import ReadRequest, Sealer
+from sourcebook.core.jobs.throttle import EmbeddingThrottle
 from sourcebook.errors import InvalidArgumentError, SourcebookError
 from sourcebook.ingest.raw_text import is_opaque, shows_secrets
 from sourcebook.ingest.secret_scan import Screening
 from sourcebook.records import Job
 
 POLL_SECONDS = 1.0
-AT_ONCE = {READ: 2, EMBED: 1, INDEX: 1}
+CONCURRENCY = {READ: 2, EMBED: 1, INDEX: 1}
 
 log = logging.getLogger(__name__)
 
@@ -28,17 +29,15 @@ class JobRunner:
     """Runs the jobs of the given kinds, if any. Namespaces take turns, and each has one of a kind at a time.
 
     Its threads are daemons, so that a job that outlasts `close` cannot keep the process alive.
-    `pace` is called before each batch of background embedding.
     """
 
-    def __init__(
-        self, book: Sourcebook, kinds: Collection[str], pace: Callable[[], None] = lambda: None
-    ) -> None:
-        self._book, self._database, self._kinds, self._pace = book, book._store.database, kinds, pace
+    def __init__(self, book: Sourcebook, kinds: Collection[str], throttle: EmbeddingThrottle) -> None:
+        self._book, self._kinds, self._throttle = book, kinds, throttle
+        self._database = book.services.store.database
         self._sealer = Sealer(book.settings, book.path)
         self._running: dict[tuple[str, str], Lease] = {}
-        """By kind and namespace."""
-        self._turns: dict[tuple[str, str], float] = {}
+        """The running jobs, by kind and namespace."""
+        self._last_started: dict[tuple[str, str], float] = {}
         self._indexed: dict[CorpusKey, tuple[int, bool]] = {}
         self._renewed = time.monotonic()
         self._wake = threading.Event()
@@ -48,7 +47,7 @@ class JobRunner:
             self._dispatcher.start()
 
     def submit(self, corpus: Corpus, source: str, request: ReadRequest) -> Job:
-        """Once this returns, the job outlives the process."""
+        """Queue a read in the catalog, where it survives a restart. Input that holds secrets is sealed."""
         secret = bool(request.passwords or request.labels.get("redact") or request.url not in (None, source))
         shares_key = not self._database.is_shared or bool(self._book.settings.job_key)
         if request.data and not secret:
@@ -82,7 +81,7 @@ class JobRunner:
             try:
                 self._renew()
                 for kind in self._kinds if self._stop_by is None else ():
-                    self._fill(kind)
+                    self._start_due(kind)
                 failure = ""
             except Exception as error:
                 if str(error) != failure:
@@ -97,7 +96,7 @@ class JobRunner:
         return self._stop_by is not None and (not self._running or time.monotonic() >= self._stop_by)
 
     def _may_embed(self) -> bool:
-        self._pace()
+        self._throttle.wait()
         return self._stop_by is None
 
     def _renew(self) -> None:
@@ -107,23 +106,23 @@ class JobRunner:
                 lease.renew(seconds)
             self._renewed = began
 
-    def _fill(self, kind: str) -> None:
-        room = AT_ONCE[kind] - sum(running == kind for running, _ in list(self._running))
+    def _start_due(self, kind: str) -> None:
+        room = CONCURRENCY[kind] - sum(running == kind for running, _ in list(self._running))
         if not room:
             return
         self._plan(kind)
         kinds = self._sealer.kinds() if kind == READ else [kind]
         due = [(kind, namespace) for namespace in jobs.namespaces_due(self._database, kinds)]
         idle = sorted(
-            (slot for slot in due if slot not in self._running), key=lambda s: self._turns.get(s, 0)
+            (slot for slot in due if slot not in self._running), key=lambda s: self._last_started.get(s, 0)
         )
         for slot in idle[:room]:
             if lease := jobs.take(self._database, kinds, slot[1], self._book.settings.job_lease):
-                self._running[slot], self._turns[slot] = lease, time.monotonic()
+                self._running[slot], self._last_started[slot] = lease, time.monotonic()
                 threading.Thread(target=self._run, args=[slot], name="sourcebook-job", daemon=True).start()
 
     def _plan(self, kind: str) -> None:
-        """Embed and index jobs follow from the catalog's state, so no writer can forget to queue one."""
+        """Queue embed and index jobs from the catalog's state, so that no writer can forget to."""
         if kind == EMBED:
             backlog.plan_embedding(self._database)
         elif kind == INDEX:
@@ -133,8 +132,8 @@ class JobRunner:
 
     def _run(self, slot: tuple[str, str]) -> None:
         try:
-            Attempt(self._book, self._running[slot], self._sealer, self._may_embed).run()
+            JobExecutor(self._book, self._running[slot], self._sealer, self._may_embed).run()
         finally:
             del self._running[slot]
-            if slot[0] != INDEX or self._stop_by:  # Under steady writes, one feed a poll is enough.
+            if slot[0] != INDEX or self._stop_by:  # Under steady writes, one index update a poll is enough.
                 self._wake.set()

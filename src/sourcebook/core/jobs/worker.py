@@ -1,4 +1,4 @@
-"""A process that only takes jobs, and what its operator can see of them."""
+"""The worker process, which only runs jobs, and the operator's list of jobs."""
 
 import signal
 import time
@@ -9,12 +9,13 @@ from typing import Any
 from sourcebook.backends.store.jobs import EMBED, INDEX, READ, outstanding
 from sourcebook.core.book import Sourcebook
 from sourcebook.core.jobs.runner import POLL_SECONDS, JobRunner
+from sourcebook.core.jobs.throttle import EmbeddingThrottle
 
 
 def work(book: Sourcebook, *, embed: bool, say: Callable[[str], None]) -> None:
-    """Until Ctrl-C, or until it is told to stop. On Windows that is Ctrl-Break, and elsewhere SIGTERM."""
+    """Run jobs until Ctrl-C or SIGTERM (on Windows, Ctrl-Break)."""
     signal.signal(getattr(signal, "SIGBREAK", signal.SIGTERM), signal.default_int_handler)
-    with closing(JobRunner(book, [READ, EMBED, INDEX] if embed else [READ, INDEX])):
+    with closing(JobRunner(book, [READ, EMBED, INDEX] if embed else [READ, INDEX], EmbeddingThrottle())):
         with suppress(KeyboardInterrupt):
             say(f"Taking jobs from {book.location}.")
             while True:
@@ -23,5 +24,5 @@ def work(book: Sourcebook, *, embed: bool, say: Callable[[str], None]) -> None:
 
 
 def outstanding_jobs(book: Sourcebook) -> list[dict[str, Any]]:
-    """Those of every namespace that are unfinished or were set aside, oldest first."""
-    return outstanding(book._store.database)
+    """Return the jobs of every namespace that are unfinished or were set aside, oldest first."""
+    return outstanding(book.services.store.database)

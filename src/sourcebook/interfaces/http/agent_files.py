@@ -12,7 +12,7 @@ from sourcebook.agent.runner import Runner
 from sourcebook.interfaces.http import bodies
 from sourcebook.interfaces.http.operator import Operator
 from sourcebook.interfaces.http.routing import Caller, router
-from sourcebook.interfaces.http.runs import Visit
+from sourcebook.interfaces.http.runs import ServedAgent
 
 routes = router("/api/v2/agent-files")
 
@@ -34,8 +34,8 @@ class AgentFiles:
     items: list[AgentFile]
 
 
-async def _edited(_: Operator, visit: Visit) -> Runner:
-    return visit.runner
+async def _edited(_: Operator, runner: ServedAgent) -> Runner:
+    return runner
 
 
 Edited = Annotated[Runner, Depends(_edited)]

@@ -10,6 +10,7 @@ from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, generate_l
 from starlette.requests import Request
 from starlette.routing import Route
 
+from sourcebook.core.sanitizer import hide_server_failure, without_model_folders
 from sourcebook.ingest.workers import Workers
 from sourcebook.interfaces.http import (
     agent_files,
@@ -30,7 +31,6 @@ from sourcebook.interfaces.http.thread_pools import Lanes
 from sourcebook.interfaces.mcp import toolsets
 from sourcebook.interfaces.mcp.http import Caller, http_endpoint
 from sourcebook.interfaces.tenants.host import Host
-from sourcebook.interfaces.tenants.sanitizer import hidden, without_model_folders
 
 _SUMMARY = "Store documents, search them, and get answers that can be checked."
 
@@ -41,7 +41,9 @@ def create_app(host: Host, tool_sets: Sequence[str] = toolsets.DEFAULT, desk: De
 
     def mcp_caller(request: Request) -> Caller:
         tenant = request.state.tenant
-        return Caller(lambda: tenant, read_only=tenant.read_only, settings=shown, screen=hidden)
+        return Caller(
+            lambda: tenant, read_only=tenant.token.read_only, settings=shown, screen=hide_server_failure
+        )
 
     mcp = http_endpoint(mcp_caller, tool_sets, max_doc_mb=host.settings.max_doc_mb)
 

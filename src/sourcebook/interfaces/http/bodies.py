@@ -102,6 +102,7 @@ class Search(Filtered):
     rerank: bool = False
     fusion: Fusion = "score"
     correct: bool = Field(default=False, description="Repair typos from the corpus's own words.")
+    refresh: bool = Field(default=False, description="First read again the hits' files that have changed.")
 
 
 class Ask(Filtered):

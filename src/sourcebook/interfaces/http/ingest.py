@@ -5,11 +5,11 @@ from typing import Annotated, Any
 from fastapi import Form, Request, UploadFile
 from pydantic import ConfigDict, Field, Json
 
+from sourcebook.core.jobs.uploads import IfExists
 from sourcebook.errors import InvalidArgumentError
 from sourcebook.interfaces.http import bodies
 from sourcebook.interfaces.http.knowledge import PREFIX
 from sourcebook.interfaces.http.routing import Caller, router
-from sourcebook.interfaces.tenants.uploads import IfExists
 from sourcebook.records import IngestReport, Job, UrlPreview
 
 routes = router(PREFIX)
@@ -39,14 +39,14 @@ async def upload(
         raise InvalidArgumentError("An upload holds one `file`. Send a request for each.")
     name = (body.file.filename or "").replace("%22", '"')  # How a form spells a quotation mark.
     options = body.model_dump(include={*_OPTIONS, "if_exists"})
-    return await caller.write(body, lambda book: book.start_upload(name, body.file.file, **options))
+    return await caller.write(body, lambda book: book.jobs.start_upload(name, body.file.file, **options))
 
 
 @routes.post("/add-url", status_code=202)
 async def add_url(body: bodies.AddUrl, caller: Caller) -> Job:
     """Start reading a URL, or with a `scope_token` the pages that its preview showed."""
     options = body.model_dump(include={*_OPTIONS, "url", "scope_token"})
-    return await caller.write(body, lambda book: book.start_url(**options))
+    return await caller.write(body, lambda book: book.jobs.start_url(**options))
 
 
 @routes.post("/preview-url")
@@ -64,4 +64,4 @@ async def remove(body: bodies.Remove, caller: Caller) -> IngestReport:
 @routes.post("/job")
 async def job(body: bodies.GetJob, caller: Caller) -> Job:
     """A job's progress, and at its end the report or the error."""
-    return await caller.read(body, lambda book: book.job(body.job_id))
+    return await caller.read(body, lambda book: book.jobs.get(body.job_id))

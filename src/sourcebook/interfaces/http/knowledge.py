@@ -35,7 +35,8 @@ class DeletedCount:
 @routes.post("/put")
 async def put(body: bodies.Put, caller: Caller) -> PutResult:
     """Write a whole document, replacing any with that id."""
-    return await caller.write(body, lambda book: book.put(**body.model_dump(exclude=_SCOPING)))
+    batch = await caller.write(body, lambda book: book.put_many([body.model_dump(exclude=_SCOPING)]))
+    return batch.items[0]
 
 
 @routes.post("/put-batch")

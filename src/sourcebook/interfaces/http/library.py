@@ -67,7 +67,7 @@ async def access(caller: Caller, request: Request) -> Access:
     """Who the caller is, and what it may upload."""
     book = caller.tenant
     operator = desk_of(request) is not None
-    return Access(book.own_namespace, book.read_only, operator, formats(), book.settings.max_doc_mb)
+    return Access(book.token.namespace, book.token.read_only, operator, formats(), book.settings.max_doc_mb)
 
 
 @routes.post("/entries")
@@ -77,7 +77,9 @@ async def entries(body: Listing, caller: Caller) -> Entries:
     def listed(book: Tenant) -> Entries:
         found = book.inventory.entries(body.containing)
         items = found[body.offset : body.offset + body.limit]
-        return Entries(items, len(found), book.first_pins(entry.doc_id for entry in items if entry.doc_id))
+        return Entries(
+            items, len(found), book.viewer.first_pins(entry.doc_id for entry in items if entry.doc_id)
+        )
 
     return await caller.read(body, listed)
 
@@ -99,7 +101,7 @@ async def update(body: Labels, caller: Caller) -> PutResult:
 @routes.post("/reindex", status_code=202)
 async def reindex(body: Reindex, caller: Caller) -> Job:
     """Start reading the kept originals again."""
-    return await caller.write(body, lambda book: book.start_reindex(body.doc_id, body.passwords))
+    return await caller.write(body, lambda book: book.jobs.start_reindex(body.doc_id, body.passwords))
 
 
 @routes.post("/snapshots")
@@ -109,7 +111,7 @@ async def snapshots(body: bodies.Scoped, caller: Caller) -> Snapshots:
     def listed(book: Tenant) -> Snapshots:
         items, pins = book.snapshots(), dict[str, str]()
         for snapshot in items:
-            pins |= book.collection(snapshot.collection).first_pins([snapshot.snapshot_id])
+            pins |= book.collection(snapshot.collection).viewer.first_pins([snapshot.snapshot_id])
         return Snapshots(items, pins)
 
     return await caller.read(body, listed)

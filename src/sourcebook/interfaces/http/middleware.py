@@ -11,14 +11,15 @@ from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from sourcebook.core.sanitizer import hide_server_failure
 from sourcebook.errors import ForbiddenError, RateLimitError, SourcebookError, UnauthorizedError
 from sourcebook.interfaces.http.error_responses import response_to
 from sourcebook.interfaces.http.ingest import UPLOAD_PATH
 from sourcebook.interfaces.http.site import is_page
 from sourcebook.interfaces.http.thread_pools import Lane
 from sourcebook.interfaces.mcp.http import largest_message_mb
-from sourcebook.interfaces.tenants.host import LOCAL, Host
-from sourcebook.interfaces.tenants.sanitizer import hidden
+from sourcebook.interfaces.tenants.access_control import LOCAL
+from sourcebook.interfaces.tenants.host import Host
 
 PUBLIC_PATHS = ("/healthz", "/metrics", "/openapi.json")
 MCP_PATH = "/mcp"
@@ -51,13 +52,13 @@ class Gate:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "http":
-            self._host.note_request()
+            self._host.throttle.count_request()
             headers = Headers(scope=scope)
             try:
                 await self._admit(scope, headers)
                 receive = self._bounded(scope["path"], headers, receive)
             except (SourcebookError, HTTPException) as error:
-                refusal = hidden(error) if isinstance(error, SourcebookError) else error
+                refusal = hide_server_failure(error) if isinstance(error, SourcebookError) else error
                 await response_to(refusal)(scope, receive, send)
                 return
         await self._app(scope, receive, send)
@@ -67,15 +68,15 @@ class Gate:
         if headers.get("sec-fetch-site") in ("cross-site", "same-site") and scope["path"] != "/":
             raise ForbiddenError("A page on another site cannot call this server.")
         if scope["path"] in PUBLIC_PATHS or is_page(scope["path"]):
-            if _is_foreign(headers) and not await self._lane.run(self._host.is_locked):
+            if _is_foreign(headers) and not await self._lane.run(self._host.requires_token):
                 raise _foreign()
             return
-        token = await self._lane.run(lambda: self._host.admit(_bearer(headers)))
+        token = await self._lane.run(lambda: self._host.authenticate(_bearer(headers)))
         if token is not LOCAL:
             self._spend(token.id)
         elif _is_foreign(headers):
             raise _foreign()
-        scope.setdefault("state", {}).update(tenant=self._host.tenant(token), token=token)
+        scope.setdefault("state", {})["tenant"] = self._host.tenant(token)
 
     def _spend(self, token_id: str) -> None:
         bucket = self._buckets[token_id]

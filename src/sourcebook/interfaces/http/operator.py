@@ -9,7 +9,7 @@ from fastapi import Depends, Request
 from sourcebook.agent.runner import Runner
 from sourcebook.core.book import Sourcebook
 from sourcebook.errors import ForbiddenError
-from sourcebook.interfaces.tenants.host import LOCAL
+from sourcebook.interfaces.tenants.access_control import LOCAL
 from sourcebook.vault.layout import Vault
 
 
@@ -26,7 +26,7 @@ class Desk:
 
 def desk_of(request: Request) -> Desk | None:
     """The operator is whoever calls a server without tokens, which only its own machine can."""
-    return request.app.state.desk if request.state.token is LOCAL else None
+    return request.app.state.desk if request.state.tenant.token is LOCAL else None
 
 
 async def _desk(request: Request) -> Desk:

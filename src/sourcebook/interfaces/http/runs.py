@@ -1,24 +1,18 @@
 """`/api/v2/agent`: runs of the agent that the server was started with."""
 
 from dataclasses import dataclass
-from functools import partial
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import Depends, Request
 from pydantic import Field
 
-from sourcebook.agent.callers import owner_of
-from sourcebook.agent.logs import KEPT_RUNS, RunLog
+from sourcebook.agent.logs import KEPT_RUNS
 from sourcebook.agent.providers import model_name
 from sourcebook.agent.records import Exchange, Record, Run
 from sourcebook.agent.runner import Runner
-from sourcebook.errors import NotFoundError, SourcebookError
+from sourcebook.errors import NotFoundError
 from sourcebook.interfaces.http.bodies import Body
-from sourcebook.interfaces.http.routing import router
-from sourcebook.interfaces.http.thread_pools import Lanes
-from sourcebook.interfaces.tenants.host import LOCAL
-from sourcebook.interfaces.tenants.sanitizer import Veil
-from sourcebook.records import Token
+from sourcebook.interfaces.http.routing import Caller, router
 
 routes = router("/api/v2/agent")
 
@@ -58,67 +52,45 @@ class Runs:
     runs: list[Record]
 
 
-@dataclass(frozen=True)
-class _Visit:
-    runner: Runner
-    token: Token | None
-    lanes: Lanes
-    veil: Veil
-
-    @property
-    def log(self) -> RunLog:
-        return RunLog(self.runner.book.path, owner_of(self.token))
-
-    async def run(self, method: Any, *arguments: Any) -> Run:
-        def veiled() -> Run:
-            try:
-                done: Run = method(*arguments, token=self.token)
-            except SourcebookError as error:
-                raise self.veil.error(error) from None
-            return self.veil.over(done)
-
-        return await self.lanes.answering.run(veiled)
-
-
-async def _visit(request: Request) -> _Visit:
-    runner = getattr(request.app.state, "runner", None)
+async def _served_agent(request: Request) -> Runner:
+    runner: Runner | None = request.app.state.runner
     if runner is None:
         raise NotFoundError("This server runs no agent. Start it with `sourcebook serve --agent DIR`.")
-    token, veil = request.state.token, Veil(request.state.tenant._corpus)
-    return _Visit(runner, None if token is LOCAL else token, request.app.state.lanes, veil)
+    return runner
 
 
-Visit = Annotated[_Visit, Depends(_visit)]
+ServedAgent = Annotated[Runner, Depends(_served_agent)]
 
 
 @routes.post("/describe")
-async def describe_agent(visit: Visit) -> Described:
+async def describe_agent(runner: ServedAgent) -> Described:
     """The agent's name and topics, and its chat model if it has one."""
-    definition = visit.runner.definition
-    model = model_name(definition.root.model, visit.runner.book.settings)
+    definition = runner.definition
+    model = model_name(definition.root.model, runner.book.settings)
     return Described(definition.id, definition.name, list(definition.topics), model)
 
 
 @routes.post("/run")
-async def run_agent(body: Question, visit: Visit) -> Run:
+async def run_agent(body: Question, runner: ServedAgent, caller: Caller) -> Run:
     """An answer with its trace. A call that needs a person is not made, and is listed in `pending`."""
     history = [Exchange(one.question, one.answer) for one in body.history]
-    return await visit.run(visit.runner.run, body.question, history)
+    return await caller.lanes.answering.run(lambda: caller.tenant.agent(runner).run(body.question, history))
 
 
 @routes.post("/confirm")
-async def confirm_call(body: Confirmation, visit: Visit) -> Run:
+async def confirm_call(body: Confirmation, runner: ServedAgent, caller: Caller) -> Run:
     """Make a pending call, once. Only the token that it was shown to may, within ten minutes."""
-    return await visit.run(visit.runner.confirm, body.confirmation_id)
+    return await caller.lanes.answering.run(lambda: caller.tenant.agent(runner).confirm(body.confirmation_id))
 
 
 @routes.post("/runs")
-async def list_runs(visit: Visit, body: Latest | None = None) -> Runs:
+async def list_runs(runner: ServedAgent, caller: Caller, body: Latest | None = None) -> Runs:
     """This caller's latest runs, newest first."""
-    return Runs(await visit.lanes.reading.run(partial(visit.log.last, (body or Latest()).last)))
+    count = (body or Latest()).last
+    return Runs(await caller.lanes.reading.run(lambda: caller.tenant.agent(runner).last_runs(count)))
 
 
 @routes.post("/trace")
-async def run_trace(body: OneRun, visit: Visit) -> Record:
+async def run_trace(body: OneRun, runner: ServedAgent, caller: Caller) -> Record:
     """One of this caller's runs."""
-    return await visit.lanes.reading.run(partial(visit.log.get, body.run_id))
+    return await caller.lanes.reading.run(lambda: caller.tenant.agent(runner).logged_run(body.run_id))

@@ -47,7 +47,7 @@ def serve(
     """On SIGINT or SIGTERM: stop accepting, finish the requests and then the jobs under way, and return."""
     book = desk.book
     with closing(Host(book, embed=embed, jobs=jobs)) as host:
-        if not host.is_locked() and not is_loopback(address):
+        if not host.requires_token() and not is_loopback(address):
             raise InvalidArgumentError(
                 f"The store has no tokens, so anyone who can reach {address} could read and change it. "
                 "Run `sourcebook token create NAMESPACE` first, or leave out --host."
@@ -65,9 +65,9 @@ def serve(
         with listen(address, port) as listener:
             name = f"[{address}]" if listener.family == socket.AF_INET6 else address
             url = f"http://{name}:{listener.getsockname()[1]}"
-            callers = "callers with a token" if host.is_locked() else "this machine only, without tokens"
+            callers = "callers with a token" if host.requires_token() else "this machine only, without tokens"
             greeting = f"Serving {book.location} at {url} to {callers}. A browser finds the web app there."
-            if host.is_locked() and not book.tokens.exist():
+            if host.requires_token() and not book.tokens.exist():
                 greeting += (
                     " Every token is revoked, so nobody can call it: "
                     "run `sourcebook token create NAMESPACE`, or `sourcebook token disable` and restart."

@@ -1,7 +1,6 @@
 """`/api/v2/view`: what it takes to show a passage to a person."""
 
-import time
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from fastapi import Request, Response
 from pydantic import Field
@@ -47,12 +46,8 @@ async def marked_search(body: MarkedSearch, caller: Caller) -> Marked:
     """A search that counts in the retrieval statistics. `rerank` also flags the weak hits."""
 
     def search(book: Tenant) -> Marked:
-        started = time.perf_counter()
-        result = book.collection(body.collection).search(
-            **body.arguments("collection"), assess=body.rerank, refresh=True
-        )
-        _, unlogged = book.search_log.try_record(result.items, (time.perf_counter() - started) * 1000)
-        result = replace(result, gaps=result.gaps + unlogged)
+        options = body.arguments("collection") | {"assess": body.rerank, "refresh": True, "log": True}
+        result = book.collection(body.collection).search(**options)
         return Marked(result, [list(match_spans(hit.text, hit.matched_terms)) for hit in result.items])
 
     return await caller.run(caller.lanes.searching(body.mode, body.rerank), body, search)
@@ -61,14 +56,14 @@ async def marked_search(body: MarkedSearch, caller: Caller) -> Marked:
 @routes.post("/passage")
 async def passage(body: Cited, caller: Caller) -> Setting:
     """A passage within its section, slide or page."""
-    return await caller.read(body, lambda book: book.setting(body.citation, body.quote))
+    return await caller.read(body, lambda book: book.viewer.passage(body.citation, body.quote))
 
 
 @routes.post("/page")
 async def page(body: CitedPage, caller: Caller, request: Request) -> PagePicture:
     """A picture of the page of a PDF or scan, with the boxes of the quote's lines."""
     asked = (request.app.state.workers, body.citation, body.quote, body.page)
-    return await caller.run(caller.lanes.drawing, body, lambda book: book.page_picture(*asked))
+    return await caller.run(caller.lanes.drawing, body, lambda book: book.viewer.page(*asked))
 
 
 @routes.post("/original", response_class=Response)

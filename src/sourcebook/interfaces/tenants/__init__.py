@@ -1,1 +1,1 @@
-"""One store served to many callers, each confined to a namespace."""
+"""The boundary that lets one store serve many remote callers, each limited to its token's namespace."""

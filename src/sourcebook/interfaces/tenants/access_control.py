@@ -1,60 +1,36 @@
-"""Turns a class of the library into one that is safe to hand to a remote caller."""
+"""The checks around every call that a remote caller makes."""
 
-import inspect
-from collections.abc import Callable, Collection
-from functools import wraps
-from typing import Any, TypeVar
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
 
+from sourcebook.core.sanitizer import Sanitizer
+from sourcebook.core.services import Services
 from sourcebook.errors import ForbiddenError, SourcebookError
-from sourcebook.interfaces.tenants.sanitizer import Veil
+from sourcebook.records import Token
 
-Class = TypeVar("Class", bound=type)
-
-_PATH_ARGUMENT = "folder"
-
-
-def confined(
-    *, reading: Collection[str], writing: Collection[str] = (), unchanged: Collection[str] = ()
-) -> Callable[[Class], Class]:
-    """Check rights before, and veil results and errors after, each `reading` or `writing` method.
-
-    Any other public member that the class inherits is refused, so that one added later starts out closed.
-    Instances need `read_only` and `_corpus`.
-    """
-
-    def decorate(cls: Class) -> Class:
-        for name, member in inspect.getmembers_static(cls):
-            if name in reading or name in writing:
-                setattr(cls, name, _guarded(member, writes=name in writing))
-            elif not name.startswith("_") and name not in unchanged and name not in vars(cls):
-                setattr(cls, name, _refusal(name) if inspect.isfunction(member) else property(_refusal(name)))
-        return cls
-
-    return decorate
+LOCAL = Token(id="", namespace="default", read_only=False, name="", created_at="")
+"""The token given to every caller of a store that requires none."""
 
 
-def require_writing(read_only: bool) -> None:
-    if read_only:
-        raise ForbiddenError("This token is read-only. Ask the server's operator for one that may write.")
+@dataclass(frozen=True, slots=True)
+class AccessGuard:
+    """Each call runs in a `reading` or `writing` block, and passes its result through the sanitizer."""
 
+    token: Token
+    services: Services
 
-def _guarded(method: Callable[..., Any], *, writes: bool) -> Callable[..., Any]:
-    @wraps(method)
-    def call(self: Any, *arguments: Any, **options: Any) -> Any:
-        require_writing(writes and self.read_only)
-        if options.get(_PATH_ARGUMENT) is not None:
-            raise ForbiddenError("A remote caller cannot name a folder on the server. Use `filters`.")
-        veil = Veil(self._corpus)
+    @contextmanager
+    def reading(self) -> Iterator[Sanitizer]:
+        """Yield the sanitizer for the result, and sanitize any error that the block raises."""
+        sanitizer = Sanitizer(self.services.corpus)
         try:
-            return veil.over(method(self, *arguments, **options))
+            yield sanitizer
         except SourcebookError as error:
-            raise veil.error(error) from None
+            raise sanitizer.error(error) from None
 
-    return call
-
-
-def _refusal(name: str) -> Callable[..., Any]:
-    def refuse(*_: Any, **__: Any) -> Any:
-        raise ForbiddenError(f"`{name}` is for the server's operator, on the server's own machine.")
-
-    return refuse
+    def writing(self) -> AbstractContextManager[Sanitizer]:
+        """Like `reading`, but raise `ForbiddenError` first if the token is read-only."""
+        if self.token.read_only:
+            raise ForbiddenError("This token is read-only. Ask the server's operator for one that may write.")
+        return self.reading()

@@ -1,62 +1,61 @@
-"""An open store with what serving it takes: deciding who a caller is, running jobs, and upkeep."""
+"""An open store with all that serving it takes: authentication, jobs and index refreshes."""
 
 from sourcebook.backends.store.jobs import EMBED, READ
 from sourcebook.core.book import Sourcebook
-from sourcebook.core.index_refresher import Housekeeping
+from sourcebook.core.index_refresher import IndexRefresher
 from sourcebook.core.jobs.runner import JobRunner
+from sourcebook.core.jobs.throttle import EmbeddingThrottle
 from sourcebook.errors import UnauthorizedError
+from sourcebook.interfaces.tenants.access_control import LOCAL
 from sourcebook.interfaces.tenants.tenant import Tenant
 from sourcebook.records import Token
 
-LOCAL = Token(id="", namespace="default", read_only=False, name="", created_at="")
-"""Stands for every caller of a store that requires no token."""
-_OPENING = (
-    "Its operator makes one with `sourcebook token create`, or does without by `sourcebook token disable`."
-)
-
 
 class Host:
-    """With `embed` off, vectors are made only by the jobs and searches that ask for them.
+    """Decides who a caller is, and gives each one a `Tenant`.
 
-    With `jobs` off, uploads, URLs and embedding are left to `sourcebook worker`.
+    With `embed` off, vectors are made only by the jobs and searches that ask for them. With `jobs` off,
+    uploads, URLs and embedding are left to `sourcebook worker`.
     """
 
     def __init__(self, book: Sourcebook, *, embed: bool = True, jobs: bool = True) -> None:
         self.settings = book.settings
+        self.throttle = EmbeddingThrottle()
         self._book = book
         self._tokens = book.tokens
-        self._locked = self._tokens.required()
-        self._housekeeping = Housekeeping(book._store)
+        self._requires_token = self._tokens.required()
+        self._refresher = IndexRefresher(book.services.store)
         kinds = [READ, EMBED] if embed else [READ]
-        self._jobs = JobRunner(book, kinds if jobs else [], self._housekeeping.give_way)
+        self._jobs = JobRunner(book, kinds if jobs else [], self.throttle)
 
-    def note_request(self) -> None:
-        """Background embedding gives way while these come fast."""
-        self._housekeeping.note_request()
+    def requires_token(self) -> bool:
+        """Return whether callers need a token. Once they do, they do until a restart, to fail closed."""
+        self._requires_token = self._requires_token or self._tokens.required()
+        return self._requires_token
 
-    def is_locked(self) -> bool:
-        """Whether callers need a token. That holds until a restart, since the server may be on a network."""
-        self._locked = self._locked or self._tokens.required()
-        return self._locked
+    def authenticate(self, secret: str | None) -> Token:
+        """Return the caller's token, or raise `UnauthorizedError`.
 
-    def admit(self, secret: str | None) -> Token:
-        """An unknown token is refused even where none is needed: its sender means another namespace."""
+        An unknown token is refused even where none is needed, since its sender means another namespace.
+        """
         if secret is None:
-            if self.is_locked():
+            if self.requires_token():
                 raise UnauthorizedError(
-                    f"This server needs a token. Send `Authorization: Bearer TOKEN`. {_OPENING}"
+                    "This server needs a token. Send `Authorization: Bearer TOKEN`. Its operator makes one "
+                    "with `sourcebook token create`, or does without by `sourcebook token disable`."
                 )
             return LOCAL
         token = self._tokens.find(secret)
         if token is None:
             raise UnauthorizedError("The token is unknown or revoked. `sourcebook token create` makes one.")
-        self._locked = True
+        self._requires_token = True
         return token
 
     def tenant(self, token: Token) -> Tenant:
-        return Tenant(self._book, token.namespace, token.read_only, self._jobs)
+        return Tenant(self._book, token, self._jobs)
 
     def close(self) -> None:
-        """Gives the jobs under way `shutdown_timeout` seconds. The store stays open."""
-        self._housekeeping.close()
+        """Give the running jobs `shutdown_timeout` seconds to finish. The store stays open."""
+        self.throttle.close()
+        self._refresher.close()
         self._jobs.close()

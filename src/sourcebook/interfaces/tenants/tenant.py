@@ -1,160 +1,303 @@
-"""The facade as a remote caller has it: one namespace, no paths, and no writes without the right."""
+"""All that a remote caller can do with a store.
 
+A method of `Sourcebook` is out of a caller's reach until it is written here. Each one runs inside the access
+guard, takes no path on the server, and sanitizes its result unless that type cannot hold one.
+"""
+
+from __future__ import annotations
+
+import builtins
 import re
-from collections.abc import Iterable
-from pathlib import PurePath, PureWindowsPath
-from typing import Any, BinaryIO
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
 
-from sourcebook.backends.store import jobs
-from sourcebook.backends.store.corpus import Corpus
-from sourcebook.backends.store.rows import UPLOAD_PREFIX
-from sourcebook.core.book import PathLike, Sourcebook
-from sourcebook.core.inventory import Inventory
-from sourcebook.core.jobs.inputs import ReadRequest
+from sourcebook.agent.runner import Runner
+from sourcebook.backends.models.registry import Models
+from sourcebook.core.book import Sourcebook
 from sourcebook.core.jobs.runner import JobRunner
-from sourcebook.core.viewer.pages import PagePicture, page_picture
-from sourcebook.core.viewer.passage_context import Setting, setting_of
 from sourcebook.errors import ForbiddenError, NotFoundError
-from sourcebook.ingest.addresses import parse_url, shown
-from sourcebook.ingest.items import labels_of
-from sourcebook.ingest.workers import Workers
-from sourcebook.interfaces.tenants.access_control import confined
-from sourcebook.interfaces.tenants.uploads import IfExists, place_upload
-from sourcebook.readers import format_of
-from sourcebook.records import Health, IngestReport, Job, Upload
-from sourcebook.search import lookup
-from sourcebook.search.memory import VectorMemory
-from sourcebook.search.pins import follow
-from sourcebook.text.limits import check_name
-from sourcebook.text.passages import citation_of
+from sourcebook.interfaces.tenants.access_control import AccessGuard
+from sourcebook.interfaces.tenants.agent import TenantAgent
+from sourcebook.interfaces.tenants.browsing import TenantInventory, TenantSearchLog, TenantViewer
+from sourcebook.interfaces.tenants.jobs import TenantJobs
+from sourcebook.interfaces.tenants.vectors import TenantVectors
+from sourcebook.records import (
+    Answer,
+    BatchResult,
+    Document,
+    DocumentPage,
+    Fusion,
+    Gap,
+    GradedResult,
+    Health,
+    Hit,
+    IngestReport,
+    Intake,
+    Metadata,
+    Mode,
+    Progress,
+    PutResult,
+    Resolution,
+    Scope,
+    SearchResult,
+    Snapshot,
+    Stats,
+    SubQuery,
+    Token,
+    Upload,
+    UrlPreview,
+    Verdict,
+    Where,
+)
 
 _URL = re.compile(r"(?i)https?://")
 
 
-@confined(reading=("get", "search", "search_passages"), writing=("set", "delete", "set_passages"))
-class TenantVectors(VectorMemory):
-    def __init__(self, corpus: Corpus, read_only: bool) -> None:
-        super().__init__(corpus)
-        self.read_only = read_only
+class Tenant:
+    """One token's view of the store. A method without a docstring is as in `Sourcebook`."""
 
+    def __init__(self, book: Sourcebook, token: Token, runner: JobRunner) -> None:
+        self.token, self.settings = token, book.settings
+        services = book.services.on(book.key._replace(namespace=token.namespace))
+        if token.read_only:  # Reading a changed file again is a write.
+            services = replace(services, may_reread=False)
+        self._book, self._runner = book.with_services(services), runner
+        self._guard = AccessGuard(token, services)
 
-@confined(
-    reading=("entries", "of", "find", "without_copies", "outline", "page", "collections", "folders_left_out")
-)
-class TenantInventory(Inventory):
-    read_only = True
+    # Other handles, all in the same namespace.
 
+    def scope(self, name: Scope, **owner: str | None) -> Tenant:
+        return Tenant(self._book.scope(name, **owner), self.token, self._runner)
 
-@confined(
-    reading=(
-        *("get", "list", "read", "resolve", "stats", "search", "ask", "verify", "snapshots", "job"),
-        *("original", "setting", "page_picture", "first_pins", "doctor"),
-    ),
-    writing=(
-        *("put_many", "update", "delete", "delete_prefix", "remove", "reindex", "snapshot"),
-        *("add", "add_bytes", "take_in", "preview", "start_upload", "start_url", "start_reindex"),
-    ),
-    unchanged=("scope", "collection", "handle", "close", "put", "documents", "search_log"),
-)
-class Tenant(Sourcebook):
-    """Made by `Host.tenant`. Labels and passwords are as for `Sourcebook.add`."""
+    def collection(self, name: str) -> Tenant:
+        return Tenant(self._book.collection(name), self.token, self._runner)
 
-    def __init__(self, book: Sourcebook, namespace: str, read_only: bool, runner: JobRunner) -> None:
-        vars(self).update(vars(book.namespace(namespace).handle(reread=not read_only)))
-        self.own_namespace, self.read_only = namespace, read_only
-        self._jobs = runner
+    def handle(
+        self, progress: Progress | None = None, *, wait_for_models: bool = True, reread: bool = True
+    ) -> Tenant:
+        book = self._book.handle(progress, wait_for_models=wait_for_models, reread=reread)
+        return Tenant(book, self.token, self._runner)
 
     @property
-    def vectors(self) -> VectorMemory:
-        return TenantVectors(self._corpus, self.read_only)
+    def models(self) -> Models:
+        return self._book.models
 
     @property
-    def inventory(self) -> Inventory:
-        return TenantInventory(self._store, self._corpus)
+    def inventory(self) -> TenantInventory:
+        return TenantInventory(self._guard)
 
-    def add(self, source: PathLike | Iterable[PathLike], *arguments: Any, **options: Any) -> IngestReport:
-        _require_url(source)
-        return super().add(source, *arguments, **options)
+    @property
+    def search_log(self) -> TenantSearchLog:
+        return TenantSearchLog(self._guard)
 
-    def take_in(self, source: Any, *arguments: Any, **options: Any) -> Any:
-        if not isinstance(source, Upload):
-            _require_url(source)
-        return super().take_in(source, *arguments, **options)
+    @property
+    def vectors(self) -> TenantVectors:
+        return TenantVectors(self._guard)
 
-    def remove(self, target: PathLike | Iterable[PathLike]) -> IngestReport:
-        """One document, snapshot, or failed upload or URL. The name is never tried as a path."""
-        collections = {self._key.collection, *self._store.collections(self._key)}
-        corpora = (self._store.corpus(self._key._replace(collection=name)) for name in collections)
-        entries = (entry for corpus in corpora for entry in Inventory(self._store, corpus).entries())
-        if not any(target == (entry.doc_id or _unless_path(entry.source)) for entry in entries):
-            raise NotFoundError(f"There is no document {target!r}. Listing the documents shows their ids.")
-        return super().remove(target)
+    @property
+    def viewer(self) -> TenantViewer:
+        return TenantViewer(self._guard)
 
-    def doctor(self, repair: bool = False) -> Health:
-        if repair:
-            raise ForbiddenError("Only the server's operator can repair, with `sourcebook doctor --repair`.")
-        return super().doctor()
+    @property
+    def jobs(self) -> TenantJobs:
+        return TenantJobs(self._guard, self._runner)
 
-    def first_pins(self, doc_ids: Iterable[str]) -> dict[str, str]:
-        with self._corpus.read() as view:
-            return lookup.first_pins(view, doc_ids)
+    def agent(self, runner: Runner) -> TenantAgent:
+        """Return the served agent, which answers from its own collection in this namespace."""
+        collection = runner.definition.collection
+        book = self._book.collection(collection) if collection else self._book
+        return TenantAgent(AccessGuard(self.token, book.services), runner)
 
-    def setting(self, citation: str, quote: str | None) -> Setting:
-        with self._current_target(citation, quote).read() as view:
-            return setting_of(view, citation, quote)
+    # Reading.
 
-    def page_picture(
-        self, workers: Workers, citation: str, quote: str | None, page: int | None
-    ) -> PagePicture:
-        return page_picture(
-            self._current_target(citation, quote), workers, self.settings, citation, quote, page
-        )
-
-    def start_upload(
+    def search(
         self,
-        name: str,
-        file: BinaryIO,
+        query: str,
+        top_k: int = 5,
+        offset: int = 0,
+        mode: Mode = "hybrid",
+        rerank: bool = False,
+        filters: Mapping[str, Any] | None = None,
+        doc_id: str | None = None,
+        min_score: float | None = None,
         *,
-        if_exists: IfExists = "update",
-        embed: bool,
-        passwords: list[str],
-        **labels: Any,
-    ) -> Job:
-        """What can be refused at once is."""
-        name = PureWindowsPath(check_name("The file name", name)).name
-        format_of(name)
-        data = file.read()
-        with self._corpus.read() as view:
-            name, given = place_upload(view, name, data, labels_of(**labels), if_exists)
-        return self._jobs.submit(
-            self._corpus, UPLOAD_PREFIX + name, ReadRequest(given, embed, passwords, data=data)
-        )
+        fusion: Fusion = "score",
+        correct: bool = True,
+        assess: bool = False,
+        where: Where | None = None,
+        refresh: bool = False,
+        log: bool = False,
+    ) -> SearchResult:
+        with self._guard.reading() as sanitize:
+            result = self._book.search(
+                query,
+                top_k,
+                offset,
+                mode,
+                rerank,
+                filters,
+                doc_id,
+                min_score,
+                fusion=fusion,
+                correct=correct,
+                assess=assess,
+                where=where,
+                refresh=refresh,
+                log=log,
+            )
+            return sanitize.search_result(result)
 
-    def start_url(
-        self, url: str, *, scope_token: str | None, embed: bool, passwords: list[str], **labels: Any
-    ) -> Job:
-        target = parse_url(url)
-        request = ReadRequest(labels_of(**labels), embed, passwords, str(target), scope_token)
-        return self._jobs.submit(self._corpus, shown(target), request)
+    def graded_search(
+        self,
+        query: str,
+        top_k: int,
+        doc_id: str | None = None,
+        where: Where | None = None,
+        log_as: SubQuery | None = None,
+    ) -> GradedResult:
+        with self._guard.reading() as sanitize:
+            return sanitize.graded_result(self._book.graded_search(query, top_k, doc_id, where, log_as))
 
-    def start_reindex(self, doc_id: str | None, passwords: list[str]) -> Job:
-        source = jobs.REREAD_PREFIX + ("every document" if doc_id is None else check_name("doc_id", doc_id))
-        return self._jobs.submit(self._corpus, source, ReadRequest({}, True, passwords, doc_id=doc_id))
+    def ask(
+        self, question: str, filters: Mapping[str, Any] | None = None, doc_id: str | None = None
+    ) -> Answer:
+        with self._guard.reading() as sanitize:
+            return sanitize.answer(self._book.ask(question, filters, doc_id))
 
-    def job(self, job_id: str) -> Job:
-        return jobs.get(self._store.database, self._key.namespace, job_id)
+    def verify(self, draft: str, evidence: Iterable[str] | None = None) -> Verdict:
+        with self._guard.reading() as sanitize:
+            return sanitize.verdict(self._book.verify(draft, evidence))
 
-    def _current_target(self, citation: str, quote: str | None) -> Corpus:
-        """Like `_current`, and if a pin leads to another document, that is brought up to date too."""
-        with self._current(citation).read() as view:
-            doc_id, ordinal, _ = follow(view, citation, quote)
-        return self._current(citation_of(doc_id, ordinal))
+    def resolve(self, pin: str, quote: str | None = None) -> Resolution:
+        with self._guard.reading() as sanitize:
+            return sanitize.resolution(self._book.resolve(pin, quote))
+
+    def get(self, doc_id: str, include_chunks: bool = True) -> Document:
+        with self._guard.reading() as sanitize:
+            return sanitize.document(self._book.get(doc_id, include_chunks))
+
+    def list(self, prefix: str = "", cursor: str | None = None, limit: int = 100) -> DocumentPage:
+        with self._guard.reading() as sanitize:
+            return sanitize.document_page(self._book.list(prefix, cursor, limit))
+
+    def read(self, citation: str, neighbours: int = 0) -> builtins.list[Hit]:
+        with self._guard.reading() as sanitize:
+            return sanitize.hits(self._book.read(citation, neighbours))
+
+    def original(self, doc_id: str) -> bytes:
+        with self._guard.reading():
+            return self._book.original(doc_id)
+
+    def snapshots(self) -> builtins.list[Snapshot]:
+        with self._guard.reading() as sanitize:
+            return [sanitize.snapshot(snapshot) for snapshot in self._book.snapshots()]
+
+    def stats(self) -> Stats:
+        with self._guard.reading() as sanitize:
+            return sanitize.stats(self._book.stats())
+
+    def doctor(self) -> Health:
+        """Report problems. Only the operator can repair them."""
+        with self._guard.reading() as sanitize:
+            return sanitize.health(self._book.doctor())
+
+    def wait_for_sync(self) -> builtins.list[Gap]:
+        with self._guard.reading() as sanitize:
+            return sanitize.gaps(self._book.wait_for_sync())
+
+    # Writing.
+
+    def put_many(self, documents: Iterable[Mapping[str, Any]]) -> BatchResult:
+        with self._guard.writing():
+            return self._book.put_many(documents)
+
+    def update(
+        self,
+        doc_id: str,
+        *,
+        title: str | None = None,
+        doc_type: str | None = None,
+        version: str | None = None,
+        metadata: Metadata | None = None,
+    ) -> PutResult:
+        with self._guard.writing():
+            return self._book.update(
+                doc_id, title=title, doc_type=doc_type, version=version, metadata=metadata
+            )
+
+    def delete(self, doc_id: str, expected_revision: int | None = None) -> bool:
+        with self._guard.writing():
+            return self._book.delete(doc_id, expected_revision)
+
+    def delete_prefix(self, prefix: str) -> int:
+        with self._guard.writing():
+            return self._book.delete_prefix(prefix)
+
+    def remove(self, target: str) -> IngestReport:
+        """Remove one document, snapshot, or failed upload or URL. The name is never tried as a path."""
+        with self._guard.writing() as sanitize:
+            if target not in self._removable_names():
+                raise NotFoundError(
+                    f"There is no document {target!r}. Listing the documents shows their ids."
+                )
+            return sanitize.ingest_report(self._book.remove(target))
+
+    def add(self, source: str, *, title: str | None = None) -> IngestReport:
+        """Add an http(s) URL."""
+        with self._guard.writing() as sanitize:
+            return sanitize.ingest_report(self._book.add(_require_url(source), title=title))
+
+    def add_bytes(self, name: str, data: bytes, *, title: str | None = None) -> IngestReport:
+        with self._guard.writing() as sanitize:
+            return sanitize.ingest_report(self._book.add_bytes(name, data, title=title))
+
+    def take_in(
+        self, source: Path | str | Upload, scope_token: str | None = None, **labels: Any
+    ) -> tuple[builtins.list[Intake], builtins.list[Gap]]:
+        """Store an upload or an http(s) URL. A path is refused."""
+        with self._guard.writing() as sanitize:
+            allowed = source if isinstance(source, Upload) else _require_url(source)
+            outcomes, gaps = self._book.take_in(allowed, scope_token, **labels)
+            return [sanitize.intake(outcome) for outcome in outcomes], sanitize.gaps(gaps)
+
+    def preview(self, url: str) -> UrlPreview:
+        """List a page's links. It stores nothing, but only a caller that may write can have a URL fetched."""
+        with self._guard.writing():
+            return self._book.preview(url)
+
+    def reindex(self, doc_id: str) -> IngestReport:
+        with self._guard.writing() as sanitize:
+            return sanitize.ingest_report(self._book.reindex(doc_id))
+
+    def snapshot(
+        self,
+        label: str,
+        content: str,
+        source: str = "",
+        *,
+        devices: Sequence[str] = (),
+        commands: Sequence[str] = (),
+        captured_at: str | None = None,
+    ) -> Snapshot:
+        with self._guard.writing() as sanitize:
+            saved = self._book.snapshot(
+                label, content, source, devices=devices, commands=commands, captured_at=captured_at
+            )
+            return sanitize.snapshot(saved)
+
+    def _removable_names(self) -> Iterable[str]:
+        """Yield the id of each document in the scope, and the source of each failed upload or URL."""
+        for collection in {self._book.key.collection, *self._book.inventory.collections()}:
+            for entry in self._book.collection(collection).inventory.entries():
+                if entry.doc_id:
+                    yield entry.doc_id
+                elif entry.source and not Path(entry.source).is_absolute():
+                    yield entry.source
 
 
-def _require_url(source: object) -> None:
+def _require_url(source: object) -> str:
     if not isinstance(source, str) or not _URL.match(source):
         raise ForbiddenError("A remote caller can add an http(s) URL or upload a file, not name a path.")
-
-
-def _unless_path(source: str | None) -> str | None:
-    return None if source and PurePath(source).is_absolute() else source
+    return source

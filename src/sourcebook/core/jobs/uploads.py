@@ -17,7 +17,7 @@ IfExists = Literal["update", "replace", "keep_both", "fail"]
 def place_upload(
     view: View, name: str, data: bytes, labels: Labels, if_exists: IfExists
 ) -> tuple[str, Labels]:
-    """The name and the labels to store an upload under. Sending the same bytes again is no conflict."""
+    """Return the name and the labels to store an upload under. The same bytes are never a conflict."""
     if if_exists == "update" or (stored := _other_file(view, name, data)) is None:
         return name, labels
     if if_exists == "fail":
@@ -32,7 +32,7 @@ def place_upload(
 
 
 def _other_file(view: View, name: str, data: bytes) -> AnyRow | None:
-    """The document that was uploaded under that name, if it was read from other bytes."""
+    """Return the document that was uploaded under that name, if it was read from other bytes."""
     known = sources.named(view, [UPLOAD_PREFIX + name]).get(UPLOAD_PREFIX + name)
     if known is None or known.doc_id is None or known.content_hash == content_hash(data):
         return None
