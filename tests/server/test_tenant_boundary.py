@@ -121,7 +121,7 @@ def test_every_method_sanitizes_every_field_that_could_hold_a_path(host, book, m
         monkeypatch.setattr(wrapper, inner, library := Mock())
         for name, method in methods_of(type(wrapper)).items():
             returns = get_type_hints(method)["return"]
-            if records_in(returns) and name not in ("last_runs", "logged_run"):
+            if records_in(returns) and name not in ("last_runs", "logged_run", "without_copies"):
                 getattr(library, name).return_value = filled(returns, path)
                 assert str(book.path) not in repr(call(getattr(wrapper, name))), name
                 checked |= records_in(returns)

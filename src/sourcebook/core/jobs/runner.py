@@ -31,8 +31,10 @@ class JobRunner:
     Its threads are daemons, so that a job that outlasts `close` cannot keep the process alive.
     """
 
-    def __init__(self, book: Sourcebook, kinds: Collection[str], throttle: EmbeddingThrottle) -> None:
-        self._book, self._kinds, self._throttle = book, kinds, throttle
+    def __init__(
+        self, book: Sourcebook, kinds: Collection[str], throttle: EmbeddingThrottle | None = None
+    ) -> None:
+        self._book, self._kinds, self._throttle = book, kinds, throttle or EmbeddingThrottle()
         self._database = book.services.store.database
         self._sealer = Sealer(book.settings, book.path)
         self._running: dict[tuple[str, str], Lease] = {}
