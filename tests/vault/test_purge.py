@@ -5,7 +5,9 @@ import shutil
 import pytest
 from support.folders import open_book, traces, write
 from support.vaults import append, pages_of
+from typer.testing import CliRunner
 
+from sourcebook.interfaces.cli import app
 from sourcebook.vault import Vault
 from sourcebook.vault.approvals import list_approvals, review_decision
 from sourcebook.vault.compiler import compile_vault
@@ -146,3 +148,14 @@ def test_a_wiki_that_the_store_has_no_record_of_is_known_once_it_is_read(vault):
     assert read_page(vault, f"sources/{source_id_of(DEAL)}.md").title == "Quokkat Deal"
     vault.book.delete(DEAL)
     assert left_of(MARKER, vault.root) == []
+
+
+def test_an_ingest_command_erases_a_secret_from_a_wiki_that_the_store_has_no_record_of(vault, monkeypatch):
+    keys = write(vault.root / "docs", {"keys.md": "Acme has a router.\n\nThe password = Hunter2Quux is set."})
+    vault.book.add(keys, embed=False)
+    compile_vault(vault)
+    shutil.rmtree(vault.book.path / "derived")
+    monkeypatch.chdir(vault.root)
+    assert CliRunner().invoke(app, ["add", "docs/keys.md", "--redact", "--no-embed"]).exit_code == 0
+    assert left_of("Hunter2Quux", vault.root) == []
+    assert "has a router" in pages_of(vault)["entities/acme.md"]

@@ -38,7 +38,7 @@ def add(
     if len(sources) > 1 and (preview or scope_token or title):
         raise typer.BadParameter("--preview, --scope-token and --title take one source at a time.")
     metadata = options.pairs(meta)
-    with open_book(store, namespace, collection, create=True) as book:
+    with open_book(store, namespace, collection, create=True) as book, wiki_restored(book):
         if preview:
             from sourcebook.interfaces.cli import output, render
 
@@ -68,7 +68,7 @@ def sync(
     collection: options.Collection = "documents",
 ) -> None:
     """Follow the changes to every added file and folder."""
-    with open_book(store, namespace, collection) as book:
+    with open_book(store, namespace, collection) as book, wiki_restored(book):
         _finish(book.sync(embed, passwords=passwords or ()), as_json)
 
 
@@ -84,7 +84,11 @@ def watch(
     """Sync now and after every change, until Ctrl-C."""
     from sourcebook.interfaces.cli import output, render
 
-    with open_book(store, namespace, collection, create=bool(paths)) as book, suppress(KeyboardInterrupt):
+    with (
+        open_book(store, namespace, collection, create=bool(paths)) as book,
+        wiki_restored(book),
+        suppress(KeyboardInterrupt),
+    ):
         for path in options.paths(paths):
             book.add(path, embed=False, passwords=passwords or ())
         output.warn("Watching. Ctrl-C stops.", "dim")
@@ -164,7 +168,7 @@ def reindex(
     collection: options.Collection = "documents",
 ) -> None:
     """Read the kept originals again; re-embed if the model changed."""
-    with open_book(store, namespace, collection) as book:
+    with open_book(store, namespace, collection) as book, wiki_restored(book):
         _finish(book.reindex(doc_id, embed, passwords=passwords or ()), as_json)
 
 

@@ -10,6 +10,7 @@ import typer
 
 from sourcebook.interfaces.cli import options
 from sourcebook.interfaces.cli.inputs import open_book
+from sourcebook.interfaces.cli.vault.after_purge import wiki_restored
 
 tokens = typer.Typer(help="Manage the bearer tokens of `serve`.", no_args_is_help=True)
 
@@ -42,6 +43,7 @@ def serve(
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     with (
         Sourcebook(store, settings=agent_settings() if agent else None) as book,
+        wiki_restored(book),
         Runner(definition, book) if definition else nullcontext() as runner,
     ):
         if runner:

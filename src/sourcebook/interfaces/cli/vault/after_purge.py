@@ -1,4 +1,4 @@
-"""Keeps the wiki whole across a command that purges documents."""
+"""Keeps the wiki whole across a command that may purge text: a removal, or an ingest that finds a secret."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -25,9 +25,13 @@ def _restore(book: "Sourcebook") -> None:
     from sourcebook.vault import Vault
 
     try:
-        if (vault := Vault(book)).state.is_dir():  # Importing the compiler is slow.
-            from sourcebook.vault.compiler import restore
+        if (vault := Vault(book)).state.is_dir():  # The imports below are slow.
+            from sourcebook.vault.derived_files import adopt, was_purged
 
-            restore(vault)
-    except SourcebookError as error:  # The documents are to be removed in any case.
+            adopt(vault)
+            if was_purged(vault):
+                from sourcebook.vault.compiler import restore
+
+                restore(vault)
+    except SourcebookError as error:  # The command is to run in any case.
         warn(f"The wiki could not be brought up to date. {error}")
