@@ -16,8 +16,8 @@ from mcp import Client, StdioServerParameters, stdio_client
 
 from sourcebook import Sourcebook
 from sourcebook.vault import Vault
-from sourcebook.vault.graph.queries import graph_index
 from sourcebook.vault.graph.records import Graph
+from sourcebook.vault.queries import graph_index
 
 TARGETS = 30
 

@@ -18,12 +18,12 @@ from pathlib import Path
 
 from sourcebook import Sourcebook
 from sourcebook.vault import Vault
-from sourcebook.vault.compiler import compile_vault
-from sourcebook.vault.current import current_graph
+from sourcebook.vault.compiler.current import current_graph
+from sourcebook.vault.compiler.pipeline import compile_vault
 from sourcebook.vault.graph import lookups
-from sourcebook.vault.graph.queries import graph_index, query_graph
 from sourcebook.vault.lint import lint_vault
-from sourcebook.vault.page_search import search_pages
+from sourcebook.vault.queries import graph_index, query_graph
+from sourcebook.vault.wiki.page_search import search_pages
 
 FULL_SECONDS, CHANGE_SECONDS, QUERY_SECONDS, GROWTH = 60, 3, 0.1, 1.5
 ROUNDS = 3

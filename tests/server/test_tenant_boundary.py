@@ -42,7 +42,7 @@ PATH_FREE = {
     "Pending": "confirmation_id server tool arguments reason",
     "Problem": "code",
     "PutResult": "doc_id",
-    "Record": "run_id agent question started_at pins",
+    "LoggedRun": "run_id agent question started_at pins",
     "Resolution": "citation notice",
     "Run": "text missing_terms corrections written_by run_id agent question started_at flags",
     "RunPart": "question route",

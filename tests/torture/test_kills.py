@@ -16,8 +16,8 @@ from torture.history import WRITERS, History
 
 from sourcebook import Sourcebook
 from sourcebook.vault import Vault
-from sourcebook.vault.compiler import compile_vault
-from sourcebook.vault.pages import parse
+from sourcebook.vault.compiler.pipeline import compile_vault
+from sourcebook.vault.markdown.page_file import parse
 
 KILLS = dict(zip(victim.PHASES, (20, 40, 30, 35, 25, 20, 30), strict=True))
 SHORT_KILLS = dict.fromkeys(victim.PHASES, 3)

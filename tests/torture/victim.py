@@ -15,7 +15,8 @@ from sourcebook.backends.store import corpus, migrations
 from sourcebook.backends.store.indexes.int8 import Int8Index
 from sourcebook.backends.store.indexes.tantivy import TantivyIndex
 from sourcebook.backends.store.sqlite import Sqlite
-from sourcebook.vault import Vault, compiler
+from sourcebook.vault import Vault
+from sourcebook.vault.compiler import pipeline
 
 MODES = ("lexical", "semantic", "hybrid")
 PHASES = ("migration", "write", "commit", "keyword index", "vector index", "compile", "publish")
@@ -24,8 +25,8 @@ _FUNCTIONS = {
     "commit": (DefaultDialect, "do_commit"),
     "keyword index": (TantivyIndex, "update"),
     "vector index": (Int8Index, "update"),
-    "compile": (compiler, "edition_of"),
-    "publish": (compiler, "publish"),
+    "compile": (pipeline, "build_wiki"),
+    "publish": (pipeline, "publish"),
 }
 
 
@@ -64,7 +65,7 @@ def work(home, seed, slot, board):
         board.acknowledged[slot] = number
         history.check_search(book, random.choice(MODES), board.acknowledged)
         if board.compiles_wanted.value and random.random() < 0.5:
-            compiler.compile_vault(Vault(book, home / "vault"))
+            pipeline.compile_vault(Vault(book, home / "vault"))
 
 
 def _take(book, step, random):

@@ -3,12 +3,12 @@ from itertools import combinations
 
 import pytest
 
-from sourcebook.vault.elements import Element, elements_of
 from sourcebook.vault.graph.builder import build_graph
-from sourcebook.vault.graph.index import Index
+from sourcebook.vault.graph.index import GraphIndex
 from sourcebook.vault.graph.records import Edge, Node
-from sourcebook.vault.graph.scenes import MAX_SPOTS, scene_of
-from sourcebook.vault.markup import cite, escape, link
+from sourcebook.vault.graph.scenes import MAX_SCENE_NODES, scene_of
+from sourcebook.vault.markdown.elements import Element, elements_of
+from sourcebook.vault.markdown.markup import cite, escape, link
 
 HOSTILE = (
     "<img src=x onerror=go()> ![a](http://127.0.0.1/a.png) [b](javascript:go()) [[c]] *d* [e#1~0123abcd]"
@@ -59,14 +59,14 @@ def index():
         edges += [
             Edge.of(one, to, "mentions") for one in sources for to in ["hub", *chance.sample(topics, 12)]
         ]
-    return Index(build_graph(nodes, edges))
+    return GraphIndex(build_graph(nodes, edges))
 
 
 def test_every_view_of_a_large_graph_is_small_and_spread_out(index):
     for focus in (None, index.graph.communities[0].id, "hub", "source:3-3"):
         scene = scene_of(index, focus)
         shown = {spot.id for spot in scene.spots}
-        assert 10 < len(shown) <= MAX_SPOTS and len(scene.ties) < 4 * MAX_SPOTS
+        assert 10 < len(shown) <= MAX_SCENE_NODES and len(scene.ties) < 4 * MAX_SCENE_NODES
         assert all({tie.source, tie.target} <= shown for tie in scene.ties)
         assert all(0 <= spot.x <= 1 and 0 <= spot.y <= 1 for spot in scene.spots)
         assert min(abs(complex(a.x - b.x, a.y - b.y)) for a, b in combinations(scene.spots, 2)) > 0.1

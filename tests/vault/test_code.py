@@ -8,12 +8,12 @@ from support.embedders import Hashing
 import sourcebook
 from sourcebook import Sourcebook
 from sourcebook.errors import MissingExtraError, ReadError
-from sourcebook.vault.code import Code, Module, parser, read_module
+from sourcebook.vault.code import CodeGraph, Module, parser, read_module
 from sourcebook.vault.code.python import PYTHON
 from sourcebook.vault.graph.blast import blast_radius
-from sourcebook.vault.graph.index import Index
-from sourcebook.vault.graph.queries import graph_index
+from sourcebook.vault.graph.index import GraphIndex
 from sourcebook.vault.graph.records import Graph
+from sourcebook.vault.queries import graph_index
 from sourcebook.vault.sources import ingest_input
 
 PROJECT = {
@@ -91,7 +91,7 @@ PROJECT = {
 
 def code_of(book):
     modules = {document.doc_id: read_module(book, book.get(document.doc_id)) for document in book.documents()}
-    return Code({doc_id: module for doc_id, module in modules.items() if module})
+    return CodeGraph({doc_id: module for doc_id, module in modules.items() if module})
 
 
 def pairs(code, relation, under=""):
@@ -184,8 +184,8 @@ def test_the_blast_radius_in_sourcebook_itself_is_what_grimp_finds():
         name = ".".join(path.relative_to(package.parent).with_suffix("").parts).removesuffix(".__init__")
         modules[name] = Module(doc_id=name, path=path.as_posix())
         parser.parse(modules[name], PYTHON, path.read_text("utf-8"))
-    code = Code(modules)
-    index = Index(Graph(nodes=code.nodes, edges=code.edges))
+    code = CodeGraph(modules)
+    index = GraphIndex(Graph(nodes=code.nodes, edges=code.edges))
     real = grimp.build_graph("sourcebook", cache_dir=None)
     for name in real.modules:
         depths = {one.label: one.depth for one in blast_radius(index, f"module:{name}", 99).affected_modules}

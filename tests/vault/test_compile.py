@@ -12,12 +12,12 @@ from support.vaults import ACME, append, pages_of, vanish
 from sourcebook.core.inventory import Inventory
 from sourcebook.errors import InvalidArgumentError, OutsideRootsError, ReadError, StoreError
 from sourcebook.vault import Vault
-from sourcebook.vault.compiler import compile_vault
-from sourcebook.vault.current import current_graph
+from sourcebook.vault.compiler.current import current_graph
+from sourcebook.vault.compiler.pipeline import compile_vault
 from sourcebook.vault.lint import lint_vault
-from sourcebook.vault.markup import estimate_tokens, links_in, pins_in, unescape
+from sourcebook.vault.markdown.markup import estimate_tokens, links_in, pins_in, unescape
+from sourcebook.vault.markdown.page_file import parse, with_frontmatter
 from sourcebook.vault.names import source_id_of
-from sourcebook.vault.pages import parse, with_frontmatter
 from sourcebook.vault.sources import ingest_input, list_sources
 
 
@@ -273,7 +273,7 @@ def test_ingest_input_sorts_files_and_redacts(book, tmp_path):
     first = ingest_input(vault, "a.md")
     [source] = first.created
     assert (source.title, source.source_kind, source.mime_type) == ("Keys", "markdown", "text/markdown")
-    assert first.redactions[0].data()["matches"] == [{"patternId": "aws_access_key_id", "count": 1}]
+    assert first.redactions[0].to_dict()["matches"] == [{"patternId": "aws_access_key_id", "count": 1}]
     assert ingest_input(vault, "a.md").unchanged == [source] == list_sources(vault)
     (vault.root / "copy.md").write_bytes((vault.root / "a.md").read_bytes())
     assert ingest_input(vault, "copy.md").unchanged == [source] == list_sources(vault)

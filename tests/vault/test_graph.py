@@ -5,17 +5,17 @@ import networkx as nx
 import pytest
 
 from sourcebook.errors import InvalidArgumentError
-from sourcebook.vault.compiler import compile_vault
+from sourcebook.vault.compiler.pipeline import compile_vault
 from sourcebook.vault.graph import lookups
 from sourcebook.vault.graph.builder import build_graph
 from sourcebook.vault.graph.graphml import graphml
-from sourcebook.vault.graph.index import Index
-from sourcebook.vault.graph.queries import graph_index, query_graph
+from sourcebook.vault.graph.index import GraphIndex
 from sourcebook.vault.graph.records import Edge, Node
 from sourcebook.vault.graph.report import report_of
 from sourcebook.vault.graph.traversal import walk
 from sourcebook.vault.names import source_id_of
 from sourcebook.vault.packs.builder import build_context_pack
+from sourcebook.vault.queries import graph_index, query_graph
 
 A = "# Refunds\n\nA refund from Acme takes 10 days. Ask Acme for the form. We thank Acme for it."
 B = (
@@ -40,7 +40,7 @@ SEA_AND_SKY = {"tide": "abc", "reef": "ab", "Café": "bc", "wind": "cxyz", "rain
 
 @pytest.fixture(scope="module")
 def index():
-    return Index(build_graph(*mentioning(SEA_AND_SKY)))
+    return GraphIndex(build_graph(*mentioning(SEA_AND_SKY)))
 
 
 def test_communities_hubs_and_groups(index):
@@ -99,8 +99,8 @@ def test_graphml_reads_back_whatever_the_labels_hold():
 def test_a_selected_file_keeps_the_other_out_of_walks_and_packs(vault_with):
     vault, other = vault_with({"a.pdf": A, "b.pdf": B}), source_id_of("b.pdf")
     for doc_id in (None, "a.pdf", source_id_of("a.pdf")):
-        walked = query_graph(vault, "Acme refund", doc_id=doc_id).text()
-        packed = build_context_pack(vault, "Acme refund", "Acme", doc_id=doc_id).text()
+        walked = query_graph(vault, "Acme refund", doc_id=doc_id).to_json()
+        packed = build_context_pack(vault, "Acme refund", "Acme", doc_id=doc_id).to_json()
         assert "10 days" in packed and source_id_of("a.pdf") in walked
         for text in (walked, packed):
             assert (other in text) == ("zephyr" in text.lower()) == (doc_id is None)
@@ -114,7 +114,7 @@ def test_what_rests_on_a_deleted_file_goes_before_the_next_compile(vault_with):
     for _ in range(2):
         index = graph_index(vault)
         assert index.require("Acme").source_ids == [source_id_of("a.pdf")]
-        said = (index.graph.text() + report_of(index).text()).lower()
+        said = (index.graph.to_json() + report_of(index).to_json()).lower()
         assert "zephyr" not in said and source_id_of("b.pdf") not in said
         compile_vault(vault)
 
@@ -127,10 +127,10 @@ def test_a_query_of_an_empty_vault_leaves_the_first_compile_for_later_and_no_rep
     texts = {"a.md": "Refunds are paid within 10 days of a return.", "c.py": "# NOTE: Keep 10 days of logs."}
     vault.book.put("b.md", "Refunds are paid within 30 days of a return.")
     vault.book.put_many({"doc_id": name, "text": text} for name, text in texts.items())
-    assert graph_index(vault).graph.text().count("10 days") >= 2
+    assert graph_index(vault).graph.to_json().count("10 days") >= 2
     vault.book.put_many({"doc_id": name, "text": "Something else."} for name in texts)
     index = graph_index(vault)
-    assert "10 days" not in index.graph.text()
+    assert "10 days" not in index.graph.to_json()
     assert [index.require(name).freshness for name in ("a.md", "b.md")] == ["stale", "fresh"]
 
 

@@ -10,17 +10,17 @@ from sourcebook import Sourcebook
 from sourcebook.records import Answer, Gap
 from sourcebook.settings import load_settings
 from sourcebook.vault import Vault
-from sourcebook.vault.compiler import compile_vault
+from sourcebook.vault.compiler.pipeline import compile_vault
 from sourcebook.vault.lint import lint_vault
-from sourcebook.vault.markup import links_in, pins_in
+from sourcebook.vault.markdown.markup import links_in, pins_in
+from sourcebook.vault.markdown.page_file import parse
 from sourcebook.vault.names import source_id_of
 from sourcebook.vault.outputs import texts
 from sourcebook.vault.outputs.figures import chart_of
 from sourcebook.vault.outputs.saving import query_vault
 from sourcebook.vault.outputs.svg import draw_answer, draw_chart
 from sourcebook.vault.packs.builder import build_context_pack, read_context_pack
-from sourcebook.vault.page_reader import read_page
-from sourcebook.vault.pages import parse
+from sourcebook.vault.wiki.page_reader import read_page
 
 QUESTION = "How long does a refund take?"
 HOSTILE = '<script>a</script> ]]> <!-- _class: x --> ![b](c) [[index]] & "\x0b"\n\n---\n\n# Big'
@@ -54,7 +54,7 @@ def test_each_format_cites_the_selected_file_alone(vault, form):
     output = query_vault(vault, QUESTION, form=form, doc_id="a.pdf")
     page = Path(output.saved_path).read_text("utf-8")
     files = {asset.role: (vault.wiki / asset.path).read_text("utf-8") for asset in output.output_assets}
-    everything = "".join([output.text(), page, *files.values()])
+    everything = "".join([output.to_json(), page, *files.values()])
     assert "10 days" in output.answer and "30 days" not in everything
     assert pins_in(page) == output.pins and output.citations == [source_id_of("a.pdf")]
     assert parse(page)[0].get("marp", False) == ("marp: true" in output.answer) == (form == "slides")
@@ -84,7 +84,7 @@ def test_a_saved_answer_and_a_pack_outlive_their_source_but_not_as_evidence(vaul
     saved, pack = query_vault(vault, question), build_context_pack(vault, "boathouse lease").pack
     vault.book.delete("c.md")
     compile_vault(vault)
-    assert "March" not in query_vault(vault, question, save=False).text()
+    assert "March" not in query_vault(vault, question, save=False).to_json()
     flagged = {one.page_path for one in lint_vault(vault) if one.code == "broken_pin"}
     for path in (saved.saved_path, pack.markdown_path):
         page = read_page(vault, Path(path).relative_to(vault.wiki).as_posix())

@@ -9,8 +9,8 @@ from support.vaults import ACME
 
 from sourcebook.errors import InvalidArgumentError
 from sourcebook.vault import Vault
-from sourcebook.vault.compiler import compile_vault
-from sourcebook.vault.current import current_graph
+from sourcebook.vault.compiler.current import current_graph
+from sourcebook.vault.compiler.pipeline import compile_vault
 from sourcebook.vault.graph.graphml import export_graphml
 from sourcebook.vault.lint import lint_vault
 

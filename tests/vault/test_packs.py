@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from support.folders import write
 
-from sourcebook.vault.compiler import compile_vault
-from sourcebook.vault.markup import estimate_tokens
+from sourcebook.vault.compiler.pipeline import compile_vault
+from sourcebook.vault.markdown.markup import estimate_tokens
 from sourcebook.vault.packs.builder import build_context_pack, list_context_packs, read_context_pack
 
 FILLER = "The yard is swept on most days of the week. "

@@ -5,15 +5,15 @@ from support.folders import write
 from support.vaults import ACME, append, vanish
 
 from sourcebook.errors import NotFoundError
-from sourcebook.vault import page_index
-from sourcebook.vault.compiler import compile_vault
-from sourcebook.vault.current import current_graph
+from sourcebook.vault.compiler.current import current_graph
+from sourcebook.vault.compiler.pipeline import compile_vault
 from sourcebook.vault.health import doctor_retrieval, doctor_vault, rebuild_retrieval
 from sourcebook.vault.lint import lint_vault
-from sourcebook.vault.markup import cite
+from sourcebook.vault.markdown.markup import cite
 from sourcebook.vault.names import source_id_of
-from sourcebook.vault.page_reader import list_pages, read_page, workspace_info
-from sourcebook.vault.page_search import search_pages
+from sourcebook.vault.storage import page_index
+from sourcebook.vault.wiki.page_reader import list_pages, read_page, workspace_info
+from sourcebook.vault.wiki.page_search import search_pages
 
 
 @pytest.fixture

@@ -9,15 +9,15 @@ from typer.testing import CliRunner
 
 from sourcebook.interfaces.cli import app
 from sourcebook.vault import Vault
-from sourcebook.vault.approvals import list_approvals, review_decision
-from sourcebook.vault.compiler import compile_vault
-from sourcebook.vault.current import current_graph
+from sourcebook.vault.compiler.approvals import list_approvals, review_decision
+from sourcebook.vault.compiler.current import current_graph
+from sourcebook.vault.compiler.pipeline import compile_vault
 from sourcebook.vault.health import doctor_vault
 from sourcebook.vault.lint import lint_vault
 from sourcebook.vault.names import source_id_of
 from sourcebook.vault.packs.builder import build_context_pack
-from sourcebook.vault.page_reader import read_page
-from sourcebook.vault.page_search import search_pages
+from sourcebook.vault.wiki.page_reader import read_page
+from sourcebook.vault.wiki.page_search import search_pages
 
 MARKER = "quokkat"
 DEAL = "docs/deal.md"

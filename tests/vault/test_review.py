@@ -5,10 +5,10 @@ from support.folders import traces
 from support.vaults import ACME, append, pages_of, vanish
 
 from sourcebook.errors import InvalidArgumentError, NotFoundError, StoreError
-from sourcebook.vault.approvals import folder_of, list_approvals, read_approval, review_decision
-from sourcebook.vault.compiler import compile_vault
-from sourcebook.vault.current import current_graph
-from sourcebook.vault.page_search import search_pages
+from sourcebook.vault.compiler.approvals import bundle_folder, list_approvals, read_approval, review_decision
+from sourcebook.vault.compiler.current import current_graph
+from sourcebook.vault.compiler.pipeline import compile_vault
+from sourcebook.vault.wiki.page_search import search_pages
 
 ACME_PAGE = "entities/acme.md"
 
@@ -72,7 +72,7 @@ def test_a_conflict_accepts_nothing(vault, meanwhile):
 @pytest.mark.parametrize("left", ["", '{"nodes": ['])
 def test_a_damaged_staged_graph_accepts_nothing_and_can_be_staged_again(vault, left):
     name, before = compile_vault(vault, approve=True).approval_id, pages_of(vault)
-    (folder_of(vault, name) / "state" / "graph.json").write_text(left, "utf-8")
+    (bundle_folder(vault, name) / "state" / "graph.json").write_text(left, "utf-8")
     with pytest.raises(StoreError, match="compile --approve"):
         review_decision(vault, name, "accept")
     assert pages_of(vault) == before
@@ -81,7 +81,7 @@ def test_a_damaged_staged_graph_accepts_nothing_and_can_be_staged_again(vault, l
 
 
 def test_texts_that_a_killed_compile_staged_go_with_the_next_one(vault):
-    folder = folder_of(vault, compile_vault(vault, approve=True).approval_id)
+    folder = bundle_folder(vault, compile_vault(vault, approve=True).approval_id)
     (folder / "manifest.json").unlink()
     assert traces(folder, "bergen")
     vault.book.delete("acme/offices.md")
@@ -96,7 +96,7 @@ def test_accepting_over_a_hand_edit_keeps_a_copy(vault):
     assert entry.edited_by_hand and "\n-Mine." in entry.diff
     review_decision(vault, name, "accept")
     assert "Bergen" in pages_of(vault)[ACME_PAGE] and compile_vault(vault).conflicts == []
-    assert (folder_of(vault, name) / "replaced" / ACME_PAGE).read_text("utf-8").endswith("Mine.\n")
+    assert (bundle_folder(vault, name) / "replaced" / ACME_PAGE).read_text("utf-8").endswith("Mine.\n")
 
 
 def test_a_rejected_overwrite_is_not_asked_again(vault):

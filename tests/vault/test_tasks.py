@@ -8,11 +8,11 @@ from markdown_it import MarkdownIt
 
 from sourcebook.errors import NotFoundError, StoreError, TooLargeError
 from sourcebook.vault import Vault
-from sourcebook.vault.compiler import compile_vault
+from sourcebook.vault.compiler.pipeline import compile_vault
 from sourcebook.vault.graph.lookups import get_neighbors
-from sourcebook.vault.graph.queries import graph_index
 from sourcebook.vault.lint import lint_vault
-from sourcebook.vault.pages import parse
+from sourcebook.vault.markdown.page_file import parse
+from sourcebook.vault.queries import graph_index
 from sourcebook.vault.tasks import ledger
 
 

@@ -5,9 +5,9 @@ from support.embedders import Hashing
 
 from sourcebook import Sourcebook
 from sourcebook.vault import Vault
-from sourcebook.vault.current import current_graph
+from sourcebook.vault.compiler.current import current_graph
 from sourcebook.vault.lint import lint_vault
-from sourcebook.vault.topics.vocabulary import key_of
+from sourcebook.vault.topics.vocabulary import word_key
 
 
 def topics(vault, kind):
@@ -19,11 +19,11 @@ def topics(vault, kind):
     ["index indexes", "policy Policies", "cache caches", "status statuses", "class classes", "API APIs"],
 )
 def test_singular_and_plural_share_a_key(forms):
-    assert len(set(map(key_of, forms.split()))) == 1
+    assert len(set(map(word_key, forms.split()))) == 1
 
 
 def test_words_of_one_root_do_not():
-    assert len(set(map(key_of, ["operator", "operation", "operating", "general", "generic"]))) == 5
+    assert len(set(map(word_key, ["operator", "operation", "operating", "general", "generic"]))) == 5
 
 
 def test_topics_are_phrases_and_names_not_frequent_words(vault_with):

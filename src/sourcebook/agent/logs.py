@@ -11,7 +11,7 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from sourcebook.agent.records import Event, Record, Run
+from sourcebook.agent.records import Event, LoggedRun, Run
 from sourcebook.backends.store.privacy import make_private_folder
 from sourcebook.core.files.atomic_write import replace_file
 from sourcebook.errors import NotFoundError, StoreError
@@ -21,7 +21,7 @@ from sourcebook.text.redaction import redact
 KEPT_RUNS = 1000
 _RUN_ID = re.compile(r"[0-9T]+-[0-9a-f]+")
 _WORD = re.compile(r"\w+")
-_RECORD = TypeAdapter(Record)
+_RECORD = TypeAdapter(LoggedRun)
 
 
 def new_run_id(started: datetime) -> str:
@@ -40,7 +40,7 @@ class RunLog:
         pins = list(dict.fromkeys(hit.pin for hit in run.citations))
         facts = (run.status, run.started_at, run.duration_ms, run.model_calls)
         trace = [_without_passages(event, run.question) for event in run.trace]
-        record = Record(run.run_id, run.agent, run.question, *facts, pins, trace)
+        record = LoggedRun(run.run_id, run.agent, run.question, *facts, pins, trace)
         file = self._folder / self._owner / f"{run.run_id}.json"
         with suppress(OSError):  # The write then fails too, and says why.
             make_private_folder(self._folder)
@@ -49,10 +49,10 @@ class RunLog:
             with suppress(FileNotFoundError, PermissionError):  # Windows cannot delete an open file.
                 old.unlink()
 
-    def last(self, count: int, agent: str | None = None) -> list[Record]:
+    def last(self, count: int, agent: str | None = None) -> list[LoggedRun]:
         """Return the latest runs, newest first."""
         check_count("last", count, 1, KEPT_RUNS)
-        records: list[Record] = []
+        records: list[LoggedRun] = []
         for file in self._files():
             with suppress(FileNotFoundError):  # Another run has just pruned it.
                 if agent in (None, (record := _read(file)).agent):
@@ -61,7 +61,7 @@ class RunLog:
                 break
         return records
 
-    def get(self, run_id: str) -> Record:
+    def get(self, run_id: str) -> LoggedRun:
         if _RUN_ID.fullmatch(run_id) and (files := self._files(run_id)):
             return _read(files[0])
         raise NotFoundError(f"There is no run {run_id[:80]!r}. The last {KEPT_RUNS:,} are kept.")
@@ -98,7 +98,7 @@ def _redacted(value: Any) -> Any:
     return redact(value)[0] if isinstance(value, str) else value
 
 
-def _read(file: Path) -> Record:
+def _read(file: Path) -> LoggedRun:
     try:
         return _RECORD.validate_json(file.read_bytes())
     except ValidationError as error:

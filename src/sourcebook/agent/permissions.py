@@ -14,6 +14,7 @@ import regex
 from sourcebook.agent.definition.model import FETCH_TOOL, Server
 from sourcebook.agent.records import Origin, Pending
 from sourcebook.errors import NotFoundError
+from sourcebook.text.english import ACTION_WORDS, DESTRUCTIVE_VERBS, READING_VERBS
 from sourcebook.text.terms import stem
 
 if TYPE_CHECKING:
@@ -28,16 +29,9 @@ def _stems(name: str) -> list[str]:
     return [stem(word.lower()) for word in regex.findall(r"\p{Lu}?\p{Ll}+|\p{Lu}+(?!\p{Ll})", name)]
 
 
-def _vocabulary(words: str) -> set[str]:
-    return set(_stems(words))
-
-
-_DESTRUCTIVE = _vocabulary(
-    "clear crawl del delete destroy drop erase flush forget prune purge reindex remove rm snapshot terminate "
-    "truncate unlink wipe"
-)
-_ACTION_ARGUMENTS = _vocabulary("action cmd command method mode op operation verb")
-_READ_VERBS = _vocabulary("describe fetch find get list lookup query read recall retrieve search show view")
+_DESTRUCTIVE = frozenset(map(stem, DESTRUCTIVE_VERBS))
+_ACTION_ARGUMENTS = frozenset(map(stem, ACTION_WORDS))
+_READ_VERBS = frozenset(map(stem, READING_VERBS))
 
 
 @dataclass(frozen=True)

@@ -66,7 +66,7 @@ class Run(Answer):
 
 
 @dataclass(frozen=True, slots=True)
-class Record:
+class LoggedRun:
     """A run as the log keeps it."""
 
     run_id: str

@@ -171,3 +171,13 @@ PAGE_REQUEST_WORDS = _words(
     "summarise summarize summary fetch read open show give tell say page site link url content text please"
 )
 """They ask for a web page as a whole, and say nothing about which part of it is meant."""
+
+# Words in the names of tools and of their arguments
+
+DESTRUCTIVE_VERBS = _words(
+    "clear crawl del delete destroy drop erase flush forget prune purge reindex remove rm snapshot terminate "
+    "truncate unlink wipe"
+)
+READING_VERBS = _words("describe fetch find get list lookup query read recall retrieve search show view")
+ACTION_WORDS = _words("action cmd command method mode op operation verb")
+"""An argument with one of these in its name tells a tool what to do."""

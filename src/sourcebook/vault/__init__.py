@@ -1,4 +1,4 @@
-"""A wiki and a graph compiled from a corpus, with context packs and task ledgers beside them."""
+"""A wiki and a graph compiled from the documents, with context packs, tasks and saved answers."""
 
 from sourcebook.vault.layout import Vault
 

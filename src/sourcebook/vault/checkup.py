@@ -4,11 +4,11 @@ from sourcebook.core.book import Sourcebook
 from sourcebook.records import Gap, Health
 from sourcebook.vault.layout import Vault
 
-_IN_THE_STORES_REPORT = "managed_sources"
+_ALREADY_REPORTED = "managed_sources"
 
 
 def with_vault_checks(book: Sourcebook, health: Health, repair: bool) -> Health:
-    """Where nothing was ever compiled or staged there is no vault, and nothing to check."""
+    """Return `health` with the vault's problems added, if anything was ever compiled or staged."""
     vault = Vault(book)
     if not vault.graph_path.exists() and not (vault.state / "analyses").exists():
         return health
@@ -16,9 +16,9 @@ def with_vault_checks(book: Sourcebook, health: Health, repair: bool) -> Health:
 
     found = doctor_vault(vault, repair)
     problems = [
-        Gap(f"vault_{one.source_check_id}", found.root_dir, f"{one.summary} Run `{one.command}`.")
-        for one in found.recommendations
-        if one.source_check_id != _IN_THE_STORES_REPORT
+        Gap(f"vault_{advice.source_check_id}", found.root_dir, f"{advice.summary} Run `{advice.command}`.")
+        for advice in found.recommendations
+        if advice.source_check_id != _ALREADY_REPORTED
     ]
     repaired = [f"the vault's {name}" for name in found.repaired]
     return Health(

@@ -1,18 +1,18 @@
-"""The state of the page index and of the whole vault, with what to run about it."""
+"""Health checks of the page index and of the whole vault, with the command that fixes each problem."""
 
 from importlib.metadata import version
 from typing import Any, Literal
 
 from sourcebook.errors import NotFoundError, StoreError
-from sourcebook.vault import page_index
-from sourcebook.vault.approvals import list_approvals
-from sourcebook.vault.compiler import restore
+from sourcebook.vault.compiler.approvals import list_approvals
+from sourcebook.vault.compiler.pipeline import restore
 from sourcebook.vault.graph import files
 from sourcebook.vault.graph.records import Graph
 from sourcebook.vault.layout import Vault
 from sourcebook.vault.names import now
-from sourcebook.vault.records import Record
-from sourcebook.vault.tasks.records import TASKS
+from sourcebook.vault.records import VaultRecord
+from sourcebook.vault.storage import page_index
+from sourcebook.vault.storage.tasks import TASKS
 
 Status = Literal["ok", "warning", "error"]
 
@@ -26,10 +26,10 @@ _COMMANDS = {
 }
 
 
-class RetrievalStatus(Record):
+class RetrievalStatus(VaultRecord):
     configured: dict[str, Any]
     manifest_path: str
-    """The index's own file: it records which pages it has read."""
+    """The same as `index_path`, since the index itself records which pages it has read."""
     index_path: str
     manifest_exists: bool
     index_exists: bool
@@ -40,19 +40,19 @@ class RetrievalStatus(Record):
     warnings: list[str]
 
 
-class RetrievalHealth(Record):
+class RetrievalHealth(VaultRecord):
     status: RetrievalStatus
     ok: bool
     repaired: bool
     actions: list[str]
 
 
-class Action(Record):
+class Action(VaultRecord):
     command: str
     description: str
 
 
-class Check(Record):
+class Check(VaultRecord):
     id: str
     label: str
     status: Status
@@ -70,7 +70,7 @@ class Recommendation(Action):
     safe_action: str | None
 
 
-class VaultHealth(Record):
+class VaultHealth(VaultRecord):
     ok: bool
     status: Status
     generated_at: str
@@ -120,25 +120,30 @@ def doctor_retrieval(vault: Vault, repair: bool = False) -> RetrievalHealth:
 
 
 def doctor_vault(vault: Vault, repair: bool = False) -> VaultHealth:
-    """`repair` rebuilds the page index, and nothing else."""
+    """Check the vault. `repair` rebuilds the page index, and changes nothing else."""
     retrieval = doctor_retrieval(vault, repair)
     try:
-        graph, fault = files.load(vault), "Nothing is compiled yet."
+        graph, problem = files.load(vault), "Nothing is compiled yet."
     except StoreError as error:
-        graph, fault = None, str(error)
+        graph, problem = None, str(error)
     known, hashes, inventory = graph or Graph(), vault.source_hashes(), vault.book.inventory
     pending = sum(bundle.pending_count for bundle in list_approvals(vault))
     unread = [f"{gap.source}: {gap.message}" for gap in inventory.gaps()]
-    behind = len(
+    changed_count = len(
         dict(hashes.items() ^ {(source.source_id, source.semantic_hash) for source in known.sources})
     )
     checks = [
         _check("workspace", f"The vault is in {vault.out}."),
-        _check("graph", "The graph can be read.", "" if graph else fault, "sourcebook compile", "error"),
+        _check("graph", "The graph can be read.", "" if graph else problem, "sourcebook compile", "error"),
         _check("retrieval", "The page index is current.", " ".join(retrieval.status.warnings), _REPAIR),
         _check("managed_sources", "Every source was read.", " ".join(unread[:3]), "sourcebook sync"),
-        _check("review", "Nothing waits.", _many("Changes that wait", pending), "sourcebook review"),
-        _check("watch", "The wiki is current.", _many("Sources that changed", behind), "sourcebook compile"),
+        _check("review", "Nothing waits.", _count_message("Changes that wait", pending), "sourcebook review"),
+        _check(
+            "watch",
+            "The wiki is current.",
+            _count_message("Sources that changed", changed_count),
+            "sourcebook compile",
+        ),
         _check("migration", "A vault needs none: compile rewrites what is outdated."),
     ]
     urgent_first = sorted(checks, key=lambda check: -_LEVELS.index(check.status))
@@ -157,25 +162,29 @@ def doctor_vault(vault: Vault, repair: bool = False) -> VaultHealth:
             "approvalsPending": pending,
             "candidates": 0,
             "tasks": len(TASKS.names(vault)),
-            "pendingSemanticRefresh": behind,
+            "pendingSemanticRefresh": changed_count,
         },
         checks=checks,
-        recommendations=[_recommendation(check, one) for check in urgent_first for one in check.actions],
+        recommendations=[
+            _recommendation(check, action) for check in urgent_first for action in check.actions
+        ],
         repaired=["retrieval"] * retrieval.repaired,
     )
 
 
-def _many(what: str, count: int) -> str:
+def _count_message(what: str, count: int) -> str:
     return f"{what}: {count:,}." if count else ""
 
 
-def _check(name: str, fine: str, fault: str = "", command: str = "", level: Status = "warning") -> Check:
+def _check(
+    name: str, ok_summary: str, problem: str = "", command: str = "", level: Status = "warning"
+) -> Check:
     return Check(
         id=name,
         label=name.replace("_", " ").capitalize(),
-        status=level if fault else "ok",
-        summary=fault or fine,
-        actions=[Action(command=command, description=_COMMANDS[command])] if fault else [],
+        status=level if problem else "ok",
+        summary=problem or ok_summary,
+        actions=[Action(command=command, description=_COMMANDS[command])] if problem else [],
     )
 
 

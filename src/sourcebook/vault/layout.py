@@ -1,4 +1,4 @@
-"""Where a vault's files are, and the only ways in which they are read and written."""
+"""The `Vault`: where its files are, and the methods through which they are all read and written."""
 
 import json
 import os
@@ -11,7 +11,8 @@ from filelock import FileLock, Timeout
 from pydantic import Field, ValidationError
 
 from sourcebook.backends.store.derived_files import LOCK_SECONDS
-from sourcebook.core.book import PathLike, Sourcebook
+from sourcebook.core.book import Sourcebook
+from sourcebook.core.facade.handles import PathLike
 from sourcebook.core.files.atomic_write import DRAFT_NAMES, replace_file
 from sourcebook.errors import InvalidArgumentError, OutsideRootsError, StoreError, TooLargeError
 from sourcebook.ingest.paths import resolve
@@ -19,10 +20,12 @@ from sourcebook.settings import VAULT_CONFIG_FILE
 from sourcebook.text.controls import escape_controls
 from sourcebook.vault.names import hash_of, source_id_of
 from sourcebook.vault.ownership import MARKER_FILE, MARKER_LINE, choose_folder
-from sourcebook.vault.records import Record
+from sourcebook.vault.records import VaultRecord
 
 SCHEMA_FILE = "swarmvault.schema.md"
 LOG = "log.md"
+COMPILED = ("sources/", "code/", "concepts/", "entities/", "graph/", "index.md")
+"""The paths under `wiki/` that a compile writes."""
 MAX_FILE_BYTES = 1024**3
 
 # The rules name each generated path, since the user may add documents of their own to the wiki.
@@ -35,10 +38,10 @@ _LOCAL_STATE = ("/analyses/", "/approvals/", "/retrieval/", "/sessions/", "/lock
 _STATE_RULES = (MARKER_LINE, "/graph.json", "/context-packs/", "/memory/", *_LOCAL_STATE)
 _GIT_RULES = ("# Caches and logs, which hold the text of the documents.", *_LOCAL_STATE)
 
-Entry = os.DirEntry[str]
+DirEntry = os.DirEntry[str]
 
 
-class Workspace(Record):
+class FolderNames(VaultRecord):
     raw_dir: str = "raw"
     wiki_dir: str = "wiki"
     state_dir: str = "state"
@@ -46,32 +49,37 @@ class Workspace(Record):
     inbox_dir: str = "inbox"
 
 
-class Redaction(Record):
+class Redaction(VaultRecord):
     enabled: bool = True
 
 
-class Config(Record):
-    """What Sourcebook reads of the optional config file. Other keys are ignored."""
+class VaultConfig(VaultRecord):
+    """The keys of the optional config file that Sourcebook reads. Other keys are ignored."""
 
-    workspace: Workspace = Field(default_factory=Workspace)
+    workspace: FolderNames = Field(default_factory=FolderNames)
     redaction: Redaction = Field(default_factory=Redaction)
 
 
 class Vault:
-    """The files compiled from `book`, under `root`: by default the `root` setting or the working directory.
+    """The folders that hold the wiki, the graph, packs, tasks and saved answers of a knowledge base.
 
-    It uses no folder that the user made: `wiki` and `state` say where its own are.
-    Opening one writes nothing. Threads may share it, and processes may share its files.
+    Creating a `Vault` writes nothing, and it never takes over a folder that the user made. Threads may share
+    it, and processes may share its files.
+
+    Args:
+        book: The knowledge base whose documents are compiled.
+        root: The folder that holds `wiki/` and `state/`. The default is the `root` setting, or else the
+            working directory.
     """
 
     _hashes: ClassVar[tuple[object, dict[str, str]]] = (None, {})
-    """Shared, since a server makes a `Vault` for each call."""
+    """The cache of `source_hashes`. It is on the class because a server makes a `Vault` for each call."""
 
     def __init__(self, book: Sourcebook, root: PathLike | None = None) -> None:
         self.book = book
         self.root = resolve(root or book.settings.root or Path.cwd())
         self.out = resolve(self.root / (book.settings.vault_out or "."))
-        """What the generated folders are in, and what stored paths are relative to."""
+        """The parent of the generated folders. Stored paths are relative to it."""
         self.config_path, self.schema_path = self.root / VAULT_CONFIG_FILE, self.root / SCHEMA_FILE
         self.config = _config(self.config_path)
         self.wiki = self._folder(self.config.workspace.wiki_dir)
@@ -79,7 +87,7 @@ class Vault:
         self.graph_path = self.state / "graph.json"
 
     def source_hashes(self) -> dict[str, str]:
-        """The semantic hash of each document now in the store, by source id. Callers must not alter it."""
+        """Return each stored document's semantic hash by source id. Callers must not alter the result."""
         mark = (self.book.path, self.book.inventory.change_mark())
         known = Vault._hashes
         if known[0] != mark:
@@ -93,31 +101,33 @@ class Vault:
     def schema_hash(self) -> str:
         return hash_of(text) if (text := self.schema_text()) else ""
 
-    def page_files(self) -> dict[str, Entry]:
+    def page_files(self) -> dict[str, DirEntry]:
         return {name: path for name, path in self.files(self.wiki, ".md").items() if name != LOG}
 
     def read(self, folder: Path, name: str) -> str | None:
-        """The text of a file under `folder`. None if there is none, or if its name or a link leads out."""
+        """Return the text of a file under `folder`, or None if it is missing or leads outside it."""
         path = self.locate(folder, name)
         if path is None or not os.path.isfile(path):  # noqa: PTH113 (Path raises on an overlong name)
             return None
         return text_of(path)
 
     def locate(self, folder: Path, name: str) -> Path | None:
-        """The real path of `name` under `folder`, unless that is outside the folder or the vault."""
+        """Return the real path of `name` under `folder`, or None if it is outside the folder or the vault."""
         # On Windows, merely resolving a name on another drive or host would connect to it.
         if not name.isprintable() or (folder / name).drive != folder.drive:
             return None
         real, base = os.path.realpath(folder / name), os.path.realpath(folder)
-        inside = real.startswith(base + os.sep) and self._holds(base)
+        inside = real.startswith(base + os.sep) and self._contains(base)
         return Path(real) if inside else None
 
-    def files(self, folder: Path, ending: str) -> dict[str, Entry]:
-        """The files at any depth under `folder`, by name, apart from hidden ones. No link is followed."""
-        found: dict[str, Entry] = {}
+    def files(self, folder: Path, ending: str) -> dict[str, DirEntry]:
+        """Return the files under `folder` at any depth, by name. Hidden files and links are skipped."""
+        found: dict[str, DirEntry] = {}
         todo = [(folder, "")] if folder.is_dir() else []
         for parent, prefix in todo:
-            if not self._holds(os.path.realpath(parent)):  # A junction on Windows passes for a plain folder.
+            if not self._contains(
+                os.path.realpath(parent)
+            ):  # A junction on Windows passes for a plain folder.
                 continue
             with _reading(parent), os.scandir(parent) as entries:
                 for entry in entries:
@@ -130,12 +140,15 @@ class Vault:
         return dict(sorted(found.items()))
 
     def write(self, path: Path, text: str, *, durable: bool = True) -> None:
-        """Replace a file at once. What can be regenerated need not be `durable` against power loss."""
-        self._confine(path)
+        """Replace a file atomically.
+
+        A file that can be regenerated need not be `durable` against power loss.
+        """
+        self._check_inside(path)
         replace_file(path, escape_controls(text).encode(), durable=durable)
 
-    def delete(self, path: Path | Entry) -> None:
-        self._confine(Path(path))
+    def delete(self, path: Path | DirEntry) -> None:
+        self._check_inside(Path(path))
         try:
             Path(path).unlink(missing_ok=True)
         except OSError as error:
@@ -145,8 +158,8 @@ class Vault:
             ) from error
 
     def delete_drafts(self, folder: Path, *, deep: bool = True) -> None:
-        """Those that a killed `write` left. No other process may be writing in `folder`."""
-        if self._holds(os.path.realpath(folder)):
+        """Delete the temporary files of a killed `write`. No other process may be writing in `folder`."""
+        if self._contains(os.path.realpath(folder)):
             with _reading(folder):
                 for path in list(folder.rglob(DRAFT_NAMES) if deep else folder.glob(DRAFT_NAMES)):
                     self.delete(path)
@@ -156,9 +169,9 @@ class Vault:
 
     @contextmanager
     def lock(self, name: str) -> Iterator[None]:
-        """Exclude other threads and processes from the work called `name`. A thread may enter it again."""
+        """Hold a named, re-entrant lock that excludes other threads and processes."""
         path = self.lock_path(name)
-        self._confine(path)
+        self._check_inside(path)
         lock = FileLock(path, is_singleton=True)
         try:
             self._mark_folders()
@@ -173,14 +186,14 @@ class Vault:
             lock.release()
 
     def _mark_folders(self) -> None:
-        """Make both folders, for their owner alone as the store is, and give them their ignore rules."""
+        """Create both folders, private to their owner like the store, and write their ignore rules."""
         for folder, name, lines in (
             (self.wiki, MARKER_FILE, _WIKI_RULES),
             (self.state, MARKER_FILE, _STATE_RULES),
             (self.state, ".gitignore", _GIT_RULES),
         ):
             if not (rules := folder / name).exists():
-                self._confine(rules)
+                self._check_inside(rules)
                 folder.mkdir(mode=0o700, parents=True, exist_ok=True)
                 try:
                     self.write(rules, "\n".join(lines) + "\n")
@@ -197,16 +210,16 @@ class Vault:
             )
         return choose_folder(folder, self.book.inventory.folders)
 
-    def _holds(self, real: str) -> bool:
+    def _contains(self, real: str) -> bool:
         return (real + os.sep).startswith(os.path.join(self.out, ""))  # noqa: PTH118 (adds the separator)
 
-    def _confine(self, path: Path) -> None:
-        if not self._holds(os.path.realpath(path.parent)):
+    def _check_inside(self, path: Path) -> None:
+        if not self._contains(os.path.realpath(path.parent)):
             raise OutsideRootsError(f"{path.parent} is a link that leads out of the vault. Remove the link.")
 
 
-def text_of(path: Path | Entry) -> str | None:
-    """The text of a file that `Vault.files` or `Vault.locate` gave. None if it has gone since."""
+def text_of(path: Path | DirEntry) -> str | None:
+    """Return the text of a file from `Vault.files` or `Vault.locate`, or None if it is now gone."""
     with _reading(path):
         if path.stat().st_size > MAX_FILE_BYTES:
             raise TooLargeError(
@@ -218,7 +231,7 @@ def text_of(path: Path | Entry) -> str | None:
 
 
 @contextmanager
-def _reading(path: Path | Entry) -> Iterator[None]:
+def _reading(path: Path | DirEntry) -> Iterator[None]:
     try:
         with suppress(FileNotFoundError):
             yield
@@ -228,11 +241,11 @@ def _reading(path: Path | Entry) -> Iterator[None]:
         ) from error
 
 
-def _config(path: Path) -> Config:
+def _config(path: Path) -> VaultConfig:
     if not path.is_file():
-        return Config()
+        return VaultConfig()
     try:
-        return Config.model_validate(json.loads(path.read_bytes()))
+        return VaultConfig.model_validate(json.loads(path.read_bytes()))
     except ValidationError as error:
         first = error.errors()[0]
         key = ".".join(map(str, first["loc"])) or "its top level"

@@ -21,7 +21,7 @@ _WINDOWS_DEVICE = regex.compile(r"con|prn|aux|nul|(?:com|lpt)[0-9]")
 
 
 def slug(text: str) -> str:
-    """Letters and digits of any script, in one case and one normal form, so no file system merges two."""
+    """Return a file name of letters and digits, normalised so that no file system merges two names."""
     folded = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold())
     name = _SEPARATORS.sub("-", folded).strip("-")[:SLUG_CHARS]
     name = name.encode()[:SLUG_BYTES].decode(errors="ignore").strip("-") or "item"
@@ -29,13 +29,13 @@ def slug(text: str) -> str:
 
 
 def unique(name: str, taken: Callable[[str], bool]) -> str:
-    """The first of `name`, `name-2`, `name-3` and so on that is free."""
-    return next(one for n in count(1) if not taken(one := name if n == 1 else f"{name}-{n}"))
+    """Return the first of `name`, `name-2`, `name-3` and so on that is not taken."""
+    return next(candidate for n in count(1) if not taken(candidate := name if n == 1 else f"{name}-{n}"))
 
 
 @lru_cache(maxsize=100_000)
 def source_id_of(doc_id: str) -> str:
-    """`on-call-5f1d02c7`: the same for as long as the document keeps its id."""
+    """Return a document's source id, such as `on-call-5f1d02c7`. It depends only on the `doc_id`."""
     return f"{slug(name_of(doc_id))}-{document_key(doc_id)}"
 
 
@@ -48,10 +48,10 @@ def now() -> str:
 
 
 def iso(time: datetime) -> str:
-    """ISO 8601 in UTC, with milliseconds."""
+    """Format a time as ISO 8601 in UTC, with milliseconds."""
     return time.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 def stamp(time: str) -> str:
-    """A time from `now` in a form that a file name can hold."""
+    """Convert a time from `now` to a form that is valid in a file name."""
     return time.replace(":", "-").replace(".", "-")

@@ -1,4 +1,4 @@
-"""Tells the folders that the vault made from the user's own, which it must leave alone."""
+"""Distinguishes the folders that the vault made from the user's own, which it must never write to."""
 
 import os
 from collections.abc import Callable, Collection
@@ -7,7 +7,7 @@ from pathlib import Path
 
 from sourcebook.core.files.atomic_write import DRAFT_NAMES
 from sourcebook.errors import InvalidArgumentError
-from sourcebook.vault.pages import is_derived
+from sourcebook.vault.markdown.page_file import is_derived
 
 MARKER_FILE = ".sourcebookignore"
 MARKER_LINE = "# Derived from the documents, so never evidence."
@@ -18,7 +18,7 @@ _HEAD_CHARS = 200
 
 
 def choose_folder(wanted: Path, followed: Callable[[], Collection[Path]]) -> Path:
-    """Return `wanted`, or a folder beside it if `wanted` is the user's. Once made, that one stays in use.
+    """Return `wanted`, or a fallback beside it if `wanted` is the user's. An existing fallback is kept.
 
     `followed` lists the folders that the user added, which are theirs even while empty or absent.
     """
@@ -36,7 +36,7 @@ def choose_folder(wanted: Path, followed: Callable[[], Collection[Path]]) -> Pat
 
 
 def is_ours(folder: Path) -> bool:
-    """Whether the vault made the folder. If its marker is lost, what a compile left in it still tells."""
+    """Return whether the vault made the folder, judging by its marker or by a compile's files."""
     return (
         _head(folder / MARKER_FILE).startswith(MARKER_LINE)
         or is_derived(_head(folder / "index.md"))

@@ -18,21 +18,22 @@ PageKind = Literal[
     "community_summary",
 ]
 PageStatus = Literal["draft", "candidate", "active", "blocked", "completed", "archived"]
+Freshness = Literal["fresh", "stale"]
 
 
-class Record(BaseModel):
-    """A field that is None is left out of the JSON."""
+class VaultRecord(BaseModel):
+    """The base of the vault's records. A field that is None is left out of the JSON."""
 
     model_config = ConfigDict(alias_generator=to_camel, validate_by_name=True, serialize_by_alias=True)
 
-    def data(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, Any]:
         return self.model_dump(mode="json", exclude_none=True)
 
-    def text(self, indent: int | None = 2) -> str:
+    def to_json(self, indent: int | None = 2) -> str:
         return self.model_dump_json(exclude_none=True, indent=indent) + "\n"
 
 
-class Manifest(Record):
+class Manifest(VaultRecord):
     """A document of the store. `stored_path` is its file, or the store's folder if it has none."""
 
     source_id: str
@@ -47,20 +48,23 @@ class Manifest(Record):
     mime_type: str
     content_hash: str
     semantic_hash: str
-    """Of the title and the passages: it changes exactly when the source's pages may."""
+    """A hash of the title and the passages. The source's pages can change only if it does."""
     created_at: str
     updated_at: str
 
 
-class Page(Record):
-    """`path` is under `wiki/`. A page `managed_by` the system can be regenerated."""
+class Page(VaultRecord):
+    """A wiki page.
+
+    `path` is relative to `wiki/`. A page that is `managed_by` the system can be regenerated.
+    """
 
     id: str
     path: str
     title: str
     kind: PageKind
     status: PageStatus = "active"
-    freshness: Literal["fresh", "stale"] = "fresh"
+    freshness: Freshness = "fresh"
     confidence: float = 1.0
     source_ids: list[str] = []
     project_ids: list[str] = []

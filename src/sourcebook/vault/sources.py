@@ -1,4 +1,4 @@
-"""The store's documents as the vault's sources, and taking one more in."""
+"""Lists the store's documents as the vault's sources, and ingests new ones."""
 
 import hashlib
 import mimetypes
@@ -16,7 +16,7 @@ from sourcebook.vault.code import is_code, language_of
 from sourcebook.vault.graph import files
 from sourcebook.vault.layout import Vault
 from sourcebook.vault.names import iso, source_id_of
-from sourcebook.vault.records import Manifest, Record
+from sourcebook.vault.records import Manifest, VaultRecord
 
 MAX_LISTED = 100
 
@@ -33,23 +33,23 @@ _KINDS = {
 _MEDIA_TYPES = mimetypes.MimeTypes().types_map[True] | {".markdown": "text/markdown", ".text": "text/plain"}
 
 
-class Skipped(Record):
+class Skipped(VaultRecord):
     path: str
     reason: str
 
 
-class Match(Record):
+class PatternCount(VaultRecord):
     pattern_id: str
     count: int
 
 
-class Redacted(Record):
+class Redacted(VaultRecord):
     source_id: str
     title: str
-    matches: list[Match]
+    matches: list[PatternCount]
 
 
-class Ingested(Record):
+class IngestResult(VaultRecord):
     input: str
     scanned_count: int
     created: list[Manifest]
@@ -69,60 +69,67 @@ def list_sources(vault: Vault, limit: int | None = None) -> list[Manifest]:
 
 
 def manifests(vault: Vault, versions: Iterable[Version], earlier: Iterable[Manifest] = ()) -> list[Manifest]:
-    """The store knows only a document's last ingest, so its first is taken from the `earlier` manifests."""
-    created = {one.doc_id: one.created_at for one in earlier}
+    """Return a manifest for each version. Creation times come from `earlier`, as the store has none."""
+    created = {manifest.doc_id: manifest.created_at for manifest in earlier}
     return [_manifest(vault, version, created.get(version.entry.doc_id or "")) for version in versions]
 
 
-def ingest_input(vault: Vault, given: str) -> Ingested:
+def ingest_input(vault: Vault, given: str) -> IngestResult:
     """Add a file, folder or URL, with its secrets redacted unless the config file says not to."""
     book, target = vault.book, check_text("input", given)
-    before = {one.doc_id: one for one in list_sources(vault)}
+    before = {manifest.doc_id: manifest for manifest in list_sources(vault)}
     source = target if is_url(target) else vault.root / target
-    if isinstance(source, Path) and (original := _copied_from(source, before.values())):
+    if isinstance(source, Path) and (original := _original_of(source, before.values())):
         report = IngestReport(unchanged=[original.doc_id])
     else:
         report = book.add(source, redact=vault.config.redaction.enabled or None)
     stored = len(report.added) + len(report.updated) + len(report.unchanged)
     if report.failed and not stored:
         raise ReadError(f"{report.failed[0].source}: {report.failed[0].reason}")
-    known = before | {one.doc_id: one for one in manifests(vault, book.inventory.versions(), before.values())}
-    left: list[Problem] = [*report.failed, *report.skipped]
+    known = before | {
+        manifest.doc_id: manifest for manifest in manifests(vault, book.inventory.versions(), before.values())
+    }
+    not_stored: list[Problem] = [*report.failed, *report.skipped]
 
     def listed(doc_ids: list[str]) -> list[Manifest]:
         return [known[doc_id] for doc_id in doc_ids if doc_id in known]
 
     redactions = [
         Redacted(
-            source_id=one.source_id,
-            title=one.title,
-            matches=[Match(pattern_id=name, count=count) for name, count in counts.items() if count],
+            source_id=manifest.source_id,
+            title=manifest.title,
+            matches=[PatternCount(pattern_id=name, count=count) for name, count in counts.items() if count],
         )
-        for one in listed(list(report.redactions))
-        if any((counts := report.redactions[one.doc_id]).values())
+        for manifest in listed(list(report.redactions))
+        if any((counts := report.redactions[manifest.doc_id]).values())
     ]
-    return Ingested(
+    return IngestResult(
         input=given,
-        scanned_count=stored + len(left),
+        scanned_count=stored + len(not_stored),
         created=listed(report.added),
         updated=listed(report.updated),
         unchanged=listed(report.unchanged),
         removed=listed(report.removed),
-        skipped=[Skipped(path=problem.source, reason=problem.reason) for problem in left],
+        skipped=[Skipped(path=problem.source, reason=problem.reason) for problem in not_stored],
         redactions=redactions or None,
         gaps=report.gaps,
     )
 
 
-def _copied_from(path: Path, known: Iterable[Manifest]) -> Manifest | None:
-    """The source that a new file is a copy of. Code is never one: its place gives it its meaning."""
-    by_path = {Path(one.original_path): one for one in known if one.original_path}
+def _original_of(path: Path, known: Iterable[Manifest]) -> Manifest | None:
+    """Return the source of which a new file is a copy. Code never counts, since its path matters."""
+    by_path = {Path(manifest.original_path): manifest for manifest in known if manifest.original_path}
     with suppress(OSError):  # `add` says what is wrong with it.
         if path.is_file() and path.resolve() not in by_path and not is_code(path.name):
             with path.open("rb") as file:
                 digest = hashlib.file_digest(file, "sha256").hexdigest()
             return next(
-                (one for at, one in by_path.items() if one.content_hash == digest and at.exists()), None
+                (
+                    manifest
+                    for at, manifest in by_path.items()
+                    if manifest.content_hash == digest and at.exists()
+                ),
+                None,
             )
     return None
 

@@ -40,7 +40,7 @@ class AgentFile:
 
 
 @dataclass(frozen=True, slots=True)
-class Draft:
+class EditableFile:
     """An agent's file as text and as form data. `data` is None if the text does not parse.
 
     For Markdown, `data` holds the frontmatter's keys and `body`.
@@ -61,7 +61,7 @@ def list_files(directory: Target) -> list[AgentFile]:
     return [AgentFile(path, kind) for path, kind in folder.files.items() if not _is_linked(folder, path)]
 
 
-def read_file(directory: Target, path: str) -> Draft:
+def read_file(directory: Target, path: str) -> EditableFile:
     folder = Folder.find(directory)
     kind = _kind_of(folder, path)
     if path not in folder.files:
@@ -74,7 +74,7 @@ def read_file(directory: Target, path: str) -> Draft:
         schema = schema | {"properties": schema["properties"] | {_BODY: body}}
     report, _ = read(folder)
     problems = tuple(problem for problem in (*report.errors, *report.notices) if problem.file == path)
-    return Draft(path, kind, folder.text(path), _version(folder, path), data, schema, problems)
+    return EditableFile(path, kind, folder.text(path), _version(folder, path), data, schema, problems)
 
 
 def save_file(
@@ -84,7 +84,7 @@ def save_file(
     text: str | None = None,
     data: dict[str, Any] | None = None,
     version: str | None,
-) -> Draft:
+) -> EditableFile:
     """Save a file from `text` or from form `data`, keeping its comments and layout.
 
     `version` is the version that the editor read, or None to create the file.

@@ -7,7 +7,7 @@ from fastapi import Depends
 from pydantic import Field
 
 from sourcebook.agent.definition import load
-from sourcebook.agent.definition.editor import AgentFile, Draft, list_files, read_file, save_file
+from sourcebook.agent.definition.editor import AgentFile, EditableFile, list_files, read_file, save_file
 from sourcebook.agent.runner import Runner
 from sourcebook.interfaces.http import bodies
 from sourcebook.interfaces.http.operator import Operator
@@ -48,16 +48,16 @@ async def list_agent_files(runner: Edited, caller: Caller) -> AgentFiles:
 
 
 @routes.post("/read")
-async def read_agent_file(runner: Edited, body: Named, caller: Caller) -> Draft:
+async def read_agent_file(runner: Edited, body: Named, caller: Caller) -> EditableFile:
     """A file as text and as data, with its JSON Schema and its problems."""
     return await caller.lanes.writing.run(lambda: read_file(runner.definition.directory, body.path))
 
 
 @routes.post("/save")
-async def save_agent_file(runner: Edited, body: Edit, caller: Caller) -> Draft:
+async def save_agent_file(runner: Edited, body: Edit, caller: Caller) -> EditableFile:
     """Write a file, if the agent stays valid and gains no power. Later runs use it."""
 
-    def save() -> Draft:
+    def save() -> EditableFile:
         served = runner.definition
         draft = save_file(served.directory, **body.model_dump())
         runner.reload(load(served.directory, served.topology))

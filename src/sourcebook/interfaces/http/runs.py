@@ -8,7 +8,7 @@ from pydantic import Field
 
 from sourcebook.agent.logs import KEPT_RUNS
 from sourcebook.agent.providers import model_name
-from sourcebook.agent.records import Exchange, Record, Run
+from sourcebook.agent.records import Exchange, LoggedRun, Run
 from sourcebook.agent.runner import Runner
 from sourcebook.errors import NotFoundError
 from sourcebook.interfaces.http.bodies import Body
@@ -49,7 +49,7 @@ class Described:
 
 @dataclass(frozen=True)
 class Runs:
-    runs: list[Record]
+    runs: list[LoggedRun]
 
 
 async def _served_agent(request: Request) -> Runner:
@@ -91,6 +91,6 @@ async def list_runs(runner: ServedAgent, caller: Caller, body: Latest | None = N
 
 
 @routes.post("/trace")
-async def run_trace(body: OneRun, runner: ServedAgent, caller: Caller) -> Record:
+async def run_trace(body: OneRun, runner: ServedAgent, caller: Caller) -> LoggedRun:
     """One of this caller's runs."""
     return await caller.lanes.reading.run(lambda: caller.tenant.agent(runner).logged_run(body.run_id))

@@ -9,11 +9,11 @@ from sourcebook.interfaces.http.bodies import Body
 from sourcebook.interfaces.http.operator import Operator
 from sourcebook.interfaces.http.routing import Caller, router
 from sourcebook.text.limits import LIMITS
-from sourcebook.vault import page_views
-from sourcebook.vault.approvals import Decided, review_decision
-from sourcebook.vault.compiler import Compiled, compile_vault
+from sourcebook.vault.compiler.approvals import ReviewResult, review_decision
+from sourcebook.vault.compiler.pipeline import CompileResult, compile_vault
 from sourcebook.vault.graph.scenes import Scene, scene_of
-from sourcebook.vault.page_search import MAX_RESULTS, PageHit, search_pages
+from sourcebook.vault.wiki import page_views
+from sourcebook.vault.wiki.page_search import MAX_RESULTS, PageHit, search_pages
 
 routes = router("/api/v2/wiki")
 
@@ -79,18 +79,18 @@ async def wiki_graph(desk: Operator, body: Focus, caller: Caller) -> Scene:
 
 
 @routes.post("/compile")
-async def wiki_compile(desk: Operator, body: Compile, caller: Caller) -> Compiled:
+async def wiki_compile(desk: Operator, body: Compile, caller: Caller) -> CompileResult:
     """Bring the wiki in step with the store."""
     return await caller.lanes.vault.run(lambda: compile_vault(desk.vault, body.approve))
 
 
 @routes.post("/approval")
-async def wiki_approval(desk: Operator, body: Stretch, caller: Caller) -> page_views.Review:
+async def wiki_approval(desk: Operator, body: Stretch, caller: Caller) -> page_views.BundleView:
     """Staged changes, with their diffs."""
     return await caller.lanes.vault.run(lambda: page_views.review_of(desk.vault, **body.model_dump()))
 
 
 @routes.post("/review")
-async def wiki_review(desk: Operator, body: Decision, caller: Caller) -> Decided:
+async def wiki_review(desk: Operator, body: Decision, caller: Caller) -> ReviewResult:
     """Accept or reject staged changes."""
     return await caller.lanes.vault.run(lambda: review_decision(desk.vault, **body.model_dump()))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from sourcebook.agent.callers import owner_of
 from sourcebook.agent.logs import RunLog
-from sourcebook.agent.records import Exchange, Record, Run
+from sourcebook.agent.records import Exchange, LoggedRun, Run
 from sourcebook.agent.runner import Runner
 from sourcebook.interfaces.tenants.access_control import LOCAL, AccessGuard
 
@@ -25,10 +25,10 @@ class TenantAgent:
         with self._guard.reading() as sanitize:
             return sanitize.answer(self._runner.confirm(confirmation_id, token=self._token))
 
-    def last_runs(self, count: int) -> list[Record]:
+    def last_runs(self, count: int) -> list[LoggedRun]:
         with self._guard.reading():
             return self._log.last(count)
 
-    def logged_run(self, run_id: str) -> Record:
+    def logged_run(self, run_id: str) -> LoggedRun:
         with self._guard.reading():
             return self._log.get(run_id)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from posixpath import basename, join, normpath
 from typing import TYPE_CHECKING
 
-from sourcebook.vault.code.base import Files, Language, Target, field, used_by
+from sourcebook.vault.code.base import ImportTarget, Language, ModuleIndex, field, used_by
 from sourcebook.vault.code.records import EVERYTHING, Import, Module
 
 if TYPE_CHECKING:
@@ -46,7 +46,7 @@ def _name(path: str) -> str:
     return basename(_VERSION.sub("", path))
 
 
-def _resolve(files: Files, module: Module, wanted: Import) -> Target:
+def _resolve(files: ModuleIndex, module: Module, wanted: Import) -> ImportTarget:
     def built(folder: str) -> list[Module]:
         sources = (file for file in files.by_folder.get(folder, ()) if file.language == GO.name)
         return [file for file in sources if not file.path.endswith("_test.go")]
@@ -57,12 +57,12 @@ def _resolve(files: Files, module: Module, wanted: Import) -> Target:
     for start, folder in files.roots("go.mod", module):
         inside = f"{wanted.path}/".startswith(f"{start}/")
         if inside and (found := built(normpath(join(folder, wanted.path[len(start) + 1 :])))):
-            return Target(found)
-    return Target([])
+            return ImportTarget(found)
+    return ImportTarget([])
 
 
 def module_roots(text: str) -> Iterator[tuple[str, str]]:
-    """Of `go.mod`."""
+    """Return the import roots that a `go.mod` declares."""
     return ((name, ".") for name in _MODULE.findall(text))
 
 

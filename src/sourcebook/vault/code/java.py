@@ -1,11 +1,11 @@
-"""Java: classes are found by their declared package, wherever the files lie."""
+"""Java: a class is found by its declared package, wherever its file is."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from sourcebook.vault.code.base import Files, Language, Target, distance, text_of, used_by
+from sourcebook.vault.code.base import ImportTarget, Language, ModuleIndex, distance, text_of, used_by
 from sourcebook.vault.code.records import EVERYTHING, Import, Module
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ def _imports(node: Node) -> Iterator[Import]:
         yield Import(path, alias=EVERYTHING if wildcard else path.rpartition(".")[2])
 
 
-def _resolve(files: Files, module: Module, wanted: Import) -> Target:
+def _resolve(files: ModuleIndex, module: Module, wanted: Import) -> ImportTarget:
     path = wanted.path or module.package
     if wanted.alias == EVERYTHING and path in files.by_package:
         package = files.by_package[path] if path else files.by_folder[module.folder]
@@ -51,8 +51,10 @@ def _resolve(files: Files, module: Module, wanted: Import) -> Target:
     for cut in range(len(parts) - 1, 0, -1):
         named = files.by_name.get(f"{parts[cut]}.java", ())
         if found := [file for file in named if file.package == ".".join(parts[:cut])]:
-            return Target([min(found, key=lambda file: distance(file.folder, module))], ".".join(parts[cut:]))
-    return Target([])
+            return ImportTarget(
+                [min(found, key=lambda file: distance(file.folder, module))], ".".join(parts[cut:])
+            )
+    return ImportTarget([])
 
 
 def _is_exported(definition: Node, _: str) -> bool:

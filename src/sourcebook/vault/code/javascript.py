@@ -9,7 +9,7 @@ from dataclasses import replace
 from posixpath import basename, join, normpath, splitext
 from typing import TYPE_CHECKING
 
-from sourcebook.vault.code.base import Files, Language, Target, ancestors, field, text_of
+from sourcebook.vault.code.base import ImportTarget, Language, ModuleIndex, ancestors, field, text_of
 from sourcebook.vault.code.records import EVERYTHING, Import, Module
 
 if TYPE_CHECKING:
@@ -49,7 +49,7 @@ _TYPES = """
 (implements_clause (_) @implements)
 """
 _ENDINGS = (".ts", ".tsx", ".d.ts", ".js", ".jsx", ".mts", ".mjs", ".cts", ".cjs")
-# A string, or what only JSON with comments allows.
+# Matches a string, which is kept, or a comment, which is removed.
 _COMMENTED = re.compile(r'("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
 _TRAILING_COMMA = re.compile(r",(?=\s*[}\]])")
 
@@ -94,20 +94,24 @@ def _is_exported(definition: Node, _: str) -> bool:
     return is_assigned or bool(outer and outer.type == "export_statement")
 
 
-def _resolve(files: Files, module: Module, wanted: Import) -> Target:
+def _resolve(files: ModuleIndex, module: Module, wanted: Import) -> ImportTarget:
     if not wanted.path:
-        return Target([module], wanted.name)
-    paths = (path for start in _starts(files, module, wanted.path) for path in _spellings(normpath(start)))
-    return Target(files.first(path for path in paths if path.endswith(_ENDINGS)), wanted.name)
+        return ImportTarget([module], wanted.name)
+    paths = (
+        path
+        for start in _candidate_paths(files, module, wanted.path)
+        for path in _candidate_files(normpath(start))
+    )
+    return ImportTarget(files.first(path for path in paths if path.endswith(_ENDINGS)), wanted.name)
 
 
-def _starts(files: Files, module: Module, path: str) -> Iterator[str]:
+def _candidate_paths(files: ModuleIndex, module: Module, path: str) -> Iterator[str]:
     if path.startswith("."):
         yield (start := normpath(join(module.folder, path)))
         packages = files.first([join(start, "package.json")])
         yield from (target for package in packages for name, target in package.roots if name == ".")
         return
-    # Every config in the folders around it counts, which covers those that `extends` and `references` name.
+    # Every config in a parent folder is used, which covers `extends` and `references`.
     around = (file for folder in ancestors(module.folder) for file in files.by_folder.get(folder, ()))
     roots = [root for file in around for root in file.roots if "sconfig" in basename(file.path)]
     for pattern, target in roots + files.roots("package.json", module):
@@ -116,8 +120,8 @@ def _starts(files: Files, module: Module, path: str) -> Iterator[str]:
             yield target.replace("*", path.removeprefix(start).removesuffix(end))
 
 
-def _spellings(path: str) -> Iterator[str]:
-    """TypeScript names a file by what it compiles to: `./a.js` is `a.ts`."""
+def _candidate_files(path: str) -> Iterator[str]:
+    """Yield the files that an import path may mean. In TypeScript, `./a.js` can refer to `a.ts`."""
     yield path
     stem, ending = splitext(path)
     for base in (stem if ending in _ENDINGS else path, f"{path}/index"):
@@ -125,7 +129,7 @@ def _spellings(path: str) -> Iterator[str]:
 
 
 def config_roots(text: str) -> Iterator[tuple[str, str]]:
-    """Of `tsconfig.json`, `jsconfig.json`, `tsconfig.base.json` and the like."""
+    """Yield the import roots that a `tsconfig.json` or `jsconfig.json` declares."""
     options = json.loads(_TRAILING_COMMA.sub("", _COMMENTED.sub(r"\1", text))).get("compilerOptions", {})
     base = options.get("baseUrl", "")
     for pattern, targets in options.get("paths", {}).items():
@@ -135,7 +139,7 @@ def config_roots(text: str) -> Iterator[tuple[str, str]]:
 
 
 def package_roots(text: str) -> Iterator[tuple[str, str]]:
-    """Of `package.json`."""
+    """Yield the import roots that a `package.json` declares."""
     package = json.loads(text)
     main = package.get("main") or "."
     yield ".", main
@@ -147,7 +151,7 @@ def package_roots(text: str) -> Iterator[tuple[str, str]]:
 
 
 def _mapped(key: str, value: object) -> Iterator[tuple[str, str]]:
-    """The files of `imports` or `exports`, under any condition."""
+    """Yield the files in a package's `imports` or `exports`, under every condition."""
     if isinstance(value, str):
         yield key, value
     elif isinstance(value, dict):

@@ -1,4 +1,4 @@
-"""Which files are code, and which say where imports start."""
+"""Recognises source files and build files by their names."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -31,7 +31,7 @@ _NUMBER = re.compile(r" \(\d+\)$")
 
 
 def file_name(doc_id: str) -> str:
-    """Without the number that the store gives a second file of one name, as in `mod.rs (2)`."""
+    """Return the file name without the number that the store adds to a duplicate, as in `mod.rs (2)`."""
     return _NUMBER.sub("", basename(doc_id))
 
 
@@ -45,11 +45,11 @@ def language_of(doc_id: str) -> str | None:
 
 
 def is_code(doc_id: str) -> bool:
-    """Source code, or a build file."""
+    """Return whether the document is source code or a build file."""
     return bool(language_for(doc_id) or roots_reader(doc_id))
 
 
 def roots_reader(doc_id: str) -> Callable[[str], Iterable[tuple[str, str]]] | None:
-    """For a build file: what takes its text to its `Module.roots`."""
+    """Return the function that reads `Module.roots` from this build file, or None for other files."""
     name = file_name(doc_id)
     return next((read for pattern, read in _BUILD_FILES.items() if fnmatchcase(name, pattern)), None)

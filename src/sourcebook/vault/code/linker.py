@@ -1,34 +1,34 @@
-"""Looks each module's imports and names up in the others, and gives the nodes and edges of all of them."""
+"""Resolves imports and names across modules, and produces the nodes and edges of the code graph."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from sourcebook.vault.code.base import Files, Target
+from sourcebook.vault.code.base import ImportTarget, ModuleIndex
 from sourcebook.vault.code.languages import language_for
 from sourcebook.vault.code.records import EVERYTHING, Import, Module
 from sourcebook.vault.graph.records import Edge, Node
-from sourcebook.vault.markup import cite, escape, link
-from sourcebook.vault.outline import outline
+from sourcebook.vault.markdown.markup import cite, escape, link
+from sourcebook.vault.markdown.outline import outline
 
 BY_NAME = 0.9
-"""The confidence of a link that rests on a name, which a local variable could hide."""
+"""The confidence of an edge that is resolved by name alone, which a local variable could shadow."""
 MAX_LOOKUPS = 100
-"""How many files are asked for one name, as re-exports are followed."""
+"""How many files are searched for one name while following re-exports."""
 
 
-class Code:
+class CodeGraph:
     """The graph of the given modules, which are keyed by source id. Build files get no node."""
 
     def __init__(self, modules: Mapping[str, Module], root: str = "/") -> None:
-        files = Files(modules.values())
+        files = ModuleIndex(modules.values())
         languages = {m.path: language for m in modules.values() if (language := language_for(m.path))}
         self._modules = {source_id: module for source_id, module in modules.items() if module.language}
         self.labels = {source_id: _label(module, root) for source_id, module in self._modules.items()}
         self._ids = {module.path: source_id for source_id, module in self._modules.items()}
         self._defined = {m.path: {symbol.name for symbol in m.symbols} for m in self._modules.values()}
-        self._targets: dict[str, dict[Import, Target]] = {}
-        self._bound: dict[str, dict[str, list[Target]]] = {}
+        self._targets: dict[str, dict[Import, ImportTarget]] = {}
+        self._bound: dict[str, dict[str, list[ImportTarget]]] = {}
         self._importers: dict[str, set[str]] = defaultdict(set)
         for module in self._modules.values():
             resolve = languages[module.path].resolve
@@ -45,7 +45,7 @@ class Code:
         self.edges = [edge for item in self._modules.items() for edge in self._edges(*item)]
 
     def page_body(self, source_id: str) -> str:
-        """The Markdown of `code/<source id>.md`."""
+        """Return the Markdown of `code/<source id>.md`."""
         module = self._modules[source_id]
         outside = (one.path for one, target in self._targets[module.path].items() if not target.files)
         sections = {
@@ -65,38 +65,40 @@ class Code:
         return [link(f"code/{source_id}", label) for label, source_id in named]
 
     def _imported(self, module: Module) -> dict[str, bool]:
-        """The source ids, each with whether an import says so, and not just a name of the same package."""
+        """Return the imported source ids, each with whether its import is explicit."""
         found: dict[str, bool] = {}
-        for one, target in self._targets[module.path].items():
+        for statement, target in self._targets[module.path].items():
             for source_id in (self._ids[file.path] for file in target.files if file.path != module.path):
-                found[source_id] = found.get(source_id) or bool(one.path)
+                found[source_id] = found.get(source_id) or bool(statement.path)
         return found
 
     def _edges(self, source_id: str, module: Module) -> Iterator[Edge]:
-        own, said = f"module:{source_id}", [source_id]
-        yield Edge.of(f"source:{source_id}", own, "contains_code", provenance=said)
-        for other, stated in self._imported(module).items():
+        module_id, provenance = f"module:{source_id}", [source_id]
+        yield Edge.of(f"source:{source_id}", module_id, "contains_code", provenance=provenance)
+        for other, is_explicit in self._imported(module).items():
             yield Edge.of(
-                own,
+                module_id,
                 f"module:{other}",
                 "imports",
-                confidence=1 if stated else BY_NAME,
-                provenance=said,
-                status="extracted" if stated else "inferred",
+                confidence=1 if is_explicit else BY_NAME,
+                provenance=provenance,
+                status="extracted" if is_explicit else "inferred",
             )
         for symbol in module.symbols:
             for relation in ("defines", "exports")[: 1 + symbol.exported]:
-                yield Edge.of(own, _symbol_id(source_id, symbol.name), relation, provenance=said)
+                yield Edge.of(module_id, _symbol_id(source_id, symbol.name), relation, provenance=provenance)
         for origin, relation, name in module.references:
             if target := self._find(module, name, set()):
-                start = self._find(module, origin, set()) or own
-                yield Edge.of(start, target, relation, confidence=BY_NAME, provenance=said)
-        for one in module.rationales:
-            about = self._find(module, one.symbol, set()) or own
-            yield Edge.of(f"rationale:{source_id}:{one.line}", about, "rationale_for", provenance=said)
+                start = self._find(module, origin, set()) or module_id
+                yield Edge.of(start, target, relation, confidence=BY_NAME, provenance=provenance)
+        for rationale in module.rationales:
+            about = self._find(module, rationale.symbol, set()) or module_id
+            yield Edge.of(
+                f"rationale:{source_id}:{rationale.line}", about, "rationale_for", provenance=provenance
+            )
 
     def _find(self, module: Module, name: str, tried: set[tuple[str, str]]) -> str | None:
-        """The id of the symbol that a dotted name means in a module, following imports and re-exports."""
+        """Return the id of the symbol that a dotted name refers to, following imports and re-exports."""
         if name in self._defined[module.path]:
             return _symbol_id(self._ids[module.path], name)
         if not name or (module.path, name) in tried or len(tried) >= MAX_LOOKUPS:
@@ -115,7 +117,7 @@ class Code:
 
 
 def _label(module: Module, root: str) -> str:
-    """A file that was added by itself has only its name for an id, so its path under `root` is shown."""
+    """Return a module's label. A file added on its own has only its name as an id, so its path is used."""
     start = f"{root.rstrip('/')}/"
     alone = "/" not in module.doc_id and start != "/" and module.path.startswith(start)
     return module.path.removeprefix(start) if alone else module.doc_id
@@ -126,19 +128,23 @@ def _symbol_id(source_id: str, name: str) -> str:
 
 
 def _nodes(source_id: str, module: Module, label: str) -> Iterator[Node]:
-    own = f"module:{source_id}"
-    shared: dict[str, Any] = {"page_id": own, "source_ids": [source_id], "language": module.language}
-    yield Node(id=own, type="module", label=label, **shared)
+    module_id = f"module:{source_id}"
+    shared: dict[str, Any] = {"page_id": module_id, "source_ids": [source_id], "language": module.language}
+    yield Node(id=module_id, type="module", label=label, **shared)
     for name, kind, *_ in module.symbols:
         yield Node(
             id=_symbol_id(source_id, name),
             type="symbol",
             label=name,
-            module_id=own,
+            module_id=module_id,
             symbol_kind=kind,
             **shared,
         )
-    for one in module.rationales:
+    for rationale in module.rationales:
         yield Node(
-            id=f"rationale:{source_id}:{one.line}", type="rationale", label=one.text, module_id=own, **shared
+            id=f"rationale:{source_id}:{rationale.line}",
+            type="rationale",
+            label=rationale.text,
+            module_id=module_id,
+            **shared,
         )

@@ -1,4 +1,4 @@
-"""Takes a stored document's source text to a `Module`."""
+"""Parses a stored document into a `Module`."""
 
 import re
 from bisect import bisect_right
@@ -18,10 +18,10 @@ _FENCE = re.compile(r"^`{3,}$\n?", re.MULTILINE)
 
 
 def read_module(book: Sourcebook, document: Document) -> Module | None:
-    """None if the document is neither code nor a build file."""
+    """Return the document's module, or None if it is neither code nor a build file."""
     if not is_code(doc_id := document.doc_id):
         return None
-    # Files that were added one by one have ids that do not say how they lie to each other.
+    # The ids of files that were added one by one do not show their relative positions.
     source = (document.source or "").replace("\\", "/")
     path = source if basename(source) == file_name(doc_id) else f"/{doc_id}"
     module, text = Module(doc_id=doc_id, path=normpath(path)), _text(book, document)
@@ -38,14 +38,14 @@ def read_module(book: Sourcebook, document: Document) -> Module | None:
         parse(module, language, text)
     starts = [chunk.location.line or 0 for chunk in document.chunks]
     module.rationales = [
-        one._replace(pin=document.chunks[max(bisect_right(starts, one.line) - 1, 0)].pin)
-        for one in module.rationales
+        rationale._replace(pin=document.chunks[max(bisect_right(starts, rationale.line) - 1, 0)].pin)
+        for rationale in module.rationales
     ]
     return module
 
 
 def _text(book: Sourcebook, document: Document) -> str:
-    """A redacted document has no original. Its passages hold every line but the blank ones."""
+    """Return the source text. A redacted document has no original, so it is rebuilt from its passages."""
     try:
         return decode(book.original(document.doc_id), ReadOptions(encodings=book.settings.encodings))
     except NotFoundError:

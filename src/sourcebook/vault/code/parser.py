@@ -1,4 +1,4 @@
-"""Runs a language's tree-sitter query over a file, and files each capture under the symbol around it."""
+"""Runs a language's tree-sitter query over a file, and assigns each capture to its enclosing symbol."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from sourcebook.errors import MissingExtraError
 from sourcebook.vault.code.base import Language, text_of
-from sourcebook.vault.code.records import Module, Rationale, Reference, Symbol
+from sourcebook.vault.code.records import Module, Rationale, Symbol, SymbolReference
 
 if TYPE_CHECKING:
     import tree_sitter
@@ -27,7 +27,7 @@ _REASON = re.compile(r"\b(?:NOTE|WHY|RATIONALE|IMPORTANT|HACK|SAFETY|WORKAROUND)
 Captures = dict[str, "Node"]
 
 
-class _Open(NamedTuple):
+class _OpenDefinition(NamedTuple):
     """A definition that has not ended yet."""
 
     name: str
@@ -37,8 +37,8 @@ class _Open(NamedTuple):
 
 
 def parse(module: Module, language: Language, text: str) -> None:
-    """Fills the module in. Around a syntax error, it has what the parser recovers."""
-    file = _File(language)
+    """Fill in the module from its text. After a syntax error it holds what the parser could recover."""
+    file = _CaptureCollector(language)
     for captures in _matches(language, text):
         file.take(captures)
     module.language, module.package = language.name, file.package
@@ -49,14 +49,14 @@ def parse(module: Module, language: Language, text: str) -> None:
     module.mentions = sorted(file.mentions)
 
 
-class _File:
+class _CaptureCollector:
     def __init__(self, language: Language) -> None:
         self._language = language
-        self._open = [_Open("", 2**32, is_type=True)]
+        self._open = [_OpenDefinition("", 2**32, is_type=True)]
         self.package = ""
         self.imports: list[Node] = []
         self.symbols: dict[str, Symbol] = {}
-        self.references: dict[Reference, None] = {}
+        self.references: dict[SymbolReference, None] = {}
         self.rationales: list[Rationale] = []
         self.mentions: set[str] = set()
 
@@ -79,14 +79,16 @@ class _File:
                 self.rationales.append(Rationale(text, node.start_point.row + 1, self._open[-1].name))
 
     def _define(self, kind: str, node: Node, captures: Captures) -> None:
-        """What a function defines inside itself is part of that function."""
+        """Record a definition. Those nested in a function count as part of that function."""
         outer, own = self._open[-1], _dotted(captures["name"])
         owner = _dotted(captures.get("owner")) or outer.name
         # Of two patterns that match one definition, the earlier is the more exact.
         if not own or not outer.is_type or (node.end_byte == outer.end and own == outer.name):
             return
         name = f"{owner}.{own}" if owner else own
-        self._open.append(_Open(name, node.end_byte, kind in _TYPES, text_of(captures.get("receiver"))))
+        self._open.append(
+            _OpenDefinition(name, node.end_byte, kind in _TYPES, text_of(captures.get("receiver")))
+        )
         if kind != "scope":
             exported = not owner and self._language.is_exported(node, own)
             kind = "method" if owner and kind == "function" else kind
@@ -102,11 +104,11 @@ class _File:
         if head in (*_SELF, inner.receiver) and own_type:
             name = f"{own_type}.{rest}".rstrip(".")
         names = [name, f"{own_type}.{name}"] if "implicit" in captures else [name]
-        self.references |= {Reference(inner.name, _RELATIONS[key], one): None for one in names}
+        self.references |= {SymbolReference(inner.name, _RELATIONS[key], one): None for one in names}
 
 
 def _dotted(node: Node | None) -> str:
-    """`a.b` for `a::b<T>` or `*a.b[T]`, and empty for anything that is not a plain name."""
+    """Return `a.b` for `a::b<T>` or `*a.b[T]`, and "" for anything that is not a plain name."""
     if node is None or node.end_byte - node.start_byte > MAX_NAME_BYTES:
         return ""
     match = _DOTTED.fullmatch(text_of(node).replace("::", "."))
@@ -118,7 +120,7 @@ def _start(captures: Captures) -> int:
 
 
 def _matches(language: Language, text: str) -> list[Captures]:
-    """In reading order, and at one place in the order of the query's patterns."""
+    """Return the query's matches, ordered by position and then by pattern."""
     query, grammar = _compiled(language)
     from tree_sitter import Parser, QueryCursor
 

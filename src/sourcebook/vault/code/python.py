@@ -8,7 +8,15 @@ from functools import lru_cache
 from posixpath import basename, dirname, join, normpath
 from typing import TYPE_CHECKING
 
-from sourcebook.vault.code.base import Files, Language, Target, ancestors, distance, field, text_of
+from sourcebook.vault.code.base import (
+    ImportTarget,
+    Language,
+    ModuleIndex,
+    ancestors,
+    distance,
+    field,
+    text_of,
+)
 from sourcebook.vault.code.records import EVERYTHING, Import, Module
 
 if TYPE_CHECKING:
@@ -35,7 +43,7 @@ def _imports(statement: Node) -> Iterator[Import]:
         yield Import(origin, name, alias) if origin else Import(name, alias=alias)
 
 
-def _resolve(files: Files, module: Module, wanted: Import) -> Target:
+def _resolve(files: ModuleIndex, module: Module, wanted: Import) -> ImportTarget:
     dotted = wanted.path.lstrip(".")
     if dots := len(wanted.path) - len(dotted):
         roots: Iterator[str] = iter([join(module.folder, *[".."] * (dots - 1))])
@@ -44,14 +52,14 @@ def _resolve(files: Files, module: Module, wanted: Import) -> Target:
     for root in roots:
         path = normpath(join(root, *dotted.split(".")))
         if wanted.name and (found := files.first(f"{path}/{wanted.name}{end}" for end in _ENDINGS)):
-            return Target(found)
+            return ImportTarget(found)
         if found := files.first(path + end for end in _ENDINGS):
-            return Target(found, wanted.name)
-    return Target([])
+            return ImportTarget(found, wanted.name)
+    return ImportTarget([])
 
 
-def _roots(files: Files, module: Module, top: str) -> Iterator[str]:
-    """What may be on the module's import path: the folders around it, then other projects' roots."""
+def _roots(files: ModuleIndex, module: Module, top: str) -> Iterator[str]:
+    """Yield the folders that may be on the module's import path: its parents, then other projects' roots."""
     if top in sys.stdlib_module_names:
         return
     packages = _packages(files)
@@ -63,16 +71,21 @@ def _roots(files: Files, module: Module, top: str) -> Iterator[str]:
 
 
 @lru_cache(maxsize=1)
-def _packages(files: Files) -> set[str]:
-    """An empty `__init__.py` is no document, so a folder is also known by how its files import from it."""
+def _packages(files: ModuleIndex) -> set[str]:
+    """Return the package folders.
 
-    def shows(file: Module) -> bool:
+    An empty `__init__.py` is not stored, so imports are used as evidence too.
+    """
+
+    def marks_package(file: Module) -> bool:
         own = basename(file.folder)
         nested = join(file.folder, own) in files.by_folder or join(file.folder, f"{own}.py") in files.by_path
-        starts = {one.path.partition(".")[0] for one in file.imports}
+        starts = {statement.path.partition(".")[0] for statement in file.imports}
         return basename(file.path) == "__init__.py" or "" in starts or (own in starts and not nested)
 
-    return {file.folder for file in files.by_path.values() if file.language == PYTHON.name and shows(file)}
+    return {
+        file.folder for file in files.by_path.values() if file.language == PYTHON.name and marks_package(file)
+    }
 
 
 PYTHON = Language(

@@ -1,22 +1,22 @@
-"""What one source file says by itself, before its names are looked up in the others."""
+"""What is known about one source file before its names are resolved against other files."""
 
 from posixpath import dirname
 from typing import NamedTuple
 
 from pydantic import Field
 
-from sourcebook.vault.records import Record
+from sourcebook.vault.records import VaultRecord
 
 EVERYTHING = "*"
 
 
 class Import(NamedTuple):
     path: str
-    """As the language writes it. Empty for the file's own package, or in JavaScript the file itself."""
+    """The path as written. It is empty for the file's own package, or in JavaScript for the file itself."""
     name: str = ""
-    """What is taken from there; empty for the module as a whole."""
+    """The imported name, or "" for the whole module."""
     alias: str = ""
-    """What this file calls it, or `EVERYTHING` for a wildcard."""
+    """The local name, or `EVERYTHING` for a wildcard."""
 
 
 class Symbol(NamedTuple):
@@ -27,9 +27,9 @@ class Symbol(NamedTuple):
     exported: bool
 
 
-class Reference(NamedTuple):
+class SymbolReference(NamedTuple):
     origin: str
-    """The symbol that it stands in; empty at the top level."""
+    """The enclosing symbol, or "" at the top level."""
     relation: str
     """`calls`, `extends` or `implements`."""
     name: str
@@ -44,22 +44,22 @@ class Rationale(NamedTuple):
     pin: str = ""
 
 
-class Module(Record):
+class Module(VaultRecord):
     """A source file, or a build file such as `go.mod`, which has only `roots` and no language."""
 
     doc_id: str
     path: str
-    """With forward slashes."""
+    """The file's path, with forward slashes."""
     language: str | None = None
     package: str = ""
     imports: list[Import] = Field(default_factory=list)
     symbols: list[Symbol] = Field(default_factory=list)
-    references: list[Reference] = Field(default_factory=list)
+    references: list[SymbolReference] = Field(default_factory=list)
     rationales: list[Rationale] = Field(default_factory=list)
     mentions: list[str] = Field(default_factory=list)
-    """Every name in the file, in the languages whose files see their package without an import."""
+    """Every name in the file. It is set for languages where files see their package without an import."""
     roots: list[tuple[str, str]] = Field(default_factory=list)
-    """How imports may start, and the path that each start stands for."""
+    """Pairs of an import prefix and the path that it maps to."""
 
     @property
     def folder(self) -> str:

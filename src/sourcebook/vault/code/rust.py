@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from posixpath import basename, dirname, join
 from typing import TYPE_CHECKING
 
-from sourcebook.vault.code.base import Files, Language, Target, ancestors, field, text_of
+from sourcebook.vault.code.base import ImportTarget, Language, ModuleIndex, ancestors, field, text_of
 from sourcebook.vault.code.records import EVERYTHING, Import, Module
 
 if TYPE_CHECKING:
@@ -53,7 +53,7 @@ def _imports(node: Node) -> Iterator[Import]:
 
 
 def _used(declaration: Node) -> Iterator[tuple[list[str], str]]:
-    """Each leaf of a `use` tree, with the name it is given."""
+    """Yield each leaf of a `use` tree with its local name."""
     trees = [(list[str](), tree) for tree in declaration.children_by_field_name("argument")]
     while trees:
         before, tree = trees.pop()
@@ -78,8 +78,8 @@ def _inline_modules(node: Node) -> list[str]:
     return names
 
 
-def _resolve(files: Files, module: Module, wanted: Import) -> Target:
-    """A module is tracked by the folder that its children lie in."""
+def _resolve(files: ModuleIndex, module: Module, wanted: Import) -> ImportTarget:
+    """Resolve a path, representing each module by the folder that holds its child modules."""
     head, *rest = wanted.path.split("::")
     own = module.folder if _heads_a_folder(module) else module.path.removesuffix(".rs")
     crates = dict(reversed(files.roots("Cargo.toml", module)))
@@ -93,7 +93,7 @@ def _resolve(files: Files, module: Module, wanted: Import) -> Target:
     elif head in crates:
         folder = crates[head]
     else:
-        return Target([])
+        return ImportTarget([])
     inner: list[str] = []
     for part in (part for part in rest if part != "self"):
         if part == "super":
@@ -103,7 +103,7 @@ def _resolve(files: Files, module: Module, wanted: Import) -> Target:
         else:
             inner.append(part)
     at_home = folder == own and head not in crates
-    return Target(
+    return ImportTarget(
         [module] if at_home else _file_of(files, folder, ("mod.rs", *_CRATE_FILES)), ".".join(inner)
     )
 
@@ -113,12 +113,12 @@ def _heads_a_folder(module: Module) -> bool:
     return in_crate_folder or basename(module.path) in ("mod.rs", *_CRATE_FILES)
 
 
-def _file_of(files: Files, folder: str, names: tuple[str, ...] = ("mod.rs",)) -> list[Module]:
+def _file_of(files: ModuleIndex, folder: str, names: tuple[str, ...] = ("mod.rs",)) -> list[Module]:
     return files.first([f"{folder}.rs"] * ("mod.rs" in names) + [join(folder, name) for name in names])
 
 
 def crate_roots(text: str) -> Iterator[tuple[str, str]]:
-    """Of `Cargo.toml`."""
+    """Yield the import root that a `Cargo.toml` declares."""
     manifest = tomllib.loads(text)
     library = manifest.get("lib", {})
     if name := library.get("name") or manifest.get("package", {}).get("name"):

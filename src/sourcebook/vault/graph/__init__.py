@@ -1,1 +1,1 @@
-"""The typed graph: its records, how it is finished, and the questions it answers."""
+"""The knowledge graph: its records, its construction and the queries on it."""

@@ -1,10 +1,10 @@
-"""Finishes a graph: degrees, communities, god nodes and hyperedges. The same input gives the same graph."""
+"""Builds a graph from nodes and edges, adding degrees, communities, god nodes and hyperedges."""
 
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from sourcebook.vault.graph.communities import Groups, find_groups, named
+from sourcebook.vault.graph.communities import Groups, find_groups, name_communities
 from sourcebook.vault.graph.records import Community, Edge, Graph, Hyperedge, Node
 from sourcebook.vault.names import hash_of
 
@@ -15,9 +15,10 @@ Neighbours = dict[str, set[str]]
 
 
 def build_graph(nodes: Iterable[Node], edges: Iterable[Edge], groups: Groups | None = None) -> Graph:
-    """Fills in the given nodes. An edge that lacks an end, or repeats an earlier one, is left out.
+    """Build the graph deterministically, updating the given nodes in place.
 
-    `groups` are the members of the communities, if those are known.
+    Duplicate and dangling edges are dropped. `groups` holds the members of the communities, if they are
+    known.
     """
     by_id = {node.id: node for node in sorted(nodes, key=lambda node: node.id)}
     kept: dict[str, Edge] = {}
@@ -28,7 +29,7 @@ def build_graph(nodes: Iterable[Node], edges: Iterable[Edge], groups: Groups | N
             neighbours[edge.source].add(edge.target)
             neighbours[edge.target].add(edge.source)
     _set_degrees(by_id, neighbours)
-    communities = named(by_id, find_groups(by_id, kept.values()) if groups is None else groups)
+    communities = name_communities(by_id, find_groups(by_id, kept.values()) if groups is None else groups)
     _set_communities(by_id, neighbours, communities)
     _set_god_nodes([node for node in by_id.values() if node.type != "source"])
     return Graph(
@@ -40,7 +41,7 @@ def build_graph(nodes: Iterable[Node], edges: Iterable[Edge], groups: Groups | N
 
 
 def _hyperedges(nodes: dict[str, Node], edges: Iterable[Edge]) -> Iterator[Hyperedge]:
-    """A topic with the sources that mention it, and a module with the symbols it defines."""
+    """Group each topic with the sources that mention it, and each module with the symbols it defines."""
     groups: dict[str, list[str]] = defaultdict(list)
     for edge in edges:
         if edge.relation == "mentions":
@@ -68,7 +69,7 @@ def _hyperedge(anchor: Node, members: list[Node]) -> Hyperedge:
 
 
 def _set_degrees(nodes: dict[str, Node], neighbours: Neighbours) -> None:
-    """Nodes that share a source are neighbours too. They are counted by set of sources, never paired."""
+    """Set each degree. Nodes that share a source count as neighbours, without enumerating the pairs."""
     of_source: Neighbours = defaultdict(set)
     alike: dict[tuple[str, ...], list[Node]] = defaultdict(list)
     for node in nodes.values():
@@ -83,15 +84,15 @@ def _set_degrees(nodes: dict[str, Node], neighbours: Neighbours) -> None:
 
 
 def _set_communities(nodes: dict[str, Node], neighbours: Neighbours, communities: list[Community]) -> None:
-    home = {name: community.id for community in communities for name in community.node_ids}
+    community_of = {name: community.id for community in communities for name in community.node_ids}
     of_source: Neighbours = defaultdict(set)
-    for name, community in home.items():
+    for name, community in community_of.items():
         for source in nodes[name].source_ids:
             of_source[source].add(community)
     for node in nodes.values():
-        touched = {home[name] for name in neighbours[node.id] if name in home}
+        touched = {community_of[name] for name in neighbours[node.id] if name in community_of}
         touched.update(*(of_source[source] for source in node.source_ids))
-        node.community_id = home.get(node.id)
+        node.community_id = community_of.get(node.id)
         node.bridge_score = max(len(touched - {node.community_id}) - (node.type == "source"), 0)
 
 

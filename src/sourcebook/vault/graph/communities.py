@@ -1,4 +1,4 @@
-"""Groups the nodes that are not sources, by seeded Louvain."""
+"""Finds communities among the nodes that are not sources, with a seeded Louvain algorithm."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
@@ -14,7 +14,7 @@ MIN_GAIN = 1e-3
 OVERSIZED_SHARE = 0.25
 OVERSIZED_FROM = 20
 UNTITLED = 0.2
-"""What a topic that no title names is worth, against one that a single title does."""
+"""The weight of a topic that is in no title. Each title that contains it adds 1."""
 
 _PARTS_OF_A_SOURCE = ("source", "module", "symbol", "rationale")
 
@@ -22,31 +22,34 @@ Groups = list[list[str]]
 
 
 def find_groups(nodes: dict[str, Node], edges: Iterable[Edge]) -> Groups:
-    """`nodes` must be in id order.
+    """Return the members of each community. `nodes` must be sorted by id.
 
-    Sources join their topics here, which pairing the topics would do at quadratic cost. A source and the code
-    in it are one point, so no module is torn apart.
+    Sources connect their topics, which avoids the quadratic cost of pairing topics. A source and its code are
+    a single vertex, so that no module is split.
     """
-    points: dict[str, int] = {}  # Numbers, because the order of a set of strings changes with each process.
-    point_of = {name: points.setdefault(_point(node), len(points)) for name, node in nodes.items()}
+    vertices: dict[str, int] = {}  # Numbers, because the order of a set of strings changes with each process.
+    vertex_of = {name: vertices.setdefault(_vertex(node), len(vertices)) for name, node in nodes.items()}
     weights = Counter(
         (min(ends), max(ends))
         for edge in edges
-        if (ends := (point_of[edge.source], point_of[edge.target]))[0] != ends[1]
+        if (ends := (vertex_of[edge.source], vertex_of[edge.target]))[0] != ends[1]
     )
-    network: nx.Graph[int] = nx.empty_graph(len(points))
+    network: nx.Graph[int] = nx.empty_graph(len(vertices))
     network.add_weighted_edges_from((a, b, weight) for (a, b), weight in weights.items())
-    limit = max(OVERSIZED_FROM, OVERSIZED_SHARE * len(points))
-    group_of = {point: number for number, group in enumerate(_groups(network, limit)) for point in group}
+    limit = max(OVERSIZED_FROM, OVERSIZED_SHARE * len(vertices))
+    group_of = {vertex: number for number, group in enumerate(_groups(network, limit)) for vertex in group}
     members: dict[int, list[str]] = defaultdict(list)
     for node in nodes.values():
         if node.type != "source":
-            members[group_of[point_of[node.id]]].append(node.id)
+            members[group_of[vertex_of[node.id]]].append(node.id)
     return list(members.values())
 
 
-def named(nodes: dict[str, Node], groups: Groups) -> list[Community]:
-    """Largest first, each named after its most typical member. Members not in `nodes` are left out."""
+def name_communities(nodes: dict[str, Node], groups: Groups) -> list[Community]:
+    """Return the communities, largest first, each named after its most typical member.
+
+    Members that are not in `nodes` are left out.
+    """
     present = sorted(
         filter(None, (sorted(nodes.keys() & group) for group in groups)), key=lambda g: (-len(g), g)
     )
@@ -68,13 +71,17 @@ def named(nodes: dict[str, Node], groups: Groups) -> list[Community]:
     return communities
 
 
-def _point(node: Node) -> str:
+def _vertex(node: Node) -> str:
     return node.source_ids[0] if node.type in _PARTS_OF_A_SOURCE and node.source_ids else node.id
 
 
 def _prominence(titles: dict[str, str], node: Node) -> tuple[float, bool, int]:
-    """`titles` are of the sources that lean to the community. A typical topic is in many of them and few
-    others, and best of all in their titles. The best connected one is often a word that is everywhere."""
+    """Return a sort key that puts a community's most typical member first.
+
+    `titles` are those of the sources that belong mostly to the community. A typical topic is in many of these
+    sources, especially in their titles, and in few others. The best connected topic is often just a common
+    word.
+    """
     is_topic = node.type in ("concept", "entity")
     inside = [titles[source_id] for source_id in node.source_ids if is_topic and source_id in titles]
     titled = sum(node.label.casefold() in title for title in inside)

@@ -11,11 +11,14 @@ from sourcebook.vault.layout import Vault
 
 
 def save(vault: Vault, graph: Graph) -> None:
-    vault.write(vault.graph_path, graph.text(indent=None))
+    vault.write(vault.graph_path, graph.to_json(indent=None))
 
 
 def load(vault: Vault) -> Graph | None:
-    """The graph as last compiled, or None. Callers share it until the file changes, so none may alter it."""
+    """Return the last compiled graph, or None.
+
+    The object is cached and shared, so callers must not alter it.
+    """
     path = vault.locate(vault.state, vault.graph_path.name)
     if path is None or not path.is_file():
         return None

@@ -1,4 +1,4 @@
-"""The graph for Gephi, yEd, Cytoscape and other readers of GraphML."""
+"""Exports the graph as GraphML, for Gephi, yEd, Cytoscape and similar tools."""
 
 import os
 from contextlib import suppress
@@ -10,7 +10,7 @@ import networkx as nx
 from sourcebook.core.files.atomic_write import replace_file
 from sourcebook.errors import InvalidArgumentError
 from sourcebook.vault.graph.records import Edge, Graph, Node
-from sourcebook.vault.outline import xml_line
+from sourcebook.vault.markdown.outline import xml_line
 
 _DECLARATION = '<?xml version="1.0" encoding="utf-8"?>'
 _OPENING = f"{_DECLARATION}\n<graphml ".encode()
@@ -32,7 +32,7 @@ def _is_export(path: Path) -> bool:
 
 
 def graphml(graph: Graph) -> str:
-    """A list, such as a node's `sourceIds`, becomes one string with spaces between its items."""
+    """Return the graph as GraphML. A list, such as `sourceIds`, becomes one space-separated string."""
     network: nx.MultiDiGraph[str] = nx.MultiDiGraph()
     network.add_nodes_from((node.id, _attributes(node)) for node in graph.nodes)
     for edge in graph.edges:
@@ -42,6 +42,6 @@ def graphml(graph: Graph) -> str:
 
 
 def _attributes(record: Node | Edge) -> dict[str, Any]:
-    fields = {key: value for key, value in record.data().items() if key not in ("id", "source", "target")}
+    fields = {key: value for key, value in record.to_dict().items() if key not in ("id", "source", "target")}
     joined = {key: " ".join(value) if isinstance(value, list) else value for key, value in fields.items()}
     return {key: xml_line(value) if isinstance(value, str) else value for key, value in joined.items()}

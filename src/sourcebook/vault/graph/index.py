@@ -1,4 +1,4 @@
-"""A graph laid out for look-ups, and how a typed name finds its node."""
+"""Lookup tables over a graph, and the resolution of a typed name to a node."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
@@ -17,10 +17,10 @@ EQUAL, PREFIX, SUBSTRING, PER_WORD = 100, 80, 60, 10
 _TYPE_ORDER = {name: place for place, name in enumerate(get_args(NodeType))}
 
 
-class Index:
-    """Threads share one, so nothing in it may be altered."""
+class GraphIndex:
+    """Lookup tables over a graph. Threads share an index, so nothing in it may be altered."""
 
-    _latest: "Index | None" = None
+    _latest: "GraphIndex | None" = None
 
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
@@ -29,15 +29,15 @@ class Index:
         self.communities = {community.id: community for community in graph.communities}
 
     @classmethod
-    def of(cls, graph: Graph) -> "Index":
-        """The same index for as long as it is asked for the same graph."""
+    def of(cls, graph: Graph) -> "GraphIndex":
+        """Return an index of the graph, reusing the last one if the graph is the same object."""
         latest = cls._latest
         if latest is None or latest.graph is not graph:
             latest = cls._latest = cls(graph)
         return latest
 
     @cached_property
-    def touching(self) -> dict[str, list[Edge]]:
+    def edges_of(self) -> dict[str, list[Edge]]:
         """Each node's edges in both directions, the most confident first."""
         found: dict[str, list[Edge]] = {name: [] for name in self.nodes}
         for edge in sorted(self.graph.edges, key=lambda edge: -edge.confidence):
@@ -46,18 +46,18 @@ class Index:
         return found
 
     @cached_property
-    def homes(self) -> dict[str, str]:
-        """Each node's community. For a source, the one that most of its edges lead to; empty if none does."""
+    def community_of(self) -> dict[str, str]:
+        """Each node's community id. For a source it is the one that most of its edges lead to, or ""."""
 
-        def usual(name: str) -> str:
-            around = (self.nodes[other_end(edge, name)].community_id for edge in self.touching[name])
+        def most_linked(name: str) -> str:
+            around = (self.nodes[other_end(edge, name)].community_id for edge in self.edges_of[name])
             return next((home for home, _ in Counter(filter(None, around)).most_common(1)), "")
 
-        return {name: node.community_id or usual(name) for name, node in self.nodes.items()}
+        return {name: node.community_id or most_linked(name) for name, node in self.nodes.items()}
 
     @cached_property
     def hyperedges(self) -> list[Hyperedge]:
-        """The most confident first, then the largest."""
+        """The hyperedges, ordered by confidence and then by size."""
         return sorted(self.graph.hyperedges, key=lambda one: (-one.confidence, -len(one.node_ids)))
 
     @cached_property
@@ -68,7 +68,7 @@ class Index:
 
     @cached_property
     def importers(self) -> "nx.DiGraph[str]":
-        """From each module to those that import it."""
+        """A directed graph from each module to the modules that import it."""
         network: nx.DiGraph[str] = nx.DiGraph()
         network.add_nodes_from(node.id for node in self.graph.nodes if node.type == "module")
         network.add_edges_from((e.target, e.source) for e in self.graph.edges if e.relation == "imports")
@@ -84,12 +84,12 @@ class Index:
         raise NotFoundError(f"Could not resolve graph target: {target}")
 
     def named(self, target: str) -> Node | None:
-        """By its whole id, label, page or file."""
+        """Return the node with exactly this id, label, page or file name."""
         check_text("target", target, LIMITS["query_chars"])
-        return self.nodes.get(target) or self._names.get(key_of(target))
+        return self.nodes.get(target) or self._names.get(normalize_name(target))
 
     def resolve(self, target: str) -> Node | None:
-        """By name, or else by part of a label. One shared word of two is not enough."""
+        """Return the node with this name, or else one whose label contains the name or all of its words."""
         if exact := self.named(target):
             return exact
         words = content_terms(target)
@@ -99,8 +99,8 @@ class Index:
         return next(partial, None)
 
     def matches(self, text: str) -> list[tuple[Node, int]]:
-        """The nodes whose labels match, with their scores. Of equals, one with no other words is first."""
-        wanted = key_of(text)
+        """Return the nodes whose labels match, with scores. In a tie, a label with no extra words wins."""
+        wanted = normalize_name(text)
         shared: dict[str, int] = defaultdict(int)
         for term in content_terms(text):
             for name in self._by_term.get(term, ()):
@@ -117,13 +117,13 @@ class Index:
 
     @cached_property
     def _labels(self) -> list[tuple[Node, str]]:
-        """In the order that settles ties."""
+        """Each node with its normalised label, in tie-breaking order."""
         ranked = sorted(self.graph.nodes, key=lambda node: (_TYPE_ORDER[node.type], -node.degree))
-        return [(node, key_of(node.label)) for node in ranked]
+        return [(node, normalize_name(node.label)) for node in ranked]
 
     @cached_property
     def _names(self) -> dict[str, Node]:
-        """Every whole name of a node. Of two nodes with one name, the first that is listed here has it."""
+        """Every full name of every node. If two nodes share a name, the one that is listed first gets it."""
         names = [(node.id, node) for node, _ in self._labels] + [
             (label, node) for node, label in self._labels
         ]
@@ -133,7 +133,7 @@ class Index:
         for source in self.graph.sources:
             if own := self.nodes.get(f"source:{source.source_id}"):
                 names += [(name, own) for name in (source.source_id, source.doc_id, source.stored_path)]
-        return {key_of(name): node for name, node in reversed(names)}
+        return {normalize_name(name): node for name, node in reversed(names)}
 
     @cached_property
     def _terms(self) -> dict[str, set[str]]:
@@ -148,8 +148,8 @@ class Index:
         return found
 
 
-def key_of(name: str) -> str:
-    """A name without the differences of case, accents, spacing and path separator."""
+def normalize_name(name: str) -> str:
+    """Return the name without differences of case, accents, spacing and path separator."""
     return " ".join(fold(name).replace("\\", "/").split())
 
 

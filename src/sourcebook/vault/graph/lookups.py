@@ -1,4 +1,4 @@
-"""Questions about one node, one community, a path, or the graph's size."""
+"""Queries about one node, one community, a path between nodes, or the size of the graph."""
 
 from collections import Counter
 from itertools import pairwise
@@ -8,12 +8,12 @@ import networkx as nx
 from pydantic import Field
 
 from sourcebook.errors import NotFoundError
-from sourcebook.vault.graph.index import Index, key_of, other_end
+from sourcebook.vault.graph.index import GraphIndex, normalize_name, other_end
 from sourcebook.vault.graph.records import Edge, EvidenceClass, Hyperedge, Node, NodeType
-from sourcebook.vault.records import Page, Record
+from sourcebook.vault.records import Page, VaultRecord
 
 
-class Neighbour(Record):
+class Neighbour(VaultRecord):
     node_id: str
     label: str
     type: NodeType
@@ -24,22 +24,22 @@ class Neighbour(Record):
     evidence_class: EvidenceClass
 
 
-class Named(Record):
+class Labelled(VaultRecord):
     id: str
     label: str
 
 
-class NodeView(Record):
+class NodeView(VaultRecord):
     target: str
     node: Node
     page: Page | None
-    community: Named | None
+    community: Labelled | None
     neighbors: list[Neighbour]
     hyperedges: list[Hyperedge]
     summary: str
 
 
-class PageBrief(Record):
+class PageBrief(VaultRecord):
     id: str
     path: str
     title: str
@@ -47,7 +47,7 @@ class PageBrief(Record):
     freshness: str
 
 
-class Member(Named):
+class Member(Labelled):
     type: NodeType
     page_id: str | None
     degree: int
@@ -60,7 +60,7 @@ class LabelledEdge(Edge):
     target_label: str
 
 
-class CommunityView(Named):
+class CommunityView(Labelled):
     generated_at: str
     node_count: int
     page_count: int
@@ -70,7 +70,7 @@ class CommunityView(Named):
     edges: list[LabelledEdge]
 
 
-class Route(Record):
+class GraphPath(VaultRecord):
     start: str = Field(serialization_alias="from")
     to: str
     resolved_from_node_id: str | None
@@ -82,7 +82,7 @@ class Route(Record):
     summary: str
 
 
-class Stats(Record):
+class GraphStats(VaultRecord):
     generated_at: str
     counts: dict[str, int]
     node_types: dict[str, int]
@@ -92,7 +92,7 @@ class Stats(Record):
     source_classes: dict[str, dict[str, int]]
 
 
-def get_node(index: Index, target: str) -> NodeView:
+def get_node(index: GraphIndex, target: str) -> NodeView:
     node = index.require(target)
     community, neighbours = index.communities.get(node.community_id or ""), get_neighbors(index, node.id)
     home = f", in the community {community.label}" if community else ""
@@ -100,15 +100,15 @@ def get_node(index: Index, target: str) -> NodeView:
         target=target,
         node=node,
         page=index.pages.get(node.page_id or ""),
-        community=Named(id=community.id, label=community.label) if community else None,
+        community=Labelled(id=community.id, label=community.label) if community else None,
         neighbors=neighbours,
         hyperedges=get_hyperedges(index, node.id),
         summary=f"{node.label} ({node.type}){home}. Edges: {len(neighbours)}.",
     )
 
 
-def get_neighbors(index: Index, target: str) -> list[Neighbour]:
-    """The most confident first."""
+def get_neighbors(index: GraphIndex, target: str) -> list[Neighbour]:
+    """Return the target's neighbours, most confident edge first."""
     own = index.require(target).id
     return [
         Neighbour(
@@ -121,27 +121,30 @@ def get_neighbors(index: Index, target: str) -> list[Neighbour]:
             confidence=edge.confidence,
             evidence_class=edge.evidence_class,
         )
-        for edge in index.touching[own]
+        for edge in index.edges_of[own]
     ]
 
 
-def get_hyperedges(index: Index, target: str | None = None, limit: int = 25) -> list[Hyperedge]:
+def get_hyperedges(index: GraphIndex, target: str | None = None, limit: int = 25) -> list[Hyperedge]:
     if not target:
         return index.hyperedges[:limit]
     node = index.resolve(target)
     return [one for one in index.hyperedges if node.id in one.node_ids][:limit] if node else []
 
 
-def get_community(index: Index, target: str, limit: int = 25) -> CommunityView:
-    """Its edges are those among its members and from their sources. `limit` caps only the edges."""
-    wanted, nodes = key_of(target), index.nodes
-    community = next((c for c in index.graph.communities if wanted in (key_of(c.id), key_of(c.label))), None)
+def get_community(index: GraphIndex, target: str, limit: int = 25) -> CommunityView:
+    """Return a community with the edges among its members and from their sources. `limit` caps the edges."""
+    wanted, nodes = normalize_name(target), index.nodes
+    community = next(
+        (c for c in index.graph.communities if wanted in (normalize_name(c.id), normalize_name(c.label))),
+        None,
+    )
     if community is None:
         raise NotFoundError(f"Could not resolve graph community: {target}")
     inside = {
         edge.id: edge
         for name in community.node_ids
-        for edge in index.touching[name]
+        for edge in index.edges_of[name]
         if nodes[other_end(edge, name)].community_id in (community.id, None)
     }
     pages = [index.pages[page_id] for page_id in index.page_ids(community.node_ids)]
@@ -161,12 +164,12 @@ def get_community(index: Index, target: str, limit: int = 25) -> CommunityView:
     )
 
 
-def god_nodes(index: Index, limit: int = 10) -> list[Node]:
+def god_nodes(index: GraphIndex, limit: int = 10) -> list[Node]:
     return sorted((node for node in index.graph.nodes if node.is_god_node), key=lambda n: -n.degree)[:limit]
 
 
-def shortest_path(index: Index, start: str, end: str) -> Route:
-    """The fewest hops, whichever way the edges point."""
+def shortest_path(index: GraphIndex, start: str, end: str) -> GraphPath:
+    """Return the path with the fewest edges, ignoring their direction."""
     first, last = index.resolve(start), index.resolve(end)
     names: list[str] = []
     if first and last and nx.has_path(index.network, first.id, last.id):
@@ -176,25 +179,25 @@ def shortest_path(index: Index, start: str, end: str) -> Route:
         summary = f"Nothing connects {first.label} and {last.label}."
     else:
         summary = f"Could not resolve graph target: {end if first else start}"
-    return Route(
+    return GraphPath(
         start=start,
         to=end,
         resolved_from_node_id=first.id if first else None,
         resolved_to_node_id=last.id if last else None,
         found=bool(names),
         node_ids=names,
-        edge_ids=[next(e.id for e in index.touching[a] if other_end(e, a) == b) for a, b in pairwise(names)],
+        edge_ids=[next(e.id for e in index.edges_of[a] if other_end(e, a) == b) for a, b in pairwise(names)],
         page_ids=index.page_ids(names),
         summary=summary,
     )
 
 
-def graph_stats(index: Index) -> Stats:
+def graph_stats(index: GraphIndex) -> GraphStats:
     graph = index.graph
     parts = ("sources", "pages", "nodes", "edges", "hyperedges", "communities")
     counts = {part: len(getattr(graph, part)) for part in parts}
     evidence = [one.evidence_class for one in graph.edges] + [one.evidence_class for one in graph.hyperedges]
-    return Stats(
+    return GraphStats(
         generated_at=graph.generated_at,
         counts=counts,
         node_types=Counter(node.type for node in graph.nodes),

@@ -3,11 +3,11 @@
 from collections import Counter
 from typing import NamedTuple
 
-from sourcebook.vault.graph.index import Index
+from sourcebook.vault.graph.index import GraphIndex
 from sourcebook.vault.graph.records import Community, Graph
-from sourcebook.vault.graph.report import THIN, Report
-from sourcebook.vault.markup import escape, link
-from sourcebook.vault.outline import brief, outline
+from sourcebook.vault.graph.report import MAX_THIN_NODES, GraphReport
+from sourcebook.vault.markdown.markup import escape, link
+from sourcebook.vault.markdown.outline import brief, outline
 from sourcebook.vault.records import PageKind
 
 MAX_MEMBERS = 60
@@ -24,16 +24,16 @@ class GraphPage(NamedTuple):
 
 
 REPORT = GraphPage("graph:report", "graph_report", "graph/report.md", "Graph report", "")
-"""Without its body: the report counts the pages, this one too, so it is made when all are there."""
+"""The report's page without its body. The body counts the pages, so it is written after all the others."""
 
 
 def community_pages(graph: Graph) -> list[GraphPage]:
-    """They link only to what is in `graph.pages`, and to the report."""
-    index = Index(graph)
+    """Return a page for each community that is not thin. They link only to existing pages."""
+    index = GraphIndex(graph)
     return [_community(index, community) for community in _with_a_page(graph)]
 
 
-def report_body(index: Index, report: Report) -> str:
+def report_body(index: GraphIndex, report: GraphReport) -> str:
     graph = index.graph
     sections = {
         "God nodes": (f"{_mention(index, one.node_id)}: degree {one.degree}" for one in report.god_nodes),
@@ -59,15 +59,15 @@ def report_body(index: Index, report: Report) -> str:
 
 
 def _with_a_page(graph: Graph) -> list[Community]:
-    return [community for community in graph.communities if len(community.node_ids) > THIN]
+    return [community for community in graph.communities if len(community.node_ids) > MAX_THIN_NODES]
 
 
-def _listed(index: Index, community: Community) -> str:
+def _listed(index: GraphIndex, community: Community) -> str:
     others = ", ".join(escape(brief(index.nodes[name].label)) for name in community.node_ids[1:MAX_NAMED])
     return f"{link(_path(community), community.label)}: {len(community.node_ids):,} nodes, such as {others}"
 
 
-def _community(index: Index, community: Community) -> GraphPage:
+def _community(index: GraphIndex, community: Community) -> GraphPage:
     members = [index.nodes[name] for name in community.node_ids]
     paged = [node for node in members if node.type not in ("symbol", "rationale", "decision")]
     sources = Counter(f"source:{source_id}" for node in members for source_id in node.source_ids)
@@ -86,7 +86,7 @@ def _path(community: Community) -> str:
     return f"graph/communities/{community.id.removeprefix('community:')}.md"
 
 
-def _mention(index: Index, node_id: str) -> str:
+def _mention(index: GraphIndex, node_id: str) -> str:
     node = index.nodes[node_id]
     page = index.pages.get(node.page_id or "")
     return link(page.path, node.label) if page else escape(node.label)

@@ -1,26 +1,26 @@
-"""What `state/graph.json` holds."""
+"""The records in `state/graph.json`."""
 
 from collections.abc import Iterable
 from typing import Literal, Self
 
 from pydantic import Field
 
-from sourcebook.vault.records import Manifest, Page, Record
+from sourcebook.vault.records import Freshness, Manifest, Page, VaultRecord
 
 NodeType = Literal["concept", "entity", "source", "module", "symbol", "rationale", "memory_task", "decision"]
-"""In the order in which they win a tie between equal labels."""
+"""The order of the types breaks a tie between nodes with the same label."""
 EdgeStatus = Literal["extracted", "inferred", "conflicted", "stale"]
 EvidenceClass = Literal["extracted", "inferred", "ambiguous"]
 
 _EVIDENCE: dict[EdgeStatus, EvidenceClass] = {"extracted": "extracted", "conflicted": "ambiguous"}
 
 
-class Node(Record):
+class Node(VaultRecord):
     id: str
     type: NodeType
     label: str
     page_id: str | None = None
-    freshness: Literal["fresh", "stale"] = "fresh"
+    freshness: Freshness = "fresh"
     confidence: float = 1.0
     source_ids: list[str] = Field(default_factory=list)
     project_ids: list[str] = Field(default_factory=list)
@@ -34,7 +34,7 @@ class Node(Record):
     surprise_reason: str | None = None
 
 
-class Edge(Record):
+class Edge(VaultRecord):
     id: str
     source: str
     target: str
@@ -43,7 +43,7 @@ class Edge(Record):
     evidence_class: EvidenceClass
     confidence: float
     provenance: list[str]
-    """The ids of the sources that say so."""
+    """The ids of the sources that state the relation."""
     claims: list[str] | None = None
     """For `contradicts`: the two statements, that of `source` first."""
 
@@ -72,26 +72,26 @@ class Edge(Record):
         )
 
 
-class Hyperedge(Record):
+class Hyperedge(VaultRecord):
     id: str
     label: str
     relation: Literal["participate_in", "form", "implement"]
     node_ids: list[str]
-    """The node that the others gather around comes first."""
+    """The central node, followed by the members."""
     evidence_class: EvidenceClass = "extracted"
     confidence: float
     source_page_ids: list[str]
     why: str
 
 
-class Community(Record):
+class Community(VaultRecord):
     id: str
     label: str
     node_ids: list[str]
-    """The most typical first."""
+    """The members, most typical first."""
 
 
-class Graph(Record):
+class Graph(VaultRecord):
     generated_at: str = ""
     nodes: list[Node] = Field(default_factory=list)
     edges: list[Edge] = Field(default_factory=list)

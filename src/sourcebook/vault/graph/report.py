@@ -1,20 +1,20 @@
-"""What stands out in a graph: its hubs, bridges, rare links, disagreements and gaps."""
+"""The graph report: hubs, bridges, rare links, contradictions and gaps."""
 
 from functools import lru_cache
 from typing import Any
 
-from sourcebook.vault.graph.index import Index
-from sourcebook.vault.graph.lookups import Named, PageBrief, god_nodes, graph_stats
+from sourcebook.vault.graph.index import GraphIndex
+from sourcebook.vault.graph.lookups import Labelled, PageBrief, god_nodes, graph_stats
 from sourcebook.vault.graph.records import Edge, EvidenceClass, Hyperedge, Node
 from sourcebook.vault.names import hash_of
-from sourcebook.vault.records import Record
+from sourcebook.vault.records import VaultRecord
 
-LISTED = 10
-THIN = 2
-"""A community of at most this many nodes."""
+MAX_LISTED = 10
+MAX_THIN_NODES = 2
+"""A community is thin if it has at most this many nodes."""
 
 
-class Notable(Record):
+class NotableNode(VaultRecord):
     node_id: str
     label: str
     page_id: str | None
@@ -22,11 +22,11 @@ class Notable(Record):
     bridge_score: int
 
 
-class Thin(Named):
+class ThinCommunity(Labelled):
     node_count: int
 
 
-class Connection(Record):
+class Connection(VaultRecord):
     id: str
     source_node_id: str
     source_label: str
@@ -42,7 +42,7 @@ class Connection(Record):
     explanation: str
 
 
-class Contradiction(Record):
+class Contradiction(VaultRecord):
     source_id_a: str
     source_id_b: str
     claim_a: str
@@ -50,23 +50,23 @@ class Contradiction(Record):
     confidence_delta: float
 
 
-class KnowledgeGaps(Record):
-    isolated_nodes: list[Notable]
+class KnowledgeGaps(VaultRecord):
+    isolated_nodes: list[NotableNode]
     thin_community_count: int
     ambiguous_edge_ratio: float
     warnings: list[str]
 
 
-class Report(Record):
+class GraphReport(VaultRecord):
     generated_at: str
     graph_hash: str
     overview: dict[str, int]
     first_party_overview: dict[str, int]
     source_class_breakdown: dict[str, dict[str, int]]
     warnings: list[str]
-    god_nodes: list[Notable]
-    bridge_nodes: list[Notable]
-    thin_communities: list[Thin]
+    god_nodes: list[NotableNode]
+    bridge_nodes: list[NotableNode]
+    thin_communities: list[ThinCommunity]
     surprising_connections: list[Connection]
     group_patterns: list[Hyperedge]
     suggested_questions: list[str]
@@ -77,21 +77,21 @@ class Report(Record):
 
 
 @lru_cache(maxsize=1)
-def kept_report(index: Index) -> Report:
-    """For a graph that no longer changes. Callers share the report."""
+def cached_report(index: GraphIndex) -> GraphReport:
+    """Return the report of a graph that no longer changes. It is cached, so callers must not alter it."""
     return report_of(index)
 
 
-def report_of(index: Index) -> Report:
+def report_of(index: GraphIndex) -> GraphReport:
     graph = index.graph
-    stats, gods = graph_stats(index), god_nodes(index, LISTED)
+    stats, gods = graph_stats(index), god_nodes(index, MAX_LISTED)
     overview = {part: stats.counts[part] for part in ("nodes", "edges", "pages", "communities")}
     bridges = [node for node in graph.nodes if node.bridge_score and node.type != "source"]
-    thin = [c for c in graph.communities if len(c.node_ids) <= THIN]
+    thin = [c for c in graph.communities if len(c.node_ids) <= MAX_THIN_NODES]
     isolated = [node for node in graph.nodes if not node.degree]
     warnings = [f"Nodes that are connected to nothing: {len(isolated):,}."] * bool(isolated)
     connections = _rare_links(index)
-    return Report(
+    return GraphReport(
         generated_at=graph.generated_at,
         graph_hash=hash_of("\n".join([*index.nodes, *(edge.id for edge in graph.edges)])),
         overview=overview,
@@ -100,9 +100,11 @@ def report_of(index: Index) -> Report:
         warnings=warnings,
         god_nodes=_notable(gods),
         bridge_nodes=_notable(sorted(bridges, key=lambda node: (-node.bridge_score, node.degree))),
-        thin_communities=[Thin(id=c.id, label=c.label, node_count=len(c.node_ids)) for c in thin[:LISTED]],
+        thin_communities=[
+            ThinCommunity(id=c.id, label=c.label, node_count=len(c.node_ids)) for c in thin[:MAX_LISTED]
+        ],
         surprising_connections=connections,
-        group_patterns=index.hyperedges[:LISTED],
+        group_patterns=index.hyperedges[:MAX_LISTED],
         suggested_questions=[
             *(f"What {'depends on' if n.language else 'is said about'} {n.label}?" for n in gods[:3]),
             *(f"How is {one.source_label} related to {one.target_label}?" for one in connections[:2]),
@@ -125,11 +127,11 @@ def report_of(index: Index) -> Report:
     )
 
 
-def _notable(nodes: list[Node]) -> list[Notable]:
-    return [Notable(node_id=node.id, **dict(node)) for node in nodes[:LISTED]]
+def _notable(nodes: list[Node]) -> list[NotableNode]:
+    return [NotableNode(node_id=node.id, **dict(node)) for node in nodes[:MAX_LISTED]]
 
 
-def _contradiction(index: Index, edge: Edge, claim_a: str, claim_b: str) -> Contradiction:
+def _contradiction(index: GraphIndex, edge: Edge, claim_a: str, claim_b: str) -> Contradiction:
     a, b = index.nodes[edge.source], index.nodes[edge.target]
     return Contradiction(
         source_id_a=a.source_ids[0],
@@ -140,19 +142,19 @@ def _contradiction(index: Index, edge: Edge, claim_a: str, claim_b: str) -> Cont
     )
 
 
-def _rare_links(index: Index) -> list[Connection]:
-    """The best edge between each two communities, those with the fewest edges between them first."""
-    home = index.homes
+def _rare_links(index: GraphIndex) -> list[Connection]:
+    """Return the best edge between each pair of communities, least connected pair first."""
+    home = index.community_of
     between: dict[tuple[str, ...], list[Edge]] = {}
     for edge in index.graph.edges:
         if (a := home[edge.source]) and (b := home[edge.target]) and a != b:
             between.setdefault((min(a, b), max(a, b)), []).append(edge)
     best = {pair: max(edges, key=lambda edge: edge.confidence) for pair, edges in between.items()}
-    rarest = sorted(between, key=lambda pair: (len(between[pair]), -best[pair].confidence))[:LISTED]
+    rarest = sorted(between, key=lambda pair: (len(between[pair]), -best[pair].confidence))[:MAX_LISTED]
     return [_connection(index, best[pair], pair, len(between[pair])) for pair in rarest]
 
 
-def _connection(index: Index, edge: Edge, communities: tuple[str, ...], count: int) -> Connection:
+def _connection(index: GraphIndex, edge: Edge, communities: tuple[str, ...], count: int) -> Connection:
     source, target = index.nodes[edge.source].label, index.nodes[edge.target].label
     names = " and ".join(index.communities[name].label for name in communities)
     why = (

@@ -1,1 +1,1 @@
-"""Saved answers: as a page, a report, slides, a chart or an image."""
+"""Saves an answer as a page, a report, slides, a chart or an image."""

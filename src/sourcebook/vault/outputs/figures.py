@@ -1,4 +1,4 @@
-"""Chooses what a chart plots: figures from a table behind the answer, or else its evidence by source."""
+"""Chooses what a chart plots: figures from a cited table, or else the number of quotations by source."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -13,18 +13,18 @@ from sourcebook.text.quantities import Quantity
 from sourcebook.text.tables import MarkdownRow, Table, find_tables, tables_in
 from sourcebook.text.terms import content_terms
 from sourcebook.vault.outputs.texts import place_of
-from sourcebook.vault.records import Record
+from sourcebook.vault.records import VaultRecord
 
 MAX_BARS = 24
 NEIGHBOURS = 3
-"""Passages on each side that may hold more of a table."""
+"""How many passages on each side are searched for the rest of a table."""
 
 _BEFORE = regex.compile(r"[^\pL\pN]*")
 _AFTER = regex.compile(r"[^\pL\pN]*(?:\pL+[^\pL\pN]*)?")
 _PERIOD = regex.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)|\b(?:Q[1-4]|FY ?\d\d)\b")
 
 
-class Bar(Record):
+class Bar(VaultRecord):
     label: str
     value: float
     shown: str
@@ -32,14 +32,14 @@ class Bar(Record):
     pin: str | None = None
 
 
-class Chart(Record):
+class Chart(VaultRecord):
     title: str
     caption: str
     bars: list[Bar]
 
 
 def chart_of(book: Sourcebook, question: str, answer: Answer) -> Chart:
-    """A table counts if the answer quotes it, or if the question names its figures."""
+    """Return the chart for an answer. A table is used if the answer quotes it or the question names it."""
     wanted = content_terms(question)
     hits = answer.closest if answer.status == "uncertain" else answer.citations
     found: list[tuple[tuple[int, bool], Chart]] = []
@@ -50,11 +50,11 @@ def chart_of(book: Sourcebook, question: str, answer: Answer) -> Chart:
                 fit = len(wanted & content_terms(title)), bool(quoted) and answer.status == "answered"
                 if any(fit):
                     found.append((fit, _chart(title, bars, hit, {pins[row.passage] for row in quoted})))
-    return max(found, key=lambda one: one[0])[1] if found else _evidence(answer)
+    return max(found, key=lambda one: one[0])[1] if found else _quotation_counts(answer)
 
 
 def _chart(title: str, bars: list[Bar], hit: Hit, quoted: set[str]) -> Chart:
-    """Of a long table, the rows from the quoted passage on."""
+    """Build a chart. Of a long table it shows the rows from the quoted passage onwards."""
     start = min(
         next((at for at, bar in enumerate(bars) if bar.pin in quoted), 0), max(len(bars) - MAX_BARS, 0)
     )
@@ -62,7 +62,7 @@ def _chart(title: str, bars: list[Bar], hit: Hit, quoted: set[str]) -> Chart:
     return Chart(title=title, caption=f"From {place_of(hit)}.{part}", bars=bars[start : start + MAX_BARS])
 
 
-def _evidence(answer: Answer) -> Chart:
+def _quotation_counts(answer: Answer) -> Chart:
     titles = {hit.doc_id: hit.title or hit.doc_id for hit in answer.citations}
     counts = Counter(hit.doc_id for hit in answer.citations).most_common(MAX_BARS)
     return Chart(
@@ -73,12 +73,12 @@ def _evidence(answer: Answer) -> Chart:
 
 
 def _tables(book: Sourcebook, hit: Hit) -> Iterator[tuple[Table[MarkdownRow], list[str]]]:
-    """Yield a passage's tables as the passages around it continue them, with the pins of those passages."""
+    """Yield a passage's tables, continued through the neighbouring passages, with those passages' pins."""
     if not tables_in(hit.text):
         return
-    around = [one for one in book.read(hit.citation, NEIGHBOURS) if one.headings == hit.headings]
-    pins = [one.pin for one in around]
-    for table in find_tables(one.text for one in around):
+    around = [passage for passage in book.read(hit.citation, NEIGHBOURS) if passage.headings == hit.headings]
+    pins = [passage.pin for passage in around]
+    for table in find_tables(passage.text for passage in around):
         complete = tuple(row for row in table.rows if len(row.cells) == len(table.header))
         if any(pins[row.passage] == hit.pin for row in complete):
             yield replace(table, rows=complete), pins
@@ -102,7 +102,7 @@ def _series(
 
 
 def _bars(entries: Sequence[tuple[str, str, str]], least: float = 0) -> list[Bar]:
-    """For (label, cell, pin). Empty unless two or more cells are figures, all of one kind."""
+    """Turn (label, cell, pin) entries into bars, if at least two cells are figures, all of one kind."""
     figures = [(entry, figure) for entry in entries if (figure := _figure(entry[1]))]
     kinds = {figure.measure.dimension for _, figure in figures if figure.measure}
     if len(figures) < max(least, 2) or len(kinds) > 1 or all(figure.is_year for _, figure in figures):
@@ -117,7 +117,7 @@ def _bars(entries: Sequence[tuple[str, str, str]], least: float = 0) -> list[Bar
 
 
 def _figure(cell: str) -> Quantity | None:
-    """A cell that is one amount and at most a word for its unit: no range, bound, date or sentence."""
+    """Parse a cell that holds one amount and at most a unit. A range, date or sentence gives None."""
     amount = cell_amount(cell)
     alone = amount and _BEFORE.fullmatch(cell, 0, amount.start) and _AFTER.fullmatch(cell, amount.end)
     return amount if alone else None

@@ -1,4 +1,4 @@
-"""`query_vault`: asks the documents, and keeps the answer as a page. Pages are never asked."""
+"""Answers a question from the documents and saves the answer as a wiki page."""
 
 import json
 from typing import Literal
@@ -6,20 +6,20 @@ from typing import Literal
 from pydantic import Field
 
 from sourcebook.records import Answer, AnswerStatus, Gap
-from sourcebook.vault import page_index
-from sourcebook.vault.graph.index import Index
-from sourcebook.vault.graph.queries import document_named, graph_index
+from sourcebook.vault.graph.index import GraphIndex
 from sourcebook.vault.layout import Vault
-from sourcebook.vault.markup import cite, escape
+from sourcebook.vault.markdown.markup import cite, escape
+from sourcebook.vault.markdown.outline import brief
+from sourcebook.vault.markdown.page_file import render, with_frontmatter
 from sourcebook.vault.names import now, slug, source_id_of, unique
-from sourcebook.vault.outline import brief
 from sourcebook.vault.outputs import texts
 from sourcebook.vault.outputs.figures import Chart, chart_of
-from sourcebook.vault.outputs.svg import WIDTH, Drawing, draw_answer, draw_chart
-from sourcebook.vault.pages import render, with_frontmatter
-from sourcebook.vault.record_store import required
-from sourcebook.vault.records import Page, Record
-from sourcebook.vault.sessions import record_session
+from sourcebook.vault.outputs.svg import WIDTH, SvgDrawing, draw_answer, draw_chart
+from sourcebook.vault.queries import document_named, graph_index
+from sourcebook.vault.records import Page, VaultRecord
+from sourcebook.vault.storage import page_index
+from sourcebook.vault.storage.record_store import require_text
+from sourcebook.vault.storage.sessions import record_session
 
 OutputFormat = Literal["markdown", "report", "slides", "chart", "image"]
 
@@ -29,8 +29,8 @@ _DOCUMENTS = {"report": texts.report, "slides": texts.slides}
 _MARP = {"marp": True, "paginate": True}
 
 
-class Asset(Record):
-    """Its paths are under `wiki/`."""
+class Asset(VaultRecord):
+    """A file that belongs to a saved answer. Its paths are relative to `wiki/`."""
 
     id: str
     role: Literal["primary", "manifest"]
@@ -41,11 +41,11 @@ class Asset(Record):
     data_path: str | None = None
 
 
-class Output(Record):
+class QueryResult(VaultRecord):
     answer: str
     status: AnswerStatus
     citations: list[str]
-    """Source ids."""
+    """The ids of the cited sources."""
     pins: list[str]
     gaps: list[Gap]
     related_page_ids: list[str]
@@ -62,15 +62,26 @@ class Output(Record):
 
 def query_vault(
     vault: Vault, question: str, save: bool = True, form: OutputFormat = "markdown", doc_id: str | None = None
-) -> Output:
-    question, doc_id = required("question", question), document_named(vault, doc_id)
+) -> QueryResult:
+    """Answer a question with `ask`, and save the answer under `wiki/outputs/`.
+
+    The answer comes from the documents, never from wiki pages. The wiki is compiled first if there is none.
+
+    Args:
+        vault: The vault to save into, such as `Vault(book)`.
+        question: The question. It also names the saved page.
+        save: Whether to write the page. If false, the answer is only returned.
+        form: `markdown`, `report`, `slides`, `chart` or `image`.
+        doc_id: The id or `sourceId` of the only document to use, or None for all of them.
+    """
+    question, doc_id = require_text("question", question), document_named(vault, doc_id)
     index = graph_index(vault, doc_id)
     answer = vault.book.ask(question, doc_id=doc_id)
     cited = list(dict.fromkeys(source_id_of(hit.doc_id) for hit in answer.citations))
     near = (source_id_of(hit.doc_id) for hit in answer.closest if answer.status == "uncertain")
     nodes = _related_nodes(index, question, cited)
     text = _DOCUMENTS[form](question, answer) if form in _DOCUMENTS else None
-    output = Output(
+    output = QueryResult(
         answer=with_frontmatter(_MARP, text) if text and form == "slides" else text or answer.text,
         status=answer.status,
         citations=cited,
@@ -85,26 +96,32 @@ def query_vault(
     if save:
         with vault.lock("outputs"):
             name = unique(slug(question), lambda one: (vault.wiki / "outputs" / f"{one}.md").exists())
-            _save(vault, name, question, output, text or _illustrated(vault, name, question, answer, output))
+            _save(
+                vault,
+                name,
+                question,
+                output,
+                text or _body_with_assets(vault, name, question, answer, output),
+            )
     facts = {"status": output.status, "pins": output.pins, "saved_page_id": output.saved_page_id}
     record_session(vault, "query", question, facts)
     return output
 
 
-def _related_nodes(index: Index, question: str, cited: list[str]) -> list[str]:
-    """The cited sources, and those of their topics that the question names."""
+def _related_nodes(index: GraphIndex, question: str, cited: list[str]) -> list[str]:
+    """Return the nodes of the cited sources, and of their topics that the question names."""
     sources = [name for source_id in cited if (name := f"source:{source_id}") in index.nodes]
-    topics = {edge.target for name in sources for edge in index.touching[name] if edge.relation == "mentions"}
+    topics = {edge.target for name in sources for edge in index.edges_of[name] if edge.relation == "mentions"}
     return sources + [node.id for node, _ in index.matches(question) if node.id in topics]
 
 
-def _illustrated(vault: Vault, name: str, question: str, answer: Answer, output: Output) -> str:
-    """The page's body. A chart's or an image's files are written, and listed in `output`."""
+def _body_with_assets(vault: Vault, name: str, question: str, answer: Answer, output: QueryResult) -> str:
+    """Return the page's body. For a chart or an image, also write its files and list them in `output`."""
     if output.output_format == "markdown":
         return texts.page_body(question, answer)
     chart = output.chart
     drawing = draw_chart(question, chart) if chart else draw_answer(question, answer)
-    output.output_assets = _assets(vault, f"outputs/assets/{name}", question, drawing, output)
+    output.output_assets = _write_assets(vault, f"outputs/assets/{name}", question, drawing, output)
     picture = f"![{output.output_format.title()}](assets/{name}/primary.svg)"
     if chart and chart.bars:
         rows = (
@@ -114,7 +131,9 @@ def _illustrated(vault: Vault, name: str, question: str, answer: Answer, output:
     return texts.page_body(question, answer, picture)
 
 
-def _assets(vault: Vault, folder: str, question: str, drawing: Drawing, output: Output) -> list[Asset]:
+def _write_assets(
+    vault: Vault, folder: str, question: str, drawing: SvgDrawing, output: QueryResult
+) -> list[Asset]:
     image, manifest = f"{folder}/primary.svg", f"{folder}/manifest.json"
     vault.write(vault.wiki / image, drawing.finish())
     size = {"width": WIDTH, "height": drawing.height}
@@ -127,12 +146,12 @@ def _assets(vault: Vault, folder: str, question: str, drawing: Drawing, output: 
     facts = output.model_dump(
         include={"answer", "citations", "pins", "output_format", "chart"}, exclude_none=True
     )
-    fields = {"question": question, **facts, "assets": [asset.data() for asset in assets]}
+    fields = {"question": question, **facts, "assets": [asset.to_dict() for asset in assets]}
     vault.write(vault.wiki / manifest, json.dumps(fields, ensure_ascii=False, indent=2) + "\n")
     return assets
 
 
-def _save(vault: Vault, name: str, question: str, output: Output, body: str) -> None:
+def _save(vault: Vault, name: str, question: str, output: QueryResult, body: str) -> None:
     time, hashes = now(), vault.source_hashes()
     page = Page(
         id=f"output:{name}",

@@ -1,4 +1,4 @@
-"""Draws a chart, or an answer with its sources, as SVG. Text goes in only as the text of an element."""
+"""Draws a chart, or an answer with its sources, as SVG. Users' text appears only as element text."""
 
 import textwrap
 from collections.abc import Iterator
@@ -8,19 +8,19 @@ from rich.cells import cell_len
 
 from sourcebook.records import Answer
 from sourcebook.text.units import units
-from sourcebook.vault.outline import brief, xml_line
+from sourcebook.vault.markdown.outline import brief, xml_line
 from sourcebook.vault.outputs.figures import Chart
 from sourcebook.vault.outputs.texts import statements
 
 WIDTH, MARGIN = 960, 40
 INK, FAINT, ACCENT = "#1c2430", "#566070", "#2f6fba"
 CHAR_EMS = 0.56
-"""A little over the mean width of a letter, since the viewer chooses the font."""
+"""The assumed width of a letter. It is generous, because the viewer chooses the font."""
 LABEL_WIDTH, VALUE_WIDTH, BAR_HEIGHT, BAR_GAP = 270, 130, 22, 10
 
 
-class Drawing:
-    """Grows downwards."""
+class SvgDrawing:
+    """An SVG image of fixed width that grows downwards as content is added."""
 
     def __init__(self, title: str) -> None:
         self.height = MARGIN
@@ -36,7 +36,9 @@ class Drawing:
 
     def paragraph(self, text: str, size: int, fill: str = INK, **attributes: object) -> None:
         line = xml_line(text)
-        for part in textwrap.wrap(line, _room(line, WIDTH - 2 * MARGIN, size), break_on_hyphens=False):
+        for part in textwrap.wrap(
+            line, _chars_that_fit(line, WIDTH - 2 * MARGIN, size), break_on_hyphens=False
+        ):
             self.height += round(size * 1.4)
             self.add(
                 "text", part, x=MARGIN, y=self.height - size // 3, font_size=size, fill=fill, **attributes
@@ -51,9 +53,9 @@ class Drawing:
         return ElementTree.tostring(self._root, encoding="unicode") + "\n"
 
 
-def draw_chart(question: str, chart: Chart) -> Drawing:
-    """Horizontal bars from zero."""
-    drawing = Drawing(question)
+def draw_chart(question: str, chart: Chart) -> SvgDrawing:
+    """Draw horizontal bars that start at zero."""
+    drawing = SvgDrawing(question)
     drawing.paragraph(chart.title, 17, font_weight=600)
     values = [0, *(bar.value for bar in chart.bars)]
     left, room = MARGIN + LABEL_WIDTH, WIDTH - 2 * MARGIN - LABEL_WIDTH - VALUE_WIDTH
@@ -63,7 +65,7 @@ def draw_chart(question: str, chart: Chart) -> Drawing:
         top, length = drawing.height, abs(bar.value) * scale
         start = zero - length * (bar.value < 0)
         text = {"y": top + BAR_HEIGHT - 6, "font_size": 14, "fill": INK}
-        label = brief(bar.label, _room(bar.label, LABEL_WIDTH - BAR_GAP, 14))
+        label = brief(bar.label, _chars_that_fit(bar.label, LABEL_WIDTH - BAR_GAP, 14))
         drawing.add("text", label, x=left - BAR_GAP, text_anchor="end", **text)
         drawing.add("rect", x=f"{start:.1f}", y=top, width=f"{length:.1f}", height=BAR_HEIGHT, fill=ACCENT)
         drawing.add("text", bar.shown, x=f"{start + length + BAR_GAP:.1f}", **text)
@@ -72,8 +74,8 @@ def draw_chart(question: str, chart: Chart) -> Drawing:
     return drawing
 
 
-def draw_answer(question: str, answer: Answer) -> Drawing:
-    drawing, sources = Drawing(question), {hit.citation: hit for hit in answer.citations}
+def draw_answer(question: str, answer: Answer) -> SvgDrawing:
+    drawing, sources = SvgDrawing(question), {hit.citation: hit for hit in answer.citations}
     numbers = {citation: number for number, citation in enumerate(sources, 1)}
     for statement in statements(answer):
         *lines, last = list(_lines(statement.text)) or [""]
@@ -90,12 +92,12 @@ def draw_answer(question: str, answer: Answer) -> Drawing:
 
 
 def _lines(text: str) -> Iterator[str]:
-    """A row names its columns, and a step keeps its number."""
+    """Yield the lines to draw. A table row names its columns, and a list item keeps its number."""
     for unit in units(text):
         if unit.kind != "header":
             yield unit.text if unit.kind == "item" else unit.plain
 
 
-def _room(text: str, width: int, size: int) -> int:
-    """How many of this text's characters fit. Those of Chinese and Japanese are twice as wide."""
+def _chars_that_fit(text: str, width: int, size: int) -> int:
+    """Return how many characters of this text fit. Chinese and Japanese characters are twice as wide."""
     return max(int(width / (size * CHAR_EMS) * len(text) / max(cell_len(text), 1)), 2)

@@ -1,4 +1,4 @@
-"""An answer as Markdown in which every statement ends in its pin, and no quoted markup acts."""
+"""Renders an answer as Markdown in which each statement ends with its pin and quoted markup is escaped."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,9 +9,9 @@ from sourcebook.records import Answer, Hit
 from sourcebook.text.passages import context_of
 from sourcebook.text.tables import parse_table
 from sourcebook.text.units import units
-from sourcebook.vault.markup import cite, escape, link
+from sourcebook.vault.markdown.markup import cite, escape, link
+from sourcebook.vault.markdown.outline import bullets, fenced, titled
 from sourcebook.vault.names import source_id_of
-from sourcebook.vault.outline import bullets, fenced
 
 CLOSEST = "Closest passages, not offered as the answer"
 
@@ -19,50 +19,52 @@ _LIST_MARKER = re.compile(r"(?:[-*+]|\d+[.)]) +")
 _FENCES = re.compile(r"\A.*\n|\n[ \t]*(?:`{3,}|~{3,})\Z")
 
 
-class Statement(NamedTuple):
+class CitedText(NamedTuple):
     text: str
     hits: list[Hit]
 
 
-def statements(answer: Answer) -> list[Statement]:
-    """The answer's text, cut after each run of citations."""
+def statements(answer: Answer) -> list[CitedText]:
+    """Split the answer's text after each run of citations."""
     hits = {f"[{hit.citation}]": hit for hit in answer.citations}
     if not hits:
-        return [Statement(answer.text, [])]
+        return [CitedText(answer.text, [])]
     marker = "|".join(map(re.escape, hits))
     found, start = [], 0
     for run in re.finditer(rf"(?:(?:{marker})[ \t]*)+([.,;:!?]?)", answer.text):
         cited = [hits[one] for one in dict.fromkeys(re.findall(marker, run[0]))]
-        found.append(Statement(answer.text[start : run.start()].strip() + run[1], cited))
+        found.append(CitedText(answer.text[start : run.start()].strip() + run[1], cited))
         start = run.end()
     rest = answer.text[start:].strip()
-    return [*found, Statement(rest, [])] if rest else found
+    return [*found, CitedText(rest, [])] if rest else found
 
 
 def page_body(question: str, answer: Answer, picture: str = "") -> str:
-    """`picture` is Markdown to go above the answer."""
-    said = "\n\n".join([picture, *map(_cited, statements(answer))]).strip()
-    return _joined(question, said, {"Sources": _sources(answer.citations), **_caveats(answer)})
+    """Return the body of a saved answer. `picture` is Markdown to place above the answer."""
+    body = "\n\n".join([picture, *map(_cited, statements(answer))]).strip()
+    return titled(question, body, {"Sources": _sources(answer.citations), **_caveats(answer)})
 
 
 def report(question: str, answer: Answer) -> str:
-    """Each cited passage is shown whole."""
+    """Return the answer followed by each cited passage in full."""
     passages = {hit.pin: hit for hit in answer.citations}.values()
     sections = {
         "Answer": "\n\n".join(map(_cited, statements(answer))),
         "Evidence": "\n\n".join(
-            f"### {escape(place_of(hit))}\n\n{_cited(Statement(hit.text, [hit]))}" for hit in passages
+            f"### {escape(place_of(hit))}\n\n{_cited(CitedText(hit.text, [hit]))}" for hit in passages
         ),
         "Sources": _sources(answer.citations),
     }
-    return _joined(question, _origin(answer), sections | _caveats(answer))
+    return titled(question, _attribution(answer), sections | _caveats(answer))
 
 
 def slides(question: str, answer: Answer) -> str:
-    """Marp Markdown, which knows no wiki links: a title, a slide for each statement, and the sources."""
-    deck = [f"# {escape(question)}\n\n{_origin(answer)}"]
-    for one in statements(answer):
-        deck.append(f"## {escape(place_of(one.hits[0])) if one.hits else 'Answer'}\n\n{_cited(one)}")
+    """Return a Marp deck with a title, a slide for each statement and the sources. Marp has no wiki links."""
+    deck = [f"# {escape(question)}\n\n{_attribution(answer)}"]
+    for statement in statements(answer):
+        deck.append(
+            f"## {escape(place_of(statement.hits[0])) if statement.hits else 'Answer'}\n\n{_cited(statement)}"
+        )
     sources = bullets(dict.fromkeys(escape(hit.reference()) for hit in answer.citations))
     closing = {"Sources": sources, **_caveats(answer)}
     return "\n\n---\n\n".join([*deck, *(f"## {name}\n\n{text}" for name, text in closing.items() if text)])
@@ -73,16 +75,11 @@ def place_of(hit: Hit) -> str:
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    """The cells are Markdown already."""
+    """Return a Markdown table of cells that are already Markdown."""
     return "\n".join(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows))
 
 
-def _joined(question: str, lead: str, sections: dict[str, str]) -> str:
-    headed = (f"## {name}\n\n{text}" for name, text in sections.items() if text)
-    return "\n\n".join([f"# {escape(question)}", lead, *headed])
-
-
-def _origin(answer: Answer) -> str:
+def _attribution(answer: Answer) -> str:
     if answer.status != "answered":
         return "No answer was found."
     if answer.written_by:
@@ -103,7 +100,7 @@ def _caveats(answer: Answer) -> dict[str, str]:
     }
 
 
-def _cited(statement: Statement) -> str:
+def _cited(statement: CitedText) -> str:
     text = "\n\n".join(_blocks(statement.text))
     # A pin on the same line would break a table or a fence.
     gap = "\n\n" if text.endswith((" |", "```")) else " "
@@ -111,7 +108,7 @@ def _cited(statement: Statement) -> str:
 
 
 def _blocks(text: str) -> Iterator[str]:
-    """Tables, lists and code keep their shape."""
+    """Yield the text's blocks escaped, keeping the structure of tables, lists and code."""
     for _, block in groupby(units(text), lambda unit: unit.block):
         found = list(block)
         first, whole = found[0], text[found[0].start : found[-1].end]

@@ -1,1 +1,1 @@
-"""Context packs: what an agent needs for one goal, within a budget of tokens."""
+"""Context packs: the passages and graph nodes that an agent needs for one goal, within a token budget."""

@@ -5,31 +5,31 @@ from itertools import chain
 
 from sourcebook.records import Gap
 from sourcebook.text.limits import check_count
-from sourcebook.vault.current import pin_holds
-from sourcebook.vault.graph.queries import document_named, graph_index
+from sourcebook.vault.compiler.current import is_pin_current
 from sourcebook.vault.graph.traversal import walk
 from sourcebook.vault.layout import Vault
-from sourcebook.vault.markup import estimate_tokens
+from sourcebook.vault.markdown.markup import estimate_tokens
+from sourcebook.vault.markdown.outline import brief
 from sourcebook.vault.names import now
-from sourcebook.vault.outline import brief
 from sourcebook.vault.packs import candidates
-from sourcebook.vault.packs.records import (
+from sourcebook.vault.packs.render import pack_page, render_item, render_pack
+from sourcebook.vault.queries import document_named, graph_index
+from sourcebook.vault.storage.packs import (
     DEFAULT_BUDGET,
     MIN_BUDGET,
     PACKS,
-    Built,
-    Item,
-    Omitted,
+    BuiltPack,
+    OmittedItem,
     Pack,
     PackFormat,
+    PackItem,
     PackSummary,
 )
-from sourcebook.vault.packs.render import block_of, pack_page, rendered
-from sourcebook.vault.record_store import required
-from sourcebook.vault.sessions import record_session
+from sourcebook.vault.storage.record_store import require_text
+from sourcebook.vault.storage.sessions import record_session
 
-TOKENS_A_PASSAGE = 150
-FEWEST_PASSAGES, MOST_PASSAGES = 10, 50
+TOKENS_PER_PASSAGE = 150
+MIN_PASSAGES, MAX_PASSAGES = 10, 50
 SHORTEST_EXCERPT = 40
 SHRINK = 0.9
 
@@ -41,11 +41,11 @@ def build_context_pack(
     budget_tokens: int = DEFAULT_BUDGET,
     form: PackFormat = "markdown",
     doc_id: str | None = None,
-) -> Built:
-    """`target` is a node, page or file to start from; one that is unknown is a gap."""
-    goal, doc_id = required("goal", goal), document_named(vault, doc_id)
+) -> BuiltPack:
+    """Build and save a pack. `target` is a node, page or file to start from; if unknown, it is a gap."""
+    goal, doc_id = require_text("goal", goal), document_named(vault, doc_id)
     check_count("budgetTokens", budget_tokens, MIN_BUDGET)
-    count = min(max(budget_tokens // TOKENS_A_PASSAGE, FEWEST_PASSAGES), MOST_PASSAGES)
+    count = min(max(budget_tokens // TOKENS_PER_PASSAGE, MIN_PASSAGES), MAX_PASSAGES)
     hits, gaps = candidates.matching(vault, goal, count, doc_id)
     index = graph_index(vault, doc_id)  # After the search, which reads changed files again.
     walked, node = walk(index, goal, hits), index.resolve(target) if target else None
@@ -76,11 +76,13 @@ def build_context_pack(
         text = _fill(pack, found)
         PACKS.write(vault, pack, pack_page(pack))
     record_session(vault, "context", goal, {"context_pack_id": pack.id, "source_ids": pack.citations})
-    return Built(pack=pack, artifact_path=pack.artifact_path, markdown_path=pack.markdown_path, rendered=text)
+    return BuiltPack(
+        pack=pack, artifact_path=pack.artifact_path, markdown_path=pack.markdown_path, rendered=text
+    )
 
 
 def list_context_packs(vault: Vault) -> list[PackSummary]:
-    """The newest first."""
+    """List the packs, newest first."""
     return [
         PackSummary(**dict(pack), item_count=len(pack.items), omitted_count=len(pack.omitted_items))
         for pack in PACKS.all(vault)
@@ -88,47 +90,51 @@ def list_context_packs(vault: Vault) -> list[PackSummary]:
 
 
 def read_context_pack(vault: Vault, pack_id: str) -> Pack:
-    """A passage that has since been changed or deleted is `stale`."""
+    """Read a pack, marking as `stale` each passage that has since been changed or deleted."""
     pack = PACKS.read(vault, pack_id)
     for item in pack.items:
-        if item.pin and not pin_holds(vault, item.pin):
+        if item.pin and not is_pin_current(vault, item.pin):
             item.freshness = "stale"
     return pack
 
 
-def _fill(pack: Pack, found: list[Item]) -> str:
-    """Takes items best first, each if the whole text still fits with it. Returns that text."""
-    best: dict[str, Item] = {}
+def _fill(pack: Pack, found: list[PackItem]) -> str:
+    """Add items to the pack, best first, as long as the rendered text fits the budget. Return that text."""
+    best: dict[str, PackItem] = {}
     for item in sorted(found, key=lambda item: -item.score):
         best.setdefault(item.id, _measured(item))
-    omissions = {name: Omitted(**item.model_dump(exclude={"reason"})) for name, item in best.items()}
+    omissions = {name: OmittedItem(**item.model_dump(exclude={"reason"})) for name, item in best.items()}
 
-    def text_with(items: list[Item]) -> str:
+    def text_with(items: list[PackItem]) -> str:
         taken = {item.id for item in items}
-        pack.hold(items, [one for name, one in omissions.items() if name not in taken])
-        return rendered(pack, pack.format)
+        pack.set_items(items, [one for name, one in omissions.items() if name not in taken])
+        return render_pack(pack, pack.format)
 
-    def fits(items: list[Item]) -> bool:
+    def fits(items: list[PackItem]) -> bool:
         return estimate_tokens(text_with(items)) <= pack.budget_tokens
 
-    kept: list[Item] = []
+    kept: list[PackItem] = []
     for item in best.values():
-        # Only the first excerpt may be cut: after it, a whole one further down is worth more than a scrap.
-        forms = [item] if any(one.excerpt for one in kept) else chain([item], _shorter(item, pack.goal))
+        # Only the first excerpt may be shortened. After that, a whole one beats a fragment.
+        forms = (
+            [item]
+            if any(one.excerpt for one in kept)
+            else chain([item], _shortened_versions(item, pack.goal))
+        )
         kept = next(([*kept, one] for one in forms if fits([*kept, one])), kept)
     text = text_with(kept)
-    pack.relate()
+    pack.set_related_ids()
     pack.estimated_tokens = estimate_tokens(text)
     return text
 
 
-def _shorter(item: Item, goal: str) -> Iterable[Item]:
+def _shortened_versions(item: PackItem, goal: str) -> Iterable[PackItem]:
     whole = item.excerpt or ""
     chars = len(whole)
     while (chars := int(chars * SHRINK)) >= SHORTEST_EXCERPT:
         yield _measured(item.model_copy(update={"excerpt": candidates.excerpt_of(whole, goal, chars)}))
 
 
-def _measured(item: Item) -> Item:
-    item.estimated_tokens = estimate_tokens(block_of(item))
+def _measured(item: PackItem) -> PackItem:
+    item.estimated_tokens = estimate_tokens(render_item(item))
     return item

@@ -1,4 +1,4 @@
-"""Finds what could go into a pack, and scores it."""
+"""Finds and scores the items that could go into a pack."""
 
 from collections.abc import Iterator, Sequence
 
@@ -6,31 +6,35 @@ from sourcebook.records import Gap, Hit
 from sourcebook.text.passages import context_of
 from sourcebook.text.terms import content_terms
 from sourcebook.text.units import units
-from sourcebook.vault.graph.index import Index, other_end
+from sourcebook.vault.graph.index import GraphIndex, other_end
 from sourcebook.vault.graph.lookups import get_hyperedges
 from sourcebook.vault.graph.records import Edge, Hyperedge, Node
 from sourcebook.vault.graph.traversal import Walk
 from sourcebook.vault.layout import Vault
+from sourcebook.vault.markdown.outline import brief
 from sourcebook.vault.names import source_id_of
-from sourcebook.vault.outline import brief
-from sourcebook.vault.packs.records import Item
-from sourcebook.vault.tasks.records import TASKS
+from sourcebook.vault.storage.packs import PackItem
+from sourcebook.vault.storage.tasks import TASKS
 
 EXCERPT_CHARS = 2200
 TITLE_CHARS = 120
 TARGET_PASSAGES, TARGET_NEIGHBOURS, TARGET_GROUPS = 3, 6, 4
 WALKED_EDGES, WALKED_GROUPS = 12, 4
 BY_MEANING = 3
-"""How near the top a passage must be that has none of the goal's words."""
+"""A passage that has none of the goal's words must be among this many top results."""
 LEAST_RELEVANCE = 0.001
-"""And the least that the reranker may give it. This only keeps out what has nothing to do with the goal."""
+"""The lowest reranker score for such a passage. It only excludes unrelated text."""
 TASKS_SHOWN = 3
 TASK_OVERLAP = 0.3
-"""The share of their terms that two goals must have in common."""
+"""The share of terms that two goals must have in common to count as similar."""
 
 
 def matching(vault: Vault, query: str, count: int, doc_id: str | None) -> tuple[list[Hit], list[Gap]]:
-    """Some passage is always the nearest in meaning, so if none shares a word, it must pass as an answer."""
+    """Return the passages that match the query, and the search's gaps.
+
+    Some passage is always the nearest in meaning, so if none shares a word it must also be graded as an
+    answer.
+    """
     book = vault.book
     found = book.search(query, count, rerank=book.settings.rerank_enabled, doc_id=doc_id, refresh=True)
     hits = [hit for hit, _, _ in book.inventory.without_copies(found.items)]
@@ -41,12 +45,14 @@ def matching(vault: Vault, query: str, count: int, doc_id: str | None) -> tuple[
     return [one.hit for one in graded.items if not one.hit.low_confidence], graded.gaps
 
 
-def passage_items(index: Index, hits: Sequence[Hit], goal: str, top: int, reason: str) -> Iterator[Item]:
+def passage_items(
+    index: GraphIndex, hits: Sequence[Hit], goal: str, top: int, reason: str
+) -> Iterator[PackItem]:
     for rank, hit in enumerate(hits):
         source_id = source_id_of(hit.doc_id)
         name = f"source:{source_id}"
         page = index.pages.get(name)
-        yield Item(
+        yield PackItem(
             id=f"page:{name}#{hit.ordinal}",
             kind="page",
             title=brief(context_of(hit.title or hit.doc_id, hit.headings[-1:]), TITLE_CHARS),
@@ -64,7 +70,7 @@ def passage_items(index: Index, hits: Sequence[Hit], goal: str, top: int, reason
 
 
 def excerpt_of(text: str, goal: str, chars: int) -> str:
-    """At most `chars` of the text, verbatim: whole sentences or rows, from the one nearest the goal."""
+    """Return a verbatim excerpt of at most `chars`: whole sentences or rows, around the best match."""
     found, wanted = units(text), content_terms(goal)
     if len(text) <= chars or not found:
         return text[:chars]
@@ -76,24 +82,26 @@ def excerpt_of(text: str, goal: str, chars: int) -> str:
     return text[start : ends[-1]] if ends else text[start : start + chars].rsplit(" ", 1)[0]
 
 
-def target_items(vault: Vault, index: Index, node: Node, goal: str, doc_id: str | None) -> Iterator[Item]:
+def target_items(
+    vault: Vault, index: GraphIndex, node: Node, goal: str, doc_id: str | None
+) -> Iterator[PackItem]:
     yield _node_item(index, node, 120, "The target.")
     if node.source_ids:
         own = (s.doc_id for s in index.graph.sources if [s.source_id] == node.source_ids)
         query = goal if node.type in ("source", "module") else f"{node.label} {goal}"[:EXCERPT_CHARS]
         hits = vault.book.search(query, TARGET_PASSAGES, doc_id=next(own, doc_id), refresh=True).items
         yield from passage_items(index, hits, goal, 118, "A passage about the target.")
-    for edge in index.touching[node.id][:TARGET_NEIGHBOURS]:
+    for edge in index.edges_of[node.id][:TARGET_NEIGHBOURS]:
         yield _node_item(index, index.nodes[other_end(edge, node.id)], 86, "Next to the target.")
     for group in get_hyperedges(index, node.id, TARGET_GROUPS):
         yield _group_item(group, 84, "A group that the target is in.")
 
 
-def walked_items(index: Index, walked: Walk) -> Iterator[Item]:
+def walked_items(index: GraphIndex, walked: Walk) -> Iterator[PackItem]:
     reason = "Reached in the graph from the goal."
     for rank, name in enumerate(walked.visited_node_ids):
         yield _node_item(index, index.nodes[name], 76 - rank, reason)
-    edges = {edge.id: edge for name in walked.visited_node_ids for edge in index.touching[name]}
+    edges = {edge.id: edge for name in walked.visited_node_ids for edge in index.edges_of[name]}
     for rank, name in enumerate(walked.visited_edge_ids[:WALKED_EDGES]):
         yield _edge_item(index, edges[name], 70 - rank, reason)
     wanted = walked.hyperedge_ids[:WALKED_GROUPS]
@@ -101,10 +109,10 @@ def walked_items(index: Index, walked: Walk) -> Iterator[Item]:
         yield _group_item(group, 68 - rank, reason)
 
 
-def task_items(vault: Vault, goal: str, target: str | None) -> list[Item]:
-    """Earlier tasks on the same target or a like goal, if they have something to hand on."""
+def task_items(vault: Vault, goal: str, target: str | None) -> list[PackItem]:
+    """Return earlier tasks with the same target or a similar goal, if they recorded anything."""
     wanted, items = content_terms(goal), []
-    for task in TASKS.sound(vault):
+    for task in TASKS.readable_records(vault):
         terms = content_terms(task.goal)
         overlap = len(wanted & terms) / max(len(wanted | terms), 1)
         lines = [
@@ -115,7 +123,7 @@ def task_items(vault: Vault, goal: str, target: str | None) -> list[Item]:
         ]
         if lines and task.status != "archived" and (overlap >= TASK_OVERLAP or task.target == (target or "")):
             items.append(
-                Item(
+                PackItem(
                     id=f"page:{task.page_id}",
                     kind="page",
                     title=f"{task.title} ({task.status})",
@@ -130,9 +138,9 @@ def task_items(vault: Vault, goal: str, target: str | None) -> list[Item]:
     return sorted(items, key=lambda item: -item.score)[:TASKS_SHOWN]
 
 
-def _node_item(index: Index, node: Node, score: int, reason: str) -> Item:
+def _node_item(index: GraphIndex, node: Node, score: int, reason: str) -> PackItem:
     page = index.pages.get(node.page_id or "")
-    return Item(
+    return PackItem(
         id=f"node:{node.id}",
         kind="node",
         title=f"{brief(node.label, TITLE_CHARS)} ({node.symbol_kind or node.type})",
@@ -148,9 +156,9 @@ def _node_item(index: Index, node: Node, score: int, reason: str) -> Item:
     )
 
 
-def _edge_item(index: Index, edge: Edge, score: int, reason: str) -> Item:
+def _edge_item(index: GraphIndex, edge: Edge, score: int, reason: str) -> PackItem:
     source, target = (brief(index.nodes[name].label) for name in (edge.source, edge.target))
-    return Item(
+    return PackItem(
         id=f"edge:{edge.id}",
         kind="edge",
         title=f"{source} {edge.relation.replace('_', ' ')} {target}",
@@ -165,8 +173,8 @@ def _edge_item(index: Index, edge: Edge, score: int, reason: str) -> Item:
     )
 
 
-def _group_item(group: Hyperedge, score: int, reason: str) -> Item:
-    return Item(
+def _group_item(group: Hyperedge, score: int, reason: str) -> PackItem:
+    return PackItem(
         id=f"hyperedge:{group.id}",
         kind="hyperedge",
         title=brief(group.why, TITLE_CHARS),

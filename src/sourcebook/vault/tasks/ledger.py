@@ -1,17 +1,25 @@
-"""Starts, updates and resumes tasks. Writers take turns, so none loses another's update."""
+"""Starts, updates and resumes tasks. Writers hold a lock, so that no update is lost."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from sourcebook.errors import NotFoundError
 from sourcebook.vault.layout import Vault
+from sourcebook.vault.markdown.outline import brief
+from sourcebook.vault.markdown.page_file import parse, with_frontmatter
 from sourcebook.vault.names import now, stamp, unique
-from sourcebook.vault.outline import brief
 from sourcebook.vault.packs.builder import build_context_pack, read_context_pack
-from sourcebook.vault.packs.records import DEFAULT_BUDGET, PACKS, Pack, PackFormat
-from sourcebook.vault.pages import parse, with_frontmatter
-from sourcebook.vault.record_store import required
-from sourcebook.vault.tasks.records import TASKS, Entry, Handoff, Task, TaskStatus, TaskSummary, Written
+from sourcebook.vault.storage.packs import DEFAULT_BUDGET, PACKS, Pack, PackFormat
+from sourcebook.vault.storage.record_store import require_text
+from sourcebook.vault.storage.tasks import (
+    TASKS,
+    Handoff,
+    SavedTask,
+    TaskEntry,
+    TaskRecord,
+    TaskStatus,
+    TaskSummary,
+)
 from sourcebook.vault.tasks.render import INDEX, handoff, index_page, task_page
 
 MAX_ENTRY_CHARS = 100_000
@@ -24,16 +32,20 @@ def start_task(
     budget_tokens: int = DEFAULT_BUDGET,
     agent: str | None = None,
     context_pack_id: str | None = None,
-) -> Written:
-    """Builds a context pack, unless one is named."""
-    goal, target, agent = required("goal", goal), _given("target", target), _given("agent", agent)
+) -> SavedTask:
+    """Start a task, building a context pack for it unless one is named."""
+    goal, target, agent = (
+        require_text("goal", goal),
+        _optional_text("target", target),
+        _optional_text("agent", agent),
+    )
     if context_pack_id:
         pack = PACKS.read(vault, context_pack_id)
     else:
         pack = build_context_pack(vault, goal, target, budget_tokens).pack
     with vault.lock("tasks"):
         time = now()
-        task = Task(
+        task = TaskRecord(
             id=TASKS.new_id(vault, time, goal),
             title=f"Memory Task: {brief(goal)}",
             goal=goal,
@@ -44,7 +56,7 @@ def start_task(
         )
         _attach(task, pack)
         _save(vault, task)
-    return _written(task)
+    return _saved(task)
 
 
 def update_task(
@@ -61,11 +73,11 @@ def update_task(
     node_id: str | None = None,
     git_ref: str | None = None,
     status: TaskStatus | None = None,
-) -> Written:
-    """Appends what is given. A list of ids or paths holds each once."""
+) -> SavedTask:
+    """Append the given values to a task. The lists of ids and paths keep no duplicates."""
     with _editing(vault, task_id) as task:
-        _record(task, "note", task.notes, note)
-        _record(task, "decision", task.decisions, decision)
+        _add_entry(task, "note", task.notes, note)
+        _add_entry(task, "decision", task.decisions, decision)
         path = (changed_path or "").strip().replace("\\", "/").removeprefix("./").removeprefix("wiki/")
         for name, values, value in (
             ("changedPath", task.changed_paths, path),
@@ -75,22 +87,22 @@ def update_task(
             ("nodeId", task.node_ids, node_id),
             ("gitRef", task.git_refs, git_ref),
         ):
-            _extend(values, [_given(name, value)])
+            _extend(values, [_optional_text(name, value)])
         if context_pack_id:
             _attach(task, PACKS.read(vault, context_pack_id))
         task.status = status or task.status
-    return _written(task)
+    return _saved(task)
 
 
-def finish_task(vault: Vault, task_id: str, outcome: str, follow_up: str | None = None) -> Written:
-    """An earlier outcome is kept as a note."""
-    outcome = required("outcome", outcome, MAX_ENTRY_CHARS)
+def finish_task(vault: Vault, task_id: str, outcome: str, follow_up: str | None = None) -> SavedTask:
+    """Mark a task as completed. An earlier outcome is kept as a note."""
+    outcome = require_text("outcome", outcome, MAX_ENTRY_CHARS)
     with _editing(vault, task_id) as task:
         if task.outcome not in (None, outcome):
-            _record(task, "note", task.notes, f"Earlier outcome: {task.outcome}"[:MAX_ENTRY_CHARS])
+            _add_entry(task, "note", task.notes, f"Earlier outcome: {task.outcome}"[:MAX_ENTRY_CHARS])
         task.outcome, task.status = outcome, "completed"
-        _extend(task.follow_ups, [_given("followUp", follow_up)])
-    return _written(task)
+        _extend(task.follow_ups, [_optional_text("followUp", follow_up)])
+    return _saved(task)
 
 
 def list_tasks(vault: Vault) -> list[TaskSummary]:
@@ -100,12 +112,12 @@ def list_tasks(vault: Vault) -> list[TaskSummary]:
     ]
 
 
-def read_task(vault: Vault, task_id: str) -> Task:
+def read_task(vault: Vault, task_id: str) -> TaskRecord:
     return TASKS.read(vault, task_id)
 
 
 def resume_task(vault: Vault, task_id: str, form: PackFormat = "markdown") -> Handoff:
-    """The ledger and its packs, with a warning for each passage that no longer holds. Changes nothing."""
+    """Return the task and its packs as text, with a warning for each outdated passage. Nothing is written."""
     task, packs = TASKS.read(vault, task_id), dict[str, Pack | None]()
     for name in task.context_pack_ids:
         try:
@@ -116,7 +128,7 @@ def resume_task(vault: Vault, task_id: str, form: PackFormat = "markdown") -> Ha
 
 
 @contextmanager
-def _editing(vault: Vault, task_id: str) -> Iterator[Task]:
+def _editing(vault: Vault, task_id: str) -> Iterator[TaskRecord]:
     with vault.lock("tasks"):
         task = TASKS.read(vault, task_id)
         written = task_page(task)
@@ -126,46 +138,46 @@ def _editing(vault: Vault, task_id: str) -> Iterator[Task]:
         _save(vault, task)
 
 
-def _keep_hand_edits(vault: Vault, task: Task, written: str) -> None:
-    """The page is about to be written anew, so a version that someone edited becomes a note of its own."""
+def _keep_hand_edits(vault: Vault, task: TaskRecord, written: str) -> None:
+    """Save a hand-edited version of the task's page as a separate note, before it is overwritten."""
     body = parse(vault.read(vault.wiki, TASKS.page_path(task.id)) or written)[1]
     if body.split() != parse(written)[1].split():
         name = unique(f"memory/edited/{task.id}", lambda one: (vault.wiki / f"{one}.md").exists())
         vault.write(vault.wiki / f"{name}.md", with_frontmatter({"title": f"{task.title} (edited)"}, body))
-        _record(task, "note", task.notes, f"The task's page had been edited. That version is {name}.md.")
+        _add_entry(task, "note", task.notes, f"The task's page had been edited. That version is {name}.md.")
 
 
-def _save(vault: Vault, task: Task) -> None:
-    others = [other for other in TASKS.sound(vault) if other.id != task.id]
+def _save(vault: Vault, task: TaskRecord) -> None:
+    others = [other for other in TASKS.readable_records(vault) if other.id != task.id]
     vault.write(vault.wiki / INDEX.path, index_page(_latest_first([task, *others])), durable=False)
     TASKS.write(vault, task, task_page(task))
 
 
-def _attach(task: Task, pack: Pack) -> None:
+def _attach(task: TaskRecord, pack: Pack) -> None:
     _extend(task.context_pack_ids, [pack.id])
     _extend(task.source_ids, pack.related_source_ids)
     _extend(task.page_ids, pack.related_page_ids)
     _extend(task.node_ids, pack.related_node_ids)
 
 
-def _record(task: Task, kind: str, entries: list[Entry], text: str | None) -> None:
-    if text := _given(kind, text):
+def _add_entry(task: TaskRecord, kind: str, entries: list[TaskEntry], text: str | None) -> None:
+    if text := _optional_text(kind, text):
         name = f"{kind}:{stamp(task.updated_at)}:{len(entries) + 1}"
-        entries.append(Entry(id=name, text=text, created_at=task.updated_at))
+        entries.append(TaskEntry(id=name, text=text, created_at=task.updated_at))
 
 
 def _extend(values: list[str], more: Iterable[str | None]) -> None:
     values[:] = dict.fromkeys(filter(None, [*values, *more]))
 
 
-def _given(name: str, text: str | None) -> str | None:
-    """A blank optional argument is one left out."""
-    return required(name, text, MAX_ENTRY_CHARS) if text and text.strip() else None
+def _optional_text(name: str, text: str | None) -> str | None:
+    """Validate an optional argument, treating a blank one as omitted."""
+    return require_text(name, text, MAX_ENTRY_CHARS) if text and text.strip() else None
 
 
-def _latest_first(tasks: list[Task]) -> list[Task]:
+def _latest_first(tasks: list[TaskRecord]) -> list[TaskRecord]:
     return sorted(tasks, key=lambda task: task.updated_at, reverse=True)
 
 
-def _written(task: Task) -> Written:
-    return Written(task=task, artifact_path=task.artifact_path, markdown_path=task.markdown_path)
+def _saved(task: TaskRecord) -> SavedTask:
+    return SavedTask(task=task, artifact_path=task.artifact_path, markdown_path=task.markdown_path)

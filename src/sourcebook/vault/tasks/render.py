@@ -1,21 +1,21 @@
-"""A task as a page, and as the text that hands it on."""
+"""Renders a task as a page, and as the text that hands it over."""
 
 import json
 import textwrap
 from collections.abc import Iterable, Mapping
 
-from sourcebook.vault.markup import escape, link
-from sourcebook.vault.outline import bullets, fenced, outline
-from sourcebook.vault.packs.records import PACKS, Pack, PackFormat
-from sourcebook.vault.packs.render import rendered, stale_warnings
-from sourcebook.vault.pages import render
+from sourcebook.vault.markdown.markup import escape, link
+from sourcebook.vault.markdown.outline import bullets, fenced, outline
+from sourcebook.vault.markdown.page_file import render
+from sourcebook.vault.packs.render import render_pack, stale_warnings
 from sourcebook.vault.records import Page
-from sourcebook.vault.tasks.records import TASKS, Task
+from sourcebook.vault.storage.packs import PACKS, Pack, PackFormat
+from sourcebook.vault.storage.tasks import TASKS, TaskRecord
 
 INDEX = Page(id="memory:index", path="memory/index.md", title="Tasks", kind="index", managed_by="human")
 
 
-def task_page(task: Task) -> str:
+def task_page(task: TaskRecord) -> str:
     page = Page(
         id=task.page_id,
         path=TASKS.page_path(task.id),
@@ -28,36 +28,41 @@ def task_page(task: Task) -> str:
         created_at=task.created_at,
         updated_at=task.updated_at,
     )
-    return render(page, _ledger(task, (link(PACKS.page_path(one), one) for one in task.context_pack_ids)))
+    return render(
+        page, _ledger(task, (link(PACKS.page_path(pack_id), pack_id) for pack_id in task.context_pack_ids))
+    )
 
 
-def index_page(tasks: Iterable[Task]) -> str:
+def index_page(tasks: Iterable[TaskRecord]) -> str:
     by_status: dict[str, list[str]] = {"Active": [], "Blocked": [], "Completed": [], "Archived": []}
     for task in tasks:
         by_status[task.status.title()].append(link(TASKS.page_path(task.id), task.title))
     return render(INDEX, outline(INDEX.title, "The latest update first.", by_status))
 
 
-def handoff(task: Task, packs: Mapping[str, Pack | None], form: PackFormat) -> str:
-    """`packs` has None for one whose file is gone."""
-    texts = [rendered(pack, form) for pack in packs.values() if pack]
+def handoff(task: TaskRecord, packs: Mapping[str, Pack | None], form: PackFormat) -> str:
+    """Render a task with its packs. A pack whose file is gone is None in `packs`."""
+    texts = [render_pack(pack, form) for pack in packs.values() if pack]
     warnings = [
         warning
         for name, pack in packs.items()
         for warning in (stale_warnings(pack) if pack else [f"The context pack {name} no longer exists."])
     ]
     if form == "json":
-        fields = {"task": task.data(), "warnings": warnings, "contextPacks": list(map(json.loads, texts))}
+        fields = {"task": task.to_dict(), "warnings": warnings, "contextPacks": list(map(json.loads, texts))}
         return json.dumps(fields, ensure_ascii=False)
     return "\n\n".join([_ledger(task, map(escape, [*packs, *warnings])), *texts])
 
 
 def _entry(text: str) -> str:
-    """One of several lines, such as a traceback or a list, keeps them."""
+    """Render a note as a bullet's text.
+
+    One with several lines, such as a traceback, keeps its line breaks.
+    """
     return textwrap.indent(fenced(text), "  ").lstrip() if "\n" in text else escape(text)
 
 
-def _ledger(task: Task, context: Iterable[str]) -> str:
+def _ledger(task: TaskRecord, context: Iterable[str]) -> str:
     facts = {"Goal": task.goal, "Status": task.status, "Target": task.target, "Agent": task.agent}
     lead = bullets(f"{name}: {escape(value)}" for name, value in facts.items() if value)
     sections = {

@@ -1,1 +1,1 @@
-"""What the documents say: their quotable sentences, key phrases, and the claims on which they disagree."""
+"""Analyses the documents for quotable sentences, key phrases and contradictions."""

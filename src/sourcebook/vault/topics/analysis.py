@@ -1,4 +1,4 @@
-"""What compile needs of each source. It is worked out once for each version, and kept in a file."""
+"""Extracts what a compile needs from each source. The result is cached in a file for each version."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -16,7 +16,7 @@ from sourcebook.text.units import units
 from sourcebook.vault.code import Module, read_module
 from sourcebook.vault.layout import Vault, text_of
 from sourcebook.vault.names import source_id_of
-from sourcebook.vault.records import Record
+from sourcebook.vault.records import VaultRecord
 from sourcebook.vault.topics.frames import frame_of
 from sourcebook.vault.topics.phrases import Phrase, find_phrases
 
@@ -24,11 +24,11 @@ if TYPE_CHECKING:
     from sourcebook.backends.store.vectors import Matrix
 
 FORMAT = 4
-"""Raise it with any change to what an analysis holds."""
+"""Increase this whenever the content of an analysis changes."""
 QUOTE_CHARS = range(12, 451)
-MIN_PHRASES, PHRASES_A_PASSAGE = 30, 3
+MIN_PHRASES, PHRASES_PER_PASSAGE = 30, 3
 EMBEDDED_PHRASES = 6
-"""And one more for every five passages."""
+"""How many phrases are embedded, plus one for every five passages."""
 MAX_SECTIONS = 30
 
 _LOWER_WORD = regex.compile(r"(?<= )\p{Ll}{2,}+(?=[ ,]|\.(?!\S))")
@@ -45,42 +45,45 @@ class Quote(NamedTuple):
     """A sentence or table row, verbatim but for its line breaks."""
     pin: str
     frame: str
-    """See `frame_of`."""
+    """The sentence's subject terms, from `frame_of`."""
 
 
-class Analysis(Record):
+class Analysis(VaultRecord):
     recipe: str = ""
-    """All that it was made from. Empty if it is incomplete."""
+    """The cache key: everything that it was made from. It is empty if the analysis is incomplete."""
     quotes: list[Quote]
     phrases: dict[str, Phrase]
     lower_words: str
-    """The words that it writes in lower case, which tells `Data` from `Acme`."""
+    """The words that the source writes in lower case, which distinguishes `Data` from `Acme`."""
     sections: list[tuple[str, str]]
     """The main headings, each with the pin of its first passage."""
     module: Module | None = None
 
 
 def analyse_all(vault: Vault, versions: Sequence[Version]) -> tuple[dict[str, Analysis], list[Gap]]:
-    """By source id. One that has a gap is not kept, so it is tried again. Hold the `compile` lock."""
+    """Return the analyses by source id, and the gaps. The caller must hold the `compile` lock.
+
+    An analysis with a gap gets no cache key, so it is tried again next time.
+    """
     folder = vault.state / "analyses"
-    kept = vault.files(folder, ".json")
+    cached = vault.files(folder, ".json")
     analyses, gaps, embedded = {}, list[Gap](), dict[str, "Matrix"]()
     for version in versions:
         source_id = source_id_of(version.entry.doc_id or "")
-        recipe = f"{FORMAT} {version.text_hash} {version.embedded_by} {version.entry.source}"
-        recipe += f" {version.entry.content_hash}"
-        path, analysis = kept.pop(f"{source_id}.json", None), None
+        cache_key = f"{FORMAT} {version.text_hash} {version.embedded_by} {version.entry.source}"
+        cache_key += f" {version.entry.content_hash}"
+        path, analysis = cached.pop(f"{source_id}.json", None), None
         with suppress(ValidationError):
             analysis = path and Analysis.model_validate_json(text_of(path) or "")
-        if not analysis or analysis.recipe != recipe:
+        if not analysis or analysis.recipe != cache_key:
             analysis, gap = _analyse(vault.book, version, embedded)
             if gap:
                 gaps.append(gap)
             else:
-                analysis.recipe = recipe
-            vault.write(folder / f"{source_id}.json", analysis.text(indent=None), durable=False)
+                analysis.recipe = cache_key
+            vault.write(folder / f"{source_id}.json", analysis.to_json(indent=None), durable=False)
         analyses[source_id] = analysis
-    for path in kept.values():
+    for path in cached.values():
         vault.delete(path)
     return analyses, gaps
 
@@ -88,13 +91,13 @@ def analyse_all(vault: Vault, versions: Sequence[Version]) -> tuple[dict[str, An
 def _analyse(
     book: Sourcebook, version: Version, embedded: dict[str, "Matrix"]
 ) -> tuple[Analysis, Gap | None]:
-    """Empty if another process has written the document since: its text is not that of `version`."""
+    """Analyse one version. The analysis is empty if another process has changed the document since."""
     document = book.get(version.entry.doc_id or "")
     digests = (digest_of(chunk.text) for chunk in document.chunks)
     if not document.found or text_hash(document.title, digests) != version.text_hash:
-        said = "It was changed or deleted during the compile. Run `sourcebook compile` again."
-        return _of_text(Document(False, document.doc_id)), Gap("changed_file", document.doc_id, said)
-    analysis = _of_text(document)
+        message = "It was changed or deleted during the compile. Run `sourcebook compile` again."
+        return _analyse_text(Document(False, document.doc_id)), Gap("changed_file", document.doc_id, message)
+    analysis = _analyse_text(document)
     try:
         analysis.module = read_module(book, document)
         if version.embedded_by:
@@ -104,13 +107,13 @@ def _analyse(
     return analysis, None
 
 
-def _of_text(document: Document) -> Analysis:
+def _analyse_text(document: Document) -> Analysis:
     quotes = list({quote.text: quote for chunk in document.chunks for quote in _quotes(chunk)}.values())
     starts: dict[tuple[str, ...], str] = {}
     for chunk in document.chunks:
         for depth in range(len(chunk.headings)):
             starts.setdefault(tuple(chunk.headings[: depth + 1]), chunk.pin)
-    limit = MIN_PHRASES + PHRASES_A_PASSAGE * len(document.chunks)
+    limit = MIN_PHRASES + PHRASES_PER_PASSAGE * len(document.chunks)
     phrases = find_phrases([quote.text for quote in quotes], document.title, (p[-1] for p in starts), limit)
     main = set(sorted(starts, key=len)[:MAX_SECTIONS])
     sections = [
@@ -132,7 +135,7 @@ def _quotes(chunk: Chunk) -> Iterator[Quote]:
 def _weigh_by_meaning(
     book: Sourcebook, version: Version, phrases: dict[str, Phrase], embedded: dict[str, "Matrix"]
 ) -> None:
-    """Of the weightiest phrases, those nearest to the document as a whole gain up to double."""
+    """Scale the weights of the top phrases, up to double, by their similarity to the whole document."""
     keys = sorted(phrases, key=lambda key: -phrases[key].weight)[
         : EMBEDDED_PHRASES + version.entry.chunks // 5
     ]

@@ -1,4 +1,4 @@
-"""Finds sentences of different sources that say different things about one subject. It needs no model."""
+"""Finds sentences in different sources that contradict each other. It needs no model."""
 
 import re
 from collections import defaultdict
@@ -13,19 +13,24 @@ from sourcebook.vault.topics.analysis import Analysis, Quote
 
 MAX_VARIANTS = 3
 """A statement with more variants than this is a template, filled in for a different subject each time."""
-MAX_HOLDERS = 40
-"""A term of more sentences with figures than this does not bring two together."""
+MAX_SENTENCES_PER_TERM = 40
+"""A term or frame that occurs in more sentences than this is too common to pair them."""
 
 _FIGURE = re.compile(r"\d")
 
 
-class Claim(NamedTuple):
+class SourcedQuote(NamedTuple):
     source_id: str
     quote: Quote
 
 
-def find_contradictions(analyses: Mapping[str, Analysis]) -> list[tuple[Claim, Claim]]:
-    claims = [Claim(name, quote) for name, one in analyses.items() for quote in one.quotes if quote.frame]
+def find_contradictions(analyses: Mapping[str, Analysis]) -> list[tuple[SourcedQuote, SourcedQuote]]:
+    claims = [
+        SourcedQuote(name, quote)
+        for name, analysis in analyses.items()
+        for quote in analysis.quotes
+        if quote.frame
+    ]
     pairs = dict.fromkeys([*_same_wording(claims), *_near_wording(claims)])
     found = [
         (a, b)
@@ -39,32 +44,32 @@ def find_contradictions(analyses: Mapping[str, Analysis]) -> list[tuple[Claim, C
     return sorted(pair for pair in found if pair[0].quote.text not in templates)
 
 
-def _same_wording(claims: list[Claim]) -> Iterator[tuple[Claim, Claim]]:
+def _same_wording(claims: list[SourcedQuote]) -> Iterator[tuple[SourcedQuote, SourcedQuote]]:
     alike = defaultdict(list)
     for claim in claims:
         alike[claim.quote.frame].append(claim)
     for group in alike.values():
-        if 1 < len(group) <= MAX_HOLDERS:
+        if 1 < len(group) <= MAX_SENTENCES_PER_TERM:
             yield from combinations(group, 2)
 
 
-def _near_wording(claims: list[Claim]) -> Iterator[tuple[Claim, Claim]]:
-    """Sentences with figures, of which one has all the terms of the other, and few more."""
+def _near_wording(claims: list[SourcedQuote]) -> Iterator[tuple[SourcedQuote, SourcedQuote]]:
+    """Pair sentences with figures where one has all the terms of the other and only a few more."""
     figured = [claim for claim in claims if _FIGURE.search(claim.quote.text)]
     terms = [set(claim.quote.frame.split()) for claim in figured]
-    holders = defaultdict(list)
+    postings = defaultdict(list)
     for at, own in enumerate(terms):
         for term in own:
-            holders[term].append(at)
+            postings[term].append(at)
     for at, own in enumerate(terms):
-        rarest = min((holders[term] for term in own), key=len)
-        for other in rarest if len(rarest) <= MAX_HOLDERS else ():
+        rarest = min((postings[term] for term in own), key=len)
+        for other in rarest if len(rarest) <= MAX_SENTENCES_PER_TERM else ():
             if own < terms[other] and len(own) >= 0.6 * len(terms[other]):
                 yield figured[min(at, other)], figured[max(at, other)]
 
 
-def _are_cases(one: Claim, other: Claim, analyses: Mapping[str, Analysis]) -> bool:
-    """A source that says both things is describing two cases."""
+def _are_cases(one: SourcedQuote, other: SourcedQuote, analyses: Mapping[str, Analysis]) -> bool:
+    """Return whether one source makes both statements, in which case they describe two different cases."""
     return any(
         quote.text == theirs.quote.text
         for ours, theirs in ((one, other), (other, one))

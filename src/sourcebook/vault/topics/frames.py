@@ -1,4 +1,4 @@
-"""A sentence's frame: the terms that say what it is about. Sentences with one frame may contradict."""
+"""A sentence's frame: the terms that say what it is about. Sentences with the same frame may contradict."""
 
 import re
 

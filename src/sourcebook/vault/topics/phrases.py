@@ -1,4 +1,4 @@
-"""The noun phrases and names of one document, each with the evidence that it is one."""
+"""Extracts the noun phrases and names of one document, with the counts that support each."""
 
 import math
 import re
@@ -10,7 +10,7 @@ from typing import NamedTuple
 import regex
 
 from sourcebook.text import english
-from sourcebook.vault.topics.vocabulary import key_of
+from sourcebook.vault.topics.vocabulary import word_key
 
 MAX_WORDS = 4
 MAX_WORD_CHARS = 40
@@ -27,7 +27,7 @@ _NOT_A_HEAD = regex.compile(r"(?:[^e]ed|[a-z]{2}[^t]able|ible|ous|less|specific|
 _COMPOUND_MODIFIER = re.compile(r"^non-|-(?:specific|based|like|only|related|compatible|style|defined)$")
 _PREDICATE = regex.compile(r"is|was|has|had|will|\p{Ll}{2,}(?:[^s]s|ed)")
 _DEFINING = re.compile(r"(?: \([^()]+)?\)? (?:(?:is|are) (?:an?|the|used)|means|refers to|defines|[—–]) ")
-_LEANING = re.compile(
+_NEEDS_CONTEXT = re.compile(
     r"(?i)(?:this|these|that|those|it|its|they|such|however|also|but|and|so|thus|therefore|otherwise|then|"
     r"for example|note|here|if|in)\b"
 )
@@ -45,26 +45,26 @@ class Phrase(NamedTuple):
     label: str
     mentions: int
     whole: int
-    """The mentions in which it is a noun phrase, and not a verb or part of a longer phrase."""
+    """How many mentions are a whole noun phrase, and not a verb or part of a longer phrase."""
     named: float
-    """The mentions in which it is written as a name. Opening a sentence as its subject counts for less."""
+    """How many mentions are written as a name. A capital at the start of a sentence counts for less."""
     lower: int
     placed: int
     """`IN_TITLE`, `IN_HEADING` or 0."""
     weight: float
     """How much the document is about it."""
     quotes: list[tuple[float, int]]
-    """The sentences that say most about it, best first: each with its score and its number."""
+    """The most informative sentences about it, best first, as pairs of score and sentence number."""
 
 
 class _Token(NamedTuple):
     text: str
     lower: str
     key: str
-    """Empty for what no phrase holds."""
+    """The word's key, or "" for a token that cannot be part of a phrase."""
     is_capital: bool
     is_name: bool
-    """By its shape, wherever it stands: `pg_dump`, `WAL`, `GiST`."""
+    """Whether its shape alone makes it a name: `pg_dump`, `WAL`, `GiST`."""
     is_verb: bool
     is_head: bool
 
@@ -79,12 +79,12 @@ class _Sentence(NamedTuple):
 def find_phrases(
     sentences: Sequence[str], title: str, headings: Iterable[str], limit: int
 ) -> dict[str, Phrase]:
-    """The `limit` weightiest, by key."""
+    """Return the `limit` phrases with the highest weight, by key."""
     read = list(map(_sentence, sentences))
     mentions: dict[str, list[tuple[int, Span]]] = {
-        _key(one.tokens, start, last): []
-        for one in read
-        for first, last in sorted(one.wholes)
+        _key(sentence.tokens, start, last): []
+        for sentence in read
+        for first, last in sorted(sentence.wholes)
         for start in (
             first,
             max(first, last - 2),
@@ -119,8 +119,8 @@ def _phrase(read: list[_Sentence], mentions: list[tuple[int, Span]], placed: int
         text, tokens, _, wholes = read[number]
         form = " ".join([token.text for token in tokens[first:last]])
         forms[form] = forms.get(form, 0) + 1
-        named += (naming := _naming(tokens, first, last))
-        lower += not naming and not tokens[last - 1].is_capital
+        named += (name_score := _name_score(tokens, first, last))
+        lower += not name_score and not tokens[last - 1].is_capital
         whole += (is_whole := (first, last) in wholes)
         score = (
             sentence_merit(text)
@@ -153,14 +153,14 @@ def _key(tokens: list[_Token], first: int, last: int) -> str:
 
 @lru_cache(maxsize=10_000)
 def sentence_merit(sentence: str) -> float:
-    """How well a sentence stands alone: 0 at best."""
+    """Score how well a sentence can be understood alone. The best score is 0."""
     unfinished = sentence[-1] not in ".!。"
-    leans = 4 if _POINTER.match(sentence) else 1.5 * bool(_LEANING.match(sentence))
-    return -(leans + 1.5 * unfinished + (len(sentence) < 50))
+    context_penalty = 4 if _POINTER.match(sentence) else 1.5 * bool(_NEEDS_CONTEXT.match(sentence))
+    return -(context_penalty + 1.5 * unfinished + (len(sentence) < 50))
 
 
 def _as_subject(sentence: str, form: str, following: _Token) -> float:
-    """Most for a definition, also as in `Write-Ahead Logging (WAL) is a`."""
+    """Score a phrase as the subject. A definition such as `Write-Ahead Logging (WAL) is a` scores most."""
     at = sentence.find(form)
     opens = 0 <= at <= len("The ")
     if (opens or following.text == ")") and _DEFINING.match(sentence, at + len(form)):
@@ -169,7 +169,7 @@ def _as_subject(sentence: str, form: str, following: _Token) -> float:
     return 1.5 if opens and not is_modifier else 0.5 * (0 <= at < 40)
 
 
-def _naming(tokens: list[_Token], first: int, last: int) -> float:
+def _name_score(tokens: list[_Token], first: int, last: int) -> float:
     token = tokens[first]
     if last - first > 1:
         return all(one.is_capital or one.is_name for one in tokens[first:last])
@@ -184,7 +184,7 @@ def _naming(tokens: list[_Token], first: int, last: int) -> float:
 
 
 def _runs(tokens: list[_Token]) -> Iterator[Span]:
-    """The stretches between punctuation, function words and verbs. `CREATE TABLE` keeps its verb."""
+    """Yield the spans between punctuation, function words and verbs. `CREATE TABLE` keeps its verb."""
     start = 1
     for at, (before, token) in enumerate(pairwise(tokens), 1):
         is_verb = token.is_verb or before.lower in english.BEFORE_A_VERB
@@ -196,7 +196,7 @@ def _runs(tokens: list[_Token]) -> Iterator[Span]:
 
 
 def _noun_phrase(tokens: list[_Token], start: int, end: int) -> Span | None:
-    """What is left of a run without its vague modifiers, and without a last word that acts as a verb."""
+    """Trim a run's vague modifiers and a last word that acts as a verb. Return None if nothing is left."""
     before, first = tokens[start - 1], start
     while first < end and tokens[first].lower in english.MODIFIERS and not tokens[first + 1].is_capital:
         first += 1
@@ -217,7 +217,7 @@ def _is_plural(token: _Token) -> bool:
 
 
 def _names(tokens: list[_Token], start: int, end: int) -> Iterator[Span]:
-    """Each identifier, and each stretch of capitalised words."""
+    """Yield each identifier and each span of capitalised words."""
     opened = 0
     for at in range(start, end + 1):
         token = tokens[at]
@@ -225,7 +225,7 @@ def _names(tokens: list[_Token], start: int, end: int) -> Iterator[Span]:
         if at < end and not stands_alone and (token.is_name or token.is_capital):
             opened = opened or at
         elif opened:
-            if _naming(tokens, opened, at) and not _COMPOUND_MODIFIER.search(tokens[at - 1].lower):
+            if _name_score(tokens, opened, at) and not _COMPOUND_MODIFIER.search(tokens[at - 1].lower):
                 yield opened, at
             opened = 0
         if stands_alone:
@@ -233,7 +233,7 @@ def _names(tokens: list[_Token], start: int, end: int) -> Iterator[Span]:
 
 
 def _subjects(heading: str) -> Iterator[str]:
-    """The keys of what a heading names. Its capitals mean nothing, and its first word may be a verb."""
+    """Yield the keys of what a heading names. Its capitals mean nothing, and its first word may be a verb."""
     tokens = _tokens(heading)
     for start, end in _runs(tokens):
         for first in range(start, max(end - 1, start + 1)):
@@ -243,7 +243,7 @@ def _subjects(heading: str) -> Iterator[str]:
 
 
 def _tokens(text: str) -> list[_Token]:
-    """Between two breaks, so that every word has neighbours."""
+    """Tokenise the text with a break at each end, so that every word has two neighbours."""
     pattern = _ASCII_TOKEN if text.isascii() else _TOKEN
     return list(map(_token, (".", *pattern.findall(_POSSESSIVE.sub(" its", text)), ".")))
 
@@ -256,5 +256,5 @@ def _token(text: str) -> _Token:
     is_modifier = _COMPOUND_MODIFIER.search(lower) if is_name else _ADVERB.search(text)
     is_break = not is_word or lower in english.PHRASE_BREAKS or bool(is_modifier)
     is_head = is_name or not (lower in english.MODIFIERS or _NOT_A_HEAD.search(text))
-    key = "" if is_break else key_of(text)
+    key = "" if is_break else word_key(text)
     return _Token(text, lower, key, text[0].isupper(), is_name, lower in english.VERBS, is_head)

@@ -13,12 +13,12 @@ from sourcebook.vault.topics.phrases import IN_TITLE, Phrase
 from sourcebook.vault.topics.vocabulary import GENERIC
 
 MIN_NOMINATED = 3
-TOPICS_A_ROOT = 5
-"""Times the square root of the number of sentences, for a vocabulary grows like that: the most topics."""
+TOPIC_LIMIT_FACTOR = 5
+"""The limit on topics is this times the square root of the sentence count, as vocabulary grows so."""
 MAX_SOURCES = 8
-"""Of a topic, beyond those that are mainly about it."""
+"""How many sources a topic lists, besides those that are mainly about it."""
 WHOLE_SHARE = 0.25
-"""A phrase that stands by itself more seldom than this is a verb, a modifier or a fragment."""
+"""A phrase that stands alone less often than this is a verb, a modifier or a fragment."""
 NAMED_SHARE = 0.8
 INSIDE_SHARE = 0.85
 
@@ -26,13 +26,13 @@ Kind = Literal["concept", "entity"]
 
 
 @dataclass(slots=True)
-class Topic:
+class WikiTopic:
     key: str
     kind: Kind
     label: str
     mentions: int
     weights: dict[str, float]
-    """How much each of its sources is about it, the most first."""
+    """How much each of its sources is about it, highest first."""
     score: float = 0.0
     nominators: set[str] = field(default_factory=set)
     slug: str = ""
@@ -46,8 +46,8 @@ class Topic:
         return f"{'concepts' if self.kind == 'concept' else 'entities'}/{self.slug}.md"
 
 
-def choose_topics(analyses: Mapping[str, Analysis]) -> list[Topic]:
-    """Each source nominates the concepts and the entities that set it apart. The most important first."""
+def choose_topics(analyses: Mapping[str, Analysis]) -> list[WikiTopic]:
+    """Return the topics, most important first. Each source nominates those that distinguish it."""
     uses: dict[str, dict[str, Phrase]] = defaultdict(dict)
     for source_id, analysis in analyses.items():
         for key, phrase in analysis.phrases.items():
@@ -73,7 +73,7 @@ def choose_topics(analyses: Mapping[str, Analysis]) -> list[Topic]:
                 topic.nominators.add(source_id)
                 topic.score += topic.weights[source_id]
     ranked = sorted(topics.values(), key=lambda topic: (-round(topic.score, 6), topic.key))
-    chosen = [topic for topic in ranked if topic.nominators][: int(TOPICS_A_ROOT * math.sqrt(sentences))]
+    chosen = [topic for topic in ranked if topic.nominators][: int(TOPIC_LIMIT_FACTOR * math.sqrt(sentences))]
     taken: dict[Kind, set[str]] = defaultdict(set)
     for topic in sorted(chosen, key=lambda topic: (len(topic.label), topic.key)):
         by_weight = sorted(topic.weights.items(), key=lambda one: -one[1])
@@ -85,8 +85,8 @@ def choose_topics(analyses: Mapping[str, Analysis]) -> list[Topic]:
     return chosen
 
 
-def _fragments(topics: Mapping[str, Topic]) -> set[str]:
-    """The topics that seldom occur but inside one longer topic."""
+def _fragments(topics: Mapping[str, WikiTopic]) -> set[str]:
+    """Return the keys of the topics that rarely occur outside one longer topic."""
     found = set()
     for topic in topics.values():
         parts = topic.key.split()
@@ -97,14 +97,17 @@ def _fragments(topics: Mapping[str, Topic]) -> set[str]:
     return found
 
 
-def _is_plain_word(topic: Topic, in_lower_case: Counter[str]) -> bool:
-    """A capital that comes of opening a cell or of being in a longer name, as in `the Data team`."""
+def _is_plain_word(topic: WikiTopic, in_lower_case: Counter[str]) -> bool:
+    """Return whether an entity is a common word that happened to be capitalised, as in `the Data team`."""
     is_capitalised = topic.kind == "entity" and topic.label.istitle()
     return is_capitalised and 2 * in_lower_case[topic.label.lower()] >= len(topic.weights)
 
 
-def _topic(key: str, used: dict[str, Phrase], needed: int, corpus: float) -> Topic | None:
-    """`needed` is how often a phrase must stand by itself. A heading counts for it too."""
+def _topic(key: str, used: dict[str, Phrase], needed: int, corpus: float) -> WikiTopic | None:
+    """Return the phrase as a topic if it qualifies.
+
+    `needed` is how often it must stand alone or in a heading.
+    """
     if sum(phrase.whole + phrase.placed for phrase in used.values()) < needed - 1:
         return None
     _, mentions, wholes, named, lower, placed, *_ = zip(*used.values(), strict=True)
@@ -127,4 +130,4 @@ def _topic(key: str, used: dict[str, Phrase], needed: int, corpus: float) -> Top
     label = max(labels, key=lambda form: (form.islower() != is_name, labels[form]))
     rarity = math.log(1 + corpus / len(used))
     weights = {source_id: phrase.weight * rarity for source_id, phrase in used.items()}
-    return Topic(key, "entity" if is_name else "concept", label, sum(mentions), weights)
+    return WikiTopic(key, "entity" if is_name else "concept", label, sum(mentions), weights)

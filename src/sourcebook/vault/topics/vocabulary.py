@@ -10,7 +10,7 @@ _ENDINGS = re.compile(r"(?:ies|ie)$|(?:(?<=ss|ch|sh|us)|(?<=x))es?$|(?<![siu])s$
 
 
 @lru_cache(maxsize=100_000)
-def key_of(word: str) -> str:
+def word_key(word: str) -> str:
     """Return one key for singular and plural. A stemmer would also merge `operator` with `operation`."""
     folded = fold(word).replace("-", " ")
     if not folded.isascii():
@@ -20,5 +20,5 @@ def key_of(word: str) -> str:
     return _ENDINGS.sub(lambda end: "y" * (end[0][0] == "i"), folded) if len(folded) > 3 else folded
 
 
-GENERIC = frozenset(map(key_of, GENERIC_NOUNS | WEEKDAYS | MODIFIERS))
+GENERIC = frozenset(map(word_key, GENERIC_NOUNS | WEEKDAYS | MODIFIERS))
 """A key phrase needs at least one word that is not among these."""

@@ -26,11 +26,11 @@ def _restore(book: "Sourcebook") -> None:
 
     try:
         if (vault := Vault(book)).state.is_dir():  # The imports below are slow.
-            from sourcebook.vault.derived_files import adopt, was_purged
+            from sourcebook.vault.compiler.derived_files import adopt, was_purged
 
             adopt(vault)
             if was_purged(vault):
-                from sourcebook.vault.compiler import restore
+                from sourcebook.vault.compiler.pipeline import restore
 
                 restore(vault)
     except SourcebookError as error:  # The command is to run in any case.

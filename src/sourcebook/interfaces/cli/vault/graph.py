@@ -10,14 +10,14 @@ from sourcebook.interfaces.cli.vault.decorator import Shown, group, on_vault, or
 
 if TYPE_CHECKING:
     from sourcebook.vault import Vault
-    from sourcebook.vault.graph.index import Index
+    from sourcebook.vault.graph.index import GraphIndex
 
 Target = Annotated[str, typer.Argument(help="A node's id or label, or a page's or file's path.")]
 Limit = Annotated[int, typer.Option(min=1, help="How many to show.")]
 
 
-def _index(vault: "Vault") -> "Index":
-    from sourcebook.vault.graph.queries import graph_index
+def _index(vault: "Vault") -> "GraphIndex":
+    from sourcebook.vault.queries import graph_index
 
     return graph_index(vault)
 
@@ -48,10 +48,10 @@ def query(
     doc_id: options.DocId = None,
 ) -> Shown:
     """Find the nodes that a question is about, and walk out from them."""
-    from sourcebook.vault.graph.queries import query_graph
-    from sourcebook.vault.graph.traversal import Filters
+    from sourcebook.vault.graph.traversal import GraphFilters
+    from sourcebook.vault.queries import query_graph
 
-    found = query_graph(vault, question, traversal, budget, Filters(relations=relation or []), doc_id)
+    found = query_graph(vault, question, traversal, budget, GraphFilters(relations=relation or []), doc_id)
     nodes = _index(vault).nodes
     rows = ((nodes[name].label, nodes[name].type, name) for name in found.visited_node_ids)
     return Shown(found, [found.summary], ("Node", "Type", "ID"), rows)
@@ -123,7 +123,7 @@ def report(vault: "Vault") -> Shown:
     """Print what stands out: hubs, bridges, rare links and disagreements."""
     from sourcebook.vault.graph.pages import report_body
     from sourcebook.vault.graph.report import report_of
-    from sourcebook.vault.markup import readable
+    from sourcebook.vault.markdown.markup import readable
 
     found = report_of(index := _index(vault))
     return Shown(found, [readable(report_body(index, found))])

@@ -56,10 +56,10 @@ def build(
 def show_pack(vault: "Vault", pack_id: Id) -> Shown:
     """Print a saved pack."""
     from sourcebook.vault.packs.builder import read_context_pack
-    from sourcebook.vault.packs.render import rendered, stale_warnings
+    from sourcebook.vault.packs.render import render_pack, stale_warnings
 
     pack = read_context_pack(vault, pack_id)
-    return Shown(pack, [rendered(pack, pack.format), *stale_warnings(pack)])
+    return Shown(pack, [render_pack(pack, pack.format), *stale_warnings(pack)])
 
 
 @on_vault

@@ -11,7 +11,7 @@ from sourcebook.interfaces.cli.vault.decorator import Shown, commands, group, on
 
 if TYPE_CHECKING:
     from sourcebook.vault import Vault
-    from sourcebook.vault.compiler import Compiled
+    from sourcebook.vault.compiler.pipeline import CompileResult
 
 Bundle = Annotated[str | None, typer.Argument(metavar="[ID]", help="Default: the newest that is pending.")]
 Targets = Annotated[
@@ -28,13 +28,13 @@ def compile_wiki(
     max_tokens: Annotated[int | None, typer.Option(min=1000, help="Trim the wiki to this size.")] = None,
 ) -> Shown:
     """Compile the documents into a cited wiki and a graph, under wiki/ and state/."""
-    from sourcebook.vault.compiler import compile_vault
+    from sourcebook.vault.compiler.pipeline import compile_vault
 
     result = compile_vault(vault, approve, max_tokens)
     return Shown(result, _compiled(result, vault.wiki))
 
 
-def _compiled(result: "Compiled", wiki: Path) -> Iterator[str]:
+def _compiled(result: "CompileResult", wiki: Path) -> Iterator[str]:
     counts = f"Sources: {result.source_count:,}. Pages: {result.page_count:,}"
     yield f"{counts}, {len(result.changed_pages):,} {'staged' if result.staged else 'changed'}."
     if not result.staged:
@@ -64,7 +64,7 @@ def lint(vault: "Vault") -> Shown:
 @on_vault
 def list_bundles(vault: "Vault") -> Shown:
     """List the bundles, the newest first."""
-    from sourcebook.vault.approvals import list_approvals
+    from sourcebook.vault.compiler.approvals import list_approvals
 
     found = list_approvals(vault)
     rows = ((one.approval_id, one.pending_count, one.accepted_count, one.rejected_count) for one in found)
@@ -83,7 +83,7 @@ def show(
     diff: Annotated[bool, typer.Option(help="Each page's diff.")] = True,
 ) -> Shown:
     """Print a bundle's entries."""
-    from sourcebook.vault.approvals import read_approval
+    from sourcebook.vault.compiler.approvals import read_approval
 
     found = read_approval(vault, bundle or _newest(vault), diff)
     entries = (f"{one.status} {one.change_type} {one.path}\n{one.diff or ''}" for one in found.entries)
@@ -105,7 +105,7 @@ def reject(vault: "Vault", bundle: Bundle = None, pages: Targets = None, notes: 
 
 
 def _decide(vault: "Vault", decision: str, bundle: str | None, pages: Targets, notes: str | None) -> Shown:
-    from sourcebook.vault.approvals import review_decision
+    from sourcebook.vault.compiler.approvals import review_decision
 
     if bundle and not bundle.startswith("compile-"):  # The id was left out, and this is the first page.
         pages, bundle = [bundle, *(pages or ())], None
@@ -116,7 +116,7 @@ def _decide(vault: "Vault", decision: str, bundle: str | None, pages: Targets, n
 
 
 def _newest(vault: "Vault") -> str:
-    from sourcebook.vault.approvals import list_approvals
+    from sourcebook.vault.compiler.approvals import list_approvals
 
     for bundle in list_approvals(vault):
         if bundle.pending_count:

@@ -11,7 +11,7 @@ from sourcebook.interfaces.mcp import rules
 from sourcebook.interfaces.mcp.caller import Call
 from sourcebook.interfaces.mcp.tools import ToolSet, indented
 from sourcebook.vault import Vault
-from sourcebook.vault.current import standing_graph
+from sourcebook.vault.compiler.current import pruned_graph
 
 TOOLS = ToolSet(rules.VAULT, spelling=to_camel)
 tool = partial(TOOLS.tool, audience="local", present=indented)
@@ -28,6 +28,6 @@ def vault_of(call: Call) -> Vault:
 def compiled(call: Call) -> Vault:
     """For a tool that compiles first when nothing is compiled, which a read-only server may not."""
     vault = vault_of(call)
-    if call.caller.read_only and standing_graph(vault) is None:
+    if call.caller.read_only and pruned_graph(vault) is None:
         raise NotFoundError("Nothing is compiled, and this server is read-only. Run `sourcebook compile`.")
     return vault

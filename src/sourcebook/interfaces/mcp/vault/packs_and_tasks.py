@@ -9,10 +9,10 @@ from sourcebook.interfaces.mcp.caller import Call
 from sourcebook.interfaces.mcp.tools import Effect, Function
 from sourcebook.interfaces.mcp.vault.decorator import DocId, Text, tool, vault_of
 from sourcebook.vault.packs import builder
-from sourcebook.vault.packs.records import DEFAULT_BUDGET, MIN_BUDGET, PackFormat
-from sourcebook.vault.records import Record
+from sourcebook.vault.records import VaultRecord
+from sourcebook.vault.storage.packs import DEFAULT_BUDGET, MIN_BUDGET, PackFormat
+from sourcebook.vault.storage.tasks import TaskStatus
 from sourcebook.vault.tasks import ledger
-from sourcebook.vault.tasks.records import TaskStatus
 
 Id = Annotated[Text, Field(alias="id")]
 Budget = Annotated[int, Field(ge=MIN_BUDGET)]
@@ -36,20 +36,20 @@ def build_context_pack(
     budget_tokens: Budget = DEFAULT_BUDGET,
     form: Form = "markdown",
     doc_id: DocId = None,
-) -> Record:
+) -> VaultRecord:
     """Gather and save the passages, nodes and earlier tasks that bear on a goal. rendered never exceeds the
     budget, and omittedItems lists what did not fit."""
     return builder.build_context_pack(vault_of(call), goal, target, budget_tokens, form, doc_id)
 
 
 @tool("reads")
-def list_context_packs(call: Call) -> Sequence[Record]:
+def list_context_packs(call: Call) -> Sequence[VaultRecord]:
     """The saved context packs, the newest first."""
     return builder.list_context_packs(vault_of(call))
 
 
 @tool("reads")
-def read_context_pack(call: Call, pack_id: Id) -> Record:
+def read_context_pack(call: Call, pack_id: Id) -> VaultRecord:
     """A saved context pack. An item is stale if its passage has since changed."""
     return builder.read_context_pack(vault_of(call), pack_id)
 
@@ -62,7 +62,7 @@ def start_task(
     budget_tokens: Budget = DEFAULT_BUDGET,
     agent: str | None = None,
     context_pack_id: str | None = None,
-) -> Record:
+) -> VaultRecord:
     """Open a ledger for a piece of work, with a new context pack unless one is named."""
     return ledger.start_task(vault_of(call), goal, target, budget_tokens, agent, context_pack_id)
 
@@ -81,7 +81,7 @@ def update_task(
     node_id: str | None = None,
     git_ref: str | None = None,
     status: TaskStatus | None = None,
-) -> Record:
+) -> VaultRecord:
     """Append to a task's ledger, or change its status."""
     return ledger.update_task(
         vault_of(call),
@@ -100,24 +100,24 @@ def update_task(
 
 
 @_task_tool("adds")
-def finish_task(call: Call, task_id: Id, outcome: Text, follow_up: str | None = None) -> Record:
+def finish_task(call: Call, task_id: Id, outcome: Text, follow_up: str | None = None) -> VaultRecord:
     """Record a task's outcome, and mark it completed."""
     return ledger.finish_task(vault_of(call), task_id, outcome, follow_up)
 
 
 @_task_tool("reads")
-def list_tasks(call: Call) -> Sequence[Record]:
+def list_tasks(call: Call) -> Sequence[VaultRecord]:
     """The tasks, the latest update first."""
     return ledger.list_tasks(vault_of(call))
 
 
 @_task_tool("reads")
-def read_task(call: Call, task_id: Id) -> Record:
+def read_task(call: Call, task_id: Id) -> VaultRecord:
     """A task's whole ledger."""
     return ledger.read_task(vault_of(call), task_id)
 
 
 @_task_tool("reads")
-def resume_task(call: Call, task_id: Id, form: Form = "markdown") -> Record:
+def resume_task(call: Call, task_id: Id, form: Form = "markdown") -> VaultRecord:
     """The text that hands a task on: its ledger and its context packs. It changes nothing."""
     return ledger.resume_task(vault_of(call), task_id, form)

@@ -6,11 +6,13 @@ from sourcebook.interfaces.mcp.caller import Call
 from sourcebook.interfaces.mcp.tools import Resource, indented_json
 from sourcebook.interfaces.mcp.vault.decorator import TOOLS, vault_of
 from sourcebook.interfaces.mcp.vault.graph import NO_GRAPH
-from sourcebook.vault import Vault, page_reader, sessions, sources
-from sourcebook.vault.current import standing_graph
+from sourcebook.vault import Vault, sources
+from sourcebook.vault.compiler.current import pruned_graph
 from sourcebook.vault.layout import SCHEMA_FILE
 from sourcebook.vault.packs.builder import list_context_packs
+from sourcebook.vault.storage import sessions
 from sourcebook.vault.tasks.ledger import list_tasks
+from sourcebook.vault.wiki import page_reader
 
 SCHEME = "swarmvault://"
 MARKDOWN = "text/markdown"
@@ -40,7 +42,7 @@ def _schema(call: Call) -> str:
 TOOLS.resources += [
     _json("config", "The vault's settings.", lambda vault: vault.config),
     _json("manifests", "Every source.", sources.list_sources),
-    _json("graph", "The whole graph.", lambda vault: standing_graph(vault) or NO_GRAPH),
+    _json("graph", "The whole graph.", lambda vault: pruned_graph(vault) or NO_GRAPH),
     _json("context-packs", "The saved context packs.", list_context_packs),
     _json("tasks", "The tasks.", list_tasks),
     _json("memory-tasks", "The tasks, under their other name.", list_tasks),

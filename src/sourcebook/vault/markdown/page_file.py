@@ -1,4 +1,4 @@
-"""A page as a file: YAML frontmatter, then its body."""
+"""Reads and writes a page's file: YAML frontmatter followed by a Markdown body."""
 
 import json
 import re
@@ -18,21 +18,22 @@ MAX_FRONTMATTER_CHARS = 1_000_000
 _FRONTMATTER = re.compile(r"---[ \t]*\n(.*?\n)??---[ \t]*(?:\n+|\Z)", re.DOTALL)
 _NOT_YAML = re.compile(r"[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff<]|\[\[(?![\"\d])")
 _BARE = re.compile(r"(?!false$)[a-z][a-z_]{4,}")
-_SEAL = re.compile(r"""\nchecksum: ["']?([0-9a-f]{16})["']?(?=\n)""")
+_CHECKSUM = re.compile(r"""\nchecksum: ["']?([0-9a-f]{16})["']?(?=\n)""")
 _OPTIONAL = ("related_page_ids", "related_node_ids", "related_source_ids")
 
 
 def render(page: Page, body: str, extra: Mapping[str, Any] | None = None) -> str:
-    """The file's text. `extra` adds frontmatter, such as `marp`."""
+    """Return the text of a page's file. `extra` adds frontmatter keys, such as `marp`."""
     skipped = ("id", "path", *(key for key in _OPTIONAL if not getattr(page, key)))
     kept = {key: value for key, value in vars(page).items() if key not in skipped}
     return with_frontmatter({"page_id": page.id, **kept, "tags": [page.kind], **(extra or {})}, body)
 
 
 def with_frontmatter(fields: Mapping[str, Any], body: str) -> str:
-    """Each value is one line of JSON, which is YAML that no text can break out of.
+    """Return the body under frontmatter. Each value is one line of JSON, which text cannot break out of.
 
-    Ingest refuses a file that has `derived_by`. The text is escaped here, so that a checksum can cover it.
+    Ingest refuses a file that has `derived_by`. Control characters are escaped here, so that the checksum
+    covers the final text.
     """
     marked = {"derived_by": "sourcebook", **fields}
     lines = "".join(f"{key}: {_value(value)}\n" for key, value in marked.items())
@@ -40,34 +41,34 @@ def with_frontmatter(fields: Mapping[str, Any], body: str) -> str:
 
 
 def is_derived(text: str) -> bool:
-    """Whether the text begins as every file from `with_frontmatter` does."""
+    """Return whether the text starts like a file from `with_frontmatter`."""
     return text.startswith("---\nderived_by: sourcebook\n")
 
 
-def sealed(text: str) -> str:
-    """A rendered page with a checksum of itself, by which an edit shows without any other record."""
+def with_checksum(text: str) -> str:
+    """Add a checksum to a rendered page, so that a later edit can be detected from the file alone."""
     return text.replace("\n---\n", f'\nchecksum: "{hash_of(text)[:16]}"\n---\n', 1)
 
 
-def seal_of(text: str) -> str | None:
-    """None for a file that compile did not write."""
-    found = _SEAL.search(text, 0, text.find("\n---\n") + 1)
+def checksum_of(text: str) -> str | None:
+    """Return the page's checksum, or None if a compile did not write the file."""
+    found = _CHECKSUM.search(text, 0, text.find("\n---\n") + 1)
     return found[1] if found else None
 
 
 def is_untouched(text: str) -> bool:
-    return seal_of(text) == hash_of(_SEAL.sub("", text, 1))[:16]
+    return checksum_of(text) == hash_of(_CHECKSUM.sub("", text, 1))[:16]
 
 
 def parse(text: str) -> tuple[dict[str, Any], str]:
-    """The frontmatter and the body. Frontmatter that a hand has broken counts as part of the body."""
+    """Return the frontmatter and the body. Invalid frontmatter is treated as part of the body."""
     found = _FRONTMATTER.match(text[:MAX_FRONTMATTER_CHARS])
     fields = _fields(found[1] or "") if found else None
     return (fields, text[found.end() :]) if found and fields is not None else ({}, text)
 
 
 def page_of(path: str, fields: Mapping[str, Any]) -> Page:
-    """The record of a file under `wiki/`. One without our frontmatter is a person's note."""
+    """Return the record of a file under `wiki/`. A file without our frontmatter is a person's note."""
     name = PurePosixPath(path)
     note = {"id": f"insight:{name.with_suffix('')}", "title": name.stem, "kind": "insight", "path": path}
     if "page_id" in fields:
@@ -88,7 +89,7 @@ def _value(value: object) -> str:
 
 
 def _fields(source: str) -> dict[str, Any] | None:
-    try:  # As `with_frontmatter` writes it: a hundred times faster than the YAML parser.
+    try:  # A fast path for the form that `with_frontmatter` writes.
         pairs = (line.split(": ", 1) for line in source.split("\n")[:-1])
         return {key: value if _BARE.fullmatch(value) else json.loads(value) for key, value in pairs}
     except (ValueError, RecursionError):

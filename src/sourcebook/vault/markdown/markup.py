@@ -1,4 +1,4 @@
-"""The wiki's Markdown: text that stays text, links, pins, and what a page costs in tokens."""
+"""The wiki's inline Markdown: escaping, links, pins and token estimates."""
 
 import math
 import re
@@ -8,7 +8,7 @@ from functools import lru_cache
 from sourcebook.text.passages import parse_citation
 from sourcebook.vault.names import source_id_of
 
-CHARS_A_TOKEN = 4
+CHARS_PER_TOKEN = 4
 
 # What Markdown or Obsidian would act on. `a_b`, `C#`, `a * b` and `R&D` are text already, and stay readable.
 _ACTIVE = re.compile(
@@ -32,7 +32,7 @@ _CODE_LINE = re.compile(r"\s{2,}\S|\t|```|.*[{};]\s*$")
 
 @lru_cache(maxsize=50_000)
 def escape(text: str) -> str:
-    """One line that shows `text` and does nothing else: no link, HTML, tag, heading or frontmatter."""
+    """Return `text` as one line of literal text, which cannot form a link, HTML, a tag or a heading."""
     escaped = _ACTIVE.sub(r"\\\g<0>", one_line(text))
     return _LIST_NUMBER.sub(r"\1\\\2", escaped) if escaped[:1].isdigit() else escaped
 
@@ -46,38 +46,38 @@ def one_line(text: str) -> str:
 
 
 def link(path: str, title: str) -> str:
-    """`[[concepts/wal|WAL]]` for a page's path. A label has no escapes, so look-alikes stand in."""
+    """Return a link such as `[[concepts/wal|WAL]]`. A label cannot hold escapes, so look-alikes are used."""
     return f"[[{path.removesuffix('.md')}|{one_line(title).translate(_NOT_IN_A_LABEL)}]]"
 
 
 def links_in(text: str) -> list[str]:
-    """The paths that a page links to, without repeats."""
+    """Return the distinct paths that a page links to."""
     return list(dict.fromkeys(f"{target.strip().removesuffix('.md')}.md" for target in _LINK.findall(text)))
 
 
 def without_links(body: str, paths: Container[str]) -> str:
-    """A bullet that opens with a link to one of the pages is dropped. Any other link to one becomes text."""
+    """Drop each bullet that starts with a link to one of `paths`, and turn other such links into text."""
 
     def is_lost(found: re.Match[str] | None) -> bool:
         return found is not None and f"{found[1]}.md" in paths
 
-    def shown(found: re.Match[str]) -> str:
+    def replacement(found: re.Match[str]) -> str:
         return escape(_label(found)) if is_lost(found) else found[0]
 
     lines = (line for line in body.split("\n") if not (line[:2] == "- " and is_lost(_LINK.match(line, 2))))
-    return _LINK.sub(shown, "\n".join(lines))
+    return _LINK.sub(replacement, "\n".join(lines))
 
 
 @lru_cache(maxsize=20_000)
 def cite(pin: str) -> str:
-    """`[doc#3~9f2c1a7e] [source:doc-5f1d02c7]`, to end the line that quotes the passage."""
+    """Return a citation such as `[doc#3~9f2c1a7e] [source:doc-5f1d02c7]`, for the end of a quoting line."""
     doc_id = (parse_citation(pin) or (pin,))[0]
     escaped = _ACTIVE.sub(r"\\\g<0>", pin)
     return f"[{escaped}] [source:{source_id_of(doc_id)}]"
 
 
 def pins_in(text: str) -> list[str]:
-    """The pins written as `[doc#3~9f2c1a7e]`, without repeats."""
+    """Return the distinct pins that are written as `[doc#3~9f2c1a7e]`."""
     written = dict.fromkeys(_PIN.findall(text))
     return [_ESCAPED_IN_A_PIN.sub(lambda found: found[1] or chr(int(found[2], 16)), pin) for pin in written]
 
@@ -87,7 +87,7 @@ def sources_in(text: str) -> list[str]:
 
 
 def readable(body: str) -> str:
-    """The words that a reader sees: labels for links, and no pins or section names."""
+    """Return the words that a reader sees: links become their labels, and pins and section names go."""
     labelled = _LINK.sub(_label, _SOURCE.sub("", _PIN.sub("", body)))
     return unescape(_SECTION.sub("", labelled))
 
@@ -97,7 +97,9 @@ def _label(found: re.Match[str]) -> str:
 
 
 def estimate_tokens(text: str) -> int:
-    """A Chinese, Japanese or Korean character is a token. Code has one character less to a token."""
+    """Estimate tokens: one for each CJK character, for each 4 of prose and for each 3 of code."""
     narrow, wide = (text, 0) if text.isascii() else _WIDE.subn("", text)
     lines = narrow.splitlines(True)
-    return wide + math.ceil(sum(len(one) / (CHARS_A_TOKEN - bool(_CODE_LINE.match(one))) for one in lines))
+    return wide + math.ceil(
+        sum(len(line) / (CHARS_PER_TOKEN - bool(_CODE_LINE.match(line))) for line in lines)
+    )

@@ -1,16 +1,16 @@
-"""The bodies of the source, concept and entity pages, and of the index. Every claim is a pinned quotation."""
+"""Writes the bodies of the source, concept, entity and index pages. Every claim is a pinned quotation."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby, islice
 
-from sourcebook.vault.markup import cite, escape, link
-from sourcebook.vault.outline import outline
+from sourcebook.vault.markdown.markup import cite, escape, link
+from sourcebook.vault.markdown.outline import outline
 from sourcebook.vault.records import Manifest, Page
 from sourcebook.vault.topics.analysis import Analysis, Quote
-from sourcebook.vault.topics.contradictions import Claim
+from sourcebook.vault.topics.contradictions import SourcedQuote
 from sourcebook.vault.topics.phrases import sentence_merit
-from sourcebook.vault.topics.selection import Topic
+from sourcebook.vault.topics.selection import WikiTopic
 
 SUMMARY_QUOTES, OPENING_QUOTES = 3, 12
 TOPIC_QUOTES, TOPIC_SOURCES = 12, 30
@@ -28,13 +28,13 @@ _GROUPS = {
 }
 
 
-class Drafts:
+class PageBodies:
     def __init__(
         self,
         sources: Mapping[str, Manifest],
         analyses: Mapping[str, Analysis],
-        topics: Sequence[Topic],
-        contradictions: Iterable[tuple[Claim, Claim]],
+        topics: Sequence[WikiTopic],
+        contradictions: Iterable[tuple[SourcedQuote, SourcedQuote]],
     ) -> None:
         self._analyses = analyses
         titles = defaultdict(list)
@@ -45,10 +45,10 @@ class Drafts:
             for title, alike in titles.items()
             for source in alike
         }
-        """Each source's title, with its id where two share one."""
+        """Each source's title, followed by its id if two sources share the title."""
         self._links = {name: link(f"sources/{name}", label) for name, label in self.labels.items()}
         self._topic_links = {topic.key: link(topic.path, topic.label) for topic in topics}
-        self._topics: dict[str, list[Topic]] = defaultdict(list)
+        self._topics: dict[str, list[WikiTopic]] = defaultdict(list)
         mentions = ((weight, name, topic) for topic in topics for name, weight in topic.weights.items())
         for _, name, topic in sorted(mentions, key=lambda mention: -mention[0]):
             self._topics[name].append(topic)
@@ -67,9 +67,9 @@ class Drafts:
             range(len(quotes))[:OPENING_QUOTES], key=lambda n: n / 2 - sentence_merit(quotes[n].text)
         )
         summary = sorted(opening[:SUMMARY_QUOTES])
-        said = list(summary)
+        chosen = list(summary)
         for topic in main:
-            said += islice((n for _, n in analysis.phrases[topic.key].quotes if n not in said), 1)
+            chosen += islice((n for _, n in analysis.phrases[topic.key].quotes if n not in chosen), 1)
         asked = [topic for topic in main if topic.label.casefold() not in source.title.casefold()]
         lead = f"From {escape(source.doc_id)}."
         if analysis.module and analysis.module.language:
@@ -78,7 +78,7 @@ class Drafts:
             "Summary": (_quoted(quotes[number]) for number in summary),
             "Concepts": (self._topic_links[topic.key] for topic in own if topic.kind == "concept"),
             "Entities": (self._topic_links[topic.key] for topic in own if topic.kind == "entity"),
-            "Claims": (_quoted(quotes[n]) for n in sorted(said[SUMMARY_QUOTES:]) or summary),
+            "Claims": (_quoted(quotes[n]) for n in sorted(chosen[SUMMARY_QUOTES:]) or summary),
             "Disputed": self._disputed[name],
             "Sections": (f"{escape(heading)} {cite(pin)}" for heading, pin in analysis.sections),
             "Questions": (
@@ -87,7 +87,7 @@ class Drafts:
         }
         return outline(source.title, lead, sections)
 
-    def topic(self, topic: Topic) -> str:
+    def topic(self, topic: WikiTopic) -> str:
         related: dict[str, float] = defaultdict(float)
         for name, weight in islice(topic.weights.items(), RELATED):
             for other in self._topics[name][: 2 * RELATED]:
@@ -102,8 +102,8 @@ class Drafts:
         }
         return outline(topic.label, lead, sections)
 
-    def _claims(self, topic: Topic) -> Iterator[str]:
-        """The sentences that say most about it, favouring the sources that are most about it."""
+    def _claims(self, topic: WikiTopic) -> Iterator[str]:
+        """Yield the most informative sentences about the topic, favouring sources that focus on it."""
         most = max(topic.weights.values())
         scored = [
             (score + 4 * weight / most - place / 2, name, self._analyses[name].quotes[number])
@@ -118,7 +118,7 @@ class Drafts:
 
 
 def index_body(pages: Sequence[Page]) -> str:
-    """`pages` has the topics in order of importance."""
+    """Return the body of the index. The topics in `pages` must be in order of importance."""
     by_kind = sorted(pages, key=lambda page: page.kind)
     kinds = {kind: list(group) for kind, group in groupby(by_kind, key=lambda page: page.kind)}
     sections = {}

@@ -1,26 +1,24 @@
-"""What `state/memory/tasks/` holds."""
+"""The records of tasks, which are stored in `state/memory/tasks/`."""
 
 from typing import Literal
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
-from sourcebook.vault.record_store import Kept, Shelf
-from sourcebook.vault.records import Record
+from sourcebook.vault.records import VaultRecord
+from sourcebook.vault.storage.record_store import RecordStore, StoredRecord
 
 TaskStatus = Literal["active", "blocked", "completed", "archived"]
 
 
-class Entry(BaseModel):
-    """A note or a decision. Not a `Record`, whose method `text` the field would hide."""
-
-    model_config = Record.model_config
+class TaskEntry(VaultRecord):
+    """A note or a decision."""
 
     id: str
     text: str
     created_at: str
 
 
-class _Outline(Kept):
+class _TaskFields(StoredRecord):
     status: TaskStatus = "active"
     agent: str | None = None
     updated_at: str
@@ -28,37 +26,37 @@ class _Outline(Kept):
     changed_paths: list[str] = Field(default_factory=list)
 
 
-class TaskSummary(_Outline):
+class TaskSummary(_TaskFields):
     decision_count: int
     follow_up_count: int
 
 
-class Task(_Outline):
+class TaskRecord(_TaskFields):
     session_ids: list[str] = Field(default_factory=list)
     source_ids: list[str] = Field(default_factory=list)
     page_ids: list[str] = Field(default_factory=list)
     node_ids: list[str] = Field(default_factory=list)
     git_refs: list[str] = Field(default_factory=list)
-    notes: list[Entry] = Field(default_factory=list)
-    decisions: list[Entry] = Field(default_factory=list)
+    notes: list[TaskEntry] = Field(default_factory=list)
+    decisions: list[TaskEntry] = Field(default_factory=list)
     outcome: str | None = None
     follow_ups: list[str] = Field(default_factory=list)
 
     @property
     def page_id(self) -> str:
-        """Also the id of its node."""
+        """The id of the task's page, and also of its node."""
         return f"memory:{self.id}"
 
 
-class Written(Record):
-    task: Task
+class SavedTask(VaultRecord):
+    task: TaskRecord
     artifact_path: str
     markdown_path: str
 
 
-class Handoff(Record):
-    task: Task
+class Handoff(VaultRecord):
+    task: TaskRecord
     rendered: str
 
 
-TASKS = Shelf(Task, "Task", "memory/tasks", "memory/tasks")
+TASKS = RecordStore(TaskRecord, "Task", "memory/tasks", "memory/tasks")

@@ -1,21 +1,20 @@
-"""Finds pages by their own words, and a source's page by the source's passages too."""
+"""Searches the wiki pages by their own words, and source pages also by their documents' passages."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import islice
-from typing import Literal
 
 from sourcebook.text.limits import LIMITS, check_count, check_text
 from sourcebook.text.query import match_spans, parse_query
-from sourcebook.vault import page_index
-from sourcebook.vault.current import current_graph
+from sourcebook.vault.compiler.current import current_graph
 from sourcebook.vault.layout import Vault
-from sourcebook.vault.markup import one_line, readable
+from sourcebook.vault.markdown.markup import one_line, readable
+from sourcebook.vault.markdown.page_file import page_of, parse
 from sourcebook.vault.names import slug, source_id_of
-from sourcebook.vault.page_reader import page_text
-from sourcebook.vault.pages import page_of, parse
-from sourcebook.vault.records import PageKind, PageStatus, Record
+from sourcebook.vault.records import Freshness, PageKind, PageStatus, VaultRecord
+from sourcebook.vault.storage import page_index
+from sourcebook.vault.wiki.page_reader import page_text
 
 MAX_RESULTS = 25
 PASSAGES = 50
@@ -25,22 +24,22 @@ SNIPPET_WORDS = 16
 _MARKS = re.compile(r"(?m)^(?:#+ |```.*)")
 
 
-class PageHit(Record):
+class PageHit(VaultRecord):
     page_id: str
     path: str
     title: str
     snippet: str
     rank: float
-    """Negative; lower is better."""
+    """A negative score. Lower is better."""
     kind: PageKind
     status: PageStatus
-    freshness: Literal["fresh", "stale"]
+    freshness: Freshness
     """A saved answer or pack is `stale` once a passage that it quotes was changed or deleted."""
     project_ids: list[str]
 
 
 def search_pages(vault: Vault, query: str, limit: int = 5, *, doc_id: str | None = None) -> list[PageHit]:
-    """With `doc_id`, only pages that rest on that document alone."""
+    """Return the best matching pages. With `doc_id`, only pages based on that document alone."""
     check_count("limit", limit, 1, MAX_RESULTS)
     found = vault.book.search(
         check_text("query", query, LIMITS["query_chars"]), PASSAGES, 0, "lexical", doc_id=doc_id, refresh=True
@@ -54,7 +53,7 @@ def search_pages(vault: Vault, query: str, limit: int = 5, *, doc_id: str | None
     scores: dict[str, float] = defaultdict(float)
     for place, path in enumerate(page_index.ranked(vault, parse_query(searched, phrases=False).terms), 1):
         scores[path] = 1 / (RANK_CONSTANT + place)
-    # The better of the two places counts. A sum would put every source above every other kind of page.
+    # The better of the two ranks counts. A sum would put source pages above all others.
     for place, path in enumerate(passages, 2):
         own, by_passage = scores[path], 1 / (RANK_CONSTANT + place // 2)
         scores[path] = max(own, by_passage) + min(own, by_passage) / RANK_CONSTANT
@@ -77,7 +76,7 @@ def search_pages(vault: Vault, query: str, limit: int = 5, *, doc_id: str | None
 
 
 def _snippet(text: str, query: str) -> str | None:
-    """The stretch with most of the query's words, each in brackets. None if the text has none of them."""
+    """Return the excerpt with the most query words, each in brackets, or None if the text has none."""
     text = one_line(text)
     spans: list[tuple[int, int]] = []
     for start, end in islice(match_spans(text, [word.text for word in parse_query(query).searched]), 200):

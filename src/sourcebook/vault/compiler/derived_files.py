@@ -1,4 +1,4 @@
-"""Tells the store which generated files draw on which documents, so that purging one erases them."""
+"""Tells the store which generated files depend on which documents, so that a purge can erase them."""
 
 import glob
 from collections.abc import Iterator
@@ -18,13 +18,13 @@ from sourcebook.core.files.atomic_write import DRAFT_NAMES
 from sourcebook.core.inventory import Version
 from sourcebook.errors import StoreError
 from sourcebook.settings import STORE_NAME
+from sourcebook.vault.compiler.publisher import is_compiled, read_wiki
 from sourcebook.vault.graph import files
-from sourcebook.vault.layout import Vault
-from sourcebook.vault.markup import links_in
+from sourcebook.vault.layout import COMPILED, Vault
+from sourcebook.vault.markdown.markup import links_in
+from sourcebook.vault.markdown.page_file import is_untouched, page_of, parse
 from sourcebook.vault.names import hash_of, source_id_of
-from sourcebook.vault.pages import is_untouched, page_of, parse
-from sourcebook.vault.publisher import COMPILED, is_compiled, read_wiki
-from sourcebook.vault.records import Record
+from sourcebook.vault.records import VaultRecord
 
 _STATE_CACHES = (
     "graph.json",
@@ -42,8 +42,8 @@ _WIKI_CACHES = (
 )
 
 
-class Recipe(Record):
-    """How the wiki was last compiled, so that it is made the same way after a purge."""
+class CompileOptions(VaultRecord):
+    """The options of the last compile, which are used again to regenerate the wiki after a purge."""
 
     max_tokens: int | None = None
     reviewed: bool = False
@@ -52,18 +52,18 @@ class Recipe(Record):
     """A hash of each version of a source that the wiki shows."""
 
     def allows(self, version: Version) -> bool:
-        """Whether the version may enter the wiki without a review."""
+        """Return whether the version may enter the wiki without a review."""
         name = source_id_of(version.entry.doc_id or "")
         return not self.reviewed or _version_key(name, version.text_hash) in self.published
 
 
 @contextmanager
-def tracked(vault: Vault) -> Iterator[Recipe]:
-    """Hold the `compile` lock, and afterwards record the generated files and the recipe with the store."""
+def tracked(vault: Vault) -> Iterator[CompileOptions]:
+    """Hold the `compile` lock, then register the generated files and the options with the store."""
     with vault.lock("compile"):
         # Recorded first too, so that a purge during the first compile knows which lock to wait for.
-        before = _derivations(vault).get(vault.out) or _record(vault, Recipe(), erased=False)
-        recipe = Recipe.model_validate(before.recipe)
+        before = _derivations(vault).get(vault.out) or _record(vault, CompileOptions(), erased=False)
+        recipe = CompileOptions.model_validate(before.recipe)
         erased = before.erased
         try:
             yield recipe
@@ -73,7 +73,7 @@ def tracked(vault: Vault) -> Iterator[Recipe]:
 
 
 def adopt(vault: Vault) -> None:
-    """Record a wiki that the store does not know: one from an earlier release, or from version control."""
+    """Register a wiki that the store does not know: one from an earlier release or from version control."""
     if not vault.graph_path.exists() or _derivations(vault).knows(vault.out):
         return
     beside = vault.root / STORE_NAME
@@ -83,7 +83,7 @@ def adopt(vault: Vault) -> None:
 
 
 def was_purged(vault: Vault) -> bool:
-    """Whether a purge has erased generated files, and nothing has made them again."""
+    """Return whether a purge has erased generated files that have not been regenerated yet."""
     made = None if vault.graph_path.exists() else _derivations(vault).get(vault.out)
     return made is not None and made.erased
 
@@ -92,20 +92,22 @@ def _derivations(vault: Vault) -> Derivations:
     return Derivations(vault.book.path, vault.book.key)
 
 
-def _record(vault: Vault, recipe: Recipe, *, erased: bool) -> Derivation:
+def _record(vault: Vault, recipe: CompileOptions, *, erased: bool) -> Derivation:
     made = [*_pages(vault), *_analyses(vault)]
     documents = {key for file in made for key in file.documents}
     with suppress(StoreError):  # A damaged graph adds nothing.
         if graph := files.load(vault):
-            recipe.published = {_version_key(one.source_id, one.semantic_hash) for one in graph.sources}
-            documents.update(_key(one.source_id) for one in graph.sources)
+            recipe.published = {
+                _version_key(source.source_id, source.semantic_hash) for source in graph.sources
+            }
+            documents.update(_key(source.source_id) for source in graph.sources)
     caches = ((vault.wiki, _WIKI_CACHES), (vault.state, _STATE_CACHES))
     derivation = Derivation(
         lock=_relative(vault, vault.lock_path("compile")),
         documents=sorted(documents),
         files=made,
         caches=[f"{glob.escape(_relative(vault, at))}/{name}" for at, names in caches for name in names],
-        recipe=recipe.data(),
+        recipe=recipe.to_dict(),
         erased=erased,
     )
     with suppress(OSError):  # Nothing can be deleted from a store that cannot be written.
@@ -114,7 +116,7 @@ def _record(vault: Vault, recipe: Recipe, *, erased: bool) -> Derivation:
 
 
 def _pages(vault: Vault) -> Iterator[DerivedFile]:
-    """A page draws on its own sources, and names those whose pages it links to or is linked from."""
+    """Yield each page with the documents that it depends on: its sources, its links and its backlinks."""
     wiki = _relative(vault, vault.wiki)
     for path, text in read_wiki(vault).items():
         if is_compiled(path, text) and is_untouched(text):
@@ -136,7 +138,7 @@ def _analyses(vault: Vault) -> Iterator[DerivedFile]:
 
 
 def _key(source_id: str) -> str:
-    """A source's id ends in its document's key."""
+    """Return the document's key, which is the end of its source id."""
     return source_id[-KEY_CHARS:]
 
 

@@ -1,22 +1,22 @@
-"""The difference between two texts of a page, as a unified diff and as data."""
+"""Compares two versions of a page, giving both a unified diff and structured data."""
 
 import difflib
 import re
 from typing import Any, Literal
 
-from sourcebook.vault.pages import parse
-from sourcebook.vault.records import Record
+from sourcebook.vault.markdown.page_file import parse
+from sourcebook.vault.records import VaultRecord
 
 _RANGES = re.compile(r"@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@")
 _LINE_TYPES: dict[str, Literal["add", "remove", "context"]] = {"+": "add", "-": "remove", " ": "context"}
 
 
-class Line(Record):
+class Line(VaultRecord):
     type: Literal["add", "remove", "context"]
     value: str
 
 
-class Hunk(Record):
+class Hunk(VaultRecord):
     old_start: int
     old_lines: int
     new_start: int
@@ -24,13 +24,13 @@ class Hunk(Record):
     lines: list[Line]
 
 
-class FieldChange(Record):
+class FieldChange(VaultRecord):
     key: str
     before: Any
     after: Any
 
 
-class Diff(Record):
+class Diff(VaultRecord):
     hunks: list[Hunk]
     added_lines: int
     removed_lines: int

@@ -1,4 +1,4 @@
-"""Bundles of staged changes: made by compile, shown with diffs, then accepted or rejected."""
+"""Approval bundles: page changes that a compile stages, for a person to accept or reject."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -9,25 +9,25 @@ from pydantic import ValidationError
 
 from sourcebook.errors import InvalidArgumentError, NotFoundError, StoreError
 from sourcebook.text.limits import check_text
-from sourcebook.vault import page_index
-from sourcebook.vault.derived_files import tracked
-from sourcebook.vault.diffs import Diff, diff_of
+from sourcebook.vault.compiler.derived_files import tracked
+from sourcebook.vault.compiler.publisher import Change, publish, publish_graph
 from sourcebook.vault.graph import files
 from sourcebook.vault.graph.builder import build_graph
-from sourcebook.vault.graph.index import Index
+from sourcebook.vault.graph.index import GraphIndex
 from sourcebook.vault.graph.records import Graph, Node
 from sourcebook.vault.graph.report import report_of
 from sourcebook.vault.layout import Vault
+from sourcebook.vault.markdown.diffs import Diff, diff_of
+from sourcebook.vault.markdown.page_file import page_of, parse
 from sourcebook.vault.names import hash_of, now, stamp, unique
-from sourcebook.vault.pages import page_of, parse
-from sourcebook.vault.publisher import Change, publish, publish_graph
-from sourcebook.vault.records import PageKind, Record
-from sourcebook.vault.sessions import record_session
+from sourcebook.vault.records import PageKind, VaultRecord
+from sourcebook.vault.storage import page_index
+from sourcebook.vault.storage.sessions import record_session
 
 _MANIFEST, _GRAPH = "manifest.json", "state/graph.json"
 
 
-class Entry(Record):
+class ApprovalEntry(VaultRecord):
     page_id: str
     title: str
     kind: PageKind
@@ -38,14 +38,14 @@ class Entry(Record):
     previous_path: str | None = None
     edited_by_hand: bool
     change_hash: str
-    """Of the live text and the staged one."""
+    """A hash of the live text and the staged text together."""
 
     @property
     def path(self) -> str:
         return self.next_path or self.previous_path or ""
 
 
-class Shown(Entry):
+class EntryWithDiff(ApprovalEntry):
     current_content: str | None
     staged_content: str | None
     change_summary: str | None = None
@@ -53,14 +53,14 @@ class Shown(Entry):
     structured_diff: Diff | None = None
 
 
-class Bundle(Record):
+class Bundle(VaultRecord):
     approval_id: str
     created_at: str
     notes: str | None = None
-    entries: list[Entry]
+    entries: list[ApprovalEntry]
 
 
-class Summary(Record):
+class ApprovalSummary(VaultRecord):
     approval_id: str
     created_at: str
     bundle_type: str = "compile"
@@ -72,29 +72,29 @@ class Summary(Record):
     notes: str | None = None
 
 
-class Approval(Summary):
-    entries: list[Shown]
+class Approval(ApprovalSummary):
+    entries: list[EntryWithDiff]
 
 
-class Decided(Summary):
+class ReviewResult(ApprovalSummary):
     updated_entries: list[str]
 
 
-def folder_of(vault: Vault, approval_id: str) -> Path:
+def bundle_folder(vault: Vault, approval_id: str) -> Path:
     return vault.state / "approvals" / approval_id
 
 
 def stage(vault: Vault, changes: Sequence[Change], graph: Graph | None) -> str | None:
-    """The id of the bundle that holds these changes. Earlier bundles are closed, and lose their texts.
+    """Stage the changes in a bundle and return its id. Earlier bundles are closed and their texts deleted.
 
-    The newest bundle serves again if it has the same changes, so a rejected overwrite is not asked twice.
+    The newest bundle is reused if it has the same changes, so a rejected overwrite is not proposed again.
     """
-    entries, bundles = list(map(_entry, changes)), _bundles(vault)
+    entries, bundles = list(map(_entry, changes)), _read_bundles(vault)
     if bundles and entries:
         newest = bundles[0]
         open_ = (e for e in newest.entries if e.status == "pending" or (e.status == "rejected" and not graph))
         same = [entry.change_hash for entry in open_] == [entry.change_hash for entry in entries]
-        if same and _text(vault, newest, _GRAPH) == (graph and graph.text(indent=None)):
+        if same and _read_staged(vault, newest, _GRAPH) == (graph and graph.to_json(indent=None)):
             return newest.approval_id
     for bundle in bundles:
         _close(vault, bundle)
@@ -102,31 +102,31 @@ def stage(vault: Vault, changes: Sequence[Change], graph: Graph | None) -> str |
     if not entries:
         return None
     time = now()
-    name = unique(f"compile-{stamp(time)}", lambda name: folder_of(vault, name).exists())
+    name = unique(f"compile-{stamp(time)}", lambda name: bundle_folder(vault, name).exists())
     for change in changes:
         if change.new is not None:
-            vault.write(folder_of(vault, name) / "wiki" / change.path, change.new, durable=False)
+            vault.write(bundle_folder(vault, name) / "wiki" / change.path, change.new, durable=False)
     if graph:
-        vault.write(folder_of(vault, name) / _GRAPH, graph.text(indent=None))
+        vault.write(bundle_folder(vault, name) / _GRAPH, graph.to_json(indent=None))
     _save(vault, Bundle(approval_id=name, created_at=time, entries=entries))
     return name
 
 
-def list_approvals(vault: Vault) -> list[Summary]:
-    """Newest first."""
-    return [Summary(**_counts(bundle)) for bundle in _bundles(vault)]
+def list_approvals(vault: Vault) -> list[ApprovalSummary]:
+    """List the bundles, newest first."""
+    return [ApprovalSummary(**_summary_fields(bundle)) for bundle in _read_bundles(vault)]
 
 
 def read_approval(vault: Vault, approval_id: str, diff: bool = True) -> Approval:
-    bundle, entries = _bundle(vault, approval_id), []
+    bundle, entries = _read_bundle(vault, approval_id), []
     for entry in bundle.entries:
         _, old, new = _change(vault, bundle, entry)
-        shown = Shown(**dict(entry), current_content=old, staged_content=new)
+        detailed = EntryWithDiff(**dict(entry), current_content=old, staged_content=new)
         if diff and entry.status == "pending":
-            shown.diff, shown.structured_diff = diff_of(entry.path, old or "", new or "")
-            shown.change_summary = shown.structured_diff.summary()
-        entries.append(shown)
-    return Approval(**_counts(bundle), entries=entries)
+            detailed.diff, detailed.structured_diff = diff_of(entry.path, old or "", new or "")
+            detailed.change_summary = detailed.structured_diff.summary()
+        entries.append(detailed)
+    return Approval(**_summary_fields(bundle), entries=entries)
 
 
 def review_decision(
@@ -135,12 +135,15 @@ def review_decision(
     decision: str,
     targets: Sequence[str] | None = None,
     notes: str | None = None,
-) -> Decided:
-    """`targets` are page ids or paths; by default all that are pending. A conflict applies none of them."""
+) -> ReviewResult:
+    """Accept or reject pending entries. If any of them conflicts, none is applied.
+
+    `targets` are page ids or paths. The default is every pending entry.
+    """
     if decision not in ("accept", "reject"):
         raise InvalidArgumentError(f"The decision must be accept or reject, not {decision!r}.")
     with tracked(vault):
-        bundle = _bundle(vault, approval_id)
+        bundle = _read_bundle(vault, approval_id)
         chosen = _pending(bundle, targets or ())
         bundle.notes = check_text("notes", notes) if notes else bundle.notes
         for entry in chosen:
@@ -150,10 +153,10 @@ def review_decision(
         _save(vault, bundle)
         page_ids = [entry.page_id for entry in chosen]
         record_session(vault, "review", f"{decision} {approval_id}", {"pages": len(chosen), "notes": notes})
-    return Decided(**_counts(bundle), updated_entries=page_ids)
+    return ReviewResult(**_summary_fields(bundle), updated_entries=page_ids)
 
 
-def _pending(bundle: Bundle, targets: Sequence[str]) -> list[Entry]:
+def _pending(bundle: Bundle, targets: Sequence[str]) -> list[ApprovalEntry]:
     pending = [entry for entry in bundle.entries if entry.status == "pending"]
     named = {name: entry for entry in pending for name in (entry.page_id, entry.path, f"wiki/{entry.path}")}
     if missing := [target for target in targets if target not in named]:
@@ -165,32 +168,32 @@ def _pending(bundle: Bundle, targets: Sequence[str]) -> list[Entry]:
     return list({named[target].path: named[target] for target in targets}.values()) or pending
 
 
-def _apply(vault: Vault, bundle: Bundle, entries: list[Entry]) -> None:
+def _apply(vault: Vault, bundle: Bundle, entries: list[ApprovalEntry]) -> None:
     applied = [_change(vault, bundle, entry) for entry in entries]
     for entry, change in zip(entries, applied, strict=True):
         is_done = change.old == change.new and (change.new is not None or entry.change_type == "delete")
         if not is_done and _hash(change) != entry.change_hash:
             raise _conflict(f"{entry.path} was edited")
-    if overtaken := _overtaken(vault, applied):
-        raise _conflict(f"A source of {overtaken} was changed or deleted")
+    if outdated := _outdated_page(vault, applied):
+        raise _conflict(f"A source of {outdated} was changed or deleted")
     held = {entry.page_id for entry in bundle.entries if entry.status != "accepted"}
     graph = (staged := _staged_graph(vault, bundle)) and _merged(staged, files.load(vault) or Graph(), held)
     for change in applied:
-        if change.undoes_an_edit:
-            vault.write(folder_of(vault, bundle.approval_id) / "replaced" / change.path, change.old or "")
+        if change.overwrites_edit:
+            vault.write(bundle_folder(vault, bundle.approval_id) / "replaced" / change.path, change.old or "")
     publish(vault, applied, f"Accepted from {bundle.approval_id}")
     if graph:
-        publish_graph(vault, graph, report_of(Index(graph)))
+        publish_graph(vault, graph, report_of(GraphIndex(graph)))
     page_index.refresh(vault)
 
 
 def _staged_graph(vault: Vault, bundle: Bundle) -> Graph | None:
-    text = _text(vault, bundle, _GRAPH)
+    text = _read_staged(vault, bundle, _GRAPH)
     try:
         return None if text is None else Graph.model_validate_json(text)
     except ValidationError as error:
         raise StoreError(
-            f"{folder_of(vault, bundle.approval_id) / _GRAPH} is damaged, so nothing was accepted. "
+            f"{bundle_folder(vault, bundle.approval_id) / _GRAPH} is damaged, so nothing was accepted. "
             "Stage again with `sourcebook compile --approve`."
         ) from error
 
@@ -202,14 +205,15 @@ def _conflict(what: str) -> InvalidArgumentError:
     )
 
 
-def _overtaken(vault: Vault, applied: list[Change]) -> str | None:
+def _outdated_page(vault: Vault, applied: list[Change]) -> str | None:
+    """Return the path of a staged page whose sources have changed since it was staged, if there is one."""
     hashes = vault.source_hashes()
     pages = (page_of(change.path, parse(change.new)[0]) for change in applied if change.new)
     return next((page.path for page in pages if page.source_semantic_hashes.items() - hashes.items()), None)
 
 
 def _merged(staged: Graph, live: Graph, held: set[str]) -> Graph:
-    """The staged graph, but the `held` pages keep their live nodes, and the edges that start at those."""
+    """Return the staged graph, except that the `held` pages keep their live nodes and outgoing edges."""
     if not held:
         return staged
     nodes, edges, pages, sources = list[Node](), [], [], []
@@ -224,9 +228,9 @@ def _merged(staged: Graph, live: Graph, held: set[str]) -> Graph:
     return merged
 
 
-def _entry(change: Change) -> Entry:
+def _entry(change: Change) -> ApprovalEntry:
     page = page_of(change.path, parse(change.new or change.old or "")[0])
-    return Entry(
+    return ApprovalEntry(
         page_id=page.id,
         title=page.title,
         kind=page.kind,
@@ -234,7 +238,7 @@ def _entry(change: Change) -> Entry:
         source_ids=page.source_ids,
         next_path=None if change.new is None else change.path,
         previous_path=None if change.old is None else change.path,
-        edited_by_hand=change.undoes_an_edit,
+        edited_by_hand=change.overwrites_edit,
         change_hash=_hash(change),
     )
 
@@ -243,8 +247,10 @@ def _hash(change: Change) -> str:
     return hash_of(repr(tuple(change)))[:16]
 
 
-def _change(vault: Vault, bundle: Bundle, entry: Entry) -> Change:
-    return Change(entry.path, vault.read(vault.wiki, entry.path), _text(vault, bundle, f"wiki/{entry.path}"))
+def _change(vault: Vault, bundle: Bundle, entry: ApprovalEntry) -> Change:
+    return Change(
+        entry.path, vault.read(vault.wiki, entry.path), _read_staged(vault, bundle, f"wiki/{entry.path}")
+    )
 
 
 def _close(vault: Vault, bundle: Bundle) -> None:
@@ -256,16 +262,16 @@ def _close(vault: Vault, bundle: Bundle) -> None:
 
 
 def _delete_staged(vault: Vault) -> None:
-    """Staged texts may quote a source that has since been deleted. What they `replaced` is the user's.
+    """Delete staged texts, which may quote a deleted source. The user's `replaced` pages are kept.
 
-    A compile that was killed leaves such texts with no manifest, so this goes by the files.
+    This scans the files and not the manifests, because a killed compile leaves texts without a manifest.
     """
     for name, path in vault.files(vault.state / "approvals", "").items():
         if name.partition("/")[2].startswith(("wiki/", "state/")):
             vault.delete(path)
 
 
-def _counts(bundle: Bundle) -> dict[str, Any]:
+def _summary_fields(bundle: Bundle) -> dict[str, Any]:
     counts = Counter(entry.status for entry in bundle.entries)
     return bundle.model_dump(by_alias=False, exclude={"entries"}) | {
         "entry_count": len(bundle.entries),
@@ -273,12 +279,14 @@ def _counts(bundle: Bundle) -> dict[str, Any]:
     }
 
 
-def _bundles(vault: Vault) -> list[Bundle]:
+def _read_bundles(vault: Vault) -> list[Bundle]:
     names = vault.files(vault.state / "approvals", _MANIFEST)
-    return [_bundle(vault, name) for name in sorted({name.split("/")[0] for name in names}, reverse=True)]
+    return [
+        _read_bundle(vault, name) for name in sorted({name.split("/")[0] for name in names}, reverse=True)
+    ]
 
 
-def _bundle(vault: Vault, approval_id: str) -> Bundle:
+def _read_bundle(vault: Vault, approval_id: str) -> Bundle:
     text = vault.read(vault.state / "approvals", f"{check_text('approvalId', approval_id)}/{_MANIFEST}")
     if text is None:
         raise NotFoundError(
@@ -288,12 +296,12 @@ def _bundle(vault: Vault, approval_id: str) -> Bundle:
     try:
         return Bundle.model_validate_json(text).model_copy(update={"approval_id": approval_id})
     except ValidationError as error:
-        raise StoreError(f"{folder_of(vault, approval_id)} is damaged. Delete that folder.") from error
+        raise StoreError(f"{bundle_folder(vault, approval_id)} is damaged. Delete that folder.") from error
 
 
-def _text(vault: Vault, bundle: Bundle, name: str) -> str | None:
-    return vault.read(folder_of(vault, bundle.approval_id), name)
+def _read_staged(vault: Vault, bundle: Bundle, name: str) -> str | None:
+    return vault.read(bundle_folder(vault, bundle.approval_id), name)
 
 
 def _save(vault: Vault, bundle: Bundle) -> None:
-    vault.write(folder_of(vault, bundle.approval_id) / _MANIFEST, bundle.text())
+    vault.write(bundle_folder(vault, bundle.approval_id) / _MANIFEST, bundle.to_json())

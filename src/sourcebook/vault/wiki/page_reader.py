@@ -1,21 +1,21 @@
-"""Pages as they are served: without what their sources no longer say, even before the next compile."""
+"""Reads pages, hiding what deleted or edited sources said even before the next compile."""
 
 from typing import Any
 
 from sourcebook.errors import NotFoundError
 from sourcebook.text.limits import check_text
-from sourcebook.vault.compiler import restore
-from sourcebook.vault.current import pin_holds, standing_graph, withdrawn_paths
-from sourcebook.vault.layout import Vault, text_of
-from sourcebook.vault.markup import links_in, pins_in, without_links
-from sourcebook.vault.pages import page_of, parse, with_frontmatter
-from sourcebook.vault.publisher import COMPILED, is_compiled
-from sourcebook.vault.records import Page, Record
+from sourcebook.vault.compiler.current import is_pin_current, pruned_graph, withdrawn_paths
+from sourcebook.vault.compiler.pipeline import restore
+from sourcebook.vault.compiler.publisher import is_compiled
+from sourcebook.vault.layout import COMPILED, Vault, text_of
+from sourcebook.vault.markdown.markup import links_in, pins_in, without_links
+from sourcebook.vault.markdown.page_file import page_of, parse, with_frontmatter
+from sourcebook.vault.records import Page, VaultRecord
 
 SAVED = ("outputs/", "context/")
 
 
-class WorkspaceInfo(Record):
+class WorkspaceInfo(VaultRecord):
     root_dir: str
     config_path: str
     schema_path: str
@@ -28,7 +28,7 @@ class WorkspaceInfo(Record):
     page_count: int
 
 
-class PageText(Record):
+class PageContent(VaultRecord):
     path: str
     title: str
     frontmatter: dict[str, Any]
@@ -36,7 +36,7 @@ class PageText(Record):
 
 
 def workspace_info(vault: Vault) -> WorkspaceInfo:
-    """`raw_dir` is the store, which keeps the originals."""
+    """Return the vault's paths and counts. `raw_dir` is the store, which keeps the originals."""
     return WorkspaceInfo(
         root_dir=str(vault.root),
         config_path=str(vault.config_path),
@@ -52,8 +52,8 @@ def workspace_info(vault: Vault) -> WorkspaceInfo:
 
 
 def list_pages(vault: Vault) -> list[Page]:
-    """The compiled pages that stand, and what the user has saved up to now, by path."""
-    graph = standing_graph(vault)
+    """List, by path, the compiled pages that still have a source and everything that the user has saved."""
+    graph = pruned_graph(vault)
     compiled = {page.path: page for page in (graph.pages if graph else ()) if page.path.startswith(COMPILED)}
     return [
         compiled.get(name) or page_of(name, parse(text_of(path) or "")[0])
@@ -62,18 +62,18 @@ def list_pages(vault: Vault) -> list[Page]:
     ]
 
 
-def read_page(vault: Vault, path: str) -> PageText:
+def read_page(vault: Vault, path: str) -> PageContent:
     text = page_text(vault, path)
     if text is None:
         raise NotFoundError(f"Page not found: {path}")
     fields, body = parse(text)
-    return PageText(path=path, title=page_of(path, fields).title, frontmatter=fields, content=body)
+    return PageContent(path=path, title=page_of(path, fields).title, frontmatter=fields, content=body)
 
 
 def page_text(vault: Vault, path: str) -> str | None:
-    """The file, frontmatter included. A compiled page whose sources are all gone is not found.
+    """Return a page's text with its frontmatter, or None if it is missing or all of its sources are gone.
 
-    One whose sources changed is marked stale, and lacks the lines whose pins no longer hold.
+    A page whose sources changed is marked stale, and its lines with outdated pins are removed.
     """
     restore(vault)
     real = vault.locate(vault.wiki, check_text("path", path))
@@ -92,12 +92,12 @@ def page_text(vault: Vault, path: str) -> str | None:
         return None
     if compiled_from.items() <= hashes.items() and lost.isdisjoint(links_in(body)):
         return text
-    lines = (line for line in body.split("\n") if all(pin_holds(vault, pin) for pin in pins_in(line)))
+    lines = (line for line in body.split("\n") if all(is_pin_current(vault, pin) for pin in pins_in(line)))
     return with_frontmatter(fields | {"freshness": "stale"}, without_links("\n".join(lines), lost))
 
 
 def _saved_text(vault: Vault, text: str) -> str:
-    """An answer or a pack is the user's, so it stays whole. It is marked stale once a pin no longer holds."""
+    """Return a saved answer or pack in full, marked stale if any of its pins is outdated."""
     fields, body = parse(text)
-    holds = all(pin_holds(vault, pin) for pin in pins_in(body))
-    return text if holds else with_frontmatter(fields | {"freshness": "stale"}, body)
+    is_current = all(is_pin_current(vault, pin) for pin in pins_in(body))
+    return text if is_current else with_frontmatter(fields | {"freshness": "stale"}, body)

@@ -1,4 +1,4 @@
-"""A full-text index of the pages, which the store must never hold. It is a cache of the files in `wiki/`."""
+"""A full-text index of the wiki pages. It is a separate cache, because pages must never enter the store."""
 
 import sqlite3
 from collections.abc import Iterator, Sequence
@@ -8,10 +8,9 @@ from pathlib import Path
 from sourcebook.backends.store.sources import stamp_of
 from sourcebook.errors import StoreError
 from sourcebook.text.terms import index_terms
-from sourcebook.vault.layout import Vault, text_of
-from sourcebook.vault.markup import readable
-from sourcebook.vault.pages import page_of, parse
-from sourcebook.vault.publisher import COMPILED
+from sourcebook.vault.layout import COMPILED, Vault, text_of
+from sourcebook.vault.markdown.markup import readable
+from sourcebook.vault.markdown.page_file import page_of, parse
 
 TITLE_WEIGHT = 8.0
 
@@ -32,7 +31,7 @@ def path_of(vault: Vault) -> Path:
 
 
 def ranked(vault: Vault, terms: Sequence[str]) -> list[str]:
-    """The paths of the pages that hold any of the analyser's terms, best first."""
+    """Return the paths of the pages that contain any of the index terms, best first."""
     refresh(vault)
     query = " OR ".join('"{}"'.format(term.replace('"', '""')) for term in terms)
     with _opened(vault) as index:
@@ -40,7 +39,7 @@ def ranked(vault: Vault, terms: Sequence[str]) -> list[str]:
 
 
 def is_stale(vault: Vault) -> bool:
-    """Missing, damaged, or of another compile. A search takes in what was saved or edited since."""
+    """Return whether the index is missing, damaged or from another compile. Saved pages do not count."""
     with suppress(StoreError):
         if path_of(vault).exists():
             with _opened(vault) as index:
@@ -51,7 +50,7 @@ def is_stale(vault: Vault) -> bool:
 
 
 def refresh(vault: Vault, *, rebuild: bool = False) -> None:
-    """Read the pages that changed. An index that cannot be read is made anew."""
+    """Index the pages that changed. An index that cannot be read is rebuilt."""
     with vault.lock("retrieval"):
         if not rebuild:
             with suppress(StoreError):

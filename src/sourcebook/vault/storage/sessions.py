@@ -1,12 +1,12 @@
-"""One record for each compile, query, lint, context or review run. Records hold ids, never passages."""
+"""Logs each compile, query, lint, context or review run. The records hold ids, never passages."""
 
 from collections.abc import Mapping
 from typing import Any
 
 from sourcebook.vault.layout import Vault
-from sourcebook.vault.markup import escape
+from sourcebook.vault.markdown.markup import escape
+from sourcebook.vault.markdown.page_file import with_frontmatter
 from sourcebook.vault.names import now, slug, stamp, unique
-from sourcebook.vault.pages import with_frontmatter
 
 
 def record_session(vault: Vault, operation: str, title: str, facts: Mapping[str, Any]) -> str:

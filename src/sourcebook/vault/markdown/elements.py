@@ -1,4 +1,4 @@
-"""A wiki page as a tree of elements, so that a browser can show it without parsing any markup."""
+"""Converts a wiki page to a tree of elements, so that a browser can show it without parsing markup."""
 
 import posixpath
 import re
@@ -10,14 +10,14 @@ from markdown_it.rules_inline import StateInline
 from markdown_it.tree import SyntaxTreeNode
 from pydantic import Field
 
-from sourcebook.vault.markup import links_in, pins_in, sources_in
-from sourcebook.vault.records import Record
+from sourcebook.vault.markdown.markup import links_in, pins_in, sources_in
+from sourcebook.vault.records import VaultRecord
 
 _BRACKETED = re.compile(r"\[\[[^\[\]\n]{1,2000}\]\]|\[(?:\\.|[^\[\]\\\n]){1,5000}\](?!\()")
 
 
-class Element(Record):
-    """`tag` is one that Markdown has, or a link with its `target`: to a `page`, a `pin` or the `web`."""
+class Element(VaultRecord):
+    """A Markdown element, or a link to `target` with the tag `page`, `pin` or `web`."""
 
     tag: str
     children: list["Element | str"] = Field(default_factory=list)
@@ -25,14 +25,14 @@ class Element(Record):
 
 
 def elements_of(body: str, path: str) -> list[Element | str]:
-    """HTML stays text, and a picture gives way to its description, so nothing is fetched."""
+    """Parse a page's body. HTML stays text and an image becomes its description, so nothing is fetched."""
     parser = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
     parser.inline.ruler.before("link", "bracketed", _bracketed)
     return list(_children(SyntaxTreeNode(parser.parse(body)), posixpath.dirname(path)))
 
 
 def _bracketed(state: StateInline, silent: bool) -> bool:
-    """A wiki link or a pin. A `[source:id]` repeats what its pin says, and is dropped."""
+    """Parse a wiki link or a pin. A `[source:id]` only repeats its pin, so it is dropped."""
     found = _BRACKETED.match(state.src, state.pos, state.posMax)
     if not found or not (links_in(found[0]) or pins_in(found[0]) or sources_in(found[0])):
         return False

@@ -1,4 +1,4 @@
-"""What `state/context-packs/` holds."""
+"""The records of context packs, which are stored in `state/context-packs/`."""
 
 from collections.abc import Iterable
 from itertools import chain
@@ -9,8 +9,8 @@ from pydantic import Field
 from sourcebook.records import Gap
 from sourcebook.vault.graph.records import EvidenceClass
 from sourcebook.vault.graph.traversal import Walk
-from sourcebook.vault.record_store import Kept, Shelf
-from sourcebook.vault.records import Record
+from sourcebook.vault.records import Freshness, VaultRecord
+from sourcebook.vault.storage.record_store import RecordStore, StoredRecord
 
 PackFormat = Literal["markdown", "json", "llms"]
 
@@ -18,7 +18,7 @@ MIN_BUDGET = 200
 DEFAULT_BUDGET = 8000
 
 
-class Omitted(Record):
+class OmittedItem(VaultRecord):
     id: str
     kind: Literal["page", "node", "edge", "hyperedge"]
     title: str
@@ -26,8 +26,8 @@ class Omitted(Record):
     estimated_tokens: int = 0
 
 
-class Item(Omitted):
-    """One with a `pin` is a passage, and its `excerpt` is verbatim."""
+class PackItem(OmittedItem):
+    """An item of a pack. One with a `pin` is a passage, and its `excerpt` is verbatim."""
 
     score: int
     excerpt: str | None = None
@@ -41,45 +41,45 @@ class Item(Omitted):
     page_ids: list[str] = Field(default_factory=list)
     node_ids: list[str] = Field(default_factory=list)
     edge_ids: list[str] = Field(default_factory=list)
-    freshness: Literal["fresh", "stale"] = "fresh"
+    freshness: Freshness = "fresh"
     evidence_class: EvidenceClass | None = None
     confidence: float | None = None
 
 
-class _Outline(Kept):
+class _PackFields(StoredRecord):
     budget_tokens: int
     estimated_tokens: int = 0
 
 
-class PackSummary(_Outline):
+class PackSummary(_PackFields):
     item_count: int
     omitted_count: int
 
 
-class Pack(_Outline):
+class Pack(_PackFields):
     format: PackFormat
     citations: list[str] = Field(default_factory=list)
     related_page_ids: list[str] = Field(default_factory=list)
     related_node_ids: list[str] = Field(default_factory=list)
     related_source_ids: list[str] = Field(default_factory=list)
     graph_query: Walk
-    items: list[Item] = Field(default_factory=list)
-    omitted_items: list[Omitted] = Field(default_factory=list)
+    items: list[PackItem] = Field(default_factory=list)
+    omitted_items: list[OmittedItem] = Field(default_factory=list)
     gaps: list[Gap] = Field(default_factory=list)
 
-    def hold(self, items: list[Item], omitted: list[Omitted]) -> None:
-        """Sets all that its text is made from."""
+    def set_items(self, items: list[PackItem], omitted: list[OmittedItem]) -> None:
+        """Set the items and the citations, which are all that rendering needs."""
         self.items, self.omitted_items = items, omitted
         self.citations = _distinct(item.source_ids for item in items if item.pin)
 
-    def relate(self) -> None:
-        """Sets the lists of ids, once the items are settled."""
+    def set_related_ids(self) -> None:
+        """Set the lists of related ids. Call it once the items are final."""
         self.related_page_ids = _distinct(item.page_ids for item in self.items)
         self.related_node_ids = _distinct(item.node_ids for item in self.items)
         self.related_source_ids = _distinct(item.source_ids for item in self.items)
 
 
-class Built(Record):
+class BuiltPack(VaultRecord):
     pack: Pack
     artifact_path: str
     markdown_path: str
@@ -90,4 +90,4 @@ def _distinct(lists: Iterable[list[str]]) -> list[str]:
     return list(dict.fromkeys(chain.from_iterable(lists)))
 
 
-PACKS = Shelf(Pack, "Context pack", "context-packs", "context")
+PACKS = RecordStore(Pack, "Context pack", "context-packs", "context")

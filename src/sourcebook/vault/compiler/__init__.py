@@ -1,0 +1,1 @@
+"""Compiles the documents into the wiki and the graph, and stages changes for review."""

@@ -1,0 +1,1 @@
+"""The Markdown of wiki pages: frontmatter, escaping, links, diffs and element trees."""

@@ -1,0 +1,1 @@
+"""Reads, searches and presents the pages of a compiled wiki."""
