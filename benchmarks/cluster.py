@@ -26,7 +26,6 @@ from serving import document, queries
 
 from sourcebook import Sourcebook
 from sourcebook.interfaces.evaluation.retrieval import latency
-from sourcebook.search.embedding import embed_pending
 from sourcebook.settings import load_settings
 
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
@@ -93,7 +92,7 @@ class Run:
 
     def measure(self, book: Sourcebook, chunks: int, asked: list[str]) -> None:
         self.stage("Store text", book.put_many, batches(chunks))
-        self.stage("Store vectors", lambda corpus: embed_pending(corpus, book.models), [book._corpus])
+        self.stage("Store vectors", lambda backlog: backlog.embed(), [book.services.embedding])
         self.stage("Index keywords", lambda text: book.search(text, mode="lexical"), asked[:1])
         self.stage("Index vectors", book.search, asked[:1])
         for name, options in SEARCHES.items():

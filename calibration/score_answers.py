@@ -12,11 +12,11 @@ from pathlib import Path
 from corpora import question_sets
 
 from sourcebook import Sourcebook
-from sourcebook.interfaces.evaluation.answers import Outcome, outcomes, summarise
+from sourcebook.interfaces.evaluation.answers import QuestionOutcome, outcomes, summarise
 
 
 def main(data: Path, work: Path) -> None:
-    groups: defaultdict[str, list[Outcome]] = defaultdict(list)
+    groups: defaultdict[str, list[QuestionOutcome]] = defaultdict(list)
     with Sourcebook(work) as book:
         for name, group, documents, questions in question_sets(book, data, "test"):
             found = outcomes(documents, questions)
@@ -27,7 +27,7 @@ def main(data: Path, work: Path) -> None:
         report(f"all {group}", found)
 
 
-def report(name: str, found: list[Outcome]) -> None:
+def report(name: str, found: list[QuestionOutcome]) -> None:
     scores = {key: round(value, 3) for key, value in summarise(found).items() if value is not None}
     print(name, *(f"{key}={value}" for key, value in scores.items()), flush=True)
 

@@ -43,7 +43,7 @@ class Where:
 
 @dataclass(frozen=True, slots=True)
 class Location:
-    """Where text stands in its source. Lines, slides and rows count from 1."""
+    """Where text is in its source. Lines, slides and rows count from 1."""
 
     line: int | None = None
     slide: int | None = None
@@ -218,7 +218,7 @@ class Stats:
     pending_vectors: int
     embedding_model: str | None
     disk_bytes: int | None
-    """Of the whole store, so a server does not tell its callers."""
+    """The size of the whole store. It is None for a server's remote callers."""
     limits: dict[str, int]
     gaps: list[Gap]
     strategy: str = "bm25"
@@ -245,24 +245,26 @@ class Hit:
     metadata: Metadata
     quote: str | None = None
     notice: str | None = None
-    """For a snapshot: its age, and a warning that it is not live state."""
+    """A snapshot's age, or for a pin that `read` followed, what became of the pinned passage."""
     low_confidence: bool | None = None
     """In a search with `assess`: whether `ask` would decline to answer from this passage."""
     relevance: float | None = None
-    """Where it was reranked: the reranker's probability that it bears on the query."""
+    """If it was reranked: the reranker's probability that it is relevant to the query."""
 
     def bears_on_query(self) -> bool:
         """Return whether it shares a word with the query or was judged relevant, and is not just nearest."""
         return bool(self.matched_terms) or self.low_confidence is False
 
     def reference(self) -> str:
-        """`Title (doc#2, p. 4)`."""
+        """Return a readable reference, such as `Title (doc#2, p. 4)`."""
         page = f", p. {self.page}" if self.page else ""
         return f"{self.title or self.doc_id} ({self.citation}{page})"
 
 
 @dataclass(frozen=True, slots=True)
 class SearchResult:
+    """One page of hits. `total` counts the matches after filtering."""
+
     items: list[Hit]
     terms: list[str]
     total: int
@@ -273,10 +275,11 @@ class SearchResult:
     gaps: list[Gap]
 
     def citations(self) -> list[str]:
+        """Return the hits' citations, best first."""
         return [hit.citation for hit in self.items]
 
     def context(self, max_chars: int = 6000) -> str:
-        """The hits as numbered passages for a prompt: as many whole ones as fit in `max_chars`."""
+        """Return the hits as numbered passages for a prompt: as many whole ones as fit in `max_chars`."""
         text = ""
         for number, hit in enumerate(self.items, 1):
             longer = f"{text}\n\n[{number}] {hit.reference()}\n{hit.text}".lstrip()
@@ -322,7 +325,7 @@ class AnswerPart:
 
 @dataclass(frozen=True, slots=True)
 class Answer:
-    """Only `answered` has citations; in `text`, each statement is followed by its own: `[doc#2]`."""
+    """An answer. Only the status `answered` has citations, and then each statement in `text` ends in one."""
 
     status: AnswerStatus
     text: str
@@ -338,6 +341,8 @@ class Answer:
 
 @dataclass(frozen=True, slots=True)
 class Claim:
+    """One statement of a draft, and the result of checking it."""
+
     text: str
     status: ClaimStatus
     score: float
@@ -355,6 +360,8 @@ class Claim:
 
 @dataclass(frozen=True, slots=True)
 class Verdict:
+    """The result of checking a draft. It has `passed` if no claim failed."""
+
     passed: bool
     claims: list[Claim]
     gaps: list[Gap] = field(default_factory=list)
@@ -362,6 +369,8 @@ class Verdict:
 
 @dataclass(frozen=True, slots=True)
 class Resolution:
+    """Whether a pinned passage is still in the documents, and its `citation` if it is."""
+
     status: Literal["current", "moved", "changed", "deleted"]
     citation: str | None
     notice: str | None = None

@@ -6,7 +6,7 @@ from support.folders import age, found, kinds, open_book, reasons, write
 from support.pdfs import PROSE, Sheet, photograph, text_pdf
 
 from sourcebook.readers import ReadOptions, ocr, read
-from sourcebook.readers.pdf.page import PageText
+from sourcebook.readers.positioned_text import PageText
 
 
 def test_each_misbehaviour_fails_one_file_with_its_reason(plug_in, store, docs, capfd):

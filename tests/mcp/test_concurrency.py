@@ -123,7 +123,7 @@ def test_a_cold_start_answers_before_its_sync_and_its_download_end(tmp_path, sit
         "RAG_RERANK_ENABLED": "no",
     }
     with Sourcebook(tmp_path / ".sourcebook") as book, ExitStack() as stack:
-        with book._corpus.write():
+        with book.services.corpus.write():
             server = stack.enter_context(
                 serve(tmp_path, "--docs", "docs", "--tools", "core,rag", **variables)
             )

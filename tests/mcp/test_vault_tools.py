@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -293,8 +294,7 @@ def test_a_caller_with_a_token_is_offered_nothing(book):
 
 
 def test_a_read_only_server_compiles_nothing(book, tmp_path):
-    elsewhere = book.handle()
-    elsewhere.settings = load_settings(root=tmp_path)
+    elsewhere = book.with_services(replace(book.services, settings=load_settings(root=tmp_path)))
     with opened(elsewhere, local=True, read_only=True) as session:
         assert not {"compile_vault", "query_vault", "update_memory_task"} & session.tools().keys()
         assert "read-only" in session.refusal("graph_stats") and list(tmp_path.iterdir()) == []

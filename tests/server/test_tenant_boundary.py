@@ -47,7 +47,7 @@ PATH_FREE = {
     "Run": "text missing_terms corrections written_by run_id agent question started_at flags",
     "RunPart": "question route",
     "SearchResult": "terms corrections",
-    "Setting": "previous next notice",
+    "PassageContext": "previous next notice",
     "Snapshot": "snapshot_id title collection capture_ts devices commands redaction_counts age",
     "Stats": "limits strategy",
     "StoredVector": "key metadata",
@@ -121,7 +121,7 @@ def test_every_method_sanitizes_every_field_that_could_hold_a_path(host, book, m
         monkeypatch.setattr(wrapper, inner, library := Mock())
         for name, method in methods_of(type(wrapper)).items():
             returns = get_type_hints(method)["return"]
-            if records_in(returns) and name not in ("last_runs", "logged_run", "without_copies"):
+            if records_in(returns) and name not in ("last_runs", "logged_run"):
                 getattr(library, name).return_value = filled(returns, path)
                 assert str(book.path) not in repr(call(getattr(wrapper, name))), name
                 checked |= records_in(returns)
@@ -135,7 +135,7 @@ def test_jobs_logged_runs_and_the_viewer_carry_no_path(host, book, monkeypatch):
     sources = {
         "sourcebook.backends.store.jobs.get": tenant.jobs.get,
         "sourcebook.agent.logs.RunLog.get": agent.logged_run,
-        "sourcebook.interfaces.tenants.browsing.setting_of": tenant.viewer.passage,
+        "sourcebook.interfaces.tenants.browsing.context_around": tenant.viewer.passage,
         "sourcebook.interfaces.tenants.browsing.page_picture": tenant.viewer.page,
     }
     for target, method in sources.items():

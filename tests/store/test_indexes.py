@@ -56,10 +56,10 @@ def test_a_filter_used_again_follows_the_writes_since(book, expected, tmp_path):
 
 def test_a_filter_from_a_later_snapshot_hides_nothing_from_an_earlier_one(book):
     selection, query = Selection(facet_groups({"group": 3})), book.models.embedder().embed_query(WORDS[0])
-    index = book._corpus._vectors.pin()
-    with book._corpus.read() as earlier:
+    index = book.services.corpus._vectors.pin()
+    with book.services.corpus.read() as earlier:
         book.delete("doc-0003")
-        with book._corpus.read() as later:
+        with book.services.corpus.read() as later:
             fewer, _ = index.scan(later, query, selection)(10_000)
         found, _ = index.scan(earlier, query, selection)(10_000)
         assert len(found) == len(fewer) + 10 and found == earlier.selected_ids(selection)
@@ -69,9 +69,9 @@ def test_a_word_in_every_chunk_of_a_large_corpus_scores_within_its_bound(tmp_pat
     """At this size, tantivy's single precision takes 0.12% off the word's weight."""
     with Sourcebook(tmp_path, embedder=Hashing()) as book:
         put_all(book, ({"doc_id": doc_id, "chunks": ["acme"] * 3491} for doc_id in "abcdefghi"))
-        [keywords] = book._corpus._followers(with_vectors=False)
+        [keywords] = book.services.corpus._followers(with_vectors=False)
         keywords.update()
-        with book._corpus.read() as view:
+        with book.services.corpus.read() as view:
             bm25 = Bm25(view, parse_query("acme"))
             found = keywords.pin().candidates(view, bm25.weights, (), Selection(), 1)
             assert bm25.score(*view.postings(found.ids)) <= found.ceiling

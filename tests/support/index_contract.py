@@ -64,8 +64,8 @@ def fill(book):
 
 def positions(book):
     """How far each index of the corpus has come. Only an update or a rebuild changes it."""
-    files = [path.read_text() for path in book._corpus._folder.glob("*/current.json")]
-    with book._corpus.read() as view:
+    files = [path.read_text() for path in book.services.corpus._folder.glob("*/current.json")]
+    with book.services.corpus.read() as view:
         return sorted([*files, *map(str, view.connection.execute(view.rows(watermarks)))])
 
 
@@ -153,7 +153,7 @@ class Contract:
         assert_agree(results(book), expected, exact=self.exact)
 
     def test_the_vector_index_follows_a_change_of_model(self, book):
-        options = {"collection": book._corpus.key.collection, "settings": book.settings}
+        options = {"collection": book.services.corpus.key.collection, "settings": book.settings}
         with Sourcebook(book.path, embedder=Hashing(16), **options) as other:
             other.reindex()
             text = DOCUMENTS[50]["chunks"][0]

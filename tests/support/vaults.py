@@ -15,7 +15,7 @@ def pages_of(vault):
 
 def vanish(vault, *doc_ids):
     """Drops documents as a sync does when their files are gone: nothing is purged."""
-    with vault.book._corpus.write() as writer:
+    with vault.book.services.corpus.write() as writer:
         for doc_id in doc_ids:
             writer.delete(doc_id)
 

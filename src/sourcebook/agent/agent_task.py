@@ -29,7 +29,7 @@ from sourcebook.agent.tool_calls import OfferedTool, ToolOutcome
 from sourcebook.agent.tool_loop import FunctionTool, run_tool_loop
 from sourcebook.agent.tool_results import without_urls
 from sourcebook.answers.gate.verdict import EVIDENCE_CHARS
-from sourcebook.answers.prompt_context import Shown
+from sourcebook.answers.prompt_context import PromptPassages
 from sourcebook.backends.models.chat import Turn
 from sourcebook.records import Hit
 
@@ -51,7 +51,7 @@ class PartContext:
     """Each agent's searches, by agent id."""
 
     def __post_init__(self) -> None:
-        self.shown = Shown(self.state.gaps)
+        self.shown = PromptPassages(self.state.gaps)
 
     def has_hits_from(self, origin: Origin) -> bool:
         return any(origin_of(hit) == origin for hit in self.shown.hits)

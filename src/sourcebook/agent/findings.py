@@ -9,11 +9,11 @@ from sourcebook.agent.run_state import RunState
 from sourcebook.answers.gate import Reference
 from sourcebook.answers.gate.evidence import GivenEvidence
 from sourcebook.answers.gate.markers import parse_references
-from sourcebook.answers.prompt_context import Shown
+from sourcebook.answers.prompt_context import PromptPassages
 
 
 def grounded_findings(
-    state: RunState, agent: AgentNode, shown: Shown, findings: list[dict[str, Any]]
+    state: RunState, agent: AgentNode, shown: PromptPassages, findings: list[dict[str, Any]]
 ) -> list[dict[str, Any]]:
     """Return the findings that pass, with each source replaced by its citations.
 

@@ -10,7 +10,7 @@ from sourcebook.agent.run_state import RunState
 from sourcebook.answers.extractive.answer import quoted_answer
 from sourcebook.answers.extractive.inquiry import Inquiry, retrieve
 from sourcebook.answers.extractive.question import understand
-from sourcebook.answers.prompt_context import Shown, planted_gap
+from sourcebook.answers.prompt_context import PromptPassages, planted_gap
 from sourcebook.answers.prompt_injection import without_instructions
 from sourcebook.backends.models.chat import Turn
 from sourcebook.core.book import Sourcebook
@@ -54,7 +54,7 @@ class Retrieval:
 
     state: RunState
     agent: AgentNode
-    shown: Shown
+    shown: PromptPassages
     tool: str
     """The search tool as `server:tool`, which a model may cite as its source."""
     rounds: dict[str, list[SearchRound]] = field(default_factory=dict)

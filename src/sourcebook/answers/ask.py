@@ -4,11 +4,9 @@ from dataclasses import replace
 
 from sourcebook.answers.extractive.answer import UNCERTAIN, quoted_answer
 from sourcebook.answers.extractive.inquiry import Inquiry
-from sourcebook.backends.store.gaps import bounded
 from sourcebook.errors import ChatError, InvalidArgumentError
 from sourcebook.records import Answer, Gap
 from sourcebook.search.engine import Engine
-from sourcebook.search.request import Within
 from sourcebook.settings import Settings
 from sourcebook.text.limits import LIMITS, check_text
 from sourcebook.text.terms import words
@@ -29,19 +27,6 @@ def compose_answer(engine: Engine, settings: Settings, question: str, inquiries:
         except ChatError as error:
             gaps.append(Gap(error.code, "chat model", f"Answered without the chat model. {error}"))
     return with_notes(answer or quoted_answer(engine, inquiries), inquiries, gaps)
-
-
-def with_unseen(engine: Engine, answer: Answer, within: Within) -> Answer:
-    """A miss, whole or in part, gains the files that were not searched as they now are."""
-    statuses = {answer.status, *(part.status for part in answer.parts)}
-    if statuses == {"answered"} or within.doc_id is not None:
-        return answer
-    from sourcebook.ingest.unindexed_files import unseen_gaps
-
-    told = {(gap.kind, gap.source) for gap in answer.gaps}
-    unseen = unseen_gaps(engine.corpus, within.source_prefix or "")
-    further = bounded([gap for gap in unseen if (gap.kind, gap.source) not in told])
-    return replace(answer, gaps=[*answer.gaps, *further])
 
 
 def check_question(question: str) -> None:

@@ -11,7 +11,7 @@ from sourcebook.answers.extractive.inquiry import Inquiry
 from sourcebook.answers.gate.draft import Draft
 from sourcebook.answers.gate.evidence import GivenEvidence
 from sourcebook.answers.gate.verdict import DRAFT_CHARS
-from sourcebook.answers.prompt_context import Shown
+from sourcebook.answers.prompt_context import PromptPassages
 from sourcebook.backends.models.chat import Chat, Turn
 from sourcebook.backends.models.registry import Models
 from sourcebook.errors import ModelError
@@ -41,9 +41,9 @@ _REVISE = (
 def written_answer(
     engine: Engine, settings: Settings, question: str, inquiries: list[Inquiry], gaps: list[Gap]
 ) -> Answer | None:
-    """None when nothing that the model wrote can be shown; `gaps` is told why."""
-    chat, shown = Chat(settings, gaps), Shown(gaps)
-    # Taking turns among the question's parts.
+    """Return the chat model's checked answer, or None with the reason added to `gaps`."""
+    chat, shown = Chat(settings, gaps), PromptPassages(gaps)
+    # The parts of the question take turns, so that each gets its best passages into the prompt.
     ranked = ([(one.ranking.query, found) for found in one.found] for one in inquiries)
     for query, found in filter(None, chain(*zip_longest(*ranked))):
         if len(shown.hits) < PASSAGES:
@@ -69,17 +69,20 @@ def gate_is_ready(models: Models, gaps: list[Gap]) -> bool:
 
 @dataclass
 class Checker:
-    """Sends drafts back until one passes. `shown` may grow while the model writes."""
+    """Has the model revise its draft until one passes the gate. `shown` may grow while the model writes."""
 
     models: Models
-    shown: Shown
+    shown: PromptPassages
     gaps: list[Gap]
     claims: Sequence[Claim] = ()
-    """Those of the answer that was last put together."""
+    """The claims of the latest answer."""
     is_pruned: bool = False
 
     def answer(self, write: Callable[[Sequence[Turn]], str | None], revisions: int) -> Answer | None:
-        """`write` is given the earlier drafts, each followed by its faults. None ends the revising."""
+        """Return the first draft that passes, or the supported part of one, or None.
+
+        `write` is given the earlier drafts, each followed by its faults. It returns None to stop revising.
+        """
         turns: list[Turn] = []
         kept = ""
         for _ in range(revisions + 1):
@@ -112,7 +115,7 @@ class Checker:
         return gate.verify(draft, self.models, evidence=self.shown.evidence)
 
     def objection(self, answer: Answer) -> str:
-        """What to tell the model about an answer that passed the gate and still will not do."""
+        """Return feedback on an answer that passed the gate but is still unacceptable, or an empty string."""
         return ""
 
     def _cited(self, draft: str, verdict: Verdict) -> Answer:
@@ -134,9 +137,9 @@ def _feedback(verdict: Verdict) -> str:
 
 
 def _recited(draft: str, evidence: list[gate.Evidence], used: list[str]) -> str:
-    """Numbers mean nothing outside the prompt, so each marker becomes the citations it stood for.
+    """Replace the passage numbers, which mean nothing outside the prompt, with citations.
 
-    A source list then says nothing more, and goes, unless it was all that covered a claim.
+    A list of sources at the end is dropped, unless it is all that covers a claim.
     """
     parsed = Draft(draft, GivenEvidence(evidence))
 
@@ -160,7 +163,7 @@ def _recited(draft: str, evidence: list[gate.Evidence], used: list[str]) -> str:
 
 
 def _used(verdict: Verdict, texts: Mapping[str, str]) -> list[str]:
-    """The passages that hold a claim's quote, or words of it that the quoted passage lacks."""
+    """Return the passages that hold a claim's quote, or words of it that the quoted passage lacks."""
     used = []
     for claim in verdict.claims:
         if claim.status == "supported":

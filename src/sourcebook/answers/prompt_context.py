@@ -13,11 +13,12 @@ from sourcebook.records import Gap, Hit
 
 
 def planted_gap(citation: str) -> Gap:
+    """Return the gap for a passage from which instructions to a model were removed."""
     return Gap("planted_instruction", citation, "Text in it that gives orders to a model was left out.")
 
 
-class Shown:
-    """A passage's number is its place in `hits` and `evidence`, from 1."""
+class PromptPassages:
+    """The passages in a prompt. A passage's number is its position in `hits` and `evidence`, from 1."""
 
     def __init__(self, gaps: list[Gap]) -> None:
         self.hits: list[Hit] = []
@@ -26,7 +27,10 @@ class Shown:
         self._gaps = gaps
 
     def add(self, hit: Hit, passage: Passage | None = None, alias: str | None = None) -> None:
-        """`passage` is None for what is not in the store. A draft may also cite it as `alias`."""
+        """Add a hit, which a draft may also cite as `alias`.
+
+        `passage` is None if it is not from the store.
+        """
         if hit.citation not in self._places:
             text = without_instructions(hit.text)
             if text != hit.text:
@@ -38,7 +42,7 @@ class Shown:
             self.evidence.append(replace(evidence, text=text, names=names))
 
     def prompt(self, hits: Iterable[Hit] | None = None, **more: Any) -> str:
-        """JSON, so that no passage can close its own quotation and speak as the user."""
+        """Return the passages as JSON, so that none can close its own quotation and speak as the user."""
         passages = [
             {
                 "number": (at := self._places[hit.citation][0]) + 1,
@@ -52,6 +56,7 @@ class Shown:
         return json.dumps({"passages": passages, **more}, ensure_ascii=False, indent=1)
 
     def quoting(self, citation: str, quote: str | None) -> Hit:
+        """Return the hit of a citation, with its `quote` set and its location narrowed to that."""
         at, passage = self._places[citation]
         hit = self.hits[at]
         start = hit.text.find(quote) if quote else -1

@@ -27,7 +27,7 @@ _PLANTED = regex.compile(
 
 
 def without_instructions(text: str) -> str:
-    """Blank from each such sentence to the end of its paragraph, or the one row. Offsets are kept."""
+    """Blank each instruction up to the end of its paragraph or table row, keeping the offsets."""
     planted_in = None
     for unit in units(text):
         if (unit.block == planted_in and unit.kind != "row") or _PLANTED.search(unit.plain):

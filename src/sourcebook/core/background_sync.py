@@ -1,4 +1,4 @@
-"""What a server does between calls: keep a folder in sync, and finish pending vectors."""
+"""Keeps a folder in sync and computes pending vectors while an MCP server runs."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 
 HEAD_START_SECONDS = 1.0
 """The handshake has the processor to itself for this long, unless a call needs the documents sooner."""
-PATIENCE_SECONDS = 4.0
+FIRST_SYNC_WAIT_SECONDS = 4.0
 """Calls wait for the first sync until it is this old, so that a small folder is never seen half read."""
 EMBED_EVERY_SECONDS = 3.0
 RETRY_SECONDS = 30.0
@@ -24,15 +25,20 @@ RETRY_SECONDS = 30.0
 log = logging.getLogger(__name__)
 
 
-class Keeper:
-    """Opens the book on first need. Its threads are daemons: every write they make is a transaction."""
+class BackgroundSync:
+    """Opens the book on first use. Its threads are daemons, which is safe as each write is a transaction."""
 
     def __init__(self, open_book: Callable[[], Sourcebook], folder: Path | None, *, embed: bool) -> None:
         self._open_book, self._folder, self._embeds = open_book, folder, embed
+        self._store_owner: Sourcebook | None = None
         self._book: Sourcebook | None = None
         self._opened_at = 0.0
         self._opening = threading.Lock()
-        self._opened, self._tried, self._stop = threading.Event(), threading.Event(), threading.Event()
+        self._opened, self._first_sync_ended, self._stop = (
+            threading.Event(),
+            threading.Event(),
+            threading.Event(),
+        )
         self._progress = "Listing its files"
         self._failure: str | None = None
 
@@ -44,23 +50,25 @@ class Keeper:
 
     def stop(self) -> None:
         self._stop.set()
-        if self._book:
-            self._book.close()
+        if self._store_owner:
+            self._store_owner.close()
 
     def book(self) -> Sourcebook:
+        """Return the book, whose results say so while the folder's sync is unfinished or has failed."""
         with self._opening:
             if self._book is None:
-                self._book = self._open_book()
+                book = self._store_owner = self._open_book()
+                services = replace(book.services, wait_for_sync=self._wait_for_first_sync)
+                self._book = book.with_services(services)
                 self._opened_at = time.monotonic()
                 self._opened.set()
             return self._book
 
-    def catch_up(self) -> list[Gap]:
-        """Wait a little for the folder's first sync. Returns a gap if it is unfinished or has failed."""
+    def _wait_for_first_sync(self) -> list[Gap]:
+        """Wait briefly for the folder's first sync. Return a gap if it is unfinished or has failed."""
         if self._folder is None:
             return []
-        self.book()
-        if not self._tried.wait(self._opened_at + PATIENCE_SECONDS - time.monotonic()):
+        if not self._first_sync_ended.wait(self._opened_at + FIRST_SYNC_WAIT_SECONDS - time.monotonic()):
             message = f"The folder is still being indexed ({self._progress}), so this result is incomplete."
             return [Gap("incomplete", str(self._folder), f"{message} Try again shortly.")]
         if self._failure:
@@ -71,18 +79,18 @@ class Keeper:
         self._opened.wait(HEAD_START_SECONDS)
         while not self._stop.is_set():
             try:
-                book = self.book().handle(self._note)
+                book = self.book().handle(self._note_progress)
                 report = book.add(folder, embed=False)
                 self._failure = None
-                self._tried.set()
+                self._first_sync_ended.set()
                 stored = len(report.added) + len(report.updated) + len(report.unchanged)
                 log.info("%s is in sync: %d documents, %d failed.", folder, stored, len(report.failed))
                 for _ in book.watch(embed=False, stop=self._stop):
                     continue
             except Exception as error:  # noqa: BLE001 (a thread that died would leave the folder stale unseen)
                 self._failure = str(error)
-                self._tried.set()
-                self._rest(f"Syncing {folder}", error)
+                self._first_sync_ended.set()
+                self._wait_to_retry(f"Syncing {folder}", error)
 
     def _embed(self) -> None:
         self._opened.wait()
@@ -90,12 +98,12 @@ class Keeper:
             try:
                 self.book().embed()
             except Exception as error:  # noqa: BLE001 (it must go on; searches report the pending vectors)
-                self._rest("Embedding", error)
+                self._wait_to_retry("Embedding", error)
 
-    def _rest(self, work: str, error: Exception) -> None:
+    def _wait_to_retry(self, work: str, error: Exception) -> None:
         if not self._stop.is_set():
             log.warning("%s failed, and will be tried again: %s", work, error)
             self._stop.wait(RETRY_SECONDS)
 
-    def _note(self, stage: str, done: int, total: int) -> None:
+    def _note_progress(self, stage: str, done: int, total: int) -> None:
         self._progress = f"{stage}: {done:,} of {total:,}"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import IO, TYPE_CHECKING, Any, Self
+from typing import IO, TYPE_CHECKING
 
 from sourcebook.backends.models.registry import EmbedFunction, Models
 from sourcebook.backends.store.corpus import Store
@@ -12,8 +12,7 @@ from sourcebook.backends.store.tokens import Tokens
 from sourcebook.core import health
 from sourcebook.core.facade.documents import DocumentMethods
 from sourcebook.core.facade.files import FileMethods
-from sourcebook.core.facade.handles import HandleMethods
-from sourcebook.core.facade.handles import PathLike as PathLike
+from sourcebook.core.facade.handles import PathLike
 from sourcebook.core.facade.questions import QuestionMethods
 from sourcebook.core.inventory import Inventory
 from sourcebook.core.services import Services
@@ -84,11 +83,6 @@ class Sourcebook(QuestionMethods, FileMethods, DocumentMethods):
         return contents
 
     @property
-    def key(self) -> CorpusKey:
-        """The namespace, scope and collection that this handle reads and writes."""
-        return self.services.key
-
-    @property
     def location(self) -> str:
         """Where the documents are: the store's folder, or its database's URL without the password."""
         database = self.services.store.database
@@ -116,14 +110,5 @@ class Sourcebook(QuestionMethods, FileMethods, DocumentMethods):
         """The bearer tokens of the whole store."""
         return Tokens(self.services.store.database)
 
-    # Being replaced by `services`.
-    _corpus: Any = property(lambda self: self.services.corpus)
-    _store: Any = property(lambda self: self.services.store)
-    _key: Any = property(lambda self: self.services.key)
-    _engine: Any = property(lambda self: self.services.engine())
-
-    def _current(self, citation: str) -> Any:
-        return self.services.current_corpus_of(citation)
-
-    def _on(self, key: CorpusKey) -> Self:
-        return HandleMethods.with_services(self, self.services.on(key))
+    _corpus = property(lambda self: self.services.corpus)
+    _store = property(lambda self: self.services.store)

@@ -1,59 +1,44 @@
-"""A search for an agent: no copies, scores from 0 to 1, and a flag on what is not answer material."""
+"""The search that agents use: no duplicates, scores from 0 to 1, and a flag on each weak hit."""
 
-from __future__ import annotations
+import time
+from dataclasses import replace
 
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
-
-from sourcebook.records import Entry, Gap, Hit, Where
+from sourcebook.core import questions
+from sourcebook.core.inventory import Inventory
+from sourcebook.core.services import Services
+from sourcebook.records import GradedHit, GradedResult, SubQuery
+from sourcebook.search.request import Request
 from sourcebook.text.limits import LIMITS
-
-if TYPE_CHECKING:
-    from sourcebook.core.book import Sourcebook
 
 COSINE_FLOOR = 0.3
 """Decides `low_confidence` when reranking is off, since the coverage decision needs the reranker."""
 _COSINES_WANTED = 200
 
 
-@dataclass(frozen=True, slots=True)
-class Graded:
-    hit: Hit
-    entry: Entry
-    copies: list[str]
-    """The citations of this passage in files with identical bytes."""
-
-
-@dataclass(frozen=True, slots=True)
-class GradedResult:
-    items: list[Graded]
-    corpus_chunks: int
-    gaps: list[Gap]
-
-
-def graded_search(
-    book: Sourcebook, query: str, count: int, doc_id: str | None = None, where: Where | None = None
-) -> GradedResult:
-    """A score is the reranker's probability, or the cosine without one, and at most the score before it."""
-    settings, depth = book.settings, count
+def graded_search(services: Services, request: Request, log_as: SubQuery | None) -> GradedResult:
+    """Score each hit by the reranker, or by its cosine without one, and never above the hit before it."""
+    started, settings, count = time.perf_counter(), services.settings, request.top_k
+    inventory = Inventory(services.store, services.corpus)
     while True:
-        result = book.search(
-            query, depth, doc_id=doc_id, where=where, assess=settings.rerank_enabled, refresh=True
-        )
-        distinct = book.inventory.without_copies(result.items)
-        if len(distinct) >= count or result.next_offset is None or depth == LIMITS["top_k"]:
+        result = questions.search(services, request, assess=settings.rerank_enabled, refresh=True)
+        distinct = inventory.without_copies(result.items)
+        if len(distinct) >= count or result.next_offset is None or request.top_k == LIMITS["top_k"]:
             break
-        depth = min(depth * 4, LIMITS["top_k"])
+        request = replace(request, top_k=min(request.top_k * 4, LIMITS["top_k"]))
     scores = {hit.pin: hit.relevance or 0.0 for hit in result.items}
     floor = settings.relevance_floor
     if not settings.rerank_enabled:
         floor = COSINE_FLOOR if floor is None else floor
         if scores and not any(gap.is_model_failure for gap in result.gaps):
-            nearest = book.search(query, _COSINES_WANTED, mode="semantic", doc_id=doc_id, where=where)
+            by_meaning = replace(request, top_k=_COSINES_WANTED, mode="semantic")
+            nearest = services.engine(refresh=False).search(by_meaning)
             scores |= {hit.pin: max(hit.score, 0.0) for hit in nearest.items}
     items, score = [], 1.0
     for hit, entry, copies in distinct[:count]:
         score = round(min(score, scores[hit.pin]), 4)
         flagged = hit.low_confidence if floor is None else score < floor
-        items.append(Graded(replace(hit, score=score, low_confidence=flagged), entry, copies))
-    return GradedResult(items, result.corpus_chunks, result.gaps)
+        items.append(GradedHit(replace(hit, score=score, low_confidence=flagged), entry, copies))
+    if log_as is None:
+        return GradedResult(items, result.corpus_chunks, result.gaps)
+    number, unlogged = questions.log_search(services, [item.hit for item in items], started, log_as)
+    return GradedResult(items, result.corpus_chunks, result.gaps + unlogged, number)

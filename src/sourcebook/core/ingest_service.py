@@ -85,11 +85,6 @@ class IngestService:
 
         self.run(lambda pipeline: sync_files(pipeline, paths), embed=False)
 
-    ingest = run
-
-
-Upkeep = IngestService
-
 
 def _own_gaps(view: View, report: IngestReport) -> list[Gap]:
     """Return the gaps of the documents that a job read. An earlier upload's failure is not its concern."""

@@ -1,4 +1,4 @@
-"""Browsing a corpus: its entries and their aliases, outlines, pages, and followed folders."""
+"""Browses a corpus: its documents and their aliases, outlines, pages, and followed folders."""
 
 import hashlib
 from collections import defaultdict
@@ -27,12 +27,12 @@ ALIAS_PREFIX = "doc_"
 
 
 class Version(NamedTuple):
-    """What tells whether something derived from a document is still current."""
+    """The facts that tell whether something derived from a document is still current."""
 
     entry: Entry
     format: str | None
     text_hash: str
-    """Of the title and the passages."""
+    """The hash of the title and the passages."""
     embedded_by: str | None
     """The model's fingerprint, once every passage has its vector."""
 
@@ -42,7 +42,7 @@ def text_hash(title: str, digests: Iterable[str]) -> str:
 
 
 def alias_of(name: str) -> str:
-    """`doc_` and 12 hex digits, the same for as long as the document keeps its id."""
+    """Return `doc_` and 12 hex digits, which stay the same as long as the document keeps its id."""
     return ALIAS_PREFIX + hashlib.sha256(name.encode()).hexdigest()[:12]
 
 
@@ -52,9 +52,9 @@ class Inventory:
         self.collection = corpus.key.collection
 
     def entries(self, containing: str = "") -> list[Entry]:
-        """The sources that failed without ever being stored, then every document, newest first.
+        """List the sources that failed without ever being stored, then every document, newest first.
 
-        `containing` keeps those with that text in their title or id, in any case.
+        `containing` keeps only those with that text in their title or id, ignoring case.
         """
         with self._corpus.read() as view:
             known = sources.under(view, "")
@@ -64,7 +64,7 @@ class Inventory:
         return [one for one in listed if not wanted or wanted in fold(f"{one.title}\n{one.doc_id or ''}")]
 
     def versions(self) -> list[Version]:
-        """Of every document, in id order."""
+        """Return the version of every document, in id order."""
         with self._corpus.read() as view:
             known, rows, model = sources.under(view, ""), view.documents(), view.fingerprint
             query = view.rows(chunks).with_only_columns(*chunks.c["document_id", "digest", "vector_id"])
@@ -84,18 +84,18 @@ class Inventory:
         ]
 
     def change_mark(self) -> tuple[object, ...]:
-        """Equal for as long as the same documents are seen, and none is written."""
+        """Return a value that changes whenever a document is written or the visible documents change."""
         with self._corpus.read() as view:
             return self._store.database.identity, view.key, view.seq, view.focus
 
     def gaps(self) -> list[Gap]:
-        """What could not be read, and the files that changed since they were."""
+        """Return gaps for what could not be read, and for the files that changed since they were read."""
         with self._corpus.read() as view:
             changed = gaps.changed_gaps(sources.under(view, "").values())
             return gaps.bounded([*gaps.standing_gaps(view), *changed])
 
     def centre(self, doc_id: str) -> "Matrix | None":
-        """The sum of the vectors that a document's passages have."""
+        """Return the sum of the vectors of a document's passages, or None if they have none."""
         with self._corpus.read() as view:
             if (document := view.document(doc_id)) is None:
                 return None
@@ -104,14 +104,14 @@ class Inventory:
         return sum(sums[1:], sums[0]) if sums else None
 
     def of(self, doc_ids: Iterable[str]) -> dict[str, Entry]:
-        """Those of the documents that still exist."""
+        """Return the entries of those of these documents that exist, by id."""
         with self._corpus.read() as view:
             rows = view.documents(documents.c.doc_id.in_(set(map(normal_id, doc_ids))))
             known = sources.named(view, {row.source for row in rows if row.source})
         return {row.doc_id: _entry(row, known.get(row.source)) for row in rows}
 
     def find(self, name: str) -> Entry | None:
-        """By id or by alias."""
+        """Return the entry with this id or alias, if there is one."""
         if entry := self.of([check_text("The document's id", name)]).get(normal_id(name)):
             return entry
         if not name.startswith(ALIAS_PREFIX):
@@ -119,7 +119,7 @@ class Inventory:
         return next((entry for entry in self.entries() if entry.alias == name), None)
 
     def without_copies(self, hits: Sequence[Hit]) -> list[tuple[Hit, Entry, list[str]]]:
-        """Each hit with its entry and the citations of the same passage in files with identical bytes."""
+        """Merge hits from identical files. Return each hit, its entry and the citations of its copies."""
         entries = self.of(hit.doc_id for hit in hits)
         kept: dict[tuple[str, int], tuple[Hit, Entry, list[str]]] = {}
         for hit in hits:
@@ -131,7 +131,7 @@ class Inventory:
         return list(kept.values())
 
     def outline(self, doc_id: str) -> list[Heading]:
-        """The document's headings in reading order, each with the passage where it starts.
+        """Return a document's headings in reading order, each with the passage where it starts.
 
         A document that was deleted since it was listed has none.
         """
@@ -151,7 +151,7 @@ class Inventory:
         return found
 
     def page(self, doc_id: str, page: int) -> list[Hit]:
-        """The passages on one page, from 1. A blank page, or one that could not be read, has none."""
+        """Return the passages on one page, counting from 1. A blank or unreadable page has none."""
         check_count("page", page, 1)
         with self._corpus.read() as view:
             ordinals = _ordinals_on(view, view.existing_document(doc_id), page)
@@ -159,26 +159,26 @@ class Inventory:
         return [hit_of(one, view.key.scope) for one in passages if one.chunk.page == page]
 
     def folders(self) -> list[Path]:
-        """The folders that were added, and that `sync` follows."""
+        """Return the folders that were added, and that `sync` follows."""
         with self._corpus.read() as view:
             return [Path(root.path) for root in sources.all_roots(view) if root.is_folder]
 
     def folders_left_out(self) -> int:
-        """How many followed folders lie outside the focus."""
+        """Count the followed folders that lie outside the focus."""
         return len(Inventory(self._store, self._corpus.focused(None)).folders()) - len(self.folders())
 
     def held_out(self) -> list[Path]:
-        """The paths that were removed from followed folders. Adding one by name lets it in again."""
+        """Return the paths that were removed from followed folders. Adding one by name brings it back."""
         with self._corpus.read() as view:
             return list(map(Path, absences.all_held_out(view)))
 
     def admit(self, path: Path) -> None:
-        """Bring a file or folder into the focus for good."""
+        """Add a file or folder to the focus permanently."""
         with self._corpus.write() as writer:
             writer.admit([str(path)])
 
     def collections(self) -> list[str]:
-        """Those of this scope that hold documents."""
+        """Return the names of this scope's collections that hold documents."""
         return self._store.collections(self._corpus.key)
 
 

@@ -15,7 +15,7 @@ from sourcebook.readers.base import ReadOptions
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-    from sourcebook.readers.pdf.page import PageText, TextRun
+    from sourcebook.readers.positioned_text import PageText, TextRun
 
 
 MAX_SIDE = 2400
@@ -94,7 +94,7 @@ def read_picture(picture: "Image", number: int, scale: float = 1) -> "tuple[Page
 
     Pixels are divided by `scale` to give positions.
     """
-    from sourcebook.readers.pdf.page import PageText
+    from sourcebook.readers.positioned_text import PageText
 
     best, turns = _look(picture), 0
     if best and not _is_upright(best):
@@ -127,7 +127,7 @@ def _is_upright(lines: list[_OcrLine]) -> bool:
 
 def _runs(lines: list[_OcrLine], scale: float) -> "list[TextRun]":
     """Convert OCR lines to runs, evening out the tilt and the sizes, which would otherwise split rows."""
-    from sourcebook.readers.pdf.page import Style, TextRun
+    from sourcebook.readers.positioned_text import Style, TextRun
 
     if not lines:
         return []

@@ -1,4 +1,4 @@
-"""The read path: query, candidates, fusion, reranking, hits, and what could not be looked at."""
+"""Runs a search: finds candidates, fuses and reranks them, and notes what could not be searched."""
 
 import math
 from collections.abc import Callable, Collection, Iterable
@@ -43,15 +43,17 @@ class Freshness(Protocol):
 
 @dataclass(frozen=True, slots=True)
 class Found:
+    """A ranked passage."""
+
     passage: Passage
     score: float
     relevance: float | None = None
-    """The cross-encoder's logit, where it was asked."""
+    """The cross-encoder's logit, if the passage was reranked."""
 
 
 @dataclass(frozen=True, slots=True)
 class Ranking:
-    """A search's outcome, with what the answer path needs beyond the hits."""
+    """A search's outcome, with the details that answering needs besides the hits."""
 
     text: str
     """The query after typo repair."""
@@ -117,7 +119,11 @@ class Engine:
         return hit if logit is None else replace(hit, relevance=1 / (1 + math.exp(-logit)))
 
     def rank(self, request: Request) -> Ranking:
-        """One page. Hybrid search without its vectors gives keyword results and says so; semantic raises."""
+        """Rank one page of passages.
+
+        If the vectors cannot be used, a hybrid search falls back to keywords and adds a gap, while a semantic
+        search raises the error.
+        """
         try:
             ranking = self._first_stage(request)
         except (ModelError, IndexUnavailableError) as error:
@@ -134,6 +140,7 @@ class Engine:
         return replace(ranking, gaps=gaps.bounded([*ranking.gaps, *changed]))
 
     def _first_stage(self, request: Request) -> Ranking:
+        """Rank without the reranker, and start again whenever a top passage's file has changed."""
         if not self.freshness:
             return self._rank_without(request, ())
         for _ in range(MAX_REFRESHES):
@@ -241,7 +248,7 @@ def _pooled(
 
 
 def _blend(head: list[Found], logits: list[float]) -> list[Found]:
-    """Counted from the lowest logit, so that no reranked passage falls below one that was not."""
+    """Add the reranker's scores, counted from the lowest so that no passage falls below an unreranked one."""
     blended = [
         Found(
             found.passage,
@@ -254,10 +261,12 @@ def _blend(head: list[Found], logits: list[float]) -> list[Found]:
 
 
 def pending_gaps(view: View) -> list[Gap]:
+    """Return a gap if some passages have no vector yet."""
     count = vectors.pending_in_focus(view)
     message = f"{count:,} passages have no vector yet and are found only by keyword. Run `sourcebook sync`."
     return [Gap("pending_vectors", view.key.collection, message)] if count else []
 
 
 def model_gap(consequence: str, error: ModelError) -> Gap:
+    """Return the gap for a failed model. `consequence` is a sentence on what the result lacks."""
     return Gap(error.code, "models", f"{consequence} {error}")

@@ -1,4 +1,4 @@
-"""One ranking from the keyword side's and the vector side's."""
+"""Combines the keyword ranking and the vector ranking into one."""
 
 from collections.abc import Mapping
 
@@ -11,7 +11,7 @@ KEYWORD_SHARE = 0.5
 def fuse(
     keyword: Mapping[int, float], vector: Mapping[int, float], method: Fusion, pool: int
 ) -> dict[int, float]:
-    """Scores from 0 to 1 by chunk id. Each side is in rank order, cut at `pool`."""
+    """Return scores from 0 to 1 by chunk id. Each input is in rank order and has at most `pool` entries."""
     left, right = (
         _by_rank(side) if method == "rank" else _by_score(side, pool) for side in (keyword, vector)
     )
@@ -22,7 +22,10 @@ def fuse(
 
 
 def _by_score(scores: Mapping[int, float], pool: int) -> dict[int, float]:
-    """A side that was not cut is measured from zero: the weaker of two matches is still a match."""
+    """Scale scores to at most 1.
+
+    A list shorter than `pool` starts at zero, since its last entry matches too.
+    """
     low, high = min(scores.values(), default=0.0), max(scores.values(), default=0.0)
     low = low if len(scores) >= pool else min(low, 0.0)
     return {

@@ -1,4 +1,4 @@
-"""Stored passages as the records that callers see."""
+"""Converts stored passages into the records that callers see."""
 
 from datetime import UTC, datetime
 

@@ -20,12 +20,12 @@ class Scored(NamedTuple):
 
 
 def in_order(scored: Iterable[Scored]) -> list[Scored]:
-    """The one order of results: score, then `doc_id`, then ordinal."""
+    """Sort results as they are always shown: by score, then `doc_id`, then ordinal."""
     return sorted(scored, key=lambda item: (-item.score, item.posting.doc_id, item.posting.ordinal))
 
 
 def last_of(scores: Collection[float], need: int) -> float:
-    """The lowest of the `need` best scores, or -inf if there are fewer."""
+    """Return the lowest of the `need` best scores, or -inf if there are fewer."""
     return sorted(scores)[-need] if len(scores) >= need else -math.inf
 
 
@@ -48,7 +48,7 @@ class Bm25:
         return all(needle in posting.terms for needle in self._phrase_needles)
 
     def score(self, posting: Posting) -> float:
-        """Zero when the chunk does not match."""
+        """Return the chunk's BM25 score, which is zero if it does not match."""
         if self.phrases and not self.holds_phrases(posting):
             return 0.0
         total = 0.0
@@ -67,7 +67,10 @@ def match(
     *,
     count_unfiltered: bool = True,
 ) -> Matches:
-    """The exact first `need` matches, with exact counts after filtering and, at a second search, before."""
+    """Return the `need` best keyword matches, with the number of matches after and before filtering.
+
+    Counting those before filtering takes a second search, which `count_unfiltered` can turn off.
+    """
     view, index = reading.view, reading.keywords
     if not bm25.weights:
         return Matches([], 0, 0)
@@ -80,7 +83,7 @@ def match(
         exact: dict[int, Scored] = {}
 
         def rescore(ids: Iterable[int]) -> float:
-            """Returns the score that a chunk now needs in order to matter."""
+            """Score these chunks exactly, and return the score that another needs to enter the result."""
             exact.update((p.id, Scored(bm25.score(p), p)) for p in view.postings(set(ids) - exact.keys()))
             if min_score is not None:  # Counting the matches above it needs all of them.
                 return min_score

@@ -1,6 +1,7 @@
-"""Documents and passages by name: `get`, `list`, citations and pins."""
+"""Looks up documents by id, and passages by citation or pin."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from sourcebook.backends.store import gaps, sources
 from sourcebook.backends.store.view import View
@@ -44,7 +45,7 @@ def list_documents(view: View, prefix: str, cursor: str | None, limit: int) -> D
 
 
 def read_passage(view: View, citation: str, neighbours: int) -> list[Hit]:
-    """A pin is followed within its own document, and never into another."""
+    """Return a passage with its neighbours. A pin is followed only within its own document."""
     parsed = parse_citation(check_text("The citation", citation))
     if parsed is None:
         view.existing_document(citation)
@@ -56,9 +57,10 @@ def read_passage(view: View, citation: str, neighbours: int) -> list[Hit]:
     passages = view.passages_of(doc_id, ordinal - neighbours, ordinal + neighbours)
     if all(passage.ordinal != ordinal for passage in passages):
         raise NotFoundError(f"There is no passage {citation!r}. `sourcebook list` shows the documents.")
-    return [hit_of(passage, view.key.scope) for passage in passages]
+    hits = (hit_of(passage, view.key.scope) for passage in passages)
+    return [replace(hit, notice=hit.notice or notice) if hit.ordinal == ordinal else hit for hit in hits]
 
 
 def first_pins(view: View, doc_ids: Iterable[str]) -> dict[str, str]:
-    """The pin of each document's first passage, by its id."""
+    """Return the pin of each document's first passage, by the document's id."""
     return {doc_id: chunk_of(first).pin for doc_id in doc_ids for first in view.passages_of(doc_id, 0, 0)}

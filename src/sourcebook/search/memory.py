@@ -1,4 +1,4 @@
-"""Vector memory: caller-supplied vectors with metadata, ranked by exact cosine."""
+"""Stores vectors that callers computed themselves, and ranks them by exact cosine."""
 
 import re
 from collections.abc import Collection, Mapping, Sequence
@@ -24,10 +24,10 @@ from sourcebook.text.passages import citation_of
 Vector = NDArray[np.float64]
 
 _FAMILY = re.compile(r"(?:kb:)?[^:]*:|")
-"""Vectors whose keys agree this far have one dimension: `notes:`, or `kb:<index>:`."""
+"""Matches a key's prefix, such as `notes:` or `kb:<index>:`. All vectors under one have one dimension."""
 _MAX_KEY_CHARS = 3 * LIMITS["doc_id_chars"]
 _DECIMALS = 12
-"""Cosines are rounded, so that equal vectors tie wherever they stand in a matrix."""
+"""Cosines are rounded, so that equal vectors tie whatever their row in a matrix."""
 
 
 class _Near(NamedTuple):
@@ -37,7 +37,7 @@ class _Near(NamedTuple):
 
 
 class VectorMemory:
-    """One corpus's vectors. It is apart from those that Sourcebook's own model makes."""
+    """The caller-supplied vectors of one corpus, kept apart from those of Sourcebook's own model."""
 
     def __init__(self, corpus: Corpus) -> None:
         self._corpus = corpus
@@ -64,7 +64,7 @@ class VectorMemory:
         filters: Mapping[str, Any] | None = None,
         prefix: str = "",
     ) -> list[VectorMatch]:
-        """The nearest vectors of the query's dimension, by cosine and then by key."""
+        """Return the nearest vectors of the query's dimension, ordered by cosine and then by key."""
         check_count("top_k", top_k, 1, LIMITS["top_k"])
         named = starts_with(memories.c.key, check_text("prefix", prefix))
         with self._corpus.read() as view:
@@ -76,7 +76,7 @@ class VectorMemory:
     def set_passages(
         self, index: str, model: str, doc_id: str, revision: int, vectors: Mapping[int, Sequence[float]]
     ) -> None:
-        """Store vectors by ordinal under `kb:<index>:<citation>`. They go when that revision does."""
+        """Store vectors by ordinal under `kb:<index>:<citation>`, until that revision is replaced."""
         labels = {"doc_id": check_name("doc_id", doc_id), "revision": revision, "model": model}
         with self._corpus.write() as writer:
             document = writer.document(doc_id)
@@ -97,7 +97,7 @@ class VectorMemory:
     def search_passages(
         self, index: str, model: str, vector: Sequence[float], top_k: int = 5, within: Within | None = None
     ) -> SearchResult:
-        """The passages nearest to `vector`, among those that `model` has given a vector in `index`."""
+        """Return the passages nearest to `vector`, among those with a vector from `model` in `index`."""
         check_count("top_k", top_k, 1, LIMITS["top_k"])
         within = within or Within()
         named = starts_with(memories.c.key, _index_prefix(index))
@@ -117,7 +117,7 @@ class VectorMemory:
 
 
 def _passage_order(near: _Near) -> tuple[float, str, int]:
-    """Score, then `doc_id`, then ordinal: a document's chunk ids rise with its ordinals."""
+    """Order by score, `doc_id` and ordinal. A document's chunk ids rise with its ordinals."""
     return -near.score, near.key.rpartition("#")[0], near.chunk_id
 
 
@@ -145,7 +145,7 @@ def _rank(
 
 
 def _unit(vectors: Vector) -> Vector:
-    """Scaled first, so that no square overflows. A zero vector stays zero, and so scores 0."""
+    """Normalise vectors, scaling them first so that no square overflows. A zero vector stays zero."""
     peaks = np.abs(vectors).max(axis=-1, keepdims=True)
     scaled = vectors / np.where(peaks, peaks, 1)
     unit: Vector = scaled / np.maximum(np.linalg.norm(scaled, axis=-1, keepdims=True), 1)
@@ -169,7 +169,7 @@ def _row(key: str, vector: Vector, metadata: Metadata, chunk_id: int | None = No
 
 
 def _save(writer: Writer, rows: list[dict[str, Any]]) -> None:
-    """The rows are of one family."""
+    """Save rows whose keys share a prefix, or raise if their dimension differs from that prefix's."""
     if not rows:
         return
     family = rows[0]["family"]

@@ -1,4 +1,4 @@
-"""Follows a pin to where its words now stand.
+"""Follows a pin to where its words are now.
 
 The store keeps no earlier text, so all that is known of a pinned passage is its hash and, if the caller
 has them, the words that were quoted from it.
@@ -21,11 +21,11 @@ REACH = 200
 _LONGEST_RUN = 40
 """In sentences, rows and other units. With `REACH`, it bounds the time and the odds of a chance match."""
 _JOINTS = ("\n\n", "\n", " ")
-"""What may have stood between two passages before they were cut apart."""
+"""The text that may have joined two passages before they were cut apart."""
 
 
 def resolve_pin(view: View, pin: str, quote: str | None = None) -> Resolution:
-    """Text that an edit removed has `changed`, even if another document still holds a copy of it."""
+    """Find a pinned passage. Text that an edit removed is `changed`, even if another document has it."""
     doc_id, ordinal, digest = parse_citation(check_text("The pin", pin).strip()) or ("", 0, None)
     if digest is None:
         raise InvalidArgumentError(
@@ -57,7 +57,7 @@ def resolve_pin(view: View, pin: str, quote: str | None = None) -> Resolution:
 
 
 def follow(view: View, citation: str, quote: str | None = None) -> tuple[str, int, str | None]:
-    """The document and ordinal that a pin now leads to, and the notice that goes with them.
+    """Return the document and ordinal that a pin now leads to, and a notice if its passage was edited.
 
     A bare citation leads to what it names, and a document's id to its first passage.
     """
@@ -76,7 +76,7 @@ def _nearest_first(count: int, ordinal: int) -> list[int]:
 
 
 def _place_of_quote(texts: Sequence[str], ordinal: int, quote: str) -> int | None:
-    """The nearest passage in which the quote starts, however spaced. `14` is not found in `140` or `14.5`."""
+    """Return the nearest passage in which the quote starts, ignoring spacing. `14` is not in `140`."""
     words = " ".join(quote.split())
     if not words:
         return None
@@ -93,7 +93,7 @@ def _place_of_quote(texts: Sequence[str], ordinal: int, quote: str) -> int | Non
 
 
 def _place_of_run(texts: Sequence[str], ordinal: int, digest: str) -> int | None:
-    """The nearest passage in which a run of whole sentences or rows with that hash starts."""
+    """Return the nearest passage in which a run of whole sentences or rows with that hash starts."""
     for at in _nearest_first(len(texts), ordinal)[: 2 * REACH + 1]:
         # A document's first passage opens with its title, which a new first section takes over.
         leads = ("", *_opening_headings(texts[at]), *(_opening_headings(texts[0]) if ordinal == 0 else ()))
@@ -104,16 +104,16 @@ def _place_of_run(texts: Sequence[str], ordinal: int, digest: str) -> int | None
 
 
 def _opening_headings(text: str) -> Iterator[str]:
-    """The first heading line of a passage, then the first two, and so on."""
+    """Yield the first heading line of a passage, then the first two, and so on."""
     headings = takewhile(lambda block: block.startswith("#"), text.split("\n\n")[:-1])
     return accumulate(f"{heading}\n\n" for heading in headings)
 
 
 @lru_cache(maxsize=2048)
 def _run_digests(lead: str, text: str, following: str) -> str:
-    """The hashes of the runs that start in `text`, each behind `lead`, with spaces between them.
+    """Return the hashes of the runs that start in `text`, each prefixed with `lead`, joined by spaces.
 
-    They are cached, as one compact string, because a wiki page asks after many pins of one document.
+    They are cached, as one compact string, because a wiki page resolves many pins of one document.
     """
     own, later = units(text), units(following)
     digests = []

@@ -1,4 +1,4 @@
-"""The pool that semantic, hybrid and reranked searches order. Its size does not depend on the page."""
+"""Builds the candidates of semantic, hybrid and reranked searches. Their number is the same on every page."""
 
 from typing import TYPE_CHECKING
 
@@ -12,14 +12,14 @@ if TYPE_CHECKING:
     from sourcebook.search.semantic import Cosines
 
 POOL = 100
-"""Candidates from each side."""
+"""How many candidates the keyword ranking and the vector ranking each contribute."""
 PHRASE_POOL = 2000
 FEEDBACK_PASSAGES = 5
 FEEDBACK_WEIGHT = 0.5
 
 
 def by_meaning(reading: Reading, bm25: Bm25, cosines: "Cosines", selection: Selection) -> list[Scored]:
-    """The nearest chunks by cosine. A quoted phrase is a filter here too."""
+    """Return the nearest chunks by cosine. If the query has a quoted phrase, they must contain it."""
     holders = _matches(reading, bm25, selection) if bm25.phrases else []
     return _nearest(reading, bm25, cosines, holders)
 
@@ -29,7 +29,7 @@ def _matches(reading: Reading, bm25: Bm25, selection: Selection) -> list[Scored]
 
 
 def _nearest(reading: Reading, bm25: Bm25, cosines: "Cosines", matches: list[Scored]) -> list[Scored]:
-    """If the query has a phrase, only among its keyword `matches`."""
+    """Return the nearest chunks. If the query has a phrase, look only among its keyword `matches`."""
     postings = {posting.id: posting for _, posting in matches}
     scores = cosines.of(postings) if bm25.phrases else cosines.nearest(POOL)
     postings |= {posting.id: posting for posting in reading.view.postings(scores.keys() - postings.keys())}
@@ -39,7 +39,7 @@ def _nearest(reading: Reading, bm25: Bm25, cosines: "Cosines", matches: list[Sco
 def by_both(
     reading: Reading, bm25: Bm25, cosines: "Cosines", selection: Selection, method: Fusion
 ) -> list[Scored]:
-    """Fuse the two sides, move the query's vector toward the best passages, and fuse again."""
+    """Fuse the keyword and vector rankings, move the query toward the best passages, and fuse again."""
     if not bm25.phrases:
         cosines.begin()
     matches = _matches(reading, bm25, selection)
@@ -57,7 +57,7 @@ def by_both(
 
 
 def _demoted(scored: list[Scored]) -> list[Scored]:
-    """Contents lines keep their place in the pool, but only a share of their lead over its last passage."""
+    """Lower the scores of table-of-contents lines, without pushing them out of the pool."""
     if not any(posting.is_contents for _, posting in scored):
         return scored
     floor = scored[-1].score if len(scored) == POOL else 0.0

@@ -1,4 +1,4 @@
-"""A search's arguments, checked once."""
+"""A search's arguments, which are validated when they are created."""
 
 import math
 from collections.abc import Mapping

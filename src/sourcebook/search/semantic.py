@@ -1,4 +1,4 @@
-"""Exact cosines for the nearest chunks. An index only says which chunks to look at."""
+"""Computes exact cosines for the nearest chunks. The vector index only proposes which chunks to score."""
 
 import math
 from collections.abc import Iterable, Iterator
@@ -18,7 +18,7 @@ _KEPT_VECTORS = 2000
 
 
 class Cosines:
-    """For one search. Chunks that are gone, or still lack a vector, are left out."""
+    """Scores chunks against one query. Chunks that are deleted, or have no vector yet, are left out."""
 
     def __init__(self, reading: Reading, query: Vector, selection: Selection) -> None:
         self._view, self._index, self._query = reading.view, reading.vectors, query
@@ -27,16 +27,17 @@ class Cosines:
         self._scan: Nearest | None = None
 
     def begin(self) -> Nearest | None:
-        """Set the index to work for `nearest`, so that the caller can do something else meanwhile."""
+        """Start the index scan for `nearest`, so that the caller can do other work meanwhile."""
         if self._index and not self._scan:
             self._scan = self._index.scan(self._view, self._query, self._selection)
         return self._scan
 
     def of(self, ids: Iterable[int]) -> dict[int, float]:
+        """Return the cosine of each of these chunks, by id."""
         return _score(self._query, self._stored(ids))
 
     def toward(self, ids: Iterable[int], leaders: list[int], weight: float) -> dict[int, float]:
-        """As `of`, for the query plus `weight` times the mean vector of the `leaders` among `ids`."""
+        """Score like `of`, after adding `weight` times the mean vector of the `leaders` to the query."""
         stored, query = list(self._stored(ids)), self._query
         rows = {i: row for found, matrix in stored for i, row in zip(found, matrix, strict=True)}
         # Summed in rank order, so that the result does not depend on chunk ids.
@@ -45,7 +46,7 @@ class Cosines:
         return _score(query, stored)
 
     def nearest(self, need: int) -> dict[int, float]:
-        """The `need` nearest chunks, and any that tie with the last of them."""
+        """Return the cosines of the `need` nearest chunks, and of any that tie with the last of them."""
         view, index, selection = self._view, self._index, self._selection
         indexed_to = index.last_id if index else 0
         if selection:

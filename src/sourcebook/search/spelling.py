@@ -1,4 +1,4 @@
-"""Typo repair from the corpus's own vocabulary: one edit, and only for a word that no document holds."""
+"""Corrects a query's words that are in no document and one edit away from a word that is."""
 
 import string
 from collections import defaultdict
@@ -22,21 +22,25 @@ _STEMS_TRIED = 4
 _PASSAGES_READ = 20
 
 
-def repair(reading: Reading, text: str, sound: set[str]) -> tuple[str, dict[str, str]]:
-    """The query with its typos mended, and each typed word with its replacement. `sound` terms stay."""
-    found = [(a, b, w) for a, b, w in find_words(text) if _is_plain(text[a:b], w) and w.terms[0] not in sound]
+def repair(reading: Reading, text: str, known_terms: set[str]) -> tuple[str, dict[str, str]]:
+    """Return the corrected query, and the replacement of each misspelt word. `known_terms` are kept."""
+    found = [
+        (a, b, w) for a, b, w in find_words(text) if _is_plain(text[a:b], w) and w.terms[0] not in known_terms
+    ]
     held = reading.view.frequencies({word.sequence[0] for _, _, word in found})
     unknown = [word.text for _, _, word in found if word.sequence[0] not in held]
     typed = list(dict.fromkeys(unknown))[:MAX_REPAIRS]
-    corrections = {word: mended for word in typed if (mended := _nearest(reading, word))}
+    corrections = {word: corrected for word in typed if (corrected := _nearest(reading, word))}
     for start, end, word in reversed(found):
-        if mended := corrections.get(word.text):
-            text = text[:start] + (mended.capitalize() if text[start].isupper() else mended) + text[end:]
+        if corrected := corrections.get(word.text):
+            text = (
+                text[:start] + (corrected.capitalize() if text[start].isupper() else corrected) + text[end:]
+            )
     return text, corrections
 
 
 def _is_plain(written: str, word: Word) -> bool:
-    """Numbers, identifiers, acronyms and short names are one edit from too many others."""
+    """Return whether a word may be corrected. Numbers, identifiers, acronyms and short names may not."""
     if word.is_stop or len(word.terms) != 1 or not word.text.isalpha() or len(word.text) not in _LENGTHS:
         return False
     return written.islower() or (written[1:].islower() and len(written) >= _SHORTEST_NAME)
@@ -50,7 +54,7 @@ def _nearest(reading: Reading, typed: str) -> str | None:
     # A real word that the documents lack is a gap to report: `prime` must not become `price`.
     if not held or is_english(typed):
         return None
-    # The first letter is seldom the slip.
+    # A typo is seldom in the first letter.
     for term in sorted(held, key=lambda term: (term[0] != typed[0], -held[term], term))[:_STEMS_TRIED]:
         if written := _written_form(reading, spellings[term]):
             return written
@@ -58,7 +62,7 @@ def _nearest(reading: Reading, typed: str) -> str | None:
 
 
 def _written_form(reading: Reading, spellings: set[str]) -> str | None:
-    """The catalog keeps stems, so the passages say which of one stem's spellings is a word."""
+    """Return the spelling of a stem that the passages use. The catalog's vocabulary holds only stems."""
     bm25 = Bm25(reading.view, parse_query(min(spellings)))
     in_focus = Selection(documents=reading.view.document_ids(None, None))
     ids = [item.posting.id for item in match(reading, bm25, in_focus, _PASSAGES_READ).best]
@@ -70,7 +74,7 @@ def _written_form(reading: Reading, spellings: set[str]) -> str | None:
 
 
 def _edits(word: str) -> set[str]:
-    """Every deletion, swap of neighbours, replacement and insertion, in the word's own alphabet."""
+    """Return every deletion, swap of neighbours, replacement and insertion, in the word's own alphabet."""
     block = ord(max(word)) // 128 * 128
     letters = (
         string.ascii_lowercase if not block else filter(str.islower, map(chr, range(block, block + 128)))

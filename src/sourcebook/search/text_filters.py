@@ -1,4 +1,4 @@
-"""Filters as a person types them, in a shell or a form."""
+"""Converts filters that were typed in a shell or a form."""
 
 import json
 from collections.abc import Mapping
@@ -8,7 +8,7 @@ from sourcebook.records import AnyOf
 
 
 def from_text(filters: Mapping[str, str]) -> dict[str, Any]:
-    """Typed text has no types, so `year=2024` matches the string and the number."""
+    """Return filters in which a value such as `2024` matches both the string and the number."""
     return {key: AnyOf([text, *_as_json(text)]) for key, text in filters.items()}
 
 

@@ -56,7 +56,8 @@ class FileMethods(HandleMethods):
         """Read an uploaded file, replacing an earlier upload of the same name.
 
         Args:
-            name: The file's name. Its extension chooses the reader.
+            name: The file's name, which becomes its id. Of an absolute path or one with `..`, only the
+                last part counts. The extension chooses the reader.
             data: The file's content.
             embed: Compute the vectors now.
             passwords: Tried on an encrypted file, and never stored.
@@ -74,6 +75,8 @@ class FileMethods(HandleMethods):
     ) -> tuple[list[Intake], list[Gap]]:
         """Read a source once, unless the same bytes are already stored. Return the outcomes and the gaps.
 
+        If the embedding model is unavailable, it raises `ModelError` and stores nothing.
+
         Args:
             source: A file's path, a URL or an upload. A path is not remembered for `sync`.
             scope_token: The token of a `preview`. With it, the URL's linked pages are read too.
@@ -81,6 +84,7 @@ class FileMethods(HandleMethods):
         """
         from sourcebook.ingest.intake import take_in
 
+        self.models.embedder()
         outcomes, given = list[Intake](), labels_of(**labels)
         report = self.services.ingest.run(
             lambda pipeline: outcomes.extend(take_in(pipeline, source, given, scope_token)), embed=True

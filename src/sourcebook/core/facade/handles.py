@@ -5,21 +5,37 @@ import os
 from dataclasses import replace
 from typing import Self
 
+from sourcebook.backends.models.registry import Models
 from sourcebook.backends.store.focus import Viewpoint
-from sourcebook.backends.store.rows import scope_owner
+from sourcebook.backends.store.rows import CorpusKey, scope_owner
 from sourcebook.core.services import Services
 from sourcebook.ingest.paths import resolve
 from sourcebook.records import Gap, Progress, Scope
+from sourcebook.settings import Settings
 from sourcebook.text.limits import check_name
 
 PathLike = str | os.PathLike[str]
 
 
 class HandleMethods:
+    """Holds the `services` that every method works on. Only Sourcebook's own packages use them directly."""
+
     def __init__(self, services: Services) -> None:
         self.services = services
-        self.settings, self.models = services.settings, services.models
         self._owns_store = True
+
+    @property
+    def key(self) -> CorpusKey:
+        """The namespace, scope and collection that this handle reads and writes."""
+        return self.services.key
+
+    @property
+    def settings(self) -> Settings:
+        return self.services.settings
+
+    @property
+    def models(self) -> Models:
+        return self.services.models
 
     def __enter__(self) -> Self:
         return self
@@ -36,7 +52,6 @@ class HandleMethods:
         """Return a handle that works on `services`, which must be a changed copy of this handle's."""
         other = copy.copy(self)
         other.services, other._owns_store = services, False
-        other.settings, other.models = services.settings, services.models
         return other
 
     def scope(
@@ -56,15 +71,15 @@ class HandleMethods:
             root_id: The owner of a `workflow` scope.
         """
         owner = scope_owner(name, session_id=session_id, actor_id=actor_id, root_id=root_id)
-        return self._with_key(scope=name, owner=owner)
+        return self._on(self.key._replace(scope=name, owner=owner))
 
     def namespace(self, name: str) -> Self:
         """Return a handle on the namespace `name` of the same store."""
-        return self._with_key(namespace=check_name("namespace", name))
+        return self._on(self.key._replace(namespace=check_name("namespace", name)))
 
     def collection(self, name: str) -> Self:
         """Return a handle on the collection `name` of the same scope."""
-        return self._with_key(collection=check_name("collection", name))
+        return self._on(self.key._replace(collection=check_name("collection", name)))
 
     def focus(self, folder: PathLike, *, shared: bool = False) -> Self:
         """Return a handle on the same corpus that shows only one project's documents.
@@ -74,7 +89,7 @@ class HandleMethods:
             shared: Leave out only the other followed folders, and show everything else.
         """
         store = self.services.store.focused(Viewpoint(str(resolve(folder)), shared))
-        return HandleMethods.with_services(self, replace(self.services, store=store))
+        return self.with_services(replace(self.services, store=store))
 
     def handle(
         self, progress: Progress | None = None, *, wait_for_models: bool = True, reread: bool = True
@@ -87,11 +102,11 @@ class HandleMethods:
             reread: If false, a question never reads a changed file again. The file's text is withheld.
         """
         services = self.services.for_request(progress, wait_for_models=wait_for_models, reread=reread)
-        return HandleMethods.with_services(self, services)
+        return self.with_services(services)
 
     def wait_for_sync(self) -> list[Gap]:
         """Wait briefly for this process's background sync, if it has one. Return what is unfinished."""
         return self.services.wait_for_sync()
 
-    def _with_key(self, **changes: str) -> Self:
-        return HandleMethods.with_services(self, self.services.on(self.services.key._replace(**changes)))
+    def _on(self, key: CorpusKey) -> Self:
+        return self.with_services(self.services.on(key))

@@ -1,1 +1,1 @@
-"""Looking at a file without storing it, and deciding which files a tool may look at."""
+"""Reads files without storing them, and decides which files a tool may read."""

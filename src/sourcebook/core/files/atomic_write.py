@@ -1,4 +1,4 @@
-"""Writes a file so that a reader, or a crash, meets either the old content or the new."""
+"""Writes a file so that it has either the old content or the new, even after a crash."""
 
 import os
 import secrets
@@ -20,7 +20,7 @@ DRAFT_NAMES = f".{'[0-9a-f]' * 16}.tmp"
 
 
 def replace_file(path: Path, data: bytes, *, durable: bool = True) -> None:
-    """The file keeps its permissions. What can be regenerated need not be `durable` against power loss."""
+    """Replace a file's content, keeping its permissions. `durable` also protects against power loss."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with replacing(path, durable=durable) as file:
@@ -31,7 +31,7 @@ def replace_file(path: Path, data: bytes, *, durable: bool = True) -> None:
 
 @contextmanager
 def replacing(path: Path, *, durable: bool = True, private: bool = False) -> Iterator[IO[bytes]]:
-    """A draft that becomes `path` if the block ends well. Only its owner may read a `private` one."""
+    """Yield a temporary file that becomes `path` if the block succeeds. `private` hides it from others."""
     draft = path.parent / f".{secrets.token_hex(8)}.tmp"
     try:
         with open(draft, "xb", opener=partial(os.open, mode=0o600 if private else 0o666)) as file:

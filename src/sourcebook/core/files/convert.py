@@ -1,4 +1,4 @@
-"""Any format that has a reader, as Markdown."""
+"""Converts a document of any readable format to Markdown."""
 
 from collections.abc import Callable, Iterator
 from functools import lru_cache
@@ -23,7 +23,7 @@ _UNCUT = 2**30
 
 
 def to_markdown(uri: str, settings: Settings, confine: Callable[[str], Path]) -> str:
-    """`uri` is a path or a `file:`, `http:`, `https:` or `data:` URI. Every path goes through `confine`."""
+    """Convert a path or a `file:`, `http:`, `https:` or `data:` URI. `confine` checks every path."""
     scheme = uri.partition(":")[0].lower()
     if scheme == "data":
         data, kind = _inline(uri, settings)

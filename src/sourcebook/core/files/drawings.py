@@ -1,4 +1,4 @@
-"""What a draw.io diagram or an SVG drawing holds, as Markdown lists."""
+"""Describes a draw.io diagram or an SVG drawing as Markdown lists."""
 
 from collections import defaultdict
 from collections.abc import Iterator

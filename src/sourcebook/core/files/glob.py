@@ -1,4 +1,4 @@
-"""The files in a folder, by pattern."""
+"""Lists the files in a folder that match a pattern."""
 
 import os
 from collections.abc import Callable
@@ -12,7 +12,7 @@ MAX_ENTRIES_SEEN = 200_000
 def files_in(
     folder: Path, pattern: str, recursive: bool, allows: Callable[[Path], bool]
 ) -> list[tuple[str, str]]:
-    """Sorted relative paths with their sizes. A link is listed only if `allows` takes its target."""
+    """Return sorted relative paths with their sizes. A link is listed if `allows` accepts its target."""
     if not os.path.isdir(folder):  # noqa: PTH112 (Path raises on a name that is too long)
         raise NotFoundError(f"{folder} is not a folder. Check the path.")
     wanted = PurePath(pattern)

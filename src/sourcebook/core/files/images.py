@@ -1,4 +1,4 @@
-"""Whether a file is an image that can be shown to a model, and of which type."""
+"""Checks that a file is an image that can be shown to a model."""
 
 import re
 from pathlib import PurePath
@@ -14,7 +14,7 @@ _SIGNATURE = re.compile(
 
 
 def media_type(name: str, data: bytes) -> str:
-    """By the bytes, since a model's API refuses a JPEG that is called a PNG."""
+    """Detect the type from the bytes, since a model's API refuses a JPEG that is called a PNG."""
     if PurePath(name).suffix.lower() not in SUFFIXES:
         raise UnsupportedFormatError(f"{name} is not a supported image. Use: {', '.join(SUFFIXES)}.")
     if len(data) > MAX_IMAGE_MB * 2**20:

@@ -10,7 +10,7 @@ from sourcebook.settings import Settings, default_store, with_home
 
 
 class Roots:
-    """The `root` setting or else the working directory, the configured folders, and the added ones."""
+    """The allowed folders: the `root` setting or the working directory, and those configured or added."""
 
     def __init__(self, settings: Settings, added: Callable[[], Iterable[Path]] = tuple) -> None:
         self.base = resolve(settings.root or Path.cwd())
@@ -18,7 +18,7 @@ class Roots:
         self._settings, self._added = settings, cache(added)
 
     def locate(self, path: str) -> Path:
-        """The real path, inside the roots or not. It is never the store's own database."""
+        """Resolve a path, whether or not it is allowed. Raise if it is the store's own database."""
         real = resolve(self.base / with_home(path))
         if real.parent == resolve(default_store(self._settings)):
             from sourcebook.backends.store.database import CATALOG_FILE
@@ -32,7 +32,7 @@ class Roots:
         return any(real.is_relative_to(folder) for folder in self._folders())
 
     def confine(self, path: str) -> Path:
-        """The real path. The refusal is the same whether or not the file exists."""
+        """Resolve a path, or raise if it is not allowed, without revealing whether the file exists."""
         real = None if self._names_other_share(path) else self.locate(path)
         if real is None or not self.allows(real):
             allowed = ", ".join(dict.fromkeys(map(str, self._folders()))) or "none"
@@ -43,7 +43,7 @@ class Roots:
         return real
 
     def _names_other_share(self, path: str) -> bool:
-        """Merely to resolve a network path, Windows signs in to its host as the user."""
+        """Detect a network path, since merely resolving it makes Windows sign in to its host."""
         drive = Path(path).drive.lower()
         return drive.startswith("\\") and all(drive != folder.drive.lower() for folder in self._folders())
 

@@ -1,1 +1,1 @@
-"""A cited passage where it stands: among its neighbours, or on a picture of its page."""
+"""Shows a cited passage in context: among its neighbours, or on a picture of its page."""

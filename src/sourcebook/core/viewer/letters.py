@@ -1,4 +1,4 @@
-"""Finds a quote among the placed letters of a page, and joins its letters into lines."""
+"""Finds a quote among the positioned letters of a page, and joins its letters into lines."""
 
 import unicodedata
 from difflib import SequenceMatcher
@@ -18,12 +18,13 @@ class Letter(NamedTuple):
 
 
 def holds(block: Box, box: Box) -> bool:
+    """Return whether the middle of `box` is inside `block`."""
     x, y = _middle(box)
     return block[0] <= x <= block[2] and block[1] <= y <= block[3]
 
 
 def lines_of(quote: str, letters: list[Letter]) -> list[Box]:
-    """A box for each line of the quote, or none if it is not there."""
+    """Return a box for each line of the quote, or none if it is not on the page."""
     wanted = _compared(quote)
     placed = [Letter(character, letter.box) for letter in letters for character in _compared(letter.text)]
     drawn = "".join(letter.text for letter in placed)
@@ -37,13 +38,13 @@ def lines_of(quote: str, letters: list[Letter]) -> list[Box]:
 
 
 def _compared(text: str) -> str:
-    """Without what differs between a page and its passage: spaces, hyphens, ligatures and our own markup."""
+    """Remove what differs between a page and its passage: spaces, hyphens, ligatures and markup."""
     whole = unicodedata.normalize("NFKC", text)
     return "".join(c for c in whole if c.isprintable() and c not in " -#`^")
 
 
 def _joined(boxes: list[Box]) -> list[Box]:
-    from sourcebook.readers.pdf.page import union
+    from sourcebook.readers.positioned_text import union
 
     steps = list(pairwise(map(_middle, boxes)))
     level = sum(abs(b[0] - a[0]) >= abs(b[1] - a[1]) for a, b in steps)

@@ -22,14 +22,14 @@ _MARGIN = 12
 """Pixels around a block that OCR is shown."""
 
 
-class Stretch(NamedTuple):
+class QuotePart(NamedTuple):
     """Quoted text, and the boxes of the block that it is from. A table's caption has none."""
 
     text: str
     boxes: tuple[Box, ...]
 
 
-class _Sheet(NamedTuple):
+class _RenderedPage(NamedTuple):
     picture: "Image"
     scale: float
     """Pixels of the picture for one unit of the stored boxes."""
@@ -37,16 +37,16 @@ class _Sheet(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Drawing(Task[tuple[str, list[Box]]]):
+class PageRendering(Task[tuple[str, list[Box]]]):
     page: int
-    stretches: list[Stretch]
+    parts: list[QuotePart]
 
     def perform(self) -> tuple[str, list[Box]]:
         sheet = self._pdf_page() if self.kind == "pdf" else self._frame()
         if sheet is None:
             raise NotFoundError(f"The document has no page {self.page:,}.")
         width, height = sheet.picture.size
-        marked = (box for stretch in self.stretches for box in self._marked(sheet, stretch))
+        marked = (box for part in self.parts for box in self._marked(sheet, part))
         boxes = [box for box in marked if holds((0, 0, width, height), box)]  # A crop may hide text.
         file = io.BytesIO()
         sheet.picture.save(file, "JPEG", quality=88, subsampling=0)
@@ -55,24 +55,26 @@ class Drawing(Task[tuple[str, list[Box]]]):
             [(a / width, b / height, c / width, d / height) for a, b, c, d in boxes],
         )
 
-    def _marked(self, sheet: _Sheet, stretch: Stretch) -> list[Box]:
-        """The quote's own lines; the whole block for a table's row, or where the letters are not found."""
-        blocks = [_mapped(box, lambda x, y: (x * sheet.scale, y * sheet.scale)) for box in stretch.boxes]
-        if stretch.text.startswith("|"):
+    def _marked(self, sheet: _RenderedPage, part: QuotePart) -> list[Box]:
+        """Return the quote's lines, or the whole block for a table row or if the letters are not found."""
+        blocks = [_mapped(box, lambda x, y: (x * sheet.scale, y * sheet.scale)) for box in part.boxes]
+        if part.text.startswith("|"):
             return blocks
         if not blocks:
-            return lines_of(stretch.text.partition("\n|")[0], sheet.letters)
+            return lines_of(part.text.partition("\n|")[0], sheet.letters)
         letters = [letter for block in blocks for letter in sheet.letters if holds(block, letter.box)]
-        found = lines_of(stretch.text, letters)
+        found = lines_of(part.text, letters)
         if not found and ocr.obstacle(self.options) is None:
-            found = lines_of(stretch.text, [seen for block in blocks for seen in _seen(sheet.picture, block)])
+            found = lines_of(
+                part.text, [seen for block in blocks for seen in _recognised_letters(sheet.picture, block)]
+            )
         return found or blocks
 
-    def _frame(self) -> _Sheet | None:
+    def _frame(self) -> _RenderedPage | None:
         frames = image.frames(self.data, self.options, "RGB", skip=self.page - 1)
-        return next((_Sheet(picture, scale, []) for picture, scale in frames), None)
+        return next((_RenderedPage(picture, scale, []) for picture, scale in frames), None)
 
-    def _pdf_page(self) -> _Sheet | None:
+    def _pdf_page(self) -> _RenderedPage | None:
         from sourcebook.readers.pdf.document import open_pdf
 
         with open_pdf(self.data, ()) as document:
@@ -84,14 +86,14 @@ class Drawing(Task[tuple[str, list[Box]]]):
             to_pixels = bitmap.get_posconv(page).to_bitmap  # It knows the page's rotation and crop.
             letters = [
                 Letter(layer.get_text_range(at, 1), _mapped(layer.get_charbox(at, loose=True), to_pixels))
-                for at in range(layer.count_chars() if self.stretches else 0)
+                for at in range(layer.count_chars() if self.parts else 0)
             ]
-            return _Sheet(bitmap.to_pil().convert("RGB"), scale, letters)
+            return _RenderedPage(bitmap.to_pil().convert("RGB"), scale, letters)
 
 
-def _seen(picture: "Image", block: Box) -> Iterator[Letter]:
-    """A block's letters by OCR. It places only whole runs, so each is shared out among its letters."""
-    from sourcebook.readers.pdf.page import turned
+def _recognised_letters(picture: "Image", block: Box) -> Iterator[Letter]:
+    """Yield a block's letters by OCR, which locates only whole runs, so each run is divided evenly."""
+    from sourcebook.readers.positioned_text import turned
 
     left, top = max(round(block[0]) - _MARGIN, 0), max(round(block[1]) - _MARGIN, 0)
     right, bottom = min(block[2] + _MARGIN, picture.width), min(block[3] + _MARGIN, picture.height)

@@ -1,4 +1,4 @@
-"""A passage with its quote found, in its section, slide or page."""
+"""Finds a quote in a passage, and the passages around it in its section, slide or page."""
 
 import re
 from dataclasses import dataclass, replace
@@ -18,8 +18,11 @@ NEIGHBOURS = 6
 
 
 @dataclass(frozen=True, slots=True)
-class Setting:
-    """`hit.location` is that of the quote. `previous` and `next` pin the passages just outside."""
+class PassageContext:
+    """A passage with its neighbours.
+
+    `hit.location` is that of the quote. `previous` and `next` pin the nearest passages that are not shown.
+    """
 
     hit: Hit
     before: list[Hit]
@@ -32,7 +35,7 @@ class Setting:
     """What became of the pinned passage, if the words were found in another."""
 
 
-def setting_of(view: View, citation: str, quote: str | None) -> Setting:
+def context_around(view: View, citation: str, quote: str | None) -> PassageContext:
     doc_id, ordinal, notice = follow(view, citation, quote)
     passage = _passage_at(view, doc_id, ordinal)
     hit, (start, end) = hit_of(passage, view.key.scope), extent_of(passage, quote)
@@ -43,7 +46,7 @@ def setting_of(view: View, citation: str, quote: str | None) -> Setting:
         list(takewhile(lambda one: _part(one) == _part(hit), side[:NEIGHBOURS])) for side in (earlier, later)
     )
     document = view.existing_document(hit.doc_id)
-    return Setting(
+    return PassageContext(
         replace(hit, quote=hit.text[start:end], location=locate(passage.chunk.spans, start, end)),
         before[::-1],
         after,
@@ -56,7 +59,7 @@ def setting_of(view: View, citation: str, quote: str | None) -> Setting:
 
 
 def cited(view: View, citation: str, quote: str | None) -> Passage:
-    """A pin is followed to where its words now are, and never leads to other text."""
+    """Return the passage that a citation names, or the one that now holds a pin's words."""
     doc_id, ordinal, _ = follow(view, citation, quote)
     return _passage_at(view, doc_id, ordinal)
 
@@ -70,7 +73,7 @@ def _passage_at(view: View, doc_id: str, ordinal: int) -> Passage:
 
 
 def extent_of(passage: Passage, quote: str | None) -> tuple[int, int]:
-    """Where the quote is in the passage, however spaced; without one, or if it is not there, the whole."""
+    """Return the quote's offsets in the passage, ignoring spacing, or else those of the whole passage."""
     text, words = passage.chunk.text, (quote or "").split()
     fits = 0 < sum(map(len, words)) <= len(text)
     found = re.search(r"\s+".join(map(re.escape, words)), text) if fits else None
@@ -78,5 +81,5 @@ def extent_of(passage: Passage, quote: str | None) -> tuple[int, int]:
 
 
 def _part(hit: Hit) -> object:
-    """What passages share if they are shown together."""
+    """Return the slide, page or section of a hit. Passages that share it are shown together."""
     return hit.location.slide or hit.page or (hit.location.sheet, hit.headings)

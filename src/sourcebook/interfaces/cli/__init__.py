@@ -1,4 +1,4 @@
-"""The command line. It translates arguments and presents results; what it needs is imported on use."""
+"""The command line. It translates arguments and prints results, and imports the library on first use."""
 
 import atexit
 import errno
@@ -77,13 +77,13 @@ def _before(
     store: Store = None,
     _version: bool = typer.Option(False, "--version", callback=_print_version, help="Print the version."),
 ) -> None:
-    # `--store` may stand before the command as well as after it.
+    # `--store` may come before the command as well as after it.
     if store and context.invoked_subcommand:
         context.default_map = {context.invoked_subcommand: {"store": store}}
 
 
 def main() -> None:
-    """Exits with 0 on success, 1 when something failed, and 2 for wrong usage."""
+    """Run a command. Exit with 0 on success, 1 when something failed, and 2 for wrong usage."""
     # Collecting among the objects that imports make, at the start and at exit, is a quarter of a short run.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)

@@ -100,7 +100,7 @@ def logs(
 
 
 def _typed(name: str) -> Iterator[str]:
-    """Each line of standard input, with a prompt if a person is typing."""
+    """Yield each line of standard input, with a prompt if a person is typing."""
     from sourcebook.interfaces.cli import output
 
     is_person = sys.stdin.isatty()
@@ -117,7 +117,7 @@ def _typed(name: str) -> Iterator[str]:
 
 
 def _with_confirmed(runner: "Runner", done: "Run") -> Iterator["Run"]:
-    """The run, then each waiting call that a person at the terminal agrees to. A pipe cannot agree."""
+    """Yield the run, then that of each pending call that the user confirms. A pipe cannot confirm."""
     from sourcebook.interfaces.cli import output
 
     yield done

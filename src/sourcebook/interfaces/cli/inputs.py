@@ -22,7 +22,7 @@ def open_book(
     create: bool = False,
     settings: "Settings | None" = None,
 ) -> Iterator["Sourcebook"]:
-    """Only commands that write may create a store."""
+    """Open the store with progress bars. Only commands that write should set `create`."""
     from sourcebook.core.book import Sourcebook
     from sourcebook.interfaces.cli.progress import Bars
 
@@ -36,7 +36,7 @@ def open_book(
 
 
 def read_text(name: str) -> str:
-    """A file's text, or standard input's for `-`."""
+    """Return a file's text, or that of standard input for `-`."""
     from sourcebook.readers.base import ReadOptions, decode
     from sourcebook.settings import load_settings, with_home
 

@@ -14,7 +14,7 @@ def pull(
     force: bool = typer.Option(False, "--force", help="Download again even what works."),
     as_json: options.Json = False,
 ) -> None:
-    """Download every model now, so that everything works offline. Also mends damaged files."""
+    """Download every model now, so that everything works offline. Also repairs damaged files."""
     from sourcebook.backends.models.registry import Models
     from sourcebook.interfaces.cli import output
     from sourcebook.interfaces.cli.progress import Bars

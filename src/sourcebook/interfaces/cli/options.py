@@ -43,7 +43,7 @@ Meta = Annotated[
 
 
 def paths(given: list[str] | None) -> list[str]:
-    """With `*` and `?` expanded where the shell leaves that to the program. Brackets are part of a name."""
+    """Expand `*` and `?` where the shell leaves that to the program. Brackets are part of a name."""
     from sourcebook.settings import with_home
 
     found = []
@@ -55,6 +55,7 @@ def paths(given: list[str] | None) -> list[str]:
 
 
 def pairs(given: list[str] | None) -> dict[str, str]:
+    """Parse `KEY=VALUE` arguments."""
     found = {}
     for pair in given or ():
         key, equals, value = pair.partition("=")

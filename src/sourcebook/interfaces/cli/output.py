@@ -1,4 +1,4 @@
-"""Results to stdout, everything else to stderr. Users' text is never read as markup or terminal codes."""
+"""Prints results to stdout and the rest to stderr. Users' text is never read as markup or control codes."""
 
 import json
 import re
@@ -23,12 +23,12 @@ _SEPARATORS = re.compile(r"[\t\n\u2028\u2029]")
 
 
 def plain(text: object, style: str = "") -> Text:
-    """Text that shows as it is written, with its control characters escaped."""
+    """Return text that shows as it is written, with its control characters escaped."""
     return Text(escape_controls(str(text)), style)
 
 
 def say(text: object = "", style: str = "") -> None:
-    """A terminal's lines break between words, unless that would cut a path or token that may be copied."""
+    """Print to stdout. A terminal wraps between words, unless a path or token is too long for a line."""
     shown = text if isinstance(text, Text) else plain(text, style)
     by_word = stdout.is_terminal and all(cell_len(word) <= stdout.width for word in shown.plain.split())
     stdout.print(shown, soft_wrap=not by_word)
@@ -39,14 +39,14 @@ def warn(text: object, style: str = "yellow") -> None:
 
 
 def print_json(result: Any, *, indent: int | None = 2) -> None:
-    """UTF-8, whatever the terminal's encoding."""
+    """Print JSON as UTF-8, whatever the terminal's encoding."""
     text = json.dumps(result, default=asdict, ensure_ascii=False, indent=indent)
     sys.stdout.buffer.write(escape_controls(text).encode() + b"\n")
     sys.stdout.flush()
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """A pipe gets tab-separated lines, so that no id is folded."""
+    """Print a table, or tab-separated lines if stdout is a pipe, so that no id is wrapped."""
     if not stdout.is_terminal:
         for row in (header, *rows):
             sys.stdout.write("\t".join(_SEPARATORS.sub(" ", plain(cell).plain) for cell in row) + "\n")

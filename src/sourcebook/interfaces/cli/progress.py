@@ -1,4 +1,4 @@
-"""Progress on stderr: bars on a terminal, and a line now and then in a log."""
+"""Shows progress on stderr: as bars on a terminal, and as an occasional line in a log."""
 
 import threading
 import time

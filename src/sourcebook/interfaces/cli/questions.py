@@ -48,6 +48,9 @@ def search(
     min_score: Annotated[float | None, typer.Option(help="Leave out passages that score lower.")] = None,
     fusion: Annotated[Fusion, typer.Option(help="How hybrid mode joins its two rankings.")] = "score",
     correct: Annotated[bool, typer.Option(help="Repair typos from the documents' vocabulary.")] = True,
+    refresh: Annotated[
+        bool, typer.Option("--refresh", help="Read a hit's file again if it has changed, as ask does.")
+    ] = False,
     docs: options.Docs = None,
     doc_id: options.DocId = None,
     filters: options.Filters = None,
@@ -74,6 +77,7 @@ def search(
             folder=docs,
             fusion=fusion,
             correct=correct,
+            refresh=refresh,
         )
     output.print_json(result) if as_json else render.print_search(result, offset)
 
@@ -114,7 +118,7 @@ def resolve(
     namespace: options.Namespace = "default",
     collection: options.Collection = "documents",
 ) -> None:
-    """Tell whether a pinned passage still stands. Exits 1 if it changed or was deleted."""
+    """Tell whether a pinned passage is still there. Exits 1 if it changed or was deleted."""
     from sourcebook.interfaces.cli import output
 
     with open_book(store, namespace, collection) as book:
@@ -130,7 +134,7 @@ def resolve(
 
 
 def _sync(book: "Sourcebook", docs: Path | None, passwords: list[str] | None, *, embed: bool) -> None:
-    """Files that fail here come back as the result's gaps."""
+    """Sync the `--docs` folder. Files that fail here appear in the result's gaps."""
     from sourcebook.interfaces.cli import render
 
     if docs is not None:

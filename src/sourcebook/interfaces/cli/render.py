@@ -1,4 +1,4 @@
-"""How each result looks in a terminal."""
+"""Prints each kind of result for a terminal."""
 
 import re
 from collections.abc import Sequence
@@ -27,7 +27,7 @@ _CLAIM_STYLES = {"supported": "green", "not_a_claim": "dim"}
 
 
 def place_of(passage: Hit | Chunk) -> str:
-    """`Timers > Hold time, page 7`."""
+    """Describe where a passage is, such as `Timers > Hold time, page 7`."""
     location = passage.location
     numbered = {
         "page": None if location.slide else passage.page,
@@ -120,7 +120,7 @@ def print_report(report: IngestReport) -> None:
 
 
 def note_skipped(report: IngestReport, folder: object) -> None:
-    """For `--docs`, where the sync is not the result."""
+    """Warn of unsupported files and redactions after a sync that is not itself the command's result."""
     if unread := [problem for problem in report.skipped if problem.code != "skipped"]:
         warn(f"Files with no reader: {len(unread):,}. `sourcebook add {folder}` lists them.")
     for doc_id, counts in report.redactions.items():
@@ -158,8 +158,8 @@ def print_stats(stats: Stats, store: str) -> None:
 
 
 def print_health(health: Health) -> None:
-    for mended in health.repaired:
-        say(f"Repaired {mended}", "green")
+    for repair in health.repaired:
+        say(f"Repaired {repair}", "green")
     print_gaps(health.notes)
     for problem in health.problems:
         say(f"Problem ({problem.kind}) {problem.source}: {problem.message}", "red")

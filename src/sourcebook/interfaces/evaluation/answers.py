@@ -15,27 +15,29 @@ from sourcebook.text.terms import fold
 
 
 @dataclass(frozen=True, slots=True)
-class Outcome:
+class QuestionOutcome:
+    """What `ask` did with one question."""
+
     answerable: bool
     status: AnswerStatus
     right: bool
     """Whether a quote holds one of the labelled answers."""
     rank: int | None
-    """Of the first right passage in a reranked search, if it is among the top five."""
+    """The rank of the first right passage in a reranked search, if it is among the top five."""
     quoted_chars: int
     seconds: float
 
 
 def holds_answer(text: str, answers: Iterable[str]) -> bool:
-    """Compared on letters and digits only, so that markup and spacing do not count."""
+    """Return whether the text has one of the answers, comparing only letters and digits."""
     letters = _letters(text)
     return any(_letters(answer) in letters for answer in answers if _letters(answer))
 
 
 def outcomes(
     book: Sourcebook, questions: Sequence[Mapping[str, Any]], progress: Progress | None = None
-) -> list[Outcome]:
-    """A question is answerable if it says so, or else if it has `answers`."""
+) -> list[QuestionOutcome]:
+    """Ask each question. One is answerable if its `answerable` says so, or else if it has `answers`."""
     book.ask(questions[0]["text"])  # Loading the models is not a question's latency.
     found = []
     for done, question in enumerate(questions, 1):
@@ -50,13 +52,13 @@ def outcomes(
         hits = book.search(question["text"], rerank=True).items if answerable else []
         rank = next((at for at, hit in enumerate(hits, 1) if holds_answer(hit.text, answers)), None)
         right = answerable and any(holds_answer(quote, answers) for quote in quotes)
-        found.append(Outcome(answerable, answer.status, right, rank, sum(map(len, quotes)), seconds))
+        found.append(QuestionOutcome(answerable, answer.status, right, rank, sum(map(len, quotes)), seconds))
         if progress:
             progress("Asking", done, len(questions))
     return found
 
 
-def summarise(found: Sequence[Outcome]) -> dict[str, float | None]:
+def summarise(found: Sequence[QuestionOutcome]) -> dict[str, float | None]:
     covered = [outcome for outcome in found if outcome.answerable]
     uncovered = [outcome for outcome in found if not outcome.answerable]
     return {

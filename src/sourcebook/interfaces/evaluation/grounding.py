@@ -19,7 +19,7 @@ ITEMS = "items.jsonl"
 def score_gate(
     book: Sourcebook, folder: Path, limit: int | None = None, progress: Progress | None = None
 ) -> dict[str, float | None]:
-    """An item passes if all its sentences do, and scores as its weakest one."""
+    """Verify each item. It passes if all its sentences do, and has the score of its weakest one."""
     path = sets.require(folder, ITEMS)
     items = sets.spread(list(sets.records(path, "claim", "evidence", "supported", check=_check_item)), limit)
     labels = [item["supported"] for item in items]
@@ -51,7 +51,7 @@ def _check_item(item: dict[str, Any]) -> None:
 
 
 def accuracy(labels: Sequence[bool], passed: Sequence[bool], scores: Sequence[float]) -> dict[str, float]:
-    """AUC is the chance that a supported item outscores an unsupported one, a tie counting half."""
+    """Compute the measures. AUC is the chance that a supported item outscores an unsupported one."""
     kept = statistics.fmean(ok for label, ok in zip(labels, passed, strict=True) if label)
     caught = statistics.fmean(not ok for label, ok in zip(labels, passed, strict=True) if not label)
     false = sorted(score for label, score in zip(labels, scores, strict=True) if not label)

@@ -1,4 +1,4 @@
-"""nDCG, recall and latency of one search mode, through the public API."""
+"""Measures the nDCG, recall and latency of one search mode through the public API."""
 
 import statistics
 import time
@@ -26,7 +26,7 @@ def score_search(
     grades: Mapping[str, Mapping[str, int]],
     progress: Progress | None = None,
 ) -> dict[str, float | None]:
-    """A document ranks where its best passage does. A query that finds nothing scores 0."""
+    """Run each query. A document ranks where its best passage does, and finding nothing scores 0."""
     book.search(next(iter(queries.values())), **MODES[mode])  # Loading a model is not a query's latency.
     scores, seconds = [], []
     for done, (query_id, text) in enumerate(queries.items(), 1):

@@ -1,4 +1,4 @@
-"""One evaluation: tells what kind of set a folder holds, loads it into a store of its own, and scores it."""
+"""Runs one evaluation: detects the kind of set in a folder, loads it into its own store, and scores it."""
 
 import hashlib
 import tempfile
@@ -22,7 +22,7 @@ DEFAULT_MODES = ("lexical", "semantic", "hybrid")
 
 
 @dataclass(frozen=True, slots=True)
-class Report:
+class Evaluation:
     kind: str
     """`search`, `answers` or `gate`."""
     items: int
@@ -39,14 +39,14 @@ def evaluate(
     limit: int | None = None,
     store: Path | None = None,
     progress: Progress | None = None,
-) -> Report:
-    """Without `store`, the set is loaded into a temporary one. It never mixes with a store's documents."""
+) -> Evaluation:
+    """Score the set in `folder`. It is loaded into its own namespace of `store`, or a temporary store."""
     if not folder.is_dir():
         raise NotFoundError(f"{folder} is not a folder. docs/evaluation.md gives the layout of a set.")
     with book_for(folder, store, progress) as book:
         if sets.find(folder, ITEMS):
             scores = score_gate(book, folder, limit, progress)
-            return Report("gate", int(scores.pop("items") or 0), {"verify": scores})
+            return Evaluation("gate", int(scores.pop("items") or 0), {"verify": scores})
         if answers or docs:
             return _answers(book, folder, docs, limit, progress)
         return _search(book, folder, modes or DEFAULT_MODES, limit, progress)
@@ -54,7 +54,7 @@ def evaluate(
 
 def _answers(
     book: Sourcebook, folder: Path, docs: Path | None, limit: int | None, progress: Progress | None
-) -> Report:
+) -> Evaluation:
     from sourcebook.interfaces.evaluation.answers import outcomes, summarise
 
     path = sets.require(folder, "queries.jsonl")
@@ -68,12 +68,12 @@ def _answers(
     else:
         load_corpus(book, folder)
     book.embed()
-    return Report("answers", len(questions), {"ask": summarise(outcomes(book, questions, progress))})
+    return Evaluation("answers", len(questions), {"ask": summarise(outcomes(book, questions, progress))})
 
 
 def _search(
     book: Sourcebook, folder: Path, modes: Sequence[str], limit: int | None, progress: Progress | None
-) -> Report:
+) -> Evaluation:
     from sourcebook.interfaces.evaluation.retrieval import MODES, score_search
 
     if unknown := [mode for mode in modes if mode not in MODES]:
@@ -87,7 +87,7 @@ def _search(
     if set(modes) != {"lexical"}:
         book.embed()
     queries = dict(sets.spread(judged, limit))
-    return Report(
+    return Evaluation(
         "search", len(queries), {m: score_search(book, m, queries, grades, progress) for m in modes}
     )
 
@@ -103,7 +103,7 @@ def load_corpus(book: Sourcebook, folder: Path) -> None:
 
 
 def _to_put(document: dict[str, Any]) -> dict[str, Any]:
-    """A document with only a title must still be found by it."""
+    """Convert a corpus line to the arguments of `put`. A document without text is found by its title."""
     title = document.get("title")
     return {"doc_id": str(document["_id"]), "text": document["text"] or title or "", "title": title}
 
@@ -128,7 +128,7 @@ def _check_question(question: dict[str, Any]) -> None:
 
 @contextmanager
 def book_for(folder: Path, store: Path | None, progress: Progress | None) -> Iterator[Sourcebook]:
-    """A temporary store is local whatever the settings say, so that it leaves nothing on a team's servers."""
+    """Open the set's namespace. A temporary store is always local, so it leaves nothing on a server."""
     servers = () if store else ("database_url", "opensearch_url", "chroma_url", "chroma_path")
     settings = load_settings(**dict.fromkeys(servers))
     with ExitStack() as stack:

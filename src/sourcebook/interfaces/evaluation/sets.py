@@ -27,7 +27,10 @@ def require(folder: Path, *names: str) -> Path:
 def records(
     path: Path, *required: str, check: Callable[[dict[str, Any]], object] | None = None
 ) -> Iterator[dict[str, Any]]:
-    """The objects of a JSON Lines file, at least one. A required `_id` is unique. A fault names its line."""
+    """Yield the objects of a JSON Lines file.
+
+    Raise `ReadError`, naming the line, if one lacks a `required` key, repeats an `_id` or fails `check`.
+    """
     first_lines: dict[str, int] = {}
     number = 0
     for number, line in _lines(path):
@@ -50,7 +53,7 @@ def records(
 
 
 def judgements(folder: Path) -> dict[str, dict[str, int]]:
-    """Grades by query and document. A header line is optional."""
+    """Return the relevance grades by query and document. A header line is optional."""
     path = require(folder, "qrels.tsv", "qrels/test.tsv", "qrels/dev.tsv")
     grades: dict[str, dict[str, int]] = {}
     for position, (number, line) in enumerate(_lines(path)):
@@ -68,7 +71,7 @@ def judgements(folder: Path) -> dict[str, dict[str, int]]:
 
 
 def spread(items: Sequence[T], limit: int | None) -> list[T]:
-    """At most `limit` items, evenly spaced, since sets are often sorted by topic."""
+    """Pick at most `limit` items, evenly spaced, since sets are often sorted by topic."""
     if limit is None or limit >= len(items):
         return list(items)
     return [items[index * len(items) // limit] for index in range(limit)]

@@ -10,7 +10,7 @@ from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, generate_l
 from starlette.requests import Request
 from starlette.routing import Route
 
-from sourcebook.core.sanitizer import hide_server_failure, without_model_folders
+from sourcebook.core.sanitizer import without_model_folders
 from sourcebook.ingest.workers import Workers
 from sourcebook.interfaces.http import (
     agent_files,
@@ -41,9 +41,7 @@ def create_app(host: Host, tool_sets: Sequence[str] = toolsets.DEFAULT, desk: De
 
     def mcp_caller(request: Request) -> Caller:
         tenant = request.state.tenant
-        return Caller(
-            lambda: tenant, read_only=tenant.token.read_only, settings=shown, screen=hide_server_failure
-        )
+        return Caller(lambda: tenant, read_only=tenant.token.read_only, settings=shown)
 
     mcp = http_endpoint(mcp_caller, tool_sets, max_doc_mb=host.settings.max_doc_mb)
 

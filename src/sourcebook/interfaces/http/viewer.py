@@ -6,7 +6,7 @@ from fastapi import Request, Response
 from pydantic import Field
 
 from sourcebook.core.viewer.pages import PagePicture
-from sourcebook.core.viewer.passage_context import Setting
+from sourcebook.core.viewer.passage_context import PassageContext
 from sourcebook.interfaces.http import bodies
 from sourcebook.interfaces.http.routing import Caller, router
 from sourcebook.interfaces.tenants.tenant import Tenant
@@ -54,7 +54,7 @@ async def marked_search(body: MarkedSearch, caller: Caller) -> Marked:
 
 
 @routes.post("/passage")
-async def passage(body: Cited, caller: Caller) -> Setting:
+async def passage(body: Cited, caller: Caller) -> PassageContext:
     """A passage within its section, slide or page."""
     return await caller.read(body, lambda book: book.viewer.passage(body.citation, body.quote))
 

@@ -9,29 +9,26 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sourcebook.core.files.roots import Roots
-from sourcebook.errors import SourcebookError
-from sourcebook.records import Gap, Progress
+from sourcebook.errors import ForbiddenError
+from sourcebook.records import Progress
 from sourcebook.settings import Settings, load_settings
 
 if TYPE_CHECKING:
     from sourcebook.core.book import Sourcebook
+    from sourcebook.interfaces.tenants.tenant import Tenant
 
 
 @dataclass(frozen=True)
 class Caller:
     """A client's book and rights. Only a `local` caller, the operator, is offered tools that take a path."""
 
-    open_book: Callable[[], Sourcebook]
+    open_book: Callable[[], Sourcebook | Tenant]
     """Called in a worker thread, and only by tools that need the store."""
     read_only: bool = False
     local: bool = False
     settings: Settings = field(default_factory=load_settings)
     has_store: Callable[[], bool] = lambda: True
     """False while opening the book would create a store, which reading a file must not do."""
-    catch_up: Callable[[], list[Gap]] = list
-    """Waits briefly for background work, and returns what it has not finished."""
-    screen: Callable[[SourcebookError], SourcebookError] = lambda error: error
-    """What this caller may be told of an error."""
 
 
 @dataclass
@@ -43,10 +40,19 @@ class Call:
     """Given to writing tools, which also wait for a model's download. The others report it as a gap."""
 
     @cached_property
-    def book(self) -> Sourcebook:
+    def book(self) -> Sourcebook | Tenant:
         return self.caller.open_book().handle(
             self.progress, wait_for_models=self.progress is not None, reread=not self.caller.read_only
         )
+
+    @property
+    def local_book(self) -> Sourcebook:
+        """The whole facade, for tools that take a path or use the vault. A remote caller is refused."""
+        from sourcebook.core.book import Sourcebook
+
+        if not isinstance(self.book, Sourcebook):
+            raise ForbiddenError("This is for the server's operator, on the server's own machine.")
+        return self.book
 
     @property
     def settings(self) -> Settings:
@@ -57,10 +63,4 @@ class Call:
         return Roots(self.settings, self._added_folders)
 
     def _added_folders(self) -> list[Path]:
-        return self.book.inventory.folders() if self.caller.has_store() else []
-
-
-def joined(waiting: list[Gap], gaps: list[Gap]) -> list[Gap]:
-    """The gaps of `catch_up`, which knows more about its own sync than the catalog does, then the others."""
-    told = {(gap.kind, gap.source) for gap in waiting}
-    return waiting + [gap for gap in gaps if (gap.kind, gap.source) not in told]
+        return self.local_book.inventory.folders() if self.caller.has_store() else []

@@ -1,25 +1,24 @@
 """The default tools: search, ask, verify, read, list, add and status."""
 
 from dataclasses import replace
-from pathlib import PurePath
+from pathlib import PureWindowsPath
 from typing import Annotated, Any
 
 from mcp import types
 from pydantic import Field
 
-from sourcebook.core.graded_search import graded_search
 from sourcebook.errors import InvalidArgumentError, SourcebookError
 from sourcebook.interfaces.mcp import rules
-from sourcebook.interfaces.mcp.caller import Call, joined
+from sourcebook.interfaces.mcp.caller import Call
 from sourcebook.interfaces.mcp.core_results import (
     Added,
     Answered,
-    Found,
-    Listed,
-    Listing,
-    Passage,
-    Reading,
+    DocumentListing,
+    KnowledgeResults,
+    ListedDocument,
+    PassagesRead,
     Status,
+    ToolPassage,
     passage_of,
     source_of,
 )
@@ -40,7 +39,7 @@ _UNFINISHED = ("incomplete", "pending_vectors")
 
 
 def _as_array(found: Any) -> types.CallToolResult:
-    """The first block is the bare array that existing callers parse. Gaps follow in a block of their own."""
+    """Put the bare array that existing callers parse in the first block, and any gaps in a second."""
     result = structured(found)
     result.content = [json_block(found["results"])]
     if found["gaps"]:
@@ -50,29 +49,27 @@ def _as_array(found: Any) -> types.CallToolResult:
 
 
 @TOOLS.tool("reads", present=_as_array)
-def search_knowledge(call: Call, query: str, limit: Annotated[int, Field(ge=1)] = 3) -> Found:
+def search_knowledge(call: Call, query: str, limit: Annotated[int, Field(ge=1)] = 3) -> KnowledgeResults:
     """Search the user's documents by keyword and meaning; best passage first. Ask for one fact a query, in
     the documents' own terms. A `low_confidence` hit is not answer material: reword, 3 rounds at most, then
     admit the miss. Cite a hit by its `citation`, verbatim, in brackets."""
-    waiting = call.caller.catch_up()
-    result = graded_search(call.book, query, min(limit, LIMITS["top_k"]))
+    result = call.book.graded_search(query, min(limit, LIMITS["top_k"]))
     # Some passage is always the nearest in meaning, even to nonsense.
-    matched = any(item.hit.matched_terms or not item.hit.low_confidence for item in result.items)
+    matched = any(item.hit.bears_on_query() for item in result.items)
     passages = []
     for item in result.items if matched else ():
         passages.append(passage_of(call, item.hit))
         if item.copies:
             passages[-1]["also_in"] = item.copies[:MAX_COPIES]
     shown, cut = _bounded(passages)
-    gaps = joined(waiting, result.gaps) + cut
-    return Found(results=shown, incomplete=any(gap.kind in _UNFINISHED for gap in gaps), gaps=gaps)
+    gaps = result.gaps + cut
+    return KnowledgeResults(results=shown, incomplete=any(gap.kind in _UNFINISHED for gap in gaps), gaps=gaps)
 
 
 @TOOLS.tool("reads")
 def ask(call: Call, question: str) -> Answered:
     """Answer a question from the user's documents, with checked citations. Only the status `answered` is an
     answer. On `uncertain`, judge `closest` yourself or search again; on `not_covered`, tell the user so."""
-    waiting = call.caller.catch_up()
     answer = call.book.ask(question)
     return Answered(
         status=answer.status,
@@ -80,7 +77,7 @@ def ask(call: Call, question: str) -> Answered:
         citations=[passage_of(call, hit) for hit in answer.citations],
         closest=[passage_of(call, hit) for hit in answer.closest],
         missing_terms=answer.missing_terms,
-        gaps=joined(waiting, answer.gaps),
+        gaps=answer.gaps,
     )
 
 
@@ -89,9 +86,8 @@ def verify_answer(call: Call, draft: str) -> Verdict:
     """Check your draft before you show it: each claim against the passage it cites, such as
     [handbook/on-call.md#2]. Fix or drop every claim that is `unsupported`, `contradicted`, `uncited` or
     `bad_citation`; `supported_by` names a passage that does support it."""
-    waiting = call.caller.catch_up()
     verdict = call.book.verify(draft)
-    claims, gaps = verdict.claims, joined(waiting, verdict.gaps)
+    claims, gaps = verdict.claims, list(verdict.gaps)
     if len(fitting(claims)) < len(claims):
         claims = fitting(claim for claim in claims if claim.status not in ("supported", "not_a_claim"))
         message = (
@@ -104,39 +100,41 @@ def verify_answer(call: Call, draft: str) -> Verdict:
 @TOOLS.tool("reads")
 def read_passage(
     call: Call, citation: str, neighbours: Annotated[int, Field(ge=0, le=MAX_NEIGHBOURS)] = 1
-) -> Reading:
-    """Read the passage that a citation names, with `neighbours` passages on each side."""
-    call.caller.catch_up()
+) -> PassagesRead:
+    """Read the passage that a citation or pin names, with `neighbours` passages on each side."""
+    call.book.wait_for_sync()
     name = citation.strip()
     hits = call.book.read(name[1:-1] if name[:1] + name[-1:] == "[]" else name, neighbours)
     passages, cut = _bounded([passage_of(call, hit) for hit in hits])
-    return Reading(passages=passages, gaps=call.book.get(hits[0].doc_id, include_chunks=False).gaps + cut)
+    return PassagesRead(
+        passages=passages, gaps=call.book.get(hits[0].doc_id, include_chunks=False).gaps + cut
+    )
 
 
 @TOOLS.tool("reads")
-def read_page(call: Call, doc_id: str, page: Annotated[int, Field(ge=1)]) -> Reading:
+def read_page(call: Call, doc_id: str, page: Annotated[int, Field(ge=1)]) -> PassagesRead:
     """Read one page of a document that has pages, counting from 1."""
-    call.caller.catch_up()
+    call.book.wait_for_sync()
     named = call.book.inventory.find(doc_id)
     doc_id = (named and named.doc_id) or doc_id
     passages, cut = _bounded([passage_of(call, hit) for hit in call.book.inventory.page(doc_id, page)])
-    return Reading(passages=passages, gaps=call.book.get(doc_id, include_chunks=False).gaps + cut)
+    return PassagesRead(passages=passages, gaps=call.book.get(doc_id, include_chunks=False).gaps + cut)
 
 
 @TOOLS.tool("reads")
 def list_documents(
     call: Call, prefix: str = "", cursor: str | None = None, limit: Annotated[int, Field(ge=1)] = 25
-) -> Listing:
+) -> DocumentListing:
     """List the documents whose ids start with `prefix`, each with its outline. Give one document's id as the
     prefix for its whole outline, and `next_cursor` as the cursor for more."""
-    waiting = call.caller.catch_up()
+    unfinished = call.book.wait_for_sync()
     page = call.book.list(prefix, cursor, min(limit, LIMITS["list_limit"]))
 
-    def listed(item: DocumentSummary) -> Listed:
+    def listed(item: DocumentSummary) -> ListedDocument:
         headings = call.book.inventory.outline(item.doc_id)
         whole = item.doc_id == prefix or len(page.items) == 1
         outline = fitting(headings if whole else _topmost(headings), MAX_RESULT_CHARS // 2)
-        shown = Listed(
+        shown = ListedDocument(
             doc_id=item.doc_id,
             title=item.title,
             source=source_of(call, item.source, item.doc_id),
@@ -150,7 +148,7 @@ def list_documents(
 
     documents = fitting(map(listed, page.items))
     more = documents[-1]["doc_id"] if len(documents) < len(page.items) else page.next_cursor
-    return Listing(documents=documents, next_cursor=more, gaps=waiting)
+    return DocumentListing(documents=documents, next_cursor=more, gaps=unfinished)
 
 
 @TOOLS.tool("adds", "local", open_world=True)
@@ -163,12 +161,12 @@ def add_document(
     """Add a file, folder, web page or text when the user asks. The same source replaces its earlier version.
     Tell the user what was added, failed or skipped."""
     if text is None and "://" not in source:
-        return _added(call.book.add(call.roots.confine(source), title=title))
-    return add_from_afar(call, source, text, title)
+        return _added(call.local_book.add(call.roots.confine(source), title=title))
+    return add_text_or_url(call, source, text, title)
 
 
 @TOOLS.tool("adds", "remote", name="add_document", open_world=True)
-def add_from_afar(
+def add_text_or_url(
     call: Call,
     source: Annotated[str, Field(description="An http(s) URL; with `text`, a name like notes.md.")],
     text: str | None = None,
@@ -177,8 +175,7 @@ def add_from_afar(
     """Add a web page or text when the user asks. The same source replaces its earlier version. Tell the user
     what was added or failed."""
     if text is not None:
-        name = source if PurePath(source).suffix[1:].lower() in formats() else f"{source}.md"
-        return _added(call.book.add_bytes(name, text.encode(), title=title))
+        return _added(call.book.add_bytes(_upload_name(source), text.encode(), title=title))
     if not source.lower().startswith(("http://", "https://")):
         raise InvalidArgumentError(f"{source[:200]!r} is not an http(s) URL. Give one, or the `text` itself.")
     return _added(call.book.add(source, title=title))
@@ -188,22 +185,27 @@ def add_from_afar(
 def status(call: Call) -> Status:
     """How much is stored, whether indexing is still running, and the `gaps`: what could not be read, and so
     cannot be found. Check it before you tell the user that the documents do not cover something."""
-    waiting = call.caller.catch_up()
     stats = call.book.stats()
-    gaps = joined(waiting, stats.gaps)
     return Status(
         documents=stats.documents,
         passages=stats.chunks,
         pending_vectors=stats.pending_vectors,
         embedding_model=stats.embedding_model,
-        indexing=any(gap.kind in _UNFINISHED for gap in gaps),
+        indexing=any(gap.kind in _UNFINISHED for gap in stats.gaps),
         read_only=call.caller.read_only,
         other_folders_left_out=call.book.inventory.folders_left_out(),
-        gaps=gaps,
+        gaps=stats.gaps,
     )
 
 
-def _bounded(passages: list[Passage]) -> tuple[list[Passage], list[Gap]]:
+def _upload_name(source: str) -> str:
+    """Make a relative name with a readable extension. Its folders keep it apart from its namesakes."""
+    path = PureWindowsPath(source)
+    name = "/".join(part for part in path.parts if part not in (path.anchor, ".."))
+    return name if path.suffix[1:].lower() in formats() else f"{name}.md"
+
+
+def _bounded(passages: list[ToolPassage]) -> tuple[list[ToolPassage], list[Gap]]:
     shown = fitting(passages)
     if len(shown) == len(passages):
         return shown, []

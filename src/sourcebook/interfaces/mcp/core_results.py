@@ -10,7 +10,7 @@ from sourcebook.interfaces.mcp.size_limits import clipped
 from sourcebook.records import AnswerStatus, Gap, Heading, Hit, Problem
 
 
-class Passage(TypedDict):
+class ToolPassage(TypedDict):
     source: str
     heading: str
     text: str
@@ -20,11 +20,12 @@ class Passage(TypedDict):
     title: str
     low_confidence: NotRequired[bool]
     quote: NotRequired[str]
+    notice: NotRequired[str]
     also_in: NotRequired[list[str]]
 
 
-class Found(TypedDict):
-    results: list[Passage]
+class KnowledgeResults(TypedDict):
+    results: list[ToolPassage]
     incomplete: bool
     gaps: list[Gap]
 
@@ -32,18 +33,18 @@ class Found(TypedDict):
 class Answered(TypedDict):
     status: AnswerStatus
     text: str
-    citations: list[Passage]
-    closest: list[Passage]
+    citations: list[ToolPassage]
+    closest: list[ToolPassage]
     missing_terms: list[str]
     gaps: list[Gap]
 
 
-class Reading(TypedDict):
-    passages: list[Passage]
+class PassagesRead(TypedDict):
+    passages: list[ToolPassage]
     gaps: list[Gap]
 
 
-class Listed(TypedDict):
+class ListedDocument(TypedDict):
     doc_id: str
     title: str
     source: str
@@ -53,8 +54,8 @@ class Listed(TypedDict):
     headings_left_out: NotRequired[int]
 
 
-class Listing(TypedDict):
-    documents: list[Listed]
+class DocumentListing(TypedDict):
+    documents: list[ListedDocument]
     next_cursor: str | None
     gaps: list[Gap]
 
@@ -81,8 +82,8 @@ class Status(TypedDict):
     gaps: list[Gap]
 
 
-def passage_of(call: Call, hit: Hit) -> Passage:
-    shown = Passage(
+def passage_of(call: Call, hit: Hit) -> ToolPassage:
+    shown = ToolPassage(
         source=source_of(call, hit.source, hit.doc_id),
         heading=hit.headings[-1] if hit.headings else Path(hit.doc_id).stem,
         text=clipped(hit.text),
@@ -93,13 +94,15 @@ def passage_of(call: Call, hit: Hit) -> Passage:
     )
     if hit.low_confidence is not None:
         shown["low_confidence"] = hit.low_confidence
+    if hit.notice:
+        shown["notice"] = hit.notice
     if hit.quote:
         shown["quote"] = clipped(hit.quote)
     return shown
 
 
 def source_of(call: Call, source: str | None, doc_id: str) -> str:
-    """A path as the file tools take it. Only the operator is shown where files lie."""
+    """Return a path in the form that the file tools take. A remote caller gets the document's id."""
     if source is None or not Path(source).is_absolute():
         return source or doc_id
     if not call.caller.local:

@@ -18,7 +18,7 @@ from starlette.types import Receive, Scope, Send
 from sourcebook.errors import ForbiddenError, SourcebookError
 from sourcebook.interfaces import sockets
 from sourcebook.interfaces.mcp import toolsets
-from sourcebook.interfaces.mcp.caller import Caller
+from sourcebook.interfaces.mcp.caller import Call, Caller
 from sourcebook.interfaces.mcp.install import HTTP_PATH, LOOPBACK
 from sourcebook.interfaces.mcp.server import build_server
 
@@ -70,7 +70,7 @@ class _WhileOpen:
             await self._endpoint(scope, receive, send)
 
     def _check(self) -> None:
-        if self._caller.has_store() and self._caller.open_book().tokens.required():
+        if self._caller.has_store() and Call(self._caller, None).local_book.tokens.required():
             raise ForbiddenError(
                 "This store requires a token, and `sourcebook mcp --transport http` takes none. Use stdio "
                 "or the /mcp of `sourcebook serve`, or revoke every token and run `sourcebook token disable`."
@@ -84,7 +84,7 @@ def http_endpoint(
     max_doc_mb: float = 100,
     loopback_only: bool = False,
 ) -> Endpoint:
-    """Keeps no sessions, so every request has the rights that `caller_of` gives it and no other's.
+    """Return a stateless endpoint, in which each request has only the rights that `caller_of` gives it.
 
     `caller_of` runs on the event loop, so it must be quick. Authentication is the host's job, and so is
     checking `Host` and `Origin` unless `loopback_only` is set.
@@ -100,17 +100,17 @@ def http_endpoint(
 
 
 def largest_message_mb(max_doc_mb: float) -> float:
-    """Room for the largest document in base64, and the message around it."""
+    """Return a size that holds the largest document in base64, and the message around it."""
     return max_doc_mb * 1.5 + 1
 
 
 def listen(port: int) -> socket.socket:
-    """A loopback socket; port 0 takes any free one."""
+    """Open a loopback socket. Port 0 takes any free one."""
     return sockets.listen(LOOPBACK, port)
 
 
 def loopback_app(caller: Caller, tool_sets: Sequence[str]) -> Starlette:
-    """An application that gives every request from this machine the rights of `caller`."""
+    """Return an application that gives every request from this machine the rights of `caller`."""
     endpoint = http_endpoint(
         lambda _: caller, tool_sets, max_doc_mb=caller.settings.max_doc_mb, loopback_only=True
     )
@@ -120,7 +120,7 @@ def loopback_app(caller: Caller, tool_sets: Sequence[str]) -> Starlette:
 
 
 def serve_loopback(caller: Caller, tool_sets: Sequence[str], listener: socket.socket) -> None:
-    """Until interrupted."""
+    """Serve on `listener` until the user interrupts."""
     app = loopback_app(caller, tool_sets)
     config = uvicorn.Config(
         app, log_level="warning", use_colors=False, timeout_graceful_shutdown=SHUTDOWN_SECONDS

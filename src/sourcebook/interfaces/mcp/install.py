@@ -23,7 +23,7 @@ _IN_ARGUMENTS = ("store", "root", "docs")
 
 
 def client_config(settings: Settings, tool_sets: Sequence[str], flags: Sequence[str]) -> dict[str, Any]:
-    """An entry that depends on no working directory, PATH or settings file. It holds no secret."""
+    """Return a client's entry. It holds no secret, and needs no working directory, PATH or settings file."""
     paths = {"store": default_store(settings), "root": settings.root or Path.cwd(), "docs": settings.docs}
     # -P, so that a folder called `mcp` in the client's working directory shadows nothing.
     arguments = ["-P", "-m", "sourcebook", "mcp", "--tools", ",".join(tool_sets), *flags]

@@ -1,4 +1,4 @@
-"""The standalone server's process: the operator's book, its background work, and a clean stdout."""
+"""Runs the standalone MCP server: opens the store, starts the background sync, and protects stdout."""
 
 import logging
 import os
@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, NoReturn, TextIO
 import anyio
 from mcp import stdio_server
 
-from sourcebook.core.background_sync import Keeper
+from sourcebook.core.background_sync import BackgroundSync
 from sourcebook.ingest.paths import resolve
 from sourcebook.interfaces.mcp.caller import Caller
 from sourcebook.interfaces.mcp.server import build_server
@@ -41,40 +41,39 @@ def run(
         return Sourcebook(namespace=namespace, settings=settings, create=writes)
 
     def open_focused() -> "Sourcebook":
-        return keeper.book().focus(settings.docs) if settings.docs else keeper.book()
+        return background.book().focus(settings.docs) if settings.docs else background.book()
 
     folder = settings.docs or (_conventional(settings) if writes and "core" in tool_sets else None)
-    keeper = Keeper(open_book, folder, embed=writes)
+    background = BackgroundSync(open_book, folder, embed=writes)
     caller = Caller(
         open_focused,
         read_only,
         local=True,
         settings=settings,
         has_store=lambda: bool(settings.database_url) or resolve(default_store(settings)).exists(),
-        catch_up=keeper.catch_up,
     )
     with suppress(KeyboardInterrupt):
         if listener is None:
             signal.signal(signal.SIGINT, signal.SIG_DFL)  # A read of stdin cannot be cancelled.
             wire = _claim_stdout()
-            keeper.start()
+            background.start()
             anyio.run(_serve_stdio, caller, tool_sets, wire)
         else:
             from sourcebook.interfaces.mcp.http import serve_loopback
 
-            keeper.start()
+            background.start()
             serve_loopback(caller, tool_sets, listener)
-    _leave(keeper)
+    _leave(background)
 
 
 def _conventional(settings: Settings) -> Path | None:
-    """The folder that a YAML workspace's search server reads when none is named."""
+    """Return the folder that a YAML workspace keeps its documents in, if it exists."""
     folder = resolve((settings.root or Path.cwd()) / KNOWLEDGE_DIR)
     return folder if folder.is_dir() else None
 
 
 def _claim_stdout() -> TextIO:
-    """Points descriptor 1 at stderr for good. The SDK would hand it back while our threads still run."""
+    """Point stdout at stderr for good, and return the real one. The SDK would restore it too early."""
     wire = os.fdopen(os.dup(1), "w", encoding="utf-8", newline="\n")
     os.dup2(2, 1)
     return wire
@@ -86,8 +85,8 @@ async def _serve_stdio(caller: Caller, tool_sets: Sequence[str], wire: TextIO) -
         await server.run(incoming, outgoing, server.create_initialization_options())
 
 
-def _leave(keeper: Keeper) -> NoReturn:
-    """At once: a thread deep in a parse or a download would hold the exit up, and every write is atomic."""
-    keeper.stop()
+def _leave(background: BackgroundSync) -> NoReturn:
+    """Exit at once. A thread that is parsing or downloading would delay that, and every write is atomic."""
+    background.stop()
     sys.stderr.flush()
     os._exit(0)

@@ -11,7 +11,10 @@ LOOKS_A_HEARTBEAT = 20
 
 
 class Relay:
-    """A `Progress` that any thread may call. The figures it sends always rise, as the protocol demands."""
+    """A `Progress` callback for any thread.
+
+    The figures that it sends always rise, as the protocol demands.
+    """
 
     def __init__(self) -> None:
         self._latest = ("Starting", 0, 0)
@@ -20,7 +23,7 @@ class Relay:
         self._latest = (stage, done, total)
 
     async def forward(self, send: Send) -> None:
-        """Until cancelled. A long step sends heartbeats, which keep a client's time-out from firing."""
+        """Send progress until cancelled. Heartbeats during a long step keep the client from timing out."""
         shown, earlier_steps, last, idle = self._latest, 0, -1.0, 0
         while True:
             stage, done, total = latest = self._latest

@@ -143,7 +143,7 @@ def _row(cells: tuple[str, ...], width: int) -> str:
 
 
 def _window(text: str, start: int) -> str:
-    """As much as fits from `start`, ending at a line's end where there is one."""
+    """Return as much text as fits from `start`, cut at the end of a line if possible."""
     if not 0 <= start < len(text):
         raise InvalidArgumentError(f"start_char must be from 0 to {len(text) - 1}.")
     end = start + MAX_RESULT_CHARS

@@ -18,7 +18,7 @@ T = TypeVar("T")
 
 
 def resource_handlers(caller_of: Callable[[Any], Caller], resources: Sequence[Resource]) -> dict[str, Any]:
-    """Arguments for `Server`. Without resources there are none, so the capability is not announced."""
+    """Return the resource arguments for `Server`, or none, so that the capability is not announced."""
 
     async def answer(context: Context, work: Callable[[Call, Sequence[Resource]], T]) -> T:
         caller = caller_of(context.request)

@@ -1,4 +1,4 @@
-"""The protocol's handlers: which tools a caller sees, and running them off the event loop."""
+"""The MCP request handlers: they list a caller's tools, and run them off the event loop."""
 
 import logging
 from collections.abc import Callable, Sequence
@@ -15,7 +15,7 @@ from sourcebook.interfaces.mcp import toolsets
 from sourcebook.interfaces.mcp.caller import Call, Caller
 from sourcebook.interfaces.mcp.progress import Relay
 from sourcebook.interfaces.mcp.resources import resource_handlers
-from sourcebook.interfaces.mcp.tools import Tool, text_block
+from sourcebook.interfaces.mcp.tools import McpTool, text_block
 
 Context = ServerRequestContext[Any, Any]
 
@@ -28,13 +28,13 @@ PROMPT = types.Prompt(
 )
 
 _NAMES: dict[tuple[str, ...], str] = {("rag",): "rag-mcp", ("vault",): "swarmvault"}
-"""A set that is served alone answers to the name of the server it replaces."""
+"""A set that is served alone takes the name of the server it replaces."""
 
 log = logging.getLogger(__name__)
 
 
 def build_server(caller_of: Callable[[Any], Caller], tool_sets: Sequence[str]) -> Server[Any]:
-    """`caller_of` is given each message's HTTP request, or None over stdio."""
+    """Build the server. `caller_of` is given each message's HTTP request, or None over stdio."""
     handlers = _Handlers(caller_of, tool_sets)
     return Server(
         _NAMES.get(tuple(tool_sets), "sourcebook"),
@@ -59,7 +59,7 @@ class _Handlers:
             for name, one in zip(toolsets.parse(tool_sets), sets, strict=True)
             for tool in one.tools
         ]
-        # Apart, so that no number of ingests leaves a search without a thread.
+        # Separate pools, so that no number of ingests leaves a search without a thread.
         self._readers = anyio.CapacityLimiter(READING_THREADS)
         self._writers = anyio.CapacityLimiter(WRITING_THREADS)
 
@@ -96,15 +96,15 @@ class _Handlers:
         text = f"Answer the question below by these rules.\n\n{self.rules}\n\nQuestion: {question}"
         return types.GetPromptResult(messages=[types.PromptMessage(role="user", content=text_block(text))])
 
-    def _offered(self, caller: Caller) -> dict[str, Tool]:
-        """Of two tools with one name the later set's keeps it, and the other is led by its set's name."""
+    def _offered(self, caller: Caller) -> dict[str, McpTool]:
+        """Return the caller's tools by name. In a clash, the earlier set's name prefixes its tool."""
         offered = [pair for pair in self._tools if pair[0].is_offered_to(caller)]
         last = {tool.name: tool for tool, _ in offered}
         named = (tool if last[tool.name] is tool else renamed for tool, renamed in offered)
         return {tool.name: tool for tool in named}
 
 
-def _run(tool: Tool, call: Call, arguments: dict[str, Any]) -> types.CallToolResult:
+def _run(tool: McpTool, call: Call, arguments: dict[str, Any]) -> types.CallToolResult:
     try:
         return tool.run(call, arguments)
     except Exception as error:

@@ -1,4 +1,4 @@
-"""Keeps a result small enough for a model's context. Whoever cuts one says so, and how to get the rest."""
+"""Keeps a result small enough for a model's context. A tool that cuts one says how to get the rest."""
 
 from collections.abc import Iterable
 from typing import TypeVar
@@ -12,7 +12,7 @@ T = TypeVar("T")
 
 
 def fitting(items: Iterable[T], room: int = MAX_RESULT_CHARS) -> list[T]:
-    """The leading items that fit, and always the first."""
+    """Return the leading items that fit in `room` characters, and always at least the first."""
     kept: list[T] = []
     for item in items:
         room -= len(item) + 1 if isinstance(item, str) else len(to_json(item).decode()) + 1

@@ -35,7 +35,7 @@ OR_ITS_JSON = BeforeValidator(_from_json)
 
 
 def text_block(text: str) -> types.TextContent:
-    """A file name that is not UTF-8 holds surrogates, on which the SDK's writer would die."""
+    """Wrap text, replacing the surrogates of a non-UTF-8 file name, which would crash the SDK's writer."""
     return types.TextContent(type="text", text=_SURROGATE.sub("\ufffd", text))
 
 
@@ -44,18 +44,18 @@ def json_block(value: Any) -> types.TextContent:
 
 
 def structured(value: Any) -> types.CallToolResult:
-    """The same JSON twice: as structured content, and as text for clients that read only that."""
+    """Return the value both as structured content and as JSON text, for clients that read only text."""
     block = json_block(to_jsonable_python(value))
     return types.CallToolResult(content=[block], structured_content=json.loads(block.text))
 
 
 def indented(value: BaseModel | Sequence[BaseModel] | dict[str, Any]) -> types.CallToolResult:
-    """JSON as text alone, so it may be a bare array. Such a tool has no output schema."""
+    """Return the value only as JSON text, so it may be a bare array. Such a tool has no output schema."""
     return types.CallToolResult(content=[text_block(indented_json(value))])
 
 
 def indented_json(value: object) -> str:
-    """A record's fields that are None are left out."""
+    """Write JSON without a record's fields that are None."""
     return to_json(value, indent=2, exclude_none=True).decode()
 
 
@@ -64,14 +64,14 @@ def tool_error(error: SourcebookError) -> types.CallToolResult:
 
 
 class _Untitled(GenerateJsonSchema):
-    """A title that repeats a field's name only fills the model's context."""
+    """Leaves out the titles that repeat a field's name, since they only fill the model's context."""
 
     def field_title_should_be_set(self, schema: Any) -> bool:
         return False
 
 
 @dataclass(frozen=True)
-class Tool:
+class McpTool:
     """`function` takes a `Call`, then the arguments. It returns text, `Content`, or a typed JSON object."""
 
     function: Callable[..., Any]
@@ -108,7 +108,7 @@ class Tool:
         try:
             result = self.function(call, **self._checked(arguments))
         except SourcebookError as error:
-            return self.fail(call.caller.screen(error))
+            return self.fail(error)
         if self._returns is str:
             return types.CallToolResult(content=[text_block(result)])
         return types.CallToolResult(content=result) if self._returns == Content else self.present(result)
@@ -146,7 +146,7 @@ class Resource:
     """For the local operator only. One that has `names` is a template, and `read` takes a name as well."""
 
     uri: str
-    """For a template: all that stands before the name."""
+    """For a template: the part before the name."""
     mime_type: str
     description: str
     read: Callable[..., str]
@@ -161,7 +161,7 @@ class ToolSet:
     fail: Callable[[SourcebookError], types.CallToolResult] = tool_error
     spelling: Callable[[str], str] | None = None
     """Turns a parameter's name into the one that callers use."""
-    tools: list[Tool] = field(default_factory=list)
+    tools: list[McpTool] = field(default_factory=list)
     resources: list[Resource] = field(default_factory=list)
 
     def tool(
@@ -173,12 +173,12 @@ class ToolSet:
         open_world: bool = False,
         present: Callable[[Any], types.CallToolResult] = structured,
     ) -> Callable[[Function], Function]:
-        """A decorator. A tool that takes a path must have the audience `local`."""
+        """Return a decorator that registers a tool. One that takes a path needs the audience `local`."""
 
         def register(function: Function) -> Function:
             called = name or function.__name__
             self.tools.append(
-                Tool(function, called, effect, audience, open_world, present, self.fail, self.spelling)
+                McpTool(function, called, effect, audience, open_world, present, self.fail, self.spelling)
             )
             return function
 

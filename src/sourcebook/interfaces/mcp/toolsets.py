@@ -20,7 +20,7 @@ DEFAULT = ("core",)
 
 
 def parse(given: Iterable[str]) -> tuple[str, ...]:
-    """The names in comma-separated lists, each once."""
+    """Return the distinct names in comma-separated lists, or raise if one is unknown."""
     names = tuple(dict.fromkeys(name for text in given for name in text.lower().replace(",", " ").split()))
     unknown = [name for name in names if name not in MODULES]
     if unknown or not names:

@@ -1,16 +1,16 @@
 """What a remote caller may browse: the inventory, passages in their context, and search statistics."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 
 from sourcebook.backends.store.corpus import Corpus
 from sourcebook.backends.store.search_log import SearchLog
 from sourcebook.core.inventory import Inventory
 from sourcebook.core.viewer.pages import PagePicture, page_picture
-from sourcebook.core.viewer.passage_context import Setting, setting_of
+from sourcebook.core.viewer.passage_context import PassageContext, context_around
 from sourcebook.ingest.workers import Workers
 from sourcebook.interfaces.tenants.access_control import AccessGuard
-from sourcebook.records import Entry, Gap, Heading, Hit, Telemetry
+from sourcebook.records import Entry, Heading, Hit, Telemetry
 from sourcebook.search import lookup
 from sourcebook.search.pins import follow
 from sourcebook.text.passages import citation_of
@@ -35,11 +35,6 @@ class TenantInventory:
         with self._guard.reading() as sanitize:
             entry = self._inventory.find(name)
             return entry and sanitize.entry(entry)
-
-    def without_copies(self, hits: Sequence[Hit]) -> list[tuple[Hit, Entry, list[str]]]:
-        with self._guard.reading() as sanitize:
-            distinct = self._inventory.without_copies(hits)
-            return [(sanitize.hit(hit), sanitize.entry(entry), copies) for hit, entry, copies in distinct]
 
     def outline(self, doc_id: str) -> list[Heading]:
         with self._guard.reading():
@@ -69,11 +64,11 @@ class TenantViewer:
         with self._guard.reading(), self._services.corpus.read() as view:
             return lookup.first_pins(view, doc_ids)
 
-    def passage(self, citation: str, quote: str | None) -> Setting:
+    def passage(self, citation: str, quote: str | None) -> PassageContext:
         """Return a passage with those around it in its section, slide or page."""
         with self._guard.reading() as sanitize:
             with self._current_corpus(citation, quote).read() as view:
-                context = setting_of(view, citation, quote)
+                context = context_around(view, citation, quote)
             before, after = sanitize.hits(context.before), sanitize.hits(context.after)
             return replace(context, hit=sanitize.hit(context.hit), before=before, after=after)
 
@@ -100,10 +95,3 @@ class TenantSearchLog:
     def telemetry(self) -> Telemetry:
         with self._guard.reading():
             return self._log.telemetry()
-
-    def try_record(
-        self, hits: Sequence[Hit], latency_ms: float, sub_query_id: str | None, round: int | None
-    ) -> tuple[int, list[Gap]]:
-        with self._guard.reading() as sanitize:
-            number, gaps = self._log.try_record(hits, latency_ms, sub_query_id, round)
-            return number, sanitize.gaps(gaps)

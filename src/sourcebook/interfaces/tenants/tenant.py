@@ -14,7 +14,6 @@ from pathlib import Path
 from typing import Any
 
 from sourcebook.agent.runner import Runner
-from sourcebook.backends.models.registry import Models
 from sourcebook.core.book import Sourcebook
 from sourcebook.core.jobs.runner import JobRunner
 from sourcebook.errors import ForbiddenError, NotFoundError
@@ -79,10 +78,6 @@ class Tenant:
     ) -> Tenant:
         book = self._book.handle(progress, wait_for_models=wait_for_models, reread=reread)
         return Tenant(book, self.token, self._runner)
-
-    @property
-    def models(self) -> Models:
-        return self._book.models
 
     @property
     def inventory(self) -> TenantInventory:

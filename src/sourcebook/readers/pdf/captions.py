@@ -2,7 +2,7 @@
 
 import re
 
-from sourcebook.readers.pdf.page import DraftBlock, union
+from sourcebook.readers.positioned_text import DraftBlock, union
 from sourcebook.text.blocks import TABLE_CAPTION
 
 MAX_CAPTION_LETTERS = 300

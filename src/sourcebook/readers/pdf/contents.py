@@ -3,7 +3,7 @@
 import re
 from itertools import pairwise
 
-from sourcebook.readers.pdf.page import PageLine
+from sourcebook.readers.positioned_text import PageLine
 
 MIN_ENTRIES = 3
 MIN_INDEX_ENTRIES = 8

@@ -7,7 +7,7 @@ from typing import Any
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
-from sourcebook.readers.pdf.page import PageText, TextRun, turned
+from sourcebook.readers.positioned_text import PageText, TextRun, turned
 from sourcebook.records import Box
 
 LABEL_REACH_POINTS = 150

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from itertools import zip_longest
 
 from sourcebook.readers.pdf.captions import CAPTION, is_units
-from sourcebook.readers.pdf.page import DraftBlock, Style, union
+from sourcebook.readers.positioned_text import DraftBlock, Style, union
 
 MAX_WORDS = 16
 MAX_NUMBERED_WORDS = 28

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from sourcebook.readers.pdf.page import IDEOGRAPH
+from sourcebook.readers.positioned_text import IDEOGRAPH
 
 _BREAK = "\x00"
 """A placeholder for a hyphen at a line's end, until the whole document has been read."""

@@ -9,7 +9,14 @@ from sourcebook.readers.pdf.document import Bookmark
 from sourcebook.readers.pdf.headings import mark_headings
 from sourcebook.readers.pdf.hyphens import hyphen_mender
 from sourcebook.readers.pdf.outline import apply_outline
-from sourcebook.readers.pdf.page import (
+from sourcebook.readers.pdf.paragraphs import Frame, join_columns, paragraphs
+from sourcebook.readers.pdf.reading_order import regions
+from sourcebook.readers.pdf.running_text import take_running
+from sourcebook.readers.pdf.table_cells import build_table
+from sourcebook.readers.pdf.tables import table_spans
+from sourcebook.readers.pdf.tight_rows import part_tight_rows
+from sourcebook.readers.pdf.title import choose_title, filing_title
+from sourcebook.readers.positioned_text import (
     DraftBlock,
     PageLine,
     PageText,
@@ -20,13 +27,6 @@ from sourcebook.readers.pdf.page import (
     turned,
     union,
 )
-from sourcebook.readers.pdf.paragraphs import Frame, join_columns, paragraphs
-from sourcebook.readers.pdf.reading_order import regions
-from sourcebook.readers.pdf.running_text import take_running
-from sourcebook.readers.pdf.table_cells import build_table
-from sourcebook.readers.pdf.tables import table_spans
-from sourcebook.readers.pdf.tight_rows import part_tight_rows
-from sourcebook.readers.pdf.title import choose_title, filing_title
 from sourcebook.records import Box, Location
 from sourcebook.text.blocks import Block
 from sourcebook.text.tables import Row

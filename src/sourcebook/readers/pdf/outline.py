@@ -5,7 +5,7 @@ import unicodedata
 from collections import defaultdict
 
 from sourcebook.readers.pdf.document import Bookmark
-from sourcebook.readers.pdf.page import DraftBlock, union
+from sourcebook.readers.positioned_text import DraftBlock, union
 
 MAX_BLOCKS = 3
 MAX_HEADING_LETTERS = 300

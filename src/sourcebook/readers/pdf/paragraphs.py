@@ -5,7 +5,15 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from sourcebook.readers.pdf.hyphens import join_lines
-from sourcebook.readers.pdf.page import BULLETS, MARKER, DraftBlock, PageLine, Style, reads_leftward, union
+from sourcebook.readers.positioned_text import (
+    BULLETS,
+    MARKER,
+    DraftBlock,
+    PageLine,
+    Style,
+    reads_leftward,
+    union,
+)
 
 SINGLE_SPACED = 1.4
 WIDEST_SPACING = 2.4

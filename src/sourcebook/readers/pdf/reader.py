@@ -10,8 +10,8 @@ from sourcebook.readers.base import ReadOptions, check_pages
 from sourcebook.readers.pdf import forms, scans
 from sourcebook.readers.pdf.document import bookmarks, metadata_title, open_pdf
 from sourcebook.readers.pdf.layout import lay_out
-from sourcebook.readers.pdf.page import PageText
 from sourcebook.readers.pdf.textlayer import read_page
+from sourcebook.readers.positioned_text import PageText
 from sourcebook.text.blocks import Parsed, Unread
 
 _PDFIUM = threading.Lock()

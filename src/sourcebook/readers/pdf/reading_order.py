@@ -4,7 +4,7 @@ from collections import defaultdict
 from itertools import groupby, pairwise
 from statistics import median
 
-from sourcebook.readers.pdf.page import PageLine, TextRun, group_lines, reads_leftward
+from sourcebook.readers.positioned_text import PageLine, TextRun, group_lines, reads_leftward
 
 MIN_LINES = 5
 MIN_WIDTH_SHARE = 0.2

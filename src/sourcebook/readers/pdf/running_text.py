@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
 
-from sourcebook.readers.pdf.page import DraftBlock, PageLine, PageText, Style
+from sourcebook.readers.positioned_text import DraftBlock, PageLine, PageText, Style
 
 EDGE_LINES = 3
 MIN_PAGES = 3

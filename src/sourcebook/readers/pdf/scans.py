@@ -7,7 +7,7 @@ import pypdfium2 as pdfium
 from pypdfium2 import raw
 
 from sourcebook.readers import ocr
-from sourcebook.readers.pdf.page import PageText, TextRun, turned
+from sourcebook.readers.positioned_text import PageText, TextRun, turned
 
 STAMP_LETTERS = 40
 """A scan may carry this much text outside its margins, such as "Received" and a date."""

@@ -3,10 +3,10 @@
 from itertools import accumulate, groupby, pairwise
 
 from sourcebook.readers.pdf.hyphens import join_lines
-from sourcebook.readers.pdf.page import DraftBlock, PageLine, TextRun, union
 from sourcebook.readers.pdf.table_columns import Column, column_of, find_columns
 from sourcebook.readers.pdf.table_header import column_names, header_depth
 from sourcebook.readers.pdf.tables import HEADER_DROP, OVERLAPPING, WRAP_DROP
+from sourcebook.readers.positioned_text import DraftBlock, PageLine, TextRun, union
 
 MAX_CELL_LINES = 24
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from sourcebook.readers.pdf.page import PageLine, TextRun
+from sourcebook.readers.positioned_text import PageLine, TextRun
 
 
 @dataclass(slots=True)

@@ -4,9 +4,9 @@ from itertools import product
 from operator import itemgetter
 
 from sourcebook.readers.pdf.hyphens import join_lines
-from sourcebook.readers.pdf.page import YEAR, PageLine, TextRun
 from sourcebook.readers.pdf.table_columns import Column, column_of
 from sourcebook.readers.pdf.tables import PERIOD
+from sourcebook.readers.positioned_text import YEAR, PageLine, TextRun
 
 MAX_HEADER_LINES = 8
 FLUSH = 0.15

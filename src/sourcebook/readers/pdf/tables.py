@@ -2,7 +2,7 @@
 
 import re
 
-from sourcebook.readers.pdf.page import YEAR, PageLine, TextRun
+from sourcebook.readers.positioned_text import YEAR, PageLine, TextRun
 
 MAX_ROW_DROP = 4.2
 LARGER = 1.15

@@ -15,7 +15,15 @@ from itertools import pairwise
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
-from sourcebook.readers.pdf.page import CURRENCIES, NUMBER, PageText, Style, TextRun, reads_leftward, turned
+from sourcebook.readers.positioned_text import (
+    CURRENCIES,
+    NUMBER,
+    PageText,
+    Style,
+    TextRun,
+    reads_leftward,
+    turned,
+)
 from sourcebook.records import Box
 
 WORD_GAP = 0.8

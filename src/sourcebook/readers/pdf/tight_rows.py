@@ -2,8 +2,8 @@
 
 import re
 
-from sourcebook.readers.pdf.page import PageLine, TextRun
 from sourcebook.readers.pdf.tables import HEADER_DROP
+from sourcebook.readers.positioned_text import PageLine, TextRun
 
 NEIGHBOURS = 3
 

@@ -2,7 +2,7 @@
 
 import re
 
-from sourcebook.readers.pdf.page import DraftBlock, Style
+from sourcebook.readers.positioned_text import DraftBlock, Style
 
 MAX_TITLE_LETTERS = 200
 PROMINENT = 1.15

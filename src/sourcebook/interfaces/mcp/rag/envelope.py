@@ -31,7 +31,7 @@ _CODES = {
 _BAD_INPUT = "PARSE_FAILED"
 
 
-class Error(TypedDict):
+class RagError(TypedDict):
     code: str
     message: str
 
@@ -39,7 +39,7 @@ class Error(TypedDict):
 class Envelope(TypedDict, Generic[T]):
     success: bool
     data: T | None
-    error: Error | None
+    error: RagError | None
 
 
 def success(data: object) -> Envelope[Any]:
@@ -47,7 +47,7 @@ def success(data: object) -> Envelope[Any]:
 
 
 def failure(code: str, message: str) -> Envelope[Any]:
-    """`code` is one of Sourcebook's own."""
+    """Return a failed envelope, translating Sourcebook's error `code` into the one that callers know."""
     for alias, (setting, _) in ALIASES.items():
         ours = PREFIX + setting.upper()
         if alias.startswith("RAG_MAX"):

@@ -10,7 +10,7 @@ from typing_extensions import TypedDict
 from sourcebook.errors import InvalidArgumentError
 from sourcebook.interfaces.mcp.caller import Call
 from sourcebook.interfaces.mcp.rag.envelope import TOOLS, Envelope, failure, success
-from sourcebook.interfaces.mcp.rag.records import DOC_TYPES, SOURCE_KEY, Record, look_up, redaction_counts
+from sourcebook.interfaces.mcp.rag.records import DOC_TYPES, SOURCE_KEY, RagRecord, look_up, redaction_counts
 from sourcebook.interfaces.mcp.tools import OR_ITS_JSON
 from sourcebook.records import Gap, Intake, Upload
 
@@ -27,7 +27,7 @@ _QUESTIONS = {
 DocType = Annotated[str, Field(description=f"From what the user said: {', '.join(DOC_TYPES)}.")]
 
 
-class Ingested(TypedDict):
+class RagIngested(TypedDict):
     document_id: str
     title: str
     doc_type: str
@@ -59,12 +59,12 @@ class Preview(TypedDict):
 
 
 class Crawled(TypedDict):
-    pages: list[Envelope[Ingested]]
+    pages: list[Envelope[RagIngested]]
     ingested: int
     failed: int
 
 
-class Snapped(TypedDict):
+class RagSnapshot(TypedDict):
     snapshot_id: str
     collection: str
     chunk_count: int
@@ -82,7 +82,7 @@ def rag_ingest(
     title: str | None = None,
     version: str | None = None,
     source: str | None = None,
-) -> Envelope[Ingested]:
+) -> Envelope[RagIngested]:
     """Store a local file. Report its title, type, pages, chunks, collection and `example_question`, and say
     if it was a duplicate or a replacement."""
     path = call.roots.confine(file_path)
@@ -98,7 +98,7 @@ def rag_ingest_base64(
     doc_type: DocType = "other",
     title: str | None = None,
     version: str | None = None,
-) -> Envelope[Ingested]:
+) -> Envelope[RagIngested]:
     """Store an attached file, given in base64. Report it as for rag_ingest."""
     try:
         data = base64.b64decode("".join(content_base64.split()), validate=True)
@@ -141,7 +141,7 @@ def rag_snapshot(
     devices: Annotated[list[str] | None, OR_ITS_JSON] = None,
     commands: Annotated[list[str] | None, OR_ITS_JSON] = None,
     capture_ts: str | None = None,
-) -> Envelope[Snapped]:
+) -> Envelope[RagSnapshot]:
     """Save live output in a collection of its own, with secrets redacted. Only when the user has asked or
     confirmed, never on your own. Afterwards give every redaction count."""
     saved = call.book.snapshot(
@@ -154,7 +154,7 @@ def rag_snapshot(
     )
     total = sum(saved.redaction_counts.values())
     return success(
-        Snapped(
+        RagSnapshot(
             snapshot_id=saved.snapshot_id,
             collection=saved.collection,
             chunk_count=saved.chunks,
@@ -167,9 +167,9 @@ def rag_snapshot(
 
 
 def ingested(
-    record: Record, gaps: list[Gap], *, duplicate: bool = False, reindexed: bool = False
-) -> Ingested:
-    result = Ingested(
+    record: RagRecord, gaps: list[Gap], *, duplicate: bool = False, reindexed: bool = False
+) -> RagIngested:
+    result = RagIngested(
         document_id=record["id"],
         title=record["title"],
         doc_type=record["doc_type"],
@@ -192,8 +192,7 @@ def ingested(
 
 def _take(
     call: Call, given: Path | str | Upload, doc_type: str, scope_token: str | None = None, **labels: Any
-) -> list[Envelope[Ingested]]:
-    call.book.models.embedder()  # These callers expect MODELS_NOT_CACHED, and nothing stored.
+) -> list[Envelope[RagIngested]]:
     kind = doc_type.strip().lower()
     outcomes, gaps = call.book.take_in(
         given, scope_token, doc_type=kind if kind in DOC_TYPES else "other", **labels
@@ -201,11 +200,11 @@ def _take(
     return [_envelope(call, outcome, gaps) for outcome in outcomes]
 
 
-def _envelope(call: Call, outcome: Intake, gaps: list[Gap]) -> Envelope[Ingested]:
+def _envelope(call: Call, outcome: Intake, gaps: list[Gap]) -> Envelope[RagIngested]:
     if problem := outcome.problem:
         return failure(problem.code, f"{problem.source}: {problem.reason}")
     entry, record = look_up(call, outcome.doc_id or "")
-    own = [gap for gap in gaps if gap.source in (entry.source, "models")]
+    own = [gap for gap in gaps if gap.affects(entry.source)]
     status = outcome.status
     return success(ingested(record, own, duplicate=status == "duplicate", reindexed=status == "replaced"))
 

@@ -6,10 +6,10 @@ from pydantic import Field
 from typing_extensions import TypedDict
 
 from sourcebook.errors import InvalidArgumentError, NotFoundError
-from sourcebook.interfaces.mcp.caller import Call, joined
+from sourcebook.interfaces.mcp.caller import Call
 from sourcebook.interfaces.mcp.rag.envelope import TOOLS, Envelope, failure, success
-from sourcebook.interfaces.mcp.rag.ingest import Ingested, ingested
-from sourcebook.interfaces.mcp.rag.records import DOC_TYPES, Record, look_up, record_of, snapshot_records
+from sourcebook.interfaces.mcp.rag.ingest import RagIngested, ingested
+from sourcebook.interfaces.mcp.rag.records import DOC_TYPES, RagRecord, look_up, record_of, snapshot_records
 from sourcebook.interfaces.mcp.size_limits import fitting
 from sourcebook.records import Gap, Telemetry
 
@@ -18,14 +18,14 @@ SCHEMA_VERSION = 1
 Confirmed = Annotated[bool, Field(description="True only after the user has said yes.")]
 
 
-class Records(TypedDict):
-    documents: list[Record]
-    snapshots: list[Record]
+class RagRecords(TypedDict):
+    documents: list[RagRecord]
+    snapshots: list[RagRecord]
     next_offset: NotRequired[int]
     message: NotRequired[str]
 
 
-class Figures(TypedDict):
+class RagStats(TypedDict):
     document_count: int
     snapshot_count: int
     total_chunks: int
@@ -48,7 +48,7 @@ class Unconfirmed(TypedDict):
     chunk_count: NotRequired[int]
 
 
-class Deleted(TypedDict):
+class RagDeleted(TypedDict):
     deleted: bool
     chunks_removed: int
     title: str
@@ -60,16 +60,16 @@ def rag_list(
     call: Call,
     kind: Literal["all", "documents", "snapshots"] = "all",
     offset: Annotated[int, Field(ge=0)] = 0,
-) -> Envelope[Records]:
+) -> Envelope[RagRecords]:
     """List documents, failed ingests and snapshots, newest first. Offer to delete a `stale` snapshot."""
-    notes = [gap.message for gap in call.caller.catch_up()]
-    inventory, records = call.book.inventory, list[Record]()
+    notes = [gap.message for gap in call.book.wait_for_sync()]
+    inventory, records = call.book.inventory, list[RagRecord]()
     if kind != "documents":
         records += (record for _, record in snapshot_records(call))
     if kind != "snapshots":
         records += (record_of(entry, inventory.collection) for entry in inventory.entries())
     shown = fitting(records[offset:])
-    data = Records(
+    data = RagRecords(
         documents=[record for record in shown if record["kind"] == "document"],
         snapshots=[record for record in shown if record["kind"] == "snapshot"],
     )
@@ -82,13 +82,12 @@ def rag_list(
 
 
 @TOOLS.tool("reads")
-def rag_stats(call: Call) -> Envelope[Figures]:
+def rag_stats(call: Call) -> Envelope[RagStats]:
     """Counts, models, collections, search telemetry, and the `gaps`: what could not be read."""
-    waiting = call.caller.catch_up()
     book, settings = call.book, call.settings
     stats, snapshots = book.stats(), book.snapshots()
     return success(
-        Figures(
+        RagStats(
             document_count=stats.documents,
             snapshot_count=len(snapshots),
             total_chunks=stats.chunks + sum(snapshot.chunks for snapshot in snapshots),
@@ -100,7 +99,7 @@ def rag_stats(call: Call) -> Envelope[Figures]:
             collections=sorted({"documents", *book.inventory.collections()}),
             schema_version=SCHEMA_VERSION,
             telemetry=book.search_log.telemetry(),
-            gaps=joined(waiting, stats.gaps),
+            gaps=stats.gaps,
         )
     )
 
@@ -112,7 +111,7 @@ def rag_update_metadata(
     doc_type: Annotated[str | None, Field(description=f"One of {', '.join(DOC_TYPES)}.")] = None,
     title: str | None = None,
     version: str | None = None,
-) -> Envelope[Record]:
+) -> Envelope[RagRecord]:
     """Change a document's type, title or version. What you leave out stays as it is."""
     entry, record = look_up(call, document_id)
     # Models fill an argument that they mean to leave out with "", which must not wipe the title.
@@ -128,7 +127,9 @@ def rag_update_metadata(
 
 
 @TOOLS.tool("destroys")
-def rag_delete(call: Call, document_id: str, confirmed: Confirmed = False) -> Envelope[Unconfirmed | Deleted]:
+def rag_delete(
+    call: Call, document_id: str, confirmed: Confirmed = False
+) -> Envelope[Unconfirmed | RagDeleted]:
     """Delete a document or snapshot for good. Call it unconfirmed first, and show the user the message."""
     entry, record = look_up(call, document_id)
     title, chunks = record["title"], record["chunk_count"]
@@ -142,13 +143,13 @@ def rag_delete(call: Call, document_id: str, confirmed: Confirmed = False) -> En
             )
         )
     report = call.book.remove(entry.doc_id or entry.source or "")
-    return success(Deleted(deleted=True, chunks_removed=chunks, title=title, gaps=report.gaps))
+    return success(RagDeleted(deleted=True, chunks_removed=chunks, title=title, gaps=report.gaps))
 
 
 @TOOLS.tool("destroys")
 def rag_reindex(
     call: Call, document_id: str, confirmed: Confirmed = False
-) -> Envelope[Unconfirmed | Ingested]:
+) -> Envelope[Unconfirmed | RagIngested]:
     """Rebuild a document's chunks from its stored original. Call it unconfirmed first, and ask the user."""
     entry, record = look_up(call, document_id)
     title = record["title"]
@@ -160,5 +161,5 @@ def rag_reindex(
     report = call.book.reindex(entry.doc_id)
     if report.failed:
         return failure(report.failed[0].code, report.failed[0].reason)
-    gaps = [gap for gap in report.gaps if gap.source in (entry.source, "models")]
+    gaps = [gap for gap in report.gaps if gap.affects(entry.source)]
     return success(ingested(look_up(call, document_id)[1], gaps, reindexed=True))

@@ -14,7 +14,7 @@ SOURCE_KEY = "source_label"
 """The metadata key that holds where the caller says a document came from."""
 
 
-class Record(TypedDict):
+class RagRecord(TypedDict):
     id: str
     kind: Literal["document", "snapshot"]
     title: str
@@ -35,9 +35,9 @@ class Record(TypedDict):
     stale: NotRequired[bool]
 
 
-def record_of(entry: Entry, collection: str, snapshot: Snapshot | None = None) -> Record:
+def record_of(entry: Entry, collection: str, snapshot: Snapshot | None = None) -> RagRecord:
     version = entry.metadata.get("version")
-    record = Record(
+    record = RagRecord(
         id=entry.alias,
         kind="document",
         title=entry.title,
@@ -67,13 +67,13 @@ def record_of(entry: Entry, collection: str, snapshot: Snapshot | None = None) -
 
 
 def redaction_counts(snapshot: Snapshot) -> dict[str, int]:
-    """The ten types that these callers know, zeros included, and any other that was found."""
+    """Return the counts of the ten types that these callers know, and of any other that was found."""
     from sourcebook.text.redaction import DEVICE_TYPES
 
     return {kind: count for kind, count in snapshot.redaction_counts.items() if count or kind in DEVICE_TYPES}
 
 
-def snapshot_records(call: Call) -> list[tuple[Entry, Record]]:
+def snapshot_records(call: Call) -> list[tuple[Entry, RagRecord]]:
     return [
         (entry, record_of(entry, snapshot.collection, snapshot))
         for snapshot in call.book.snapshots()
@@ -81,8 +81,8 @@ def snapshot_records(call: Call) -> list[tuple[Entry, Record]]:
     ]
 
 
-def look_up(call: Call, document_id: str) -> tuple[Entry, Record]:
-    """A document, failed ingest or snapshot, by alias or by Sourcebook's own id."""
+def look_up(call: Call, document_id: str) -> tuple[Entry, RagRecord]:
+    """Find a document, failed ingest or snapshot by its alias or id, or raise `NotFoundError`."""
     if entry := call.book.inventory.find(document_id):
         return entry, record_of(entry, call.book.inventory.collection)
     for entry, record in snapshot_records(call):

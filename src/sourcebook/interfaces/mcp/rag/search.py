@@ -6,18 +6,17 @@ from typing import Annotated, NotRequired
 from pydantic import BaseModel, ConfigDict, Field
 from typing_extensions import TypedDict
 
-from sourcebook.core.graded_search import Graded, graded_search
-from sourcebook.interfaces.mcp.caller import Call, joined
+from sourcebook.interfaces.mcp.caller import Call
 from sourcebook.interfaces.mcp.rag.envelope import TOOLS, Envelope, success
 from sourcebook.interfaces.mcp.rag.records import record_of
 from sourcebook.interfaces.mcp.size_limits import clipped, fitting
 from sourcebook.interfaces.mcp.tools import OR_ITS_JSON
-from sourcebook.records import Gap, Snapshot, Where
+from sourcebook.records import Gap, GradedHit, Snapshot, SubQuery, Where
 from sourcebook.text.limits import LIMITS
 from sourcebook.text.passages import context_of
 
 
-class Filters(BaseModel):
+class RagFilters(BaseModel):
     """Exact matches, all of which must hold. The times are ISO 8601 and inclusive."""
 
     model_config = ConfigDict(extra="forbid")
@@ -50,7 +49,7 @@ class RagHit(TypedDict):
     staleness_notice: NotRequired[str]
 
 
-class Searched(TypedDict):
+class RagResults(TypedDict):
     results: list[RagHit]
     corpus_empty: bool
     collection: str
@@ -67,41 +66,45 @@ def rag_search(
     query: str,
     k: Annotated[int, Field(ge=1)] = 5,
     collection: str = "documents",
-    filters: Annotated[Filters | None, OR_ITS_JSON] = None,
+    filters: Annotated[RagFilters | None, OR_ITS_JSON] = None,
     round: Annotated[int | None, Field(description="1 for a sub-query's first search, then 2, 3.")] = None,
     sub_query_id: Annotated[str | None, Field(description="The same for each round of a sub-query.")] = None,
-) -> Envelope[Searched]:
+) -> Envelope[RagResults]:
     """Search the stored documents, or a snapshot by its `collection`; never for live state. One fact a query.
     `low_confidence` hits are not answer material: reword and retry until `budget_spent`, then admit the gap.
     Repeat `citation` unchanged beside each claim."""
-    waiting, started = call.caller.catch_up(), time.perf_counter()
+    call.book.wait_for_sync()
+    started = time.perf_counter()
     collection = collection.strip() or "documents"
-    book, wanted = call.book.collection(collection), filters or Filters()
+    book, wanted = call.book.collection(collection), filters or RagFilters()
     named = book.inventory.find(wanted.document_id) if wanted.document_id else None
     doc_id = (named.doc_id if named else None) or wanted.document_id or None
     where = Where(**{key: value for key, value in wanted if value and key != "document_id"})
-    result = graded_search(book, query, min(k, LIMITS["top_k"]), doc_id, None if where == Where() else where)
+    result = book.graded_search(
+        query,
+        min(k, LIMITS["top_k"]),
+        doc_id,
+        None if where == Where() else where,
+        SubQuery(sub_query_id, round),
+    )
     from_snapshot = any(item.hit.notice for item in result.items)
     snapshots = {one.snapshot_id: one for one in book.snapshots()} if from_snapshot else {}
     hits = fitting(_hit(item, collection, snapshots.get(item.hit.doc_id)) for item in result.items)
-    latency_ms = (time.perf_counter() - started) * 1000
-    shown = [item.hit for item in result.items[: len(hits)]]
-    number, unlogged = book.search_log.try_record(shown, latency_ms, sub_query_id, round)
-    data = Searched(
+    data = RagResults(
         results=hits,
         corpus_empty=result.corpus_chunks == 0,
         collection=collection,
-        latency_ms=int(latency_ms),
-        round=number,
-        budget_spent=number > call.settings.max_rounds,
-        gaps=joined(waiting, result.gaps) + unlogged,
+        latency_ms=int((time.perf_counter() - started) * 1000),
+        round=result.round,
+        budget_spent=result.round > call.settings.max_rounds,
+        gaps=result.gaps,
     )
     if message := _message(data, len(result.items), call.settings.max_rounds):
         data["message"] = message
     return success(data)
 
 
-def _message(data: Searched, found: int, max_rounds: int) -> str:
+def _message(data: RagResults, found: int, max_rounds: int) -> str:
     notes = [gap.message for gap in data["gaps"] if gap.kind == "incomplete"]
     if data["corpus_empty"] and not notes:
         notes.append(f"The collection {data['collection']!r} is empty. Offer to ingest a document.")
@@ -115,7 +118,7 @@ def _message(data: Searched, found: int, max_rounds: int) -> str:
     return " ".join(notes)
 
 
-def _hit(item: Graded, collection: str, snapshot: Snapshot | None) -> RagHit:
+def _hit(item: GradedHit, collection: str, snapshot: Snapshot | None) -> RagHit:
     hit, record = item.hit, record_of(item.entry, collection, snapshot)
     title, section = record["title"], hit.headings[-1] if hit.headings else None
     place = (f" §{section}" if section else "") + (f" p.{hit.page}" if hit.page else "")

@@ -21,8 +21,8 @@ DocId = Annotated[str | None, Field(description="Use only this document: its doc
 
 
 def vault_of(call: Call) -> Vault:
-    call.caller.catch_up()
-    return Vault(call.book)
+    call.book.wait_for_sync()
+    return Vault(call.local_book)
 
 
 def compiled(call: Call) -> Vault:

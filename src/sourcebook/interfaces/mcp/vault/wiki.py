@@ -5,10 +5,10 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from sourcebook.interfaces.mcp.caller import Call, joined
+from sourcebook.interfaces.mcp.caller import Call
 from sourcebook.interfaces.mcp.tools import OR_ITS_JSON
 from sourcebook.interfaces.mcp.vault.decorator import DocId, Text, compiled, tool, vault_of
-from sourcebook.vault import Vault, health, lint, sources
+from sourcebook.vault import health, lint, sources
 from sourcebook.vault.compiler import approvals, pipeline
 from sourcebook.vault.outputs import saving
 from sourcebook.vault.queries import document_named
@@ -74,9 +74,7 @@ def query_vault(
 ) -> VaultRecord:
     """Answer from the documents with citations, and save the answer as a page. Unless status is answered,
     the documents gave no clear answer."""
-    waiting = call.caller.catch_up()
-    output = saving.query_vault(Vault(call.book), question, save, form, doc_id)
-    return output.model_copy(update={"gaps": joined(waiting, output.gaps)})
+    return saving.query_vault(vault_of(call), question, save, form, doc_id)
 
 
 @tool("reads")

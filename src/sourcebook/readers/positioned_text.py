@@ -10,7 +10,7 @@ from statistics import median_low
 from sourcebook.records import Box
 from sourcebook.text.blocks import BlockKind
 
-# Distances throughout the package are in ems, multiples of the type size, unless named otherwise.
+# Distances here and in `pdf` are in ems, multiples of the type size, unless named otherwise.
 ASCENT = 0.8
 DESCENT = 0.2
 SAME_LINE = 0.45
