@@ -159,3 +159,12 @@ def test_an_ingest_command_erases_a_secret_from_a_wiki_that_the_store_has_no_rec
     assert CliRunner().invoke(app, ["add", "docs/keys.md", "--redact", "--no-embed"]).exit_code == 0
     assert left_of("Hunter2Quux", vault.root) == []
     assert "has a router" in pages_of(vault)["entities/acme.md"]
+
+
+def test_another_namespace_does_not_take_over_a_wiki_that_the_store_has_no_record_of(vault, monkeypatch):
+    compile_vault(vault)
+    shutil.rmtree(vault.book.path / "derived")
+    monkeypatch.chdir(vault.root)
+    for command in (["sync", "--namespace", "other", "--no-embed"], ["remove", DEAL]):
+        assert CliRunner().invoke(app, command).exit_code == 0
+    assert left_of(MARKER, vault.root) == []

@@ -77,7 +77,8 @@ def adopt(vault: Vault) -> None:
     if not vault.graph_path.exists() or _derivations(vault).knows(vault.out):
         return
     beside = vault.root / STORE_NAME
-    if beside == vault.book.path or not beside.exists():  # Else the wiki belongs to that other store.
+    of_another_store = beside != vault.book.path and beside.exists()
+    if not of_another_store and _draws_on_corpus(vault):
         with suppress(StoreError), tracked(vault):  # A vault that cannot be written can still be read.
             pass
 
@@ -86,6 +87,15 @@ def was_purged(vault: Vault) -> bool:
     """Return whether a purge has erased generated files that have not been regenerated yet."""
     made = None if vault.graph_path.exists() else _derivations(vault).get(vault.out)
     return made is not None and made.erased
+
+
+def _draws_on_corpus(vault: Vault) -> bool:
+    """Return whether the wiki shows a document of this corpus, and so is not another namespace's."""
+    with suppress(StoreError):
+        if graph := files.load(vault):
+            shown = {one.source_id for one in graph.sources}
+            return any(source_id_of(one.doc_id) in shown for one in vault.book.documents())
+    return True  # A damaged graph cannot tell, and erasing too much costs only a compile.
 
 
 def _derivations(vault: Vault) -> Derivations:
