@@ -147,9 +147,10 @@ def test_a_result_that_would_be_too_long_is_cut_and_says_so(server):
     from sourcebook import Sourcebook
 
     with Sourcebook(server.folder.parent / "store") as book:
-        book.put("walls", chunks=[{"text": "brick " * 2000, "page": 1}] * 12)
+        project = book.focus(server.folder / "knowledge" / "docs")
+        project.put("walls", chunks=[{"text": "brick " * 2000, "page": 1}] * 12)
         result = server.call("read_page", doc_id="walls", page=1)
-        book.delete("walls")
+        project.delete("walls")
     assert len(json.dumps(result["passages"])) < MAX_RESULT_CHARS
     assert "TRUNCATED" in result["passages"][0]["text"]
     assert f"The next is walls#{len(result['passages'])}" in result["gaps"][-1]["message"]

@@ -14,6 +14,7 @@ import anyio
 from mcp import stdio_server
 
 from sourcebook.core.background_sync import BackgroundSync
+from sourcebook.errors import SourcebookError
 from sourcebook.ingest.paths import resolve
 from sourcebook.interfaces.mcp.caller import Caller
 from sourcebook.interfaces.mcp.server import build_server
@@ -38,7 +39,10 @@ def run(
     def open_book() -> "Sourcebook":
         from sourcebook.core.book import Sourcebook
 
-        return Sourcebook(namespace=namespace, settings=settings, create=writes)
+        book = Sourcebook(namespace=namespace, settings=settings, create=writes)
+        if writes:
+            _register_wiki(book)
+        return book
 
     def open_focused() -> "Sourcebook":
         return background.book().focus(settings.docs) if settings.docs else background.book()
@@ -64,6 +68,19 @@ def run(
             background.start()
             serve_loopback(caller, tool_sets, listener)
     _leave(background)
+
+
+def _register_wiki(book: "Sourcebook") -> None:
+    """Tell the store of a wiki that an earlier release compiled, so that a purge reaches its pages too."""
+    from sourcebook.vault import Vault
+
+    try:
+        if (vault := Vault(book)).state.is_dir():
+            from sourcebook.vault.compiler.derived_files import adopt
+
+            adopt(vault)
+    except SourcebookError as error:
+        logging.getLogger(__name__).warning("The wiki could not be registered with the store. %s", error)
 
 
 def _conventional(settings: Settings) -> Path | None:
