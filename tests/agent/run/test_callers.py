@@ -66,3 +66,14 @@ def test_a_token_gets_no_tool_of_a_server_that_runs_as_the_operator(support, mod
     runner = support({"mcp_servers": [declared]}, book=book, **model("I could not find this."))
     runner.run("Where are the backups?", token=ANN)
     assert [tool["function"]["name"] for tool in chat.requests[-1]["tools"]] == ["search-knowledge"]
+
+
+def test_a_read_only_token_does_not_make_the_store_read_a_changed_file(support, book, tmp_path):
+    policy = tmp_path / "meals.md"
+    policy.write_text("The meal limit is $60 a day.")
+    book.add(policy, embed=False)
+    policy.write_text("The meal limit is $75 for each day.")
+    runner = support({}, book=book)
+    refused = runner.run("What is the meal limit?", token=replace(ANN, read_only=True))
+    assert "$" not in refused.text and "$60" in book.get("meals.md").chunks[0].text
+    assert "$75" in runner.run("What is the meal limit?", token=ANN).text
