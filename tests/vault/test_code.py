@@ -8,8 +8,11 @@ from support.embedders import Hashing
 import sourcebook
 from sourcebook import Sourcebook
 from sourcebook.errors import MissingExtraError, ReadError
-from sourcebook.vault.code import CodeGraph, Module, parser, read_module
+from sourcebook.vault.code import parser
+from sourcebook.vault.code.linker import CodeGraph
+from sourcebook.vault.code.module_reader import read_module
 from sourcebook.vault.code.python import PYTHON
+from sourcebook.vault.code.records import Module
 from sourcebook.vault.graph.blast import blast_radius
 from sourcebook.vault.graph.index import GraphIndex
 from sourcebook.vault.graph.records import Graph

@@ -5,6 +5,7 @@ from xml.etree import ElementTree
 
 import pytest
 from markdown_it import MarkdownIt
+from support.manual import blocks
 
 from sourcebook import Sourcebook
 from sourcebook.records import Answer, Gap
@@ -153,3 +154,13 @@ def test_a_written_answer_is_pinned_statement_by_statement(quoting):
         ("Two.", 1),
         ("So.", 0),
     ]
+
+
+def test_the_documented_example_saves_a_report(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with Sourcebook() as book:
+        book.put("expenses", "The meal limit is $60 a day.")
+    names = {}
+    exec(blocks("docs/packs.md", "python")[0], names)
+    assert names["result"].status == "answered"
+    assert "$60 a day" in (tmp_path / "wiki/outputs/what-is-the-meal-limit.md").read_text("utf-8")

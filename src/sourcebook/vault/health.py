@@ -85,9 +85,8 @@ class VaultHealth(VaultRecord):
 def retrieval_status(vault: Vault) -> RetrievalStatus:
     restore(vault)
     path, stale, compiled = page_index.path_of(vault), page_index.is_stale(vault), vault.graph_path.is_file()
-    warnings = ["Nothing is compiled yet."] * (not compiled) + [
-        "The page index is missing or behind."
-    ] * stale
+    warnings = [] if compiled else ["Nothing is compiled yet."]
+    warnings += ["The page index is missing or behind."] if stale else []
     return RetrievalStatus(
         configured={"backend": "sqlite", "shardSize": 25000, "hybrid": False, "rerank": False},
         manifest_path=str(path),

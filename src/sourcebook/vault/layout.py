@@ -125,9 +125,8 @@ class Vault:
         found: dict[str, DirEntry] = {}
         todo = [(folder, "")] if folder.is_dir() else []
         for parent, prefix in todo:
-            if not self._contains(
-                os.path.realpath(parent)
-            ):  # A junction on Windows passes for a plain folder.
+            # A junction on Windows looks like a plain folder.
+            if not self._contains(os.path.realpath(parent)):
                 continue
             with _reading(parent), os.scandir(parent) as entries:
                 for entry in entries:

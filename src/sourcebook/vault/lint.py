@@ -43,9 +43,8 @@ def lint_vault(vault: Vault) -> list[LintFinding]:
     restore(vault)
     graph = files.load(vault)
     if graph is None:
-        return [
-            LintFinding(severity="warning", code="graph_missing", message=f"Nothing is compiled. {_COMPILE}")
-        ]
+        message = f"Nothing is compiled. {_COMPILE}"
+        return [LintFinding(severity="warning", code="graph_missing", message=message)]
     with tracked(vault):
         findings = [
             *_page_findings(vault, read_wiki(vault)),

@@ -12,7 +12,7 @@ from sourcebook.errors import ReadError
 from sourcebook.ingest.dispatch import is_url
 from sourcebook.records import Gap, IngestReport, Problem
 from sourcebook.text.limits import check_count, check_text
-from sourcebook.vault.code import is_code, language_of
+from sourcebook.vault.code.languages import is_code, language_of
 from sourcebook.vault.graph import files
 from sourcebook.vault.layout import Vault
 from sourcebook.vault.names import iso, source_id_of
@@ -123,14 +123,9 @@ def _original_of(path: Path, known: Iterable[Manifest]) -> Manifest | None:
         if path.is_file() and path.resolve() not in by_path and not is_code(path.name):
             with path.open("rb") as file:
                 digest = hashlib.file_digest(file, "sha256").hexdigest()
-            return next(
-                (
-                    manifest
-                    for at, manifest in by_path.items()
-                    if manifest.content_hash == digest and at.exists()
-                ),
-                None,
-            )
+            for original, manifest in by_path.items():
+                if manifest.content_hash == digest and original.exists():
+                    return manifest
     return None
 
 

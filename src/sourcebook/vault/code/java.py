@@ -51,9 +51,8 @@ def _resolve(files: ModuleIndex, module: Module, wanted: Import) -> ImportTarget
     for cut in range(len(parts) - 1, 0, -1):
         named = files.by_name.get(f"{parts[cut]}.java", ())
         if found := [file for file in named if file.package == ".".join(parts[:cut])]:
-            return ImportTarget(
-                [min(found, key=lambda file: distance(file.folder, module))], ".".join(parts[cut:])
-            )
+            nearest = min(found, key=lambda file: distance(file.folder, module))
+            return ImportTarget([nearest], ".".join(parts[cut:]))
     return ImportTarget([])
 
 

@@ -97,11 +97,8 @@ def _is_exported(definition: Node, _: str) -> bool:
 def _resolve(files: ModuleIndex, module: Module, wanted: Import) -> ImportTarget:
     if not wanted.path:
         return ImportTarget([module], wanted.name)
-    paths = (
-        path
-        for start in _candidate_paths(files, module, wanted.path)
-        for path in _candidate_files(normpath(start))
-    )
+    starts = map(normpath, _candidate_paths(files, module, wanted.path))
+    paths = (path for start in starts for path in _candidate_files(start))
     return ImportTarget(files.first(path for path in paths if path.endswith(_ENDINGS)), wanted.name)
 
 

@@ -248,9 +248,8 @@ def _hash(change: Change) -> str:
 
 
 def _change(vault: Vault, bundle: Bundle, entry: ApprovalEntry) -> Change:
-    return Change(
-        entry.path, vault.read(vault.wiki, entry.path), _read_staged(vault, bundle, f"wiki/{entry.path}")
-    )
+    staged = _read_staged(vault, bundle, f"wiki/{entry.path}")
+    return Change(entry.path, vault.read(vault.wiki, entry.path), staged)
 
 
 def _close(vault: Vault, bundle: Bundle) -> None:
@@ -281,9 +280,8 @@ def _summary_fields(bundle: Bundle) -> dict[str, Any]:
 
 def _read_bundles(vault: Vault) -> list[Bundle]:
     names = vault.files(vault.state / "approvals", _MANIFEST)
-    return [
-        _read_bundle(vault, name) for name in sorted({name.split("/")[0] for name in names}, reverse=True)
-    ]
+    newest_first = sorted({name.split("/")[0] for name in names}, reverse=True)
+    return [_read_bundle(vault, approval_id) for approval_id in newest_first]
 
 
 def _read_bundle(vault: Vault, approval_id: str) -> Bundle:

@@ -31,11 +31,8 @@ def task_graph(
             added.append(Node(id=name, type="decision", label=label, page_id=own))
             edges.append(Edge.of(own, name, "records_decision"))
         used = dict.fromkeys([*task.node_ids, *task.page_ids, *(f"source:{s}" for s in task.source_ids)])
-        edges += (
-            Edge.of(own, name, "uses_context", confidence=USES_CONTEXT_CONFIDENCE)
-            for name in used
-            if name in known
-        )
+        context = (name for name in used if name in known)
+        edges += (Edge.of(own, name, "uses_context", confidence=USES_CONTEXT_CONFIDENCE) for name in context)
         edges += (Edge.of(own, name, "follows_up") for name in used if name in earlier)
         touched = (name for path in task.changed_paths for name in _nodes_at(path, sources) if name in known)
         edges += (Edge.of(own, name, "touched") for name in dict.fromkeys(touched))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from sourcebook.core.inventory import Version
 from sourcebook.records import Gap
-from sourcebook.vault.code import CodeGraph
+from sourcebook.vault.code.linker import CodeGraph
 from sourcebook.vault.compiler.budget import INDEX, TokenStats, pages_over_budget
 from sourcebook.vault.compiler.page_bodies import PageBodies, index_body
 from sourcebook.vault.compiler.task_nodes import task_graph

@@ -29,9 +29,8 @@ def blast_radius(index: GraphIndex, target: str, max_depth: int = 3) -> BlastRad
     """Return the modules that import the target, directly or through up to `max_depth` imports."""
     matching = _modules_named(index, target)
     changed = matching[:1] or _modules_in(index, target)
-    layers = islice(
-        enumerate(nx.bfs_layers(index.importers, [module.id for module in changed])), 1, max_depth + 1
-    )
+    by_depth = nx.bfs_layers(index.importers, [module.id for module in changed])
+    layers = islice(enumerate(by_depth), 1, max_depth + 1)
     found = [Affected(module_id=m, label=index.nodes[m].label, depth=n) for n, layer in layers for m in layer]
     return BlastRadius(
         target=target,

@@ -46,10 +46,8 @@ def prune(graph: Graph, gone: Set[str], edited: Set[str] = frozenset()) -> Graph
     pages = {page.id: page for page in graph.pages if survives(page, page.kind) and page.id not in renamed}
     before = {node.id for node in graph.nodes} | {page.id for page in graph.pages}
     lost = gone | (before - nodes.keys() - pages.keys())
-    pruned.generated_at, pruned.pages = (
-        graph.generated_at,
-        [_without_lost_ids(page, lost, edited) for page in pages.values()],
-    )
+    pruned.generated_at = graph.generated_at
+    pruned.pages = [_without_lost_ids(page, lost, edited) for page in pages.values()]
     pruned.sources = [source for source in graph.sources if source.source_id not in gone]
     return pruned
 

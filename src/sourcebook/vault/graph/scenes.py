@@ -60,10 +60,8 @@ def scene_of(index: GraphIndex, focus: str | None = None, offset: int = 0) -> Sc
 
 def _overview(index: GraphIndex, offset: int) -> Scene:
     """Return the scene of the communities. A source counts as part of the community that it links to most."""
-    shown = {
-        one.id: _community_node(index, one)
-        for one in index.graph.communities[offset : offset + MAX_SCENE_NODES]
-    }
+    listed = index.graph.communities[offset : offset + MAX_SCENE_NODES]
+    shown = {community.id: _community_node(index, community) for community in listed}
     home = index.community_of
     counts = Counter(tuple(sorted((home[edge.source], home[edge.target]))) for edge in index.graph.edges)
     weights = {

@@ -96,13 +96,8 @@ def query_vault(
     if save:
         with vault.lock("outputs"):
             name = unique(slug(question), lambda one: (vault.wiki / "outputs" / f"{one}.md").exists())
-            _save(
-                vault,
-                name,
-                question,
-                output,
-                text or _body_with_assets(vault, name, question, answer, output),
-            )
+            body = text or _body_with_assets(vault, name, question, answer, output)
+            _save(vault, name, question, output, body)
     facts = {"status": output.status, "pins": output.pins, "saved_page_id": output.saved_page_id}
     record_session(vault, "query", question, facts)
     return output

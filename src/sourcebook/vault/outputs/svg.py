@@ -36,9 +36,8 @@ class SvgDrawing:
 
     def paragraph(self, text: str, size: int, fill: str = INK, **attributes: object) -> None:
         line = xml_line(text)
-        for part in textwrap.wrap(
-            line, _chars_that_fit(line, WIDTH - 2 * MARGIN, size), break_on_hyphens=False
-        ):
+        chars = _chars_that_fit(line, WIDTH - 2 * MARGIN, size)
+        for part in textwrap.wrap(line, chars, break_on_hyphens=False):
             self.height += round(size * 1.4)
             self.add(
                 "text", part, x=MARGIN, y=self.height - size // 3, font_size=size, fill=fill, **attributes

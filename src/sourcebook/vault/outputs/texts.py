@@ -62,9 +62,8 @@ def slides(question: str, answer: Answer) -> str:
     """Return a Marp deck with a title, a slide for each statement and the sources. Marp has no wiki links."""
     deck = [f"# {escape(question)}\n\n{_attribution(answer)}"]
     for statement in statements(answer):
-        deck.append(
-            f"## {escape(place_of(statement.hits[0])) if statement.hits else 'Answer'}\n\n{_cited(statement)}"
-        )
+        heading = escape(place_of(statement.hits[0])) if statement.hits else "Answer"
+        deck.append(f"## {heading}\n\n{_cited(statement)}")
     sources = bullets(dict.fromkeys(escape(hit.reference()) for hit in answer.citations))
     closing = {"Sources": sources, **_caveats(answer)}
     return "\n\n---\n\n".join([*deck, *(f"## {name}\n\n{text}" for name, text in closing.items() if text)])

@@ -116,11 +116,8 @@ def _fill(pack: Pack, found: list[PackItem]) -> str:
     kept: list[PackItem] = []
     for item in best.values():
         # Only the first excerpt may be shortened. After that, a whole one beats a fragment.
-        forms = (
-            [item]
-            if any(one.excerpt for one in kept)
-            else chain([item], _shortened_versions(item, pack.goal))
-        )
+        has_excerpt = any(taken.excerpt for taken in kept)
+        forms = [item] if has_excerpt else chain([item], _shortened_versions(item, pack.goal))
         kept = next(([*kept, one] for one in forms if fits([*kept, one])), kept)
     text = text_with(kept)
     pack.set_related_ids()

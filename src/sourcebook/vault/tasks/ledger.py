@@ -34,11 +34,8 @@ def start_task(
     context_pack_id: str | None = None,
 ) -> SavedTask:
     """Start a task, building a context pack for it unless one is named."""
-    goal, target, agent = (
-        require_text("goal", goal),
-        _optional_text("target", target),
-        _optional_text("agent", agent),
-    )
+    goal = require_text("goal", goal)
+    target, agent = _optional_text("target", target), _optional_text("agent", agent)
     if context_pack_id:
         pack = PACKS.read(vault, context_pack_id)
     else:

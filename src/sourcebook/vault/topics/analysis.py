@@ -13,7 +13,8 @@ from sourcebook.errors import MissingExtraError, ModelError, ReadError, TooLarge
 from sourcebook.records import Chunk, Document, Gap
 from sourcebook.text.passages import digest_of
 from sourcebook.text.units import units
-from sourcebook.vault.code import Module, read_module
+from sourcebook.vault.code.module_reader import read_module
+from sourcebook.vault.code.records import Module
 from sourcebook.vault.layout import Vault, text_of
 from sourcebook.vault.names import source_id_of
 from sourcebook.vault.records import VaultRecord
