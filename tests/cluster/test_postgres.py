@@ -14,6 +14,7 @@ import pytest
 from sqlalchemy import event
 from support.embedders import Hashing
 from support.folders import found, ids, write
+from support.server import eventually
 
 from sourcebook import ConflictError, Sourcebook, SourcebookError
 from sourcebook.backends.store import schema
@@ -265,6 +266,19 @@ def test_each_replica_keeps_its_own_keyword_index_and_sees_the_others_writes_at_
         assert reader.search("otter", mode="lexical").citations() == ["new#0"]
         writer.delete("new")
         assert reader.search("otter", mode="lexical").citations() == []
+
+
+def test_a_removal_reaches_the_index_files_of_every_running_replica(open_book):
+    one, other = open_book(), open_book()
+    one.put("many", chunks=[f"passage{number}" for number in range(INDEX_FROM_CHUNKS + 1)])
+    one.put("secret", "zyzzyva")
+    assert other.search("zyzzyva", mode="lexical").citations() == ["secret#0"]
+    [generation] = other.path.glob("index/*/keywords/*/")
+    assert any(b"zyzzyva" in file.read_bytes() for file in generation.iterdir())
+    with closing(Host(other, jobs=False)):
+        one.remove("secret")
+        eventually(lambda: not generation.exists())
+    assert not any(b"zyzzyva" in file.read_bytes() for file in other.path.glob("index/*/keywords/*/*"))
 
 
 def test_a_server_that_leaves_its_jobs_to_workers_needs_a_key_to_queue_a_password(open_book):

@@ -23,7 +23,7 @@ class IndexRefresher:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._stopping = threading.Event()
-        self._indexed: dict[CorpusKey, tuple[int, bool]] = {}
+        self._indexed: dict[CorpusKey, backlog.IndexState] = {}
         self._thread = threading.Thread(target=self._follow, name="sourcebook-indexes", daemon=True)
         self._thread.start()
 
@@ -46,6 +46,7 @@ class IndexRefresher:
         now = backlog.indexed(self._store.database)
         behind = [key for key in now if now[key] != self._indexed.get(key)]
         for key in behind:
-            if not self._stopping.is_set() and not self._store.corpus(key).update_indexes():
+            corpus = self._store.corpus(key)
+            if not self._stopping.is_set() and not corpus.follow_purge() + corpus.update_indexes():
                 self._indexed[key] = now[key]
         return bool(behind)

@@ -34,7 +34,10 @@ def system_resolver(host: str) -> list[str]:
 
 
 def is_public(address: str) -> bool:
-    """Whether an IP address is one of the open internet. One that wraps an IPv4 address is judged by it."""
+    """Return whether an IP address is on the public internet.
+
+    One that wraps an IPv4 address is judged by that.
+    """
     ip = ipaddress.ip_address(address)
     if isinstance(ip, ipaddress.IPv6Address):
         if ip in _NAT64:
@@ -45,7 +48,7 @@ def is_public(address: str) -> bool:
 
 
 def parse_url(text: str, base: httpx.URL | None = None) -> httpx.URL:
-    """An http(s) URL without its fragment; `text` may be relative to `base`."""
+    """Parse an http(s) URL and drop its fragment. `text` may be relative to `base`."""
     try:
         url = base.join(text.strip()) if base else httpx.URL(text.strip())
         if url.scheme in ("http", "https") and url.host and 0 <= (url.port or 0) <= _MAX_PORT:
@@ -61,7 +64,7 @@ def without_user(url: httpx.URL) -> httpx.URL:
 
 
 def shown(url: httpx.URL) -> str:
-    """The URL as it is stored and reported: without a user name, a password or a token."""
+    """Return the URL as it is stored and reported: without a user name, a password or a token."""
     text = _PARAMETER.sub(_without_secret_value, str(without_user(url)))
     clean, found = Redactor().text(text)
     if not found:
@@ -75,7 +78,7 @@ def _without_secret_value(parameter: re.Match[str]) -> str:
 
 
 def shown_as_given(text: str) -> str:
-    """`shown`, for what may be no URL at all."""
+    """Like `shown`, for text that may not be a valid URL."""
     try:
         return shown(parse_url(text))
     except FetchError:
@@ -87,11 +90,11 @@ def _without_secrets(text: str) -> str:
 
 
 def same_site(one: httpx.URL, other: httpx.URL) -> bool:
-    """Equal host and port. The default ports of http and https count as equal."""
+    """Return whether host and port are equal. The default ports of http and https count as equal."""
     return (one.host, one.port) == (other.host, other.port)
 
 
 def with_credentials(url: httpx.URL, source: httpx.URL) -> httpx.URL:
-    """`url` with the credentials of `source` if it is on that site and no less secure, else with none."""
+    """Return `url` with the credentials of `source` only if it is on that site and no less secure."""
     trusted = same_site(url, source) and url.scheme in (source.scheme, "https")
     return url.copy_with(userinfo=source.userinfo if trusted else b"")

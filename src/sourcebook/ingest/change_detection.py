@@ -1,4 +1,4 @@
-"""Compares each followed path with the catalog: what is there, what has gone, and what is out of reach."""
+"""Compares each followed path with the catalog, to find present, deleted and unreachable files."""
 
 import os
 import shlex
@@ -14,9 +14,9 @@ from sourcebook.backends.store.corpus import Corpus
 from sourcebook.backends.store.rows import prefix_of
 from sourcebook.backends.store.sources import Root, Source
 from sourcebook.errors import NotFoundError, UnsupportedFormatError
-from sourcebook.ingest.items import File, Item, Labels
+from sourcebook.ingest.items import File, IngestItem, Labels
 from sourcebook.ingest.roots import around, by_path
-from sourcebook.ingest.walk import UNREADABLE, Listing, walk
+from sourcebook.ingest.walk import UNREADABLE, FolderListing, walk
 from sourcebook.readers import format_of
 from sourcebook.records import Problem
 
@@ -26,15 +26,17 @@ _HELD_OUT = "It was removed, and is held out. Add it by name to read it again."
 
 @dataclass(slots=True)
 class Survey:
+    """The files now under one root, beside the sources that the catalog knows there."""
+
     root: Root
     known: dict[str, Source]
-    listing: Listing = field(default_factory=Listing)
+    listing: FolderListing = field(default_factory=FolderListing)
     inode: int = 0
     gone: list[Source] = field(default_factory=list)
 
     @property
     def error(self) -> str | None:
-        """What could not be looked at, for the gap that stands until the next sync."""
+        """A description of what could not be listed, which is reported as a gap until the next sync."""
         failed = self.listing.failed
         named = [
             problem.reason if problem.source == self.root.path else f"{problem.source}: {problem.reason}"
@@ -49,10 +51,10 @@ class Survey:
             return root.name
         return f"{root.name}/{path.removeprefix(prefix_of(root.path)).replace(os.sep, '/')}"
 
-    def items(self, given: Labels) -> Iterator[Item]:
+    def items(self, given: Labels) -> Iterator[IngestItem]:
         root = self.root
         for path, (kind, status) in self.listing.files.items():
-            yield Item(
+            yield IngestItem(
                 source=path,
                 doc_id=self.doc_id_of(path),
                 name=os.path.splitext(path.rpartition(os.sep)[2])[0],  # noqa: PTH122 (a tenth of the cost)
@@ -65,7 +67,7 @@ class Survey:
 
 
 def survey_all(corpus: Corpus, roots: Sequence[Root]) -> Iterator[Survey]:
-    """A root that has vanished from inside another is left to that one, which sees an ordinary delete."""
+    """List each root. One that was deleted from inside another is left to the outer one to notice."""
     with corpus.read() as view:
         followed, held_out = by_path(view), absences.all_held_out(view)
     active = {
@@ -87,7 +89,7 @@ def survey_all(corpus: Corpus, roots: Sequence[Root]) -> Iterator[Survey]:
 
 
 def _is_absent(root: Root) -> bool:
-    """Whether the file or folder is certainly not there."""
+    """Return whether the file or folder is certainly not there."""
     try:
         mode = Path(root.path).stat().st_mode
     except OSError as error:
@@ -103,7 +105,7 @@ def _survey(
     held_out: Collection[str],
     store: str,
 ) -> Survey:
-    """The `inner` roots answer for their own files."""
+    """List one root, leaving out the `inner` roots, which are listed separately."""
     prefixes = tuple(map(prefix_of, inner))
     own = {path: source for path, source in known.items() if not prefix_of(path).startswith(prefixes)}
     if _is_absent(root):
@@ -111,7 +113,7 @@ def _survey(
     try:
         status = Path(root.path).stat()
         if not root.is_folder:
-            listing = Listing({root.path: (format_of(root.path), status)})
+            listing = FolderListing({root.path: (format_of(root.path), status)})
         else:
             listing = walk(root.path, outer, {*inner, *held_out}, store)
     except OSError as error:
@@ -133,7 +135,9 @@ def _survey(
 
 
 def _all_vanished(known: dict[str, Source]) -> bool:
-    """Whether several documents are at stake and none of the files is there. An ignored file is there."""
+    """Return whether there were several documents and none of their files exists, not even as an ignored
+    file.
+    """
     return sum(bool(source.doc_id) for source in known.values()) > 1 and not any(map(os.path.lexists, known))
 
 
@@ -142,11 +146,11 @@ def _unreachable(root: Root, state: str, code: str = NotFoundError.code) -> Surv
         f"{root.path} {state}, so its documents were kept. "
         f"Mount or restore it, or drop them with `sourcebook remove {shlex.quote(root.path)}`."
     )
-    return Survey(root, {}, Listing(failed=[Problem(root.path, reason, code)]))
+    return Survey(root, {}, FolderListing(failed=[Problem(root.path, reason, code)]))
 
 
 def _find_gone(found: Survey) -> None:
-    """Sources that were deleted or are now ignored, as opposed to out of reach."""
+    """Collect the sources that were deleted or are now ignored, as opposed to unreachable."""
     unseen = tuple(prefix_of(problem.source) for problem in found.listing.failed)
     for path, source in found.known.items():
         if path in found.listing.files or prefix_of(path).startswith(unseen):
@@ -160,7 +164,9 @@ def _find_gone(found: Survey) -> None:
 
 
 def _bare_mount_point(source: Source) -> Path | None:
-    """The nearest folder above a vanished file, if it is empty and on another device than the file was."""
+    """Return the nearest folder above a vanished file, if it is empty and on another device than the file
+    was.
+    """
     for folder in Path(source.source).parents if source.device else ():
         try:
             same_device = (source.device or "").startswith(f"{folder.stat().st_dev}:")

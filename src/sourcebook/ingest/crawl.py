@@ -40,7 +40,7 @@ def crawl(
     limit: int,
     progress: Progress | None = None,
 ) -> Iterator[Fetched | Problem]:
-    """The start page, then one result for each previewed link.
+    """Yield the start page, and then one result for each previewed link.
 
     The call itself raises `ScopeTokenError` unless the token fits the links that the page has now.
     """
@@ -135,7 +135,7 @@ class _Crawl:
             raise _SkippedError("The site's robots.txt disallows it. Add its URL alone to read it.")
 
     def _read_robots(self) -> Protego | SourcebookError:
-        """As RFC 9309 has it: a missing file allows everything, and an unreachable one nothing."""
+        """Read robots.txt. By RFC 9309, a missing one allows everything and an unreachable one nothing."""
         try:
             data = self._fetcher.get(str(self._site.copy_with(raw_path=b"/robots.txt")), kind="txt").data
         except EmptyError:

@@ -30,7 +30,7 @@ is_url = re.compile(r"[A-Za-z][A-Za-z0-9]+://").match
 def add_sources(
     pipeline: Pipeline, given: Target | Iterable[Target], labels: Labels, scope_token: str | None
 ) -> None:
-    """A lone source that cannot be reached raises. One of a list is reported, and the others go ahead."""
+    """Add paths and URLs. A single source that cannot be reached raises; one of a list is only reported."""
 
     @contextmanager
     def reported(source: str) -> Iterator[None]:

@@ -61,7 +61,7 @@ class EmptyError(FetchError):
 
 
 class _Deadline:
-    """Cuts a fetch's connections when its time is up. A socket time-out alone restarts with every byte."""
+    """Closes a fetch's connections when its time is up. A socket timeout alone restarts with every byte."""
 
     def __init__(self, seconds: float) -> None:
         self._end = time.monotonic() + seconds
@@ -71,7 +71,7 @@ class _Deadline:
         self._timer.start()
 
     def remaining(self) -> float:
-        """The seconds left; `TimeoutError` if there are none."""
+        """Return the seconds left, or raise `TimeoutError` if there are none."""
         if self.passed():
             raise TimeoutError
         return max(self._end - time.monotonic(), 0.001)
@@ -119,7 +119,7 @@ class Fetcher:
     def get(
         self, url: str, *, on_redirect: Callable[[httpx.URL], None] | None = None, kind: str | None = None
     ) -> Fetched:
-        """The whole document, or a `FetchError`, `TooLargeError` or `UnsupportedFormatError`.
+        """Download a whole document, or raise `FetchError`, `TooLargeError` or `UnsupportedFormatError`.
 
         `on_redirect` sees each target before it is requested, and may raise. `kind` fixes the format.
         """
@@ -230,7 +230,7 @@ def _empty(url: httpx.URL) -> EmptyError:
 
 
 def _request(url: httpx.URL, address: str, deadline: _Deadline, candidates: int) -> httpx.Request:
-    """A request that goes to `address` itself, while the Host header and TLS use the URL's name."""
+    """Build a request that goes to `address` itself, while the Host header and TLS use the URL's name."""
     headers = {
         "Host": url.netloc.decode(),
         "User-Agent": USER_AGENT,

@@ -1,4 +1,4 @@
-"""A named file's bytes, and the size limit on every document."""
+"""Reads a file within the size limit that applies to every document."""
 
 from pathlib import Path
 
@@ -7,7 +7,7 @@ from sourcebook.settings import Settings
 
 
 def read_file(path: Path, settings: Settings) -> bytes:
-    """Only a regular file is opened, since reading a pipe or a device may never end."""
+    """Return a regular file's bytes. A pipe or a device is refused, since reading one may never end."""
     try:
         if not path.is_file():
             fault = "is not a regular file" if path.exists() else "does not exist"

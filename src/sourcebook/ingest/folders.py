@@ -13,7 +13,7 @@ from sourcebook.backends.store.sources import Root
 from sourcebook.backends.store.writer import Writer
 from sourcebook.ingest.change_detection import survey_all
 from sourcebook.ingest.items import Labels
-from sourcebook.ingest.label_inheritance import Inheritance
+from sourcebook.ingest.label_inheritance import LabelInheritance
 from sourcebook.ingest.pipeline import Pipeline
 from sourcebook.ingest.roots import around, by_path, follow
 
@@ -39,15 +39,18 @@ def sync_files(pipeline: Pipeline, paths: Collection[str]) -> None:
         sync_all(pipeline)
         return
     wanted = (item for found in surveys for item in found.items({}) if item.source in paths)
-    items = [item for item in wanted if not pipeline.is_settled(item)]
-    pipeline.ingest(Inheritance(pipeline.corpus, surveys).apply(items))
+    items = [item for item in wanted if not pipeline.skip_if_unchanged(item)]
+    pipeline.ingest(LabelInheritance(pipeline.corpus, surveys).apply(items))
 
 
 def sync(pipeline: Pipeline, roots: Sequence[Root], labels: Labels) -> None:
-    """New files are stored before vanished ones are dropped, so a rename keeps its parse and its vectors."""
+    """Sync these roots.
+
+    New files are stored before old ones are deleted, so a rename keeps its parse and vectors.
+    """
     corpus, report = pipeline.corpus, pipeline.report
     surveys = list(survey_all(corpus, roots))
-    inheritance = Inheritance(corpus, surveys)
+    inheritance = LabelInheritance(corpus, surveys)
     if "redact" not in labels and (folders := inheritance.folders_to_redact()):
         # Followed in their own right, so that the files that appear in them later are redacted too.
         roots = list(
@@ -55,7 +58,7 @@ def sync(pipeline: Pipeline, roots: Sequence[Root], labels: Labels) -> None:
         )
         surveys = list(survey_all(corpus, roots))
     items = inheritance.apply(
-        [item for found in surveys for item in found.items(labels) if not pipeline.is_settled(item)]
+        [item for found in surveys for item in found.items(labels) if not pipeline.skip_if_unchanged(item)]
     )
     gone = [source.source for found in surveys for source in found.gone]
     for found in surveys:
@@ -73,7 +76,7 @@ def sync(pipeline: Pipeline, roots: Sequence[Root], labels: Labels) -> None:
 
 
 def _drop(writer: Writer, paths: list[str]) -> list[str]:
-    """Delete the documents of vanished files, and keep their labels. Returns the documents' ids."""
+    """Delete the documents of vanished files, keeping their labels, and return the documents' ids."""
     labelled = (source for source in sources.named(writer, paths).values() if source.labels)
     absences.remember(writer, *(Vanished(s.source, s.doc_id, s.labels, s.content_hash) for s in labelled))
     return [doc_id for path in paths if (doc_id := sources.forget(writer, path))]

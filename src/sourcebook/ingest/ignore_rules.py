@@ -37,7 +37,7 @@ class Rules:
     """The rule file by which Git ignores this whole folder, if it is walked only for its tracked files."""
 
     def within(self, folder: str, names: Container[str]) -> "Rules":
-        """The rules in a subfolder, which has entries of these `names`."""
+        """Return the rules in a subfolder, which has entries of these `names`."""
         rules = replace(self, inherited=self._hiding_file(folder, is_folder=True))
         if ".git" in names and (repository := Repository(Path(folder))).exists:
             rules = Rules(self.own, repository=repository)
@@ -53,14 +53,14 @@ class Rules:
         return rules
 
     def ignored_by(self, path: str, *, is_folder: bool) -> str | None:
-        """The rule file that hides an entry of this folder. Git's rules never hide what Git tracks."""
+        """Return the rule file that hides an entry of this folder. Git's rules never hide what Git tracks."""
         file = self._hiding_file(path, is_folder=is_folder)
         if file is None or self.repository is None or any(file == own.path for own in self.own):
             return file
         return None if self.repository.tracks(Path(path)) else file
 
     def showing(self, folder: str) -> "Rules":
-        """These rules without the files that hide a subfolder."""
+        """Return these rules without the files that hide a subfolder."""
         rules = self
         while hiding := rules._hiding_file(folder, is_folder=True):
             own, git = (tuple(one for one in files if one.path != hiding) for files in (rules.own, rules.git))
@@ -92,7 +92,7 @@ class Rules:
 
 
 def rules_above(folder: str, outer: str | None) -> Rules:
-    """What a folder inherits from its Git work tree, or from the followed folder `outer` around it.
+    """Return the rules that a folder inherits from its Git work tree, or from the followed folder `outer`.
 
     A rule file that would hide the folder itself is dropped: the folder was added by name.
     """

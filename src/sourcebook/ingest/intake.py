@@ -1,4 +1,4 @@
-"""Takes in one file, upload or crawl without following it, and without storing the same bytes twice."""
+"""Stores one file, upload or crawl without following it, and without storing the same bytes twice."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -9,7 +9,7 @@ from sourcebook.backends.store.writer import content_hash
 from sourcebook.errors import ReadError
 from sourcebook.ingest import web
 from sourcebook.ingest.file_bytes import read_file
-from sourcebook.ingest.items import Item, Labels
+from sourcebook.ingest.items import IngestItem, Labels
 from sourcebook.ingest.pipeline import Pipeline
 from sourcebook.readers import format_of
 from sourcebook.records import Intake, Problem, Upload
@@ -18,7 +18,7 @@ from sourcebook.records import Intake, Problem, Upload
 def take_in(
     pipeline: Pipeline, given: Path | str | Upload, labels: Labels, token: str | None
 ) -> list[Intake]:
-    """One outcome for each page, in the order met. A string is a URL, and is never read as a path."""
+    """Return one outcome for each file or page, in order. A string is a URL, and is never read as a path."""
     if isinstance(given, str):
         return _take(pipeline, web.pages(pipeline, given, labels, token))
     if isinstance(given, Upload):
@@ -27,12 +27,12 @@ def take_in(
     return _take(pipeline, [web.item_of(pipeline, str(given), given.name, given.stem, kind, data, labels)])
 
 
-def _take(pipeline: Pipeline, arrivals: Iterable[Item | Problem]) -> list[Intake]:
+def _take(pipeline: Pipeline, arrivals: Iterable[IngestItem | Problem]) -> list[Intake]:
     outcomes: list[Intake] = []
     holders: list[str] = []  # For each outcome, the source whose document holds its bytes.
     first_with: dict[str, str] = {}
 
-    def new_items() -> Iterator[Item]:
+    def new_items() -> Iterator[IngestItem]:
         for item in arrivals:
             if isinstance(item, Problem):
                 outcomes.append(Intake(item.source, "failed", problem=item))
@@ -54,13 +54,16 @@ def _take(pipeline: Pipeline, arrivals: Iterable[Item | Problem]) -> list[Intake
         states = sources.named(view, holders)
     failures = {problem.source: problem for problem in pipeline.report.failed}
     return [
-        outcome if outcome.problem else _settled(outcome, states.get(holder), failures.get(holder))
+        outcome if outcome.problem else _with_document(outcome, states.get(holder), failures.get(holder))
         for outcome, holder in zip(outcomes, holders, strict=True)
     ]
 
 
-def _holder(pipeline: Pipeline, item: Item, digest: str, first_with: dict[str, str]) -> str | None:
-    """A source that has a document is compared with that alone, or its old text would outlive a change."""
+def _holder(pipeline: Pipeline, item: IngestItem, digest: str, first_with: dict[str, str]) -> str | None:
+    """Return the source that already has these bytes, if any.
+
+    A source with a document is compared only with itself, or its old text would survive a change.
+    """
     if item.known and item.known.doc_id:
         if item.known.content_hash != digest or item.known.error:
             return None
@@ -70,7 +73,7 @@ def _holder(pipeline: Pipeline, item: Item, digest: str, first_with: dict[str, s
         return sources.holding(view, digest) or first_with.get(digest)
 
 
-def _settled(outcome: Intake, state: sources.Source | None, failure: Problem | None) -> Intake:
+def _with_document(outcome: Intake, state: sources.Source | None, failure: Problem | None) -> Intake:
     if state and state.doc_id and not failure:
         return replace(outcome, doc_id=state.doc_id)
     problem = failure or Problem(outcome.source, "It holds no text.", ReadError.code)

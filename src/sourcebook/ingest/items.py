@@ -16,7 +16,7 @@ Labels = dict[str, Any]
 
 @dataclass(frozen=True, slots=True)
 class File:
-    """What is known of an item that lies under a followed path."""
+    """The root, status and default labels of an item that lies under a followed path."""
 
     root: str
     status: os.stat_result
@@ -26,7 +26,9 @@ class File:
 
 
 @dataclass(frozen=True, slots=True)
-class Item:
+class IngestItem:
+    """A file, page or upload that is to be read."""
+
     source: str
     doc_id: str
     """The id it should get if it is new and the id is free."""
@@ -43,7 +45,7 @@ class Item:
     def labels(self) -> Labels:
         held = self.known.labels if self.known else self.file.labels if self.file else {}
         if self.known and not (self.known.doc_id or self.known.root):
-            # An upload or URL that was never stored hands on only the wish to redact it.
+            # An upload or URL that was never stored passes on only its `redact` label.
             held = {"redact": True} if held.get("redact") else {}
         return merge_labels(held, self.given)
 
@@ -64,7 +66,10 @@ def labels_of(
     metadata: Metadata | None = None,
     redact: bool | None = None,
 ) -> Labels:
-    """Only what was given. Type and version are metadata keys, so filters match them like any other."""
+    """Validate and return the labels that were given.
+
+    Type and version become metadata, so filters match them.
+    """
     named = {"doc_type": doc_type, "version": version}
     pairs = check_metadata("metadata", metadata) | {
         k: check_text(k, v) for k, v in named.items() if v is not None
@@ -76,7 +81,7 @@ def labels_of(
 
 
 def merge_labels(old: Labels, new: Labels) -> Labels:
-    """The new labels win. In metadata, None drops a key."""
+    """Merge labels, with the new ones winning. In metadata, None drops a key."""
     if "metadata" not in new:
         return old | new
     pairs = old.get("metadata", {}) | new["metadata"]

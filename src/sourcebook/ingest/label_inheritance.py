@@ -1,6 +1,6 @@
-"""The labels that a file takes over from the one it was: before a rename, a copy, or a time away.
+"""Carries a file's labels over when it is renamed, copied, or deleted and restored.
 
-Redaction is handed on more freely than the other labels, since a wrong guess costs only an original.
+Redaction is inherited more freely than the other labels, since a wrong guess costs only an original.
 """
 
 import os
@@ -17,13 +17,13 @@ from sourcebook.backends.store.corpus import Corpus
 from sourcebook.backends.store.rows import prefix_of
 from sourcebook.backends.store.sources import Source
 from sourcebook.ingest.change_detection import Survey
-from sourcebook.ingest.items import Item, Labels
+from sourcebook.ingest.items import IngestItem, Labels
 from sourcebook.ingest.roots import around, by_path
 from sourcebook.text.credential_rules import is_credentials_file
 
 
-class Inheritance:
-    """Of the files of some surveys. No file is opened unless there are labels to hand on."""
+class LabelInheritance:
+    """Finds the labels that new files inherit. No file is opened unless there are labels to inherit."""
 
     def __init__(self, corpus: Corpus, surveys: Sequence[Survey]) -> None:
         self._corpus, self._surveys = corpus, surveys
@@ -34,7 +34,7 @@ class Inheritance:
         self._gone = [source for found in surveys for source in found.gone]
 
     def folders_to_redact(self) -> list[Path]:
-        """The new folders that are a redacted folder under another name, or a copy of one."""
+        """Return the new folders that are a redacted folder under another name, or a copy of one."""
         if not self._new:
             return []
         with self._corpus.read() as view:
@@ -50,8 +50,8 @@ class Inheritance:
             Path(folder) for folder in found if not any(path.startswith(prefix_of(folder)) for path in known)
         ]
 
-    def apply(self, items: list[Item]) -> list[Item]:
-        """The items, each with the labels that it inherits."""
+    def apply(self, items: list[IngestItem]) -> list[IngestItem]:
+        """Return the items, each with the labels that it inherits."""
         labelled = [self._mark_credentials(self._label(item)) for item in items]
         if not labelled or not self._redacted:
             return labelled
@@ -60,7 +60,7 @@ class Inheritance:
         hashes = {*edited, *(file.content_hash for file in self._redacted if file.doc_id)}
         return [self._redact(item, hashes) for item in labelled]
 
-    def _label(self, item: Item) -> Item:
+    def _label(self, item: IngestItem) -> IngestItem:
         if item.known or item.file is None:
             return item
         renamed, away = self._labels_by_hash
@@ -72,7 +72,7 @@ class Inheritance:
             labels = labels | {"redact": True}
         return replace(item, file=replace(item.file, labels=labels))
 
-    def _mark_credentials(self, item: Item) -> Item:
+    def _mark_credentials(self, item: IngestItem) -> IngestItem:
         """Keep hiding the values of a file such as `secrets.yaml` after a rename, and through a link."""
         if item.holds_credentials:
             return item
@@ -81,7 +81,7 @@ class Inheritance:
         renamed = self._credential_hashes and self._digest(item.source) in self._credential_hashes
         return replace(item, given=item.given | {"credentials": True}) if linked or renamed else item
 
-    def _redact(self, item: Item, hashes: set[str | None]) -> Item:
+    def _redact(self, item: IngestItem, hashes: set[str | None]) -> IngestItem:
         if "redact" in item.given or item.redact:
             return item
         digest, path = self._digest(item.source), PurePath(item.source)
@@ -93,7 +93,7 @@ class Inheritance:
         return replace(item, given=item.given | {"redact": True}) if inherits else item
 
     def _successors(self, root: str, files: list[Source | Vanished]) -> Iterator[str]:
-        """The folders that have `root`'s inode, a file that left it, or most of the files still in it."""
+        """Yield the folders that have `root`'s inode, a file that left it, or most of its files."""
         names = {file.source.removeprefix(prefix_of(root)): file for file in files}
         was_moved = not os.path.lexists(root)
         inodes = {file.device for file in files if isinstance(file, Source)} if was_moved else set()
@@ -123,7 +123,9 @@ class Inheritance:
 
     @cached_property
     def _labels_by_hash(self) -> tuple[dict[str | None, Labels], dict[str | None, Labels]]:
-        """Those of the files that have just gone, and of earlier ones whose bytes no file has had since."""
+        """By content hash, the labels of files that vanished in this sync, and of those that vanished
+        earlier.
+        """
         stored = {source.content_hash for found in self._surveys for source in found.known.values()}
         renamed: dict[str | None, Labels] = {
             source.content_hash: source.labels
@@ -153,7 +155,8 @@ class Inheritance:
 
     @cached_property
     def _lost(self) -> tuple[set[str], set[str]]:
-        """The names of the redacted files that are away, and the suffixes of those that have just gone.
+        """The names of the redacted files that are missing, and the suffixes of those that vanished in this
+        sync.
 
         A file that was edited as well as moved is known by the first, or else suspected by the second.
         """
@@ -173,7 +176,7 @@ def _digest(path: str) -> str:
 
 
 def _identity(folder: PurePath) -> str:
-    """As in `Source.device`."""
+    """Return a folder's device and inode, in the format of `Source.device`."""
     with suppress(OSError):
         status = Path(folder).stat()
         return f"{status.st_dev}:{status.st_ino}"

@@ -1,4 +1,4 @@
-"""An item's bytes, within the size limit."""
+"""Loads an item's bytes, within the size limit."""
 
 import os
 import re
@@ -9,7 +9,7 @@ from sourcebook.backends.store.sources import stamp_of
 from sourcebook.backends.store.writer import content_hash
 from sourcebook.errors import ReadError, SourcebookError
 from sourcebook.ingest.file_bytes import check_size
-from sourcebook.ingest.items import Item
+from sourcebook.ingest.items import IngestItem
 from sourcebook.ingest.walk import UNREADABLE
 from sourcebook.ingest.worker import Failure
 from sourcebook.settings import Settings
@@ -23,13 +23,13 @@ _COARSE_TICK_SECONDS = 2.0
 
 @dataclass(frozen=True, slots=True)
 class Loaded:
-    item: Item
+    item: IngestItem
     data: bytes = b""
     digest: str = ""
     stamp: str | None = None
 
 
-def load(item: Item, settings: Settings) -> Loaded | Failure:
+def load(item: IngestItem, settings: Settings) -> Loaded | Failure:
     stamp = _trusted_stamp(item)
     try:
         check_name("Its name", item.doc_id)
@@ -47,8 +47,8 @@ def load(item: Item, settings: Settings) -> Loaded | Failure:
     return Loaded(item, data, content_hash(data), stamp)
 
 
-def _trusted_stamp(item: Item) -> str | None:
-    """None for a file so fresh that another edit, in the same tick of its clock, would leave no mark."""
+def _trusted_stamp(item: IngestItem) -> str | None:
+    """Return the file's stamp, or None if it is so new that another edit might not change the stamp."""
     if item.file is None:
         return None
     status = item.file.status

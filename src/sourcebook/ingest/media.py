@@ -56,7 +56,7 @@ def media_type(headers: httpx.Headers) -> str:
 
 
 def format_of_response(url: httpx.URL, headers: httpx.Headers) -> str:
-    """The reader format, from the content type, else the download's name, else the URL's extension."""
+    """Return the reader format, from the content type, else the download's name, else the URL's extension."""
     content_type = media_type(headers)
     disposition = Message()
     disposition["content-disposition"] = headers.get("content-disposition", "")

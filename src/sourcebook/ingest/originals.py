@@ -6,7 +6,7 @@ from pathlib import Path
 from sourcebook.backends.store import sources
 from sourcebook.backends.store.corpus import Corpus
 from sourcebook.errors import NotFoundError
-from sourcebook.ingest.items import Item
+from sourcebook.ingest.items import IngestItem
 from sourcebook.ingest.pipeline import Pipeline
 from sourcebook.records import Problem
 
@@ -20,7 +20,7 @@ def original_of(corpus: Corpus, doc_id: str) -> bytes:
 
 
 def reread(pipeline: Pipeline, doc_id: str | None) -> None:
-    """One document, or all. Those without an original keep their passages."""
+    """Read one document again, or all of them. Those without an original keep their passages."""
     corpus, report = pipeline.corpus, pipeline.report
     with corpus.read() as view:
         rows = view.documents() if doc_id is None else [view.existing_document(doc_id)]
@@ -38,5 +38,5 @@ def reread(pipeline: Pipeline, doc_id: str | None) -> None:
         else:
             name = Path(row.source).stem if row.stated_title else row.title
             load = partial(original_of, corpus, row.doc_id)
-            items.append(Item(row.source, row.doc_id, name, row.format, load, {}, known[row.source]))
+            items.append(IngestItem(row.source, row.doc_id, name, row.format, load, {}, known[row.source]))
     pipeline.ingest(items)

@@ -1,4 +1,4 @@
-"""How paths are spelt in the catalog and in messages."""
+"""Normalises paths for the catalog and for messages."""
 
 import os
 from collections.abc import Iterable
@@ -11,7 +11,7 @@ Target = str | os.PathLike[str]
 
 
 def spellings(given: Target | Iterable[Target]) -> list[str]:
-    """One path, URL or id, or several, as text and without repeats."""
+    """Return one or several paths, URLs or ids as a list of distinct strings."""
     targets = given if isinstance(given, Iterable) and not isinstance(given, str | bytes) else [given]
     return list(dict.fromkeys(map(_spelling, targets)))
 
@@ -23,7 +23,7 @@ def _spelling(target: object) -> str:
 
 
 def resolve(path: Target) -> Path:
-    """The one spelling of a path that the catalog knows it by."""
+    """Return the canonical form of a path, by which the catalog knows it."""
     written = os.fspath(path)
     if not written or "\0" in written:
         raise InvalidArgumentError(f"{written!r} is not a path. Name a file or folder.")
@@ -34,5 +34,5 @@ def resolve(path: Target) -> Path:
 
 
 def printable(path: str) -> str:
-    """A path that can be stored and shown, even when its bytes are not UTF-8."""
+    """Return a path that can be stored and shown, even when its bytes are not UTF-8."""
     return path.encode(errors="backslashreplace").decode()

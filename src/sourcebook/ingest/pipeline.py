@@ -12,7 +12,7 @@ from sourcebook.backends.store.corpus import Corpus
 from sourcebook.backends.store.rows import UPLOAD_PREFIX
 from sourcebook.backends.store.sources import stamp_of
 from sourcebook.backends.store.view import unread_of
-from sourcebook.ingest.items import Item
+from sourcebook.ingest.items import IngestItem
 from sourcebook.ingest.loader import Loaded, load
 from sourcebook.ingest.recipes import Recipes
 from sourcebook.ingest.recorder import Outcome, Recorder
@@ -57,7 +57,7 @@ class _Batch:
 
 
 class Pipeline:
-    """One run, whose workers end with its `with` block. `force` is for reading kept originals again.
+    """One ingest run. Its workers end with its `with` block. `force` is for reading stored originals again.
 
     What a run adds through a focused corpus is admitted to that focus.
     """
@@ -85,7 +85,7 @@ class Pipeline:
         self._workers = Workers(settings)
         self._parsing: dict[_Key, tuple[Future[Content | Failure], list[Loaded]]] = {}
         self._batch = _Batch()
-        self._met: set[str] = set()
+        self._seen: set[str] = set()
         self._done = self._total = 0
 
     def __enter__(self) -> Self:
@@ -108,7 +108,10 @@ class Pipeline:
                 writer.admit(hidden)
 
     def upload_source(self, name: str) -> str:
-        """An upload replaces the earlier one of its name, unless that belongs to another project."""
+        """Return the source name for an upload.
+
+        It replaces the earlier upload of its name, unless that belongs to another project.
+        """
         plain = UPLOAD_PREFIX + normal_id(name)
         with self.focused.read() as view:
             if view.focus.shows(plain):
@@ -118,32 +121,34 @@ class Pipeline:
                 return own
             return next(one for one in chain([plain], numbered) if not sources.named(view, [one]))
 
-    def is_settled(self, item: Item) -> bool:
-        """Report an item that needs no work, judging by its file's status alone."""
+    def skip_if_unchanged(self, item: IngestItem) -> bool:
+        """If the file's status shows that the item needs no work, report it and return true."""
         known = item.known
         if known is None or item.file is None:
             return False
         stamp = stamp_of(item.file.status)
         if known.error:
-            settled = known.error_stamp == self._recipes.failure_stamp(stamp) and known.labels == item.labels
-            if settled:
+            unchanged = (
+                known.error_stamp == self._recipes.failure_stamp(stamp) and known.labels == item.labels
+            )
+            if unchanged:
                 self.report.failed.append(Problem(item.source, known.error, known.error_code or ""))
-        elif settled := known.stamp == stamp and self._recipes.is_current(item):
-            self._recorder.report_same(known)
-        return settled
+        elif unchanged := known.stamp == stamp and self._recipes.is_current(item):
+            self._recorder.report_unchanged(known)
+        return unchanged
 
-    def ingest(self, items: Iterable[Item]) -> None:
-        """Everything is committed when this returns. A source counts once in a run."""
+    def ingest(self, items: Iterable[IngestItem]) -> None:
+        """Read and commit the items. A source that comes twice in a run is read once."""
         self._done, self._total = 0, len(items) if isinstance(items, Sized) else 0
         for item in items:
-            if item.source not in self._met:
-                self._met.add(item.source)
+            if item.source not in self._seen:
+                self._seen.add(item.source)
                 self._start(item)
                 self._collect(while_=self._is_backed_up)
         self._collect(while_=lambda: bool(self._parsing))
         self._commit()
 
-    def _start(self, item: Item) -> None:
+    def _start(self, item: IngestItem) -> None:
         if item.file is None and not self._force:
             self.admit([item.source])
         loaded = load(item, self.settings)
@@ -157,24 +162,32 @@ class Pipeline:
         elif key in self._parsing:
             waiting = self._parsing[key][1]
             waiting.append(replace(loaded, data=waiting[0].data))
-        elif result := self._batch.results.get(key) or self._stored_twin(loaded):
+        elif result := self._batch.results.get(key) or self._identical_content(loaded):
             self._batch.add(loaded, result)
         else:
             job = Job(loaded.data, item.kind, self._options, redactor=redactor)
             self._parsing[key] = self._workers.submit(job), [loaded]
 
-    def _stored_twin(self, loaded: Loaded) -> Content | None:
-        """The content of a document with the same bytes, so that a copy or a rename is not parsed again."""
+    def _identical_content(self, loaded: Loaded) -> Content | None:
+        """Return the content of a document with the same bytes, so that a copy or a rename is not parsed
+        again.
+        """
         if self._force:
             return None
         with self.corpus.read() as view:
-            twin = sources.twin(view, loaded.digest, loaded.item.kind, self._recipes.acceptable(loaded.item))
-            if twin is None or not self._screening.covers(view, twin.corpus_id):
+            identical = sources.identical_document(
+                view, loaded.digest, loaded.item.kind, self._recipes.acceptable(loaded.item)
+            )
+            if identical is None or not self._screening.covers(view, identical.corpus_id):
                 return None
-            return Content(view.chunks_of(twin), twin.content_title, twin.page_count, unread_of(twin))
+            return Content(
+                view.chunks_of(identical), identical.content_title, identical.page_count, unread_of(identical)
+            )
 
     def _is_backed_up(self) -> bool:
-        """Enough is queued to keep the workers busy through a commit, or as much as memory should hold."""
+        """Return whether enough is queued to keep the workers busy through a commit, or memory is at its
+        limit.
+        """
         queued, workers = len(self._parsing), self._workers.count
         size = sum(len(waiting[0].data) for _, waiting in self._parsing.values())
         return queued > workers * _QUEUED_A_WORKER or (queued > workers and size > _BATCH_BYTES)

@@ -3,7 +3,7 @@
 import logging
 from dataclasses import replace
 
-from sourcebook.backends.store import screened
+from sourcebook.backends.store import secret_patterns
 from sourcebook.backends.store.corpus import Corpus
 from sourcebook.text.put_checks import Put
 from sourcebook.text.redaction import Redactor
@@ -12,9 +12,9 @@ log = logging.getLogger(__name__)
 
 
 def redact_puts(corpus: Corpus, puts: list[Put]) -> list[Put]:
-    """The documents without their secrets. A put has no report, so each one that changes is logged."""
+    """Return the documents without their secrets. A put has no report, so each one that changes is logged."""
     with corpus.read() as view:
-        redactor = Redactor(screened.patterns_of(view, view.id) or ())
+        redactor = Redactor(secret_patterns.applied_to(view, view.id) or ())
     return [_redact_put(put, redactor) for put in puts]
 
 

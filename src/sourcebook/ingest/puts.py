@@ -18,7 +18,7 @@ from sourcebook.text.splitting import DEFAULT_SIZE, chunk_slices
 
 
 def put_many(corpus: Corpus, items: Iterable[Mapping[str, Any]]) -> BatchResult:
-    """Every item is checked before any is written, and they are written in one transaction."""
+    """Check every document, and then write them all in one transaction."""
     prepared = [(_document(put), put.expected_revision) for put in redact_puts(corpus, check_batch(items))]
     results = []
     with corpus.write() as writer:
@@ -47,7 +47,10 @@ def relabel(corpus: Corpus, doc_id: str, labels: Labels) -> PutResult:
 
 
 def delete_prefix(corpus: Corpus, prefix: str) -> int:
-    """A blank prefix is refused: it is more often an unset variable than a wish to delete everything."""
+    """Delete the documents whose ids start with `prefix`.
+
+    A blank one is refused: it is usually an unset variable.
+    """
     check_name("prefix", prefix)
     with corpus.write() as writer:
         return sum(writer.delete(row.doc_id) for row in writer.page_of_documents(prefix, None, None))

@@ -17,7 +17,7 @@ _PDF_STREAM = re.compile(rb"/(?:ObjStm|Metadata|EmbeddedFile)\b(?:(?!endobj).){0
 
 
 def secrets_in_file(data: bytes, redactor: Redactor, options: ReadOptions) -> dict[str, int]:
-    """How many secrets of each type the bytes hold, compressed parts included."""
+    """Count the secrets of each type in a file's bytes, compressed parts included."""
     counts: Counter[str] = Counter()
     for part in _parts(data, options):
         part = part.replace(b"\0", b"")  # What is left of UTF-16 reads as ASCII.
@@ -30,12 +30,12 @@ def secrets_in_file(data: bytes, redactor: Redactor, options: ReadOptions) -> di
 
 
 def shows_secrets(source: str, data: bytes) -> bool:
-    """Whether a file is seen to hold secrets without being unpacked, which only a worker may do."""
+    """Return whether a file shows secrets without being unpacked, which only a worker process may do."""
     return bool(Redactor().for_source(source).text(data.decode("latin-1"))[1])
 
 
 def is_opaque(data: bytes) -> bool:
-    """Whether a file is not plain text, so that `shows_secrets` may miss what its reader would find."""
+    """Return whether a file is not plain text, in which case `shows_secrets` may miss a secret."""
     return data.startswith((_PDF_SIGNATURE, b"{\\rtf")) or b"\0" in data
 
 
@@ -57,7 +57,7 @@ def _zip_members(data: bytes, options: ReadOptions) -> Iterator[bytes]:
 
 
 def _pdf_parts(data: bytes, options: ReadOptions) -> Iterator[bytes]:
-    """The file, and the streams that hold its annotations, properties and attachments."""
+    """Yield the file, and then the streams that hold its annotations, properties and attachments."""
     yield data
     room = int(options.max_expanded_mb * 2**20)
     for stream in _PDF_STREAM.finditer(data):

@@ -13,7 +13,7 @@ from sourcebook.backends.store.rows import NewDocument
 from sourcebook.backends.store.sources import Source
 from sourcebook.backends.store.writer import Writer
 from sourcebook.errors import ReadError
-from sourcebook.ingest.items import Item
+from sourcebook.ingest.items import IngestItem
 from sourcebook.ingest.loader import Loaded
 from sourcebook.ingest.recipes import Recipes
 from sourcebook.ingest.secret_scan import report_secrets
@@ -30,7 +30,7 @@ Outcome = tuple[Loaded, Content | Failure | None]
 
 
 class Recorder:
-    """With `rereading`, the bytes are the kept originals, and say nothing about the state of their files."""
+    """With `rereading`, the bytes are stored originals, which say nothing about the state of their files."""
 
     def __init__(self, recipes: Recipes, lease: "Lease | None", *, rereading: bool) -> None:
         self.report = IngestReport()
@@ -66,13 +66,13 @@ class Recorder:
         elif not self._rereading:
             writer.overtaking.update(state.source for state in states if not state.error)
 
-    def report_same(self, state: Source) -> None:
+    def report_unchanged(self, state: Source) -> None:
         if state.doc_id:
             self.report.unchanged.append(state.doc_id)
         else:
             self.report.skipped.append(Problem(state.source, "It holds no text."))
 
-    def _is_overtaken(self, item: Item, loaded: Loaded, result: Content | Failure | None) -> bool:
+    def _is_overtaken(self, item: IngestItem, loaded: Loaded, result: Content | Failure | None) -> bool:
         if isinstance(result, Failure):
             return False
         if result is None:
@@ -103,7 +103,7 @@ class Recorder:
         if item.file:
             state = replace(state, root=item.file.root, device=item.file.device)
         if content is None or (not self._rereading and self._recipes.has_read(item, loaded.digest)):
-            self.report_same(state)
+            self.report_unchanged(state)
         else:
             recipe = self._recipes.of(item, unread=bool(content.unread))
             state = replace(state, labels=item.labels, content_hash=loaded.digest, recipe=recipe)
@@ -114,14 +114,14 @@ class Recorder:
         return state
 
     def _write(self, writer: Writer, loaded: Loaded, content: Content, state: Source) -> str | None:
-        """Store the document, or drop the old one if the file now holds nothing. Returns its id."""
+        """Store the document and return its id, or delete the old one if the file is now empty."""
         if content.redactions is not None and state.doc_id and (old := writer.document(state.doc_id)):
             self.must_purge |= old.original_id is not None
         if not content.chunks and not content.unread:
             if state.doc_id and writer.delete(state.doc_id, keep_following=True):
                 self.report.removed.append(state.doc_id)
             else:
-                self.report_same(replace(state, doc_id=None))
+                self.report_unchanged(replace(state, doc_id=None))
             return None
         doc_id = state.doc_id or _free_id(writer, normal_id(loaded.item.doc_id))
         document = _document(doc_id, loaded, content, state)
@@ -141,13 +141,15 @@ class Recorder:
         return doc_id
 
 
-def _replaces_on_request(item: Item) -> bool:
-    """Whether it is a new version of a stored upload or URL. If that fails, nothing changes."""
+def _replaces_on_request(item: IngestItem) -> bool:
+    """Return whether it is a new version of a stored upload or URL. If that fails, nothing changes."""
     return item.file is None and item.known is not None and item.known.doc_id is not None
 
 
-def _unless_blank(item: Item, loaded: Loaded, result: Content | Failure | None) -> Content | Failure | None:
-    """A blank upload or page is more often an accident than a wish to delete the stored one."""
+def _unless_blank(
+    item: IngestItem, loaded: Loaded, result: Content | Failure | None
+) -> Content | Failure | None:
+    """Turn a blank upload or page into a failure, since it is rarely meant to delete the stored one."""
     is_blank = isinstance(result, Content) and _is_blank(result)
     if is_blank and _replaces_on_request(item) and item.known and item.known.content_hash != loaded.digest:
         reason = "It holds no text, so the stored version was kept. To delete that, use `sourcebook remove`."
@@ -156,15 +158,15 @@ def _unless_blank(item: Item, loaded: Loaded, result: Content | Failure | None) 
 
 
 def _is_blank(content: Content) -> bool:
-    """Whether nothing visible was read, or only the title of a page that a script would fill."""
+    """Return whether nothing visible was read, or only the title of a page that a script would fill."""
     text = "".join(chunk.text for chunk in content.chunks)
     if content.unread:
         text = text.replace(content.title, "", 1)
     return not any(char.isprintable() and not char.isspace() for char in text)
 
 
-def _is_held_out(item: Item, held_out: set[str]) -> bool:
-    """Holding out a folder has no say over what was added by name inside it."""
+def _is_held_out(item: IngestItem, held_out: set[str]) -> bool:
+    """Return whether the user removed the file or a folder above it, and has not added it by name since."""
     if not held_out or item.file is None:
         return False
     path = PurePath(item.source)
@@ -193,6 +195,6 @@ def _document(doc_id: str, loaded: Loaded, content: Content, state: Source) -> N
 
 
 def _free_id(writer: Writer, wanted: str) -> str:
-    """A document is replaced only by its own source, so a newcomer yields when its id is taken."""
+    """Return `wanted`, with a number added if it is taken. A document is replaced only by its own source."""
     candidates = (wanted if number == 1 else f"{wanted} ({number})" for number in count(1))
     return next(doc_id for doc_id in candidates if writer.document(doc_id) is None)

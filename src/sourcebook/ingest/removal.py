@@ -4,7 +4,7 @@ import os
 from collections.abc import Collection, Iterable
 from pathlib import PurePath
 
-from sourcebook.backends.store import absences, sources
+from sourcebook.backends.store import absences, purges, sources
 from sourcebook.backends.store.corpus import Corpus, Store
 from sourcebook.backends.store.erasure import was_deleted, wipe
 from sourcebook.backends.store.rows import CorpusKey
@@ -17,7 +17,7 @@ from sourcebook.text.limits import check_name, normal_id
 
 
 def remove(store: Store, key: CorpusKey, given: Target | Iterable[Target]) -> IngestReport:
-    """A lone target that is unknown raises. One of a list is reported, and the others go ahead."""
+    """Remove documents, snapshots or paths. A single unknown target raises; one of a list is reported."""
     targets = [check_name("What to remove", name) for name in spellings(given)]
     report, touched = IngestReport(), dict[CorpusKey, Corpus]()
     for name in targets:
@@ -39,11 +39,14 @@ def remove(store: Store, key: CorpusKey, given: Target | Iterable[Target]) -> In
 
 def purge(corpus: Corpus, rewritten: Collection[str] = ()) -> list[Gap]:
     """Wipe deleted text, and the earlier text of the `rewritten` documents. A gap says what remains."""
+    if corpus.database.is_shared:
+        with corpus.write() as writer:
+            purges.record(writer)
     return corpus.purge_indexes() + wipe(corpus, rewritten)
 
 
 def _remove(writer: Writer, name: str, report: IngestReport) -> bool:
-    """Whether `name` was a document, a known path, or a vanished file whose labels were kept."""
+    """Remove one target. Return whether it was a document, a known path, or a vanished file."""
     if document := writer.document(name):
         writer.delete(name)
         report.removed.append(document.doc_id)

@@ -19,23 +19,23 @@ def by_path(view: View) -> dict[str, Root]:
 
 
 def around(path: str, roots: Mapping[str, Root]) -> Iterator[Root]:
-    """The followed folders that hold a path, from the innermost out."""
+    """Yield the followed folders that contain a path, innermost first."""
     found = (roots.get(str(folder)) for folder in PurePath(path).parents)
     return (root for root in found if root and root.is_folder)
 
 
 def follow(corpus: Corpus, paths: Sequence[Path], labels: Labels) -> list[Root]:
-    """Remember the paths, even those that were held out.
+    """Record the paths as roots, even those that were removed before.
 
-    Returns their roots and those inside them, which all take the labels.
+    Return their roots and those inside them, which all take the labels.
     """
     with corpus.read() as view:
         stored = by_path(view)
-    wanted = _with(stored, paths, labels)
+    wanted = _roots_after_adding(stored, paths, labels)
     if labels or any(stored.get(root.path) != root for root in wanted):
         with corpus.write() as writer:
             # Worked out again under the lock, since another process may have taken a name.
-            wanted = _with(by_path(writer), paths, labels)
+            wanted = _roots_after_adding(by_path(writer), paths, labels)
             for root in wanted:
                 sources.save_root(writer, root)
             absences.release(writer, list(map(str, paths)))
@@ -44,13 +44,13 @@ def follow(corpus: Corpus, paths: Sequence[Path], labels: Labels) -> list[Root]:
 
 
 def _label_vanished(writer: Writer, paths: Sequence[Path], labels: Labels) -> None:
-    """A file that is away while its folder is labelled comes back with the new labels too."""
+    """Give the new labels to the folder's vanished files too, in case they return."""
     for file in absences.all_vanished(writer).values() if labels else ():
         if any(map(PurePath(file.source).is_relative_to, paths)):
             absences.remember(writer, replace(file, labels=merge_labels(file.labels, labels)))
 
 
-def _with(stored: Mapping[str, Root], paths: Sequence[Path], labels: Labels) -> list[Root]:
+def _roots_after_adding(stored: Mapping[str, Root], paths: Sequence[Path], labels: Labels) -> list[Root]:
     roots = dict(stored)
     names = {normal_id(root.name) for root in roots.values()}
     # Outer ones first, so that those inside them are named after them.
@@ -67,7 +67,7 @@ def _with(stored: Mapping[str, Root], paths: Sequence[Path], labels: Labels) -> 
 
 
 def _new_root(path: Path, roots: Mapping[str, Root], taken: set[str]) -> Root:
-    """Inside a followed folder it has that folder's labels, and the name it already has there."""
+    """Make a root. Inside a followed folder, it takes that folder's labels and keeps its name there."""
     is_folder = path.is_dir()
     if outer := next(around(str(path), roots), None):
         name = normal_id(f"{outer.name}/{path.relative_to(outer.path).as_posix()}")

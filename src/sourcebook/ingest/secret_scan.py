@@ -3,13 +3,13 @@
 from contextlib import suppress
 from dataclasses import replace
 
-from sourcebook.backends.store import screened, sources
+from sourcebook.backends.store import secret_patterns, sources
 from sourcebook.backends.store.corpus import Corpus
 from sourcebook.backends.store.database import batches
 from sourcebook.backends.store.rows import NewDocument
 from sourcebook.backends.store.view import View
 from sourcebook.errors import ConflictError, NotFoundError
-from sourcebook.ingest.items import Item
+from sourcebook.ingest.items import IngestItem
 from sourcebook.ingest.stored_secrets import redact_document
 from sourcebook.ingest.vault_config import configured_patterns
 from sourcebook.ingest.worker import Content, Job
@@ -23,25 +23,25 @@ _DOCUMENTS_A_READ = 200
 
 
 class Screening:
-    """The corpus remembers the user's patterns, so they hold for a run that cannot see the config file."""
+    """Chooses redactors. The corpus remembers the user's patterns, in case the config file is not found."""
 
     def __init__(self, corpus: Corpus, settings: Settings) -> None:
         self._corpus, self._settings, self._options = corpus, settings, ReadOptions.of(settings)
         with corpus.read() as view:
-            self._applied = screened.patterns_of(view, view.id)
+            self._applied = secret_patterns.applied_to(view, view.id)
         configured = configured_patterns(settings, corpus.database.folder)
         self.patterns = (self._applied or ()) if configured is None else configured
 
-    def redactor(self, item: Item) -> Redactor:
+    def redactor(self, item: IngestItem) -> Redactor:
         redactor = Redactor(self.patterns, thorough=item.redact).for_source(item.source)
         return replace(redactor, secret_values="all") if item.holds_credentials else redactor
 
     def covers(self, view: View, corpus_id: int) -> bool:
-        """Whether another corpus was redacted as this one is, so that its passages may be copied."""
-        return screened.patterns_of(view, corpus_id) == self.patterns
+        """Return whether another corpus was redacted as this one is, so that its passages may be copied."""
+        return secret_patterns.applied_to(view, corpus_id) == self.patterns
 
     def clean_stored(self, report: IngestReport) -> bool:
-        """Redact the stored documents, once for each set of patterns. True if any of them held a secret."""
+        """Redact the stored documents, once for each set of patterns. Return whether any held a secret."""
         if self._applied == self.patterns:
             return False
         affected = self._holding_secrets()
@@ -50,7 +50,7 @@ class Screening:
                 with suppress(ConflictError, NotFoundError):  # Another writer has replaced or deleted it.
                     self._rewrite(doc_id, workers, report)
         with self._corpus.write() as writer:
-            screened.record(writer, self.patterns)
+            secret_patterns.record(writer, self.patterns)
         return bool(affected)
 
     def _holding_secrets(self) -> list[str]:
@@ -88,7 +88,7 @@ class Screening:
 
 
 def report_secrets(report: IngestReport, source: str) -> None:
-    """Name a source that was redacted although nobody asked for it."""
+    """Add a gap for a source that was redacted although nobody asked for it."""
     message = "It holds secrets, so it was stored without them, and no original was kept."
     if (gap := Gap("redacted", source, message)) not in report.gaps:
         report.gaps.append(gap)

@@ -78,13 +78,13 @@ def take(store: Store, key: CorpusKey, settings: Settings, capture: Capture) -> 
 
 
 def corpora(store: Store, key: CorpusKey) -> list[Corpus]:
-    """Those of the snapshots in the same namespace and scope as `key`."""
+    """Return the corpora of the snapshots in the same namespace and scope as `key`."""
     names = (name for name in store.collections(key) if name.startswith(SNAPSHOT_PREFIX))
     return [store.corpus(key._replace(collection=name)) for name in names]
 
 
 def holder(store: Store, key: CorpusKey, doc_id: str) -> Corpus | None:
-    """The corpus of the snapshot with that id."""
+    """Return the corpus of the snapshot with that id."""
     for corpus in corpora(store, key) if doc_id.startswith(SNAPSHOT_ID_PREFIX) else ():
         with corpus.read() as view:
             if view.document(doc_id):
@@ -93,7 +93,7 @@ def holder(store: Store, key: CorpusKey, doc_id: str) -> Corpus | None:
 
 
 def listed(store: Store, key: CorpusKey, settings: Settings) -> list[Snapshot]:
-    """Newest first."""
+    """Return the snapshots, newest first."""
     found = []
     for corpus in corpora(store, key):
         with corpus.read() as view:
@@ -125,7 +125,7 @@ def _as_list(values: Sequence[str]) -> Sequence[str]:
 
 
 def _timestamp(given: str | datetime) -> str:
-    """In UTC, which a time without a zone is taken to be. A time in the future is refused."""
+    """Return a time in UTC, which one without a zone is taken to be in. A time in the future is refused."""
     try:
         moment = given if isinstance(given, datetime) else datetime.fromisoformat(given)
         when = (moment.astimezone(UTC) if moment.tzinfo else moment).isoformat()[:19] + "Z"

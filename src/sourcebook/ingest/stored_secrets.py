@@ -16,7 +16,10 @@ from sourcebook.text.redaction import Redactor
 def redact_document(
     document: NewDocument, redactor: Redactor, options: ReadOptions
 ) -> tuple[NewDocument, dict[str, int]]:
-    """The document without its secrets and its original, and their counts. It had none if those are empty."""
+    """Return the document without its secrets and its original, and the count of secrets by type.
+
+    If it has none, it is returned unchanged.
+    """
     texts, in_text = redactor.pieces([piece for chunk in document.chunks for piece in _pieces(chunk)])
     labels = {
         name: getattr(document, name) for name in ("title", "stated_title", "content_title", "metadata")
@@ -37,13 +40,13 @@ def redact_document(
 
 
 def _pieces(chunk: NewChunk) -> list[str]:
-    """The text before the first span, and then the text of each span."""
+    """Return the text before the first span, and then the text of each span."""
     cuts = [0, *(span.start for span in chunk.spans), len(chunk.text)]
     return [chunk.text[start:end] for start, end in pairwise(cuts)]
 
 
 def _refilled(chunk: NewChunk, texts: Iterator[str], redactor: Redactor) -> NewChunk:
-    """The chunk with its text taken from `texts`, in the order of `_pieces`."""
+    """Return the chunk with its text taken from `texts`, in the order of `_pieces`."""
     headings, metadata = redactor.value((chunk.headings, chunk.metadata))[0]
     text, spans = next(texts), []
     for span in chunk.spans:

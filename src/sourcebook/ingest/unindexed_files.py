@@ -1,4 +1,4 @@
-"""What the followed folders hold now and the catalog does not, any of which could explain a miss."""
+"""Lists new, changed or unsupported files in followed folders, to explain an unanswered question."""
 
 import re
 from collections.abc import Iterator
@@ -28,7 +28,7 @@ _MESSAGES = {
 
 
 def unseen_gaps(corpus: Corpus, prefix: str) -> Iterator[Gap]:
-    """Of the files under a path prefix. It reads no file but those whose size or times have changed."""
+    """Yield gaps for the files under a path prefix. Only files whose size or times have changed are read."""
     with corpus.read() as view:
         roots, documents = sources.roots_touching(view, prefix), view.size()[0]
     if documents > MAX_DOCUMENTS:
@@ -38,7 +38,7 @@ def unseen_gaps(corpus: Corpus, prefix: str) -> Iterator[Gap]:
     for found in survey_all(corpus, [root for root in roots if root.complete]):
         if found.error:
             yield Gap("missing_source", found.root.path, found.error)
-        yield from gaps.changed_gaps(file for file in _touched(found) if file.source.startswith(prefix))
+        yield from gaps.changed_gaps(file for file in _modified(found) if file.source.startswith(prefix))
         for kind, path in _never_read(found):
             if path.startswith(prefix):
                 names[kind].append(found.doc_id_of(path))
@@ -49,14 +49,14 @@ def unseen_gaps(corpus: Corpus, prefix: str) -> Iterator[Gap]:
             yield Gap(kind, corpus.key.collection, _MESSAGES[kind].format(listed))
 
 
-def _touched(found: Survey) -> Iterator[sources.Source]:
+def _modified(found: Survey) -> Iterator[sources.Source]:
     for path, (_, status) in found.listing.files.items():
         if (known := found.known.get(path)) and known.stamp != sources.stamp_of(status):
             yield known
 
 
 def _never_read(found: Survey) -> Iterator[tuple[str, str]]:
-    """Each such file's kind of gap, and its path."""
+    """Yield the kind of gap and the path of each file that is new or has no reader."""
     yield from (("new_file", path) for path in found.listing.files if path not in found.known)
     for problem in found.listing.skipped:
         if problem.code == UnsupportedFormatError.code and not _NOT_A_DOCUMENT.search(problem.source):

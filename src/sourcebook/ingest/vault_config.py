@@ -21,7 +21,7 @@ class _Config(BaseModel):
 
 
 def configured_patterns(settings: Settings, store: Path) -> tuple[CustomPattern, ...] | None:
-    """The patterns of the file in the root, beside the store, or at or above the working directory.
+    """Return the patterns of the file in the root, beside the store, or at or above the working directory.
 
     None if there is no such file. An invalid pattern raises, so that nothing is stored without it.
     """

@@ -30,7 +30,7 @@ _TOOL_FOLDERS = ("node_modules", "__pycache__", "__MACOSX")
 
 
 @dataclass(slots=True)
-class Listing:
+class FolderListing:
     files: dict[str, tuple[str, os.stat_result]] = field(default_factory=dict)
     """Format and status by path."""
     skipped: list[Problem] = field(default_factory=list)
@@ -38,12 +38,12 @@ class Listing:
     """Files and folders that could not be looked at: what they held is unknown, not gone."""
 
 
-def walk(root: str, outer: str | None, leave: Container[str], store: str) -> Listing:
+def walk(root: str, outer: str | None, leave: Container[str], store: str) -> FolderListing:
     """List a resolved folder, apart from the paths to `leave`. `outer` is a followed folder around it.
 
     Stores are known by their catalog file. One on PostgreSQL has none, so the open `store` is named.
     """
-    listing = Listing()
+    listing = FolderListing()
     folders: list[tuple[str, Rules | None]] = [(root, None)]
     while folders:
         folder, rules = folders.pop()
@@ -61,13 +61,13 @@ def walk(root: str, outer: str | None, leave: Container[str], store: str) -> Lis
                 listing.skipped.append(
                     Problem(printable(entry.path), "Sourcebook never reads its own files.")
                 )
-            elif _sort(entry, root, rules, listing):
+            elif _classify(entry, root, rules, listing):
                 folders.append((entry.path, rules))
     return listing
 
 
 def is_store_part(name: str) -> bool:
-    """Whether an entry of a store's folder is the store's own, and not a file that a user keeps there."""
+    """Return whether an entry of a store's folder is the store's own, and not a file of the user's."""
     return name in ("index", KEY_FILE) or name.startswith(CATALOG_FILE)
 
 
@@ -77,8 +77,8 @@ def _is_ours(entry: os.DirEntry[str], *, in_store: bool) -> bool:
     return entry.is_dir(follow_symlinks=False) and os.path.lexists(prefix_of(entry.path) + CATALOG_FILE)
 
 
-def _sort(entry: os.DirEntry[str], root: str, rules: Rules, listing: Listing) -> bool:
-    """Put an entry in its list. True for a folder that is still to be walked."""
+def _classify(entry: os.DirEntry[str], root: str, rules: Rules, listing: FolderListing) -> bool:
+    """Put an entry in the right list. Return true for a folder that is still to be walked."""
     shown = entry.path if entry.path.isascii() else printable(entry.path)
     try:
         if reason := _skip_reason(entry, root, rules):
@@ -99,7 +99,7 @@ def _sort(entry: os.DirEntry[str], root: str, rules: Rules, listing: Listing) ->
 
 
 def _was_deleted(entry: os.DirEntry[str]) -> bool:
-    """Whether its folder no longer lists it. Windows also says "not found" of a path that is too long."""
+    """Return whether its folder no longer lists it. Windows also reports a long path as not found."""
     try:
         return entry.name not in (path.name for path in Path(entry.path).parent.iterdir())
     except OSError as error:

@@ -19,7 +19,7 @@ Identities = dict[str, tuple[int, int]]
 
 
 def wake_ups(corpus: Corpus, stop: threading.Event) -> Iterator[None]:
-    """Yields whenever a sync is due, until `stop` is set.
+    """Yield whenever a sync is due, until `stop` is set.
 
     The first comes once the watcher is running, so no change can fall between a sync and the watch. The
     watcher starts again when a followed path is added, vanishes or is replaced.
@@ -71,7 +71,7 @@ def _while_in_place(corpus: Corpus, watched: Identities, stop: threading.Event) 
 
 
 def _watched(corpus: Corpus) -> Identities:
-    """Each followed path that exists, with its identity: saving a file by rename gives it a new one."""
+    """Return the device and inode of each followed path that exists. Saving a file by rename changes them."""
     with corpus.read() as view:
         roots = sources.all_roots(view)
     found = {}

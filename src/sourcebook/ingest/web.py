@@ -9,7 +9,7 @@ from sourcebook.backends.store import sources
 from sourcebook.backends.store.corpus import Corpus
 from sourcebook.backends.store.rows import UPLOAD_PREFIX
 from sourcebook.errors import InvalidArgumentError, UnsupportedFormatError
-from sourcebook.ingest.items import Item, Labels
+from sourcebook.ingest.items import IngestItem, Labels
 from sourcebook.ingest.pipeline import Pipeline
 from sourcebook.readers import format_of
 from sourcebook.records import Problem
@@ -18,9 +18,9 @@ from sourcebook.text.limits import check_name
 
 
 def add_url(pipeline: Pipeline, url: str, labels: Labels, scope_token: str | None) -> None:
-    """One page, or with a preview's token that page and its linked pages."""
+    """Add one page, or with a preview's token that page and its linked pages."""
 
-    def items() -> Iterator[Item]:
+    def items() -> Iterator[IngestItem]:
         for page in pages(pipeline, url, labels, scope_token):
             if isinstance(page, Problem):
                 (pipeline.report.skipped if page.code == "skipped" else pipeline.report.failed).append(page)
@@ -30,8 +30,10 @@ def add_url(pipeline: Pipeline, url: str, labels: Labels, scope_token: str | Non
     pipeline.ingest(items())
 
 
-def pages(pipeline: Pipeline, url: str, labels: Labels, scope_token: str | None) -> Iterator[Item | Problem]:
-    """Fetched one by one, the start page first. Only that page gets the title."""
+def pages(
+    pipeline: Pipeline, url: str, labels: Labels, scope_token: str | None
+) -> Iterator[IngestItem | Problem]:
+    """Fetch the pages one by one, the start page first. Only that page gets the title."""
     from sourcebook.ingest.addresses import shown_as_given
     from sourcebook.ingest.crawl import crawl
     from sourcebook.ingest.fetch import Fetched, Fetcher
@@ -56,7 +58,7 @@ def pages(pipeline: Pipeline, url: str, labels: Labels, scope_token: str | None)
 
 
 def scope_key(corpus: Corpus, settings: Settings) -> bytes:
-    """What signs one namespace's previews. It comes from the configured key, else one kept in the store."""
+    """Return the key that signs a namespace's previews, derived from the configured key or the store's."""
     key = settings.scope_key.get_secret_value().encode() if settings.scope_key else corpus.database.secret
     return hmac.digest(key, corpus.key.namespace.encode(), "sha256")
 
@@ -69,8 +71,8 @@ def add_upload(pipeline: Pipeline, name: str, data: bytes, labels: Labels) -> No
         pipeline.ingest([item])
 
 
-def upload(pipeline: Pipeline, name: str, data: bytes, labels: Labels) -> Item | Problem:
-    """Only the last part of `name` counts, whichever separator it uses."""
+def upload(pipeline: Pipeline, name: str, data: bytes, labels: Labels) -> IngestItem | Problem:
+    """Make the item for an upload. Only the last part of `name` counts, whichever separator it uses."""
     file = PureWindowsPath(check_name("The file name", name))
     if not isinstance(data, bytes):
         raise InvalidArgumentError(f"A file's content must be bytes, not {type(data).__name__}.")
@@ -83,7 +85,7 @@ def upload(pipeline: Pipeline, name: str, data: bytes, labels: Labels) -> Item |
 
 def item_of(
     pipeline: Pipeline, source: str, doc_id: str, name: str, kind: str, data: bytes, labels: Labels
-) -> Item:
+) -> IngestItem:
     with pipeline.corpus.read() as view:
         known = sources.named(view, [source]).get(source)
-    return Item(source, doc_id, name, kind, lambda: data, labels, known)
+    return IngestItem(source, doc_id, name, kind, lambda: data, labels, known)

@@ -26,7 +26,7 @@ T = TypeVar("T")
 
 @dataclass(frozen=True, slots=True)
 class Task(ABC, Generic[T]):
-    """Work on the bytes of a file that nobody vouches for."""
+    """Work on the bytes of an untrusted file, to be done in a worker process."""
 
     data: bytes
     kind: str
@@ -35,14 +35,14 @@ class Task(ABC, Generic[T]):
     @abstractmethod
     def perform(self) -> T: ...
 
-    def quotable(self, message: str) -> str:
-        """What may be reported of a library's error message, which can quote the file."""
+    def safe_message(self, message: str) -> str:
+        """Return what may be reported of a library's error message, which can quote the file."""
         return without_credentials(message)
 
 
 @dataclass(frozen=True, slots=True)
 class Content:
-    """What a file's bytes hold."""
+    """The passages, title and unread parts of a parsed file."""
 
     chunks: list[NewChunk]
     title: str
@@ -70,8 +70,8 @@ class Job(Task[Content]):
         "".join([parsed.title, *(text for c in chunks for text in (c.text, *c.headings))]).encode()
         return Content(chunks, parsed.title, parsed.page_count, parsed.unread, counts)
 
-    def quotable(self, message: str) -> str:
-        """Nothing, where secrets are known only by their context, which a short quotation lacks."""
+    def safe_message(self, message: str) -> str:
+        """Drop the message if secrets are recognised by their context, which a short quotation lacks."""
         return without_credentials(message) if self.redactor in (None, Redactor()) else ""
 
 
@@ -94,7 +94,7 @@ def run(job: Task[T]) -> T | Failure:
     except errors.SourcebookError as error:
         return Failure(error.code, printable(without_credentials(str(error))))
     except BaseException as error:  # noqa: BLE001 (a reader's exit or Rust panic, too, fails that file alone)
-        detail = type(error).__name__ + job.quotable(f": {error}")[:_MAX_DETAIL_CHARS]
+        detail = type(error).__name__ + job.safe_message(f": {error}")[:_MAX_DETAIL_CHARS]
         reason = f"The {job.kind} reader failed ({detail}). The file may be damaged: save it again."
         return Failure(errors.ReadError.code, printable(reason))
 
@@ -135,7 +135,7 @@ def _send(replies: BinaryIO, message: object) -> None:
 
 
 def _exit_with_parent(pid: int) -> None:
-    """A killed parent cannot stop a reader that hangs."""
+    """End this process when its parent ends, since a killed parent cannot stop a reader that hangs."""
     time.sleep(1)  # Most workers are done by then, and never pay for the import.
     import psutil
 

@@ -27,7 +27,7 @@ _PROGRAM = "import gc; gc.set_threshold(100_000); from sourcebook.ingest.worker 
 
 
 class _Worker:
-    """Not `multiprocessing`, which would import the caller's main script again or fork its threads."""
+    """One process. `multiprocessing` would import the caller's main script again, or fork its threads."""
 
     def __init__(self) -> None:
         self._process = subprocess.Popen(
@@ -41,7 +41,7 @@ class _Worker:
         assert self._process.stdin and self._process.stdout
         self._jobs, self._replies = self._process.stdin, self._process.stdout
         self.busy_since: float | None = None
-        self.verdict: Failure | None = None
+        self.failure: Failure | None = None
         try:
             # It says its own id: on Windows a virtual environment's Python only launches the real one.
             self._monitor = psutil.Process(pickle.load(self._replies))
@@ -53,7 +53,7 @@ class _Worker:
 
     @property
     def alive(self) -> bool:
-        return self.verdict is None and self._process.poll() is None
+        return self.failure is None and self._process.poll() is None
 
     def run(self, job: Task[T]) -> T | Failure:
         self.busy_since = time.monotonic()
@@ -67,7 +67,7 @@ class _Worker:
             status = self._process.returncode
             cause = signal.strsignal(-status) if status < 0 else f"exit status {status}"
             reason = f"The {job.kind} reader crashed ({cause}). The file may be damaged: save it again."
-            return self.verdict or Failure(ReadError.code, reason)
+            return self.failure or Failure(ReadError.code, reason)
         finally:
             self.busy_since = None
         return cast("T | Failure", reply)
@@ -94,7 +94,7 @@ class _Worker:
 
 
 class Workers:
-    """Processes start when there is work for them, and all end with the `with` block."""
+    """A pool whose processes start when there is work for them, and all end with the `with` block."""
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
@@ -138,11 +138,11 @@ class Workers:
     def _watch(self) -> None:
         while not self._closing.wait(_POLL_SECONDS):
             for worker in list(self._by_thread.values()):
-                if (since := worker.busy_since) and (reason := self._excess(worker, since)):
-                    worker.verdict = Failure(OVER_CAP, reason)
+                if (since := worker.busy_since) and (reason := self._exceeded_limit(worker, since)):
+                    worker.failure = Failure(OVER_CAP, reason)
                     worker.kill()
 
-    def _excess(self, worker: _Worker, since: float) -> str | None:
+    def _exceeded_limit(self, worker: _Worker, since: float) -> str | None:
         seconds, megabytes = self._settings.parse_timeout, self._settings.parse_memory_mb
         if time.monotonic() - since > seconds:
             return f"Reading it took over {seconds:g} s. Raise SOURCEBOOK_PARSE_TIMEOUT to allow more."

@@ -21,19 +21,19 @@ _ESCAPES = {None: "", "\n": "", "n": "\n", "t": "\t", "b": "\b"}
 
 
 def user_file(name: str) -> Path:
-    """A file in the user's folder of Git settings."""
+    """Return a file in the user's folder of Git settings."""
     return _expand(os.environ.get("XDG_CONFIG_HOME") or "~/.config") / "git" / name
 
 
 def read_user_file(path: Path) -> bytes:
-    """As Git does, this passes over the files of a home folder that belongs to another account."""
+    """Read a file of the user's. As Git does, treat one that may not be read as empty."""
     try:
         return read_file(path)
     except PermissionError:
         return b""
 
 
-class Config:
+class GitConfig:
     """The system's, the user's and the repository's settings. Of two values for a key, the later wins."""
 
     def __init__(self, git_folder: Path, common_folder: Path) -> None:
@@ -48,7 +48,7 @@ class Config:
             self._load(git_folder / "config.worktree")
 
     def get(self, key: str) -> str | None:
-        """The value of a key, given in lower case."""
+        """Return the value of a key, given in lower case."""
         return self._values.get(key)
 
     def is_on(self, key: str) -> bool:

@@ -8,7 +8,7 @@ MAX_TEXT_BYTES = 2**20
 
 
 def read_file(path: Path, limit: int = MAX_TEXT_BYTES) -> bytes:
-    """The content of a regular file, or nothing if there is none. A pipe or a device is never opened."""
+    """Return a regular file's content, or nothing if there is none. A pipe or a device is never opened."""
     try:
         status = path.stat()
     except (FileNotFoundError, NotADirectoryError):

@@ -14,7 +14,7 @@ _HAS_EXTENDED_FLAGS = 0x40
 
 
 def tracked_paths(file: Path, hash_bytes: int) -> list[bytes]:
-    """Every tracked path, from the top of the work tree. A repository with no index yet has none."""
+    """Return every tracked path, from the top of the work tree. A repository with no index yet has none."""
     try:
         paths, extensions = _read(file, hash_bytes)
         link = extensions.get(b"link", b"")
@@ -28,7 +28,7 @@ def tracked_paths(file: Path, hash_bytes: int) -> list[bytes]:
 
 
 def _read(file: Path, hash_bytes: int) -> tuple[list[bytes], dict[bytes, bytes]]:
-    """The paths of the entries, and the extensions by name."""
+    """Return the paths of the entries, and the extensions by name."""
     data = read_file(file, MAX_INDEX_BYTES)
     if not data:
         return [], {}
@@ -56,7 +56,7 @@ def _read(file: Path, hash_bytes: int) -> tuple[list[bytes], dict[bytes, bytes]]
 
 
 def _varint(data: bytes, start: int) -> tuple[int, int]:
-    """The number at `start`, and the offset after it."""
+    """Return the number at `start`, and the offset after it."""
     value = -1
     for offset in range(start, start + 4):
         value = ((value + 1) << 7) | (data[offset] & 0x7F)
@@ -66,7 +66,7 @@ def _varint(data: bytes, start: int) -> tuple[int, int]:
 
 
 def _set_bits(bitmap: bytes, limit: int) -> Iterator[int]:
-    """The positions that are set in an EWAH bitmap, where each run of equal words precedes literal words."""
+    """Yield the positions that are set in an EWAH bitmap, in which each run precedes its literal words."""
     _, count = struct.unpack_from(">II", bitmap)
     position = literals = 0
     for word in struct.unpack_from(f">{count}Q", bitmap, 8):

@@ -47,7 +47,7 @@ class Patterns:
         }
 
     def ignores(self, path: bytes, *, is_folder: bool) -> bool | None:
-        """What the last matching pattern says of a path below the file's folder; None if none matches."""
+        """Return whether the last matching pattern ignores a path, or None if no pattern matches."""
         last = -1
         subjects = (path.rpartition(b"/")[2], path)
         for (expression, lines), subject in zip(self._alternations[is_folder], subjects, strict=True):
@@ -56,7 +56,7 @@ class Patterns:
         return self._patterns[last].ignores if last >= 0 else None
 
     def _alternation(self, is_folder: bool, anchored: bool) -> tuple[re.Pattern[bytes], list[int]]:
-        """One expression that tries the last pattern first, and the pattern behind each of its groups."""
+        """Return one expression that tries the last pattern first, and the pattern behind each group."""
         lines = [
             line
             for line, pattern in reversed(list(enumerate(self._patterns)))
@@ -66,12 +66,12 @@ class Patterns:
 
 
 def matches(glob: bytes, path: bytes, ignore_case: bool = False) -> bool:
-    """Whether a glob matches the whole of a path."""
+    """Return whether a glob matches the whole of a path."""
     return bool(re.fullmatch(_translate(glob), path, re.DOTALL | (re.IGNORECASE if ignore_case else 0)))
 
 
 def escape(name: bytes) -> bytes:
-    """A pattern that matches only this text."""
+    """Return a pattern that matches only this text."""
     return re.sub(rb"[\\*?\[ ]", rb"\\\g<0>", name)
 
 
@@ -89,7 +89,7 @@ def _parse(content: bytes) -> Iterator[_Pattern]:
 
 
 def _translate(glob: bytes) -> bytes:
-    """A regular expression for a glob. Its atomic groups keep a hostile glob from taking exponential time."""
+    """Turn a glob into a regular expression. Atomic groups keep a hostile one from being exponential."""
     names: list[list[bytes]] = [[]]
     for token in _TOKEN.finditer(glob):
         if token[0] in (b"[", b"\\"):  # A class that is never closed, or an escape of nothing.

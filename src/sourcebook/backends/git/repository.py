@@ -6,13 +6,13 @@ from bisect import bisect_left
 from functools import cached_property
 from pathlib import Path
 
-from sourcebook.backends.git.config import Config, user_file
+from sourcebook.backends.git.config import GitConfig, user_file
 from sourcebook.backends.git.files import read_file
 from sourcebook.backends.git.index import tracked_paths
 
 
 def work_tree_around(folder: Path) -> Path | None:
-    """The top of the innermost work tree that holds a folder."""
+    """Return the top of the innermost work tree that holds a folder."""
     return next((path for path in (folder, *folder.parents) if os.path.lexists(path / ".git")), None)
 
 
@@ -23,7 +23,7 @@ class Repository:
         self.top = top
         self._git_folder = _follow(top / ".git", b"gitdir: ") or top / ".git"
         common_folder = _follow(self._git_folder / "commondir") or self._git_folder
-        self._config = Config(self._git_folder, common_folder)
+        self._config = GitConfig(self._git_folder, common_folder)
         self.ignores_case = self._config.is_on("core.ignorecase")
         self._composes = self._config.is_on("core.precomposeunicode")
         self.exclude_file = common_folder / "info" / "exclude"
@@ -35,11 +35,11 @@ class Repository:
         return (self._git_folder / "HEAD").is_file()
 
     def spelling(self, name: str) -> str:
-        """A name from the file system as Git sees it. On macOS, Git composes accents."""
+        """Return a name from the file system as Git sees it. On macOS, Git composes accents."""
         return unicodedata.normalize("NFC", name) if self._composes else name
 
     def tracks(self, path: Path) -> bool:
-        """Whether the index holds this path, or any path below it."""
+        """Return whether the index holds this path, or any path below it."""
         wanted = self._fold(os.fsencode(self.spelling(path.relative_to(self.top).as_posix())))
         position = bisect_left(self._tracked, wanted)
         return position < len(self._tracked) and self._tracked[position].startswith(wanted)
@@ -50,12 +50,12 @@ class Repository:
         return sorted(map(self._fold, tracked_paths(self._git_folder / "index", hash_bytes)))
 
     def _fold(self, path: bytes) -> bytes:
-        """The closing slash makes a folder a prefix of what it holds, and of nothing else."""
+        """Return a path for comparison. The closing slash makes a folder a prefix of its contents only."""
         return (path.lower() if self.ignores_case else path) + b"/"
 
 
 def _follow(pointer: Path, prefix: bytes = b"") -> Path | None:
-    """The folder that a one-line file names."""
+    """Return the folder that a one-line file names."""
     line = read_file(pointer).rstrip(b"\r\n")
     if not line or not line.startswith(prefix) or b"\0" in line:
         return None

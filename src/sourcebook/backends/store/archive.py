@@ -53,7 +53,7 @@ class Archived:
 
 
 def write(database: Database, file: IO[bytes], progress: Progress | None) -> Archived:
-    """From one snapshot, so writers need not stop."""
+    """Export the store from one snapshot, so that writers need not stop."""
     with database.read() as connection, gzip.GzipFile("", "wb", 1, file, mtime=0) as stream:
         counts = {table.name: _count(connection, _rows(table)) for table in TABLES}
         waiting = _count(connection, select(jobs).where(UNFINISHED, jobs.c.source != ""))
@@ -73,7 +73,7 @@ def write(database: Database, file: IO[bytes], progress: Progress | None) -> Arc
 
 
 def read(database: Database, file: IO[bytes], max_doc_mb: float, progress: Progress | None) -> Archived:
-    """In one transaction, which commits only once the stream's checksum has been met."""
+    """Import an archive in one transaction, which commits only after the stream's checksum is verified."""
     with gzip.GzipFile("", "rb", fileobj=file) as stream:
         version, contents = _header(stream)
         lines = _lines(stream, int(max_doc_mb * 2**20 * 4 / 3) + _ROW_BYTES)
@@ -92,12 +92,12 @@ def read(database: Database, file: IO[bytes], max_doc_mb: float, progress: Progr
             except (*_MALFORMED, DataError, IntegrityError) as error:
                 raise _refusal("is damaged. Copy it or export it again") from error
             adopt_files(connection, database, imported=True)
-            _settle(connection)
+            _refresh_sequences(connection)
     return contents
 
 
 def _columns(table: Table) -> list[str]:
-    """Searches are numbered anew, since a store may have been searched before anything was in it."""
+    """Return the exported columns. Searches get new ids, since even an empty store may have logged some."""
     return [column.name for column in table.c if column is not searches.c.id]
 
 
@@ -197,8 +197,8 @@ def _batches(table: Table, lines: Iterator[bytes], count: int) -> Iterator[list[
             batch, size = [], 0
 
 
-def _settle(connection: Connection) -> None:
-    """PostgreSQL does not notice by itself that ids were taken, or soon enough that its tables grew."""
+def _refresh_sequences(connection: Connection) -> None:
+    """Update PostgreSQL's id sequences and planner statistics, which a bulk load leaves behind."""
     if connection.dialect.name == "postgresql":
         for table in TABLES:
             if table.autoincrement_column is not None:

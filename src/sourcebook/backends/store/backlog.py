@@ -1,4 +1,4 @@
-"""Which corpora of a store, in any namespace, have upkeep to do, and the jobs that are to do it."""
+"""Finds the corpora, in any namespace, that need embedding or indexing, and queues jobs for them."""
 
 from collections.abc import Iterable
 
@@ -7,6 +7,7 @@ from sqlalchemy import Exists, exists, select
 from sourcebook.backends.store import jobs
 from sourcebook.backends.store.corpus import INDEX_FROM_CHUNKS
 from sourcebook.backends.store.database import Database, lock
+from sourcebook.backends.store.purges import LAST_PURGE
 from sourcebook.backends.store.rows import CorpusKey
 from sourcebook.backends.store.schema import UNFINISHED, chunks, corpora, watermarks
 from sourcebook.backends.store.schema import jobs as queue
@@ -23,8 +24,16 @@ _IS_CLAIMED = exists().where(
 _INDEXED = select(
     corpora.c.seq,
     exists().where(_PENDING, chunks.c.corpus_id == corpora.c.id),
+    LAST_PURGE,
     *corpora.c[*CorpusKey._fields],
-).where((corpora.c.chunks > INDEX_FROM_CHUNKS) | corpora.c.id.in_(select(watermarks.c.corpus_id)))
+).where(
+    (corpora.c.chunks > INDEX_FROM_CHUNKS)
+    | corpora.c.id.in_(select(watermarks.c.corpus_id))
+    | LAST_PURGE.is_not(None)
+)
+
+IndexState = tuple[int, bool, str | None]
+"""A corpus's latest change, whether vectors are pending, and its last purge. Its indexes follow all three."""
 
 
 def _has_queued(kind: str) -> Exists:
@@ -36,10 +45,11 @@ _UNEMBEDDED = select(corpora.c.id, corpora.c.namespace).where(
 )
 
 
-def indexed(database: Database) -> dict[CorpusKey, tuple[int, bool]]:
-    """The corpora that have or need indexes, each with its latest change and whether vectors are pending."""
+def indexed(database: Database) -> dict[CorpusKey, IndexState]:
+    """Return the state of each corpus that has or needs indexes."""
     with database.read() as connection:
-        return {CorpusKey(*key): (seq, pending) for seq, pending, *key in connection.execute(_INDEXED)}
+        rows = connection.execute(_INDEXED)
+        return {CorpusKey(*key): (seq, pending, purge) for seq, pending, purge, *key in rows}
 
 
 def plan_embedding(database: Database) -> None:

@@ -1,4 +1,4 @@
-"""A `Where` as conditions on the documents table."""
+"""Translates a `Where` into SQL conditions on the documents table."""
 
 from collections.abc import Iterator
 from datetime import UTC, date, datetime, time
@@ -37,7 +37,7 @@ def _has_type(wanted: str, dialect: str) -> ColumnElement[bool]:
 
 
 def _stamp(name: str, given: str, time_of_day: time) -> str:
-    """In the catalog's form, which sorts as time does. A time without a zone is in UTC."""
+    """Return a time in the catalog's format, which sorts by time. One without a zone is taken as UTC."""
     text = check_text(name, given).strip()
     try:
         if len(text) <= len("YYYY-MM-DD"):

@@ -11,8 +11,9 @@ from typing import Any, TypeVar
 
 from sqlalchemy import select
 
-from sourcebook.backends.store import vectors
-from sourcebook.backends.store.database import Database, open_database
+from sourcebook.backends.store import purges, vectors
+from sourcebook.backends.store.connect import open_database
+from sourcebook.backends.store.database import Database
 from sourcebook.backends.store.focus import Viewpoint
 from sourcebook.backends.store.indexes.backends import Backends
 from sourcebook.backends.store.indexes.follower import Follower, fitting, unless_damaged
@@ -63,6 +64,8 @@ def _vector_lag(view: View, searcher: VectorSearcher | None) -> int:
 
 
 class Corpus:
+    """One corpus's transactions and indexes."""
+
     def __init__(self, database: Database, backends: Backends, key: CorpusKey) -> None:
         self.database = database
         self.key = key
@@ -73,7 +76,7 @@ class Corpus:
         self._keywords = Follower("keyword index", index, self.read, _keyword_lag)
 
     def focused(self, viewpoint: Viewpoint | None) -> "Corpus":
-        """The same corpus and open indexes, showing only a folder and what was added through it."""
+        """Return the same corpus and open indexes, showing only a folder and what was added through it."""
         if viewpoint == self._focus:
             return self
         other = copy.copy(self)
@@ -92,7 +95,7 @@ class Corpus:
 
     @contextmanager
     def write(self) -> Iterator[Writer]:
-        """Updates only the catalog. Searches see the change at once, whatever the indexes hold."""
+        """Open a write on the catalog alone. Searches see the change at once, whatever the indexes hold."""
         with self.database.write() as connection:
             writer = Writer(connection, self.key, self._focus)
             # After a restore from a backup, new writes would reuse numbers that an index has already seen.
@@ -123,7 +126,10 @@ class Corpus:
         verify: bool = False,
         rebuild: bool = False,
     ) -> list[Gap]:
-        """Catch up, unless another process is at it; a rebuild waits. Each gap is a server that failed."""
+        """Bring the indexes up to date, and return a gap for each index server that failed.
+
+        An index that another process is updating is skipped, unless it is to be rebuilt.
+        """
         return [
             gap
             for follower in self._followers(with_vectors)
@@ -132,13 +138,19 @@ class Corpus:
         ]
 
     def purge_indexes(self) -> list[Gap]:
-        """Leave nothing deleted in this host's index files, and have the servers delete it."""
+        """Rebuild this machine's index files without deleted text, and have the index servers delete it."""
         followers = self._followers(with_vectors=True)
         for follower, files in zip(followers, self._index_files(), strict=True):
             if follower.is_shared and files.current():  # From when the store was used without the server.
                 with files.lock(wait=True):
                     files.clear()
         return [gap for one in followers for gap in one.update(wait=True, rebuild=not one.is_shared)]
+
+    def follow_purge(self) -> list[Gap]:
+        """Rebuild this machine's index files if they are older than a purge made by another replica."""
+        with self.read() as view:
+            purged_at = purges.last(view)
+        return self.purge_indexes() if any(files.predates(purged_at) for files in self._index_files()) else []
 
     def index_faults(self) -> list[Gap]:
         faults = [gap for follower in self._followers(with_vectors=True) for gap in follower.faults()]
@@ -156,7 +168,7 @@ class Corpus:
 
     @contextmanager
     def _pinned(self, with_vectors: bool) -> Iterator[tuple[Reading, dict[Follower[Any], int]]]:
-        """The indexes are pinned first and the snapshot second; the other order would serve deleted text.
+        """Open the indexes and then the catalog snapshot. The other order would serve deleted text.
 
         Also yields the indexes that are more than `MAX_LAG` behind, and by how much.
         """
@@ -186,7 +198,7 @@ class Corpus:
                 pins = zip(self._followers(with_vectors), (reading.keywords, reading.vectors), strict=False)
                 outages = [gap for follower, pin in pins if pin is None for gap in follower.outage()]
                 return self._run(run, replace(reading, gaps=outages))
-        failures = [gap for follower in lagging for gap in follower.update_unless_resting()]
+        failures = [gap for follower in lagging for gap in follower.update_unless_backing_off()]
         with self._pinned(with_vectors) as (reading, lagging):
             for follower, lag in lagging.items():
                 if follower.is_shared and lag > MAX_UNINDEXED:
@@ -225,13 +237,13 @@ class Store:
         return self._open(key).focused(self._focus)
 
     def focused(self, viewpoint: Viewpoint) -> "Store":
-        """The same open store, all of whose corpora are focused on a folder."""
+        """Return the same open store, with all its corpora focused on a folder."""
         other = copy.copy(self)
         other._focus = viewpoint
         return other
 
     def collections(self, key: CorpusKey) -> list[str]:
-        """The collections that hold documents, in the same namespace and scope as `key`."""
+        """Return the collections that hold documents, in the same namespace and scope as `key`."""
         query = select(corpora.c.collection).where(corpora.c.documents > 0).order_by(corpora.c.collection)
         with self.database.read() as connection:
             alike = query.filter_by(namespace=key.namespace, scope=key.scope, owner=key.owner)

@@ -18,8 +18,7 @@ from sqlalchemy.exc import DBAPIError
 
 from sourcebook.backends.store.paths import Project, use_project
 from sourcebook.backends.store.schema import FORMAT_VERSION, properties
-from sourcebook.errors import MissingExtraError, NotFoundError, StoreError
-from sourcebook.settings import Settings
+from sourcebook.errors import NotFoundError, StoreError
 
 CATALOG_FILE = "catalog.sqlite3"
 KEY_FILE = "job.key"
@@ -34,7 +33,7 @@ T = TypeVar("T")
 
 
 def batches(values: Iterable[T], size: int = _MAX_PARAMETERS) -> Iterator[list[T]]:
-    """Lists short enough for an `IN` clause."""
+    """Yield the values in lists that are short enough for an `IN` clause."""
     remaining = iter(values)
     while batch := list(islice(remaining, size)):
         yield batch
@@ -49,14 +48,14 @@ def lock(connection: Connection, name: str) -> None:
 
 
 def now(connection: Connection) -> float:
-    """The time at the catalog, since the clocks of its users' hosts may disagree."""
+    """Return the database's time, since the clocks of the machines that use it may disagree."""
     if connection.dialect.name == "postgresql":
         return float(connection.exec_driver_sql("SELECT extract(epoch FROM clock_timestamp())").scalar_one())
     return time.time()
 
 
 def upsert(connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
-    """Insert rows over those with the same primary key."""
+    """Insert rows, replacing those that have the same primary key."""
     if rows:
         connection.execute(_upsert(connection.dialect.name, table), rows)
 
@@ -81,25 +80,12 @@ def _upsert(dialect: str, table: Table) -> Executable:
     return complete
 
 
-def open_database(folder: Path, settings: Settings, *, create: bool) -> "Database":
-    """The catalog at `settings.database_url`, else the one in `folder`."""
-    if settings.database_url is None:
-        from sourcebook.backends.store.sqlite import Sqlite
-
-        return Sqlite(folder, create=create)
-    try:
-        from sourcebook.backends.store.postgres import Postgres
-    except ImportError as error:
-        raise MissingExtraError.for_extra("postgres", "SOURCEBOOK_DATABASE_URL") from error
-    return Postgres(folder, settings.database_url.get_secret_value(), settings.database_pool, create=create)
-
-
 def no_store(place: object, fix: str) -> NotFoundError:
     return NotFoundError(f"There is no store at {place}. Run `sourcebook add PATH` first, or {fix}.")
 
 
 class Database(ABC):
-    """Safe to share between threads, and to open from many processes."""
+    """A catalog's connections. It is safe to share between threads, and to open from many processes."""
 
     is_shared: ClassVar[bool]
     """Whether processes on other hosts, which cannot see `folder`, may be using it."""
@@ -125,31 +111,34 @@ class Database(ABC):
 
     @abstractmethod
     def read(self) -> AbstractContextManager[Connection]:
-        """One snapshot, taken at the first query."""
+        """Open a read transaction, which sees one snapshot, taken at its first query."""
 
     @abstractmethod
     def write(self) -> AbstractContextManager[Connection]:
-        """All or nothing, and on disk when the block ends. To rely on what it reads, take a `lock`."""
+        """Open a write transaction, which is on disk when the block ends.
+
+        To rely on what it reads, take a `lock`.
+        """
 
     @abstractmethod
     def scrub(self) -> bool:
-        """Wipe deleted text from the catalog's files in `folder`. False if readers kept them busy."""
+        """Wipe deleted text from the catalog's files in `folder`. Return false if readers kept them busy."""
 
     @abstractmethod
     def damage(self) -> list[str]:
-        """The database's own findings about those files."""
+        """Return what the database's own integrity check finds in those files."""
 
     @abstractmethod
     def server_bytes(self) -> int:
-        """The space that the catalog takes outside `folder`."""
+        """Return the space that the catalog takes outside `folder`."""
 
     @abstractmethod
     def _explain(self, error: BaseException) -> str:
-        """A driver's error, with what to do about it."""
+        """Describe a driver's error, and what to do about it."""
 
     @abstractmethod
     def _prepare(self) -> None:
-        """Runs before a migration, outside its transaction."""
+        """Get ready for a migration, outside its transaction."""
 
     def close(self) -> None:
         self._closed = True
@@ -187,7 +176,7 @@ class Database(ABC):
                 connection.execute(insert(properties), rows)
 
     def _version(self, connection: Connection) -> str | None:
-        """None for an empty database."""
+        """Return the catalog's format version, or None for an empty database."""
         tables = inspect(connection).get_table_names()
         if not tables:
             return None

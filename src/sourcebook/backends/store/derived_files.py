@@ -53,12 +53,12 @@ class _Record(BaseModel):
 
 
 def document_key(doc_id: str) -> str:
-    """A short hash of the id. Two documents that share one only cause more to be erased."""
+    """Return a short hash of the id. Two documents that share one only cause more to be erased."""
     return _hash(doc_id)[:KEY_CHARS]
 
 
 def digest_of_text(text: str) -> str:
-    """A digest that a change of line endings or a byte order mark leaves the same."""
+    """Return a digest that a change of line endings or a byte order mark leaves the same."""
     return _hash(text.removeprefix("\ufeff").replace("\r\n", "\n"))[:16]
 
 
@@ -70,11 +70,11 @@ class Derivations:
         self._records = store / "derived" / _hash(repr(tuple(key)))[:24]
 
     def knows(self, folder: Path) -> bool:
-        """Whether any corpus of the store has a record of the folder."""
+        """Return whether any corpus of the store has a record of the folder."""
         return any(self._records.parent.glob(f"*/{self._file_of(folder).name}"))
 
     def get(self, folder: Path) -> Derivation | None:
-        """None if there is no record, or a damaged one."""
+        """Return the folder's record, or None if it is missing or damaged."""
         with suppress(OSError, ValidationError):
             return _read(self._file_of(folder)).derivation
         return None

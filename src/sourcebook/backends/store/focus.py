@@ -17,7 +17,7 @@ PUT_PREFIX = "put:"
 
 
 class Viewpoint(NamedTuple):
-    """Whose view of a corpus it is."""
+    """The project folder from which a corpus is seen."""
 
     folder: str
     shared: bool = False
@@ -41,7 +41,7 @@ class Focus:
         return self.viewpoint.shared and not _is_in(name, self.followed)
 
     def condition(self, corpus_id: int, project: Project) -> ColumnElement[bool]:
-        """`shows`, on the documents table."""
+        """Return `shows` as an SQL condition on the documents table."""
         if self.viewpoint is None:
             return true()
         name = func.coalesce(as_stored(documents.c.source), PUT_PREFIX + documents.c.doc_id)
@@ -57,7 +57,7 @@ def focus_on(connection: Connection, corpus_id: int, viewpoint: Viewpoint) -> Fo
 
 
 def admit(connection: Connection, corpus_id: int, folder: str, names: Iterable[str]) -> None:
-    """From now on, `folder`'s readers see these paths, URLs or uploads too."""
+    """Let the readers of `folder` see these paths, URLs or uploads from now on."""
     upsert(
         connection, admissions, [{"corpus_id": corpus_id, "folder": folder, "name": name} for name in names]
     )
@@ -72,7 +72,7 @@ def _is_in(name: str, paths: Iterable[str]) -> bool:
 
 
 def _lies_in(name: ColumnElement[str], paths: Iterable[str], project: Project) -> ColumnElement[bool]:
-    """One test for each length of path, since SQLite limits how many terms an OR may have."""
+    """Make one test for each length of path, since SQLite limits how many terms an OR may have."""
     prefixes = [stored for path in paths for stored in project.prefixes(prefix_of(path))]
     tests = (
         func.substr(name + os.sep, 1, length).in_([prefix for prefix in prefixes if len(prefix) == length])

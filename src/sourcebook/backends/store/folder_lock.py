@@ -14,7 +14,7 @@ _POLL_SECONDS = 0.002
 
 @contextmanager
 def folder_lock(folder: Path, seconds: float) -> Iterator[None]:
-    """Raises `TimeoutError` if another holds the lock for that long.
+    """Hold the lock, or raise `TimeoutError` if it is not free within `seconds`.
 
     The folder itself is locked where that is possible. A lock file would outlast a run as root, or a copy
     from a read-only disk, with permissions that shut the store's owner out.

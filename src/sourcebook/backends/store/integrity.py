@@ -1,4 +1,4 @@
-"""Checks the catalog's derived figures and links against the chunks, and mends them."""
+"""Checks the catalog's statistics and references against the chunks, and repairs them."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ from sourcebook.backends.store.writer import Writer
 from sourcebook.text.terms import BREAK
 
 _VECTOR_IS_LOST = (chunks.c.vector_id.is_not(None), ~exists().where(vectors.c.id == chunks.c.vector_id))
-_IS_MAIMED = or_(
+_IS_INCOMPLETE = or_(
     documents.c.chunks
     != select(func.count()).where(chunks.c.document_id == documents.c.id).scalar_subquery(),
     documents.c.original_id.is_not(None) & ~exists().where(originals.c.id == documents.c.original_id),
@@ -34,14 +34,14 @@ def faults(view: View) -> Iterator[str]:
         select(func.count()).where(chunks.c.corpus_id == view.id, *_VECTOR_IS_LOST)
     ):
         yield f"{lost:,} passages have lost their vectors."
-    for document in view.documents(_IS_MAIMED):
+    for document in view.documents(_IS_INCOMPLETE):
         yield f"{document.doc_id!r} has lost passages or its original, and must be read or put again."
 
 
 def mend(writer: Writer) -> None:
-    """Documents that lost a part are marked so that the next sync reads their files again."""
+    """Recount the statistics, and mark incomplete documents so that the next sync reads them again."""
     writer.recount()
-    for document in writer.documents(_IS_MAIMED):
+    for document in writer.documents(_IS_INCOMPLETE):
         for table in (documents, sources):
             its = update(table).where(table.c.corpus_id == writer.id, table.c.doc_id == document.doc_id)
             writer.connection.execute(its.values(recipe=None))

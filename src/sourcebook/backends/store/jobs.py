@@ -69,7 +69,7 @@ class Lease:
         return data
 
     def overtaken(self, writer: Writer, sources: Iterable[str]) -> set[str]:
-        """Those of the sources that were written or deleted after this job was sent."""
+        """Return those of the sources that were written or deleted after this job was queued."""
         query = select(overtaken.c.source).where(
             overtaken.c.corpus_id == writer.id, overtaken.c.before > self.row.id
         )
@@ -77,7 +77,7 @@ class Lease:
         return {source for part in named for source in writer.connection.scalars(part)}
 
     def record(self, writer: Writer, report: IngestReport) -> None:
-        """Ends each of a read's transactions, with what a next attempt could not find out for itself."""
+        """Save what a read has written so far, in its own transaction, for a later attempt to report."""
         writer.overtaking.clear()  # Jobs that were sent later must still apply.
         written = {
             name: sorted({*getattr(report, name), *(self.row.report or {}).get(name, ())})
@@ -110,7 +110,7 @@ class Lease:
             self.save(connection, status="queued", due=now(connection) + seconds, **state)
 
     def end(self, connection: Connection, status: str, **state: Any) -> None:
-        """Its input goes at once, and so does all of a job that succeeded with no caller to ask about it."""
+        """Finish the job and delete its input. A successful embed or index job is deleted altogether."""
         self.save(connection, status=status, due=now(connection), **state)
         connection.execute(delete(job_inputs).where(job_inputs.c.job == self.row.id))
         if status == "done":
@@ -124,7 +124,7 @@ class Lease:
 
 
 def shown(source: str) -> str:
-    """A read's source as its sender named it."""
+    """Return a read job's source as its sender named it."""
     return source.partition(":")[2] if source.startswith((UPLOAD_PREFIX, REREAD_PREFIX)) else source
 
 
@@ -135,7 +135,7 @@ def add(connection: Connection, kind: str, namespace: str, corpus_id: int, **val
 
 
 def add_read(writer: Writer, kind: str, source: str, data: bytes) -> Job:
-    """Under the writer's lock, so that the job has one place in the order of the corpus's writes."""
+    """Queue a read. The writer's lock gives it a definite place in the order of the corpus's writes."""
     connection, namespace = writer.connection, writer.key.namespace
     waiting = select(func.count()).where(jobs.c.namespace == namespace, UNFINISHED, _IS_READ)
     if connection.execute(waiting).scalar_one() >= MAX_UNFINISHED:
@@ -146,14 +146,14 @@ def add_read(writer: Writer, kind: str, source: str, data: bytes) -> Job:
 
 
 def namespaces_due(database: Database, kinds: Collection[str]) -> Sequence[str]:
-    """Those with a job to take, the longest waiting first. Takes no lock, so that an idle poll is free."""
+    """Return the namespaces with a job to take, longest waiting first, without taking a lock."""
     with database.read() as connection:
         query = select(jobs.c.namespace).where(_is_due(kinds, now(connection)))
         return connection.scalars(query.group_by(jobs.c.namespace).order_by(func.min(jobs.c.id))).all()
 
 
 def take(database: Database, kinds: Collection[str], namespace: str, seconds: float) -> Lease | None:
-    """The oldest job that is queued or whose lease has run out. Reads of one source never overlap."""
+    """Lease the oldest job that is queued or whose lease has expired. Reads of one source never overlap."""
     with database.write() as connection:
         moment = now(connection)
         oldest = select(jobs.c.id).where(_is_due(kinds, moment), jobs.c.namespace == namespace)
@@ -169,7 +169,7 @@ def take(database: Database, kinds: Collection[str], namespace: str, seconds: fl
 
 
 def get(database: Database, namespace: str, job_id: str) -> Job:
-    """Another namespace's job is reported exactly as one that never was."""
+    """Return a job. One of another namespace raises `NotFoundError`, exactly as an unknown one does."""
     query = select(jobs).filter_by(namespace=namespace, job_id=check_text("job_id", job_id))
     with database.read() as connection:
         row = connection.execute(query).first()
@@ -184,7 +184,7 @@ def get(database: Database, namespace: str, job_id: str) -> Job:
 
 
 def outstanding(database: Database) -> list[dict[str, Any]]:
-    """The jobs of every namespace that are unfinished or were set aside, oldest first."""
+    """Return the jobs of every namespace that are unfinished or were set aside, oldest first."""
     shown = jobs.c["job_id", "kind", "namespace", "source", "status", "attempts", "holder"]
     query = select(*shown, jobs.c.error["reason"].as_string().label("reason")).order_by(jobs.c.id)
     with database.read() as connection:

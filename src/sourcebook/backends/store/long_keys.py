@@ -37,7 +37,7 @@ _ON_HEADS: dict[Any, Any] = {
 
 
 def indexed_form(key: Iterable[Column[Any]]) -> list[ColumnElement[Any]]:
-    """What the unique index on these columns holds."""
+    """Return the expressions that the unique index on these columns holds."""
     heads = [_head(column) if _is_long(column) else column for column in key]
     return heads + [func.md5(column) for column in key if _is_long(column)]
 
@@ -79,5 +79,5 @@ class Compiler(PGCompiler_psycopg):
         return f"strpos{self.function_argspec(function, **options)}"
 
     def visit_empty_set_op_expr(self, type_: Any, expand_op: Any, **options: Any) -> str:
-        """As a subquery: the usual form of an empty `IN` list is no expression, and so has no head."""
+        """Write an empty `IN` list as a subquery, since the usual form is not an expression."""
         return str(self.visit_empty_set_expr(type_))  # type: ignore[no-untyped-call]

@@ -32,7 +32,7 @@ def count(view: View, *conditions: ColumnElement[bool]) -> int:
 
 
 def scan(view: View, *conditions: ColumnElement[bool]) -> Iterator[Sequence[AnyRow]]:
-    """The key, chunk and vector of each matching row, a few thousand at a time."""
+    """Yield the key, chunk and vector of each matching row, a few thousand at a time."""
     query = view.rows(memories, *conditions).with_only_columns(*memories.c["key", "chunk_id", "vector"])
     return view.connection.execute(query.execution_options(stream_results=True)).partitions(_ROWS_AT_A_TIME)
 
@@ -43,6 +43,6 @@ def metadata_of(view: View, keys: Sequence[str]) -> dict[str, Any]:
 
 
 def chunk_ids(view: View, document: AnyRow) -> list[int]:
-    """In the order of their ordinals."""
+    """Return the ids of a document's chunks, in reading order."""
     query = select(chunks.c.id).where(chunks.c.document_id == document.id).order_by(chunks.c.ordinal)
     return list(view.connection.scalars(query))

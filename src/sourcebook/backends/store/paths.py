@@ -23,7 +23,10 @@ class Project:
     folder: str | None = None
 
     def stored(self, name: str) -> str:
-        """A URL, an upload's name and a path outside the project stay as they are."""
+        """Return a path as it is stored.
+
+        A URL, an upload's name and a path outside the project are unchanged.
+        """
         if self.folder is None:
             return name
         if name == self.folder:
@@ -38,7 +41,7 @@ class Project:
         return self.folder.rstrip(os.sep) + inside if inside else self.folder
 
     def prefixes(self, prefix: str) -> list[str]:
-        """What the stored forms of the paths with this prefix start with."""
+        """Return the prefixes under which the paths that start with `prefix` are stored."""
         if self.folder is not None and self.folder.startswith(prefix):
             return [prefix, PROJECT]
         return [self.stored(prefix)]
@@ -68,12 +71,12 @@ class StoredPath(TypeDecorator[str]):
 
 
 def as_stored(column: ColumnElement[str]) -> ColumnElement[str]:
-    """A path column without its translation."""
+    """Return a path column without its translation."""
     return type_coerce(column, Text)
 
 
 def as_on_disk(path: Path) -> Path:
-    """An absolute path in the letter case and Unicode form that its file system lists it in.
+    """Return an absolute path in the letter case and Unicode form that its file system lists it in.
 
     macOS finds `docs` under `Docs` too, and that must not make two folders of one.
     """

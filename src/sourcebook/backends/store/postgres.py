@@ -55,7 +55,7 @@ _SIZE = (
 
 
 class Postgres(Database):
-    """`folder` holds only caches. The server's own files are its administrator's to check and wipe."""
+    """Here `folder` holds only caches. The server's administrator checks and wipes its files."""
 
     is_shared = True
     choose_another = (
@@ -122,7 +122,7 @@ class Postgres(Database):
 
 
 def _parameters(url: str) -> dict[str, Any]:
-    """As libpq reads the URL. Its errors quote their input, so they are never passed on."""
+    """Parse the URL as libpq does. Its errors quote their input, so they are never passed on."""
     scheme = _SCHEME.match(url)
     try:
         given = conninfo_to_dict(f"postgresql://{url[scheme.end() :].rstrip()}") if scheme else None
@@ -161,14 +161,16 @@ class _TextLoader(Loader):
 
 
 def _dump_json(value: Any) -> str:
-    return _respell(json.dumps(value), {r"\u0000": r"\u0001\u0001", r"\u0001": r"\u0001\u0002"})
+    return _replace_escapes(json.dumps(value), {r"\u0000": r"\u0001\u0001", r"\u0001": r"\u0001\u0002"})
 
 
 def _load_json(data: bytes) -> Any:
-    return json.loads(_respell(data.decode(), {r"\u0001\u0001": r"\u0000", r"\u0001\u0002": r"\u0001"}))
+    return json.loads(
+        _replace_escapes(data.decode(), {r"\u0001\u0001": r"\u0000", r"\u0001\u0002": r"\u0001"})
+    )
 
 
-def _respell(text: str, escapes: dict[str, str]) -> str:
+def _replace_escapes(text: str, escapes: dict[str, str]) -> str:
     if r"\u000" not in text:
         return text
     # An escaped backslash is matched too, so that it cannot be taken for the start of an escape.

@@ -30,7 +30,7 @@ def make_private_folder(folder: Path) -> None:
 
 
 def protect_store(folder: Path) -> None:
-    """Mend a store's permissions and ignore rules, as far as this process may write there.
+    """Set a store's permissions and ignore rules, as far as this process may write there.
 
     A folder that also holds the user's files keeps its permissions, and only the store's files are ignored.
     """

@@ -23,7 +23,10 @@ _PATH_COLUMNS = [c for table in metadata.sorted_tables for c in table.c if isins
 
 
 def locate_project(database: Database) -> Project:
-    """The folder that the store's relative paths refer to. A move is recorded, if the store is writable."""
+    """Return the folder that the store's relative paths refer to.
+
+    A move is recorded, if the store is writable.
+    """
     if database.is_shared:  # Its hosts have no project in common.
         return Project()
     here = database.folder.parent
@@ -41,7 +44,7 @@ def locate_project(database: Database) -> Project:
             else:
                 _move(connection, PROJECT, str(left_behind or PROJECT))
                 _move_with_repository(connection, recorded, here)
-                _respell(connection, str(here), PROJECT)
+                _replace_folder(connection, str(here), PROJECT)
             upsert(connection, properties, [{"key": "project", "value": str(here)}])
     except StoreError:
         # A read-only copy is read through its own project all the same.
@@ -56,24 +59,24 @@ def adopt_files(connection: Connection, database: Database, *, imported: bool = 
     here = database.folder.parent
     for path in _absolute_roots(connection):
         if (listed := as_on_disk(path)) != path:
-            _respell(connection, str(path), str(listed))
+            _replace_folder(connection, str(path), str(listed))
     around = {folder for path in _absolute_roots(connection) for folder in (path, *path.parents)}
     innermost_first = sorted(around, key=lambda folder: len(folder.parts), reverse=True)
     for new, former in product(dict.fromkeys([_repository_around(here), here]), innermost_first):
         if former != new and _was_project(connection, database, former, new, imported=imported):
             _move(connection, str(former), str(new))
             break
-    _respell(connection, str(here), PROJECT)
+    _replace_folder(connection, str(here), PROJECT)
 
 
 def _repository_around(folder: Path) -> Path:
-    """The nearest folder with a settings file or a Git repository, else the folder itself."""
+    """Return the nearest folder with a settings file or a Git repository, else the folder itself."""
     marks = (FILE_NAME, ".git")
     return next((one for one in (folder, *folder.parents) if _count_present(one, marks)), folder)
 
 
 def _move_with_repository(connection: Connection, former: Path, here: Path) -> None:
-    """A store that is kept in a subfolder follows the rest of its repository too, if that came along."""
+    """If the store is in a subfolder of a repository that moved, follow the repository's other files too."""
     top = _repository_around(here)
     depth = len(here.parts) - len(top.parts)
     if depth and former.parts[-depth:] == here.parts[-depth:]:
@@ -93,7 +96,7 @@ def _came_along(names: Sequence[str], former: Path, here: Path) -> bool:
 
 
 def _moved_alone(connection: Connection, database: Database, former: Path, here: Path) -> bool:
-    """Whether the store left its files behind, as a backup of only the store does."""
+    """Return whether the store left its files behind, as a backup of only the store does."""
     names = [row.name for row in _files_in(connection, PROJECT)]
     if _came_along(names, former, here):
         return False
@@ -105,7 +108,7 @@ def _moved_alone(connection: Connection, database: Database, former: Path, here:
 def _was_project(
     connection: Connection, database: Database, former: Path, here: Path, *, imported: bool
 ) -> bool:
-    """Names alone prove little, since a store may follow another project that has a `docs` folder too."""
+    """Return whether `former` was this project's folder. Equal file names alone prove little."""
     files = _files_in(connection, str(former))
     names = [row.name for row in files]
     if _count_present(here, names) == 0:
@@ -127,7 +130,7 @@ def _absolute_roots(connection: Connection) -> list[Path]:
 
 
 def _files_in(connection: Connection, folder: str) -> Sequence[AnyRow]:
-    """Some of the followed files in a folder, each with its `name` there and its `content_hash`."""
+    """Return some of the followed files in a folder, each with its `name` there and its `content_hash`."""
     query = select(_name_in(sources.c.source, folder).label("name"), sources.c.content_hash)
     inside = query.where(_is_inside(sources.c.source, folder), sources.c.root.is_not(None))
     return connection.execute(inside.order_by(sources.c.content_hash).limit(_FILES_SAMPLED)).all()
@@ -144,7 +147,7 @@ def _has_hash(file: Path, content_hash: str | None) -> bool:
 
 
 def _has_identity(catalog: Path, identity: str) -> bool:
-    """Whether this catalog and the open one are copies of each other."""
+    """Return whether this catalog and the open one are copies of each other."""
     # An ordinary reader would leave a log beside a catalog that has none.
     uri = f"{catalog.as_uri()}?mode=ro&immutable={int(not os.path.lexists(f'{catalog}-wal'))}"
     with suppress(sqlite3.Error), closing(sqlite3.connect(uri, uri=True)) as other:
@@ -153,11 +156,11 @@ def _has_identity(catalog: Path, identity: str) -> bool:
 
 
 def _move(connection: Connection, old: str, new: str) -> None:
-    """Follow the files in another folder. Their times and inodes are not those that were recorded."""
+    """Point the sources at another folder, and forget their recorded times and inodes."""
     inside = _is_inside(sources.c.source, old)
     connection.execute(update(sources).where(inside).values(stamp=None, device=None))
     if new != old:
-        _respell(connection, old, new)
+        _replace_folder(connection, old, new)
 
 
 def _is_inside(column: ColumnElement[str], folder: str) -> ColumnElement[bool]:
@@ -168,7 +171,7 @@ def _name_in(column: ColumnElement[str], folder: str) -> ColumnElement[str]:
     return func.substr(as_stored(column), len(prefix_of(folder)) + 1)
 
 
-def _respell(connection: Connection, old: str, new: str) -> None:
+def _replace_folder(connection: Connection, old: str, new: str) -> None:
     """Replace one folder by another in every stored path. A row stays if its new path is known already."""
     for column in _PATH_COLUMNS:
         change = update(column.table).prefix_with("OR IGNORE")

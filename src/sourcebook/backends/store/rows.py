@@ -20,7 +20,7 @@ SNAPSHOT_PREFIX = "snapshot_"
 
 
 class CorpusKey(NamedTuple):
-    """Ranking statistics never cross corpora."""
+    """Identifies a corpus: the documents that are searched together and share ranking statistics."""
 
     namespace: str
     scope: Scope
@@ -29,7 +29,7 @@ class CorpusKey(NamedTuple):
 
 
 def scope_owner(scope: str, **ids: str | None) -> str:
-    """The id that owns a scope, from among `session_id`, `actor_id` and `root_id`."""
+    """Return the id that owns a scope, from among `session_id`, `actor_id` and `root_id`."""
     argument = SCOPE_OWNERS.get(check_scope(scope))
     if argument and ids[argument] is None:
         raise InvalidArgumentError(f"The {scope} scope needs `{argument}`.")
@@ -111,12 +111,12 @@ class Selection:
 
 
 def prefix_of(folder: str | os.PathLike[str]) -> str:
-    """What the paths inside a folder, and no others, start with."""
+    """Return the prefix that the paths inside a folder, and no others, start with."""
     return os.fspath(folder).rstrip(os.sep) + os.sep
 
 
 def facet(key: str, value: object) -> str:
-    """A fixed-width token for one metadata pair. 1 equals 1.0; neither equals "1" or true."""
+    """Return a fixed-width token for one metadata pair. 1 equals 1.0; neither equals "1" or true."""
     pair = [key, value]
     if not isinstance(value, str | int):
         pair = json.loads(json.dumps(pair), parse_float=_whole_if_possible)
@@ -140,7 +140,7 @@ def facet_groups(filters: Mapping[str, object]) -> tuple[tuple[str, ...], ...]:
 
 
 def join_terms(terms: Iterable[str]) -> str:
-    """Each term gets a space of its own on both sides, so `str.count` finds terms and phrases exactly."""
+    """Join terms with a space on both sides of each, so `str.count` finds terms and phrases exactly."""
     return f" {'  '.join(terms)} "
 
 

@@ -291,7 +291,7 @@ job_inputs = Table(
     Column("data", LargeBinary, nullable=False),
 )
 
-# Sources that were written or deleted while jobs waited. A job with an id below `before` must leave them be.
+# Sources that were written or deleted while jobs waited. A job with an id below `before` must skip them.
 overtaken = Table(
     "overtaken",
     metadata,

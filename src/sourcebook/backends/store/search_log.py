@@ -54,7 +54,7 @@ class SearchLog:
         sub_query_id: str | None = None,
         round: int | None = None,
     ) -> tuple[int, list[Gap]]:
-        """As `record`, but a failure is a gap: a store that cannot be written can still be searched."""
+        """Like `record`, but return a failure as a gap, so that a read-only store can be searched."""
         try:
             return self.record(hits, latency_ms, sub_query_id, round), []
         except StoreError as error:

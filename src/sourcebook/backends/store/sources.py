@@ -10,7 +10,7 @@ from typing import Any
 from sqlalchemy import bindparam, delete, or_, select, update
 
 from sourcebook.backends.store.database import upsert
-from sourcebook.backends.store.lookup import Lookup
+from sourcebook.backends.store.prepared_query import PreparedQuery
 from sourcebook.backends.store.rows import prefix_of
 from sourcebook.backends.store.schema import documents, originals, roots, sources
 from sourcebook.backends.store.view import AnyRow, View
@@ -33,7 +33,7 @@ class Root:
 
 @dataclass(frozen=True, slots=True)
 class Source:
-    """A file, URL or upload. `doc_id` to `recipe` describe the last good read, and outlive a failure."""
+    """The state of a file, URL or upload. `doc_id` to `recipe` describe its last successful read."""
 
     source: str
     root: str | None = None
@@ -52,21 +52,21 @@ class Source:
 
 
 def stamp_of(status: os.stat_result) -> str:
-    """Changes whenever a file's bytes may have. The change time catches tools that restore the other."""
+    """Return a value that changes whenever a file's bytes may have, even if its mtime was restored."""
     return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
 
 
 def file_hash(path: Path) -> str:
-    """The `content_hash` of a file's bytes."""
+    """Return the `content_hash` of a file's bytes."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 _SOURCES = select(*sources.c[*Source.__slots__]).where(sources.c.corpus_id == bindparam("corpus"))
-_NAMED = Lookup(_SOURCES, sources.c.source)
-_FAILED = Lookup(_SOURCES.where(sources.c.error.is_not(None)).order_by(sources.c.source))
-_ROOTS = Lookup(select(*roots.c[*Root.__slots__]).where(roots.c.corpus_id == bindparam("corpus")))
-_TWIN = (
+_NAMED = PreparedQuery(_SOURCES, sources.c.source)
+_FAILED = PreparedQuery(_SOURCES.where(sources.c.error.is_not(None)).order_by(sources.c.source))
+_ROOTS = PreparedQuery(select(*roots.c[*Root.__slots__]).where(roots.c.corpus_id == bindparam("corpus")))
+_IDENTICAL = (
     select(documents)
     .join(originals, originals.c.id == documents.c.original_id)
     .where(*(originals.c[name] == bindparam(name) for name in ("namespace", "content_hash")))
@@ -82,7 +82,7 @@ def all_roots(view: View) -> list[Root]:
 
 
 def roots_touching(view: View, prefix: str) -> list[Root]:
-    """Those that can hold a path with this prefix: the roots under it, and those around it."""
+    """Return the roots that can hold a path with this prefix: those under it and those above it."""
     return [
         root
         for root in all_roots(view)
@@ -110,19 +110,19 @@ def under(view: View, prefix: str) -> dict[str, Source]:
 
 
 def at(view: View, path: str) -> dict[str, Source]:
-    """The source of that path, or those inside it."""
+    """Return the source of that path, or those inside it."""
     return named(view, [path]) | under(view, prefix_of(path))
 
 
 def holding(view: View, content_hash: str) -> str | None:
-    """A source of this corpus whose document was read from those bytes."""
+    """Return a source of this corpus whose document was read from those bytes."""
     query = _SOURCES.where(sources.c.content_hash == content_hash, sources.c.doc_id.is_not(None))
     names = view.connection.scalars(query.where(sources.c.error.is_(None)), {"corpus": view.id}).all()
     return next(filter(view.focus.shows, names), None)
 
 
 def redacted(view: View) -> list[Source]:
-    """The followed files that are read with their secrets redacted."""
+    """Return the followed files that are read with their secrets redacted."""
     query = _SOURCES.where(sources.c.root.is_not(None), sources.c.labels["redact"].as_boolean())
     return [Source(*row) for row in view.connection.execute(query, {"corpus": view.id})]
 
@@ -138,13 +138,15 @@ def save(writer: Writer, *states: Source) -> None:
 
 
 def forget(writer: Writer, source: str) -> str | None:
-    """Drop a source and its document, but no root. Returns the document's id, if it had one."""
+    """Delete a source and its document, but not its root. Return the document's id, if it had one."""
     mine = delete(sources).where(sources.c.corpus_id == writer.id, sources.c.source == source)
     doc_id: str | None = writer.connection.scalar(mine.returning(sources.c.doc_id))
     return doc_id if doc_id and writer.delete(doc_id, keep_following=True) else None
 
 
-def twin(view: View, content_hash: str, kind: str, recipes: tuple[str, str]) -> AnyRow | None:
-    """A document of this namespace read from the same bytes, in the same format, by one of two recipes."""
+def identical_document(view: View, content_hash: str, kind: str, recipes: tuple[str, str]) -> AnyRow | None:
+    """Return a document of this namespace read from the same bytes, in the same format, by one of two
+    recipes.
+    """
     key = {"namespace": view.key.namespace, "content_hash": content_hash, "format": kind}
-    return view.connection.execute(_TWIN, key | {"whole": recipes[0], "best": recipes[1]}).first()
+    return view.connection.execute(_IDENTICAL, key | {"whole": recipes[0], "best": recipes[1]}).first()

@@ -84,25 +84,25 @@ class Sqlite(Database):
             try:
                 connection = stack.enter_context(self._connect())
             except StoreError as error:
-                connection = stack.enter_context(self._read_at_rest(error))
+                connection = stack.enter_context(self._read_without_locks(error))
             connection.exec_driver_sql("BEGIN")
             yield connection
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
-        with self._sole_writer(BUSY_SECONDS), self._connect() as connection:
+        with self._exclusive_access(BUSY_SECONDS), self._connect() as connection:
             connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection
             connection.commit()
 
     def scrub(self) -> bool:
-        """In short turns, since a checkpoint that waits for a reader holds up every writer."""
+        """Empty the write-ahead log in short attempts, since a checkpoint that waits blocks every writer."""
         deadline = time.monotonic() + SCRUB_SECONDS
         with self._connect() as connection:
-            connection.detach()  # Its impatience must not go back to the pool.
+            connection.detach()  # Its short timeout must not go back to the pool.
             connection.exec_driver_sql(f"PRAGMA busy_timeout={_SCRUB_TURN_SECONDS * 1000:.0f}")
             while True:
-                with suppress(_BusyError), self._sole_writer(_SCRUB_TURN_SECONDS):
+                with suppress(_BusyError), self._exclusive_access(_SCRUB_TURN_SECONDS):
                     if not connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one()[0]:
                         return True
                 if time.monotonic() > deadline:
@@ -118,8 +118,8 @@ class Sqlite(Database):
         return 0
 
     @contextmanager
-    def _sole_writer(self, seconds: float) -> Iterator[None]:
-        """Keeps every other thread and process from writing or checkpointing.
+    def _exclusive_access(self, seconds: float) -> Iterator[None]:
+        """Keep every other thread and process from writing or checkpointing.
 
         Before SQLite 3.51.3, a checkpoint that races another connection's write can corrupt the file (the
         "WAL-reset bug"), and SQLite's own write lock does not cover checkpoints. The automatic one runs
@@ -136,8 +136,8 @@ class Sqlite(Database):
             yield
 
     @contextmanager
-    def _read_at_rest(self, refusal: StoreError) -> Iterator[Connection]:
-        """On a full or read-only disk. While its log is empty, the file alone is the latest snapshot."""
+    def _read_without_locks(self, refusal: StoreError) -> Iterator[Connection]:
+        """Read from a full or read-only disk. While the log is empty, the file alone is current."""
         cause, stamp = getattr(refusal.__cause__, "sqlite_errorname", ""), self._stamp()
         if not (cause.startswith(_CANNOT_SHARE) and stamp and self._log_is_empty()):
             raise refusal

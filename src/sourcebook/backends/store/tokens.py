@@ -33,7 +33,7 @@ class Tokens:
         self._database = database
 
     def create(self, namespace: str, *, read_only: bool = False, name: str = "") -> str:
-        """The new token. It cannot be had again."""
+        """Create a token and return its secret, which cannot be retrieved later."""
         secret = PREFIX + secrets.token_hex(_SECRET_BYTES)
         row = {
             "id": secrets.token_hex(_ID_BYTES),
@@ -72,7 +72,7 @@ class Tokens:
             return bool(connection.scalar(select(_ANY)))
 
     def required(self) -> bool:
-        """Whether callers need a token: from the first one that is created until `allow_anonymous`."""
+        """Return whether callers need a token: from the first one that is created until `allow_anonymous`."""
         with self._database.read() as connection:
             return bool(connection.scalar(_REQUIRED))
 
@@ -87,5 +87,5 @@ class Tokens:
 
 
 def _hash(secret: str) -> str:
-    """A token is 256 random bits, so a slow or salted hash would add nothing."""
+    """Hash a token. It is 256 random bits, so a slow or salted hash would add nothing."""
     return hashlib.sha256(secret.encode()).hexdigest()

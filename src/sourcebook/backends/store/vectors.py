@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from sqlalchemy import bindparam, delete, exists, func, insert, select, update
 
 from sourcebook.backends.store.database import batches, lock
-from sourcebook.backends.store.lookup import Lookup
+from sourcebook.backends.store.prepared_query import PreparedQuery
 from sourcebook.backends.store.schema import chunks, documents, embedding_models, vectors
 from sourcebook.backends.store.view import View
 from sourcebook.backends.store.writer import Writer
@@ -23,15 +23,15 @@ Span = tuple[int, int]
 
 _ROWS_A_FETCH = 4096
 _IS_PENDING = (chunks.c.vector_id.is_(None), chunks.c.corpus_id == bindparam("corpus"))
-_PENDING_COUNT = Lookup(select(func.count()).where(*_IS_PENDING))
-_PENDING_COUNT_IN = Lookup(
+_PENDING_COUNT = PreparedQuery(select(func.count()).where(*_IS_PENDING))
+_PENDING_COUNT_IN = PreparedQuery(
     select(func.count()).where(*_IS_PENDING, chunks.c.id.between(bindparam("first"), bindparam("last")))
 )
 _STORED = select(chunks.c.id, vectors.c.vector).join(vectors, vectors.c.id == chunks.c.vector_id)
-_STORED_BY_ID = Lookup(_STORED, chunks.c.id)
+_STORED_BY_ID = PreparedQuery(_STORED, chunks.c.id)
 _AFTER = (chunks.c.corpus_id == bindparam("corpus"), chunks.c.id > bindparam("after"))
 _STORED_AFTER = _STORED.where(*_AFTER).order_by(chunks.c.id).execution_options(stream_results=True)
-_COUNT_AFTER = Lookup(select(func.count()).where(*_AFTER))
+_COUNT_AFTER = PreparedQuery(select(func.count()).where(*_AFTER))
 
 
 class Batch(NamedTuple):
@@ -50,7 +50,7 @@ def pending_count(view: View, span: Span | None = None) -> int:
 
 
 def pending_in_focus(view: View) -> int:
-    """How many chunks of the documents that the view shows have no vector."""
+    """Return how many chunks of the documents that the view shows have no vector."""
     count = pending_count(view)
     if not count or (shown := view.document_ids(None, None)) is None:
         return count
@@ -59,7 +59,7 @@ def pending_in_focus(view: View) -> int:
 
 
 def pending_span(view: View, doc_ids: list[str]) -> Span | None:
-    """What holds all the pending chunks of these documents."""
+    """Return the range of chunk ids that covers all the pending chunks of these documents."""
     theirs = select(documents.c.id).where(documents.c.corpus_id == view.id, documents.c.doc_id.in_(doc_ids))
     rows = view.connection.execute(
         select(*chunks.c["id", "vector_id"]).where(chunks.c.document_id.in_(theirs))
@@ -77,7 +77,9 @@ def first_pending_id(view: View) -> int | None:
 def pending(
     view: View, fingerprint: str, limit: int, span: Span | None
 ) -> tuple[list[int], dict[bytes, str]]:
-    """The oldest chunks that lack a vector, and by hash their texts that this model never embedded."""
+    """Return the oldest chunks that lack a vector, and by hash those of their texts that are new to the
+    model.
+    """
     query = select(*chunks.c["id", "text_hash", "headings", "text"], documents.c.stated_title)
     query = query.join(documents, documents.c.id == chunks.c.document_id).where(*_IS_PENDING)
     if span:
@@ -138,7 +140,7 @@ def count_to(view: View, last_id: int) -> int:
 
 
 def ready_after(view: View, after: int) -> Iterator[Batch]:
-    """The chunks newer than the id `after`, in id order, up to the first that still lacks its vector."""
+    """Yield the chunks with ids above `after`, in order, up to the first that still lacks its vector."""
     query = _STORED_AFTER.add_columns(chunks.c.document_id, chunks.c.facets)
     if stop := first_pending_id(view):
         query = query.where(chunks.c.id < stop)
@@ -149,14 +151,14 @@ def ready_after(view: View, after: int) -> Iterator[Batch]:
 
 
 def stored_after(view: View, after: int) -> Iterator[tuple[list[int], "Matrix"]]:
-    """The vectors of the chunks newer than the id `after`, in id order, a few thousand at a time."""
+    """Yield the vectors of the chunks with ids above `after`, in order, a few thousand at a time."""
     rows = view.connection.execute(_STORED_AFTER, {"corpus": view.id, "after": after})
     for batch in rows.partitions(_ROWS_A_FETCH):
         yield [row[0] for row in batch], _matrix([row[1] for row in batch])
 
 
 def stored(view: View, ids: Iterable[int]) -> Iterator[tuple[list[int], "Matrix"]]:
-    """The vectors of those of the chunks that still exist and have one."""
+    """Yield the vectors of those of the chunks that still exist and have one."""
     for batch in batches(ids):
         if rows := _STORED_BY_ID.of(view.connection, batch):
             yield [row[0] for row in rows], _matrix([row[1] for row in rows])

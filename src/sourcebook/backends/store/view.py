@@ -10,8 +10,8 @@ from sqlalchemy import ColumnElement, Connection, Row, Select, Table, and_, bind
 from sourcebook.backends.store.conditions import conditions_of
 from sourcebook.backends.store.database import batches
 from sourcebook.backends.store.focus import Focus, Viewpoint, focus_on
-from sourcebook.backends.store.lookup import Lookup
 from sourcebook.backends.store.paths import as_stored, project_of
+from sourcebook.backends.store.prepared_query import PreparedQuery
 from sourcebook.backends.store.rows import (
     PLAIN_FIELDS,
     CorpusKey,
@@ -46,14 +46,16 @@ _PASSAGES = select(
     documents.c.metadata.label("document_metadata"),
 ).select_from(_JOINED)
 # Statements on the path of every search are built once: building one costs more than running it.
-_CORPUS = Lookup(select(corpora).where(*(corpora.c[name] == bindparam(name) for name in CorpusKey._fields)))
-_MODEL = Lookup(select(embedding_models).where(embedding_models.c.id == bindparam("id")))
+_CORPUS = PreparedQuery(
+    select(corpora).where(*(corpora.c[name] == bindparam(name) for name in CorpusKey._fields))
+)
+_MODEL = PreparedQuery(select(embedding_models).where(embedding_models.c.id == bindparam("id")))
 _LIVE_DOCUMENT = select(documents).where(
     documents.c.corpus_id == bindparam("corpus"), documents.c.doc_id == bindparam("doc"), ~documents.c.deleted
 )
-_POSTINGS_BY_ID = Lookup(_POSTINGS, chunks.c.id)
-_PASSAGES_BY_ID = Lookup(_PASSAGES, chunks.c.id)
-_FREQUENCIES = Lookup(
+_POSTINGS_BY_ID = PreparedQuery(_POSTINGS, chunks.c.id)
+_PASSAGES_BY_ID = PreparedQuery(_PASSAGES, chunks.c.id)
+_FREQUENCIES = PreparedQuery(
     select(terms.c.term, terms.c.chunks).where(terms.c.corpus_id == bindparam("corpus")), terms.c.term
 )
 _HOLDER = (
@@ -69,12 +71,12 @@ _CHANGED_POSTINGS = _POSTINGS.where(_CHANGED).execution_options(stream_results=T
 
 
 def starts_with(column: ColumnElement[str], prefix: str) -> ColumnElement[bool]:
-    """A range, not LIKE: exact in letter case, blind to wildcards, and able to use an index."""
+    """Match a prefix by a range. Unlike LIKE, that is case-sensitive, has no wildcards and uses an index."""
     return and_(column >= prefix, column < prefix + _LAST_CHARACTER) if prefix else true()
 
 
 class View:
-    """A corpus that has never been written reads as empty, and gets no row.
+    """Reads one corpus. One that has never been written reads as empty.
 
     With a `viewpoint`, documents are looked up and selected within its `focus`. Term statistics stay whole.
     """
@@ -96,11 +98,11 @@ class View:
         return self.token_count / max(self.chunk_count, 1)
 
     def rows(self, table: Table, *conditions: ColumnElement[bool]) -> Select[*tuple[Any, ...]]:
-        """This corpus's rows of a table."""
+        """Select this corpus's rows of a table."""
         return select(table).where(table.c.corpus_id == self.id, *conditions)
 
     def path_starts_with(self, column: ColumnElement[str], prefix: str) -> ColumnElement[bool]:
-        """The paths of the project are stored apart, so a prefix above it takes two ranges."""
+        """Match a path prefix. The project's paths are stored relative, so one above it takes two ranges."""
         project = project_of(self.connection.dialect)
         if project.folder is None:
             return starts_with(column, prefix)
@@ -132,12 +134,12 @@ class View:
         return row
 
     def documents(self, *conditions: ColumnElement[bool], limit: int | None = None) -> Sequence[AnyRow]:
-        """Live documents in id order."""
+        """Return the documents that are not deleted, in id order."""
         query = self.rows(documents, ~documents.c.deleted, self._in_focus, *conditions)
         return self.connection.execute(query.order_by(documents.c.doc_id).limit(limit)).all()
 
     def size(self) -> tuple[int, int]:
-        """The number of documents in focus, and of their chunks."""
+        """Return the number of documents in focus, and of their chunks."""
         if not self.hides_documents:
             return self.document_count, self.chunk_count
         query = self.rows(documents, ~documents.c.deleted, self._in_focus)
@@ -154,7 +156,7 @@ class View:
     def document_ids(
         self, doc_id: str | None, source_prefix: str | None, where: Where | None = None
     ) -> frozenset[int] | None:
-        """The rows of the documents that meet every condition; None when that is every document."""
+        """Return the row ids of the documents that meet every condition, or None if that is all of them."""
         if doc_id is None and source_prefix is None and where is None and not self.hides_documents:
             return None
         stated = conditions_of(where, self.connection.dialect.name)
@@ -168,7 +170,7 @@ class View:
         return None if len(found) == self.document_count else found
 
     def passages(self, ids: Sequence[int]) -> list[Passage]:
-        """In the order of `ids`."""
+        """Return the passages with these chunk ids, in the same order."""
         found = {row.id: _passage(row) for row in _PASSAGES_BY_ID.of(self.connection, ids)}
         return [found[chunk_id] for chunk_id in ids]
 
@@ -179,7 +181,7 @@ class View:
         return [_passage(row) for row in rows if self.focus.shows(row.source, row.doc_id)]
 
     def places_of(self, digest: str) -> list[tuple[str, int]]:
-        """The id and ordinal of each passage whose text has a pin's hash."""
+        """Return the id and ordinal of each passage whose text has a pin's hash."""
         query = select(documents.c.doc_id, chunks.c.ordinal).select_from(_JOINED).where(self._in_focus)
         rows = self.connection.execute(query.where(chunks.c.corpus_id == self.id, chunks.c.digest == digest))
         return sorted((doc_id, ordinal) for doc_id, ordinal in rows)
@@ -196,7 +198,7 @@ class View:
         return [_chunk(row) for row in rows]
 
     def copy_of(self, document: AnyRow) -> NewDocument:
-        """A stored document in the form that would write it again."""
+        """Return a stored document in the form that would write it again."""
         return NewDocument(
             chunks=self.chunks_of(document),
             original=self.original(document),
@@ -205,29 +207,29 @@ class View:
         )
 
     def holds(self, document: NewDocument) -> bool:
-        """Whether writing this document would change nothing."""
+        """Return whether writing this document would change nothing."""
         row = self.document(document.doc_id)
         return row is not None and self.copy_of(row) == document
 
     def changes(self, seq: int) -> dict[int, int]:
-        """The documents written or deleted after `seq`, each with the number of chunks it has now."""
+        """Return the documents written or deleted after `seq`, each with the number of chunks it has now."""
         if seq >= self.seq:
             return {}
         return dict(self.connection.execute(_CHANGES, {"corpus": self.id, "seq": seq}).all())
 
     def postings_since(self, seq: int) -> Iterator[Posting]:
-        """The chunks of the documents written after `seq`."""
+        """Yield the chunks of the documents written after the change `seq`."""
         if seq < self.seq:
             rows = self.connection.execute(_CHANGED_POSTINGS, {"corpus": self.id, "seq": seq})
             for batch in rows.partitions(_ROWS_A_FETCH):
                 yield from map(Posting._make, batch)
 
     def postings(self, ids: Iterable[int]) -> list[Posting]:
-        """Those of the chunks that still exist."""
+        """Return those of the chunks that still exist."""
         return [Posting._make(row) for row in _POSTINGS_BY_ID.of(self.connection, ids)]
 
     def selected_ids(self, selection: Selection, *, after: int = 0, limit: int | None = None) -> list[int]:
-        """Of the chunks newer than the id `after`; with a `limit`, any that many of them."""
+        """Return the ids of the selected chunks above `after`; with a `limit`, any that many of them."""
         query = select(chunks.c.id).where(chunks.c.id > after)
         parts: Iterable[ColumnElement[bool]] = [chunks.c.corpus_id == self.id]
         if selection.documents is not None:
@@ -241,18 +243,18 @@ class View:
         return list(islice(chain.from_iterable(found), limit))
 
     def frequencies(self, wanted: Iterable[str]) -> dict[str, int]:
-        """How many chunks hold each term. Terms that none holds are left out."""
+        """Return how many chunks hold each term. Terms that none holds are left out."""
         return dict(_FREQUENCIES.of(self.connection, wanted, corpus=self.id))
 
     def terms_in(self, doc_id: str, wanted: Iterable[str]) -> frozenset[str]:
-        """Those of the terms that occur anywhere in one document."""
+        """Return those of the terms that occur anywhere in one document."""
         key = {"corpus": self.id, "doc": doc_id}
         return frozenset(
             t for t in wanted if self.connection.scalar(_HOLDER, key | {"needle": join_terms([t])})
         )
 
     def vocabulary_size(self) -> tuple[int, int]:
-        """The number of distinct terms, and of postings."""
+        """Return the number of distinct terms, and of postings."""
         query = select(func.count(), func.coalesce(func.sum(terms.c.chunks), 0))
         distinct, postings = self.connection.execute(query.where(terms.c.corpus_id == self.id)).one()
         return distinct, int(postings)

@@ -84,7 +84,7 @@ def content_hash(data: bytes) -> str:
 
 
 def chunk_terms(document: NewDocument, chunk: NewChunk) -> list[str]:
-    """A file is also found by its name, which is often all that says whose report or which RFC it is."""
+    """Return a chunk's index terms. They include its file's name, which is often all that identifies it."""
     name = name_of(document.doc_id) if document.source else ""
     return index_terms(
         chunk.text, context_of(document.title, chunk.headings), name * (name != document.title)
@@ -98,7 +98,7 @@ def _check_revision(doc_id: str, old: AnyRow | None, expected: int | None) -> No
 
 
 class Writer(View):
-    """`finish` must run before the transaction commits.
+    """A view that can also write. `finish` must run before the transaction commits.
 
     A namespace has one writer at a time. Change numbers and chunk ids therefore follow the order of commits,
     and a vector or an original cannot gain a reference in one corpus while it loses its last in another.
@@ -110,7 +110,7 @@ class Writer(View):
         if not self.id:
             self.id = connection.execute(insert(corpora).returning(corpora.c.id), key._asdict()).scalar_one()
         self.overtaking: set[str] = set()
-        """Sources that the jobs now waiting must leave be, or they would undo this write."""
+        """Sources that the jobs now queued must skip, or they would undo this write."""
         self._term_changes: Counter[str] = Counter()
         self._released_vectors: set[int] = set()
         self._released_originals: set[int] = set()
@@ -144,9 +144,10 @@ class Writer(View):
     def delete(
         self, doc_id: str, expected_revision: int | None = None, *, keep_following: bool = False
     ) -> bool:
-        """An absent document is no conflict, so a conditional delete is safe to repeat.
+        """Delete a document, and return whether it existed.
 
-        Its file loses its labels and is held out of later syncs, unless the caller is to `keep_following` it.
+        An absent one is no conflict, so it is safe to repeat. Its file loses its labels and is held out of
+        later syncs, unless the caller is to `keep_following` it.
         """
         old = self.document(doc_id)
         if old is None:
@@ -169,7 +170,7 @@ class Writer(View):
         return True
 
     def admit(self, names: Iterable[str]) -> None:
-        """Bring paths, URLs or uploads into the focus for good. Without one, everything is seen already."""
+        """Add paths, URLs or uploads to the focus permanently. Without a focus, this does nothing."""
         hidden = [name for name in names if not self.focus.shows(name)]
         if hidden and (viewpoint := self.focus.viewpoint):
             admit(self.connection, self.id, viewpoint.folder, hidden)
@@ -217,7 +218,7 @@ class Writer(View):
         )
 
     def recount(self) -> None:
-        """Work the statistics out again from the chunks."""
+        """Recompute the statistics from the chunks."""
         self.connection.execute(delete(terms).where(terms.c.corpus_id == self.id))
         self._term_changes.clear()
         self.document_count = len(View(self.connection, self.key).documents())
@@ -226,11 +227,11 @@ class Writer(View):
             self._count(posting.terms.split(), +1)
 
     def _row(self, doc_id: str) -> AnyRow | None:
-        """The document, or what its delete left behind."""
+        """Return the document's row, even if it is marked as deleted."""
         return self.connection.execute(_DOCUMENT, {"corpus": self.id, "doc": doc_id}).first()
 
     def _analysed(self, old: AnyRow | None, document: NewDocument) -> _Analysed:
-        """An edit leaves most chunks as they were, and their terms need not be worked out again."""
+        """Return the old chunks' stored terms, so that an edit need not recompute the unchanged ones."""
         alike = (document.title, document.source, CHUNKER_VERSION)
         if old is None or (old.title, old.source, old.chunker) != alike:
             return {}

@@ -40,7 +40,7 @@ class JobRunner:
         self._running: dict[tuple[str, str], Lease] = {}
         """The running jobs, by kind and namespace."""
         self._last_started: dict[tuple[str, str], float] = {}
-        self._indexed: dict[CorpusKey, tuple[int, bool]] = {}
+        self._indexed: dict[CorpusKey, backlog.IndexState] = {}
         self._renewed = time.monotonic()
         self._wake = threading.Event()
         self._stop_by: float | None = None

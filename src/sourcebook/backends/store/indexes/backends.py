@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from sourcebook.backends.store.database import Database
-from sourcebook.backends.store.indexes.protocols import Index
+from sourcebook.backends.store.indexes.protocols import CorpusIndex
 from sourcebook.backends.store.indexes.tantivy import TantivyIndex
 from sourcebook.backends.store.rows import CorpusKey
 from sourcebook.errors import MissingExtraError
@@ -25,14 +25,14 @@ class Backends:
         self._database, self._settings = database, settings
         self._open = ExitStack()
 
-    def keywords(self, key: CorpusKey, folder: Path) -> Index[Any]:
+    def keywords(self, key: CorpusKey, folder: Path) -> CorpusIndex[Any]:
         if self._cluster is None:
             return TantivyIndex(folder)
         from sourcebook.backends.store.indexes.opensearch import OpenSearchIndex
 
         return OpenSearchIndex(self._database, key, folder, self._cluster)
 
-    def vectors(self, key: CorpusKey, folder: Path) -> Index[Any]:
+    def vectors(self, key: CorpusKey, folder: Path) -> CorpusIndex[Any]:
         if self._chroma:
             from sourcebook.backends.store.indexes.chroma import ChromaIndex
 

@@ -55,7 +55,7 @@ class ChromaIndex(HnswIndex):
             self._confirm(view, pinned.mark)
         else:
             self.clear()
-            self._start_again(view)
+            self._rebuild(view)
         last_id = pinned.last_id if pinned else 0
         label = {"seq": view.seq, "before": pinned.mark.state["marker"] if pinned else "", "marker": ""}
         with self._collection(view, writes=True) as collection:
@@ -100,7 +100,7 @@ class ChromaIndex(HnswIndex):
         with self._chroma.client(writes=False) as client:
             client.heartbeat()
 
-    def _start_again(self, view: View) -> None:
+    def _rebuild(self, view: View) -> None:
         self.probe()
         with self._chroma.client(writes=True) as client:
             with suppress(NotFoundError):
@@ -117,7 +117,7 @@ class ChromaIndex(HnswIndex):
 
 
 def _filters(selection: Selection) -> list[dict[str, Any] | None]:
-    """One for each batch of documents, since Chroma limits the length of a list."""
+    """Return one filter for each batch of documents, since Chroma limits the length of a list."""
     facets = [_joined("$or", [{facet: True} for facet in group]) for group in selection.facets]
     if selection.documents is None:
         return [_joined("$and", facets) if facets else None]

@@ -55,8 +55,10 @@ class ChromaServer:
 
 
 class ChromaFolder:
-    """Chroma keeps a folder's graphs in one process's memory. So processes take turns, and reopen it when
-    another has written."""
+    """A local Chroma database.
+
+    Chroma caches it in memory, so processes take turns and reopen it after a write.
+    """
 
     def __init__(self, path: Path) -> None:
         self._path = path
@@ -77,7 +79,7 @@ class ChromaFolder:
                 self._left_at = self._stamp()
 
     def close(self) -> None:
-        """Whoever else uses it opens it again."""
+        """Close the client. Any other user of the folder reopens it."""
         with self._threads:
             if self._client is not None:
                 self._client.close()
@@ -90,12 +92,12 @@ class ChromaFolder:
 
 @cache
 def folder_at(path: Path) -> ChromaFolder:
-    """One for the process: Chroma's clients share their graphs, and reload none while another is open."""
+    """Return the process's one client for a folder, since Chroma reloads nothing while another is open."""
     return ChromaFolder(path)
 
 
 def _settings() -> Settings:
-    """Without the `.env` file that Chroma would read from the working directory."""
+    """Return Chroma's settings, without the `.env` file that it would read from the working directory."""
     return Settings(anonymized_telemetry=False, _env_file=None)  # type: ignore[call-arg]
 
 

@@ -1,4 +1,4 @@
-"""Keeps one index of one corpus close behind the catalog, and starts it again when it is damaged or lost."""
+"""Keeps one index of one corpus up to date with the catalog, and rebuilds it if it is damaged or lost."""
 
 import logging
 import time
@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import Generic, TypeVar
 
-from sourcebook.backends.store.indexes.protocols import Index, OutOfStepError, S
+from sourcebook.backends.store.indexes.protocols import CorpusIndex, OutOfStepError, S
 from sourcebook.backends.store.view import View
 from sourcebook.errors import IndexUnavailableError, SourcebookError
 from sourcebook.records import Gap
@@ -21,12 +21,12 @@ T = TypeVar("T")
 
 
 class Follower(Generic[S]):
-    """`lag` counts the changes that a searcher, or the lack of one, leaves to be scored from the catalog."""
+    """Updates one index. `lag` counts the changes that a search would have to score from the catalog."""
 
     def __init__(
         self,
         name: str,
-        index: Index[S],
+        index: CorpusIndex[S],
         read: Callable[[], AbstractContextManager[View]],
         lag: Callable[[View, S | None], int],
     ) -> None:
@@ -39,15 +39,18 @@ class Follower(Generic[S]):
         return unless_damaged(self._index.pin)
 
     def update(self, *, wait: bool = False, verify: bool = False, rebuild: bool = False) -> list[Gap]:
-        """Catch up, unless another process is at it and `wait` is false. A gap says its server failed."""
+        """Update the index, unless another process is doing so and `wait` is false.
+
+        A server's failure is a gap.
+        """
         if not self._index.exists():
             with self._read() as view:
                 if not self._lag(view, None):
                     return self.outage()
         try:
             with self._index.lock(wait=wait) as held:
-                if held and (rebuild or not self._went_on(verify)):
-                    self._start_again()
+                if held and (rebuild or not self._try_to_resume(verify)):
+                    self._rebuild()
         except (IndexUnavailableError, OutOfStepError) as error:
             gaps = [Gap(IndexUnavailableError.code, self.name, f"It was not updated. {error}")]
             self._failure = time.monotonic() + REST_SECONDS, gaps
@@ -56,12 +59,14 @@ class Follower(Generic[S]):
             log.warning("Cannot write the %s (%s); searches will be slower.", self.name, error)
         return []
 
-    def update_unless_resting(self) -> list[Gap]:
+    def update_unless_backing_off(self) -> list[Gap]:
         until, gaps = self._failure
         return gaps if time.monotonic() < until else self.update()
 
     def outage(self) -> list[Gap]:
-        """For a corpus that does without the index, so that a wrong URL shows before the corpus grows."""
+        """Probe the server of an index that is not needed yet, so that a wrong URL shows before the corpus
+        grows.
+        """
         until, gaps = self._probed
         if time.monotonic() >= until:
             try:
@@ -73,7 +78,7 @@ class Follower(Generic[S]):
         return gaps
 
     def faults(self) -> list[Gap]:
-        """What is wrong at its server. One that is being fed is not checked."""
+        """Return what is wrong with the index on its server. One that is being updated is not checked."""
         try:
             if self.is_shared:
                 with self._index.lock(wait=False) as held:
@@ -85,8 +90,8 @@ class Follower(Generic[S]):
             return [Gap("damaged_index", self.name, f"{error} Run `sourcebook doctor --repair`.")]
         return []
 
-    def _went_on(self, verify: bool) -> bool:
-        """Catch up from where it is. False if it must start again."""
+    def _try_to_resume(self, verify: bool) -> bool:
+        """Update the index from where it is. Return false if it must be rebuilt."""
         if not self.is_shared:
             return bool(unless_damaged(self._catch_up))
         try:
@@ -97,7 +102,7 @@ class Follower(Generic[S]):
             log.warning("The %s will be rebuilt from the catalog. %s", self.name, error)
             return False
 
-    def _start_again(self) -> None:
+    def _rebuild(self) -> None:
         self._index.clear()
         try:
             self._catch_up()
@@ -125,7 +130,7 @@ def fitting(pinned: S | None, view: View) -> S | None:
 
 
 def unless_damaged(use_index: Callable[[], T]) -> T | None:
-    """None if it failed as an index's damaged files make it fail."""
+    """Call `use_index`, and return None if it fails in a way that damaged index files cause."""
     try:
         return use_index()
     except SourcebookError:

@@ -18,7 +18,7 @@ class Generations:
         self._pointer = folder / "current.json"
 
     def current(self) -> dict[str, Any] | None:
-        """What was last published. A missing or damaged pointer only means that there is no index."""
+        """Return the state that was last published, or None if its file is missing or damaged."""
         try:
             state = json.loads(self._pointer.read_bytes())
         except (OSError, ValueError):
@@ -37,16 +37,23 @@ class Generations:
 
     def publish(self, generation: Path, seq: int, **state: Any) -> None:
         """Point readers at a generation whose files are on disk, and delete the others."""
+        earlier = self.current()
+        created = earlier.get("created", 0) if earlier and earlier["generation"] == generation.name else seq
         draft = self.folder / "next.json"
         with draft.open("w") as file:
-            json.dump({"generation": generation.name, "seq": seq, **state}, file)
+            json.dump({"generation": generation.name, "seq": seq, "created": created, **state}, file)
             file.flush()
             os.fsync(file.fileno())
         draft.replace(self._pointer)
         self._sweep(keep=generation)
 
+    def predates(self, seq: int) -> bool:
+        """Return whether the published generation was begun before the change `seq`."""
+        state = self.current()
+        return state is not None and state.get("created", 0) < seq
+
     def withdraw_if_past(self, seq: int) -> None:
-        """Disown an index that holds changes which the catalog, now at `seq`, has never seen."""
+        """Unpublish an index that holds changes which the catalog, now at `seq`, has never seen."""
         state = self.current()
         if state and state["seq"] > seq:
             self._pointer.unlink(missing_ok=True)
@@ -57,7 +64,7 @@ class Generations:
 
     @contextmanager
     def lock(self, *, wait: bool) -> Iterator[bool]:
-        """Yields whether this caller is now the index's only writer. A killed holder frees it."""
+        """Yield whether this caller is now the index's only writer. The lock is freed if its holder dies."""
         from filelock import FileLock, Timeout
 
         make_private_folder(self.folder.parent)

@@ -1,4 +1,4 @@
-"""What the two graph indexes, pgvector and Chroma, share. Unlike a scan, a graph can miss a neighbour."""
+"""The base class of the HNSW indexes, pgvector and Chroma. Unlike a scan, they can miss a neighbour."""
 
 import math
 from abc import abstractmethod
@@ -44,7 +44,7 @@ class HnswIndex(RemoteIndex[HnswSearcher]):
     def nearest(
         self, view: View, mark: Watermark, query: NDArray[np.float32], selection: Selection, limit: int
     ) -> dict[int, float]:
-        """Chunks with their rough cosines."""
+        """Return the ids of the nearest chunks, with their approximate cosines."""
 
     @abstractmethod
     def _count(self, view: View, mark: Watermark) -> int: ...

@@ -64,7 +64,7 @@ class Int8Searcher(VectorSearcher):
         return Scan(rows, probe).best
 
     def _places(self, view: View, selection: Selection) -> NDArray[np.intp]:
-        """Kept, since finding them reads every chunk's labels.
+        """Return the selection's row numbers. They are cached, since finding them reads every chunk's labels.
 
         Rows only ever leave a selection, so those found in one snapshot serve any later one, but no earlier.
         """
@@ -120,7 +120,7 @@ class Int8Index(LocalIndex):
 
 
 def _write_at(path: Path, offset: int, data: bytes) -> None:
-    """At a fixed offset, so that whatever a killed writer left past the published rows is overwritten."""
+    """Write at a fixed offset, overwriting whatever a killed writer left past the published rows."""
     path.touch()
     with path.open("r+b") as file:
         file.seek(offset)

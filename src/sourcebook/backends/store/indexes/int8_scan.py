@@ -8,7 +8,7 @@ import numpy as np
 import simsimd
 from numpy.typing import NDArray
 
-from sourcebook.backends.store.indexes.split import Split
+from sourcebook.backends.store.indexes.parallel_map import ParallelMap
 
 _ERROR_PER_PEAK = 0.02
 """Six standard deviations of an int8 cosine's error, for each unit of the vectors' largest component."""
@@ -39,7 +39,9 @@ class Probe:
         return scores
 
     def best(self, scores: NDArray[np.float32], limit: int) -> tuple[NDArray[np.intp], float]:
-        """The places of up to `limit` of the highest scores, and a cosine that the others do not reach."""
+        """Return the positions of up to `limit` of the highest scores, and a cosine that the others do not
+        reach.
+        """
         sample = scores[::_STRIDE]  # Its cut is never above the whole's.
         near = np.flatnonzero(scores >= _next_after(sample if len(sample) > limit else scores, limit))
         next_best = _next_after(scores[near], limit)
@@ -47,11 +49,11 @@ class Probe:
 
 
 class Scan:
-    """Of every row, or of those at the given `places`."""
+    """Scores every row, or only those at the given `places`."""
 
     def __init__(self, rows: Rows, probe: Probe, places: NDArray[np.intp] | None = None) -> None:
         self._ids, self._probe = rows.ids if places is None else rows.ids[places], probe
-        self._split = Split(
+        self._split = ParallelMap(
             lambda part: probe.scores(rows, part if places is None else places[part]), len(self._ids)
         )
 
@@ -67,18 +69,18 @@ class Scan:
 
 
 def _next_after(scores: NDArray[np.float32], count: int) -> float:
-    """The highest score once the best `count` are taken."""
+    """Return the highest score once the best `count` are taken."""
     return float(np.partition(scores, -count - 1)[-count - 1])
 
 
 def lengths_of(codes: NDArray[np.int8]) -> NDArray[np.float32]:
-    """Never zero, so that a vector of zeros scores zero."""
+    """Return each row's length, but never zero, so that a vector of zeros scores zero."""
     squares = np.asarray(simsimd.dot(codes, codes))
     return np.asarray(np.sqrt(np.maximum(squares, 1)), dtype=np.float32)
 
 
 def quantise(matrix: NDArray[np.float32]) -> NDArray[np.int8]:
-    """Each row is scaled to fill the int8 range, which a cosine ignores."""
+    """Scale each row to fill the int8 range. A cosine does not depend on the scale."""
     peaks = np.maximum(np.abs(matrix).max(axis=1, keepdims=True), 1e-12)
     codes: NDArray[np.int8] = np.rint(matrix * (127 / peaks)).astype(np.int8)
     return codes

@@ -1,4 +1,4 @@
-"""What the indexes in the store's own folder share."""
+"""The base class of the indexes that are kept in the store's own folder."""
 
 from contextlib import AbstractContextManager
 from pathlib import Path
@@ -21,10 +21,10 @@ class LocalIndex:
         return self.generations.lock(wait=wait)
 
     def probe(self) -> None:
-        """It has no server."""
+        """Do nothing, since there is no server."""
 
     def verify(self, view: View, pinned: object) -> None:
-        """Pinning has checked the files already."""
+        """Do nothing, since `pin` has already checked the files."""
 
     def clear(self) -> None:
         self.generations.clear()

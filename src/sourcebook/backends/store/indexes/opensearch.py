@@ -52,7 +52,7 @@ class OpenSearchSearcher(KeywordSearcher):
         selection: Selection,
         limit: int,
     ) -> Candidates:
-        """OpenSearch's scores are the exact ones, except that it rounds lengths down, which raises them."""
+        """Return the best chunks. OpenSearch rounds lengths down, so its scores are upper bounds."""
         filters: list[Json] = [{"match_phrase": {"terms": " ".join(phrase)}} for phrase in phrases]
         filters += [{"terms": {"facets": group}} for group in selection.facets]
         if selection.documents is not None:
@@ -72,7 +72,7 @@ class OpenSearchSearcher(KeywordSearcher):
         return Candidates([chunk_id for _, chunk_id in ranked], bounds, matching)
 
     def confirm(self, view: View) -> None:
-        """OpenSearch answers this from its cache until the next write."""
+        """Check that the index matches the snapshot. OpenSearch caches the answer until the next write."""
         changes = self.tail.changes(view)
         held, expected = self._count(self._within(changes)), view.chunk_count - sum(changes.values())
         if held != expected:
@@ -134,7 +134,9 @@ class OpenSearchIndex(RemoteIndex[OpenSearchSearcher]):
             pinned.confirm(view)
 
     def _remove(self, corpus_id: int, since: int, changed: list[int]) -> None:
-        """Also whatever is past the watermark: a killed feed's, or from before the catalog was restored."""
+        """Delete the changed documents, and anything past the watermark, as a killed update or a restore
+        leaves.
+        """
         old_markers = [{"exists": {"field": "marker"}}, {"range": {"seq": {"lt": since}}}]
         past = {"range": {"seq": {"gt": since}}}
         unwanted = [past, {"bool": {"filter": old_markers}}, _of_documents(changed)]
@@ -143,7 +145,7 @@ class OpenSearchIndex(RemoteIndex[OpenSearchSearcher]):
 
 
 def _next_step(view: View, since: int) -> tuple[list[int], int]:
-    """The documents that changed next, and the number of the last of those changes."""
+    """Return the documents that changed next, and the number of the last of those changes."""
     log = view.rows(documents, documents.c.seq > since).with_only_columns(*documents.c["id", "seq", "chunks"])
     changed, size = [], 0
     for document_id, seq, count in view.connection.execute(
@@ -166,7 +168,7 @@ def _of_documents(ids: Iterable[int]) -> Json:
 
 
 def _scored(weights: Mapping[str, float], mean_length: float) -> list[Json]:
-    """Past `_SCORED_TERMS`, a chunk with any of the lighter terms gets the most that all could give."""
+    """Return the scoring clauses. Terms past `_SCORED_TERMS` share one, which gives their upper bound."""
     terms = sorted(weights, key=lambda term: -weights[term])
     clauses: list[Json] = [
         {

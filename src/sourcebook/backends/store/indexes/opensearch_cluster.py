@@ -85,7 +85,7 @@ class Cluster:
         return bool(self._send("GET", f"/_cat/aliases/{self._alias}?format=json", None, writes=False))
 
     def create(self) -> None:
-        """Unless it is there already."""
+        """Create the index, unless it exists."""
         if self.exists():
             return
         path = f"/{self._alias}-v1"
@@ -106,7 +106,10 @@ class Cluster:
         self._send("POST", f"/{self._alias}/_refresh", None)
 
     def delete(self, query: Json) -> None:
-        """Not `_delete_by_query`, which goes on retrying for many minutes when the cluster refuses writes."""
+        """Delete the matches by id.
+
+        `_delete_by_query` would retry for minutes when the cluster refuses writes.
+        """
         while True:
             self.refresh()
             hits = self.search({"query": query, "size": PAGE, "sort": "_doc", "_source": False})["hits"][
@@ -118,7 +121,7 @@ class Cluster:
                 return
 
     def write(self, entries: Mapping[str, Json]) -> None:
-        """By id, so that a repeat does no harm."""
+        """Write entries by id, so that repeating it does no harm."""
         lines: list[str] = []
         size = 0
         for name, one in entries.items():
@@ -131,7 +134,7 @@ class Cluster:
         self._bulk(lines)
 
     def _bulk(self, lines: list[str]) -> None:
-        """What a busy cluster refused is sent again."""
+        """Send a bulk request, and resend what a busy cluster refused."""
         path = f"/{self._alias}/_bulk?require_alias=true&timeout=10s&filter_path=items.*.status,items.*.error"
         for _ in _attempts(_WRITE_PAUSES):
             items = self._send("POST", path, "".join(lines))["items"]
@@ -188,7 +191,7 @@ def _reason(error: TransportError) -> str:
 
 
 def _shortfall(answer: Any) -> str:
-    """How an answer with status 200 falls short of the whole request, if it does."""
+    """Describe how an answer with status 200 is incomplete, or return an empty string."""
     if not isinstance(answer, dict):
         return "" if isinstance(answer, list) else _NOT_JSON
     shards = answer.get("_shards", {})

@@ -97,7 +97,7 @@ class PgvectorIndex(HnswIndex):
             )
 
     def probe(self) -> None:
-        """Creates the extension if need be: only trying shows whether this user may."""
+        """Create the extension if it is missing, since only trying shows whether this user may."""
         with self._database.write() as connection, self._explained():
             if (version := connection.scalar(_VERSION)) is None:
                 lock(connection, "extension")
@@ -130,13 +130,13 @@ def _has_outgrown(view: View, last_id: int) -> bool:
 
 
 def _confirm(connection: Connection, mark: Watermark) -> None:
-    """A table begins with a row that has no vector, so that an emptied one cannot pass for a small one."""
+    """Check for the table's marker row, which tells an emptied table from a small one."""
     if not connection.scalar(text(f"SELECT 1 FROM {mark.state['table']} WHERE document = 0")):
         raise OutOfStepError("The pgvector table has been emptied.")
 
 
 def _build(connection: Connection, view: View) -> dict[str, Any] | None:
-    """Under a new name, so that searches use the old table until this one is whole. None if it is empty."""
+    """Build a new table while searches use the old one. Return its state, or None if there are no vectors."""
     old = connection.scalars(_TABLES, {"pattern": f"^nearest_{view.id}_[0-9a-f]{{8}}$"}).all()
     batches, state = ready_after(view, 0), None
     if first := next(batches, None):
@@ -169,7 +169,7 @@ def _extend(connection: Connection, view: View, pinned: HnswSearcher) -> dict[st
 
 
 def _copy(connection: Connection, table: str, batches: Iterable[Batch]) -> int | None:
-    """Returns the last chunk's id."""
+    """Copy vectors into the table, and return the last chunk's id."""
     driver: Any = connection.connection.driver_connection
     last_id = None
     with driver.cursor() as cursor, cursor.copy(f"COPY {table} FROM STDIN (FORMAT BINARY)") as copy:

@@ -41,7 +41,10 @@ class Searcher(Protocol):
     seq: int
 
     def fits(self, view: View) -> bool:
-        """An index can be ahead only of a catalog that was restored from a backup."""
+        """Return whether it can serve this snapshot.
+
+        It can be ahead only of a catalog restored from a backup.
+        """
         return self.seq <= view.seq
 
 
@@ -57,7 +60,7 @@ class KeywordSearcher(Searcher, Protocol):
         selection: Selection,
         limit: int,
     ) -> Candidates:
-        """The best chunks outside the tail's documents, given each term's live weight."""
+        """Return the best chunks outside the tail's documents, given each term's live weight."""
 
 
 class VectorSearcher(Searcher, Protocol):
@@ -71,13 +74,16 @@ class VectorSearcher(Searcher, Protocol):
 
     @abstractmethod
     def scan(self, view: View, query: "Matrix", selection: Selection) -> Nearest:
-        """It may start work in the background, and may propose chunks that have been deleted."""
+        """Begin a search for the nearest chunks.
+
+        It may work in the background, and may propose deleted chunks.
+        """
 
 
 S = TypeVar("S", bound=Searcher)
 
 
-class Index(Protocol[S]):
+class CorpusIndex(Protocol[S]):
     """One corpus's index. `update`, `verify` and `clear` are for the holder of the `lock`."""
 
     is_shared: bool
@@ -86,19 +92,19 @@ class Index(Protocol[S]):
     def exists(self) -> bool: ...
 
     def pin(self) -> S | None:
-        """Take it before the catalog snapshot, so that it is never ahead of that."""
+        """Return a searcher. Call this before taking the catalog snapshot, so that it is never ahead of that."""
 
     def lock(self, *, wait: bool) -> AbstractContextManager[bool]:
-        """Yields whether this caller is now the only writer. A killed holder frees it."""
+        """Yield whether this caller is now the only writer. The lock is freed if its holder dies."""
 
     def update(self, view: View, pinned: S | None) -> bool:
-        """Move from `pinned` toward the snapshot. False if there is another step to take."""
+        """Move from `pinned` toward the snapshot. Return false if there is another step to take."""
 
     def probe(self) -> None:
-        """Raises if its server could not build it now. Cheap enough for a search."""
+        """Raise if the server could not build the index now. It is cheap enough for a search."""
 
     def verify(self, view: View, pinned: S | None) -> None:
-        """The checks that cost too much for every search. Raises if the index or its server fails them."""
+        """Run the checks that cost too much for every search, and raise if one fails."""
 
     def clear(self) -> None:
-        """Have the next update start from nothing."""
+        """Make the next update start from nothing."""

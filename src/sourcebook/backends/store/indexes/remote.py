@@ -1,4 +1,4 @@
-"""What the indexes on servers share: a watermark in the catalog, and one feeder at a time across hosts.
+"""The base class of the indexes on servers: a watermark in the catalog, and one writer at a time.
 
 A server cannot be pinned. So whatever it answers is checked against the watermark and the snapshot.
 """
@@ -26,8 +26,8 @@ WRITE_SECONDS = 120
 _LOCK_POLL_SECONDS = 0.1
 
 _CORPUS = select(corpora.c.id).where(*(corpora.c[name] == bindparam(name) for name in CorpusKey._fields))
-_ITS = (watermarks.c.corpus_id == _CORPUS.scalar_subquery(), watermarks.c.name == bindparam("index"))
-_WATERMARK = select(*watermarks.c["corpus_id", "seq", "state"]).where(*_ITS)
+_THIS_INDEX = (watermarks.c.corpus_id == _CORPUS.scalar_subquery(), watermarks.c.name == bindparam("index"))
+_WATERMARK = select(*watermarks.c["corpus_id", "seq", "state"]).where(*_THIS_INDEX)
 
 
 class Watermark(NamedTuple):
@@ -76,7 +76,7 @@ class RemoteIndex(ABC, Generic[S]):
 
     def clear(self) -> None:
         with self._database.write() as connection:
-            connection.execute(delete(watermarks).where(*_ITS), self._key)
+            connection.execute(delete(watermarks).where(*_THIS_INDEX), self._key)
 
     def _watermark(self) -> Watermark | None:
         with self._database.read() as connection:
@@ -88,7 +88,7 @@ class RemoteIndex(ABC, Generic[S]):
 
 
 def server_url(variable: str, given: str) -> SplitResult:
-    """The error does not quote the URL, which may hold a password."""
+    """Parse an index server's URL. The error does not quote it, since it may hold a password."""
     try:
         url = urlsplit(given.strip())
         has_whole_login = "@" not in url.path and (url.username is None) == (url.password is None)

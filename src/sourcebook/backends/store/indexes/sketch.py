@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sourcebook.backends.store.indexes.int8_scan import Probe, Rows, Scan
-from sourcebook.backends.store.indexes.split import Split
+from sourcebook.backends.store.indexes.parallel_map import ParallelMap
 
 _SHARE = 0.02
 """Of the rows, those with the fewest bits unlike the query's."""
@@ -32,7 +32,7 @@ class Sketch:
         self.sample = np.ascontiguousarray(self.bits[:, ::stride])
 
     def bits_of(self, codes: NDArray[np.int8]) -> NDArray[np.uint64]:
-        """A column of words for each row, so that counting runs along whole lines of memory."""
+        """Return the sign bits, a column of words for each row, so that counting reads memory in order."""
         packed = np.packbits(codes > self._middle, axis=1)
         words = np.zeros((len(codes), -(-packed.shape[1] // 8)), np.uint64)
         words.view(np.uint8)[:, : packed.shape[1]] = packed
@@ -51,7 +51,7 @@ class Shortlist:
             near = np.flatnonzero(unlike <= cut)
             return near + part.start, unlike[near], probe.scores(rows, near + part.start)
 
-        self._split = Split(pick, len(rows.ids))
+        self._split = ParallelMap(pick, len(rows.ids))
 
     @cached_property
     def _picked(self) -> list[NDArray[Any]]:

@@ -12,7 +12,7 @@ T = TypeVar("T")
 
 
 class Tail:
-    """What was written after the change `since`. Every snapshot with the same `seq` gives the same."""
+    """Caches what was written after the change `since`, for as long as the catalog's `seq` stays the same."""
 
     def __init__(self, since: int) -> None:
         self._since = since
@@ -20,7 +20,7 @@ class Tail:
         self._postings: dict[int, list[Posting]] = {}
 
     def changes(self, view: View) -> dict[int, int]:
-        """The changed documents, each with the number of chunks it has now."""
+        """Return the changed documents, each with the number of chunks it has now."""
         return _kept(self._changes, view, lambda: view.changes(self._since))
 
     def postings(self, view: View) -> Iterable[Posting]:

@@ -62,8 +62,10 @@ class TantivySearcher(KeywordSearcher):
         selection: Selection,
         limit: int,
     ) -> Candidates:
-        """Boosts swap tantivy's term weights for the live ones, and it rounds lengths down, which only raises
-        its scores. So an exact score can exceed tantivy's by no more than the ratio of the mean lengths.
+        """Return the best chunks, with bounds on their exact scores.
+
+        Boosts replace tantivy's term weights with the live ones, and it rounds lengths down, so an exact
+        score exceeds tantivy's by at most the ratio of the mean lengths.
         """
         scored = [self._weighted(term, weight) for term, weight in weights.items()]
         query = Query.boolean_query([(Occur.Should, clause) for clause in scored])
@@ -89,7 +91,7 @@ class TantivySearcher(KeywordSearcher):
         return Query.const_score_query(_term("terms", term), weight * (K1 + 1))
 
     def _idf(self, term: str) -> float:
-        """Rounded as tantivy does, which leaves little or nothing of a term that almost every chunk has."""
+        """Return a term's weight rounded as tantivy rounds it, which is near zero for a very common term."""
         holding = self._searcher.doc_freq("terms", term)
         return math.log(_float32(1 + _float32((self._size - holding + 0.5) / (holding + 0.5))))
 

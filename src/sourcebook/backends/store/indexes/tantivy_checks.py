@@ -17,7 +17,7 @@ _TRAILER_BYTES = 8
 
 
 def check_segments(folder: Path, passed: set[tuple[str, str]]) -> set[tuple[str, str]]:
-    """Raises ValueError on damage. Returns the files' names and stamps; those in `passed` are not read."""
+    """Raise `ValueError` on damage, or return the files' names and stamps. Those in `passed` are not read."""
     sound = set()
     for name in _live_files(folder):
         try:
@@ -31,7 +31,7 @@ def check_segments(folder: Path, passed: set[tuple[str, str]]) -> set[tuple[str,
 
 
 def _live_files(folder: Path) -> list[str]:
-    """Those of the last commit: others may be half written."""
+    """Return the files of the last commit. Others may be half written."""
     names = []
     for segment in json.loads((folder / "meta.json").read_bytes())["segments"]:
         deletes = [f"{segment['deletes']['opstamp']}.del"] if segment["deletes"] else []

@@ -17,7 +17,7 @@ def upgrade_rows(connection: Connection) -> None:
 
 
 def _move_admissions(connection: Connection) -> None:
-    """They were lists of paths, each under the key `admitted:CORPUS:FOLDER`."""
+    """Move admissions to their table from the properties named `admitted:CORPUS:FOLDER`."""
     admitted = properties.c.key.startswith("admitted:")
     for key, paths in connection.execute(select(properties).where(admitted)).all():
         _, corpus_id, folder = key.split(":", 2)
@@ -29,7 +29,7 @@ def _move_admissions(connection: Connection) -> None:
 
 
 def _compose_ids(connection: Connection) -> None:
-    """Of two documents whose ids differ only in Unicode form, the one that is not NFC gets a number."""
+    """Normalise ids to NFC. If two then collide, the one that was not NFC gets a number."""
     rows = connection.execute(select(*documents.c["corpus_id", "doc_id"])).all()
     taken = {(corpus_id, doc_id) for corpus_id, doc_id in rows}
     for corpus_id, old in rows:
@@ -44,7 +44,7 @@ def _compose_ids(connection: Connection) -> None:
 
 
 def _compose_upload_names(connection: Connection) -> None:
-    """So that the next upload of that name still replaces the stored one."""
+    """Normalise the names of uploads to NFC, so that the next upload still replaces the stored one."""
     uploads = select(*sources.c["corpus_id", "source"]).where(sources.c.source.startswith(UPLOAD_PREFIX))
     taken = {(corpus_id, name) for corpus_id, name in connection.execute(uploads)}
     for corpus_id, old in sorted(taken):

@@ -14,8 +14,8 @@ from sourcebook.text.custom_patterns import CustomPattern
 _VALUE = select(properties.c.value).where(properties.c.key == bindparam("name"))
 
 
-def patterns_of(view: View, corpus_id: int) -> tuple[CustomPattern, ...] | None:
-    """None if the corpus has never been searched, as in a store that an earlier version wrote."""
+def applied_to(view: View, corpus_id: int) -> tuple[CustomPattern, ...] | None:
+    """Return the patterns that a corpus was last scanned with, or None if it has never been scanned."""
     value = view.connection.scalar(_VALUE, {"name": _key(corpus_id)})
     return None if value is None else tuple(CustomPattern(**fields) for fields in json.loads(value))
 

@@ -1,4 +1,4 @@
-"""Work on many rows, begun in parts on the spare cores while the caller does something else."""
+"""Runs a function over slices of many rows on the spare cores, while the caller does something else."""
 
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -13,7 +13,7 @@ _THREADS_FROM_ROWS = 20_000
 T = TypeVar("T")
 
 
-class Split(Generic[T]):
+class ParallelMap(Generic[T]):
     def __init__(self, work: Callable[[slice], T], rows: int) -> None:
         self._work = work
         self._parts = [slice(at, at + _ROWS_A_PART) for at in range(0, rows, _ROWS_A_PART)]
@@ -26,7 +26,7 @@ class Split(Generic[T]):
             pool.shutdown(wait=False)
 
     def finish(self) -> list[T]:
-        """Each part's result. The caller does those that no thread has reached, from the far end."""
+        """Return each slice's result. The caller computes those that no thread has begun, last first."""
         if not self._started:
             return list(map(self._work, self._parts))
         pairs = zip(reversed(self._parts), reversed(self._started), strict=True)

@@ -1,4 +1,4 @@
-"""The small reads of every search. On SQLite, SQLAlchemy's work around one costs more than the read."""
+"""Runs the small queries of every search directly on SQLite, where SQLAlchemy costs more than they do."""
 
 import json
 import sqlite3
@@ -24,7 +24,7 @@ class _Compiled(NamedTuple):
     make_row: Callable[[Iterable[Any]], Any]
 
 
-class Lookup:
+class PreparedQuery:
     """A statement whose parameters are texts and numbers. With a `key`, `of` reads the rows of given keys."""
 
     def __init__(self, statement: Select[*tuple[Any, ...]], key: ColumnElement[Any] | None = None) -> None:
