@@ -43,7 +43,7 @@ class Deployment:
         return Caller(server, "default", self.token)
 
     def jobs(self):
-        return jobs.outstanding(self.book._store.database)
+        return jobs.outstanding(self.book.services.store.database)
 
     def kill_a_worker_at_work(self):
         """Stopped first, so that it is known to hold a read when it dies."""

@@ -71,7 +71,7 @@ def truth(book, mode="lexical", query=QUERY):
 
 
 def index_of(book):
-    return f"/sourcebook-{book._corpus.database.identity}-v1"
+    return f"/sourcebook-{book.services.corpus.database.identity}-v1"
 
 
 def test_corpora_share_one_sharded_replicated_index_and_small_ones_stay_out(open_book, opensearch):
@@ -114,7 +114,7 @@ def test_an_unreachable_server_is_a_gap_or_an_error(open_book, dead_url, request
     assert "127.0.0.1" not in str(
         Sanitizer(cut_off.services.corpus).search_result(cut_off.search(QUERY, mode=mode))
     )
-    assert "index_unavailable" in kinds(cut_off._corpus.index_faults())
+    assert "index_unavailable" in kinds(cut_off.services.corpus.index_faults())
     monkeypatch.setattr(corpus, "MAX_UNINDEXED", 200)
     with pytest.raises(IndexUnavailableError, match=f"SOURCEBOOK_{name.upper()}_URL"):
         cut_off.search(QUERY, mode=mode)
@@ -216,7 +216,7 @@ def test_a_feed_that_dies_before_its_watermark_leaves_nothing_wrong(open_book, o
         raise KeyboardInterrupt
 
     book = filled(open_book(opensearch_url=opensearch.url, chroma_url=chroma.url))
-    for follower in book._corpus._followers(with_vectors=True):
+    for follower in book.services.corpus._followers(with_vectors=True):
         book.put(DOCUMENTS[0]["doc_id"], f"{QUERY} {follower.name}")
         book.search(QUERY)  # Embeds it.
         with pytest.MonkeyPatch.context() as patch, pytest.raises(KeyboardInterrupt):
@@ -227,13 +227,13 @@ def test_a_feed_that_dies_before_its_watermark_leaves_nothing_wrong(open_book, o
         assert outcome(book) == (truth(book), [])
         assert DOCUMENTS[0]["doc_id"] not in {hit.doc_id for hit in book.search(QUERY, 200).items}
         book.embed()
-    assert book._corpus.index_faults() == []
+    assert book.services.corpus.index_faults() == []
 
 
 def assert_rebuilt(book, mode, before):
     """Searching alone has noticed the loss."""
     assert (outcome(book, mode)[1], positions(book) != before) == ([], True)
-    assert book._corpus.index_faults() == []
+    assert book.services.corpus.index_faults() == []
 
 
 @pytest.mark.parametrize("harm", ["DELETE ", "POST /_delete_by_query?refresh=true&q=document:3"])
@@ -266,7 +266,7 @@ def test_an_opensearch_index_that_was_rolled_back_is_rebuilt(open_book, opensear
 
 def test_a_wiped_chroma_collection_is_rebuilt(open_book, chroma):
     book = filled(open_book(chroma_url=chroma.url))
-    before, name = positions(book), f"sourcebook-{book._corpus.database.identity}-1"
+    before, name = positions(book), f"sourcebook-{book.services.corpus.database.identity}-1"
     collections = f"{chroma.url}/api/v2/tenants/default_tenant/databases/default_database/collections"
     httpx.delete(f"{collections}/{name}", trust_env=False).raise_for_status()
     assert_rebuilt(book, "semantic", before)

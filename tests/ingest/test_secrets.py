@@ -14,7 +14,7 @@ from support.office import saved
 from support.pdfs import text_pdf
 
 from sourcebook.errors import InvalidArgumentError, NotFoundError
-from sourcebook.ingest.secret_scan import Screening
+from sourcebook.ingest.secret_scan import SecretScanner
 from sourcebook.text import custom_patterns
 from sourcebook.text.redaction import Redactor
 
@@ -108,7 +108,7 @@ def unscreened(monkeypatch):
     """Writes as the versions did that stored secrets."""
     with monkeypatch.context() as patch:
         patch.setattr(Redactor, "_secrets", lambda self, text: iter(()))
-        patch.setattr(Screening, "clean_stored", lambda self, report: False)
+        patch.setattr(SecretScanner, "clean_stored", lambda self, report: False)
         yield
 
 

@@ -4,15 +4,17 @@ import asyncio
 import io
 import threading
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 from support.embedders import Hashing
 from support.server import eventually
 
 from sourcebook import Sourcebook
+from sourcebook.backends.models.registry import Models
 from sourcebook.backends.store.corpus import INDEX_FROM_CHUNKS
-from sourcebook.errors import NotFoundError, StoreError
-from sourcebook.interfaces.http.thread_pools import QuickLane
+from sourcebook.errors import ChangedFileError, ConflictError, NotFoundError, StoreError
+from sourcebook.interfaces.http.thread_pools import SerialFirstPool
 from sourcebook.interfaces.tenants.access_control import LOCAL
 from sourcebook.interfaces.tenants.host import Host
 
@@ -63,5 +65,30 @@ def test_every_corpus_is_embedded_and_indexed_without_being_asked(book):
 
 @pytest.mark.anyio
 async def test_a_slow_read_does_not_hold_up_the_next():
-    lane, next_ran = QuickLane(2), threading.Event()
-    assert await asyncio.gather(lane.run(lambda: next_ran.wait(30)), lane.run(next_ran.set)) == [True, None]
+    pool, next_ran = SerialFirstPool(2), threading.Event()
+    assert await asyncio.gather(pool.run(lambda: next_ran.wait(30)), pool.run(next_ran.set)) == [True, None]
+
+
+def test_the_doctor_checks_the_whole_store_once_but_the_callers_corpus_every_time(tenant, book, monkeypatch):
+    checks = []
+    monkeypatch.setattr(Models, "check", lambda _: checks.append("models") or [])
+    assert tenant.doctor().healthy
+    book.add_bytes("broken.docx", b"not a zip", embed=False)
+    assert [gap.kind for gap in tenant.doctor().problems] == ["failed_file"]
+    assert tenant.collection("other").doctor().healthy and checks == ["models"]
+
+
+def test_the_original_of_a_changed_file_is_never_served_as_current(book, tmp_path):
+    (file := tmp_path / "fees.txt").write_text("14 days")
+    book.add(file, embed=False)
+    file.write_text("300 days")
+    with closing(Host(book, embed=False, jobs=False)) as host:
+        with pytest.raises(ChangedFileError):
+            host.tenant(replace(LOCAL, read_only=True)).original("fees.txt")
+        assert host.tenant(LOCAL).original("fees.txt") == b"300 days"
+
+
+def test_an_upload_that_must_not_replace_names_the_other_choices(tenant):
+    tenant.add_bytes("a.txt", b"one")
+    with pytest.raises(ConflictError, match="update, replace or keep_both"):
+        tenant.jobs.start_upload("a.txt", io.BytesIO(b"two"), if_exists="fail", embed=False, passwords=[])

@@ -106,6 +106,14 @@ def test_every_interface_gives_the_same_result(caller, tmp_path, question, draft
         assert summary(*interface(caller, *request)) == expected, interface.__name__
 
 
+def test_texts_added_under_different_folders_stay_apart(caller):
+    for name, text in {"a/notes.md": "Otters swim.", "/b/../notes": "Moles dig."}.items():
+        assert (
+            caller.tool("add_document", source=name, text=text)["structuredContent"]["counts"]["added"] == 1
+        )
+    assert [one.doc_id for one in caller.book.documents()] == ["a/notes.md", "b/notes.md"]
+
+
 def test_reading_a_pin_says_that_its_passage_was_edited(caller):
     caller.book.put("rule", "Refunds take 14 days.")
     pin = caller.book.read("rule#0")[0].pin

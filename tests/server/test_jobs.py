@@ -33,7 +33,7 @@ class Queue:
     def __init__(self, stack, folder):
         self.stack, self.folder = stack, folder
         self.book = self.open()
-        self.database = self.book._store.database
+        self.database = self.book.services.store.database
         self.host = stack.enter_context(closing(Host(self.book, jobs=False)))
         self.tenant = self.host.tenant(LOCAL)
 

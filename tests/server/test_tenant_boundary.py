@@ -15,7 +15,7 @@ from sourcebook.errors import ForbiddenError
 from sourcebook.interfaces.tenants.access_control import LOCAL
 from sourcebook.interfaces.tenants.host import Host
 from sourcebook.interfaces.tenants.tenant import Tenant
-from sourcebook.records import Answer
+from sourcebook.records import Answer, Health
 
 # Text fields that never hold a path on the server: ids, the caller's own words and the documents' text.
 # A new text field fails the tests below until it is either sanitized or reviewed and listed here.
@@ -116,6 +116,7 @@ def test_every_method_sanitizes_every_field_that_could_hold_a_path(host, book, m
     agent = tenant.agent(Mock(book=book, definition=Mock(collection=None)))
     wrapped = [(tenant, "_book"), (tenant.inventory, "_inventory"), (tenant.vectors, "_memory")]
     wrapped += [(tenant.search_log, "_log"), (agent, "_runner")]
+    monkeypatch.setattr("sourcebook.interfaces.tenants.tenant.examine", lambda *_, **__: filled(Health, path))
     checked = set()
     for wrapper, inner in wrapped:
         monkeypatch.setattr(wrapper, inner, library := Mock())

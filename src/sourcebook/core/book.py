@@ -109,6 +109,3 @@ class Sourcebook(QuestionMethods, FileMethods, DocumentMethods):
     def tokens(self) -> Tokens:
         """The bearer tokens of the whole store."""
         return Tokens(self.services.store.database)
-
-    _corpus = property(lambda self: self.services.corpus)
-    _store = property(lambda self: self.services.store)

@@ -67,7 +67,7 @@ class FreshnessCheck:
 
     def _deleted(self, missing: set[str]) -> set[str]:
         """Tell deleted files from those out of reach, by the rules that `sync` uses."""
-        from sourcebook.ingest.change_detection import survey_all
+        from sourcebook.ingest.change_detection import scan_roots
 
         with self._corpus.read() as view:
             roots = sources.all_roots(view)
@@ -75,7 +75,7 @@ class FreshnessCheck:
             root for root in roots if any(prefix_of(p).startswith(prefix_of(root.path)) for p in missing)
         ]
         deleted = set()
-        for found in survey_all(self._corpus, owners):
+        for found in scan_roots(self._corpus, owners):
             deleted |= missing & {file.source for file in found.gone}
             if found.error:
                 self._out_of_reach[found.root.path] = Gap("missing_source", found.root.path, found.error)

@@ -59,11 +59,13 @@ class RequestGaps:
 
     def _unindexed_files(self, known: list[Gap]) -> list[Gap]:
         """List the new, changed and unsupported files in followed folders, which could explain a miss."""
-        from sourcebook.ingest.unindexed_files import unseen_gaps
+        from sourcebook.ingest.unindexed_files import unindexed_gaps
 
         if self._within.doc_id is not None:
             return []
-        return bounded(_not_among(known, list(unseen_gaps(self._corpus, self._within.source_prefix or ""))))
+        return bounded(
+            _not_among(known, list(unindexed_gaps(self._corpus, self._within.source_prefix or "")))
+        )
 
     def _nothing_selected(self) -> list[Gap]:
         """Report a mistyped collection, folder, id or filter, which would otherwise look like a miss."""

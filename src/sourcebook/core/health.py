@@ -1,6 +1,8 @@
 """Reports a corpus's counts and problems, and repairs the problems."""
 
-from collections.abc import Iterator
+import threading
+import time
+from collections.abc import Callable, Iterator
 
 from sourcebook.backends.store import gaps, integrity, sources, vectors
 from sourcebook.backends.store.corpus import Corpus
@@ -35,13 +37,37 @@ def stats(services: Services) -> Stats:
         )
 
 
-def examine(services: Services, *, repair: bool) -> Health:
+def store_faults(services: Services) -> list[Gap]:
+    """Check what all corpora share: the whole catalog file, and then the models. This is the slow part."""
+    if damage := _damage(services.corpus):
+        return [Gap("damaged_catalog", services.store.database.location, damage)]
+    return services.models.check()
+
+
+class CachedStoreFaults:
+    """`store_faults` for a server's callers. However often they ask, it runs once in `SECONDS`."""
+
+    SECONDS = 300
+
+    def __init__(self) -> None:
+        self._lock, self._expires, self._faults = threading.Lock(), time.monotonic(), list[Gap]()
+
+    def __call__(self, services: Services) -> list[Gap]:
+        with self._lock:
+            if time.monotonic() >= self._expires:
+                self._faults, self._expires = store_faults(services), time.monotonic() + self.SECONDS
+            return self._faults
+
+
+def examine(
+    services: Services, *, repair: bool, check_store: Callable[[Services], list[Gap]] = store_faults
+) -> Health:
     """Look for problems. Nothing is changed or downloaded unless `repair` is set."""
-    found = before = list(_findings(services))
+    found = before = list(_findings(services, check_store(services)))
     # Writing to a damaged file could destroy what can still be recovered from it.
     if repair and not any(gap.kind == "damaged_catalog" for gap in before):
         failures = _repair(services, {gap.kind for gap in before})
-        found = list(dict.fromkeys([*_findings(services), *failures]))
+        found = list(dict.fromkeys([*_findings(services, check_store(services)), *failures]))
     problems = [gap for gap in found if gap.kind not in _NOT_URGENT]
     left = {gap.source for gap in problems}
     repaired = [gap for gap in before if gap not in found and gap.source not in left]
@@ -53,12 +79,11 @@ def examine(services: Services, *, repair: bool) -> Health:
     )
 
 
-def _findings(services: Services) -> Iterator[Gap]:
+def _findings(services: Services, in_store: list[Gap]) -> Iterator[Gap]:
     corpus, file = services.corpus, services.corpus.database.location
-    if damage := _damage(corpus):
-        yield Gap("damaged_catalog", file, damage)
+    if any(gap.kind == "damaged_catalog" for gap in in_store):
+        yield from in_store
         return
-    unusable = services.models.check()
     yield from corpus.index_faults()
     with corpus.read() as view:
         for fault in integrity.faults(view):
@@ -66,8 +91,8 @@ def _findings(services: Services) -> Iterator[Gap]:
         yield from pending_gaps(view)
         yield from gaps.standing_gaps(view)
         yield from gaps.changed_gaps(sources.under(view, "").values())
-        yield from unusable
-        if view.model and all(gap.source != services.settings.embedding_model for gap in unusable):
+        yield from in_store
+        if view.model and all(gap.source != services.settings.embedding_model for gap in in_store):
             try:
                 check_model(view, services.models.embedder())
             except ModelError as error:
@@ -91,7 +116,7 @@ def _repair(services: Services, kinds: set[str]) -> list[Gap]:
     failures = []
     if "inconsistent_catalog" in kinds:
         with services.corpus.write() as writer:
-            integrity.mend(writer)
+            integrity.repair(writer)
     if "damaged_index" in kinds:
         services.corpus.update_indexes(verify=True)
     if ModelError.code in kinds:

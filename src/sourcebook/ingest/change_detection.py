@@ -25,7 +25,7 @@ _HELD_OUT = "It was removed, and is held out. Add it by name to read it again."
 
 
 @dataclass(slots=True)
-class Survey:
+class RootScan:
     """The files now under one root, beside the sources that the catalog knows there."""
 
     root: Root
@@ -66,7 +66,7 @@ class Survey:
             )
 
 
-def survey_all(corpus: Corpus, roots: Sequence[Root]) -> Iterator[Survey]:
+def scan_roots(corpus: Corpus, roots: Sequence[Root]) -> Iterator[RootScan]:
     """List each root. One that was deleted from inside another is left to the outer one to notice."""
     with corpus.read() as view:
         followed, held_out = by_path(view), absences.all_held_out(view)
@@ -85,7 +85,7 @@ def survey_all(corpus: Corpus, roots: Sequence[Root]) -> Iterator[Survey]:
                 known = sources.at(view, root.path)
             outermost = min((outer.path for outer in around(root.path, active)), key=len, default=None)
             held = {path for path in held_out if next(around(path, active), None) == active[root.path]}
-            yield _survey(root, known, outermost, inner[root.path], held, str(corpus.database.folder))
+            yield _scan(root, known, outermost, inner[root.path], held, str(corpus.database.folder))
 
 
 def _is_absent(root: Root) -> bool:
@@ -97,14 +97,14 @@ def _is_absent(root: Root) -> bool:
     return not (stat.S_ISDIR(mode) if root.is_folder else stat.S_ISREG(mode))
 
 
-def _survey(
+def _scan(
     root: Root,
     known: dict[str, Source],
     outer: str | None,
     inner: Collection[str],
     held_out: Collection[str],
     store: str,
-) -> Survey:
+) -> RootScan:
     """List one root, leaving out the `inner` roots, which are listed separately."""
     prefixes = tuple(map(prefix_of, inner))
     own = {path: source for path, source in known.items() if not prefix_of(path).startswith(prefixes)}
@@ -129,7 +129,7 @@ def _survey(
             return _unreachable(root, "is empty and not the folder that was read, as if it were unmounted")
         if _all_vanished(own):
             return _unreachable(root, "has lost all its files at once")
-    found = Survey(root, own, listing, status.st_ino)
+    found = RootScan(root, own, listing, status.st_ino)
     _find_gone(found)
     return found
 
@@ -141,15 +141,15 @@ def _all_vanished(known: dict[str, Source]) -> bool:
     return sum(bool(source.doc_id) for source in known.values()) > 1 and not any(map(os.path.lexists, known))
 
 
-def _unreachable(root: Root, state: str, code: str = NotFoundError.code) -> Survey:
+def _unreachable(root: Root, state: str, code: str = NotFoundError.code) -> RootScan:
     reason = (
         f"{root.path} {state}, so its documents were kept. "
         f"Mount or restore it, or drop them with `sourcebook remove {shlex.quote(root.path)}`."
     )
-    return Survey(root, {}, FolderListing(failed=[Problem(root.path, reason, code)]))
+    return RootScan(root, {}, FolderListing(failed=[Problem(root.path, reason, code)]))
 
 
-def _find_gone(found: Survey) -> None:
+def _find_gone(found: RootScan) -> None:
     """Collect the sources that were deleted or are now ignored, as opposed to unreachable."""
     unseen = tuple(prefix_of(problem.source) for problem in found.listing.failed)
     for path, source in found.known.items():

@@ -11,7 +11,7 @@ from sourcebook.backends.store.corpus import Corpus
 from sourcebook.backends.store.database import batches
 from sourcebook.backends.store.sources import Root
 from sourcebook.backends.store.writer import Writer
-from sourcebook.ingest.change_detection import survey_all
+from sourcebook.ingest.change_detection import scan_roots
 from sourcebook.ingest.items import Labels
 from sourcebook.ingest.label_inheritance import LabelInheritance
 from sourcebook.ingest.pipeline import Pipeline
@@ -34,13 +34,13 @@ def sync_files(pipeline: Pipeline, paths: Collection[str]) -> None:
     with pipeline.corpus.read() as view:
         followed = by_path(view)
     holders = {root.path for path in paths for root in around(path, followed)}.union(paths)
-    surveys = list(survey_all(pipeline.corpus, [root for root in followed.values() if root.path in holders]))
-    if any(source.source in paths for found in surveys for source in found.gone):
+    scans = list(scan_roots(pipeline.corpus, [root for root in followed.values() if root.path in holders]))
+    if any(source.source in paths for found in scans for source in found.gone):
         sync_all(pipeline)
         return
-    wanted = (item for found in surveys for item in found.items({}) if item.source in paths)
+    wanted = (item for found in scans for item in found.items({}) if item.source in paths)
     items = [item for item in wanted if not pipeline.skip_if_unchanged(item)]
-    pipeline.ingest(LabelInheritance(pipeline.corpus, surveys).apply(items))
+    pipeline.ingest(LabelInheritance(pipeline.corpus, scans).apply(items))
 
 
 def sync(pipeline: Pipeline, roots: Sequence[Root], labels: Labels) -> None:
@@ -49,23 +49,23 @@ def sync(pipeline: Pipeline, roots: Sequence[Root], labels: Labels) -> None:
     New files are stored before old ones are deleted, so a rename keeps its parse and vectors.
     """
     corpus, report = pipeline.corpus, pipeline.report
-    surveys = list(survey_all(corpus, roots))
-    inheritance = LabelInheritance(corpus, surveys)
+    scans = list(scan_roots(corpus, roots))
+    inheritance = LabelInheritance(corpus, scans)
     if "redact" not in labels and (folders := inheritance.folders_to_redact()):
         # Followed in their own right, so that the files that appear in them later are redacted too.
         roots = list(
             {root.path: root for root in (*roots, *follow(corpus, folders, {"redact": True}))}.values()
         )
-        surveys = list(survey_all(corpus, roots))
+        scans = list(scan_roots(corpus, roots))
     items = inheritance.apply(
-        [item for found in surveys for item in found.items(labels) if not pipeline.skip_if_unchanged(item)]
+        [item for found in scans for item in found.items(labels) if not pipeline.skip_if_unchanged(item)]
     )
-    gone = [source.source for found in surveys for source in found.gone]
-    for found in surveys:
+    gone = [source.source for found in scans for source in found.gone]
+    for found in scans:
         report.skipped.extend(found.listing.skipped)
         report.failed.extend(found.listing.failed)
-    errors = {found.root.path: found.error for found in surveys}
-    busy = {item.file.root for item in items if item.file} | {f.root.path for f in surveys if f.gone}
+    errors = {found.root.path: found.error for found in scans}
+    busy = {item.file.root for item in items if item.file} | {f.root.path for f in scans if f.gone}
     _mark(corpus, {path: errors[path] for path in busy}, complete=False)
     pipeline.ingest(items)
     for batch in batches(gone, _DELETES_A_COMMIT):

@@ -16,7 +16,7 @@ from sourcebook.backends.store.absences import Vanished
 from sourcebook.backends.store.corpus import Corpus
 from sourcebook.backends.store.rows import prefix_of
 from sourcebook.backends.store.sources import Source
-from sourcebook.ingest.change_detection import Survey
+from sourcebook.ingest.change_detection import RootScan
 from sourcebook.ingest.items import IngestItem, Labels
 from sourcebook.ingest.roots import around, by_path
 from sourcebook.text.credential_rules import is_credentials_file
@@ -25,13 +25,13 @@ from sourcebook.text.credential_rules import is_credentials_file
 class LabelInheritance:
     """Finds the labels that new files inherit. No file is opened unless there are labels to inherit."""
 
-    def __init__(self, corpus: Corpus, surveys: Sequence[Survey]) -> None:
-        self._corpus, self._surveys = corpus, surveys
+    def __init__(self, corpus: Corpus, scans: Sequence[RootScan]) -> None:
+        self._corpus, self._scans = corpus, scans
         self._digest = cache(_digest)
         self._new = {
-            path: found.root for found in surveys for path in found.listing.files if path not in found.known
+            path: found.root for found in scans for path in found.listing.files if path not in found.known
         }
-        self._gone = [source for found in surveys for source in found.gone]
+        self._gone = [source for found in scans for source in found.gone]
 
     def folders_to_redact(self) -> list[Path]:
         """Return the new folders that are a redacted folder under another name, or a copy of one."""
@@ -45,7 +45,7 @@ class LabelInheritance:
                 if root.labels.get("redact"):
                     members[root.path].append(file)
         found = {folder for root, files in members.items() for folder in self._successors(root, files)}
-        known = [path for survey in self._surveys for path in survey.known]
+        known = [path for scan in self._scans for path in scan.known]
         return [
             Path(folder) for folder in found if not any(path.startswith(prefix_of(folder)) for path in known)
         ]
@@ -126,10 +126,10 @@ class LabelInheritance:
         """By content hash, the labels of files that vanished in this sync, and of those that vanished
         earlier.
         """
-        stored = {source.content_hash for found in self._surveys for source in found.known.values()}
+        stored = {source.content_hash for found in self._scans for source in found.known.values()}
         renamed: dict[str | None, Labels] = {
             source.content_hash: source.labels
-            for found in self._surveys
+            for found in self._scans
             for source in found.gone
             if source.content_hash and source.labels != found.root.labels
         }

@@ -11,7 +11,7 @@ from sourcebook.errors import ReadError, SourcebookError
 from sourcebook.ingest.file_bytes import check_size
 from sourcebook.ingest.items import IngestItem
 from sourcebook.ingest.walk import UNREADABLE
-from sourcebook.ingest.worker import Failure
+from sourcebook.ingest.worker import TaskFailure
 from sourcebook.settings import Settings
 from sourcebook.text.limits import check_name
 
@@ -29,7 +29,7 @@ class Loaded:
     stamp: str | None = None
 
 
-def load(item: IngestItem, settings: Settings) -> Loaded | Failure:
+def load(item: IngestItem, settings: Settings) -> Loaded | TaskFailure:
     stamp = _trusted_stamp(item)
     try:
         check_name("Its name", item.doc_id)
@@ -37,13 +37,13 @@ def load(item: IngestItem, settings: Settings) -> Loaded | Failure:
         data = item.load()
         check_size(len(data), settings)
     except SourcebookError as error:
-        return Failure(error.code, str(error))
+        return TaskFailure(error.code, str(error))
     except OSError as error:
         reason = f"Cannot read it: {error.strerror}. Check that it exists and that you may read it."
-        return Failure(UNREADABLE, reason)
+        return TaskFailure(UNREADABLE, reason)
     if _DERIVED.match(data):
         reason = "It was written from the documents, so it is never evidence. Add its sources instead."
-        return Failure(ReadError.code, reason)
+        return TaskFailure(ReadError.code, reason)
     return Loaded(item, data, content_hash(data), stamp)
 
 

@@ -16,8 +16,8 @@ from sourcebook.ingest.items import IngestItem
 from sourcebook.ingest.loader import Loaded, load
 from sourcebook.ingest.recipes import Recipes
 from sourcebook.ingest.recorder import Outcome, Recorder
-from sourcebook.ingest.secret_scan import Screening
-from sourcebook.ingest.worker import Content, Failure, Job
+from sourcebook.ingest.secret_scan import SecretScanner
+from sourcebook.ingest.worker import Content, ParseTask, TaskFailure
 from sourcebook.ingest.workers import Workers
 from sourcebook.readers import ReadOptions
 from sourcebook.records import Problem, Progress
@@ -42,11 +42,11 @@ class _Batch:
     """Outcomes that wait for their commit."""
 
     outcomes: list[Outcome] = field(default_factory=list)
-    results: dict[_Key, Content | Failure] = field(default_factory=dict)
+    results: dict[_Key, Content | TaskFailure] = field(default_factory=dict)
     size: int = 0
     begun: float = field(default_factory=time.monotonic)
 
-    def add(self, loaded: Loaded, result: Content | Failure | None) -> None:
+    def add(self, loaded: Loaded, result: Content | TaskFailure | None) -> None:
         self.outcomes.append((loaded, result))
         self.size += len(loaded.data)
 
@@ -78,18 +78,18 @@ class Pipeline:
         self.settings = settings
         self._force, self.progress, self._on_commit = force, progress, on_commit
         self._recipes = Recipes(settings)
-        self._screening = Screening(self.corpus, settings)
+        self._scanner = SecretScanner(self.corpus, settings)
         self._recorder = Recorder(self._recipes, lease, rereading=force)
         self.report = self._recorder.report
         self._options = replace(ReadOptions.of(settings), passwords=tuple(passwords))
         self._workers = Workers(settings)
-        self._parsing: dict[_Key, tuple[Future[Content | Failure], list[Loaded]]] = {}
+        self._parsing: dict[_Key, tuple[Future[Content | TaskFailure], list[Loaded]]] = {}
         self._batch = _Batch()
         self._seen: set[str] = set()
         self._done = self._total = 0
 
     def __enter__(self) -> Self:
-        self._recorder.must_purge |= self._screening.clean_stored(self.report)
+        self._recorder.must_purge |= self._scanner.clean_stored(self.report)
         self._workers.__enter__()
         return self
 
@@ -152,10 +152,10 @@ class Pipeline:
         if item.file is None and not self._force:
             self.admit([item.source])
         loaded = load(item, self.settings)
-        if isinstance(loaded, Failure):
+        if isinstance(loaded, TaskFailure):
             self._batch.add(Loaded(item), loaded)
             return
-        redactor = self._screening.redactor(item)
+        redactor = self._scanner.redactor(item)
         key = (loaded.digest, item.kind, redactor)
         if not self._force and self._recipes.has_read(item, loaded.digest):
             self._batch.add(replace(loaded, data=b""), None)
@@ -165,7 +165,7 @@ class Pipeline:
         elif result := self._batch.results.get(key) or self._identical_content(loaded):
             self._batch.add(loaded, result)
         else:
-            job = Job(loaded.data, item.kind, self._options, redactor=redactor)
+            job = ParseTask(loaded.data, item.kind, self._options, redactor=redactor)
             self._parsing[key] = self._workers.submit(job), [loaded]
 
     def _identical_content(self, loaded: Loaded) -> Content | None:
@@ -178,7 +178,7 @@ class Pipeline:
             identical = sources.identical_document(
                 view, loaded.digest, loaded.item.kind, self._recipes.acceptable(loaded.item)
             )
-            if identical is None or not self._screening.covers(view, identical.corpus_id):
+            if identical is None or not self._scanner.covers(view, identical.corpus_id):
                 return None
             return Content(
                 view.chunks_of(identical), identical.content_title, identical.page_count, unread_of(identical)

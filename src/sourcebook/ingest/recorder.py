@@ -17,7 +17,7 @@ from sourcebook.ingest.items import IngestItem
 from sourcebook.ingest.loader import Loaded
 from sourcebook.ingest.recipes import Recipes
 from sourcebook.ingest.secret_scan import report_secrets
-from sourcebook.ingest.worker import Content, Failure
+from sourcebook.ingest.worker import Content, TaskFailure
 from sourcebook.ingest.workers import OVER_CAP
 from sourcebook.records import IngestReport, Problem
 from sourcebook.text.limits import LIMITS, normal_id
@@ -25,7 +25,7 @@ from sourcebook.text.limits import LIMITS, normal_id
 if TYPE_CHECKING:
     from sourcebook.backends.store.jobs import Lease
 
-Outcome = tuple[Loaded, Content | Failure | None]
+Outcome = tuple[Loaded, Content | TaskFailure | None]
 """None stands for bytes that are the ones already stored."""
 
 
@@ -53,7 +53,7 @@ class Recorder:
             if unfollowed or item.source in late or self._is_overtaken(item, loaded, result):
                 reason = "Another writer changed or removed it during this run."
                 self.report.skipped.append(Problem(item.source, reason))
-            elif isinstance(result, Failure):
+            elif isinstance(result, TaskFailure):
                 self.report.failed.append(Problem(item.source, result.reason, result.code))
                 if not self._rereading and not _replaces_on_request(item):
                     states.append(self._failed(replace(loaded, item=item), result))
@@ -72,15 +72,15 @@ class Recorder:
         else:
             self.report.skipped.append(Problem(state.source, "It holds no text."))
 
-    def _is_overtaken(self, item: IngestItem, loaded: Loaded, result: Content | Failure | None) -> bool:
-        if isinstance(result, Failure):
+    def _is_overtaken(self, item: IngestItem, loaded: Loaded, result: Content | TaskFailure | None) -> bool:
+        if isinstance(result, TaskFailure):
             return False
         if result is None:
             return not self._recipes.has_read(item, loaded.digest)
         stored = item.known.content_hash if item.known else None
         return item.redact != loaded.item.redact or (self._rereading and stored != loaded.digest)
 
-    def _failed(self, loaded: Loaded, failure: Failure) -> Source:
+    def _failed(self, loaded: Loaded, failure: TaskFailure) -> Source:
         item = loaded.item
         state = item.known or Source(item.source)
         capped = failure.code == OVER_CAP and loaded.stamp
@@ -147,13 +147,13 @@ def _replaces_on_request(item: IngestItem) -> bool:
 
 
 def _unless_blank(
-    item: IngestItem, loaded: Loaded, result: Content | Failure | None
-) -> Content | Failure | None:
+    item: IngestItem, loaded: Loaded, result: Content | TaskFailure | None
+) -> Content | TaskFailure | None:
     """Turn a blank upload or page into a failure, since it is rarely meant to delete the stored one."""
     is_blank = isinstance(result, Content) and _is_blank(result)
     if is_blank and _replaces_on_request(item) and item.known and item.known.content_hash != loaded.digest:
         reason = "It holds no text, so the stored version was kept. To delete that, use `sourcebook remove`."
-        return Failure(ReadError.code, reason)
+        return TaskFailure(ReadError.code, reason)
     return result
 
 

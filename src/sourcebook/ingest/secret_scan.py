@@ -12,7 +12,7 @@ from sourcebook.errors import ConflictError, NotFoundError
 from sourcebook.ingest.items import IngestItem
 from sourcebook.ingest.stored_secrets import redact_document
 from sourcebook.ingest.vault_config import configured_patterns
-from sourcebook.ingest.worker import Content, Job
+from sourcebook.ingest.worker import Content, ParseTask
 from sourcebook.ingest.workers import Workers
 from sourcebook.readers import ReadOptions
 from sourcebook.records import Gap, IngestReport
@@ -22,7 +22,7 @@ from sourcebook.text.redaction import Redactor
 _DOCUMENTS_A_READ = 200
 
 
-class Screening:
+class SecretScanner:
     """Chooses redactors. The corpus remembers the user's patterns, in case the config file is not found."""
 
     def __init__(self, corpus: Corpus, settings: Settings) -> None:
@@ -76,7 +76,7 @@ class Screening:
         document, counts = self._redacted(stored)
         if stored.original and stored.format:
             # The original is the surer source, since a token may have been cut between two passages.
-            job = Job(stored.original, stored.format, self._options, redactor=self._redactor_of(stored))
+            job = ParseTask(stored.original, stored.format, self._options, redactor=self._redactor_of(stored))
             if isinstance(content := workers.submit(job).result(), Content) and not content.unread:
                 document, counts = replace(document, chunks=content.chunks), content.redactions or counts
         with self._corpus.write() as writer:

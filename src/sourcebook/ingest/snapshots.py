@@ -33,7 +33,7 @@ class Capture(NamedTuple):
 
 
 def take(store: Store, key: CorpusKey, settings: Settings, capture: Capture) -> Snapshot:
-    from sourcebook.ingest.secret_scan import Screening
+    from sourcebook.ingest.secret_scan import SecretScanner
     from sourcebook.text.redaction import Redactor
 
     label, content, source, devices, commands, captured_at = capture
@@ -42,7 +42,7 @@ def take(store: Store, key: CorpusKey, settings: Settings, capture: Capture) -> 
         raise InvalidArgumentError("A snapshot needs a label and some content.")
     if len(content.encode()) > settings.max_doc_mb * 2**20:
         raise TooLargeError(f"The snapshot is over {settings.max_doc_mb:g} MB. Raise SOURCEBOOK_MAX_DOC_MB.")
-    redactor = Redactor(Screening(store.corpus(key), settings).patterns, thorough=True)
+    redactor = Redactor(SecretScanner(store.corpus(key), settings).patterns, thorough=True)
     counts: Counter[str] = Counter()
 
     def clean(text: str) -> str:

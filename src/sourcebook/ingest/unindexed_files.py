@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from sourcebook.backends.store import gaps, sources
 from sourcebook.backends.store.corpus import Corpus
 from sourcebook.errors import UnsupportedFormatError
-from sourcebook.ingest.change_detection import Survey, survey_all
+from sourcebook.ingest.change_detection import RootScan, scan_roots
 from sourcebook.records import Gap
 
 MAX_DOCUMENTS = 20_000
@@ -27,7 +27,7 @@ _MESSAGES = {
 }
 
 
-def unseen_gaps(corpus: Corpus, prefix: str) -> Iterator[Gap]:
+def unindexed_gaps(corpus: Corpus, prefix: str) -> Iterator[Gap]:
     """Yield gaps for the files under a path prefix. Only files whose size or times have changed are read."""
     with corpus.read() as view:
         roots, documents = sources.roots_touching(view, prefix), view.size()[0]
@@ -35,7 +35,7 @@ def unseen_gaps(corpus: Corpus, prefix: str) -> Iterator[Gap]:
         yield from (Gap("not_checked", root.path, _NOT_CHECKED) for root in roots)
         return
     names: dict[str, list[str]] = {kind: [] for kind in _MESSAGES}
-    for found in survey_all(corpus, [root for root in roots if root.complete]):
+    for found in scan_roots(corpus, [root for root in roots if root.complete]):
         if found.error:
             yield Gap("missing_source", found.root.path, found.error)
         yield from gaps.changed_gaps(file for file in _modified(found) if file.source.startswith(prefix))
@@ -49,13 +49,13 @@ def unseen_gaps(corpus: Corpus, prefix: str) -> Iterator[Gap]:
             yield Gap(kind, corpus.key.collection, _MESSAGES[kind].format(listed))
 
 
-def _modified(found: Survey) -> Iterator[sources.Source]:
+def _modified(found: RootScan) -> Iterator[sources.Source]:
     for path, (_, status) in found.listing.files.items():
         if (known := found.known.get(path)) and known.stamp != sources.stamp_of(status):
             yield known
 
 
-def _never_read(found: Survey) -> Iterator[tuple[str, str]]:
+def _never_read(found: RootScan) -> Iterator[tuple[str, str]]:
     """Yield the kind of gap and the path of each file that is new or has no reader."""
     yield from (("new_file", path) for path in found.listing.files if path not in found.known)
     for problem in found.listing.skipped:

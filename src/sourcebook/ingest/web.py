@@ -64,23 +64,26 @@ def scope_key(corpus: Corpus, settings: Settings) -> bytes:
 
 
 def add_upload(pipeline: Pipeline, name: str, data: bytes, labels: Labels) -> None:
-    item = upload(pipeline, name, data, labels)
+    item = upload(pipeline, name, data, labels, keep_folders=True)
     if isinstance(item, Problem):
         pipeline.report.failed.append(item)
     else:
         pipeline.ingest([item])
 
 
-def upload(pipeline: Pipeline, name: str, data: bytes, labels: Labels) -> IngestItem | Problem:
-    """Make the item for an upload. Only the last part of `name` counts, whichever separator it uses."""
+def upload(
+    pipeline: Pipeline, name: str, data: bytes, labels: Labels, *, keep_folders: bool = False
+) -> IngestItem | Problem:
+    """Name an upload by the last part of `name`, or with `keep_folders` by all of a plain relative path."""
     file = PureWindowsPath(check_name("The file name", name))
+    doc_id = file.as_posix() if keep_folders and not file.anchor and ".." not in file.parts else file.name
     if not isinstance(data, bytes):
         raise InvalidArgumentError(f"A file's content must be bytes, not {type(data).__name__}.")
     try:
         kind = format_of(file.name)
     except UnsupportedFormatError as error:
-        return Problem(UPLOAD_PREFIX + file.name, str(error), error.code)
-    return item_of(pipeline, pipeline.upload_source(file.name), file.name, file.stem, kind, data, labels)
+        return Problem(UPLOAD_PREFIX + doc_id, str(error), error.code)
+    return item_of(pipeline, pipeline.upload_source(doc_id), doc_id, file.stem, kind, data, labels)
 
 
 def item_of(

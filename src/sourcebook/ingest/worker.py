@@ -25,7 +25,7 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True, slots=True)
-class Task(ABC, Generic[T]):
+class WorkerTask(ABC, Generic[T]):
     """Work on the bytes of an untrusted file, to be done in a worker process."""
 
     data: bytes
@@ -53,7 +53,7 @@ class Content:
 
 
 @dataclass(frozen=True, slots=True)
-class Job(Task[Content]):
+class ParseTask(WorkerTask[Content]):
     chunk_chars: int = CHUNK_CHARS
     redactor: Redactor | None = None
     """None is for text that is shown and not stored."""
@@ -76,7 +76,7 @@ class Job(Task[Content]):
 
 
 @dataclass(frozen=True, slots=True)
-class Failure:
+class TaskFailure:
     """An error as plain data, since a plug-in's own class may not load in the parent."""
 
     code: str
@@ -88,15 +88,15 @@ _GRACE_SECONDS = 30
 _MAX_DETAIL_CHARS = 300
 
 
-def run(job: Task[T]) -> T | Failure:
+def run(job: WorkerTask[T]) -> T | TaskFailure:
     try:
         return job.perform()
     except errors.SourcebookError as error:
-        return Failure(error.code, printable(without_credentials(str(error))))
+        return TaskFailure(error.code, printable(without_credentials(str(error))))
     except BaseException as error:  # noqa: BLE001 (a reader's exit or Rust panic, too, fails that file alone)
         detail = type(error).__name__ + job.safe_message(f": {error}")[:_MAX_DETAIL_CHARS]
         reason = f"The {job.kind} reader failed ({detail}). The file may be damaged: save it again."
-        return Failure(errors.ReadError.code, printable(reason))
+        return TaskFailure(errors.ReadError.code, printable(reason))
 
 
 def main() -> None:
@@ -113,7 +113,7 @@ def main() -> None:
             _send(replies, _answer(pickle.load(jobs), replies))
 
 
-def _answer(job: Task[T], replies: BinaryIO) -> T | Failure:
+def _answer(job: WorkerTask[T], replies: BinaryIO) -> T | TaskFailure:
     def restart_clock() -> None:
         # Ends an orphan whose reader hangs holding the interpreter's lock, which no Python thread could.
         seconds = min(job.options.parse_timeout + _GRACE_SECONDS, threading.TIMEOUT_MAX / 2)

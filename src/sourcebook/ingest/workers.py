@@ -14,7 +14,7 @@ from typing import Self, TypeVar, cast
 import psutil
 
 from sourcebook.errors import ReadError, SourcebookError
-from sourcebook.ingest.worker import STILL_WORKING, Failure, Task
+from sourcebook.ingest.worker import STILL_WORKING, TaskFailure, WorkerTask
 from sourcebook.settings import Settings
 
 T = TypeVar("T")
@@ -41,7 +41,7 @@ class _Worker:
         assert self._process.stdin and self._process.stdout
         self._jobs, self._replies = self._process.stdin, self._process.stdout
         self.busy_since: float | None = None
-        self.failure: Failure | None = None
+        self.failure: TaskFailure | None = None
         try:
             # It says its own id: on Windows a virtual environment's Python only launches the real one.
             self._monitor = psutil.Process(pickle.load(self._replies))
@@ -55,7 +55,7 @@ class _Worker:
     def alive(self) -> bool:
         return self.failure is None and self._process.poll() is None
 
-    def run(self, job: Task[T]) -> T | Failure:
+    def run(self, job: WorkerTask[T]) -> T | TaskFailure:
         self.busy_since = time.monotonic()
         try:
             pickle.dump(job, self._jobs, pickle.HIGHEST_PROTOCOL)
@@ -67,10 +67,10 @@ class _Worker:
             status = self._process.returncode
             cause = signal.strsignal(-status) if status < 0 else f"exit status {status}"
             reason = f"The {job.kind} reader crashed ({cause}). The file may be damaged: save it again."
-            return self.failure or Failure(ReadError.code, reason)
+            return self.failure or TaskFailure(ReadError.code, reason)
         finally:
             self.busy_since = None
-        return cast("T | Failure", reply)
+        return cast("T | TaskFailure", reply)
 
     def megabytes(self) -> float:
         try:
@@ -118,17 +118,17 @@ class Workers:
         for worker in self._by_thread.values():
             worker.stop()
 
-    def submit(self, job: Task[T]) -> Future[T | Failure]:
+    def submit(self, job: WorkerTask[T]) -> Future[T | TaskFailure]:
         return self._threads.submit(self._run, job)
 
-    def _run(self, job: Task[T]) -> T | Failure:
+    def _run(self, job: WorkerTask[T]) -> T | TaskFailure:
         worker = self._by_thread.get(threading.get_ident())
         if worker is None or not worker.alive:
             if worker:
                 worker.stop()
             worker = self._by_thread[threading.get_ident()] = _Worker()
         if self._closing.is_set():
-            return Failure(ReadError.code, "The ingest was stopped.")
+            return TaskFailure(ReadError.code, "The ingest was stopped.")
         result = worker.run(job)
         # What one file left behind must not count against the next.
         if worker.alive and worker.megabytes() > self._settings.parse_memory_mb / 2:
@@ -139,7 +139,7 @@ class Workers:
         while not self._closing.wait(_POLL_SECONDS):
             for worker in list(self._by_thread.values()):
                 if (since := worker.busy_since) and (reason := self._exceeded_limit(worker, since)):
-                    worker.failure = Failure(OVER_CAP, reason)
+                    worker.failure = TaskFailure(OVER_CAP, reason)
                     worker.kill()
 
     def _exceeded_limit(self, worker: _Worker, since: float) -> str | None:

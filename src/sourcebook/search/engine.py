@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Protocol
 
 from sourcebook.backends.models.registry import Models
 from sourcebook.backends.store import gaps, sources, vectors
-from sourcebook.backends.store.corpus import Corpus, Reading
+from sourcebook.backends.store.corpus import Corpus, SearchSnapshot
 from sourcebook.backends.store.rows import Passage, Selection, facet_groups, join_terms
 from sourcebook.backends.store.view import View
 from sourcebook.errors import IndexUnavailableError, ModelError
@@ -184,7 +184,7 @@ class Engine:
 
 
 def _rank(
-    reading: Reading, request: Request, embedder: "Embedder | None", withheld: Collection[str]
+    reading: SearchSnapshot, request: Request, embedder: "Embedder | None", withheld: Collection[str]
 ) -> Ranking:
     view, within = reading.view, request.within
     text, corrections = request.query, dict[str, str]()
@@ -232,7 +232,12 @@ def _rank(
 
 
 def _pooled(
-    reading: Reading, request: Request, bm25: Bm25, selection: Selection, embedder: "Embedder", text: str
+    reading: SearchSnapshot,
+    request: Request,
+    bm25: Bm25,
+    selection: Selection,
+    embedder: "Embedder",
+    text: str,
 ) -> Matches:
     from sourcebook.search.semantic import Cosines
 

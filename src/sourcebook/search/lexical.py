@@ -4,7 +4,7 @@ import math
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
-from sourcebook.backends.store.corpus import Reading
+from sourcebook.backends.store.corpus import SearchSnapshot
 from sourcebook.backends.store.rows import Posting, Selection, join_terms
 from sourcebook.backends.store.view import View
 from sourcebook.text.bm25 import idf, saturate
@@ -59,7 +59,7 @@ class Bm25:
 
 
 def match(
-    reading: Reading,
+    reading: SearchSnapshot,
     bm25: Bm25,
     selection: Selection,
     need: int,

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from sourcebook.backends.store.corpus import Reading
+from sourcebook.backends.store.corpus import SearchSnapshot
 from sourcebook.backends.store.rows import Selection
 from sourcebook.records import Fusion
 from sourcebook.search.fusion import fuse
@@ -18,17 +18,17 @@ FEEDBACK_PASSAGES = 5
 FEEDBACK_WEIGHT = 0.5
 
 
-def by_meaning(reading: Reading, bm25: Bm25, cosines: "Cosines", selection: Selection) -> list[Scored]:
+def by_meaning(reading: SearchSnapshot, bm25: Bm25, cosines: "Cosines", selection: Selection) -> list[Scored]:
     """Return the nearest chunks by cosine. If the query has a quoted phrase, they must contain it."""
     holders = _matches(reading, bm25, selection) if bm25.phrases else []
     return _nearest(reading, bm25, cosines, holders)
 
 
-def _matches(reading: Reading, bm25: Bm25, selection: Selection) -> list[Scored]:
+def _matches(reading: SearchSnapshot, bm25: Bm25, selection: Selection) -> list[Scored]:
     return match(reading, bm25, selection, PHRASE_POOL if bm25.phrases else POOL, count_unfiltered=False).best
 
 
-def _nearest(reading: Reading, bm25: Bm25, cosines: "Cosines", matches: list[Scored]) -> list[Scored]:
+def _nearest(reading: SearchSnapshot, bm25: Bm25, cosines: "Cosines", matches: list[Scored]) -> list[Scored]:
     """Return the nearest chunks. If the query has a phrase, look only among its keyword `matches`."""
     postings = {posting.id: posting for _, posting in matches}
     scores = cosines.of(postings) if bm25.phrases else cosines.nearest(POOL)
@@ -37,7 +37,7 @@ def _nearest(reading: Reading, bm25: Bm25, cosines: "Cosines", matches: list[Sco
 
 
 def by_both(
-    reading: Reading, bm25: Bm25, cosines: "Cosines", selection: Selection, method: Fusion
+    reading: SearchSnapshot, bm25: Bm25, cosines: "Cosines", selection: Selection, method: Fusion
 ) -> list[Scored]:
     """Fuse the keyword and vector rankings, move the query toward the best passages, and fuse again."""
     if not bm25.phrases:

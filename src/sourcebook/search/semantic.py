@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sourcebook.backends.store import vectors
-from sourcebook.backends.store.corpus import Reading
+from sourcebook.backends.store.corpus import SearchSnapshot
 from sourcebook.backends.store.indexes.protocols import Nearest
 from sourcebook.backends.store.rows import Selection
 from sourcebook.search.lexical import last_of
@@ -20,7 +20,7 @@ _KEPT_VECTORS = 2000
 class Cosines:
     """Scores chunks against one query. Chunks that are deleted, or have no vector yet, are left out."""
 
-    def __init__(self, reading: Reading, query: Vector, selection: Selection) -> None:
+    def __init__(self, reading: SearchSnapshot, query: Vector, selection: Selection) -> None:
         self._view, self._index, self._query = reading.view, reading.vectors, query
         self._selection = selection
         self._kept: dict[int, Vector] = {}

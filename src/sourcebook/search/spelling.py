@@ -5,7 +5,7 @@ from collections import defaultdict
 from functools import cache
 from typing import TYPE_CHECKING
 
-from sourcebook.backends.store.corpus import Reading
+from sourcebook.backends.store.corpus import SearchSnapshot
 from sourcebook.backends.store.rows import Selection
 from sourcebook.search.lexical import Bm25, match
 from sourcebook.text.passages import context_of
@@ -22,7 +22,7 @@ _STEMS_TRIED = 4
 _PASSAGES_READ = 20
 
 
-def repair(reading: Reading, text: str, known_terms: set[str]) -> tuple[str, dict[str, str]]:
+def repair(reading: SearchSnapshot, text: str, known_terms: set[str]) -> tuple[str, dict[str, str]]:
     """Return the corrected query, and the replacement of each misspelt word. `known_terms` are kept."""
     found = [
         (a, b, w) for a, b, w in find_words(text) if _is_plain(text[a:b], w) and w.terms[0] not in known_terms
@@ -46,7 +46,7 @@ def _is_plain(written: str, word: Word) -> bool:
     return written.islower() or (written[1:].islower() and len(written) >= _SHORTEST_NAME)
 
 
-def _nearest(reading: Reading, typed: str) -> str | None:
+def _nearest(reading: SearchSnapshot, typed: str) -> str | None:
     spellings: defaultdict[str, set[str]] = defaultdict(set)
     for edit in _edits(typed):
         spellings[stem(edit)].add(edit)
@@ -61,7 +61,7 @@ def _nearest(reading: Reading, typed: str) -> str | None:
     return None
 
 
-def _written_form(reading: Reading, spellings: set[str]) -> str | None:
+def _written_form(reading: SearchSnapshot, spellings: set[str]) -> str | None:
     """Return the spelling of a stem that the passages use. The catalog's vocabulary holds only stems."""
     bm25 = Bm25(reading.view, parse_query(min(spellings)))
     in_focus = Selection(documents=reading.view.document_ids(None, None))

@@ -39,7 +39,7 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True, slots=True)
-class Reading:
+class SearchSnapshot:
     """A catalog snapshot, with indexes that are at most as new as it."""
 
     view: View
@@ -104,7 +104,7 @@ class Corpus:
             yield writer
             writer.finish()
 
-    def search(self, run: Callable[[Reading], T], *, with_vectors: bool) -> T:
+    def search(self, run: Callable[[SearchSnapshot], T], *, with_vectors: bool) -> T:
         """Run a search on one consistent reading. A lagging or damaged index costs time, never results.
 
         If an index server fails, the reading has a gap; for a corpus too large to scan, the error is raised.
@@ -116,7 +116,7 @@ class Corpus:
                 if view.chunk_count > MAX_UNINDEXED:
                     raise
                 gap = Gap(error.code, "indexes", f"Every passage was scored, which is slow. {error}")
-                return run(Reading(view, None, None, [gap]))
+                return run(SearchSnapshot(view, None, None, [gap]))
 
     def update_indexes(
         self,
@@ -167,7 +167,7 @@ class Corpus:
         return [Generations(self._folder / name) for name in ("keywords", "vectors")]
 
     @contextmanager
-    def _pinned(self, with_vectors: bool) -> Iterator[tuple[Reading, dict[Follower[Any], int]]]:
+    def _pinned(self, with_vectors: bool) -> Iterator[tuple[SearchSnapshot, dict[Follower[Any], int]]]:
         """Open the indexes and then the catalog snapshot. The other order would serve deleted text.
 
         Also yields the indexes that are more than `MAX_LAG` behind, and by how much.
@@ -175,13 +175,13 @@ class Corpus:
         keywords = self._keywords.pin()
         scanner = self._vectors.pin() if with_vectors else None
         with self.read() as view:
-            reading = Reading(view, fitting(keywords, view), fitting(scanner, view))
+            reading = SearchSnapshot(view, fitting(keywords, view), fitting(scanner, view))
             lags: dict[Follower[Any], int] = {self._keywords: _keyword_lag(view, reading.keywords)}
             if with_vectors:
                 lags[self._vectors] = _vector_lag(view, reading.vectors)
             yield reading, {follower: lag for follower, lag in lags.items() if lag > MAX_LAG}
 
-    def _search_in_step(self, run: Callable[[Reading], T], with_vectors: bool) -> T:
+    def _search_in_step(self, run: Callable[[SearchSnapshot], T], with_vectors: bool) -> T:
         # Most often the server has only been fed since the snapshot was taken.
         for _ in range(2):
             with suppress(OutOfStepError):
@@ -192,7 +192,7 @@ class Corpus:
         except OutOfStepError as error:
             raise IndexUnavailableError(f"{error} Retry, or run `sourcebook doctor --repair`.") from error
 
-    def _search_once(self, run: Callable[[Reading], T], with_vectors: bool) -> T:
+    def _search_once(self, run: Callable[[SearchSnapshot], T], with_vectors: bool) -> T:
         with self._pinned(with_vectors) as (reading, lagging):
             if not lagging:
                 pins = zip(self._followers(with_vectors), (reading.keywords, reading.vectors), strict=False)
@@ -206,7 +206,7 @@ class Corpus:
                     raise IndexUnavailableError(f"The {follower.name} is {lag:,} changes behind. {cause}")
             return self._run(run, replace(reading, gaps=failures))
 
-    def _run(self, run: Callable[[Reading], T], reading: Reading) -> T:
+    def _run(self, run: Callable[[SearchSnapshot], T], reading: SearchSnapshot) -> T:
         keywords = reading.keywords if self._keywords.is_shared else None
         scanner = reading.vectors if reading.vectors and self._vectors.is_shared else None
         without_files = replace(reading, keywords=keywords, vectors=scanner)

@@ -10,14 +10,14 @@ from typing import Literal
 from sqlalchemy import bindparam, select
 
 from sourcebook.backends.store import sources
-from sourcebook.backends.store.lookup import Lookup
+from sourcebook.backends.store.prepared_query import PreparedQuery
 from sourcebook.backends.store.schema import documents
 from sourcebook.backends.store.view import AnyRow, View
 from sourcebook.records import Gap
 
 MAX_GAPS_OF_A_KIND = 20
 
-_UNREAD = Lookup(
+_UNREAD = PreparedQuery(
     select(*documents.c["doc_id", "source", "unread"])
     .where(documents.c.corpus_id == bindparam("corpus"), documents.c.unread.is_not(None))
     .order_by(documents.c.doc_id)

@@ -38,7 +38,7 @@ def faults(view: View) -> Iterator[str]:
         yield f"{document.doc_id!r} has lost passages or its original, and must be read or put again."
 
 
-def mend(writer: Writer) -> None:
+def repair(writer: Writer) -> None:
     """Recount the statistics, and mark incomplete documents so that the next sync reads them again."""
     writer.recount()
     for document in writer.documents(_IS_INCOMPLETE):

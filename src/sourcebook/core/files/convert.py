@@ -12,7 +12,7 @@ from sourcebook.errors import InvalidArgumentError, ReadError
 from sourcebook.ingest.fetch import Fetcher
 from sourcebook.ingest.file_bytes import check_size, read_file
 from sourcebook.ingest.media import format_of_response
-from sourcebook.ingest.worker import Content, Failure, Job
+from sourcebook.ingest.worker import Content, ParseTask, TaskFailure
 from sourcebook.ingest.workers import Workers
 from sourcebook.readers import ReadOptions, format_of
 from sourcebook.readers.encoding import apply_charset
@@ -40,8 +40,8 @@ def to_markdown(uri: str, settings: Settings, confine: Callable[[str], Path]) ->
 @lru_cache(1)  # A long document is asked for one part after another.
 def _convert(data: bytes, kind: str, settings: Settings) -> str:
     with Workers(settings) as workers:
-        content = workers.submit(Job(data, kind, ReadOptions.of(settings), _UNCUT)).result()
-    if isinstance(content, Failure):
+        content = workers.submit(ParseTask(data, kind, ReadOptions.of(settings), _UNCUT)).result()
+    if isinstance(content, TaskFailure):
         raise ReadError(content.reason)
     return "\n\n".join(_parts(content)) or "(The document holds no text.)"
 

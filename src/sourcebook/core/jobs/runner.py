@@ -16,7 +16,7 @@ from sourcebook.core.jobs.inputs import ReadRequest, Sealer
 from sourcebook.core.jobs.throttle import EmbeddingThrottle
 from sourcebook.errors import InvalidArgumentError, SourcebookError
 from sourcebook.ingest.raw_text import is_opaque, shows_secrets
-from sourcebook.ingest.secret_scan import Screening
+from sourcebook.ingest.secret_scan import SecretScanner
 from sourcebook.records import Job
 
 POLL_SECONDS = 1.0
@@ -54,7 +54,7 @@ class JobRunner:
         shares_key = not self._database.is_shared or bool(self._book.settings.job_key)
         if request.data and not secret:
             # A file that may hold a secret is sealed too, as long as every worker can then still read it.
-            unsure = is_opaque(request.data) or bool(Screening(corpus, self._book.settings).patterns)
+            unsure = is_opaque(request.data) or bool(SecretScanner(corpus, self._book.settings).patterns)
             secret = (unsure and shares_key) or shows_secrets(source, request.data)
         if secret and not shares_key and READ not in self._kinds:
             raise InvalidArgumentError(

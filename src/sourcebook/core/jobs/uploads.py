@@ -14,6 +14,11 @@ from sourcebook.ingest.items import Labels
 IfExists = Literal["update", "replace", "keep_both", "fail"]
 
 
+class NameTakenError(ConflictError):
+    def __str__(self) -> str:
+        return f"Another file is named {self.doc_id!r}. Set `if_exists` to update, replace or keep_both."
+
+
 def place_upload(
     view: View, name: str, data: bytes, labels: Labels, if_exists: IfExists
 ) -> tuple[str, Labels]:
@@ -21,7 +26,7 @@ def place_upload(
     if if_exists == "update" or (stored := _other_file(view, name, data)) is None:
         return name, labels
     if if_exists == "fail":
-        raise ConflictError(stored.doc_id, stored.revision, 0)
+        raise NameTakenError(stored.doc_id, stored.revision, 0)
     if if_exists == "keep_both":
         file = PurePosixPath(name)
         names = (f"{file.stem} ({number}){file.suffix}" for number in count(2))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from sourcebook.core.viewer.letters import Letter, holds, lines_of
 from sourcebook.errors import NotFoundError
-from sourcebook.ingest.worker import Task
+from sourcebook.ingest.worker import WorkerTask
 from sourcebook.readers import image, ocr
 from sourcebook.records import Box
 
@@ -37,7 +37,7 @@ class _RenderedPage(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class PageRendering(Task[tuple[str, list[Box]]]):
+class PageRendering(WorkerTask[tuple[str, list[Box]]]):
     page: int
     parts: list[QuotePart]
 

@@ -7,7 +7,7 @@ from sourcebook.backends.store.rows import Passage
 from sourcebook.core.viewer.page_renderer import KINDS, PageRendering, QuotePart
 from sourcebook.core.viewer.passage_context import cited, extent_of
 from sourcebook.errors import PasswordError
-from sourcebook.ingest.worker import Failure
+from sourcebook.ingest.worker import TaskFailure
 from sourcebook.ingest.workers import Workers
 from sourcebook.readers import ReadOptions
 from sourcebook.records import Box
@@ -43,7 +43,7 @@ def page_picture(
     parts = _quote_parts(passage, *extent_of(passage, quote)) if page == passage.chunk.page else []
     drawing = PageRendering(data, document.format, ReadOptions.of(settings), page=page, parts=parts)
     drawn = workers.submit(drawing).result()
-    if not isinstance(drawn, Failure):
+    if not isinstance(drawn, TaskFailure):
         image, boxes = drawn
         unmarked = "The passage is not on the part of the page that is shown." if parts else None
         return PagePicture(page, image, boxes, None if boxes else unmarked)

@@ -33,7 +33,7 @@ def serve(
     from sourcebook.interfaces.cli import render
     from sourcebook.interfaces.cli.output import warn
     from sourcebook.interfaces.http import server
-    from sourcebook.interfaces.http.operator import Desk
+    from sourcebook.interfaces.http.operator_access import OperatorAccess
     from sourcebook.interfaces.mcp import toolsets
 
     if topology and not agent:
@@ -51,7 +51,9 @@ def serve(
                 warn(notice)
             render.note_skipped(runner.sync(embed), runner.definition.docs)
         say = partial(warn, style="")
-        server.serve(Desk(book, runner), host, port, tool_sets=tool_sets, embed=embed, jobs=jobs, say=say)
+        server.serve(
+            OperatorAccess(book, runner), host, port, tool_sets=tool_sets, embed=embed, jobs=jobs, say=say
+        )
 
 
 @tokens.callback()

@@ -10,18 +10,18 @@ from sourcebook.agent.definition import load
 from sourcebook.agent.definition.editor import AgentFile, EditableFile, list_files, read_file, save_file
 from sourcebook.agent.runner import Runner
 from sourcebook.interfaces.http import bodies
-from sourcebook.interfaces.http.operator import Operator
+from sourcebook.interfaces.http.operator_access import Operator
 from sourcebook.interfaces.http.routing import Caller, router
 from sourcebook.interfaces.http.runs import ServedAgent
 
 routes = router("/api/v2/agent-files")
 
 
-class Named(bodies.Body):
+class AgentFileBody(bodies.Body):
     path: str = Field(description="Within the agent's folder.")
 
 
-class Edit(Named):
+class SaveAgentFileBody(AgentFileBody):
     text: str | None = None
     data: dict[str, Any] | None = Field(
         default=None, description="In place of `text`. Only what differs is rewritten."
@@ -34,27 +34,27 @@ class AgentFiles:
     items: list[AgentFile]
 
 
-async def _edited(_: Operator, runner: ServedAgent) -> Runner:
+async def _agent_for_operator(_: Operator, runner: ServedAgent) -> Runner:
     return runner
 
 
-Edited = Annotated[Runner, Depends(_edited)]
+EditedAgent = Annotated[Runner, Depends(_agent_for_operator)]
 
 
 @routes.post("/list")
-async def list_agent_files(runner: Edited, caller: Caller) -> AgentFiles:
+async def list_agent_files(runner: EditedAgent, caller: Caller) -> AgentFiles:
     """The files that define the agent."""
-    return AgentFiles(await caller.lanes.writing.run(lambda: list_files(runner.definition.directory)))
+    return AgentFiles(await caller.pools.writing.run(lambda: list_files(runner.definition.directory)))
 
 
 @routes.post("/read")
-async def read_agent_file(runner: Edited, body: Named, caller: Caller) -> EditableFile:
+async def read_agent_file(runner: EditedAgent, body: AgentFileBody, caller: Caller) -> EditableFile:
     """A file as text and as data, with its JSON Schema and its problems."""
-    return await caller.lanes.writing.run(lambda: read_file(runner.definition.directory, body.path))
+    return await caller.pools.writing.run(lambda: read_file(runner.definition.directory, body.path))
 
 
 @routes.post("/save")
-async def save_agent_file(runner: Edited, body: Edit, caller: Caller) -> EditableFile:
+async def save_agent_file(runner: EditedAgent, body: SaveAgentFileBody, caller: Caller) -> EditableFile:
     """Write a file, if the agent stays valid and gains no power. Later runs use it."""
 
     def save() -> EditableFile:
@@ -63,4 +63,4 @@ async def save_agent_file(runner: Edited, body: Edit, caller: Caller) -> Editabl
         runner.reload(load(served.directory, served.topology))
         return draft
 
-    return await caller.lanes.writing.run(save)
+    return await caller.pools.writing.run(save)

@@ -1,4 +1,4 @@
-"""Puts the routes, the gate, MCP and the web app together as one ASGI application."""
+"""Assembles the routes, the middleware, MCP and the web app into one ASGI application."""
 
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
@@ -24,10 +24,10 @@ from sourcebook.interfaces.http import (
     viewer,
     wiki,
 )
-from sourcebook.interfaces.http.metrics import Metered
-from sourcebook.interfaces.http.middleware import MCP_PATH, PUBLIC_PATHS, Gate
-from sourcebook.interfaces.http.operator import Desk
-from sourcebook.interfaces.http.thread_pools import Lanes
+from sourcebook.interfaces.http.metrics import MetricsMiddleware
+from sourcebook.interfaces.http.middleware import MCP_PATH, PUBLIC_PATHS, AdmissionMiddleware
+from sourcebook.interfaces.http.operator_access import OperatorAccess
+from sourcebook.interfaces.http.thread_pools import ThreadPools
 from sourcebook.interfaces.mcp import toolsets
 from sourcebook.interfaces.mcp.http import Caller, http_endpoint
 from sourcebook.interfaces.tenants.host import Host
@@ -35,8 +35,10 @@ from sourcebook.interfaces.tenants.host import Host
 _SUMMARY = "Store documents, search them, and get answers that can be checked."
 
 
-def create_app(host: Host, tool_sets: Sequence[str] = toolsets.DEFAULT, desk: Desk | None = None) -> FastAPI:
-    """The caller closes `host` once the application has stopped. Without `desk`, nobody is the operator."""
+def create_app(
+    host: Host, tool_sets: Sequence[str] = toolsets.DEFAULT, operator: OperatorAccess | None = None
+) -> FastAPI:
+    """Build the application. The caller closes `host` after it stops. Without `operator`, nobody is one."""
     shown = without_model_folders(host.settings)
 
     def mcp_caller(request: Request) -> Caller:
@@ -62,8 +64,8 @@ def create_app(host: Host, tool_sets: Sequence[str] = toolsets.DEFAULT, desk: De
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
         redirect_slashes=False,
     )
-    app.state.lanes, app.state.desk = Lanes(host.settings), desk
-    app.state.runner = desk and desk.runner
+    app.state.pools, app.state.operator = ThreadPools(host.settings), operator
+    app.state.runner = operator and operator.runner
     paths = {MCP_PATH, *PUBLIC_PATHS}
     for module in (knowledge, ingest, vectors, viewer, library, wiki, runs, agent_files):
         app.include_router(module.routes)
@@ -73,10 +75,10 @@ def create_app(host: Host, tool_sets: Sequence[str] = toolsets.DEFAULT, desk: De
     _add_probes(app, registry)
     site.install(app)
     error_responses.install(app)
-    app.add_middleware(Gate, host)
-    app.add_middleware(site.Shielded)
-    app.add_middleware(Metered, registry, paths)
-    _describe_gate(app)
+    app.add_middleware(AdmissionMiddleware, host)
+    app.add_middleware(site.SecurityHeadersMiddleware)
+    app.add_middleware(MetricsMiddleware, registry, paths)
+    _describe_admission(app)
     return app
 
 
@@ -92,8 +94,8 @@ def _add_probes(app: FastAPI, registry: CollectorRegistry) -> None:
         return Response(generate_latest(registry), media_type=CONTENT_TYPE_LATEST)
 
 
-def _describe_gate(app: FastAPI) -> None:
-    """Add to the description what FastAPI cannot see: the bearer token, and that a bad body gets 400."""
+def _describe_admission(app: FastAPI) -> None:
+    """Add to the OpenAPI description what FastAPI cannot see: the token, and that a bad body gets 400."""
     generate = app.openapi
 
     def openapi() -> dict[str, Any]:

@@ -52,7 +52,7 @@ class DocumentItem(Body):
     expected_revision: Revision | None = None
 
 
-class Put(DocumentItem, Scoped):
+class PutDocument(DocumentItem, Scoped):
     pass
 
 
@@ -88,7 +88,7 @@ class Filtered(Scoped):
     doc_id: str | None = None
 
     def arguments(self, *without: str) -> dict[str, Any]:
-        """As the library takes them."""
+        """Return the fields as keyword arguments for the library."""
         given = self.model_dump(exclude={*Scoped.model_fields, "text_filters", *without})
         return given | {"filters": (self.filters or {}) | from_text(self.text_filters)}
 

@@ -1,4 +1,4 @@
-"""Every failure as `{error: {code, message}}`, with its status."""
+"""Turns every failure into `{error: {code, message}}`, with its HTTP status."""
 
 import json
 import logging
@@ -46,7 +46,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Error:
+class ErrorDetail:
     """The last three fields come only with `conflict`."""
 
     code: str
@@ -57,11 +57,13 @@ class Error:
 
 
 @dataclass(frozen=True)
-class Failure:
-    error: Error
+class ErrorResponse:
+    error: ErrorDetail
 
 
-DESCRIBED: dict[int | str, dict[str, Any]] = {status: {"model": Failure} for status in _STATUSES.values()}
+OPENAPI_RESPONSES: dict[int | str, dict[str, Any]] = {
+    status: {"model": ErrorResponse} for status in _STATUSES.values()
+}
 
 
 def install(app: FastAPI) -> None:
@@ -99,7 +101,7 @@ def _response(status: int, code: str, message: str, headers: dict[str, str], **d
 
 
 def _fault(fault: dict[str, Any]) -> str:
-    """Names the field but never quotes its value, which may be a password or megabytes long."""
+    """Describe an invalid field without quoting its value, which may be a password or megabytes long."""
     place = ".".join(str(part)[:_MAX_NAME_CHARS] for part in fault["loc"][1:])
     if not place:
         return "The body must be a JSON object, sent with `Content-Type: application/json`."

@@ -18,7 +18,7 @@ UPLOAD_PATH = f"{PREFIX}/upload"
 _OPTIONS = {*bodies.Ingest.model_fields, "metadata"} - set(bodies.Scoped.model_fields)
 
 
-class Upload(bodies.Ingest):
+class UploadForm(bodies.Ingest):
     model_config = ConfigDict(strict=False)  # A form has only strings.
 
     file: UploadFile = Field(description="The last part of its name becomes the `doc_id`.")
@@ -32,7 +32,7 @@ class Upload(bodies.Ingest):
 
 @routes.post("/upload", status_code=202)
 async def upload(
-    body: Annotated[Upload, Form(media_type="multipart/form-data")], caller: Caller, request: Request
+    body: Annotated[UploadForm, Form(media_type="multipart/form-data")], caller: Caller, request: Request
 ) -> Job:
     """Start reading a file. By default it is a new version of an earlier upload of that name."""
     if len((await request.form()).getlist("file")) > 1:  # The form's model would keep only the last.
@@ -52,7 +52,7 @@ async def add_url(body: bodies.AddUrl, caller: Caller) -> Job:
 @routes.post("/preview-url")
 async def preview_url(body: bodies.PreviewUrl, caller: Caller) -> UrlPreview:
     """A page's same-site links, with the token that lets this namespace crawl exactly those."""
-    return await caller.run(caller.lanes.fetching, body, lambda book: book.preview(body.url))
+    return await caller.run(caller.pools.fetching, body, lambda book: book.preview(body.url))
 
 
 @routes.post("/remove")

@@ -23,7 +23,7 @@ _SCOPING = set(bodies.Scoped.model_fields)
 
 
 @dataclass(frozen=True)
-class Deleted:
+class DeleteResponse:
     deleted: bool
 
 
@@ -33,7 +33,7 @@ class DeletedCount:
 
 
 @routes.post("/put")
-async def put(body: bodies.Put, caller: Caller) -> PutResult:
+async def put(body: bodies.PutDocument, caller: Caller) -> PutResult:
     """Write a whole document, replacing any with that id."""
     batch = await caller.write(body, lambda book: book.put_many([body.model_dump(exclude=_SCOPING)]))
     return batch.items[0]
@@ -59,9 +59,11 @@ async def list_documents(caller: Caller, body: bodies.List | None = None) -> Doc
 
 
 @routes.post("/delete")
-async def delete(body: bodies.Delete, caller: Caller) -> Deleted:
+async def delete(body: bodies.Delete, caller: Caller) -> DeleteResponse:
     """`deleted` is false if there was no such document."""
-    return Deleted(await caller.write(body, lambda book: book.delete(body.doc_id, body.expected_revision)))
+    return DeleteResponse(
+        await caller.write(body, lambda book: book.delete(body.doc_id, body.expected_revision))
+    )
 
 
 @routes.post("/delete-prefix")
@@ -73,8 +75,8 @@ async def delete_prefix(body: bodies.DeletePrefix, caller: Caller) -> DeletedCou
 @routes.post("/search")
 async def search(body: bodies.Search, caller: Caller) -> SearchResult:
     """Rank passages: by BM25, with no model, unless `mode` or `rerank` says otherwise."""
-    lane = caller.lanes.searching(body.mode, body.rerank)
-    return await caller.run(lane, body, lambda book: book.search(**body.arguments()))
+    pool = caller.pools.searching(body.mode, body.rerank)
+    return await caller.run(pool, body, lambda book: book.search(**body.arguments()))
 
 
 @routes.post("/stats")
@@ -86,13 +88,13 @@ async def stats(caller: Caller, body: bodies.Scoped | None = None) -> Stats:
 @routes.post("/ask")
 async def ask(body: bodies.Ask, caller: Caller) -> Answer:
     """Answer from the documents with citations, or say that they do not."""
-    return await caller.run(caller.lanes.answering, body, lambda book: book.ask(**body.arguments()))
+    return await caller.run(caller.pools.answering, body, lambda book: book.ask(**body.arguments()))
 
 
 @routes.post("/verify")
 async def verify(body: bodies.Verify, caller: Caller) -> Verdict:
     """Check each claim of a draft against the passage it cites."""
-    return await caller.run(caller.lanes.answering, body, lambda book: book.verify(body.draft, body.evidence))
+    return await caller.run(caller.pools.answering, body, lambda book: book.verify(body.draft, body.evidence))
 
 
 @routes.post("/resolve")

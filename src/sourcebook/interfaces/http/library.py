@@ -1,4 +1,4 @@
-"""`/api/v2/library`: looking after a corpus."""
+"""`/api/v2/library`: listing, relabelling and checking the documents of a corpus."""
 
 from dataclasses import dataclass
 
@@ -6,7 +6,7 @@ from fastapi import Request
 from pydantic import Field
 
 from sourcebook.interfaces.http import bodies
-from sourcebook.interfaces.http.operator import Operator, desk_of
+from sourcebook.interfaces.http.operator_access import Operator, operator_of
 from sourcebook.interfaces.http.routing import Caller, router
 from sourcebook.interfaces.tenants.tenant import Tenant
 from sourcebook.readers import formats
@@ -16,13 +16,13 @@ from sourcebook.text.limits import LIMITS
 routes = router("/api/v2/library")
 
 
-class Listing(bodies.Scoped):
+class EntriesBody(bodies.Scoped):
     containing: str = Field(default="", description="Text in the title or id, in any case.")
     offset: int = Field(default=0, ge=0)
     limit: int = Field(default=50, ge=1, le=LIMITS["list_limit"])
 
 
-class Labels(bodies.Scoped):
+class UpdateBody(bodies.Scoped):
     doc_id: bodies.DocId
     title: str | None = None
     metadata: Metadata | None = Field(default=None, description="Merged in; null drops a key.")
@@ -66,12 +66,14 @@ class HeldOut:
 async def access(caller: Caller, request: Request) -> Access:
     """Who the caller is, and what it may upload."""
     book = caller.tenant
-    operator = desk_of(request) is not None
-    return Access(book.token.namespace, book.token.read_only, operator, formats(), book.settings.max_doc_mb)
+    is_operator = operator_of(request) is not None
+    return Access(
+        book.token.namespace, book.token.read_only, is_operator, formats(), book.settings.max_doc_mb
+    )
 
 
 @routes.post("/entries")
-async def entries(body: Listing, caller: Caller) -> Entries:
+async def entries(body: EntriesBody, caller: Caller) -> Entries:
     """The sources that failed, then the documents, newest first."""
 
     def listed(book: Tenant) -> Entries:
@@ -85,13 +87,13 @@ async def entries(body: Listing, caller: Caller) -> Entries:
 
 
 @routes.post("/held-out")
-async def held_out(desk: Operator, caller: Caller) -> HeldOut:
+async def held_out(operator: Operator, caller: Caller) -> HeldOut:
     """For the operator: the files that were removed from followed folders, and that syncs leave out."""
-    return HeldOut(list(map(str, await caller.lanes.reading.run(desk.book.inventory.held_out))))
+    return HeldOut(list(map(str, await caller.pools.reading.run(operator.book.inventory.held_out))))
 
 
 @routes.post("/update")
-async def update(body: Labels, caller: Caller) -> PutResult:
+async def update(body: UpdateBody, caller: Caller) -> PutResult:
     """Change a document's title or metadata. Its citations stay as they are."""
     return await caller.write(
         body, lambda book: book.update(body.doc_id, title=body.title, metadata=body.metadata)
@@ -120,11 +122,11 @@ async def snapshots(body: bodies.Scoped, caller: Caller) -> Snapshots:
 @routes.post("/telemetry")
 async def telemetry(caller: Caller) -> Telemetry:
     """The namespace's retrieval statistics."""
-    return await caller.lanes.reading.run(caller.tenant.search_log.telemetry)
+    return await caller.pools.reading.run(caller.tenant.search_log.telemetry)
 
 
 @routes.post("/doctor")
 async def doctor(caller: Caller, request: Request) -> Health:
     """What `sourcebook doctor` finds in the caller's namespace. Only the operator is told of paths."""
-    desk = desk_of(request)
-    return await caller.lanes.models.run((desk.book if desk else caller.tenant).doctor)
+    operator = operator_of(request)
+    return await caller.pools.checking.run((operator.book if operator else caller.tenant).doctor)

@@ -9,7 +9,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 _BUCKETS = (0.002, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 60)
 
 
-class Metered:
+class MetricsMiddleware:
     """A path outside `routes` counts as `other`, so that no caller's text becomes a label."""
 
     def __init__(self, app: ASGIApp, registry: CollectorRegistry, routes: Collection[str]) -> None:

@@ -1,4 +1,4 @@
-"""What a request must pass before its body is read: its origin, its token, its rate and its size."""
+"""Checks each request's origin, token, rate and size before its body is read."""
 
 import ipaddress
 import math
@@ -16,7 +16,7 @@ from sourcebook.errors import ForbiddenError, RateLimitError, SourcebookError, U
 from sourcebook.interfaces.http.error_responses import response_to
 from sourcebook.interfaces.http.ingest import UPLOAD_PATH
 from sourcebook.interfaces.http.site import is_page
-from sourcebook.interfaces.http.thread_pools import Lane
+from sourcebook.interfaces.http.thread_pools import ThreadPool
 from sourcebook.interfaces.mcp.http import largest_message_mb
 from sourcebook.interfaces.tenants.access_control import LOCAL
 from sourcebook.interfaces.tenants.host import Host
@@ -28,19 +28,19 @@ _MB = 2**20
 
 
 def is_loopback(host: str | None) -> bool:
-    """By its spelling alone: a foreign name that resolves to loopback is how DNS rebinding works."""
+    """Judge a host by its spelling alone, since DNS rebinding makes a foreign name resolve to loopback."""
     try:
         return host == "localhost" or ipaddress.ip_address(host or "").is_loopback
     except ValueError:
         return False
 
 
-class Gate:
-    """Every path needs a caller unless it is listed as public. Puts that caller in the request's state."""
+class AdmissionMiddleware:
+    """Authenticates every request to a path that is not public, and puts its tenant in the state."""
 
     def __init__(self, app: ASGIApp, host: Host) -> None:
         self._app, self._host = app, host
-        self._lane = Lane(1)
+        self._pool = ThreadPool(1)
         settings = host.settings
         self._rate = Rate(settings.requests_per_minute, Duration.MINUTE)
         self._buckets: defaultdict[str, StateBucket] = defaultdict(lambda: StateBucket([self._rate]))
@@ -56,7 +56,7 @@ class Gate:
             headers = Headers(scope=scope)
             try:
                 await self._admit(scope, headers)
-                receive = self._bounded(scope["path"], headers, receive)
+                receive = self._with_size_limit(scope["path"], headers, receive)
             except (SourcebookError, HTTPException) as error:
                 refusal = hide_server_failure(error) if isinstance(error, SourcebookError) else error
                 await response_to(refusal)(scope, receive, send)
@@ -68,17 +68,17 @@ class Gate:
         if headers.get("sec-fetch-site") in ("cross-site", "same-site") and scope["path"] != "/":
             raise ForbiddenError("A page on another site cannot call this server.")
         if scope["path"] in PUBLIC_PATHS or is_page(scope["path"]):
-            if _is_foreign(headers) and not await self._lane.run(self._host.requires_token):
+            if _is_foreign(headers) and not await self._pool.run(self._host.requires_token):
                 raise _foreign()
             return
-        token = await self._lane.run(lambda: self._host.authenticate(_bearer(headers)))
+        token = await self._pool.run(lambda: self._host.authenticate(_bearer(headers)))
         if token is not LOCAL:
-            self._spend(token.id)
+            self._check_rate(token.id)
         elif _is_foreign(headers):
             raise _foreign()
         scope.setdefault("state", {})["tenant"] = self._host.tenant(token)
 
-    def _spend(self, token_id: str) -> None:
+    def _check_rate(self, token_id: str) -> None:
         bucket = self._buckets[token_id]
         request = RateItem(token_id, time.monotonic_ns() // 10**6)
         if not bucket.put(request):
@@ -87,8 +87,8 @@ class Gate:
                 f"This token may make {self._rate.limit:,} requests a minute. Retry in {seconds} s.", seconds
             )
 
-    def _bounded(self, path: str, headers: Headers, receive: Receive) -> Receive:
-        """Refuses a stated length at once, and any other body as soon as it passes the limit."""
+    def _with_size_limit(self, path: str, headers: Headers, receive: Receive) -> Receive:
+        """Refuse too large a stated length at once, and any other body as soon as it passes the limit."""
         megabytes, setting = self._file_limits.get(path, self._json_limit)
         received = 0
 
@@ -118,7 +118,7 @@ def _bearer(headers: Headers) -> str | None:
 
 
 def _is_foreign(headers: Headers) -> bool:
-    """Whether a web page elsewhere may be behind the request, through the browser of a local user."""
+    """Return whether a web page elsewhere may be behind the request, through a local user's browser."""
     try:
         host = urlsplit(f"//{headers.get('host', '')}")
         origin = urlsplit(headers["origin"]) if "origin" in headers else host

@@ -1,4 +1,4 @@
-"""What the API's routes share: reading JSON, and running the caller's book off the event loop."""
+"""What the API's routes share: parsing JSON, and calling the caller's tenant in a thread pool."""
 
 from codecs import BOM_UTF8
 from collections.abc import Callable, Coroutine
@@ -14,7 +14,7 @@ from starlette.exceptions import HTTPException
 from sourcebook.errors import InvalidArgumentError
 from sourcebook.interfaces.http import error_responses
 from sourcebook.interfaces.http.bodies import Scoped
-from sourcebook.interfaces.http.thread_pools import Lane, Lanes
+from sourcebook.interfaces.http.thread_pools import ThreadPool, ThreadPools
 from sourcebook.interfaces.tenants.tenant import Tenant
 from sourcebook.records import SCOPE_OWNERS
 
@@ -22,20 +22,20 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True, slots=True)
-class Session:
-    """One request's way to its caller's corpus."""
+class RequestContext:
+    """Runs a request's work on the corpus that its body names, off the event loop."""
 
     tenant: Tenant
-    lanes: Lanes
+    pools: ThreadPools
 
-    async def run(self, lane: Lane, body: Scoped, work: Callable[[Tenant], T]) -> T:
-        return await lane.run(partial(work, self._corpus_of(body)))
+    async def run(self, pool: ThreadPool, body: Scoped, work: Callable[[Tenant], T]) -> T:
+        return await pool.run(partial(work, self._corpus_of(body)))
 
     async def read(self, body: Scoped, work: Callable[[Tenant], T]) -> T:
-        return await self.run(self.lanes.reading, body, work)
+        return await self.run(self.pools.reading, body, work)
 
     async def write(self, body: Scoped, work: Callable[[Tenant], T]) -> T:
-        return await self.run(self.lanes.writing, body, work)
+        return await self.run(self.pools.writing, body, work)
 
     def _corpus_of(self, body: Scoped) -> Tenant:
         owners = {owner: getattr(body, owner) for owner in SCOPE_OWNERS.values()}
@@ -48,16 +48,16 @@ class Session:
         return self.tenant
 
 
-async def _session(request: Request) -> Session:
-    return Session(request.state.tenant, request.app.state.lanes)
+async def _request_context(request: Request) -> RequestContext:
+    return RequestContext(request.state.tenant, request.app.state.pools)
 
 
-Caller = Annotated[Session, Depends(_session)]
+Caller = Annotated[RequestContext, Depends(_request_context)]
 
 
 class _JsonRequest(Request):
     async def json(self) -> Any:
-        """Unlike the standard parser, this one bounds nesting and refuses NaN and broken Unicode."""
+        """Parse the body. Unlike `json.loads`, this bounds nesting and refuses NaN and broken Unicode."""
         try:
             return from_json((await self.body()).removeprefix(BOM_UTF8), allow_inf_nan=False)
         except ValueError as error:
@@ -80,7 +80,7 @@ def router(prefix: str) -> APIRouter:
     return APIRouter(
         prefix=prefix,
         route_class=_JsonRoute,
-        responses=error_responses.DESCRIBED,
+        responses=error_responses.OPENAPI_RESPONSES,
         tags=[prefix.rpartition("/")[2]],
         generate_unique_id_function=lambda route: route.name,
     )

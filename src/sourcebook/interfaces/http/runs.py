@@ -17,30 +17,32 @@ from sourcebook.interfaces.http.routing import Caller, router
 routes = router("/api/v2/agent")
 
 
-class Earlier(Body):
+class HistoryItem(Body):
     question: str
     answer: str
 
 
-class Question(Body):
+class RunBody(Body):
     question: str
-    history: list[Earlier] = Field(default_factory=list, description="Oldest first. The server keeps none.")
+    history: list[HistoryItem] = Field(
+        default_factory=list, description="Oldest first. The server keeps none."
+    )
 
 
 class Confirmation(Body):
     confirmation_id: str
 
 
-class Latest(Body):
+class RunsBody(Body):
     last: int = Field(default=20, ge=1, le=KEPT_RUNS)
 
 
-class OneRun(Body):
+class TraceBody(Body):
     run_id: str
 
 
 @dataclass(frozen=True)
-class Described:
+class AgentDescription:
     id: str
     name: str
     topics: list[str]
@@ -63,34 +65,34 @@ ServedAgent = Annotated[Runner, Depends(_served_agent)]
 
 
 @routes.post("/describe")
-async def describe_agent(runner: ServedAgent) -> Described:
+async def describe_agent(runner: ServedAgent) -> AgentDescription:
     """The agent's name and topics, and its chat model if it has one."""
     definition = runner.definition
     model = model_name(definition.root.model, runner.book.settings)
-    return Described(definition.id, definition.name, list(definition.topics), model)
+    return AgentDescription(definition.id, definition.name, list(definition.topics), model)
 
 
 @routes.post("/run")
-async def run_agent(body: Question, runner: ServedAgent, caller: Caller) -> Run:
+async def run_agent(body: RunBody, runner: ServedAgent, caller: Caller) -> Run:
     """An answer with its trace. A call that needs a person is not made, and is listed in `pending`."""
     history = [Exchange(one.question, one.answer) for one in body.history]
-    return await caller.lanes.answering.run(lambda: caller.tenant.agent(runner).run(body.question, history))
+    return await caller.pools.answering.run(lambda: caller.tenant.agent(runner).run(body.question, history))
 
 
 @routes.post("/confirm")
 async def confirm_call(body: Confirmation, runner: ServedAgent, caller: Caller) -> Run:
     """Make a pending call, once. Only the token that it was shown to may, within ten minutes."""
-    return await caller.lanes.answering.run(lambda: caller.tenant.agent(runner).confirm(body.confirmation_id))
+    return await caller.pools.answering.run(lambda: caller.tenant.agent(runner).confirm(body.confirmation_id))
 
 
 @routes.post("/runs")
-async def list_runs(runner: ServedAgent, caller: Caller, body: Latest | None = None) -> Runs:
+async def list_runs(runner: ServedAgent, caller: Caller, body: RunsBody | None = None) -> Runs:
     """This caller's latest runs, newest first."""
-    count = (body or Latest()).last
-    return Runs(await caller.lanes.reading.run(lambda: caller.tenant.agent(runner).last_runs(count)))
+    count = (body or RunsBody()).last
+    return Runs(await caller.pools.reading.run(lambda: caller.tenant.agent(runner).last_runs(count)))
 
 
 @routes.post("/trace")
-async def run_trace(body: OneRun, runner: ServedAgent, caller: Caller) -> LoggedRun:
+async def run_trace(body: TraceBody, runner: ServedAgent, caller: Caller) -> LoggedRun:
     """One of this caller's runs."""
-    return await caller.lanes.reading.run(lambda: caller.tenant.agent(runner).logged_run(body.run_id))
+    return await caller.pools.reading.run(lambda: caller.tenant.agent(runner).logged_run(body.run_id))

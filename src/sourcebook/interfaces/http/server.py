@@ -12,7 +12,7 @@ from uvicorn.server import HANDLED_SIGNALS
 from sourcebook.errors import InvalidArgumentError
 from sourcebook.interfaces.http.app import create_app
 from sourcebook.interfaces.http.middleware import is_loopback
-from sourcebook.interfaces.http.operator import Desk
+from sourcebook.interfaces.http.operator_access import OperatorAccess
 from sourcebook.interfaces.sockets import listen
 from sourcebook.interfaces.tenants.host import Host
 
@@ -35,7 +35,7 @@ class _Server(uvicorn.Server):
 
 
 def serve(
-    desk: Desk,
+    operator: OperatorAccess,
     address: str,
     port: int,
     *,
@@ -44,8 +44,8 @@ def serve(
     jobs: bool = True,
     say: Callable[[str], None],
 ) -> None:
-    """On SIGINT or SIGTERM: stop accepting, finish the requests and then the jobs under way, and return."""
-    book = desk.book
+    """Serve until SIGINT or SIGTERM, and then finish the requests and the jobs under way."""
+    book = operator.book
     with closing(Host(book, embed=embed, jobs=jobs)) as host:
         if not host.requires_token() and not is_loopback(address):
             raise InvalidArgumentError(
@@ -53,7 +53,7 @@ def serve(
                 "Run `sourcebook token create NAMESPACE` first, or leave out --host."
             )
         config = uvicorn.Config(
-            create_app(host, tool_sets, desk),
+            create_app(host, tool_sets, operator),
             log_level="warning",
             access_log=False,
             use_colors=False,

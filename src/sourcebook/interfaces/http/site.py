@@ -29,7 +29,7 @@ _HEADERS = {
 
 
 def is_page(path: str) -> bool:
-    """These paths hold nothing of the store, so anyone may load them."""
+    """Return whether a path belongs to the web app's files, which hold no data and so are public."""
     return path == "/" or path.startswith(f"{FILES_PATH}/")
 
 
@@ -39,7 +39,7 @@ def install(app: FastAPI) -> None:
     app.mount(FILES_PATH, StaticFiles(directory=FILES))
 
 
-class Shielded:
+class SecurityHeadersMiddleware:
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
 

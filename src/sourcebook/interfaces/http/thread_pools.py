@@ -1,4 +1,4 @@
-"""Threads by kind of work, so that answers, writes and slow sites never hold up a keyword search."""
+"""A thread pool for each kind of work, so that slow work never holds up a keyword search."""
 
 import asyncio
 from collections.abc import Callable
@@ -12,7 +12,7 @@ from sourcebook.settings import Settings
 T = TypeVar("T")
 
 
-class Lane:
+class ThreadPool:
     def __init__(self, threads: int) -> None:
         self._threads = CapacityLimiter(threads)
 
@@ -20,7 +20,7 @@ class Lane:
         return await to_thread.run_sync(work, limiter=self._threads)
 
 
-class QuickLane(Lane):
+class SerialFirstPool(ThreadPool):
     """Runs one call at a time, unless that one turns out to be slow.
 
     Quick calls side by side only fight over the interpreter lock, which costs more than it gains.
@@ -30,37 +30,38 @@ class QuickLane(Lane):
 
     def __init__(self, threads: int) -> None:
         super().__init__(threads)
-        self._turn = asyncio.Lock()
+        self._lock = asyncio.Lock()
 
     async def run(self, work: Callable[[], T]) -> T:
-        await self._turn.acquire()
-        passed_on = False
+        await self._lock.acquire()
+        released = False
 
-        def pass_on() -> None:
-            nonlocal passed_on
-            if not passed_on:
-                passed_on = True
-                self._turn.release()
+        def release() -> None:
+            nonlocal released
+            if not released:
+                released = True
+                self._lock.release()
 
-        timer = asyncio.get_running_loop().call_later(self.PATIENCE_SECONDS, pass_on)
+        timer = asyncio.get_running_loop().call_later(self.PATIENCE_SECONDS, release)
         try:
             return await super().run(work)
         finally:
             timer.cancel()
-            pass_on()
+            release()
 
 
-class Lanes:
+class ThreadPools:
     def __init__(self, settings: Settings) -> None:
         model_threads = max(2, settings.cores // 2)
-        self.reading = QuickLane(8)
-        self.writing = Lane(2)
-        self.models = Lane(model_threads)
+        self.reading = SerialFirstPool(8)
+        self.writing = ThreadPool(2)
+        self.models = ThreadPool(model_threads)
         # With a chat model, an answer mostly waits for it.
-        self.answering = Lane(16 if settings.chat_url else model_threads)
-        self.fetching = Lane(8)
-        self.drawing = Lane(model_threads)
-        self.vault = Lane(4)
+        self.answering = ThreadPool(16 if settings.chat_url else model_threads)
+        self.fetching = ThreadPool(8)
+        self.drawing = ThreadPool(model_threads)
+        self.checking = ThreadPool(1)
+        self.vault = ThreadPool(4)
 
-    def searching(self, mode: Mode, rerank: bool) -> Lane:
+    def searching(self, mode: Mode, rerank: bool) -> ThreadPool:
         return self.models if rerank or mode != "lexical" else self.reading

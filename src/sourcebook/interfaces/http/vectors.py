@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from sourcebook.interfaces.http import bodies
-from sourcebook.interfaces.http.knowledge import Deleted
+from sourcebook.interfaces.http.knowledge import DeleteResponse
 from sourcebook.interfaces.http.routing import Caller, router
 from sourcebook.records import SearchResult, StoredVector, VectorMatch
 from sourcebook.search.request import Within
@@ -22,7 +22,7 @@ class FoundVector:
 
 
 @dataclass(frozen=True)
-class Matches:
+class VectorMatches:
     items: list[VectorMatch]
 
 
@@ -40,16 +40,18 @@ async def get_vector(body: bodies.VectorKey, caller: Caller) -> FoundVector:
 
 
 @routes.post("/delete")
-async def delete_vector(body: bodies.VectorKey, caller: Caller) -> Deleted:
+async def delete_vector(body: bodies.VectorKey, caller: Caller) -> DeleteResponse:
     """`deleted` is false for an absent key."""
-    return Deleted(await caller.write(body, lambda book: book.vectors.delete(body.key)))
+    return DeleteResponse(await caller.write(body, lambda book: book.vectors.delete(body.key)))
 
 
 @routes.post("/search")
-async def search_vectors(body: bodies.SearchVectors, caller: Caller) -> Matches:
+async def search_vectors(body: bodies.SearchVectors, caller: Caller) -> VectorMatches:
     """The nearest vectors by cosine."""
     query = (body.vector, body.top_k, body.filters, body.prefix)
-    return Matches(await caller.run(caller.lanes.models, body, lambda book: book.vectors.search(*query)))
+    return VectorMatches(
+        await caller.run(caller.pools.models, body, lambda book: book.vectors.search(*query))
+    )
 
 
 @routes.post("/set-passages")
@@ -65,4 +67,4 @@ async def set_passages(body: bodies.SetPassages, caller: Caller) -> Stored:
 async def search_passages(body: bodies.SearchPassages, caller: Caller) -> SearchResult:
     """The passages whose vectors in `index` are nearest."""
     query = (body.index, body.model, body.vector, body.top_k, Within(body.filters, body.doc_id))
-    return await caller.run(caller.lanes.models, body, lambda book: book.vectors.search_passages(*query))
+    return await caller.run(caller.pools.models, body, lambda book: book.vectors.search_passages(*query))

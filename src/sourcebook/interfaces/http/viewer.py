@@ -25,7 +25,7 @@ class CitedPage(Cited):
     page: int | None = Field(default=None, ge=1, description="Another page of the same document.")
 
 
-class Named(bodies.Scoped):
+class OriginalBody(bodies.Scoped):
     doc_id: bodies.DocId
 
 
@@ -34,7 +34,7 @@ class MarkedSearch(bodies.Search):
 
 
 @dataclass(frozen=True)
-class Marked:
+class MarkedResult:
     """For each hit, where its matched words are, in characters."""
 
     result: SearchResult
@@ -42,15 +42,17 @@ class Marked:
 
 
 @routes.post("/search")
-async def marked_search(body: MarkedSearch, caller: Caller) -> Marked:
+async def marked_search(body: MarkedSearch, caller: Caller) -> MarkedResult:
     """A search that counts in the retrieval statistics. `rerank` also flags the weak hits."""
 
-    def search(book: Tenant) -> Marked:
-        options = body.arguments("collection") | {"assess": body.rerank, "refresh": True, "log": True}
-        result = book.collection(body.collection).search(**options)
-        return Marked(result, [list(match_spans(hit.text, hit.matched_terms)) for hit in result.items])
+    def search(book: Tenant) -> MarkedResult:
+        options = body.arguments("collection", "refresh")
+        result = book.collection(body.collection).search(
+            **options, assess=body.rerank, refresh=True, log=True
+        )
+        return MarkedResult(result, [list(match_spans(hit.text, hit.matched_terms)) for hit in result.items])
 
-    return await caller.run(caller.lanes.searching(body.mode, body.rerank), body, search)
+    return await caller.run(caller.pools.searching(body.mode, body.rerank), body, search)
 
 
 @routes.post("/passage")
@@ -63,11 +65,11 @@ async def passage(body: Cited, caller: Caller) -> PassageContext:
 async def page(body: CitedPage, caller: Caller, request: Request) -> PagePicture:
     """A picture of the page of a PDF or scan, with the boxes of the quote's lines."""
     asked = (request.app.state.workers, body.citation, body.quote, body.page)
-    return await caller.run(caller.lanes.drawing, body, lambda book: book.viewer.page(*asked))
+    return await caller.run(caller.pools.drawing, body, lambda book: book.viewer.page(*asked))
 
 
 @routes.post("/original", response_class=Response)
-async def original(body: Named, caller: Caller) -> Response:
+async def original(body: OriginalBody, caller: Caller) -> Response:
     """The bytes that a document was read from."""
     data = await caller.read(body, lambda book: book.original(body.doc_id))
     return Response(

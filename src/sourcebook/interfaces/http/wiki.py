@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import Field
 
 from sourcebook.interfaces.http.bodies import Body
-from sourcebook.interfaces.http.operator import Operator
+from sourcebook.interfaces.http.operator_access import Operator
 from sourcebook.interfaces.http.routing import Caller, router
 from sourcebook.text.limits import LIMITS
 from sourcebook.vault.compiler.approvals import ReviewResult, review_decision
@@ -26,22 +26,22 @@ class PageQuery(Body):
     query: str
 
 
-class Focus(Body):
+class GraphBody(Body):
     focus: str | None = Field(default=None, description="A community's id, or a node's id or label.")
     offset: int = Field(default=0, ge=0)
 
 
-class Compile(Body):
+class CompileBody(Body):
     approve: bool = Field(default=False, description="Stage the changes for review.")
 
 
-class Stretch(Body):
+class ApprovalBody(Body):
     approval_id: str
     offset: int = Field(default=0, ge=0)
     limit: int = Field(default=20, ge=1, le=LIMITS["list_limit"])
 
 
-class Decision(Body):
+class ReviewBody(Body):
     approval_id: str
     decision: Literal["accept", "reject"]
     targets: list[str] | None = Field(default=None, description="Page ids; all that are pending by default.")
@@ -53,44 +53,46 @@ class PageHits:
 
 
 @routes.post("/state")
-async def wiki_state(desk: Operator, caller: Caller) -> page_views.WikiState:
+async def wiki_state(operator: Operator, caller: Caller) -> page_views.WikiState:
     """Whether there is a wiki, and its bundles of staged changes."""
-    return await caller.lanes.vault.run(lambda: page_views.wiki_state(desk.vault))
+    return await caller.pools.vault.run(lambda: page_views.wiki_state(operator.vault))
 
 
 @routes.post("/page")
-async def wiki_page(desk: Operator, body: PagePath, caller: Caller) -> page_views.PageView:
+async def wiki_page(operator: Operator, body: PagePath, caller: Caller) -> page_views.PageView:
     """A page as a tree of elements, with the pages that link to it."""
-    return await caller.lanes.vault.run(lambda: page_views.view_page(desk.vault, body.path))
+    return await caller.pools.vault.run(lambda: page_views.view_page(operator.vault, body.path))
 
 
 @routes.post("/search")
-async def wiki_search(desk: Operator, body: PageQuery, caller: Caller) -> PageHits:
+async def wiki_search(operator: Operator, body: PageQuery, caller: Caller) -> PageHits:
     """The pages that match."""
-    return PageHits(await caller.lanes.vault.run(lambda: search_pages(desk.vault, body.query, MAX_RESULTS)))
+    return PageHits(
+        await caller.pools.vault.run(lambda: search_pages(operator.vault, body.query, MAX_RESULTS))
+    )
 
 
 @routes.post("/graph")
-async def wiki_graph(desk: Operator, body: Focus, caller: Caller) -> Scene:
+async def wiki_graph(operator: Operator, body: GraphBody, caller: Caller) -> Scene:
     """A screenful of the graph, laid out."""
-    return await caller.lanes.vault.run(
-        lambda: scene_of(page_views.index_of(desk.vault), **body.model_dump())
+    return await caller.pools.vault.run(
+        lambda: scene_of(page_views.index_of(operator.vault), **body.model_dump())
     )
 
 
 @routes.post("/compile")
-async def wiki_compile(desk: Operator, body: Compile, caller: Caller) -> CompileResult:
+async def wiki_compile(operator: Operator, body: CompileBody, caller: Caller) -> CompileResult:
     """Bring the wiki in step with the store."""
-    return await caller.lanes.vault.run(lambda: compile_vault(desk.vault, body.approve))
+    return await caller.pools.vault.run(lambda: compile_vault(operator.vault, body.approve))
 
 
 @routes.post("/approval")
-async def wiki_approval(desk: Operator, body: Stretch, caller: Caller) -> page_views.BundleView:
+async def wiki_approval(operator: Operator, body: ApprovalBody, caller: Caller) -> page_views.BundleView:
     """Staged changes, with their diffs."""
-    return await caller.lanes.vault.run(lambda: page_views.review_of(desk.vault, **body.model_dump()))
+    return await caller.pools.vault.run(lambda: page_views.review_of(operator.vault, **body.model_dump()))
 
 
 @routes.post("/review")
-async def wiki_review(desk: Operator, body: Decision, caller: Caller) -> ReviewResult:
+async def wiki_review(operator: Operator, body: ReviewBody, caller: Caller) -> ReviewResult:
     """Accept or reject staged changes."""
-    return await caller.lanes.vault.run(lambda: review_decision(desk.vault, **body.model_dump()))
+    return await caller.pools.vault.run(lambda: review_decision(operator.vault, **body.model_dump()))

@@ -2,6 +2,7 @@
 
 from sourcebook.backends.store.jobs import EMBED, READ
 from sourcebook.core.book import Sourcebook
+from sourcebook.core.health import CachedStoreFaults
 from sourcebook.core.index_refresher import IndexRefresher
 from sourcebook.core.jobs.runner import JobRunner
 from sourcebook.core.jobs.throttle import EmbeddingThrottle
@@ -21,7 +22,7 @@ class Host:
     def __init__(self, book: Sourcebook, *, embed: bool = True, jobs: bool = True) -> None:
         self.settings = book.settings
         self.throttle = EmbeddingThrottle()
-        self._book = book
+        self._book, self._store_faults = book, CachedStoreFaults()
         self._tokens = book.tokens
         self._requires_token = self._tokens.required()
         self._refresher = IndexRefresher(book.services.store)
@@ -52,7 +53,7 @@ class Host:
         return token
 
     def tenant(self, token: Token) -> Tenant:
-        return Tenant(self._book, token, self._jobs)
+        return Tenant(self._book, token, self._jobs, self._store_faults)
 
     def close(self) -> None:
         """Give the running jobs `shutdown_timeout` seconds to finish. The store stays open."""

@@ -15,6 +15,7 @@ from typing import Any
 
 from sourcebook.agent.runner import Runner
 from sourcebook.core.book import Sourcebook
+from sourcebook.core.health import CachedStoreFaults, examine
 from sourcebook.core.jobs.runner import JobRunner
 from sourcebook.errors import ForbiddenError, NotFoundError
 from sourcebook.interfaces.tenants.access_control import AccessGuard
@@ -57,27 +58,28 @@ _URL = re.compile(r"(?i)https?://")
 class Tenant:
     """One token's view of the store. A method without a docstring is as in `Sourcebook`."""
 
-    def __init__(self, book: Sourcebook, token: Token, runner: JobRunner) -> None:
+    def __init__(
+        self, book: Sourcebook, token: Token, runner: JobRunner, store_faults: CachedStoreFaults
+    ) -> None:
         self.token, self.settings = token, book.settings
         services = book.services.on(book.key._replace(namespace=token.namespace))
         if token.read_only:  # Reading a changed file again is a write.
             services = replace(services, may_reread=False)
-        self._book, self._runner = book.with_services(services), runner
+        self._book, self._runner, self._store_faults = book.with_services(services), runner, store_faults
         self._guard = AccessGuard(token, services)
 
     # Other handles, all in the same namespace.
 
     def scope(self, name: Scope, **owner: str | None) -> Tenant:
-        return Tenant(self._book.scope(name, **owner), self.token, self._runner)
+        return self._on(self._book.scope(name, **owner))
 
     def collection(self, name: str) -> Tenant:
-        return Tenant(self._book.collection(name), self.token, self._runner)
+        return self._on(self._book.collection(name))
 
     def handle(
         self, progress: Progress | None = None, *, wait_for_models: bool = True, reread: bool = True
     ) -> Tenant:
-        book = self._book.handle(progress, wait_for_models=wait_for_models, reread=reread)
-        return Tenant(book, self.token, self._runner)
+        return self._on(self._book.handle(progress, wait_for_models=wait_for_models, reread=reread))
 
     @property
     def inventory(self) -> TenantInventory:
@@ -182,7 +184,9 @@ class Tenant:
             return sanitize.hits(self._book.read(citation, neighbours))
 
     def original(self, doc_id: str) -> bytes:
+        """Return a document's bytes. As for its passages, a changed file is first read again or refused."""
         with self._guard.reading():
+            self._book.services.freshness().require_current(doc_id)
             return self._book.original(doc_id)
 
     def snapshots(self) -> builtins.list[Snapshot]:
@@ -194,9 +198,9 @@ class Tenant:
             return sanitize.stats(self._book.stats())
 
     def doctor(self) -> Health:
-        """Report problems. Only the operator can repair them."""
+        """Report problems, reusing a recent check of the catalog file and the models. It repairs nothing."""
         with self._guard.reading() as sanitize:
-            return sanitize.health(self._book.doctor())
+            return sanitize.health(examine(self._book.services, repair=False, check_store=self._store_faults))
 
     def wait_for_sync(self) -> builtins.list[Gap]:
         with self._guard.reading() as sanitize:
@@ -281,6 +285,9 @@ class Tenant:
                 label, content, source, devices=devices, commands=commands, captured_at=captured_at
             )
             return sanitize.snapshot(saved)
+
+    def _on(self, book: Sourcebook) -> Tenant:
+        return Tenant(book, self.token, self._runner, self._store_faults)
 
     def _removable_names(self) -> Iterable[str]:
         """Yield the id of each document in the scope, and the source of each failed upload or URL."""

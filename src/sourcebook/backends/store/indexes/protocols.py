@@ -92,7 +92,7 @@ class CorpusIndex(Protocol[S]):
     def exists(self) -> bool: ...
 
     def pin(self) -> S | None:
-        """Return a searcher. Call this before taking the catalog snapshot, so that it is never ahead of that."""
+        """Return a searcher. Call this before taking the catalog snapshot, so that it is never ahead."""
 
     def lock(self, *, wait: bool) -> AbstractContextManager[bool]:
         """Yield whether this caller is now the only writer. The lock is freed if its holder dies."""

@@ -14,7 +14,9 @@ from sourcebook.vault.layout import Vault
 
 
 @dataclass(frozen=True)
-class Desk:
+class OperatorAccess:
+    """The unrestricted store and the served agent."""
+
     book: Sourcebook
     runner: Runner | None = None
 
@@ -24,17 +26,17 @@ class Desk:
         return Vault(self.book)
 
 
-def desk_of(request: Request) -> Desk | None:
-    """The operator is whoever calls a server without tokens, which only its own machine can."""
-    return request.app.state.desk if request.state.tenant.token is LOCAL else None
+def operator_of(request: Request) -> OperatorAccess | None:
+    """Return the operator's access if the server needs no tokens, and so serves only its own machine."""
+    return request.app.state.operator if request.state.tenant.token is LOCAL else None
 
 
-async def _desk(request: Request) -> Desk:
-    if desk := desk_of(request):
-        return desk
+async def _require_operator(request: Request) -> OperatorAccess:
+    if operator := operator_of(request):
+        return operator
     raise ForbiddenError(
         "This is for the server's operator, so no token opens it. Use the command line on the server."
     )
 
 
-Operator = Annotated[Desk, Depends(_desk)]
+Operator = Annotated[OperatorAccess, Depends(_require_operator)]
