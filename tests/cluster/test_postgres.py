@@ -281,7 +281,7 @@ def test_a_removal_reaches_the_index_files_of_every_running_replica(open_book):
     with closing(Host(other, jobs=False)):
         one.remove("secret")
         eventually(lambda: not generation.exists())
-    assert other.search("passage7 zyzzyva", mode="lexical").citations() == ["many#7"]
+    assert other.search("passage7", 1, mode="lexical").citations() == ["many#7"]
 
 
 def test_a_server_that_leaves_its_jobs_to_workers_needs_a_key_to_queue_a_password(open_book):

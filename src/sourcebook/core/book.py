@@ -8,7 +8,7 @@ from sourcebook.backends.models.registry import EmbedFunction, Models
 from sourcebook.backends.store.corpus import Store
 from sourcebook.backends.store.rows import CorpusKey
 from sourcebook.backends.store.search_log import SearchLog
-from sourcebook.backends.store.tokens import Tokens
+from sourcebook.backends.store.tokens import TokenStore
 from sourcebook.core import health
 from sourcebook.core.facade.documents import DocumentMethods
 from sourcebook.core.facade.files import FileMethods
@@ -106,6 +106,6 @@ class Sourcebook(QuestionMethods, FileMethods, DocumentMethods):
         return SearchLog(self.services.store.database, self.services.key.namespace)
 
     @property
-    def tokens(self) -> Tokens:
+    def tokens(self) -> TokenStore:
         """The bearer tokens of the whole store."""
-        return Tokens(self.services.store.database)
+        return TokenStore(self.services.store.database)

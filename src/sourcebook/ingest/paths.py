@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from sourcebook.backends.store.paths import as_on_disk
+from sourcebook.backends.store.disk_names import as_on_disk
 from sourcebook.errors import InvalidArgumentError
 
 Target = str | os.PathLike[str]

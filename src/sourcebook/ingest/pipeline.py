@@ -4,12 +4,11 @@ import time
 from collections.abc import Callable, Iterable, Sequence, Sized
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass, field, replace
-from itertools import chain, count
 from typing import TYPE_CHECKING, Self
 
 from sourcebook.backends.store import sources
 from sourcebook.backends.store.corpus import Corpus
-from sourcebook.backends.store.rows import UPLOAD_PREFIX
+from sourcebook.backends.store.rows import UPLOAD_PREFIX, numbered
 from sourcebook.backends.store.sources import stamp_of
 from sourcebook.backends.store.view import unread_of
 from sourcebook.ingest.items import IngestItem
@@ -116,10 +115,9 @@ class Pipeline:
         with self.focused.read() as view:
             if view.focus.shows(plain):
                 return plain
-            numbered = (f"{plain} ({number})" for number in count(2))
             if own := next((one for one in view.focus.names if one.rpartition(" (")[0] == plain), None):
                 return own
-            return next(one for one in chain([plain], numbered) if not sources.named(view, [one]))
+            return next(one for one in numbered(plain) if not sources.named(view, [one]))
 
     def skip_if_unchanged(self, item: IngestItem) -> bool:
         """If the file's status shows that the item needs no work, report it and return true."""

@@ -4,12 +4,11 @@ A source's state commits with its document, so a run that is killed resumes wher
 """
 
 from dataclasses import replace
-from itertools import count
 from pathlib import PurePath
 from typing import TYPE_CHECKING
 
 from sourcebook.backends.store import absences, sources
-from sourcebook.backends.store.rows import NewDocument
+from sourcebook.backends.store.rows import NewDocument, numbered
 from sourcebook.backends.store.sources import Source
 from sourcebook.backends.store.writer import Writer
 from sourcebook.errors import ReadError
@@ -196,5 +195,4 @@ def _document(doc_id: str, loaded: Loaded, content: Content, state: Source) -> N
 
 def _free_id(writer: Writer, wanted: str) -> str:
     """Return `wanted`, with a number added if it is taken. A document is replaced only by its own source."""
-    candidates = (wanted if number == 1 else f"{wanted} ({number})" for number in count(1))
-    return next(doc_id for doc_id in candidates if writer.document(doc_id) is None)
+    return next(doc_id for doc_id in numbered(wanted) if writer.document(doc_id) is None)

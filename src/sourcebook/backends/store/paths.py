@@ -4,10 +4,7 @@ Columns of the type `StoredPath` translate as they are read and written. All oth
 """
 
 import os
-import unicodedata
-from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 from weakref import WeakKeyDictionary
 
 from sqlalchemy import ColumnElement, Dialect, Text, TypeDecorator, type_coerce
@@ -73,29 +70,3 @@ class StoredPath(TypeDecorator[str]):
 def as_stored(column: ColumnElement[str]) -> ColumnElement[str]:
     """Return a path column without its translation."""
     return type_coerce(column, Text)
-
-
-def as_on_disk(path: Path) -> Path:
-    """Return an absolute path in the letter case and Unicode form that its file system lists it in.
-
-    macOS finds `docs` under `Docs` too, and that must not make two folders of one.
-    """
-    found = Path(path.anchor)
-    for name in path.parts[1:]:
-        found /= _listed_name(found, name)
-    return found
-
-
-def _listed_name(folder: Path, name: str) -> str:
-    variants = {name.swapcase(), unicodedata.normalize("NFC", name), unicodedata.normalize("NFD", name)}
-    # Listing a folder is slow, and is needed only where a second spelling finds the entry.
-    if any(os.path.lexists(folder / variant) for variant in variants - {name}):
-        with suppress(OSError):
-            alike = [entry.name for entry in folder.iterdir() if _folded(entry.name) == _folded(name)]
-            if alike and name not in alike and os.path.lexists(folder / name):
-                return alike[0]
-    return name
-
-
-def _folded(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()

@@ -10,7 +10,8 @@ from pathlib import Path
 from sqlalchemy import ColumnElement, Connection, func, literal, select, update
 
 from sourcebook.backends.store.database import CATALOG_FILE, Database, upsert
-from sourcebook.backends.store.paths import PROJECT, Project, StoredPath, as_on_disk, as_stored
+from sourcebook.backends.store.disk_names import as_on_disk
+from sourcebook.backends.store.paths import PROJECT, Project, StoredPath, as_stored
 from sourcebook.backends.store.rows import prefix_of
 from sourcebook.backends.store.schema import metadata, properties, roots, sources
 from sourcebook.backends.store.sources import file_hash

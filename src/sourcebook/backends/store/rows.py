@@ -3,8 +3,9 @@
 import hashlib
 import json
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields
+from itertools import count
 from typing import Any, NamedTuple
 
 from sourcebook.errors import InvalidArgumentError
@@ -113,6 +114,12 @@ class Selection:
 def prefix_of(folder: str | os.PathLike[str]) -> str:
     """Return the prefix that the paths inside a folder, and no others, start with."""
     return os.fspath(folder).rstrip(os.sep) + os.sep
+
+
+def numbered(name: str) -> Iterator[str]:
+    """Yield `name`, and then `name (2)`, `name (3)` and so on, to choose a free one from."""
+    yield name
+    yield from (f"{name} ({number})" for number in count(2))
 
 
 def facet(key: str, value: object) -> str:

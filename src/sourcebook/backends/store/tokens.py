@@ -26,7 +26,7 @@ _ANY = exists(select(tokens.c.id))
 _REQUIRED = select(or_(_ANY, exists().where(_IS_CLOSED)))
 
 
-class Tokens:
+class TokenStore:
     """The tokens of every namespace of a store. A change holds from the next request, in every process."""
 
     def __init__(self, database: Database) -> None:

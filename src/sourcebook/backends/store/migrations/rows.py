@@ -1,11 +1,10 @@
 """Brings the rows of format 0002 up to date, in a catalog or from an archive of version 1."""
 
 import json
-from itertools import count
 
 from sqlalchemy import Connection, delete, insert, select, update
 
-from sourcebook.backends.store.rows import UPLOAD_PREFIX
+from sourcebook.backends.store.rows import UPLOAD_PREFIX, numbered
 from sourcebook.backends.store.schema import admissions, documents, properties, sources
 from sourcebook.text.limits import normal_id
 
@@ -34,8 +33,7 @@ def _compose_ids(connection: Connection) -> None:
     taken = {(corpus_id, doc_id) for corpus_id, doc_id in rows}
     for corpus_id, old in rows:
         if (wanted := normal_id(old)) != old:
-            candidates = (wanted if number == 1 else f"{wanted} ({number})" for number in count(1))
-            new = next(doc_id for doc_id in candidates if (corpus_id, doc_id) not in taken)
+            new = next(doc_id for doc_id in numbered(wanted) if (corpus_id, doc_id) not in taken)
             taken.add((corpus_id, new))
             for table in (documents, sources):
                 connection.execute(
