@@ -45,6 +45,9 @@ def main() -> None:
         kept.write_text(json.dumps(results))
     rows = [report.Row(*row) for name in ROWS for row in results.get(name, ())]
     print(report.table(rows))
+    for row in rows:
+        if row.missed:
+            print(f"Under the target of {row.target}x: {row.work}, beside {row.peer}")
     if options.publish:
         report.publish(rows, REPOSITORY / "docs" / "benchmarks.md")
 

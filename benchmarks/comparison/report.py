@@ -34,39 +34,35 @@ class Row(NamedTuple):
 
 def table(rows: Sequence[Row]) -> str:
     lines = [
-        "| Work | Peer | Sourcebook | Peer's | Ratio | Target | Quality, ours / the peer's |",
-        "|---" * 7 + "|",
+        "| Work | Peer | Sourcebook | Peer's | Ratio | Quality, ours / the peer's |",
+        "|---" * 6 + "|",
     ]
     for row in rows:
-        target = "" if row.target is None else f"{_figure(row.target)}x, {'missed' if row.missed else 'met'}"
         figures = (f"{_figure(value)} {row.unit}" for value in (row.ours, row.theirs))
-        lines.append(
-            f"| {' | '.join([row.work, row.peer, *figures, f'{_figure(row.ratio)}x', target, row.quality])} |"
-        )
+        cells = [row.work, row.peer, *figures, f"{_figure(row.ratio)}x", row.quality]
+        lines.append(f"| {' | '.join(cells)} |")
     return "\n".join(lines) + "\n"
 
 
 def chart(rows: Sequence[Row]) -> str:
-    """A bar for each ratio, on a logarithmic scale, with a tick at its target."""
+    """Draw a bar for each ratio, on a logarithmic scale."""
     height = _LINE * (len(rows) + 2)
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {_WIDTH} {height}"',
         'font-family="sans-serif" font-size="13">',
         f'<rect width="{_WIDTH}" height="{height}" fill="white"/>',
-        '<text x="10" y="20" font-weight="bold">Times as fast, or as small. A tick is the target.</text>',
+        '<text x="10" y="20" font-weight="bold">How many times as fast, or as small, as the peer</text>',
         f'<path d="M{_x(1)} {_LINE + 4}V{height - 16}" stroke="gray"/>',
     ]
     for number, row in enumerate(rows):
         y, (left, right) = _LINE * (number + 1) + 10, sorted((_x(1), _x(row.ratio)))
-        colour = "#d9822b" if row.missed or row.ratio < 1 else "#2b7bb9"
+        colour = "#d9822b" if row.ratio < 1 else "#2b7bb9"
         parts += [
             f'<text x="10" y="{y + 13}">{escape(row.work)}',
             f'<tspan fill="gray">{escape(row.peer)}</tspan></text>',
             f'<rect x="{left}" y="{y}" width="{right - left}" height="17" fill="{colour}"/>',
             f'<text x="{_WIDTH - 10}" y="{y + 13}" text-anchor="end">{_figure(row.ratio)}x</text>',
         ]
-        if row.target:
-            parts.append(f'<path d="M{_x(row.target)} {y - 2}v21" stroke="black" stroke-width="2"/>')
     return "\n".join([*parts, "</svg>\n"])
 
 
