@@ -8,16 +8,20 @@ import tomllib
 
 import pytest
 import typer
-from support import surface
+from support import index_contract, surface
+from support.embedders import Hashing
 from support.manual import PAGES, ROOT, blocks
 
 from sourcebook import Sourcebook, readers, records
+from sourcebook.backends.store.indexes.backends import Backends
 from sourcebook.errors import ReadError
 from sourcebook.interfaces.cli import app
+from sourcebook.interfaces.mcp.caller import Call, Caller
 from sourcebook.settings import Settings, aliases_of, load_settings
 
 COMMANDS = typer.main.get_command(app).commands
 COMMON = {"--json", "--store", "--namespace", "--collection"}
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))
 
 
 def commands(page):
@@ -29,6 +33,13 @@ def code_in(*pages):
     """Every word, path and name that stands in backticks."""
     spans = re.findall(r"`([^`\n]+)`", "".join(PAGES[f"docs/{page}.md"] for page in pages))
     return {word for span in spans for word in re.findall(r"[\w./-]+", span)}
+
+
+def example(page, number=0):
+    """Run one of a page's Python blocks, and return the names that it defines."""
+    names = {"__name__": "__main__"}
+    exec(blocks(page, "python")[number], names)
+    return names
 
 
 def leaves(commands=COMMANDS):
@@ -80,7 +91,7 @@ def test_links_lead_to_a_file_and_heading(page):
 
 
 def test_every_command_page_and_extra_is_named():
-    extras = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["optional-dependencies"]
+    extras = PROJECT["project"]["optional-dependencies"]
     assert [name for name in COMMANDS if f"`{name}" not in PAGES["README.md"]] == []
     assert [page for page in PAGES if page != "README.md" and f"({page})" not in PAGES["README.md"]] == []
     assert extras.keys() - code_in("install") == set()
@@ -131,8 +142,7 @@ def test_every_format_and_kind_of_gap_is_named():
 
 
 def test_the_example_reader_reads():
-    names = {}
-    exec(blocks("docs/formats.md", "python")[0], names)
+    names = example("docs/formats.md")
     [block] = names["read"](b"1\n00:00:01,000 --> 00:00:02,000\nHello.\n", readers.ReadOptions()).blocks
     assert (block.text, block.location.line) == ("Hello.", 3)
     with pytest.raises(ReadError, match="time codes"):
@@ -141,3 +151,51 @@ def test_the_example_reader_reads():
 
 def test_the_settings_example_is_valid():
     assert load_settings(**tomllib.loads(blocks("docs/settings.md", "toml")[0])).max_doc_pages == 3000
+
+
+@pytest.mark.parametrize("page", ["CONTRIBUTING.md", "docs/architecture.md"])
+def test_the_paths_in_the_developer_pages_exist(page):
+    paths = re.findall(r"`([\w.]+/[\w./-]+)`", PAGES[page])
+    missing = [
+        path for path in paths if not any((top / path).exists() for top in (ROOT, ROOT / "src/sourcebook"))
+    ]
+    assert paths and missing == []
+
+
+def test_the_layers_are_those_that_the_linter_checks():
+    section = PAGES["docs/architecture.md"].partition("## Layers")[2].partition("\n## ")[0]
+    shown = [re.findall(r"\w+", cell) for cell in re.findall(r"(?m)^\| (`.*?`) \|", section)]
+    assert shown == [
+        layer.split(" | ") for layer in PROJECT["tool"]["importlinter"]["contracts"][0]["layers"]
+    ]
+
+
+def test_the_contributors_reader_reads():
+    read = example("CONTRIBUTING.md", 0)["read"]
+    found = read(b"pin: a citation\n\ngap: what was not read", readers.ReadOptions()).blocks
+    assert [(block.text[:3], block.location.line) for block in found] == [("pin", 1), ("gap", 3)]
+    with pytest.raises(ReadError, match="Line 2"):
+        read(b"pin: a citation\ngap", readers.ReadOptions())
+
+
+def test_the_contributors_index_changes_no_result(tmp_path, monkeypatch):
+    index = example("CONTRIBUTING.md", 1)["FlatIndex"]
+    monkeypatch.setattr(Backends, "vectors", lambda self, key, folder: index(folder))
+    expected = index_contract.without_index(tmp_path / "plain", index_contract.DOCUMENTS)
+    with Sourcebook(tmp_path / "store", embedder=Hashing()) as book:
+        index_contract.fill(book)
+        assert index_contract.results(book) == expected
+        with book.services.corpus.read() as view:
+            [file] = book.path.rglob("flat.npz")
+            assert index(file.parents[1]).pin().fits(view)
+
+
+def test_the_contributors_tool_counts(tmp_path):
+    [tool] = example("CONTRIBUTING.md", 2)["TOOLS"].tools
+    with Sourcebook(tmp_path) as book:
+        book.put(
+            "fees", chunks=[{"text": "A refund is free."}, {"text": "Refunds are quick."}, {"text": "Hello."}]
+        )
+        result = tool.run(Call(Caller(lambda: book), None), {"query": "refund"})
+    assert result.structured_content == {"passages": 2, "gaps": []}
+    assert tool.listing.annotations.read_only_hint
