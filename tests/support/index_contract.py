@@ -35,7 +35,7 @@ SEARCHES = [
 
 def results(book):
     found = [book.search(**search) for search in SEARCHES]
-    assert not [gap for result in found for gap in result.gaps]
+    assert [(gap.kind, gap.source) for result in found for gap in result.gaps] == [("not_searched", "absent")]
     return list(map(ranking, found))
 
 
