@@ -3,6 +3,7 @@ import json
 from support import surface
 
 from sourcebook import Sourcebook
+from sourcebook.core.facade.files import FileMethods
 
 RECORDED = json.loads(surface.RECORDED.read_text())
 
@@ -12,7 +13,7 @@ def test_nothing_public_is_gone_or_newly_required():
 
 
 def test_a_removal_a_move_and_a_new_demand_are_noticed_but_not_an_addition(monkeypatch):
-    monkeypatch.delattr(Sourcebook, "snapshot")
+    monkeypatch.delattr(FileMethods, "snapshot")
     monkeypatch.setattr(Sourcebook, "get", lambda self, include_chunks, doc_id: None)
     monkeypatch.setattr(Sourcebook, "stats", lambda self, detailed=False: None)
     monkeypatch.setattr(Sourcebook, "novel", lambda self, needed: None, raising=False)

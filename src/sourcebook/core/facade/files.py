@@ -71,20 +71,25 @@ class FileMethods(HandleMethods):
         )
 
     def take_in(
-        self, source: Path | str | Upload, scope_token: str | None = None, **labels: Any
+        self,
+        source: Path | str | Upload,
+        scope_token: str | None = None,
+        *,
+        require_model: bool = False,
+        **labels: Any,
     ) -> tuple[list[Intake], list[Gap]]:
         """Read a source once, unless the same bytes are already stored. Return the outcomes and the gaps.
-
-        If the embedding model is unavailable, it raises `ModelError` and stores nothing.
 
         Args:
             source: A file's path, a URL or an upload. A path is not remembered for `sync`.
             scope_token: The token of a `preview`. With it, the URL's linked pages are read too.
+            require_model: Raise `ModelError` and store nothing if the embedding model is unavailable.
             labels: `title`, `doc_type`, `version`, `metadata` and `redact`, as for `add`.
         """
         from sourcebook.ingest.intake import take_in
 
-        self.models.embedder()
+        if require_model:
+            self.models.embedder()
         outcomes, given = list[Intake](), labels_of(**labels)
         report = self.services.ingest.run(
             lambda pipeline: outcomes.extend(take_in(pipeline, source, given, scope_token)), embed=True

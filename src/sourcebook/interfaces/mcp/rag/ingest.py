@@ -195,7 +195,7 @@ def _take(
 ) -> list[Envelope[RagIngested]]:
     kind = doc_type.strip().lower()
     outcomes, gaps = call.book.take_in(
-        given, scope_token, doc_type=kind if kind in DOC_TYPES else "other", **labels
+        given, scope_token, require_model=True, doc_type=kind if kind in DOC_TYPES else "other", **labels
     )
     return [_envelope(call, outcome, gaps) for outcome in outcomes]
 
