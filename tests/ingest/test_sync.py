@@ -197,3 +197,24 @@ def test_a_running_ingest_undoes_no_remove(book, docs, store, monkeypatch, run):
     with open_book(store) as other, during_first_read(monkeypatch, lambda: other.remove(docs)):
         getattr(book, run)()
     assert ids(book) == []
+
+
+def test_adding_a_renamed_folder_replaces_the_old_one(book, docs):
+    (docs / "refunds.md").write_text("Refunds take 14 days.")
+    (docs / "rooms.md").write_text("Leave the room tidy.")
+    book.add(docs)
+    book.update("docs/rooms.md", title="Rooms")
+    manual = docs.rename(docs.with_name("manual"))
+    (manual / "refunds.md").write_text("Refunds take 30 days.")
+    assert book.add(manual).removed == ["docs/refunds.md", "docs/rooms.md"]
+    found = book.search("refunds", mode="lexical")
+    assert ([hit.text for hit in found.items], found.gaps) == (["Refunds take 30 days."], [])
+    assert book.get("manual/rooms.md").title == "Rooms" and not book.sync().failed
+
+
+def test_adding_a_copy_of_a_missing_folder_deletes_nothing(book, docs):
+    (docs / "rooms.md").write_text("Leave the room tidy.")
+    book.add(docs)
+    copy = shutil.copytree(docs, docs.with_name("copy"))
+    docs.rename(docs.with_name("unmounted"))
+    assert book.add(copy).removed == [] and book.get("docs/rooms.md").found

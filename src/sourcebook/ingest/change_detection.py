@@ -88,6 +88,24 @@ def scan_roots(corpus: Corpus, roots: Sequence[Root]) -> Iterator[RootScan]:
             yield _scan(root, known, outermost, inner[root.path], held, str(corpus.database.folder))
 
 
+def scan_renamed_roots(corpus: Corpus, scans: Sequence[RootScan]) -> Iterator[RootScan]:
+    """Yield each missing root that one of `scans` has found under a new name, with all its files gone."""
+    new_files = [item for scan in scans if not scan.known for item in scan.items({})]
+    if not new_files:
+        return
+    with corpus.read() as view:
+        followed = by_path(view)
+        outermost = (root for path, root in followed.items() if not any(around(path, followed)))
+        missing = [(root, sources.at(view, root.path)) for root in outermost if _is_absent(root)]
+    for root, known in missing:
+        # The same inode is not enough, since another drive can be mounted under the same device number.
+        devices = {source.device for source in known.values()}
+        hashes = {source.content_hash for source in known.values()}
+        same_folder = (item for item in new_files if item.file and item.file.device in devices)
+        if any(sources.file_hash(item.source) in hashes for item in same_folder):
+            yield RootScan(root, known, gone=list(known.values()))
+
+
 def _is_absent(root: Root) -> bool:
     """Return whether the file or folder is certainly not there."""
     try:

@@ -9,9 +9,10 @@ from sourcebook.backends.store import absences, sources
 from sourcebook.backends.store.absences import Vanished
 from sourcebook.backends.store.corpus import Corpus
 from sourcebook.backends.store.database import batches
+from sourcebook.backends.store.rows import prefix_of
 from sourcebook.backends.store.sources import Root
 from sourcebook.backends.store.writer import Writer
-from sourcebook.ingest.change_detection import scan_roots
+from sourcebook.ingest.change_detection import scan_renamed_roots, scan_roots
 from sourcebook.ingest.items import Labels
 from sourcebook.ingest.label_inheritance import LabelInheritance
 from sourcebook.ingest.pipeline import Pipeline
@@ -50,7 +51,8 @@ def sync(pipeline: Pipeline, roots: Sequence[Root], labels: Labels) -> None:
     """
     corpus, report = pipeline.corpus, pipeline.report
     scans = list(scan_roots(corpus, roots))
-    inheritance = LabelInheritance(corpus, scans)
+    renamed = list(scan_renamed_roots(corpus, scans))
+    inheritance = LabelInheritance(corpus, scans + renamed)
     if "redact" not in labels and (folders := inheritance.folders_to_redact()):
         # Followed in their own right, so that the files that appear in them later are redacted too.
         roots = list(
@@ -60,7 +62,7 @@ def sync(pipeline: Pipeline, roots: Sequence[Root], labels: Labels) -> None:
     items = inheritance.apply(
         [item for found in scans for item in found.items(labels) if not pipeline.skip_if_unchanged(item)]
     )
-    gone = [source.source for found in scans for source in found.gone]
+    gone = [source.source for found in scans + renamed for source in found.gone]
     for found in scans:
         report.skipped.extend(found.listing.skipped)
         report.failed.extend(found.listing.failed)
@@ -71,6 +73,10 @@ def sync(pipeline: Pipeline, roots: Sequence[Root], labels: Labels) -> None:
     for batch in batches(gone, _DELETES_A_COMMIT):
         with corpus.write() as writer:
             report.removed.extend(_drop(writer, batch))
+    for found in renamed:
+        with corpus.write() as writer:
+            for root in sources.roots_touching(writer, prefix_of(found.root.path)):
+                sources.forget_root(writer, root.path)
     stale = busy | {root.path for root in roots if not root.complete or root.error != errors.get(root.path)}
     _mark(corpus, {path: errors.get(path) for path in stale}, complete=True)
 

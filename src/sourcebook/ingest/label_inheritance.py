@@ -27,7 +27,7 @@ class LabelInheritance:
 
     def __init__(self, corpus: Corpus, scans: Sequence[RootScan]) -> None:
         self._corpus, self._scans = corpus, scans
-        self._digest = cache(_digest)
+        self._digest = cache(sources.file_hash)
         self._new = {
             path: found.root for found in scans for path in found.listing.files if path not in found.known
         }
@@ -167,12 +167,6 @@ class LabelInheritance:
         untraced = (PurePath(source.source) for source in gone if source.content_hash not in arrived)
         names = {PurePath(path).name for path in (*(source.source for source in gone), *away)}
         return names, {path.suffix for path in untraced if path.name not in new_names}
-
-
-def _digest(path: str) -> str:
-    with suppress(OSError):  # Reading it will report why.
-        return sources.file_hash(Path(path))
-    return ""
 
 
 def _identity(folder: PurePath) -> str:

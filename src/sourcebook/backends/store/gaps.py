@@ -1,7 +1,6 @@
 """What a corpus could not look at: unfinished syncs, failed files, unread pages and changed files."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from itertools import groupby
 from pathlib import Path
 from stat import S_ISREG
@@ -72,11 +71,7 @@ def file_state(source: sources.Source) -> Literal["same", "changed", "missing"]:
         return "missing"
     if sources.stamp_of(status) == source.stamp:
         return "same"
-    if S_ISREG(status.st_mode):
-        with suppress(OSError):
-            if sources.file_hash(path) == source.content_hash:
-                return "same"
-    return "changed"
+    return "same" if S_ISREG(status.st_mode) and sources.file_hash(path) == source.content_hash else "changed"
 
 
 def bounded(gaps: list[Gap]) -> list[Gap]:

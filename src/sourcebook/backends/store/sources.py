@@ -3,6 +3,7 @@
 import hashlib
 import os
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -56,10 +57,11 @@ def stamp_of(status: os.stat_result) -> str:
     return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
 
 
-def file_hash(path: Path) -> str:
-    """Return the `content_hash` of a file's bytes."""
-    with path.open("rb") as file:
+def file_hash(path: str | Path) -> str:
+    """Return the `content_hash` of a file's bytes. For an unreadable file it is "", which matches none."""
+    with suppress(OSError), Path(path).open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+    return ""
 
 
 _SOURCES = select(*sources.c[*Source.__slots__]).where(sources.c.corpus_id == bindparam("corpus"))
