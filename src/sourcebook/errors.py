@@ -1,5 +1,8 @@
 """Every error Sourcebook raises. A message says what failed, on which input, and what to do next."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class SourcebookError(Exception):
     """Base of all Sourcebook errors. `code` is stable, for programs to branch on."""
@@ -157,3 +160,12 @@ class ServerError(SourcebookError):
 def install_command(extra: str) -> str:
     """How to add an extra, as every message words it."""
     return f'run `pip install ".[{extra}]"` in the Sourcebook checkout.'
+
+
+@contextmanager
+def os_errors_as(kind: type[SourcebookError], action: str, advice: str) -> Iterator[None]:
+    """Raise an `OSError` from the block as `kind`, with the message "Cannot ACTION: CAUSE. ADVICE"."""
+    try:
+        yield
+    except OSError as error:
+        raise kind(f"Cannot {action}: {error.strerror}. {advice}") from error

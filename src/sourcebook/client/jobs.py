@@ -8,7 +8,7 @@ from typing import Any
 
 from sourcebook.client.handle import Handle
 from sourcebook.client.transport import error_of
-from sourcebook.errors import InvalidArgumentError, NotFoundError
+from sourcebook.errors import InvalidArgumentError, NotFoundError, os_errors_as
 from sourcebook.records import IngestReport, Job, Metadata, Progress, UrlPreview
 from sourcebook.settings import with_home
 from sourcebook.text.limits import check_metadata, check_name
@@ -101,7 +101,5 @@ class JobHandle(Handle):
 
 
 def _read(path: Path) -> bytes:
-    try:
+    with os_errors_as(NotFoundError, f"read {path}", "Give the path of one file."):
         return with_home(path).read_bytes()
-    except OSError as error:
-        raise NotFoundError(f"Cannot read {path}: {error.strerror}. Give the path of one file.") from error

@@ -14,6 +14,7 @@ from sourcebook.errors import (
     ReadError,
     TooLargeError,
     UnsupportedFormatError,
+    os_errors_as,
 )
 from sourcebook.ingest.folders import sync
 from sourcebook.ingest.items import Labels
@@ -60,12 +61,8 @@ def add_sources(
 
 
 def _can_follow(pipeline: Pipeline, path: Path, labels: Labels) -> bool:
-    try:
+    with os_errors_as(NotFoundError, f"find {path}", "Check the path, and that its drive is mounted."):
         mode = path.stat().st_mode
-    except OSError as error:
-        raise NotFoundError(
-            f"Cannot find {path}: {error.strerror}. Check the path, and that its drive is mounted."
-        ) from error
     if stat.S_ISDIR(mode):
         if "title" in labels:
             raise InvalidArgumentError(f"A title names one document, but {path} is a folder. Add a file.")

@@ -2,20 +2,18 @@
 
 from pathlib import Path
 
-from sourcebook.errors import NotFoundError, ReadError, TooLargeError
+from sourcebook.errors import NotFoundError, ReadError, TooLargeError, os_errors_as
 from sourcebook.settings import Settings
 
 
 def read_file(path: Path, settings: Settings) -> bytes:
     """Return a regular file's bytes. A pipe or a device is refused, since reading one may never end."""
-    try:
+    with os_errors_as(ReadError, f"read {path}", "Check its name and permissions."):
         if not path.is_file():
             fault = "is not a regular file" if path.exists() else "does not exist"
             raise NotFoundError(f"{path} {fault}. Check the path.")
         check_size(path.stat().st_size, settings)
         return path.read_bytes()
-    except OSError as error:
-        raise ReadError(f"Cannot read {path}: {error.strerror}. Check its name and permissions.") from error
 
 
 def check_size(size: int, settings: Settings) -> None:

@@ -14,7 +14,7 @@ from sourcebook.backends.store.derived_files import LOCK_SECONDS
 from sourcebook.core.book import Sourcebook
 from sourcebook.core.facade.handles import PathLike
 from sourcebook.core.files.atomic_write import DRAFT_NAMES, replace_file
-from sourcebook.errors import InvalidArgumentError, OutsideRootsError, StoreError, TooLargeError
+from sourcebook.errors import InvalidArgumentError, OutsideRootsError, StoreError, TooLargeError, os_errors_as
 from sourcebook.ingest.paths import resolve
 from sourcebook.settings import VAULT_CONFIG_FILE
 from sourcebook.text.controls import escape_controls
@@ -148,13 +148,12 @@ class Vault:
 
     def delete(self, path: Path | DirEntry) -> None:
         self._check_inside(Path(path))
-        try:
+        with os_errors_as(
+            StoreError,
+            f"delete {os.fspath(path)}",
+            "Close any program that has it open, and check its permissions.",
+        ):
             Path(path).unlink(missing_ok=True)
-        except OSError as error:
-            raise StoreError(
-                f"Cannot delete {os.fspath(path)}: {error.strerror}. "
-                "Close any program that has it open, and check its permissions."
-            ) from error
 
     def delete_drafts(self, folder: Path, *, deep: bool = True) -> None:
         """Delete the temporary files of a killed `write`. No other process may be writing in `folder`."""
@@ -231,13 +230,9 @@ def text_of(path: Path | DirEntry) -> str | None:
 
 @contextmanager
 def _reading(path: Path | DirEntry) -> Iterator[None]:
-    try:
-        with suppress(FileNotFoundError):
-            yield
-    except OSError as error:
-        raise StoreError(
-            f"Cannot read {os.fspath(path)}: {error.strerror}. Check its permissions."
-        ) from error
+    action = f"read {os.fspath(path)}"
+    with os_errors_as(StoreError, action, "Check its permissions."), suppress(FileNotFoundError):
+        yield
 
 
 def _config(path: Path) -> VaultConfig:

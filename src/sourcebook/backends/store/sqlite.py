@@ -15,7 +15,7 @@ from sourcebook.backends.store.database import BUSY_SECONDS, CATALOG_FILE, Datab
 from sourcebook.backends.store.folder_lock import folder_lock
 from sourcebook.backends.store.privacy import protect_store
 from sourcebook.backends.store.sources import stamp_of
-from sourcebook.errors import StoreError
+from sourcebook.errors import StoreError, os_errors_as
 
 SCRUB_SECONDS = 10
 _SCRUB_TURN_SECONDS = 0.2
@@ -51,15 +51,12 @@ class Sqlite(Database):
                 f"{'.'.join(map(str, _OLDEST_SQLITE))} or later. Use a newer Python, or update SQLite."
             )
         file = self._file = folder / CATALOG_FILE
-        try:
+        with os_errors_as(
+            StoreError, f"{'create' if create else 'open'} the store {folder}", self.choose_another
+        ):
             if not create and not file.exists():
                 raise no_store(folder, "name one with --store")
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        except OSError as error:
-            raise StoreError(
-                f"Cannot {'create' if create else 'open'} the store {folder}: {error.strerror}. "
-                f"{self.choose_another}"
-            ) from error
         # Waiting for the folder's lock means polling it; threads of one process queue here instead.
         self._thread_lock = threading.RLock()
         engine = create_engine(
@@ -172,7 +169,8 @@ class Sqlite(Database):
                     connection.exec_driver_sql("PRAGMA journal_mode=WAL")
                     return
                 except DBAPIError as error:
-                    if "locked" not in str(error.orig) or time.monotonic() > deadline:
+                    name = getattr(error.orig, "sqlite_errorname", "")
+                    if not name.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")) or time.monotonic() > deadline:
                         raise
                     time.sleep(0.02)
 

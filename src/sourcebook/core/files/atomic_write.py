@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import IO
 
-from sourcebook.errors import StoreError
+from sourcebook.errors import StoreError, os_errors_as
 
 BUSY_WAITS = (0.01, 0.05, 0.2, 0.5, 1.0) if sys.platform == "win32" else ()
 """Windows refuses to replace a file for as long as a reader or a virus scanner has it open."""
@@ -21,12 +21,10 @@ DRAFT_NAMES = f".{'[0-9a-f]' * 16}.tmp"
 
 def replace_file(path: Path, data: bytes, *, durable: bool = True) -> None:
     """Replace a file's content, keeping its permissions. `durable` also protects against power loss."""
-    try:
+    with os_errors_as(StoreError, f"write {path}", "Check space and permissions."):
         path.parent.mkdir(parents=True, exist_ok=True)
         with replacing(path, durable=durable) as file:
             file.write(data)
-    except OSError as error:
-        raise StoreError(f"Cannot write {path}: {error.strerror}. Check space and permissions.") from error
 
 
 @contextmanager

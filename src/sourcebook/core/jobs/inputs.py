@@ -13,7 +13,7 @@ from sourcebook.backends.store.database import KEY_FILE
 from sourcebook.backends.store.jobs import READ
 from sourcebook.backends.store.privacy import protect_store
 from sourcebook.core.files.atomic_write import replacing
-from sourcebook.errors import InvalidArgumentError, StoreError
+from sourcebook.errors import InvalidArgumentError, StoreError, os_errors_as
 from sourcebook.settings import Settings
 
 _NONCE_BYTES = 12
@@ -72,17 +72,13 @@ class Sealer:
 
     def _make_key(self) -> None:
         """Create the key file under a lock, so that racing processes agree on one key."""
-        try:
+        with os_errors_as(StoreError, f"write {self._file}", "Check its folder, or set SOURCEBOOK_JOB_KEY."):
             self._file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             protect_store(self._file.parent)  # With PostgreSQL, the folder may be new.
             with FileLock(f"{self._file}.lock"):
                 if not self._file.exists():
                     with replacing(self._file, private=True) as draft:
                         draft.write(secrets.token_bytes(32))
-        except OSError as error:
-            raise StoreError(
-                f"Cannot write {self._file}: {error.strerror}. Check its folder, or set SOURCEBOOK_JOB_KEY."
-            ) from error
 
     def _cipher(self) -> Any:
         from cryptography.hazmat.primitives.ciphers.aead import AESGCM

@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sourcebook.errors import NotFoundError
+from sourcebook.errors import NotFoundError, os_errors_as
 
 if TYPE_CHECKING:
     from sourcebook.core.book import Sourcebook
@@ -40,10 +40,6 @@ def read_text(name: str) -> str:
     from sourcebook.readers.base import ReadOptions, decode
     from sourcebook.settings import load_settings, with_home
 
-    try:
+    with os_errors_as(NotFoundError, f"read {name}", "Give a file, or - for standard input."):
         data = sys.stdin.buffer.read() if name == "-" else with_home(name).read_bytes()
-    except OSError as error:
-        raise NotFoundError(
-            f"Cannot read {name}: {error.strerror}. Give a file, or - for standard input."
-        ) from error
     return decode(data, ReadOptions(encodings=load_settings().encodings))

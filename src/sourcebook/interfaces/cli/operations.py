@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sourcebook.errors import InvalidArgumentError, NotFoundError, StoreError
+from sourcebook.errors import InvalidArgumentError, NotFoundError, StoreError, os_errors_as
 from sourcebook.interfaces.cli import options
 from sourcebook.interfaces.cli.inputs import open_book
 
@@ -64,16 +64,12 @@ def export(
         )
     if not piped and not force and path.exists():
         raise InvalidArgumentError(f"{path} exists. Name another file, or replace it with --force.")
-    try:
+    with os_errors_as(StoreError, f"write {file}", "Check its folder and the free space."):
         with (
             open_book(store, "default", "documents") as book,
             nullcontext(sys.stdout.buffer) if piped else replacing(path, private=True) as stream,
         ):
             contents = book.export_archive(stream)
-    except OSError as error:
-        raise StoreError(
-            f"Cannot write {file}: {error.strerror}. Check its folder and the free space."
-        ) from error
     _report("Exported", contents, as_json)
 
 
@@ -86,16 +82,12 @@ def import_archive(
     """Fill a new store from an archive, whole or not at all. Nothing is embedded again."""
     from sourcebook.settings import with_home
 
-    try:
+    with os_errors_as(NotFoundError, f"read {file}", "Give a file, or - for standard input."):
         with (
             nullcontext(sys.stdin.buffer) if file == "-" else with_home(file).open("rb") as stream,
             open_book(store, "default", "documents", create=True) as book,
         ):
             contents = book.import_archive(stream)
-    except OSError as error:
-        raise NotFoundError(
-            f"Cannot read {file}: {error.strerror}. Give a file, or - for standard input."
-        ) from error
     _report("Imported", contents, as_json)
 
 
