@@ -205,3 +205,11 @@ def test_a_pattern_that_takes_too_long_fails_its_file_alone(book, docs, tmp_path
     report = book.add(write(docs, {"a.txt": "a" * 80 + "!", "b.txt": "other"}), embed=False)
     assert report.added == ["docs/b.txt"]
     assert "'slow' in swarmvault.config.json took over" in report.failed[0].reason
+
+
+def test_patterns_apply_from_a_config_file_with_a_byte_order_mark(book, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    config = {"redaction": {"patterns": [{"id": "badge", "pattern": "B-[0-9]{4}"}]}}
+    (tmp_path / "swarmvault.config.json").write_text(json.dumps(config), "utf-8-sig")
+    book.add_bytes("door.txt", b"The badge is B-1234.", embed=False)
+    assert book.get("door.txt").chunks[0].text == "The badge is <REDACTED:badge>."

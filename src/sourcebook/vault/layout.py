@@ -1,6 +1,5 @@
 """The `Vault`: where its files are, and the methods through which they are all read and written."""
 
-import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -8,7 +7,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from filelock import FileLock, Timeout
-from pydantic import Field, ValidationError
+from pydantic import Field
 
 from sourcebook.backends.store.derived_files import LOCK_SECONDS
 from sourcebook.core.book import Sourcebook
@@ -16,6 +15,7 @@ from sourcebook.core.facade.handles import PathLike
 from sourcebook.core.files.atomic_write import DRAFT_NAMES, replace_file
 from sourcebook.errors import InvalidArgumentError, OutsideRootsError, StoreError, TooLargeError, os_errors_as
 from sourcebook.ingest.paths import resolve
+from sourcebook.ingest.vault_config import read_config
 from sourcebook.settings import VAULT_CONFIG_FILE
 from sourcebook.text.controls import escape_controls
 from sourcebook.vault.names import hash_of, source_id_of
@@ -81,7 +81,8 @@ class Vault:
         self.out = resolve(self.root / (book.settings.vault_out or "."))
         """The parent of the generated folders. Stored paths are relative to it."""
         self.config_path, self.schema_path = self.root / VAULT_CONFIG_FILE, self.root / SCHEMA_FILE
-        self.config = _config(self.config_path)
+        is_configured = self.config_path.is_file()
+        self.config = read_config(self.config_path, VaultConfig) if is_configured else VaultConfig()
         self.wiki = self._folder(self.config.workspace.wiki_dir)
         self.state = self._folder(self.config.workspace.state_dir)
         self.graph_path = self.state / "graph.json"
@@ -233,16 +234,3 @@ def _reading(path: Path | DirEntry) -> Iterator[None]:
     action = f"read {os.fspath(path)}"
     with os_errors_as(StoreError, action, "Check its permissions."), suppress(FileNotFoundError):
         yield
-
-
-def _config(path: Path) -> VaultConfig:
-    if not path.is_file():
-        return VaultConfig()
-    try:
-        return VaultConfig.model_validate(json.loads(path.read_bytes()))
-    except ValidationError as error:
-        first = error.errors()[0]
-        key = ".".join(map(str, first["loc"])) or "its top level"
-        raise InvalidArgumentError(f"In {path}, {key} is wrong: {first['msg']}.") from error
-    except (OSError, ValueError, RecursionError) as error:
-        raise InvalidArgumentError(f"Cannot read {path} as JSON: {error}. Fix or remove it.") from error
