@@ -1,11 +1,11 @@
 """Built-in memory for a token, used in place of a memory server that cannot keep its callers apart."""
 
-import hashlib
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from sourcebook.agent.definition.model import Server, string_argument_schema
 from sourcebook.core.book import Sourcebook
+from sourcebook.text.hashes import hash_of
 
 if TYPE_CHECKING:
     from mcp import types
@@ -46,7 +46,7 @@ class TokenMemory:
         book = self.book.namespace(NAMESPACE_PREFIX + server.owner)
         if tool == "remember":
             note = arguments["text"]
-            book.put(hashlib.sha256(note.encode()).hexdigest(), note, "Note")
+            book.put(hash_of(note), note, "Note")
             text = "That is saved in memory."
         else:
             text = "\n\n".join(hit.text for hit in book.search(arguments["query"], RECALLED_NOTES).items)

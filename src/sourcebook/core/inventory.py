@@ -1,6 +1,5 @@
 """Browses a corpus: its documents and their aliases, outlines, pages, and followed folders."""
 
-import hashlib
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -16,6 +15,7 @@ from sourcebook.backends.store.view import AnyRow, View
 from sourcebook.errors import NotFoundError
 from sourcebook.records import Entry, Gap, Heading, Hit
 from sourcebook.search.hits import hit_of
+from sourcebook.text.hashes import hash_of
 from sourcebook.text.limits import check_count, check_text, normal_id
 from sourcebook.text.passages import citation_of
 from sourcebook.text.terms import fold
@@ -38,12 +38,12 @@ class Version(NamedTuple):
 
 
 def text_hash(title: str, digests: Iterable[str]) -> str:
-    return hashlib.sha256(" ".join([title, *digests]).encode()).hexdigest()
+    return hash_of(" ".join([title, *digests]))
 
 
 def alias_of(name: str) -> str:
     """Return `doc_` and 12 hex digits, which stay the same as long as the document keeps its id."""
-    return ALIAS_PREFIX + hashlib.sha256(name.encode()).hexdigest()[:12]
+    return ALIAS_PREFIX + hash_of(name)[:12]
 
 
 class Inventory:

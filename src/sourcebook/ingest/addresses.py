@@ -1,6 +1,5 @@
 """Which URLs and network addresses may be fetched, and how a URL is shown."""
 
-import hashlib
 import ipaddress
 import re
 import socket
@@ -9,6 +8,7 @@ from collections.abc import Callable, Sequence
 import httpx
 
 from sourcebook.errors import FetchError
+from sourcebook.text.hashes import hash_of
 from sourcebook.text.redaction import Redactor, without_credentials
 
 Resolver = Callable[[str], Sequence[str]]
@@ -70,7 +70,7 @@ def shown(url: httpx.URL) -> str:
     if not found:
         return text
     # A token elsewhere may be all that tells two pages apart, and one must not replace the other.
-    return _MARK.sub(f"REDACTED-{hashlib.sha256(text.encode()).hexdigest()[:8]}", clean)
+    return _MARK.sub(f"REDACTED-{hash_of(text)[:8]}", clean)
 
 
 def _without_secret_value(parameter: re.Match[str]) -> str:

@@ -1,6 +1,5 @@
 """Saved output of live systems: redacted before anything is stored, and kept apart from the documents."""
 
-import hashlib
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -18,6 +17,7 @@ from sourcebook.settings import Settings
 from sourcebook.text.ages import age_text, is_future, is_stale
 from sourcebook.text.blocks import Block
 from sourcebook.text.chunking import chunk_blocks
+from sourcebook.text.hashes import hash_of
 from sourcebook.text.limits import check_metadata, check_text
 
 MAX_LABEL_CHARS = 200
@@ -60,7 +60,7 @@ def take(store: Store, key: CorpusKey, settings: Settings, capture: Capture) -> 
         "capture_ts": when,
         "redaction_counts": dict(counts),
     }
-    snapshot_id = SNAPSHOT_ID_PREFIX + hashlib.sha256(f"{title}\n{when}\n{text}".encode()).hexdigest()[:12]
+    snapshot_id = SNAPSHOT_ID_PREFIX + hash_of(f"{title}\n{when}\n{text}")[:12]
     chunks = chunk_blocks([Block("code", text, location=Location(line=1))])
     document = NewDocument(
         snapshot_id, chunks, title, title, check_metadata("metadata", metadata), captured_at=when

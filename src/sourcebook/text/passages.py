@@ -1,11 +1,11 @@
 """How a stored passage is named, and what the indexes and models read of it."""
 
-import hashlib
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
 import regex
 
+from sourcebook.text.hashes import hash_of
 from sourcebook.text.limits import normal_id
 
 _CITATION = regex.compile(r"(?s)(?P<doc_id>.+)#(?P<ordinal>[0-9]{1,9})(?:~(?P<digest>[0-9a-f]{8}))?")
@@ -19,7 +19,7 @@ def citation_of(doc_id: str, ordinal: int) -> str:
 
 def digest_of(text: str) -> str:
     """The short hash in a pin."""
-    return hashlib.sha256(text.encode()).hexdigest()[:8]
+    return hash_of(text)[:8]
 
 
 def pin_of(doc_id: str, ordinal: int, text: str) -> str:

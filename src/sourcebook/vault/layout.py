@@ -18,7 +18,8 @@ from sourcebook.ingest.paths import resolve
 from sourcebook.ingest.vault_config import read_config
 from sourcebook.settings import VAULT_CONFIG_FILE
 from sourcebook.text.controls import escape_controls
-from sourcebook.vault.names import hash_of, source_id_of
+from sourcebook.text.hashes import hash_of
+from sourcebook.vault.names import source_id_of
 from sourcebook.vault.ownership import MARKER_FILE, MARKER_LINE, choose_folder
 from sourcebook.vault.records import VaultRecord
 

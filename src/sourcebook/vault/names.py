@@ -1,6 +1,5 @@
 """Slugs, ids and times, as they appear in file names."""
 
-import hashlib
 import unicodedata
 from collections.abc import Callable
 from datetime import UTC, datetime
@@ -37,10 +36,6 @@ def unique(name: str, taken: Callable[[str], bool]) -> str:
 def source_id_of(doc_id: str) -> str:
     """Return a document's source id, such as `on-call-5f1d02c7`. It depends only on the `doc_id`."""
     return f"{slug(name_of(doc_id))}-{document_key(doc_id)}"
-
-
-def hash_of(text: str) -> str:
-    return hashlib.sha256(text.encode(errors="replace")).hexdigest()
 
 
 def now() -> str:

@@ -1,12 +1,12 @@
 """Lists the store's documents as the vault's sources, and ingests new ones."""
 
-import hashlib
 import mimetypes
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
+from sourcebook.backends.store.sources import file_hash
 from sourcebook.core.inventory import Version
 from sourcebook.errors import ReadError
 from sourcebook.ingest.dispatch import is_url
@@ -121,8 +121,7 @@ def _original_of(path: Path, known: Iterable[Manifest]) -> Manifest | None:
     by_path = {Path(manifest.original_path): manifest for manifest in known if manifest.original_path}
     with suppress(OSError):  # `add` says what is wrong with it.
         if path.is_file() and path.resolve() not in by_path and not is_code(path.name):
-            with path.open("rb") as file:
-                digest = hashlib.file_digest(file, "sha256").hexdigest()
+            digest = file_hash(path)
             for original, manifest in by_path.items():
                 if manifest.content_hash == digest and original.exists():
                     return manifest

@@ -24,6 +24,7 @@ from sourcebook.agent.definition.yaml_layout import (
     locate,
 )
 from sourcebook.errors import InvalidArgumentError
+from sourcebook.text.hashes import canonical_json
 
 MAX_PASSES = 16
 _JSON = TypeAdapter(dict[str, Any])
@@ -47,7 +48,7 @@ def patch(text: str, data: dict[str, Any], read: Callable[[str], dict[str, Any]]
     try:
         # A further pass makes the changes that overlapped, and restores aliases whose anchor was changed.
         for _ in range(MAX_PASSES):
-            if _canonical(old := read(text)) == _canonical(data):
+            if canonical_json(old := read(text)) == canonical_json(data):
                 return text
             text = _spliced(text, _Patcher(text, YamlWriter.like(text)).document(old, data))
     except (YamlError, YAMLError, RecursionError) as error:
@@ -62,16 +63,6 @@ def _as_json(data: dict[str, Any]) -> dict[str, Any]:
         return _JSON.validate_json(json.dumps(data, allow_nan=False))
     except (RecursionError, TypeError, ValueError) as error:
         raise InvalidArgumentError(f"data must be JSON, at most {MAX_DEPTH} levels deep.") from error
-
-
-def _canonical(value: Any) -> str:
-    """Return a canonical form for comparing values. A browser sends 1.0 back as 1, but true is not 1."""
-    return json.dumps(json.loads(json.dumps(value), parse_float=_number), sort_keys=True)
-
-
-def _number(written: str) -> float:
-    number = float(written)
-    return int(number) if number.is_integer() else number
 
 
 def _spliced(text: str, splices: Iterator[Splice]) -> str:
@@ -104,7 +95,7 @@ class _Patcher:
             yield Splice(end, end, f"{opening}{self.writer.entries(new, is_flow=False)}\n")
 
     def _value(self, parent: YamlNode, entry: YamlEntry, old: Any, new: Any) -> Iterator[Splice]:
-        if _canonical(old) == _canonical(new):
+        if canonical_json(old) == canonical_json(new):
             return
         if entry.value.entries and new and type(old) is type(new):
             yield from (self._mapping if isinstance(new, dict) else self._list)(entry.value, old, new)
@@ -118,7 +109,7 @@ class _Patcher:
         added = {
             key: value
             for key, value in new.items()
-            if key not in written and (key not in old or _canonical(old[key]) != _canonical(value))
+            if key not in written and (key not in old or canonical_json(old[key]) != canonical_json(value))
         }
         for entry in entries:
             if entry.key in new:
@@ -130,7 +121,7 @@ class _Patcher:
 
     def _list(self, node: YamlNode, old: list[Any], new: list[Any]) -> Iterator[Splice]:
         entries = node.entries or []
-        matcher = SequenceMatcher(None, list(map(_canonical, old)), list(map(_canonical, new)))
+        matcher = SequenceMatcher(None, list(map(canonical_json, old)), list(map(canonical_json, new)))
         for _, old_start, old_end, new_start, new_end in matcher.get_opcodes():
             for at, new_at in zip_longest(range(old_start, old_end), range(new_start, new_end)):
                 if new_at is None:

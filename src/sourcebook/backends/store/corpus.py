@@ -1,7 +1,6 @@
 """A store, and the handle on one of its corpora that keeps the catalog and the indexes in step."""
 
 import copy
-import hashlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
@@ -27,6 +26,7 @@ from sourcebook.backends.store.writer import Writer
 from sourcebook.errors import IndexUnavailableError
 from sourcebook.records import Gap
 from sourcebook.settings import Settings
+from sourcebook.text.hashes import hash_of
 
 INDEX_FROM_CHUNKS = 1000
 """A smaller corpus is scored straight from the catalog, and costs no files."""
@@ -69,7 +69,7 @@ class Corpus:
     def __init__(self, database: Database, backends: Backends, key: CorpusKey) -> None:
         self.database = database
         self.key = key
-        name = hashlib.sha256(repr((database.identity, *key)).encode()).hexdigest()[:24]
+        name = hash_of(repr((database.identity, *key)))[:24]
         self._backends, self._folder = backends, database.folder / "index" / name
         self._focus: Viewpoint | None = None
         index = backends.keywords(key, self._folder / "keywords")

@@ -3,7 +3,6 @@
 The records lie in the store's folder and not in its catalog, since the files are on this machine alone.
 """
 
-import hashlib
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -15,6 +14,7 @@ from pydantic import BaseModel, Field, ValidationError
 from sourcebook.backends.store.privacy import make_private_folder
 from sourcebook.backends.store.rows import CorpusKey
 from sourcebook.records import Gap
+from sourcebook.text.hashes import hash_of
 
 KEY_CHARS = 8
 LOCK_SECONDS = 600
@@ -54,12 +54,12 @@ class _Record(BaseModel):
 
 def document_key(doc_id: str) -> str:
     """Return a short hash of the id. Two documents that share one only cause more to be erased."""
-    return _hash(doc_id)[:KEY_CHARS]
+    return hash_of(doc_id)[:KEY_CHARS]
 
 
 def digest_of_text(text: str) -> str:
     """Return a digest that a change of line endings or a byte order mark leaves the same."""
-    return _hash(text.removeprefix("\ufeff").replace("\r\n", "\n"))[:16]
+    return hash_of(text.removeprefix("\ufeff").replace("\r\n", "\n"))[:16]
 
 
 class Derivations:
@@ -67,7 +67,7 @@ class Derivations:
 
     def __init__(self, store: Path, key: CorpusKey) -> None:
         self._store = store
-        self._records = store / "derived" / _hash(repr(tuple(key)))[:24]
+        self._records = store / "derived" / hash_of(repr(tuple(key)))[:24]
 
     def knows(self, folder: Path) -> bool:
         """Return whether any corpus of the store has a record of the folder."""
@@ -125,7 +125,7 @@ class Derivations:
         return str(self._store), str(folder)
 
     def _file_of(self, folder: Path) -> Path:
-        return self._records / f"{_hash(repr(self._places(folder)))[:24]}.json"
+        return self._records / f"{hash_of(repr(self._places(folder)))[:24]}.json"
 
 
 def _erasable(folder: Path, made: Derivation, kept: Collection[str]) -> Iterator[Path]:
@@ -139,10 +139,6 @@ def _erasable(folder: Path, made: Derivation, kept: Collection[str]) -> Iterator
 
 def _digest_of_file(path: Path) -> str:
     return digest_of_text(path.read_bytes().decode(errors="replace"))
-
-
-def _hash(text: str) -> str:
-    return hashlib.sha256(text.encode(errors="replace")).hexdigest()
 
 
 def _read(file: Path) -> _Record:

@@ -1,6 +1,5 @@
 """The values that go into the catalog and come out of it, and how a row encodes them."""
 
-import hashlib
 import json
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -12,6 +11,7 @@ from sourcebook.errors import InvalidArgumentError
 from sourcebook.records import SCOPE_OWNERS, AnyOf, Location, Metadata, Scope, Span
 from sourcebook.text.blocks import Unread
 from sourcebook.text.chunking import NewChunk
+from sourcebook.text.hashes import canonical_json, hash_of
 from sourcebook.text.limits import check_name, check_scope
 
 UPLOAD_PREFIX = "upload:"
@@ -124,15 +124,8 @@ def numbered(name: str) -> Iterator[str]:
 
 def facet(key: str, value: object) -> str:
     """Return a fixed-width token for one metadata pair. 1 equals 1.0; neither equals "1" or true."""
-    pair = [key, value]
-    if not isinstance(value, str | int):
-        pair = json.loads(json.dumps(pair), parse_float=_whole_if_possible)
-    return hashlib.sha256(json.dumps(pair, sort_keys=True).encode()).hexdigest()[:20]
-
-
-def _whole_if_possible(written: str) -> float:
-    number = float(written)
-    return int(number) if number.is_integer() else number
+    write = json.dumps if isinstance(value, str | int) else canonical_json  # The first is faster.
+    return hash_of(write([key, value]))[:20]
 
 
 def facets_of(metadata: Metadata) -> str:

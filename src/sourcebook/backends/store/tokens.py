@@ -1,6 +1,5 @@
 """Bearer tokens. The catalog keeps only their hashes, so a copy of it lets nobody in."""
 
-import hashlib
 import secrets
 from datetime import UTC, datetime
 
@@ -11,6 +10,7 @@ from sourcebook.backends.store.schema import properties, tokens
 from sourcebook.backends.store.writer import TIME_FORMAT
 from sourcebook.errors import InvalidArgumentError, NotFoundError
 from sourcebook.records import Token
+from sourcebook.text.hashes import hash_of
 from sourcebook.text.limits import LIMITS, check_name, check_text
 
 PREFIX = "sbk_"
@@ -37,7 +37,7 @@ class TokenStore:
         secret = PREFIX + secrets.token_hex(_SECRET_BYTES)
         row = {
             "id": secrets.token_hex(_ID_BYTES),
-            "hash": _hash(secret),
+            "hash": hash_of(secret),  # It is 256 random bits, so a slow or salted hash would add nothing.
             "namespace": check_name("namespace", namespace),
             "read_only": read_only,
             "name": check_text("name", name, LIMITS["title_chars"]),
@@ -54,7 +54,7 @@ class TokenStore:
 
     def revoke(self, id_or_token: str) -> Token:
         given = check_text("The token", id_or_token).strip()
-        named = or_(tokens.c.id == given, tokens.c.hash == _hash(given))
+        named = or_(tokens.c.id == given, tokens.c.hash == hash_of(given))
         with self._database.write() as connection:
             row = connection.execute(delete(tokens).where(named).returning(*_FIELDS)).first()
             if row is None:
@@ -64,7 +64,7 @@ class TokenStore:
 
     def find(self, secret: str) -> Token | None:
         with self._database.read() as connection:
-            row = connection.execute(_BY_HASH, {"hash": _hash(secret)}).first()
+            row = connection.execute(_BY_HASH, {"hash": hash_of(secret)}).first()
         return Token(*row) if row else None
 
     def exist(self) -> bool:
@@ -84,8 +84,3 @@ class TokenStore:
                 raise InvalidArgumentError(
                     "The store still has tokens. Revoke them first: `sourcebook token list` shows their ids."
                 )
-
-
-def _hash(secret: str) -> str:
-    """Hash a token. It is 256 random bits, so a slow or salted hash would add nothing."""
-    return hashlib.sha256(secret.encode()).hexdigest()

@@ -8,6 +8,7 @@ from typing import Any, Literal
 from pydantic import ValidationError
 
 from sourcebook.errors import InvalidArgumentError, NotFoundError, StoreError
+from sourcebook.text.hashes import hash_of
 from sourcebook.text.limits import check_text
 from sourcebook.vault.compiler.derived_files import tracked
 from sourcebook.vault.compiler.publisher import Change, publish, publish_graph
@@ -19,7 +20,7 @@ from sourcebook.vault.graph.report import report_of
 from sourcebook.vault.layout import Vault
 from sourcebook.vault.markdown.diffs import Diff, diff_of
 from sourcebook.vault.markdown.page_file import page_of, parse
-from sourcebook.vault.names import hash_of, now, stamp, unique
+from sourcebook.vault.names import now, stamp, unique
 from sourcebook.vault.records import PageKind, VaultRecord
 from sourcebook.vault.storage import page_index
 from sourcebook.vault.storage.sessions import record_session

@@ -18,12 +18,13 @@ from sourcebook.core.files.atomic_write import DRAFT_NAMES
 from sourcebook.core.inventory import Version
 from sourcebook.errors import StoreError
 from sourcebook.settings import STORE_NAME
+from sourcebook.text.hashes import hash_of
 from sourcebook.vault.compiler.publisher import is_compiled, read_wiki
 from sourcebook.vault.graph import files
 from sourcebook.vault.layout import COMPILED, Vault
 from sourcebook.vault.markdown.markup import links_in
 from sourcebook.vault.markdown.page_file import is_untouched, page_of, parse
-from sourcebook.vault.names import hash_of, source_id_of
+from sourcebook.vault.names import source_id_of
 from sourcebook.vault.records import VaultRecord
 
 _STATE_CACHES = (

@@ -4,9 +4,9 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
+from sourcebook.text.hashes import hash_of
 from sourcebook.vault.graph.communities import Groups, find_groups, name_communities
 from sourcebook.vault.graph.records import Community, Edge, Graph, Hyperedge, Node
-from sourcebook.vault.names import hash_of
 
 GOD_SHARE = 0.1
 MIN_GROUP = 3

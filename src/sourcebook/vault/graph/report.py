@@ -3,10 +3,10 @@
 from functools import lru_cache
 from typing import Any
 
+from sourcebook.text.hashes import hash_of
 from sourcebook.vault.graph.index import GraphIndex
 from sourcebook.vault.graph.lookups import Labelled, PageBrief, god_nodes, graph_stats
 from sourcebook.vault.graph.records import Edge, EvidenceClass, Hyperedge, Node
-from sourcebook.vault.names import hash_of
 from sourcebook.vault.records import VaultRecord
 
 MAX_LISTED = 10

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from pydantic_core import to_json
 
 from sourcebook.text.controls import escape_controls
-from sourcebook.vault.names import hash_of
+from sourcebook.text.hashes import hash_of
 from sourcebook.vault.records import Page
 
 MAX_FRONTMATTER_CHARS = 1_000_000
