@@ -25,6 +25,7 @@ from sourcebook.interfaces.cli import (
     vault,
 )
 from sourcebook.interfaces.cli.options import Store
+from sourcebook.interfaces.cli.output import warn
 from sourcebook.interfaces.cli.streams import EscapingStream
 
 app = typer.Typer(
@@ -104,8 +105,6 @@ def main() -> None:
 
 
 def _fail(message: str, status: int) -> NoReturn:
-    from sourcebook.interfaces.cli.output import warn
-
     warn(f"Error: {message}", "red")
     try:
         sys.stdout.flush()

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from sourcebook.interfaces.cli import options
+from sourcebook.interfaces.cli import options, output
 
 commands = typer.Typer()
 
@@ -23,7 +23,6 @@ def init(
 ) -> None:
     """Write a working agent to start from. Nothing is overwritten."""
     from sourcebook.agent.definition import scaffold
-    from sourcebook.interfaces.cli import output
 
     for path in scaffold.create(directory, format):
         output.say(f"Wrote {directory / path}")
@@ -35,7 +34,6 @@ def init(
 def validate(directory: Directory = Path(), as_json: options.Json = False) -> None:
     """Check an agent's files, without starting a server or calling a model. Exits with 1 on an error."""
     from sourcebook.agent import definition
-    from sourcebook.interfaces.cli import output
 
     report = definition.validate(directory)
     if as_json:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from sourcebook.errors import InvalidArgumentError
-from sourcebook.interfaces.cli import options
+from sourcebook.interfaces.cli import options, output, render
 
 if TYPE_CHECKING:
     from sourcebook.agent.records import Event, Run
@@ -40,7 +40,6 @@ def run(
     from sourcebook.agent.providers import agent_settings
     from sourcebook.agent.records import Exchange
     from sourcebook.agent.runner import Runner
-    from sourcebook.interfaces.cli import output, render
     from sourcebook.interfaces.cli.inputs import open_book
 
     definition, settings = load(directory, topology), agent_settings()
@@ -48,7 +47,7 @@ def run(
         output.warn(notice)
     listener = _print_step if verbose or settings.verbose else None
     with (
-        open_book(store, namespace, "documents", create=True, settings=settings) as book,
+        open_book(store, namespace, create=True, settings=settings) as book,
         Runner(definition, book) as runner,
     ):
         render.note_skipped(runner.sync(), definition.docs)
@@ -81,11 +80,10 @@ def logs(
     """Show the steps of the latest agent runs, oldest first."""
     from sourcebook.agent.definition import load, validate
     from sourcebook.agent.logs import RunLog
-    from sourcebook.interfaces.cli import output
     from sourcebook.interfaces.cli.inputs import open_book
 
     agent = load(directory, next(iter(validate(directory).topologies), None)).id if directory else None
-    with open_book(store, "default", "documents") as book:
+    with open_book(store) as book:
         records = RunLog(book.path).last(last, agent)[::-1]
     if as_json:
         output.print_json(records)
@@ -101,8 +99,6 @@ def logs(
 
 def _typed(name: str) -> Iterator[str]:
     """Yield each line of standard input, with a prompt if a person is typing."""
-    from sourcebook.interfaces.cli import output
-
     is_person = sys.stdin.isatty()
     if is_person:
         output.warn(f"Ask {name} a question. `exit` ends the chat.", "dim")
@@ -118,8 +114,6 @@ def _typed(name: str) -> Iterator[str]:
 
 def _with_confirmed(runner: "Runner", done: "Run") -> Iterator["Run"]:
     """Yield the run, then that of each pending call that the user confirms. A pipe cannot confirm."""
-    from sourcebook.interfaces.cli import output
-
     yield done
     for one in done.pending:
         if not sys.stdin.isatty():
@@ -129,14 +123,10 @@ def _with_confirmed(runner: "Runner", done: "Run") -> Iterator["Run"]:
 
 
 def _print_step(event: "Event") -> None:
-    from sourcebook.interfaces.cli import output
-
     output.warn(f"  [{event.kind}: {event.summary}]", "dim")
 
 
 def _print_run(name: str, done: "Run") -> None:
-    from sourcebook.interfaces.cli import output, render
-
     output.say(f"{name}:", "bold")
     render.print_answer(done)
     for flag in done.flags:

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from sourcebook.interfaces.cli import options
+from sourcebook.interfaces.cli import options, output, render
 from sourcebook.interfaces.cli.inputs import open_book
 from sourcebook.records import DocumentPage
 from sourcebook.text.limits import LIMITS, normal_id
@@ -22,8 +22,6 @@ def list_documents(
     collection: options.Collection = "documents",
 ) -> None:
     """List the documents."""
-    from sourcebook.interfaces.cli import output
-
     with open_book(store, namespace, collection) as book:
         if snapshots:
             saved = book.snapshots()
@@ -53,8 +51,6 @@ def show(
     collection: options.Collection = "documents",
 ) -> None:
     """Print a document, or one cited passage."""
-    from sourcebook.interfaces.cli import output, render
-
     with open_book(store, namespace, collection) as book:
         # The citation of a passage can be longer than any id.
         document = book.get(target[: LIMITS["doc_id_chars"]])
@@ -78,8 +74,6 @@ def stats(
     collection: options.Collection = "documents",
 ) -> None:
     """Count the documents, passages and pending vectors."""
-    from sourcebook.interfaces.cli import output, render
-
     with open_book(store, namespace, collection) as book:
         figures = book.stats()
     output.print_json(figures) if as_json else render.print_stats(figures, book.location)
@@ -95,7 +89,6 @@ def doctor(
     collection: options.Collection = "documents",
 ) -> None:
     """Check the store, its files, the models and any wiki here. Exits 1 if something needs action."""
-    from sourcebook.interfaces.cli import output, render
     from sourcebook.vault.checkup import with_vault_checks
 
     with open_book(store, namespace, collection) as book:

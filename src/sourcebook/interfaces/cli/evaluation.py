@@ -6,7 +6,8 @@ from typing import Annotated
 
 import typer
 
-from sourcebook.interfaces.cli import options
+from sourcebook.interfaces.cli import options, output
+from sourcebook.interfaces.cli.progress import Bars
 
 
 def evaluate(
@@ -28,8 +29,6 @@ def evaluate(
     as_json: options.Json = False,
 ) -> None:
     """Measure search, answers or the gate on labelled data."""
-    from sourcebook.interfaces.cli import output
-    from sourcebook.interfaces.cli.progress import Bars
     from sourcebook.interfaces.evaluation.runs import evaluate
 
     with closing(Bars()) as bars:

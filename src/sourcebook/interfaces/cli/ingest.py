@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from sourcebook.interfaces.cli import options
+from sourcebook.interfaces.cli import options, output, render
 from sourcebook.interfaces.cli.inputs import open_book, read_text
 from sourcebook.interfaces.cli.vault.after_purge import wiki_restored
 from sourcebook.records import IngestReport
@@ -40,8 +40,6 @@ def add(
     metadata = options.pairs(meta)
     with open_book(store, namespace, collection, create=True) as book, wiki_restored(book):
         if preview:
-            from sourcebook.interfaces.cli import output, render
-
             found = book.preview(sources[0])
             output.print_json(found) if as_json else render.print_preview(found)
             return
@@ -82,8 +80,6 @@ def watch(
     collection: options.Collection = "documents",
 ) -> None:
     """Sync now and after every change, until Ctrl-C."""
-    from sourcebook.interfaces.cli import output, render
-
     with (
         open_book(store, namespace, collection, create=bool(paths)) as book,
         wiki_restored(book),
@@ -113,10 +109,8 @@ def snapshot(
     namespace: options.Namespace = "default",
 ) -> None:
     """Save live output in its own collection, secrets redacted."""
-    from sourcebook.interfaces.cli import output, render
-
     content = read_text(file)
-    with open_book(store, namespace, "documents", create=True) as book:
+    with open_book(store, namespace, create=True) as book:
         saved = book.snapshot(
             label, content, source, devices=device or (), commands=command or (), captured_at=captured_at
         )
@@ -135,8 +129,6 @@ def update(
     collection: options.Collection = "documents",
 ) -> None:
     """Change a document's title, type, version or metadata."""
-    from sourcebook.interfaces.cli import output
-
     with open_book(store, namespace, collection) as book:
         result = book.update(
             doc_id, title=title, doc_type=doc_type, version=version, metadata=options.pairs(meta)
@@ -173,7 +165,5 @@ def reindex(
 
 
 def _finish(report: IngestReport, as_json: bool) -> None:
-    from sourcebook.interfaces.cli import output, render
-
     output.print_json(report) if as_json else render.print_report(report)
     raise typer.Exit(1 if report.failed else 0)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sourcebook.errors import NotFoundError, os_errors_as
+from sourcebook.interfaces.cli.progress import Bars
 
 if TYPE_CHECKING:
     from sourcebook.core.book import Sourcebook
@@ -16,15 +17,14 @@ if TYPE_CHECKING:
 @contextmanager
 def open_book(
     store: Path | None,
-    namespace: str,
-    collection: str,
+    namespace: str = "default",
+    collection: str = "documents",
     *,
     create: bool = False,
     settings: "Settings | None" = None,
 ) -> Iterator["Sourcebook"]:
     """Open the store with progress bars. Only commands that write should set `create`."""
     from sourcebook.core.book import Sourcebook
-    from sourcebook.interfaces.cli.progress import Bars
 
     with (
         closing(Bars()) as bars,

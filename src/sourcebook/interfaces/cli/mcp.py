@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from sourcebook.errors import NotFoundError
-from sourcebook.interfaces.cli import options
+from sourcebook.interfaces.cli import options, output
 from sourcebook.interfaces.mcp import toolsets
 
 if TYPE_CHECKING:
@@ -82,7 +82,6 @@ def _settings(store: Path | None, docs: Path | None, roots: list[Path]) -> "Sett
 
 
 def _print_config(settings: "Settings", sets: tuple[str, ...], flags: list[str], port: int | None) -> None:
-    from sourcebook.interfaces.cli import output
     from sourcebook.interfaces.mcp import install
 
     if port is not None:

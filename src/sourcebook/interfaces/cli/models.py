@@ -4,7 +4,8 @@ from contextlib import closing
 
 import typer
 
-from sourcebook.interfaces.cli import options
+from sourcebook.interfaces.cli import options, output
+from sourcebook.interfaces.cli.progress import Bars
 
 app = typer.Typer(help="Manage the local models.", no_args_is_help=True)
 
@@ -16,8 +17,6 @@ def pull(
 ) -> None:
     """Download every model now, so that everything works offline. Also repairs damaged files."""
     from sourcebook.backends.models.registry import Models
-    from sourcebook.interfaces.cli import output
-    from sourcebook.interfaces.cli.progress import Bars
     from sourcebook.settings import load_settings
 
     with closing(Bars()) as bars:

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from sourcebook.errors import InvalidArgumentError, NotFoundError, StoreError, os_errors_as
-from sourcebook.interfaces.cli import options
+from sourcebook.interfaces.cli import options, output
 from sourcebook.interfaces.cli.inputs import open_book
+from sourcebook.interfaces.cli.output import warn
 
 if TYPE_CHECKING:
     from sourcebook.backends.store.archive import Archived
@@ -26,7 +27,6 @@ def worker(
     """Take read, embed and index jobs from the catalog until stopped. Run any number."""
     from sourcebook.core.book import Sourcebook
     from sourcebook.core.jobs.worker import work
-    from sourcebook.interfaces.cli.output import warn
 
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     with Sourcebook(store) as book:
@@ -37,9 +37,8 @@ def worker(
 def list_jobs(as_json: options.Json = False, store: options.Store = None) -> None:
     """List the jobs of every namespace that are unfinished, or were set aside and why."""
     from sourcebook.core.jobs.worker import outstanding_jobs
-    from sourcebook.interfaces.cli import output
 
-    with open_book(store, "default", "documents") as book:
+    with open_book(store) as book:
         found = outstanding_jobs(book)
     header = ("ID", "Kind", "Namespace", "Source", "Status", "Attempts", "Holder", "Reason")
     rows = (["" if value is None else value for value in job.values()] for job in found)
@@ -66,7 +65,7 @@ def export(
         raise InvalidArgumentError(f"{path} exists. Name another file, or replace it with --force.")
     with os_errors_as(StoreError, f"write {file}", "Check its folder and the free space."):
         with (
-            open_book(store, "default", "documents") as book,
+            open_book(store) as book,
             nullcontext(sys.stdout.buffer) if piped else replacing(path, private=True) as stream,
         ):
             contents = book.export_archive(stream)
@@ -85,15 +84,13 @@ def import_archive(
     with os_errors_as(NotFoundError, f"read {file}", "Give a file, or - for standard input."):
         with (
             nullcontext(sys.stdin.buffer) if file == "-" else with_home(file).open("rb") as stream,
-            open_book(store, "default", "documents", create=True) as book,
+            open_book(store, create=True) as book,
         ):
             contents = book.import_archive(stream)
     _report("Imported", contents, as_json)
 
 
 def _report(verb: str, contents: "Archived", as_json: bool) -> None:
-    from sourcebook.interfaces.cli import output
-
     if as_json:
         output.print_json(contents)
     else:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sourcebook.interfaces.cli import options
+from sourcebook.interfaces.cli import options, output, render
 from sourcebook.interfaces.cli.inputs import open_book, read_text
 from sourcebook.records import Fusion, Mode
 from sourcebook.search import text_filters
@@ -28,8 +28,6 @@ def ask(
     collection: options.Collection = "documents",
 ) -> None:
     """Answer with citations, or say that the documents do not."""
-    from sourcebook.interfaces.cli import output, render
-
     wanted = text_filters.from_text(options.pairs(filters))
     with open_book(store, namespace, collection, create=docs is not None) as book:
         _sync(book, docs, passwords, embed=True)
@@ -60,8 +58,6 @@ def search(
     collection: options.Collection = "documents",
 ) -> None:
     """Find the passages that best match a query."""
-    from sourcebook.interfaces.cli import output, render
-
     wanted = text_filters.from_text(options.pairs(filters))
     with open_book(store, namespace, collection, create=docs is not None) as book:
         _sync(book, docs, None, embed=mode != "lexical")
@@ -94,8 +90,6 @@ def verify(
     collection: options.Collection = "documents",
 ) -> None:
     """Check each claim of a draft against the passage it cites. Exits 1 if any fails."""
-    from sourcebook.interfaces.cli import output, render
-
     draft = read_text(file)
     texts = [read_text(name) for name in evidence] if evidence else None
     with ExitStack() as stack:
@@ -119,8 +113,6 @@ def resolve(
     collection: options.Collection = "documents",
 ) -> None:
     """Tell whether a pinned passage is still there. Exits 1 if it changed or was deleted."""
-    from sourcebook.interfaces.cli import output
-
     with open_book(store, namespace, collection) as book:
         found = book.resolve(pin, quote)
     if as_json:
@@ -135,8 +127,6 @@ def resolve(
 
 def _sync(book: "Sourcebook", docs: Path | None, passwords: list[str] | None, *, embed: bool) -> None:
     """Sync the `--docs` folder. Files that fail here appear in the result's gaps."""
-    from sourcebook.interfaces.cli import render
-
     if docs is not None:
         if docs.is_file():
             raise typer.BadParameter(

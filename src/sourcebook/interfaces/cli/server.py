@@ -8,8 +8,9 @@ from typing import Annotated
 
 import typer
 
-from sourcebook.interfaces.cli import options
+from sourcebook.interfaces.cli import options, output, render
 from sourcebook.interfaces.cli.inputs import open_book
+from sourcebook.interfaces.cli.output import warn
 from sourcebook.interfaces.cli.vault.after_purge import wiki_restored
 
 tokens = typer.Typer(help="Manage the bearer tokens of `serve`.", no_args_is_help=True)
@@ -30,8 +31,6 @@ def serve(
     from sourcebook.agent.providers import agent_settings
     from sourcebook.agent.runner import Runner
     from sourcebook.core.book import Sourcebook
-    from sourcebook.interfaces.cli import render
-    from sourcebook.interfaces.cli.output import warn
     from sourcebook.interfaces.http import server
     from sourcebook.interfaces.http.operator_access import OperatorAccess
     from sourcebook.interfaces.mcp import toolsets
@@ -71,16 +70,14 @@ def create(
     store: options.Store = None,
 ) -> None:
     """Print a new token. Only its hash is kept, so it cannot be shown again."""
-    with open_book(store, namespace, "documents", create=True) as book:
+    with open_book(store, namespace, create=True) as book:
         typer.echo(book.tokens.create(namespace, read_only=read_only, name=name))
 
 
 @tokens.command("list")
 def list_tokens(as_json: options.Json = False, store: options.Store = None) -> None:
     """List the tokens by id."""
-    from sourcebook.interfaces.cli import output
-
-    with open_book(store, "default", "documents") as book:
+    with open_book(store) as book:
         known = book.tokens.list()
     rows = (
         (t.id, t.namespace, "read-only" if t.read_only else "read-write", t.created_at, t.name) for t in known
@@ -96,9 +93,7 @@ def revoke(
     store: options.Store = None,
 ) -> None:
     """Revoke a token. Running servers refuse it from the next request."""
-    from sourcebook.interfaces.cli import output
-
-    with open_book(store, "default", "documents") as book:
+    with open_book(store) as book:
         gone = book.tokens.revoke(token)
         was_last = not book.tokens.exist()
     output.print_json(gone) if as_json else output.say(f"Revoked {gone.id} of {gone.namespace}.")
@@ -112,8 +107,6 @@ def revoke(
 @tokens.command()
 def disable(store: options.Store = None) -> None:
     """Serve this machine without tokens again, once every token is revoked."""
-    from sourcebook.interfaces.cli import output
-
-    with open_book(store, "default", "documents") as book:
+    with open_book(store) as book:
         book.tokens.allow_anonymous()
     output.say("The store needs no token. Restart any server that is running.")

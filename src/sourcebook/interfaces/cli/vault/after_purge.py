@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from sourcebook.errors import SourcebookError
+from sourcebook.interfaces.cli.output import warn
 
 if TYPE_CHECKING:
     from sourcebook.core.book import Sourcebook
@@ -21,7 +22,6 @@ def wiki_restored(book: "Sourcebook") -> Iterator[None]:
 
 
 def _restore(book: "Sourcebook") -> None:
-    from sourcebook.interfaces.cli.output import warn
     from sourcebook.vault import Vault
 
     try:

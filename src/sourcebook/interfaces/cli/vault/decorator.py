@@ -8,7 +8,7 @@ from typing import Any
 
 import typer
 
-from sourcebook.interfaces.cli import options
+from sourcebook.interfaces.cli import options, output
 from sourcebook.interfaces.cli.inputs import open_book
 
 commands = typer.Typer()
@@ -68,10 +68,9 @@ def on_vault(function: Callable[..., Shown]) -> Callable[..., None]:
 def _run(function: Callable[[Any], Shown], as_json: bool, store: Path | None, namespace: str) -> None:
     from pydantic_core import to_jsonable_python
 
-    from sourcebook.interfaces.cli import output
     from sourcebook.vault import Vault
 
-    with open_book(store, namespace, "documents") as book:
+    with open_book(store, namespace) as book:
         shown = function(Vault(book))
     if as_json:
         output.print_json(to_jsonable_python(shown.result, exclude_none=True))
