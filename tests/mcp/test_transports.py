@@ -15,7 +15,9 @@ from support.mcp_client import connect
 from support.processes import COMMAND, run
 
 from sourcebook import Sourcebook
-from sourcebook.interfaces.mcp.http import Caller, http_endpoint, listen
+from sourcebook.interfaces.mcp.caller import Caller
+from sourcebook.interfaces.mcp.http import http_endpoint
+from sourcebook.interfaces.sockets import listen
 
 TYPESCRIPT = Path(__file__).parent / "typescript"
 LIST = {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}
@@ -54,7 +56,7 @@ def test_a_foreign_host_or_origin_is_refused(url, headers, status):
 def test_a_remote_caller_cannot_name_a_path(tmp_path):
     private = tmp_path / "private.md"
     private.write_text("The vault code is 8841.")
-    with Sourcebook(tmp_path / "store", embedder=Hashing()) as book, listen(0) as listener:
+    with Sourcebook(tmp_path / "store", embedder=Hashing()) as book, listen("127.0.0.1", 0) as listener:
         endpoint = http_endpoint(lambda _: Caller(lambda: book), ["core", "rag", "reader"])
         app = Starlette(routes=[Route("/mcp", endpoint)], lifespan=lambda _: endpoint.run())
         host = uvicorn.Server(uvicorn.Config(app, log_config=None))

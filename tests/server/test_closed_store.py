@@ -14,7 +14,9 @@ from typer.testing import CliRunner
 from sourcebook import Sourcebook
 from sourcebook.errors import InvalidArgumentError, UnauthorizedError
 from sourcebook.interfaces.cli import app
-from sourcebook.interfaces.mcp.http import Caller, listen, loopback_app
+from sourcebook.interfaces.mcp.caller import Caller
+from sourcebook.interfaces.mcp.http import loopback_app
+from sourcebook.interfaces.sockets import listen
 from sourcebook.interfaces.tenants.access_control import LOCAL
 from sourcebook.interfaces.tenants.host import Host
 
@@ -66,7 +68,7 @@ def test_a_store_of_an_earlier_release_stays_closed(tmp_path):
 
 def test_the_mcp_server_that_takes_no_token_is_no_way_in(book):
     server = uvicorn.Server(uvicorn.Config(loopback_app(Caller(lambda: book), ["core"]), log_level="warning"))
-    with listen(0) as listener, httpx.Client(trust_env=False, timeout=60) as http:
+    with listen("127.0.0.1", 0) as listener, httpx.Client(trust_env=False, timeout=60) as http:
         thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()
 

@@ -5,13 +5,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any, Self, get_args
+from typing import Any, Self
 
 from sourcebook.client.documents import DocumentHandle
 from sourcebook.client.embedding import EmbeddingConfig
 from sourcebook.errors import ConflictError, InvalidArgumentError
 from sourcebook.records import BatchResult, Hit, Mode, PutResult, Scope, SearchResult
-from sourcebook.text.limits import LIMITS, check_count
+from sourcebook.text.limits import LIMITS, check_choice, check_count
 from sourcebook.text.query import parse_query
 
 RANK_CONSTANT = 60
@@ -84,8 +84,7 @@ class SemanticKnowledge:
             min_score: The lowest score to accept.
             mode: `lexical` scores by BM25, `semantic` by cosine, and `hybrid` by reciprocal rank fusion.
         """
-        if mode not in get_args(Mode):
-            raise InvalidArgumentError(f"mode must be one of {', '.join(get_args(Mode))}, not {mode!r}.")
+        check_choice("mode", mode, Mode)
         if not isinstance(min_score, int | float | None):
             raise InvalidArgumentError(f"min_score must be a number, not {min_score!r}.")
         words = parse_query(self.knowledge._query(query)).words

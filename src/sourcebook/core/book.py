@@ -12,11 +12,10 @@ from sourcebook.backends.store.tokens import TokenStore
 from sourcebook.core import health
 from sourcebook.core.facade.documents import DocumentMethods
 from sourcebook.core.facade.files import FileMethods
-from sourcebook.core.facade.handles import PathLike
 from sourcebook.core.facade.questions import QuestionMethods
 from sourcebook.core.inventory import Inventory
 from sourcebook.core.services import Services
-from sourcebook.ingest.paths import resolve
+from sourcebook.ingest.paths import PathLike, resolve
 from sourcebook.records import Health, Progress, Stats
 from sourcebook.settings import Settings, default_store, load_settings
 from sourcebook.text.limits import check_name

@@ -8,6 +8,7 @@ from sourcebook.backends.store.search_log import SearchLog
 from sourcebook.core.freshness import document_of
 from sourcebook.core.gaps import RequestGaps
 from sourcebook.core.services import Services
+from sourcebook.errors import StoreError
 from sourcebook.records import Answer, Gap, Hit, Resolution, SearchResult, SubQuery, Verdict
 from sourcebook.search.pins import resolve_pin
 from sourcebook.search.request import Request, Within
@@ -29,7 +30,10 @@ def log_search(
     """Record a search that began at `started`. Return its round, and a gap if it could not be recorded."""
     latency_ms = (time.perf_counter() - started) * 1000
     log = SearchLog(services.store.database, services.key.namespace)
-    return log.try_record(hits, latency_ms, sub_query.id, sub_query.round)
+    try:
+        return log.record(hits, latency_ms, sub_query.id, sub_query.round), []
+    except StoreError as error:  # A read-only store can still be searched.
+        return sub_query.round or 1, [Gap("not_logged", "search log", str(error))]
 
 
 def ask(services: Services, question: str, within: Within) -> Answer:

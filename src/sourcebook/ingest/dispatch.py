@@ -18,7 +18,7 @@ from sourcebook.errors import (
 )
 from sourcebook.ingest.folders import sync
 from sourcebook.ingest.items import Labels
-from sourcebook.ingest.paths import Target, resolve, spellings
+from sourcebook.ingest.paths import PathLike, resolve, spellings
 from sourcebook.ingest.pipeline import Pipeline
 from sourcebook.ingest.roots import follow
 from sourcebook.ingest.web import add_url
@@ -29,7 +29,7 @@ is_url = re.compile(r"[A-Za-z][A-Za-z0-9]+://").match
 
 
 def add_sources(
-    pipeline: Pipeline, given: Target | Iterable[Target], labels: Labels, scope_token: str | None
+    pipeline: Pipeline, given: PathLike | Iterable[PathLike], labels: Labels, scope_token: str | None
 ) -> None:
     """Add paths and URLs. A single source that cannot be reached raises; one of a list is only reported."""
 

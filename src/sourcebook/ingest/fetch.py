@@ -101,7 +101,7 @@ class Fetcher:
     """Fetches http(s) URLs. It connects only to an address it has checked, so it never uses a proxy."""
 
     def __init__(self, settings: Settings, resolver: Resolver | None = None) -> None:
-        self._settings = settings
+        self.settings = settings
         self._resolver = resolver or system_resolver
         # Connections are keyed by address here, so a kept one could serve a name it was not verified for.
         self._transport = httpx.HTTPTransport(limits=httpx.Limits(max_keepalive_connections=0))
@@ -111,10 +111,6 @@ class Fetcher:
 
     def __exit__(self, *_: object) -> None:
         self._transport.close()
-
-    @property
-    def settings(self) -> Settings:
-        return self._settings
 
     def get(
         self, url: str, *, on_redirect: Callable[[httpx.URL], None] | None = None, kind: str | None = None
@@ -139,7 +135,7 @@ class Fetcher:
 
     @contextmanager
     def _within_time(self, url: httpx.URL) -> Iterator[_Deadline]:
-        seconds = self._settings.fetch_timeout
+        seconds = self.settings.fetch_timeout
         with closing(_Deadline(seconds)) as deadline:
             try:
                 yield deadline
@@ -161,7 +157,7 @@ class Fetcher:
             raise unknown from error
         if not addresses:
             raise unknown
-        if not self._settings.allow_private_urls and not all(map(is_public, addresses)):
+        if not self.settings.allow_private_urls and not all(map(is_public, addresses)):
             raise FetchError(
                 f"{shown(url)} is at a private, loopback or otherwise non-public address. "
                 "Set SOURCEBOOK_ALLOW_PRIVATE_URLS=true to allow such addresses."
@@ -197,9 +193,9 @@ class Fetcher:
         body = bytearray()
         for part in response.iter_bytes():
             body += part
-            if len(body) > self._settings.max_doc_mb * _MB:
+            if len(body) > self.settings.max_doc_mb * _MB:
                 raise TooLargeError(
-                    f"{shown(url)} is over the limit of {self._settings.max_doc_mb:g} MB. "
+                    f"{shown(url)} is over the limit of {self.settings.max_doc_mb:g} MB. "
                     "Raise SOURCEBOOK_MAX_DOC_MB to read it."
                 )
         return bytes(body)

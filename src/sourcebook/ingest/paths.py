@@ -7,10 +7,10 @@ from pathlib import Path
 from sourcebook.backends.store.disk_names import as_on_disk
 from sourcebook.errors import InvalidArgumentError
 
-Target = str | os.PathLike[str]
+PathLike = str | os.PathLike[str]
 
 
-def spellings(given: Target | Iterable[Target]) -> list[str]:
+def spellings(given: PathLike | Iterable[PathLike]) -> list[str]:
     """Return one or several paths, URLs or ids as a list of distinct strings."""
     targets = given if isinstance(given, Iterable) and not isinstance(given, str | bytes) else [given]
     return list(dict.fromkeys(map(_spelling, targets)))
@@ -22,7 +22,7 @@ def _spelling(target: object) -> str:
     return os.fsdecode(target)
 
 
-def resolve(path: Target) -> Path:
+def resolve(path: PathLike) -> Path:
     """Return the canonical form of a path, by which the catalog knows it."""
     written = os.fspath(path)
     if not written or "\0" in written:

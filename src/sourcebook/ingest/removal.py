@@ -11,12 +11,12 @@ from sourcebook.backends.store.rows import CorpusKey
 from sourcebook.backends.store.writer import Writer
 from sourcebook.errors import NotFoundError
 from sourcebook.ingest import snapshots
-from sourcebook.ingest.paths import Target, resolve, spellings
+from sourcebook.ingest.paths import PathLike, resolve, spellings
 from sourcebook.records import Gap, IngestReport, Problem
 from sourcebook.text.limits import check_name, normal_id
 
 
-def remove(store: Store, key: CorpusKey, given: Target | Iterable[Target]) -> IngestReport:
+def remove(store: Store, key: CorpusKey, given: PathLike | Iterable[PathLike]) -> IngestReport:
     """Remove documents, snapshots or paths. A single unknown target raises; one of a list is reported."""
     targets = [check_name("What to remove", name) for name in spellings(given)]
     report, touched = IngestReport(), dict[CorpusKey, Corpus]()

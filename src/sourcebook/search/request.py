@@ -3,11 +3,11 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, get_args
+from typing import Any
 
 from sourcebook.errors import InvalidArgumentError
 from sourcebook.records import AnyOf, Fusion, Mode, Where
-from sourcebook.text.limits import LIMITS, check_count, check_metadata, check_text
+from sourcebook.text.limits import LIMITS, check_choice, check_count, check_metadata, check_text
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,11 +52,8 @@ class Request:
         check_text("The query", self.query, LIMITS["query_chars"])
         check_count("top_k", self.top_k, 1, LIMITS["top_k"])
         check_count("offset", self.offset, 0)
-        for name, value, allowed in (("mode", self.mode, Mode), ("fusion", self.fusion, Fusion)):
-            if value not in get_args(allowed):
-                raise InvalidArgumentError(
-                    f"{name} must be one of {', '.join(get_args(allowed))}, not {value!r}."
-                )
+        check_choice("mode", self.mode, Mode)
+        check_choice("fusion", self.fusion, Fusion)
         floor: object = self.min_score
         if not isinstance(floor, int | float | None) or (isinstance(floor, float) and math.isnan(floor)):
             raise InvalidArgumentError(f"min_score must be a number, not {floor!r}.")

@@ -96,7 +96,12 @@ def _too_many_bytes(name: str) -> TooLargeError:
     )
 
 
+def check_choice(name: str, value: object, choices: object) -> None:
+    """Raise unless `value` is one of the values of the `Literal` type `choices`."""
+    if value not in get_args(choices):
+        raise InvalidArgumentError(f"{name} must be one of {', '.join(get_args(choices))}, not {value!r}.")
+
+
 def check_scope(name: object) -> Scope:
-    if name not in get_args(Scope):
-        raise InvalidArgumentError(f"scope must be one of {', '.join(get_args(Scope))}, not {name!r}.")
+    check_choice("scope", name, Scope)
     return cast("Scope", name)

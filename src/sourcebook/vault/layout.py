@@ -11,10 +11,9 @@ from pydantic import Field
 
 from sourcebook.backends.store.derived_files import LOCK_SECONDS
 from sourcebook.core.book import Sourcebook
-from sourcebook.core.facade.handles import PathLike
 from sourcebook.core.files.atomic_write import DRAFT_NAMES, replace_file
 from sourcebook.errors import InvalidArgumentError, OutsideRootsError, StoreError, TooLargeError, os_errors_as
-from sourcebook.ingest.paths import resolve
+from sourcebook.ingest.paths import PathLike, resolve
 from sourcebook.ingest.vault_config import read_config
 from sourcebook.settings import VAULT_CONFIG_FILE
 from sourcebook.text.controls import escape_controls

@@ -18,7 +18,7 @@ from sourcebook.agent.definition.source_file import SourceFile
 from sourcebook.agent.definition.yaml_patch import patch
 from sourcebook.core.files.atomic_write import replace_file
 from sourcebook.errors import InvalidArgumentError, NotFoundError, OutsideRootsError, SourcebookError
-from sourcebook.ingest.paths import Target
+from sourcebook.ingest.paths import PathLike
 from sourcebook.text.limits import check_text
 
 MAX_PATH_CHARS = 200
@@ -55,13 +55,13 @@ class EditableFile:
     problems: tuple[DefinitionProblem, ...]
 
 
-def list_files(directory: Target) -> list[AgentFile]:
+def list_files(directory: PathLike) -> list[AgentFile]:
     """List the agent's files, except symbolic links, which cannot be edited."""
     folder = Folder.find(directory)
     return [AgentFile(path, kind) for path, kind in folder.files.items() if not _is_linked(folder, path)]
 
 
-def read_file(directory: Target, path: str) -> EditableFile:
+def read_file(directory: PathLike, path: str) -> EditableFile:
     folder = Folder.find(directory)
     kind = _kind_of(folder, path)
     if path not in folder.files:
@@ -78,7 +78,7 @@ def read_file(directory: Target, path: str) -> EditableFile:
 
 
 def save_file(
-    directory: Target,
+    directory: PathLike,
     path: str,
     *,
     text: str | None = None,

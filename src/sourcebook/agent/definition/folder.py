@@ -10,7 +10,7 @@ from pathlib import Path
 from sourcebook.agent.definition.model import DefinitionProblem, Format
 from sourcebook.agent.definition.problems import DefinitionError, problem
 from sourcebook.errors import ReadError
-from sourcebook.ingest.paths import Target, printable, resolve
+from sourcebook.ingest.paths import PathLike, printable, resolve
 from sourcebook.readers.base import ReadOptions, decode
 
 MAX_FILE_BYTES = 256 * 1024
@@ -52,7 +52,7 @@ class Folder:
     edits: Mapping[str, bytes] = field(default_factory=dict)
 
     @classmethod
-    def find(cls, directory: Target) -> "Folder":
+    def find(cls, directory: PathLike) -> "Folder":
         root = resolve(directory)
         if not is_folder(root):
             raise DefinitionError([problem("workspace.not-found", "It is not a folder.", str(root))])

@@ -7,7 +7,7 @@ from sourcebook.agent.definition.markdown import read_markdown
 from sourcebook.agent.definition.model import Definition, DefinitionProblem, Format
 from sourcebook.agent.definition.problems import ERRORS, DefinitionError, problem
 from sourcebook.agent.definition.workspace import WorkspaceReader
-from sourcebook.ingest.paths import Target
+from sourcebook.ingest.paths import PathLike
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,7 +24,7 @@ class ValidationReport:
     notices: tuple[DefinitionProblem, ...] = ()
 
 
-def load(directory: Target, topology: str | None = None) -> Definition:
+def load(directory: PathLike, topology: str | None = None) -> Definition:
     """Load the agent in a folder, ready to be passed to `Runner`.
 
     Args:
@@ -48,7 +48,7 @@ def load(directory: Target, topology: str | None = None) -> Definition:
     raise DefinitionError([problem("topology.not-found", message, str(folder.root), fix=fix)])
 
 
-def validate(directory: Target) -> ValidationReport:
+def validate(directory: PathLike) -> ValidationReport:
     """Check every file and topology, without starting a server or calling a model."""
     try:
         return read(Folder.find(directory))[0]

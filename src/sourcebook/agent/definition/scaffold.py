@@ -8,7 +8,7 @@ from sourcebook.agent.definition.model import Format
 from sourcebook.agent.definition.problems import DefinitionError
 from sourcebook.core.files.atomic_write import replace_file
 from sourcebook.errors import InvalidArgumentError
-from sourcebook.ingest.paths import Target, resolve
+from sourcebook.ingest.paths import PathLike, resolve
 from sourcebook.settings import KNOWLEDGE_DIR
 
 QUESTION = "How do I add a document?"
@@ -21,7 +21,7 @@ TEMPLATES = {"markdown": _EXAMPLES / "starter", "yaml": _EXAMPLES / "librarian"}
 DOCS = {"markdown": "docs", "yaml": KNOWLEDGE_DIR}
 
 
-def create(directory: Target, format: Format) -> list[str]:
+def create(directory: PathLike, format: Format) -> list[str]:
     """Write a new agent and return the paths written. Nothing is written if any path already exists.
 
     The sample document is added only if the documents folder is empty.

@@ -7,8 +7,7 @@ from sqlalchemy import Connection, case, func, insert, select
 
 from sourcebook.backends.store.database import Database, lock
 from sourcebook.backends.store.schema import searches
-from sourcebook.errors import StoreError
-from sourcebook.records import Gap, Hit, Telemetry
+from sourcebook.records import Hit, Telemetry
 from sourcebook.text.limits import LIMITS, check_count, check_text
 
 ROUND_MEMORY_SECONDS = 600
@@ -46,19 +45,6 @@ class SearchLog:
             }
             connection.execute(insert(searches), row)
         return number
-
-    def try_record(
-        self,
-        hits: Sequence[Hit],
-        latency_ms: float,
-        sub_query_id: str | None = None,
-        round: int | None = None,
-    ) -> tuple[int, list[Gap]]:
-        """Like `record`, but return a failure as a gap, so that a read-only store can be searched."""
-        try:
-            return self.record(hits, latency_ms, sub_query_id, round), []
-        except StoreError as error:
-            return round or 1, [Gap("not_logged", "search log", str(error))]
 
     def telemetry(self) -> Telemetry:
         column = searches.c

@@ -7,9 +7,9 @@ from typing import Any
 
 from sourcebook.backends.store.rows import prefix_of
 from sourcebook.core import questions
-from sourcebook.core.facade.handles import HandleMethods, PathLike
+from sourcebook.core.facade.handles import HandleMethods
 from sourcebook.core.graded_search import graded_search
-from sourcebook.ingest.paths import resolve
+from sourcebook.ingest.paths import PathLike, resolve
 from sourcebook.records import (
     Answer,
     Fusion,

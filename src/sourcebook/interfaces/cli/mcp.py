@@ -8,6 +8,7 @@ import typer
 from sourcebook.errors import NotFoundError
 from sourcebook.interfaces.cli import options, output
 from sourcebook.interfaces.mcp import toolsets
+from sourcebook.interfaces.sockets import listen
 
 if TYPE_CHECKING:
     from sourcebook.settings import Settings
@@ -60,9 +61,7 @@ def mcp(
 
     listener = None
     if transport == "http":
-        from sourcebook.interfaces.mcp import http
-
-        listener = http.listen(port)
+        listener = listen(install.LOOPBACK, port)
         typer.echo(f"Serving MCP at {install.url_of(listener.getsockname()[1])}", err=True)
     run(settings, sets, namespace, read_only, listener)
 

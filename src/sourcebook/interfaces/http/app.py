@@ -29,7 +29,8 @@ from sourcebook.interfaces.http.middleware import MCP_PATH, PUBLIC_PATHS, Admiss
 from sourcebook.interfaces.http.operator_access import OperatorAccess
 from sourcebook.interfaces.http.thread_pools import ThreadPools
 from sourcebook.interfaces.mcp import toolsets
-from sourcebook.interfaces.mcp.http import Caller, http_endpoint
+from sourcebook.interfaces.mcp.caller import Caller
+from sourcebook.interfaces.mcp.http import http_endpoint
 from sourcebook.interfaces.tenants.host import Host
 
 _SUMMARY = "Store documents, search them, and get answers that can be checked."

@@ -16,21 +16,10 @@ from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
 from sourcebook.errors import ForbiddenError, SourcebookError
-from sourcebook.interfaces import sockets
 from sourcebook.interfaces.mcp import toolsets
 from sourcebook.interfaces.mcp.caller import Call, Caller
 from sourcebook.interfaces.mcp.install import HTTP_PATH, LOOPBACK
 from sourcebook.interfaces.mcp.server import build_server
-
-__all__ = [
-    "Caller",
-    "Endpoint",
-    "http_endpoint",
-    "largest_message_mb",
-    "listen",
-    "loopback_app",
-    "serve_loopback",
-]
 
 SHUTDOWN_SECONDS = 2
 
@@ -102,11 +91,6 @@ def http_endpoint(
 def largest_message_mb(max_doc_mb: float) -> float:
     """Return a size that holds the largest document in base64, and the message around it."""
     return max_doc_mb * 1.5 + 1
-
-
-def listen(port: int) -> socket.socket:
-    """Open a loopback socket. Port 0 takes any free one."""
-    return sockets.listen(LOOPBACK, port)
 
 
 def loopback_app(caller: Caller, tool_sets: Sequence[str]) -> Starlette:
