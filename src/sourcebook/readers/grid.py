@@ -16,6 +16,8 @@ MAX_CELLS = 20_000_000
 MAX_HEADER_ROWS = 3
 MAX_UNIT_CHARS = 15
 SAMPLE_ROWS = 30
+MAX_DATA_CELL_CHARS = 1500
+"""A table with no header and a cell this long is taken for page layout."""
 
 CellShape = Literal["blank", "text", "year", "date", "number"]
 

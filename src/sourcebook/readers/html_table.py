@@ -4,7 +4,7 @@ import itertools
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 
-from sourcebook.readers.grid import Cell, count_header_rows, expand_spans, table_block
+from sourcebook.readers.grid import MAX_DATA_CELL_CHARS, Cell, count_header_rows, expand_spans, table_block
 from sourcebook.readers.html_text import HEADINGS, Element, text_of
 from sourcebook.records import Location
 from sourcebook.text.blocks import Block
@@ -13,8 +13,7 @@ from sourcebook.text.tables import Row
 # The largest spans that browsers honour.
 MAX_COLSPAN = 1000
 MAX_ROWSPAN = 65534
-# A table with no header cells and a cell this long is taken for page layout.
-MAX_DATA_CELL_CHARS = 1500
+
 
 _ROWS = "tr | thead/tr | tbody/tr | tfoot/tr | form/tr"
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import groupby
 
-from sourcebook.readers.grid import Cell, count_header_rows, expand_spans, table_block
+from sourcebook.readers.grid import MAX_DATA_CELL_CHARS, Cell, count_header_rows, expand_spans, table_block
 from sourcebook.readers.html_text import tidy
 from sourcebook.readers.office_parser import Node, Placeholders, Role, check_whole
 from sourcebook.text.blocks import Block
@@ -16,8 +16,7 @@ PICTURE = "Picture: "
 _REFERENCES = {"footnote_ref": "footnote", "endnote_ref": "endnote", "comment_ref": "comment"}
 _FILE_NAME = re.compile(r".*\.(?:png|jpe?g|gif|bmp|tiff?|emf|wmf|svg|webp)", re.IGNORECASE)
 _SENTENCE_END = re.compile(r"[^\s.!?](?=[.!?]+\s|[.!?]*\s*$)")
-# A table with no header row and a cell this long is taken for page layout.
-_MAX_DATA_CELL_CHARS = 1500
+
 _MAX_INFERRED_HEADER_ROWS = 2
 
 
@@ -197,7 +196,7 @@ def _is_layout(contents: list[list[list[Block]]], header_rows: int) -> bool:
         return True
     cells = [cell for row in contents for cell in row]
     return not header_rows and any(
-        len(_flat(cell)) > _MAX_DATA_CELL_CHARS or (len(cell) > 1 and cell[0].kind == "heading")
+        len(_flat(cell)) > MAX_DATA_CELL_CHARS or (len(cell) > 1 and cell[0].kind == "heading")
         for cell in cells
     )
 

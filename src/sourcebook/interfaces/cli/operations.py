@@ -63,12 +63,12 @@ def export(
         )
     if not piped and not force and path.exists():
         raise InvalidArgumentError(f"{path} exists. Name another file, or replace it with --force.")
-    with os_errors_as(StoreError, f"write {file}", "Check its folder and the free space."):
-        with (
-            open_book(store) as book,
-            nullcontext(sys.stdout.buffer) if piped else replacing(path, private=True) as stream,
-        ):
-            contents = book.export_archive(stream)
+    with (
+        os_errors_as(StoreError, f"write {file}", "Check its folder and the free space."),
+        open_book(store) as book,
+        nullcontext(sys.stdout.buffer) if piped else replacing(path, private=True) as stream,
+    ):
+        contents = book.export_archive(stream)
     _report("Exported", contents, as_json)
 
 
@@ -81,12 +81,12 @@ def import_archive(
     """Fill a new store from an archive, whole or not at all. Nothing is embedded again."""
     from sourcebook.settings import with_home
 
-    with os_errors_as(NotFoundError, f"read {file}", "Give a file, or - for standard input."):
-        with (
-            nullcontext(sys.stdin.buffer) if file == "-" else with_home(file).open("rb") as stream,
-            open_book(store, create=True) as book,
-        ):
-            contents = book.import_archive(stream)
+    with (
+        os_errors_as(NotFoundError, f"read {file}", "Give a file, or - for standard input."),
+        nullcontext(sys.stdin.buffer) if file == "-" else with_home(file).open("rb") as stream,
+        open_book(store, create=True) as book,
+    ):
+        contents = book.import_archive(stream)
     _report("Imported", contents, as_json)
 
 
