@@ -13,8 +13,8 @@ from sourcebook.client.vectors import numbers
 from sourcebook.errors import InvalidArgumentError, ModelError
 from sourcebook.text.limits import check_count, check_name
 
-Rows = Iterable[Iterable[float]]
-Provider = Callable[[list[str]], Rows | Awaitable[Rows]]
+Embeddings = Iterable[Iterable[float]]
+Provider = Callable[[list[str]], Embeddings | Awaitable[Embeddings]]
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ def http_embedding_provider(
     def failure(what: str) -> ModelError:
         return ModelError(f"The embedding endpoint for {model} {what}. Check its URL, the model and the key.")
 
-    async def embed(texts: list[str]) -> Rows:
+    async def embed(texts: list[str]) -> Embeddings:
         try:
             async with http_client(endpoint, headers, timeout) as http:
                 response = await http.post(endpoint, json={"model": model, "input": texts})

@@ -27,11 +27,13 @@ class EmbeddingBacklog:
     models: Models
     progress: Progress | None = None
 
-    def size(self, span: vectors.Span | None = None) -> int:
+    def size(self, span: vectors.IdRange | None = None) -> int:
         with self.corpus.read() as view:
             return vectors.pending_count(view, span)
 
-    def embed(self, span: vectors.Span | None = None, may_continue: Callable[[], bool] = lambda: True) -> int:
+    def embed(
+        self, span: vectors.IdRange | None = None, may_continue: Callable[[], bool] = lambda: True
+    ) -> int:
         """Embed what is pending now, and return how many texts the model was given.
 
         `may_continue` is asked before each batch. No model is loaded when nothing is pending.
@@ -97,7 +99,7 @@ class EmbeddingBacklog:
             return False
         return True
 
-    def _embed_batch(self, span: vectors.Span | None) -> tuple[int, int]:
+    def _embed_batch(self, span: vectors.IdRange | None) -> tuple[int, int]:
         """Embed the oldest pending chunks, holding no lock. Return the counts of chunks and of new texts."""
         embedder = self.models.embedder()
         with self.corpus.read() as view:

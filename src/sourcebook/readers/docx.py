@@ -12,7 +12,7 @@ from sourcebook.readers.office_blocks import PICTURE, BlockBuilder
 from sourcebook.readers.office_graphics import graphics
 from sourcebook.readers.office_math import linear
 from sourcebook.readers.office_package import Package, integer
-from sourcebook.readers.office_parser import Node, Placeholders, Role
+from sourcebook.readers.office_parser import OfficeNode, Placeholders, Role
 from sourcebook.records import Location
 from sourcebook.text.blocks import Block, Parsed, Unread, relocated
 
@@ -53,7 +53,7 @@ def read(data: bytes, options: ReadOptions) -> Parsed:
     return _document(sections, unread, marks)
 
 
-def _document(sections: list[Node], unread: list[Unread], marks: Placeholders) -> Parsed:
+def _document(sections: list[OfficeNode], unread: list[Unread], marks: Placeholders) -> Parsed:
     flow = BlockBuilder(marks, sections, count_lists=False)
     elements = [node for section in sections for node in section.get("elements") or []]
     body = flow.blocks(elements) + flow.remaining_notes(elements)
@@ -63,7 +63,7 @@ def _document(sections: list[Node], unread: list[Unread], marks: Placeholders) -
     return Parsed(_margins(sections, flow) + located, flow.title, unread=unread)
 
 
-def _margins(sections: list[Node], flow: BlockBuilder) -> list[Block]:
+def _margins(sections: list[OfficeNode], flow: BlockBuilder) -> list[Block]:
     """Return each distinct header and footer line once. They go first, as they are under no heading."""
     found: dict[Block, str] = {}
     for name in _MARGINS:

@@ -7,7 +7,7 @@ from itertools import groupby
 
 from sourcebook.readers.grid import MAX_DATA_CELL_CHARS, Cell, count_header_rows, expand_spans, table_block
 from sourcebook.readers.html_text import tidy
-from sourcebook.readers.office_parser import Node, Placeholders, Role, check_whole
+from sourcebook.readers.office_parser import OfficeNode, Placeholders, Role, check_whole
 from sourcebook.text.blocks import Block
 from sourcebook.text.tables import Row
 
@@ -23,21 +23,21 @@ _MAX_INFERRED_HEADER_ROWS = 2
 class BlockBuilder:
     """Converts elements to blocks. A footnote, endnote or comment follows the block that refers to it."""
 
-    def __init__(self, marks: Placeholders, sections: list[Node], *, count_lists: bool) -> None:
+    def __init__(self, marks: Placeholders, sections: list[OfficeNode], *, count_lists: bool) -> None:
         """Start a conversion. Without `count_lists`, items get bullets, as numbers might be wrong."""
         self._count_lists = count_lists
         self.title = ""
         self.pictures = 0
         self._marks = marks
-        self._notes: dict[tuple[str, int], list[Node]] = {}
-        self._cited: list[Node] = []
+        self._notes: dict[tuple[str, int], list[OfficeNode]] = {}
+        self._cited: list[OfficeNode] = []
         self._captions: set[str] = set()
         for section in sections:
             for node in section.get("elements") or []:
                 if node["type"] in ("footnote", "endnote"):
                     self._notes.setdefault(_note_key(node), []).append(node)
 
-    def blocks(self, nodes: Iterable[Node]) -> list[Block]:
+    def blocks(self, nodes: Iterable[OfficeNode]) -> list[Block]:
         found: list[Block] = []
         for node in nodes:
             for block in self._element(node):
@@ -49,7 +49,7 @@ class BlockBuilder:
             found += self._cited_notes()
         return _join_lines(found)
 
-    def remaining_notes(self, nodes: Iterable[Node]) -> list[Block]:
+    def remaining_notes(self, nodes: Iterable[OfficeNode]) -> list[Block]:
         """Return the notes among `nodes` that nothing has referred to."""
         for node in nodes:
             if node["type"] in ("footnote", "endnote"):
@@ -72,7 +72,7 @@ class BlockBuilder:
                 found.append(Block("paragraph", f"{name}: {text}"))
         return found
 
-    def _element(self, node: Node) -> Iterator[Block]:
+    def _element(self, node: OfficeNode) -> Iterator[Block]:
         match node["type"]:
             case "paragraph" | "heading":
                 yield from self._paragraph(node)
@@ -92,7 +92,7 @@ class BlockBuilder:
                 for child in node.get("content") or []:
                     yield from self._element(child)
 
-    def _paragraph(self, node: Node) -> Iterator[Block]:
+    def _paragraph(self, node: OfficeNode) -> Iterator[Block]:
         raw, role, following = self._marks.split(self._runs(node.get("content") or []))
         check_whole(raw)
         if tidy(raw):
@@ -116,7 +116,7 @@ class BlockBuilder:
             self._captions.add(text)
         return Block("paragraph", text)
 
-    def _runs(self, runs: list[Node]) -> str:
+    def _runs(self, runs: list[OfficeNode]) -> str:
         parts = [""]
         was_raised = False
         for run in _with_strikes_marked(runs):
@@ -130,7 +130,7 @@ class BlockBuilder:
                 was_raised = raised
         return "".join(parts)
 
-    def _list(self, node: Node, level: int) -> Iterator[Block]:
+    def _list(self, node: OfficeNode, level: int) -> Iterator[Block]:
         for number, item in enumerate(node.get("items") or [], node.get("start_number") or 1):
             label = f"{number}." if self._count_lists and node.get("ordered") else "-"
             for child in item.get("content") or []:
@@ -140,7 +140,7 @@ class BlockBuilder:
             if item.get("nested"):
                 yield from self._list(item["nested"], level + 1)
 
-    def _table(self, node: Node) -> Iterator[Block]:
+    def _table(self, node: OfficeNode) -> Iterator[Block]:
         rows = node.get("rows") or []
         contents = [
             [
@@ -170,7 +170,7 @@ class BlockBuilder:
             yield table
 
 
-def _with_strikes_marked(runs: list[Node]) -> Iterator[Node]:
+def _with_strikes_marked(runs: list[OfficeNode]) -> Iterator[OfficeNode]:
     """Put `~~` around struck-out text, which would otherwise read as still true.
 
     Each sentence is marked separately, since it may be quoted alone.
@@ -184,7 +184,7 @@ def _with_strikes_marked(runs: list[Node]) -> Iterator[Node]:
             yield from stretch
 
 
-def _note_key(note: Node) -> tuple[str, int]:
+def _note_key(note: OfficeNode) -> tuple[str, int]:
     """Return a unique key for a note. Comments arrive as endnotes, with ids that overlap theirs."""
     is_comment = (note.get("marker") or "").startswith("Comment")
     return "comment" if is_comment else note["type"], note.get("id") or 0
@@ -201,7 +201,7 @@ def _is_layout(contents: list[list[list[Block]]], header_rows: int) -> bool:
     )
 
 
-def _is_bold(row: Node) -> bool:
+def _is_bold(row: OfficeNode) -> bool:
     paragraphs = [node for cell in row["cells"] for node in cell.get("content") or []]
     runs = [run for node in paragraphs if node["type"] == "paragraph" for run in node.get("content") or []]
     return all(run.get("bold") for run in runs if (run.get("text") or "").strip())

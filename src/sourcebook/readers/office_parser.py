@@ -10,7 +10,7 @@ from sourcebook.errors import ReadError, TooLargeError
 from sourcebook.readers.containers import RESAVE
 from sourcebook.text.blocks import Block, Unread
 
-Node = dict[str, Any]
+OfficeNode = dict[str, Any]
 """An element of office-oxide's tree: a section, paragraph, list, table, run and so on."""
 
 # Unicode keeps these two code points for a program's internal use, so no document's text has them.
@@ -44,7 +44,7 @@ class Placeholders:
         return _MARK.sub("", text), role, [value for value in values if isinstance(value, Block)]
 
 
-def load(data: bytes, kind: Literal["docx", "pptx", "doc", "ppt"]) -> tuple[list[Node], list[Unread]]:
+def load(data: bytes, kind: Literal["docx", "pptx", "doc", "ppt"]) -> tuple[list[OfficeNode], list[Unread]]:
     """Parse a document into its sections, and list the parts that the parser skipped."""
     try:
         with office_oxide.Document.from_bytes(data, kind) as document:

@@ -12,7 +12,7 @@ from sourcebook.readers.html_text import tidy
 from sourcebook.readers.office_blocks import PICTURE, BlockBuilder
 from sourcebook.readers.office_graphics import graphics
 from sourcebook.readers.office_package import Package, attribute
-from sourcebook.readers.office_parser import Node, Placeholders
+from sourcebook.readers.office_parser import OfficeNode, Placeholders
 from sourcebook.records import Location
 from sourcebook.text.blocks import Block, Parsed, Unread, relocated
 
@@ -49,7 +49,7 @@ def read(data: bytes, options: ReadOptions) -> Parsed:
     return _presentation(slides, unread + embedded, marks)
 
 
-def _presentation(slides: list[Node], unread: list[Unread], marks: Placeholders) -> Parsed:
+def _presentation(slides: list[OfficeNode], unread: list[Unread], marks: Placeholders) -> Parsed:
     blocks: list[Block] = []
     titles = []
     for number, slide in enumerate(slides, 1):
@@ -70,7 +70,7 @@ def _presentation(slides: list[Node], unread: list[Unread], marks: Placeholders)
     return Parsed(blocks, titles[0] if titles else "", len(slides), unread)
 
 
-def _name_comments(elements: list[Node]) -> None:
+def _name_comments(elements: list[OfficeNode]) -> None:
     """Label a slide's comments with their authors. The parser returns comments as endnotes."""
     for node in elements:
         if node["type"] == "endnote":

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
-Where = Literal["anywhere", "configuration", "secret_values"]
+Region = Literal["anywhere", "configuration", "secret_values"]
 
 
 def _words(text: str) -> frozenset[str]:
@@ -37,7 +37,7 @@ class Rule:
     kind: str
     pattern: re.Pattern[str]
     prose: frozenset[str] = frozenset()
-    where: Where = "anywhere"
+    where: Region = "anywhere"
     cues: tuple[str, ...] = ()
     """If there are any, a text that holds none of them is not searched. That is far quicker."""
     confirm: Callable[[str], bool] = bool
@@ -71,7 +71,7 @@ def _command(kind: str, words: str) -> Rule:
     return Rule(kind, _compile(rf"\b{words} {_TYPED_VALUE}"), _GRAMMAR)
 
 
-def _phrase(kind: str, pattern: str, where: Where = "anywhere") -> Rule:
+def _phrase(kind: str, pattern: str, where: Region = "anywhere") -> Rule:
     return Rule(kind, _compile(pattern), _PHRASES, where)
 
 

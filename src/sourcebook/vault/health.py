@@ -14,9 +14,9 @@ from sourcebook.vault.records import VaultRecord
 from sourcebook.vault.storage import page_index
 from sourcebook.vault.storage.tasks import TASKS
 
-Status = Literal["ok", "warning", "error"]
+CheckStatus = Literal["ok", "warning", "error"]
 
-_LEVELS: tuple[Status, ...] = ("ok", "warning", "error")
+_LEVELS: tuple[CheckStatus, ...] = ("ok", "warning", "error")
 _REPAIR = "sourcebook doctor --repair"
 _COMMANDS = {
     "sourcebook compile": "Compile the wiki and the graph.",
@@ -55,7 +55,7 @@ class Action(VaultRecord):
 class Check(VaultRecord):
     id: str
     label: str
-    status: Status
+    status: CheckStatus
     summary: str
     actions: list[Action]
 
@@ -65,14 +65,14 @@ class Recommendation(Action):
     label: str
     summary: str
     priority: Literal["high", "medium"]
-    status: Status
+    status: CheckStatus
     source_check_id: str
     safe_action: str | None
 
 
 class VaultHealth(VaultRecord):
     ok: bool
-    status: Status
+    status: CheckStatus
     generated_at: str
     root_dir: str
     version: str
@@ -176,7 +176,7 @@ def _count_message(what: str, count: int) -> str:
 
 
 def _check(
-    name: str, ok_summary: str, problem: str = "", command: str = "", level: Status = "warning"
+    name: str, ok_summary: str, problem: str = "", command: str = "", level: CheckStatus = "warning"
 ) -> Check:
     return Check(
         id=name,

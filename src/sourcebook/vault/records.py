@@ -18,7 +18,7 @@ PageKind = Literal[
     "community_summary",
 ]
 PageStatus = Literal["draft", "candidate", "active", "blocked", "completed", "archived"]
-Freshness = Literal["fresh", "stale"]
+FreshOrStale = Literal["fresh", "stale"]
 
 
 class VaultRecord(BaseModel):
@@ -64,7 +64,7 @@ class Page(VaultRecord):
     title: str
     kind: PageKind
     status: PageStatus = "active"
-    freshness: Freshness = "fresh"
+    freshness: FreshOrStale = "fresh"
     confidence: float = 1.0
     source_ids: list[str] = []
     project_ids: list[str] = []

@@ -55,7 +55,7 @@ class Lease:
     key: CorpusKey
     row: AnyRow
     """The job as it was when taken."""
-    chunks: vectors.Span | None
+    chunks: vectors.IdRange | None
     """Those that it is to embed."""
     embeds: bool = False
     """Whether a read claims the chunks that it writes."""

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
     Matrix = NDArray[np.float32]
 
-Span = tuple[int, int]
+IdRange = tuple[int, int]
 """The first and last of a run of chunk ids."""
 
 _ROWS_A_FETCH = 4096
@@ -43,7 +43,7 @@ class Batch(NamedTuple):
     matrix: "Matrix"
 
 
-def pending_count(view: View, span: Span | None = None) -> int:
+def pending_count(view: View, span: IdRange | None = None) -> int:
     if span:
         return int(_PENDING_COUNT_IN.first(view.connection, corpus=view.id, first=span[0], last=span[1])[0])
     return int(_PENDING_COUNT.first(view.connection, corpus=view.id)[0])
@@ -58,7 +58,7 @@ def pending_in_focus(view: View) -> int:
     return sum(document in shown for document in pending)
 
 
-def pending_span(view: View, doc_ids: list[str]) -> Span | None:
+def pending_span(view: View, doc_ids: list[str]) -> IdRange | None:
     """Return the range of chunk ids that covers all the pending chunks of these documents."""
     theirs = select(documents.c.id).where(documents.c.corpus_id == view.id, documents.c.doc_id.in_(doc_ids))
     rows = view.connection.execute(
@@ -75,7 +75,7 @@ def first_pending_id(view: View) -> int | None:
 
 
 def pending(
-    view: View, fingerprint: str, limit: int, span: Span | None
+    view: View, fingerprint: str, limit: int, span: IdRange | None
 ) -> tuple[list[int], dict[bytes, str]]:
     """Return the oldest chunks that lack a vector, and by hash those of their texts that are new to the
     model.

@@ -11,7 +11,7 @@ from sourcebook.agent.definition.editor import AgentFile, EditableFile, list_fil
 from sourcebook.agent.runner import Runner
 from sourcebook.interfaces.http import bodies
 from sourcebook.interfaces.http.operator_access import Operator
-from sourcebook.interfaces.http.routing import Caller, router
+from sourcebook.interfaces.http.routing import Requester, router
 from sourcebook.interfaces.http.runs import ServedAgent
 
 routes = router("/api/v2/agent-files")
@@ -42,19 +42,19 @@ EditedAgent = Annotated[Runner, Depends(_agent_for_operator)]
 
 
 @routes.post("/list")
-async def list_agent_files(runner: EditedAgent, caller: Caller) -> AgentFiles:
+async def list_agent_files(runner: EditedAgent, caller: Requester) -> AgentFiles:
     """The files that define the agent."""
     return AgentFiles(await caller.pools.writing.run(lambda: list_files(runner.definition.directory)))
 
 
 @routes.post("/read")
-async def read_agent_file(runner: EditedAgent, body: AgentFileBody, caller: Caller) -> EditableFile:
+async def read_agent_file(runner: EditedAgent, body: AgentFileBody, caller: Requester) -> EditableFile:
     """A file as text and as data, with its JSON Schema and its problems."""
     return await caller.pools.writing.run(lambda: read_file(runner.definition.directory, body.path))
 
 
 @routes.post("/save")
-async def save_agent_file(runner: EditedAgent, body: SaveAgentFileBody, caller: Caller) -> EditableFile:
+async def save_agent_file(runner: EditedAgent, body: SaveAgentFileBody, caller: Requester) -> EditableFile:
     """Write a file, if the agent stays valid and gains no power. Later runs use it."""
 
     def save() -> EditableFile:

@@ -9,7 +9,7 @@ from sourcebook.core.jobs.uploads import IfExists
 from sourcebook.errors import InvalidArgumentError
 from sourcebook.interfaces.http import bodies
 from sourcebook.interfaces.http.knowledge import PREFIX
-from sourcebook.interfaces.http.routing import Caller, router
+from sourcebook.interfaces.http.routing import Requester, router
 from sourcebook.records import IngestReport, Job, UrlPreview
 
 routes = router(PREFIX)
@@ -32,7 +32,7 @@ class UploadForm(bodies.Ingest):
 
 @routes.post("/upload", status_code=202)
 async def upload(
-    body: Annotated[UploadForm, Form(media_type="multipart/form-data")], caller: Caller, request: Request
+    body: Annotated[UploadForm, Form(media_type="multipart/form-data")], caller: Requester, request: Request
 ) -> Job:
     """Start reading a file. By default it is a new version of an earlier upload of that name."""
     if len((await request.form()).getlist("file")) > 1:  # The form's model would keep only the last.
@@ -43,25 +43,25 @@ async def upload(
 
 
 @routes.post("/add-url", status_code=202)
-async def add_url(body: bodies.AddUrl, caller: Caller) -> Job:
+async def add_url(body: bodies.AddUrl, caller: Requester) -> Job:
     """Start reading a URL, or with a `scope_token` the pages that its preview showed."""
     options = body.model_dump(include={*_OPTIONS, "url", "scope_token"})
     return await caller.write(body, lambda book: book.jobs.start_url(**options))
 
 
 @routes.post("/preview-url")
-async def preview_url(body: bodies.PreviewUrl, caller: Caller) -> UrlPreview:
+async def preview_url(body: bodies.PreviewUrl, caller: Requester) -> UrlPreview:
     """A page's same-site links, with the token that lets this namespace crawl exactly those."""
     return await caller.run(caller.pools.fetching, body, lambda book: book.preview(body.url))
 
 
 @routes.post("/remove")
-async def remove(body: bodies.Remove, caller: Caller) -> IngestReport:
+async def remove(body: bodies.Remove, caller: Requester) -> IngestReport:
     """Forget a failed upload or URL, or delete a document and wipe its text from the index files."""
     return await caller.write(body, lambda book: book.remove(body.target))
 
 
 @routes.post("/job")
-async def job(body: bodies.GetJob, caller: Caller) -> Job:
+async def job(body: bodies.GetJob, caller: Requester) -> Job:
     """A job's progress, and at its end the report or the error."""
     return await caller.read(body, lambda book: book.jobs.get(body.job_id))

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from sourcebook.interfaces.http import bodies
-from sourcebook.interfaces.http.routing import Caller, router
+from sourcebook.interfaces.http.routing import Requester, router
 from sourcebook.records import (
     Answer,
     BatchResult,
@@ -33,33 +33,33 @@ class DeletedCount:
 
 
 @routes.post("/put")
-async def put(body: bodies.PutDocument, caller: Caller) -> PutResult:
+async def put(body: bodies.PutDocument, caller: Requester) -> PutResult:
     """Write a whole document, replacing any with that id."""
     batch = await caller.write(body, lambda book: book.put_many([body.model_dump(exclude=_SCOPING)]))
     return batch.items[0]
 
 
 @routes.post("/put-batch")
-async def put_batch(body: bodies.PutBatch, caller: Caller) -> BatchResult:
+async def put_batch(body: bodies.PutBatch, caller: Requester) -> BatchResult:
     """Write up to 100 documents, all or nothing."""
     return await caller.write(body, lambda book: book.put_many(item.model_dump() for item in body.documents))
 
 
 @routes.post("/get")
-async def get(body: bodies.Get, caller: Caller) -> Document:
+async def get(body: bodies.Get, caller: Requester) -> Document:
     """An absent document has `found` false."""
     return await caller.read(body, lambda book: book.get(body.doc_id, body.include_chunks))
 
 
 @routes.post("/list")
-async def list_documents(caller: Caller, body: bodies.List | None = None) -> DocumentPage:
+async def list_documents(caller: Requester, body: bodies.List | None = None) -> DocumentPage:
     """One page of summaries in id order."""
     page = body or bodies.List()
     return await caller.read(page, lambda book: book.list(page.prefix or "", page.cursor, page.limit))
 
 
 @routes.post("/delete")
-async def delete(body: bodies.Delete, caller: Caller) -> DeleteResponse:
+async def delete(body: bodies.Delete, caller: Requester) -> DeleteResponse:
     """`deleted` is false if there was no such document."""
     return DeleteResponse(
         await caller.write(body, lambda book: book.delete(body.doc_id, body.expected_revision))
@@ -67,37 +67,37 @@ async def delete(body: bodies.Delete, caller: Caller) -> DeleteResponse:
 
 
 @routes.post("/delete-prefix")
-async def delete_prefix(body: bodies.DeletePrefix, caller: Caller) -> DeletedCount:
+async def delete_prefix(body: bodies.DeletePrefix, caller: Requester) -> DeletedCount:
     """Delete every document whose id starts with `prefix`, all or nothing."""
     return DeletedCount(await caller.write(body, lambda book: book.delete_prefix(body.prefix)))
 
 
 @routes.post("/search")
-async def search(body: bodies.Search, caller: Caller) -> SearchResult:
+async def search(body: bodies.Search, caller: Requester) -> SearchResult:
     """Rank passages: by BM25, with no model, unless `mode` or `rerank` says otherwise."""
     pool = caller.pools.searching(body.mode, body.rerank)
     return await caller.run(pool, body, lambda book: book.search(**body.arguments()))
 
 
 @routes.post("/stats")
-async def stats(caller: Caller, body: bodies.Scoped | None = None) -> Stats:
+async def stats(caller: Requester, body: bodies.Scoped | None = None) -> Stats:
     """The figures of one corpus, and the server's limits."""
     return await caller.read(body or bodies.Scoped(), lambda book: book.stats())
 
 
 @routes.post("/ask")
-async def ask(body: bodies.Ask, caller: Caller) -> Answer:
+async def ask(body: bodies.Ask, caller: Requester) -> Answer:
     """Answer from the documents with citations, or say that they do not."""
     return await caller.run(caller.pools.answering, body, lambda book: book.ask(**body.arguments()))
 
 
 @routes.post("/verify")
-async def verify(body: bodies.Verify, caller: Caller) -> Verdict:
+async def verify(body: bodies.Verify, caller: Requester) -> Verdict:
     """Check each claim of a draft against the passage it cites."""
     return await caller.run(caller.pools.answering, body, lambda book: book.verify(body.draft, body.evidence))
 
 
 @routes.post("/resolve")
-async def resolve(body: bodies.Resolve, caller: Caller) -> Resolution:
+async def resolve(body: bodies.Resolve, caller: Requester) -> Resolution:
     """Whether a pinned passage still stands, and where."""
     return await caller.read(body, lambda book: book.resolve(body.pin, body.quote))

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from sourcebook.interfaces.http import bodies
 from sourcebook.interfaces.http.operator_access import Operator, operator_of
-from sourcebook.interfaces.http.routing import Caller, router
+from sourcebook.interfaces.http.routing import Requester, router
 from sourcebook.interfaces.tenants.tenant import Tenant
 from sourcebook.readers import formats
 from sourcebook.records import Entry, Health, Job, Metadata, PutResult, Snapshot, Telemetry
@@ -51,7 +51,7 @@ class Entries:
 
 
 @dataclass(frozen=True)
-class Snapshots:
+class SnapshotList:
     items: list[Snapshot]
     pins: dict[str, str]
     """The pin of each snapshot's first passage, by its id."""
@@ -63,7 +63,7 @@ class HeldOut:
 
 
 @routes.post("/access")
-async def access(caller: Caller, request: Request) -> Access:
+async def access(caller: Requester, request: Request) -> Access:
     """Who the caller is, and what it may upload."""
     book = caller.tenant
     is_operator = operator_of(request) is not None
@@ -73,7 +73,7 @@ async def access(caller: Caller, request: Request) -> Access:
 
 
 @routes.post("/entries")
-async def entries(body: EntriesBody, caller: Caller) -> Entries:
+async def entries(body: EntriesBody, caller: Requester) -> Entries:
     """The sources that failed, then the documents, newest first."""
 
     def listed(book: Tenant) -> Entries:
@@ -87,13 +87,13 @@ async def entries(body: EntriesBody, caller: Caller) -> Entries:
 
 
 @routes.post("/held-out")
-async def held_out(operator: Operator, caller: Caller) -> HeldOut:
+async def held_out(operator: Operator, caller: Requester) -> HeldOut:
     """For the operator: the files that were removed from followed folders, and that syncs leave out."""
     return HeldOut(list(map(str, await caller.pools.reading.run(operator.book.inventory.held_out))))
 
 
 @routes.post("/update")
-async def update(body: UpdateBody, caller: Caller) -> PutResult:
+async def update(body: UpdateBody, caller: Requester) -> PutResult:
     """Change a document's title or metadata. Its citations stay as they are."""
     return await caller.write(
         body, lambda book: book.update(body.doc_id, title=body.title, metadata=body.metadata)
@@ -101,32 +101,32 @@ async def update(body: UpdateBody, caller: Caller) -> PutResult:
 
 
 @routes.post("/reindex", status_code=202)
-async def reindex(body: Reindex, caller: Caller) -> Job:
+async def reindex(body: Reindex, caller: Requester) -> Job:
     """Start reading the kept originals again."""
     return await caller.write(body, lambda book: book.jobs.start_reindex(body.doc_id, body.passwords))
 
 
 @routes.post("/snapshots")
-async def snapshots(body: bodies.Scoped, caller: Caller) -> Snapshots:
+async def snapshots(body: bodies.Scoped, caller: Requester) -> SnapshotList:
     """Newest first, each with its age."""
 
-    def listed(book: Tenant) -> Snapshots:
+    def listed(book: Tenant) -> SnapshotList:
         items, pins = book.snapshots(), dict[str, str]()
         for snapshot in items:
             pins |= book.collection(snapshot.collection).viewer.first_pins([snapshot.snapshot_id])
-        return Snapshots(items, pins)
+        return SnapshotList(items, pins)
 
     return await caller.read(body, listed)
 
 
 @routes.post("/telemetry")
-async def telemetry(caller: Caller) -> Telemetry:
+async def telemetry(caller: Requester) -> Telemetry:
     """The namespace's retrieval statistics."""
     return await caller.pools.reading.run(caller.tenant.search_log.telemetry)
 
 
 @routes.post("/doctor")
-async def doctor(caller: Caller, request: Request) -> Health:
+async def doctor(caller: Requester, request: Request) -> Health:
     """What `sourcebook doctor` finds in the caller's namespace. Only the operator is told of paths."""
     operator = operator_of(request)
     return await caller.pools.checking.run((operator.book if operator else caller.tenant).doctor)

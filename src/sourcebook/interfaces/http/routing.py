@@ -52,7 +52,7 @@ async def _request_context(request: Request) -> RequestContext:
     return RequestContext(request.state.tenant, request.app.state.pools)
 
 
-Caller = Annotated[RequestContext, Depends(_request_context)]
+Requester = Annotated[RequestContext, Depends(_request_context)]
 
 
 class _JsonRequest(Request):

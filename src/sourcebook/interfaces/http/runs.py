@@ -12,7 +12,7 @@ from sourcebook.agent.records import Exchange, LoggedRun, Run
 from sourcebook.agent.runner import Runner
 from sourcebook.errors import NotFoundError
 from sourcebook.interfaces.http.bodies import Body
-from sourcebook.interfaces.http.routing import Caller, router
+from sourcebook.interfaces.http.routing import Requester, router
 
 routes = router("/api/v2/agent")
 
@@ -73,26 +73,26 @@ async def describe_agent(runner: ServedAgent) -> AgentDescription:
 
 
 @routes.post("/run")
-async def run_agent(body: RunBody, runner: ServedAgent, caller: Caller) -> Run:
+async def run_agent(body: RunBody, runner: ServedAgent, caller: Requester) -> Run:
     """An answer with its trace. A call that needs a person is not made, and is listed in `pending`."""
     history = [Exchange(one.question, one.answer) for one in body.history]
     return await caller.pools.answering.run(lambda: caller.tenant.agent(runner).run(body.question, history))
 
 
 @routes.post("/confirm")
-async def confirm_call(body: Confirmation, runner: ServedAgent, caller: Caller) -> Run:
+async def confirm_call(body: Confirmation, runner: ServedAgent, caller: Requester) -> Run:
     """Make a pending call, once. Only the token that it was shown to may, within ten minutes."""
     return await caller.pools.answering.run(lambda: caller.tenant.agent(runner).confirm(body.confirmation_id))
 
 
 @routes.post("/runs")
-async def list_runs(runner: ServedAgent, caller: Caller, body: RunsBody | None = None) -> Runs:
+async def list_runs(runner: ServedAgent, caller: Requester, body: RunsBody | None = None) -> Runs:
     """This caller's latest runs, newest first."""
     count = (body or RunsBody()).last
     return Runs(await caller.pools.reading.run(lambda: caller.tenant.agent(runner).last_runs(count)))
 
 
 @routes.post("/trace")
-async def run_trace(body: TraceBody, runner: ServedAgent, caller: Caller) -> LoggedRun:
+async def run_trace(body: TraceBody, runner: ServedAgent, caller: Requester) -> LoggedRun:
     """One of this caller's runs."""
     return await caller.pools.reading.run(lambda: caller.tenant.agent(runner).logged_run(body.run_id))

@@ -8,7 +8,7 @@ from pydantic import Field
 from sourcebook.core.viewer.pages import PagePicture
 from sourcebook.core.viewer.passage_context import PassageContext
 from sourcebook.interfaces.http import bodies
-from sourcebook.interfaces.http.routing import Caller, router
+from sourcebook.interfaces.http.routing import Requester, router
 from sourcebook.interfaces.tenants.tenant import Tenant
 from sourcebook.records import SearchResult
 from sourcebook.text.query import match_spans
@@ -42,7 +42,7 @@ class MarkedResult:
 
 
 @routes.post("/search")
-async def marked_search(body: MarkedSearch, caller: Caller) -> MarkedResult:
+async def marked_search(body: MarkedSearch, caller: Requester) -> MarkedResult:
     """A search that counts in the retrieval statistics. `rerank` also flags the weak hits."""
 
     def search(book: Tenant) -> MarkedResult:
@@ -56,20 +56,20 @@ async def marked_search(body: MarkedSearch, caller: Caller) -> MarkedResult:
 
 
 @routes.post("/passage")
-async def passage(body: Cited, caller: Caller) -> PassageContext:
+async def passage(body: Cited, caller: Requester) -> PassageContext:
     """A passage within its section, slide or page."""
     return await caller.read(body, lambda book: book.viewer.passage(body.citation, body.quote))
 
 
 @routes.post("/page")
-async def page(body: CitedPage, caller: Caller, request: Request) -> PagePicture:
+async def page(body: CitedPage, caller: Requester, request: Request) -> PagePicture:
     """A picture of the page of a PDF or scan, with the boxes of the quote's lines."""
     asked = (request.app.state.workers, body.citation, body.quote, body.page)
     return await caller.run(caller.pools.drawing, body, lambda book: book.viewer.page(*asked))
 
 
 @routes.post("/original", response_class=Response)
-async def original(body: OriginalBody, caller: Caller) -> Response:
+async def original(body: OriginalBody, caller: Requester) -> Response:
     """The bytes that a document was read from."""
     data = await caller.read(body, lambda book: book.original(body.doc_id))
     return Response(

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from sourcebook.interfaces.http.bodies import Body
 from sourcebook.interfaces.http.operator_access import Operator
-from sourcebook.interfaces.http.routing import Caller, router
+from sourcebook.interfaces.http.routing import Requester, router
 from sourcebook.text.limits import LIMITS
 from sourcebook.vault.compiler.approvals import ReviewResult, review_decision
 from sourcebook.vault.compiler.pipeline import CompileResult, compile_vault
@@ -53,19 +53,19 @@ class PageHits:
 
 
 @routes.post("/state")
-async def wiki_state(operator: Operator, caller: Caller) -> page_views.WikiState:
+async def wiki_state(operator: Operator, caller: Requester) -> page_views.WikiState:
     """Whether there is a wiki, and its bundles of staged changes."""
     return await caller.pools.vault.run(lambda: page_views.wiki_state(operator.vault))
 
 
 @routes.post("/page")
-async def wiki_page(operator: Operator, body: PagePath, caller: Caller) -> page_views.PageView:
+async def wiki_page(operator: Operator, body: PagePath, caller: Requester) -> page_views.PageView:
     """A page as a tree of elements, with the pages that link to it."""
     return await caller.pools.vault.run(lambda: page_views.view_page(operator.vault, body.path))
 
 
 @routes.post("/search")
-async def wiki_search(operator: Operator, body: PageQuery, caller: Caller) -> PageHits:
+async def wiki_search(operator: Operator, body: PageQuery, caller: Requester) -> PageHits:
     """The pages that match."""
     return PageHits(
         await caller.pools.vault.run(lambda: search_pages(operator.vault, body.query, MAX_RESULTS))
@@ -73,7 +73,7 @@ async def wiki_search(operator: Operator, body: PageQuery, caller: Caller) -> Pa
 
 
 @routes.post("/graph")
-async def wiki_graph(operator: Operator, body: GraphBody, caller: Caller) -> Scene:
+async def wiki_graph(operator: Operator, body: GraphBody, caller: Requester) -> Scene:
     """A screenful of the graph, laid out."""
     return await caller.pools.vault.run(
         lambda: scene_of(page_views.index_of(operator.vault), **body.model_dump())
@@ -81,18 +81,18 @@ async def wiki_graph(operator: Operator, body: GraphBody, caller: Caller) -> Sce
 
 
 @routes.post("/compile")
-async def wiki_compile(operator: Operator, body: CompileBody, caller: Caller) -> CompileResult:
+async def wiki_compile(operator: Operator, body: CompileBody, caller: Requester) -> CompileResult:
     """Bring the wiki in step with the store."""
     return await caller.pools.vault.run(lambda: compile_vault(operator.vault, body.approve))
 
 
 @routes.post("/approval")
-async def wiki_approval(operator: Operator, body: ApprovalBody, caller: Caller) -> page_views.BundleView:
+async def wiki_approval(operator: Operator, body: ApprovalBody, caller: Requester) -> page_views.BundleView:
     """Staged changes, with their diffs."""
     return await caller.pools.vault.run(lambda: page_views.review_of(operator.vault, **body.model_dump()))
 
 
 @routes.post("/review")
-async def wiki_review(operator: Operator, body: ReviewBody, caller: Caller) -> ReviewResult:
+async def wiki_review(operator: Operator, body: ReviewBody, caller: Requester) -> ReviewResult:
     """Accept or reject staged changes."""
     return await caller.pools.vault.run(lambda: review_decision(operator.vault, **body.model_dump()))

@@ -14,7 +14,7 @@ from sourcebook.ingest.paths import printable
 from sourcebook.interfaces.mcp import rules
 from sourcebook.interfaces.mcp.caller import Call
 from sourcebook.interfaces.mcp.size_limits import MAX_RESULT_CHARS, clipped, fitting
-from sourcebook.interfaces.mcp.tools import Content, ToolSet, text_block
+from sourcebook.interfaces.mcp.tools import ContentBlocks, ToolSet, text_block
 from sourcebook.readers.base import ReadOptions, decode
 from sourcebook.text.tables import markdown_row
 
@@ -95,7 +95,7 @@ def list_files(call: Call, directory: str = ".", pattern: str = "*", recursive: 
 
 
 @TOOLS.tool("reads", "local")
-def view_image(call: Call, path: str) -> Content:
+def view_image(call: Call, path: str) -> ContentBlocks:
     """Look at a PNG, JPEG, GIF, WebP or BMP image."""
     name, data = _load(call, path)
     mime_type = images.media_type(name, data)

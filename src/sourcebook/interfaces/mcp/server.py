@@ -15,7 +15,7 @@ from sourcebook.interfaces.mcp import toolsets
 from sourcebook.interfaces.mcp.caller import Call, Caller
 from sourcebook.interfaces.mcp.progress import Relay
 from sourcebook.interfaces.mcp.resources import resource_handlers
-from sourcebook.interfaces.mcp.tools import McpTool, text_block
+from sourcebook.interfaces.mcp.tools import RegisteredTool, text_block
 
 Context = ServerRequestContext[Any, Any]
 
@@ -96,7 +96,7 @@ class _Handlers:
         text = f"Answer the question below by these rules.\n\n{self.rules}\n\nQuestion: {question}"
         return types.GetPromptResult(messages=[types.PromptMessage(role="user", content=text_block(text))])
 
-    def _offered(self, caller: Caller) -> dict[str, McpTool]:
+    def _offered(self, caller: Caller) -> dict[str, RegisteredTool]:
         """Return the caller's tools by name. In a clash, the earlier set's name prefixes its tool."""
         offered = [pair for pair in self._tools if pair[0].is_offered_to(caller)]
         last = {tool.name: tool for tool, _ in offered}
@@ -104,7 +104,7 @@ class _Handlers:
         return {tool.name: tool for tool in named}
 
 
-def _run(tool: McpTool, call: Call, arguments: dict[str, Any]) -> types.CallToolResult:
+def _run(tool: RegisteredTool, call: Call, arguments: dict[str, Any]) -> types.CallToolResult:
     try:
         return tool.run(call, arguments)
     except Exception as error:

@@ -18,7 +18,7 @@ from sourcebook.interfaces.mcp.caller import Call, Caller
 
 Effect = Literal["reads", "adds", "destroys"]
 Audience = Literal["all", "local", "remote"]
-Content = list[types.ContentBlock]
+ContentBlocks = list[types.ContentBlock]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -71,8 +71,8 @@ class _Untitled(GenerateJsonSchema):
 
 
 @dataclass(frozen=True)
-class McpTool:
-    """`function` takes a `Call`, then the arguments. It returns text, `Content`, or a typed JSON object."""
+class RegisteredTool:
+    """`function` takes a `Call`, then the arguments. It returns text, `ContentBlocks`, or a typed JSON object."""
 
     function: Callable[..., Any]
     name: str
@@ -90,7 +90,7 @@ class McpTool:
     @cached_property
     def listing(self) -> types.Tool:
         output = None
-        if self._returns not in (str, Content) and self.present is not indented:
+        if self._returns not in (str, ContentBlocks) and self.present is not indented:
             output = TypeAdapter(self._returns).json_schema(mode="serialization", schema_generator=_Untitled)
         return types.Tool(
             name=self.name,
@@ -111,7 +111,9 @@ class McpTool:
             return self.fail(error)
         if self._returns is str:
             return types.CallToolResult(content=[text_block(result)])
-        return types.CallToolResult(content=result) if self._returns == Content else self.present(result)
+        return (
+            types.CallToolResult(content=result) if self._returns == ContentBlocks else self.present(result)
+        )
 
     @cached_property
     def _returns(self) -> Any:
@@ -161,7 +163,7 @@ class ToolSet:
     fail: Callable[[SourcebookError], types.CallToolResult] = tool_error
     spelling: Callable[[str], str] | None = None
     """Turns a parameter's name into the one that callers use."""
-    tools: list[McpTool] = field(default_factory=list)
+    tools: list[RegisteredTool] = field(default_factory=list)
     resources: list[Resource] = field(default_factory=list)
 
     def tool(
@@ -178,7 +180,9 @@ class ToolSet:
         def register(function: Function) -> Function:
             called = name or function.__name__
             self.tools.append(
-                McpTool(function, called, effect, audience, open_world, present, self.fail, self.spelling)
+                RegisteredTool(
+                    function, called, effect, audience, open_world, present, self.fail, self.spelling
+                )
             )
             return function
 

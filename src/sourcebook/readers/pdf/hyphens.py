@@ -14,7 +14,7 @@ _PUNCTUATION = ".,;:!?()[]\"'“”‘’"
 
 
 def join_lines(first: str, second: str) -> str:
-    """Join two lines. The result holds a placeholder for a hyphen until `hyphen_mender` settles it."""
+    """Join two lines. The result holds a placeholder for a hyphen until `dehyphenator` settles it."""
     if not first or not second:
         return first or second
     if first[-1] == "-" and first[-2:-1].isalnum() and not second.startswith(("and ", "or ", "to ")):
@@ -23,7 +23,7 @@ def join_lines(first: str, second: str) -> str:
     return first + second if unspaced else f"{first} {second}"
 
 
-def hyphen_mender(document: str) -> Callable[[str], str]:
+def dehyphenator(document: str) -> Callable[[str], str]:
     """Return a function that settles the line-end hyphens in any part of a document.
 
     The spelling used elsewhere in the document wins. Failing that, the hyphen stays between two whole
@@ -45,9 +45,9 @@ def hyphen_mender(document: str) -> Callable[[str], str]:
             keep = not splits_words or found[2][0].isupper() or (head in words and tail in words)
         return found[1] + ("-" if keep else "") + found[2]
 
-    def mend(text: str) -> str:
+    def dehyphenate(text: str) -> str:
         if _BREAK in text:
             text = _BROKEN.sub(settle, text).replace(_BREAK, "-")
         return text.replace(_SOFT_HYPHEN, "")
 
-    return mend
+    return dehyphenate

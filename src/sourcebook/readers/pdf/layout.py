@@ -7,7 +7,7 @@ from sourcebook.readers.pdf.captions import caption_tables
 from sourcebook.readers.pdf.contents import contents_span
 from sourcebook.readers.pdf.document import Bookmark
 from sourcebook.readers.pdf.headings import mark_headings
-from sourcebook.readers.pdf.hyphens import hyphen_mender
+from sourcebook.readers.pdf.hyphens import dehyphenator
 from sourcebook.readers.pdf.outline import apply_outline
 from sourcebook.readers.pdf.paragraphs import Frame, join_columns, paragraphs
 from sourcebook.readers.pdf.reading_order import regions
@@ -56,7 +56,7 @@ def lay_out(
         drafts += [DraftBlock("paragraph", text, page.number, box) for text, box in page.entries]
         drafts += [DraftBlock("paragraph", text, page.number, box, running=True) for text, box in page.asides]
         drafts += [draft for draft in kept if draft.box[1] >= page.height / 4]
-    _mend_hyphens(drafts)
+    _dehyphenate(drafts)
     drafts = apply_outline(drafts, list(bookmarks))
     if filing:  # The cover of a filing is a form, whose bold lines are not headings.
         for draft in _first_page(drafts):
@@ -101,13 +101,13 @@ def _text_and_tables(lines: list[PageLine], frame: Frame) -> list[DraftBlock]:
     return drafts + paragraphs(lines[done:], frame)
 
 
-def _mend_hyphens(drafts: list[DraftBlock]) -> None:
+def _dehyphenate(drafts: list[DraftBlock]) -> None:
     cell_lists = [cells for draft in drafts for cells in (draft.header, *(row for row, _ in draft.rows))]
-    mend = hyphen_mender(" ".join([*(draft.text for draft in drafts), *map(" ".join, cell_lists)]))
+    dehyphenate = dehyphenator(" ".join([*(draft.text for draft in drafts), *map(" ".join, cell_lists)]))
     for draft in drafts:
-        draft.text = mend(draft.text)
+        draft.text = dehyphenate(draft.text)
     for cells in cell_lists:
-        cells[:] = map(mend, cells)
+        cells[:] = map(dehyphenate, cells)
     drafts[:] = [draft for draft in drafts if draft.text.strip() or draft.rows]
 
 

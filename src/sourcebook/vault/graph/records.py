@@ -5,7 +5,7 @@ from typing import Literal, Self
 
 from pydantic import Field
 
-from sourcebook.vault.records import Freshness, Manifest, Page, VaultRecord
+from sourcebook.vault.records import FreshOrStale, Manifest, Page, VaultRecord
 
 NodeType = Literal["concept", "entity", "source", "module", "symbol", "rationale", "memory_task", "decision"]
 """The order of the types breaks a tie between nodes with the same label."""
@@ -20,7 +20,7 @@ class Node(VaultRecord):
     type: NodeType
     label: str
     page_id: str | None = None
-    freshness: Freshness = "fresh"
+    freshness: FreshOrStale = "fresh"
     confidence: float = 1.0
     source_ids: list[str] = Field(default_factory=list)
     project_ids: list[str] = Field(default_factory=list)

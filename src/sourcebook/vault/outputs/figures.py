@@ -24,7 +24,7 @@ _AFTER = regex.compile(r"[^\pL\pN]*(?:\pL+[^\pL\pN]*)?")
 _PERIOD = regex.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)|\b(?:Q[1-4]|FY ?\d\d)\b")
 
 
-class Bar(VaultRecord):
+class ChartBar(VaultRecord):
     label: str
     value: float
     shown: str
@@ -35,7 +35,7 @@ class Bar(VaultRecord):
 class Chart(VaultRecord):
     title: str
     caption: str
-    bars: list[Bar]
+    bars: list[ChartBar]
 
 
 def chart_of(book: Sourcebook, question: str, answer: Answer) -> Chart:
@@ -53,7 +53,7 @@ def chart_of(book: Sourcebook, question: str, answer: Answer) -> Chart:
     return max(found, key=lambda one: one[0])[1] if found else _quotation_counts(answer)
 
 
-def _chart(title: str, bars: list[Bar], hit: Hit, quoted: set[str]) -> Chart:
+def _chart(title: str, bars: list[ChartBar], hit: Hit, quoted: set[str]) -> Chart:
     """Build a chart. Of a long table it shows the rows from the quoted passage onwards."""
     start = min(
         next((at for at, bar in enumerate(bars) if bar.pin in quoted), 0), max(len(bars) - MAX_BARS, 0)
@@ -68,7 +68,7 @@ def _quotation_counts(answer: Answer) -> Chart:
     return Chart(
         title="Quotations by source",
         caption="No cited table has figures to plot." if counts else answer.text,
-        bars=[Bar(label=titles[doc_id], value=count, shown=str(count)) for doc_id, count in counts],
+        bars=[ChartBar(label=titles[doc_id], value=count, shown=str(count)) for doc_id, count in counts],
     )
 
 
@@ -86,7 +86,7 @@ def _tables(book: Sourcebook, hit: Hit) -> Iterator[tuple[Table[MarkdownRow], li
 
 def _series(
     table: Table[MarkdownRow], pins: list[str], quoted: list[MarkdownRow], wanted: set[str]
-) -> Iterator[tuple[str, list[Bar]]]:
+) -> Iterator[tuple[str, list[ChartBar]]]:
     """Yield each column of figures. Where the columns are periods, a row across them comes first."""
     header, rows = table.header, table.rows
     columns = [at for at in range(len(header)) if _bars([("", r.cells[at], "") for r in rows], len(rows) / 2)]
@@ -101,7 +101,7 @@ def _series(
             yield header[at], _bars([(row.cells[label], row.cells[at], pins[row.passage]) for row in rows])
 
 
-def _bars(entries: Sequence[tuple[str, str, str]], least: float = 0) -> list[Bar]:
+def _bars(entries: Sequence[tuple[str, str, str]], least: float = 0) -> list[ChartBar]:
     """Turn (label, cell, pin) entries into bars, if at least two cells are figures, all of one kind."""
     figures = [(entry, figure) for entry in entries if (figure := _figure(entry[1]))]
     kinds = {figure.measure.dimension for _, figure in figures if figure.measure}
@@ -112,7 +112,7 @@ def _bars(entries: Sequence[tuple[str, str, str]], least: float = 0) -> list[Bar
     for (label, cell, pin), figure in figures:
         value = figure.number * figure.scale * (figure.measure.size / unit if figure.measure else 1)
         sign = -1 if figure.negative else 1
-        bars.append(Bar(label=label, value=sign * float(value), shown=cell, pin=pin))
+        bars.append(ChartBar(label=label, value=sign * float(value), shown=cell, pin=pin))
     return bars
 
 

@@ -9,7 +9,7 @@ from pydantic import Field
 from sourcebook.records import Gap
 from sourcebook.vault.graph.records import EvidenceClass
 from sourcebook.vault.graph.traversal import Walk
-from sourcebook.vault.records import Freshness, VaultRecord
+from sourcebook.vault.records import FreshOrStale, VaultRecord
 from sourcebook.vault.storage.record_store import RecordStore, StoredRecord
 
 PackFormat = Literal["markdown", "json", "llms"]
@@ -41,7 +41,7 @@ class PackItem(OmittedItem):
     page_ids: list[str] = Field(default_factory=list)
     node_ids: list[str] = Field(default_factory=list)
     edge_ids: list[str] = Field(default_factory=list)
-    freshness: Freshness = "fresh"
+    freshness: FreshOrStale = "fresh"
     evidence_class: EvidenceClass | None = None
     confidence: float | None = None
 

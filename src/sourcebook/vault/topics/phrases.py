@@ -38,7 +38,7 @@ _ROW_START = 2  # After the opening break and the bar.
 _OPENERS = frozenset('.(|:“"•—–')
 _BEFORE_AN_OBJECT = english.DETERMINERS - {"that"}
 
-Span = tuple[int, int]
+TokenRange = tuple[int, int]
 
 
 class Phrase(NamedTuple):
@@ -72,8 +72,8 @@ class _Token(NamedTuple):
 class _Sentence(NamedTuple):
     text: str
     tokens: list[_Token]
-    runs: list[Span]
-    wholes: set[Span]
+    runs: list[TokenRange]
+    wholes: set[TokenRange]
 
 
 def find_phrases(
@@ -81,7 +81,7 @@ def find_phrases(
 ) -> dict[str, Phrase]:
     """Return the `limit` phrases with the highest weight, by key."""
     read = list(map(_sentence, sentences))
-    mentions: dict[str, list[tuple[int, Span]]] = {
+    mentions: dict[str, list[tuple[int, TokenRange]]] = {
         _key(sentence.tokens, start, last): []
         for sentence in read
         for first, last in sorted(sentence.wholes)
@@ -111,7 +111,9 @@ def find_phrases(
     return {key: _phrase(read, mentions[key], placed.get(key, 0), weights[key]) for key in kept[:limit]}
 
 
-def _phrase(read: list[_Sentence], mentions: list[tuple[int, Span]], placed: int, weight: float) -> Phrase:
+def _phrase(
+    read: list[_Sentence], mentions: list[tuple[int, TokenRange]], placed: int, weight: float
+) -> Phrase:
     forms: dict[str, int] = {}
     scores: dict[int, float] = {}
     whole, named, lower = 0, 0.0, 0
@@ -183,7 +185,7 @@ def _name_score(tokens: list[_Token], first: int, last: int) -> float:
     return 0.5 if following.is_verb or not following.key else 0.25  # `Book flights` or `Acme builds`
 
 
-def _runs(tokens: list[_Token]) -> Iterator[Span]:
+def _runs(tokens: list[_Token]) -> Iterator[TokenRange]:
     """Yield the spans between punctuation, function words and verbs. `CREATE TABLE` keeps its verb."""
     start = 1
     for at, (before, token) in enumerate(pairwise(tokens), 1):
@@ -195,7 +197,7 @@ def _runs(tokens: list[_Token]) -> Iterator[Span]:
             start = at + 1
 
 
-def _noun_phrase(tokens: list[_Token], start: int, end: int) -> Span | None:
+def _noun_phrase(tokens: list[_Token], start: int, end: int) -> TokenRange | None:
     """Trim a run's vague modifiers and a last word that acts as a verb. Return None if nothing is left."""
     before, first = tokens[start - 1], start
     while first < end and tokens[first].lower in english.MODIFIERS and not tokens[first + 1].is_capital:
@@ -216,7 +218,7 @@ def _is_plural(token: _Token) -> bool:
     return token.lower.endswith("sses") or (token.lower.endswith("s") and not token.key.endswith("s"))
 
 
-def _names(tokens: list[_Token], start: int, end: int) -> Iterator[Span]:
+def _names(tokens: list[_Token], start: int, end: int) -> Iterator[TokenRange]:
     """Yield each identifier and each span of capitalised words."""
     opened = 0
     for at in range(start, end + 1):

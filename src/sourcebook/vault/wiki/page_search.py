@@ -12,7 +12,7 @@ from sourcebook.vault.layout import Vault
 from sourcebook.vault.markdown.markup import one_line, readable
 from sourcebook.vault.markdown.page_file import page_of, parse
 from sourcebook.vault.names import slug, source_id_of
-from sourcebook.vault.records import Freshness, PageKind, PageStatus, VaultRecord
+from sourcebook.vault.records import FreshOrStale, PageKind, PageStatus, VaultRecord
 from sourcebook.vault.storage import page_index
 from sourcebook.vault.wiki.page_reader import page_text
 
@@ -33,7 +33,7 @@ class PageHit(VaultRecord):
     """A negative score. Lower is better."""
     kind: PageKind
     status: PageStatus
-    freshness: Freshness
+    freshness: FreshOrStale
     """A saved answer or pack is `stale` once a passage that it quotes was changed or deleted."""
     project_ids: list[str]
 

@@ -15,7 +15,7 @@ commands = typer.Typer()
 
 
 @dataclass(frozen=True)
-class Shown:
+class Printout:
     """`result` is what `--json` prints. Otherwise the lines are, then the table if it has rows."""
 
     result: Any
@@ -46,7 +46,7 @@ def group(name: str, about: str, default: Callable[..., None]) -> typer.Typer:
     return app
 
 
-def on_vault(function: Callable[..., Shown]) -> Callable[..., None]:
+def on_vault(function: Callable[..., Printout]) -> Callable[..., None]:
     """A command with the function's other parameters, and `--json`, `--store` and `--namespace`."""
 
     def command(
@@ -65,7 +65,7 @@ def on_vault(function: Callable[..., Shown]) -> Callable[..., None]:
     return command
 
 
-def _run(function: Callable[[Any], Shown], as_json: bool, store: Path | None, namespace: str) -> None:
+def _run(function: Callable[[Any], Printout], as_json: bool, store: Path | None, namespace: str) -> None:
     from pydantic_core import to_jsonable_python
 
     from sourcebook.vault import Vault

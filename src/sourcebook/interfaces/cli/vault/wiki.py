@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from sourcebook.errors import NotFoundError
-from sourcebook.interfaces.cli.vault.decorator import Shown, commands, group, on_vault, or_else
+from sourcebook.interfaces.cli.vault.decorator import Printout, commands, group, on_vault, or_else
 
 if TYPE_CHECKING:
     from sourcebook.vault import Vault
     from sourcebook.vault.compiler.pipeline import CompileResult
 
-Bundle = Annotated[str | None, typer.Argument(metavar="[ID]", help="Default: the newest that is pending.")]
+BundleId = Annotated[str | None, typer.Argument(metavar="[ID]", help="Default: the newest that is pending.")]
 Targets = Annotated[
     list[str] | None, typer.Argument(metavar="[PAGE]...", help="Ids or paths. Default: all that are pending.")
 ]
@@ -26,12 +26,12 @@ def compile_wiki(
     vault: "Vault",
     approve: Annotated[bool, typer.Option("--approve", help="Only stage the changes, for `review`.")] = False,
     max_tokens: Annotated[int | None, typer.Option(min=1000, help="Trim the wiki to this size.")] = None,
-) -> Shown:
+) -> Printout:
     """Compile the documents into a cited wiki and a graph, under wiki/ and state/."""
     from sourcebook.vault.compiler.pipeline import compile_vault
 
     result = compile_vault(vault, approve, max_tokens)
-    return Shown(result, _compiled(result, vault.wiki))
+    return Printout(result, _compiled(result, vault.wiki))
 
 
 def _compiled(result: "CompileResult", wiki: Path) -> Iterator[str]:
@@ -49,7 +49,7 @@ def _compiled(result: "CompileResult", wiki: Path) -> Iterator[str]:
 
 @commands.command("lint")
 @on_vault
-def lint(vault: "Vault") -> Shown:
+def lint(vault: "Vault") -> Printout:
     """Find stale pages, broken pins and sources that disagree. Exits 1 on a warning or an error."""
     from sourcebook.vault.lint import lint_vault
 
@@ -58,17 +58,19 @@ def lint(vault: "Vault") -> Shown:
         f" {Path(one.page_path).relative_to(vault.out).as_posix()}" if one.page_path else "" for one in found
     )
     lines = [f"{one.severity} {one.code}{at}: {one.message}" for one, at in zip(found, places, strict=True)]
-    return Shown(found, lines or ["No findings."], failed=any(one.severity != "info" for one in found))
+    return Printout(found, lines or ["No findings."], failed=any(one.severity != "info" for one in found))
 
 
 @on_vault
-def list_bundles(vault: "Vault") -> Shown:
+def list_bundles(vault: "Vault") -> Printout:
     """List the bundles, the newest first."""
     from sourcebook.vault.compiler.approvals import list_approvals
 
     found = list_approvals(vault)
     rows = ((one.approval_id, one.pending_count, one.accepted_count, one.rejected_count) for one in found)
-    return Shown(found, or_else(found, "Nothing is staged."), ("ID", "Pending", "Accepted", "Rejected"), rows)
+    return Printout(
+        found, or_else(found, "Nothing is staged."), ("ID", "Pending", "Accepted", "Rejected"), rows
+    )
 
 
 review = group("review", "List, read, accept or reject the changes that compile has staged.", list_bundles)
@@ -79,38 +81,38 @@ review.command("list")(list_bundles)
 @on_vault
 def show(
     vault: "Vault",
-    bundle: Bundle = None,
+    bundle: BundleId = None,
     diff: Annotated[bool, typer.Option(help="Each page's diff.")] = True,
-) -> Shown:
+) -> Printout:
     """Print a bundle's entries."""
     from sourcebook.vault.compiler.approvals import read_approval
 
     found = read_approval(vault, bundle or _newest(vault), diff)
     entries = (f"{one.status} {one.change_type} {one.path}\n{one.diff or ''}" for one in found.entries)
-    return Shown(found, (text.rstrip("\n") for text in entries))
+    return Printout(found, (text.rstrip("\n") for text in entries))
 
 
 @review.command("accept")
 @on_vault
-def accept(vault: "Vault", bundle: Bundle = None, pages: Targets = None, notes: Notes = None) -> Shown:
+def accept(vault: "Vault", bundle: BundleId = None, pages: Targets = None, notes: Notes = None) -> Printout:
     """Apply staged changes."""
     return _decide(vault, "accept", bundle, pages, notes)
 
 
 @review.command("reject")
 @on_vault
-def reject(vault: "Vault", bundle: Bundle = None, pages: Targets = None, notes: Notes = None) -> Shown:
+def reject(vault: "Vault", bundle: BundleId = None, pages: Targets = None, notes: Notes = None) -> Printout:
     """Turn staged changes down. The live pages stay as they are."""
     return _decide(vault, "reject", bundle, pages, notes)
 
 
-def _decide(vault: "Vault", decision: str, bundle: str | None, pages: Targets, notes: str | None) -> Shown:
+def _decide(vault: "Vault", decision: str, bundle: str | None, pages: Targets, notes: str | None) -> Printout:
     from sourcebook.vault.compiler.approvals import review_decision
 
     if bundle and not bundle.startswith("compile-"):  # The id was left out, and this is the first page.
         pages, bundle = [bundle, *(pages or ())], None
     done = review_decision(vault, bundle or _newest(vault), decision, pages, notes)
-    return Shown(
+    return Printout(
         done, [f"{decision.title()}ed: {len(done.updated_entries):,}. Pending: {done.pending_count:,}."]
     )
 

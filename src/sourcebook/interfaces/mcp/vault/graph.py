@@ -18,7 +18,7 @@ from sourcebook.vault.graph.traversal import Context, GraphFilters, Traversal
 from sourcebook.vault.records import VaultRecord
 
 T = TypeVar("T")
-AnyOf = Annotated[Sequence[T], OR_ITS_JSON]
+Choices = Annotated[Sequence[T], OR_ITS_JSON]
 
 NO_GRAPH = {"error": "There is no graph yet. Call compile_vault."}
 
@@ -33,11 +33,11 @@ def query_graph(
     question: Text,
     traversal: Traversal = "bfs",
     budget: Annotated[int, Field(ge=3, le=50, description="How many nodes to visit.")] = 12,
-    relations: AnyOf[str] = (),
-    context: AnyOf[Context] = (),
-    evidence_classes: AnyOf[EvidenceClass] = (),
-    node_types: AnyOf[NodeType] = (),
-    languages: AnyOf[str] = (),
+    relations: Choices[str] = (),
+    context: Choices[Context] = (),
+    evidence_classes: Choices[EvidenceClass] = (),
+    node_types: Choices[NodeType] = (),
+    languages: Choices[str] = (),
     doc_id: DocId = None,
 ) -> VaultRecord:
     """Find the nodes that a question is about, and walk out from them. The lists keep only such edges and
