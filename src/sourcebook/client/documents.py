@@ -57,7 +57,7 @@ class DocumentHandle(Handle):
         item = {"doc_id": doc_id, "text": text, "chunks": chunks, "title": title, "metadata": metadata}
         cuts = {"chunk_size": chunk_size, "chunk_overlap": chunk_overlap}
         [put] = check_batch([item | cuts | {"expected_revision": expected_revision}])
-        return await self._call("knowledge/put", self._body_of(put), PutResult)
+        return await self.request("knowledge/put", self._body_of(put), PutResult)
 
     async def put_many(self, documents: Iterable[Mapping[str, Any]]) -> BatchResult:
         """Write several documents, all or nothing.
@@ -66,7 +66,7 @@ class DocumentHandle(Handle):
             documents: Up to 100 mappings, whose keys are the parameters of `put`.
         """
         body = {"documents": [self._body_of(put) for put in check_batch(documents)]}
-        return await self._call("knowledge/put-batch", body, BatchResult)
+        return await self.request("knowledge/put-batch", body, BatchResult)
 
     async def get(self, doc_id: str, include_chunks: bool = True) -> Document:
         """Return a document. Its `found` is false if there is none.
@@ -76,7 +76,7 @@ class DocumentHandle(Handle):
             include_chunks: Whether to return its passages too.
         """
         body = {"doc_id": check_name("doc_id", doc_id), "include_chunks": include_chunks}
-        return await self._call("knowledge/get", body, Document)
+        return await self.request("knowledge/get", body, Document)
 
     async def delete(self, doc_id: str, expected_revision: int | None = None) -> bool:
         """Delete a document, and return whether it existed.
@@ -89,12 +89,12 @@ class DocumentHandle(Handle):
             "doc_id": check_name("doc_id", doc_id),
             "expected_revision": check_revision(expected_revision),
         }
-        return (await self._call("knowledge/delete", body, dict[str, bool]))["deleted"]
+        return (await self.request("knowledge/delete", body, dict[str, bool]))["deleted"]
 
     async def delete_prefix(self, prefix: str) -> int:
         """Delete all documents whose ids start with `prefix` in one step, and return their number."""
         body = {"prefix": check_name("prefix", prefix)}
-        return (await self._call("knowledge/delete-prefix", body, dict[str, int]))["deleted"]
+        return (await self.request("knowledge/delete-prefix", body, dict[str, int]))["deleted"]
 
     async def list(
         self, prefix: str | None = "", cursor: str | None = None, limit: int = 100
@@ -111,7 +111,7 @@ class DocumentHandle(Handle):
             "cursor": cursor,
             "limit": check_count("limit", limit, 1, LIMITS["list_limit"]),
         }
-        return await self._call("knowledge/list", body, DocumentPage)
+        return await self.request("knowledge/list", body, DocumentPage)
 
     async def documents(
         self, prefix: str | None = "", page_size: int = 100
@@ -132,7 +132,7 @@ class DocumentHandle(Handle):
 
     async def stats(self) -> Stats:
         """Return the size of the corpus and the server's limits."""
-        return await self._call("knowledge/stats", {}, Stats)
+        return await self.request("knowledge/stats", {}, Stats)
 
     async def search(
         self,
@@ -161,7 +161,7 @@ class DocumentHandle(Handle):
             correct: Whether to repair misspelt words.
         """
         body = {
-            "query": self._query(query),
+            "query": self.checked_query(query),
             "top_k": check_count("top_k", top_k, 1, LIMITS["top_k"]),
             "offset": check_count("offset", offset, 0),
             "min_score": min_score,
@@ -169,7 +169,7 @@ class DocumentHandle(Handle):
             "rerank": rerank,
             "correct": correct,
         }
-        return await self._call("knowledge/search", body | restriction(filters, doc_id), SearchResult)
+        return await self.request("knowledge/search", body | restriction(filters, doc_id), SearchResult)
 
     async def search_all(
         self, query: str, page_size: int = 100, max_results: int = 10_000, **options: Any
@@ -191,7 +191,8 @@ class DocumentHandle(Handle):
                 yield hit
             offset = page.next_offset
 
-    def _query(self, text: str) -> str:
+    def checked_query(self, text: str) -> str:
+        """Return a query as it is sent, or raise if it is too long."""
         return self._normal(check_text("The query", text, LIMITS["query_chars"]))
 
     def _normal(self, text: str) -> str:

@@ -51,5 +51,6 @@ class Handle:
         other._scope = ScopeSelector(name, TaskContext(session_id, root_id, actor_id))
         return other
 
-    async def _call(self, operation: str, body: Mapping[str, Any], result: type[T]) -> T:
+    async def request(self, operation: str, body: Mapping[str, Any], result: type[T]) -> T:
+        """Send one operation of the HTTP API within this scope, and parse the reply as `result`."""
         return await self._client().transport.call(operation, {**self._scope.fields(), **body}, result)

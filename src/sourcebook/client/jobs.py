@@ -52,7 +52,7 @@ class JobHandle(Handle):
 
     async def preview_url(self, url: str) -> UrlPreview:
         """Return the same-site links of the page at `url`, and the token that lets `add_url` crawl them."""
-        return await self._call("knowledge/preview-url", {"url": url}, UrlPreview)
+        return await self.request("knowledge/preview-url", {"url": url}, UrlPreview)
 
     async def add_url(
         self, url: str, *, scope_token: str | None = None, metadata: Metadata | None = None, **options: Any
@@ -66,7 +66,7 @@ class JobHandle(Handle):
             options: The same as for `upload`.
         """
         body = {"url": url, "scope_token": scope_token, "metadata": metadata, **options}
-        return await self._call("knowledge/add-url", body, Job)
+        return await self.request("knowledge/add-url", body, Job)
 
     async def remove(self, target: str) -> IngestReport:
         """Erase a document, or forget a failed upload or URL.
@@ -74,11 +74,11 @@ class JobHandle(Handle):
         Args:
             target: The document's id, or the `source` of the failure's gap.
         """
-        return await self._call("knowledge/remove", {"target": check_name("target", target)}, IngestReport)
+        return await self.request("knowledge/remove", {"target": check_name("target", target)}, IngestReport)
 
     async def job(self, job_id: str) -> Job:
         """Return the current state of the job with the id `job_id`."""
-        return await self._call("knowledge/job", {"job_id": job_id}, Job)
+        return await self.request("knowledge/job", {"job_id": job_id}, Job)
 
     async def wait(self, job: Job, progress: Progress | None = None) -> IngestReport:
         """Wait for a job and return its report. If the job failed, raise its error.

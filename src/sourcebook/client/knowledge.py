@@ -73,8 +73,8 @@ class Knowledge(DocumentHandle, JobHandle):
             filters: Metadata values that a passage must have.
             doc_id: Limits the search to this document.
         """
-        body = {"question": self._query(question)} | restriction(filters, doc_id)
-        return await self._call("knowledge/ask", body, Answer)
+        body = {"question": self.checked_query(question)} | restriction(filters, doc_id)
+        return await self.request("knowledge/ask", body, Answer)
 
     async def verify(self, draft: str, evidence: Iterable[str] | None = None) -> Verdict:
         """Check each claim of a draft against the passage that it cites.
@@ -85,7 +85,7 @@ class Knowledge(DocumentHandle, JobHandle):
         """
         texts = [evidence] if isinstance(evidence, str) else evidence
         body = {"draft": draft, "evidence": None if texts is None else list(texts)}
-        return await self._call("knowledge/verify", body, Verdict)
+        return await self.request("knowledge/verify", body, Verdict)
 
     async def resolve(self, pin: str, quote: str | None = None) -> Resolution:
         """Return whether a pinned passage still stands, and where it is now.
@@ -94,4 +94,4 @@ class Knowledge(DocumentHandle, JobHandle):
             pin: The `pin` of a hit.
             quote: Words taken from that passage, to look for if the passage itself has changed.
         """
-        return await self._call("knowledge/resolve", {"pin": pin, "quote": quote}, Resolution)
+        return await self.request("knowledge/resolve", {"pin": pin, "quote": quote}, Resolution)

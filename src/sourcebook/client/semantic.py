@@ -87,7 +87,7 @@ class SemanticKnowledge:
         check_choice("mode", mode, Mode)
         if not isinstance(min_score, int | float | None):
             raise InvalidArgumentError(f"min_score must be a number, not {min_score!r}.")
-        words = parse_query(self.knowledge._query(query)).words
+        words = parse_query(self.knowledge.checked_query(query)).words
         if mode == "lexical" or not words:
             return await self.knowledge.search(query, top_k, offset, filters, doc_id, min_score)
         end = check_count("offset", offset, 0) + check_count("top_k", top_k, 1, LIMITS["top_k"])
@@ -115,9 +115,9 @@ class SemanticKnowledge:
     async def _nearest(
         self, query: str, top_k: int, filters: Mapping[str, Any] | None, doc_id: str | None
     ) -> SearchResult:
-        [vector] = await self.config.embed([self.knowledge._query(query)])
+        [vector] = await self.config.embed([self.knowledge.checked_query(query)])
         body = {"vector": vector, "top_k": top_k, "filters": filters, "doc_id": doc_id}
-        return await self.knowledge._call("vectors/search-passages", self._index | body, SearchResult)
+        return await self.knowledge.request("vectors/search-passages", self._index | body, SearchResult)
 
     async def _embed(self, doc_id: str) -> int:
         """Embed the chunks as the server stored them, so that vectors and citations always agree."""
@@ -128,7 +128,7 @@ class SemanticKnowledge:
         with suppress(ConflictError):
             while done < len(texts):
                 batch = {"first_ordinal": done, "vectors": await self.config.embed(texts[done : done + size])}
-                reply = await self.knowledge._call("vectors/set-passages", body | batch, dict[str, int])
+                reply = await self.knowledge.request("vectors/set-passages", body | batch, dict[str, int])
                 done += reply["stored"]
         return done
 

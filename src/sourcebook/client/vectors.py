@@ -28,15 +28,15 @@ class Vectors(Handle):
             metadata: Values to store with it, for filters.
         """
         body = {"key": key, "vector": numbers(vector), "metadata": check_metadata("metadata", metadata)}
-        await self._call("vectors/set", body, dict[str, int])
+        await self.request("vectors/set", body, dict[str, int])
 
     async def get_vector(self, key: str) -> StoredVector | None:
         """Return the vector stored under `key`, or None."""
-        return (await self._call("vectors/get", {"key": key}, dict[str, StoredVector | None]))["item"]
+        return (await self.request("vectors/get", {"key": key}, dict[str, StoredVector | None]))["item"]
 
     async def delete_vector(self, key: str) -> bool:
         """Delete the vector stored under `key`, and return whether there was one."""
-        return (await self._call("vectors/delete", {"key": key}, dict[str, bool]))["deleted"]
+        return (await self.request("vectors/delete", {"key": key}, dict[str, bool]))["deleted"]
 
     async def similarity_search(
         self,
@@ -60,7 +60,7 @@ class Vectors(Handle):
             "filters": check_metadata("filters", filters),
             "prefix": prefix,
         }
-        return (await self._call("vectors/search", body, dict[str, list[VectorMatch]]))["items"]
+        return (await self.request("vectors/search", body, dict[str, list[VectorMatch]]))["items"]
 
     search = similarity_search
 
