@@ -158,7 +158,7 @@ class ServerError(SourcebookError):
 
 
 def install_command(extra: str) -> str:
-    """How to add an extra, as every message words it."""
+    """Return the words that tell a user how to install an extra."""
     return f'run `pip install ".[{extra}]"` in the Sourcebook checkout.'
 
 

@@ -192,7 +192,7 @@ class Settings(BaseSettings):
 
 
 def _from_file() -> dict[str, Any]:
-    """Paths in the file are relative to the file, so that they mean the same from every subfolder."""
+    """Return the settings in the nearest settings file. Paths in it are relative to the file."""
     file = nearest(FILE_NAME)
     if file is None:
         return {}
@@ -210,7 +210,7 @@ def _beside(file: Path, value: object) -> object:
 
 
 def with_home(path: str | os.PathLike[str]) -> Path:
-    """A leading `~` is expanded if it names a home. In `~$draft.docx` it is part of the name."""
+    """Expand a leading `~` if it names a home folder. In `~$draft.docx` it is part of the name."""
     try:
         return Path(path).expanduser()
     except (RuntimeError, ValueError):
@@ -222,13 +222,13 @@ def usable_cores() -> int:
 
 
 def nearest(name: str) -> Path | None:
-    """The entry called `name` in the working directory or the closest folder above it."""
+    """Return the entry called `name` in the working directory or the closest folder above it."""
     here = Path.cwd()
     return next((folder / name for folder in (here, *here.parents) if (folder / name).exists()), None)
 
 
 def default_store(settings: Settings) -> Path:
-    """The configured store, else the nearest one, else where a new one would go."""
+    """Return the configured store, else the nearest one, else the place for a new one."""
     return settings.store or nearest(STORE_NAME) or Path(STORE_NAME).absolute()
 
 

@@ -9,24 +9,24 @@ _REASON_CHARS = 200
 
 
 def connection_options(host: str | None) -> dict[str, Any]:
-    """For an httpx client. Text for a server on this machine never goes through the environment's proxy."""
+    """Return the options for an httpx client. A server on this machine is never reached by a proxy."""
     return {"verify": _certificates(), "trust_env": host not in _LOOPBACK}
 
 
 def reason_in(body: object, key: str | None) -> str:
-    """What a server said of a failure, on one line. Some repeat the key that they were sent."""
+    """Return a server's error message on one line, without the API key that some servers repeat."""
     said = str(body).replace(key.strip(), "***") if key and key.strip() else str(body)
     return " ".join(said.split())[:_REASON_CHARS]
 
 
 def embeddings_url(base: str) -> str:
-    """`base` ends in `/v1` or in `/embeddings`, perhaps with a query such as Azure's `api-version`."""
+    """Return the embeddings URL for a `base` that ends in `/v1` or `/embeddings`, keeping its query."""
     address, mark, query = base.strip().partition("?")
     return f"{address.rstrip('/').removesuffix('/embeddings')}/embeddings{mark}{query}"
 
 
 def embeddings_in(reply: Any) -> list[Any]:
-    """The vectors in the order of the texts. Raises `ValueError` for a reply in any other format."""
+    """Return the vectors in the order of the texts. Raise `ValueError` for a reply in any other format."""
     try:
         items = reply["data"]
         by_index = {
@@ -40,7 +40,7 @@ def embeddings_in(reply: Any) -> list[Any]:
 
 @cache
 def _certificates() -> ssl.SSLContext:
-    """Loading them takes longer than all the rest of a request to a local server."""
+    """Return one shared TLS context, since loading certificates takes longer than a local request."""
     import httpx
 
     return httpx.create_ssl_context()

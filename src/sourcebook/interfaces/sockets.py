@@ -6,7 +6,7 @@ from sourcebook.errors import ServerError, os_errors_as
 
 
 def listen(address: str, port: int) -> socket.socket:
-    """Port 0 takes any free one."""
+    """Open a listening socket. Port 0 takes any free one."""
     family = socket.AF_INET6 if ":" in address else socket.AF_INET
     with os_errors_as(ServerError, f"listen on {address} port {port}", "Choose another --port."):
         listener = socket.create_server((address, port), family=family)

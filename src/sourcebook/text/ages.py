@@ -16,7 +16,7 @@ def is_stale(captured_at: str, now: datetime, warn_days: float) -> bool:
 
 
 def age_text(captured_at: str, now: datetime) -> str:
-    """`captured 2026-03-01 09:30 UTC — 2 days ago`. Days are counted on the calendar of the time shown."""
+    """Describe an age, as in `captured 2026-03-01 09:30 UTC — 2 days ago`, counting calendar days."""
     captured = datetime.fromisoformat(captured_at)
     days = max(0, (now.astimezone(UTC).date() - captured.date()).days)
     age = {0: "today", 1: "1 day ago"}.get(days, f"{days} days ago")

@@ -63,7 +63,7 @@ def _is_encoded_key(value: str) -> bool:
 
 
 def _is_real_jwt(value: str) -> bool:
-    """The samples of standards and tutorials expired long ago, or were issued to John Doe."""
+    """Return whether a JWT is no sample. Samples expired long ago, or were issued to John Doe."""
     claims = _decoded(value.split(".")[1])
     expiry = _EXPIRY.search(claims)
     return _is_real(value) and b"John Doe" not in claims and not (expiry and int(expiry[1]) < _START_OF_2020)
@@ -83,7 +83,7 @@ def _rule(kind: str, cues: str, pattern: str, confirm: Callable[[str], bool] = _
 
 
 def _token(kind: str, prefixes: str, rest: str, confirm: Callable[[str], bool] = _is_real) -> Rule:
-    """A token that starts a word, or follows an escaped line break, with one of its issuer's prefixes."""
+    """Return the rule for a token with one of `prefixes`, at a word's start or after an escaped newline."""
     # The prefix comes before the look-behinds because the engine finds a leading literal much faster.
     starts = (
         rf"{prefix}(?:(?<![A-Za-z0-9]{prefix})|(?<=\\[nrt]{prefix})|(?<=%[23][0-9A-F]{prefix}))"
@@ -171,7 +171,7 @@ _SECRET_DATA = re.compile(r"(?m)^(?:data|stringData):\s*?\n((?:(?:[ \t].*+|```.*
 
 
 def kubernetes_secrets(text: str) -> list[tuple[int, int]]:
-    """Where the data of each Kubernetes Secret lies in a YAML file."""
+    """Return the offsets of each Kubernetes Secret's data in a YAML file."""
     documents = (document.span() for document in _YAML_DOCUMENT.finditer(text)) if "Secret" in text else ()
     secrets = (span for span in documents if _KIND_SECRET.search(text, *span))
     return [data.span(1) for span in secrets for data in _SECRET_DATA.finditer(text, *span)]

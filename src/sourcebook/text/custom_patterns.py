@@ -35,7 +35,7 @@ class CustomPattern:
             raise self._error(f"is not a valid regular expression ({error}). Correct it") from error
 
     def spans(self, text: str) -> list[tuple[int, int]]:
-        """Where it matches. A search that takes too long raises, so that no text goes unsearched."""
+        """Return the offsets of the matches. Raise if it takes too long, so that no text goes unsearched."""
         seconds = _BASE_SECONDS + len(text) // _CHARS_A_SECOND
         try:
             return [match.span() for match in self.compiled().finditer(text, timeout=seconds) if match[0]]

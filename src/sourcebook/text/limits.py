@@ -24,7 +24,7 @@ LIMITS = {
 
 
 def check_text(name: str, value: object, max_chars: int | None = None) -> str:
-    """A string that can be stored."""
+    """Return `value` if it is a string that can be stored, and otherwise raise an error that names it."""
     if not isinstance(value, str):
         raise InvalidArgumentError(f"{name} must be a string, not {type(value).__name__}.")
     if max_chars is not None and len(value) > max_chars:
@@ -39,7 +39,7 @@ def check_text(name: str, value: object, max_chars: int | None = None) -> str:
 
 
 def check_name(name: str, value: object) -> str:
-    """A document id, namespace, owner or collection."""
+    """Return `value` if it is valid as a document id, namespace, owner or collection, or else raise."""
     text = check_text(name, value, LIMITS["doc_id_chars"])
     if not text.strip() or any(unicodedata.category(character) == "Cc" for character in text):
         raise InvalidArgumentError(f"{name} must not be blank or hold control characters: {text[:80]!r}.")
@@ -47,7 +47,7 @@ def check_name(name: str, value: object) -> str:
 
 
 def normal_id(doc_id: str) -> str:
-    """Ids are NFC, so that `café` names one document however a keyboard or a file system composed it."""
+    """Return the id in NFC, so that `café` names one document however its accent was composed."""
     return unicodedata.normalize("NFC", doc_id)
 
 
@@ -58,7 +58,7 @@ def check_count(name: str, value: object, low: int, high: int = 2**31) -> int:
 
 
 def check_metadata(name: str, value: object) -> Metadata:
-    """A copy of a JSON object, as it will read back from the store."""
+    """Return a copy of a JSON object as it will read back from the store, or raise if it is not one."""
     if value is None:
         return {}
     if not isinstance(value, Mapping) or not all(isinstance(key, str) for key in value):
@@ -75,7 +75,7 @@ def check_metadata(name: str, value: object) -> Metadata:
 
 
 def _check_shape(name: str, value: object) -> None:
-    """Stops early, before any encoding: a small object that repeats its parts can stand for a vast text."""
+    """Refuse too large or deep a value before encoding it, since repeated parts can expand vastly."""
     room, waiting = LIMITS["metadata_bytes"], [(value, 1)]
     while waiting:
         item, depth = waiting.pop()

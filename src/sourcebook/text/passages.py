@@ -18,7 +18,7 @@ def citation_of(doc_id: str, ordinal: int) -> str:
 
 
 def digest_of(text: str) -> str:
-    """The short hash in a pin."""
+    """Return the short hash of a passage that its pin ends in."""
     return hash_of(text)[:8]
 
 
@@ -27,23 +27,23 @@ def pin_of(doc_id: str, ordinal: int, text: str) -> str:
 
 
 def parse_citation(text: str) -> tuple[str, int, str | None] | None:
-    """The id, ordinal and hash of a citation or pin, split at the last `#`; None if it is neither."""
+    """Return the id, ordinal and hash of a citation or pin, or None. It is split at the last `#`."""
     match = _CITATION.fullmatch(text)
     return (normal_id(match["doc_id"]), int(match["ordinal"]), match["digest"]) if match else None
 
 
 def name_of(doc_id: str) -> str:
-    """`on-call` for `handbook/on-call.md`."""
+    """Return a document's bare name, such as `on-call` for `handbook/on-call.md`."""
     return PurePosixPath(doc_id).stem
 
 
 def context_of(title: str, headings: Sequence[str]) -> str:
-    """`Title > Heading > Subheading`, without repeats."""
+    """Return `Title > Heading > Subheading`, without repeats."""
     return " > ".join(dict.fromkeys(part for part in (title, *headings) if part))
 
 
 def model_text(title: str, headings: Sequence[str], text: str) -> str:
-    """A passage as an encoder reads it: its context, then its text without markup that carries no meaning."""
+    """Return a passage as a model reads it: its context, then its text without meaningless markup."""
     context = context_of(title, headings)
     opening = _OPENING_HEADINGS.match(text)
     if opening and all(heading in context for heading in opening.captures(1)):

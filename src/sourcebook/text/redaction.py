@@ -69,7 +69,7 @@ class Redactor:
     """Which settings of the text have secret values, whatever their form."""
 
     def for_source(self, source: str) -> Self:
-        """The redactor for the text of a file, whose name may say that it holds credentials."""
+        """Return the redactor for a file, whose name may say that it holds credentials."""
         if is_credentials_file(source):
             return replace(self, secret_values="all")
         return replace(self, secret_values="kubernetes" if source.endswith((".yaml", ".yml")) else "none")
@@ -153,12 +153,12 @@ class Redactor:
 
 
 def redact(text: str) -> tuple[str, dict[str, int]]:
-    """The text without likely secrets, and a count for every type. A second pass changes nothing."""
+    """Return the text without likely secrets, and a count for every type. A second pass changes nothing."""
     return Redactor(thorough=True).text(text)
 
 
 def without_credentials(value: T) -> T:
-    """A text or JSON value without its private keys and unmistakable tokens."""
+    """Return a text or JSON value without its private keys and unmistakable tokens."""
     return Redactor().value(value)[0]
 
 

@@ -45,7 +45,7 @@ class Rule:
 
 
 def _compile(pattern: str) -> re.Pattern[str]:
-    """A space in `pattern` stands for any run of blanks within a line."""
+    """Compile a pattern in which a space stands for any run of blanks within a line."""
     return re.compile(pattern.replace(" ", r"[^\S\r\n]++"), re.IGNORECASE)
 
 

@@ -56,7 +56,7 @@ def protect_store(folder: Path) -> None:
 
 
 def _closed_bits(folder: Path) -> int:
-    """The setgid bit is how an administrator marks a folder as shared by a group."""
+    """Return the permission bits to clear. A setgid folder is shared, so its group keeps access."""
     return stat.S_IRWXO if folder.stat().st_mode & stat.S_ISGID else stat.S_IRWXO | stat.S_IRWXG
 
 

@@ -67,7 +67,7 @@ def mcp(
 
 
 def _settings(store: Path | None, docs: Path | None, roots: list[Path]) -> "Settings":
-    """A folder that is missing is refused now, while the user is looking."""
+    """Return the server's settings. A missing folder is refused now, while the user is looking."""
     from sourcebook.ingest.paths import resolve
     from sourcebook.settings import load_settings
 

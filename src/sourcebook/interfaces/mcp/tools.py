@@ -72,7 +72,7 @@ class _Untitled(GenerateJsonSchema):
 
 @dataclass(frozen=True)
 class RegisteredTool:
-    """`function` takes a `Call`, then the arguments. It returns text, `ContentBlocks`, or a typed JSON object."""
+    """`function` takes a `Call`, then the arguments. It returns text, content blocks or typed JSON."""
 
     function: Callable[..., Any]
     name: str

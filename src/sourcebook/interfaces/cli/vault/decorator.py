@@ -26,7 +26,7 @@ class Printout:
 
 
 def group(name: str, about: str, default: Callable[..., None]) -> typer.Typer:
-    """A command with subcommands. Given none, it runs `default`."""
+    """Add a command that has subcommands, and that runs `default` if none is named."""
     app = typer.Typer(help=about, invoke_without_command=True)
 
     @app.callback()
@@ -47,7 +47,7 @@ def group(name: str, about: str, default: Callable[..., None]) -> typer.Typer:
 
 
 def on_vault(function: Callable[..., Printout]) -> Callable[..., None]:
-    """A command with the function's other parameters, and `--json`, `--store` and `--namespace`."""
+    """Turn a function of the vault into a command that also takes `--json`, `--store` and `--namespace`."""
 
     def command(
         *,
@@ -83,5 +83,5 @@ def _run(function: Callable[[Any], Printout], as_json: bool, store: Path | None,
 
 
 def or_else(found: object, sentence: str) -> list[str]:
-    """The line to show in place of an empty table."""
+    """Return `sentence` as the line to show if nothing was found, and otherwise no line."""
     return [] if found else [sentence]

@@ -26,7 +26,7 @@ def vault_of(call: Call) -> Vault:
 
 
 def compiled(call: Call) -> Vault:
-    """For a tool that compiles first when nothing is compiled, which a read-only server may not."""
+    """Return the vault for a tool that may compile it first. Raise if a read-only server would have to."""
     vault = vault_of(call)
     if call.caller.read_only and pruned_graph(vault) is None:
         raise NotFoundError("Nothing is compiled, and this server is read-only. Run `sourcebook compile`.")
