@@ -192,7 +192,7 @@ class DocumentHandle(Handle):
             offset = page.next_offset
 
     def checked_query(self, text: str) -> str:
-        """Return a query as it is sent, or raise if it is too long."""
+        """Return the query `text` as it is sent, or raise if it is too long."""
         return self._normal(check_text("The query", text, LIMITS["query_chars"]))
 
     def _normal(self, text: str) -> str:

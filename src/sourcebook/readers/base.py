@@ -66,7 +66,7 @@ def decode(data: bytes, options: ReadOptions, stated: str | None = None) -> str:
 
 
 def check_pages(count: int, options: ReadOptions, unit: str = "pages") -> None:
-    """Refuse a document that is too long, rather than read a part of it."""
+    """Refuse a document of `count` pages, or of another `unit`, if `options` allow fewer."""
     if count > options.max_doc_pages:
         raise TooLargeError(
             f"It has {count:,} {unit}, over the limit of {options.max_doc_pages:,}. "
