@@ -52,5 +52,5 @@ class Handle:
         return other
 
     async def request(self, operation: str, body: Mapping[str, Any], result: type[T]) -> T:
-        """Send `body` to an `operation` of the HTTP API within this scope, and parse the reply as `result`."""
+        """Send `body` to an API `operation` within this scope, and parse the reply as `result`."""
         return await self._client().transport.call(operation, {**self._scope.fields(), **body}, result)
