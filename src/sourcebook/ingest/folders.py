@@ -76,7 +76,7 @@ def sync(pipeline: Pipeline, roots: Sequence[Root], labels: Labels) -> None:
     for found in renamed:
         with corpus.write() as writer:
             for root in sources.roots_touching(writer, prefix_of(found.root.path)):
-                sources.forget_root(writer, root.path)
+                writer.unfollow(root.path)
     stale = busy | {root.path for root in roots if not root.complete or root.error != errors.get(root.path)}
     _mark(corpus, {path: errors.get(path) for path in stale}, complete=True)
 

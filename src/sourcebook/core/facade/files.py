@@ -6,8 +6,9 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from sourcebook.core.facade.handles import HandleMethods, PathLike
+from sourcebook.core.facade.handles import HandleMethods
 from sourcebook.ingest.items import labels_of
+from sourcebook.ingest.paths import PathLike
 from sourcebook.records import Gap, IngestReport, Intake, Metadata, Snapshot, Upload, UrlPreview
 
 

@@ -1,7 +1,6 @@
 """The base of the facade: its services, and the methods that return another handle on the same store."""
 
 import copy
-import os
 from dataclasses import replace
 from typing import Self
 
@@ -9,12 +8,10 @@ from sourcebook.backends.models.registry import Models
 from sourcebook.backends.store.focus import Viewpoint
 from sourcebook.backends.store.rows import CorpusKey, scope_owner
 from sourcebook.core.services import Services
-from sourcebook.ingest.paths import resolve
+from sourcebook.ingest.paths import PathLike, resolve
 from sourcebook.records import Gap, Progress, Scope
 from sourcebook.settings import Settings
 from sourcebook.text.limits import check_name
-
-PathLike = str | os.PathLike[str]
 
 
 class HandleMethods:

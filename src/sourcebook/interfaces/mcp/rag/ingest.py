@@ -12,7 +12,7 @@ from sourcebook.interfaces.mcp.caller import Call
 from sourcebook.interfaces.mcp.rag.envelope import TOOLS, Envelope, failure, success
 from sourcebook.interfaces.mcp.rag.records import DOC_TYPES, SOURCE_KEY, RagRecord, look_up, redaction_counts
 from sourcebook.interfaces.mcp.tools import OR_ITS_JSON
-from sourcebook.records import Gap, Intake, Upload
+from sourcebook.records import Gap, Intake, LinkedPage, Upload
 
 UPLOAD_SOURCE = "slack:attachment"
 
@@ -43,16 +43,11 @@ class RagIngested(TypedDict):
     gaps: list[Gap]
 
 
-class Link(TypedDict):
-    url: str
-    title: str | None
-
-
 class Preview(TypedDict):
     url: str
     title: str | None
     content_type: str
-    linked_pages: list[Link]
+    linked_pages: list[LinkedPage]
     truncated: bool
     scope_token: str | None
     message: NotRequired[str]
@@ -215,7 +210,7 @@ def _preview(call: Call, url: str) -> Preview:
         url=found.url,
         title=found.title,
         content_type=found.content_type,
-        linked_pages=[Link(url=link.url, title=link.title) for link in found.linked_pages],
+        linked_pages=found.linked_pages,
         truncated=found.truncated,
         scope_token=found.scope_token,
     )
