@@ -11,7 +11,7 @@ from support.index_contract import DOCUMENTS, Contract, expected, fill, position
 
 from sourcebook import Sourcebook
 from sourcebook.backends.store.database import CATALOG_FILE
-from sourcebook.backends.store.indexes import int8_scan, split
+from sourcebook.backends.store.indexes import int8_scan, parallel_map
 from sourcebook.backends.store.rows import Selection, facet_groups
 from sourcebook.records import AnyOf
 from sourcebook.search.lexical import Bm25
@@ -38,10 +38,10 @@ class TestContract(Contract):
 
 
 def test_a_scan_that_is_split_over_threads_changes_no_result(book, expected, monkeypatch):
-    monkeypatch.setattr(split, "_ROWS_A_PART", 100)
-    monkeypatch.setattr(split, "_THREADS_FROM_ROWS", 100)
+    monkeypatch.setattr(parallel_map, "_ROWS_A_PART", 100)
+    monkeypatch.setattr(parallel_map, "_THREADS_FROM_ROWS", 100)
     monkeypatch.setattr(int8_scan, "_STRIDE", 3)
-    monkeypatch.setattr(split, "usable_cores", lambda: 3)
+    monkeypatch.setattr(parallel_map, "usable_cores", lambda: 3)
     assert results(book) == expected
 
 
