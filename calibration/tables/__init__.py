@@ -1,0 +1,1 @@
+"""Everyday questions about business tables, with their files and right values."""
