@@ -1,0 +1,117 @@
+"""A table that is ready to be queried: its data rows, in typed columns."""
+
+import math
+import re
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+
+from sourcebook.records import CellValue
+from sourcebook.tables.columns import Column, type_columns
+from sourcebook.tables.engine import PackedTable, pack, quote_name
+from sourcebook.tables.extraction import WrittenTable
+from sourcebook.tables.summary_rows import heading_rows, total_rows
+from sourcebook.text.tables import split_row
+
+MAX_COLUMNS = 1990
+"""SQLite allows 2,000, and a few are kept for the rows' locations."""
+SIGNIFICANT_DIGITS = 13
+
+CUT_ROWS = "Some rows were too long for one passage and are missing. Put the text again with a larger chunk_size."
+
+_EMPHASIS = re.compile(r"(\*\*|__|`)(.+)\1")
+_WHOLE_NUMBER_NAME = re.compile(r"(?i)(?:\b|_)(?:id|no|number|code|year|zip)(?:\b|_)|#")
+
+
+class DataTable:
+    """Row number `n` in SQL is `rows[n - 1]`. Totals and the headings of groups are not among the rows."""
+
+    def __init__(self, written: WrittenTable, title: str = "", *, is_sheet: bool = False) -> None:
+        self.written = written
+        self.is_sheet = is_sheet
+        """Whether it comes from a spreadsheet or a CSV file, and not from a table within a text."""
+        self.schema: object = None
+        """What the planner has worked out about it, once a question has been asked."""
+        self.title = " ".join(filter(None, (title, written.heading)))
+        """The words that say what the whole table is about, such as the names of its file and sheet."""
+        cells = [_plain_cells(row.text) for row in written.rows]
+        width = max(len(written.header), *map(len, cells))
+        names = _column_names(written.header, min(width, MAX_COLUMNS))
+        cells = [row if len(row) == len(names) else (*row, *[""] * width)[: len(names)] for row in cells]
+        no_data = heading_rows(cells) | {at for at, row in enumerate(cells) if row == written.header or not any(row)}
+        kept = [at for at in range(len(cells)) if at not in no_data]
+        self.columns = _typed(names, [cells[at] for at in kept])
+        totals = {kept[at] for at in total_rows(self.columns, [cells[at] for at in kept])}
+        if totals:
+            kept = [at for at in kept if at not in totals]
+            self.columns = _typed(names, [cells[at] for at in kept])
+        self.rows = [written.rows[at] for at in kept]
+        self.total_labels = [next(filter(None, cells[at])) for at in sorted(totals)]
+        """The first filled cell of each totals row."""
+        self.notes = [
+            *([CUT_ROWS] if written.has_cut_rows else []),
+            *([f"Only the first {MAX_COLUMNS:,} columns can be queried."] if width > MAX_COLUMNS else []),
+            *_left_out("Totals rows", self.total_labels),
+            *_left_out("Heading rows", [cells[at][0] for at in sorted(no_data) if cells[at][0]]),
+        ]
+        """Sentences on what was left out."""
+
+    @cached_property
+    def packed(self) -> PackedTable:
+        return self.packed_with([])
+
+    def packed_with(self, more: Sequence[Column]) -> PackedTable:
+        """Return the table for the SQL engine, with further columns on its right."""
+        columns = [*self.columns, *more]
+        rows = zip(*(map(column.values.get, column.cells) for column in columns), strict=True)
+        return pack([f"{quote_name(column.name)} {_sql_type(column)}" for column in columns], rows)
+
+
+def tidy(value: object) -> CellValue:
+    """Return a value from SQL without the noise of binary fractions, and a whole number as an int."""
+    if isinstance(value, float) and math.isfinite(value):
+        digits = SIGNIFICANT_DIGITS - 1 - math.floor(math.log10(abs(value) or 1))
+        rounded = round(value, max(digits, 2))
+        return int(rounded) if rounded.is_integer() and abs(rounded) < 2**53 else rounded
+    if value is None or isinstance(value, int | str):
+        return value
+    return value.hex() if isinstance(value, bytes) else str(value)
+
+
+def unique_names(names: Iterable[str]) -> list[str]:
+    """Number the names that repeat an earlier one. SQL does not tell upper from lower case."""
+    taken: dict[str, str] = {}
+    for name in names:
+        unique, count = name, 1
+        while unique.lower() in taken:
+            count += 1
+            unique = f"{name}_{count}"
+        taken[unique.lower()] = unique
+    return list(taken.values())
+
+
+def _plain_cells(line: str) -> tuple[str, ...]:
+    cells = split_row(line)
+    if "**" in line or "`" in line or "__" in line:
+        return tuple(match[2] if (match := _EMPHASIS.fullmatch(cell)) else cell for cell in cells)
+    return cells
+
+
+def _column_names(header: Sequence[str], width: int) -> list[str]:
+    names = [_EMPHASIS.sub(r"\2", name).replace("\0", "") for name in [*header, *[""] * width][:width]]
+    return unique_names(name or f"column_{at}" for at, name in enumerate(names, 1))
+
+
+def _typed(names: list[str], rows: list[tuple[str, ...]]) -> list[Column]:
+    shared: dict[str, str] = {}  # Equal cells become one string, which saves most of the memory.
+    return type_columns(names, [[shared.setdefault(row[at], row[at]) for row in rows] for at in range(len(names))])
+
+
+def _sql_type(column: Column) -> str:
+    if column.type != "number":
+        return "TEXT COLLATE NOCASE"
+    # Amounts are REAL even when whole, so that dividing one by another does not round down.
+    return "NUMERIC" if _WHOLE_NUMBER_NAME.search(column.name) and " of " not in column.name else "REAL"
+
+
+def _left_out(what: str, labels: list[str]) -> list[str]:
+    return [f"{what} are left out ({len(labels):,}, such as “{labels[0][:60]}”)."] if labels else []

@@ -1,0 +1,1 @@
+"""Turns a question about a table into SQL, without a chat model."""

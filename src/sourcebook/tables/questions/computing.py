@@ -1,0 +1,98 @@
+"""Answers a question over one table, if its likeliest readings agree."""
+
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import dataclass, replace
+
+from sourcebook.tables.data_table import DataTable
+from sourcebook.tables.questions.fields import Schema
+from sourcebook.tables.questions.meanings import Similarity
+from sourcebook.tables.questions.mentions import Reading, UnclearError
+from sourcebook.tables.questions.planner import Planner
+from sourcebook.tables.questions.queries import Result, Runner, same_value
+from sourcebook.tables.questions.statements import check_statement
+from sourcebook.tables.questions.tagging import Tagger
+from sourcebook.tables.questions.vocabulary import FUNCTION_WORDS, keys_of
+
+EQUALLY_LIKELY = 0.12
+"""Readings whose costs differ by less than this must give the same value."""
+FAR_FETCHED = 1.0
+"""A reading that costs this much more than the likeliest is not tried, even if that one fails."""
+
+_YES_OR_NO = frozenset({"is", "are", "was", "were", "do", "does", "did", "has", "have"})
+
+
+@dataclass(frozen=True)
+class Computation:
+    result: Result
+    cost: float
+    """How far-fetched the reading is, for choosing among tables."""
+    is_lookup: bool
+
+
+def compute(question: str, table: DataTable, name: str, similarity: Similarity | None) -> Computation:
+    """Compute the answer to a question over the table that SQL calls `name`, or raise `UnclearError`."""
+    return best_reading(question, table, name, similarity, _answer)
+
+
+def best_reading(
+    text: str, table: DataTable, name: str, similarity: Similarity | None, run: Callable[[Reading, Runner], Result]
+) -> Computation:
+    """Run the readings of a text from the likeliest on, and return the first result that has no rival."""
+    _refuse_named_total(text, table)
+    readings = Tagger(text, _schema_of(table), similarity).readings()
+    best, doubts = None, list[UnclearError]()
+    with closing(Runner(table, name)) as runner:
+        for cost, reading in readings:
+            if cost > (best.cost + EQUALLY_LIKELY if best else readings[0][0] + FAR_FETCHED):
+                break
+            try:
+                result = run(reading, runner)
+            except UnclearError as doubt:
+                doubts.append(doubt)
+                continue
+            if best and not same_value(best.result.value, result.value):
+                raise UnclearError(f"It can be read in two ways: `{best.result.sql}` or `{result.sql}`.")
+            is_lookup = not any(one.kind in _COMPUTING for one in reading.mentions) and result.deciding_rows == 1
+            best = best or Computation(replace(result, notes=[*_notes(reading), *result.notes]), cost, is_lookup)
+    if not best:
+        raise next((doubt for doubt in doubts if str(doubt)), UnclearError())
+    return best
+
+
+_COMPUTING = ("aggregate", "extreme", "compare", "difference", "share")
+
+
+def _answer(reading: Reading, runner: Runner) -> Result:
+    if not any(one.field or (one.kind == "rows") for one in reading.mentions) and not runner.table.is_sheet:
+        raise UnclearError
+    if reading.words[0] in _YES_OR_NO and not reading.find("or", "ask"):
+        return check_statement(reading, runner)
+    return Planner(reading, runner).answer()
+
+
+def _schema_of(table: DataTable) -> Schema:
+    """The schema is kept with the table, since it holds the index of the table's cells."""
+    if not isinstance(table.schema, Schema):
+        table.schema = Schema(table)
+    return table.schema
+
+
+def _refuse_named_total(text: str, table: DataTable) -> None:
+    """A question about "Total current assets" is about that row, which is not among the data rows."""
+    asked = set(keys_of(text))
+    for label in table.total_labels:
+        words = set(keys_of(label)) - {"total", "grand", "subtot", "sub", *FUNCTION_WORDS}
+        known = {word for column in table.columns for word in keys_of(column.name)}
+        is_group = any(label.lower().replace("total", "").strip(" :") == cell.lower() for c in table.columns for cell in c.values if c.type == "text")
+        if words - known and words <= asked and not is_group and not any(map(str.isdigit, label)):
+            raise UnclearError(f"The table states “{label}” itself.")
+
+
+def _notes(reading: Reading) -> list[str]:
+    """Say how the words that were matched by meaning were read, and what is doubtful in their columns."""
+    notes = []
+    for mention in reading.mentions:
+        if mention.is_guess and not mention.cells:
+            notes.append(f"“{mention.text}” is taken to mean {mention.field.name if mention.field else 'the rows'}.")
+    return list(dict.fromkeys(notes))

@@ -1,0 +1,127 @@
+"""Matches words to a table's columns and cells: by spelling first, and else by meaning."""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
+
+from sourcebook.tables.questions.fields import Field, Schema, spaced
+from sourcebook.tables.questions.mentions import Mention
+from sourcebook.tables.questions.vocabulary import CONCEPTS, FUNCTION_WORDS, MONEY, NO, PEOPLE, ROW_NOUNS, YES, key_of
+from sourcebook.text.english import NEGATORS
+
+Similarity = Callable[[str, Sequence[str]], Sequence[float]]
+"""Returns the cosine between a word and each of some texts."""
+
+PART_OF_NAME, PART_OF_CELL, SAME_CONCEPT, ALIKE = 0.3, 0.5, 0.6, 0.9
+"""The costs of the ways to match. A whole name or cell costs nothing."""
+
+COLUMN_COSINE = 0.62
+CELL_COSINE = 0.7
+TOPIC_COSINE = 0.3
+CELL_MARGIN = 0.05
+MAX_CATEGORIES = 30
+MAX_MATCHED_CELLS = 300
+
+_OPPOSITE_PREFIXES = ("un", "in", "non", "dis", "re")
+
+
+def column_mention(field: Field, cost: float = 0.0, *, is_guess: bool = False) -> Mention:
+    return Mention("amount" if field.is_numeric else "label", field=field, cost=cost, is_guess=is_guess)
+
+
+def named_columns(schema: Schema, keys: tuple[str, ...], *, whole_only: bool) -> Iterator[Mention]:
+    """Yield the columns whose name is these words, or has them."""
+    for field in (*schema.fields, *(one for one in schema.derived if one.role == "time_unit")):
+        if keys in (field.words, field.all_words):
+            yield column_mention(field, PART_OF_NAME if field.role == "time_unit" else 0)
+        elif not whole_only and len(set(keys)) == len(keys) and set(keys) <= set(field.words):
+            # A name's last word says what it is, so "cost" is more likely Unit cost than Cost centre.
+            yield column_mention(field, PART_OF_NAME + 0.15 * (field.words[-1] not in keys))
+        elif not whole_only and keys == field.all_words[len(field.words) :]:
+            yield column_mention(field, PART_OF_CELL)
+
+
+def named_cells(schema: Schema, keys: tuple[str, ...], question: str, *, whole_only: bool) -> Iterator[Mention]:
+    """Yield, for each column, the cells that are these words, or else those that have them."""
+    words = " ".join(keys)
+    for field in schema.fields:
+        if field.role not in ("text", "flag"):
+            continue
+        if cells := field.cells_by_words.get(words):
+            # `C`, `C++` and `C#` have the same words.
+            typed = max((cell.lower() for cell in cells if cell.lower() in question.lower()), key=len, default="")
+            yield Mention("value", field=field, cells=tuple(c for c in cells if typed in ("", c.lower())))
+        elif not whole_only:
+            holding = dict.fromkeys(islice(field.cells_containing(words), MAX_MATCHED_CELLS + 1))
+            cells = [cell for cell in holding if NEGATORS.isdisjoint(cell.lower().split())]
+            if cells and len(holding) <= MAX_MATCHED_CELLS:
+                yield Mention("value", field=field, cells=tuple(cells), cost=PART_OF_CELL, is_guess=True)
+
+
+def named_rows(schema: Schema, key: str) -> Iterator[Mention]:
+    """Yield the meaning of a word as a name for the rows, such as "orders" in orders.csv."""
+    if key in schema.title_words:
+        # Where an order has several lines, the rows are not the orders.
+        ids = [f for f in schema.fields if f.words[:1] == (key,) and f.words[1:] in (("id",), ("no",), ("number",))]
+        yield column_mention(ids[0], -0.2) if ids and ids[0].distinct_share < 1 else Mention("rows", cost=-0.2)
+    elif key in ROW_NOUNS or key in schema.caption_words:
+        yield Mention("rows", cost=PART_OF_NAME - 0.1)
+
+
+def same_concept(schema: Schema, key: str) -> Iterator[Mention]:
+    """Yield the columns that hold what a word stands for, such as Salary for "earn"."""
+    concepts = CONCEPTS.get(key, set())
+    for field in (*schema.fields, *schema.derived):
+        is_general = "money" in concepts and field.is_money
+        if is_general or (concepts & field.concepts and (field.role == "amount" or not concepts <= MONEY)):
+            # A name with other words, such as Shipping cost, is narrower than what was asked for.
+            is_narrower = any(word not in CONCEPTS and word not in schema.title_words for word in field.words)
+            is_lesser = is_general and field is not schema.main_amount
+            cost = SAME_CONCEPT + 0.15 * (is_narrower and len(field.columns) == 1) + 0.3 * is_lesser
+            yield column_mention(field, cost, is_guess=True)
+    topic = {concept for word in schema.title_words for concept in CONCEPTS.get(word, ())}
+    lists_people = topic & PEOPLE or (schema.name_field and schema.name_field.concepts & PEOPLE)
+    if concepts & topic or ("person" in concepts and lists_people):
+        yield Mention("rows", cost=SAME_CONCEPT - 0.15)
+
+
+def opposites(schema: Schema, word: str) -> Iterator[Mention]:
+    """Yield the meaning of a word such as "unpaid" where a column called Paid holds yes and no."""
+    for field in schema.fields:
+        if field.role == "flag" and word.startswith("un") and key_of(word[2:]) in field.words:
+            cells = tuple(cell for cell in field.columns[0].values if cell.lower() in YES)
+            if cells and any(cell.lower() in NO for cell in field.columns[0].values):
+                yield Mention("value", operator="not", field=field, cells=cells, cost=PART_OF_NAME)
+
+
+def alike(schema: Schema, word: str, similarity: Similarity) -> Iterator[Mention]:
+    """Yield what the embedding model finds a word to mean: a column, a category, or the rows."""
+    concepts = CONCEPTS.get(key_of(word))
+    names = [spaced(field.name) for field in schema.fields]
+    cosines = similarity(word, names)
+    for field, cosine in zip(schema.fields, cosines, strict=True):
+        if cosine >= COLUMN_COSINE and not (concepts and field.concepts) and not _is_opposite(word, field.name):
+            yield column_mention(field, ALIKE + 1 - cosine, is_guess=True)
+    for field in schema.fields:
+        cells = list(field.columns[0].values) if len(field.columns[0].values) <= MAX_CATEGORIES else []
+        if field.role == "text" and len(cells) > 1 and field.distinct_share < 1:
+            (best, cell), (second, _), *_ = sorted(zip(similarity(word, cells), cells, strict=True), reverse=True)
+            if best >= CELL_COSINE and best - second >= CELL_MARGIN and not _is_opposite(word, cell):
+                yield Mention("value", field=field, cells=(cell,), cost=ALIKE + 1 - best, is_guess=True)
+    title = [word for word in spaced(schema.table.title).split() if word.isalpha() and len(word) > 3]
+    title = [word for word in title if key_of(word) not in _SAYS_NOTHING]
+    if title and not concepts and max(similarity(word, title)) >= COLUMN_COSINE:
+        yield Mention("rows", cost=ALIKE + 0.3, is_guess=True)
+    elif not title and not (concepts and concepts - {"person", "company", "product", "department", "population", "attendance"}):
+        # Nothing names the rows, so the columns must tell what they are.
+        if max(similarity(word, [", ".join(names)])[0], *cosines) >= TOPIC_COSINE:
+            yield Mention("rows", cost=ALIKE + 0.5, is_guess=True)
+
+
+_SAYS_NOTHING = frozenset(map(key_of, ["table", "data", "sheet", "export", "report", "file", *FUNCTION_WORDS]))
+
+
+def _is_opposite(word: str, other: str) -> bool:
+    """Embeddings put "unpaid" next to "paid", and "reopened" next to "open"."""
+    keys = key_of(word), key_of(other.replace(" ", ""))
+    is_prefixed = any(a == prefix + b for a, b in (keys, keys[::-1]) for prefix in _OPPOSITE_PREFIXES)
+    return is_prefixed or not NEGATORS.isdisjoint(other.lower().split())

@@ -1,0 +1,229 @@
+"""The English that the planner knows: words that compute, words that say nothing, and kinds of column."""
+
+import re
+from functools import lru_cache
+from typing import Literal, NamedTuple
+
+from sourcebook.text.english import MONTHS
+from sourcebook.text.terms import fold, stem
+
+Kind = Literal[
+    "amount",  # A column of numbers.
+    "label",  # Any other column.
+    "value",  # Cells of a column.
+    "rows",  # A noun for the rows, such as "orders".
+    "number",
+    "period",
+    "count",
+    "aggregate",
+    "extreme",
+    "compare",
+    "than",
+    "neighbour",
+    "same",
+    "difference",
+    "share",
+    "each",
+    "distinct",
+    "not",
+    "or",
+    "ask",
+    "filler",
+    "measure_verb",
+]
+
+TOKEN = re.compile(r"[^\W_]+|[<>]=?|[%#=]")
+
+_SPELLED_OUT = {name[:3]: name for name in MONTHS} | dict(
+    pair.split("=")
+    for pair in "sept=september qty=quantity amt=amount dept=department avg=average pts=points pos=position "
+    "hrs=hours yr=year annual=year annually=year yearly=year monthly=month quarterly=quarter daily=day "
+    "sold=sell spent=spend bought=buy won=win lost=loss lose=loss drawn=draw drew=draw".split()
+)
+
+
+@lru_cache(maxsize=50_000)
+def key_of(word: str) -> str:
+    """Return the form in which a word of a question is compared with those of columns and cells."""
+    folded = fold(word)
+    return stem(_SPELLED_OUT.get(folded, folded)) if folded.isalpha() else folded
+
+
+def keys_of(text: str) -> tuple[str, ...]:
+    return tuple(map(key_of, TOKEN.findall(re.sub(r"['’]s\b", "", text).replace("&", " and "))))
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+# Each line gives a kind, an operator, and the phrases that stand for them.
+_OPERATORS: list[tuple[Kind, str, str]] = [
+    ("count", "", "how many, number of, count, no of, # of, how often, headcount, amount of, often, frequently"),
+    ("aggregate", "SUM", "total, sum, combined, altogether, together, overall, add up, added up, totals"),
+    ("aggregate", "AVG", "average, avg, mean, averaged"),
+    ("aggregate", "MEDIAN", "median"),
+    ("extreme", "MAX", "most, maximum, max, top, peak, best"),
+    ("extreme", "MIN", "least, fewest, minimum, min, bottom, worst"),
+    ("compare", ">", "more, over, above, exceed, exceeds, exceeded, exceeding, >, after, better, in excess of"),
+    ("compare", "<", "less, fewer, under, below, <, before, prior to, worse"),
+    ("compare", ">=", "at least, >=, since, no less, no fewer, on or after, a minimum of"),
+    ("compare", "<=", "at most, <=, up to, until, no more, on or before, a maximum of"),
+    ("than", "", "than, compared to, compared with"),
+    ("neighbour", "+", "after, next, next after, below, following, behind, follows"),
+    ("neighbour", "-", "before, previous, previous to, above, prior to, preceding, ahead of"),
+    ("same", "", "same, as many"),
+    ("difference", "", "difference, gap"),
+    ("share", "", "percentage, percent, share, proportion, %"),
+    ("each", "", "per, each, every, breakdown, break down, broken down, grouped, split"),
+    ("distinct", "", "different, distinct, unique"),
+    ("not", "", "not, no, non, t, without, excluding, except, other than, besides, outside, apart from"),
+    ("not", "", "missing, out of"),
+    ("or", "", "or, vs, versus"),
+    ("ask", "which", "which, what, whats, list, name, show, find, give, tell"),
+    ("ask", "who", "who, whom, everyone, everybody"),
+    ("ask", "when", "when"),
+    ("ask", "where", "where"),
+    ("ask", "how much", "how much"),
+]
+OPERATORS: dict[tuple[str, ...], list[tuple[Kind, str]]] = {}
+for _kind, _operator, _phrases in _OPERATORS:
+    for _phrase in _phrases.split(", "):
+        OPERATORS.setdefault(tuple(_phrase.split()), []).append((_kind, _operator))
+
+ABOUT_TIME = _words("after before since until prior")
+ABOUT_QUALITY = _words("best worst better worse top bottom")
+ABOUT_COUNTS = _words("most least fewest more less fewer")
+
+
+class Scale(NamedTuple):
+    """What an adjective measures, and whether it points to the greater values. No concept means any amount."""
+
+    concept: str
+    is_greater: bool
+
+
+def _scales(**adjectives: str) -> dict[str, list[Scale]]:
+    return {
+        adjective: [Scale(scale[1:], scale[0] == "+") for scale in scales.split()]
+        for names, scales in adjectives.items()
+        for adjective in names.split("_")
+    }
+
+
+ADJECTIVES = _scales(
+    high_large_big_great="+",
+    low_small="-",
+    expensive_costly_pricey_dear="+price",
+    cheap_affordable="-price",
+    old="+age -date",
+    young="-age +date",
+    new_recent_recently_late="+date",
+    early_soon="-date",
+    long="+duration +length",
+    short="-duration -length -height",
+    heavy="+weight",
+    light="-weight",
+    tall="+height",
+    fast_quick="+speed -duration",
+    slow="-speed +duration",
+    common_frequent_popular_busy="+frequency",
+    profitable="+profit",
+    populous_populated="+population",
+    valuable="+money",
+)
+
+
+def graded(adjective: str, suffix: str) -> str:
+    """Return the form in -er or -est."""
+    root = re.sub(r"e?y$", "i", adjective).removesuffix("e")
+    return f"{root}g{suffix}" if adjective == "big" else root + suffix
+
+
+FUNCTION_WORDS = _words(
+    "a an the this that these those any all of in on at by for from to into with as and between during through "
+    "across among within against is are was were be been being do does did has have had having didn doesn don "
+    "isn aren wasn weren haven hasn s there it its they them their he his him she her we our us me you please "
+    "which who where when what whose"
+)
+FILLERS = FUNCTION_WORDS | _words(
+    "only just also still currently exactly equal = ever so far entire whole other one single grand "
+    "table chart sheet spreadsheet file data csv xlsx list listed shown recorded according look read check "
+    "calculate compute know want appear appears appeared located based named called "
+    "get gets got make makes made take takes took place placed come comes came go goes went work works working "
+    "live lives use uses used send sent handle handled hold held belong belongs play plays played "
+    "compete competed finish finished occur occurred happen happened"
+)
+"""They join the parts of a question, and never change which rows are meant."""
+
+MEASURE_VERBS = frozenset(
+    keys_of("win score earn receive generate bring collect achieve reach sell buy spend pay cost award give order")
+)
+"""They add nothing where the question names the amount, as in "how many points did X score"."""
+
+ROW_NOUNS = frozenset(keys_of("row record entry line item time transaction thing instance occasion"))
+
+# Words with a concept in common can stand for each other, and words with different concepts never do. The
+# embedding model judges the rest: it finds "profit" as close to "revenue" as "turnover" is.
+_CONCEPTS = {
+    "money": "amount total value money worth dollars euros",
+    "revenue": "revenue sales sell income turnover takings earn make bring bill invoice spend pay paid",
+    "cost": "cost spend expense expenditure pay paid charge fee bill invoice",
+    "price": "price cost pay charge fee fare rent",
+    "salary": "salary wage pay paid earn make payroll compensation income",
+    "profit": "profit",
+    "margin": "margin",
+    "tax": "tax vat",
+    "bonus": "bonus",
+    "commission": "commission",
+    "discount": "discount",
+    "budget": "budget",
+    "balance": "balance owe outstanding",
+    "refund": "refund",
+    "quantity": "quantity units stock inventory pieces volume sell buy",
+    "age": "age",
+    "duration": "duration time hours days minutes seconds weeks tenure term",
+    "length": "length distance miles km",
+    "weight": "weight weigh kg lbs tonnage mass",
+    "height": "height elevation altitude",
+    "speed": "speed",
+    "population": "population inhabitants residents people",
+    "attendance": "attendance attend crowd spectators people",
+    "rating": "rating rated score stars grade",
+    "rank": "rank position place seed standing finish",
+    "start": "start begin hire join",
+    "end": "end expire expiry finish due deadline",
+    "person": "name person people employee staff worker member player athlete competitor participant",
+    "agent": "rep representative salesperson seller agent owner assignee",
+    "manager": "manager supervisor boss",
+    "gender": "gender sex men women male female",
+    "customer": "customer client buyer account",
+    "vendor": "vendor supplier provider merchant payee",
+    "company": "company business firm organization organisation customer client vendor supplier",
+    "department": "department team division",
+    "product": "product item sku article goods",
+    "category": "category type kind class",
+    "role": "role job title position occupation",
+    "city": "city town",
+    "country": "country nation nationality",
+    "region": "region territory area",
+    "place": "location place site venue office address",
+}
+CONCEPTS: dict[str, set[str]] = {}
+for _concept, _members in _CONCEPTS.items():
+    for _key in keys_of(_members):
+        CONCEPTS.setdefault(_key, set()).add(_concept)
+
+PAYMENTS = _words("revenue cost price salary")
+"""A column that is just called Amount or Total may hold any of these."""
+MONEY = PAYMENTS | _words("money profit tax bonus commission discount budget balance refund")
+PEOPLE = _words("person agent manager customer vendor")
+PLACES = _words("place city country region")
+
+RATE_WORDS = frozenset(
+    keys_of("price rate ratio percent percentage pct % average mean median per each unit margin density age rating "
+            "score temperature height speed max maximum min minimum limit")
+)
+"""An amount with one of these in its name does not add up over rows."""
+IDENTIFIER_WORDS = frozenset(keys_of("id no number num nr # code zip phone ref key"))
+YES, NO = _words("yes y true x ✓"), _words("no n false")

@@ -1,0 +1,100 @@
+"""Finds the rows of a table that are not data: totals, averages and the headings of groups."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+
+from sourcebook.tables.columns import Column
+from sourcebook.text.cells import cell_value
+from sourcebook.text.terms import content_terms
+
+ROUNDING_ERROR = 0.001
+"""The share by which a total may differ from the sum of the rounded figures above it."""
+
+_TOTAL = r"(?:sub-? ?|grand )?totals?"
+_TOTAL_LABEL = re.compile(rf"(?i)\W*{_TOTAL}\b(?: *\(.*\))?\W*(?P<after>.*)|(?P<before>.*\S) +{_TOTAL}\W*")
+_OTHER_LABEL = re.compile(r"(?i)\W*(?:sum|summe|gesamt\w*|totaal|totale|overall|all(?: \w+)?|career)\W*")
+_STATISTIC_LABEL = re.compile(r"(?i)\W*(?:average|avg|mean|median)\W*")
+
+Cells = Sequence[str]
+
+
+class _ColumnSums:
+    """The running sum of each column over some rows."""
+
+    def __init__(self) -> None:
+        self.rows = 0
+        self._sums: defaultdict[int, float] = defaultdict(float)
+
+    def add(self, amounts: dict[int, float]) -> None:
+        self.rows += 1
+        for column, amount in amounts.items():
+            self._sums[column] += amount
+
+    def match(self, amounts: dict[int, float]) -> bool:
+        """Return whether at least half of a row's amounts equal the sums, taken over two rows or more."""
+        equal = sum(abs(self._sums[at] - size) <= abs(size) * ROUNDING_ERROR for at, size in amounts.items())
+        return self.rows > 1 and equal > 0 and 2 * equal >= len(amounts)
+
+
+def total_rows(columns: Sequence[Column], rows: Sequence[Cells]) -> set[int]:
+    """Return the indexes of the rows that sum up others.
+
+    The label of such a row usually starts or ends with "total". So does the name of a company such as
+    Total Energies, and where the wording leaves that open, the row's figures must add up.
+    """
+    verdicts = [_reads_as_total(columns, row, is_last=row is rows[-1]) for row in rows]
+    if None not in verdicts:
+        return {at for at, verdict in enumerate(verdicts) if verdict}
+    numbers = [(at, column.values) for at, column in enumerate(columns) if column.type == "number"]
+    totals = set()
+    whole_table, since_last_total = _ColumnSums(), _ColumnSums()
+    for index, (row, verdict) in enumerate(zip(rows, verdicts, strict=True)):
+        amounts = {at: float(size) for at, values in numbers if (size := values.get(row[at]))}
+        if verdict or (verdict is None and (since_last_total.match(amounts) or whole_table.match(amounts))):
+            totals.add(index)
+            since_last_total = _ColumnSums()
+        else:
+            whole_table.add(amounts)
+            since_last_total.add(amounts)
+    return totals
+
+
+def heading_rows(rows: Sequence[Cells]) -> set[int]:
+    """Return the indexes of the rows that hold one text only, where the others always fill more columns."""
+    lone = {
+        at
+        for at, row in enumerate(rows)
+        if len(row) > 2 and row[0] and (row[1] == row[0] or not row[1]) and set(row) <= {row[0], ""}
+    }
+    if not lone:
+        return lone
+    others = [row for at, row in enumerate(rows) if at not in lone]
+    always_filled = sum(all(cells) for cells in list(zip(*others, strict=True))[1:])
+    return {at for at in lone if not rows[at][0].isdigit()} if always_filled > 1 else set()
+
+
+def _reads_as_total(columns: Sequence[Column], row: Cells, *, is_last: bool) -> bool | None:
+    """Judge a row by its words alone. None means that they allow both readings."""
+    label = row[0] or next(filter(None, row), "")
+    if not (match := "total" in label.lower() and _TOTAL_LABEL.fullmatch(label)):
+        return _reads_as_other_summary(columns, row, label) if is_last or label[:1].isalpha() else False
+    # Two signs speak for an ordinary row: it fills in details such as a country, and its label is a name.
+    rest = match["after"] or match["before"] or ""
+    named_columns = content_terms(" ".join(column.name for column in columns))
+    is_name = rest[:1].isupper() and not content_terms(rest) & named_columns
+    return None if _has_details(row, label) != is_name else not is_name
+
+
+def _reads_as_other_summary(columns: Sequence[Column], row: Cells, label: str) -> bool | None:
+    if _STATISTIC_LABEL.fullmatch(label):
+        return not _has_details(row, label) and "" in row
+    if _OTHER_LABEL.fullmatch(label):
+        return None
+    # A last row of bare figures is often a sum that nobody labelled.
+    is_bare = not row[0] and all(column.type == "number" or not cell for column, cell in zip(columns, row, strict=True))
+    return None if is_bare else False
+
+
+def _has_details(row: Cells, label: str) -> bool:
+    return any(cell != label and re.search(r"[^\W\d]{2}", cell) and not cell_value(cell) for cell in row)
