@@ -16,6 +16,10 @@ AnswerStatus = Literal["answered", "uncertain", "not_covered", "direct", "refuse
 """`direct` and `refused` come only from an agent."""
 ClaimStatus = Literal["supported", "unsupported", "contradicted", "uncited", "bad_citation", "not_a_claim"]
 
+ColumnType = Literal["text", "number", "date"]
+CellValue = int | float | str | None
+AnswerValue = int | float | str | list[Any] | None
+
 Box = tuple[float, float, float, float]
 """Left, top, right, bottom, in points (pixels for an image) from the page's top left corner."""
 

@@ -19,7 +19,7 @@ from sourcebook.text.totals import total_rows
 ColumnKind = Literal["date", "money", "time", "number"]
 
 _LINE = regex.compile(r"[^\n]+")
-_HEADER_RULE = regex.compile(r"[\s|:]*-[\s|:-]*")
+HEADER_RULE = regex.compile(r"[\s|:]*-[\s|:-]*")
 _CELL_BORDER = regex.compile(r"(?<!\\)\|")
 
 
@@ -98,6 +98,8 @@ def markdown_header(names: Sequence[str]) -> str:
 
 def split_row(line: str) -> tuple[str, ...]:
     """Return the cells in one line of a Markdown table."""
+    if "\\" not in line:  # Most rows, and several times faster.
+        return tuple(map(str.strip, line.strip().split("|")[1:-1]))
     return tuple(cell.strip().replace("\\|", "|") for cell in _CELL_BORDER.split(line.strip())[1:-1])
 
 
@@ -110,7 +112,7 @@ def parse_table(text: str, start: int, end: int, passage: int = 0) -> Table[Mark
         )
         for first, last in lines
     )
-    if len(rows) > 1 and _HEADER_RULE.fullmatch(rows[1].text):
+    if len(rows) > 1 and HEADER_RULE.fullmatch(rows[1].text):
         return Table(rows[0].cells, rows[2:], text[rows[0].start : rows[1].end])
     return Table((), rows)
 

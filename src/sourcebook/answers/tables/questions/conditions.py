@@ -4,10 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import date
 
-from sourcebook.tables.questions.fields import FREQUENCY, Field
-from sourcebook.tables.questions.mentions import Mention, Reading, UnclearError
-from sourcebook.tables.questions.periods import Period
-from sourcebook.tables.questions.vocabulary import ABOUT_QUALITY, ABOUT_TIME, YES
+from sourcebook.answers.tables.questions.fields import FREQUENCY, Field
+from sourcebook.answers.tables.questions.mentions import Mention, Reading, UnclearError
+from sourcebook.answers.tables.questions.periods import Period
+from sourcebook.answers.tables.questions.vocabulary import ABOUT_QUALITY, ABOUT_TIME, YES
 from sourcebook.text.measures import CURRENCIES, measure_named
 
 _HAVING = frozenset({"has", "have", "had", "having", "with"})
@@ -61,7 +61,7 @@ def take_conditions(reading: Reading) -> list[Condition]:
 def direction(mention: Mention, field: Field) -> str:
     """Return a comparison's or an extreme's operator for a field. The highest rank is the lowest number."""
     flipped = {**_OPPOSITE, "MAX": "MIN", "MIN": "MAX"}
-    is_height = any(word.startswith(("high", "low")) for word in mention.words)
+    is_height = any(word.startswith(("high", "low", "above", "below")) for word in mention.words)
     if field.role == "rank" and (is_height or mention.words & ABOUT_QUALITY):
         return flipped[mention.operator]
     if mention.words & (ABOUT_QUALITY - {"top", "bottom"}) and field.concepts & {"price", "duration"} - {"revenue"}:
@@ -86,7 +86,7 @@ def _joined(reading: Reading, first: Condition, second: Condition) -> Condition:
 def _take_negation(reading: Reading, *mentions: Mention | None) -> bool:
     """Take a "not" that stands before the first of these parts."""
     first = min(filter(None, mentions), key=reading.position)
-    verb = reading.before(first, "measure_verb", "rows")
+    verb = reading.before(first, "verb", "rows")
     word = reading.before(verb or first, "not")
     reading.take(word)
     return word is not None
@@ -122,7 +122,10 @@ def _comparison(reading: Reading, value: Mention) -> Condition | None:
             return None
         operator, used = "=", [value, either, word]
     is_about_time = bool(word.words & ABOUT_TIME) or bool(word.field and word.field.is_time)
-    if is_about_time and not value.period:
+    is_bound = "=" in word.operator + operator
+    if (is_about_time != bool(value.period) and not is_bound) or (is_about_time and not value.period):
+        return None
+    if not than and not operator and not {"the", "of", "a"}.issuperset(value.lead):
         return None
     before_value = reading.position(word) < reading.position(value)
     field, named = _compared_field(reading, word if before_value else value, value if before_value else word, inner, word.field)
@@ -152,15 +155,17 @@ def _compared_field(
         if named and named.field and named.field.columns[0].type == "number" and implied in (None, named.field):
             return named.field, named
         if named is adjacent and named and named.kind == "rows" and not named.lead and not implied:
-            return FREQUENCY, named
+            return FREQUENCY, None if named.is_guess else named
     if implied:
         return implied, None
+    if inner or (adjacent and not adjacent.lead):
+        raise UnclearError
     schema, measure = reading.schema, value.quantity and value.quantity.measure
     if measure and measure.dimension not in CURRENCIES:
         fitting = [field for field in schema.amounts if _unit_size(field, measure.dimension)]
     else:
         named_amounts = list(dict.fromkeys(one.column for one in reading.find("amount")))
-        fitting = named_amounts or ([schema.main_amount] if schema.main_amount else [])
+        fitting = named_amounts or [field for field in [schema.main_amount] if field and field.is_money]
         fitting = [field for field in fitting if field.is_money or not measure]
     if len(fitting) != 1:
         raise UnclearError(f"It is unclear which column to compare with {value.text}.")
@@ -169,7 +174,7 @@ def _compared_field(
 
 def _unit_size(field: Field, dimension: str) -> float | None:
     """Return the size of the unit in a field's cells or name, if it has one of this dimension."""
-    names = [field.columns[0].unit, *field.name.replace("_", " ").replace("(", " ").replace(")", " ").split()]
+    names = [*(column.unit for column in field.columns), *field.name.replace("_", " ").replace("(", " ").replace(")", " ").split()]
     units = (unit for name in names if (unit := measure_named(name)) and unit.dimension == dimension)
     return next((float(unit.size) for unit in units), None)
 
@@ -181,7 +186,7 @@ def _in_unit(value: Mention, field: Field) -> float:
     if measure and size:
         return value.number * float(measure.size) / size
     is_years_of_age = measure == measure_named("year") and "age" in field.concepts
-    if measure and not is_years_of_age and (field.columns[0].unit or measure.dimension not in CURRENCIES):
+    if measure and not is_years_of_age and (any(one.unit for one in field.columns) or measure.dimension not in CURRENCIES):
         raise UnclearError(f"{field.name} is not known to be in the unit of “{value.text}”.")
     if field.columns and {"thousand", "million", "billion", "000"} & set(field.all_words):
         raise UnclearError(f"{field.name} is scaled, so “{value.text}” may mean two amounts.")
@@ -261,7 +266,7 @@ def _numbered_field(reading: Reading, number: Mention, beside: list[Mention | No
             if not _is_asked_for(reading, named):
                 return named.column, named
     fields = reading.schema.fields
-    if number.text[-1].isalpha() and number.text[-2:].lower() in ("st", "nd", "rd", "th"):
+    if number.is_ordinal:
         fitting = [field for field in fields if field.role == "rank"]
     elif reading.before(number, "rows"):
         fitting = [field for field in fields if field.role == "identifier"]

@@ -7,12 +7,12 @@ from dataclasses import replace
 from fractions import Fraction
 from itertools import islice, pairwise, product
 
-from sourcebook.tables.questions import meanings, vocabulary
-from sourcebook.tables.questions.fields import FREQUENCY, ROW_ORDER, Field, Schema
-from sourcebook.tables.questions.meanings import PART_OF_CELL, PART_OF_NAME, Similarity
-from sourcebook.tables.questions.mentions import Mention, Reading, UnclearError
-from sourcebook.tables.questions.periods import find_periods
-from sourcebook.tables.questions.vocabulary import ADJECTIVES, FILLERS, FUNCTION_WORDS, OPERATORS, TOKEN, Kind, Scale, graded, key_of
+from sourcebook.answers.tables.questions import meanings, vocabulary
+from sourcebook.answers.tables.questions.fields import FREQUENCY, ROW_ORDER, Field, Schema
+from sourcebook.answers.tables.questions.meanings import PART_OF_CELL, PART_OF_NAME, Similarity
+from sourcebook.answers.tables.questions.mentions import Mention, Reading, UnclearError
+from sourcebook.answers.tables.questions.periods import find_periods
+from sourcebook.answers.tables.questions.vocabulary import ADJECTIVES, FILLERS, FUNCTION_WORDS, OPERATORS, TOKEN, Kind, Scale, graded, key_of
 from sourcebook.text.english import PHRASE_BREAKS, VERBS, ORDINALS
 from sourcebook.text.quantities import Quantity, find_quantities
 
@@ -106,6 +106,10 @@ class Tagger:
     def _meanings(self, start: int, end: int) -> list[Mention]:
         words, keys = tuple(self._words[start:end]), self._keys[start:end]
         general = [*self._operators(words), *self._literals.get((start, end), ())]
+        if self._is_abbreviation(start, end):
+            return list(meanings.named_cells(self._schema, keys, self._text, whole_only=False)) or list(
+                meanings.named_columns(self._schema, keys, whole_only=False, is_plural=False)
+            )
         is_plain = all(word in FUNCTION_WORDS for word in words) or words in (("no",), ("t",))
         is_loose = words[0] in FUNCTION_WORDS or words[-1] in FUNCTION_WORDS or words in OPERATORS
         cells = list(
@@ -115,17 +119,28 @@ class Tagger:
             if cells and self._is_name(start, end, cells):
                 return cells
             cells = []
-        named = [*meanings.named_columns(self._schema, keys, whole_only=is_loose and words != ("total",)), *cells]
+        named = [*meanings.named_columns(self._schema, keys, whole_only=is_loose and words != ("total",), is_plural=words[-1].endswith("s")), *cells]
         if is_plain and len(words) == 1:
             named = [replace(one, cost=1) for one in named]
         if len(words) == 1:
-            named += self._word_meanings(words[0], is_named=any(one.cost < PART_OF_NAME for one in named))
+            named += list(self._word_meanings(start, named))
         if words == ("out", "of") or words == ("amount", "of"):
             general.append(Mention("filler", cost=PART_OF_NAME))
         return general + named
 
-    def _word_meanings(self, word: str, *, is_named: bool) -> Iterator[Mention]:
-        key, schema = key_of(word), self._schema
+    def _is_abbreviation(self, start: int, end: int) -> bool:
+        """Return whether a function word is really a name, as in "in IT" or "from the us"."""
+        written, before = self._tokens[start][0], self._words[start - 1] if start else ""
+        is_capitals = len(written) > 1 and written.isupper() and not self._text.isupper()
+        is_name = is_capitals or (written == "us" and before in ("the", "of", "in"))
+        return end == start + 1 and self._words[start] in FUNCTION_WORDS and is_name
+
+    def _word_meanings(self, at: int, named: list[Mention]) -> Iterator[Mention]:
+        word, key, schema = self._words[at], self._keys[at], self._schema
+        is_named = any(one.cost < PART_OF_NAME for one in named)
+        is_noun = bool(named) and at > 0 and self._words[at - 1] in ("the", "a", "an")
+        if self._similarity and not schema.title and named and all(one.is_guess for one in named) and self._guess(word):
+            yield from meanings.alike_rows(schema, word, self._similarity, PART_OF_CELL)
         is_value = any(field.role == "text" and key in field.cells_by_words for field in schema.fields)
         if word in FUNCTION_WORDS:
             yield Mention("filler", cost=0.15 * ((word,) in OPERATORS))
@@ -136,8 +151,8 @@ class Tagger:
             yield from meanings.same_concept(schema, key) if word != "total" else ()
         if word in FILLERS and not is_value:
             yield Mention("filler", cost=PART_OF_CELL)
-        elif key in vocabulary.MEASURE_VERBS and not is_value:
-            yield Mention("measure_verb", cost=PART_OF_CELL)
+        elif key in vocabulary.MEASURE_VERBS | vocabulary.TIME_VERBS and not is_value and not is_noun:
+            yield Mention("verb", operator="time" if key in vocabulary.TIME_VERBS else "amount", cost=PART_OF_CELL)
         if word in ("i", "my") and not schema.with_concept(*vocabulary.PEOPLE - {"vendor", "customer"}):
             # "How much do I get?" asks about a rule, and "how much did I spend?" about records.
             yield from [Mention("filler")] if not {"do", "am"} & set(self._words) else ()
@@ -150,7 +165,7 @@ class Tagger:
         return is_marked or end > start + 1 or follows_column or (before in _BEFORE_A_NAME and len(written) == 2)
 
     def _guess(self, word: str) -> list[Mention]:
-        is_word = word.isalpha() and len(word) > 2 and word.lower() not in NEVER_GUESSED
+        is_word = word.isalpha() and len(word) > 2 and word.lower() not in NEVER_GUESSED and (word.lower(),) not in _GRADES
         return list(meanings.alike(self._schema, word.lower(), self._similarity)) if self._similarity and is_word else []
 
     def _operators(self, words: tuple[str, ...]) -> Iterator[Mention]:

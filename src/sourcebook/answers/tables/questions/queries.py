@@ -7,10 +7,10 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from sourcebook.records import AnswerValue, CellValue
-from sourcebook.tables.data_table import CUT_ROWS, DataTable, tidy
-from sourcebook.tables.engine import connect, quote_name
-from sourcebook.tables.questions.fields import Field
-from sourcebook.tables.questions.mentions import UnclearError
+from sourcebook.answers.tables.data_table import CUT_ROWS, DataTable, tidy
+from sourcebook.answers.tables.engine import connect, quote_name
+from sourcebook.answers.tables.questions.fields import Field
+from sourcebook.answers.tables.questions.mentions import UnclearError
 
 MAX_RESULT_ROWS = 1000
 
@@ -106,7 +106,10 @@ class Runner:
     def run(self, query: Query) -> Result:
         key, measure = query.key, query.measure
         measured = measure.field if measure and measure.function != "COUNT" else None
-        notes = self.check_measure(measured, query.where) if measured else []
+        if measured and measured.is_money and not (key and "currency" in key.name.lower()):
+            self._check_currency(query.where)
+        blank = self.rows_without(measured, query.where) if measured else 0
+        notes = [f"Rows with no {measured.name} are left out ({blank:,})."] if measured and blank else []
         # A row without a value takes no part in a ranking or an average.
         where = (*query.where, f"{measured.sql} IS NOT NULL") if measured and notes else query.where
         sql = self._sql(replace(query, where=where if query.order else query.where))
@@ -129,17 +132,19 @@ class Runner:
         ordered = list(dict.fromkeys([*deciding, *used])) if deciding else used
         return Result(value, sql, names, rows, ordered, len(deciding), unit, notes)
 
-    def check_measure(self, measured: Field, where: tuple[str, ...]) -> list[str]:
-        """Refuse an amount that cannot be computed with, and return a note on the rows that lack it."""
-        for column in self.table.columns if measured.is_money else ():
-            if column.name.lower() in ("currency", "ccy", "currency code"):
-                if self.one(f"COUNT(DISTINCT {quote_name(column.name)})", where) > 1:
-                    raise UnclearError(f"The rows are in different currencies. Name one from {column.name}.")
-        blank = self.rows_where((*where, f"{measured.sql} IS NULL"))
-        for column in measured.columns if measured.role != "rank" else ():
+    def rows_without(self, amount: Field, where: tuple[str, ...]) -> int:
+        """Count the rows with no value in a field. A cell such as `Free` or `10-20` is no blank, so it raises."""
+        blank = self.rows_where((*where, f"{amount.sql} IS NULL"))
+        for column in amount.columns if amount.role != "rank" else ():
             if column.unreadable and not set(column.unreadable).isdisjoint(column.cells[at] for at in blank):
                 raise UnclearError(column.doubt)
-        return [f"Rows with no {measured.name} are left out ({len(blank):,})."] if blank else []
+        return len(blank)
+
+    def _check_currency(self, where: tuple[str, ...]) -> None:
+        for column in self.table.columns:
+            is_currency = column.name.lower().replace("_", " ") in ("currency", "ccy", "currency code")
+            if is_currency and self.one(f"COUNT(DISTINCT {quote_name(column.name)})", where) > 1:
+                raise UnclearError(f"The rows are in different currencies. Name one from {column.name}.")
 
     def _sql(self, query: Query) -> str:
         key, measure = query.key, query.measure

@@ -29,7 +29,7 @@ Kind = Literal[
     "or",
     "ask",
     "filler",
-    "measure_verb",
+    "verb",
 ]
 
 TOKEN = re.compile(r"[^\W_]+|[<>]=?|[%#=]")
@@ -144,7 +144,7 @@ FUNCTION_WORDS = _words(
     "a an the this that these those any all of in on at by for from to into with as and between during through "
     "across among within against is are was were be been being do does did has have had having didn doesn don "
     "isn aren wasn weren haven hasn s there it its they them their he his him she her we our us me you please "
-    "which who where when what whose"
+    "which who where when what whose but"
 )
 FILLERS = FUNCTION_WORDS | _words(
     "only just also still currently exactly equal = ever so far entire whole other one single grand "
@@ -152,14 +152,18 @@ FILLERS = FUNCTION_WORDS | _words(
     "calculate compute know want appear appears appeared located based named called "
     "get gets got make makes made take takes took place placed come comes came go goes went work works working "
     "live lives use uses used send sent handle handled hold held belong belongs play plays played "
-    "compete competed finish finished occur occurred happen happened"
+    "compete competed competing participated finish finished occur occurred happen happened exist contain "
+    "contains contained featured represented ranked directly immediately right"
 )
 """They join the parts of a question, and never change which rows are meant."""
 
 MEASURE_VERBS = frozenset(
-    keys_of("win score earn receive generate bring collect achieve reach sell buy spend pay cost award give order")
+    keys_of("win score earn receive generate bring collect achieve reach sell buy spend pay cost award give given order produce")
 )
 """They add nothing where the question names the amount, as in "how many points did X score"."""
+
+TIME_VERBS = frozenset(keys_of("release publish launch issue create add open establish found build built log air"))
+"""They say that a row came to be, which its date records: "how many were issued in May"."""
 
 ROW_NOUNS = frozenset(keys_of("row record entry line item time transaction thing instance occasion"))
 
@@ -167,10 +171,10 @@ ROW_NOUNS = frozenset(keys_of("row record entry line item time transaction thing
 # embedding model judges the rest: it finds "profit" as close to "revenue" as "turnover" is.
 _CONCEPTS = {
     "money": "amount total value money worth dollars euros",
-    "revenue": "revenue sales sell income turnover takings earn make bring bill invoice spend pay paid",
+    "revenue": "revenue sales sell income turnover takings bring bill invoice | earn make made spend pay paid",
     "cost": "cost spend expense expenditure pay paid charge fee bill invoice",
-    "price": "price cost pay charge fee fare rent",
-    "salary": "salary wage pay paid earn make payroll compensation income",
+    "price": "price charge fee fare rent | cost pay",
+    "salary": "salary wage pay paid earn make payroll compensation | income",
     "profit": "profit",
     "margin": "margin",
     "tax": "tax vat",
@@ -180,7 +184,7 @@ _CONCEPTS = {
     "budget": "budget",
     "balance": "balance owe outstanding",
     "refund": "refund",
-    "quantity": "quantity units stock inventory pieces volume sell buy",
+    "quantity": "quantity units stock inventory pieces volume | sell buy",
     "age": "age",
     "duration": "duration time hours days minutes seconds weeks tenure term",
     "length": "length distance miles km",
@@ -210,7 +214,10 @@ _CONCEPTS = {
     "place": "location place site venue office address",
 }
 CONCEPTS: dict[str, set[str]] = {}
+LESS_USUAL: set[tuple[str, str]] = set()
+"""The pairs of a word and a concept in which the word stands after the bar."""
 for _concept, _members in _CONCEPTS.items():
+    LESS_USUAL |= {(key, _concept) for key in keys_of(_members.partition("|")[2])}
     for _key in keys_of(_members):
         CONCEPTS.setdefault(_key, set()).add(_concept)
 
@@ -219,6 +226,7 @@ PAYMENTS = _words("revenue cost price salary")
 MONEY = PAYMENTS | _words("money profit tax bonus commission discount budget balance refund")
 PEOPLE = _words("person agent manager customer vendor")
 PLACES = _words("place city country region")
+THINGS = PLACES | _words("company department product category role")
 
 RATE_WORDS = frozenset(
     keys_of("price rate ratio percent percentage pct % average mean median per each unit margin density age rating "

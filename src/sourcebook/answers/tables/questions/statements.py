@@ -3,11 +3,14 @@
 import operator
 from dataclasses import replace
 
-from sourcebook.tables.questions.conditions import Condition
-from sourcebook.tables.questions.fields import FREQUENCY
-from sourcebook.tables.questions.mentions import Mention, Reading, UnclearError
-from sourcebook.tables.questions.planner import Planner
-from sourcebook.tables.questions.queries import Result, Runner
+from sourcebook.answers.tables.questions.conditions import Condition
+from sourcebook.answers.tables.questions.fields import FREQUENCY
+from sourcebook.answers.tables.questions.mentions import Mention, Reading, UnclearError
+from sourcebook.answers.tables.questions.plan import Plan
+from sourcebook.answers.tables.questions.aggregates import aggregate
+from sourcebook.answers.tables.questions.comparisons import combined, difference, share, two_figures
+from sourcebook.answers.tables.questions.rankings import ranking
+from sourcebook.answers.tables.questions.queries import Result, Runner
 from sourcebook.text.quantities import Quantity
 
 ROUGHLY = 0.05
@@ -24,21 +27,16 @@ def check_statement(reading: Reading, runner: Runner) -> Result:
     bound = figure and _take_bound(reading, figure)
     if figure:
         reading.take(figure)
-    planner = Planner(reading, runner)
+    plan = Plan(reading, runner)
     if extremes := reading.find("extreme"):
-        holds, result = _check_ranking(planner, extremes[0], figure)
+        holds, result = _check_ranking(plan, extremes[0], figure)
     elif figure:
-        result = _figure_of(planner, figure)
+        result = _figure_of(plan, figure)
         holds = _agrees(figure, bound, result.value)
     elif word := reading.take_first("compare"):
-        (first, second), test = planner.sides(word)
-        if not isinstance(first.value, int | float) or not isinstance(second.value, int | float):
-            raise UnclearError
+        first, second, test = two_figures(plan, word)
         holds = _TESTS[test](first.value, second.value)
-        used = list(dict.fromkeys([*first.used_rows, *second.used_rows]))
-        sql, columns = f"SELECT ({first.sql}), ({second.sql})", [*first.columns, *second.columns]
-        result = replace(first, sql=sql, columns=columns, rows=[[first.value, second.value]], used_rows=used)
-        result = replace(result, deciding_rows=len(used) if len(used) <= 2 else 0)
+        result = combined(plan, f"({first.sql}), ({second.sql})", [*first.columns, *second.columns], first, second)
     else:
         raise UnclearError
     return replace(result, value="yes" if holds else "no")
@@ -54,9 +52,8 @@ def _stated_figure(reading: Reading) -> Mention | None:
 
 def _chooses_rows(reading: Reading, number: Mention) -> bool:
     column = reading.before(number, "label")
-    is_ordinal = number.text.lower().endswith(("st", "nd", "rd", "th"))
     is_place = reading.before(number, "extreme") is not None and not number.lead
-    return is_ordinal or is_place or (column is not None and column.column.role in ("identifier", "year") and not number.lead)
+    return number.is_ordinal or is_place or (column is not None and column.column.role in ("identifier", "year") and not number.lead)
 
 
 def _counts_rows(reading: Reading, number: Mention) -> bool:
@@ -76,45 +73,45 @@ def _take_bound(reading: Reading, figure: Mention) -> str:
     return word.operator
 
 
-def _figure_of(planner: Planner, figure: Mention) -> Result:
-    reading = planner.reading
+def _figure_of(plan: Plan, figure: Mention) -> Result:
+    reading = plan.reading
     if reading.find("compare", "difference"):
-        return planner.difference()
+        return difference(plan)
     is_percentage = figure.text.endswith(("%", "percent"))
     if is_percentage and not any(one.column.columns[0].unit == "%" for one in reading.find("amount")):
         reading.stand_in(figure, "share")
-        return planner.share()
+        return share(plan)
     if _counts_rows(reading, figure):
         reading.stand_in(figure, "count")
     elif not reading.find("aggregate", "count"):
         reading.stand_in(figure, "ask", "how much")
     is_stated = bool(reading.find("aggregate", "count"))
-    result = planner.aggregate()
+    result = aggregate(plan)
     if not is_stated and not _agrees(figure, "", result.value):
         raise UnclearError  # Without a word such as "total", it may be about any one row.
     return result
 
 
-def _check_ranking(planner: Planner, word: Mention, figure: Mention | None) -> tuple[bool, Result]:
-    subject = _subject(planner, word)
+def _check_ranking(plan: Plan, word: Mention, figure: Mention | None) -> tuple[bool, Result]:
+    subject = _subject(plan, word)
     if not subject:
         if not figure:
             raise UnclearError
-        planner.reading.stand_in(figure, "ask", "how much")
-    result = planner.ranking(word, subject)
+        plan.reading.stand_in(figure, "ask", "how much")
+    result = ranking(plan, word, subject)
     holds = True
     if subject:
-        named = planner.runner.fetch(planner.runner.select(f"DISTINCT {subject.field.sql}", (subject.sql,)))
+        named = plan.runner.fetch(plan.runner.select(f"DISTINCT {subject.field.sql}", (subject.sql,)))
         cells = subject.field.columns[0].values
         winners = {cells.get(row[0], row[0]) if isinstance(row[0], str) else row[0] for row in result.rows}
         holds = any(key in winners for [key] in named)
     return holds and (not figure or _agrees(figure, "", result.rows[0][-1])), result
 
 
-def _subject(planner: Planner, word: Mention) -> Condition | None:
+def _subject(plan: Plan, word: Mention) -> Condition | None:
     """Return the condition that names what is ranked first. The others say what it competes with."""
-    reading = planner.reading
-    named = [one for one in planner.conditions if not one.threshold and not one.is_negated]
+    reading = plan.reading
+    named = [one for one in plan.conditions if not one.threshold and not one.is_negated]
     # "The highest revenue in the North" and "the cheapest Security vendor" only narrow the field.
     narrowing = {"in", "for", "of", "among", "from", "during"}
     subjects = [

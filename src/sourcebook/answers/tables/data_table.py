@@ -6,10 +6,10 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from sourcebook.records import CellValue
-from sourcebook.tables.columns import Column, type_columns
-from sourcebook.tables.engine import PackedTable, pack, quote_name
-from sourcebook.tables.extraction import WrittenTable
-from sourcebook.tables.summary_rows import heading_rows, total_rows
+from sourcebook.answers.tables.columns import Column, type_columns
+from sourcebook.answers.tables.engine import PackedTable, pack, quote_name
+from sourcebook.answers.tables.extraction import WrittenTable
+from sourcebook.answers.tables.summary_rows import heading_rows, total_rows
 from sourcebook.text.tables import split_row
 
 MAX_COLUMNS = 1990

@@ -4,15 +4,18 @@ from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, replace
 
-from sourcebook.tables.data_table import DataTable
-from sourcebook.tables.questions.fields import Schema
-from sourcebook.tables.questions.meanings import Similarity
-from sourcebook.tables.questions.mentions import Reading, UnclearError
-from sourcebook.tables.questions.planner import Planner
-from sourcebook.tables.questions.queries import Result, Runner, same_value
-from sourcebook.tables.questions.statements import check_statement
-from sourcebook.tables.questions.tagging import Tagger
-from sourcebook.tables.questions.vocabulary import FUNCTION_WORDS, keys_of
+from sourcebook.answers.tables.data_table import DataTable
+from sourcebook.answers.tables.questions.fields import Schema
+from sourcebook.answers.tables.questions.meanings import Similarity
+from sourcebook.answers.tables.questions.mentions import Reading, UnclearError
+from sourcebook.answers.tables.questions.plan import Plan
+from sourcebook.answers.tables.questions.aggregates import aggregate
+from sourcebook.answers.tables.questions.comparisons import difference, share
+from sourcebook.answers.tables.questions.rankings import ranking
+from sourcebook.answers.tables.questions.queries import Result, Runner, same_value
+from sourcebook.answers.tables.questions.statements import check_statement
+from sourcebook.answers.tables.questions.tagging import Tagger
+from sourcebook.answers.tables.questions.vocabulary import ABOUT_TIME, FUNCTION_WORDS, keys_of
 
 EQUALLY_LIKELY = 0.12
 """Readings whose costs differ by less than this must give the same value."""
@@ -68,7 +71,20 @@ def _answer(reading: Reading, runner: Runner) -> Result:
         raise UnclearError
     if reading.words[0] in _YES_OR_NO and not reading.find("or", "ask"):
         return check_statement(reading, runner)
-    return Planner(reading, runner).answer()
+    plan = Plan(reading, runner)
+    asks_amount = reading.find("count") or any(one.operator == "how much" for one in reading.find("ask"))
+    comparative = next(iter(reading.find("compare")), None)
+    if reading.find("difference") or (asks_amount and comparative):
+        return difference(plan)
+    if reading.find("share"):
+        return share(plan)
+    if extremes := reading.find("extreme"):
+        return ranking(plan, extremes[0])
+    if comparative and plan.pair and plan.pair.joiner == "or" and not comparative.words & ABOUT_TIME:
+        # "Which is larger, A or B?" asks for the largest of the two.
+        if operator := {">": "MAX", "<": "MIN"}.get(comparative.operator):
+            return ranking(plan, reading.stand_in(comparative, "extreme", operator))
+    return aggregate(plan)
 
 
 def _schema_of(table: DataTable) -> Schema:

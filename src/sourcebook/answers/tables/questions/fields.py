@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
-from sourcebook.tables.columns import Column
-from sourcebook.tables.data_table import DataTable
-from sourcebook.tables.engine import quote_name
-from sourcebook.tables.numbers import is_currency
-from sourcebook.tables.questions import vocabulary
-from sourcebook.tables.questions.vocabulary import CONCEPTS, MONEY, PAYMENTS, key_of, keys_of
+from sourcebook.answers.tables.columns import Column
+from sourcebook.answers.tables.data_table import DataTable
+from sourcebook.answers.tables.engine import quote_name
+from sourcebook.answers.tables.numbers import is_currency
+from sourcebook.answers.tables.questions import vocabulary
+from sourcebook.answers.tables.questions.vocabulary import CONCEPTS, MONEY, PAYMENTS, TOKEN, key_of, keys_of
 from sourcebook.text.english import MONTHS
 
 Role = Literal["amount", "rank", "identifier", "year", "date", "flag", "text", "time_unit"]
@@ -58,6 +58,11 @@ class Field:
     def is_period(self) -> bool:
         """Whether it is a column such as `Q1` or `2024`."""
         return self.role == "amount" and bool(_PERIOD_NAME.fullmatch(" ".join(self.words)))
+
+    @property
+    def is_mostly_digits(self) -> bool:
+        sample = "".join(self.columns[0].cells[:20])
+        return 4 * sum(map(str.isdigit, sample)) > len(sample)
 
     @cached_property
     def words(self) -> tuple[str, ...]:
@@ -107,8 +112,11 @@ class Schema:
         self.table = table
         self.title_words = frozenset(keys_of(spaced(table.title)))
         self.caption_words = frozenset(keys_of(table.written.caption))
-        topic = {concept for word in self.title_words for concept in CONCEPTS.get(word, ())}
-        self.fields = [_field(column, topic) for column in table.columns]
+        self.topic = {concept for word in self.title_words for concept in CONCEPTS.get(word, ())}
+        """The concepts in its title, such as `cost` for expenses.csv."""
+        self.title = [word for word in TOKEN.findall(spaced(table.title)) if _describes(word)]
+        """The words of its title that say what the rows are."""
+        self.fields = [_field(column, self.topic) for column in table.columns]
         self.amounts = [field for field in self.fields if field.role == "amount"]
         self.times = [field for field in self.fields if field.is_time]
         self.derived = [*self._time_units(), *self._line_value(), *self._all_periods()]
@@ -119,7 +127,7 @@ class Schema:
     @cached_property
     def name_field(self) -> Field | None:
         """The column that says which row is which."""
-        texts = [f for f in self.fields if f.role == "text" and not _is_mostly_digits(f.columns[0])]
+        texts = [f for f in self.fields if f.role == "text" and not f.is_mostly_digits]
         others = [f for f in self.fields if f.role in ("identifier", "text")]
         return next((field for field in (*texts, *others) if field.distinct_share > 0.8), None)
 
@@ -176,6 +184,10 @@ def spaced(name: str) -> str:
     return re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", name)
 
 
+def _describes(word: str) -> bool:
+    return word.isalpha() and len(word) > 3 and word.lower() not in vocabulary.FILLERS | {"export", "report"}
+
+
 def _name_words(name: str) -> tuple[str, ...]:
     words = keys_of(_QUALIFIER.sub("", spaced(name))) or keys_of(spaced(name))
     return tuple(word for word in words if not is_currency(word.upper())) or words
@@ -215,8 +227,3 @@ def _role(column: Column, words: tuple[str, ...], concepts: set[str]) -> Role:
     counts_up = len(column.cells) > 3 and list(map(column.values.get, column.cells[:4])) == [1, 2, 3, 4]
     is_quantity = is_measure and words[-1:] and words[-1] not in vocabulary.IDENTIFIER_WORDS
     return "identifier" if (names_rows or counts_up) and not is_quantity else "amount"
-
-
-def _is_mostly_digits(column: Column) -> bool:
-    sample = "".join(column.cells[:20])
-    return 4 * sum(map(str.isdigit, sample)) > len(sample)

@@ -3,10 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from sourcebook.tables.questions.fields import Field, Schema
-from sourcebook.tables.questions.periods import Period
-from sourcebook.tables.questions.vocabulary import Kind
+from sourcebook.answers.tables.questions.fields import Field, Schema
+from sourcebook.answers.tables.questions.periods import Period
+from sourcebook.answers.tables.questions.vocabulary import Kind
 from sourcebook.text.quantities import Quantity
+
+
+_BEFORE_A_NOUN = frozenset({"of", "the", "our", "all", "these", "other", "single", "only"})
 
 
 class UnclearError(Exception):
@@ -36,6 +39,15 @@ class Mention:
         return set(self.text.lower().split())
 
     @property
+    def is_plural(self) -> bool:
+        word = self.text.lower()
+        return (word.endswith("s") and not word.endswith(("ss", "us"))) or word in ("people", "staff")
+
+    @property
+    def is_ordinal(self) -> bool:
+        return self.kind == "number" and self.text.lower().endswith(("st", "nd", "rd", "th")) and "thousand" not in self.text
+
+    @property
     def number(self) -> float:
         assert self.quantity
         size = float(self.quantity.number * self.quantity.scale)
@@ -57,6 +69,10 @@ class Reading:
         self.schema = schema
         self.words = words
         """All the words of the question, in lower case."""
+        self.conditioned: set[Field] = set()
+        """The fields that conditions test."""
+        self.compared_with: Field | None = None
+        """In "who earns more than Ana", the column that holds Ana."""
 
     def find(self, *kinds: Kind) -> list[Mention]:
         """Return the parts of these kinds that are left."""
@@ -64,6 +80,9 @@ class Reading:
 
     def take(self, *mentions: Mention | None) -> None:
         self.left = [mention for mention in self.left if mention not in mentions]
+
+    def put_back(self, *mentions: Mention) -> None:
+        self.left = [mention for mention in self.mentions if mention in self.left or mention in mentions]
 
     def take_first(self, kind: Kind) -> Mention | None:
         first = next(iter(self.find(kind)), None)
@@ -73,7 +92,7 @@ class Reading:
     def stand_in(self, mention: Mention, kind: Kind, operator: str = "") -> Mention:
         """Put a part of another kind in the place of one, as "how many" for the number in a statement."""
         other = self.mentions[self.position(mention)] = replace(mention, kind=kind, operator=operator)
-        self.left = [one for one in self.mentions if one in self.left or one is other]
+        self.put_back(other)
         return other
 
     def before(self, mention: Mention, *kinds: Kind) -> Mention | None:
@@ -87,11 +106,12 @@ class Reading:
         """Return the noun of the phrase after a part: `orders` in "how many different Acme orders"."""
         head = None
         for following in self.mentions[self.position(mention) + 1 :]:
-            if head and following.lead:
+            if following.lead and (head or (mention.kind != "ask" and not _BEFORE_A_NOUN.issuperset(following.lead))):
                 break
             if following.kind in ("amount", "label", "rows", "value"):
-                # In "gold medals" and "customer orders", the column says more than a general noun.
-                head = head if head and head.kind == "amount" else following
+                # In "gold medals", the column says more than the general noun after it.
+                is_complete = head and (head.kind == "amount" or (head.kind != "value" and not following.is_plural and (head.is_plural or following.is_guess)))
+                head = head if is_complete else following
             elif head or following.kind not in ("distinct", "aggregate", "count", "number", "period", "not"):
                 break
         return head

@@ -1,11 +1,12 @@
 """Matches words to a table's columns and cells: by spelling first, and else by meaning."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 
-from sourcebook.tables.questions.fields import Field, Schema, spaced
-from sourcebook.tables.questions.mentions import Mention
-from sourcebook.tables.questions.vocabulary import CONCEPTS, FUNCTION_WORDS, MONEY, NO, PEOPLE, ROW_NOUNS, YES, key_of
+from sourcebook.answers.tables.questions.fields import Field, Schema, spaced
+from sourcebook.answers.tables.questions.mentions import Mention
+from sourcebook.answers.tables.questions.vocabulary import CONCEPTS, IDENTIFIER_WORDS, LESS_USUAL, MONEY, NO, PAYMENTS, PEOPLE, ROW_NOUNS, THINGS, TOKEN, YES, key_of
 from sourcebook.text.english import NEGATORS
 
 Similarity = Callable[[str, Sequence[str]], Sequence[float]]
@@ -28,14 +29,17 @@ def column_mention(field: Field, cost: float = 0.0, *, is_guess: bool = False) -
     return Mention("amount" if field.is_numeric else "label", field=field, cost=cost, is_guess=is_guess)
 
 
-def named_columns(schema: Schema, keys: tuple[str, ...], *, whole_only: bool) -> Iterator[Mention]:
+def named_columns(schema: Schema, keys: tuple[str, ...], *, whole_only: bool, is_plural: bool) -> Iterator[Mention]:
     """Yield the columns whose name is these words, or has them."""
     for field in (*schema.fields, *(one for one in schema.derived if one.role == "time_unit")):
         if keys in (field.words, field.all_words):
             yield column_mention(field, PART_OF_NAME if field.role == "time_unit" else 0)
         elif not whole_only and len(set(keys)) == len(keys) and set(keys) <= set(field.words):
             # A name's last word says what it is, so "cost" is more likely Unit cost than Cost centre.
-            yield column_mention(field, PART_OF_NAME + 0.15 * (field.words[-1] not in keys))
+            is_last = field.words[-1] in keys
+            names_things = field.words[-1] in IDENTIFIER_WORDS or field.words[-1] in ("name", "titl")
+            if is_last or names_things or field.is_numeric or not is_plural:
+                yield column_mention(field, PART_OF_NAME + 0.15 * (not is_last))
         elif not whole_only and keys == field.all_words[len(field.words) :]:
             yield column_mention(field, PART_OF_CELL)
 
@@ -52,9 +56,26 @@ def named_cells(schema: Schema, keys: tuple[str, ...], question: str, *, whole_o
             yield Mention("value", field=field, cells=tuple(c for c in cells if typed in ("", c.lower())))
         elif not whole_only:
             holding = dict.fromkeys(islice(field.cells_containing(words), MAX_MATCHED_CELLS + 1))
-            cells = [cell for cell in holding if NEGATORS.isdisjoint(cell.lower().split())]
+            cells = [cell for cell in holding if _is_short_form(keys, question, cell, field)]
+            if not cells and len(keys) == 1 and len(field.cells_by_words) <= MAX_MATCHED_CELLS:
+                cells = [cell for cell in field.columns[0].values if _initials(cell) in (words, words.removesuffix("a"))]
             if cells and len(holding) <= MAX_MATCHED_CELLS:
                 yield Mention("value", field=field, cells=tuple(cells), cost=PART_OF_CELL, is_guess=True)
+
+
+def _is_short_form(keys: tuple[str, ...], question: str, cell: str, field: Field) -> bool:
+    """Return whether some words stand for a cell that has them, as "Acme" does for Acme Corp."""
+    parts = [TOKEN.findall(part) for part in re.split(r"[,;(/]", cell.lower())]
+    part = next((part for part in parts if set(keys) <= set(map(key_of, part))), [w for part in parts for w in part])
+    typed = set(TOKEN.findall(question.lower()))
+    # "Races" is not Walker Racing, but "filters" are the Air Filter and the Oil Filter.
+    is_spelled_alike = all(w in typed or (f"{w}s" in typed and field.concepts & THINGS) for w in part if key_of(w) in keys)
+    return len(part) <= 2 * len(keys) + 2 and NEGATORS.isdisjoint(part) and bool(is_spelled_alike)
+
+
+def _initials(cell: str) -> str:
+    words = cell.split()
+    return "".join(word[0] for word in words).lower() if len(words) > 1 and cell.istitle() else ""
 
 
 def named_rows(schema: Schema, key: str) -> Iterator[Mention]:
@@ -71,16 +92,16 @@ def same_concept(schema: Schema, key: str) -> Iterator[Mention]:
     """Yield the columns that hold what a word stands for, such as Salary for "earn"."""
     concepts = CONCEPTS.get(key, set())
     for field in (*schema.fields, *schema.derived):
+        shared = concepts & field.concepts - (set() if field.role == "amount" else MONEY)
         is_general = "money" in concepts and field.is_money
-        if is_general or (concepts & field.concepts and (field.role == "amount" or not concepts <= MONEY)):
+        if shared or is_general:
             # A name with other words, such as Shipping cost, is narrower than what was asked for.
-            is_narrower = any(word not in CONCEPTS and word not in schema.title_words for word in field.words)
-            is_lesser = is_general and field is not schema.main_amount
-            cost = SAME_CONCEPT + 0.15 * (is_narrower and len(field.columns) == 1) + 0.3 * is_lesser
-            yield column_mention(field, cost, is_guess=True)
-    topic = {concept for word in schema.title_words for concept in CONCEPTS.get(word, ())}
-    lists_people = topic & PEOPLE or (schema.name_field and schema.name_field.concepts & PEOPLE)
-    if concepts & topic or ("person" in concepts and lists_people):
+            is_narrower = len(field.columns) == 1 and any(w not in CONCEPTS and w not in schema.title_words for w in field.words)
+            is_unusual = all((key, concept) in LESS_USUAL for concept in shared) or (field.concepts >= PAYMENTS and not is_general)
+            doubts = is_narrower + is_unusual + 2 * (is_general and field is not schema.main_amount)
+            yield column_mention(field, SAME_CONCEPT + 0.15 * doubts, is_guess=True)
+    lists_people = schema.topic & PEOPLE or (schema.name_field and schema.name_field.concepts & PEOPLE)
+    if (concepts & schema.topic) - MONEY or ("person" in concepts and lists_people):
         yield Mention("rows", cost=SAME_CONCEPT - 0.15)
 
 
@@ -107,17 +128,20 @@ def alike(schema: Schema, word: str, similarity: Similarity) -> Iterator[Mention
             (best, cell), (second, _), *_ = sorted(zip(similarity(word, cells), cells, strict=True), reverse=True)
             if best >= CELL_COSINE and best - second >= CELL_MARGIN and not _is_opposite(word, cell):
                 yield Mention("value", field=field, cells=(cell,), cost=ALIKE + 1 - best, is_guess=True)
-    title = [word for word in spaced(schema.table.title).split() if word.isalpha() and len(word) > 3]
-    title = [word for word in title if key_of(word) not in _SAYS_NOTHING]
-    if title and not concepts and max(similarity(word, title)) >= COLUMN_COSINE:
-        yield Mention("rows", cost=ALIKE + 0.3, is_guess=True)
-    elif not title and not (concepts and concepts - {"person", "company", "product", "department", "population", "attendance"}):
-        # Nothing names the rows, so the columns must tell what they are.
-        if max(similarity(word, [", ".join(names)])[0], *cosines) >= TOPIC_COSINE:
-            yield Mention("rows", cost=ALIKE + 0.5, is_guess=True)
+    yield from alike_rows(schema, word, similarity)
 
 
-_SAYS_NOTHING = frozenset(map(key_of, ["table", "data", "sheet", "export", "report", "file", *FUNCTION_WORDS]))
+def alike_rows(schema: Schema, word: str, similarity: Similarity, cost: float = ALIKE + 0.4) -> Iterator[Mention]:
+    """Yield the meaning of a word as a noun for the rows, if it is like the title or fits the columns."""
+    concepts = CONCEPTS.get(key_of(word), set())
+    if schema.title:
+        fits = not concepts and max(similarity(word, schema.title)) >= COLUMN_COSINE
+    else:
+        names = [spaced(field.name) for field in schema.fields]
+        may_be_rows = not concepts or concepts & (PEOPLE | THINGS)
+        fits = bool(may_be_rows) and max(similarity(word, [", ".join(names), *names])) >= TOPIC_COSINE
+    if fits:
+        yield Mention("rows", cost=cost, is_guess=True)
 
 
 def _is_opposite(word: str, other: str) -> bool:

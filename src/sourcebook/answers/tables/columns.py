@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 from sourcebook.records import CellValue, ColumnType
-from sourcebook.tables.dates import WrittenDate, is_day_first, split_date
-from sourcebook.tables.numbers import DecimalMark, WrittenNumber, decimal_mark, is_code, split_number, unit_factors
+from sourcebook.answers.tables.dates import WrittenDate, is_day_first, split_date
+from sourcebook.answers.tables.numbers import DecimalMark, WrittenNumber, decimal_mark, is_code, split_number, unit_factors
 
 TYPED_SHARE = 0.75
 """A column holds numbers or dates if at least this share of its filled cells do."""

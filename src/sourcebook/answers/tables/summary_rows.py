@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
-from sourcebook.tables.columns import Column
+from sourcebook.answers.tables.columns import Column
 from sourcebook.text.cells import cell_value
 from sourcebook.text.terms import content_terms
 
@@ -62,16 +62,18 @@ def total_rows(columns: Sequence[Column], rows: Sequence[Cells]) -> set[int]:
 
 def heading_rows(rows: Sequence[Cells]) -> set[int]:
     """Return the indexes of the rows that hold one text only, where the others always fill more columns."""
-    lone = {
-        at
-        for at, row in enumerate(rows)
-        if len(row) > 2 and row[0] and (row[1] == row[0] or not row[1]) and set(row) <= {row[0], ""}
-    }
+    banners = {at for at, row in enumerate(rows) if len(row) > 3 and row[-1] == row[-2] == row[-3] and _is_banner(row)}
+    lone = {at for at, row in enumerate(rows) if len(row) > 2 and not row[1] and row[0] and not any(row[1:])}
     if not lone:
-        return lone
+        return banners
     others = [row for at, row in enumerate(rows) if at not in lone]
     always_filled = sum(all(cells) for cells in list(zip(*others, strict=True))[1:])
-    return {at for at in lone if not rows[at][0].isdigit()} if always_filled > 1 else set()
+    return banners | {at for at in lone if always_filled > 1 and not any(map(str.isdigit, rows[at][0][-1:]))}
+
+
+def _is_banner(row: Cells) -> bool:
+    """Return whether a row is one merged cell whose text was repeated in every column."""
+    return len(row[0]) > 3 and set(row) == {row[0]}
 
 
 def _reads_as_total(columns: Sequence[Column], row: Cells, *, is_last: bool) -> bool | None:

@@ -1,0 +1,105 @@
+"""The state that the grammar's rules share: one reading, the conditions taken from it, and the table."""
+
+from sourcebook.answers.tables.questions.conditions import Condition, take_conditions
+from sourcebook.answers.tables.questions.fields import FREQUENCY, Field
+from sourcebook.answers.tables.questions.mentions import Mention, Reading, UnclearError
+from sourcebook.answers.tables.questions.queries import Measure, Runner
+from sourcebook.answers.tables.questions.related_rows import relate_to_row
+
+_BEFORE_A_NOUN = frozenset({"the", "a", "an", "this", "only", "one", "other"})
+
+
+class Plan:
+    """Each rule takes the parts of the question that it uses, and `finish` checks that none is left."""
+
+    def __init__(self, reading: Reading, runner: Runner) -> None:
+        self.reading, self.runner = reading, runner
+        self.conditions = [relate_to_row(reading, runner, one) for one in take_conditions(reading)]
+        reading.conditioned = {condition.field for condition in self.conditions}
+
+    @property
+    def pair(self) -> Condition | None:
+        """The condition that names two things, which the question may compare."""
+        return next((one for one in self.conditions if len(one.options) == 2 and not one.is_negated), None)
+
+    def where(self, left_out: Condition | None = None) -> tuple[str, ...]:
+        """Return the conditions as SQL, after checking that they can be trusted to choose the right rows."""
+        kept = [condition for condition in self.conditions if condition is not left_out]
+        for one in kept:
+            if one.field is FREQUENCY or (len(one.options) > 1 and one.joiner not in ("and", "or")):
+                raise UnclearError
+            if one.threshold and one.field.is_numeric:
+                self.runner.rows_without(one.field, ())
+            elif one.mentions[0].period and not self.runner.count((one.sql,)):
+                raise UnclearError(f"No row has a {one.field.name} in that period.")
+        where = tuple(condition.sql for condition in kept)
+        if any(one.is_guess for one in self.reading.mentions) and len(where) > 1 and not self.runner.count(where):
+            raise UnclearError("No row meets all the conditions, as they were understood.")
+        return where
+
+    def over_rows(self, measure: Measure, where: tuple[str, ...], *, is_grouped: bool = False) -> Measure:
+        """Give an amount the function that several rows need, and refuse a sum that means nothing."""
+        field, table = measure.field, self.runner.table
+        if not field or measure.function not in ("", "SUM"):
+            return measure
+        if not is_grouped and self.runner.count(where) == 1:
+            return Measure("", field)
+        has_quantity = any("quantity" in one.concepts for one in self.reading.schema.amounts)
+        may_add = field.adds_up or (field.is_money and not has_quantity)
+        # The rows of a table within a text are often alternatives, such as the limits of several plans.
+        is_implied = not measure.function and not is_grouped
+        if not may_add or (is_implied and not table.is_sheet and self._rows_are_alternatives()):
+            raise UnclearError(f"Several rows have a {field.name}. Ask for one row, the total or the average.")
+        label = self.reading.schema.fields[0]
+        is_part_of_label = any(one.field is label and one.mentions[0].is_guess for one in self.conditions)
+        if (len(table.total_labels) > 1 and label.distinct_share > 0.8) or (field.is_period and is_part_of_label):
+            # As in accounts, where "revenue" is also in "Cost of revenue".
+            raise UnclearError("The rows are different kinds of figure, so they are not added.")
+        return Measure("SUM", field)
+
+    def finish(self, *used: Field | None) -> None:
+        """Refuse the reading unless every part that is left only repeats what the query says."""
+        reading = self.reading
+        columns = {column for field in (*used, *reading.conditioned) if field for column in field.columns}
+        for mention in reading.left:
+            if mention.kind in ("label", "amount", "ask") and mention.field:
+                is_used = columns.issuperset(mention.field.columns) and mention.field.role != "time_unit"
+                is_harmless = is_used or self._names_the_rows(mention)
+            elif mention.kind == "rows":
+                is_harmless = not mention.is_guess or self._stands_as_noun(mention)
+            elif mention.kind == "verb" and mention.operator == "time":
+                is_harmless = any(column.type == "date" for column in columns) or any(
+                    field and field.is_time for field in (*used, *reading.conditioned)
+                )
+            elif mention.kind == "verb":
+                is_harmless = any(one.field and one.field.is_numeric for one in reading.mentions)
+            else:
+                is_harmless = mention.kind == "ask"
+            if not is_harmless:
+                raise UnclearError(f"It is unclear what “{mention.text}” means for this table.")
+
+    def _rows_are_alternatives(self) -> bool:
+        return all(one.mentions[0].is_guess or one.is_negated for one in self.conditions)
+
+    def _names_the_rows(self, column: Mention) -> bool:
+        """Return whether a column is only a noun, as "clients" is in "the invoices of German clients"."""
+        field, asker = column.column, self.reading.before(column, "ask")
+        if field.role == "flag" or field.is_numeric or "by" in column.lead or (asker and not column.lead):
+            return False
+        is_filled = all(map(field.columns[0].values.__contains__, field.columns[0].cells))
+        return field is self.reading.schema.name_field or (column.is_plural and field.role == "text" and is_filled)
+
+    def _stands_as_noun(self, word: Mention) -> bool:
+        """Return whether an unknown word stands where a noun for the rows does, and so is no condition."""
+        reading = self.reading
+        guessed = {one.text.lower().rstrip("s") for one in reading.mentions if one.kind == "rows" and one.is_guess}
+        position = reading.position(word)
+        following = reading.mentions[position + 1 : position + 2]
+        qualifies = any(not one.lead and one.kind in ("rows", "label", "amount") for one in following)
+        if len(guessed) > 1 or word.text.lower().endswith(("ed", "ly")) or (qualifies and not word.is_plural):
+            return False
+        if any(reading.head_after(one) is word for one in reading.mentions if one.kind in ("count", "ask", "extreme")):
+            return True
+        if word.lead:
+            return word.lead[-1] in _BEFORE_A_NOUN and not word.is_plural and bool(self.conditions)
+        return position > 0 and reading.mentions[position - 1].kind not in ("label", "not", "verb")

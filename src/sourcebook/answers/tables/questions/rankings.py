@@ -1,0 +1,139 @@
+"""The highest and lowest values, and the rows or groups that have them."""
+
+from dataclasses import replace
+
+from sourcebook.answers.tables.questions.conditions import Condition, direction
+from sourcebook.answers.tables.questions.fields import FREQUENCY, ROW_ORDER, Field
+from sourcebook.answers.tables.questions.measures import main_amount, take_function, take_measure
+from sourcebook.answers.tables.questions.mentions import Mention, Reading, UnclearError
+from sourcebook.answers.tables.questions.plan import Plan
+from sourcebook.answers.tables.questions.queries import MAX_RESULT_ROWS, Measure, Query, Result, same_value
+from sourcebook.answers.tables.questions.targets import take_group, take_target
+from sourcebook.answers.tables.questions.vocabulary import ABOUT_COUNTS, ABOUT_QUALITY
+
+_APPEARING = frozenset({"appear", "appears", "appeared", "listed", "use", "used"})
+
+
+def ranking(plan: Plan, word: Mention, subject: Condition | None = None) -> Result:
+    """Answer "the highest", "which has the most", "the top 3" and "the second cheapest".
+
+    `subject` is the row or group that a statement ranks first. Its column is the one to answer with.
+    """
+    reading = plan.reading
+    reading.take(word)
+    top, skip = _take_places(reading, word)
+    group = take_group(reading) if reading.find("each") else None
+    measure = _take_ranked_measure(reading, word)
+    order = direction(word, measure.field or FREQUENCY)
+    key = subject.field if subject else _offered_key(plan) or _take_key(reading, measure)
+    where = plan.where(subject)
+    plan.finish(key, group, measure.field)
+    is_one_value = top == 1 and not skip
+    if group and (key or measure.function or not is_one_value):
+        raise UnclearError("It ranks within groups, which takes SQL.")
+    if not key and (measure.function or measure.field is ROW_ORDER):
+        raise UnclearError
+    if key and measure.function == "COUNT" and key.distinct_share == 1:
+        raise UnclearError(f"Each {key.name} has only one row.")
+    if plan.runner.count(where) < 2 and plan.conditions and (subject or any(one.is_guess for one in reading.mentions)):
+        raise UnclearError("Too few rows meet the conditions.")
+    if not key and is_one_value:
+        return plan.runner.run(Query(group, measure._replace(function=order), where))
+    result = _rank_rows_or_groups(plan, Query(key, measure, where, order=order, top=top, skip=skip), word)
+    is_coarse = measure.field and (measure.field.role == "year" or measure.field.role == "rank")
+    if len(result.rows) > top and (is_coarse or _offered_key(plan)) and not subject:
+        raise UnclearError(f"Several rows have the same {result.columns[-1]}.")
+    return result
+
+
+def _take_places(reading: Reading, word: Mention) -> tuple[int, int]:
+    """Return how many places are wanted, and how many better ones to pass over."""
+    number = reading.before(word, "number") or reading.after(word, "number")
+    if not (number and number.quantity and not number.quantity.measure and number.number in range(1, MAX_RESULT_ROWS)):
+        return 1, 0
+    reading.take(number)
+    return (1, int(number.number) - 1) if number.is_ordinal else (int(number.number), 0)
+
+
+def _take_ranked_measure(reading: Reading, word: Mention) -> Measure:
+    earlier = [one for one in reading.left if reading.position(one) < reading.position(word)]
+    for one in earlier:
+        head = reading.head_after(one)
+        if (one.kind == "count" and not (head and head.kind == "amount")) or (one.kind == "aggregate" and head):
+            raise UnclearError("It computes over the rows of a ranking, which takes SQL.")
+    if word.field:
+        reading.take(*(one for one in earlier if one.kind == "count"))
+        if word.field is FREQUENCY:
+            return Measure("COUNT")
+        return Measure(take_function(reading) if word.field.role == "amount" else "", word.field)
+    # Of two amounts, the one before "highest" is asked for: "the salary of whoever has the highest age".
+    later = {one.field for one in reading.find("amount") if one not in earlier}
+    asked = [one for one in earlier if one.kind == "amount" and later and one.field not in later]
+    reading.take(*asked)
+    measure = take_measure(reading, word if word.words & ABOUT_COUNTS else None)
+    reading.put_back(*asked)
+    return measure or _implied_measure(reading, word)
+
+
+def _implied_measure(reading: Reading, word: Mention) -> Measure:
+    ranks = [field for field in reading.schema.fields if field.role == "rank"]
+    if word.words & ABOUT_COUNTS:
+        if _APPEARING.isdisjoint(reading.words):
+            raise UnclearError(f"It does not say what “{word.text}” counts.")
+        return Measure("COUNT")
+    if word.words & ABOUT_QUALITY and len(ranks) == 1:
+        return Measure("", ranks[0])
+    return Measure("", main_amount(reading))
+
+
+def _offered_key(plan: Plan) -> Field | None:
+    """Return the column of "A or B" where those are the possible answers, and do not just choose the rows."""
+    pair, reading = plan.pair, plan.reading
+    if not pair or pair.joiner != "or" or any(len(one.cells) > 1 or (one.period and pair.field.role == "date") for one in pair.mentions):
+        return None
+    head = next((reading.after(asker, "label") for asker in reading.find("ask")), None)
+    return pair.field if not head or head.field is pair.field else None
+
+
+def _take_key(reading: Reading, measure: Measure) -> Field | None:
+    """Take the column to answer with, or return None if the highest or lowest value itself is asked for."""
+    askers, field = reading.find("ask"), measure.field
+    if any(one.operator == "how much" and one.field in (None, field) for one in askers):
+        return None
+    if field and field.is_time and any(one.operator == "when" for one in askers):
+        return None
+    names_row = any(one.words & {"which", "who", "whom", "name", "list"} for one in askers)
+    first = next((one for one in reading.mentions if one.kind in ("label", "amount", "rows")), None)
+    if first and field and first.field and first.field.columns == field.columns and first.field.role != "time_unit":
+        is_head = any(reading.after(one, "label") is first and not first.lead for one in askers)
+        is_attribute = any(not one.lead for one in [reading.after(first, "label", "rows")] if one)
+        if is_head or not (names_row or (is_attribute and not reading.after(first, "rows")) or first.is_guess and is_attribute):
+            return None
+    key = take_target(reading, field)
+    is_numbered = not key or key.role != "text" or any(map(str.isdigit, key.columns[0].cells[0]))
+    if first and first.kind == "rows" and key is reading.schema.name_field and not names_row and is_numbered:
+        return None if field and field.is_numeric and not first.is_plural else key  # "What was the largest order?"
+    if not key and (names_row or not (first and first.field is field)):
+        raise UnclearError("No column names the rows.")
+    return key
+
+
+def _rank_rows_or_groups(plan: Plan, query: Query, word: Mention) -> Result:
+    """Compare sums for "the region with the highest revenue", and rows for "with the largest order"."""
+    key, measure, reading, run = query.key, query.measure, plan.reading, plan.runner.run
+    assert measure
+    field = measure.field
+    if key and field and measure.function == "SUM":
+        is_unique = key.distinct_share == 1
+        return run(replace(query, measure=Measure("", field) if is_unique else plan.over_rows(measure, (), is_grouped=True)))
+    noun = reading.head_after(word)
+    nouns = [one for one in (noun, noun and reading.before(noun, "rows"), noun and reading.after(noun, "rows")) if one]
+    names_one_row = any(one.kind == "rows" and not one.is_plural and not (one.lead and one is not noun) for one in nouns)
+    may_group = key and not key.is_numeric and key.distinct_share < 1 and field and field.adds_up and not word.field
+    if measure.function or "single" in reading.words or names_one_row or not (key and may_group):
+        return run(query)
+    by_group = run(replace(query, measure=Measure("SUM", field)))
+    is_mostly_unique = key.distinct_share > 0.5 and len(plan.runner.table.rows) < 100 and not word.words & ABOUT_COUNTS
+    if is_mostly_unique and not same_value(by_group.value, run(query).value):
+        raise UnclearError(f"It may mean the single row, or the total for each {key.name}.")
+    return by_group
