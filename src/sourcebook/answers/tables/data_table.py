@@ -19,7 +19,7 @@ SIGNIFICANT_DIGITS = 13
 CUT_ROWS = "Some rows were too long for one passage and are missing. Put the text again with a larger chunk_size."
 
 _EMPHASIS = re.compile(r"(\*\*|__|`)(.+)\1")
-_WHOLE_NUMBER_NAME = re.compile(r"(?i)(?:\b|_)(?:id|no|number|code|year|zip)(?:\b|_)|#")
+_WHOLE_NUMBER_NAME = re.compile(r"(?i)(?:\b|_)(?:id|no|number|code|year|zip|page|row)(?:\b|_)|#")
 
 
 class DataTable:

@@ -5,10 +5,10 @@ Run as a script, it answers one query from its standard input. It therefore impo
 
 import marshal
 import sqlite3
-import statistics
 import sys
 from collections.abc import Iterable, Sequence
 from contextlib import closing
+from functools import lru_cache
 from typing import Any
 
 PackedTable = tuple[str, bytes]
@@ -26,11 +26,25 @@ class _Median:
             self._values.append(value)
 
     def finalize(self) -> Any:
-        return statistics.median(self._values) if self._values else None
+        ordered, middle = sorted(self._values), len(self._values) // 2
+        return (ordered[middle] + ordered[~middle]) / 2 if ordered else None
 
 
 def quote_name(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
+
+
+@lru_cache(maxsize=4096)
+def is_plain_name(name: str) -> bool:
+    """Return whether a word can name a table without quotes: it is no keyword, and starts with a letter."""
+    if not name.isidentifier() or name.startswith("sqlite_"):
+        return False
+    with closing(sqlite3.connect(":memory:")) as connection:
+        try:
+            connection.execute(f"WITH {name} AS (SELECT 1) SELECT * FROM {name}")
+        except sqlite3.OperationalError:
+            return False
+    return True
 
 
 def pack(definitions: Sequence[str], rows: Iterable[Sequence[object]]) -> PackedTable:

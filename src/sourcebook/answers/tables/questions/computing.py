@@ -57,7 +57,7 @@ def best_reading(
             if best and not same_value(best.result.value, result.value):
                 raise UnclearError(f"It can be read in two ways: `{best.result.sql}` or `{result.sql}`.")
             is_lookup = not any(one.kind in _COMPUTING for one in reading.mentions) and result.deciding_rows == 1
-            best = best or Computation(replace(result, notes=[*_notes(reading), *result.notes]), cost, is_lookup)
+            best = best or Computation(replace(result, notes=[*_notes(reading, result.sql), *result.notes]), cost, is_lookup)
     if not best:
         raise next((doubt for doubt in doubts if str(doubt)), UnclearError())
     return best
@@ -105,10 +105,12 @@ def _refuse_named_total(text: str, table: DataTable) -> None:
             raise UnclearError(f"The table states “{label}” itself.")
 
 
-def _notes(reading: Reading) -> list[str]:
+def _notes(reading: Reading, sql: str) -> list[str]:
     """Say how the words that were matched by meaning were read, and what is doubtful in their columns."""
-    notes = []
+    notes, fields = [], [field for field in reading.schema.fields if field.sql in sql]
     for mention in reading.mentions:
         if mention.is_guess and not mention.cells:
             notes.append(f"“{mention.text}” is taken to mean {mention.field.name if mention.field else 'the rows'}.")
+    columns = [column for field in fields for column in field.columns]
+    notes += [column.doubt for column in columns if column.doubt]
     return list(dict.fromkeys(notes))

@@ -50,6 +50,8 @@ class Result:
     """How many of those hold the answer. It is 0 if the answer comes from all of them together."""
     unit: str = ""
     notes: list[str] = field(default_factory=list)
+    is_verdict: bool = False
+    """Whether `value` is `yes` or `no`, and `rows` hold the figures that decide it."""
 
 
 @dataclass(frozen=True)
@@ -76,7 +78,7 @@ class Runner:
 
     def __init__(self, table: DataTable, name: str) -> None:
         self.table, self._name = table, name
-        self.source = quote_name(name)
+        self._source = name
 
     @cached_property
     def _connection(self) -> sqlite3.Connection:
@@ -89,7 +91,7 @@ class Runner:
             self._connection.close()
 
     def select(self, what: str, where: tuple[str, ...]) -> str:
-        return f"SELECT {what} FROM {self.source}" + (f" WHERE {' AND '.join(where)}" if where else "")
+        return f"SELECT {what} FROM {self._source}" + (f" WHERE {' AND '.join(where)}" if where else "")
 
     def fetch(self, sql: str) -> list[list[CellValue]]:
         return [list(map(tidy, row)) for row in self._connection.execute(sql).fetchmany(MAX_RESULT_ROWS + 1)]

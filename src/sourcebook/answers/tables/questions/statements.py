@@ -39,7 +39,7 @@ def check_statement(reading: Reading, runner: Runner) -> Result:
         result = combined(plan, f"({first.sql}), ({second.sql})", [*first.columns, *second.columns], first, second)
     else:
         raise UnclearError
-    return replace(result, value="yes" if holds else "no")
+    return replace(result, value="yes" if holds else "no", is_verdict=True)
 
 
 def _stated_figure(reading: Reading) -> Mention | None:

@@ -40,7 +40,7 @@ NEVER_GUESSED = PHRASE_BREAKS | VERBS
 _BEFORE_A_NAME = frozenset({"in", "the", "from", "for"})
 
 
-def asks_to_compute(question: str) -> set[str]:
+def computing_phrases(question: str) -> set[str]:
     """Return the phrases in a question that ask for a count, a sum, a ranking or a comparison."""
     words = TOKEN.findall(question.lower())
     phrases = [tuple(words[at : at + size]) for size in (1, 2) for at in range(len(words))]

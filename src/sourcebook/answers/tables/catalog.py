@@ -1,0 +1,100 @@
+"""The tables that one request may see, under the names that SQL knows them by."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import PurePosixPath
+
+from sourcebook.answers.tables.data_table import tidy, unique_names
+from sourcebook.answers.tables.engine import is_plain_name
+from sourcebook.answers.tables.stored_table import StoredTable, tables_of
+from sourcebook.backends.store import sources
+from sourcebook.backends.store.rows import Selection, facet_groups
+from sourcebook.backends.store.table_text import documents_with_tables
+from sourcebook.backends.store.view import View
+from sourcebook.records import TableColumn, TableInfo, TableSource
+from sourcebook.search.engine import Engine
+from sourcebook.search.request import Within
+from sourcebook.text.passages import citation_of
+from sourcebook.text.terms import fold
+
+EXAMPLES = 3
+MAX_EXAMPLE_CHARS = 80
+MAX_NAME_CHARS = 60
+
+OUT_OF_DATE = "Its file has changed and could not be read again. Run `sourcebook sync`."
+
+
+class TableCatalog:
+    """Creating it reads the changed files among the tables' again, as a search does for its hits."""
+
+    def __init__(self, engine: Engine, within: Within) -> None:
+        self.corpus = engine.corpus
+        self.tables, files = self._read(within)
+        if engine.freshness and engine.freshness.check(files):
+            self.tables, _ = self._read(within)
+        withheld = engine.freshness.withheld if engine.freshness else {}
+        self.outdated = {name: table for name, table in self.tables.items() if table.source in withheld}
+        """The tables that must not be used, because their files have changed."""
+        self.tables = {name: table for name, table in self.tables.items() if name not in self.outdated}
+
+    def describe(self, name: str) -> TableInfo:
+        table = self.tables.get(name) or self.outdated[name]
+        title = table.written.caption[:200] or table.written.heading
+        known = (name, table.doc_id, table.revision, citation_of(table.doc_id, table.ordinals.start))
+        if name in self.outdated:
+            return TableInfo(*known, "", 0, [], [OUT_OF_DATE])
+        data, columns = table.data, []
+        for column in data.columns:
+            values = list(dict.fromkeys(column.values.values()))[:EXAMPLES]
+            examples = [value[:MAX_EXAMPLE_CHARS] if isinstance(value, str) else tidy(value) for value in values]
+            columns.append(TableColumn(column.name, column.type, column.unit, examples))
+        doubts = [column.doubt for column in data.columns if column.doubt]
+        return TableInfo(*known, title, len(data.rows), columns, [*data.notes, *doubts])
+
+    def source_of(self, name: str) -> TableSource:
+        table = self.tables[name]
+        return TableSource(name, table.doc_id, table.revision, citation_of(table.doc_id, table.ordinals.start))
+
+    def _read(self, within: Within) -> tuple[dict[str, StoredTable], list[sources.Source]]:
+        with self.corpus.read() as view:
+            documents = documents_with_tables(view, self.corpus.database.cache)
+            by_document = {row.id: tables_of(self.corpus, view, row) for row in documents}
+            everything = [table for tables in by_document.values() for table in tables]
+            # A table has the same name whichever part of the corpus is asked for.
+            named = dict(zip(everything, _names(everything), strict=True))
+            tables = {named[table]: table for table in _selected(view, within, by_document)}
+            files = sources.named(view, {table.source for table in tables.values() if table.source})
+        return tables, list(files.values())
+
+
+def _selected(view: View, within: Within, by_document: dict[int, list[StoredTable]]) -> list[StoredTable]:
+    """Return the tables of which every passage is within the part of the corpus that was asked for."""
+    chosen = view.document_ids(within.doc_id, within.source_prefix, within.where)
+    documents = frozenset(by_document) if chosen is None else chosen.intersection(by_document)
+    tables = [table for document, own in by_document.items() if document in documents for table in own]
+    if not within.filters:
+        return tables
+    passages = set(view.selected_ids(Selection(facet_groups(within.filters), documents)))
+    return [table for table in tables if passages.issuperset(table.passage_ids)]
+
+
+def _names(tables: Sequence[StoredTable]) -> list[str]:
+    """Name each table for its file, and for its sheet, heading or folder too where that is needed."""
+    in_document = Counter(table.doc_id for table in tables)
+    files = {table.doc_id: _slug(table.file_name) for table in tables}
+    with_name = Counter(files.values())
+    names = []
+    for table in tables:
+        path, parts = PurePosixPath(table.doc_id), [files[table.doc_id]]
+        if with_name[parts[0]] > 1:
+            parts += [path.parent.name, path.suffix]
+        if in_document[table.doc_id] > 1:
+            parts.append(table.written.heading)
+        name = _slug(" ".join(parts))
+        names.append(name if is_plain_name(name) else f"table_{name}".rstrip("_"))
+    return unique_names(names)
+
+
+def _slug(text: str) -> str:
+    return "_".join(re.findall(r"[^\W_]+", fold(text)))[:MAX_NAME_CHARS].rstrip("_")

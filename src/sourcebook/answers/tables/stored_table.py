@@ -1,0 +1,69 @@
+"""The tables of one stored document. They are derived from its passages on first use, and kept in memory."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from pathlib import PurePosixPath
+
+from sourcebook.answers.tables.data_table import DataTable
+from sourcebook.answers.tables.extraction import PassageText, WrittenTable, extract_tables
+from sourcebook.backends.store.corpus import Corpus
+from sourcebook.backends.store.rows import Passage
+from sourcebook.backends.store.table_text import passage_texts
+from sourcebook.backends.store.view import AnyRow, View
+from sourcebook.errors import ChangedFileError
+
+SHEET_FORMATS = frozenset({"csv", "tsv", "xlsx", "xlsm", "xlsb", "xls", "ods"})
+
+
+class StoredTable:
+    """One table in one revision of a document. Its columns are typed when `data` is first read."""
+
+    def __init__(self, document: AnyRow, written: WrittenTable, passage_ids: Sequence[int]) -> None:
+        self.doc_id: str = document.doc_id
+        self.revision: int = document.revision
+        self.source: str | None = document.source
+        self.written = written
+        self.is_sheet = document.format in SHEET_FORMATS
+        self.ordinals = range(written.rows[0].passage, written.rows[-1].passage + 1)
+        self.passage_ids = passage_ids[self.ordinals.start : self.ordinals.stop]
+
+    @property
+    def file_name(self) -> str:
+        """The last part of the document's id, without its extension."""
+        return PurePosixPath(self.doc_id.removeprefix("upload:")).stem
+
+    @cached_property
+    def data(self) -> DataTable:
+        return DataTable(self.written, self.file_name, is_sheet=self.is_sheet)
+
+    def passages(self, corpus: Corpus, ordinals: Iterable[int]) -> dict[int, Passage]:
+        """Return some of the table's passages, by ordinal."""
+        ids = [self.passage_ids[ordinal - self.ordinals.start] for ordinal in dict.fromkeys(ordinals)]
+        with corpus.read() as view:
+            row = view.document(self.doc_id)
+            if row is None or row.revision != self.revision:
+                raise ChangedFileError(f"{self.doc_id!r} changed while its table was read. Try again.")
+            return {passage.ordinal: passage for passage in view.passages(ids)}
+
+
+def tables_of(corpus: Corpus, view: View, document: AnyRow) -> list[StoredTable]:
+    """Return a document's tables as of the view's snapshot."""
+    cache = corpus.database.cache
+    seq, tables = cache.get(corpus.key, document.id) or (None, [])
+    if seq != document.seq or any(table.source != document.source for table in tables):
+        passages = passage_texts(view, document)
+        texts = [PassageText(one.text, tuple(one.headings), one.page) for one in passages]
+        ids = [one.id for one in passages]
+        tables = [StoredTable(document, written, ids) for written in extract_tables(texts)]
+        size = sum(len(row.text) for table in tables for row in table.written.rows)
+        cache.put(corpus.key, document.id, (document.seq, tables), size + 1)
+    found: list[StoredTable] = tables
+    return found
+
+
+def tables_at(corpus: Corpus, doc_id: str, revision: int, ordinal: int) -> list[StoredTable]:
+    """Return the whole tables of which a passage holds a part. There are none if it has been replaced."""
+    with corpus.read() as view:
+        document = view.document(doc_id)
+        tables = tables_of(corpus, view, document) if document and document.revision == revision else []
+    return [table for table in tables if ordinal in table.ordinals]
