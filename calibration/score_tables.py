@@ -64,7 +64,9 @@ def everyday(work: Path, part: str) -> None:
         book.add(work / "files")
         for question, expected in questions.QUESTIONS:
             answer = book.ask(question)
-            shows_rows = answer.status == "answered" and any("|" in (hit.quote or "") for hit in answer.citations)
+            shows_rows = answer.status == "answered" and any(
+                "|" in (hit.quote or "") for hit in answer.citations
+            )
             if expected is None:
                 outcome = "wrong" if shows_rows else "rightly not computed"
             else:
@@ -94,7 +96,9 @@ def wtq(work: Path, data: str, split: str, sample: str = "") -> None:
                 holds = all(fold(part) in quoted for part in question["answers"])
                 counts["quoted rows that hold the answer" if holds else "quoted other rows"] += 1
     print(f"{len(questions)} questions: {dict(counts)}")
-    print(f"right {counts['right'] / len(questions):.3f}, precision {counts['right'] / (counts['right'] + counts['wrong']):.3f}")
+    print(
+        f"right {counts['right'] / len(questions):.3f}, precision {counts['right'] / (counts['right'] + counts['wrong']):.3f}"
+    )
 
 
 def tabfact(work: Path, data: str, part: str, sample: str = "") -> None:
@@ -105,8 +109,13 @@ def tabfact(work: Path, data: str, part: str, sample: str = "") -> None:
             (item["supported"], book.verify(item["claim"], [item["evidence"]]).passed)
             for item in _sampled(half, sample)
         )
-    passed, caught = (counts[is_true, is_true] / (counts[is_true, True] + counts[is_true, False]) for is_true in (True, False))
-    print(f"{counts.total()} claims: true passed {passed:.3f}, false caught {caught:.3f}, balanced {(passed + caught) / 2:.3f}")
+    passed, caught = (
+        counts[is_true, is_true] / (counts[is_true, True] + counts[is_true, False])
+        for is_true in (True, False)
+    )
+    print(
+        f"{counts.total()} claims: true passed {passed:.3f}, false caught {caught:.3f}, balanced {(passed + caught) / 2:.3f}"
+    )
 
 
 def _lines(path: Path) -> list[dict[str, Any]]:

@@ -22,6 +22,12 @@ class TooLargeError(InvalidArgumentError):
     code = "too_large"
 
 
+class QueryError(InvalidArgumentError):
+    """SQL that the engine refused. The message has its reason, and the tables and columns that exist."""
+
+    code = "bad_query"
+
+
 class NotFoundError(SourcebookError):
     """A path, document, passage or store that does not exist."""
 

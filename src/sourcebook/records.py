@@ -341,6 +341,55 @@ class Answer:
     parts: list[AnswerPart] = field(default_factory=list)
     written_by: str | None = None
     """The chat model that wrote `text`, or None when it is made of quotations."""
+    value: AnswerValue = None
+    """The result, if it was computed from a table: a number, a string, or a list of those or of rows."""
+    query: str | None = None
+    """The SQL that computed `value`, which `Sourcebook.sql` can run again."""
+
+
+@dataclass(frozen=True, slots=True)
+class TableColumn:
+    """A date is ISO 8601 text in SQL, and a percentage is the number before its sign."""
+
+    name: str
+    type: ColumnType
+    unit: str
+    """A currency sign, `%` or a unit such as `kg`, if the cells have one."""
+    examples: list[CellValue]
+
+
+@dataclass(frozen=True, slots=True)
+class TableSource:
+    """A table's name in SQL, and where it comes from. `citation` is the passage in which it begins."""
+
+    name: str
+    doc_id: str
+    revision: int
+    citation: str
+
+
+@dataclass(frozen=True, slots=True)
+class TableInfo(TableSource):
+    """A table that can be queried. `title` is its caption, or else the heading or sheet above it."""
+
+    title: str
+    row_count: int
+    columns: list[TableColumn]
+    notes: list[str]
+    """The rows that were left out, and what was doubtful in a column."""
+
+
+@dataclass(frozen=True, slots=True)
+class SqlResult:
+    columns: list[str]
+    rows: list[list[CellValue]]
+    truncated: bool
+    """Whether the query gave more rows than were returned."""
+    tables: list[TableSource]
+    """The tables that the query read."""
+    notes: list[str]
+    """The rows that were left out of those tables, and what was doubtful in the columns that were used."""
+    gaps: list[Gap] = field(default_factory=list)
 
 
 @dataclass(frozen=True, slots=True)

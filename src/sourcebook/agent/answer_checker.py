@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from sourcebook.agent import decisions, tables, tool_results
+from sourcebook.agent import decisions, tool_results
 from sourcebook.agent.agent_task import AgentTask
 from sourcebook.agent.decisions import DecisionResult
 from sourcebook.agent.records import origin_of
@@ -12,10 +12,12 @@ from sourcebook.agent.team import Team
 from sourcebook.answers import gate
 from sourcebook.answers.extractive.answer import NOT_COVERED, UNCERTAIN
 from sourcebook.answers.generative import INSTRUCTIONS, Checker, gate_is_ready
+from sourcebook.answers.tables.answering import TableQuestion
 from sourcebook.backends.models.chat import Turn
 from sourcebook.errors import ModelError, TooLargeError
 from sourcebook.records import Answer, Gap, Verdict
 from sourcebook.search.engine import model_gap
+from sourcebook.search.request import Within
 
 GROUNDING_CHECK = "grounding-check"
 WITHHELD = "I withheld my answer, because it did not pass a required check."
@@ -37,21 +39,34 @@ class AnswerChecker(Checker):
         self._failed: Counter[str] = Counter()
         """The failed claims of the last draft that had any, counted by status."""
         self._objections: list[DecisionResult] = []
+        self._put_to_tables: TableQuestion | None = None
 
     def computed(self) -> Answer | None:
-        """Return an answer computed by comparing a table's rows, or None if there is none."""
-        state, rounds = self._state, self._context.user_rounds
-        try:
-            answer = tables.compared(state.book.services.engine(), rounds[0].inquiry) if rounds else None
-        except ModelError as error:
-            self.gaps.append(model_gap("The rows of a table were not compared.", error))
+        """Return an answer computed from a table's rows, or None if there is none."""
+        state, question = self._state, self._table_question
+        answer = question and question.by_planner(lookups=False)
+        if not (question and answer):
             return None
-        if not answer:
+        if question.settle(answer, lambda: self._context.user_rounds[0].quoted) is not answer:
             return None
-        message = f"Compared the rows of {answer.citations[0].doc_id}"
+        message = f"Computed over the rows of {answer.citations[0].doc_id}"
         state.trace.note("table", self._task.agent.id, message, pins=[hit.pin for hit in answer.citations])
-        # No passage states the opening sentence, so the gate is given the rows under it.
-        return self._check_quotations(answer, answer.text.partition("\n\n")[2])
+        for hit in answer.citations:
+            self.shown.add(hit)
+        return self._if_checks_pass(answer)
+
+    def without_sample_rows(self, answer: Answer) -> Answer:
+        """Replace an answer that only quotes some rows where the question is about many."""
+        question = self._table_question
+        return question.checked(answer) if question and answer.value is None else answer
+
+    @property
+    def _table_question(self) -> TableQuestion | None:
+        rounds = self._context.user_rounds
+        if rounds and not self._put_to_tables:
+            engine = self._state.book.services.engine()
+            self._put_to_tables = TableQuestion(engine, rounds[0].inquiry, Within(), self.gaps)
+        return self._put_to_tables
 
     def written(self) -> Answer | None:
         """Return the model's answer, revised until it passes, or None if it wrote none that does."""
@@ -88,7 +103,7 @@ class AnswerChecker(Checker):
         except ModelError as error:
             answer = None
             self.gaps.append(model_gap("What the tools returned was not read.", error))
-        return self._check_quotations(answer, answer.text) if answer else self._miss(model_declined=False)
+        return self._check_quotations(answer) if answer else self._miss(model_declined=False)
 
     def verify(self, draft: str) -> Verdict:
         verdict = self._run_gate(draft, self.shown.evidence)
@@ -101,22 +116,26 @@ class AnswerChecker(Checker):
         self._objections = decisions.failed_checks(self._state, self._task.agent, "post_output", **case)
         return decisions.feedback(self._objections) if self._objections else ""
 
-    def _check_quotations(self, answer: Answer, quotations: str) -> Answer:
+    def _check_quotations(self, answer: Answer) -> Answer:
         """Return a quoted answer if it passes the gate and the required checks, or else withhold it."""
         for hit in answer.citations:
             self.shown.add(hit)
         evidence = list(dict.fromkeys(map(gate.Evidence.from_hit, answer.citations)))
         try:
-            if not self._run_gate(quotations, evidence).passed:
+            if not self._run_gate(answer.text, evidence).passed:
                 self._state.flags.append("[gate]: a quotation was withheld.")
                 return Answer("uncertain", UNCERTAIN, closest=answer.citations)
         except (ModelError, TooLargeError) as error:
             self.gaps.append(
                 Gap(error.code, "models", f"The quotations did not go through the gate. {error}")
             )
+        return self._if_checks_pass(answer)
+
+    def _if_checks_pass(self, answer: Answer) -> Answer:
+        """Withhold a quoted or computed answer that fails a required check."""
         self.objection(answer)
         self._state.flags += map(str, self._objections)
-        # The gate has just checked grounding, so only the grounding check may lack a verdict.
+        # Such an answer is grounded by how it was made, so only the grounding check may lack a verdict.
         is_failed = any(
             check.verdict == "fail" or check.skill != GROUNDING_CHECK for check in self._objections
         )

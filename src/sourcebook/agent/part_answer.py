@@ -41,13 +41,9 @@ def answer_part(state: RunState, part: QuestionPart) -> Answer:
         if recalled:
             context.shown.add(recalled)
     checker = AnswerChecker(agent_task)
-    computed = checker.computed()
-    answer = computed or checker.written() or checker.quoted()
+    answer = checker.computed() or checker.without_sample_rows(checker.written() or checker.quoted())
     annotated = with_notes(answer, [search.inquiry for search in context.user_rounds], [])
-    if context.user_rounds:
-        annotated = request_gaps.add_to_answer(annotated)
-    # A table can answer a question about the `cheapest` row without containing that word.
-    return replace(annotated, missing_terms=[]) if computed else annotated
+    return request_gaps.add_to_answer(annotated) if context.user_rounds else annotated
 
 
 def memory_tools(state: RunState) -> list[OfferedTool]:

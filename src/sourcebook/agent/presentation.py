@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from sourcebook.agent.records import Origin, Pending, RunPart, origin_of
 from sourcebook.agent.router import QuestionPart
+from sourcebook.answers.ask import joined_value
 from sourcebook.records import Answer, AnswerStatus, Hit
 
 T = TypeVar("T")
@@ -51,6 +52,8 @@ def combine_answers(answers: list[tuple[QuestionPart, Answer]], pending: list[Pe
         corrections={typed: used for one in found for typed, used in one.corrections.items()},
         parts=[_run_part(part, answer) for part, answer in answers],
         written_by=next((one.written_by for one in found if one.written_by), None),
+        value=joined_value(found),
+        query=found[0].query if len(found) == 1 else None,
     )
 
 

@@ -1,12 +1,16 @@
-"""Composes an answer from retrieved passages: a chat model's checked text, or else quotations."""
+"""Composes an answer: a value computed from a table, a chat model's checked text, or else quotations."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from sourcebook.answers.extractive.answer import UNCERTAIN, quoted_answer
 from sourcebook.answers.extractive.inquiry import Inquiry
+from sourcebook.answers.tables.answering import TableQuestion
 from sourcebook.errors import ChatError, InvalidArgumentError
-from sourcebook.records import Answer, Gap
+from sourcebook.records import Answer, AnswerStatus, AnswerValue, Gap
 from sourcebook.search.engine import Engine
+from sourcebook.search.request import Within
 from sourcebook.settings import Settings
 from sourcebook.text.limits import LIMITS, check_text
 from sourcebook.text.terms import words
@@ -16,17 +20,79 @@ def has_chat_model(settings: Settings) -> bool:
     return bool(settings.chat_url or settings.chat_model)
 
 
-def compose_answer(engine: Engine, settings: Settings, question: str, inquiries: list[Inquiry]) -> Answer:
-    """Answer from the passages that were found for each part of the question."""
-    answer, gaps = None, list[Gap]()
-    if has_chat_model(settings):
-        from sourcebook.answers.generative import written_answer
+def compose_answer(
+    engine: Engine, settings: Settings, question: str, inquiries: list[Inquiry], within: Within
+) -> Answer:
+    """Answer each part of the question from a table, or else from the passages that were found for it."""
+    gaps = list[Gap]()
+    composer = _Composer(engine, settings, gaps)
+    parts = [TableQuestion(engine, inquiry, within, gaps) for inquiry in inquiries]
+    computed = list(map(composer.from_tables, parts))
+    if len(parts) > 1 and not any(computed) and not any(part.is_about_a_table for part in parts):
+        return with_notes(composer.from_passages(question, inquiries), inquiries, gaps)
+    answers = [
+        part.settle(
+            found, partial(composer.from_passages, question if len(parts) == 1 else one.ranking.text, [one])
+        )
+        for one, part, found in zip(inquiries, parts, computed, strict=True)
+    ]
+    return with_notes(_joined(inquiries, answers), inquiries, gaps)
 
+
+class _Composer:
+    """Uses the chat model if there is one, until it fails."""
+
+    def __init__(self, engine: Engine, settings: Settings, gaps: list[Gap]) -> None:
+        self._engine, self._settings, self._gaps = engine, settings, gaps
+        self._uses_chat = has_chat_model(settings)
+
+    def from_tables(self, part: TableQuestion) -> Answer | None:
+        by_model = self._by_chat(lambda: part.by_model(self._settings))
+        # A chat model reads a single row out in a sentence, which suits better than a query.
+        return by_model or part.by_planner(lookups=not self._uses_chat)
+
+    def from_passages(self, question: str, inquiries: list[Inquiry]) -> Answer:
+        def write() -> Answer | None:
+            from sourcebook.answers.generative import written_answer
+
+            return written_answer(self._engine, self._settings, question, inquiries, self._gaps)
+
+        return self._by_chat(write) or quoted_answer(self._engine, inquiries)
+
+    def _by_chat(self, write: Callable[[], Answer | None]) -> Answer | None:
         try:
-            answer = written_answer(engine, settings, question, inquiries, gaps)
+            return write() if self._uses_chat else None
         except ChatError as error:
-            gaps.append(Gap(error.code, "chat model", f"Answered without the chat model. {error}"))
-    return with_notes(answer or quoted_answer(engine, inquiries), inquiries, gaps)
+            self._uses_chat = False
+            self._gaps.append(Gap(error.code, "chat model", f"Answered without the chat model. {error}"))
+            return None
+
+
+def _joined(inquiries: list[Inquiry], answers: list[Answer]) -> Answer:
+    """Return one answer for several parts, each under the words that asked for it."""
+    if len(answers) == 1:
+        return answers[0]
+    statuses = {answer.status for answer in answers}
+    order: tuple[AnswerStatus, ...] = ("answered", "uncertain", "not_covered")
+    return Answer(
+        next(status for status in order if status in statuses),
+        "\n\n".join(
+            f"“{' '.join(one.typed.split())}”\n\n{answer.text}"
+            for one, answer in zip(inquiries, answers, strict=True)
+        ),
+        citations=[hit for answer in answers for hit in answer.citations],
+        closest=[hit for answer in answers for hit in answer.closest],
+        gaps=[gap for answer in answers for gap in answer.gaps],
+        parts=[part for answer in answers for part in answer.parts],
+        written_by=next((answer.written_by for answer in answers if answer.written_by), None),
+        value=joined_value(answers),
+    )
+
+
+def joined_value(answers: list[Answer]) -> AnswerValue:
+    """Return the value of a question's only part, or a list with that of each part if any has one."""
+    values = [answer.value for answer in answers]
+    return values[0] if len(values) == 1 else values if any(value is not None for value in values) else None
 
 
 def check_question(question: str) -> None:
@@ -43,7 +109,8 @@ def with_notes(answer: Answer, inquiries: list[Inquiry], gaps: list[Gap]) -> Ans
     return replace(
         answer,
         text="\n\n".join([*notices, answer.text]),
-        missing_terms=list(dict.fromkeys(missing)),
+        # A table can give the `cheapest` row without holding that word.
+        missing_terms=list(dict.fromkeys(missing)) if answer.query is None else [],
         corrections={typed: used for one in inquiries for typed, used in one.ranking.corrections.items()},
         gaps=list(
             dict.fromkeys([*gaps, *answer.gaps, *(gap for one in inquiries for gap in one.ranking.gaps)])

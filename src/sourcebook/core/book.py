@@ -13,6 +13,7 @@ from sourcebook.core import health
 from sourcebook.core.facade.documents import DocumentMethods
 from sourcebook.core.facade.files import FileMethods
 from sourcebook.core.facade.questions import QuestionMethods
+from sourcebook.core.facade.tables import TableMethods
 from sourcebook.core.inventory import Inventory
 from sourcebook.core.services import Services
 from sourcebook.ingest.paths import PathLike, resolve
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
     from sourcebook.search.memory import VectorMemory
 
 
-class Sourcebook(QuestionMethods, FileMethods, DocumentMethods):
+class Sourcebook(QuestionMethods, TableMethods, FileMethods, DocumentMethods):
     """A handle on one corpus of a store. Threads may share it, and processes may share the store.
 
     Args:

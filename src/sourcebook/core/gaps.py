@@ -57,6 +57,12 @@ class RequestGaps:
         gaps = dict.fromkeys([*verdict.gaps, *bounded([*changed_files, *unread])])
         return replace(verdict, gaps=self.with_sync(list(gaps)))
 
+    def of_documents(self, doc_ids: list[str], changed_files: list[Gap]) -> list[Gap]:
+        """Name the changed files, and the parts of these documents that could not be read."""
+        with self._corpus.read() as view:
+            unread = [gap for doc_id in dict.fromkeys(doc_ids) for gap in standing_gaps(view, doc_id)]
+        return self.with_sync(bounded([*changed_files, *unread]))
+
     def _unindexed_files(self, known: list[Gap]) -> list[Gap]:
         """List the new, changed and unsupported files in followed folders, which could explain a miss."""
         from sourcebook.ingest.unindexed_files import unindexed_gaps

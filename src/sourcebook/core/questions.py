@@ -46,7 +46,7 @@ def ask(services: Services, question: str, within: Within) -> Answer:
     if not has_chat_model(services.settings):
         services.models.load_span_finder_ahead()
     inquiries = [retrieve(engine, typed, standalone, within) for typed, standalone in split_parts(question)]
-    answer = compose_answer(engine, services.settings, question, inquiries)
+    answer = compose_answer(engine, services.settings, question, inquiries, within)
     return gaps.add_to_answer(answer, found_passages=any(inquiry.found for inquiry in inquiries))
 
 

@@ -20,7 +20,13 @@ LIMITS = {
     "top_k": 1000,
     "list_limit": 1000,
     "vector_dimensions": 16_384,
+    "sql_chars": 20_000,
+    "sql_rows": 100_000,
+    "sql_result_chars": 20_000_000,
+    "sql_seconds": 10,
+    "sql_memory_mb": 256,
 }
+DEFAULT_SQL_ROWS = 1000
 
 
 def check_text(name: str, value: object, max_chars: int | None = None) -> str:

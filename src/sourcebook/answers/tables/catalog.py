@@ -47,14 +47,18 @@ class TableCatalog:
         data, columns = table.data, []
         for column in data.columns:
             values = list(dict.fromkeys(column.values.values()))[:EXAMPLES]
-            examples = [value[:MAX_EXAMPLE_CHARS] if isinstance(value, str) else tidy(value) for value in values]
+            examples = [
+                value[:MAX_EXAMPLE_CHARS] if isinstance(value, str) else tidy(value) for value in values
+            ]
             columns.append(TableColumn(column.name, column.type, column.unit, examples))
         doubts = [column.doubt for column in data.columns if column.doubt]
         return TableInfo(*known, title, len(data.rows), columns, [*data.notes, *doubts])
 
     def source_of(self, name: str) -> TableSource:
         table = self.tables[name]
-        return TableSource(name, table.doc_id, table.revision, citation_of(table.doc_id, table.ordinals.start))
+        return TableSource(
+            name, table.doc_id, table.revision, citation_of(table.doc_id, table.ordinals.start)
+        )
 
     def _read(self, within: Within) -> tuple[dict[str, StoredTable], list[sources.Source]]:
         with self.corpus.read() as view:

@@ -6,9 +6,16 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import TypeVar
 
-from sourcebook.records import CellValue, ColumnType
 from sourcebook.answers.tables.dates import WrittenDate, is_day_first, split_date
-from sourcebook.answers.tables.numbers import DecimalMark, WrittenNumber, decimal_mark, is_code, split_number, unit_factors
+from sourcebook.answers.tables.numbers import (
+    DecimalMark,
+    WrittenNumber,
+    decimal_mark,
+    is_code,
+    split_number,
+    unit_factors,
+)
+from sourcebook.records import CellValue, ColumnType
 
 TYPED_SHARE = 0.75
 """A column holds numbers or dates if at least this share of its filled cells do."""
@@ -44,7 +51,9 @@ def type_columns(names: Sequence[str], cells_by_column: Sequence[Sequence[str]])
         for cells in cells_by_column
     ]
     dates = [_parse(counts, split_date) for counts in filled]
-    numbers = [{} if dated else _parse(counts, split_number) for counts, dated in zip(filled, dates, strict=True)]
+    numbers = [
+        {} if dated else _parse(counts, split_number) for counts, dated in zip(filled, dates, strict=True)
+    ]
     marks = [decimal_mark(parsed.values()) for parsed in numbers]
     orders = [is_day_first(parsed.values()) for parsed in dates]
     columns = []
@@ -79,7 +88,11 @@ def _text_column(name: str, cells: Sequence[str], doubt: str = "") -> Column:
 
 
 def _date_column(
-    name: str, cells: Sequence[str], filled: Counter[str], dates: dict[str, WrittenDate], day_first: bool | None
+    name: str,
+    cells: Sequence[str],
+    filled: Counter[str],
+    dates: dict[str, WrittenDate],
+    day_first: bool | None,
 ) -> Column:
     if day_first is None and (unclear := [c for c, one in dates.items() if one.day_first != one.month_first]):
         doubt = f"In {name}, “{unclear[0]}” may have the day or the month first. Write dates like 2025-03-04."
@@ -108,7 +121,9 @@ def _number_column(
     if sum(map(filled.__getitem__, values)) < TYPED_SHARE * filled.total():
         return _text_column(name, cells)
     doubt = ""
-    if not mark and (unclear := [cell for cell in values if numbers[cell].value(",") != numbers[cell].value(".")]):
+    if not mark and (
+        unclear := [cell for cell in values if numbers[cell].value(",") != numbers[cell].value(".")]
+    ):
         doubt = f"In {name}, “{unclear[0]}” is read as {values[unclear[0]]:.15g}: the decimal mark is taken to be a point."
     return _typed_column(name, "number", cells, filled, values, unit, doubt)
 

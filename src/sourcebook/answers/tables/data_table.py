@@ -5,18 +5,20 @@ import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
-from sourcebook.records import CellValue
 from sourcebook.answers.tables.columns import Column, type_columns
 from sourcebook.answers.tables.engine import PackedTable, pack, quote_name
 from sourcebook.answers.tables.extraction import WrittenTable
 from sourcebook.answers.tables.summary_rows import heading_rows, total_rows
+from sourcebook.records import CellValue
 from sourcebook.text.tables import split_row
 
 MAX_COLUMNS = 1990
 """SQLite allows 2,000, and a few are kept for the rows' locations."""
 SIGNIFICANT_DIGITS = 13
 
-CUT_ROWS = "Some rows were too long for one passage and are missing. Put the text again with a larger chunk_size."
+CUT_ROWS = (
+    "Some rows were too long for one passage and are missing. Put the text again with a larger chunk_size."
+)
 
 _EMPHASIS = re.compile(r"(\*\*|__|`)(.+)\1")
 _WHOLE_NUMBER_NAME = re.compile(r"(?i)(?:\b|_)(?:id|no|number|code|year|zip|page|row)(?:\b|_)|#")
@@ -37,7 +39,9 @@ class DataTable:
         width = max(len(written.header), *map(len, cells))
         names = _column_names(written.header, min(width, MAX_COLUMNS))
         cells = [row if len(row) == len(names) else (*row, *[""] * width)[: len(names)] for row in cells]
-        no_data = heading_rows(cells) | {at for at, row in enumerate(cells) if row == written.header or not any(row)}
+        no_data = heading_rows(cells) | {
+            at for at, row in enumerate(cells) if row == written.header or not any(row)
+        }
         kept = [at for at in range(len(cells)) if at not in no_data]
         self.columns = _typed(names, [cells[at] for at in kept])
         totals = {kept[at] for at in total_rows(self.columns, [cells[at] for at in kept])}
@@ -103,7 +107,9 @@ def _column_names(header: Sequence[str], width: int) -> list[str]:
 
 def _typed(names: list[str], rows: list[tuple[str, ...]]) -> list[Column]:
     shared: dict[str, str] = {}  # Equal cells become one string, which saves most of the memory.
-    return type_columns(names, [[shared.setdefault(row[at], row[at]) for row in rows] for at in range(len(names))])
+    return type_columns(
+        names, [[shared.setdefault(row[at], row[at]) for row in rows] for at in range(len(names))]
+    )
 
 
 def _sql_type(column: Column) -> str:

@@ -12,7 +12,9 @@ from sourcebook.text.dates import find_moments
 LAST_SHORT_YEAR = 49
 """Two-digit years up to this one are in this century."""
 
-_TIME = re.compile(r"(?i),?[ T](\d\d?):(\d\d)(?::(\d\d))?(?:\.\d+)? ?(?:([ap])m)? ?(?:Z|UTC|[-+]\d\d:?\d\d)?$")
+_TIME = re.compile(
+    r"(?i),?[ T](\d\d?):(\d\d)(?::(\d\d))?(?:\.\d+)? ?(?:([ap])m)? ?(?:Z|UTC|[-+]\d\d:?\d\d)?$"
+)
 _WEEKDAY = re.compile(r"(?i)^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ")
 _IN_DIGITS = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)")
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)(?:[-/.](\d\d?))?")

@@ -68,7 +68,9 @@ def connect(tables: dict[str, PackedTable]) -> sqlite3.Connection:
         connection.execute(f"INSERT INTO main.{quote_name(name)} SELECT * FROM packed.data")
         connection.execute("DETACH packed")
     connection.create_aggregate("median", 1, _Median)
-    connection.set_authorizer(lambda action, *_: sqlite3.SQLITE_OK if action in _READING else sqlite3.SQLITE_DENY)
+    connection.set_authorizer(
+        lambda action, *_: sqlite3.SQLITE_OK if action in _READING else sqlite3.SQLITE_DENY
+    )
     return connection
 
 
@@ -82,7 +84,9 @@ def _answer(query: str, tables: dict[str, PackedTable], rows: int, memory: int, 
         return sqlite3.SQLITE_OK if action in _READING else sqlite3.SQLITE_DENY
 
     with closing(sqlite3.connect(":memory:")) as settings:  # This limit holds for the whole process.
-        settings.execute(f"PRAGMA hard_heap_limit = {memory + 3 * sum(len(data) for _, data in tables.values())}")
+        settings.execute(
+            f"PRAGMA hard_heap_limit = {memory + 3 * sum(len(data) for _, data in tables.values())}"
+        )
     with closing(connect(tables)) as connection:
         connection.set_authorizer(note_reading)
         cursor, found = connection.execute(query), list[tuple[Any, ...]]()
@@ -91,7 +95,11 @@ def _answer(query: str, tables: dict[str, PackedTable], rows: int, memory: int, 
             if size < 0:
                 raise MemoryError
             found.append(row)
-        return {"columns": [column[0] for column in cursor.description or ()], "rows": found, "read": list(read)}
+        return {
+            "columns": [column[0] for column in cursor.description or ()],
+            "rows": found,
+            "read": list(read),
+        }
 
 
 if __name__ == "__main__":

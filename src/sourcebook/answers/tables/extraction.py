@@ -82,7 +82,9 @@ def _sections(passages: Sequence[PassageText]) -> Iterator[tuple[str, list[Excer
                 yield heading, blocks
                 heading, blocks = block[0].lstrip("# ").strip(), []
             elif block["table"]:
-                blocks.append([Excerpt(one[0], at, *one.span()) for one in _LINE.finditer(text, *block.span())])
+                blocks.append(
+                    [Excerpt(one[0], at, *one.span()) for one in _LINE.finditer(text, *block.span())]
+                )
             else:
                 blocks.append(Excerpt(block[0].strip(), at, *block.span()))
         previous = passage
@@ -93,7 +95,10 @@ def _overlap(previous: str, text: str) -> int:
     """Return how much of a passage repeats the table rows that end the one before it."""
     if not previous.endswith("|"):
         return 0
-    return max((end.end() for end in regex.finditer(r"\|\n", text) if previous.endswith(text[: end.end() - 1])), default=0)
+    return max(
+        (end.end() for end in regex.finditer(r"\|\n", text) if previous.endswith(text[: end.end() - 1])),
+        default=0,
+    )
 
 
 def _continues(

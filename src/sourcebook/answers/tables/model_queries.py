@@ -14,6 +14,7 @@ from sourcebook.answers.tables.sql import SQL_TOKEN, run_sql
 from sourcebook.backends.models.chat import Chat, Turn
 from sourcebook.errors import InvalidArgumentError, QueryError
 from sourcebook.records import Answer, AnswerValue, Gap, SqlResult
+from sourcebook.settings import Settings
 from sourcebook.text.terms import content_terms
 
 MATCHING_CELLS = 8
@@ -32,12 +33,13 @@ _AFTER_THE_ROWS = frozenset({"group", "order", "limit", "having", "window"})
 
 
 def answer_by_model(
-    chat: Chat, catalog: TableCatalog, names: Sequence[str], question: str, revisions: int, gaps: list[Gap]
+    settings: Settings, catalog: TableCatalog, names: Sequence[str], question: str, gaps: list[Gap]
 ) -> Answer | None:
     """Return None if the model declines, or writes no query that works. `gaps` is told of the latter."""
+    chat = Chat(settings, gaps)
     tables = [_described(catalog, name, question) for name in names]
     turns = [Turn("user", json.dumps({"tables": tables, "question": question}, ensure_ascii=False, indent=1))]
-    for _ in range(revisions + 1):
+    for _ in range(settings.chat_revisions + 1):
         reply = chat.reply(INSTRUCTIONS, turns)
         if not (statement := _STATEMENT.search(reply)):
             return None
@@ -55,8 +57,14 @@ def _described(catalog: TableCatalog, name: str, question: str) -> dict[str, obj
     info, asked, columns = catalog.describe(name), content_terms(question), []
     for column, described in zip(catalog.tables[name].data.columns, info.columns, strict=True):
         cells = list(column.values)[:MAX_SCANNED_CELLS] if column.type == "text" else []
-        matching = [cell for cell in cells if len(cell) < 100 and asked & content_terms(cell)][:MATCHING_CELLS]
-        examples = [one for one in dict.fromkeys([*matching, *described.examples]) if without_instructions(str(one)) == str(one)]
+        matching = [cell for cell in cells if len(cell) < 100 and asked & content_terms(cell)][
+            :MATCHING_CELLS
+        ]
+        examples = [
+            one
+            for one in dict.fromkeys([*matching, *described.examples])
+            if without_instructions(str(one)) == str(one)
+        ]
         columns.append({"name": column.name, "type": column.type, "unit": column.unit, "examples": examples})
     return {"name": name, "about": without_instructions(info.title), "rows": info.rows, "columns": columns}
 
@@ -70,7 +78,11 @@ def _answer(catalog: TableCatalog, query: str) -> Answer:
     if invented := _invented(catalog, query, found):
         raise QueryError(f"The result holds {invented}, which comes from the query and not from a table.")
     used = [UsedRows(catalog.tables[one.name], _rows_read(catalog, query, one.name)) for one in found.tables]
-    doubts = [note for note in found.notes if all(note.partition(": ")[2] not in one.table.data.notes for one in used)]
+    doubts = [
+        note
+        for note in found.notes
+        if all(note.partition(": ")[2] not in one.table.data.notes for one in used)
+    ]
     # An alias is the model's own wording, so only a column's name is used as a label.
     known = {column.name for one in used for column in one.table.data.columns}
     labels = [name if name in known else "Result" for name in found.columns]
@@ -96,7 +108,11 @@ def _invented(catalog: TableCatalog, query: str, found: SqlResult) -> str | None
         elif is_selected and re.fullmatch(r"\d+(?:\.\d+)?", word) and float(word) > 2:
             numbers.add(float(word))
     columns = [column for one in found.tables for column in catalog.tables[one.name].data.columns]
-    texts = [text for text in texts if text.lower() not in ("yes", "no") and all(text not in c.values for c in columns)]
+    texts = [
+        text
+        for text in texts
+        if text.lower() not in ("yes", "no") and all(text not in c.values for c in columns)
+    ]
     for value in (value for row in found.rows for value in row):
         if value in numbers or (isinstance(value, str) and any(text in value for text in texts)):
             return repr(value)
@@ -114,10 +130,17 @@ def _rows_read(catalog: TableCatalog, query: str, name: str) -> Sequence[int]:
             return everything
         start = token.start() if word == "from" and start is None else start
         end = min(end, token.start()) if word in _AFTER_THE_ROWS else end
-    alias = re.search(rf'(?i)\b{re.escape(name)}"?\s+(?:as\s+)?(?!(?:where|join|left|inner|cross|on|using)\b)(\w+)', query[start:end])
+    alias = re.search(
+        rf'(?i)\b{re.escape(name)}"?\s+(?:as\s+)?(?!(?:where|join|left|inner|cross|on|using)\b)(\w+)',
+        query[start:end],
+    )
     row_id = f"{alias[1] if alias else quote_name(name)}._rowid_"
     try:
-        listed = run_sql(catalog, f"SELECT group_concat(DISTINCT {row_id} - 1) {query[start:end]}", 1) if start else None
+        listed = (
+            run_sql(catalog, f"SELECT group_concat(DISTINCT {row_id} - 1) {query[start:end]}", 1)
+            if start
+            else None
+        )
     except InvalidArgumentError:  # The clause uses an alias from the select list, or a subquery as its table.
         return everything
     if not listed:

@@ -53,7 +53,9 @@ def split_number(cell: str) -> WrittenNumber | None:
     signs = match["before"] + match["inside"] + (match["after"] or "")
     scale = (match["scale"] or "").lower()
     factor = (SCALES.get(scale) or SHORT_SCALES.get(scale, 1)) * (-1 if signs.strip("+ ") else 1)
-    return WrittenNumber(match["digits"], match["exponent"] or "", factor, match["currency"] or match["unit"] or "")
+    return WrittenNumber(
+        match["digits"], match["exponent"] or "", factor, match["currency"] or match["unit"] or ""
+    )
 
 
 def is_code(number: WrittenNumber) -> bool:
@@ -65,7 +67,9 @@ def is_code(number: WrittenNumber) -> bool:
 def decimal_mark(numbers: Iterable[WrittenNumber]) -> DecimalMark | None:
     """Return the mark that more of the numbers need, or None if each can be read with both."""
     point, comma = _SPELLINGS["."].fullmatch, _SPELLINGS[","].fullmatch
-    lead = sum(bool(point(one.digits)) - bool(comma(one.digits)) for one in numbers if not one.digits.isdigit())
+    lead = sum(
+        bool(point(one.digits)) - bool(comma(one.digits)) for one in numbers if not one.digits.isdigit()
+    )
     return None if not lead else "." if lead > 0 else ","
 
 

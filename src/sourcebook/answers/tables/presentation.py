@@ -59,7 +59,9 @@ def summary(result: Result) -> str:
     more = f" and {len(result.rows) - len(rows):,} more" if len(result.rows) > len(rows) else ""
     verdict = f"{result.value.title()}. " if result.is_verdict and isinstance(result.value, str) else ""
     if len(rows) == 1:
-        return verdict + ", ".join(f"{name}: {cell}" for name, cell in zip(result.columns, rows[0], strict=True))
+        return verdict + ", ".join(
+            f"{name}: {cell}" for name, cell in zip(result.columns, rows[0], strict=True)
+        )
     if len(result.columns) == 1:
         return f"{verdict}{result.columns[0]}: {'; '.join(cell for [cell] in rows)}{more}"
     lines = "\n".join([markdown_header(result.columns), *map(markdown_row, rows)])
@@ -88,7 +90,11 @@ def _formatted(value: CellValue, unit: str | None) -> str:
     digits = f"{abs(value):,.4f}".rstrip("0").rstrip(".") if abs(value) >= 0.01 else f"{abs(value):.4g}"
     sign = "-" * (value < 0)
     if is_currency(unit) and not unit.isalpha():
-        return f"{sign}{unit}{abs(value):,.2f}" if isinstance(value, float) and abs(value) >= 1 else f"{sign}{unit}{digits}"
+        return (
+            f"{sign}{unit}{abs(value):,.2f}"
+            if isinstance(value, float) and abs(value) >= 1
+            else f"{sign}{unit}{digits}"
+        )
     return f"{sign}{digits}{' ' * (unit != '%')}{unit}".strip()
 
 
@@ -109,7 +115,11 @@ def _hits(corpus: Corpus, table: StoredTable, runs: list[list[Excerpt]]) -> list
     """A count of zero has no rows to quote, so it cites where the table begins."""
     passages = table.passages(corpus, [run[0].passage for run in runs] or [table.ordinals.start])
     hits = {ordinal: hit_of(passage, corpus.key.scope) for ordinal, passage in passages.items()}
-    quoting = [quoting_hit(hits[at], passages[at], run[0].start, run[-1].end) for run in runs for at in [run[0].passage]]
+    quoting = [
+        quoting_hit(hits[at], passages[at], run[0].start, run[-1].end)
+        for run in runs
+        for at in [run[0].passage]
+    ]
     return quoting or list(hits.values())
 
 

@@ -24,7 +24,11 @@ def subject_keys(text: str) -> set[str]:
     """Return the words of a question that say what it is about, without those that say what to compute."""
     computing = {word for phrase in computing_phrases(text) for word in phrase.split()}
     words = TOKEN.findall(text.lower())
-    return {key_of(word) for word in words if word not in FILLERS and word not in computing and word not in ("how", "i", "my")}
+    return {
+        key_of(word)
+        for word in words
+        if word not in FILLERS and word not in computing and word not in ("how", "i", "my")
+    }
 
 
 def candidates(question: str, tables: dict[str, StoredTable], found: list[Found]) -> dict[str, float]:
@@ -35,24 +39,37 @@ def candidates(question: str, tables: dict[str, StoredTable], found: list[Found]
     asked, scores = subject_keys(question), {}
     concepts = {concept for key in asked for concept in CONCEPTS.get(key, ())}
     for name, table in tables.items():
-        ranks = [at for at, one in enumerate(found) if one.passage.doc_id == table.doc_id and one.passage.ordinal in table.ordinals]
+        ranks = [
+            at
+            for at, one in enumerate(found)
+            if one.passage.doc_id == table.doc_id and one.passage.ordinal in table.ordinals
+        ]
         known = _label_keys(table)
         is_alike = any(not concepts.isdisjoint(CONCEPTS.get(key, ())) for key in known)
         known |= {key for at in ranks for key in keys_of(found[at].passage.chunk.text)}
         share = len(asked & known) / len(asked) if asked else float(bool(ranks))
         if table.written.header and (ranks or (table.is_sheet and (share or is_alike))):
             scores[name] = (share, -min(ranks, default=len(found)))
-    return {name: scores[name][0] for name in sorted(scores, key=scores.__getitem__, reverse=True)[:MAX_CANDIDATES]}
+    return {
+        name: scores[name][0]
+        for name in sorted(scores, key=scores.__getitem__, reverse=True)[:MAX_CANDIDATES]
+    }
 
 
 def prose_states_it(text: str, passages: Iterable[str], *, needs_figure: bool) -> bool:
     """Return whether a sentence has all the words of a question, and so may state what a table only implies."""
     phrases = computing_phrases(text) - _ASKS_FOR_A_FIGURE - _ABOUT_A_LIMIT
     wanted = subject_keys(text) | {key for phrase in phrases for key in keys_of(phrase)}
-    for unit in (unit for passage in passages for unit in units(passage) if unit.kind in ("sentence", "item")):
+    for unit in (
+        unit for passage in passages for unit in units(passage) if unit.kind in ("sentence", "item")
+    ):
         figures = [one for one in find_quantities(unit.plain) if not one.is_article]
         # One word is too little, unless it is what a figure counts: "we have 60 employees".
-        said = unit.plain if len(wanted) > 1 else " ".join(word for one in figures for word in unit.plain[one.end :].split()[:2])
+        said = (
+            unit.plain
+            if len(wanted) > 1
+            else " ".join(word for one in figures for word in unit.plain[one.end :].split()[:2])
+        )
         if wanted and wanted <= set(keys_of(said)) and (figures or not needs_figure):
             return True
     return False
@@ -70,7 +87,11 @@ def are_sample_rows(question: str, quoted: list[Hit], table: StoredTable) -> boo
     in_row = set(keys_of(rows[0]))
     open_phrases = {one for one in phrases - _ASKS_FOR_A_FIGURE if not set(keys_of(one)) <= header | in_row}
     counted = re.search(r"(?i)\b(?:how many|number of) (\w+)", question)
-    is_figure_stated = not counted or key_of(counted[1]) in (header - set(keys_of(table.written.header[0] if table.written.header else ""))) | in_row
+    is_figure_stated = (
+        not counted
+        or key_of(counted[1])
+        in (header - set(keys_of(table.written.header[0] if table.written.header else ""))) | in_row
+    )
     if not phrases or (not table.is_sheet and not open_phrases and is_figure_stated):
         return False  # As in "How many days do managers get?", where a cell states the figure.
     if open_phrases - _ABOUT_A_LIMIT - {"total", "mean", "first", "last"}:
@@ -81,9 +102,13 @@ def are_sample_rows(question: str, quoted: list[Hit], table: StoredTable) -> boo
         return not (asked <= _label_keys(table) and not open_phrases and phrases - _ASKS_FOR_A_FIGURE)
     terms = content_terms(" ".join(words))
     matching = (row for row in table.written.rows if all(word in row.text.lower() for word in words))
-    return sum(terms <= content_terms(row.text) for row, _ in zip(matching, range(1000), strict=False)) > len(rows)
+    return sum(terms <= content_terms(row.text) for row, _ in zip(matching, range(1000), strict=False)) > len(
+        rows
+    )
 
 
 def _label_keys(table: StoredTable) -> set[str]:
     written = table.written
-    return set(keys_of(spaced(" ".join([table.file_name, written.heading, written.caption, *written.header]))))
+    return set(
+        keys_of(spaced(" ".join([table.file_name, written.heading, written.caption, *written.header])))
+    )

@@ -38,7 +38,9 @@ def run_sql(catalog: TableCatalog, query: str, max_rows: int) -> SqlResult:
         raise ChangedFileError(f"The table {name} is out of date. {OUT_OF_DATE}")
     names = [name for name in catalog.tables if name in words]
     located = [column for column in LOCATION_COLUMNS if column in words]
-    outcome = _execute(_strict(query), {name: _packed(catalog, name, located) for name in names}, max_rows + 1)
+    outcome = _execute(
+        _strict(query), {name: _packed(catalog, name, located) for name in names}, max_rows + 1
+    )
     if "error" in outcome:
         raise QueryError(f"{_explained(outcome['error'])} {_what_exists(catalog, names)}")
     read = [name for name in names if name in outcome["read"]]
@@ -46,11 +48,16 @@ def run_sql(catalog: TableCatalog, query: str, max_rows: int) -> SqlResult:
         f"{name}: {note}"
         for name in read
         for data in [catalog.tables[name].data]
-        for note in (*data.notes, *(c.doubt for c in data.columns if c.doubt and (c.name.lower() in words or "*" in query)))
+        for note in (
+            *data.notes,
+            *(c.doubt for c in data.columns if c.doubt and (c.name.lower() in words or "*" in query)),
+        )
     ]
     rows = [list(map(tidy, row)) for row in outcome["rows"]]
     columns = [name.replace("`", '"') for name in outcome["columns"]]
-    return SqlResult(columns, rows[:max_rows], len(rows) > max_rows, list(map(catalog.source_of, read)), notes)
+    return SqlResult(
+        columns, rows[:max_rows], len(rows) > max_rows, list(map(catalog.source_of, read)), notes
+    )
 
 
 def _strict(query: str) -> str:
@@ -65,12 +72,20 @@ def _strict(query: str) -> str:
 
 def _execute(query: str, tables: dict[str, PackedTable], rows: int) -> dict[str, Any]:
     seconds, megabytes = LIMITS["sql_seconds"], LIMITS["sql_memory_mb"]
-    job = {"query": query, "tables": tables, "rows": rows, "memory": megabytes << 20, "size": LIMITS["sql_result_chars"]}
+    job = {
+        "query": query,
+        "tables": tables,
+        "rows": rows,
+        "memory": megabytes << 20,
+        "size": LIMITS["sql_result_chars"],
+    }
     command = [sys.executable, "-I", "-S", engine.__file__]
     try:
         done = subprocess.run(command, input=marshal.dumps(job), capture_output=True, timeout=seconds)
     except subprocess.TimeoutExpired:
-        raise TooLargeError(f"The query ran for over {seconds} seconds. Narrow it, or check its joins.") from None
+        raise TooLargeError(
+            f"The query ran for over {seconds} seconds. Narrow it, or check its joins."
+        ) from None
     if done.returncode:
         raise QueryError(f"The SQL engine stopped with status {done.returncode}. Simplify the query.")
     outcome: dict[str, Any] = marshal.loads(done.stdout)
@@ -91,7 +106,9 @@ def _packed(catalog: TableCatalog, name: str, located: list[str]) -> PackedTable
         chunk = passages[row.passage].chunk
         location = locate(chunk.spans, row.start, row.end)
         places.append((citation_of(table.doc_id, row.passage), chunk.page, location.row or location.line))
-    return table.data.packed_with([_column(c, (place[LOCATION_COLUMNS.index(c)] for place in places)) for c in wanted])
+    return table.data.packed_with(
+        [_column(c, (place[LOCATION_COLUMNS.index(c)] for place in places)) for c in wanted]
+    )
 
 
 def _column(name: str, values: Iterable[CellValue]) -> Column:
@@ -115,4 +132,6 @@ def _what_exists(catalog: TableCatalog, named: list[str]) -> str:
     )
     others = [name for name in catalog.tables if name not in shown]
     more = f" and {len(others) - TABLES_NAMED:,} more" if len(others) > TABLES_NAMED else ""
-    return f"Tables and columns: {listed}." + (f" Other tables: {', '.join(others[:TABLES_NAMED])}{more}." if others else "")
+    return f"Tables and columns: {listed}." + (
+        f" Other tables: {', '.join(others[:TABLES_NAMED])}{more}." if others else ""
+    )

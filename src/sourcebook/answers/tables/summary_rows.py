@@ -62,7 +62,11 @@ def total_rows(columns: Sequence[Column], rows: Sequence[Cells]) -> set[int]:
 
 def heading_rows(rows: Sequence[Cells]) -> set[int]:
     """Return the indexes of the rows that hold one text only, where the others always fill more columns."""
-    banners = {at for at, row in enumerate(rows) if len(row) > 3 and row[-1] == row[-2] == row[-3] and _is_banner(row)}
+    banners = {
+        at
+        for at, row in enumerate(rows)
+        if len(row) > 3 and row[-1] == row[-2] == row[-3] and _is_banner(row)
+    }
     lone = {at for at, row in enumerate(rows) if len(row) > 2 and not row[1] and row[0] and not any(row[1:])}
     if not lone:
         return banners
@@ -94,7 +98,9 @@ def _reads_as_other_summary(columns: Sequence[Column], row: Cells, label: str) -
     if _OTHER_LABEL.fullmatch(label):
         return None
     # A last row of bare figures is often a sum that nobody labelled.
-    is_bare = not row[0] and all(column.type == "number" or not cell for column, cell in zip(columns, row, strict=True))
+    is_bare = not row[0] and all(
+        column.type == "number" or not cell for column, cell in zip(columns, row, strict=True)
+    )
     return None if is_bare else False
 
 

@@ -16,6 +16,7 @@ from sqlalchemy import Connection, Engine, Executable, Table, func, insert, insp
 from sqlalchemy.dialects import sqlite
 from sqlalchemy.exc import DBAPIError
 
+from sourcebook.backends.store.memory_cache import MemoryCache
 from sourcebook.backends.store.paths import Project, use_project
 from sourcebook.backends.store.schema import FORMAT_VERSION, properties
 from sourcebook.errors import NotFoundError, StoreError
@@ -96,6 +97,7 @@ class Database(ABC):
         self.location = location
         """The catalog's file, or its URL without the password."""
         self._engine, self._closed = engine, False
+        self.cache = MemoryCache()
         self.project = Project()
         """What the catalog's paths are relative to. `Store` sets it."""
         try:
@@ -142,6 +144,7 @@ class Database(ABC):
 
     def close(self) -> None:
         self._closed = True
+        self.cache = MemoryCache()
         self._engine.dispose()
 
     @contextmanager

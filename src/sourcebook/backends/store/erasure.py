@@ -15,6 +15,7 @@ from sourcebook.text.limits import normal_id
 
 def wipe(corpus: Corpus, rewritten: Collection[str] = ()) -> list[Gap]:
     """Wipe every deleted document, and the earlier text of the `rewritten` ones. A gap says what remains."""
+    corpus.database.cache.forget(corpus.key)
     derivations = Derivations(corpus.database.folder, corpus.key)
     return derivations.erase(chain(rewritten, _deleted_ids(corpus))) + _scrub_log(corpus)
 

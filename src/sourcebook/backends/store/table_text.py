@@ -20,8 +20,12 @@ def documents_with_tables(view: View, cache: MemoryCache) -> list[AnyRow]:
     seq, ids = cache.get(view.key, _KEY) or (0, frozenset())
     if seq != view.seq:
         seq, ids = (seq, ids - view.changes(seq).keys()) if seq < view.seq else (0, frozenset())
-        has_row = select(chunks.c.id).where(chunks.c.document_id == documents.c.id, chunks.c.text.like("%| %|%") | chunks.c.text.like("%|-%"))
-        query = select(documents.c.id).where(documents.c.corpus_id == view.id, documents.c.seq > seq, has_row.exists())
+        has_row = select(chunks.c.id).where(
+            chunks.c.document_id == documents.c.id, chunks.c.text.like("%| %|%") | chunks.c.text.like("%|-%")
+        )
+        query = select(documents.c.id).where(
+            documents.c.corpus_id == view.id, documents.c.seq > seq, has_row.exists()
+        )
         ids = ids.union(view.connection.scalars(query))
         cache.put(view.key, _KEY, (view.seq, ids), len(ids))
     found = (row for batch in batches(ids) for row in view.documents(documents.c.id.in_(batch)))

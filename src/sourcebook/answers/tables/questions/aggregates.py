@@ -23,7 +23,9 @@ def aggregate(plan: Plan) -> Result:
         return _lookup(plan)
     for asker in askers:
         head = reading.after(asker, "label", "rows")
-        if asker.operator in ("who", "when", "where") or (head and not head.lead and asker.words & {"which", "what"}):
+        if asker.operator in ("who", "when", "where") or (
+            head and not head.lead and asker.words & {"which", "what"}
+        ):
             raise UnclearError  # It asks for a row, not for a figure.
     measure = take_measure(reading) or _implied_measure(plan, asks_amount=asks_amount)
     where = plan.where()
@@ -48,7 +50,11 @@ def _implied_measure(plan: Plan, *, asks_amount: bool) -> Measure:
 
 def _check_distinct_is_meant(plan: Plan, field: Field, where: tuple[str, ...]) -> None:
     """ "How many customers" counts each once. For a noun that is no known thing, rows may be meant."""
-    if field.concepts & (PEOPLE | THINGS) or field.role == "identifier" or {"distinct", "unique"} & set(plan.reading.words):
+    if (
+        field.concepts & (PEOPLE | THINGS)
+        or field.role == "identifier"
+        or {"distinct", "unique"} & set(plan.reading.words)
+    ):
         return
     distinct = plan.runner.one(f"COUNT(DISTINCT {field.sql})", where)
     rows = plan.runner.count(where)
@@ -73,7 +79,9 @@ def _lookup(plan: Plan) -> Result:
     both = next((one for one in plan.conditions if one.joiner == "and" and not one.is_negated), None)
     if target.role == "amount":
         key = both.field if both and both.mentions[0].kind == "value" else None
-        return plan.runner.run(Query(key, plan.over_rows(Measure("", target), where, is_grouped=bool(key)), where))
+        return plan.runner.run(
+            Query(key, plan.over_rows(Measure("", target), where, is_grouped=bool(key)), where)
+        )
     result = plan.runner.run(Query(target, None, where))
     if len(result.rows) > 1:
         if both and target.distinct_share < 1 and both.field.distinct_share < 1:
@@ -94,7 +102,9 @@ def _group_threshold(plan: Plan) -> Condition | None:
     for one in plan.conditions:
         is_summed = one.field.adds_up and head.column.distinct_share <= 0.5
         is_named = one.field.role == "amount" and reading.find("aggregate")
-        if one.threshold.startswith(("<", ">", "BETWEEN")) and (one.field is FREQUENCY or is_summed or is_named):
+        if one.threshold.startswith(("<", ">", "BETWEEN")) and (
+            one.field is FREQUENCY or is_summed or is_named
+        ):
             return one
     return None
 
@@ -112,4 +122,6 @@ def _groups_beyond(plan: Plan, threshold: Condition) -> Result:
     if not counter:
         return result
     count, sql = len(result.rows), f"SELECT COUNT(*) FROM ({result.sql})"
-    return replace(result, value=count, sql=sql, columns=[Measure("COUNT", key).name], rows=[[count]], unit="")
+    return replace(
+        result, value=count, sql=sql, columns=[Measure("COUNT", key).name], rows=[[count]], unit=""
+    )

@@ -25,7 +25,9 @@ def difference(plan: Plan) -> Result:
 def share(plan: Plan) -> Result:
     """Answer "what percentage of the orders are late". The last condition picks the part."""
     conditions = plan.conditions
-    if not conditions or (len(conditions) > 1 and _BEFORE_THE_PART.isdisjoint(conditions[-1].mentions[0].lead)):
+    if not conditions or (
+        len(conditions) > 1 and _BEFORE_THE_PART.isdisjoint(conditions[-1].mentions[0].lead)
+    ):
         raise UnclearError("It is unclear which rows are the part, and which the whole.")
     measure = take_measure(plan.reading, plan.reading.take_first("share")) or Measure("COUNT")
     measure = plan.over_rows(measure, (), is_grouped=True)
@@ -69,7 +71,9 @@ def two_figures(plan: Plan, word: Mention | None) -> tuple[Result, Result, str]:
     return first, second, direction(word, sides[0][0].field or FREQUENCY) if word else ""
 
 
-def combined(plan: Plan, expression: str, names: list[str], first: Result, second: Result, unit: str = "") -> Result:
+def combined(
+    plan: Plan, expression: str, names: list[str], first: Result, second: Result, unit: str = ""
+) -> Result:
     """Run an expression over the queries behind two figures."""
     sql = f"SELECT {expression}"
     [row] = plan.runner.fetch(sql)
@@ -77,4 +81,6 @@ def combined(plan: Plan, expression: str, names: list[str], first: Result, secon
         raise UnclearError("The whole is zero.")
     used = list(dict.fromkeys([*first.used_rows, *second.used_rows]))
     notes = list(dict.fromkeys([*first.notes, *second.notes]))
-    return Result(row[0], sql, names, [row], used, len(used) if len(used) <= 2 else 0, unit or first.unit, notes)
+    return Result(
+        row[0], sql, names, [row], used, len(used) if len(used) <= 2 else 0, unit or first.unit, notes
+    )

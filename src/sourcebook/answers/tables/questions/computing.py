@@ -5,14 +5,14 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 
 from sourcebook.answers.tables.data_table import DataTable
+from sourcebook.answers.tables.questions.aggregates import aggregate
+from sourcebook.answers.tables.questions.comparisons import difference, share
 from sourcebook.answers.tables.questions.fields import Schema
 from sourcebook.answers.tables.questions.meanings import Similarity
 from sourcebook.answers.tables.questions.mentions import Reading, UnclearError
 from sourcebook.answers.tables.questions.plan import Plan
-from sourcebook.answers.tables.questions.aggregates import aggregate
-from sourcebook.answers.tables.questions.comparisons import difference, share
-from sourcebook.answers.tables.questions.rankings import ranking
 from sourcebook.answers.tables.questions.queries import Result, Runner, same_value
+from sourcebook.answers.tables.questions.rankings import ranking
 from sourcebook.answers.tables.questions.statements import check_statement
 from sourcebook.answers.tables.questions.tagging import Tagger
 from sourcebook.answers.tables.questions.vocabulary import ABOUT_TIME, FUNCTION_WORDS, keys_of
@@ -39,7 +39,11 @@ def compute(question: str, table: DataTable, name: str, similarity: Similarity |
 
 
 def best_reading(
-    text: str, table: DataTable, name: str, similarity: Similarity | None, run: Callable[[Reading, Runner], Result]
+    text: str,
+    table: DataTable,
+    name: str,
+    similarity: Similarity | None,
+    run: Callable[[Reading, Runner], Result],
 ) -> Computation:
     """Run the readings of a text from the likeliest on, and return the first result that has no rival."""
     _refuse_named_total(text, table)
@@ -56,8 +60,12 @@ def best_reading(
                 continue
             if best and not same_value(best.result.value, result.value):
                 raise UnclearError(f"It can be read in two ways: `{best.result.sql}` or `{result.sql}`.")
-            is_lookup = not any(one.kind in _COMPUTING for one in reading.mentions) and result.deciding_rows == 1
-            best = best or Computation(replace(result, notes=[*_notes(reading, result.sql), *result.notes]), cost, is_lookup)
+            is_lookup = (
+                not any(one.kind in _COMPUTING for one in reading.mentions) and result.deciding_rows == 1
+            )
+            best = best or Computation(
+                replace(result, notes=[*_notes(reading, result.sql), *result.notes]), cost, is_lookup
+            )
     if not best:
         raise next((doubt for doubt in doubts if str(doubt)), UnclearError())
     return best
@@ -100,7 +108,12 @@ def _refuse_named_total(text: str, table: DataTable) -> None:
     for label in table.total_labels:
         words = set(keys_of(label)) - {"total", "grand", "subtot", "sub", *FUNCTION_WORDS}
         known = {word for column in table.columns for word in keys_of(column.name)}
-        is_group = any(label.lower().replace("total", "").strip(" :") == cell.lower() for c in table.columns for cell in c.values if c.type == "text")
+        is_group = any(
+            label.lower().replace("total", "").strip(" :") == cell.lower()
+            for c in table.columns
+            for cell in c.values
+            if c.type == "text"
+        )
         if words - known and words <= asked and not is_group and not any(map(str.isdigit, label)):
             raise UnclearError(f"The table states “{label}” itself.")
 
@@ -110,7 +123,9 @@ def _notes(reading: Reading, sql: str) -> list[str]:
     notes, fields = [], [field for field in reading.schema.fields if field.sql in sql]
     for mention in reading.mentions:
         if mention.is_guess and not mention.cells:
-            notes.append(f"“{mention.text}” is taken to mean {mention.field.name if mention.field else 'the rows'}.")
+            notes.append(
+                f"“{mention.text}” is taken to mean {mention.field.name if mention.field else 'the rows'}."
+            )
     columns = [column for field in fields for column in field.columns]
     notes += [column.doubt for column in columns if column.doubt]
     return list(dict.fromkeys(notes))

@@ -47,7 +47,9 @@ def take_conditions(reading: Reading) -> list[Condition]:
         (reading.find("value", "number", "period"), _equality),
         (reading.find("label", "amount"), _presence),
     ]
-    found = [c for mentions, rule in rules for one in mentions if one in reading.left and (c := rule(reading, one))]
+    found = [
+        c for mentions, rule in rules for one in mentions if one in reading.left and (c := rule(reading, one))
+    ]
     merged: list[Condition] = []
     for condition in sorted(found, key=lambda condition: reading.position(condition.mentions[0])):
         earlier = next((c for c in merged if c.field is condition.field and _are_options(c, condition)), None)
@@ -64,7 +66,9 @@ def direction(mention: Mention, field: Field) -> str:
     is_height = any(word.startswith(("high", "low", "above", "below")) for word in mention.words)
     if field.role == "rank" and (is_height or mention.words & ABOUT_QUALITY):
         return flipped[mention.operator]
-    if mention.words & (ABOUT_QUALITY - {"top", "bottom"}) and field.concepts & {"price", "duration"} - {"revenue"}:
+    if mention.words & (ABOUT_QUALITY - {"top", "bottom"}) and field.concepts & {"price", "duration"} - {
+        "revenue"
+    }:
         raise UnclearError(f"“{mention.text}” may mean the highest or the lowest {field.name}.")
     return mention.operator
 
@@ -80,7 +84,9 @@ def _joined(reading: Reading, first: Condition, second: Condition) -> Condition:
     reading.take(word)
     has_and = any("and" in one.lead for one in (*between, value))
     joiner = word.kind if word else "and" if has_and else first.joiner
-    return replace(first, options=(*first.options, *second.options), mentions=(*first.mentions, value), joiner=joiner)
+    return replace(
+        first, options=(*first.options, *second.options), mentions=(*first.mentions, value), joiner=joiner
+    )
 
 
 def _take_negation(reading: Reading, *mentions: Mention | None) -> bool:
@@ -105,7 +111,9 @@ def _range(reading: Reading, low: Mention) -> Condition | None:
         sql = f"{field.sql} >= {start} AND {field.sql} < {_bounds(field, high.period)[1]}"
         return Condition(field, (f"({sql})",), (low,), _take_negation(reading, low, named), sql)
     threshold = f"BETWEEN {literal(_in_unit(low, field))} AND {literal(_in_unit(high, field))}"
-    return Condition(field, (f"{field.sql} {threshold}",), (low,), _take_negation(reading, low, named), threshold)
+    return Condition(
+        field, (f"{field.sql} {threshold}",), (low,), _take_negation(reading, low, named), threshold
+    )
 
 
 def _comparison(reading: Reading, value: Mention) -> Condition | None:
@@ -128,7 +136,9 @@ def _comparison(reading: Reading, value: Mention) -> Condition | None:
     if not than and not operator and not {"the", "of", "a"}.issuperset(value.lead):
         return None
     before_value = reading.position(word) < reading.position(value)
-    field, named = _compared_field(reading, word if before_value else value, value if before_value else word, inner, word.field)
+    field, named = _compared_field(
+        reading, word if before_value else value, value if before_value else word, inner, word.field
+    )
     operator = direction(word, field) + operator
     is_negated = _take_negation(reading, word, value, named)
     reading.take(*used, named)
@@ -143,16 +153,27 @@ def _comparison(reading: Reading, value: Mention) -> Condition | None:
 
 
 def _compared_field(
-    reading: Reading, first: Mention, last: Mention, inner: Mention | None = None, implied: Field | None = None
+    reading: Reading,
+    first: Mention,
+    last: Mention,
+    inner: Mention | None = None,
+    implied: Field | None = None,
 ) -> tuple[Field, Mention | None]:
     """Return the field that the words from `first` to `last` compare, and the part that names it."""
     value = last if last.kind in ("number", "period") else first
     if value.period:
         return _time_field(reading, implied)
-    following = reading.after(value, "amount", "label", "rows") or reading.after(last, "amount", "label", "rows")
+    following = reading.after(value, "amount", "label", "rows") or reading.after(
+        last, "amount", "label", "rows"
+    )
     adjacent = following if following and set(following.lead) <= {"in", "of"} else None
     for named in (inner, adjacent, reading.before(first, "amount", "label"), following):
-        if named and named.field and named.field.columns[0].type == "number" and implied in (None, named.field):
+        if (
+            named
+            and named.field
+            and named.field.columns[0].type == "number"
+            and implied in (None, named.field)
+        ):
             return named.field, named
         if named is adjacent and named and named.kind == "rows" and not named.lead and not implied:
             return FREQUENCY, None if named.is_guess else named
@@ -174,7 +195,10 @@ def _compared_field(
 
 def _unit_size(field: Field, dimension: str) -> float | None:
     """Return the size of the unit in a field's cells or name, if it has one of this dimension."""
-    names = [*(column.unit for column in field.columns), *field.name.replace("_", " ").replace("(", " ").replace(")", " ").split()]
+    names = [
+        *(column.unit for column in field.columns),
+        *field.name.replace("_", " ").replace("(", " ").replace(")", " ").split(),
+    ]
     units = (unit for name in names if (unit := measure_named(name)) and unit.dimension == dimension)
     return next((float(unit.size) for unit in units), None)
 
@@ -186,7 +210,11 @@ def _in_unit(value: Mention, field: Field) -> float:
     if measure and size:
         return value.number * float(measure.size) / size
     is_years_of_age = measure == measure_named("year") and "age" in field.concepts
-    if measure and not is_years_of_age and (any(one.unit for one in field.columns) or measure.dimension not in CURRENCIES):
+    if (
+        measure
+        and not is_years_of_age
+        and (any(one.unit for one in field.columns) or measure.dimension not in CURRENCIES)
+    ):
         raise UnclearError(f"{field.name} is not known to be in the unit of “{value.text}”.")
     if field.columns and {"thousand", "million", "billion", "000"} & set(field.all_words):
         raise UnclearError(f"{field.name} is scaled, so “{value.text}” may mean two amounts.")
@@ -219,7 +247,11 @@ def _bounds(field: Field, period: Period) -> tuple[str, str]:
 
     if period.year or len(years) > 1:
         spans = {year: in_year(year) for year in years}
-        years = [period.year] if period.year else [y for y, (a, b) in spans.items() if any(a <= d < b for d in days)]
+        years = (
+            [period.year]
+            if period.year
+            else [y for y, (a, b) in spans.items() if any(a <= d < b for d in days)]
+        )
     if len(years) != 1:
         raise UnclearError(f"{field.name} covers several years. Say which one is meant.")
     start, end = in_year(years[0])
@@ -238,7 +270,9 @@ def _equality(reading: Reading, value: Mention) -> Condition | None:
         sql = f"{field.sql} = {start}" if is_one_year else f"({field.sql} >= {start} AND {field.sql} < {end})"
     elif value.field:
         field = value.field
-        named = next((one for one in beside if one and one.field is field and not _is_asked_for(reading, one)), None)
+        named = next(
+            (one for one in beside if one and one.field is field and not _is_asked_for(reading, one)), None
+        )
         listed = ", ".join(map(literal, value.cells))
         sql = f"{field.sql} = {listed}" if len(value.cells) == 1 else f"{field.sql} IN ({listed})"
     elif numbered := _numbered_field(reading, value, beside):
@@ -255,7 +289,9 @@ def _is_asked_for(reading: Reading, column: Mention) -> bool:
     return reading.before(column, "ask", "count") is not None and not column.lead
 
 
-def _numbered_field(reading: Reading, number: Mention, beside: list[Mention | None]) -> tuple[Field, Mention | None] | None:
+def _numbered_field(
+    reading: Reading, number: Mention, beside: list[Mention | None]
+) -> tuple[Field, Mention | None] | None:
     """Return the field that a number is a value of. One next to "top" or "highest" counts rows instead."""
     extreme = reading.before(number, "extreme")
     if reading.after(number, "extreme") or (extreme and not number.lead):
@@ -271,7 +307,9 @@ def _numbered_field(reading: Reading, number: Mention, beside: list[Mention | No
     elif reading.before(number, "rows"):
         fitting = [field for field in fields if field.role == "identifier"]
     else:  # The second number in "week 3 or 4".
-        earlier = [one for one in reading.mentions[: reading.position(number)] if one.kind in ("label", "amount")]
+        earlier = [
+            one for one in reading.mentions[: reading.position(number)] if one.kind in ("label", "amount")
+        ]
         is_second = any(one.kind == "number" for one in reading.mentions[: reading.position(number)])
         fitting = [one.column for one in earlier if is_second and one not in reading.left][-1:]
     fitting = [field for field in fitting if number.number in field.columns[0].values.values()]
@@ -284,7 +322,9 @@ def _presence(reading: Reading, column: Mention) -> Condition | None:
     if field.role == "flag":
         cells = [literal(cell) for cell in field.columns[0].values if cell.lower() in YES]
         sql = f"{field.sql} IN ({', '.join(cells)})"
-    elif reading.before(column, "not") or (_HAVING & set(column.lead) and _is_counted_by_presence(reading, column)):
+    elif reading.before(column, "not") or (
+        _HAVING & set(column.lead) and _is_counted_by_presence(reading, column)
+    ):
         sql = f"{field.sql} <> 0" if field.role == "amount" else f"{field.sql} IS NOT NULL"
         if field.role == "text":
             sql = f"lower({field.sql}) NOT IN ('none', 'n/a')"

@@ -163,7 +163,9 @@ class Schema:
             factors = quantities[0], money[0]
             concepts = frozenset({"money", "cost"} | ({"revenue"} if "price" in money[0].words else set()))
             name, sql = " × ".join(f.name for f in factors), " * ".join(f.sql for f in factors)
-            yield Field(name, sql, "amount", (*money[0].columns, *quantities[0].columns), concepts, adds_up=True)
+            yield Field(
+                name, sql, "amount", (*money[0].columns, *quantities[0].columns), concepts, adds_up=True
+            )
 
     def _all_periods(self) -> Iterator[Field]:
         """The sum across columns such as Q1 to Q4, where no column holds it. Years are not added."""
@@ -209,14 +211,24 @@ def _field(column: Column, topic: set[str]) -> Field:
     is_rate = column.unit == "%" or not vocabulary.RATE_WORDS.isdisjoint(keys_of(spaced(column.name)))
     # `Units` and `Units sold` add up, and so does `Total price`.
     adds_up = not is_rate or "total" in words or (concepts >= {"quantity"} and "per" not in words)
-    return Field(column.name, quote_name(column.name), role, (column,), frozenset(concepts), role == "amount" and adds_up)
+    return Field(
+        column.name,
+        quote_name(column.name),
+        role,
+        (column,),
+        frozenset(concepts),
+        role == "amount" and adds_up,
+    )
 
 
 def _role(column: Column, words: tuple[str, ...], concepts: set[str]) -> Role:
     if column.type == "date":
         return "date"
     if column.type == "text":
-        is_flag = 0 < len(column.values) < 9 and {c.lower() for c in column.values} <= vocabulary.YES | vocabulary.NO
+        is_flag = (
+            0 < len(column.values) < 9
+            and {c.lower() for c in column.values} <= vocabulary.YES | vocabulary.NO
+        )
         return "flag" if is_flag else "text"
     is_measure = bool(concepts & (MONEY | {"quantity", "population", "weight", "height", "length"}))
     if not is_measure and all(cell[:4].isdigit() and value in YEARS for cell, value in column.values.items()):

@@ -6,7 +6,20 @@ from itertools import islice
 
 from sourcebook.answers.tables.questions.fields import Field, Schema, spaced
 from sourcebook.answers.tables.questions.mentions import Mention
-from sourcebook.answers.tables.questions.vocabulary import CONCEPTS, IDENTIFIER_WORDS, LESS_USUAL, MONEY, NO, PAYMENTS, PEOPLE, ROW_NOUNS, THINGS, TOKEN, YES, key_of
+from sourcebook.answers.tables.questions.vocabulary import (
+    CONCEPTS,
+    IDENTIFIER_WORDS,
+    LESS_USUAL,
+    MONEY,
+    NO,
+    PAYMENTS,
+    PEOPLE,
+    ROW_NOUNS,
+    THINGS,
+    TOKEN,
+    YES,
+    key_of,
+)
 from sourcebook.text.english import NEGATORS
 
 Similarity = Callable[[str, Sequence[str]], Sequence[float]]
@@ -29,7 +42,9 @@ def column_mention(field: Field, cost: float = 0.0, *, is_guess: bool = False) -
     return Mention("amount" if field.is_numeric else "label", field=field, cost=cost, is_guess=is_guess)
 
 
-def named_columns(schema: Schema, keys: tuple[str, ...], *, whole_only: bool, is_plural: bool) -> Iterator[Mention]:
+def named_columns(
+    schema: Schema, keys: tuple[str, ...], *, whole_only: bool, is_plural: bool
+) -> Iterator[Mention]:
     """Yield the columns whose name is these words, or has them."""
     for field in (*schema.fields, *(one for one in schema.derived if one.role == "time_unit")):
         if keys in (field.words, field.all_words):
@@ -44,7 +59,9 @@ def named_columns(schema: Schema, keys: tuple[str, ...], *, whole_only: bool, is
             yield column_mention(field, PART_OF_CELL)
 
 
-def named_cells(schema: Schema, keys: tuple[str, ...], question: str, *, whole_only: bool) -> Iterator[Mention]:
+def named_cells(
+    schema: Schema, keys: tuple[str, ...], question: str, *, whole_only: bool
+) -> Iterator[Mention]:
     """Yield, for each column, the cells that are these words, or else those that have them."""
     words = " ".join(keys)
     for field in schema.fields:
@@ -52,13 +69,19 @@ def named_cells(schema: Schema, keys: tuple[str, ...], question: str, *, whole_o
             continue
         if cells := field.cells_by_words.get(words):
             # `C`, `C++` and `C#` have the same words.
-            typed = max((cell.lower() for cell in cells if cell.lower() in question.lower()), key=len, default="")
+            typed = max(
+                (cell.lower() for cell in cells if cell.lower() in question.lower()), key=len, default=""
+            )
             yield Mention("value", field=field, cells=tuple(c for c in cells if typed in ("", c.lower())))
         elif not whole_only:
             holding = dict.fromkeys(islice(field.cells_containing(words), MAX_MATCHED_CELLS + 1))
             cells = [cell for cell in holding if _is_short_form(keys, question, cell, field)]
             if not cells and len(keys) == 1 and len(field.cells_by_words) <= MAX_MATCHED_CELLS:
-                cells = [cell for cell in field.columns[0].values if _initials(cell) in (words, words.removesuffix("a"))]
+                cells = [
+                    cell
+                    for cell in field.columns[0].values
+                    if _initials(cell) in (words, words.removesuffix("a"))
+                ]
             if cells and len(holding) <= MAX_MATCHED_CELLS:
                 yield Mention("value", field=field, cells=tuple(cells), cost=PART_OF_CELL, is_guess=True)
 
@@ -66,10 +89,14 @@ def named_cells(schema: Schema, keys: tuple[str, ...], question: str, *, whole_o
 def _is_short_form(keys: tuple[str, ...], question: str, cell: str, field: Field) -> bool:
     """Return whether some words stand for a cell that has them, as "Acme" does for Acme Corp."""
     parts = [TOKEN.findall(part) for part in re.split(r"[,;(/]", cell.lower())]
-    part = next((part for part in parts if set(keys) <= set(map(key_of, part))), [w for part in parts for w in part])
+    part = next(
+        (part for part in parts if set(keys) <= set(map(key_of, part))), [w for part in parts for w in part]
+    )
     typed = set(TOKEN.findall(question.lower()))
     # "Races" is not Walker Racing, but "filters" are the Air Filter and the Oil Filter.
-    is_spelled_alike = all(w in typed or (f"{w}s" in typed and field.concepts & THINGS) for w in part if key_of(w) in keys)
+    is_spelled_alike = all(
+        w in typed or (f"{w}s" in typed and field.concepts & THINGS) for w in part if key_of(w) in keys
+    )
     return len(part) <= 2 * len(keys) + 2 and NEGATORS.isdisjoint(part) and bool(is_spelled_alike)
 
 
@@ -82,8 +109,14 @@ def named_rows(schema: Schema, key: str) -> Iterator[Mention]:
     """Yield the meaning of a word as a name for the rows, such as "orders" in orders.csv."""
     if key in schema.title_words:
         # Where an order has several lines, the rows are not the orders.
-        ids = [f for f in schema.fields if f.words[:1] == (key,) and f.words[1:] in (("id",), ("no",), ("number",))]
-        yield column_mention(ids[0], -0.2) if ids and ids[0].distinct_share < 1 else Mention("rows", cost=-0.2)
+        ids = [
+            f
+            for f in schema.fields
+            if f.words[:1] == (key,) and f.words[1:] in (("id",), ("no",), ("number",))
+        ]
+        yield (
+            column_mention(ids[0], -0.2) if ids and ids[0].distinct_share < 1 else Mention("rows", cost=-0.2)
+        )
     elif key in ROW_NOUNS or key in schema.caption_words:
         yield Mention("rows", cost=PART_OF_NAME - 0.1)
 
@@ -96,8 +129,12 @@ def same_concept(schema: Schema, key: str) -> Iterator[Mention]:
         is_general = "money" in concepts and field.is_money
         if shared or is_general:
             # A name with other words, such as Shipping cost, is narrower than what was asked for.
-            is_narrower = len(field.columns) == 1 and any(w not in CONCEPTS and w not in schema.title_words for w in field.words)
-            is_unusual = all((key, concept) in LESS_USUAL for concept in shared) or (field.concepts >= PAYMENTS and not is_general)
+            is_narrower = len(field.columns) == 1 and any(
+                w not in CONCEPTS and w not in schema.title_words for w in field.words
+            )
+            is_unusual = all((key, concept) in LESS_USUAL for concept in shared) or (
+                field.concepts >= PAYMENTS and not is_general
+            )
             doubts = is_narrower + is_unusual + 2 * (is_general and field is not schema.main_amount)
             yield column_mention(field, SAME_CONCEPT + 0.15 * doubts, is_guess=True)
     lists_people = schema.topic & PEOPLE or (schema.name_field and schema.name_field.concepts & PEOPLE)
@@ -120,18 +157,26 @@ def alike(schema: Schema, word: str, similarity: Similarity) -> Iterator[Mention
     names = [spaced(field.name) for field in schema.fields]
     cosines = similarity(word, names)
     for field, cosine in zip(schema.fields, cosines, strict=True):
-        if cosine >= COLUMN_COSINE and not (concepts and field.concepts) and not _is_opposite(word, field.name):
+        if (
+            cosine >= COLUMN_COSINE
+            and not (concepts and field.concepts)
+            and not _is_opposite(word, field.name)
+        ):
             yield column_mention(field, ALIKE + 1 - cosine, is_guess=True)
     for field in schema.fields:
         cells = list(field.columns[0].values) if len(field.columns[0].values) <= MAX_CATEGORIES else []
         if field.role == "text" and len(cells) > 1 and field.distinct_share < 1:
-            (best, cell), (second, _), *_ = sorted(zip(similarity(word, cells), cells, strict=True), reverse=True)
+            (best, cell), (second, _), *_ = sorted(
+                zip(similarity(word, cells), cells, strict=True), reverse=True
+            )
             if best >= CELL_COSINE and best - second >= CELL_MARGIN and not _is_opposite(word, cell):
                 yield Mention("value", field=field, cells=(cell,), cost=ALIKE + 1 - best, is_guess=True)
     yield from alike_rows(schema, word, similarity)
 
 
-def alike_rows(schema: Schema, word: str, similarity: Similarity, cost: float = ALIKE + 0.4) -> Iterator[Mention]:
+def alike_rows(
+    schema: Schema, word: str, similarity: Similarity, cost: float = ALIKE + 0.4
+) -> Iterator[Mention]:
     """Yield the meaning of a word as a noun for the rows, if it is like the title or fits the columns."""
     concepts = CONCEPTS.get(key_of(word), set())
     if schema.title:

@@ -68,7 +68,9 @@ def _is_countable(noun: Mention) -> bool:
     return noun.kind in ("rows", "label") and noun.is_plural and not noun.lead and not is_money
 
 
-def _check_amount_is_counted(reading: Reading, counter: Mention, head: Mention | None, amount: Mention) -> None:
+def _check_amount_is_counted(
+    reading: Reading, counter: Mention, head: Mention | None, amount: Mention
+) -> None:
     """Refuse a reading in which "how many" would be answered with an amount that counts something else."""
     field = amount.column
     is_money = field.is_money and (amount.is_guess or bool(field.columns[0].unit))
@@ -77,7 +79,11 @@ def _check_amount_is_counted(reading: Reading, counter: Mention, head: Mention |
     if head and head.kind in ("rows", "label") and head in reading.left:
         is_unit = head.kind == "rows" and (head.is_guess or reading.before(head, "amount"))
         is_stocked = _is_goods(head) and "quantity" in field.concepts
-        if not (is_unit or is_stocked or (counter.kind != "count" and reading.before(head, "extreme") is None and head.lead)):
+        if not (
+            is_unit
+            or is_stocked
+            or (counter.kind != "count" and reading.before(head, "extreme") is None and head.lead)
+        ):
             raise UnclearError
         reading.take(head if is_stocked else None)
 
@@ -89,10 +95,16 @@ def _count(reading: Reading, head: Mention | None) -> Measure:
         field = head.column
         if field.role == "text" and field.is_mostly_digits and field.distinct_share < 1 and head.is_guess:
             raise UnclearError
-        if schema.name_field in reading.conditioned and field is not schema.name_field and schema.name_field.distinct_share == 1:
+        if (
+            schema.name_field in reading.conditioned
+            and field is not schema.name_field
+            and schema.name_field.distinct_share == 1
+        ):
             raise UnclearError(f"One row has one {field.name}.")
         # Two people may share a name, so a column of names that nearly always differ stands for the rows.
-        is_rows = (field is schema.name_field and field.concepts & PEOPLE) or (field in reading.conditioned and field.role == "text")
+        is_rows = (field is schema.name_field and field.concepts & PEOPLE) or (
+            field in reading.conditioned and field.role == "text"
+        )
         return Measure("COUNT") if is_rows and not is_distinct else Measure("COUNT", field, is_distinct=True)
     if is_distinct:
         if not (head and head.kind == "rows" and schema.name_field):
@@ -101,7 +113,9 @@ def _count(reading: Reading, head: Mention | None) -> Measure:
     quantities = [field for field in schema.amounts if "quantity" in field.concepts]
     if head and head.kind == "value" and _is_goods(head) and quantities:
         if len(quantities) > 1:
-            raise UnclearError(f"It is unclear whether {quantities[0].name} or {quantities[1].name} is meant.")
+            raise UnclearError(
+                f"It is unclear whether {quantities[0].name} or {quantities[1].name} is meant."
+            )
         return Measure("", quantities[0])
     return Measure("COUNT")
 

@@ -8,7 +8,6 @@ from sourcebook.answers.tables.questions.periods import Period
 from sourcebook.answers.tables.questions.vocabulary import Kind
 from sourcebook.text.quantities import Quantity
 
-
 _BEFORE_A_NOUN = frozenset({"of", "the", "our", "all", "these", "other", "single", "only"})
 
 
@@ -45,7 +44,11 @@ class Mention:
 
     @property
     def is_ordinal(self) -> bool:
-        return self.kind == "number" and self.text.lower().endswith(("st", "nd", "rd", "th")) and "thousand" not in self.text
+        return (
+            self.kind == "number"
+            and self.text.lower().endswith(("st", "nd", "rd", "th"))
+            and "thousand" not in self.text
+        )
 
     @property
     def number(self) -> float:
@@ -106,11 +109,20 @@ class Reading:
         """Return the noun of the phrase after a part: `orders` in "how many different Acme orders"."""
         head = None
         for following in self.mentions[self.position(mention) + 1 :]:
-            if following.lead and (head or (mention.kind != "ask" and not _BEFORE_A_NOUN.issuperset(following.lead))):
+            if following.lead and (
+                head or (mention.kind != "ask" and not _BEFORE_A_NOUN.issuperset(following.lead))
+            ):
                 break
             if following.kind in ("amount", "label", "rows", "value"):
                 # In "gold medals", the column says more than the general noun after it.
-                is_complete = head and (head.kind == "amount" or (head.kind != "value" and not following.is_plural and (head.is_plural or following.is_guess)))
+                is_complete = head and (
+                    head.kind == "amount"
+                    or (
+                        head.kind != "value"
+                        and not following.is_plural
+                        and (head.is_plural or following.is_guess)
+                    )
+                )
                 head = head if is_complete else following
             elif head or following.kind not in ("distinct", "aggregate", "count", "number", "period", "not"):
                 break

@@ -68,4 +68,8 @@ def _period(match: re.Match[str]) -> Period | None:
     months = 3 if (match["letter"] or match["part"])[0].lower() == "q" else 6
     index = int(match["index"] or ORDINALS[match["ordinal"].lower()])
     written = match["year"] or match["year_first"] or match["its_year"]
-    return Period(int(written) if written else None, (index - 1) * months + 1, months) if index * months <= 12 else None
+    return (
+        Period(int(written) if written else None, (index - 1) * months + 1, months)
+        if index * months <= 12
+        else None
+    )

@@ -33,7 +33,11 @@ class Plan:
             elif one.mentions[0].period and not self.runner.count((one.sql,)):
                 raise UnclearError(f"No row has a {one.field.name} in that period.")
         where = tuple(condition.sql for condition in kept)
-        if any(one.is_guess for one in self.reading.mentions) and len(where) > 1 and not self.runner.count(where):
+        if (
+            any(one.is_guess for one in self.reading.mentions)
+            and len(where) > 1
+            and not self.runner.count(where)
+        ):
             raise UnclearError("No row meets all the conditions, as they were understood.")
         return where
 
@@ -49,10 +53,14 @@ class Plan:
         # The rows of a table within a text are often alternatives, such as the limits of several plans.
         is_implied = not measure.function and not is_grouped
         if not may_add or (is_implied and not table.is_sheet and self._rows_are_alternatives()):
-            raise UnclearError(f"Several rows have a {field.name}. Ask for one row, the total or the average.")
+            raise UnclearError(
+                f"Several rows have a {field.name}. Ask for one row, the total or the average."
+            )
         label = self.reading.schema.fields[0]
         is_part_of_label = any(one.field is label and one.mentions[0].is_guess for one in self.conditions)
-        if (len(table.total_labels) > 1 and label.distinct_share > 0.8) or (field.is_period and is_part_of_label):
+        if (len(table.total_labels) > 1 and label.distinct_share > 0.8) or (
+            field.is_period and is_part_of_label
+        ):
             # As in accounts, where "revenue" is also in "Cost of revenue".
             raise UnclearError("The rows are different kinds of figure, so they are not added.")
         return Measure("SUM", field)
@@ -87,18 +95,26 @@ class Plan:
         if field.role == "flag" or field.is_numeric or "by" in column.lead or (asker and not column.lead):
             return False
         is_filled = all(map(field.columns[0].values.__contains__, field.columns[0].cells))
-        return field is self.reading.schema.name_field or (column.is_plural and field.role == "text" and is_filled)
+        return field is self.reading.schema.name_field or (
+            column.is_plural and field.role == "text" and is_filled
+        )
 
     def _stands_as_noun(self, word: Mention) -> bool:
         """Return whether an unknown word stands where a noun for the rows does, and so is no condition."""
         reading = self.reading
-        guessed = {one.text.lower().rstrip("s") for one in reading.mentions if one.kind == "rows" and one.is_guess}
+        guessed = {
+            one.text.lower().rstrip("s") for one in reading.mentions if one.kind == "rows" and one.is_guess
+        }
         position = reading.position(word)
         following = reading.mentions[position + 1 : position + 2]
         qualifies = any(not one.lead and one.kind in ("rows", "label", "amount") for one in following)
         if len(guessed) > 1 or word.text.lower().endswith(("ed", "ly")) or (qualifies and not word.is_plural):
             return False
-        if any(reading.head_after(one) is word for one in reading.mentions if one.kind in ("count", "ask", "extreme")):
+        if any(
+            reading.head_after(one) is word
+            for one in reading.mentions
+            if one.kind in ("count", "ask", "extreme")
+        ):
             return True
         if word.lead:
             return word.lead[-1] in _BEFORE_A_NOUN and not word.is_plural and bool(self.conditions)

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from sourcebook.records import AnswerValue, CellValue
 from sourcebook.answers.tables.data_table import CUT_ROWS, DataTable, tidy
 from sourcebook.answers.tables.engine import connect, quote_name
 from sourcebook.answers.tables.questions.fields import Field
 from sourcebook.answers.tables.questions.mentions import UnclearError
+from sourcebook.records import AnswerValue, CellValue
 
 MAX_RESULT_ROWS = 1000
 
@@ -31,7 +31,13 @@ class Measure(NamedTuple):
     def name(self) -> str:
         if self.function == "COUNT":
             return f"Number of different values of {self.field.name}" if self.field else "Number of rows"
-        names = {"SUM": "Total ", "AVG": "Average ", "MEDIAN": "Median ", "MAX": "Maximum ", "MIN": "Minimum "}
+        names = {
+            "SUM": "Total ",
+            "AVG": "Average ",
+            "MEDIAN": "Median ",
+            "MAX": "Maximum ",
+            "MIN": "Minimum ",
+        }
         return names.get(self.function, "") + (self.field.name if self.field else "")
 
 
@@ -153,7 +159,11 @@ class Runner:
         shown = ", ".join(part.sql for part in (key, measure) if part)
         is_list = key and not measure
         lacks_keys = key and (is_list or query.order) and self.count((*query.where, f"{key.sql} IS NULL"))
-        where = (*query.where, f"{key.sql} IS NOT NULL") if key and lacks_keys and (is_list or query.is_grouped) else query.where
+        where = (
+            (*query.where, f"{key.sql} IS NOT NULL")
+            if key and lacks_keys and (is_list or query.is_grouped)
+            else query.where
+        )
         sql = self.select(f"DISTINCT {shown}" if is_list else shown, where)
         if key and query.is_grouped:
             sql += f" GROUP BY {key.sql}" + (f" HAVING {query.having}" if query.having else "")

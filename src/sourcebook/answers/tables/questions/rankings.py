@@ -35,7 +35,11 @@ def ranking(plan: Plan, word: Mention, subject: Condition | None = None) -> Resu
         raise UnclearError
     if key and measure.function == "COUNT" and key.distinct_share == 1:
         raise UnclearError(f"Each {key.name} has only one row.")
-    if plan.runner.count(where) < 2 and plan.conditions and (subject or any(one.is_guess for one in reading.mentions)):
+    if (
+        plan.runner.count(where) < 2
+        and plan.conditions
+        and (subject or any(one.is_guess for one in reading.mentions))
+    ):
         raise UnclearError("Too few rows meet the conditions.")
     if not key and is_one_value:
         return plan.runner.run(Query(group, measure._replace(function=order), where))
@@ -49,7 +53,12 @@ def ranking(plan: Plan, word: Mention, subject: Condition | None = None) -> Resu
 def _take_places(reading: Reading, word: Mention) -> tuple[int, int]:
     """Return how many places are wanted, and how many better ones to pass over."""
     number = reading.before(word, "number") or reading.after(word, "number")
-    if not (number and number.quantity and not number.quantity.measure and number.number in range(1, MAX_RESULT_ROWS)):
+    if not (
+        number
+        and number.quantity
+        and not number.quantity.measure
+        and number.number in range(1, MAX_RESULT_ROWS)
+    ):
         return 1, 0
     reading.take(number)
     return (1, int(number.number) - 1) if number.is_ordinal else (int(number.number), 0)
@@ -59,7 +68,9 @@ def _take_ranked_measure(reading: Reading, word: Mention) -> Measure:
     earlier = [one for one in reading.left if reading.position(one) < reading.position(word)]
     for one in earlier:
         head = reading.head_after(one)
-        if (one.kind == "count" and not (head and head.kind == "amount")) or (one.kind == "aggregate" and head):
+        if (one.kind == "count" and not (head and head.kind == "amount")) or (
+            one.kind == "aggregate" and head
+        ):
             raise UnclearError("It computes over the rows of a ranking, which takes SQL.")
     if word.field:
         reading.take(*(one for one in earlier if one.kind == "count"))
@@ -89,7 +100,11 @@ def _implied_measure(reading: Reading, word: Mention) -> Measure:
 def _offered_key(plan: Plan) -> Field | None:
     """Return the column of "A or B" where those are the possible answers, and do not just choose the rows."""
     pair, reading = plan.pair, plan.reading
-    if not pair or pair.joiner != "or" or any(len(one.cells) > 1 or (one.period and pair.field.role == "date") for one in pair.mentions):
+    if (
+        not pair
+        or pair.joiner != "or"
+        or any(len(one.cells) > 1 or (one.period and pair.field.role == "date") for one in pair.mentions)
+    ):
         return None
     head = next((reading.after(asker, "label") for asker in reading.find("ask")), None)
     return pair.field if not head or head.field is pair.field else None
@@ -104,15 +119,28 @@ def _take_key(reading: Reading, measure: Measure) -> Field | None:
         return None
     names_row = any(one.words & {"which", "who", "whom", "name", "list"} for one in askers)
     first = next((one for one in reading.mentions if one.kind in ("label", "amount", "rows")), None)
-    if first and field and first.field and first.field.columns == field.columns and first.field.role != "time_unit":
+    if (
+        first
+        and field
+        and first.field
+        and first.field.columns == field.columns
+        and first.field.role != "time_unit"
+    ):
         is_head = any(reading.after(one, "label") is first and not first.lead for one in askers)
         is_attribute = any(not one.lead for one in [reading.after(first, "label", "rows")] if one)
-        if is_head or not (names_row or (is_attribute and not reading.after(first, "rows")) or first.is_guess and is_attribute):
+        if is_head or not (
+            names_row
+            or (is_attribute and not reading.after(first, "rows"))
+            or (first.is_guess
+            and is_attribute)
+        ):
             return None
     key = take_target(reading, field)
     is_numbered = not key or key.role != "text" or any(map(str.isdigit, key.columns[0].cells[0]))
     if first and first.kind == "rows" and key is reading.schema.name_field and not names_row and is_numbered:
-        return None if field and field.is_numeric and not first.is_plural else key  # "What was the largest order?"
+        return (
+            None if field and field.is_numeric and not first.is_plural else key
+        )  # "What was the largest order?"
     if not key and (names_row or not (first and first.field is field)):
         raise UnclearError("No column names the rows.")
     return key
@@ -125,15 +153,30 @@ def _rank_rows_or_groups(plan: Plan, query: Query, word: Mention) -> Result:
     field = measure.field
     if key and field and measure.function == "SUM":
         is_unique = key.distinct_share == 1
-        return run(replace(query, measure=Measure("", field) if is_unique else plan.over_rows(measure, (), is_grouped=True)))
+        return run(
+            replace(
+                query,
+                measure=Measure("", field) if is_unique else plan.over_rows(measure, (), is_grouped=True),
+            )
+        )
     noun = reading.head_after(word)
-    nouns = [one for one in (noun, noun and reading.before(noun, "rows"), noun and reading.after(noun, "rows")) if one]
-    names_one_row = any(one.kind == "rows" and not one.is_plural and not (one.lead and one is not noun) for one in nouns)
-    may_group = key and not key.is_numeric and key.distinct_share < 1 and field and field.adds_up and not word.field
+    nouns = [
+        one
+        for one in (noun, noun and reading.before(noun, "rows"), noun and reading.after(noun, "rows"))
+        if one
+    ]
+    names_one_row = any(
+        one.kind == "rows" and not one.is_plural and not (one.lead and one is not noun) for one in nouns
+    )
+    may_group = (
+        key and not key.is_numeric and key.distinct_share < 1 and field and field.adds_up and not word.field
+    )
     if measure.function or "single" in reading.words or names_one_row or not (key and may_group):
         return run(query)
     by_group = run(replace(query, measure=Measure("SUM", field)))
-    is_mostly_unique = key.distinct_share > 0.5 and len(plan.runner.table.rows) < 100 and not word.words & ABOUT_COUNTS
+    is_mostly_unique = (
+        key.distinct_share > 0.5 and len(plan.runner.table.rows) < 100 and not word.words & ABOUT_COUNTS
+    )
     if is_mostly_unique and not same_value(by_group.value, run(query).value):
         raise UnclearError(f"It may mean the single row, or the total for each {key.name}.")
     return by_group

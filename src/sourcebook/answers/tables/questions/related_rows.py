@@ -11,8 +11,12 @@ def relate_to_row(reading: Reading, runner: Runner, condition: Condition) -> Con
     if len(condition.options) > 1 or condition.threshold or condition.is_negated:
         return condition
     value = condition.mentions[0]
-    earlier = [one for one in reading.left if one.kind != "rows" and reading.position(one) < reading.position(value)]
-    relation = earlier and (_neighbour(reading, earlier, value) or _beyond(reading, earlier) or _same(reading, earlier, value))
+    earlier = [
+        one for one in reading.left if one.kind != "rows" and reading.position(one) < reading.position(value)
+    ]
+    relation = earlier and (
+        _neighbour(reading, earlier, value) or _beyond(reading, earlier) or _same(reading, earlier, value)
+    )
     if not relation:
         return condition
     if runner.count((condition.sql,)) != 1:

@@ -3,14 +3,14 @@
 import operator
 from dataclasses import replace
 
+from sourcebook.answers.tables.questions.aggregates import aggregate
+from sourcebook.answers.tables.questions.comparisons import combined, difference, share, two_figures
 from sourcebook.answers.tables.questions.conditions import Condition
 from sourcebook.answers.tables.questions.fields import FREQUENCY
 from sourcebook.answers.tables.questions.mentions import Mention, Reading, UnclearError
 from sourcebook.answers.tables.questions.plan import Plan
-from sourcebook.answers.tables.questions.aggregates import aggregate
-from sourcebook.answers.tables.questions.comparisons import combined, difference, share, two_figures
-from sourcebook.answers.tables.questions.rankings import ranking
 from sourcebook.answers.tables.questions.queries import Result, Runner
+from sourcebook.answers.tables.questions.rankings import ranking
 from sourcebook.text.quantities import Quantity
 
 ROUGHLY = 0.05
@@ -36,7 +36,9 @@ def check_statement(reading: Reading, runner: Runner) -> Result:
     elif word := reading.take_first("compare"):
         first, second, test = two_figures(plan, word)
         holds = _TESTS[test](first.value, second.value)
-        result = combined(plan, f"({first.sql}), ({second.sql})", [*first.columns, *second.columns], first, second)
+        result = combined(
+            plan, f"({first.sql}), ({second.sql})", [*first.columns, *second.columns], first, second
+        )
     else:
         raise UnclearError
     return replace(result, value="yes" if holds else "no", is_verdict=True)
@@ -53,7 +55,11 @@ def _stated_figure(reading: Reading) -> Mention | None:
 def _chooses_rows(reading: Reading, number: Mention) -> bool:
     column = reading.before(number, "label")
     is_place = reading.before(number, "extreme") is not None and not number.lead
-    return number.is_ordinal or is_place or (column is not None and column.column.role in ("identifier", "year") and not number.lead)
+    return (
+        number.is_ordinal
+        or is_place
+        or (column is not None and column.column.role in ("identifier", "year") and not number.lead)
+    )
 
 
 def _counts_rows(reading: Reading, number: Mention) -> bool:
@@ -118,7 +124,10 @@ def _subject(plan: Plan, word: Mention) -> Condition | None:
         one
         for one in named
         if one.field.distinct_share == 1
-        or (reading.position(one.mentions[0]) < reading.position(word) and not narrowing & set(one.mentions[0].lead))
+        or (
+            reading.position(one.mentions[0]) < reading.position(word)
+            and not narrowing & set(one.mentions[0].lead)
+        )
         or {"is", "was", "be", "are", "were"} & set(one.mentions[0].lead)
     ]
     subject = max(subjects, key=lambda one: one.field.distinct_share, default=None)
@@ -138,4 +147,6 @@ def _agrees(figure: Mention, bound: str | None, value: object) -> bool:
 
 def _tolerance(stated: Quantity, value: float) -> float:
     rounding = float(stated.step * stated.scale) / 2 + 1e-9
-    return max(rounding, ROUGHLY * abs(value)) if stated.hedged else min(rounding, ROUGHLY * abs(value) + 1e-9)
+    return (
+        max(rounding, ROUGHLY * abs(value)) if stated.hedged else min(rounding, ROUGHLY * abs(value) + 1e-9)
+    )

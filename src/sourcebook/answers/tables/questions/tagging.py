@@ -12,8 +12,18 @@ from sourcebook.answers.tables.questions.fields import FREQUENCY, ROW_ORDER, Fie
 from sourcebook.answers.tables.questions.meanings import PART_OF_CELL, PART_OF_NAME, Similarity
 from sourcebook.answers.tables.questions.mentions import Mention, Reading, UnclearError
 from sourcebook.answers.tables.questions.periods import find_periods
-from sourcebook.answers.tables.questions.vocabulary import ADJECTIVES, FILLERS, FUNCTION_WORDS, OPERATORS, TOKEN, Kind, Scale, graded, key_of
-from sourcebook.text.english import PHRASE_BREAKS, VERBS, ORDINALS
+from sourcebook.answers.tables.questions.vocabulary import (
+    ADJECTIVES,
+    FILLERS,
+    FUNCTION_WORDS,
+    OPERATORS,
+    TOKEN,
+    Kind,
+    Scale,
+    graded,
+    key_of,
+)
+from sourcebook.text.english import ORDINALS, PHRASE_BREAKS, VERBS
 from sourcebook.text.quantities import Quantity, find_quantities
 
 MAX_WORDS = 60
@@ -113,13 +123,26 @@ class Tagger:
         is_plain = all(word in FUNCTION_WORDS for word in words) or words in (("no",), ("t",))
         is_loose = words[0] in FUNCTION_WORDS or words[-1] in FUNCTION_WORDS or words in OPERATORS
         cells = list(
-            meanings.named_cells(self._schema, keys, self._text, whole_only=is_loose or (len(words) == 1 and words[0] in FILLERS))
+            meanings.named_cells(
+                self._schema,
+                keys,
+                self._text,
+                whole_only=is_loose or (len(words) == 1 and words[0] in FILLERS),
+            )
         )
         if is_plain:
             if cells and self._is_name(start, end, cells):
                 return cells
             cells = []
-        named = [*meanings.named_columns(self._schema, keys, whole_only=is_loose and words != ("total",), is_plural=words[-1].endswith("s")), *cells]
+        named = [
+            *meanings.named_columns(
+                self._schema,
+                keys,
+                whole_only=is_loose and words != ("total",),
+                is_plural=words[-1].endswith("s"),
+            ),
+            *cells,
+        ]
         if is_plain and len(words) == 1:
             named = [replace(one, cost=1) for one in named]
         if len(words) == 1:
@@ -139,7 +162,13 @@ class Tagger:
         word, key, schema = self._words[at], self._keys[at], self._schema
         is_named = any(one.cost < PART_OF_NAME for one in named)
         is_noun = bool(named) and at > 0 and self._words[at - 1] in ("the", "a", "an")
-        if self._similarity and not schema.title and named and all(one.is_guess for one in named) and self._guess(word):
+        if (
+            self._similarity
+            and not schema.title
+            and named
+            and all(one.is_guess for one in named)
+            and self._guess(word)
+        ):
             yield from meanings.alike_rows(schema, word, self._similarity, PART_OF_CELL)
         is_value = any(field.role == "text" and key in field.cells_by_words for field in schema.fields)
         if word in FUNCTION_WORDS:
@@ -152,7 +181,9 @@ class Tagger:
         if word in FILLERS and not is_value:
             yield Mention("filler", cost=PART_OF_CELL)
         elif key in vocabulary.MEASURE_VERBS | vocabulary.TIME_VERBS and not is_value and not is_noun:
-            yield Mention("verb", operator="time" if key in vocabulary.TIME_VERBS else "amount", cost=PART_OF_CELL)
+            yield Mention(
+                "verb", operator="time" if key in vocabulary.TIME_VERBS else "amount", cost=PART_OF_CELL
+            )
         if word in ("i", "my") and not schema.with_concept(*vocabulary.PEOPLE - {"vendor", "customer"}):
             # "How much do I get?" asks about a rule, and "how much did I spend?" about records.
             yield from [Mention("filler")] if not {"do", "am"} & set(self._words) else ()
@@ -160,13 +191,26 @@ class Tagger:
     def _is_name(self, start: int, end: int, cells: list[Mention]) -> bool:
         """Return whether a word such as `IT`, `US` or `No` is meant as a cell."""
         written, before = self._tokens[start][0], self._keys[start - 1] if start else ""
-        is_marked = start > 0 and not written.islower() and not self._text.isupper() and not self._text.istitle()
+        is_marked = (
+            start > 0 and not written.islower() and not self._text.isupper() and not self._text.istitle()
+        )
         follows_column = any(before in one.column.words for one in cells)
-        return is_marked or end > start + 1 or follows_column or (before in _BEFORE_A_NAME and len(written) == 2)
+        return (
+            is_marked or end > start + 1 or follows_column or (before in _BEFORE_A_NAME and len(written) == 2)
+        )
 
     def _guess(self, word: str) -> list[Mention]:
-        is_word = word.isalpha() and len(word) > 2 and word.lower() not in NEVER_GUESSED and (word.lower(),) not in _GRADES
-        return list(meanings.alike(self._schema, word.lower(), self._similarity)) if self._similarity and is_word else []
+        is_word = (
+            word.isalpha()
+            and len(word) > 2
+            and word.lower() not in NEVER_GUESSED
+            and (word.lower(),) not in _GRADES
+        )
+        return (
+            list(meanings.alike(self._schema, word.lower(), self._similarity))
+            if self._similarity and is_word
+            else []
+        )
 
     def _operators(self, words: tuple[str, ...]) -> Iterator[Mention]:
         for kind, operator in OPERATORS.get(words, ()):
@@ -175,7 +219,9 @@ class Tagger:
             return
         kind, scales = _GRADES[words]
         for concept, is_greater in scales:
-            operator = {"extreme": ("MIN", "MAX"), "compare": ("<", ">")}.get(kind, ("how much",) * 2)[is_greater]
+            operator = {"extreme": ("MIN", "MAX"), "compare": ("<", ">")}.get(kind, ("how much",) * 2)[
+                is_greater
+            ]
             if concept == "frequency":
                 yield Mention(kind, operator=operator, field=FREQUENCY)
             elif not concept:
@@ -203,7 +249,9 @@ class Tagger:
         found: defaultdict[tuple[int, int], list[Mention]] = defaultdict(list)
 
         def add(start: int, end: int, mention: Mention) -> None:
-            covered = [at for at, token in enumerate(self._tokens) if token.start() < end and start < token.end()]
+            covered = [
+                at for at, token in enumerate(self._tokens) if token.start() < end and start < token.end()
+            ]
             found[covered[0], covered[-1] + 1].append(mention)
 
         has_dates = any(field.role == "date" for field in self._schema.times)
@@ -213,10 +261,14 @@ class Tagger:
         for quantity in (*find_quantities(self._text), *self._ordinals()):
             # The unit in "48 hours" may also name a column, so it is left as a word where one has it.
             unit = re.search(r"(?<= )[^\W\d]+$", quantity.text)
-            names_column = unit and quantity.measure and any(key_of(unit[0]) in f.all_words for f in self._schema.fields)
+            names_column = (
+                unit and quantity.measure and any(key_of(unit[0]) in f.all_words for f in self._schema.fields)
+            )
             end = quantity.start + unit.start() if unit and names_column else quantity.end
             start = quantity.start
-            if hedge := re.search(r"(?i)\b(?:about|around|roughly|approximately|nearly|almost) $", self._text[:start]):
+            if hedge := re.search(
+                r"(?i)\b(?:about|around|roughly|approximately|nearly|almost) $", self._text[:start]
+            ):
                 start = hedge.start()
             quantity = replace(quantity, hedged=hedge is not None)
             add(start, end, Mention("number", quantity=quantity, cost=0.15 * quantity.is_year))

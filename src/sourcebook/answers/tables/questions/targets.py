@@ -17,7 +17,9 @@ def take_target(reading: Reading, measured: Field | None = None) -> Field | None
     columns = [
         one
         for one in reading.find("label", "amount")
-        if one.field is not measured and (one is head or one.field not in reading.conditioned) and _answers(wanted, one)
+        if one.field is not measured
+        and (one is head or one.field not in reading.conditioned)
+        and _answers(wanted, one)
     ]
     nouns = [one for one in reading.mentions if one.kind in ("rows", "value")]
     # In "which orders have a discount", the column after the noun is not what is asked for.

@@ -36,9 +36,7 @@ TOKEN = re.compile(r"[^\W_]+|[<>]=?|[%#=]")
 
 _SPELLED_OUT = {name[:3]: name for name in MONTHS} | dict(
     pair.split("=")
-    for pair in "sept=september qty=quantity amt=amount dept=department avg=average pts=points pos=position "
-    "hrs=hours yr=year annual=year annually=year yearly=year monthly=month quarterly=quarter daily=day "
-    "sold=sell spent=spend bought=buy won=win lost=loss lose=loss drawn=draw drew=draw".split()
+    for pair in ["sept=september", "qty=quantity", "amt=amount", "dept=department", "avg=average", "pts=points", "pos=position", "hrs=hours", "yr=year", "annual=year", "annually=year", "yearly=year", "monthly=month", "quarterly=quarter", "daily=day", "sold=sell", "spent=spend", "bought=buy", "won=win", "lost=loss", "lose=loss", "drawn=draw", "drew=draw"]
 )
 
 
@@ -59,13 +57,21 @@ def _words(text: str) -> frozenset[str]:
 
 # Each line gives a kind, an operator, and the phrases that stand for them.
 _OPERATORS: list[tuple[Kind, str, str]] = [
-    ("count", "", "how many, number of, count, no of, # of, how often, headcount, amount of, often, frequently"),
+    (
+        "count",
+        "",
+        "how many, number of, count, no of, # of, how often, headcount, amount of, often, frequently",
+    ),
     ("aggregate", "SUM", "total, sum, combined, altogether, together, overall, add up, added up, totals"),
     ("aggregate", "AVG", "average, avg, mean, averaged"),
     ("aggregate", "MEDIAN", "median"),
     ("extreme", "MAX", "most, maximum, max, top, peak, best"),
     ("extreme", "MIN", "least, fewest, minimum, min, bottom, worst"),
-    ("compare", ">", "more, over, above, exceed, exceeds, exceeded, exceeding, >, after, better, in excess of"),
+    (
+        "compare",
+        ">",
+        "more, over, above, exceed, exceeds, exceeded, exceeding, >, after, better, in excess of",
+    ),
     ("compare", "<", "less, fewer, under, below, <, before, prior to, worse"),
     ("compare", ">=", "at least, >=, since, no less, no fewer, on or after, a minimum of"),
     ("compare", "<=", "at most, <=, up to, until, no more, on or before, a maximum of"),
@@ -158,11 +164,15 @@ FILLERS = FUNCTION_WORDS | _words(
 """They join the parts of a question, and never change which rows are meant."""
 
 MEASURE_VERBS = frozenset(
-    keys_of("win score earn receive generate bring collect achieve reach sell buy spend pay cost award give given order produce")
+    keys_of(
+        "win score earn receive generate bring collect achieve reach sell buy spend pay cost award give given order produce"
+    )
 )
 """They add nothing where the question names the amount, as in "how many points did X score"."""
 
-TIME_VERBS = frozenset(keys_of("release publish launch issue create add open establish found build built log air"))
+TIME_VERBS = frozenset(
+    keys_of("release publish launch issue create add open establish found build built log air")
+)
 """They say that a row came to be, which its date records: "how many were issued in May"."""
 
 ROW_NOUNS = frozenset(keys_of("row record entry line item time transaction thing instance occasion"))
@@ -229,8 +239,10 @@ PLACES = _words("place city country region")
 THINGS = PLACES | _words("company department product category role")
 
 RATE_WORDS = frozenset(
-    keys_of("price rate ratio percent percentage pct % average mean median per each unit margin density age rating "
-            "score temperature height speed max maximum min minimum limit")
+    keys_of(
+        "price rate ratio percent percentage pct % average mean median per each unit margin density age rating "
+        "score temperature height speed max maximum min minimum limit"
+    )
 )
 """An amount with one of these in its name does not add up over rows."""
 IDENTIFIER_WORDS = frozenset(keys_of("id no number num nr # code zip phone ref key"))
