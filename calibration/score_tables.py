@@ -96,9 +96,8 @@ def wtq(work: Path, data: str, split: str, sample: str = "") -> None:
                 holds = all(fold(part) in quoted for part in question["answers"])
                 counts["quoted rows that hold the answer" if holds else "quoted other rows"] += 1
     print(f"{len(questions)} questions: {dict(counts)}")
-    print(
-        f"right {counts['right'] / len(questions):.3f}, precision {counts['right'] / (counts['right'] + counts['wrong']):.3f}"
-    )
+    right, wrong = counts["right"], counts["wrong"]
+    print(f"right {right / len(questions):.3f}, precision {right / (right + wrong):.3f}")
 
 
 def tabfact(work: Path, data: str, part: str, sample: str = "") -> None:
@@ -113,9 +112,8 @@ def tabfact(work: Path, data: str, part: str, sample: str = "") -> None:
         counts[is_true, is_true] / (counts[is_true, True] + counts[is_true, False])
         for is_true in (True, False)
     )
-    print(
-        f"{counts.total()} claims: true passed {passed:.3f}, false caught {caught:.3f}, balanced {(passed + caught) / 2:.3f}"
-    )
+    print(f"{counts.total()} claims: true ones passed {passed:.3f}, false ones caught {caught:.3f}")
+    print(f"balanced accuracy {(passed + caught) / 2:.3f}")
 
 
 def _lines(path: Path) -> list[dict[str, Any]]:

@@ -380,6 +380,11 @@ class TableInfo(TableSource):
 
 
 @dataclass(frozen=True, slots=True)
+class TableListing:
+    items: list[TableInfo]
+
+
+@dataclass(frozen=True, slots=True)
 class SqlResult:
     columns: list[str]
     rows: list[list[CellValue]]

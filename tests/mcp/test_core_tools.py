@@ -169,3 +169,13 @@ def test_a_result_that_would_be_too_long_is_cut_and_says_so(server):
 )
 def test_a_wrong_call_says_what_to_change(server, tool, arguments, named):
     assert named in server.refusal(tool, **arguments)
+
+
+def test_tables_are_listed_queried_and_asked(server):
+    server.call("add_document", source="kayaks.csv", text="Kayak,Paddles\nOtter,3\nHeron,4\n")
+    (table,) = server.call("query_tables", doc_id="kayaks.csv")["tables"]
+    assert (table["name"], table["columns"][1]["examples"]) == ("kayaks", [3, 4])
+    result = server.call("query_tables", query="SELECT SUM(Paddles) FROM kayaks")
+    assert (result["rows"], result["tables"][0]["doc_id"]) == ([[7]], "kayaks.csv")
+    assert '"Paddles"' in server.refusal("query_tables", query="SELECT Oars FROM kayaks")
+    assert server.call("ask", question="Which kayak has the most paddles?")["value"] == "Heron"

@@ -20,7 +20,7 @@ from sourcebook.records import Answer, Health
 # Text fields that never hold a path on the server: ids, the caller's own words and the documents' text.
 # A new text field fails the tests below until it is either sanitized or reviewed and listed here.
 PATH_FREE = {
-    "Answer": "text missing_terms corrections written_by",
+    "Answer": "text missing_terms corrections written_by value query",
     "AnswerPart": "question",
     "Chunk": "citation pin text headings metadata",
     "Claim": "text citations quote reason supported_by pins",
@@ -44,13 +44,17 @@ PATH_FREE = {
     "PutResult": "doc_id",
     "LoggedRun": "run_id agent question started_at pins",
     "Resolution": "citation notice",
-    "Run": "text missing_terms corrections written_by run_id agent question started_at flags",
+    "Run": "text missing_terms corrections written_by value query run_id agent question started_at flags",
     "RunPart": "question route",
     "SearchResult": "terms corrections",
     "PassageContext": "previous next notice",
     "Snapshot": "snapshot_id title collection capture_ts devices commands redaction_counts age",
+    "SqlResult": "columns rows notes",
     "Stats": "limits strategy",
     "StoredVector": "key metadata",
+    "TableColumn": "name unit examples",
+    "TableInfo": "name doc_id citation title notes",
+    "TableSource": "name doc_id citation",
     "UrlPreview": "url title content_type scope_token message",
     "VectorMatch": "key metadata",
 }

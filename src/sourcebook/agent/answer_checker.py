@@ -65,7 +65,7 @@ class AnswerChecker(Checker):
         rounds = self._context.user_rounds
         if rounds and not self._put_to_tables:
             engine = self._state.book.services.engine()
-            self._put_to_tables = TableQuestion(engine, rounds[0].inquiry, Within(), self.gaps)
+            self._put_to_tables = TableQuestion(engine, self._question, self._question, Within(), self.gaps)
         return self._put_to_tables
 
     def written(self) -> Answer | None:

@@ -5,7 +5,8 @@ from dataclasses import replace
 from functools import partial
 
 from sourcebook.answers.extractive.answer import UNCERTAIN, quoted_answer
-from sourcebook.answers.extractive.inquiry import Inquiry
+from sourcebook.answers.extractive.inquiry import Inquiry, retrieve
+from sourcebook.answers.extractive.question import split_parts
 from sourcebook.answers.tables.answering import TableQuestion
 from sourcebook.errors import ChatError, InvalidArgumentError
 from sourcebook.records import Answer, AnswerStatus, AnswerValue, Gap
@@ -16,46 +17,47 @@ from sourcebook.text.limits import LIMITS, check_text
 from sourcebook.text.terms import words
 
 
-def has_chat_model(settings: Settings) -> bool:
-    return bool(settings.chat_url or settings.chat_model)
-
-
-def compose_answer(
-    engine: Engine, settings: Settings, question: str, inquiries: list[Inquiry], within: Within
-) -> Answer:
-    """Answer each part of the question from a table, or else from the passages that were found for it."""
-    gaps = list[Gap]()
-    composer = _Composer(engine, settings, gaps)
-    parts = [TableQuestion(engine, inquiry, within, gaps) for inquiry in inquiries]
-    computed = list(map(composer.from_tables, parts))
-    if len(parts) > 1 and not any(computed) and not any(part.is_about_a_table for part in parts):
-        return with_notes(composer.from_passages(question, inquiries), inquiries, gaps)
-    answers = [
-        part.settle(
-            found, partial(composer.from_passages, question if len(parts) == 1 else one.ranking.text, [one])
-        )
-        for one, part, found in zip(inquiries, parts, computed, strict=True)
-    ]
-    return with_notes(_joined(inquiries, answers), inquiries, gaps)
+def compose_answer(engine: Engine, settings: Settings, question: str, within: Within) -> Answer:
+    """Answer each part of the question from a table, or else from the passages that are found for it."""
+    composer = _Composer(engine, settings, within)
+    parts = split_parts(question)
+    on_tables = [TableQuestion(engine, *part, within, composer.gaps) for part in parts]
+    computed = list(map(composer.from_tables, on_tables))
+    if len(parts) > 1 and not any(computed) and not any(one.is_about_a_table for one in on_tables):
+        answer = composer.from_passages(question, parts)
+    else:
+        answers = [
+            one.settle(found, partial(composer.from_passages, part[1], [part]))
+            for part, one, found in zip(parts, on_tables, computed, strict=True)
+        ]
+        answer = _joined([typed for typed, _ in parts], answers)
+    return with_notes(answer, composer.inquiries, composer.gaps)
 
 
 class _Composer:
     """Uses the chat model if there is one, until it fails."""
 
-    def __init__(self, engine: Engine, settings: Settings, gaps: list[Gap]) -> None:
-        self._engine, self._settings, self._gaps = engine, settings, gaps
-        self._uses_chat = has_chat_model(settings)
+    def __init__(self, engine: Engine, settings: Settings, within: Within) -> None:
+        self._engine, self._settings, self._within = engine, settings, within
+        self._uses_chat = bool(settings.chat_url or settings.chat_model)
+        self.gaps: list[Gap] = []
+        self.inquiries: list[Inquiry] = []
 
     def from_tables(self, part: TableQuestion) -> Answer | None:
         by_model = self._by_chat(lambda: part.by_model(self._settings))
         # A chat model reads a single row out in a sentence, which suits better than a query.
         return by_model or part.by_planner(lookups=not self._uses_chat)
 
-    def from_passages(self, question: str, inquiries: list[Inquiry]) -> Answer:
+    def from_passages(self, question: str, parts: list[tuple[str, str]]) -> Answer:
+        if not self._uses_chat:
+            self._engine.models.load_span_finder_ahead()
+        inquiries = [retrieve(self._engine, *part, self._within) for part in parts]
+        self.inquiries += inquiries
+
         def write() -> Answer | None:
             from sourcebook.answers.generative import written_answer
 
-            return written_answer(self._engine, self._settings, question, inquiries, self._gaps)
+            return written_answer(self._engine, self._settings, question, inquiries, self.gaps)
 
         return self._by_chat(write) or quoted_answer(self._engine, inquiries)
 
@@ -64,11 +66,11 @@ class _Composer:
             return write() if self._uses_chat else None
         except ChatError as error:
             self._uses_chat = False
-            self._gaps.append(Gap(error.code, "chat model", f"Answered without the chat model. {error}"))
+            self.gaps.append(Gap(error.code, "chat model", f"Answered without the chat model. {error}"))
             return None
 
 
-def _joined(inquiries: list[Inquiry], answers: list[Answer]) -> Answer:
+def _joined(questions: list[str], answers: list[Answer]) -> Answer:
     """Return one answer for several parts, each under the words that asked for it."""
     if len(answers) == 1:
         return answers[0]
@@ -77,13 +79,14 @@ def _joined(inquiries: list[Inquiry], answers: list[Answer]) -> Answer:
     return Answer(
         next(status for status in order if status in statuses),
         "\n\n".join(
-            f"“{' '.join(one.typed.split())}”\n\n{answer.text}"
-            for one, answer in zip(inquiries, answers, strict=True)
+            f"“{' '.join(one.split())}”\n\n{answer.text}"
+            for one, answer in zip(questions, answers, strict=True)
         ),
         citations=[hit for answer in answers for hit in answer.citations],
         closest=[hit for answer in answers for hit in answer.closest],
         gaps=[gap for answer in answers for gap in answer.gaps],
         parts=[part for answer in answers for part in answer.parts],
+        corrections={typed: used for answer in answers for typed, used in answer.corrections.items()},
         written_by=next((answer.written_by for answer in answers if answer.written_by), None),
         value=joined_value(answers),
     )
@@ -111,7 +114,8 @@ def with_notes(answer: Answer, inquiries: list[Inquiry], gaps: list[Gap]) -> Ans
         text="\n\n".join([*notices, answer.text]),
         # A table can give the `cheapest` row without holding that word.
         missing_terms=list(dict.fromkeys(missing)) if answer.query is None else [],
-        corrections={typed: used for one in inquiries for typed, used in one.ranking.corrections.items()},
+        corrections=answer.corrections
+        | {typed: used for one in inquiries for typed, used in one.ranking.corrections.items()},
         gaps=list(
             dict.fromkeys([*gaps, *answer.gaps, *(gap for one in inquiries for gap in one.ranking.gaps)])
         ),

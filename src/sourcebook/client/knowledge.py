@@ -11,8 +11,8 @@ from sourcebook.client.handle import HasTransport
 from sourcebook.client.jobs import JobHandle
 from sourcebook.client.semantic import SemanticKnowledge
 from sourcebook.errors import InvalidArgumentError
-from sourcebook.records import Answer, Resolution, SearchResult, Verdict
-from sourcebook.text.limits import LIMITS, check_count
+from sourcebook.records import Answer, Resolution, SearchResult, SqlResult, TableInfo, TableListing, Verdict
+from sourcebook.text.limits import DEFAULT_SQL_ROWS, LIMITS, check_count, check_name, check_text
 
 
 class Knowledge(DocumentHandle, JobHandle):
@@ -86,6 +86,28 @@ class Knowledge(DocumentHandle, JobHandle):
         texts = [evidence] if isinstance(evidence, str) else evidence
         body = {"draft": draft, "evidence": None if texts is None else list(texts)}
         return await self.request("knowledge/verify", body, Verdict)
+
+    async def tables(self, doc_id: str | None = None) -> list[TableInfo]:
+        """Return the tables that `sql` can query, with their typed columns and a few values.
+
+        Args:
+            doc_id: Only the tables of this document.
+        """
+        body = {"doc_id": None if doc_id is None else check_name("doc_id", doc_id)}
+        return (await self._call("knowledge/tables", body, TableListing)).items
+
+    async def sql(self, query: str, max_rows: int = DEFAULT_SQL_ROWS) -> SqlResult:
+        """Run a query over the tables. A query that SQLite refuses raises `QueryError`.
+
+        Args:
+            query: One SELECT statement, in SQLite's dialect.
+            max_rows: The most rows to return. The result says whether there were more.
+        """
+        body = {
+            "query": self._normal(check_text("The query", query, LIMITS["sql_chars"])),
+            "max_rows": check_count("max_rows", max_rows, 1, LIMITS["sql_rows"]),
+        }
+        return await self._call("knowledge/sql", body, SqlResult)
 
     async def resolve(self, pin: str, quote: str | None = None) -> Resolution:
         """Return whether a pinned passage still stands, and where it is now.

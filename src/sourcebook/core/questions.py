@@ -37,17 +37,12 @@ def log_search(
 
 
 def ask(services: Services, question: str, within: Within) -> Answer:
-    from sourcebook.answers.ask import check_question, compose_answer, has_chat_model
-    from sourcebook.answers.extractive.inquiry import retrieve
-    from sourcebook.answers.extractive.question import split_parts
+    from sourcebook.answers.ask import check_question, compose_answer
 
     check_question(question)
-    gaps, engine = RequestGaps(services, within), services.engine()
-    if not has_chat_model(services.settings):
-        services.models.load_span_finder_ahead()
-    inquiries = [retrieve(engine, typed, standalone, within) for typed, standalone in split_parts(question)]
-    answer = compose_answer(engine, services.settings, question, inquiries, within)
-    return gaps.add_to_answer(answer, found_passages=any(inquiry.found for inquiry in inquiries))
+    gaps = RequestGaps(services, within)
+    answer = compose_answer(services.engine(), services.settings, question, within)
+    return gaps.add_to_answer(answer, found_passages=bool(answer.citations or answer.closest))
 
 
 def verify(services: Services, draft: str, evidence: Iterable[str | Hit] | None) -> Verdict:

@@ -36,6 +36,7 @@ from sourcebook.records import (
     Resolution,
     SearchResult,
     Snapshot,
+    SqlResult,
     Stats,
     Verdict,
 )
@@ -124,6 +125,9 @@ class Sanitizer:
 
     def verdict(self, verdict: Verdict) -> Verdict:
         return replace(verdict, gaps=self.gaps(verdict.gaps))
+
+    def sql_result(self, result: SqlResult) -> SqlResult:
+        return replace(result, gaps=self.gaps(result.gaps))
 
     def resolution(self, resolution: Resolution) -> Resolution:
         return replace(resolution, gaps=self.gaps(resolution.gaps))

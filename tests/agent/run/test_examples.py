@@ -105,7 +105,7 @@ FLEET = """| Van | Depot | Price | Mileage | Next service |
         ("Which van has the highest mileage?", "Alder"),
         ("Which Leeds van is the most expensive?", "Cedar"),
         ("Which van is due for service first?", "Birch"),
-        ("Which van is cheapest, other than Alder?", None),
+        ("Which van is cheapest, other than Alder?", "Birch"),
         ("Which laptop is the cheapest?", None),
     ],
 )

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 
-from sourcebook.answers.extractive.inquiry import Inquiry
 from sourcebook.answers.tables import routing
 from sourcebook.answers.tables.catalog import TableCatalog
 from sourcebook.answers.tables.presentation import UsedRows, not_computed, present
@@ -16,9 +15,10 @@ from sourcebook.answers.tables.similarity import similarity_of
 from sourcebook.errors import ModelError
 from sourcebook.records import Answer, AnswerPart, Gap
 from sourcebook.search.engine import Engine, model_gap
-from sourcebook.search.request import Within
+from sourcebook.search.request import Request, Within
 from sourcebook.settings import Settings
 
+PASSAGES_SEARCHED = 20
 TABLES_SHOWN_TO_A_MODEL = 4
 ABOUT_THE_TABLE = 0.5
 """A question is about a table that has at least this share of its words."""
@@ -28,9 +28,13 @@ CLOSEST = 3
 class TableQuestion:
     """One part of a question, put to the tables. `gaps` is told of a model that fails."""
 
-    def __init__(self, engine: Engine, inquiry: Inquiry, within: Within, gaps: list[Gap]) -> None:
-        self._engine, self._inquiry, self._within, self._gaps = engine, inquiry, within, gaps
-        self._text = inquiry.ranking.text
+    def __init__(self, engine: Engine, typed: str, standalone: str, within: Within, gaps: list[Gap]) -> None:
+        self._engine, self._typed, self._within, self._gaps = engine, typed, within, gaps
+        # A keyword search is enough to find tables, and it loads no model.
+        self._ranking = engine.rank(
+            Request(standalone, PASSAGES_SEARCHED, mode="lexical", within=within, phrases=False)
+        )
+        self._text = self._ranking.text
         self._asks_to_compute = bool(computing_phrases(self._text))
         self._reasons: dict[str, str] = {}
         """By table, why the question could not be computed over it."""
@@ -78,7 +82,7 @@ class TableQuestion:
         A sentence that states the answer goes before a table that implies one: "the maximum for meals" is
         the rule in a policy, and not the largest claim in a list of expenses.
         """
-        passages = (one.passage.chunk.text for one in self._inquiry.found[: routing.PASSAGES_READ])
+        passages = (one.passage.chunk.text for one in self._ranking.found[: routing.PASSAGES_READ])
         needs_figure = computed is not None and isinstance(computed.value, int | float)
         if computed and not routing.prose_states_it(self._text, passages, needs_figure=needs_figure):
             return computed
@@ -119,7 +123,7 @@ class TableQuestion:
     @cached_property
     def _candidates(self) -> dict[str, float]:
         """Most questions are about prose, and then the tables are not even listed."""
-        found = self._inquiry.found
+        found = self._ranking.found
         if not self._asks_to_compute and not any("|" in one.passage.chunk.text for one in found):
             return {}
         return routing.candidates(self._text, self._catalog.tables, found)
@@ -136,5 +140,6 @@ class TableQuestion:
         return found
 
     def _completed(self, answer: Answer) -> Answer:
-        part = AnswerPart(self._inquiry.typed, answer.status, float(answer.status == "answered"))
-        return replace(answer, parts=[part], gaps=[*answer.gaps, *self._engine.changed_files()])
+        part = AnswerPart(self._typed, answer.status, float(answer.status == "answered"))
+        gaps = [*answer.gaps, *self._ranking.gaps, *self._engine.changed_files()]
+        return replace(answer, parts=[part], gaps=gaps, corrections=self._ranking.corrections)

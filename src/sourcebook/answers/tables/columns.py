@@ -124,7 +124,7 @@ def _number_column(
     if not mark and (
         unclear := [cell for cell in values if numbers[cell].value(",") != numbers[cell].value(".")]
     ):
-        doubt = f"In {name}, “{unclear[0]}” is read as {values[unclear[0]]:.15g}: the decimal mark is taken to be a point."
+        doubt = f"In {name}, “{unclear[0]}” is read as {values[unclear[0]]:.15g}, with a decimal point."
     return _typed_column(name, "number", cells, filled, values, unit, doubt)
 
 

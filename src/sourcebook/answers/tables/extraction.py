@@ -118,7 +118,7 @@ def _continues(
     # Footnotes may stand under the part of a table that ends a page.
     page = passages[first_line.passage].page
     on_this_page = [one for one in between if passages[one.passage].page == page]
-    return all(one.text == table.caption or _is_cut_row(one) for one in on_this_page)
+    return all(one.text == table.caption for one in on_this_page) or any(map(_is_cut_row, between[:1]))
 
 
 def _is_cut_row(paragraph: Excerpt) -> bool:

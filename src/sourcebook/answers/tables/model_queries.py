@@ -53,7 +53,7 @@ def answer_by_model(
 
 
 def _described(catalog: TableCatalog, name: str, question: str) -> dict[str, object]:
-    """Describe a table, with the cells that share a word with the question so that their spelling is known."""
+    """Describe a table, with the cells that the question may name, so that their spelling is known."""
     info, asked, columns = catalog.describe(name), content_terms(question), []
     for column, described in zip(catalog.tables[name].data.columns, info.columns, strict=True):
         cells = list(column.values)[:MAX_SCANNED_CELLS] if column.type == "text" else []
@@ -66,7 +66,12 @@ def _described(catalog: TableCatalog, name: str, question: str) -> dict[str, obj
             if without_instructions(str(one)) == str(one)
         ]
         columns.append({"name": column.name, "type": column.type, "unit": column.unit, "examples": examples})
-    return {"name": name, "about": without_instructions(info.title), "rows": info.rows, "columns": columns}
+    return {
+        "name": name,
+        "about": without_instructions(info.title),
+        "rows": info.row_count,
+        "columns": columns,
+    }
 
 
 def _answer(catalog: TableCatalog, query: str) -> Answer:

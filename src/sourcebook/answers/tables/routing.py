@@ -1,4 +1,4 @@
-"""Decides whether a question is for a table: which tables it may be about, and whether quoted rows will do."""
+"""Decides which tables a question may be about, and whether a quotation will do as its answer."""
 
 import re
 from collections.abc import Iterable
@@ -22,17 +22,15 @@ _ABOUT_A_LIMIT = frozenset({"max", "maximum", "min", "minimum"})
 
 def subject_keys(text: str) -> set[str]:
     """Return the words of a question that say what it is about, without those that say what to compute."""
-    computing = {word for phrase in computing_phrases(text) for word in phrase.split()}
-    words = TOKEN.findall(text.lower())
-    return {
-        key_of(word)
-        for word in words
-        if word not in FILLERS and word not in computing and word not in ("how", "i", "my")
-    }
+    empty = (
+        FILLERS | {"how", "i", "my"} | {word for phrase in computing_phrases(text) for word in phrase.split()}
+    )
+    names = re.findall(r"\b[A-Z]{2,}\b", text) if not text.isupper() else []
+    return {key_of(word) for word in TOKEN.findall(text) if word.lower() not in empty or word in names}
 
 
 def candidates(question: str, tables: dict[str, StoredTable], found: list[Found]) -> dict[str, float]:
-    """Return the tables that a question may be about, best first, with the share of its words that each has.
+    """Return the likeliest tables for a question, best first, each with the share of its words that it has.
 
     A large table can fill every place in a search, so a table also counts if its name or header fits.
     """
@@ -57,7 +55,7 @@ def candidates(question: str, tables: dict[str, StoredTable], found: list[Found]
 
 
 def prose_states_it(text: str, passages: Iterable[str], *, needs_figure: bool) -> bool:
-    """Return whether a sentence has all the words of a question, and so may state what a table only implies."""
+    """Return whether a sentence has all the words of a text, and so may state what a table only implies."""
     phrases = computing_phrases(text) - _ASKS_FOR_A_FIGURE - _ABOUT_A_LIMIT
     wanted = subject_keys(text) | {key for phrase in phrases for key in keys_of(phrase)}
     for unit in (

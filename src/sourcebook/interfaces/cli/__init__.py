@@ -22,6 +22,7 @@ from sourcebook.interfaces.cli import (
     operations,
     questions,
     server,
+    tables,
     vault,
 )
 from sourcebook.interfaces.cli.options import Store
@@ -42,6 +43,8 @@ for command in (
     questions.search,
     questions.verify,
     questions.resolve,
+    tables.tables,
+    tables.sql,
     ingest.add,
     ingest.sync,
     ingest.watch,

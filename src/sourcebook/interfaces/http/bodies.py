@@ -6,7 +6,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from sourcebook.records import Fusion, Metadata, Mode, Scope
 from sourcebook.search.text_filters import from_text
-from sourcebook.text.limits import LIMITS
+from sourcebook.text.limits import DEFAULT_SQL_ROWS, LIMITS
 
 TopK = Annotated[int, Field(ge=1, le=LIMITS["top_k"])]
 Revision = Annotated[int, Field(ge=0, description="0 only creates; N acts only on revision N.")]
@@ -112,6 +112,15 @@ class Ask(Filtered):
 class Verify(Scoped):
     draft: str
     evidence: list[str] | None = Field(default=None, description="Check against these texts, not the corpus.")
+
+
+class Tables(Scoped):
+    doc_id: DocId | None = Field(default=None, description="Only the tables of this document.")
+
+
+class Sql(Scoped):
+    query: str = Field(description="One SELECT statement, in SQLite's dialect.")
+    max_rows: int = Field(default=DEFAULT_SQL_ROWS, ge=1, le=LIMITS["sql_rows"])
 
 
 class Resolve(Scoped):

@@ -12,7 +12,9 @@ from sourcebook.records import (
     PutResult,
     Resolution,
     SearchResult,
+    SqlResult,
     Stats,
+    TableListing,
     Verdict,
 )
 
@@ -95,6 +97,21 @@ async def ask(body: bodies.Ask, caller: Requester) -> Answer:
 async def verify(body: bodies.Verify, caller: Requester) -> Verdict:
     """Check each claim of a draft against the passage it cites."""
     return await caller.run(caller.pools.answering, body, lambda book: book.verify(body.draft, body.evidence))
+
+
+@routes.post("/tables")
+async def tables(caller: Caller, body: bodies.Tables | None = None) -> TableListing:
+    """The tables that `sql` can query, with their typed columns and a few values."""
+    given = body or bodies.Tables()
+    return TableListing(
+        await caller.run(caller.pools.answering, given, lambda book: book.tables(given.doc_id))
+    )
+
+
+@routes.post("/sql")
+async def sql(body: bodies.Sql, caller: Caller) -> SqlResult:
+    """Run a read-only query over the tables."""
+    return await caller.run(caller.pools.answering, body, lambda book: book.sql(body.query, body.max_rows))
 
 
 @routes.post("/resolve")

@@ -1,4 +1,4 @@
-"""The default tools: search, ask, verify, read, list, add and status."""
+"""The default tools: search, ask, query tables, verify, read, list, add and status."""
 
 from dataclasses import replace
 from pathlib import PureWindowsPath
@@ -18,11 +18,12 @@ from sourcebook.interfaces.mcp.core_results import (
     ListedDocument,
     PassagesRead,
     Status,
+    TablesQueried,
     ToolPassage,
     passage_of,
     source_of,
 )
-from sourcebook.interfaces.mcp.size_limits import MAX_RESULT_CHARS, fitting
+from sourcebook.interfaces.mcp.size_limits import MAX_RESULT_CHARS, clipped, fitting
 from sourcebook.interfaces.mcp.tools import ToolSet, json_block, structured, text_block
 from sourcebook.readers import formats
 from sourcebook.records import DocumentSummary, Gap, Heading, IngestReport, Verdict
@@ -32,6 +33,7 @@ TOOLS = ToolSet(rules.CORE)
 
 MAX_NEIGHBOURS = 10
 MAX_COPIES = 10
+MAX_CITED_ROWS = 5
 MAX_NAMED = 20
 """Ids or problems of one kind in an ingest's report."""
 BRIEF_OUTLINE = 12
@@ -71,13 +73,40 @@ def ask(call: Call, question: str) -> Answered:
     """Answer a question from the user's documents, with checked citations. Only the status `answered` is an
     answer. On `uncertain`, judge `closest` yourself or search again; on `not_covered`, tell the user so."""
     answer = call.book.ask(question)
-    return Answered(
+    # A computed answer may cite many rows. Its text names their passages, which `read_passage` opens.
+    cited = answer.citations if answer.value is None else answer.citations[:MAX_CITED_ROWS]
+    answered = Answered(
         status=answer.status,
         text=answer.text,
-        citations=[passage_of(call, hit) for hit in answer.citations],
+        citations=[passage_of(call, hit) for hit in cited],
         closest=[passage_of(call, hit) for hit in answer.closest],
         missing_terms=answer.missing_terms,
         gaps=answer.gaps,
+    )
+    if answer.value is not None:
+        answered["value"] = answer.value
+    return answered
+
+
+@TOOLS.tool("reads")
+def query_tables(call: Call, query: str | None = None, doc_id: str | None = None) -> TablesQueried:
+    """Run a read-only SQLite SELECT over the tables in the user's documents: for totals, counts, rankings and
+    joins, which search cannot give. Without a `query`, list the tables (of `doc_id`) with their columns and a
+    few values. Dates are ISO text. Add the column `_citation` to cite a row."""
+    if not query:
+        tables = call.book.tables(doc_id)
+        shown = fitting(tables)
+        message = f"{len(shown):,} of {len(tables):,} tables fit. Give a `doc_id` for the others."
+        return TablesQueried(tables=shown, gaps=[Gap("truncated", "result", message)] * (shown != tables))
+    result = call.book.sql(query)
+    rows = fitting([clipped(one) if isinstance(one, str) else one for one in row] for row in result.rows)
+    return TablesQueried(
+        columns=result.columns,
+        rows=rows,
+        truncated=result.truncated or len(rows) < len(result.rows),
+        tables=result.tables,
+        notes=result.notes,
+        gaps=result.gaps,
     )
 
 

@@ -7,7 +7,17 @@ from typing_extensions import TypedDict
 
 from sourcebook.interfaces.mcp.caller import Call
 from sourcebook.interfaces.mcp.size_limits import clipped
-from sourcebook.records import AnswerStatus, Gap, Heading, Hit, Problem
+from sourcebook.records import (
+    AnswerStatus,
+    AnswerValue,
+    CellValue,
+    Gap,
+    Heading,
+    Hit,
+    Problem,
+    TableInfo,
+    TableSource,
+)
 
 
 class ToolPassage(TypedDict):
@@ -36,6 +46,16 @@ class Answered(TypedDict):
     citations: list[ToolPassage]
     closest: list[ToolPassage]
     missing_terms: list[str]
+    gaps: list[Gap]
+    value: NotRequired[AnswerValue]
+
+
+class TablesQueried(TypedDict):
+    columns: NotRequired[list[str]]
+    rows: NotRequired[list[list[CellValue]]]
+    truncated: NotRequired[bool]
+    tables: list[TableInfo] | list[TableSource]
+    notes: NotRequired[list[str]]
     gaps: list[Gap]
 
 

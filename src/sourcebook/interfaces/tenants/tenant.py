@@ -43,14 +43,17 @@ from sourcebook.records import (
     Scope,
     SearchResult,
     Snapshot,
+    SqlResult,
     Stats,
     SubQuery,
+    TableInfo,
     Token,
     Upload,
     UrlPreview,
     Verdict,
     Where,
 )
+from sourcebook.text.limits import DEFAULT_SQL_ROWS
 
 _URL = re.compile(r"(?i)https?://")
 
@@ -166,6 +169,14 @@ class Tenant:
     def verify(self, draft: str, evidence: Iterable[str] | None = None) -> Verdict:
         with self._guard.reading() as sanitize:
             return sanitize.verdict(self._book.verify(draft, evidence))
+
+    def tables(self, doc_id: str | None = None) -> builtins.list[TableInfo]:
+        with self._guard.reading():
+            return self._book.tables(doc_id)
+
+    def sql(self, query: str, max_rows: int = DEFAULT_SQL_ROWS) -> SqlResult:
+        with self._guard.reading() as sanitize:
+            return sanitize.sql_result(self._book.sql(query, max_rows))
 
     def resolve(self, pin: str, quote: str | None = None) -> Resolution:
         with self._guard.reading() as sanitize:

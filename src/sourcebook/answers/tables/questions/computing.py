@@ -88,10 +88,11 @@ def _answer(reading: Reading, runner: Runner) -> Result:
         return share(plan)
     if extremes := reading.find("extreme"):
         return ranking(plan, extremes[0])
-    if comparative and plan.pair and plan.pair.joiner == "or" and not comparative.words & ABOUT_TIME:
+    operator = comparative and {">": "MAX", "<": "MIN"}.get(comparative.operator)
+    is_choice = plan.pair and plan.pair.joiner == "or"
+    if comparative and operator and is_choice and not comparative.words & ABOUT_TIME:
         # "Which is larger, A or B?" asks for the largest of the two.
-        if operator := {">": "MAX", "<": "MIN"}.get(comparative.operator):
-            return ranking(plan, reading.stand_in(comparative, "extreme", operator))
+        return ranking(plan, reading.stand_in(comparative, "extreme", operator))
     return aggregate(plan)
 
 

@@ -168,12 +168,7 @@ def _compared_field(
     )
     adjacent = following if following and set(following.lead) <= {"in", "of"} else None
     for named in (inner, adjacent, reading.before(first, "amount", "label"), following):
-        if (
-            named
-            and named.field
-            and named.field.columns[0].type == "number"
-            and implied in (None, named.field)
-        ):
+        if named and named.field and named.field.holds_numbers and implied in (None, named.field):
             return named.field, named
         if named is adjacent and named and named.kind == "rows" and not named.lead and not implied:
             return FREQUENCY, None if named.is_guess else named
@@ -298,9 +293,8 @@ def _numbered_field(
         return None
     before, after = beside
     for named in (after if after and not after.lead else None, before):
-        if named and named.column.role != "time_unit" and named.column.columns[0].type == "number":
-            if not _is_asked_for(reading, named):
-                return named.column, named
+        if named and named.column.holds_numbers and not _is_asked_for(reading, named):
+            return named.column, named
     fields = reading.schema.fields
     if number.is_ordinal:
         fitting = [field for field in fields if field.role == "rank"]

@@ -47,6 +47,10 @@ class Field:
         return self.role == "amount" or self.role == "rank"
 
     @property
+    def holds_numbers(self) -> bool:
+        return self.role != "time_unit" and bool(self.columns) and self.columns[0].type == "number"
+
+    @property
     def is_time(self) -> bool:
         return self.role == "date" or self.role == "year"
 

@@ -141,7 +141,7 @@ class Runner:
         return Result(value, sql, names, rows, ordered, len(deciding), unit, notes)
 
     def rows_without(self, amount: Field, where: tuple[str, ...]) -> int:
-        """Count the rows with no value in a field. A cell such as `Free` or `10-20` is no blank, so it raises."""
+        """Count the rows with no value in a field, or raise if one has a cell such as `Free` or `10-20`."""
         blank = self.rows_where((*where, f"{amount.sql} IS NULL"))
         for column in amount.columns if amount.role != "rank" else ():
             if column.unreadable and not set(column.unreadable).isdisjoint(column.cells[at] for at in blank):

@@ -131,8 +131,7 @@ def _take_key(reading: Reading, measure: Measure) -> Field | None:
         if is_head or not (
             names_row
             or (is_attribute and not reading.after(first, "rows"))
-            or (first.is_guess
-            and is_attribute)
+            or (first.is_guess and is_attribute)
         ):
             return None
     key = take_target(reading, field)

@@ -147,6 +147,9 @@ class Tagger:
             named = [replace(one, cost=1) for one in named]
         if len(words) == 1:
             named += list(self._word_meanings(start, named))
+        is_in_title = len(words) == 1 and not words[0].isalpha() and keys[0] in self._schema.title_words
+        if is_in_title and not self._schema.times:  # The 2024 of sales_2024.csv.
+            return [Mention("filler")]
         if words == ("out", "of") or words == ("amount", "of"):
             general.append(Mention("filler", cost=PART_OF_NAME))
         return general + named

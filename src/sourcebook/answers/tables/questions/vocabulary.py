@@ -34,10 +34,12 @@ Kind = Literal[
 
 TOKEN = re.compile(r"[^\W_]+|[<>]=?|[%#=]")
 
-_SPELLED_OUT = {name[:3]: name for name in MONTHS} | dict(
-    pair.split("=")
-    for pair in ["sept=september", "qty=quantity", "amt=amount", "dept=department", "avg=average", "pts=points", "pos=position", "hrs=hours", "yr=year", "annual=year", "annually=year", "yearly=year", "monthly=month", "quarterly=quarter", "daily=day", "sold=sell", "spent=spend", "bought=buy", "won=win", "lost=loss", "lose=loss", "drawn=draw", "drew=draw"]
+_OTHER_FORMS = (
+    "sept=september qty=quantity amt=amount dept=department avg=average pts=points pos=position hrs=hours "
+    "yr=year annual=year annually=year yearly=year monthly=month quarterly=quarter daily=day sold=sell "
+    "spent=spend bought=buy won=win lost=loss lose=loss drawn=draw drew=draw"
 )
+_SPELLED_OUT = {name[:3]: name for name in MONTHS} | dict(pair.split("=") for pair in _OTHER_FORMS.split())
 
 
 @lru_cache(maxsize=50_000)
@@ -103,7 +105,7 @@ ABOUT_COUNTS = _words("most least fewest more less fewer")
 
 
 class Scale(NamedTuple):
-    """What an adjective measures, and whether it points to the greater values. No concept means any amount."""
+    """What an adjective measures, and which way it points. An empty concept means any amount."""
 
     concept: str
     is_greater: bool
@@ -147,25 +149,26 @@ def graded(adjective: str, suffix: str) -> str:
 
 
 FUNCTION_WORDS = _words(
-    "a an the this that these those any all of in on at by for from to into with as and between during through "
-    "across among within against is are was were be been being do does did has have had having didn doesn don "
-    "isn aren wasn weren haven hasn s there it its they them their he his him she her we our us me you please "
-    "which who where when what whose but"
+    "a an the this that these those any all of in on at by for from to into with as and between during "
+    "through across among within against is are was were be been being do does did has have had having didn "
+    "doesn don isn aren wasn weren haven hasn s there it its they them their he his him she her we our us "
+    "me you please which who where when what whose but"
 )
 FILLERS = FUNCTION_WORDS | _words(
-    "only just also still currently exactly equal = ever so far entire whole other one single grand "
-    "table chart sheet spreadsheet file data csv xlsx list listed shown recorded according look read check "
-    "calculate compute know want appear appears appeared located based named called "
-    "get gets got make makes made take takes took place placed come comes came go goes went work works working "
-    "live lives use uses used send sent handle handled hold held belong belongs play plays played "
-    "compete competed competing participated finish finished occur occurred happen happened exist contain "
-    "contains contained featured represented ranked directly immediately right"
+    "only just also still currently exactly equal = ever so far entire whole other one single grand table "
+    "chart sheet spreadsheet file data csv xlsx list listed shown recorded according look read check "
+    "calculate compute know want appear appears appeared located based named called get gets got make makes "
+    "made take takes took place placed come comes came go goes went work works working live lives use uses "
+    "used send sent handle handled hold held belong belongs play plays played compete competed competing "
+    "participated finish finished occur occurred happen happened exist contain contains contained featured "
+    "represented ranked directly immediately right"
 )
 """They join the parts of a question, and never change which rows are meant."""
 
 MEASURE_VERBS = frozenset(
     keys_of(
-        "win score earn receive generate bring collect achieve reach sell buy spend pay cost award give given order produce"
+        "win score earn receive generate bring collect achieve reach sell buy spend pay cost award give "
+        "given order produce"
     )
 )
 """They add nothing where the question names the amount, as in "how many points did X score"."""
@@ -240,10 +243,10 @@ THINGS = PLACES | _words("company department product category role")
 
 RATE_WORDS = frozenset(
     keys_of(
-        "price rate ratio percent percentage pct % average mean median per each unit margin density age rating "
-        "score temperature height speed max maximum min minimum limit"
+        "price rate ratio percent percentage pct % average mean median per each unit margin density age "
+        "rating score temperature height speed max maximum min minimum limit"
     )
 )
-"""An amount with one of these in its name does not add up over rows."""
+"""An amount with one of these in its name does not add up."""
 IDENTIFIER_WORDS = frozenset(keys_of("id no number num nr # code zip phone ref key"))
 YES, NO = _words("yes y true x ✓"), _words("no n false")

@@ -5,7 +5,7 @@ import { icon } from "../lib/icons.js";
 import { count, spoken } from "../lib/words.js";
 import { claimCard } from "./claims.js";
 import { citationLink, fromTools, hitCard, hitLink } from "./hits.js";
-import { prose } from "./prose.js";
+import { marked, prose } from "./prose.js";
 import { badge, corrections, gaps } from "./states.js";
 
 const LOOKS = {
@@ -23,7 +23,7 @@ export function answerCard(answer, claims = [], ...tools) {
   const { status, text, citations, missing_terms } = answer;
   const sources = citations.filter((hit, at) => citations.findIndex((c) => c.citation === hit.citation) === at);
   for (const hit of citations) if (hit.revision === 0) fromTools.set(hit.pin, hit);
-  const ranges = [...chips(answer, sources, claims), ...(answer.written_by ? emphases(text) : [])];
+  const ranges = [...chips(answer, sources, claims), ...(answer.written_by && answer.value == null ? emphases(text) : [])];
   const missing = status !== "answered" && missing_terms.join(", ");
   const checked = claims.filter((claim) => claim.status !== "not_a_claim");
   const pins = Object.fromEntries([...answer.closest, ...citations].map((hit) => [hit.citation, hit.pin]));
@@ -33,6 +33,7 @@ export function answerCard(answer, claims = [], ...tools) {
       `article.card.answer.${status}`,
       h("header.row.apart", statusBadge(status), h("div.row", tools)),
       prose(text, ranges),
+      answer.value != null && markedRows(sources, citations),
       missing && h("p.muted", `No document has the words: ${missing}.`),
       sources.length > 0 && h("ol.sources", sources.map((hit, at) => h("li", hitLink(hit, `${at + 1}`)))),
       checked.length > 0 &&
@@ -45,6 +46,16 @@ export function answerCard(answer, claims = [], ...tools) {
     gaps(answer.gaps, status !== "answered"),
     closest(answer),
   ];
+}
+
+/** The passages of the table behind a computed answer, with the rows that took part marked. */
+function markedRows(sources, citations) {
+  const table = ({ citation, text }) => {
+    const quotes = citations.filter((hit) => hit.citation === citation && hit.quote).map((hit) => hit.quote);
+    const range = (quote) => ({ start: text.indexOf(quote), end: text.indexOf(quote) + quote.length });
+    return prose(text, quotes.map((quote) => marked(range(quote), "mark.quote")));
+  };
+  return h("details.rows", { open: true }, h("summary", "The cited rows, in their table"), h("div.stack", { tabindex: 0 }, sources.map(table)));
 }
 
 /** Each `[doc#2]` becomes its number, which opens the very words that the sentence rests on. */

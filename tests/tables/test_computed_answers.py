@@ -1,0 +1,123 @@
+"""`ask` over tables, with no chat model."""
+
+import pytest
+from support.sheets import ORDERS
+
+
+@pytest.mark.parametrize(
+    ("question", "value"),
+    [
+        ("What is the total revenue?", 7420.6),
+        ("How many orders are there?", 6),
+        ("How many customers are there?", 3),
+        ("How much did Total Energies spend?", 3000),
+        ("how many orders did acme place in 2024", 2),
+        ("Sales in Q1 2024, excluding cancelled orders?", 3320.6),
+        ("How many laptops did we sell?", 6),
+        ("How many orders were between $1,000 and $2,000?", 3),
+        ("How many orders were placed after March 5, 2024?", 3),
+        ("Which region had the highest revenue?", "West"),
+        ("Which client placed the most orders?", "Acme Corp"),
+        ("Which customer had the highest revenue?", "Acme Corp"),
+        ("Which customer placed the largest order?", "Total Energies"),
+        ("top 2 products by units", ["Webcam", "Monitor", "Laptop"]),
+        ("Which customers have at least 2 orders?", ["Acme Corp", "Globex"]),
+        ("revenue by region", [["North", 2220.1], ["South", 2200.5], ["West", 3000]]),
+        ("How much more revenue did the West have than the North?", 779.9),
+        ("What percentage of orders came from Acme?", 50),
+        ("What is the status of SO-2?", "Pending"),
+        ("What is the average salary in IT?", 75000),
+        ("What is the median age?", 35),
+        ("Who has the second highest salary?", "Ana Silva"),
+        ("Who was hired most recently?", "Dev Patel"),
+        ("Who earns more than Ana Silva?", "Chloe Novak"),
+        ("Who is older, Ben or Dev?", "Ben Okafor"),
+        ("Does Ben Okafor earn more than Ana Silva?", "no"),
+        ("How many employees are not remote?", 3),
+        ("Which employees have no salary?", "Elena Weber"),
+    ],
+)
+def test_a_value_is_computed(office, question, value):
+    answer = office.ask(question)
+    if isinstance(value, list):
+        assert sorted(answer.value) == sorted(value)
+    else:
+        assert (answer.status, answer.value) == ("answered", value)
+
+
+def test_the_answer_shows_its_query_and_cites_exactly_its_rows(office):
+    answer = office.ask("What is the total revenue for Acme?")
+    assert answer.text.startswith("Total Revenue: $3,720.10\n\nComputed from 3 of the 6 rows of orders.csv.")
+    assert answer.query in answer.text and office.sql(answer.query).rows == [[3720.1]]
+    assert [(hit.quote.split()[1], hit.location.row) for hit in answer.citations] == [
+        ("SO-1", 2),
+        ("SO-3", 4),
+        ("SO-6", 7),
+    ]
+
+
+def test_blank_cells_and_guessed_words_are_reported(office):
+    answer = office.ask("What is the average wage in Finance?")
+    assert answer.value == 91000
+    assert "“wage” is taken to mean Salary." in answer.text and "no Salary are left out (1)" in answer.text
+
+
+@pytest.mark.parametrize(
+    ("question", "reason"),
+    [
+        ("How many orders from Globex were returned?", "“returned”"),
+        ("What is the total profit in the North region?", "“profit”"),
+        ("What was the total revenue in January?", "several years"),
+    ],
+)
+def test_a_part_that_is_not_accounted_for_stops_the_query(office, question, reason):
+    answer = office.ask(question)
+    assert (answer.status, answer.value, answer.citations) == ("uncertain", None, [])
+    assert reason in answer.text and "Revenue (number)" in answer.text
+
+
+@pytest.mark.parametrize(
+    ("question", "quote"),
+    [("How many days of leave do I get?", "27 days"), ("What is the maximum salary in IT?", "95,000")],
+)
+def test_prose_that_states_the_answer_is_quoted(office, question, quote):
+    answer = office.ask(question)
+    assert (answer.value, answer.citations[0].doc_id) == (None, "policy") and quote in answer.text
+
+
+def test_each_part_of_a_question_has_its_value(office):
+    assert office.ask("How many orders are there, and what is the average age?").value == [6, 36.2]
+
+
+def test_two_tables_that_fit_must_be_told_apart(book):
+    for year, text in (
+        ("2023", "Region,Revenue\nEast,5\nWest,6"),
+        ("2024", "Region,Revenue\nEast,7\nWest,8"),
+    ):
+        book.add_bytes(f"sales_{year}.csv", text.encode(), metadata={"year": year})
+    assert "give different answers" in book.ask("What is the total revenue?").text
+    assert book.ask("What is the total revenue in 2024?").value == 15
+    assert book.ask("What is the total revenue?", filters={"year": "2023"}).value == 11
+    assert book.ask("What is the total revenue?", doc_id="sales_2024.csv").value == 15
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        ("Item,Amount,Currency\na,5,USD\nb,6,EUR", "different currencies"),
+        ("Item,Amount\na,5\nb,6\nc,7\nd,about 10 or 12", "is not a number"),
+    ],
+)
+def test_amounts_that_cannot_be_added_are_not(book, text, reason):
+    book.add_bytes("costs.csv", text.encode())
+    answer = book.ask("What is the total amount?")
+    assert answer.status == "uncertain" and reason in answer.text
+
+
+def test_an_edit_is_seen_without_a_sync(book, tmp_path):
+    file = tmp_path / "orders.csv"
+    file.write_text(ORDERS)
+    book.add(file, embed=False)
+    assert book.ask("How many orders are pending?").value == 1
+    file.write_text(ORDERS.replace("Cancelled", "Pending"))
+    assert book.ask("How many orders are pending?").value == 2
