@@ -64,8 +64,48 @@ budget = make.rows(
     },
 )
 
+lines = make.rows(
+    120,
+    lambda at: {
+        "receipt": 5000 + at // 2,
+        "day": date(2024, 1, 5) + timedelta(at // 2 * 6),
+        "store": make.one_of("Leeds, York, Bath"),
+        "seller": make.one_of("Ivy Chen, Max Roth, Zoe Park"),
+        "item": (item := make.one_of("Espresso Machine, Grinder, Kettle")),
+        "qty": make.randint(1, 6),
+        "price": {"Espresso Machine": 420, "Grinder": 95.5, "Kettle": 38}[item],
+        "paid": make.one_of("Yes, Yes, No"),
+    },
+)
+projects = make.rows(
+    7,
+    lambda at: {
+        "name": ["Apollo", "Borealis", "Cascade", "Dynamo", "Everest", "Falcon", "Gemini"][at],
+        "lead": make.one_of("Nia Cole, Raj Iyer, Sam Holt"),
+        "phase": ["In Progress", "Completed", "On Hold", "Not Started"][at % 4],
+        "budget": make.randrange(50_000, 400_000, 1000),
+        "actual": make.randrange(30_000, 420_000, 1000),
+        "hours": make.randint(100, 4000),
+        "deadline": make.day(2026, 500),
+        "done": make.randrange(0, 101, 5),
+    },
+)
+
 
 def write(folder):
+    header = ["Receipt No", "Date", "Store", "Sales Rep", "Product", "Quantity", "Unit Price", "Paid"]
+    write_csv(folder / "shop_sales.csv", [header, *(vars(r).values() for r in lines)])
+    header = [
+        "Project",
+        "Project Manager",
+        "Phase",
+        "Budget",
+        "Actual Cost",
+        "Hours Logged",
+        "Deadline",
+        "% Complete",
+    ]
+    write_csv(folder / "projects.csv", [header, *(vars(r).values() for r in projects)])
     write_csv(
         folder / "orders.csv",
         [["Order ID", "Order Date", "Customer", "Region", "Product", "Units", "Revenue", "Status"]]
@@ -113,6 +153,10 @@ def write(folder):
 
 def revenue(rows):
     return rows.total("revenue")
+
+
+def takings(rows):
+    return rows.total(lambda r: r.qty * r.price)
 
 
 def spent(rows):
@@ -248,6 +292,114 @@ QUESTIONS = [
     ("What is the total Q3 budget?", budget.total(lambda r: r.q[2])),
     ("What is the total budget for Design?", sum(budget[1].q)),
     ("Which team has the largest budget in Q2?", winners(budget.by("team", lambda g: g[0].q[1]))),
+    ("What were total sales at the Leeds store?", takings(lines.where(store="Leeds"))),
+    (
+        "Which sales rep sold the most kettles?",
+        winners(lines.where(item="Kettle").by("seller", lambda g: g.total("qty"))),
+    ),
+    ("Which store made the most money?", winners(lines.by("store", takings))),
+    ("How many receipts are there?", len(set(lines.values("receipt")))),
+    ("How many grinders were sold in York?", lines.where(item="Grinder", store="York").total("qty")),
+    ("What's the total quantity sold by Zoe?", lines.where(seller="Zoe Park").total("qty")),
+    (
+        "What is the best-selling product in Bath?",
+        winners(lines.where(store="Bath").by("item", lambda g: g.total("qty"))),
+    ),
+    ("What is the unit price of a kettle?", 38),
+    ("How many sales are unpaid?", len(lines.where(paid="No"))),
+    ("total quantity for each store", lines.by("store", lambda g: g.total("qty"))),
+    ("Who is the top salesperson by quantity?", winners(lines.by("seller", lambda g: g.total("qty")))),
+    ("How many stores are there?", 3),
+    ("Which stores do we have?", ["Leeds", "York", "Bath"]),
+    ("How many projects are in progress?", len(projects.where(phase="In Progress"))),
+    ("How many projects have not started?", len(projects.where(phase="Not Started"))),
+    ("Which projects are over budget?", projects.where(lambda r: r.actual > r.budget).values("name")),
+    (
+        "How many projects have an actual cost greater than their budget?",
+        len(projects.where(lambda r: r.actual > r.budget)),
+    ),
+    ("What's the total budget of all completed projects?", projects.where(phase="Completed").total("budget")),
+    ("Who manages Everest?", projects[4].lead),
+    ("Who is the project manager for the project with the biggest budget?", projects.best("lead", "budget")),
+    ("Which project has the earliest deadline?", projects.best("name", "deadline", min)),
+    (
+        "What is the deadline of the project with the most hours logged?",
+        projects.best("deadline", "hours")[0],
+    ),
+    ("How many hours have been logged on Apollo and Falcon combined?", projects[0].hours + projects[5].hours),
+    ("How many projects are more than 50% complete?", len(projects.where(lambda r: r.done > 50))),
+    (
+        "What is the difference between budget and actual cost for Gemini?",
+        abs(projects[6].budget - projects[6].actual),
+    ),
+    ("Could you tell me the average project budget?", projects.mean("budget")),
+    ("I need the sum of all project budgets", projects.total("budget")),
+    ("Add up the hours logged for Raj's projects", projects.where(lead="Raj Iyer").total("hours")),
+    ("How many projects does each manager have?", projects.by("lead", len)),
+    ("On average, how many hours are logged per project?", projects.mean("hours")),
+    (
+        "List the projects with a budget of at least $200k",
+        projects.where(lambda r: r.budget >= 200_000).values("name"),
+    ),
+    ("Are there any projects on hold?", "yes"),
+    ("Rank the projects by budget", projects.by("name", lambda g: g.total("budget"))),
+    ("In orders.csv, what's the max revenue?", max(orders.values("revenue"))),
+    ("What do the pending orders add up to?", revenue(orders.where(status="Pending"))),
+    (
+        "How much did revenue change from Q1 2024 to Q2 2024?",
+        revenue(ordered_in(2024, 4, 5, 6)) - revenue(ordered_in(2024, 1, 2, 3)),
+    ),
+    ("What's the average revenue per order in the South?", orders.where(region="South").mean("revenue")),
+    (
+        "Which region has the least revenue from monitors?",
+        winners(orders.where(product="Monitor").by("region", revenue), min),
+    ),
+    ("How many orders have a status other than Shipped?", len(orders.where(lambda r: r.status != "Shipped"))),
+    ("how many orders > 20 units in the north", len(orders.where(lambda r: r.units > 20, region="North"))),
+    (
+        "What's the total number of units ordered by Initech during 2025?",
+        ordered_in(2025).where(customer="Initech").total("units"),
+    ),
+    (
+        "What is the total revenue of the top 2 customers?",
+        sum(sorted(orders.by("customer", revenue).values())[-2:]),
+    ),
+    ("Which customer ordered the most units?", winners(orders.by("customer", lambda g: g.total("units")))),
+    ("How many customers bought webcams?", len(set(orders.where(product="Webcam").values("customer")))),
+    ("What's the date of the first order?", min(orders.values("day"))),
+    (
+        "Who are the five highest paid employees?",
+        staff.where(lambda r: r.salary >= sorted(staff.values("salary"))[-5]).values("name"),
+    ),
+    (
+        "What's the salary of the youngest person in Support?",
+        staff.where(dept="Support").best("salary", "age", min),
+    ),
+    ("How many engineers are there?", len(staff.where(dept="Engineering"))),
+    ("How many employees are over 50?", len(staff.where(lambda r: r.age > 50))),
+    (
+        "How many people under 30 years old work remotely?",
+        len(staff.where(lambda r: r.age < 30, remote="Yes")),
+    ),
+    (
+        "How many employees earn above the average salary?",
+        len(staff.where(lambda r: r.salary > staff.mean("salary"))),
+    ),
+    ("Which department is the largest?", winners(staff.by("dept", len))),
+    ("What department is the highest paid employee in?", sorted(set(staff.best("dept", "salary")))),
+    ("How much do we spend on salaries in Marketing?", staff.where(dept="Marketing").total("salary")),
+    ("Who has been with the company the longest?", staff.best("name", "start", min)),
+    (
+        "Which month did we spend the most in on meals?",
+        winners(claims.where(category="Meals").by(lambda r: f"{r.day:%Y-%m}", spent)),
+    ),
+    ("How many expenses have no approver?", len(claims.where(approver=None))),
+    ("What is the average margin on kettles?", None),
+    ("How many projects failed?", None),
+    ("How many senior engineers are there?", None),
+    ("What is the total shipping cost of the orders?", None),
+    ("Which customer is the happiest?", None),
+    ("How many new customers did we get in 2025?", None),
     ("How many days of leave do I get?", None),
     ("What is the maximum amount for meals?", None),
 ]

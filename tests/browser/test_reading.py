@@ -122,3 +122,12 @@ def test_the_theme_follows_the_system_until_it_is_switched(page, visit):
     page.get_by_label("Switch between light and dark").click()
     page.reload()
     expect(page.locator("body")).to_have_css("background-color", "rgb(248, 247, 244)")
+
+
+def test_a_computed_answer_marks_its_rows_in_the_table(page, visit):
+    visit("ask", q="What is the total annual cost for the Reliability team?")
+    expect(page.locator(".answer.answered")).to_contain_text("Total Annual cost: $100,900")
+    expect(page.locator(".answer .rows tr:has(mark) td:first-child")).to_have_text(
+        ["Pagerwren", "Graphotter"]
+    )
+    expect(page.locator(".answer .rows")).to_contain_text("Nimbusmoth")

@@ -9,6 +9,11 @@ from store.test_documents import *
 from store.test_vectors import *
 from support.books import book, embedder
 from support.site import site
+from tables.test_sql import (
+    test_a_join_across_files_names_both_with_their_revisions,
+    test_an_edited_file_gives_the_new_total_or_none,
+    test_other_corpora_and_folders_are_out_of_sight,
+)
 
 from sourcebook import Sourcebook
 from sourcebook.settings import load_settings

@@ -38,6 +38,11 @@ def test_it_is_searched_without_embedding_again(opened):
     assert book.vectors.search_passages("own", "toy", [0, 1]).items[0].doc_id == "policy:refunds"
 
 
+def test_its_tables_can_be_queried(opened):
+    book, _ = opened
+    assert book.sql("SELECT clay, shrinkage FROM clay").rows == [["stoneware", 12], ["porcelain", 15]]
+
+
 def test_it_takes_writes_and_still_follows_its_folder(opened):
     book, _ = opened
     with pytest.raises(ConflictError):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from itertools import islice
 
 from sourcebook.answers.tables.questions.fields import spaced
 from sourcebook.answers.tables.questions.tagging import computing_phrases
@@ -10,7 +11,6 @@ from sourcebook.answers.tables.stored_table import StoredTable
 from sourcebook.records import Hit
 from sourcebook.search.engine import Found
 from sourcebook.text.quantities import find_quantities
-from sourcebook.text.terms import content_terms
 from sourcebook.text.units import units
 
 MAX_CANDIDATES = 8
@@ -18,6 +18,9 @@ PASSAGES_READ = 8
 
 _ASKS_FOR_A_FIGURE = frozenset({"how many", "how much", "how often", "often", "number of", "amount of"})
 _ABOUT_A_LIMIT = frozenset({"max", "maximum", "min", "minimum"})
+_MAY_BE_STATED = _ABOUT_A_LIMIT | {"total", "mean", "first", "last"}
+"""These words are also used of a figure in one row: "the maximum for the Pro plan"."""
+_COUNTED = re.compile(r"(?i)\b(?:how many|number of) (\w+)")
 
 
 def subject_keys(text: str) -> set[str]:
@@ -78,31 +81,32 @@ def quotes_rows(hit: Hit) -> bool:
 
 
 def are_sample_rows(question: str, quoted: list[Hit], table: StoredTable) -> bool:
-    """Return whether quoted rows are only some of those that a question's answer depends on."""
-    phrases, asked = computing_phrases(question), subject_keys(question)
-    header = set(keys_of(spaced(" ".join(table.written.header))))
+    """Return whether quoted rows are only some of those on which the answer to a question depends."""
     rows = [line for hit in quoted for line in (hit.quote or "").splitlines()]
-    in_row = set(keys_of(rows[0]))
-    open_phrases = {one for one in phrases - _ASKS_FOR_A_FIGURE if not set(keys_of(one)) <= header | in_row}
-    counted = re.search(r"(?i)\b(?:how many|number of) (\w+)", question)
-    is_figure_stated = (
-        not counted
-        or key_of(counted[1])
-        in (header - set(keys_of(table.written.header[0] if table.written.header else ""))) | in_row
-    )
-    if not phrases or (not table.is_sheet and not open_phrases and is_figure_stated):
-        return False  # As in "How many days do managers get?", where a cell states the figure.
-    if open_phrases - _ABOUT_A_LIMIT - {"total", "mean", "first", "last"}:
+    label, *columns = table.written.header or ("",)
+    stated = set(keys_of(spaced(" ".join([*columns, rows[0]]))))
+    # A row whose column is called "Maximum size" states a maximum, and needs no computing.
+    unstated = {
+        one for one in computing_phrases(question) - _ASKS_FOR_A_FIGURE if not stated.issuperset(keys_of(one))
+    }
+    if unstated - _MAY_BE_STATED:
         return True
-    # The rows will do if the question's words single them out.
+    counted = set(keys_of(match[1])) if (match := _COUNTED.search(question)) else set()
+    if not table.is_sheet and not unstated and (counted & stated or not counted):
+        return False  # As in "How many days do managers get?"
+    counts_rows = counted & set(keys_of(spaced(f"{table.file_name} {label}"))) or len(rows) > 1
+    return bool(counted - stated and counts_rows) or not _singles_out(question, rows, table)
+
+
+def _singles_out(question: str, rows: list[str], table: StoredTable) -> bool:
+    """Return whether no other rows of the table have the words that the question shares with the first."""
+    asked = subject_keys(question)
     words = [word for word in TOKEN.findall(rows[0].lower()) if key_of(word) in asked]
-    if not words:
-        return not (asked <= _label_keys(table) and not open_phrases and phrases - _ASKS_FOR_A_FIGURE)
-    terms = content_terms(" ".join(words))
-    matching = (row for row in table.written.rows if all(word in row.text.lower() for word in words))
-    return sum(terms <= content_terms(row.text) for row, _ in zip(matching, range(1000), strict=False)) > len(
-        rows
+    holding = (
+        row.text.lower() for row in table.written.rows if all(word in row.text.lower() for word in words)
     )
+    whole_words = (text for text in holding if set(words) <= set(TOKEN.findall(text)))
+    return bool(words) and next(islice(whole_words, len(rows), None), None) is None
 
 
 def _label_keys(table: StoredTable) -> set[str]:

@@ -184,7 +184,7 @@ ROW_NOUNS = frozenset(keys_of("row record entry line item time transaction thing
 # embedding model judges the rest: it finds "profit" as close to "revenue" as "turnover" is.
 _CONCEPTS = {
     "money": "amount total value money worth dollars euros",
-    "revenue": "revenue sales sell income turnover takings bring bill invoice | earn make made spend pay paid",
+    "revenue": "revenue sales sell income turnover bring bill invoice | earn make made spend pay paid",
     "cost": "cost spend expense expenditure pay paid charge fee bill invoice",
     "price": "price charge fee fare rent | cost pay",
     "salary": "salary wage pay paid earn make payroll compensation | income",
