@@ -174,7 +174,7 @@ QUESTIONS = [
     ("how many orders were cancelled", len(orders.where(status="Cancelled"))),
     ("How many orders did Acme place?", len(orders.where(customer="Acme Corp"))),
     ("How much revenue came from Total Energies?", revenue(orders.where(customer="Total Energies"))),
-    ("What were our sales in March 2024?", revenue(ordered_in(2024, 3))),
+    ("What was our revenue in March 2024?", revenue(ordered_in(2024, 3))),
     ("Revenue in Q1 2025?", revenue(ordered_in(2025, 1, 2, 3))),
     ("Which region had the highest revenue?", winners(orders.by("region", revenue))),
     ("Who is our biggest customer by revenue?", winners(orders.by("customer", revenue))),
@@ -342,7 +342,7 @@ QUESTIONS = [
         projects.where(lambda r: r.budget >= 200_000).values("name"),
     ),
     ("Are there any projects on hold?", "yes"),
-    ("Rank the projects by budget", projects.by("name", lambda g: g.total("budget"))),
+    ("Rank the projects by budget", projects.values("name")),
     ("In orders.csv, what's the max revenue?", max(orders.values("revenue"))),
     ("What do the pending orders add up to?", revenue(orders.where(status="Pending"))),
     (

@@ -13,4 +13,4 @@ async def test_tables_are_listed_queried_and_asked(kb):
     assert (result.rows, result.tables[0].revision) == ([["Valve", 4.5], ["Pump", 20]], table.revision)
     assert (await kb.ask("What is the total price of all parts?")).value == 24.5
     with pytest.raises(QueryError, match="no such table"):
-        await kb.collection("other").sql("SELECT * FROM parts")
+        await kb.sql("SELECT * FROM absent")

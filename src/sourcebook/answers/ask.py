@@ -8,6 +8,7 @@ from sourcebook.answers.extractive.answer import UNCERTAIN, quoted_answer
 from sourcebook.answers.extractive.inquiry import Inquiry, retrieve
 from sourcebook.answers.extractive.question import split_parts
 from sourcebook.answers.tables.answering import TableQuestion
+from sourcebook.answers.tables.routing import quotes_rows
 from sourcebook.errors import ChatError, InvalidArgumentError
 from sourcebook.records import Answer, AnswerStatus, AnswerValue, Gap
 from sourcebook.search.engine import Engine
@@ -23,9 +24,10 @@ def compose_answer(engine: Engine, settings: Settings, question: str, within: Wi
     parts = split_parts(question)
     on_tables = [TableQuestion(engine, *part, within, composer.gaps) for part in parts]
     computed = list(map(composer.from_tables, on_tables))
-    if len(parts) > 1 and not any(computed) and not any(one.is_about_a_table for one in on_tables):
-        answer = composer.from_passages(question, parts)
-    else:
+    answer = composer.from_passages(question, parts) if len(parts) > 1 and not any(computed) else None
+    if not answer or (
+        any(map(quotes_rows, answer.citations)) and any(one.is_about_a_table for one in on_tables)
+    ):
         answers = [
             one.settle(found, partial(composer.from_passages, part[1], [part]))
             for part, one, found in zip(parts, on_tables, computed, strict=True)

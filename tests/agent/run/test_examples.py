@@ -62,7 +62,7 @@ def test_the_manuals_commands_print_what_it_says(examples, library, monkeypatch)
     answer, log = (
         cli(*shlex.split(line, comments=True)[1:], "--store", library.path).stdout for line in lines
     )
-    assert f"```text\n{answer}```" in page and "Compared the rows of handbook/vendors.csv" in log
+    assert f"```text\n{answer}```" in page and "Computed over the rows of handbook/vendors.csv" in log
 
 
 def test_the_librarian_cites_the_meal_limit_and_admits_a_miss(examples, library, start):

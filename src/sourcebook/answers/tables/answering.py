@@ -9,8 +9,8 @@ from sourcebook.answers.tables.catalog import TableCatalog
 from sourcebook.answers.tables.presentation import UsedRows, not_computed, present
 from sourcebook.answers.tables.questions.computing import EQUALLY_LIKELY, Computation, compute
 from sourcebook.answers.tables.questions.mentions import UnclearError
+from sourcebook.answers.tables.questions.operators import computing_phrases
 from sourcebook.answers.tables.questions.queries import same_value
-from sourcebook.answers.tables.questions.tagging import computing_phrases
 from sourcebook.answers.tables.similarity import similarity_of
 from sourcebook.errors import ModelError
 from sourcebook.records import Answer, AnswerPart, Gap
@@ -110,7 +110,7 @@ class TableQuestion:
                 self._is_ambiguous or routing.are_sample_rows(self._text, rows, tables[name])
             ):
                 return answer
-        elif not (self._is_ambiguous or self.is_about_a_table):
+        elif not (self._is_ambiguous or (self.is_about_a_table and self._catalog.tables[name].is_sheet)):
             return answer
         closest = (answer.citations or answer.closest)[:CLOSEST]
         described = not_computed(name, self._catalog.tables[name], self._reasons.get(name, ""), closest)

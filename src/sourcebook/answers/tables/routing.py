@@ -5,8 +5,15 @@ from collections.abc import Iterable
 from itertools import islice
 
 from sourcebook.answers.tables.questions.fields import spaced
-from sourcebook.answers.tables.questions.tagging import computing_phrases
-from sourcebook.answers.tables.questions.vocabulary import CONCEPTS, FILLERS, TOKEN, key_of, keys_of
+from sourcebook.answers.tables.questions.operators import computing_phrases
+from sourcebook.answers.tables.questions.vocabulary import (
+    CONCEPTS,
+    FILLERS,
+    ROW_NOUNS,
+    TOKEN,
+    key_of,
+    keys_of,
+)
 from sourcebook.answers.tables.stored_table import StoredTable
 from sourcebook.records import Hit
 from sourcebook.search.engine import Found
@@ -37,7 +44,7 @@ def candidates(question: str, tables: dict[str, StoredTable], found: list[Found]
 
     A large table can fill every place in a search, so a table also counts if its name or header fits.
     """
-    asked, scores = subject_keys(question), {}
+    asked, scores = subject_keys(question) - ROW_NOUNS, {}
     concepts = {concept for key in asked for concept in CONCEPTS.get(key, ())}
     for name, table in tables.items():
         ranks = [
@@ -48,9 +55,9 @@ def candidates(question: str, tables: dict[str, StoredTable], found: list[Found]
         known = _label_keys(table)
         is_alike = any(not concepts.isdisjoint(CONCEPTS.get(key, ())) for key in known)
         known |= {key for at in ranks for key in keys_of(found[at].passage.chunk.text)}
-        share = len(asked & known) / len(asked) if asked else float(bool(ranks))
-        if table.written.header and (ranks or (table.is_sheet and (share or is_alike))):
-            scores[name] = (share, -min(ranks, default=len(found)))
+        share = len(asked & known) / len(asked) if asked else float(table.is_sheet)
+        if table.written.header and (ranks or (table.is_sheet and (share or is_alike or len(tables) == 1))):
+            scores[name] = (share, table.is_sheet, -min(ranks, default=len(found)))
     return {
         name: scores[name][0]
         for name in sorted(scores, key=scores.__getitem__, reverse=True)[:MAX_CANDIDATES]

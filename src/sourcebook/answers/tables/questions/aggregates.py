@@ -28,6 +28,9 @@ def aggregate(plan: Plan) -> Result:
         ):
             raise UnclearError  # It asks for a row, not for a figure.
     measure = take_measure(reading) or _implied_measure(plan, asks_amount=asks_amount)
+    main = reading.schema.main_amount
+    if asks_amount and main and main.is_money and _is_guessed_quantity(plan, measure):
+        raise UnclearError  # "How much did we sell?" asks for money.
     where = plan.where()
     plan.finish(key, measure.field)
     if key and measure.function == "AVG" and {"per", "monthly", "daily", "yearly"} & set(reading.words):
@@ -37,6 +40,11 @@ def aggregate(plan: Plan) -> Result:
     if measure.is_distinct and measure.field and "different" not in reading.words:
         _check_distinct_is_meant(plan, measure.field, where)
     return plan.runner.run(Query(key, plan.over_rows(measure, where, is_grouped=bool(key)), where))
+
+
+def _is_guessed_quantity(plan: Plan, measure: Measure) -> bool:
+    is_guess = any(one.field is measure.field and one.is_guess for one in plan.reading.mentions)
+    return is_guess and measure.field is not None and "quantity" in measure.field.concepts
 
 
 def _implied_measure(plan: Plan, *, asks_amount: bool) -> Measure:
@@ -64,7 +72,8 @@ def _check_distinct_is_meant(plan: Plan, field: Field, where: tuple[str, ...]) -
 
 def _lookup(plan: Plan) -> Result:
     reading = plan.reading
-    is_listing = reading.take_first("distinct") or reading.words[0] == "list" or "all" in reading.words
+    is_plural = any(one.is_plural for one in reading.find("label", "rows")) and plan.runner.table.is_sheet
+    is_listing = reading.take_first("distinct") or reading.words[0] == "list" or is_plural
     is_asked = bool(reading.find("ask"))
     target = take_target(reading)
     if not target or not (is_asked or target.is_numeric) or not (plan.conditions or is_listing):
@@ -77,7 +86,11 @@ def _lookup(plan: Plan) -> Result:
     where = plan.where()
     plan.finish(target)
     both = next((one for one in plan.conditions if one.joiner == "and" and not one.is_negated), None)
-    if target.role == "amount":
+    if target.role == "amount" and not plan.conditions:
+        raise UnclearError
+    if target.role == "amount" and (
+        target.adds_up or plan.runner.one(f"COUNT(DISTINCT {target.sql})", where) > 1
+    ):
         key = both.field if both and both.mentions[0].kind == "value" else None
         return plan.runner.run(
             Query(key, plan.over_rows(Measure("", target), where, is_grouped=bool(key)), where)

@@ -14,12 +14,17 @@ _BEFORE_THE_PART = frozenset({"is", "are", "was", "were", "came", "comes", "went
 def difference(plan: Plan) -> Result:
     """Answer "the difference between A and B" and "how much more than"."""
     word = plan.reading.take_first("compare")
-    plan.reading.take_first("difference")
+    is_change = any(one.operator == "change" for one in plan.reading.find("difference"))
+    plan.reading.take(*plan.reading.find("difference")[:1])
+    if is_change and not (plan.pair and plan.pair.field.is_time):
+        raise UnclearError("It does not name the two periods to compare.")
     first, second, operator = two_figures(plan, word)
+    if is_change and plan.pair and plan.pair.options[0] < plan.pair.options[1]:
+        operator = "<"  # The earlier figure is taken from the later.
     first, second = (second, first) if operator == "<" else (first, second)
     sql = f"({first.sql}) - ({second.sql})"
     name = f"Difference in {first.columns[0]}" if first.columns == second.columns else "Difference"
-    return combined(plan, sql if word else f"ABS({sql})", [name], first, second)
+    return combined(plan, sql if word or is_change else f"ABS({sql})", [name], first, second)
 
 
 def share(plan: Plan) -> Result:

@@ -79,10 +79,16 @@ def _answer(reading: Reading, runner: Runner) -> Result:
         raise UnclearError
     if reading.words[0] in _YES_OR_NO and not reading.find("or", "ask"):
         return check_statement(reading, runner)
+    if any(one.words == {"mean"} and not reading.head_after(one) for one in reading.find("aggregate")):
+        raise UnclearError  # "What does Pending mean?"
+    if "often" in reading.words and not runner.table.is_sheet:
+        raise UnclearError  # In a text, "how often" asks for a schedule.
     plan = Plan(reading, runner)
-    asks_amount = reading.find("count") or any(one.operator == "how much" for one in reading.find("ask"))
     comparative = next(iter(reading.find("compare")), None)
-    if reading.find("difference") or (asks_amount and comparative):
+    asks_how_much = any(one.operator == "how much" for one in reading.find("ask"))
+    if reading.find("difference") or (
+        comparative and (asks_how_much or reading.before(comparative, "count"))
+    ):
         return difference(plan)
     if reading.find("share"):
         return share(plan)

@@ -101,8 +101,9 @@ def _take_negation(reading: Reading, *mentions: Mention | None) -> bool:
 def _range(reading: Reading, low: Mention) -> Condition | None:
     """Read "between 5 and 10" and "from March to May"."""
     high = reading.after(low, low.kind)
-    opens = "between" in low.lead and not reading.find("difference")
-    if not high or not ((opens and "and" in high.lead) or {"to", "through"} & set(high.lead)):
+    if not high or reading.find("difference"):
+        return None
+    if not (("between" in low.lead and "and" in high.lead) or {"to", "through"} & set(high.lead)):
         return None
     field, named = _compared_field(reading, low, high)
     reading.take(low, high, named)
@@ -178,10 +179,14 @@ def _compared_field(
         raise UnclearError
     schema, measure = reading.schema, value.quantity and value.quantity.measure
     if measure and measure.dimension not in CURRENCIES:
-        fitting = [field for field in schema.amounts if _unit_size(field, measure.dimension)]
+        ages = schema.with_concept("age") if measure == measure_named("year") else []
+        fitting = [field for field in schema.amounts if _unit_size(field, measure.dimension)] or ages
     else:
         named_amounts = list(dict.fromkeys(one.column for one in reading.find("amount")))
         fitting = named_amounts or [field for field in [schema.main_amount] if field and field.is_money]
+        if not measure and not named_amounts:
+            # A bare number must lie among the values of one column: "over 50" is an age, and no salary.
+            fitting = [field for field in schema.amounts if field.spans(value.number)]
         fitting = [field for field in fitting if field.is_money or not measure]
     if len(fitting) != 1:
         raise UnclearError(f"It is unclear which column to compare with {value.text}.")

@@ -11,7 +11,15 @@ from sourcebook.answers.tables.data_table import DataTable
 from sourcebook.answers.tables.engine import quote_name
 from sourcebook.answers.tables.numbers import is_currency
 from sourcebook.answers.tables.questions import vocabulary
-from sourcebook.answers.tables.questions.vocabulary import CONCEPTS, MONEY, PAYMENTS, TOKEN, key_of, keys_of
+from sourcebook.answers.tables.questions.vocabulary import (
+    CONCEPTS,
+    MONEY,
+    PAYMENTS,
+    PEOPLE,
+    TOKEN,
+    key_of,
+    keys_of,
+)
 from sourcebook.text.english import MONTHS
 
 Role = Literal["amount", "rank", "identifier", "year", "date", "flag", "text", "time_unit"]
@@ -98,6 +106,11 @@ class Field:
     def _all_cell_words(self) -> str:
         return "".join(f"\n {words} " for words in self.cells_by_words) + "\n"
 
+    def spans(self, number: float) -> bool:
+        """Return whether a number lies between its least and greatest values."""
+        sizes = [value for value in self.columns[0].values.values() if isinstance(value, float)]
+        return bool(sizes) and min(sizes) <= number <= max(sizes)
+
     def cells_containing(self, words: str) -> Iterator[str]:
         text = self._all_cell_words
         for match in re.finditer(re.escape(f" {words} "), text):
@@ -117,7 +130,8 @@ class Schema:
         self.title_words = frozenset(keys_of(spaced(table.title)))
         self.caption_words = frozenset(keys_of(table.written.caption))
         self.topic = {concept for word in self.title_words for concept in CONCEPTS.get(word, ())}
-        """The concepts in its title, such as `cost` for expenses.csv."""
+        """The concepts in its title, such as `cost` for expenses.csv. What is renewed is a contract."""
+        self.topic |= {"contract" for column in table.columns if "renew" in column.name.lower()}
         self.title = [word for word in TOKEN.findall(spaced(table.title)) if _describes(word)]
         """The words of its title that say what the rows are."""
         self.fields = [_field(column, self.topic) for column in table.columns]
@@ -151,6 +165,10 @@ class Schema:
         plain = [field for field in self.times if general.issuperset(field.words)]
         dates = [field for field in plain if field.role == "date"]
         return next((found[0] for found in (self.times, plain, dates) if len(found) == 1), None)
+
+    @property
+    def lists_people(self) -> bool:
+        return bool(self.topic & PEOPLE or (self.name_field and self.name_field.concepts & PEOPLE))
 
     def _time_units(self) -> Iterator[Field]:
         named = {field.words for field in self.fields}
@@ -196,7 +214,7 @@ def _describes(word: str) -> bool:
 
 def _name_words(name: str) -> tuple[str, ...]:
     words = keys_of(_QUALIFIER.sub("", spaced(name))) or keys_of(spaced(name))
-    return tuple(word for word in words if not is_currency(word.upper())) or words
+    return tuple(word for word in words if not is_currency(word.upper()) and word != "%") or words
 
 
 def _field(column: Column, topic: set[str]) -> Field:

@@ -5,15 +5,15 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 
 from sourcebook.answers.tables.questions.fields import Field, Schema, spaced
-from sourcebook.answers.tables.questions.mentions import Mention
+from sourcebook.answers.tables.questions.mentions import SLIGHT_DOUBT, Mention
 from sourcebook.answers.tables.questions.vocabulary import (
     CONCEPTS,
     IDENTIFIER_WORDS,
     LESS_USUAL,
     MONEY,
-    NO,
     PAYMENTS,
     PEOPLE,
+    RECORD_NOUNS,
     ROW_NOUNS,
     THINGS,
     TOKEN,
@@ -54,7 +54,7 @@ def named_columns(
             is_last = field.words[-1] in keys
             names_things = field.words[-1] in IDENTIFIER_WORDS or field.words[-1] in ("name", "titl")
             if is_last or names_things or field.is_numeric or not is_plural:
-                yield column_mention(field, PART_OF_NAME + 0.15 * (not is_last))
+                yield column_mention(field, PART_OF_NAME + SLIGHT_DOUBT * (not is_last))
         elif not whole_only and keys == field.all_words[len(field.words) :]:
             yield column_mention(field, PART_OF_CELL)
 
@@ -105,7 +105,7 @@ def _initials(cell: str) -> str:
     return "".join(word[0] for word in words).lower() if len(words) > 1 and cell.istitle() else ""
 
 
-def named_rows(schema: Schema, key: str) -> Iterator[Mention]:
+def named_rows(schema: Schema, key: str, before: str) -> Iterator[Mention]:
     """Yield the meaning of a word as a name for the rows, such as "orders" in orders.csv."""
     if key in schema.title_words:
         # Where an order has several lines, the rows are not the orders.
@@ -117,38 +117,41 @@ def named_rows(schema: Schema, key: str) -> Iterator[Mention]:
         yield (
             column_mention(ids[0], -0.2) if ids and ids[0].distinct_share < 1 else Mention("rows", cost=-0.2)
         )
-    elif key in ROW_NOUNS or key in schema.caption_words:
+    elif key in ROW_NOUNS | schema.caption_words or (key in RECORD_NOUNS and before in schema.title_words):
         yield Mention("rows", cost=PART_OF_NAME - 0.1)
 
 
 def same_concept(schema: Schema, key: str) -> Iterator[Mention]:
     """Yield the columns that hold what a word stands for, such as Salary for "earn"."""
     concepts = CONCEPTS.get(key, set())
+    usual = {concept for concept in concepts if (key, concept) not in LESS_USUAL}
     for field in (*schema.fields, *schema.derived):
-        shared = concepts & field.concepts - (set() if field.role == "amount" else MONEY)
-        is_general = "money" in concepts and field.is_money
-        if shared or is_general:
-            # A name with other words, such as Shipping cost, is narrower than what was asked for.
-            is_narrower = len(field.columns) == 1 and any(
-                w not in CONCEPTS and w not in schema.title_words for w in field.words
-            )
-            is_unusual = all((key, concept) in LESS_USUAL for concept in shared) or (
-                field.concepts >= PAYMENTS and not is_general
-            )
-            doubts = is_narrower + is_unusual + 2 * (is_general and field is not schema.main_amount)
-            yield column_mention(field, SAME_CONCEPT + 0.15 * doubts, is_guess=True)
-    lists_people = schema.topic & PEOPLE or (schema.name_field and schema.name_field.concepts & PEOPLE)
-    if (concepts & schema.topic) - MONEY or ("person" in concepts and lists_people):
-        yield Mention("rows", cost=SAME_CONCEPT - 0.15)
+        shared = (concepts & field.concepts) - (set() if field.role == "amount" else MONEY)
+        if "money" in concepts and field.is_money:
+            doubts = 2 * (field is not schema.main_amount)
+        elif shared:
+            # A column called Amount fits any payment, unless the table's name says which it is.
+            doubts = (not shared & usual or field.concepts >= PAYMENTS) - bool(shared & usual & schema.topic)
+        else:
+            continue
+        # A name with other words, such as Shipping cost, is narrower than what was asked for.
+        doubts += len(field.columns) == 1 and not (CONCEPTS.keys() | schema.title_words).issuperset(
+            field.words
+        )
+        yield column_mention(field, SAME_CONCEPT + SLIGHT_DOUBT * doubts, is_guess=True)
+    if (concepts & schema.topic) - MONEY or ("person" in concepts and schema.lists_people):
+        yield Mention("rows", cost=SAME_CONCEPT - SLIGHT_DOUBT)
 
 
 def opposites(schema: Schema, word: str) -> Iterator[Mention]:
-    """Yield the meaning of a word such as "unpaid" where a column called Paid holds yes and no."""
-    for field in schema.fields:
-        if field.role == "flag" and word.startswith("un") and key_of(word[2:]) in field.words:
-            cells = tuple(cell for cell in field.columns[0].values if cell.lower() in YES)
-            if cells and any(cell.lower() in NO for cell in field.columns[0].values):
-                yield Mention("value", operator="not", field=field, cells=cells, cost=PART_OF_NAME)
+    """Yield the meaning of a word such as "unpaid", where Paid is a cell or a column of yes and no."""
+    for field in schema.fields if word.startswith("un") else ():
+        if field.role == "flag" and key_of(word[2:]) in field.words:
+            cells = [cell for cell in field.columns[0].values if cell.lower() in YES]
+        else:
+            cells = field.cells_by_words.get(key_of(word[2:]), []) if field.role == "text" else []
+        if cells:
+            yield Mention("value", operator="not", field=field, cells=tuple(cells), cost=PART_OF_NAME)
 
 
 def alike(schema: Schema, word: str, similarity: Similarity) -> Iterator[Mention]:

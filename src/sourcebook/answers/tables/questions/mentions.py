@@ -8,6 +8,9 @@ from sourcebook.answers.tables.questions.periods import Period
 from sourcebook.answers.tables.questions.vocabulary import Kind
 from sourcebook.text.quantities import Quantity
 
+SLIGHT_DOUBT = 0.15
+"""The least cost that makes a reading give way to another."""
+
 _BEFORE_A_NOUN = frozenset({"of", "the", "our", "all", "these", "other", "single", "only"})
 
 
@@ -114,16 +117,9 @@ class Reading:
             ):
                 break
             if following.kind in ("amount", "label", "rows", "value"):
-                # In "gold medals", the column says more than the general noun after it.
-                is_complete = head and (
-                    head.kind == "amount"
-                    or (
-                        head.kind != "value"
-                        and not following.is_plural
-                        and (head.is_plural or following.is_guess)
-                    )
-                )
-                head = head if is_complete else following
+                if head and _ends_phrase(head, following):
+                    break
+                head = following
             elif head or following.kind not in ("distinct", "aggregate", "count", "number", "period", "not"):
                 break
         return head
@@ -134,3 +130,10 @@ class Reading:
     def _at(self, position: int, kinds: Sequence[Kind]) -> Mention | None:
         found = self.mentions[position] if 0 <= position < len(self.mentions) else None
         return found if found and found.kind in kinds and found in self.left else None
+
+
+def _ends_phrase(noun: Mention, following: Mention) -> bool:
+    """Return whether a phrase ends at this noun. In "gold medals", that is the column Gold."""
+    if noun.kind == "value" or following.kind == "value":
+        return noun.kind != "value" and (noun.is_plural or noun.kind == "amount")
+    return noun.kind == "amount" or (not following.is_plural and (noun.is_plural or following.is_guess))

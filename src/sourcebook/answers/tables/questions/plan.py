@@ -4,7 +4,8 @@ from sourcebook.answers.tables.questions.conditions import Condition, take_condi
 from sourcebook.answers.tables.questions.fields import FREQUENCY, Field
 from sourcebook.answers.tables.questions.mentions import Mention, Reading, UnclearError
 from sourcebook.answers.tables.questions.queries import Measure, Runner
-from sourcebook.answers.tables.questions.related_rows import relate_to_row
+from sourcebook.answers.tables.questions.related_rows import relate_to_row, take_column_comparison
+from sourcebook.answers.tables.questions.vocabulary import CONCEPTS, key_of
 
 _BEFORE_A_NOUN = frozenset({"the", "a", "an", "this", "only", "one", "other"})
 
@@ -15,6 +16,7 @@ class Plan:
     def __init__(self, reading: Reading, runner: Runner) -> None:
         self.reading, self.runner = reading, runner
         self.conditions = [relate_to_row(reading, runner, one) for one in take_conditions(reading)]
+        self.conditions += take_column_comparison(reading, runner, self.conditions)
         reading.conditioned = {condition.field for condition in self.conditions}
 
     @property
@@ -49,7 +51,13 @@ class Plan:
         if not is_grouped and self.runner.count(where) == 1:
             return Measure("", field)
         has_quantity = any("quantity" in one.concepts for one in self.reading.schema.amounts)
-        may_add = field.adds_up or (field.is_money and not has_quantity)
+        is_named = any(one.field is field and not one.is_guess for one in self.reading.mentions)
+        is_asked = is_named and (
+            "sum" in self.reading.words or (measure.function and "rating" in field.concepts)
+        )
+        may_add = field.role == "amount" and (
+            field.adds_up or is_asked or (field.is_money and not has_quantity)
+        )
         # The rows of a table within a text are often alternatives, such as the limits of several plans.
         is_implied = not measure.function and not is_grouped
         if not may_add or (is_implied and not table.is_sheet and self._rows_are_alternatives()):
@@ -75,16 +83,24 @@ class Plan:
                 is_harmless = is_used or self._names_the_rows(mention)
             elif mention.kind == "rows":
                 is_harmless = not mention.is_guess or self._stands_as_noun(mention)
-            elif mention.kind == "verb" and mention.operator == "time":
-                is_harmless = any(column.type == "date" for column in columns) or any(
-                    field and field.is_time for field in (*used, *reading.conditioned)
-                )
             elif mention.kind == "verb":
-                is_harmless = any(one.field and one.field.is_numeric for one in reading.mentions)
+                is_harmless = self._is_implied(
+                    mention, [field for field in (*used, *reading.conditioned) if field]
+                )
             else:
                 is_harmless = mention.kind == "ask"
             if not is_harmless:
                 raise UnclearError(f"It is unclear what “{mention.text}” means for this table.")
+
+    def _is_implied(self, verb: Mention, used: list[Field]) -> bool:
+        """Return whether a verb only repeats a column: "sold" a quantity, or "issued" a date."""
+        named = [one for one in self.reading.mentions if one.field]
+        if verb.operator == "time":
+            return any(field.is_time or field.role == "time_unit" for field in used)
+        if verb.operator == "named time":
+            return any(one.kind == "label" and one.column.is_time and not one.is_guess for one in named)
+        is_recorded = self.reading.schema.with_concept(*CONCEPTS.get(key_of(verb.text), set()) & {"quantity"})
+        return bool(is_recorded) or any(one.column.is_numeric for one in named)
 
     def _rows_are_alternatives(self) -> bool:
         return all(one.mentions[0].is_guess or one.is_negated for one in self.conditions)

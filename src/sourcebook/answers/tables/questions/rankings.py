@@ -22,7 +22,15 @@ def ranking(plan: Plan, word: Mention, subject: Condition | None = None) -> Resu
     reading = plan.reading
     reading.take(word)
     top, skip = _take_places(reading, word)
-    group = take_group(reading) if reading.find("each") else None
+    if word.operator == "ALL":  # "Rank the regions by revenue."
+        if reading.position(word):
+            raise UnclearError
+        word, top = reading.stand_in(word, "extreme", "MAX"), MAX_RESULT_ROWS
+        reading.take(word)
+    is_grouped = reading.find("each") or (
+        reading.mentions[-1].kind == "label" and "by" in reading.mentions[-1].lead and not word.field
+    )
+    group = take_group(reading) if is_grouped else None
     measure = _take_ranked_measure(reading, word)
     order = direction(word, measure.field or FREQUENCY)
     key = subject.field if subject else _offered_key(plan) or _take_key(reading, measure)
@@ -94,7 +102,13 @@ def _implied_measure(reading: Reading, word: Mention) -> Measure:
         return Measure("COUNT")
     if word.words & ABOUT_QUALITY and len(ranks) == 1:
         return Measure("", ranks[0])
-    return Measure("", main_amount(reading))
+    is_group = any(one.column.distinct_share < 1 for one in reading.find("label"))
+    if reading.schema.lists_people and is_group and word.words & {"largest", "biggest", "smallest"}:
+        return Measure("COUNT")  # The largest department is the one with the most people.
+    amount = main_amount(reading)
+    if word.words & ABOUT_QUALITY and not (amount.adds_up and amount.concepts & {"revenue", "money", "cost"}):
+        raise UnclearError(f"It does not say what “{word.text}” is measured by.")
+    return Measure("", amount)
 
 
 def _offered_key(plan: Plan) -> Field | None:
@@ -164,9 +178,8 @@ def _rank_rows_or_groups(plan: Plan, query: Query, word: Mention) -> Result:
         for one in (noun, noun and reading.before(noun, "rows"), noun and reading.after(noun, "rows"))
         if one
     ]
-    names_one_row = any(
-        one.kind == "rows" and not one.is_plural and not (one.lead and one is not noun) for one in nouns
-    )
+    singular = [one for one in nouns if not one.is_plural and (one is noun or not one.lead)]
+    names_one_row = any(one.kind == "rows" or one.field is reading.schema.name_field for one in singular)
     may_group = (
         key and not key.is_numeric and key.distinct_share < 1 and field and field.adds_up and not word.field
     )

@@ -1,9 +1,10 @@
-"""Conditions that refer to another row: "more than Acme", "the same city as Ana", "the row after Acme"."""
+"""Conditions that refer to other cells: "more than Acme", "the row after Acme", "above average"."""
 
 from sourcebook.answers.tables.questions.conditions import Condition, direction
 from sourcebook.answers.tables.questions.fields import FREQUENCY, ROW_ORDER, Field
 from sourcebook.answers.tables.questions.mentions import Mention, Reading, UnclearError
 from sourcebook.answers.tables.questions.queries import Runner
+from sourcebook.answers.tables.questions.vocabulary import ABOUT_COUNTS, ABOUT_TIME
 
 
 def relate_to_row(reading: Reading, runner: Runner, condition: Condition) -> Condition:
@@ -26,6 +27,41 @@ def relate_to_row(reading: Reading, runner: Runner, condition: Condition) -> Con
     sql += f" AND ({condition.sql}) IS NOT TRUE" if test == "=" else ""
     reading.compared_with = condition.field
     return Condition(field, (sql,), condition.mentions, threshold=sql)
+
+
+def take_column_comparison(reading: Reading, runner: Runner, others: list[Condition]) -> list[Condition]:
+    """Take a comparison with another column or with the average: "over budget", "above the average"."""
+    word = next(iter(reading.find("compare")), None)
+    noun = next(iter(reading.find("rows", "label", "ask")), None)
+    asks_how_much = any(one.operator == "how much" for one in reading.find("ask"))
+    if (
+        not word
+        or not noun
+        or asks_how_much
+        or reading.position(noun) > reading.position(word)
+        or word.words & ABOUT_TIME
+    ):
+        return []
+    than = reading.after(word, "than")
+    average = reading.after(than or word, "aggregate")
+    other = reading.after(average or than or word, "amount")
+    own = reading.before(word, "amount")
+    field = word.field or (own and own.field)
+    if average and average.operator == "AVG" and (field := field or (other and other.field)):
+        if others or (other and other.field is not field) or not field.is_numeric:
+            raise UnclearError("It is unclear which rows the average is taken over.")
+        right = f"({runner.select(f'AVG({field.sql})', ())})"
+    elif other and not average and other is reading.mentions[-1] and (than or not word.words & ABOUT_COUNTS):
+        rest = [one for one in reading.schema.amounts if one.is_money and one is not other.field]
+        field = field or (rest[0] if len(rest) == 1 and "budget" in other.column.concepts else None)
+        right = other.column.sql
+    else:
+        return []
+    if not field or field is FREQUENCY or any(one.column.distinct_share < 1 for one in reading.find("label")):
+        raise UnclearError("It is unclear which figures to compare.")
+    reading.take(word, than, average, other, own)
+    sql = f"{field.sql} {direction(word, field)} {right}"
+    return [Condition(field, (sql,), (word,), threshold=sql)]
 
 
 def _neighbour(reading: Reading, earlier: list[Mention], value: Mention) -> tuple[Field, str] | None:

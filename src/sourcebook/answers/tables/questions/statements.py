@@ -9,7 +9,7 @@ from sourcebook.answers.tables.questions.conditions import Condition
 from sourcebook.answers.tables.questions.fields import FREQUENCY
 from sourcebook.answers.tables.questions.mentions import Mention, Reading, UnclearError
 from sourcebook.answers.tables.questions.plan import Plan
-from sourcebook.answers.tables.questions.queries import Result, Runner
+from sourcebook.answers.tables.questions.queries import Measure, Query, Result, Runner
 from sourcebook.answers.tables.questions.rankings import ranking
 from sourcebook.text.quantities import Quantity
 
@@ -39,6 +39,10 @@ def check_statement(reading: Reading, runner: Runner) -> Result:
         result = combined(
             plan, f"({first.sql}), ({second.sql})", [*first.columns, *second.columns], first, second
         )
+    elif {"there", "any"} & set(reading.words) and plan.conditions:
+        plan.finish()
+        result = runner.run(Query(None, Measure("COUNT"), plan.where()))
+        holds = bool(result.value)
     else:
         raise UnclearError
     return replace(result, value="yes" if holds else "no", is_verdict=True)

@@ -4,90 +4,68 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from fractions import Fraction
 from itertools import islice, pairwise, product
 
 from sourcebook.answers.tables.questions import meanings, vocabulary
-from sourcebook.answers.tables.questions.fields import FREQUENCY, ROW_ORDER, Field, Schema
+from sourcebook.answers.tables.questions.fields import Schema
+from sourcebook.answers.tables.questions.literals import find_literals
 from sourcebook.answers.tables.questions.meanings import PART_OF_CELL, PART_OF_NAME, Similarity
-from sourcebook.answers.tables.questions.mentions import Mention, Reading, UnclearError
-from sourcebook.answers.tables.questions.periods import find_periods
+from sourcebook.answers.tables.questions.mentions import SLIGHT_DOUBT, Mention, Reading, UnclearError
+from sourcebook.answers.tables.questions.operators import GRADES, operator_meanings
 from sourcebook.answers.tables.questions.vocabulary import (
-    ADJECTIVES,
+    CONCEPTS,
     FILLERS,
     FUNCTION_WORDS,
     OPERATORS,
     TOKEN,
-    Kind,
-    Scale,
-    graded,
     key_of,
 )
-from sourcebook.text.english import ORDINALS, PHRASE_BREAKS, VERBS
-from sourcebook.text.quantities import Quantity, find_quantities
+from sourcebook.text.english import PHRASE_BREAKS, VERBS
 
 MAX_WORDS = 60
 MAX_PART_WORDS = 14
 MAX_MEANINGS = 5
 MAX_READINGS = 600
 BESIDE_ITS_COLUMN = -0.35
-"""The cost of naming a value next to its column, as in "the Sales department"."""
+"""The cost of a value next to its column, as in "the Sales department" and "50% complete"."""
+NAMES_THE_TABLE = -0.5
 
-_GRADES: dict[tuple[str, ...], tuple[Kind, list[Scale]]] = {}
-for _adjective, _scales in ADJECTIVES.items():
-    _reversed = [Scale(scale.concept, not scale.is_greater) for scale in _scales]
-    _GRADES |= {
-        (graded(_adjective, "est"),): ("extreme", _scales),
-        ("most", _adjective): ("extreme", _scales),
-        ("least", _adjective): ("extreme", _reversed),
-        (graded(_adjective, "er"),): ("compare", _scales),
-        ("more", _adjective): ("compare", _scales),
-        ("less", _adjective): ("compare", _reversed),
-        ("how", _adjective): ("ask", _scales),
-    }
-_GRADES |= {("first",): ("extreme", ADJECTIVES["early"]), ("last",): ("extreme", ADJECTIVES["late"])}
-NEVER_GUESSED = PHRASE_BREAKS | VERBS
+_NOT_READ = re.compile(
+    r"""(?ix) (?<=[^\W\d])\ ?['’]s\b
+    | ^(?:(?:hi|hey|hello|ok|so|please)\W+)*
+       (?:(?:can|could|would)\ you\b | do\ you\ know\b
+        | (?:i|we)(?:\ need|\ want|\ would\ like|['’]d\ like)\b)?"""
+)
 _BEFORE_A_NAME = frozenset({"in", "the", "from", "for"})
-
-
-def computing_phrases(question: str) -> set[str]:
-    """Return the phrases in a question that ask for a count, a sum, a ranking or a comparison."""
-    words = TOKEN.findall(question.lower())
-    phrases = [tuple(words[at : at + size]) for size in (1, 2) for at in range(len(words))]
-    computing = ("count", "aggregate", "extreme", "than", "difference")
-    return {
-        " ".join(phrase)
-        for phrase in phrases
-        if any(kind in computing or operator == "how much" for kind, operator in OPERATORS.get(phrase, ()))
-        or _GRADES.get(phrase, ("",))[0] in ("extreme", "compare")
-    }
 
 
 class Tagger:
     """Finds what each part of one question can mean in one table."""
 
     def __init__(self, question: str, schema: Schema, similarity: Similarity | None) -> None:
-        self._text = re.sub(r"(?<=[^\W\d]) ?['’]s\b", lambda match: " " * len(match[0]), question)
+        self._text = _NOT_READ.sub(lambda match: " " * len(match[0]), question)
         self._schema, self._similarity = schema, similarity
         self._tokens = list(re.finditer(f"{TOKEN.pattern}|&", self._text))
-        self._words = [token[0].lower().replace("&", "and") for token in self._tokens]
+        if not 0 < len(self._tokens) <= MAX_WORDS:
+            raise UnclearError(f"Only a question of up to {MAX_WORDS} words is computed.")
+        self._words = tuple(token[0].lower().replace("&", "and") for token in self._tokens)
         self._keys = tuple(map(key_of, self._words))
-        self._literals = self._find_literals()
+        self._literals: defaultdict[tuple[int, int], list[Mention]] = defaultdict(list)
+        for start, end, mention in find_literals(self._text, schema):
+            covered = [at for at, one in enumerate(self._tokens) if one.start() < end and start < one.end()]
+            if covered:
+                self._literals[covered[0], covered[-1] + 1].append(mention)
 
     def readings(self) -> list[tuple[float, Reading]]:
         """Return the readings with their costs, the likeliest first."""
-        if len(self._words) > MAX_WORDS:
-            raise UnclearError("The question is too long to be computed.")
-        parts = list(self._parts())
-        parts = [(text, found or self._guess(text)) for text, found in parts]
+        parts = [(text, found or self._guess(text.lower())) for text, found in self._parts()]
         if unknown := [f"“{text}”" for text, found in parts if not found]:
             raise UnclearError(f"Nothing in the table matches {', '.join(unknown[:4])}.")
         options = [
             [replace(one, text=text) for one in sorted(found, key=lambda one: one.cost)[:MAX_MEANINGS]]
             for text, found in parts
         ]
-        readings = map(self._reading, islice(product(*options), MAX_READINGS))
-        return sorted(readings, key=lambda pair: pair[0])
+        return sorted(map(self._reading, islice(product(*options), MAX_READINGS)), key=lambda pair: pair[0])
 
     def _reading(self, chosen: tuple[Mention, ...]) -> tuple[float, Reading]:
         mentions, lead = [], list[str]()
@@ -98,9 +76,7 @@ class Tagger:
                 mentions.append(replace(mention, lead=tuple(lead)))
                 lead = []
         cost = sum(mention.cost for mention in chosen)
-        for first, second in pairwise(mentions):
-            is_pair = first.field is second.field and (first.kind == "value") != (second.kind == "value")
-            cost += BESIDE_ITS_COLUMN if is_pair and first.field else 0
+        cost += BESIDE_ITS_COLUMN * sum(_belong_together(*pair) for pair in pairwise(mentions))
         return cost, Reading(mentions, self._schema, self._words)
 
     def _parts(self) -> Iterator[tuple[str, list[Mention]]]:
@@ -114,170 +90,103 @@ class Tagger:
                     break
 
     def _meanings(self, start: int, end: int) -> list[Mention]:
-        words, keys = tuple(self._words[start:end]), self._keys[start:end]
-        general = [*self._operators(words), *self._literals.get((start, end), ())]
-        if self._is_abbreviation(start, end):
-            return list(meanings.named_cells(self._schema, keys, self._text, whole_only=False)) or list(
-                meanings.named_columns(self._schema, keys, whole_only=False, is_plural=False)
-            )
-        is_plain = all(word in FUNCTION_WORDS for word in words) or words in (("no",), ("t",))
-        is_loose = words[0] in FUNCTION_WORDS or words[-1] in FUNCTION_WORDS or words in OPERATORS
-        cells = list(
-            meanings.named_cells(
-                self._schema,
-                keys,
-                self._text,
-                whole_only=is_loose or (len(words) == 1 and words[0] in FILLERS),
-            )
-        )
-        if is_plain:
-            if cells and self._is_name(start, end, cells):
-                return cells
-            cells = []
-        named = [
-            *meanings.named_columns(
-                self._schema,
-                keys,
-                whole_only=is_loose and words != ("total",),
-                is_plural=words[-1].endswith("s"),
-            ),
-            *cells,
-        ]
-        if is_plain and len(words) == 1:
-            named = [replace(one, cost=1) for one in named]
-        if len(words) == 1:
-            named += list(self._word_meanings(start, named))
-        is_in_title = len(words) == 1 and not words[0].isalpha() and keys[0] in self._schema.title_words
-        if is_in_title and not self._schema.times:  # The 2024 of sales_2024.csv.
-            return [Mention("filler")]
-        if words == ("out", "of") or words == ("amount", "of"):
-            general.append(Mention("filler", cost=PART_OF_NAME))
-        return general + named
+        schema, words, keys = self._schema, self._words[start:end], self._keys[start:end]
+        is_word = len(words) == 1
+        if self._names_the_table(start, end):
+            return [Mention("filler", cost=NAMES_THE_TABLE)]
+        is_abbreviation = is_word and self._is_abbreviation(start)
+        is_loose = (
+            not FUNCTION_WORDS.isdisjoint((words[0], words[-1])) or words in OPERATORS
+        ) and not is_abbreviation
+        is_filler = is_word and words[0] in FILLERS and not is_abbreviation
+        cells = list(meanings.named_cells(schema, keys, self._text, whole_only=is_loose or is_filler))
+        whole_only, is_plural = is_loose and words != ("total",), words[-1].endswith("s")
+        columns = list(meanings.named_columns(schema, keys, whole_only=whole_only, is_plural=is_plural))
+        is_plain = FUNCTION_WORDS.issuperset(words) or words in (("no",), ("t",))
+        if is_abbreviation or (is_plain and cells and self._is_name(start, end, cells)):
+            return cells or columns
+        named = [replace(one, cost=float(is_word)) for one in columns] if is_plain else [*columns, *cells]
+        other = list(self._word_meanings(start, named)) if is_word else []
+        if words in (("out", "of"), ("amount", "of")):
+            other.append(Mention("filler", cost=PART_OF_NAME))
+        return [*operator_meanings(schema, words, self._words), *self._literals[start, end], *named, *other]
 
-    def _is_abbreviation(self, start: int, end: int) -> bool:
+    def _names_the_table(self, start: int, end: int) -> bool:
+        """Return whether some words are like "orders.csv", "staff sheet", or the 2024 of sales_2024.csv."""
+        title, (*name, last) = self._schema.title_words, self._keys[start:end]
+        if not name:
+            return last in title and not last.isalpha() and not self._schema.times
+        return title.issuperset(name) and self._words[end - 1] in vocabulary.FILE_WORDS
+
+    def _is_abbreviation(self, at: int) -> bool:
         """Return whether a function word is really a name, as in "in IT" or "from the us"."""
-        written, before = self._tokens[start][0], self._words[start - 1] if start else ""
+        written, before = self._tokens[at][0], self._words[at - 1] if at else ""
         is_capitals = len(written) > 1 and written.isupper() and not self._text.isupper()
-        is_name = is_capitals or (written == "us" and before in ("the", "of", "in"))
-        return end == start + 1 and self._words[start] in FUNCTION_WORDS and is_name
-
-    def _word_meanings(self, at: int, named: list[Mention]) -> Iterator[Mention]:
-        word, key, schema = self._words[at], self._keys[at], self._schema
-        is_named = any(one.cost < PART_OF_NAME for one in named)
-        is_noun = bool(named) and at > 0 and self._words[at - 1] in ("the", "a", "an")
-        if (
-            self._similarity
-            and not schema.title
-            and named
-            and all(one.is_guess for one in named)
-            and self._guess(word)
-        ):
-            yield from meanings.alike_rows(schema, word, self._similarity, PART_OF_CELL)
-        is_value = any(field.role == "text" and key in field.cells_by_words for field in schema.fields)
-        if word in FUNCTION_WORDS:
-            yield Mention("filler", cost=0.15 * ((word,) in OPERATORS))
-            return
-        yield from meanings.named_rows(schema, key)
-        yield from meanings.opposites(schema, word)
-        if not is_named or is_value:
-            yield from meanings.same_concept(schema, key) if word != "total" else ()
-        if word in FILLERS and not is_value:
-            yield Mention("filler", cost=PART_OF_CELL)
-        elif key in vocabulary.MEASURE_VERBS | vocabulary.TIME_VERBS and not is_value and not is_noun:
-            yield Mention(
-                "verb", operator="time" if key in vocabulary.TIME_VERBS else "amount", cost=PART_OF_CELL
-            )
-        if word in ("i", "my") and not schema.with_concept(*vocabulary.PEOPLE - {"vendor", "customer"}):
-            # "How much do I get?" asks about a rule, and "how much did I spend?" about records.
-            yield from [Mention("filler")] if not {"do", "am"} & set(self._words) else ()
+        is_country = written == "us" and before in ("the", "of", "in")
+        return self._words[at] in FUNCTION_WORDS and (is_capitals or is_country)
 
     def _is_name(self, start: int, end: int, cells: list[Mention]) -> bool:
-        """Return whether a word such as `IT`, `US` or `No` is meant as a cell."""
+        """Return whether a word such as `No` or `A` is meant as a cell."""
         written, before = self._tokens[start][0], self._keys[start - 1] if start else ""
-        is_marked = (
-            start > 0 and not written.islower() and not self._text.isupper() and not self._text.istitle()
-        )
+        is_marked = start > 0 and not (written.islower() or self._text.isupper() or self._text.istitle())
         follows_column = any(before in one.column.words for one in cells)
         return (
             is_marked or end > start + 1 or follows_column or (before in _BEFORE_A_NAME and len(written) == 2)
         )
 
+    def _word_meanings(self, at: int, named: list[Mention]) -> Iterator[Mention]:
+        """Yield the meanings of one word, other than the columns and cells that it spells."""
+        word, key, schema = self._words[at], self._keys[at], self._schema
+        before = self._words[at - 1] if at else ""
+        if word in FUNCTION_WORDS:
+            yield Mention("filler", cost=SLIGHT_DOUBT * ((word,) in OPERATORS))
+            return
+        if self._similarity and not schema.title and named and all(one.is_guess for one in named):
+            # It is part of some cells, but with no title to tell, it may as well be what the rows are.
+            yield from (
+                meanings.alike_rows(schema, word, self._similarity, PART_OF_CELL) if _may_guess(word) else ()
+            )
+        yield from meanings.named_rows(schema, key, key_of(before))
+        yield from meanings.opposites(schema, word) if not named else ()
+        exact = {one.kind for one in named if one.cost < PART_OF_NAME}
+        if word != "total" and not exact - {"value"}:
+            yield from meanings.same_concept(schema, key)
+        if "value" not in exact and word in FILLERS:
+            yield Mention("filler", cost=PART_OF_CELL)
+        elif "value" not in exact and not (named and before in ("the", "a", "an")):
+            yield from _verb_meanings(key)
+        # "How much do I get?" asks about a rule, and "how much did I spend?" about one person's records.
+        is_personal = not schema.with_concept("person", "agent") and {"do", "am"}.isdisjoint(self._words)
+        if word in ("i", "my") and is_personal:
+            yield Mention("filler")
+
     def _guess(self, word: str) -> list[Mention]:
-        is_word = (
-            word.isalpha()
-            and len(word) > 2
-            and word.lower() not in NEVER_GUESSED
-            and (word.lower(),) not in _GRADES
-        )
         return (
-            list(meanings.alike(self._schema, word.lower(), self._similarity))
-            if self._similarity and is_word
+            list(meanings.alike(self._schema, word, self._similarity))
+            if self._similarity and _may_guess(word)
             else []
         )
 
-    def _operators(self, words: tuple[str, ...]) -> Iterator[Mention]:
-        for kind, operator in OPERATORS.get(words, ()):
-            yield Mention(kind, operator=operator, cost=0.15 * (kind in ("aggregate", "neighbour")))
-        if words not in _GRADES:
-            return
-        kind, scales = _GRADES[words]
-        for concept, is_greater in scales:
-            operator = {"extreme": ("MIN", "MAX"), "compare": ("<", ">")}.get(kind, ("how much",) * 2)[
-                is_greater
-            ]
-            if concept == "frequency":
-                yield Mention(kind, operator=operator, field=FREQUENCY)
-            elif not concept:
-                yield Mention(kind, operator=operator)
-            fields = self._scale_fields(concept, words)
-            yield from (Mention(kind, operator=operator, field=f, cost=cost) for f, cost in fields)
-            if fields and concept != "duration":
-                return
 
-    def _scale_fields(self, concept: str, words: tuple[str, ...]) -> list[tuple[Field, float]]:
-        """Return the columns that an adjective can measure, with their costs."""
-        schema = self._schema
-        if concept != "date":
-            amounts = [field for field in schema.amounts if concept in field.concepts]
-            if concept in ("price", "money") and not amounts:
-                amounts = [field for field in schema.amounts if field.concepts & {"cost", "money"}]
-            return [(field, 0) for field in amounts]
-        by_order = words in (("first",), ("last",))
-        if by_order and (not schema.times or {"list", "listed", "row", "chart", "table"} & set(self._words)):
-            return [(ROW_ORDER, 0)]
-        return [(field, 0.15 * (field is not schema.main_time)) for field in schema.times]
+def _may_guess(word: str) -> bool:
+    is_known = word in PHRASE_BREAKS or word in VERBS or (word,) in GRADES or (word,) in OPERATORS
+    return word.isalpha() and len(word) > 2 and not is_known
 
-    def _find_literals(self) -> dict[tuple[int, int], list[Mention]]:
-        """Return the numbers and periods, by the range of words that each covers."""
-        found: defaultdict[tuple[int, int], list[Mention]] = defaultdict(list)
 
-        def add(start: int, end: int, mention: Mention) -> None:
-            covered = [
-                at for at, token in enumerate(self._tokens) if token.start() < end and start < token.end()
-            ]
-            found[covered[0], covered[-1] + 1].append(mention)
+def _verb_meanings(key: str) -> Iterator[Mention]:
+    if key in vocabulary.TIME_VERBS:
+        yield Mention("verb", operator="time", cost=PART_OF_CELL)
+    elif key in vocabulary.MEASURE_VERBS:
+        yield Mention("verb", operator="amount", cost=PART_OF_CELL)
+    elif CONCEPTS.get(key, set()) & {"start", "end"}:
+        yield Mention("verb", operator="named time", cost=1)
 
-        has_dates = any(field.role == "date" for field in self._schema.times)
-        for start, end, period in find_periods(self._text):
-            if has_dates or (self._schema.times and period.months >= 12):
-                add(start, end, Mention("period", period=period))
-        for quantity in (*find_quantities(self._text), *self._ordinals()):
-            # The unit in "48 hours" may also name a column, so it is left as a word where one has it.
-            unit = re.search(r"(?<= )[^\W\d]+$", quantity.text)
-            names_column = (
-                unit and quantity.measure and any(key_of(unit[0]) in f.all_words for f in self._schema.fields)
-            )
-            end = quantity.start + unit.start() if unit and names_column else quantity.end
-            start = quantity.start
-            if hedge := re.search(
-                r"(?i)\b(?:about|around|roughly|approximately|nearly|almost) $", self._text[:start]
-            ):
-                start = hedge.start()
-            quantity = replace(quantity, hedged=hedge is not None)
-            add(start, end, Mention("number", quantity=quantity, cost=0.15 * quantity.is_year))
-        return found
 
-    def _ordinals(self) -> Iterator[Quantity]:
-        for token, word in zip(self._tokens, self._words, strict=True):
-            if word in ORDINALS:
-                yield Quantity(token.start(), token.end(), word, Fraction(ORDINALS[word]))
+def _belong_together(first: Mention, second: Mention) -> bool:
+    if first.kind == "number":
+        return second.kind == "amount" and not second.lead and not second.is_guess
+    return (
+        first.field is not None
+        and first.field is second.field
+        and (first.kind == "value") != (second.kind == "value")
+    )

@@ -55,7 +55,8 @@ def _answers(asker: str, column: Mention) -> bool:
     field = column.column
     if asker == "when":
         return field.is_time or bool({"date", "year", "season"} & set(field.words))
-    return asker == "which" or (field.role == "text" and not field.is_mostly_digits)
+    is_object = bool({"with", "for", "from", "to", "at"} & set(column.lead))
+    return asker == "which" or (field.role == "text" and not field.is_mostly_digits and not is_object)
 
 
 def _implied_target(reading: Reading, asker: str) -> Field:

@@ -82,6 +82,8 @@ _OPERATORS: list[tuple[Kind, str, str]] = [
     ("neighbour", "-", "before, previous, previous to, above, prior to, preceding, ahead of"),
     ("same", "", "same, as many"),
     ("difference", "", "difference, gap"),
+    ("difference", "change", "change, changed, increase, increased, grow, grew, growth"),
+    ("extreme", "ALL", "rank, sort"),
     ("share", "", "percentage, percent, share, proportion, %"),
     ("each", "", "per, each, every, breakdown, break down, broken down, grouped, split"),
     ("distinct", "", "different, distinct, unique"),
@@ -154,14 +156,19 @@ FUNCTION_WORDS = _words(
     "doesn don isn aren wasn weren haven hasn s there it its they them their he his him she her we our us "
     "me you please which who where when what whose but"
 )
-FILLERS = FUNCTION_WORDS | _words(
-    "only just also still currently exactly equal = ever so far entire whole other one single grand table "
-    "chart sheet spreadsheet file data csv xlsx list listed shown recorded according look read check "
-    "calculate compute know want appear appears appeared located based named called get gets got make makes "
-    "made take takes took place placed come comes came go goes went work works working live lives use uses "
-    "used send sent handle handled hold held belong belongs play plays played compete competed competing "
-    "participated finish finished occur occurred happen happened exist contain contains contained featured "
-    "represented ranked directly immediately right"
+FILE_WORDS = _words("table chart sheet spreadsheet file data csv tsv xlsx xls list")
+FILLERS = (
+    FUNCTION_WORDS
+    | FILE_WORDS
+    | _words(
+        "only just also still currently exactly equal = ever so far entire whole other one single grand "
+        "listed shown recorded according look read check calculate compute know want appear appears "
+        "appeared located based named called get gets got make makes made take takes took place placed come "
+        "comes came go goes went work works working live lives use uses used send sent handle handled hold "
+        "held belong belongs play plays played compete competed competing participated finish finished "
+        "occur occurred happen happened exist contain contains contained featured represented ranked "
+        "directly immediately right level levels figure figures see"
+    )
 )
 """They join the parts of a question, and never change which rows are meant."""
 
@@ -178,13 +185,16 @@ TIME_VERBS = frozenset(
 )
 """They say that a row came to be, which its date records: "how many were issued in May"."""
 
+RECORD_NOUNS = frozenset(keys_of("contract claim deal case request report"))
+"""After the table's own name, as in "vendor contracts", they too are its rows."""
+
 ROW_NOUNS = frozenset(keys_of("row record entry line item time transaction thing instance occasion"))
 
 # Words with a concept in common can stand for each other, and words with different concepts never do. The
 # embedding model judges the rest: it finds "profit" as close to "revenue" as "turnover" is.
 _CONCEPTS = {
     "money": "amount total value money worth dollars euros",
-    "revenue": "revenue sales sell income turnover bring bill invoice | earn make made spend pay paid",
+    "revenue": "revenue sales income turnover bring bill invoice | sell earn make made spend pay paid",
     "cost": "cost spend expense expenditure pay paid charge fee bill invoice",
     "price": "price charge fee fare rent | cost pay",
     "salary": "salary wage pay paid earn make payroll compensation | income",
@@ -197,7 +207,7 @@ _CONCEPTS = {
     "budget": "budget",
     "balance": "balance owe outstanding",
     "refund": "refund",
-    "quantity": "quantity units stock inventory pieces volume | sell buy",
+    "quantity": "quantity units stock inventory pieces volume sell | buy",
     "age": "age",
     "duration": "duration time hours days minutes seconds weeks tenure term",
     "length": "length distance miles km",
@@ -209,7 +219,7 @@ _CONCEPTS = {
     "rating": "rating rated score stars grade",
     "rank": "rank position place seed standing finish",
     "start": "start begin hire join",
-    "end": "end expire expiry finish due deadline",
+    "end": "end expire expiry finish due deadline renew",
     "person": "name person people employee staff worker member player athlete competitor participant",
     "agent": "rep representative salesperson seller agent owner assignee",
     "manager": "manager supervisor boss",
@@ -217,6 +227,7 @@ _CONCEPTS = {
     "customer": "customer client buyer account",
     "vendor": "vendor supplier provider merchant payee",
     "company": "company business firm organization organisation customer client vendor supplier",
+    "contract": "contract agreement subscription licence license",
     "department": "department team division",
     "product": "product item sku article goods",
     "category": "category type kind class",
