@@ -94,7 +94,7 @@ class Knowledge(DocumentHandle, JobHandle):
             doc_id: Only the tables of this document.
         """
         body = {"doc_id": None if doc_id is None else check_name("doc_id", doc_id)}
-        return (await self._call("knowledge/tables", body, TableListing)).items
+        return (await self.request("knowledge/tables", body, TableListing)).items
 
     async def sql(self, query: str, max_rows: int = DEFAULT_SQL_ROWS) -> SqlResult:
         """Run a query over the tables. A query that SQLite refuses raises `QueryError`.
@@ -107,7 +107,7 @@ class Knowledge(DocumentHandle, JobHandle):
             "query": self._normal(check_text("The query", query, LIMITS["sql_chars"])),
             "max_rows": check_count("max_rows", max_rows, 1, LIMITS["sql_rows"]),
         }
-        return await self._call("knowledge/sql", body, SqlResult)
+        return await self.request("knowledge/sql", body, SqlResult)
 
     async def resolve(self, pin: str, quote: str | None = None) -> Resolution:
         """Return whether a pinned passage still stands, and where it is now.

@@ -13,7 +13,7 @@ from sourcebook.answers.tables.columns import Column
 from sourcebook.answers.tables.data_table import tidy
 from sourcebook.answers.tables.engine import PackedTable, quote_name
 from sourcebook.errors import ChangedFileError, InvalidArgumentError, QueryError, TooLargeError
-from sourcebook.records import CellValue, SqlResult
+from sourcebook.records import CellValue, ColumnType, SqlResult
 from sourcebook.text.chunking import locate
 from sourcebook.text.limits import LIMITS, check_count, check_text
 from sourcebook.text.passages import citation_of
@@ -113,7 +113,7 @@ def _packed(catalog: TableCatalog, name: str, located: list[str]) -> PackedTable
 
 def _column(name: str, values: Iterable[CellValue]) -> Column:
     listed = list(values)
-    kind = "text" if name == "_citation" else "number"
+    kind: ColumnType = "text" if name == "_citation" else "number"
     return Column(name, kind, list(map(str, listed)), {str(value): value for value in listed})
 
 

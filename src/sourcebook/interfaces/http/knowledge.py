@@ -100,7 +100,7 @@ async def verify(body: bodies.Verify, caller: Requester) -> Verdict:
 
 
 @routes.post("/tables")
-async def tables(caller: Caller, body: bodies.Tables | None = None) -> TableListing:
+async def tables(caller: Requester, body: bodies.Tables | None = None) -> TableListing:
     """The tables that `sql` can query, with their typed columns and a few values."""
     given = body or bodies.Tables()
     return TableListing(
@@ -109,7 +109,7 @@ async def tables(caller: Caller, body: bodies.Tables | None = None) -> TableList
 
 
 @routes.post("/sql")
-async def sql(body: bodies.Sql, caller: Caller) -> SqlResult:
+async def sql(body: bodies.Sql, caller: Requester) -> SqlResult:
     """Run a read-only query over the tables."""
     return await caller.run(caller.pools.answering, body, lambda book: book.sql(body.query, body.max_rows))
 

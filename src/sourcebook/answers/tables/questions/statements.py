@@ -1,7 +1,9 @@
 """Decides whether a statement about a table is true: a stated figure, a ranking or a comparison."""
 
 import operator
+from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 from sourcebook.answers.tables.questions.aggregates import aggregate
 from sourcebook.answers.tables.questions.comparisons import combined, difference, share, two_figures
@@ -16,7 +18,12 @@ from sourcebook.text.quantities import Quantity
 ROUGHLY = 0.05
 """How far a figure with "about" before it may be from the true one."""
 
-_TESTS = {">": operator.gt, "<": operator.lt, ">=": operator.ge, "<=": operator.le}
+_TESTS: dict[str, Callable[[Any, Any], bool]] = {
+    ">": operator.gt,
+    "<": operator.lt,
+    ">=": operator.ge,
+    "<=": operator.le,
+}
 
 
 def check_statement(reading: Reading, runner: Runner) -> Result:
@@ -24,7 +31,7 @@ def check_statement(reading: Reading, runner: Runner) -> Result:
     if any(one.kind == "ask" and one.words & {"what", "how"} for one in reading.mentions):
         raise UnclearError
     figure = _stated_figure(reading)
-    bound = figure and _take_bound(reading, figure)
+    bound = _take_bound(reading, figure) if figure else ""
     if figure:
         reading.take(figure)
     plan = Plan(reading, runner)
@@ -140,12 +147,12 @@ def _subject(plan: Plan, word: Mention) -> Condition | None:
     return subject
 
 
-def _agrees(figure: Mention, bound: str | None, value: object) -> bool:
+def _agrees(figure: Mention, bound: str, value: object) -> bool:
     """Return whether a stated figure is the computed one, perhaps rounded."""
     if not isinstance(value, int | float) or not figure.quantity:
         raise UnclearError
     if bound:
-        return bool(_TESTS[bound](value, figure.number))
+        return _TESTS[bound](value, figure.number)
     return abs(value - figure.number) <= _tolerance(figure.quantity, value)
 
 
