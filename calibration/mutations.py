@@ -16,7 +16,8 @@ from sourcebook.interfaces.evaluation.sets import records
 from sourcebook.readers import format_of, read
 from sourcebook.text.chunking import chunk_blocks
 from sourcebook.text.passages import context_of
-from sourcebook.text.units import cells, units
+from sourcebook.text.tables import split_row
+from sourcebook.text.units import units
 
 HERE = Path(__file__).parent
 VERBATIM_A_SET = 30
@@ -141,10 +142,10 @@ def _table_claims(passages: list[Evidence]) -> Iterator[tuple[dict[str, str], in
     """For a row under year columns: its first figure as a sentence, then with the wrong year or row."""
     for at, passage in enumerate(passages):
         found = units(passage.text)
-        headers = [cells(unit.text.partition("\n")[0]) for unit in found if unit.kind == "header"]
-        rows = [cells(unit.text) for unit in found if unit.kind == "row"]
+        headers = [split_row(unit.text.partition("\n")[0]) for unit in found if unit.kind == "header"]
+        rows = [split_row(unit.text) for unit in found if unit.kind == "row"]
         labels = [row[0] for row in rows]
-        if len(headers) != 1 or headers[0][1:3] != ["2022", "2021"]:
+        if len(headers) != 1 or headers[0][1:3] != ("2022", "2021"):
             continue
         rows = [row for row in rows if labels.count(row[0]) == 1 and all(map(AMOUNT.fullmatch, row[1:3]))]
         for (label, now, before, *_), (other, elsewhere, *_) in pairwise(rows):

@@ -42,7 +42,11 @@ class RememberingModels(Models):
             model = [self._settings.entailment_model]
             return np.array(self._outputs(model, pairs, lambda new: Models.entailment(self).judge(new)))
 
-        return SimpleNamespace(judge=judge, multilingual=False)
+        def read(pairs: Sequence[tuple[str, str]]) -> list[Any]:
+            model = [self._settings.entailment_model, "read"]
+            return self._outputs(model, pairs, lambda new: Models.entailment(self).read(new))
+
+        return SimpleNamespace(judge=judge, read=read, multilingual=False)
 
     def _outputs(self, model: list[str], inputs: Sequence[Any], run: Callable[[list[Any]], Any]) -> list[Any]:
         """`run` gets the inputs not seen before. `model` is all else that an output depends on."""

@@ -13,9 +13,10 @@ settings.load_profile("seeded")
 ROOT = Path(__file__).parent.parent
 SHARED_DATA = ROOT.parent / "shared" / "data"
 SHARE_A_SERVER = ("mcp", "server", "client")
-# These start or kill many processes, or read the public documents. `make test-slow` runs them.
+# These start or kill many processes, or read much with a model. `make test-slow` runs them.
 SLOW = (
     "answers/test_real_documents.py",
+    "gate/test_accuracy.py",
     "ingest/test_convergence.py",
     "ingest/test_variants.py",
     "ingest/test_workers.py",

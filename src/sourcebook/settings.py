@@ -112,7 +112,7 @@ class Settings(BaseSettings):
     rerank_model: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
     span_model: str = "deepset/tinyroberta-squad2"
     likeness_model: str = "sentence-transformers/all-MiniLM-L6-v2"
-    entailment_model: str = "cross-encoder/nli-MiniLM2-L6-H768"
+    entailment_model: str = "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli"
     model_cache: Path = Field(default_factory=lambda: platformdirs.user_cache_path("sourcebook") / "models")
     offline: bool = False
     threads: PositiveInt | None = None

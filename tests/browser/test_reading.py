@@ -67,8 +67,15 @@ def test_a_failed_draft_marks_each_claim_and_opens_its_evidence(page, visit):
 
 
 def test_a_draft_without_citations_tells_true_claims_from_the_rest(page, visit):
-    visit("check", draft="# Notes\n\nSubmit expense claims within 30 days. The moon is made of cheese.")
-    expect(page.locator(".claim .badge")).to_have_text(["Source found, not cited", "No citation"])
+    true, false = "Submit expense claims within 30 days.", "Submit expense claims within 90 days."
+    visit("check", draft=f"# Notes\n\n{true} {false} The moon is made of cheese.")
+    outcomes = ["Source found, not cited", "Contradicted, not cited", "No citation"]
+    expect(page.locator(".claim .badge")).to_have_text(outcomes)
+
+
+def test_a_greeting_has_no_claims_to_check(page, visit):
+    visit("check", draft="Hi Sam, thanks for asking!")
+    expect(page.locator(".verdict .badge")).to_have_text("No claims to check")
 
 
 def test_a_table_opens_at_the_cited_row_and_all_by_keyboard(page, visit):

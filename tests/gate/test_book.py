@@ -7,6 +7,7 @@ import pytest
 from sourcebook import Sourcebook
 from sourcebook.errors import InvalidArgumentError, ReadError
 from sourcebook.interfaces.evaluation.grounding import accuracy, score_gate
+from sourcebook.vault.names import source_id_of
 
 REFUNDS = "Refunds are paid within fourteen days."
 CLAIM = "Refunds are paid within 14 days"
@@ -44,6 +45,20 @@ def test_a_citation_that_does_not_resolve_fails_and_is_re_pointed(book, ending):
     assert (claim.status, claim.supported_by) == ("bad_citation", "policy/refunds.md#6")
 
 
+def test_a_wiki_page_s_source_id_resolves(book):
+    assert book.verify(f"{CLAIM}. [source:{source_id_of('policy/refunds.md')}]").passed
+
+
+def test_a_claim_in_other_words_finds_its_passage_by_meaning(book):
+    (uncited,) = book.verify("You get your money back in two weeks or less.").claims
+    assert (uncited.status, uncited.supported_by, uncited.quote) == (
+        "uncited",
+        "policy/refunds.md#6",
+        REFUNDS,
+    )
+    assert book.verify("You get your money back in two weeks or less [refunds.md].").passed
+
+
 def test_a_pin_fails_once_its_passage_changes(book):
     draft = f"Alcohol is never reimbursed [{book.get('C#.md').chunks[0].pin}]."
     assert book.verify(draft).passed
@@ -57,13 +72,13 @@ def test_another_scope_s_passages_cannot_be_cited(book):
     assert (claim.status, claim.supported_by) == ("bad_citation", None)
 
 
-def test_a_cited_file_that_changed_since_its_sync_is_a_gap(book, tmp_path):
+def test_a_cited_file_that_changed_since_its_sync_is_read_again(book, tmp_path):
     file = tmp_path / "note.md"
     file.write_text("Tea is free.")
     (doc_id,) = book.add(file, embed=False).added
     file.write_text("Tea costs a dollar.")
-    verdict = book.verify(f"Tea is free [{doc_id}#0].")
-    assert verdict.passed and "note.md" in verdict.gaps[0].source
+    (claim,) = book.verify(f"Tea is free [{doc_id}#0].").claims
+    assert (claim.status, claim.quote) == ("contradicted", "Tea costs a dollar.")
 
 
 def test_evidence_may_be_strings_or_hits_and_replaces_the_store(book):

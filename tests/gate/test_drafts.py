@@ -67,6 +67,11 @@ def statuses(verdict):
         " [Expenses §Meals, p.4 — ingested 2025-01-31].",
         " [1].\n\n**Sources:**\n- [1] Expenses (hr/expense policy, v2.md#3, p. 4)",
         ".\n\nSource: Expenses",
+        '.\n\n*Source: expense policy, v2.md — "Meals"*',
+        ". _Source: Expenses, “Meals”_",
+        ".\n**Source:** Expenses, section Meals",
+        " [[sources/expenses-0a1b2c3d|Expenses]].",
+        " [source:Expenses].",
     ],
 )
 def test_citations_are_read_in_every_form(run, ending):
@@ -88,6 +93,7 @@ def test_citations_are_read_in_every_form(run, ending):
         "[hr/expense policy, v2.md#3~00000000]",
         "[Expenses p.5 — ingested 2025-01-31]",
         "[Expenses §Travel — ingested 2025-01-31]",
+        '[expense policy, v2.md — "Travel"]',
     ],
 )
 def test_a_citation_of_something_not_retrieved_fails(run, marker):
@@ -100,6 +106,48 @@ def test_an_uncited_or_miscited_fact_fails_and_is_pointed_to_its_passage(run, ma
     verdict = run(f"The daily cap on meals is $60{marker}.")
     assert (verdict.passed, statuses(verdict)) == (False, [status])
     assert verdict.claims[0].supported_by == EVIDENCE[0].citation
+
+
+def test_a_source_line_covers_the_paragraph_above_it(run):
+    meals, steps = '*Source: expense policy, v2.md — "Meals"*', "*Source: C#.md*"
+    assert run(f"{MEALS}\n{meals}\n\nDrain the node.\n{steps}").passed
+    assert statuses(run(f"{ALCOHOL}.\n*Source: gone.pdf*\n\nDrain the node.\n{steps}")) == [
+        "bad_citation",
+        "supported",
+    ]
+    assert not run(f"{ALCOHOL}.\n{steps}\n\nDrain the node.\n{meals}").passed
+
+
+def test_an_uncited_claim_comes_back_with_the_passage_that_contradicts_it(run):
+    (claim,) = run("Meals are capped at $75 a day.").claims
+    assert (claim.status, claim.supported_by, claim.citations) == ("uncited", None, [EVIDENCE[0].citation])
+    assert claim.quote == "Meals are capped at $60 a day." and "contradicted by" in claim.reason
+
+
+def test_a_claim_that_its_citation_contradicts_is_not_pointed_elsewhere(models):
+    old = Evidence("old.md#0", "Meals are capped at $75 a day.")
+    (claim,) = verify(f"{old.text} [1]", models, evidence=[*EVIDENCE, old]).claims
+    assert (claim.status, claim.supported_by) == ("contradicted", None)
+
+
+@pytest.mark.parametrize(
+    "draft",
+    [
+        "Hello!",
+        "Hi Sam, how can I help you today?",
+        "Good morning, Priya. Thanks for your patience. Let me check the documents for you.",
+        "You're welcome! Don't hesitate to reach out if you need anything else.",
+        "# Expenses\n\nWould you like a summary?",
+    ],
+)
+def test_a_draft_without_claims_does_not_fail(run, draft):
+    verdict = run(draft)
+    assert verdict.passed and set(statuses(verdict)) == {"not_a_claim"}
+
+
+@pytest.mark.parametrize("draft", ["Hi Sam, parking is free!", "Thanks, I hope you enjoy the free lunch."])
+def test_a_fact_in_a_greeting_is_a_claim(run, draft):
+    assert statuses(run(draft)) == ["uncited"]
 
 
 def test_a_label_in_parentheses_may_name_a_part_of_the_evidence(check):

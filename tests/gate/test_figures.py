@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sourcebook.answers.gate import Evidence, verify
-from sourcebook.answers.gate.quantities import find_quantities
+from sourcebook.text.quantities import find_quantities
 
 REPORT = """(Dollars in millions)
 
@@ -73,34 +73,41 @@ def test_a_figure_passes_however_it_is_written(check, claim, text):
         ("The gateway is 10.0.0.12.", "The gateway is 10.0.0.1.", "10.0.0.12"),
         ("Pass --force to skip it.", "Pass --force-with-lease to skip it.", "--force"),
         ("上限是30天。", "上限是14天。", "30"),
-        (
-            "Meals are capped at $200.",
-            "Meals are capped at $60. Hotels are capped at $200.",
-            "something else",
-        ),
-        (
-            "Income was $881 million in 2021.",
-            "Income was $881 million in 2022 and $528 million in 2021.",
-            "2022",
-        ),
-        ("Revenues were $66,608 million in 2021.", REPORT, "under 2022"),
-        ("Revenues were $62,286 million in 2022 and $66,608 million in 2021.", REPORT, "under 2021"),
-        ("Revenues were $10,715 million in 2022.", REPORT, "another row"),
-        ("Service revenues were $66,608 million in 2022.", REPORT, "another row"),
         ("Revenues were $66,608 billion in 2022.", REPORT, "billion"),
-        ("Revenues fell from $62,286 million in 2021 to $66,608 million in 2022.", REPORT, "fell"),
-        ("Contoso needs 30 days of notice.", VENDORS, "another row"),
-        ("Security has 12 engineers.", VENDORS, "names neither"),
-        ("Contoso has 60 seats.", VENDORS, "under Notice"),
         ("Contoso needs 60 weeks of notice.", VENDORS, "60 weeks"),
-        ("Northwind has 12 seats and Contoso has 45 seats.", VENDORS, "another row"),
-        ("The owner of Contoso is Finance.", VENDORS, "another row"),
+        ("Security has 12 engineers.", VENDORS, "engineers"),
     ],
 )
-def test_a_wrong_or_misplaced_figure_fails_with_its_reason(check, claim, text, reason):
+def test_a_wrong_figure_fails_with_its_reason(check, claim, text, reason):
     result = check(claim, text)
     assert result.status in ("unsupported", "contradicted")
     assert reason in result.reason
+
+
+@pytest.mark.parametrize(
+    ("claim", "text", "instead"),
+    [
+        ("Meals are capped at $200.", "Meals are capped at $60. Hotels are capped at $200.", "$60"),
+        (
+            "Income was $881 million in 2021.",
+            "Income was $881 million in 2022 and $528 million in 2021.",
+            "$528",
+        ),
+        ("Revenues were $66,608 million in 2021.", REPORT, "$62,286"),
+        ("Revenues were $62,286 million in 2022 and $66,608 million in 2021.", REPORT, "$66,608"),
+        ("Revenues were $10,715 million in 2022.", REPORT, "$66,608"),
+        ("Service revenues were $66,608 million in 2022.", REPORT, "10,715"),
+        ("Revenues fell from $62,286 million in 2021 to $66,608 million in 2022.", REPORT, "$66,608"),
+        ("Contoso needs 30 days of notice.", VENDORS, "60"),
+        ("Contoso has 60 seats.", VENDORS, "12"),
+        ("Northwind has 12 seats and Contoso has 45 seats.", VENDORS, "45"),
+        ("The owner of Contoso is Finance.", VENDORS, "Security"),
+    ],
+)
+def test_a_value_from_another_place_is_contradicted_with_the_right_one(check, claim, text, instead):
+    result = check(claim, text)
+    assert result.status == "contradicted"
+    assert instead in result.quote
 
 
 def test_plain_words_find_the_figure_of_a_camel_case_name(check):

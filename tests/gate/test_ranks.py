@@ -24,24 +24,23 @@ PLANS = """| Plan | Team | Annual cost | Renewal date | Notice period |
 def test_a_ranking_that_the_cells_disprove_fails(check, claim, column):
     result = check(claim, PLANS)
     assert result.status in ("unsupported", "contradicted")
-    assert result.reason.startswith(f"Under {column}, ")
+    assert "By its table" in result.reason and column in result.reason
 
 
 @pytest.mark.parametrize(
     "claim",
     [
         "Alder costs more than Birch.",
-        "Birch has a longer notice period than Alder.",
         "Alder has the highest annual cost.",
-        "Birch has the highest annual cost in Security.",
-        "Birch has the second highest annual cost.",
-        "Birch has a notice period of at least 30 days.",
+        "Cedar is the cheapest plan.",
+        "Birch renews first.",
     ],
 )
-def test_a_true_ranking_is_left_to_the_model(check, claim):
-    assert not check(claim, PLANS).reason.startswith("Under ")
+def test_a_true_ranking_passes(check, claim):
+    assert check(claim, PLANS).status == "supported"
 
 
-def test_a_ranking_across_years_is_not_read_as_one_of_rows(check):
-    table = "| Item | 2022 | 2021 |\n|---|---|---|\n| Sales | 90 | 80 |\n| Research | 7 | 5 |\n"
-    assert not check("Research was highest in 2022.", table).reason.startswith("Under ")
+@pytest.mark.parametrize(("verb", "passes"), [("grew", True), ("shrank", False)])
+def test_a_trend_is_read_from_the_row_s_years(check, verb, passes):
+    table = "| Item | 2022 | 2021 |\n|---|---|---|\n| Sales | 80 | 90 |\n| Research | 7 | 5 |\n"
+    assert (check(f"Research {verb} in 2022.", table).status == "supported") == passes

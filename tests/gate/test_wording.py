@@ -40,21 +40,22 @@ def test_a_faithful_claim_passes(check, claim, text):
     ("claim", "text", "reason"),
     [
         ("Alcohol is reimbursed.", "Alcohol is never reimbursed.", "drops a negation"),
-        ("Taxis aren't reimbursed after ten.", "Taxis are reimbursed after ten.", "adds a negation"),
-        ("Caches can store partial responses.", CACHE, "drops a negation"),
+        ("Taxis aren't reimbursed after ten.", "Taxis are reimbursed after ten.", "aren't"),
+        ("Caches can store partial responses.", CACHE, "otherwise"),
         ("The client MUST retry the request.", CACHE, '"MAY"'),
-        ("Clients are required to retry the request.", CACHE, '"MAY"'),
-        ("A cache SHOULD NOT store a partial response.", CACHE, '"MUST"'),
-        ("In the spring, costs fell.", "Costs increased in the spring.", '"increased"'),
+        ("Clients are required to retry the request.", CACHE, "otherwise"),
+        ("In the spring, costs fell.", "Costs increased in the spring.", "otherwise"),
         ("Rotate the key after the release.", "Rotate the key before the release.", '"before"'),
         ("An old token is valid for reads.", "An old token is invalid for reads.", '"invalid"'),
-        ("We reimburse parking tickets.", UNPAID, "drops a negation"),
-        ("Billing is safe to restart.", SAFETY, "drops a negation"),
+        ("We reimburse parking tickets.", UNPAID, "otherwise"),
+        ("Billing is safe to restart.", SAFETY, "otherwise"),
         (
             "Desks are issued by the IT team.",
             "Buy your own desks. Laptops are issued by the IT team.",
             "Laptops",
         ),
+        ("Then run `ctl check --ALL`.", RESTART, "which has --all"),
+        ("Then run `ctl restart web`.", RESTART, "which has web-1"),
         ("Backups are stored in Dublin.", "Backups are stored in Oslo.", '"Oslo"'),
         ("Der Antrag wird schriftlich gestellt.", "Der Antrag wird nicht schriftlich gestellt.", "negation"),
     ],
@@ -74,8 +75,6 @@ def test_a_reversal_is_contradicted_with_the_sentence_that_says_otherwise(check,
             "Meals are strictly capped by the policy.",
             "quotation",
         ),
-        ("Then run `ctl check --ALL`.", RESTART, "as written"),
-        ("Then run `ctl restart web`.", RESTART, "as written"),
         ("```\nctl drain web-1\n```", RESTART, "as written"),
         ("```\nctl restart web-1\nctl drain web-1 --grace 30\n```", RESTART, "out of order"),
         ("Parental leave lasts for months.", "Meals are capped by the policy.", "Parental"),
@@ -86,5 +85,11 @@ def test_a_reversal_is_contradicted_with_the_sentence_that_says_otherwise(check,
 )
 def test_what_the_passage_does_not_say_is_unsupported(check, claim, text, reason):
     result = check(claim, text)
-    assert (result.status, result.quote) == ("unsupported", None)
+    assert result.status == "unsupported"
     assert reason in result.reason
+
+
+def test_an_unsupported_claim_quotes_the_nearest_sentence_only_if_it_is_on_its_subject(check):
+    text = "Meals are capped by the policy."
+    assert check("Meals are capped, and managers get a company car.", text).quote == text
+    assert check("Parental leave lasts for months.", text).quote is None

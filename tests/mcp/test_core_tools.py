@@ -76,6 +76,17 @@ def test_an_answer_passes_verification_and_an_altered_one_fails(server):
     assert verdict["claims"][0]["status"] in ("contradicted", "unsupported")
 
 
+def test_a_verdict_spends_its_words_on_the_claims_that_fail(server):
+    hit = server.call("ask", question=SHIFT)["citations"][0]
+    draft = " ".join(
+        f"{said} [{hit['citation']}]" for said in (hit["quote"], hit["quote"].replace("one", "six"))
+    )
+    passing, failing = server.call("verify_answer", draft=draft)["claims"]
+    assert set(passing) == {"text", "status", "citations"} and len(passing["text"]) <= 40
+    assert (failing["status"], failing["quote"]) == ("contradicted", hit["quote"])
+    assert "one week" in failing["reason"]
+
+
 def test_ask_admits_a_miss(server):
     answer = server.call("ask", question="What is the boiling point of mercury?")
     assert (answer["status"], answer["citations"]) == ("not_covered", [])

@@ -44,7 +44,7 @@ def embeddings(name, query_prefix, passage_prefix):
 
 
 def classify(name, first, second):
-    model = AutoModelForSequenceClassification.from_pretrained(name)
+    model = AutoModelForSequenceClassification.from_pretrained(name, dtype=torch.float32)
     batch = AutoTokenizer.from_pretrained(name)(first, second, padding=True, return_tensors="pt")
     return model(**batch).logits, model.config.label2id
 
@@ -67,7 +67,9 @@ def spans(name):
 def main():
     torch.set_grad_enabled(False)
     relevance, _ = classify("cross-encoder/ms-marco-MiniLM-L6-v2", QUESTIONS, PASSAGES)
-    logits, columns = classify("cross-encoder/nli-MiniLM2-L6-H768", PASSAGES, HYPOTHESES)
+    logits, columns = classify(
+        "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli", PASSAGES, HYPOTHESES
+    )
     order = [columns[label] for label in ("entailment", "neutral", "contradiction")]
     reference = {
         "passages": PASSAGES,

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from huggingface_hub import hf_hub_download
 
 from sourcebook.backends.models.files import ModelFiles
-from sourcebook.backends.models.hub import locate
 from sourcebook.backends.models.registry import Models
 from sourcebook.backends.models.vocabulary import open_tokenizer
 from sourcebook.errors import ModelError
@@ -35,7 +35,7 @@ def test_relevance_matches_torch(models):
 
 def test_entailment_matches_torch(models):
     judged = models.entailment().judge(list(zip(PASSAGES, REFERENCE["hypotheses"], strict=True)))
-    assert judged == pytest.approx(np.array(REFERENCE["entailment"]), abs=0.15)
+    assert judged == pytest.approx(np.array(REFERENCE["entailment"]), abs=0.05)
     assert judged.sum(axis=1) == pytest.approx(1, abs=1e-5)
 
 
@@ -98,9 +98,10 @@ def test_a_model_in_the_wrong_role_is_refused(make_model, open_models, setting, 
         load(open_models(folder, **{setting: folder}))
 
 
-def test_a_tokenizer_put_together_from_its_vocabulary_equals_the_publisher_s(models, tmp_path):
-    models.entailment()
-    files = locate(Settings().entailment_model, Settings(), None)
+def test_a_tokenizer_put_together_from_its_vocabulary_equals_the_publisher_s(tmp_path):
+    files = ModelFiles(
+        "published", Path(hf_hub_download("FacebookAI/roberta-base", "tokenizer.json")).parent, True
+    )
     model = files.json("tokenizer.json")["model"]
     merges = [rule if isinstance(rule, str) else " ".join(rule) for rule in model["merges"]]
     (tmp_path / "vocab.json").write_text(json.dumps(model["vocab"]))

@@ -32,6 +32,7 @@ You answer a question from numbered passages, and from nothing else.
 - If the passages answer only a part, answer it, and add "I could not find ..." for the rest.
 - If they do not answer at all, reply exactly: I could not find this in the documents."""
 
+_ANSWER_IT = "That states nothing. Answer from the passages, or say that you could not find the answer."
 _REVISE = (
     "These statements failed the check against the passages. Write the whole answer again: correct each one, "
     "cite the passage that states it, or leave it out.\n"
@@ -96,6 +97,8 @@ class Checker:
             verdict = self.verify(draft)
             if not verdict.passed:
                 kept, feedback = gate.prune(draft, verdict) or kept, _feedback(verdict)
+            elif not any(claim.status == "supported" for claim in verdict.claims):
+                feedback = _ANSWER_IT
             elif not (feedback := self.objection(answer := self._cited(draft, verdict))):
                 return answer
             turns += [Turn("assistant", draft), Turn("user", feedback)]

@@ -7,14 +7,15 @@ from dataclasses import replace
 from functools import cache
 
 from sourcebook.answers.gate import Evidence, Reference, verify
-from sourcebook.backends.store import gaps, sources
+from sourcebook.backends.store import sources
 from sourcebook.backends.store.corpus import Corpus
+from sourcebook.backends.store.derived_files import KEY_CHARS, document_key
 from sourcebook.backends.store.rows import Passage
 from sourcebook.errors import InvalidArgumentError
 from sourcebook.records import Claim, Hit, Verdict
 from sourcebook.search.engine import Engine
 from sourcebook.search.hits import hit_of
-from sourcebook.search.request import Request
+from sourcebook.search.request import Request, Within
 from sourcebook.text.limits import LIMITS, check_text
 from sourcebook.text.passages import context_of, digest_of
 from sourcebook.text.terms import content_terms
@@ -33,13 +34,7 @@ def verify_draft(
         return verify(draft, engine.models, evidence=_given(evidence), require_citations=False)
     library = CorpusLibrary(engine, snapshots)
     verdict = verify(draft, engine.models, library=library)
-    with engine.corpus.read() as view:
-        # A failed claim may rest on a part that could not be read.
-        unread = [] if verdict.passed else gaps.standing_gaps(view, None)
-    changed = engine.freshness.gaps if engine.freshness else []
-    return Verdict(
-        verdict.passed, list(map(library.with_pins, verdict.claims)), gaps.bounded([*changed, *unread])
-    )
+    return replace(verdict, claims=list(map(library.with_pins, verdict.claims)))
 
 
 class CorpusLibrary:
@@ -56,19 +51,32 @@ class CorpusLibrary:
             self._named[reference] = self._look_up(self._engine.corpus, reference) or [
                 passage for corpus in self._snapshots() for passage in self._look_up(corpus, reference)
             ]
-        best = _best(self._named[reference], claim)
-        return [self._evidence(hit_of(passage, self._engine.corpus.key.scope)) for passage in best]
+        return [self._evidence(hit) for hit in self._best(self._named[reference], claim)]
 
     def related(self, claim: str) -> list[Evidence]:
-        # By keyword: a passage can only support a claim whose words it largely has.
-        query = claim[: LIMITS["query_chars"]]
-        request = Request(query, RELATED_PASSAGES, mode="lexical", correct=False, phrases=False)
-        return [self._evidence(hit) for hit in self._engine.search(request).items]
+        return [self._evidence(hit) for hit in self._search(claim, Within())]
 
     def with_pins(self, claim: Claim) -> Claim:
         """Add the pins of the passages that a checked claim names."""
         named = (*claim.citations, claim.supported_by)
         return replace(claim, pins={name: self._pins[name] for name in named if name in self._pins})
+
+    def _best(self, passages: list[Passage], claim: str) -> list[Hit]:
+        """Choose a few of the passages that a citation names: by the claim's words, and by its meaning."""
+        hits = [
+            hit_of(one, self._engine.corpus.key.scope)
+            for one in _by_shared_words(passages, claim)[:PASSAGES_A_DOCUMENT]
+        ]
+        if len(passages) > PASSAGES_A_DOCUMENT and content_terms(claim):
+            named = {(one.doc_id, one.ordinal) for one in passages}
+            found = self._search(claim, Within(doc_id=hits[0].doc_id))
+            hits[1:1] = [hit for hit in found if (hit.doc_id, hit.ordinal) in named]
+        return list({hit.citation: hit for hit in hits}.values())[:PASSAGES_A_DOCUMENT]
+
+    def _search(self, claim: str, within: Within) -> list[Hit]:
+        query = claim[: LIMITS["query_chars"]]
+        request = Request(query, RELATED_PASSAGES, within=within, correct=False, phrases=False)
+        return self._engine.search(request).items
 
     def _evidence(self, hit: Hit) -> Evidence:
         self._pins[hit.citation] = hit.pin
@@ -88,7 +96,7 @@ class CorpusLibrary:
         return [
             one
             for one in found
-            if reference.admits(one.chunk.page, context_of(one.title, one.chunk.headings))
+            if reference.admits(one.chunk.page, context_of(one.title, one.chunk.headings), one.chunk.text)
         ]
 
     def _current_documents(self, corpus: Corpus, reference: Reference, name: str) -> list[str]:
@@ -99,7 +107,11 @@ class CorpusLibrary:
             else:
                 if corpus not in self._documents:
                     self._documents[corpus] = [(r.doc_id, r.title, r.source) for r in view.documents()]
-                named = [names for names in self._documents[corpus] if reference.names(*names)]
+                named = [
+                    names
+                    for names in self._documents[corpus]
+                    if reference.names(*names) or _is_wiki_page(name, names[0])
+                ]
             files = sources.named(view, (source for *_, source in named if source))
         freshness = self._engine.freshness
         if freshness and freshness.check(files.values()):
@@ -108,16 +120,19 @@ class CorpusLibrary:
         return [doc_id for doc_id, _, source in named if not (freshness and source in freshness.withheld)]
 
 
-def _best(passages: list[Passage], claim: str) -> list[Passage]:
-    """The few that hold most of the claim's rarer words."""
-    if len(passages) <= PASSAGES_A_DOCUMENT:
-        return passages
+def _by_shared_words(passages: list[Passage], claim: str) -> list[Passage]:
+    """Order passages by how many of the claim's rarer words they hold."""
     wanted = content_terms(claim)
     shared = [wanted.intersection(passage.terms.split()) for passage in passages]
     holders = Counter(term for terms in shared for term in terms)
     worth = [math.fsum(math.log(1 + len(passages) / holders[term]) for term in terms) for terms in shared]
     order = sorted(range(len(passages)), key=lambda at: (passages[at].chunk.is_contents, -worth[at]))
-    return [passages[at] for at in order[:PASSAGES_A_DOCUMENT]]
+    return [passages[at] for at in order]
+
+
+def _is_wiki_page(name: str, doc_id: str) -> bool:
+    """Whether a name is the wiki's for a document: a slug, then the document's key."""
+    return name[-KEY_CHARS - 1 : -KEY_CHARS] == "-" and name.endswith(document_key(doc_id))
 
 
 def _given(evidence: Iterable[str | Hit]) -> list[Evidence]:

@@ -181,3 +181,22 @@ DESTRUCTIVE_VERBS = _words(
 READING_VERBS = _words("describe fetch find get list lookup query read recall retrieve search show view")
 ACTION_WORDS = _words("action cmd command method mode op operation verb")
 """An argument with one of these in its name tells a tool what to do."""
+
+# Words of small talk
+
+COURTESY_WORDS = _words(
+    "hi hello hey thanks thank welcome sorry apologies apologise apologize sure okay ok certainly absolutely "
+    "hope happy glad pleasure luck cheers regards bye goodbye great nice hesitate let let's question "
+    "i i'm i'll i've i'd me rephrase rephrasing"
+)
+"""A sentence is small talk only if it has one of these."""
+
+CONVERSATION_WORDS = _words(
+    "help helps helped helpful assist assistance ask asking asked know need want like else anything more "
+    "something further other additional questions detail details clarify clarification clears explain answer "
+    "answers reach reaching out up get getting touch back here today day morning afternoon evening good best "
+    "kind very much again just try may one moment look looked looking check checked checking see find found "
+    "search searched dig deeper documents docs you'd you'll it's that's confusion patience waiting useful "
+    "all now take quick understand"
+)
+"""Besides those and the stop words, small talk has only these."""

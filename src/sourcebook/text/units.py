@@ -6,7 +6,7 @@ from typing import Literal
 
 from sourcebook.text.markdown import MARKDOWN_BLOCK
 from sourcebook.text.sentences import sentence_spans, trim
-from sourcebook.text.tables import parse_table, split_row
+from sourcebook.text.tables import parse_table
 
 UnitKind = Literal["heading", "sentence", "item", "header", "row", "code"]
 
@@ -52,11 +52,6 @@ def units(text: str) -> list[Unit]:
                 prose[0] = replace(prose[0], kind="item", start=start, text=text[start : prose[0].end])
             found += prose
     return found
-
-
-def cells(row: str) -> list[str]:
-    """The cells of a Markdown table row."""
-    return list(split_row(row))
 
 
 def _table_units(text: str, start: int, end: int, block: int) -> Iterator[Unit]:

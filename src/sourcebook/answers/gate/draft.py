@@ -6,7 +6,7 @@ import regex
 
 from sourcebook.answers.gate.evidence import Evidence, GivenEvidence, Library, Reference
 from sourcebook.answers.gate.markers import Marker, find_markers
-from sourcebook.answers.gate.reading import even
+from sourcebook.answers.gate.passages import normalise
 from sourcebook.answers.gate.source_list import Entry, find_source_list
 from sourcebook.answers.gate.statements import Statement, split_statements
 
@@ -59,12 +59,12 @@ class Draft:
 
 def _without_copied(body: str, markers: list[Marker], cited: set[Evidence]) -> list[Marker]:
     """A document's own `[12]` or `(setup.md)`, copied along with the words before it, cites nothing."""
-    texts = [_flat(passage.text) for passage in cited]
+    texts = [normalise(passage.text) for passage in cited]
 
     def is_copied(marker: Marker) -> bool:
         before = _line_before(body, marker)[-CONTEXT_CHARS:]
         after = "" if before.strip() else body[marker.end : marker.end + CONTEXT_CHARS]
-        written = _flat(before + body[marker.start : marker.end] + after)
+        written = normalise(before + body[marker.start : marker.end] + after)
         return bool(before.strip() or after.strip()) and any(written in text for text in texts)
 
     return [marker for marker in markers if not is_copied(marker)] or markers[-1:]
@@ -79,7 +79,3 @@ def _without_notices(body: str, cited: set[Evidence]) -> str:
 
 def _line_before(body: str, marker: Marker) -> str:
     return body[body.rfind("\n", 0, marker.start) + 1 : marker.start]
-
-
-def _flat(text: str) -> str:
-    return " ".join(even(text).split())

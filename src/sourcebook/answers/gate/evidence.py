@@ -44,9 +44,12 @@ class Reference:
         wanted = _comparable(self.name or "")
         return any(f"/{_comparable(name)}".endswith(f"/{wanted}") for name in candidates if name)
 
-    def admits(self, page: int | None, context: str) -> bool:
-        """Whether a passage stands on the page and in the section named."""
-        in_section = not self.section or _comparable(self.section) in _comparable(context)
+    def admits(self, page: int | None, context: str, text: str) -> bool:
+        """Whether a passage stands on the page and in the section named.
+
+        A reader cannot always tell a heading from the text under it, so the section may be named in either.
+        """
+        in_section = not self.section or _comparable(self.section) in _comparable(f"{context} {text}")
         return in_section and (self.page is None or page is None or page == self.page)
 
 
@@ -76,7 +79,7 @@ class GivenEvidence:
 def _is_named(item: Evidence, reference: Reference) -> bool:
     doc_id, ordinal, _ = parse_citation(item.citation) or (item.citation, None, None)
     if reference.ordinal is None:
-        return reference.names(doc_id, *item.names) and reference.admits(item.page, item.context)
+        return reference.names(doc_id, *item.names) and reference.admits(item.page, item.context, item.text)
     unchanged = reference.digest in (None, digest_of(item.text)) or reference.text in item.names
     return (doc_id, ordinal) == (reference.name, reference.ordinal) and unchanged
 

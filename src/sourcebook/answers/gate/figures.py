@@ -1,175 +1,190 @@
-"""Checks that a claim's numbers and dates are in the evidence, and are said there of the same thing."""
+"""Compares a claim's numbers and dates with those of its passages, which the model does poorly."""
 
-from collections.abc import Sequence
-from itertools import islice
+from collections.abc import Iterator, Sequence
+from itertools import takewhile
+from operator import eq
 
 import regex
 
-from sourcebook.answers.gate.alignment import affinity, outfits
-from sourcebook.answers.gate.dates import Moment
-from sourcebook.answers.gate.lexicon import ALIKE
-from sourcebook.answers.gate.quantities import Quantity
-from sourcebook.answers.gate.reading import Fact, Fault, Passage, Reading
+from sourcebook.answers.gate import arithmetic
+from sourcebook.answers.gate.passages import Excerpt, Fault, Passage, Sentence
+from sourcebook.text.dates import Moment
+from sourcebook.text.quantities import Quantity
 
-# A rival must have at least this share of the words around the claim's number.
-LEAST_FIT = 0.3
-# Of a number that occurs all over a long text, only so many places are weighed, the selected ones first.
-MOST_PLACES = 50
-_DOWNWARD = ALIKE["fall"] | {"loss", "negat", "minus", "deficit"}
-_BASELINE = regex.compile(r"(?ri)\b(?:compared (?:with|to)|than(?: in)?|versus|vs\.?) (?:fiscal )?\Z")
+Figure = Quantity | Moment
+
+# Two figures stand in the same place if this many of the words around them are the same.
+SAME_PLACE_WORDS = 3
+SUBJECT_WORDS = 6
+CONTEXT_CHARS = 80
+_WORD = regex.compile(r"\w+")
+# The words before a figure of the reader's own: "your $80 dinner", "if it takes 9 days", "since I paid $80".
+_OWN_CASE = regex.compile(
+    r"""(?ix)
+      \b(?:your|my|an?|\w+ing)\ (?:\w+\ )?$
+    | (?:(?:^|[,;:]\ )(?:with|for|at|after|on|an?) | \b(?:if|when|since|because|suppose|that))\b[^,;:]*$
+    """
+)
+_LIMIT = regex.compile(
+    r"""(?ix)\b(?:within | up\ to | at\ (?:least|most) | than | under | over | below | above | every
+    | (?:limit|cap|maximum|minimum)\w*(?:\ \w+)?)\ $"""
+)
+_EXAMPLE = regex.compile(r"(?i)\b(?:for (?:example|instance)|e\.g\.)")
 
 
-def states(claim: Reading, quantity: Quantity, stated: Quantity, passage: Passage) -> bool:
-    """Whether `stated`, in its passage, is the claim's `quantity`."""
-    if not quantity.agrees_with(stated, passage.scales):
-        return False
-    if quantity.negative != stated.negative:
-        in_parentheses = f"({stated.text}" in passage.flat or "(" in stated.text
-        if not (in_parentheses if quantity.negative else _DOWNWARD & set(claim.keys)):
+class FigureReview:
+    """What a claim's figures come to, beside the excerpts that bear on it."""
+
+    def __init__(self, claim: Sentence, passages: Sequence[Passage], excerpts: Sequence[Excerpt]) -> None:
+        self._claim, self._excerpts = claim, excerpts
+        self._figures: list[Figure] = [*claim.figures, *claim.dates]
+        unstated = [
+            figure
+            for figure in self._figures
+            if not any(_spellings(figure, one, passage) for passage in passages for one in passage.sentences)
+        ]
+        self._derived = {
+            figure: steps
+            for figure in unstated
+            if isinstance(figure, Quantity) and (steps := arithmetic.derivation(figure, claim, excerpts))
+        }
+        self.unexplained = [figure for figure in unstated if figure not in self._derived]
+        """The figures that no passage has in any spelling or unit, and that no simple sum gives."""
+
+    def fault(self) -> Fault | None:
+        """Fail a figure that flatly differs from the passages'. The model judges any other that they lack."""
+        for figure in self._figures:
+            rivals = [] if self._is_example(figure) else self._rivals(figure)
+            if figure in self.unexplained and not self._is_applied(figure, [rival for rival, _ in rivals]):
+                return self.missing(figure)
+            for rival, excerpt in rivals[:1]:
+                if self._fits_better(figure, rival, excerpt):
+                    return Fault(f"The passage has {rival.text} here, not {figure.text}.", excerpt)
+        return None
+
+    def missing(self, figure: Figure) -> Fault:
+        """Say that the passages lack a figure, and what they have instead."""
+        for rival, excerpt in self._rivals(figure)[:1]:
+            return Fault(f"The figure {figure.text} is not in the passage, which has {rival.text}.", excerpt)
+        return Fault(f"The figure {figure.text} is not in the passage.")
+
+    def workings(self, excerpts: Sequence[Excerpt]) -> list[str]:
+        """Return the sums and comparisons that the model needs to be told, as it cannot do them."""
+        amounts = (figure for figure in self.unexplained if isinstance(figure, Quantity))
+        compared = (said for figure in amounts for said in arithmetic.comparisons(figure, excerpts))
+        return [*self._derived.values(), *compared]
+
+    def _fits_better(self, figure: Figure, rival: Figure, holder: Excerpt) -> bool:
+        """Whether the words around a claim's figure are a rival's on both sides, and not its own."""
+        before, after = _shared_context(self._claim, figure, holder, rival)
+        own = [
+            _shared_context(self._claim, figure, excerpt, stated)
+            for excerpt in self._excerpts
+            for stated in _spellings(figure, excerpt, excerpt.passage)
+        ]
+        # In "Free accounts get 60, and paid accounts 600", only the subject tells the two apart.
+        if own and before < min(SUBJECT_WORDS, len(_words_around(self._claim, figure)[0])):
             return False
-    if quantity.measure and not stated.measure:
-        named = {measure for measure in passage.measures if measure.dimension == quantity.measure.dimension}
-        return not stated.is_year and (quantity.measure in named or not named)
+        return all(
+            before >= left and after >= right and before + after >= left + right + SAME_PLACE_WORDS
+            for left, right in own or [(0, 0)]
+        )
+
+    def _is_applied(self, figure: Figure, rivals: list[Figure]) -> bool:
+        """Whether a figure may be a case that a rule is applied to, and not a wrong copy of the rule's."""
+        claim = self._claim
+        if isinstance(figure, Quantity) and (
+            figure.is_year or any(_other_unit(figure, one) for one in rivals)
+        ):
+            return False
+        if all(_spellings(rival, claim, self._excerpts[0].passage) for rival in rivals):
+            return True
+        before = claim.text[: figure.start]
+        return bool(_OWN_CASE.search(before)) and not _LIMIT.search(before)
+
+    def _is_example(self, figure: Figure) -> bool:
+        """Whether it is a value in code, where the passages' own value is only an example."""
+        in_code = " ".join(self._claim.text.split("`")[1::2])
+        digits = regex.search(r"\d+", figure.text)
+        is_value = digits and regex.search(rf"(?<!\d){digits[0]}(?!\d)", in_code)
+        return bool(is_value) and any(_EXAMPLE.search(one.text) for one in self._excerpts)
+
+    def _rivals(self, figure: Figure) -> list[tuple[Figure, Excerpt]]:
+        """Return the other figures that could stand in this one's place, the best fit first."""
+        found = [
+            (other, excerpt)
+            for excerpt in self._excerpts
+            for other in _of_the_same_kind(figure, excerpt)
+            if other not in _spellings(figure, excerpt, excerpt.passage)
+        ]
+        return sorted(found, key=lambda rival: -sum(_shared_context(self._claim, figure, rival[1], rival[0])))
+
+
+def respell(claim: Sentence, excerpts: Sequence[Excerpt]) -> str:
+    """Write the claim's figures as the excerpts do, since the model denies that 14 days is two weeks."""
+    figures: list[Figure] = [*claim.dates, *(one for one in claim.figures if not one.is_year)]
+    text = claim.text
+    for figure in sorted(figures, key=lambda one: -one.start):
+        same = [stated for one in excerpts for stated in _spellings(figure, one, one.passage)]
+        if same and not any(_reads_alike(figure, stated) for stated in same):
+            text = text[: figure.start] + same[0].text + text[figure.end :]
+    return text
+
+
+def _other_unit(figure: Quantity, rival: Figure) -> bool:
+    """Whether the two are the same number in different units, like five weeks and five days."""
+    return isinstance(rival, Quantity) and rival.number == figure.number
+
+
+def _reads_alike(figure: Figure, stated: Figure) -> bool:
+    """Whether the model sees unaided that they agree, or respelling would lose a part of the figure."""
+    if isinstance(figure, Quantity) and isinstance(stated, Quantity):
+        is_same = (figure.number, figure.scale) == (stated.number, stated.scale)
+        return is_same or bool(figure.measure and not stated.measure and figure.scale == 1)
+    return isinstance(figure, Moment) and isinstance(stated, Moment) and figure.year != stated.year
+
+
+def _spellings(figure: Figure, sentence: Sentence, passage: Passage) -> list[Figure]:
+    """Return the places in a sentence of a passage that state the figure."""
+    if isinstance(figure, Moment):
+        # A date without its year, as in a table's header, leaves the year to be checked as a number.
+        return [
+            date
+            for date in sentence.dates
+            if figure.same_day_as(date) and (None in (figure.year, date.year) or figure.year == date.year)
+        ]
+    numbers = (*sentence.numbers, *sentence.implied_numbers)
+    return [stated for stated in numbers if _states(stated, figure, passage)]
+
+
+def _states(stated: Quantity, figure: Quantity, passage: Passage) -> bool:
+    if not figure.agrees_with(stated, passage.scales):
+        return False
+    if figure.negative != stated.negative:
+        # Accounts put a negative in parentheses, and prose says "a loss of $5 million".
+        in_parentheses = "(" in stated.text or f"({stated.text}" in passage.text
+        if not (in_parentheses if figure.negative else figure.measure):
+            return False
+    if figure.measure and not stated.measure:
+        named = {one for one in passage.measures if one.dimension == figure.measure.dimension}
+        return not stated.is_year and (figure.measure in named or not named)
     return True
 
 
-def missing_figure(claim: Reading, passages: Sequence[Passage], facts: Sequence[Fact]) -> Fault | None:
-    readings = [(reading, passage) for passage in passages for reading in passage.readings]
-    for quantity in claim.quantities:
-        if not any(states(claim, quantity, stated, by) for one, by in readings for stated in one.offered):
-            rivals = _rivals(claim, quantity, facts)
-            if not rivals:
-                return Fault(f"The figure {quantity.text} is not in the passage.")
-            _, rival, fact = max(rivals, key=lambda found: found[0])
-            return Fault(f"The figure {quantity.text} is not in the passage, which has {rival.text}.", fact)
-    for moment in claim.moments:
-        if not any(_dates(moment, reading) for reading, _ in readings):
-            against = next((fact for fact in facts if fact.moments), None)
-            return Fault(f"{moment.text} is not in the passage.", against)
-    return None
+def _of_the_same_kind(figure: Figure, sentence: Sentence) -> Iterator[Figure]:
+    if isinstance(figure, Moment):
+        return iter(sentence.dates)
+    return (one for one in sentence.figures if figure.comparable_to(one) or figure.number == one.number)
 
 
-def respelled(claim: Reading, facts: Sequence[Fact]) -> Reading:
-    """The claim with its figures and dates written as the facts write them.
-
-    The entailment model takes `two weeks` and `14 days` for a contradiction, and the arithmetic is done.
-    """
-    changes = {}
-    for moment in claim.moments:
-        same = (one for fact in facts for one in fact.moments if moment.same_day_as(one))
-        changes[moment.start, moment.end] = [one.text for one in same if one.year == moment.year]
-    for quantity in (one for one in claim.quantities if not one.is_year):
-        changes[quantity.start, quantity.end] = [
-            stated.text if stated.measure or stated.number != quantity.number else quantity.text
-            for fact in facts
-            for stated in fact.offered
-            if (stated.measure or stated in fact.numbers) and states(claim, quantity, stated, fact.passage)
-        ]
-    text = claim.text
-    for (start, end), spellings in sorted(changes.items(), reverse=True):
-        if spellings and text[start:end] not in spellings:
-            text = text[:start] + spellings[0] + text[end:]
-    return claim if text == claim.text else Reading(text)
+def _shared_context(claim: Sentence, figure: Figure, excerpt: Excerpt, other: Figure) -> tuple[int, int]:
+    """Count the words that are the same before two figures, and after them, up to the first difference."""
+    sides = zip(_words_around(claim, figure), _words_around(excerpt, other), strict=True)
+    before, after = (sum(takewhile(bool, map(eq, ours, theirs))) for ours, theirs in sides)
+    return before, after
 
 
-def misplaced_figure(claim: Reading, passages: Sequence[Passage], facts: Sequence[Fact]) -> Fault | None:
-    """A number that the evidence has, but for another year or another thing."""
-    prose = [fact for fact in facts if fact.unit.kind != "row"]
-    fault, settled = _wrong_year(claim, prose)
-    if fault or facts[0].unit.kind == "row":
-        return fault
-    doubts = []
-    for quantity in (one for one in claim.quantities if one not in settled):
-        places = (
-            (fact, stated)
-            for fact in dict.fromkeys([*facts, *(fact for passage in passages for fact in passage.facts)])
-            for stated in fact.offered
-            if states(claim, quantity, stated, fact.passage)
-        )
-        holders = [(affinity(claim, quantity, *place), place[0]) for place in islice(places, MOST_PLACES)]
-        own, holder = max(holders, key=lambda found: found[0], default=(0.0, None))
-        floor = LEAST_FIT * affinity(claim, quantity, claim, quantity)
-        for fit, rival, fact in _rivals(claim, quantity, prose):
-            fuller = holder and fit > own and _words(claim, holder) < _words(claim, fact)
-            if fit >= floor and (fuller or outfits(fit, own)) and (rival.measure or not quantity.measure):
-                doubts.append((quantity, rival, fact))
-    for quantity, rival, fact in doubts:
-        # A rival that the claim also states is accounted for, unless that one is out of place too.
-        users = [one for one in claim.quantities if states(claim, one, rival, fact.passage)]
-        if all(any(user is doubted for doubted, _, _ in doubts) for user in users):
-            return Fault(
-                f"The passage has {rival.text} here; its {quantity.text} is about something else.", fact
-            )
-    return None
-
-
-def trend_fault(claim: Reading, facts: Sequence[Fact]) -> Fault | None:
-    """`rose from 9 to 5`: a direction that the claim's own figures belie."""
-    amounts = [one for one in claim.quantities if not one.is_year]
-    if len(amounts) != 2 or any(one.negative or "(" in one.text for one in amounts):
-        return None
-    before = [[token for token in claim.tokens if token.end <= one.start] for one in amounts]
-    ends = {tokens[-1].key: one for tokens, one in zip(before, amounts, strict=True) if tokens}
-    if ends.keys() != {"from", "to"} or amounts[0].measure != amounts[1].measure:
-        return None
-    change = ends["to"].number * ends["to"].scale - ends["from"].number * ends["from"].scale
-    for word in before[0][-2:-1]:
-        if change and word.key in ALIKE["fall" if change > 0 else "rise"]:
-            return Fault(f'From {ends["from"].text} to {ends["to"].text} is not "{word.text}".', facts[0])
-    return None
-
-
-def years_of(reading: Reading) -> dict[Quantity, Quantity]:
-    """The year of each amount, where a sentence has one year or lists years and amounts in step."""
-    years = [
-        one for one in reading.quantities if one.is_year and not _BASELINE.search(reading.text[: one.start])
-    ]
-    amounts = [one for one in reading.quantities if not one.is_year]
-    if len(years) == 1:
-        return dict.fromkeys(amounts, years[0])
-    alike = all(one.comparable_to(amounts[0]) for one in amounts)
-    return dict(zip(amounts, years, strict=True)) if alike and len(years) == len(amounts) else {}
-
-
-def _wrong_year(claim: Reading, facts: Sequence[Fact]) -> tuple[Fault | None, set[Quantity]]:
-    """A fault, or else the claim's amounts and years that the evidence pairs in the same way."""
-    settled: set[Quantity] = set()
-    for amount, year in years_of(claim).items():
-        stated = [
-            (when, fact)
-            for fact in facts
-            for figure, when in years_of(fact).items()
-            if states(claim, amount, figure, fact.passage) and sum(one.is_year for one in fact.quantities) > 1
-        ]
-        if any(when.number == year.number for when, _ in stated):
-            settled |= {amount, year}
-        elif stated and any(one.number == year.number for one in stated[0][1].quantities):
-            when, fact = stated[0]
-            return Fault(f"The passage gives {amount.text} for {when.text}, not {year.text}.", fact), settled
-    return None, settled
-
-
-def _words(claim: Reading, fact: Fact) -> set[str]:
-    return {term for term in claim.terms & fact.terms if not term.isdigit()}
-
-
-def _dates(moment: Moment, reading: Reading) -> bool:
-    """A date without its year, as in a table's header, leaves the year to be checked as a figure."""
-    hours = {minutes / 60 % 12 for month, minutes in moment.readings if month is None and minutes}
-    if not reading.moments and any(f" at {hour:g} " in f" {' '.join(reading.keys)} " for hour in hours):
-        return True
-    return any(
-        moment.same_day_as(stated) and (None in (moment.year, stated.year) or moment.year == stated.year)
-        for stated in reading.moments
-    )
-
-
-def _rivals(claim: Reading, quantity: Quantity, facts: Sequence[Fact]) -> list[tuple[float, Quantity, Fact]]:
-    """Other numbers that could stand in its place, each with how well it fits there."""
-    found = [
-        (affinity(claim, quantity, fact, stated), stated, fact)
-        for fact in facts
-        for stated in fact.quantities
-        if quantity.comparable_to(stated) and not states(claim, quantity, stated, fact.passage)
-    ]
-    return [rival for rival in found if rival[0] > 0]
+def _words_around(sentence: Sentence, figure: Figure) -> tuple[list[str], list[str]]:
+    before = sentence.text[max(0, figure.start - CONTEXT_CHARS) : figure.start]
+    after = sentence.text[figure.end : figure.end + CONTEXT_CHARS]
+    return _WORD.findall(before.casefold())[::-1], _WORD.findall(after.casefold())

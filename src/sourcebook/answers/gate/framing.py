@@ -1,8 +1,13 @@
 """Separates what a statement asserts from its framing: lead-ins, courtesies, attributions, honest misses."""
 
+from collections.abc import Sequence
+
 import regex
 
+from sourcebook.answers.gate.passages import without_markup
 from sourcebook.answers.gate.statements import Statement
+from sourcebook.text.english import CONVERSATION_WORDS, COURTESY_WORDS, STOP_WORDS
+from sourcebook.text.terms import words
 
 LONGEST_LABEL_WORDS = 6
 
@@ -18,6 +23,7 @@ _OPENING = regex.compile(
         (?:yes|no|sure|certainly|of\ course|sorry|unfortunately|I(?:'m|\ am)\ (?:sorry|afraid)
           |I\ apologi[sz]e|however|therefore|additionally|also|overall|finally|so
           |in\ (?:summary|short|addition|conclusion)) \s*[,!—–]\s*(?:but\s+)?
+      | (?:hi|hello|hey)(?:\ \w+)?\s*[,!—–]\s*
       | (?:according\ to|based\ on|as\ (?:stated|mentioned|described|noted)\ in|per|from|in)
           \ {_SOURCES}\s*[,:]\s*
       | {_SOURCES}\ (?:also\ )?(?:say|state|mention|note|explain|indicate|suggest)s?(?:\ that|:)\s+
@@ -64,46 +70,63 @@ _UNANSWERED = regex.compile(
     r"(?i) (?:an|a clear) answer to “(?:\w+ )?(?:how|wh(?:at|ats|ich|o|om|ose|en|ere|y)|is|are|was|were"
     r"|do|does|did|can|could|should|must|will|has|have|for|in|on|at|about)\b[^“”]*”\.?"
 )
-_COURTESY = regex.compile(
-    r"""(?ix)(?:
-        yes|no|sure|ok(?:ay)?|certainly|of\ course|sorry|thanks|thank\ you|(?:good|great)\ question|good\ luck
-      | (?:I\ )?hope\ (?:this|that)\ helps | (?:I'm\ |I\ am\ )?(?:happy|glad)\ to\ help
-      | (?:please\ )?let\ me\ know\ if\ you\ (?:have|need|want|would\ like)(?:\ [a-z]+){1,7}
-      | (?:please\ )?feel\ free\ to\ (?:ask|reach\ out)
-          (?:\ if\ you\ (?:have|need)(?:\ (?:any|other|more|further|additional))*\ (?:questions|help))?
-      | (?:please\ |you\ (?:could|can|may|might)\ )?(?:try\ )?rephras(?:e|ing)
-          (?:\ it|\ (?:the|your)\ question)?
-    )?\W*"""
+_GREETING = regex.compile(
+    r"(?i:hi|hello|hey|dear|good (?:morning|afternoon|evening)|thanks|thank you),?(?: \p{Lu}\p{Ll}+){0,2}\W*"
 )
+_POLITE_IDIOM = regex.compile(r"(?i)\b(?:of course|feel free)\b")
+_BARE_ANSWER = regex.compile(r"(?i)\W*(?:yes|no)\W*")
 _PRESENTS = regex.compile(
     r"(?i)\b(?:here(?:'s| is| are)|(?:is|are)(?: as follows|(?=\W*$))"
     r"|(?:you (?:can|should|need to|must) )?(?:follow|do|run|use|take) (?:these|this|the following))\b"
 )
 _ASSERTS = regex.compile(rf"(?i){_VERB}|\b(?:had|shall|may|cannot|should|never|always|not|no)\b|\d")
 _TOPIC = regex.compile(r"(?i)\b(?:how|what|when|where|who|why|to)\b[^,.\d]*|^\d+(?:\.\d+)*\.?\s|\bstep \d+")
-_EMPHASIS = regex.compile(r"(?<![\w*`])(\*{1,3}|__)(?=\S)([^*`\n]+?)(?<=\S)\1(?![\w*`])")
 
 
-def assertion(statement: Statement) -> tuple[str, bool]:
-    """What the statement asserts (empty if nothing), and whether it admits a miss."""
+def assertion(statement: Statement) -> str:
+    """Return what a statement asserts, which is empty if it states no fact."""
     if statement.kind in ("code", "row"):
-        return statement.plain, False
-    text = _EMPHASIS.sub(r"\2", statement.plain.replace("’", "'"))
-    admits = False
-    while True:
-        text = _OPENING.sub("", text)
-        miss = _MISS.match(text)
-        if not miss:
-            break
+        return statement.plain
+    text = _unframed(statement)
+    while miss := _MISS.match(text):
         turn = None if _UNANSWERED.fullmatch(text, miss.end()) else _TURN.search(text, miss.end())
-        text, admits = text[turn.end() :] if turn else "", True
-    if statement.kind == "header" or _COURTESY.fullmatch(text) or _is_label(statement, text):
-        return "", admits
-    return _CLOSING.sub("", text), admits
+        text = _OPENING.sub("", text[turn.end() :]) if turn else ""
+    if statement.kind == "header" or is_small_talk(text) or _is_label(statement, text):
+        return ""
+    return _CLOSING.sub("", text)
 
 
-def is_courtesy(text: str) -> bool:
-    return bool(_COURTESY.fullmatch(text.strip()))
+def admits_miss(statement: Statement) -> bool:
+    """Whether a statement says that something could not be found."""
+    return statement.kind not in ("code", "row") and bool(_MISS.match(_unframed(statement)))
+
+
+def is_small_talk(text: str) -> bool:
+    """Whether a text is a greeting, thanks or an offer of help, and has no word for anything else."""
+    said = {word.text for word in words(_POLITE_IDIOM.sub("please", text))}
+    is_polite = (
+        bool(said & COURTESY_WORDS or _POLITE_IDIOM.search(text))
+        and said <= COURTESY_WORDS | CONVERSATION_WORDS | STOP_WORDS
+    )
+    return not said or is_polite or is_bare_answer(text) or bool(_GREETING.fullmatch(text.strip()))
+
+
+def is_bare_answer(text: str) -> bool:
+    return bool(_BARE_ANSWER.fullmatch(text))
+
+
+def lead_in(statements: Sequence[Statement], at: int) -> str:
+    """Return the lead-in that a list item completes, or nothing if the item is a sentence of its own."""
+    item = statements[at]
+    if item.kind != "item" or item.plain.endswith((".", "!", "?")) or regex.search(_VERB, item.plain):
+        return ""
+    before = next((one for one in reversed(statements[:at]) if one.kind != "item"), None)
+    text = _unframed(before) if before else ""
+    return text if text.endswith(":") and len(text.split()) > 1 and not _PRESENTS.search(text) else ""
+
+
+def _unframed(statement: Statement) -> str:
+    return _OPENING.sub("", without_markup(statement.plain.replace("’", "'")))
 
 
 def _is_label(statement: Statement, text: str) -> bool:

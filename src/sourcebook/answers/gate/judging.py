@@ -1,35 +1,45 @@
-"""Decides whether passages support a claim: copied, or else past the hard checks and then entailed."""
+"""Decides whether passages support a claim: it is a copy, or it passes the hard checks and the model."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import regex
 
-from sourcebook.answers.gate import figures, negation, ranks, scoring, tables, verbatim, wording
-from sourcebook.answers.gate.alignment import overlap
-from sourcebook.answers.gate.reading import Fact, Fault, Passage, Reading, Token
-from sourcebook.answers.gate.selection import Selection, select
+from sourcebook.answers.gate import arithmetic, verbatim
+from sourcebook.answers.gate.figures import FigureReview, respell
+from sourcebook.answers.gate.passages import Excerpt, Fault, Passage, Sentence
+from sourcebook.answers.gate.premise import Premise, build_premise, rank_excerpts
+from sourcebook.answers.gate.scoring import Signals, dropped_condition, support
 from sourcebook.answers.gate.statements import Statement
+from sourcebook.backends.models.registry import Models
 from sourcebook.records import ClaimStatus
 
 if TYPE_CHECKING:
-    from sourcebook.backends.models.pairs import Entailment
+    from sourcebook.backends.models.pairs import Reading
 
-CONTRADICTION = 0.5
-# A model calls any unrelated text a contradiction, so only a passage on the claim's subject can be one.
-ON_SUBJECT = 0.5
-# A shared figure alone rules out a contradiction, which the weights reward, and makes entailment look likely.
-CLEAR_ENTAILMENT = 0.85
-NAMED_WORDS = 6
 CLAIM_CHARS = 1500
 CLAIM_FIGURES = 30
+# The model's time grows with its input, so it reads more of a passage only when a little left it in doubt.
+PREMISE_TOKENS = (100, 220)
+SURE_CONTRADICTION = 0.95
+THRESHOLD = 0.5
+# The model calls much unrelated text a contradiction, so an excerpt counts as one only if it is this alike.
+SAME_SUBJECT = 0.4
+NAMED_WORDS = 6
+_WORD = regex.compile(r"\w[\w'-]*")
 
 
-class Case(NamedTuple):
+@dataclass(frozen=True)
+class Case:
+    """A statement of a draft, with the passages to judge it by."""
+
     statement: Statement
     assertion: str
+    """What the statement asserts, without its framing."""
     passages: Sequence[Passage]
+    antecedent: str = ""
+    """An earlier sentence, already found to be supported, that the statement's "it" refers to."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,117 +47,148 @@ class Finding:
     status: ClaimStatus
     score: float
     reason: str
-    fact: Fact | None = None
-    """The unit of evidence that supports or contradicts the claim."""
-    features: Mapping[str, float] = field(default_factory=dict)
-    """What the score was computed from; empty when a hard check decided."""
+    excerpt: Excerpt | None = None
+    """What supports or contradicts the claim, or else comes nearest to it."""
+    signals: Signals | None = None
+    """What the score was computed from, if the entailment model was needed."""
 
 
-class _Open(NamedTuple):
-    """A claim that only the model can settle."""
-
-    claim: Reading
-    passages: Sequence[Passage]
-    selection: Selection
-
-    @property
-    def pairs(self) -> list[tuple[str, str]]:
-        premises = dict.fromkeys((self.selection.narrow, self.selection.wide))
-        return [(premise, self.claim.written) for premise in premises]
-
-
-def judge(cases: Sequence[Case], model: "Entailment") -> list[Finding]:
-    """A finding a case. The model is called once for all of them, so that they share the cores."""
-    checked = [_check(case, model.multilingual) for case in cases]
-    pairs = list(dict.fromkeys(pair for one in checked if isinstance(one, _Open) for pair in one.pairs))
-    judged = dict(zip(pairs, model.judge(pairs).tolist(), strict=True))
-    return [
-        _weigh(one, [judged[pair] for pair in one.pairs]) if isinstance(one, _Open) else one
-        for one in checked
-    ]
+def judge(cases: Sequence[Case], models: Models) -> list[Finding]:
+    """Return a finding for each case. The model gets their pairs together, to use all the cores."""
+    checked = [_check(case, models) for case in cases]
+    findings = {at: one for at, one in enumerate(checked) if isinstance(one, Finding)}
+    doubtful = {at: one for at, one in enumerate(checked) if isinstance(one, _Question)}
+    read: dict[int, Premise] = {}
+    for tokens in PREMISE_TOKENS:
+        premises = {at: question.premise(tokens) for at, question in doubtful.items()}
+        new = {at: premise for at, premise in premises.items() if premise != read.get(at)}
+        pairs = [doubtful[at].pair(premise) for at, premise in new.items()]
+        for at, reading in zip(new, models.entailment().read(pairs), strict=True):
+            findings[at] = doubtful[at].weigh(reading)
+            if reading.entailment >= THRESHOLD or reading.contradiction >= SURE_CONTRADICTION:
+                del doubtful[at]
+        read = premises
+    return [findings[at] for at in range(len(cases))]
 
 
 def copy_finding(case: Case) -> Finding | None:
+    """Return the finding for a statement that repeats an excerpt, with or without its framing."""
     statement = case.statement
+    row = statement.text if statement.kind == "row" else None
     for plain in dict.fromkeys(filter(None, (statement.plain, case.assertion))):
-        if fact := verbatim.copied_from(replace(statement, plain=plain), case.passages):
-            return Finding("supported", 1.0, "The passage says this word for word.", fact)
+        if excerpt := verbatim.copied_from(plain, row, case.passages):
+            return Finding("supported", 1.0, "The passage says this word for word.", excerpt)
     return None
 
 
-def _check(case: Case, multilingual: bool) -> Finding | _Open:
-    passages = case.passages
+def _check(case: Case, models: Models) -> "Finding | _Question":
+    """Settle a case by the checks that need no entailment model, or else prepare it for the model."""
     if case.statement.kind == "code":
-        source = verbatim.code_source(case.statement.text, passages)
+        source = verbatim.code_source(case.statement.text, case.passages)
         if isinstance(source, Fault):
             return Finding("unsupported", 0.0, source.reason)
-        return Finding("supported", 1.0, "The passage has this code word for word.", source)
+        return Finding("supported", 1.0, "The passage has this code.", source)
     if copied := copy_finding(case):
         return copied
-    claim = Reading(case.assertion)
+    claim = Sentence(case.assertion)
     if len(claim.text) > CLAIM_CHARS or len(claim.numbers) > CLAIM_FIGURES:
         limits = f"{CLAIM_CHARS:,} characters or {CLAIM_FIGURES} figures"
         return Finding("unsupported", 0.0, f"A sentence of over {limits} must be quoted whole, or split.")
-    selection = select(claim, passages)
-    if selection is None:
+    if not any(passage.excerpts for passage in case.passages):
         return Finding("unsupported", 0.0, "The passage is empty.")
-    if fault := _first_fault(case.assertion, claim, passages, selection.facts):
-        disputes = fault.against is not None and overlap(claim, selection.facts) >= ON_SUBJECT
-        status: ClaimStatus = "contradicted" if disputes else "unsupported"
-        return Finding(status, 0.0, fault.reason, fault.against if disputes else None)
-    if not multilingual and len(regex.findall(r"\p{Latin}", claim.text)) * 2 < sum(
-        map(str.isalpha, claim.text)
-    ):
+    question = _Question(case, claim, models)
+    if failure := question.hard_failure():
+        return failure
+    is_latin = 2 * len(regex.findall(r"\p{Latin}", claim.text)) >= sum(map(str.isalpha, claim.text))
+    if not is_latin and not models.entailment().multilingual:
         return Finding(
             "unsupported", 0.0, "The entailment model cannot read this script. Quote whole sentences."
         )
-    return _Open(figures.respelled(claim, selection.facts), passages, selection)
+    return question
 
 
-def _first_fault(text: str, claim: Reading, passages: Sequence[Passage], facts: list[Fact]) -> Fault | None:
-    return (
-        verbatim.inline_code_fault(text, passages)
-        or verbatim.quotation_fault(claim, passages)
-        or figures.missing_figure(claim, passages, facts)
-        or verbatim.identifier_fault(claim, passages)
-        or tables.table_fault(claim, passages, facts)
-        or ranks.rank_fault(claim, passages, facts)
-        or figures.misplaced_figure(claim, passages, facts)
-        or figures.trend_fault(claim, facts)
-        or negation.negation_fault(claim, facts)
-        or wording.obligation_fault(claim, facts)
-        or wording.swap_fault(claim, passages, facts)
-        or wording.opposite_fault(claim, facts)
-    )
+class _Question:
+    """A claim in other words than its passages', with the excerpts that bear on it."""
 
+    def __init__(self, case: Case, claim: Sentence, models: Models) -> None:
+        self._claim, self._passages, self._antecedent = claim, case.passages, case.antecedent
+        self._topic = Sentence(f"{case.antecedent} {claim.text}")
+        self._likeness = rank_excerpts(self._topic, case.passages, models.likeness())
+        excerpts = self.premise(PREMISE_TOKENS[-1]).excerpts
+        self._best = excerpts[0]
+        self._filled = verbatim.filled_placeholders(claim.text, case.passages)
+        # The claim with its placeholders put back, so that their values are not taken for wrong names.
+        self._unfilled = Sentence(verbatim.replace_words(claim.text, self._filled))
+        self._figures = FigureReview(self._unfilled, case.passages, excerpts)
+        self._rankings = list(arithmetic.rankings(claim, self._best))
+        self._dropped_condition = dropped_condition(claim, self._best)
+        self._new_terms = claim.terms.difference(*(passage.terms for passage in case.passages))
 
-def _weigh(case: _Open, judged: list[list[float]]) -> Finding:
-    claim, passages, selection = case
-    values = scoring.features(claim, passages, selection, judged)
-    score = scoring.probability(values)
-    best, entailed = selection.facts[0], max(row[0] for row in judged)
-    if min(row[2] for row in judged) >= CONTRADICTION:
-        # However many words match, what the model reads as a contradiction never passes.
-        score = min(score, entailed)
-        if overlap(claim, selection.facts) >= ON_SUBJECT:
-            return Finding("contradicted", score, "The passage says otherwise.", best, values)
-    lacking = scoring.novel_words(claim, passages)
-    if entailed < CLEAR_ENTAILMENT and _rests_on_figure(claim, lacking):
-        score = min(score, scoring.THRESHOLD * entailed)
-    if score >= scoring.THRESHOLD:
-        return Finding("supported", score, "The passage supports this.", best, values)
-    novel = dict.fromkeys(token.text for token in lacking)
-    detail = f" It does not mention: {', '.join(list(novel)[:NAMED_WORDS])}." if novel else ""
-    return Finding("unsupported", score, f"The passage does not say this.{detail}", None, values)
+    def hard_failure(self) -> Finding | None:
+        """Return the finding if a quotation, identifier, figure or negation is plainly wrong."""
+        fault = (
+            verbatim.quotation_fault(self._unfilled, self._passages)
+            or verbatim.identifier_fault(self._unfilled, self._passages)
+            or self._figures.fault()
+            or verbatim.negation_fault(self._claim, self._best)
+        )
+        return self._failure(0.0, fault) if fault else None
 
+    def premise(self, tokens: int) -> Premise:
+        return build_premise(self._topic, self._likeness, tokens)
 
-def _rests_on_figure(claim: Reading, lacking: Sequence[Token]) -> bool:
-    """Whether it states an amount, and most of its other words are among those that the passages lack."""
-    words = [
-        token
-        for token in claim.tokens
-        if token.terms
-        and not any(one.start < token.end and token.start < one.end for one in claim.quantities)
-    ]
-    has_amount = any(not one.is_year for one in claim.quantities)
-    return has_amount and 2 * sum(token in lacking for token in words) > len(words)
+    def pair(self, premise: Premise) -> tuple[str, str]:
+        """Return the premise and the hypothesis as the model is to read them."""
+        values = {placeholder: word for word, placeholder in self._filled.items()}
+        given = (
+            self._antecedent,
+            verbatim.replace_words(premise.text, values),
+            *self._figures.workings(premise.excerpts),
+            *self._rankings,
+        )
+        claimed = (self._antecedent, respell(self._claim, premise.excerpts))
+        return " ".join(filter(None, given)), " ".join(filter(None, claimed))
+
+    def weigh(self, reading: "Reading") -> Finding:
+        """Return the finding, given how the model read the pair."""
+        signals = Signals(
+            reading,
+            likeness=self._likeness[self._best],
+            new_words=len(self._new_terms) / max(len(self._claim.terms), 1),
+            has_new_figure=bool(self._figures.unexplained),
+            drops_condition=bool(self._dropped_condition),
+        )
+        score = support(signals)
+        if score >= THRESHOLD:
+            return Finding("supported", score, "The passage supports this.", self._best, signals)
+        is_contradicted = reading.contradiction >= THRESHOLD and self._is_on_subject(self._best)
+        fault = Fault(self._reason(is_contradicted), self._best if is_contradicted else None)
+        return replace(self._failure(score, fault), signals=signals)
+
+    def _reason(self, is_contradicted: bool) -> str:
+        """Explain a failure. The model gives no reasons, so this is the likeliest one that can be named."""
+        if self._figures.unexplained:
+            return self._figures.missing(self._figures.unexplained[0]).reason
+        if self._rankings:
+            return f"The passage does not say this. By its table, {' '.join(self._rankings)}"
+        if self._dropped_condition and not is_contradicted:
+            return f'It leaves out the condition "{self._dropped_condition}".'
+        if replaced := verbatim.replaced_words(self._claim, self._best):
+            return 'The passage has "{1}" where the claim has "{0}".'.format(*replaced)
+        if is_contradicted:
+            return "The passage says otherwise."
+        new = dict.fromkeys(
+            one for one in _WORD.findall(self._claim.text) if Sentence(one).terms & self._new_terms
+        )
+        named = ", ".join(list(new)[:NAMED_WORDS])
+        return "The passage does not say this." + (f" It does not mention: {named}." if named else "")
+
+    def _failure(self, score: float, fault: Fault) -> Finding:
+        if fault.against and self._is_on_subject(fault.against):
+            return Finding("contradicted", score, fault.reason, fault.against)
+        return Finding(
+            "unsupported", score, fault.reason, self._best if self._is_on_subject(self._best) else None
+        )
+
+    def _is_on_subject(self, excerpt: Excerpt) -> bool:
+        return self._likeness.get(excerpt, 0) >= SAME_SUBJECT

@@ -26,6 +26,10 @@ _BRACKETS = regex.compile(
     | (?<!\S)\((?P<aside>(?:[^()\[\n]++|\([^()\n]*+\))++)\)
     """
 )
+# `*Source: handbook.pdf — "Meals"*`, on a line of its own or after a paragraph's last sentence.
+_SOURCE_NOTE = regex.compile(
+    r"(?im)(?:^[ \t>]*(?:[—–-] )?|(?<=[.!?] ))[*_]{0,2}sources?[*_]{0,2}:[*_]{0,2} +(?P<inside>[^\n]+)"
+)
 _CITATION_AS_CODE = regex.compile(r"`\[[^\[\]`]+#[0-9]+(?:~[0-9a-f]{8})?\]`")
 _SEE = regex.compile(r"(?i)^see (?:also )?")
 _LABEL = regex.compile(
@@ -41,12 +45,19 @@ _SEARCH_CITATION = regex.compile(
     r"(?P<title>.+?)(?: §\s*(?P<section>.+?))?(?:,? p\.\s?(?P<page>[0-9]{1,6}))?" + _INGESTED
 )
 _FILE = regex.compile(r"(?P<name>\S.*?\w\.[A-Za-z][A-Za-z0-9]{1,7})(?:\s*[§#>]\s*(?P<section>.+)|:\d+)?")
+_NAMED_SECTION = regex.compile(
+    r"""(?x)(?P<name>.+?)(?:
+        (?:\ [—–-]+|[,:])\ (?:[Ss]ection:?\ )?["“](?P<section>[^"“”]+)["”]
+      | ,\ [Ss]ection:?\ (?P<section>.+)
+      | (?<=\w\.[A-Za-z]\w{1,4})\ [—–-]+\ (?P<section>.+)
+    )"""
+)
 _SEPARATOR = regex.compile(
-    r"(?<=\S)(?:\s*+[,;]\s*+(?:and )?| and )(?!\s*+(?:pp?\.|page |lines? |slide |row |§))"
+    r"(?<=\S)(?:\s*+[,;]\s*+(?:and )?| and )(?!\s*+(?:pp?\.|page |lines? |slide |row |§|[Ss]ection|\0))"
 )
 _LIST_OF_NUMBERS = regex.compile(r"[\d\s,;–^-]*")
 _END_OF_CITATION = regex.compile(
-    r"(?r)\#\d+|~[0-9a-f]{8}|\w\.[A-Za-z]\w{1,4}|p\. ?\d+|ingested [\d-]{10}"  # Matched backwards.
+    r"(?r)\#\d+|~[0-9a-f]{8}|\w\.[A-Za-z]\w{1,4}|p\. ?\d+|ingested [\d-]{10}|\S[\"”]"  # Matched backwards.
 )
 _ENDS_CLAUSE = regex.compile(r"[ \t]*(?:[.,;:!?|)](?!\w)|\[|$)", regex.MULTILINE)
 
@@ -69,6 +80,9 @@ def find_markers(draft: str, resolves: Callable[[Reference], bool]) -> list[Mark
     for match in _BRACKETS.finditer(visible):
         inside = draft[slice(*match.span("aside" if match["aside"] else "inside"))].strip()
         inside = _SEE.sub("", inside) if match["aside"] else inside
+        if match[0].startswith("[[") and resolves(Reference(inside, name=inside.partition("|")[2])):
+            # In `[[page|Title]]` the title goes unchecked as a claim, so it must name a document.
+            inside = inside.partition("|")[2]
         references = parse_references(inside)
         whole = Reference(inside, None, *passage) if (passage := parse_citation(inside)) else None
         if whole and len(references) > 1 and resolves(whole):
@@ -78,7 +92,18 @@ def find_markers(draft: str, resolves: Callable[[Reference], bool]) -> list[Mark
             markers.append(Marker(match.start(), match.end(), linked))
         elif references and _is_citation(match, inside, references, resolves):
             markers.append(Marker(match.start(), match.end(), references))
-    return markers
+    return sorted([*markers, *_source_notes(draft, visible, markers, resolves)], key=lambda one: one.start)
+
+
+def _source_notes(
+    draft: str, visible: str, bracketed: list[Marker], resolves: Callable[[Reference], bool]
+) -> Iterator[Marker]:
+    """Yield each `Source: …` that names documents and says nothing else."""
+    for match in _SOURCE_NOTE.finditer(visible):
+        references = parse_references(draft[slice(*match.span("inside"))].strip().rstrip("*_."))
+        overlaps = any(one.start < match.end() and match.start() < one.end for one in bracketed)
+        if references and not overlaps and all(is_unmistakable(one) or resolves(one) for one in references):
+            yield Marker(match.start(), match.end(), references)
 
 
 def parse_references(text: str) -> tuple[Reference, ...]:
@@ -101,7 +126,7 @@ def is_unmistakable(reference: Reference) -> bool:
 def _pieces(group: str) -> Iterator[str]:
     """Ids may hold commas, so a group is cut only after something that ends a citation."""
     start, numbered = 0, len(group) - len(_LIST_OF_NUMBERS.sub("", group, 1))
-    for cut in _SEPARATOR.finditer(group):
+    for cut in _SEPARATOR.finditer(_blank(QUOTATION, group)):
         end = cut.start()
         if (end <= numbered and group[end - 1].isdecimal()) or _END_OF_CITATION.match(group, 0, end):
             yield group[start:end]
@@ -122,8 +147,8 @@ def _parse(text: str) -> Iterator[Reference]:
     elif found := _SEARCH_CITATION.fullmatch(text):
         page = int(found["page"]) if found["page"] else None
         yield Reference(text, name=found["title"], section=found["section"], page=page)
-    elif file := _FILE.fullmatch(body):
-        yield replace(named, name=file["name"], section=file["section"])
+    elif file := _NAMED_SECTION.fullmatch(body) or _FILE.fullmatch(body):
+        yield replace(named, name=file["name"].strip("`*"), section=file["section"])
     else:
         yield named
 

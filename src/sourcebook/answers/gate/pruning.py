@@ -2,7 +2,7 @@
 
 import regex
 
-from sourcebook.answers.gate.framing import assertion
+from sourcebook.answers.gate.framing import admits_miss, assertion
 from sourcebook.answers.gate.markers import find_markers
 from sourcebook.answers.gate.statements import split_statements
 from sourcebook.answers.gate.verdict import DRAFT_CHARS, PASSING
@@ -16,10 +16,8 @@ def is_honest_miss(draft: str) -> bool:
     """Whether a draft says that it found no answer, and asserts nothing else. Needs no model."""
     if len(draft) > DRAFT_CHARS:
         return False
-    said = [
-        assertion(statement) for statement in split_statements(draft, find_markers(draft, lambda _: False))
-    ]
-    return any(admits for _, admits in said) and not any(asserted for asserted, _ in said)
+    statements = split_statements(draft, find_markers(draft, lambda _: False))
+    return any(map(admits_miss, statements)) and not any(map(assertion, statements))
 
 
 def prune(draft: str, verdict: Verdict) -> str:

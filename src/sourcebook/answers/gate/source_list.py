@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import regex
 
 from sourcebook.answers.gate.evidence import Evidence, Reference
-from sourcebook.answers.gate.framing import is_courtesy
+from sourcebook.answers.gate.framing import is_small_talk
 from sourcebook.answers.gate.markers import is_unmistakable, parse_references
 from sourcebook.text.terms import content_terms
 
@@ -43,7 +43,7 @@ class SourceList:
 def find_source_list(draft: str, look_up: Callable[[Reference], list[Evidence]]) -> SourceList:
     """The closing lines that name sources and say nothing else. A line that says more is left as a claim."""
     lines = [line for line in regex.finditer(r"[^\n]+", draft) if not _RULE.fullmatch(line[0])]
-    while lines and is_courtesy(lines[-1][0]):
+    while lines and is_small_talk(lines[-1][0]):
         lines.pop()
     titled = max((at for at, line in enumerate(lines) if _TITLE.fullmatch(line[0])), default=len(lines))
     start = len(draft)

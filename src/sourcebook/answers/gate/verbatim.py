@@ -1,111 +1,197 @@
-"""Checks for what must be copied exactly: whole units, quotations, commands and identifiers."""
+"""Checks what must be copied exactly: whole sentences, quotations, commands and identifiers."""
 
 from collections.abc import Iterator, Sequence
+from difflib import SequenceMatcher, get_close_matches
 
 import regex
 
 from sourcebook.answers.gate.markers import QUOTATION
-from sourcebook.answers.gate.reading import Fact, Fault, Passage, Reading, even
-from sourcebook.answers.gate.statements import Statement
-from sourcebook.text.units import cells
+from sourcebook.answers.gate.passages import Excerpt, Fault, Passage, Sentence, normalise, without_markup
+from sourcebook.text.english import NEGATORS
+from sourcebook.text.tables import split_row
+from sourcebook.text.terms import words
 
-_INLINE_CODE = regex.compile(r"(`{1,2})([^`\n]+)\1")
+# Two names with this share of their characters in common are one name and a wrong copy of it.
+LOOKALIKE = 0.8
+# Two sentences with this share of their words in common are compared word by word.
+NEAR_COPY = 0.6
+_INLINE_CODE = regex.compile(r"(?P<ticks>`{1,2})(?P<code>[^`\n]+)(?P=ticks)")
 _ELLIPSIS = regex.compile(r"\[?(?:\.\.\.|…)\]?")
 _PROMPT = regex.compile(r"^(?:\$|>>>) ")
+_PLACEHOLDER = regex.compile(
+    r"<\w[\w -]{0,40}>|\$?\{\{?[\w .$-]{1,40}\}\}?|\$[A-Za-z_]\w*|\b[A-Z][A-Z_]{2,}\b"
+)
+_CODE_WORD = regex.compile(r"""(?:<\w[\w -]{0,40}>|\{\{[\w .$-]{1,40}\}\}|[^\s`=,;"'()\[\]])+(?<![.:])""")
+_OPTION_OR_ADDRESS = regex.compile(r"--?[A-Za-z][\w-]*|https?://\S+|[\w.+-]+@[\w-]+(?:\.[\w-]+)+")
 _IDENTIFIER = regex.compile(
     r"""(?xa)(?<![\w/.-])(?:
         https?://[^\s<>()"'`]*[\w/] | [\w.+-]+@[\w-]+(?:\.[\w-]+)+ | --[a-z][\w-]* | (?<!\S)-[a-zA-Z]\b
       | ~?(?:/[\w.-]*\w){2,} | \d+(?:\.\d+){2,}(?:/\d+)?
-      | (?=[\w./-]*[A-Za-z])(?=[\w./-]*(?:\d|[^\W_]_[^\W_]))\w+(?:[./-]\w+)*
+      | [A-Za-z]+(?:[./-][A-Za-z]+)*[./-]?[\d_]\w*(?:[./-]\w*\d\w*)*
     )"""
 )
-_PLAIN_SUFFIX = regex.compile(r"(?:-[a-z]{3,})+$|^(?:[a-z]{3,}-)+(?=[A-Z\d])")
 
 
-def copied_from(statement: Statement, passages: Sequence[Passage]) -> Fact | None:
-    """The unit of evidence that a statement repeats whole. Part of a sentence may mean something else."""
-    said = _bare(statement.plain)
-    row = cells(statement.text) if statement.kind == "row" else []
+def copied_from(plain: str, row: str | None, passages: Sequence[Passage]) -> Excerpt | None:
+    """Return the excerpt that a statement repeats whole. Part of a sentence may mean something else."""
+    said, cells = _bare(plain), list(split_row(row)) if row else []
     # A row shown under no header is compared by its cells.
-    headless = bool(row) and statement.plain == "; ".join(filter(None, row))
-    for fact in (fact for passage in passages for fact in passage.facts):
-        if _bare(fact.written) == said or (headless and row == [cell.written for cell in fact.cells]):
-            # Capitals are evened out for prose, but a command in it must keep them.
-            return None if inline_code_fault(statement.plain, [fact.passage]) else fact
+    is_headless = bool(cells) and plain == "; ".join(filter(None, cells))
+    for excerpt in (one for passage in passages for one in passage.excerpts):
+        is_copy = _bare(excerpt.unit.plain) == said or (is_headless and cells == excerpt.cells)
+        # Capitals do not matter in prose, but they do in a command.
+        if is_copy and all(_holds(excerpt.passage.text, code) for code in _inline_code(plain)):
+            return excerpt
     return None
 
 
-def code_source(block: str, passages: Sequence[Passage]) -> Fact | Fault:
-    """Where a fenced block comes from. Each of its lines must be a whole line or command there, in order."""
-    commands = [(line, fact) for passage in passages for fact in passage.facts for line in _commands(fact)]
-    first, at = None, 0
+def filled_placeholders(text: str, passages: Sequence[Passage]) -> dict[str, str]:
+    """Map each word of code in `text` that fills in a placeholder, such as `<host>`, to that placeholder.
+
+    A word that is nothing but a placeholder fits any value, so the word before it must agree too.
+    """
+    templates = dict.fromkeys(
+        pair
+        for passage in passages
+        for pair in _words_with_previous(passage.text)
+        if _PLACEHOLDER.search(pair[1])
+    )
+    filled: dict[str, str] = {}
+    for code in _code_lines(text) if text.lstrip().startswith(("```", "~~~")) else _inline_code(text):
+        for previous, word in _words_with_previous(code):
+            fitting = (
+                template
+                for before, template in templates
+                if _fills(word, template)
+                and (before == filled.get(previous, previous) or _has_fixed_part(template))
+            )
+            if not any(word == template for _, template in templates) and (template := next(fitting, None)):
+                filled[word] = template
+    return filled
+
+
+def replace_words(text: str, replacements: dict[str, str]) -> str:
+    """Replace whole words of code."""
+    return _CODE_WORD.sub(lambda word: replacements.get(word[0], word[0]), text) if replacements else text
+
+
+def code_source(block: str, passages: Sequence[Passage]) -> Excerpt | Fault:
+    """Return where a fenced block comes from. Each line must be a whole line or command there, in order."""
+    commands = [(line, one) for passage in passages for one in passage.excerpts for line in _commands(one)]
+    filled = filled_placeholders(block, passages)
+    first, position = None, 0
     for line in _code_lines(block):
-        holders = [index for index, (command, fact) in enumerate(commands) if _runs(line, command, fact)]
-        later = [index for index in holders if index >= at]
+        forms = {line, replace_words(line, filled)}
+        matches = [
+            at for at, command in enumerate(commands) if any(_is_command(one, *command) for one in forms)
+        ]
+        later = [at for at in matches if at >= position]
         if not later:
-            trouble = "is out of order" if holders else "is not in the passage as written"
+            trouble = "is out of order" if matches else "is not in the passage as written"
             return Fault(f"The line `{line}` {trouble}.")
-        at = later[0]
-        first = first or commands[at][1]
+        position = later[0]
+        first = first or commands[position][1]
     return first or Fault("The code block is empty.")
 
 
-def inline_code_fault(claim: str, passages: Sequence[Passage]) -> Fault | None:
-    for _, code in _INLINE_CODE.findall(claim):
-        wanted = " ".join(even(code).split())
-        if not any(_holds(f"{one.flat} {one.evidence.citation}", wanted) for one in passages):
-            return Fault(f"`{code}` is not in the passage as written.")
+def quotation_fault(claim: Sentence, passages: Sequence[Passage]) -> Fault | None:
+    prose = _INLINE_CODE.sub(lambda code: code["code"].replace('"', "\0"), claim.text)
+    for match in QUOTATION.finditer(prose):
+        quoted = match["words"].replace("\0", '"')
+        pieces = [_bare(piece).strip(" ,;:!?") for piece in _ELLIPSIS.split(quoted)]
+        if not any(_holds_in_order(_bare(passage.text), pieces) for passage in passages):
+            return Fault(f'The quotation "{quoted}" is not in the passage.')
     return None
 
 
-def quotation_fault(claim: Reading, passages: Sequence[Passage]) -> Fault | None:
-    texts = [_bare(passage.flat) for passage in passages]
-    for match in QUOTATION.finditer(_INLINE_CODE.sub(r"\2", claim.written)):
-        pieces = [regex.escape(_bare(piece).strip(" ,;:!?")) for piece in _ELLIPSIS.split(match["words"])]
-        if not any(_in_order(pieces, text) for text in texts):
-            return Fault(f"The quotation {match[0]} is not in the passage.")
-    return None
-
-
-def identifier_fault(claim: Reading, passages: Sequence[Passage]) -> Fault | None:
-    """Codes, versions, addresses, paths and flags must occur, whatever their case, spaces and hyphens."""
-    figures = [(one.start, one.end) for one in claim.numbers] + [
-        (one.start, one.end) for one in claim.moments
+def negation_fault(claim: Sentence, excerpt: Excerpt) -> Fault | None:
+    """Fail a copy of a sentence that differs from it in nothing but one "not"."""
+    ours, theirs = ([word.text for word in words(one.text)] for one in (claim, excerpt))
+    same_otherwise = [word for word in ours if word not in NEGATORS] == [
+        word for word in theirs if word not in NEGATORS
     ]
-    for match in _IDENTIFIER.finditer(claim.text):
-        name = _PLAIN_SUFFIX.sub("", match[0]) if match[0][0].isalnum() and "/" not in match[0] else match[0]
-        is_figure = any(start <= match.start() < end or start < match.end() <= end for start, end in figures)
-        if (is_figure and "_" not in name) or name.isdigit():
-            continue
-        pattern = _identifier_pattern(name)
-        if not any(pattern.search(f"{one.flat} {one.evidence.citation}") for one in passages):
+    if same_otherwise and abs(len(ours) - len(theirs)) == 1:
+        return Fault(f"It {'adds' if len(ours) > len(theirs) else 'drops'} a negation.", excerpt)
+    return None
+
+
+def replaced_words(claim: Sentence, excerpt: Excerpt) -> tuple[str, str] | None:
+    """If a claim copies an excerpt but for a few words in one place, return its words and the excerpt's."""
+    ours, theirs = (one.text.rstrip(".").split() for one in (claim, excerpt))
+    matcher = SequenceMatcher(None, ours, theirs)
+    changes = [change for change in matcher.get_opcodes() if change[0] == "replace"]
+    if len(changes) != 1 or matcher.ratio() < NEAR_COPY:
+        return None
+    _, start, end, their_start, their_end = changes[0]
+    return " ".join(ours[start:end]), " ".join(theirs[their_start:their_end])
+
+
+def identifier_fault(claim: Sentence, passages: Sequence[Passage]) -> Fault | None:
+    """Fail an option or address that the passages lack, and any name that is a wrong copy of one of theirs.
+
+    Another unknown name may be the reader's own, such as their file's, so it is left to the model.
+    """
+    text = " ".join(f"{passage.text} {passage.evidence.citation}" for passage in passages)
+    in_code = [word for code in _inline_code(claim.text) for word in _CODE_WORD.findall(code)]
+    unknown = [word for word in in_code if not _holds(text, word) and not word[0].isdigit()]
+    unknown += [name for name in _IDENTIFIER.findall(claim.text) if not _holds_loosely(text, name)]
+    if not unknown:
+        return None
+    names = {*_CODE_WORD.findall(text), *_IDENTIFIER.findall(text)}
+    unused = sorted(name for name in names if not _holds(claim.text, name))
+    for name in unknown:
+        if original := _lookalike(name, unused):
+            holder = (one for passage in passages for one in passage.excerpts if original in one.text)
+            return Fault(f"{name} is not in the passage, which has {original}.", next(holder, None))
+        if _OPTION_OR_ADDRESS.fullmatch(name):
             return Fault(f"{name} is not in the passage.")
     return None
 
 
-def _identifier_pattern(name: str) -> regex.Pattern[str]:
-    if name.startswith("-"):
-        return regex.compile(rf"(?<![\w-]){regex.escape(name)}(?![\w-])")
-    if period := regex.fullmatch(r"(?i)Q([1-4])|FY-?(\d\d|\d{4})", name):
-        ordinal = ("first", "second", "third", "fourth")[int(period[1] or 1) - 1]
-        spelled = rf"{ordinal}[ -]quarter" if period[1] else rf"\b(?:FY ?)?(?:20)?{period[2][-2:]}\b"
-        return regex.compile(rf"(?i)\b{name}\b|{spelled}")
-    pieces = map(regex.escape, regex.findall(r"[A-Za-z]|\d+|[^\w-]", name))
-    return regex.compile(rf"(?i)(?<![A-Za-z\d]|\d\.)v?{'[-_ ()]?'.join(pieces)}s?(?![A-Za-z\d_]|\.\d)")
+def _lookalike(name: str, others: list[str]) -> str | None:
+    """Return the name that this one cuts short, or differs from only in case, digits or a few letters."""
+
+    def shape(word: str) -> str:
+        return regex.sub(r"\d+", "0", word.casefold())
+
+    alike = (
+        one
+        for one in others
+        if shape(one) == shape(name) or regex.match(rf"{regex.escape(name)}[-_./]\w", one)
+    )
+    # Plain words have near spellings that are only other forms of them, such as plurals.
+    close = [] if name.isalpha() else get_close_matches(name, others, 1, LOOKALIKE)
+    return next(alike, None) or next((one for one in close if not name.startswith(one)), None)
+
+
+def _words_with_previous(code: str) -> Iterator[tuple[str, str]]:
+    found = _CODE_WORD.findall(code)
+    return zip(["", *found], found, strict=False)
+
+
+def _fills(word: str, template: str) -> bool:
+    """An option is no value, and one word in capitals for another, such as `GET` for `POST`, is a change."""
+    pattern = ".+".join(map(regex.escape, _PLACEHOLDER.split(template, 3)))
+    is_value = not word.startswith("-") and not (word.isupper() and template.isalpha())
+    return is_value and bool(regex.fullmatch(pattern, word))
+
+
+def _has_fixed_part(template: str) -> bool:
+    return bool(regex.search(r"\w{3}", _PLACEHOLDER.sub(" ", template)))
 
 
 def _bare(text: str) -> str:
-    """Without case, emphasis, spacing or a closing full stop."""
-    return " ".join(regex.sub(r"\*\*|`", "", even(text)).casefold().split()).rstrip(".。")
+    """Remove case, markup, extra spaces and a closing full stop."""
+    return without_markup(normalise(text)).replace("`", "").replace("**", "").casefold().rstrip(".。")
 
 
-def _in_order(patterns: list[str], text: str) -> bool:
-    at = 0
-    for pattern in patterns:
-        found = regex.compile(rf"(?<![a-z\d]){pattern}(?![a-z\d])" if pattern else "").search(text, at)
+def _holds_in_order(text: str, pieces: list[str]) -> bool:
+    position = 0
+    for piece in filter(None, pieces):
+        found = regex.compile(rf"(?<![a-z\d]){regex.escape(piece)}(?![a-z\d])").search(text, position)
         if not found:
             return False
-        at = found.end()
+        position = found.end()
     return True
 
 
@@ -116,21 +202,34 @@ def _holds(text: str, code: str) -> bool:
     return bool(regex.search(f"{before}{regex.escape(code)}{after}", text))
 
 
+def _holds_loosely(text: str, name: str) -> bool:
+    """Whether an identifier in prose is in `text`, whatever its case, spaces and hyphens."""
+    if name.startswith("-"):
+        return _holds(text, name)
+    pieces = map(regex.escape, regex.findall(r"[A-Za-z]|\d+|[^\w/-]", name))
+    return bool(
+        regex.search(rf"(?i)(?<![A-Za-z\d]|\d\.)v?{'[-_ ()/]{0,2}'.join(pieces)}s?(?![A-Za-z\d_]|\.\d)", text)
+    )
+
+
+def _inline_code(text: str) -> list[str]:
+    return [normalise(match["code"]) for match in _INLINE_CODE.finditer(text)]
+
+
 def _code_lines(block: str) -> list[str]:
     body = regex.sub(r"^[^\n]*\n|\n[ \t]*(?:`{3,}|~{3,})$", "", block.replace("\r", "")).replace("\\\n", " ")
-    return [_PROMPT.sub("", " ".join(even(line).split())) for line in body.split("\n") if line.strip()]
+    return [_PROMPT.sub("", normalise(line)) for line in body.split("\n") if line.strip()]
 
 
-def _commands(fact: Fact) -> Iterator[str]:
-    if fact.unit.kind == "code":
-        yield from _code_lines(fact.unit.text)
-    else:
-        marked = [_PROMPT.sub("", code) for _, code in _INLINE_CODE.findall(even(fact.written))]
-        yield from marked or [even(fact.written)]
+def _commands(excerpt: Excerpt) -> list[str]:
+    if excerpt.unit.kind == "code":
+        return _code_lines(excerpt.unit.text)
+    marked = [_PROMPT.sub("", code) for code in _inline_code(excerpt.unit.plain)]
+    return marked or [normalise(excerpt.unit.plain)]
 
 
-def _runs(line: str, command: str, fact: Fact) -> bool:
+def _is_command(line: str, command: str, excerpt: Excerpt) -> bool:
     """Marked code must be repeated whole, bar a comment. In unmarked text its ends cannot be known."""
-    if fact.unit.kind == "code" or "`" in fact.written:
+    if excerpt.unit.kind == "code" or "`" in excerpt.unit.plain:
         return line in (command, command.partition(" # ")[0])
     return _holds(command, line)

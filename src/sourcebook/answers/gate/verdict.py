@@ -1,30 +1,24 @@
-"""From a draft to its verdict: resolves citations, judges each claim, and re-points those that fail."""
+"""Gives a draft its verdict: resolves citations, judges each claim, and looks up those that lack a source."""
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from sourcebook.answers.gate.draft import Draft
 from sourcebook.answers.gate.evidence import Evidence, GivenEvidence, Library, Reference
-from sourcebook.answers.gate.framing import assertion
-from sourcebook.answers.gate.judging import Case, Finding, copy_finding, judge
-from sourcebook.answers.gate.reading import Reading, read_passage
-from sourcebook.answers.gate.selection import roots
-from sourcebook.answers.gate.statements import Statement
+from sourcebook.answers.gate.framing import admits_miss, assertion, is_bare_answer, lead_in
+from sourcebook.answers.gate.judging import SAME_SUBJECT, Case, Finding, copy_finding, judge
+from sourcebook.answers.gate.passages import Sentence, read_passage
+from sourcebook.answers.gate.premise import REFERS_BACK, rank_excerpts
 from sourcebook.backends.models.registry import Models
 from sourcebook.errors import InvalidArgumentError, TooLargeError
 from sourcebook.records import Claim, Verdict
 from sourcebook.text.limits import check_text
 
-if TYPE_CHECKING:
-    from sourcebook.backends.models.pairs import Entailment
-
 PASSING = ("supported", "not_a_claim")
 DRAFT_CHARS = 20_000
 EVIDENCE_CHARS = 500_000
-OTHER_PASSAGES = 2
-# Another passage is worth a model call only if it has this share of the claim's words.
-LEAST_OVERLAP = 0.5
+# Each passage that is looked up for a claim costs a call of the model.
+PASSAGES_LOOKED_UP = 2
 
 
 def verify(
@@ -35,27 +29,29 @@ def verify(
     evidence: Sequence[Evidence] | None = None,
     require_citations: bool = True,
 ) -> Verdict:
-    """Check every claim of a draft. It passes if none fails, and it supports something or admits a miss.
+    """Check every claim of a draft. It passes if none fails.
 
     With `evidence`, `[n]` is its nth item and nothing outside it can be cited; without `require_citations`,
     an uncited claim is checked against all of it. Raises `ModelError` if the entailment model cannot run.
     """
     source = _checked_source(draft, library, evidence)
-    model = models.entailment()
+    models.entailment()
     parsed = Draft(draft, source)
-    uncited = [] if require_citations else list(evidence or ())
-    opened = [_open(parsed, statement, uncited, evidence is not None) for statement in parsed.statements]
-    findings = iter(judge([case for case, claim in opened if claim is None], model))
-    claims = [claim or _claim(case, next(findings)) for case, claim in opened]
-    claims = _repointed(claims, [case for case, _ in opened], source, model)
+    default = [] if require_citations else list(evidence or ())
+    opened = [_open(parsed, at, default, evidence is not None) for at in range(len(parsed.statements))]
+    cases = [case for case, _ in opened]
+    claims = _judged(cases, {at: claim for at, (_, claim) in enumerate(opened) if claim}, models)
+    claims = _looked_up(claims, cases, source, models)
+    if not any(claim.status == "supported" for claim in claims) and not any(
+        map(admits_miss, parsed.statements)
+    ):
+        claims = [_bare_answer(claim) if is_bare_answer(claim.text) else claim for claim in claims]
     for entry in parsed.broken_entries():
         names = [reference.text for reference in entry.references]
         reason = _unresolved(entry.references[0], evidence is not None)
         line = draft[entry.start : entry.end]
         claims.append(Claim(line, "bad_citation", 0.0, names, None, reason, None, entry.start, entry.end))
-    admits = any(assertion(statement)[1] for statement in parsed.statements)
-    says_something = admits or any(claim.status == "supported" for claim in claims)
-    return Verdict(says_something and all(claim.status in PASSING for claim in claims), claims)
+    return Verdict(all(claim.status in PASSING for claim in claims), claims)
 
 
 def _checked_source(draft: str, library: Library | None, evidence: Sequence[Evidence] | None) -> Library:
@@ -74,14 +70,17 @@ def _checked_source(draft: str, library: Library | None, evidence: Sequence[Evid
     return library
 
 
-def _open(
-    draft: Draft, statement: Statement, uncited: list[Evidence], given: bool
-) -> tuple[Case, Claim | None]:
-    """A statement with its passages, and its outcome if that is known without judging it."""
-    asserted, admits = assertion(statement)
+def _open(draft: Draft, at: int, default: list[Evidence], given: bool) -> tuple[Case, Claim | None]:
+    """Return a statement with its passages, and its outcome if that is known without judging it."""
+    statement = draft.statements[at]
+    asserted = assertion(statement)
+    if asserted and (opening := lead_in(draft.statements, at)):
+        # A fragment asserts what it says together with its lead-in, even if it is itself a copy.
+        asserted = f"{opening} {asserted}"
+        statement = replace(statement, plain=asserted)
     cited = {one: draft.passages(one, asserted or statement.plain) for one in draft.references(statement)}
     found = (
-        dict.fromkeys(passage for passages in cited.values() for passage in passages) if cited else uncited
+        dict.fromkeys(passage for passages in cited.values() for passage in passages) if cited else default
     )
     case = Case(statement, asserted, [read_passage(passage) for passage in found])
     broken = [reference for reference, passages in cited.items() if not passages]
@@ -89,9 +88,66 @@ def _open(
         claim = _claim(case, Finding("bad_citation", 0.0, _unresolved(broken[0], given)))
         return case, replace(claim, citations=[*claim.citations, *(reference.text for reference in broken)])
     if not asserted:
-        reason = "It says what could not be found." if admits else "It states no fact."
+        reason = "It says what could not be found." if admits_miss(statement) else "It states no fact."
         return case, _claim(case, copy_finding(case) or Finding("not_a_claim", 1.0, reason))
     return case, None if found else _claim(case, Finding("uncited", 0.0, "It cites no passage."))
+
+
+def _judged(cases: list[Case], settled: dict[int, Claim], models: Models) -> list[Claim]:
+    """Judge the cases that are not settled. One that says "it" waits for the sentence that it refers to."""
+    claims = dict(settled)
+    antecedents: dict[int, int] = {}
+    for at in range(1, len(cases)):
+        if cases[at - 1].statement.kind in ("sentence", "item") and REFERS_BACK.match(cases[at].assertion):
+            antecedents[at] = antecedents.get(at - 1, at - 1)
+
+    def in_context(at: int) -> Case:
+        # The model takes the antecedent as true, so one that failed must not be given to it.
+        if at in antecedents and claims[antecedents[at]].status == "supported":
+            return replace(cases[at], antecedent=cases[antecedents[at]].assertion)
+        return cases[at]
+
+    for refers_back in (False, True):
+        turn = [at for at in range(len(cases)) if at not in claims and (at in antecedents) == refers_back]
+        findings = judge([in_context(at) for at in turn], models)
+        claims |= {at: _claim(cases[at], finding) for at, finding in zip(turn, findings, strict=True)}
+    return [claims[at] for at in range(len(cases))]
+
+
+def _looked_up(claims: list[Claim], cases: list[Case], library: Library, models: Models) -> list[Claim]:
+    """Name the passage that supports a claim whose citation is missing or wrong, or that contradicts it.
+
+    The claim stays failed. One that its own citation contradicts is not looked up.
+    """
+    results = list(claims)
+    untried = {
+        at: _other_passages(case, library, models)
+        for at, (claim, case) in enumerate(zip(claims, cases, strict=True))
+        if claim.status in ("uncited", "bad_citation", "unsupported") and case.assertion
+    }
+    while tries := {at: others.pop(0) for at, others in untried.items() if others}:
+        for (at, case), finding in zip(tries.items(), judge(list(tries.values()), models), strict=True):
+            claim, citation = claims[at], case.passages[0].evidence.citation
+            quote = finding.excerpt.quote if finding.excerpt else None
+            if finding.status == "supported":
+                reason = f"{claim.reason} It is supported by [{citation}]."
+                quote = quote if claim.status == "uncited" else claim.quote
+                results[at] = replace(claim, supported_by=citation, quote=quote, reason=reason)
+                del untried[at]
+            elif finding.status == "contradicted" and claim.status == "uncited":
+                reason = f"{claim.reason} It is contradicted by [{citation}]. {finding.reason}"
+                results[at] = replace(claim, citations=[citation], quote=quote, reason=reason)
+                del untried[at]
+    return results
+
+
+def _other_passages(case: Case, library: Library, models: Models) -> list[Case]:
+    """Return the case with each of the passages on its subject that it does not cite, the likeliest first."""
+    cited = {passage.evidence.citation for passage in case.passages}
+    others = [read_passage(one) for one in library.related(case.assertion) if one.citation not in cited]
+    likeness = rank_excerpts(Sentence(case.assertion), others, models.likeness()) if others else {}
+    on_subject = dict.fromkeys(one.passage for one in likeness if likeness[one] >= SAME_SUBJECT)
+    return [replace(case, passages=[passage]) for passage in on_subject][:PASSAGES_LOOKED_UP]
 
 
 def _unresolved(reference: Reference, given: bool) -> str:
@@ -104,50 +160,24 @@ def _unresolved(reference: Reference, given: bool) -> str:
     return f"[{reference.text}] is not in the documents."
 
 
+def _bare_answer(claim: Claim) -> Claim:
+    return replace(claim, status="unsupported", score=0.0, reason="No supported sentence backs this answer.")
+
+
 def _claim(case: Case, finding: Finding) -> Claim:
-    """The passage that holds the quote comes first among the citations."""
-    statement, fact = case.statement, finding.fact
+    """Return the claim as callers see it. The passage that holds its quote is its first citation."""
+    statement, excerpt = case.statement, finding.excerpt
     passages = [
-        *([fact.passage] if fact else []),
+        *([excerpt.passage] if excerpt else []),
         *(case.passages if finding.status != "not_a_claim" else []),
     ]
-    citations = list(dict.fromkeys(passage.evidence.citation for passage in passages))
-    quote = fact.quote if fact else None
-    score = round(finding.score, 4)
     return Claim(
         statement.text,
         finding.status,
-        score,
-        citations,
-        quote,
-        finding.reason,
-        None,
-        statement.start,
-        statement.end,
+        round(finding.score, 4),
+        citations=list(dict.fromkeys(passage.evidence.citation for passage in passages)),
+        quote=excerpt.quote if excerpt else None,
+        reason=finding.reason,
+        start=statement.start,
+        end=statement.end,
     )
-
-
-def _repointed(claims: list[Claim], cases: list[Case], library: Library, model: "Entailment") -> list[Claim]:
-    """Failed claims stay failed, but name a passage that does support them."""
-    tries = [
-        (at, case._replace(passages=[read_passage(other)]))
-        for at, (claim, case) in enumerate(zip(claims, cases, strict=True))
-        if claim.status not in PASSING and case.assertion
-        for other in _other_passages(case, library)
-    ]
-    result = list(claims)
-    for (at, case), finding in zip(tries, judge([case for _, case in tries], model), strict=True):
-        if finding.status == "supported" and result[at].supported_by is None:
-            citation = case.passages[0].evidence.citation
-            reason = f"{result[at].reason} It is supported by [{citation}]."
-            result[at] = replace(result[at], supported_by=citation, reason=reason)
-    return result
-
-
-def _other_passages(case: Case, library: Library) -> list[Evidence]:
-    wanted = roots(Reading(case.assertion).terms)
-    tried = {passage.evidence.citation for passage in case.passages}
-    others = (other for other in library.related(case.assertion) if other.citation not in tried)
-    overlap = {other: len(wanted & roots(read_passage(other).terms)) for other in others}
-    likely = [other for other, count in overlap.items() if count >= max(1, LEAST_OVERLAP * len(wanted))]
-    return sorted(likely, key=lambda other: -overlap[other])[:OTHER_PASSAGES]

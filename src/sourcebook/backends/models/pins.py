@@ -34,8 +34,8 @@ PINS = {
         "12b287c9df677e28b07f0a023850dba68c997dbf",
         "39955cbf5f636762a2ef642b718c8c6e172d153c94a13de40b37efd00822cd80",
     ),
-    "cross-encoder/nli-MiniLM2-L6-H768": Pin(
-        "b95119ce93d3e065de6214e38cd4a97b0f2f2c6d",
-        "ec9c5b6a08b60d7a01b465c7ed44b496244dfd1bed3274c95875a74cea89ab35",
+    "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli": Pin(
+        "b3546ea6b0346eb6f8d5d68b13c7dc6d0376b3d7",
+        "c03cd208bf920b4fbbb182a0535859a566e8acc3477d2b536bf87b769978524b",
     ),
 }

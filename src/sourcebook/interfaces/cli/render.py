@@ -96,12 +96,16 @@ def print_answer(answer: Answer) -> None:
 def print_verdict(verdict: Verdict) -> None:
     for claim in verdict.claims:
         say(Text.assemble((f"{claim.status:<13}", _CLAIM_STYLES.get(claim.status, "red")), plain(claim.text)))
-        if claim.status not in _CLAIM_STYLES:
-            _print_indented(plain(claim.reason), 13)
+        if claim.status in _CLAIM_STYLES:
+            continue
+        _print_indented(plain(claim.reason), 13)
         if claim.quote:
             _print_indented(plain(f"“{_preview(claim.quote)}”", "dim"), 13)
     print_gaps(verdict.gaps)
-    say("Passed." if verdict.passed else "Failed.", "bold green" if verdict.passed else "bold red")
+    if all(claim.status == "not_a_claim" for claim in verdict.claims):
+        say("No claims to check.", "bold")
+    else:
+        say("Passed." if verdict.passed else "Failed.", "bold green" if verdict.passed else "bold red")
 
 
 def print_report(report: IngestReport) -> None:

@@ -1,6 +1,5 @@
 """The default tools: search, ask, query tables, verify, read, list, add and status."""
 
-from dataclasses import replace
 from pathlib import PureWindowsPath
 from typing import Annotated, Any
 
@@ -20,13 +19,15 @@ from sourcebook.interfaces.mcp.core_results import (
     Status,
     TablesQueried,
     ToolPassage,
+    ToolVerdict,
+    claim_of,
     passage_of,
     source_of,
 )
 from sourcebook.interfaces.mcp.size_limits import MAX_RESULT_CHARS, clipped, fitting
 from sourcebook.interfaces.mcp.tools import ToolSet, json_block, structured, text_block
 from sourcebook.readers import formats
-from sourcebook.records import DocumentSummary, Gap, Heading, IngestReport, Verdict
+from sourcebook.records import DocumentSummary, Gap, Heading, IngestReport
 from sourcebook.text.limits import LIMITS
 
 TOOLS = ToolSet(rules.CORE)
@@ -111,19 +112,19 @@ def query_tables(call: Call, query: str | None = None, doc_id: str | None = None
 
 
 @TOOLS.tool("reads")
-def verify_answer(call: Call, draft: str) -> Verdict:
+def verify_answer(call: Call, draft: str) -> ToolVerdict:
     """Check your draft before you show it: each claim against the passage it cites, such as
     [handbook/on-call.md#2]. Fix or drop every claim that is `unsupported`, `contradicted`, `uncited` or
-    `bad_citation`; `supported_by` names a passage that does support it."""
+    `bad_citation`: `quote` is what the source says, and `supported_by` a passage to cite instead."""
     verdict = call.book.verify(draft)
-    claims, gaps = verdict.claims, list(verdict.gaps)
+    claims, gaps = list(map(claim_of, verdict.claims)), list(verdict.gaps)
     if len(fitting(claims)) < len(claims):
-        claims = fitting(claim for claim in claims if claim.status not in ("supported", "not_a_claim"))
+        claims = fitting(claim for claim in claims if "reason" in claim)
         message = (
             f"Of {len(verdict.claims):,} claims, {len(claims):,} that fail are shown. Verify it in parts."
         )
         gaps.append(Gap("truncated", "result", message))
-    return replace(verdict, claims=claims, gaps=gaps)
+    return ToolVerdict(passed=verdict.passed, claims=claims, gaps=gaps)
 
 
 @TOOLS.tool("reads")

@@ -1,6 +1,7 @@
 """What the core tools return."""
 
 from pathlib import Path
+from textwrap import shorten
 from typing import NotRequired
 
 from typing_extensions import TypedDict
@@ -11,6 +12,8 @@ from sourcebook.records import (
     AnswerStatus,
     AnswerValue,
     CellValue,
+    Claim,
+    ClaimStatus,
     Gap,
     Heading,
     Hit,
@@ -18,6 +21,8 @@ from sourcebook.records import (
     TableInfo,
     TableSource,
 )
+
+PASSED_CLAIM_CHARS = 40
 
 
 class ToolPassage(TypedDict):
@@ -56,6 +61,26 @@ class TablesQueried(TypedDict):
     truncated: NotRequired[bool]
     tables: list[TableInfo] | list[TableSource]
     notes: NotRequired[list[str]]
+    gaps: list[Gap]
+
+
+class ToolClaim(TypedDict):
+    """One claim of a draft. A claim that passes has only its opening words, its status and its citations."""
+
+    text: str
+    status: ClaimStatus
+    citations: list[str]
+    reason: NotRequired[str]
+    quote: NotRequired[str]
+    supported_by: NotRequired[str]
+    score: NotRequired[float]
+    start: NotRequired[int]
+    end: NotRequired[int]
+
+
+class ToolVerdict(TypedDict):
+    passed: bool
+    claims: list[ToolClaim]
     gaps: list[Gap]
 
 
@@ -118,6 +143,19 @@ def passage_of(call: Call, hit: Hit) -> ToolPassage:
         shown["notice"] = hit.notice
     if hit.quote:
         shown["quote"] = clipped(hit.quote)
+    return shown
+
+
+def claim_of(claim: Claim) -> ToolClaim:
+    shown = ToolClaim(text=claim.text, status=claim.status, citations=claim.citations)
+    if claim.status in ("supported", "not_a_claim"):
+        shown["text"] = shorten(claim.text, PASSED_CLAIM_CHARS, placeholder="…")
+        return shown
+    shown.update({"reason": claim.reason, "score": claim.score, "start": claim.start, "end": claim.end})
+    if claim.quote:
+        shown["quote"] = clipped(claim.quote)
+    if claim.supported_by:
+        shown["supported_by"] = claim.supported_by
     return shown
 
 

@@ -49,8 +49,9 @@ async function verdict(draft) {
         "header.row.apart",
         h(
           "div.row",
-          passed ? badge("good", "Passed") : badge("bad", "Failed"),
-          h("span.muted", `${supported.length} of ${count(stated.length, "claim")} supported`),
+          stated.length === 0 && badge("info", "No claims to check"),
+          stated.length > 0 && (passed ? badge("good", "Passed") : badge("bad", "Failed")),
+          stated.length > 0 && h("span.muted", `${supported.length} of ${count(stated.length, "claim")} supported`),
           found.length > 0 && h("span.muted", `A source was found for ${found.length} more.`),
         ),
         h("div.row", h("a.button", { href: link("check", { draft, editing: "on" }) }, "Edit"), copyLink()),

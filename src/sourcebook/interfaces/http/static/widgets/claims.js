@@ -14,8 +14,10 @@ const OUTCOMES = {
 };
 
 /** A tone and its words. Most pasted drafts cite nothing, so their true claims must stand out from the rest. */
-export const outcome = ({ status, supported_by }) =>
-  status === "uncited" && supported_by ? ["info", "Source found, not cited"] : OUTCOMES[status];
+export function outcome({ status, supported_by, quote }) {
+  if (status !== "uncited" || !quote) return OUTCOMES[status];
+  return supported_by ? ["info", "Source found, not cited"] : ["bad", "Contradicted, not cited"];
+}
 
 /** `pins` are by citation. A passage that has none gets no link. */
 export function claimCard(claim, pins) {
@@ -32,7 +34,7 @@ export function claimCard(claim, pins) {
     h(
       "p.row",
       cited && opener(cited, quote, `Open ${cited}`),
-      supported_by && opener(supported_by, null, `Open ${supported_by}, which supports it`),
+      supported_by && opener(supported_by, cited ? null : quote, `Open ${supported_by}, which supports it`),
     ),
   );
 }
