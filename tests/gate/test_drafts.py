@@ -134,6 +134,7 @@ def test_a_claim_that_its_citation_contradicts_is_not_pointed_elsewhere(models):
     "draft",
     [
         "Hello!",
+        "Let me know if you'd like help filling in the form! I'd be happy to walk you through it.",
         "Hi Sam, how can I help you today?",
         "Good morning, Priya. Thanks for your patience. Let me check the documents for you.",
         "You're welcome! Don't hesitate to reach out if you need anything else.",
@@ -145,7 +146,14 @@ def test_a_draft_without_claims_does_not_fail(run, draft):
     assert verdict.passed and set(statuses(verdict)) == {"not_a_claim"}
 
 
-@pytest.mark.parametrize("draft", ["Hi Sam, parking is free!", "Thanks, I hope you enjoy the free lunch."])
+@pytest.mark.parametrize(
+    "draft",
+    [
+        "Hi Sam, parking is free!",
+        "Thanks, I hope you enjoy the free lunch.",
+        "I'm happy to say that lunch is free.",
+    ],
+)
 def test_a_fact_in_a_greeting_is_a_claim(run, draft):
     assert statuses(run(draft)) == ["uncited"]
 
@@ -241,6 +249,8 @@ def test_bad_input_is_refused(run, models):
         run(" \n")
     with pytest.raises(TooLargeError, match="20,000"):
         run("word " * 5000)
+    with pytest.raises(TooLargeError, match="251 claims"):
+        run("Tea is free. " * 251)
     with pytest.raises(TooLargeError, match="evidence"):
         verify("A claim.", models, evidence=[Evidence("1", "word " * 200_000)])
 

@@ -125,6 +125,11 @@ def draft(book, size):
     assert book.verify((cited * (size // len(cited))).ljust(size)).passed
 
 
+def reworded(book, size):
+    draft = " ".join(f'The pump says "error {number}".' for number in range(size))
+    assert len(book.verify(draft, evidence=[FACT]).claims) == size
+
+
 def evidence(book, size):
     assert book.verify(FACT, evidence=[f"{words(size - len(FACT) - 2)}. {FACT}"]).passed
 
@@ -322,6 +327,7 @@ ROWS = {
     "Vector": Limit(LIMITS["vector_dimensions"], vector, 10**7),
     "Label of a snapshot": Limit(snapshots.MAX_LABEL_CHARS, label, 100 * MB),
     "Draft": Limit(verdict.DRAFT_CHARS, draft, 100 * MB),
+    "Claims in it that are not quotations": Limit(verdict.REWORDED_CLAIMS, reworded, 600),
     "`evidence`, in all": Limit(verdict.EVIDENCE_CHARS, evidence, 100 * MB),
     "Sentence that is not a copy": Limit(judging.CLAIM_CHARS, sentence, verdict.DRAFT_CHARS),
     "Figures in such a sentence": Limit(judging.CLAIM_FIGURES, figures, 3000),

@@ -49,12 +49,13 @@ def comparisons(figure: Quantity, excerpts: Sequence[Excerpt]) -> list[str]:
 
 def rankings(claim: Sentence, best: Excerpt) -> Iterator[str]:
     """If a claim ranks the rows of the table that `best` is in, say how they do rank."""
-    tables = tables_in(best.passage.evidence.text) if best.cells else []
+    yield from _trend(claim, best)
+    ranks = _COMPARES.search(claim.text) or find_superlative(claim.text)
+    tables = tables_in(best.passage.evidence.text) if best.cells and ranks else []
     table = next((one for one in tables if any(row.start == best.unit.start for row in one.rows)), None)
     if table is None:
         return
     table = table.without_totals()
-    yield from _trend(claim, best)
     named = [row for row in table.rows if (terms := Sentence(row.cell(0)).terms) and terms <= claim.terms]
     named.sort(key=lambda row: claim.text.casefold().find(row.cell(0).casefold()))
     for column in _ranked_columns(claim, table):

@@ -64,8 +64,11 @@ class FigureReview:
 
     def missing(self, figure: Figure) -> Fault:
         """Say that the passages lack a figure, and what they have instead."""
-        for rival, excerpt in self._rivals(figure)[:1]:
-            return Fault(f"The figure {figure.text} is not in the passage, which has {rival.text}.", excerpt)
+        for rival, excerpt in self._rivals(figure):
+            if excerpt.terms & self._claim.terms:
+                return Fault(
+                    f"The figure {figure.text} is not in the passage, which has {rival.text}.", excerpt
+                )
         return Fault(f"The figure {figure.text} is not in the passage.")
 
     def workings(self, excerpts: Sequence[Excerpt]) -> list[str]:

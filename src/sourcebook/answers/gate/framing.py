@@ -74,6 +74,15 @@ _GREETING = regex.compile(
     r"(?i:hi|hello|hey|dear|good (?:morning|afternoon|evening)|thanks|thank you),?(?: \p{Lu}\p{Ll}+){0,2}\W*"
 )
 _POLITE_IDIOM = regex.compile(r"(?i)\b(?:of course|feel free)\b")
+# An offer may name any subject, as long as it has no second clause or figure that could state a fact.
+_OFFER = regex.compile(
+    r"""(?ix)(?:please\ |just\ )?(?:
+        (?:let\ me\ know|tell\ me|feel\ free\ to\ ask)\ (?:if|whether|which|what)
+      | I(?:'d\ be|'m|\ am|\ would\ be)\ (?:happy|glad|here)\ to
+      | I\ can(?:\ also)?\ (?:help|look|search|draft|explain)
+      | (?:I\ )?hope\ (?:this|that)\ (?:helps|answers|clarifies)
+    )(?:\ (?!(?:but|because|since|as|that|which|is|are|say|tell)\b)[a-z'-]+){0,12}\W*"""
+)
 _BARE_ANSWER = regex.compile(r"(?i)\W*(?:yes|no)\W*")
 _PRESENTS = regex.compile(
     r"(?i)\b(?:here(?:'s| is| are)|(?:is|are)(?: as follows|(?=\W*$))"
@@ -108,7 +117,12 @@ def is_small_talk(text: str) -> bool:
         bool(said & COURTESY_WORDS or _POLITE_IDIOM.search(text))
         and said <= COURTESY_WORDS | CONVERSATION_WORDS | STOP_WORDS
     )
-    return not said or is_polite or is_bare_answer(text) or bool(_GREETING.fullmatch(text.strip()))
+    return (
+        not said
+        or is_polite
+        or is_bare_answer(text)
+        or any(one.fullmatch(text.strip()) for one in (_GREETING, _OFFER))
+    )
 
 
 def is_bare_answer(text: str) -> bool:

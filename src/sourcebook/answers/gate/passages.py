@@ -39,6 +39,11 @@ def without_markup(text: str) -> str:
     return _MARKUP.sub(lambda match: f"`{match['words']}`" if match["code"] else match["words"], text)
 
 
+def bare(text: str) -> str:
+    """Remove what two copies of a sentence may differ in: case, markup, spacing and a closing full stop."""
+    return without_markup(normalise(text)).replace("`", "").replace("**", "").casefold().rstrip(".。")
+
+
 class Sentence:
     """A claim, or a sentence of a passage. The offsets of its figures are into `text`."""
 
@@ -86,6 +91,10 @@ class Excerpt(Sentence):
         self.cells = list(split_row(unit.text)) if unit.kind == "row" else []
         self.columns = columns if self.cells else []
         """For a row, the names in its table's header."""
+
+    @cached_property
+    def bare(self) -> str:
+        return bare(self.unit.plain)
 
     @property
     def quote(self) -> str:

@@ -6,7 +6,7 @@ from difflib import SequenceMatcher, get_close_matches
 import regex
 
 from sourcebook.answers.gate.markers import QUOTATION
-from sourcebook.answers.gate.passages import Excerpt, Fault, Passage, Sentence, normalise, without_markup
+from sourcebook.answers.gate.passages import Excerpt, Fault, Passage, Sentence, bare, normalise
 from sourcebook.text.english import NEGATORS
 from sourcebook.text.tables import split_row
 from sourcebook.text.terms import words
@@ -34,11 +34,11 @@ _IDENTIFIER = regex.compile(
 
 def copied_from(plain: str, row: str | None, passages: Sequence[Passage]) -> Excerpt | None:
     """Return the excerpt that a statement repeats whole. Part of a sentence may mean something else."""
-    said, cells = _bare(plain), list(split_row(row)) if row else []
+    said, cells = bare(plain), list(split_row(row)) if row else []
     # A row shown under no header is compared by its cells.
     is_headless = bool(cells) and plain == "; ".join(filter(None, cells))
     for excerpt in (one for passage in passages for one in passage.excerpts):
-        is_copy = _bare(excerpt.unit.plain) == said or (is_headless and cells == excerpt.cells)
+        is_copy = excerpt.bare == said or (is_headless and cells == excerpt.cells)
         # Capitals do not matter in prose, but they do in a command.
         if is_copy and all(_holds(excerpt.passage.text, code) for code in _inline_code(plain)):
             return excerpt
@@ -50,6 +50,8 @@ def filled_placeholders(text: str, passages: Sequence[Passage]) -> dict[str, str
 
     A word that is nothing but a placeholder fits any value, so the word before it must agree too.
     """
+    if "`" not in text and "~~~" not in text:
+        return {}
     templates = dict.fromkeys(
         pair
         for passage in passages
@@ -98,8 +100,8 @@ def quotation_fault(claim: Sentence, passages: Sequence[Passage]) -> Fault | Non
     prose = _INLINE_CODE.sub(lambda code: code["code"].replace('"', "\0"), claim.text)
     for match in QUOTATION.finditer(prose):
         quoted = match["words"].replace("\0", '"')
-        pieces = [_bare(piece).strip(" ,;:!?") for piece in _ELLIPSIS.split(quoted)]
-        if not any(_holds_in_order(_bare(passage.text), pieces) for passage in passages):
+        pieces = [bare(piece).strip(" ,;:!?") for piece in _ELLIPSIS.split(quoted)]
+        if not any(_holds_in_order(bare(passage.text), pieces) for passage in passages):
             return Fault(f'The quotation "{quoted}" is not in the passage.')
     return None
 
@@ -178,11 +180,6 @@ def _fills(word: str, template: str) -> bool:
 
 def _has_fixed_part(template: str) -> bool:
     return bool(regex.search(r"\w{3}", _PLACEHOLDER.sub(" ", template)))
-
-
-def _bare(text: str) -> str:
-    """Remove case, markup, extra spaces and a closing full stop."""
-    return without_markup(normalise(text)).replace("`", "").replace("**", "").casefold().rstrip(".。")
 
 
 def _holds_in_order(text: str, pieces: list[str]) -> bool:

@@ -17,6 +17,8 @@ from sourcebook.text.limits import check_text
 PASSING = ("supported", "not_a_claim")
 DRAFT_CHARS = 20_000
 EVIDENCE_CHARS = 500_000
+# Each takes the model up to a second or two.
+REWORDED_CLAIMS = 250
 # Each passage that is looked up for a claim costs a call of the model.
 PASSAGES_LOOKED_UP = 2
 
@@ -40,6 +42,12 @@ def verify(
     default = [] if require_citations else list(evidence or ())
     opened = [_open(parsed, at, default, evidence is not None) for at in range(len(parsed.statements))]
     cases = [case for case, _ in opened]
+    reworded = sum(1 for case in cases if case.assertion and not copy_finding(case))
+    if reworded > REWORDED_CLAIMS:
+        raise TooLargeError(
+            f"The draft has {reworded:,} claims that are not quotations; the limit is {REWORDED_CLAIMS}. "
+            "Check it in parts."
+        )
     claims = _judged(cases, {at: claim for at, (_, claim) in enumerate(opened) if claim}, models)
     claims = _looked_up(claims, cases, source, models)
     if not any(claim.status == "supported" for claim in claims) and not any(
