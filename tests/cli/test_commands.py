@@ -18,7 +18,8 @@ def test_a_folder_from_add_to_remove(cli, tmp_path):
     assert cli("stats", "--json").json["pending_vectors"] == 1
     assert "1. docs/pumps.md#0  Pumps > Checks, line 1" in cli("search", "monthly", *LEXICAL).out
     [hit] = cli("search", "inspection schedule", "--json").json["items"]
-    assert cli("resolve", hit["pin"], "--json").json == {"status": "current", "citation": "docs/pumps.md#0"}
+    resolved = cli("resolve", hit["pin"], "--json").json
+    assert resolved == {"status": "current", "citation": "docs/pumps.md#0", "notice": None, "gaps": []}
 
     note.write_text("# Pumps\n\nPumps are checked weekly.\n")
     assert "Gap (changed_file)" in cli("search", "monthly", *LEXICAL).out
