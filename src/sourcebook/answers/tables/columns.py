@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TypeVar
 
 from sourcebook.answers.tables.dates import WrittenDate, is_day_first, split_date
@@ -21,7 +22,7 @@ TYPED_SHARE = 0.75
 """A column holds numbers or dates if at least this share of its filled cells do."""
 SAMPLE_CELLS = 200
 
-_PLACEHOLDER = re.compile(r"(?i)[-–—−?.$€£ ]*|#?n/?a|n\.a\.|nan|null|nil|none|tb[acd]|unknown|#[A-Z/0]+[!?]")
+PLACEHOLDER = re.compile(r"(?i)[-–—−?.$€£ ]*|#?n/?a|n\.a\.|nan|null|nil|none|tb[acd]|unknown|#[A-Z/0]+[!?]")
 _NO_TEXT = frozenset({"", "-", "–", "—"})
 
 Parsed = TypeVar("Parsed")
@@ -43,11 +44,20 @@ class Column:
     doubt: str = ""
     """A sentence on what was unclear in its cells, and what was done about it."""
 
+    @cached_property
+    def filled(self) -> int:
+        """The number of rows that have a value."""
+        return sum(map(self.values.__contains__, self.cells))
+
+    @property
+    def is_full(self) -> bool:
+        return self.filled == len(self.cells)
+
 
 def type_columns(names: Sequence[str], cells_by_column: Sequence[Sequence[str]]) -> list[Column]:
     """Type the columns of one table. A column whose spelling is ambiguous follows the others."""
     filled = [
-        Counter({cell: n for cell, n in Counter(cells).items() if not _PLACEHOLDER.fullmatch(cell)})
+        Counter({cell: n for cell, n in Counter(cells).items() if not PLACEHOLDER.fullmatch(cell)})
         for cells in cells_by_column
     ]
     dates = [_parse(counts, split_date) for counts in filled]

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
-from sourcebook.answers.tables.columns import Column, type_columns
+from sourcebook.answers.tables.columns import PLACEHOLDER, Column, type_columns
 from sourcebook.answers.tables.engine import PackedTable, pack, quote_name
 from sourcebook.answers.tables.extraction import WrittenTable
 from sourcebook.answers.tables.summary_rows import heading_rows, total_rows
@@ -40,7 +40,9 @@ class DataTable:
         names = _column_names(written.header, min(width, MAX_COLUMNS))
         cells = [row if len(row) == len(names) else (*row, *[""] * width)[: len(names)] for row in cells]
         no_data = heading_rows(cells) | {
-            at for at, row in enumerate(cells) if row == written.header or not any(row)
+            at
+            for at, row in enumerate(cells)
+            if row == written.header or all(map(PLACEHOLDER.fullmatch, row))
         }
         kept = [at for at in range(len(cells)) if at not in no_data]
         self.columns = _typed(names, [cells[at] for at in kept])

@@ -34,6 +34,11 @@ def quote_name(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
 
 
+def literal(value: object) -> str:
+    """Write a number or a text for SQL."""
+    return f"{value:.15g}" if isinstance(value, int | float) else "'" + str(value).replace("'", "''") + "'"
+
+
 @lru_cache(maxsize=4096)
 def is_plain_name(name: str) -> bool:
     """Return whether a word can name a table without quotes: it is no keyword, and starts with a letter."""

@@ -93,7 +93,7 @@ def _sections(passages: Sequence[PassageText]) -> Iterator[tuple[str, list[Excer
 
 def _overlap(previous: str, text: str) -> int:
     """Return how much of a passage repeats the table rows that end the one before it."""
-    if not previous.endswith("|"):
+    if not (previous.endswith("|") and text.endswith("|", 0, text.find("\n"))) or "\n|--" in text:
         return 0
     return max(
         (end.end() for end in regex.finditer(r"\|\n", text) if previous.endswith(text[: end.end() - 1])),

@@ -1,6 +1,7 @@
 """Reads a column of numbers. Whether `1.234` is about one or over a thousand is decided for all at once."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable
 from typing import Literal, NamedTuple
@@ -19,7 +20,7 @@ _NUMBER = re.compile(
     (?P<before>[-+−–(\ ]*)(?P<currency>{_SIGN})?(?P<inside>[-−–(\ ]*)
     (?P<digits>\d+(?:[.,'’\ ]\d+)*|\.\d+)(?P<exponent>[eE][-+]?\d{{1,2}})?(?:st|nd|rd|th|\.)?\)?
     (?:\ ?(?P<scale>(?i:{"|".join(SCALES)}|k|bn|mn)|M|(?(currency)(?:mm|MM|[mbB])|(?!)))\b)?
-    \ ?(?P<unit>%|{_SIGN}|(?<=\ )[^\W\d_][^\s\d()]*[²³23]?|[a-zµ]{{1,3}})?\)?(?P<after>-)?
+    \ ?(?P<unit>%|{_SIGN}|(?<=\ )[^\W\d_][^\s\d()]*[23]?|[a-zμ]{{1,3}})?\)?(?P<after>-)?
     (?:\ \([^()]*\)|\ ?\[\w+\]|\ ?[*†‡]+)?  # A remark or a footnote.
     """
 )
@@ -48,7 +49,7 @@ class WrittenNumber(NamedTuple):
 
 def split_number(cell: str) -> WrittenNumber | None:
     """Return the parts of a cell that holds one number and nothing else."""
-    if not (match := _NUMBER.fullmatch(cell)):
+    if not (match := _NUMBER.fullmatch(cell if cell.isascii() else unicodedata.normalize("NFKC", cell))):
         return None
     signs = match["before"] + match["inside"] + (match["after"] or "")
     scale = (match["scale"] or "").lower()

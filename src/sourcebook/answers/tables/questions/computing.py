@@ -83,7 +83,17 @@ def _answer(reading: Reading, runner: Runner) -> Result:
         raise UnclearError  # "What does Pending mean?"
     if "often" in reading.words and not runner.table.is_sheet:
         raise UnclearError  # In a text, "how often" asks for a schedule.
-    plan = Plan(reading, runner)
+    if "other" in reading.words and not reading.find("not", "same", "than"):
+        raise UnclearError("It does not say what “other” leaves out.")
+    result = _run(Plan(reading, runner))
+    first = result.rows[0][0]
+    if any(one.operator in ("who", "where") for one in reading.mentions) and not isinstance(first, str):
+        raise UnclearError
+    return result
+
+
+def _run(plan: Plan) -> Result:
+    reading = plan.reading
     comparative = next(iter(reading.find("compare")), None)
     asks_how_much = any(one.operator == "how much" for one in reading.find("ask"))
     if reading.find("difference") or (

@@ -2,13 +2,19 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from datetime import date
 
-from sourcebook.answers.tables.questions.fields import FREQUENCY, Field
+from sourcebook.answers.tables.engine import literal
+from sourcebook.answers.tables.questions.fields import Field
 from sourcebook.answers.tables.questions.mentions import Mention, Reading, UnclearError
-from sourcebook.answers.tables.questions.periods import Period
+from sourcebook.answers.tables.questions.operands import (
+    bounds,
+    compared_field,
+    in_unit,
+    is_asked_for,
+    numbered_field,
+    time_field,
+)
 from sourcebook.answers.tables.questions.vocabulary import ABOUT_QUALITY, ABOUT_TIME, YES
-from sourcebook.text.measures import CURRENCIES, measure_named
 
 _HAVING = frozenset({"has", "have", "had", "having", "with"})
 _OPPOSITE = {">": "<", "<": ">", ">=": "<=", "<=": ">="}
@@ -32,11 +38,6 @@ class Condition:
     def sql(self) -> str:
         either = self.options[0] if len(self.options) == 1 else f"({' OR '.join(self.options)})"
         return f"({either}) IS NOT TRUE" if self.is_negated else either
-
-
-def literal(value: object) -> str:
-    """Write a value for SQL."""
-    return f"{value:.15g}" if isinstance(value, float) else "'" + str(value).replace("'", "''") + "'"
 
 
 def take_conditions(reading: Reading) -> list[Condition]:
@@ -105,13 +106,13 @@ def _range(reading: Reading, low: Mention) -> Condition | None:
         return None
     if not (("between" in low.lead and "and" in high.lead) or {"to", "through"} & set(high.lead)):
         return None
-    field, named = _compared_field(reading, low, high)
+    field, named = compared_field(reading, low, high)
     reading.take(low, high, named)
     if low.period and high.period:
-        start, _ = _bounds(field, low.period._replace(year=low.period.year or high.period.year))
-        sql = f"{field.sql} >= {start} AND {field.sql} < {_bounds(field, high.period)[1]}"
+        start, _ = bounds(field, low.period._replace(year=low.period.year or high.period.year))
+        sql = f"{field.sql} >= {start} AND {field.sql} < {bounds(field, high.period)[1]}"
         return Condition(field, (f"({sql})",), (low,), _take_negation(reading, low, named), sql)
-    threshold = f"BETWEEN {literal(_in_unit(low, field))} AND {literal(_in_unit(high, field))}"
+    threshold = f"BETWEEN {literal(in_unit(low, field))} AND {literal(in_unit(high, field))}"
     return Condition(
         field, (f"{field.sql} {threshold}",), (low,), _take_negation(reading, low, named), threshold
     )
@@ -137,182 +138,47 @@ def _comparison(reading: Reading, value: Mention) -> Condition | None:
     if not than and not operator and not {"the", "of", "a"}.issuperset(value.lead):
         return None
     before_value = reading.position(word) < reading.position(value)
-    field, named = _compared_field(
+    field, named = compared_field(
         reading, word if before_value else value, value if before_value else word, inner, word.field
     )
     operator = direction(word, field) + operator
     is_negated = _take_negation(reading, word, value, named)
     reading.take(*used, named)
     if value.period:
-        start, end = _bounds(field, value.period)
+        start, end = bounds(field, value.period)
         threshold = {">": f">= {end}", ">=": f">= {start}", "<": f"< {start}", "<=": f"< {end}"}.get(operator)
     else:
-        threshold = f"{operator} {literal(_in_unit(value, field))}" if operator in _OPPOSITE else None
+        threshold = f"{operator} {literal(in_unit(value, field))}" if operator in _OPPOSITE else None
     if not threshold:
         raise UnclearError
     return Condition(field, (f"{field.sql} {threshold}",), (value,), is_negated, threshold)
-
-
-def _compared_field(
-    reading: Reading,
-    first: Mention,
-    last: Mention,
-    inner: Mention | None = None,
-    implied: Field | None = None,
-) -> tuple[Field, Mention | None]:
-    """Return the field that the words from `first` to `last` compare, and the part that names it."""
-    value = last if last.kind in ("number", "period") else first
-    if value.period:
-        return _time_field(reading, implied)
-    following = reading.after(value, "amount", "label", "rows") or reading.after(
-        last, "amount", "label", "rows"
-    )
-    adjacent = following if following and set(following.lead) <= {"in", "of"} else None
-    for named in (inner, adjacent, reading.before(first, "amount", "label"), following):
-        if named and named.field and named.field.holds_numbers and implied in (None, named.field):
-            return named.field, named
-        if named is adjacent and named and named.kind == "rows" and not named.lead and not implied:
-            return FREQUENCY, None if named.is_guess else named
-    if implied:
-        return implied, None
-    if inner or (adjacent and not adjacent.lead):
-        raise UnclearError
-    schema, measure = reading.schema, value.quantity and value.quantity.measure
-    if measure and measure.dimension not in CURRENCIES:
-        ages = schema.with_concept("age") if measure == measure_named("year") else []
-        fitting = [field for field in schema.amounts if _unit_size(field, measure.dimension)] or ages
-    else:
-        named_amounts = list(dict.fromkeys(one.column for one in reading.find("amount")))
-        fitting = named_amounts or [field for field in [schema.main_amount] if field and field.is_money]
-        if not measure and not named_amounts:
-            # A bare number must lie among the values of one column: "over 50" is an age, and no salary.
-            fitting = [field for field in schema.amounts if field.spans(value.number)]
-        fitting = [field for field in fitting if field.is_money or not measure]
-    if len(fitting) != 1:
-        raise UnclearError(f"It is unclear which column to compare with {value.text}.")
-    return fitting[0], None
-
-
-def _unit_size(field: Field, dimension: str) -> float | None:
-    """Return the size of the unit in a field's cells or name, if it has one of this dimension."""
-    names = [
-        *(column.unit for column in field.columns),
-        *field.name.replace("_", " ").replace("(", " ").replace(")", " ").split(),
-    ]
-    units = (unit for name in names if (unit := measure_named(name)) and unit.dimension == dimension)
-    return next((float(unit.size) for unit in units), None)
-
-
-def _in_unit(value: Mention, field: Field) -> float:
-    """Return a number in the unit of the field that it is compared with."""
-    measure = value.quantity and value.quantity.measure
-    size = measure and _unit_size(field, measure.dimension)
-    if measure and size:
-        return value.number * float(measure.size) / size
-    is_years_of_age = measure == measure_named("year") and "age" in field.concepts
-    if (
-        measure
-        and not is_years_of_age
-        and (any(one.unit for one in field.columns) or measure.dimension not in CURRENCIES)
-    ):
-        raise UnclearError(f"{field.name} is not known to be in the unit of “{value.text}”.")
-    if field.columns and {"thousand", "million", "billion", "000"} & set(field.all_words):
-        raise UnclearError(f"{field.name} is scaled, so “{value.text}” may mean two amounts.")
-    return value.number
-
-
-def _time_field(reading: Reading, implied: Field | None = None) -> tuple[Field, Mention | None]:
-    named = [one for one in reading.find("label") if one.column.is_time]
-    if field := implied or (named[-1].field if named else reading.schema.main_time):
-        return field, None
-    names = " or ".join(field.name for field in reading.schema.times)
-    raise UnclearError(f"It is unclear whether {names} is meant.")
-
-
-def _bounds(field: Field, period: Period) -> tuple[str, str]:
-    """Return a period's start and the first value after it, as SQL."""
-    if field.role == "year":
-        if not period.year or period.months < 12:
-            raise UnclearError(f"{field.name} holds only years.")
-        return str(period.year), str(period.year + period.months // 12)
-    days = {str(value)[:10] for value in field.columns[0].values.values()}
-    years = sorted({int(day[:4]) for day in days})
-
-    def in_year(year: int) -> tuple[str, str]:
-        try:
-            start, end = map(date.isoformat, period.bounds(year))
-        except ValueError:  # 29 February
-            return "", ""
-        return start, end
-
-    if period.year or len(years) > 1:
-        spans = {year: in_year(year) for year in years}
-        years = (
-            [period.year]
-            if period.year
-            else [y for y, (a, b) in spans.items() if any(a <= d < b for d in days)]
-        )
-    if len(years) != 1:
-        raise UnclearError(f"{field.name} covers several years. Say which one is meant.")
-    start, end = in_year(years[0])
-    return literal(start), literal(end)
 
 
 def _equality(reading: Reading, value: Mention) -> Condition | None:
     """Read "in the North region", "in March" and "week 5"."""
     beside = [reading.before(value, "label", "amount"), reading.after(value, "label", "amount")]
     if value.period:
-        field, named = _time_field(reading)
+        field, named = time_field(reading), None
         # In "Q1 and Q2 2025", the year belongs to both.
         year = next((one.period.year for one in reading.mentions if one.period and one.period.year), None)
-        start, end = _bounds(field, value.period._replace(year=value.period.year or year))
+        start, end = bounds(field, value.period._replace(year=value.period.year or year))
         is_one_year = field.role == "year" and value.period.months == 12
         sql = f"{field.sql} = {start}" if is_one_year else f"({field.sql} >= {start} AND {field.sql} < {end})"
     elif value.field:
         field = value.field
         named = next(
-            (one for one in beside if one and one.field is field and not _is_asked_for(reading, one)), None
+            (one for one in beside if one and one.field is field and not is_asked_for(reading, one)), None
         )
         listed = ", ".join(map(literal, value.cells))
         sql = f"{field.sql} = {listed}" if len(value.cells) == 1 else f"{field.sql} IN ({listed})"
-    elif numbered := _numbered_field(reading, value, beside):
+    elif numbered := numbered_field(reading, value, beside):
         field, named = numbered
-        sql = f"{field.sql} = {literal(_in_unit(value, field))}"
+        sql = f"{field.sql} = {literal(in_unit(value, field))}"
     else:
         return None
     is_negated = _take_negation(reading, value, named) != (value.operator == "not")
     reading.take(value, named)
     return Condition(field, (sql,), (value,), is_negated)
-
-
-def _is_asked_for(reading: Reading, column: Mention) -> bool:
-    return reading.before(column, "ask", "count") is not None and not column.lead
-
-
-def _numbered_field(
-    reading: Reading, number: Mention, beside: list[Mention | None]
-) -> tuple[Field, Mention | None] | None:
-    """Return the field that a number is a value of. One next to "top" or "highest" counts rows instead."""
-    extreme = reading.before(number, "extreme")
-    if reading.after(number, "extreme") or (extreme and not number.lead):
-        return None
-    before, after = beside
-    for named in (after if after and not after.lead else None, before):
-        if named and named.column.holds_numbers and not _is_asked_for(reading, named):
-            return named.column, named
-    fields = reading.schema.fields
-    if number.is_ordinal:
-        fitting = [field for field in fields if field.role == "rank"]
-    elif reading.before(number, "rows"):
-        fitting = [field for field in fields if field.role == "identifier"]
-    else:  # The second number in "week 3 or 4".
-        earlier = [
-            one for one in reading.mentions[: reading.position(number)] if one.kind in ("label", "amount")
-        ]
-        is_second = any(one.kind == "number" for one in reading.mentions[: reading.position(number)])
-        fitting = [one.column for one in earlier if is_second and one not in reading.left][-1:]
-    fitting = [field for field in fitting if number.number in field.columns[0].values.values()]
-    return (fitting[0], None) if len(fitting) == 1 else None
 
 
 def _presence(reading: Reading, column: Mention) -> Condition | None:
@@ -321,12 +187,10 @@ def _presence(reading: Reading, column: Mention) -> Condition | None:
     if field.role == "flag":
         cells = [literal(cell) for cell in field.columns[0].values if cell.lower() in YES]
         sql = f"{field.sql} IN ({', '.join(cells)})"
-    elif reading.before(column, "not") or (
-        _HAVING & set(column.lead) and _is_counted_by_presence(reading, column)
-    ):
+    elif reading.before(reading.before(column, "verb") or column, "not") or _is_had(reading, column):
         sql = f"{field.sql} <> 0" if field.role == "amount" else f"{field.sql} IS NOT NULL"
         if field.role == "text":
-            sql = f"lower({field.sql}) NOT IN ('none', 'n/a')"
+            sql = f"{field.sql} NOT IN ('none', 'n/a', 'no')"
     else:
         return None
     is_negated = _take_negation(reading, column)
@@ -334,8 +198,18 @@ def _presence(reading: Reading, column: Mention) -> Condition | None:
     return Condition(field, (sql,), (column,), is_negated, sql)
 
 
-def _is_counted_by_presence(reading: Reading, column: Mention) -> bool:
+def _is_had(reading: Reading, column: Mention) -> bool:
+    """Return whether a question ends with something that the rows have: "how many orders have a discount"."""
     asker = next(iter(reading.find("count", "ask")), None)
     head = asker and reading.head_after(asker)
-    is_plain = not reading.find("extreme", "aggregate", "compare", "same") and column is reading.mentions[-1]
-    return is_plain and head is not None and head is not column and head.kind in ("rows", "label")
+    is_last = (reading.after(column, "rows") or column) is reading.mentions[-1] and not column.is_guess
+    is_object = bool(_HAVING.intersection(column.lead) or reading.before(column, "verb"))
+    is_plain = not reading.find("extreme", "aggregate", "compare", "same")
+    return (
+        is_last
+        and is_object
+        and is_plain
+        and head is not None
+        and head.kind in ("rows", "label")
+        and head is not column
+    )

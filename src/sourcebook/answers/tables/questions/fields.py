@@ -90,8 +90,11 @@ class Field:
         """1 if no two rows have the same value."""
         if self.role == "time_unit":
             return 0.0
-        values, cells = self.columns[0].values, self.columns[0].cells
-        return len(values) / max(sum(map(values.__contains__, cells)), 1)
+        return len(self.columns[0].values) / max(self.columns[0].filled, 1)
+
+    @property
+    def is_full(self) -> bool:
+        return all(column.is_full for column in self.columns)
 
     @cached_property
     def cells_by_words(self) -> dict[str, list[str]]:

@@ -7,6 +7,7 @@ from itertools import islice
 from sourcebook.answers.tables.questions.fields import Field, Schema, spaced
 from sourcebook.answers.tables.questions.mentions import SLIGHT_DOUBT, Mention
 from sourcebook.answers.tables.questions.vocabulary import (
+    CELL_CODES,
     CONCEPTS,
     IDENTIFIER_WORDS,
     LESS_USUAL,
@@ -30,9 +31,11 @@ PART_OF_NAME, PART_OF_CELL, SAME_CONCEPT, ALIKE = 0.3, 0.5, 0.6, 0.9
 
 COLUMN_COSINE = 0.62
 CELL_COSINE = 0.7
+PART_COSINE = 0.4
 TOPIC_COSINE = 0.3
 CELL_MARGIN = 0.05
 MAX_CATEGORIES = 30
+MAX_CODES = 5
 MAX_MATCHED_CELLS = 300
 
 _OPPOSITE_PREFIXES = ("un", "in", "non", "dis", "re")
@@ -73,7 +76,9 @@ def named_cells(
                 (cell.lower() for cell in cells if cell.lower() in question.lower()), key=len, default=""
             )
             yield Mention("value", field=field, cells=tuple(c for c in cells if typed in ("", c.lower())))
-        elif not whole_only:
+        elif cells := _coded_cells(field, words):
+            yield Mention("value", field=field, cells=tuple(cells), cost=PART_OF_NAME, is_guess=True)
+        elif not whole_only and not (words.replace(" ", "").isdigit() and len(words) != 4):
             holding = dict.fromkeys(islice(field.cells_containing(words), MAX_MATCHED_CELLS + 1))
             cells = [cell for cell in holding if _is_short_form(keys, question, cell, field)]
             if not cells and len(keys) == 1 and len(field.cells_by_words) <= MAX_MATCHED_CELLS:
@@ -84,6 +89,19 @@ def named_cells(
                 ]
             if cells and len(holding) <= MAX_MATCHED_CELLS:
                 yield Mention("value", field=field, cells=tuple(cells), cost=PART_OF_CELL, is_guess=True)
+
+
+def _coded_cells(field: Field, word: str) -> list[str]:
+    """Return the cells that begin with a usual code for a word, such as `F` for "women"."""
+    codes = CELL_CODES.get(word, ())
+    if not codes or len({words.partition(" ")[0] for words in field.cells_by_words}) > MAX_CODES:
+        return []
+    return [
+        cell
+        for words, cells in field.cells_by_words.items()
+        if words.partition(" ")[0] in codes
+        for cell in cells
+    ]
 
 
 def _is_short_form(keys: tuple[str, ...], question: str, cell: str, field: Field) -> bool:
@@ -174,6 +192,14 @@ def alike(schema: Schema, word: str, similarity: Similarity) -> Iterator[Mention
             )
             if best >= CELL_COSINE and best - second >= CELL_MARGIN and not _is_opposite(word, cell):
                 yield Mention("value", field=field, cells=(cell,), cost=ALIKE + 1 - best, is_guess=True)
+    parts = [
+        one
+        for one, cosine in zip(schema.fields, cosines, strict=True)
+        if one.adds_up and cosine >= PART_COSINE
+    ]
+    if len(parts) > 1 and (total := schema.main_amount) and total.words == ("total",) and not concepts:
+        # Under Gold, Silver, Bronze and Total, the "medals" are the total.
+        yield column_mention(total, ALIKE + 0.3, is_guess=True)
     yield from alike_rows(schema, word, similarity)
 
 

@@ -76,6 +76,15 @@ def _check_amount_is_counted(
     is_money = field.is_money and (amount.is_guess or bool(field.columns[0].unit))
     if field.role == "rank" or (counter.kind == "count" and is_money and "amount" not in counter.words):
         raise UnclearError
+    is_singular = not field.name.lower().endswith("s") and len(field.words) == 1 and not field.concepts
+    if (
+        head is amount
+        and amount.is_plural
+        and is_singular
+        and not amount.is_guess
+        and not reading.conditioned
+    ):
+        raise UnclearError  # A column called Lane or Round numbers its rows, and counts nothing.
     if head and head.kind in ("rows", "label") and head in reading.left:
         is_unit = head.kind == "rows" and (head.is_guess or reading.before(head, "amount"))
         is_stocked = _is_goods(head) and "quantity" in field.concepts

@@ -31,13 +31,13 @@ class Period(NamedTuple):
     months: int = 1
     day: int | None = None
 
-    def bounds(self, year: int) -> tuple[date, date]:
-        """Return its first day in a year, and the day after its last."""
+    def bounds(self, year: int) -> tuple[str, str]:
+        """Return its first day in a year, and the day after its last, in ISO 8601."""
+        first = date(year, self.month, 1)
         if self.day:
-            first = date(year, self.month, self.day)
-            return first, first + timedelta(1)
+            return str(first + timedelta(self.day - 1)), str(first + timedelta(self.day))
         years, month = divmod(self.month - 1 + self.months, 12)
-        return date(year, self.month, 1), date(year + years, month + 1, 1)
+        return str(first), str(date(year + years, month + 1, 1))
 
 
 def find_periods(text: str) -> Iterator[tuple[int, int, Period]]:
@@ -46,9 +46,8 @@ def find_periods(text: str) -> Iterator[tuple[int, int, Period]]:
     for moment in find_moments(capitalised):
         for month, day in moment.readings:
             with suppress(ValueError):
-                period = Period(moment.year, month or 0, day=day)
-                period.bounds(moment.year or 2000)
-                yield moment.start, moment.end, period
+                valid = date(moment.year or 2000, month or 0, 1 if day is None else day)
+                yield moment.start, moment.end, Period(moment.year, valid.month, day=day)
     for match in _PERIOD.finditer(text):
         if period_named := _period(match):
             yield match.start(), match.end(), period_named

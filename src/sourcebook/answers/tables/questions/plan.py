@@ -1,7 +1,7 @@
 """The state that the grammar's rules share: one reading, the conditions taken from it, and the table."""
 
 from sourcebook.answers.tables.questions.conditions import Condition, take_conditions
-from sourcebook.answers.tables.questions.fields import FREQUENCY, Field
+from sourcebook.answers.tables.questions.fields import FREQUENCY, ROW_ORDER, Field
 from sourcebook.answers.tables.questions.mentions import Mention, Reading, UnclearError
 from sourcebook.answers.tables.questions.queries import Measure, Runner
 from sourcebook.answers.tables.questions.related_rows import relate_to_row, take_column_comparison
@@ -16,6 +16,8 @@ class Plan:
     def __init__(self, reading: Reading, runner: Runner) -> None:
         self.reading, self.runner = reading, runner
         self.conditions = [relate_to_row(reading, runner, one) for one in take_conditions(reading)]
+        if len(self.conditions) > 1 and any(one.field is ROW_ORDER for one in self.conditions):
+            raise UnclearError
         self.conditions += take_column_comparison(reading, runner, self.conditions)
         reading.conditioned = {condition.field for condition in self.conditions}
 
@@ -110,16 +112,17 @@ class Plan:
         field, asker = column.column, self.reading.before(column, "ask")
         if field.role == "flag" or field.is_numeric or "by" in column.lead or (asker and not column.lead):
             return False
-        is_filled = all(map(field.columns[0].values.__contains__, field.columns[0].cells))
         return field is self.reading.schema.name_field or (
-            column.is_plural and field.role == "text" and is_filled
+            column.is_plural and field.role == "text" and field.is_full
         )
 
     def _stands_as_noun(self, word: Mention) -> bool:
         """Return whether an unknown word stands where a noun for the rows does, and so is no condition."""
         reading = self.reading
         guessed = {
-            one.text.lower().rstrip("s") for one in reading.mentions if one.kind == "rows" and one.is_guess
+            one.text.lower().rstrip("s")
+            for one in reading.mentions
+            if one.kind == "rows" and one.is_guess and "this" not in one.lead
         }
         position = reading.position(word)
         following = reading.mentions[position + 1 : position + 2]
@@ -133,5 +136,6 @@ class Plan:
         ):
             return True
         if word.lead:
-            return word.lead[-1] in _BEFORE_A_NOUN and not word.is_plural and bool(self.conditions)
+            is_subject = word.lead[-1] in _BEFORE_A_NOUN and not word.is_plural
+            return is_subject and (bool(self.conditions) or word.lead[-1] == "this")
         return position > 0 and reading.mentions[position - 1].kind not in ("label", "not", "verb")

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from sourcebook.answers.tables.data_table import CUT_ROWS, DataTable, tidy
-from sourcebook.answers.tables.engine import connect, quote_name
+from sourcebook.answers.tables.engine import connect, literal, quote_name
 from sourcebook.answers.tables.questions.fields import Field
 from sourcebook.answers.tables.questions.mentions import UnclearError
 from sourcebook.records import AnswerValue, CellValue
@@ -84,7 +84,8 @@ class Runner:
 
     def __init__(self, table: DataTable, name: str) -> None:
         self.table, self._name = table, name
-        self._source = name
+        self._fetched: dict[str, list[list[CellValue]]] = {}
+        """The readings of one question repeat many queries."""
 
     @cached_property
     def _connection(self) -> sqlite3.Connection:
@@ -97,18 +98,23 @@ class Runner:
             self._connection.close()
 
     def select(self, what: str, where: tuple[str, ...]) -> str:
-        return f"SELECT {what} FROM {self._source}" + (f" WHERE {' AND '.join(where)}" if where else "")
+        return f"SELECT {what} FROM {self._name}" + (f" WHERE {' AND '.join(where)}" if where else "")
 
     def fetch(self, sql: str) -> list[list[CellValue]]:
-        return [list(map(tidy, row)) for row in self._connection.execute(sql).fetchmany(MAX_RESULT_ROWS + 1)]
+        if sql not in self._fetched:
+            rows = self._connection.execute(sql).fetchmany(MAX_RESULT_ROWS + 1)
+            self._fetched[sql] = [list(map(tidy, row)) for row in rows]
+        return self._fetched[sql]
 
     def one(self, what: str, where: tuple[str, ...]) -> Any:
         return self.fetch(self.select(what, where))[0][0]
 
     def count(self, where: tuple[str, ...]) -> int:
-        return int(self.one("COUNT(*)", where))
+        return int(self.one("COUNT(*)", where)) if where else len(self.table.rows)
 
     def rows_where(self, where: tuple[str, ...]) -> list[int]:
+        if not where:
+            return list(range(len(self.table.rows)))
         return [row for (row,) in self._connection.execute(self.select("_rowid_ - 1", where))]
 
     def run(self, query: Query) -> Result:
@@ -121,9 +127,7 @@ class Runner:
         # A row without a value takes no part in a ranking or an average.
         where = (*query.where, f"{measured.sql} IS NOT NULL") if measured and notes else query.where
         sql = self._sql(replace(query, where=where if query.order else query.where))
-        if query.order:
-            sql += self._limit(query, sql)
-        rows = self.fetch(sql)
+        sql, rows = self._best(query, sql) if query.order else (sql, self.fetch(sql))
         if not rows or all(row[0] is None for row in rows):
             raise UnclearError("No row that meets the conditions has a value.")
         if len(rows) > MAX_RESULT_ROWS:
@@ -137,12 +141,14 @@ class Runner:
         values: list[Any] = rows if is_table else list(dict.fromkeys(row[0] for row in rows))
         value = values[0] if len(values) == 1 and not is_table else values
         unit = measured.columns[0].unit if measured and measured.columns else ""
-        ordered = list(dict.fromkeys([*deciding, *used])) if deciding else used
+        ordered = (
+            list(dict.fromkeys([*deciding, *used])) if 0 < len(deciding) < len(used) else deciding or used
+        )
         return Result(value, sql, names, rows, ordered, len(deciding), unit, notes)
 
     def rows_without(self, amount: Field, where: tuple[str, ...]) -> int:
         """Count the rows with no value in a field, or raise if one has a cell such as `Free` or `10-20`."""
-        blank = self.rows_where((*where, f"{amount.sql} IS NULL"))
+        blank = [] if amount.is_full else self.rows_where((*where, f"{amount.sql} IS NULL"))
         for column in amount.columns if amount.role != "rank" else ():
             if column.unreadable and not set(column.unreadable).isdisjoint(column.cells[at] for at in blank):
                 raise UnclearError(column.doubt)
@@ -158,12 +164,8 @@ class Runner:
         key, measure = query.key, query.measure
         shown = ", ".join(part.sql for part in (key, measure) if part)
         is_list = key and not measure
-        lacks_keys = key and (is_list or query.order) and self.count((*query.where, f"{key.sql} IS NULL"))
-        where = (
-            (*query.where, f"{key.sql} IS NOT NULL")
-            if key and lacks_keys and (is_list or query.is_grouped)
-            else query.where
-        )
+        needs_key = key and not key.is_full and (is_list or (query.order and query.is_grouped))
+        where = (*query.where, f"{key.sql} IS NOT NULL") if key and needs_key else query.where
         sql = self.select(f"DISTINCT {shown}" if is_list else shown, where)
         if key and query.is_grouped:
             sql += f" GROUP BY {key.sql}" + (f" HAVING {query.having}" if query.having else "")
@@ -171,9 +173,10 @@ class Runner:
             sql += f" ORDER BY {measure.sql}{' DESC' * (query.order == 'MAX')}"
         return sql
 
-    def _limit(self, query: Query, sql: str) -> str:
-        """Return the LIMIT clause that keeps the wanted places and every row that ties with them."""
-        scores = [row[-1] for row in self.fetch(f"{sql} LIMIT {MAX_RESULT_ROWS + 1}")]
+    def _best(self, query: Query, sql: str) -> tuple[str, list[list[CellValue]]]:
+        """Return the query limited to the wanted places and every row that ties with them, and its rows."""
+        rows = self.fetch(f"{sql} LIMIT {MAX_RESULT_ROWS + 1}")
+        scores = [row[-1] for row in rows]
         places = list(dict.fromkeys(scores))
         if len(places) <= query.skip:
             raise UnclearError("Too few rows meet the conditions.")
@@ -182,12 +185,15 @@ class Runner:
         end = len(scores) - scores[::-1].index(last)
         if end > MAX_RESULT_ROWS:
             raise UnclearError(f"Over {MAX_RESULT_ROWS:,} rows tie.")
-        return f" LIMIT {end - offset}" + (f" OFFSET {offset}" if offset else "")
+        return f"{sql} LIMIT {end - offset}" + (f" OFFSET {offset}" if offset else ""), rows[offset:end]
 
     def _deciding_rows(self, query: Query, rows: list[list[CellValue]], used: list[int]) -> list[int]:
         measure = query.measure
         if not measure or not (measure.function or query.order):
             return used
+        if query.key and query.is_grouped and (query.order or query.having):
+            keys = ", ".join(literal(row[0]) for row in rows)
+            return self.rows_where((*query.where, f"{query.key.sql} IN ({keys})"))
         if query.is_grouped or not measure.field or not (query.order or measure.function in ("MAX", "MIN")):
             return []
         descending = " DESC" * ((query.order or measure.function) == "MAX")

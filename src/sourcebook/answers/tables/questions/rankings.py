@@ -39,10 +39,7 @@ def ranking(plan: Plan, word: Mention, subject: Condition | None = None) -> Resu
     is_one_value = top == 1 and not skip
     if group and (key or measure.function or not is_one_value):
         raise UnclearError("It ranks within groups, which takes SQL.")
-    if not key and (measure.function or measure.field is ROW_ORDER):
-        raise UnclearError
-    if key and measure.function == "COUNT" and key.distinct_share == 1:
-        raise UnclearError(f"Each {key.name} has only one row.")
+    _check_key(plan, key, measure)
     if (
         plan.runner.count(where) < 2
         and plan.conditions
@@ -56,6 +53,27 @@ def ranking(plan: Plan, word: Mention, subject: Condition | None = None) -> Resu
     if len(result.rows) > top and (is_coarse or _offered_key(plan)) and not subject:
         raise UnclearError(f"Several rows have the same {result.columns[-1]}.")
     return result
+
+
+def _check_key(plan: Plan, key: Field | None, measure: Measure) -> None:
+    """Refuse a ranking that would answer with another kind of thing than the question asks for."""
+    reading = plan.reading
+    heads = [head for one in reading.find("ask") if (head := reading.head_after(one)) and not head.lead]
+    asks_for_row = any(one.operator == "when" for one in reading.find("ask")) or any(
+        one.kind != "amount" and not (one.field and one.field.is_time) for one in heads
+    )
+    is_time = measure.field is not None and measure.field.is_time
+    if not key and (measure.function or measure.field is ROW_ORDER or (asks_for_row and not is_time)):
+        raise UnclearError
+    if key and measure.function == "COUNT" and (key.distinct_share == 1 or key is measure.field):
+        raise UnclearError(f"Each {key.name} has only one row.")
+    is_choice = plan.pair and plan.pair.joiner == "or" and plan.pair.mentions[-1] is reading.mentions[-1]
+    if is_choice and plan.pair and key is not plan.pair.field and "in" not in plan.pair.mentions[0].lead:
+        raise UnclearError
+    if any(
+        one.is_guess and len(one.cells) > 1 and one.field is not reading.schema.name_field for one in heads
+    ):
+        raise UnclearError
 
 
 def _take_places(reading: Reading, word: Mention) -> tuple[int, int]:

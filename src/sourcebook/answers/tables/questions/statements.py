@@ -66,8 +66,10 @@ def _stated_figure(reading: Reading) -> Mention | None:
 def _chooses_rows(reading: Reading, number: Mention) -> bool:
     column = reading.before(number, "label")
     is_place = reading.before(number, "extreme") is not None and not number.lead
+    is_year = number.quantity is not None and number.quantity.is_year and "in" in number.lead
     return (
-        number.is_ordinal
+        is_year
+        or number.is_ordinal
         or is_place
         or (column is not None and column.column.role in ("identifier", "year") and not number.lead)
     )
@@ -76,7 +78,7 @@ def _chooses_rows(reading: Reading, number: Mention) -> bool:
 def _counts_rows(reading: Reading, number: Mention) -> bool:
     head = reading.head_after(number)
     following = reading.mentions[reading.position(number) + 1 :][:1]
-    is_bare = number.quantity is not None and number.quantity.measure is None
+    is_bare = number.quantity is not None and not (number.quantity.measure or number.quantity.is_year)
     return is_bare and head is not None and head.kind != "amount" and set(following[0].lead) <= {"of", "the"}
 
 

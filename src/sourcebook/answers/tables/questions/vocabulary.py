@@ -260,4 +260,14 @@ RATE_WORDS = frozenset(
 )
 """An amount with one of these in its name does not add up."""
 IDENTIFIER_WORDS = frozenset(keys_of("id no number num nr # code zip phone ref key"))
+CELL_CODES = {
+    key_of(word): keys_of(codes)
+    for words, codes in (
+        ("women woman female", "f female"),
+        ("men man male", "m male"),
+        ("win", "w"),
+        ("loss", "l"),
+    )
+    for word in words.split()
+}
 YES, NO = _words("yes y true x ✓"), _words("no n false")
