@@ -89,6 +89,26 @@ def test_each_part_of_a_question_has_its_value(office):
     assert office.ask("How many orders are there, and what is the average age?").value == [6, 36.2]
 
 
+@pytest.mark.parametrize(
+    ("question", "value"),
+    [
+        ("How much is the USB Hub?", 24.5),
+        ("How many products cost less than $50?", 2),
+        ("What is the total stock value?", 129),
+        ("What is the highest rated product?", "Desk Lamp"),
+        ("Which products are below their reorder level?", ["Desk Lamp", "Chair"]),
+        ("Which products are out of stock?", "Chair"),
+    ],
+)
+def test_a_price_is_told_from_the_value_of_the_stock(book, question, value):
+    rows = "| Desk Lamp | 20 | 4 | 10 | 4.5 |\n| Chair | 149 | 0 | 5 | 3.9 |\n| USB Hub | 24.5 | 2 | 1 | 4 |"
+    book.put(
+        "products",
+        f"| Product Name | Price | Stock | Reorder Level | Rating |\n|---|---|---|---|---|\n{rows}",
+    )
+    assert book.ask(question).value == value
+
+
 def test_two_tables_that_fit_must_be_told_apart(book):
     for year, text in (
         ("2023", "Region,Revenue\nEast,5\nWest,6"),

@@ -5,12 +5,7 @@ import pytest
 from sourcebook import Sourcebook
 from sourcebook.text.cells import cell_value
 from sourcebook.text.splitting import chunk_text
-from sourcebook.text.tables import Row, Table, find_tables, markdown_header, markdown_row, tables_in
-
-
-def table(*lines):
-    header, *rows = (tuple(line.split(";")) for line in lines)
-    return Table(header, tuple(map(Row, rows)))
+from sourcebook.text.tables import find_tables, markdown_header, markdown_row, tables_in
 
 
 def test_cells_survive_markdown_and_rows_know_their_place():
@@ -46,44 +41,6 @@ def test_the_parts_of_a_table_are_joined_across_passages():
 )
 def test_a_cell_has_one_value_or_none(cell, value):
     assert cell_value(cell) == value
-
-
-def test_a_column_has_a_kind_only_if_its_cells_agree():
-    found = table(
-        "Van;Price;Fee;Seats;Due;Wait;Mixed",
-        "Alder;900;€5;2;2031-03-03;2 days;€5",
-        "Birch;800;€6;3;;1 week;$5",
-    )
-    kinds = [found.column_kind(at) for at in range(7)]
-    assert kinds == [None, "money", "money", "number", "date", "time", None]
-
-
-@pytest.mark.parametrize(
-    ("row", "is_total"),
-    [
-        ("Total;;999", True),
-        ("Grand total (EUR):;;999", True),
-        ("Sub-total;;999", True),
-        ("Total due;;999", True),
-        ("Total Spend;;999", True),
-        ("Total;All countries;300", True),
-        ("Total Europe;;300", True),
-        ("Europe Total;;300", True),
-        ("Total Energies;France;300", False),
-        ("Total Energies;;450", False),
-        ("TOTAL ENERGIES;;450", False),
-        ("TotalEnergies;;300", False),
-        ("Total;France;450", False),
-    ],
-)
-def test_a_totals_row_is_told_from_a_name(row, is_total):
-    found = table("Vendor;Country;Spend", "Shell;UK;100", "Eni;Italy;200", row)
-    assert len(found.without_totals().rows) == (2 if is_total else 3)
-
-
-def test_subtotals_add_up_their_group_and_the_last_total_every_row():
-    found = table("Item;n", "a;1", "b;2", "Total North;3", "c;10", "d;20", "Total South;30", "Total World;33")
-    assert [row.cells[0] for row in found.without_totals().rows] == ["a", "b", "c", "d"]
 
 
 @pytest.mark.parametrize("seed", range(20))

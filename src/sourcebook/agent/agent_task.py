@@ -51,7 +51,7 @@ class PartContext:
     """Each agent's searches, by agent id."""
 
     def __post_init__(self) -> None:
-        self.shown = PromptPassages(self.state.gaps)
+        self.shown = PromptPassages(self.state.book.services.corpus, self.state.gaps)
 
     def has_hits_from(self, origin: Origin) -> bool:
         return any(origin_of(hit) == origin for hit in self.shown.hits)

@@ -43,7 +43,7 @@ def written_answer(
     engine: Engine, settings: Settings, question: str, inquiries: list[Inquiry], gaps: list[Gap]
 ) -> Answer | None:
     """Return the chat model's checked answer, or None with the reason added to `gaps`."""
-    chat, shown = Chat(settings, gaps), PromptPassages(gaps)
+    chat, shown = Chat(settings, gaps), PromptPassages(engine.corpus, gaps)
     # The parts of the question take turns, so that each gets its best passages into the prompt.
     ranked = ([(one.ranking.query, found) for found in one.found] for one in inquiries)
     for query, found in filter(None, chain(*zip_longest(*ranked))):

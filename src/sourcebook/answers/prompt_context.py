@@ -8,6 +8,8 @@ from typing import Any
 from sourcebook.answers.extractive.answer import quoting_hit
 from sourcebook.answers.gate import Evidence
 from sourcebook.answers.prompt_injection import without_instructions
+from sourcebook.answers.tables.stored_table import CitedTables
+from sourcebook.backends.store.corpus import Corpus
 from sourcebook.backends.store.rows import Passage
 from sourcebook.records import Gap, Hit
 
@@ -20,11 +22,11 @@ def planted_gap(citation: str) -> Gap:
 class PromptPassages:
     """The passages in a prompt. A passage's number is its position in `hits` and `evidence`, from 1."""
 
-    def __init__(self, gaps: list[Gap]) -> None:
+    def __init__(self, corpus: Corpus, gaps: list[Gap]) -> None:
         self.hits: list[Hit] = []
         self.evidence: list[Evidence] = []
         self._places: dict[str, tuple[int, Passage | None]] = {}
-        self._gaps = gaps
+        self._corpus, self._gaps = corpus, gaps
 
     def add(self, hit: Hit, passage: Passage | None = None, alias: str | None = None) -> None:
         """Add a hit, which a draft may also cite as `alias`.
@@ -37,7 +39,7 @@ class PromptPassages:
                 self._gaps.append(planted_gap(hit.citation))
             self._places[hit.citation] = len(self.hits), passage
             self.hits.append(hit)
-            evidence = Evidence.from_hit(hit)
+            evidence = Evidence.from_hit(hit, CitedTables.of(self._corpus, hit) if hit.revision else None)
             names = (*evidence.names, alias) if alias else evidence.names
             self.evidence.append(replace(evidence, text=text, names=names))
 

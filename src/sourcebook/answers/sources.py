@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import cache
 
 from sourcebook.answers.gate import Evidence, Reference, verify
+from sourcebook.answers.tables.stored_table import CitedTables
 from sourcebook.backends.store import sources
 from sourcebook.backends.store.corpus import Corpus
 from sourcebook.backends.store.derived_files import KEY_CHARS, document_key
@@ -31,7 +32,7 @@ def verify_draft(
 ) -> Verdict:
     """Against `evidence` if it is given, where citations are optional; otherwise against the corpus."""
     if evidence is not None:
-        return verify(draft, engine.models, evidence=_given(evidence), require_citations=False)
+        return verify(draft, engine.models, evidence=_given(engine.corpus, evidence), require_citations=False)
     library = CorpusLibrary(engine, snapshots)
     verdict = verify(draft, engine.models, library=library)
     return replace(verdict, claims=list(map(library.with_pins, verdict.claims)))
@@ -80,7 +81,7 @@ class CorpusLibrary:
 
     def _evidence(self, hit: Hit) -> Evidence:
         self._pins[hit.citation] = hit.pin
-        return Evidence.from_hit(hit)
+        return Evidence.from_hit(hit, CitedTables.of(self._engine.corpus, hit))
 
     def _look_up(self, corpus: Corpus, reference: Reference) -> list[Passage]:
         name, ordinal = reference.name, reference.ordinal
@@ -135,11 +136,13 @@ def _is_wiki_page(name: str, doc_id: str) -> bool:
     return name[-KEY_CHARS - 1 : -KEY_CHARS] == "-" and name.endswith(document_key(doc_id))
 
 
-def _given(evidence: Iterable[str | Hit]) -> list[Evidence]:
+def _given(corpus: Corpus, evidence: Iterable[str | Hit]) -> list[Evidence]:
     items = [evidence] if isinstance(evidence, str | Hit) else evidence
     if not isinstance(items, Iterable):
         raise InvalidArgumentError(f"evidence must be a list of strings or hits, not {type(items).__name__}.")
     return [
-        Evidence.from_hit(item) if isinstance(item, Hit) else Evidence(str(at), check_text("Evidence", item))
+        Evidence.from_hit(item, CitedTables.of(corpus, item))
+        if isinstance(item, Hit)
+        else Evidence(str(at), check_text("Evidence", item))
         for at, item in enumerate(items, 1)
     ]

@@ -157,16 +157,11 @@ GENERIC_NOUNS = _words(
 
 # Words with which a request names what it wants
 
-MONEY_WORDS = _words("cost price pay spend charge money")
-DATE_WORDS = _words("end expire expiry due renew renewal finish lapse date come runs")
-DURATION_WORDS = _words("take last duration")
 HEALTH_WORDS = _words("status state health healthy running online offline up down degraded reachable ok")
 PRESENT_STATE_WORDS = _words("right now moment current currently today latest live whether")
 SAVING_WORDS = _words("add remember record save store write")
 FREE_TEXT_WORDS = _words("q query question text search topic keywords prompt content fact note memory")
 """A tool's parameter with one of these in its name takes free text."""
-TABLE_REQUEST_WORDS = _words("one row entry item table list file csv sheet according read look check please")
-"""They ask for a look at a table, and say nothing about which row or column is meant."""
 PAGE_REQUEST_WORDS = _words(
     "summarise summarize summary fetch read open show give tell say page site link url content text please"
 )

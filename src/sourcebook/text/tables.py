@@ -1,22 +1,15 @@
-"""Tables: what their columns and rows hold, and how they are written to Markdown and read back."""
+"""Tables as rows of text, and how they are written to Markdown and read back."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby, zip_longest
-from typing import Generic, Literal, TypeVar
+from typing import Generic, TypeVar
 
 import regex
 
 from sourcebook.records import Location
-from sourcebook.text.cells import cell_value
-from sourcebook.text.english import MONEY_WORDS
 from sourcebook.text.markdown import MARKDOWN_BLOCK
-from sourcebook.text.measures import CURRENCIES
 from sourcebook.text.sentences import trim
-from sourcebook.text.terms import content_terms, stems
-from sourcebook.text.totals import total_rows
-
-ColumnKind = Literal["date", "money", "time", "number"]
 
 _LINE = regex.compile(r"[^\n]+")
 HEADER_RULE = regex.compile(r"[\s|:]*-[\s|:-]*")
@@ -62,28 +55,6 @@ class Table(Generic[RowT]):
         """Return a row's filled cells, each as `column: value` if its column has a name."""
         pairs = zip_longest(self.header, row.cells, fillvalue="")
         return [f"{name}: {cell}" if name else cell for name, cell in pairs if cell.strip()]
-
-    def without_totals(self) -> "Table[RowT]":
-        """Return the table without the rows that sum up other rows."""
-        totals = total_rows(self.header, [row.cells for row in self.rows])
-        return replace(self, rows=tuple(row for at, row in enumerate(self.rows) if at not in totals))
-
-    def column_kind(self, column: int) -> ColumnKind | None:
-        """Return what a column holds, or None for text and for mixed units or currencies.
-
-        At least half of its cells must have a digit, and all of those a value of the same dimension.
-        """
-        filled = [cell for row in self.rows if regex.search(r"\d", cell := row.cell(column))]
-        dimensions = {value.dimension if (value := cell_value(cell)) else None for cell in filled}
-        if len(dimensions) != 1 or None in dimensions or len(filled) * 2 < len(self.rows):
-            return None
-        [dimension] = dimensions
-        if dimension in ("date", "time"):
-            return "date" if dimension == "date" else "time"
-        # A bare number is a price if the header has a currency sign or speaks of money.
-        name = "".join(self.header[column : column + 1])
-        is_priced = regex.search(r"\p{Sc}", name + filled[0]) or content_terms(name) & stems(MONEY_WORDS)
-        return "money" if dimension in CURRENCIES or is_priced else "number"
 
 
 def markdown_row(cells: Iterable[str]) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from itertools import combinations, permutations
+from itertools import permutations
 
 import regex
 
@@ -11,15 +11,10 @@ from sourcebook.answers.gate.passages import Excerpt, Sentence
 from sourcebook.text.cells import cell_value
 from sourcebook.text.measures import MEASURES
 from sourcebook.text.quantities import Quantity
-from sourcebook.text.superlatives import find_superlative
-from sourcebook.text.tables import MarkdownRow, Table, tables_in
 
 # Among more numbers than this, nearly any result can be reached by chance.
 MOST_OPERANDS = 10
 MOST_COMPARISONS = 3
-_COMPARES = regex.compile(r"(?i)\b(?:than|before|after|exceed\w*)\b")
-_EXTREMES = {"date": ("earliest", "latest"), "time": ("shortest", "longest")}
-_COMPARATIVES = {"date": ("earlier", "later"), "time": ("shorter", "longer")}
 
 
 def derivation(figure: Quantity, claim: Sentence, excerpts: Sequence[Excerpt]) -> str | None:
@@ -47,36 +42,7 @@ def comparisons(figure: Quantity, excerpts: Sequence[Excerpt]) -> list[str]:
     return list(dict.fromkeys(said))[:MOST_COMPARISONS]
 
 
-def rankings(claim: Sentence, best: Excerpt) -> Iterator[str]:
-    """If a claim ranks the rows of the table that `best` is in, say how they do rank."""
-    yield from _trend(claim, best)
-    ranks = _COMPARES.search(claim.text) or find_superlative(claim.text)
-    tables = tables_in(best.passage.evidence.text) if best.cells and ranks else []
-    table = next((one for one in tables if any(row.start == best.unit.start for row in one.rows)), None)
-    if table is None:
-        return
-    table = table.without_totals()
-    named = [row for row in table.rows if (terms := Sentence(row.cell(0)).terms) and terms <= claim.terms]
-    named.sort(key=lambda row: claim.text.casefold().find(row.cell(0).casefold()))
-    for column in _ranked_columns(claim, table):
-        kind, name = table.column_kind(column) or "", table.header[column]
-        sizes = {row: value.size for row in table.rows if (value := cell_value(row.cell(column)))}
-        if _COMPARES.search(claim.text):
-            lower, higher = _COMPARATIVES.get(kind, ("lower", "higher"))
-            for one, other in list(combinations((row for row in named if row in sizes), 2))[
-                :MOST_COMPARISONS
-            ]:
-                if sizes[one] != sizes[other]:
-                    word = higher if sizes[one] > sizes[other] else lower
-                    yield f"{one.cell(0)} has a {word} {name} than {other.cell(0)}."
-        if find_superlative(claim.text) and sizes:
-            for word, pick in zip(_EXTREMES.get(kind, ("lowest", "highest")), (min, max), strict=True):
-                size = pick(sizes.values())
-                names = " and ".join(row.cell(0) for row in sizes if sizes[row] == size)
-                yield f"{names} has the {word} {name}."
-
-
-def _trend(claim: Sentence, row: Excerpt) -> Iterator[str]:
+def trend(claim: Sentence, row: Excerpt) -> Iterator[str]:
     """Say which way a row went between its last two years, unless the claim just reads off one figure."""
     cells = zip(row.columns, map(cell_value, row.cells), strict=False)
     years = sorted((name, value.size) for name, value in cells if value and regex.fullmatch(r"\d{4}", name))
@@ -84,16 +50,6 @@ def _trend(claim: Sentence, row: Excerpt) -> Iterator[str]:
         (before, old), (after, new) = years[-2:]
         if old != new:
             yield f"{row.cells[0]} {'increased' if new > old else 'decreased'} from {before} to {after}."
-
-
-def _ranked_columns(claim: Sentence, table: Table[MarkdownRow]) -> list[int]:
-    """Return the columns of values that the claim names, or else those that its superlative can mean."""
-    superlative = find_superlative(claim.text)
-    kinds = {at: kind for at in range(1, len(table.header)) if (kind := table.column_kind(at))}
-    named = [at for at in kinds if Sentence(table.header[at]).terms & claim.terms]
-    return (named or [at for at in kinds if not superlative or kinds[at] in superlative.kinds])[
-        :MOST_COMPARISONS
-    ]
 
 
 def _results(first: Quantity, second: Quantity) -> Iterator[tuple[str, Quantity]]:

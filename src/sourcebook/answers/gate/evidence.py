@@ -1,11 +1,16 @@
 """What claims are checked against, and how a citation in a draft finds it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from sourcebook.records import Hit
 from sourcebook.text.passages import context_of, digest_of, parse_citation
+
+if TYPE_CHECKING:
+    from sourcebook.answers.tables.data_table import DataTable
+
+StoredTables = Callable[[], list["DataTable"]]
 
 
 @dataclass(frozen=True)
@@ -19,11 +24,21 @@ class Evidence:
     page: int | None = None
     notice: str | None = None
     """A snapshot's warning about its age, which a draft may repeat."""
+    stored_tables: StoredTables | None = None
+    """For a stored passage: returns the whole tables of which it holds a part."""
 
     @classmethod
-    def from_hit(cls, hit: Hit) -> "Evidence":
+    def from_hit(cls, hit: Hit, stored_tables: StoredTables | None = None) -> "Evidence":
         names = tuple(name for name in (hit.pin, hit.doc_id, hit.source, hit.title) if name)
-        return cls(hit.citation, hit.text, context_of(hit.title, hit.headings), names, hit.page, hit.notice)
+        return cls(
+            hit.citation,
+            hit.text,
+            context_of(hit.title, hit.headings),
+            names,
+            hit.page,
+            hit.notice,
+            stored_tables,
+        )
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """The tables of one stored document. They are derived from its passages on first use, and kept in memory."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import PurePosixPath
 
@@ -11,6 +12,7 @@ from sourcebook.backends.store.rows import Passage
 from sourcebook.backends.store.table_text import passage_texts
 from sourcebook.backends.store.view import AnyRow, View
 from sourcebook.errors import ChangedFileError
+from sourcebook.records import Hit
 
 SHEET_FORMATS = frozenset({"csv", "tsv", "xlsx", "xlsm", "xlsb", "xls", "ods"})
 
@@ -61,9 +63,24 @@ def tables_of(corpus: Corpus, view: View, document: AnyRow) -> list[StoredTable]
     return found
 
 
-def tables_at(corpus: Corpus, doc_id: str, revision: int, ordinal: int) -> list[StoredTable]:
-    """Return the whole tables of which a passage holds a part. There are none if it has been replaced."""
-    with corpus.read() as view:
-        document = view.document(doc_id)
-        tables = tables_of(corpus, view, document) if document and document.revision == revision else []
-    return [table for table in tables if ordinal in table.ordinals]
+@dataclass(frozen=True)
+class CitedTables:
+    """Called, it returns the whole tables of which a passage holds a part, if the corpus still has it."""
+
+    corpus: Corpus
+    doc_id: str
+    revision: int
+    """It keeps two revisions apart where the gate caches passages, since other rows may have changed."""
+    ordinal: int
+    text: str
+
+    @classmethod
+    def of(cls, corpus: Corpus, hit: Hit) -> "CitedTables":
+        return cls(corpus, hit.doc_id, hit.revision, hit.ordinal, hit.text)
+
+    def __call__(self) -> list[DataTable]:
+        with self.corpus.read() as view:
+            document = view.document(self.doc_id)
+            stored = [one.chunk.text for one in view.passages_of(self.doc_id, self.ordinal, self.ordinal)]
+            tables = tables_of(self.corpus, view, document) if document and stored == [self.text] else []
+        return [table.data for table in tables if self.ordinal in table.ordinals and table.written.header]

@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 from sourcebook.answers.tables.data_table import DataTable
 from sourcebook.answers.tables.questions.aggregates import aggregate
 from sourcebook.answers.tables.questions.comparisons import difference, share
-from sourcebook.answers.tables.questions.fields import Schema
 from sourcebook.answers.tables.questions.meanings import Similarity
 from sourcebook.answers.tables.questions.mentions import Reading, UnclearError
 from sourcebook.answers.tables.questions.plan import Plan
 from sourcebook.answers.tables.questions.queries import Result, Runner, same_value
 from sourcebook.answers.tables.questions.rankings import ranking
+from sourcebook.answers.tables.questions.schema import Schema
 from sourcebook.answers.tables.questions.statements import check_statement
 from sourcebook.answers.tables.questions.tagging import Tagger
 from sourcebook.answers.tables.questions.vocabulary import ABOUT_TIME, FUNCTION_WORDS, keys_of
@@ -47,7 +47,7 @@ def best_reading(
 ) -> Computation:
     """Run the readings of a text from the likeliest on, and return the first result that has no rival."""
     _refuse_named_total(text, table)
-    readings = Tagger(text, _schema_of(table), similarity).readings()
+    readings = Tagger(text, schema_of(table), similarity).readings()
     best, doubts = None, list[UnclearError]()
     with closing(Runner(table, name)) as runner:
         for cost, reading in readings:
@@ -112,8 +112,8 @@ def _run(plan: Plan) -> Result:
     return aggregate(plan)
 
 
-def _schema_of(table: DataTable) -> Schema:
-    """The schema is kept with the table, since it holds the index of the table's cells."""
+def schema_of(table: DataTable) -> Schema:
+    """Return a table's schema. It is kept with the table, since it holds the index of the cells."""
     if not isinstance(table.schema, Schema):
         table.schema = Schema(table)
     return table.schema

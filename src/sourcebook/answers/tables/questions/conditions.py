@@ -16,7 +16,7 @@ from sourcebook.answers.tables.questions.operands import (
 )
 from sourcebook.answers.tables.questions.vocabulary import ABOUT_QUALITY, ABOUT_TIME, YES
 
-_HAVING = frozenset({"has", "have", "had", "having", "with"})
+_HAVING = frozenset({"has", "have", "had", "having", "with", "get", "got"})
 _OPPOSITE = {">": "<", "<": ">", ">=": "<=", "<=": ">="}
 
 
@@ -144,6 +144,7 @@ def _comparison(reading: Reading, value: Mention) -> Condition | None:
     operator = direction(word, field) + operator
     is_negated = _take_negation(reading, word, value, named)
     reading.take(*used, named)
+    reading.conditioned.add(field)
     if value.period:
         start, end = bounds(field, value.period)
         threshold = {">": f">= {end}", ">=": f">= {start}", "<": f"< {start}", "<=": f"< {end}"}.get(operator)
@@ -203,7 +204,9 @@ def _is_had(reading: Reading, column: Mention) -> bool:
     asker = next(iter(reading.find("count", "ask")), None)
     head = asker and reading.head_after(asker)
     is_last = (reading.after(column, "rows") or column) is reading.mentions[-1] and not column.is_guess
-    is_object = bool(_HAVING.intersection(column.lead) or reading.before(column, "verb"))
+    is_object = bool(
+        _HAVING.intersection(column.lead) or reading.before(column, "verb") or "stock" in column.words
+    )
     is_plain = not reading.find("extreme", "aggregate", "compare", "same")
     return (
         is_last

@@ -7,7 +7,6 @@ from functools import cached_property
 from typing import Literal
 
 from sourcebook.answers.tables.columns import Column
-from sourcebook.answers.tables.data_table import DataTable
 from sourcebook.answers.tables.engine import quote_name
 from sourcebook.answers.tables.numbers import is_currency
 from sourcebook.answers.tables.questions import vocabulary
@@ -15,8 +14,6 @@ from sourcebook.answers.tables.questions.vocabulary import (
     CONCEPTS,
     MONEY,
     PAYMENTS,
-    PEOPLE,
-    TOKEN,
     key_of,
     keys_of,
 )
@@ -28,12 +25,6 @@ MAX_CELL_CHARS = 100
 """A longer cell is prose, in which a word's presence says little about the row."""
 YEARS = range(1500, 2101)
 
-_TIME_UNITS = {
-    "day": "date({})",
-    "month": "strftime('%Y-%m', {})",
-    "quarter": "strftime('%Y-Q', {0}) || ((strftime('%m', {0}) + 2) / 3)",
-    "year": "CAST(strftime('%Y', {}) AS INTEGER)",
-}
 _PERIOD_NAME = re.compile(rf"(?:(?:q[1-4]|h[12]|(?:fy)?\d{{2,4}}|{'|'.join(map(key_of, MONTHS))}) ?)+")
 _QUALIFIER = re.compile(r"(?i)\(.*|\[.*|\b(?:before|after|without|with|excl?|incl?|excluding|including)\b.*")
 
@@ -125,79 +116,6 @@ ROW_ORDER = Field("the order of the rows", "_rowid_", "identifier")
 FREQUENCY = Field("the number of rows", "COUNT(*)", "identifier")
 
 
-class Schema:
-    """The fields of one table."""
-
-    def __init__(self, table: DataTable) -> None:
-        self.table = table
-        self.title_words = frozenset(keys_of(spaced(table.title)))
-        self.caption_words = frozenset(keys_of(table.written.caption))
-        self.topic = {concept for word in self.title_words for concept in CONCEPTS.get(word, ())}
-        """The concepts in its title, such as `cost` for expenses.csv. What is renewed is a contract."""
-        self.topic |= {"contract" for column in table.columns if "renew" in column.name.lower()}
-        self.title = [word for word in TOKEN.findall(spaced(table.title)) if _describes(word)]
-        """The words of its title that say what the rows are."""
-        self.fields = [_field(column, self.topic) for column in table.columns]
-        self.amounts = [field for field in self.fields if field.role == "amount"]
-        self.times = [field for field in self.fields if field.is_time]
-        self.derived = [*self._time_units(), *self._line_value(), *self._all_periods()]
-
-    def with_concept(self, *concepts: str) -> list[Field]:
-        return [field for field in self.fields if not field.concepts.isdisjoint(concepts)]
-
-    @cached_property
-    def name_field(self) -> Field | None:
-        """The column that says which row is which."""
-        texts = [f for f in self.fields if f.role == "text" and not f.is_mostly_digits]
-        others = [f for f in self.fields if f.role in ("identifier", "text")]
-        return next((field for field in (*texts, *others) if field.distinct_share > 0.8), None)
-
-    @cached_property
-    def main_amount(self) -> Field | None:
-        """The amount that is meant when a question names none."""
-        amounts = [*self.amounts, *(field for field in self.derived if field.role == "amount")]
-        totals = [field for field in amounts if field.words == ("total",)]
-        money = [field for field in amounts if field.is_money and field.adds_up]
-        general = [field for field in money if field.concepts & {"money", "revenue"} and not field.is_period]
-        return next((found[0] for found in (totals, money, general, amounts) if len(found) == 1), None)
-
-    @cached_property
-    def main_time(self) -> Field | None:
-        """The date that is meant when a question names none: Order date, and not Ship date, in orders."""
-        general = self.title_words | set(keys_of("date created time year"))
-        plain = [field for field in self.times if general.issuperset(field.words)]
-        dates = [field for field in plain if field.role == "date"]
-        return next((found[0] for found in (self.times, plain, dates) if len(found) == 1), None)
-
-    @property
-    def lists_people(self) -> bool:
-        return bool(self.topic & PEOPLE or (self.name_field and self.name_field.concepts & PEOPLE))
-
-    def _time_units(self) -> Iterator[Field]:
-        named = {field.words for field in self.fields}
-        for field in self.fields:
-            for unit, sql in _TIME_UNITS.items() if field.role == "date" else ():
-                if keys_of(unit) not in named:
-                    yield Field(unit, sql.format(field.sql), "time_unit", field.columns)
-
-    def _line_value(self) -> Iterator[Field]:
-        """Quantity times price, where no column holds that product."""
-        quantities = [field for field in self.amounts if "quantity" in field.concepts]
-        money = [field for field in self.amounts if field.is_money]
-        if len(quantities) == len(money) == 1 and not money[0].adds_up:
-            factors = quantities[0], money[0]
-            concepts = frozenset({"money", "cost"} | ({"revenue"} if "price" in money[0].words else set()))
-            name, sql = " × ".join(f.name for f in factors), " * ".join(f.sql for f in factors)
-            yield Field(
-                name, sql, "amount", (*money[0].columns, *quantities[0].columns), concepts, adds_up=True
-            )
-
-    def _all_periods(self) -> Iterator[Field]:
-        """The sum across columns such as Q1 to Q4, where no column holds it. Years are not added."""
-        if len(self.amounts) > 1 and all(f.is_period and not f.name.isdigit() for f in self.amounts):
-            yield sum_of(self.amounts, "total")
-
-
 def sum_of(fields: list[Field], name: str = "") -> Field:
     """Return the sum of several amounts within a row."""
     sql = " + ".join(f"coalesce({field.sql}, 0)" for field in fields)
@@ -211,25 +129,24 @@ def spaced(name: str) -> str:
     return re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", name)
 
 
-def _describes(word: str) -> bool:
-    return word.isalpha() and len(word) > 3 and word.lower() not in vocabulary.FILLERS | {"export", "report"}
-
-
 def _name_words(name: str) -> tuple[str, ...]:
     words = keys_of(_QUALIFIER.sub("", spaced(name))) or keys_of(spaced(name))
     return tuple(word for word in words if not is_currency(word.upper()) and word != "%") or words
 
 
-def _field(column: Column, topic: set[str]) -> Field:
+def field_of(column: Column, topic: set[str]) -> Field:
+    """Work out what a column holds from its name and cells. `topic` is what the table is about."""
     words = _name_words(column.name)
     # The last word that has a concept decides: a sales tax is a tax. `total` and `amount` decide nothing.
-    known = [CONCEPTS[word] for word in words if word in CONCEPTS]
+    # Nor does the `name` of a product, a deal or a file.
+    is_persons_name = words[:-1] in ((), ("first",), ("last",), ("full",))
+    known = [CONCEPTS[word] for word in words if word in CONCEPTS and (word != "name" or is_persons_name)]
     concepts = set(next((one for one in reversed(known) if one != {"money"}), known[0] if known else ()))
     units = [column.unit, *re.findall(r"[^\w\s()]|\b[A-Za-z]{3}\b", spaced(column.name))]
     has_currency = any(is_currency(unit) or is_currency(unit.upper()) for unit in units if unit)
     if has_currency and not concepts & MONEY:
         concepts = {"money"}
-    if concepts == {"money"} and all(word in CONCEPTS or key_of("order") == word for word in words):
+    if concepts == {"money"} and all(word in CONCEPTS or word in ("order", "deal") for word in words):
         concepts |= topic & MONEY or PAYMENTS
     concepts |= CONCEPTS.get(key_of(column.unit), set()) if column.unit else set()
     role = _role(column, words, concepts)

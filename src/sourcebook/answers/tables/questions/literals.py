@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
 
-from sourcebook.answers.tables.questions.fields import Schema
 from sourcebook.answers.tables.questions.mentions import SLIGHT_DOUBT, Mention
 from sourcebook.answers.tables.questions.periods import find_periods
+from sourcebook.answers.tables.questions.schema import Schema
 from sourcebook.answers.tables.questions.vocabulary import key_of
 from sourcebook.text.english import ORDINALS
 from sourcebook.text.quantities import Quantity, find_quantities

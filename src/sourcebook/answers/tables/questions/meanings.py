@@ -4,8 +4,9 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 
-from sourcebook.answers.tables.questions.fields import Field, Schema, spaced
+from sourcebook.answers.tables.questions.fields import Field, spaced
 from sourcebook.answers.tables.questions.mentions import SLIGHT_DOUBT, Mention
+from sourcebook.answers.tables.questions.schema import Schema
 from sourcebook.answers.tables.questions.vocabulary import (
     CELL_CODES,
     CONCEPTS,
@@ -22,12 +23,15 @@ from sourcebook.answers.tables.questions.vocabulary import (
     key_of,
 )
 from sourcebook.text.english import NEGATORS
+from sourcebook.text.terms import stem
 
 Similarity = Callable[[str, Sequence[str]], Sequence[float]]
 """Returns the cosine between a word and each of some texts."""
 
 PART_OF_NAME, PART_OF_CELL, SAME_CONCEPT, ALIKE = 0.3, 0.5, 0.6, 0.9
 """The costs of the ways to match. A whole name or cell costs nothing."""
+IN_TITLE, GENERAL_NOUN = -0.2, 0.2
+"""The costs of a noun for the rows."""
 
 COLUMN_COSINE = 0.62
 CELL_COSINE = 0.7
@@ -113,7 +117,9 @@ def _is_short_form(keys: tuple[str, ...], question: str, cell: str, field: Field
     typed = set(TOKEN.findall(question.lower()))
     # "Races" is not Walker Racing, but "filters" are the Air Filter and the Oil Filter.
     is_spelled_alike = all(
-        w in typed or (f"{w}s" in typed and field.concepts & THINGS) for w in part if key_of(w) in keys
+        w in typed or key_of(w) != stem(w) or (f"{w}s" in typed and field.concepts & THINGS)
+        for w in part
+        if key_of(w) in keys
     )
     return len(part) <= 2 * len(keys) + 2 and NEGATORS.isdisjoint(part) and bool(is_spelled_alike)
 
@@ -125,18 +131,16 @@ def _initials(cell: str) -> str:
 
 def named_rows(schema: Schema, key: str, before: str) -> Iterator[Mention]:
     """Yield the meaning of a word as a name for the rows, such as "orders" in orders.csv."""
-    if key in schema.title_words:
+    by_words = {field.words: field for field in schema.fields}
+    if key in schema.title_words and (key,) not in by_words:
         # Where an order has several lines, the rows are not the orders.
-        ids = [
-            f
-            for f in schema.fields
-            if f.words[:1] == (key,) and f.words[1:] in (("id",), ("no",), ("number",))
-        ]
-        yield (
-            column_mention(ids[0], -0.2) if ids and ids[0].distinct_share < 1 else Mention("rows", cost=-0.2)
-        )
-    elif key in ROW_NOUNS | schema.caption_words or (key in RECORD_NOUNS and before in schema.title_words):
-        yield Mention("rows", cost=PART_OF_NAME - 0.1)
+        ids = (by_words.get((key, suffix)) for suffix in ("id", "no", "number"))
+        repeated = next((field for field in ids if field and field.distinct_share < 1), None)
+        yield column_mention(repeated, IN_TITLE) if repeated else Mention("rows", cost=IN_TITLE)
+    elif key in ROW_NOUNS | schema.caption_words | schema.title_words or (
+        key in RECORD_NOUNS and before in schema.title_words
+    ):
+        yield Mention("rows", cost=GENERAL_NOUN)
 
 
 def same_concept(schema: Schema, key: str) -> Iterator[Mention]:
@@ -146,10 +150,12 @@ def same_concept(schema: Schema, key: str) -> Iterator[Mention]:
     for field in (*schema.fields, *schema.derived):
         shared = (concepts & field.concepts) - (set() if field.role == "amount" else MONEY)
         if "money" in concepts and field.is_money:
-            doubts = 2 * (field is not schema.main_amount)
+            is_stock_value = len(field.columns) > 1 and key in ("valu", "worth")
+            doubts = -1 if is_stock_value else 2 * (field is not schema.main_amount)
         elif shared:
             # A column called Amount fits any payment, unless the table's name says which it is.
             doubts = (not shared & usual or field.concepts >= PAYMENTS) - bool(shared & usual & schema.topic)
+            doubts += 2 * (len(field.columns) > 1 and "price" in concepts)  # What one of them costs.
         else:
             continue
         # A name with other words, such as Shipping cost, is narrower than what was asked for.
@@ -212,7 +218,9 @@ def alike_rows(
         fits = not concepts and max(similarity(word, schema.title)) >= COLUMN_COSINE
     else:
         names = [spaced(field.name) for field in schema.fields]
-        may_be_rows = not concepts or concepts & (PEOPLE | THINGS)
+        # In a list of staff, "contractors" are more likely some of them than all.
+        is_staff_list = schema.lists_people and schema.with_concept("salary", "gender")
+        may_be_rows = (not concepts or concepts & (PEOPLE | THINGS)) and not is_staff_list
         fits = bool(may_be_rows) and max(similarity(word, [", ".join(names), *names])) >= TOPIC_COSINE
     if fits:
         yield Mention("rows", cost=cost, is_guess=True)

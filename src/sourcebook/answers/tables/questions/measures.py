@@ -20,6 +20,8 @@ def take_amount(reading: Reading, mentions: list[Mention]) -> Field | None:
     """Take the parts that name one amount, or several that are joined by "and"."""
     fields = list(dict.fromkeys(mention.column for mention in mentions))
     reading.take(*mentions)
+    # In "the stock value", the stock is only a factor of the value.
+    fields = [one for one in fields if not any(set(one.columns) < set(other.columns) for other in fields)]
     if len(fields) < 2:
         return next(iter(fields), None)
     is_one_kind = all(field.adds_up and field.concepts == fields[0].concepts for field in fields)

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from sourcebook.answers.tables.questions.fields import Field, Schema
+from sourcebook.answers.tables.questions.fields import Field
 from sourcebook.answers.tables.questions.periods import Period
+from sourcebook.answers.tables.questions.schema import Schema
 from sourcebook.answers.tables.questions.vocabulary import Kind
 from sourcebook.text.quantities import Quantity
 

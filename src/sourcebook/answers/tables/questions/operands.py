@@ -36,7 +36,12 @@ def compared_field(
         ages = schema.with_concept("age") if measure == measure_named("year") else []
         fitting = [field for field in schema.amounts if _unit_size(field, measure.dimension)] or ages
     else:
-        named_amounts = list(dict.fromkeys(one.column for one in reading.find("amount")))
+        # The second bound in "over 10 units but under 20" is about the same column as the first.
+        is_second_bound = {"and", "but"} & set(first.lead) and reading.mentions[
+            reading.position(first) - 1
+        ] not in reading.left
+        bounded = [field for field in reading.conditioned if is_second_bound and field.is_numeric]
+        named_amounts = bounded or list(dict.fromkeys(one.column for one in reading.find("amount")))
         fitting = named_amounts or [field for field in [schema.main_amount] if field and field.is_money]
         if not measure and not named_amounts:
             # A bare number must lie among the values of one column: "over 50" is an age, and no salary.

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from sourcebook.answers.tables.questions.fields import FREQUENCY, ROW_ORDER, Field, Schema
+from sourcebook.answers.tables.questions.fields import FREQUENCY, ROW_ORDER, Field
 from sourcebook.answers.tables.questions.mentions import SLIGHT_DOUBT, Mention
+from sourcebook.answers.tables.questions.schema import Schema
 from sourcebook.answers.tables.questions.vocabulary import ADJECTIVES, OPERATORS, TOKEN, Kind, Scale, graded
 
 Phrase = tuple[str, ...]

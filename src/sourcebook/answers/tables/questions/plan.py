@@ -137,5 +137,6 @@ class Plan:
             return True
         if word.lead:
             is_subject = word.lead[-1] in _BEFORE_A_NOUN and not word.is_plural
-            return is_subject and (bool(self.conditions) or word.lead[-1] == "this")
+            is_counting = any(one.kind == "count" for one in reading.mentions)
+            return is_subject and (bool(self.conditions) or not is_counting)
         return position > 0 and reading.mentions[position - 1].kind not in ("label", "not", "verb")

@@ -144,37 +144,37 @@ def _offered_key(plan: Plan) -> Field | None:
 
 def _take_key(reading: Reading, measure: Measure) -> Field | None:
     """Take the column to answer with, or return None if the highest or lowest value itself is asked for."""
-    askers, field = reading.find("ask"), measure.field
-    if any(one.operator == "how much" and one.field in (None, field) for one in askers):
-        return None
-    if field and field.is_time and any(one.operator == "when" for one in askers):
-        return None
-    names_row = any(one.words & {"which", "who", "whom", "name", "list"} for one in askers)
+    field = measure.field
+    names_row = any(one.words & {"which", "who", "whom", "name", "list"} for one in reading.find("ask"))
     first = next((one for one in reading.mentions if one.kind in ("label", "amount", "rows")), None)
-    if (
-        first
-        and field
-        and first.field
-        and first.field.columns == field.columns
-        and first.field.role != "time_unit"
-    ):
-        is_head = any(reading.after(one, "label") is first and not first.lead for one in askers)
-        is_attribute = any(not one.lead for one in [reading.after(first, "label", "rows")] if one)
-        if is_head or not (
-            names_row
-            or (is_attribute and not reading.after(first, "rows"))
-            or (first.is_guess and is_attribute)
-        ):
-            return None
+    if field and _asks_for_value(reading, field, first, names_row=names_row):
+        return None
     key = take_target(reading, field)
     is_numbered = not key or key.role != "text" or any(map(str.isdigit, key.columns[0].cells[0]))
     if first and first.kind == "rows" and key is reading.schema.name_field and not names_row and is_numbered:
-        return (
-            None if field and field.is_numeric and not first.is_plural else key
-        )  # "What was the largest order?"
+        # "What was the largest order?" asks for its amount, unless orders have names.
+        return None if field and field.is_numeric and not first.is_plural else key
     if not key and (names_row or not (first and first.field is field)):
         raise UnclearError("No column names the rows.")
     return key
+
+
+def _asks_for_value(reading: Reading, field: Field, first: Mention | None, *, names_row: bool) -> bool:
+    askers = reading.find("ask")
+    if any(one.operator == "how much" and one.field in (None, field) for one in askers):
+        return True
+    if field.is_time and any(one.operator == "when" for one in askers):
+        return True
+    if (
+        not (first and first.field and first.field.columns == field.columns)
+        or first.field.role == "time_unit"
+    ):
+        return False
+    # The first noun is the measured column: "the highest salary", but not "the highest rated product".
+    noun = reading.after(first, "label", "rows")
+    describes_noun = noun is not None and not noun.lead and not (noun.kind == "rows" and noun.is_guess)
+    is_head = any(reading.after(one, "label") is first and not first.lead for one in askers)
+    return is_head or not (names_row or describes_noun)
 
 
 def _rank_rows_or_groups(plan: Plan, query: Query, word: Mention) -> Result:
@@ -193,7 +193,11 @@ def _rank_rows_or_groups(plan: Plan, query: Query, word: Mention) -> Result:
     noun = reading.head_after(word)
     nouns = [
         one
-        for one in (noun, noun and reading.before(noun, "rows"), noun and reading.after(noun, "rows"))
+        for one in (
+            noun,
+            noun and reading.before(noun, "rows"),
+            noun and reading.after(noun, "rows", "label"),
+        )
         if one
     ]
     singular = [one for one in nouns if not one.is_plural and (one is noun or not one.lead)]

@@ -4,7 +4,10 @@ from sourcebook.answers.tables.questions.conditions import Condition, direction
 from sourcebook.answers.tables.questions.fields import FREQUENCY, ROW_ORDER, Field
 from sourcebook.answers.tables.questions.mentions import Mention, Reading, UnclearError
 from sourcebook.answers.tables.questions.queries import Runner
-from sourcebook.answers.tables.questions.vocabulary import ABOUT_COUNTS, ABOUT_TIME
+from sourcebook.answers.tables.questions.vocabulary import ABOUT_COUNTS, ABOUT_TIME, MONEY
+
+_MEASURED_AGAINST = {"budget": MONEY, "reorder": {"stock", "quantity"}}
+"""What "over budget" and "below the reorder level" compare, without naming it."""
 
 
 def relate_to_row(reading: Reading, runner: Runner, condition: Condition) -> Condition:
@@ -52,8 +55,9 @@ def take_column_comparison(reading: Reading, runner: Runner, others: list[Condit
             raise UnclearError("It is unclear which rows the average is taken over.")
         right = f"({runner.select(f'AVG({field.sql})', ())})"
     elif other and not average and other is reading.mentions[-1] and (than or not word.words & ABOUT_COUNTS):
-        rest = [one for one in reading.schema.amounts if one.is_money and one is not other.field]
-        field = field or (rest[0] if len(rest) == 1 and "budget" in other.column.concepts else None)
+        kinds = {kind for concept in other.column.concepts for kind in _MEASURED_AGAINST.get(concept, ())}
+        rest = [one for one in reading.schema.with_concept(*kinds) if one is not other.field]
+        field = field or (rest[0] if len(rest) == 1 else None)
         right = other.column.sql
     else:
         return []

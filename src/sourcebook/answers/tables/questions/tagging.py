@@ -7,11 +7,11 @@ from dataclasses import replace
 from itertools import islice, pairwise, product
 
 from sourcebook.answers.tables.questions import meanings, vocabulary
-from sourcebook.answers.tables.questions.fields import Schema
 from sourcebook.answers.tables.questions.literals import find_literals
 from sourcebook.answers.tables.questions.meanings import PART_OF_CELL, PART_OF_NAME, Similarity
 from sourcebook.answers.tables.questions.mentions import SLIGHT_DOUBT, Mention, Reading, UnclearError
 from sourcebook.answers.tables.questions.operators import GRADES, operator_meanings
+from sourcebook.answers.tables.questions.schema import Schema
 from sourcebook.answers.tables.questions.vocabulary import (
     CONCEPTS,
     FILLERS,
@@ -66,6 +66,10 @@ class Tagger:
             for text, found in parts
         ]
         return sorted(map(self._reading, islice(product(*options), MAX_READINGS)), key=lambda pair: pair[0])
+
+    def known_parts(self) -> list[Mention]:
+        """Return every meaning of the parts that have one by spelling or by concept."""
+        return [mention for _, found in self._parts() for mention in found]
 
     def _reading(self, chosen: tuple[Mention, ...]) -> tuple[float, Reading]:
         mentions, lead = [], list[str]()
@@ -151,9 +155,10 @@ class Tagger:
         exact = {one.kind for one in named if one.cost < PART_OF_NAME}
         if word != "total" and not exact - {"value"}:
             yield from meanings.same_concept(schema, key)
+        is_category = any(one.kind == "value" and one.column.distinct_share < 1 for one in named)
         if "value" not in exact and word in FILLERS:
             yield Mention("filler", cost=PART_OF_CELL)
-        elif "value" not in exact and not (named and before in ("the", "a", "an")):
+        elif not is_category and not (named and before in ("the", "a", "an")):
             yield from _verb_meanings(key)
         # "How much do I get?" asks about a rule, and "how much did I spend?" about one person's records.
         is_personal = not schema.with_concept("person", "agent") and {"do", "am"}.isdisjoint(self._words)

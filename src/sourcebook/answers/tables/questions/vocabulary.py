@@ -174,7 +174,7 @@ FILLERS = (
 
 MEASURE_VERBS = frozenset(
     keys_of(
-        "win score earn receive generate bring collect achieve reach sell buy spend pay cost award give "
+        "win score earn receive generate bring collect achieve reach sell buy spend pay paid cost award give "
         "given order produce"
     )
 )
@@ -207,7 +207,9 @@ _CONCEPTS = {
     "budget": "budget",
     "balance": "balance owe outstanding",
     "refund": "refund",
-    "quantity": "quantity units stock inventory pieces volume sell | buy",
+    "quantity": "quantity units stock inventory hand pieces volume sell | buy",
+    "stock": "stock inventory hand",
+    "reorder": "reorder",
     "age": "age",
     "duration": "duration time hours days minutes seconds weeks tenure term",
     "length": "length distance miles km",
