@@ -144,6 +144,9 @@ def _subject(plan: Plan, word: Mention) -> Condition | None:
         or {"is", "was", "be", "are", "were"} & set(one.mentions[0].lead)
     ]
     subject = max(subjects, key=lambda one: one.field.distinct_share, default=None)
+    # In "the cheapest, and in Security", the second condition is a claim of its own.
+    if any({"and", "which", "but"} & set(one.mentions[0].lead) for one in plan.conditions):
+        raise UnclearError
     if subject and (len(subject.options) > 1 or subject.field is FREQUENCY):
         raise UnclearError
     return subject
