@@ -5,6 +5,8 @@
     python calibration/score_tables.py tabfact DATA fitting|held_out [SAMPLE]
 
 DATA is the folder of public evaluation data. SAMPLE draws that many items with a fixed seed.
+Quoting takes most of the time of `wtq`, and changes no value. To skip it, set SOURCEBOOK_RERANK_MODEL to an
+empty folder.
 """
 
 import gzip
@@ -86,8 +88,9 @@ def wtq(work: Path, data: str, split: str, sample: str = "") -> None:
     with Sourcebook(work / "store") as store:
         for question in questions:
             table, book = tables[question["table"]], store.collection(question["table"])
-            write_csv(work / "table.csv", [table["header"], *table["rows"]])
-            book.add_bytes("table.csv", (work / "table.csv").read_bytes())
+            if not book.get("table.csv", include_chunks=False).found:
+                write_csv(work / "table.csv", [table["header"], *table["rows"]])
+                book.add_bytes("table.csv", (work / "table.csv").read_bytes(), embed=False)
             answer = book.ask(question["text"])
             if answer.value is not None:
                 counts["right" if matches_wtq(answer.value, question["answers"]) else "wrong"] += 1

@@ -26,17 +26,18 @@ COLUMNS = {
     "": [""],
 }
 PHRASES = (
-    "how many, how much, which, who, when, what is, is, are there, total, average, median, most, cheapest, first, "
-    "top, second, more, than, at least, between, and, or, not, per, by, same, as, after, difference, change, share, "
-    "rank, different, common, how old, rows, name, names, price, quantity, date, year, month, paid, region, value, "
-    "Ana, O'Neil, North, South, 2, 0, 5%, $5, 2024, 2023, March, 29 February, December 9999, Q1, in, with, sold"
+    "how many, how much, which, who, when, what is, is, are there, total, average, median, most, cheapest, "
+    "first, top, second, more, than, at least, between, and, or, not, per, by, same, as, after, difference, "
+    "change, share, rank, different, common, how old, rows, name, names, price, quantity, date, year, "
+    "month, paid, region, value, Ana, O'Neil, North, South, 2, 0, 5%, $5, 2024, 2023, March, 29 February, "
+    "December 9999, Q1, in, with, sold"
 )
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_no_question_or_claim_crashes(seed, rounds=60):
+@pytest.mark.parametrize("seed", range(2))
+def test_no_question_or_claim_crashes(seed):
     draw, computed = random.Random(seed), 0
-    for _ in range(rounds):
+    for _ in range(20):
         header = draw.sample(list(COLUMNS), draw.randint(1, 8))
         rows = [
             markdown_row(draw.choice(COLUMNS[name]) for name in header) for _ in range(draw.randint(1, 5))

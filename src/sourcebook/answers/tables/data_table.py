@@ -96,7 +96,7 @@ def unique_names(names: Iterable[str]) -> list[str]:
 
 
 def _plain_cells(line: str) -> tuple[str, ...]:
-    cells = split_row(line)
+    cells = split_row(line.replace("\0", ""))
     if "**" in line or "`" in line or "__" in line:
         return tuple(match[2] if (match := _EMPHASIS.fullmatch(cell)) else cell for cell in cells)
     return cells

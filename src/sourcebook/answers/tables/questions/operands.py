@@ -1,5 +1,7 @@
 """Finds the column that a number or a period is about, and writes it in that column's terms."""
 
+from datetime import MAXYEAR
+
 from sourcebook.answers.tables.engine import literal
 from sourcebook.answers.tables.questions.fields import FREQUENCY, Field
 from sourcebook.answers.tables.questions.mentions import Mention, Reading, UnclearError
@@ -133,7 +135,7 @@ def bounds(field: Field, period: Period) -> tuple[str, str]:
 def _only_year(field: Field, period: Period) -> int:
     """Return the year that "in March" means: the only one that the column covers, or has rows for then."""
     days = {str(value)[:10] for value in field.columns[0].values.values()}
-    years = {int(day[:4]) for day in days}
+    years = {int(day[:4]) for day in days} - {MAXYEAR}  # 9999 stands for "never".
     if len(years) > 1:
         spans = {year: period.bounds(year) for year in years}
         years = {year for year, (start, end) in spans.items() if any(start <= day < end for day in days)}
