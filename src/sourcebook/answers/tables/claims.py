@@ -64,8 +64,8 @@ def ranking_facts(claim: str, table: DataTable) -> list[str]:
 def _extremes(field: Field, labels: list[Column]) -> Iterator[str]:
     column = field.columns[0]
     words = ("earliest", "latest") if field.is_time else ("lowest", "highest")
-    for word, pick in zip(words, (min, max), strict=True) if column.values else ():
-        best = pick(column.values.values())
+    ordered = sorted(value for value in column.values.values() if value is not None)
+    for word, best in zip(words, (*ordered[:1], *ordered[-1:]), strict=False):
         rows = islice(
             (at for at, cell in enumerate(column.cells) if column.values.get(cell) == best), MAX_TIES
         )
