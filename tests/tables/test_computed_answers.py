@@ -109,6 +109,22 @@ def test_a_price_is_told_from_the_value_of_the_stock(book, question, value):
     assert book.ask(question).value == value
 
 
+@pytest.mark.parametrize(
+    ("question", "value"),
+    [
+        ("How much do we pay per year?", 60),
+        ("How many tools renew before 2027?", 2),
+        ("Which tools does Security own?", ["Okta", "Vault"]),
+    ],
+)
+def test_a_word_goes_to_the_column_that_it_fits_best(book, question, value):
+    rows = "Okta,Security,10,2026-05-01,no\nVault,Security,20,2026-06-01,yes\nJira,Ops,30,2027-01-01,yes"
+    book.add_bytes(
+        "tools.csv", f"Tool,Owner,Annual Cost,Renewal Date,Auto Renew\n{rows}".encode(), embed=False
+    )
+    assert book.ask(question).value == value
+
+
 def test_two_tables_that_fit_must_be_told_apart(book):
     for year, text in (
         ("2023", "Region,Revenue\nEast,5\nWest,6"),

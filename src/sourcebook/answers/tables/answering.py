@@ -9,7 +9,6 @@ from sourcebook.answers.tables.catalog import TableCatalog
 from sourcebook.answers.tables.presentation import UsedRows, not_computed, present
 from sourcebook.answers.tables.questions.computing import EQUALLY_LIKELY, Computation, compute
 from sourcebook.answers.tables.questions.mentions import UnclearError
-from sourcebook.answers.tables.questions.operators import computing_phrases
 from sourcebook.answers.tables.questions.queries import same_value
 from sourcebook.answers.tables.similarity import similarity_of
 from sourcebook.errors import ModelError
@@ -35,7 +34,7 @@ class TableQuestion:
             Request(standalone, PASSAGES_SEARCHED, mode="lexical", within=within, phrases=False)
         )
         self._text = self._ranking.text
-        self._asks_to_compute = bool(computing_phrases(self._text))
+        self._asks_to_compute = routing.asks_about_many_rows(self._text)
         self._reasons: dict[str, str] = {}
         """By table, why the question could not be computed over it."""
         self._is_ambiguous = False

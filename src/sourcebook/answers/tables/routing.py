@@ -27,7 +27,15 @@ _ASKS_FOR_A_FIGURE = frozenset({"how many", "how much", "how often", "often", "n
 _ABOUT_A_LIMIT = frozenset({"max", "maximum", "min", "minimum"})
 _MAY_BE_STATED = _ABOUT_A_LIMIT | {"total", "mean", "first", "last"}
 """These words are also used of a figure in one row: "the maximum for the Pro plan"."""
+_ASKS_FOR_A_LIST = re.compile(
+    r"(?i)\W*(?:list\b|which (?:\w+ )?\w\w+[^\Wsu]s (?:do|did|does|are|were|have|had)\b)"
+)
 _COUNTED = re.compile(r"(?i)\b(?:how many|number of) (\w+)")
+
+
+def asks_about_many_rows(question: str) -> bool:
+    """Return whether a question asks for a computation, or for a list such as "which vendors"."""
+    return bool(computing_phrases(question) or _ASKS_FOR_A_LIST.match(question))
 
 
 def subject_keys(text: str) -> set[str]:

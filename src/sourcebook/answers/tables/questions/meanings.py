@@ -61,7 +61,12 @@ def named_columns(
             is_last = field.words[-1] in keys
             names_things = field.words[-1] in IDENTIFIER_WORDS or field.words[-1] in ("name", "titl")
             if is_last or names_things or field.is_numeric or not is_plural:
-                yield column_mention(field, PART_OF_NAME + SLIGHT_DOUBT * (not is_last))
+                # A column of yes and no adds a condition, so a part of its name is weaker evidence.
+                yield column_mention(
+                    field, PART_OF_NAME + SLIGHT_DOUBT * ((not is_last) + 2 * (field.role == "flag"))
+                )
+        elif not whole_only and field.words == (f"{keys[-1]}er",) and len(keys) == 1:
+            yield column_mention(field, PART_OF_NAME)  # Who "owns" it is its Owner.
         elif not whole_only and keys == field.all_words[len(field.words) :]:
             yield column_mention(field, PART_OF_CELL)
 

@@ -44,7 +44,13 @@ def take_group(reading: Reading) -> Field | None:
         raise UnclearError("It groups by several columns, which takes SQL.")
     if keys:
         reading.take(keys[0], *markers)
-        return keys[0].field
+        # "Per year" only repeats the name of a column such as Annual cost.
+        is_rate = keys[0].column.role == "time_unit" and any(
+            keys[0].column.words[0] in one.words for one in reading.schema.amounts
+        )
+        if is_rate and any(keys[0].column.words[0] not in one.column.words for one in reading.find("amount")):
+            raise UnclearError
+        return None if is_rate else keys[0].field
     # "The average per order" is the average of the rows.
     if any(one.operator == "AVG" for one in reading.find("aggregate")):
         reading.take(*(marker for marker in markers if reading.after(marker, "rows")))
