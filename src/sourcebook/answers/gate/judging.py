@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import regex
 
-from sourcebook.answers.gate import arithmetic, table_checks, verbatim
+from sourcebook.answers.gate import arithmetic, verbatim
 from sourcebook.answers.gate.figures import FigureReview, respell
 from sourcebook.answers.gate.passages import Excerpt, Fault, Passage, Sentence
 from sourcebook.answers.gate.premise import Premise, build_premise, rank_excerpts
@@ -97,7 +97,7 @@ def _check(case: Case, models: Models) -> "Finding | _Question":
     if not any(passage.excerpts for passage in case.passages):
         return Finding("unsupported", 0.0, "The passage is empty.")
     # This comes before the check of figures, because a true total stands in no passage.
-    if computed := table_checks.computed_check(claim.text, case.passages, models):
+    if computed := arithmetic.computed_check(claim.text, case.passages, models):
         check, row = computed
         return Finding(
             "supported" if check.is_supported else "contradicted",
@@ -131,7 +131,7 @@ class _Question:
         self._figures = FigureReview(self._unfilled, case.passages, excerpts)
         self._rankings = [
             *arithmetic.trend(claim, self._best),
-            *table_checks.rankings(claim.text, self._best),
+            *arithmetic.rankings(claim.text, self._best),
         ]
         self._dropped_condition = dropped_condition(claim, self._best)
         self._new_terms = claim.terms.difference(*(passage.terms for passage in case.passages))
