@@ -283,3 +283,21 @@ def test_no_debris_breaks_the_gate_or_hides_a_false_figure(models, debris):
     verdict = verify(draft, models, evidence=[*EVIDENCE, Evidence("3", debris)])
     assert not verdict.passed
     assert "$75" not in prune(draft, verdict)
+
+
+@pytest.mark.parametrize(
+    "draft",
+    [
+        "Let me know if you have any questions about Node.js.",
+        "Let me know if you'd like more on the cache, or on keyrings.",
+        "If you have any other questions, just ask!",
+        "Here's a quick summary of how Node.js handles security reports:",
+        "Let me check the documentation for you.",
+        "Got it. Good luck with your report!",
+        "Do you want more detail on step 2?",
+        "Could you tell me which version you're using, and on which system?",
+    ],
+)
+def test_talking_to_the_reader_is_no_claim(models, draft):
+    verdict = verify(draft, models, evidence=[Evidence("1", "Refunds take 14 days.")])
+    assert {claim.status for claim in verdict.claims} == {"not_a_claim"}

@@ -158,3 +158,17 @@ def test_a_passage_with_only_the_figure_is_not_offered_as_support(models):
     evidence = [Evidence("doc#0", "Uploads are limited to 100 MB.")]
     (claim,) = verify("The cache holds at most 100 MB.", models, evidence=evidence).claims
     assert (claim.status, claim.supported_by) == ("uncited", None)
+
+
+@pytest.mark.parametrize(
+    ("claim", "text", "passed"),
+    [
+        ("Keys should have at least 2048 bits.", "The size of a key is in bits. Use 2048 or higher.", True),
+        ("Dinner cost $80, which is over the limit.", "The limit for dinner is $75.", True),
+        ("Dinner cost $70, which is over the limit.", "The limit for dinner is $75.", False),
+    ],
+)
+def test_a_figure_that_does_not_flatly_differ_is_left_to_the_model(check, claim, text, passed):
+    result = check(claim, text)
+    assert result.score > 0
+    assert (result.status == "supported") == passed

@@ -67,6 +67,8 @@ NEGATORS = _words(
 )
 """Includes the commonest ones of other languages, where the entailment model is of little help."""
 
+FORBIDDING_WORDS = _words("avoid forbidden prohibited banned excluded")
+
 MODALS = _words("must shall should ought may might")
 
 NEGATIVE_ADJECTIVES = {"optional": "required", "disabled": "enabled"} | dict.fromkeys(
@@ -192,6 +194,6 @@ CONVERSATION_WORDS = _words(
     "answers reach reaching out up get getting touch back here today day morning afternoon evening good best "
     "kind very much again just try may one moment look looked looking check checked checking see find found "
     "search searched dig deeper documents docs you'd you'll it's that's confusion patience waiting useful "
-    "all now take quick understand"
+    "all now take quick understand documentation"
 )
 """Besides those and the stop words, small talk has only these."""

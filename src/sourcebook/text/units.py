@@ -22,15 +22,25 @@ class Unit:
     """What a model should read: one line without markup; for a row, each cell behind its column's name."""
     block: int
     """The sentences of one paragraph or list item, and the rows of one table, share this number."""
+    lead_in: str = ""
+    """For a list item or code block, the sentence ending in a colon that introduces it."""
 
 
 def units(text: str) -> list[Unit]:
     """A list item's first sentence has kind `item` and includes the marker; any others are sentences."""
     found: list[Unit] = []
+    lead_ins: dict[int, str] = {}  # Of each open list, by its indentation.
     for block, match in enumerate(MARKDOWN_BLOCK.finditer(text)):
         start, end = trim(text, *match.span())
+        lead_in = found[-1].plain if found and found[-1].plain.rstrip("*_").endswith(":") else ""
+        if match["item"]:
+            indent = start - text.rfind("\n", 0, start)
+            lead_ins = {column: said for column, said in lead_ins.items() if column <= indent}
+            lead_in = lead_ins.setdefault(indent, lead_in)
+        elif not match["code"]:
+            lead_ins = {}
         if match["code"]:
-            found.append(Unit("code", start, end, text[start:end], _one_line(match["body"]), block))
+            found.append(Unit("code", start, end, text[start:end], _one_line(match["body"]), block, lead_in))
         elif match["heading"]:
             found.append(Unit("heading", start, end, text[start:end], match[0].lstrip("# ").strip(), block))
         elif match["table"]:
@@ -49,7 +59,8 @@ def units(text: str) -> list[Unit]:
                 for a, b in sentence_spans(text[body:end])
             ]
             if match["item"] and prose:
-                prose[0] = replace(prose[0], kind="item", start=start, text=text[start : prose[0].end])
+                written = text[start : prose[0].end]
+                prose[0] = replace(prose[0], kind="item", start=start, text=written, lead_in=lead_in)
             found += prose
     return found
 

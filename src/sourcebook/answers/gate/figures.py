@@ -25,6 +25,11 @@ _OWN_CASE = regex.compile(
     | (?:(?:^|[,;:]\ )(?:with|for|at|after|on|an?) | \b(?:if|when|since|because|suppose|that))\b[^,;:]*$
     """
 )
+# The words after it, where a claim holds it up to a limit: "dinner cost $80, which is over the limit".
+_HELD_TO_LIMIT = regex.compile(
+    r"""(?ix)(?:\ \w+){0,3}(?:,\ which)?\ (?:exceed\w* | (?:is|are|was|falls?|lies)\ (?:\w+\ )?
+        (?:over|under|above|below|within|outside|in(?=\ .*\brange\b))\ the)\b"""
+)
 _LIMIT = regex.compile(
     r"""(?ix)\b(?:within | up\ to | at\ (?:least|most) | than | under | over | below | above | every
     | (?:limit|cap|maximum|minimum)\w*(?:\ \w+)?)\ $"""
@@ -103,7 +108,8 @@ class FigureReview:
         if all(_spellings(rival, claim, self._excerpts[0].passage) for rival in rivals):
             return True
         before = claim.text[: figure.start]
-        return bool(_OWN_CASE.search(before)) and not _LIMIT.search(before)
+        is_own = _OWN_CASE.search(before) or _HELD_TO_LIMIT.match(claim.text, figure.end)
+        return bool(is_own) and not _LIMIT.search(before)
 
     def _is_example(self, figure: Figure) -> bool:
         """Whether it is a value in code, where the passages' own value is only an example."""
@@ -170,7 +176,8 @@ def _states(stated: Quantity, figure: Quantity, passage: Passage) -> bool:
             return False
     if figure.measure and not stated.measure:
         named = {one for one in passage.measures if one.dimension == figure.measure.dimension}
-        return not stated.is_year and (figure.measure in named or not named)
+        # 2048 reads as a year, unless the passage speaks of the claim's unit, such as bits.
+        return figure.measure in named or not (named or stated.is_year)
     return True
 
 

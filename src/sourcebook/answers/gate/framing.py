@@ -1,10 +1,8 @@
 """Separates what a statement asserts from its framing: lead-ins, courtesies, attributions, honest misses."""
 
-from collections.abc import Sequence
-
 import regex
 
-from sourcebook.answers.gate.passages import without_markup
+from sourcebook.answers.gate.passages import negates, without_markup
 from sourcebook.answers.gate.statements import Statement
 from sourcebook.text.english import CONVERSATION_WORDS, COURTESY_WORDS, STOP_WORDS
 from sourcebook.text.terms import words
@@ -81,7 +79,12 @@ _OFFER = regex.compile(
       | I(?:'d\ be|'m|\ am|\ would\ be)\ (?:happy|glad|here)\ to
       | I\ can(?:\ also)?\ (?:help|look|search|draft|explain)
       | (?:I\ )?hope\ (?:this|that)\ (?:helps|answers|clarifies)
-    )(?:\ (?!(?:but|because|since|as|that|which|is|are|say|tell)\b)[a-z'-]+){0,12}\W*"""
+      | if\ you\ have\ (?:\w+\ ){0,2}questions,\ (?:just\ |please\ )?(?:ask|let\ me\ know)
+      | good\ luck | got\ it
+    )(?:(?:,\ or)?\ (?!(?:but|because|since|as|that|which|is|are|say|tell)\b)[a-z'.`-]+){0,12}\W*"""
+)
+_ASKS_READER = regex.compile(
+    r"(?i)(?:(?:do|would) you (?:want|like|need)|(?:can|could) you|(?:shall|should) I) "
 )
 _BARE_ANSWER = regex.compile(r"(?i)\W*(?:yes|no)\W*")
 _PRESENTS = regex.compile(
@@ -89,14 +92,16 @@ _PRESENTS = regex.compile(
     r"|(?:you (?:can|should|need to|must) )?(?:follow|do|run|use|take) (?:these|this|the following))\b"
 )
 _ASSERTS = regex.compile(rf"(?i){_VERB}|\b(?:had|shall|may|cannot|should|never|always|not|no)\b|\d")
-_TOPIC = regex.compile(r"(?i)\b(?:how|what|when|where|who|why|to)\b[^,.\d]*|^\d+(?:\.\d+)*\.?\s|\bstep \d+")
+_TOPIC = regex.compile(
+    r"(?i)\b(?:how|what|when|where|who|why|to)\b(?:[^,.\d]|\.\b)*|^\d+(?:\.\d+)*\.?\s|\bstep \d+"
+)
 
 
 def assertion(statement: Statement) -> str:
     """Return what a statement asserts, which is empty if it states no fact."""
     if statement.kind in ("code", "row"):
         return statement.plain
-    text = _unframed(statement)
+    text = _unframed(statement.plain)
     while miss := _MISS.match(text):
         turn = None if _UNANSWERED.fullmatch(text, miss.end()) else _TURN.search(text, miss.end())
         text = _OPENING.sub("", text[turn.end() :]) if turn else ""
@@ -107,7 +112,7 @@ def assertion(statement: Statement) -> str:
 
 def admits_miss(statement: Statement) -> bool:
     """Whether a statement says that something could not be found."""
-    return statement.kind not in ("code", "row") and bool(_MISS.match(_unframed(statement)))
+    return statement.kind not in ("code", "row") and bool(_MISS.match(_unframed(statement.plain)))
 
 
 def is_small_talk(text: str) -> bool:
@@ -129,24 +134,23 @@ def is_bare_answer(text: str) -> bool:
     return bool(_BARE_ANSWER.fullmatch(text))
 
 
-def lead_in(statements: Sequence[Statement], at: int) -> str:
+def lead_in(item: Statement) -> str:
     """Return the lead-in that a list item completes, or nothing if the item is a sentence of its own."""
-    item = statements[at]
-    if item.kind != "item" or item.plain.endswith((".", "!", "?")) or regex.search(_VERB, item.plain):
-        return ""
-    before = next((one for one in reversed(statements[:at]) if one.kind != "item"), None)
-    text = _unframed(before) if before else ""
-    return text if text.endswith(":") and len(text.split()) > 1 and not _PRESENTS.search(text) else ""
+    text = _unframed(item.lead_in) if item.kind == "item" else ""
+    if negates(text) and not _MISS.match(text):
+        return text
+    is_sentence = item.plain.endswith((".", "!", "?")) or regex.search(_VERB, item.plain)
+    return "" if is_sentence or len(text.split()) < 2 or _PRESENTS.search(text) else text
 
 
-def _unframed(statement: Statement) -> str:
-    return _OPENING.sub("", without_markup(statement.plain.replace("’", "'")))
+def _unframed(text: str) -> str:
+    return _OPENING.sub("", without_markup(text.replace("’", "'")))
 
 
 def _is_label(statement: Statement, text: str) -> bool:
     """A heading, lead-in or question that names a topic and states nothing about it."""
     if text.endswith("?"):
-        return not regex.search(r"[\d,;:]|\bthat\b|^Did you know\b", text)
+        return bool(_ASKS_READER.match(text)) or not regex.search(r"[\d,;:]|\bthat\b|^Did you know\b", text)
     is_bold_line = regex.fullmatch(r"\*\*[^*]+\*\*", statement.plain)
     if not (statement.kind == "heading" or text.endswith(":") or (is_bold_line and not text.endswith("."))):
         return False

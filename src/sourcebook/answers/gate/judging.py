@@ -84,7 +84,7 @@ def copy_finding(case: Case) -> Finding | None:
 def _check(case: Case, models: Models) -> "Finding | _Question":
     """Settle a case by the checks that need no entailment model, or else prepare it for the model."""
     if case.statement.kind == "code":
-        source = verbatim.code_source(case.statement.text, case.passages)
+        source = verbatim.code_source(case.statement.text, case.statement.lead_in, case.passages)
         if isinstance(source, Fault):
             return Finding("unsupported", 0.0, source.reason)
         return Finding("supported", 1.0, "The passage has this code.", source)

@@ -8,7 +8,7 @@ import regex
 
 from sourcebook.answers.gate.evidence import Evidence
 from sourcebook.text.dates import Moment, find_moments
-from sourcebook.text.english import SCALES
+from sourcebook.text.english import FORBIDDING_WORDS, NEGATORS, SCALES
 from sourcebook.text.measures import Measure, measure_named
 from sourcebook.text.quantities import Quantity, find_quantities, implied_quantities
 from sourcebook.text.tables import split_row
@@ -42,6 +42,13 @@ def without_markup(text: str) -> str:
 def bare(text: str) -> str:
     """Remove what two copies of a sentence may differ in: case, markup, spacing and a closing full stop."""
     return without_markup(normalise(text)).replace("`", "").replace("**", "").casefold().rstrip(".。")
+
+
+def negates(lead_in: str) -> bool:
+    """Whether a lead-in denies or forbids what follows. "If it does not start, run:" does neither."""
+    clause = bare(lead_in).rpartition(", ")[2]
+    said = regex.findall(r"\w+", regex.sub(r"n't|(?<=can)not", " not", clause))
+    return not clause.startswith(("if ", "when ")) and not (NEGATORS | FORBIDDING_WORDS).isdisjoint(said)
 
 
 class Sentence:

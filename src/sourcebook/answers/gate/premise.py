@@ -121,10 +121,12 @@ def _introductions(excerpt: Excerpt) -> list[Excerpt]:
     """Return what an excerpt cannot be read without: its heading, its lead-in, or what its "it" refers to."""
     before = excerpt.passage.excerpts[: excerpt.position][::-1]
     found = [one for one in before if one.unit.kind == "heading"][:1]
-    if excerpt.unit.kind in ("item", "row", "code"):
-        lead_in = next((one for one in before if one.unit.kind not in ("item", "row", "header")), None)
-        if lead_in and (lead_in.text.endswith(":") or (excerpt.cells and len(lead_in.text) < 80)):
-            found.append(lead_in)
+    if excerpt.unit.kind in ("item", "code"):
+        found += [one for one in before if one.unit.plain == excerpt.unit.lead_in][:1]
+    elif excerpt.unit.kind == "row":
+        caption = next((one for one in before if one.unit.kind not in ("item", "row", "header")), None)
+        if caption and (caption.text.endswith(":") or len(caption.text) < 80):
+            found.append(caption)
     elif REFERS_BACK.match(excerpt.text):
         found += before[:1]
     return found
@@ -143,7 +145,15 @@ def _as_prose(excerpt: Excerpt, claim: Sentence) -> str:
         text = max(windows, key=lambda window: len(Sentence(window).terms & claim.terms))
     if excerpt.unit.kind == "heading":
         return f"{text.rstrip(':')}:"
+    if _follows_sublist(excerpt):  # Or the model would read it as one more item of the sublist.
+        text = f"{excerpt.unit.lead_in} {text}"
     return text if regex.search(r"[.!?:;,]\W?$", text) else f"{text}."
+
+
+def _follows_sublist(excerpt: Excerpt) -> bool:
+    items = [one.unit for one in excerpt.passage.excerpts[: excerpt.position] if one.unit.kind == "item"]
+    lead_in = excerpt.unit.lead_in
+    return bool(lead_in) and lead_in in {one.lead_in for one in items} and lead_in != items[-1].lead_in
 
 
 def _row_as_prose(row: Excerpt) -> str:

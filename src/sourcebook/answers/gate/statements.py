@@ -25,6 +25,7 @@ class Statement:
     """As written, without markers."""
     plain: str
     block: int
+    lead_in: str
     own: tuple[Marker, ...] = ()
     borrowed: tuple[Marker, ...] = ()
     """When it has no marker: those of the statement that closes, or introduces, its block."""
@@ -52,9 +53,8 @@ def split_statements(draft: str, markers: Sequence[Marker]) -> list[Statement]:
         plain = regex.sub(r"[ ,]+(?=[.,;:!?](?:\s|$))", "", unit.plain) if inner else unit.plain
         # A header is checked through its rows; without any, it is checked itself.
         alone = unit.kind == "header" and all(one.block != unit.block for one in found[at + 1 : at + 2])
-        statements.append(
-            Statement("sentence" if alone else unit.kind, start, end, text, plain, unit.block, own)
-        )
+        kind = "sentence" if alone else unit.kind
+        statements.append(Statement(kind, start, end, text, plain, unit.block, unit.lead_in, own))
     return _lend_markers(statements, draft)
 
 

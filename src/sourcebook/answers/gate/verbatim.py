@@ -6,7 +6,7 @@ from difflib import SequenceMatcher, get_close_matches
 import regex
 
 from sourcebook.answers.gate.markers import QUOTATION
-from sourcebook.answers.gate.passages import Excerpt, Fault, Passage, Sentence, bare, normalise
+from sourcebook.answers.gate.passages import Excerpt, Fault, Passage, Sentence, bare, negates, normalise
 from sourcebook.text.english import NEGATORS
 from sourcebook.text.tables import split_row
 from sourcebook.text.terms import words
@@ -17,6 +17,7 @@ LOOKALIKE = 0.8
 NEAR_COPY = 0.6
 _INLINE_CODE = regex.compile(r"(?P<ticks>`{1,2})(?P<code>[^`\n]+)(?P=ticks)")
 _ELLIPSIS = regex.compile(r"\[?(?:\.\.\.|…)\]?")
+_WARNING = regex.compile(r"(?i)(?:never|do not|don't|(?:must|should) not) (?:run|use|do|execute)\b[^,;]*$")
 _PROMPT = regex.compile(r"^(?:\$|>>>) ")
 _PLACEHOLDER = regex.compile(
     r"<\w[\w -]{0,40}>|\$?\{\{?[\w .$-]{1,40}\}\}?|\$[A-Za-z_]\w*|\b[A-Z][A-Z_]{2,}\b"
@@ -38,7 +39,12 @@ def copied_from(plain: str, row: str | None, passages: Sequence[Passage]) -> Exc
     # A row shown under no header is compared by its cells.
     is_headless = bool(cells) and plain == "; ".join(filter(None, cells))
     for excerpt in (one for passage in passages for one in passage.excerpts):
-        is_copy = excerpt.bare == said or (is_headless and cells == excerpt.cells)
+        lead_in = excerpt.unit.lead_in
+        is_copy = (
+            (excerpt.bare == said and not negates(lead_in))
+            or (bool(lead_in) and f"{bare(lead_in)} {excerpt.bare}" == said)
+            or (is_headless and cells == excerpt.cells)
+        )
         # Capitals do not matter in prose, but they do in a command.
         if is_copy and all(_holds(excerpt.passage.text, code) for code in _inline_code(plain)):
             return excerpt
@@ -77,7 +83,7 @@ def replace_words(text: str, replacements: dict[str, str]) -> str:
     return _CODE_WORD.sub(lambda word: replacements.get(word[0], word[0]), text) if replacements else text
 
 
-def code_source(block: str, passages: Sequence[Passage]) -> Excerpt | Fault:
+def code_source(block: str, lead_in: str, passages: Sequence[Passage]) -> Excerpt | Fault:
     """Return where a fenced block comes from. Each line must be a whole line or command there, in order."""
     commands = [(line, one) for passage in passages for one in passage.excerpts for line in _commands(one)]
     filled = filled_placeholders(block, passages)
@@ -92,7 +98,10 @@ def code_source(block: str, passages: Sequence[Passage]) -> Excerpt | Fault:
             trouble = "is out of order" if matches else "is not in the passage as written"
             return Fault(f"The line `{line}` {trouble}.")
         position = later[0]
-        first = first or commands[position][1]
+        source = commands[position][1]
+        if _WARNING.search(normalise(source.unit.lead_in)) and not negates(lead_in):
+            return Fault(f'The passage warns against this code: "{source.unit.lead_in}"')
+        first = first or source
     return first or Fault("The code block is empty.")
 
 
@@ -107,7 +116,9 @@ def quotation_fault(claim: Sentence, passages: Sequence[Passage]) -> Fault | Non
 
 
 def negation_fault(claim: Sentence, excerpt: Excerpt) -> Fault | None:
-    """Fail a copy of a sentence that differs from it in nothing but one "not"."""
+    """Fail a copy of a sentence that differs from it in nothing but one "not", its own or its lead-in's."""
+    if bare(claim.text) == excerpt.bare and negates(excerpt.unit.lead_in):
+        return Fault(f'It leaves out the lead-in "{excerpt.unit.lead_in}"', excerpt)
     ours, theirs = ([word.text for word in words(one.text)] for one in (claim, excerpt))
     same_otherwise = [word for word in ours if word not in NEGATORS] == [
         word for word in theirs if word not in NEGATORS

@@ -82,7 +82,7 @@ def _open(draft: Draft, at: int, default: list[Evidence], given: bool) -> tuple[
     """Return a statement with its passages, and its outcome if that is known without judging it."""
     statement = draft.statements[at]
     asserted = assertion(statement)
-    if asserted and (opening := lead_in(draft.statements, at)):
+    if asserted and (opening := lead_in(statement)):
         # A fragment asserts what it says together with its lead-in, even if it is itself a copy.
         asserted = f"{opening} {asserted}"
         statement = replace(statement, plain=asserted)
