@@ -81,7 +81,7 @@ def test_a_verdict_spends_its_words_on_the_claims_that_fail(server):
     draft = " ".join(
         f"{said} [{hit['citation']}]" for said in (hit["quote"], hit["quote"].replace("one", "six"))
     )
-    passing, failing = server.call("verify_answer", draft=draft)["claims"]
+    passing, failing = server.call("verify_answer", draft=f"Hello!\n\n## Shifts\n\n{draft}")["claims"]
     assert set(passing) == {"text", "status", "citations"} and len(passing["text"]) <= 40
     assert (failing["status"], failing["quote"]) == ("contradicted", hit["quote"])
     assert "one week" in failing["reason"]

@@ -117,7 +117,8 @@ def verify_answer(call: Call, draft: str) -> ToolVerdict:
     [handbook/on-call.md#2]. Fix or drop every claim that is `unsupported`, `contradicted`, `uncited` or
     `bad_citation`: `quote` is what the source says, and `supported_by` a passage to cite instead."""
     verdict = call.book.verify(draft)
-    claims, gaps = list(map(claim_of, verdict.claims)), list(verdict.gaps)
+    claims = [claim_of(claim) for claim in verdict.claims if claim.status != "not_a_claim"]
+    gaps = list(verdict.gaps)
     if len(fitting(claims)) < len(claims):
         claims = fitting(claim for claim in claims if "reason" in claim)
         message = (

@@ -148,7 +148,7 @@ def passage_of(call: Call, hit: Hit) -> ToolPassage:
 
 def claim_of(claim: Claim) -> ToolClaim:
     shown = ToolClaim(text=claim.text, status=claim.status, citations=claim.citations)
-    if claim.status in ("supported", "not_a_claim"):
+    if claim.status == "supported":
         shown["text"] = shorten(claim.text, PASSED_CLAIM_CHARS, placeholder="…")
         return shown
     shown.update({"reason": claim.reason, "score": claim.score, "start": claim.start, "end": claim.end})
