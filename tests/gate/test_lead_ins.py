@@ -42,3 +42,12 @@ systemctl restart db
 def test_a_copy_passes_only_in_the_sense_that_its_lead_in_gives_it(models, draft, passed):
     verdict = verify(draft, models, evidence=[Evidence("1", RULES)], require_citations=False)
     assert (verdict.claims[-1].status == "supported") == passed
+
+
+@pytest.mark.parametrize(
+    "lead_in",
+    ["To avoid spills:", "So that it does not spill:", "The rules include, but are not limited to:"],
+)
+def test_a_lead_in_with_a_not_that_forbids_nothing_can_be_left_out(check, lead_in):
+    result = check("Keep the lid closed.", f"{lead_in}\n\n- Keep the lid closed.\n- Carry it level.")
+    assert result.status == "supported"

@@ -45,10 +45,12 @@ def bare(text: str) -> str:
 
 
 def negates(lead_in: str) -> bool:
-    """Whether a lead-in denies or forbids what follows. "If it does not start, run:" does neither."""
+    """Whether a lead-in denies or forbids what follows. A condition or a purpose does neither."""
     clause = bare(lead_in).rpartition(", ")[2]
     said = regex.findall(r"\w+", regex.sub(r"n't|(?<=can)not", " not", clause))
-    return not clause.startswith(("if ", "when ")) and not (NEGATORS | FORBIDDING_WORDS).isdisjoint(said)
+    return not clause.startswith(("if ", "when ", "to ", "so ")) and not (
+        NEGATORS | FORBIDDING_WORDS
+    ).isdisjoint(said)
 
 
 class Sentence:

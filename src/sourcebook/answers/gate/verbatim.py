@@ -17,7 +17,11 @@ LOOKALIKE = 0.8
 NEAR_COPY = 0.6
 _INLINE_CODE = regex.compile(r"(?P<ticks>`{1,2})(?P<code>[^`\n]+)(?P=ticks)")
 _ELLIPSIS = regex.compile(r"\[?(?:\.\.\.|…)\]?")
-_WARNING = regex.compile(r"(?i)(?:never|do not|don't|(?:must|should) not) (?:run|use|do|execute)\b[^,;]*$")
+# A lead-in that certainly forbids what follows. One that only has a "not" is left to the model.
+_PROHIBITION = regex.compile(
+    r"""(?x)(?:^|,\ )(?:never|do\ not|don't)(?:\ (?:ever\ )?(?:run|use|do|execute)\b[^,;]*)?:$
+    | \b(?:must|should|may|shall)\ (?:not|never)(?:\ (?:run|use|do|execute)\b[^,;]*)?:$"""
+)
 _PROMPT = regex.compile(r"^(?:\$|>>>) ")
 _PLACEHOLDER = regex.compile(
     r"<\w[\w -]{0,40}>|\$?\{\{?[\w .$-]{1,40}\}\}?|\$[A-Za-z_]\w*|\b[A-Z][A-Z_]{2,}\b"
@@ -99,7 +103,7 @@ def code_source(block: str, lead_in: str, passages: Sequence[Passage]) -> Excerp
             return Fault(f"The line `{line}` {trouble}.")
         position = later[0]
         source = commands[position][1]
-        if _WARNING.search(normalise(source.unit.lead_in)) and not negates(lead_in):
+        if _PROHIBITION.search(bare(source.unit.lead_in)) and not negates(lead_in):
             return Fault(f'The passage warns against this code: "{source.unit.lead_in}"')
         first = first or source
     return first or Fault("The code block is empty.")
@@ -117,7 +121,7 @@ def quotation_fault(claim: Sentence, passages: Sequence[Passage]) -> Fault | Non
 
 def negation_fault(claim: Sentence, excerpt: Excerpt) -> Fault | None:
     """Fail a copy of a sentence that differs from it in nothing but one "not", its own or its lead-in's."""
-    if bare(claim.text) == excerpt.bare and negates(excerpt.unit.lead_in):
+    if bare(claim.text) == excerpt.bare and _PROHIBITION.search(bare(excerpt.unit.lead_in)):
         return Fault(f'It leaves out the lead-in "{excerpt.unit.lead_in}"', excerpt)
     ours, theirs = ([word.text for word in words(one.text)] for one in (claim, excerpt))
     same_otherwise = [word for word in ours if word not in NEGATORS] == [
