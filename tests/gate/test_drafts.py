@@ -255,10 +255,13 @@ def test_bad_input_is_refused(run, models):
         verify("A claim.", models, evidence=[Evidence("1", "word " * 200_000)])
 
 
-def test_without_its_model_the_gate_raises_even_for_a_quotation(tmp_path):
-    broken = Models(Settings(entailment_model=str(tmp_path / "absent")))
+def test_without_its_models_the_gate_passes_only_quotations(tmp_path):
+    absent = str(tmp_path / "absent")
+    without_any = Models(Settings(entailment_model=absent, likeness_model=absent))
+    assert verify(f"Hello! {ALCOHOL} [1].", without_any, evidence=EVIDENCE).passed
+    without_entailment = Models(Settings(entailment_model=absent))
     with pytest.raises(ModelError):
-        verify(f"{ALCOHOL} [1].", broken, evidence=EVIDENCE)
+        verify(f"{ALCOHOL} [1]. We never pay for wine [1].", without_entailment, evidence=EVIDENCE)
 
 
 PIECES = [

@@ -62,8 +62,3 @@ def test_a_copied_item_is_read_with_the_draft_s_lead_in(models, lead_in, passed)
     evidence = [Evidence("1", "We do not reimburse:\n\n- Parking tickets\n- Lounge passes")]
     item = verify(f"{lead_in}:\n- Parking tickets [1]", models, evidence=evidence).claims[-1]
     assert (item.status == "supported") == passed
-
-
-def test_a_quotation_runs_no_model(models, monkeypatch):
-    monkeypatch.setattr(models.entailment(), "_inputs", None)
-    assert verify(f"{ROLES} [1]", models, evidence=[Evidence("1", ROLES)]).passed

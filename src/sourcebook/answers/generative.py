@@ -62,6 +62,7 @@ def written_answer(
 def gate_is_ready(models: Models, gaps: list[Gap]) -> bool:
     try:
         models.entailment()
+        models.likeness()
     except ModelError as error:
         gaps.append(model_gap("The chat model was not used, as the gate cannot run.", error))
         return False

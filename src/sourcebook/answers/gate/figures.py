@@ -123,6 +123,7 @@ class FigureReview:
         found = [
             (other, excerpt)
             for excerpt in self._excerpts
+            if excerpt.unit.kind != "heading" or not excerpt.text[:1].isdigit()  # Its number is a section's.
             for other in _of_the_same_kind(figure, excerpt)
             if other not in _spellings(figure, excerpt, excerpt.passage)
         ]

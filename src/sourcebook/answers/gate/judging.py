@@ -62,6 +62,8 @@ def judge(cases: Sequence[Case], models: Models) -> list[Finding]:
     for tokens in PREMISE_TOKENS:
         premises = {at: question.premise(tokens) for at, question in doubtful.items()}
         new = {at: premise for at, premise in premises.items() if premise != read.get(at)}
+        if not new:  # A draft of quotations must not even load the model.
+            break
         pairs = [doubtful[at].pair(premise) for at, premise in new.items()]
         for at, reading in zip(new, models.entailment().read(pairs), strict=True):
             findings[at] = doubtful[at].weigh(reading)

@@ -34,10 +34,10 @@ def verify(
     """Check every claim of a draft. It passes if none fails.
 
     With `evidence`, `[n]` is its nth item and nothing outside it can be cited; without `require_citations`,
-    an uncited claim is checked against all of it. Raises `ModelError` if the entailment model cannot run.
+    an uncited claim is checked against all of it. Raises `ModelError` if a claim needs a model that cannot
+    run. A quotation needs none.
     """
     source = _checked_source(draft, library, evidence)
-    models.entailment()
     parsed = Draft(draft, source)
     default = [] if require_citations else list(evidence or ())
     opened = [_open(parsed, at, default, evidence is not None) for at in range(len(parsed.statements))]
