@@ -189,7 +189,8 @@ def _presence(reading: Reading, column: Mention) -> Condition | None:
         cells = [literal(cell) for cell in field.columns[0].values if cell.lower() in YES]
         sql = f"{field.sql} IN ({', '.join(cells)})"
     elif reading.before(reading.before(column, "verb") or column, "not") or _is_had(reading, column):
-        sql = f"{field.sql} <> 0" if field.role == "amount" else f"{field.sql} IS NOT NULL"
+        is_there = "> 0" if "profit" in field.concepts else "<> 0"  # A loss is no profit.
+        sql = f"{field.sql} {is_there}" if field.role == "amount" else f"{field.sql} IS NOT NULL"
         if field.role == "text":
             sql = f"{field.sql} NOT IN ('none', 'n/a', 'no')"
     else:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from itertools import islice
+from itertools import islice, takewhile
 
 from sourcebook.answers.tables.questions.fields import Field, spaced
 from sourcebook.answers.tables.questions.mentions import SLIGHT_DOUBT, Mention
@@ -13,6 +13,7 @@ from sourcebook.answers.tables.questions.vocabulary import (
     IDENTIFIER_WORDS,
     LESS_USUAL,
     MONEY,
+    NARROW_PRICES,
     PAYMENTS,
     PEOPLE,
     RECORD_NOUNS,
@@ -150,6 +151,8 @@ def named_rows(schema: Schema, key: str, before: str) -> Iterator[Mention]:
 
 def same_concept(schema: Schema, key: str) -> Iterator[Mention]:
     """Yield the columns that hold what a word stands for, such as Salary for "earn"."""
+    if key in NARROW_PRICES - schema.title_words:
+        return
     concepts = CONCEPTS.get(key, set())
     usual = {concept for concept in concepts if (key, concept) not in LESS_USUAL}
     for field in (*schema.fields, *schema.derived):
@@ -164,9 +167,8 @@ def same_concept(schema: Schema, key: str) -> Iterator[Mention]:
         else:
             continue
         # A name with other words, such as Shipping cost, is narrower than what was asked for.
-        doubts += len(field.columns) == 1 and not (CONCEPTS.keys() | schema.title_words).issuperset(
-            field.words
-        )
+        name = takewhile(lambda word: word != "per", field.words)
+        doubts += len(field.columns) == 1 and not (CONCEPTS.keys() | schema.title_words).issuperset(name)
         yield column_mention(field, SAME_CONCEPT + SLIGHT_DOUBT * doubts, is_guess=True)
     if (concepts & schema.topic) - MONEY or ("person" in concepts and schema.lists_people):
         yield Mention("rows", cost=SAME_CONCEPT - SLIGHT_DOUBT)
@@ -192,6 +194,7 @@ def alike(schema: Schema, word: str, similarity: Similarity) -> Iterator[Mention
         if (
             cosine >= COLUMN_COSINE
             and not (concepts and field.concepts)
+            and not field.is_period
             and not _is_opposite(word, field.name)
         ):
             yield column_mention(field, ALIKE + 1 - cosine, is_guess=True)
@@ -206,7 +209,7 @@ def alike(schema: Schema, word: str, similarity: Similarity) -> Iterator[Mention
     parts = [
         one
         for one, cosine in zip(schema.fields, cosines, strict=True)
-        if one.adds_up and cosine >= PART_COSINE
+        if one.adds_up and not one.is_period and cosine >= PART_COSINE
     ]
     if len(parts) > 1 and (total := schema.main_amount) and total.words == ("total",) and not concepts:
         # Under Gold, Silver, Bronze and Total, the "medals" are the total.

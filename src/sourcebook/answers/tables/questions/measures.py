@@ -3,7 +3,14 @@
 from sourcebook.answers.tables.questions.fields import Field, sum_of
 from sourcebook.answers.tables.questions.mentions import Mention, Reading, UnclearError
 from sourcebook.answers.tables.questions.queries import Measure
-from sourcebook.answers.tables.questions.vocabulary import CONCEPTS, MONEY, PEOPLE, key_of
+from sourcebook.answers.tables.questions.vocabulary import (
+    CONCEPTS,
+    COUNTED_NOUNS,
+    MONEY,
+    PEOPLE,
+    THINGS,
+    key_of,
+)
 
 
 def take_function(reading: Reading) -> str:
@@ -57,7 +64,10 @@ def take_measure(reading: Reading, counter: Mention | None = None) -> Measure | 
     if amount := take_amount(reading, amounts):
         return Measure(function, amount)
     if not counter and function == "SUM" and (noun := summed[0]) and _is_countable(noun):
+        _check_money_is_not_meant(reading, noun)
         head = counter = noun  # "Total orders" counts them, and "total expenses" adds them up.
+    elif counter and head and "amount" in counter.words:
+        _check_money_is_not_meant(reading, head)
     if counts or (counter and head):
         if function in ("AVG", "MEDIAN"):
             raise UnclearError("An average of counts takes SQL.")
@@ -70,6 +80,15 @@ def _is_countable(noun: Mention) -> bool:
     return noun.kind in ("rows", "label") and noun.is_plural and not noun.lead and not is_money
 
 
+def _check_money_is_not_meant(reading: Reading, noun: Mention) -> None:
+    """Refuse to count for "total donations" or "the amount of the grants", where each row is a payment."""
+    key = key_of(noun.text)
+    is_counted = key in COUNTED_NOUNS or CONCEPTS.get(key, set()) & (PEOPLE | THINGS)
+    money = [field.name for field in reading.schema.amounts if field.is_money and field.adds_up]
+    if money and noun.kind == "rows" and not is_counted:
+        raise UnclearError(f"It may mean the number of rows, or the sum of {' or '.join(money)}.")
+
+
 def _check_amount_is_counted(
     reading: Reading, counter: Mention, head: Mention | None, amount: Mention
 ) -> None:
@@ -78,14 +97,11 @@ def _check_amount_is_counted(
     is_money = field.is_money and (amount.is_guess or bool(field.columns[0].unit))
     if field.role == "rank" or (counter.kind == "count" and is_money and "amount" not in counter.words):
         raise UnclearError
-    is_singular = not field.name.lower().endswith("s") and len(field.words) == 1 and not field.concepts
-    if (
-        head is amount
-        and amount.is_plural
-        and is_singular
-        and not amount.is_guess
-        and not reading.conditioned
-    ):
+    is_singular = amount.text.lower() == f"{field.name.lower()}s" and not field.concepts
+    may_number_rows = not reading.conditioned or (
+        field.distinct_share == 1 and reading.schema.name_field not in reading.conditioned
+    )
+    if head is amount and is_singular and may_number_rows:
         raise UnclearError  # A column called Lane or Round numbers its rows, and counts nothing.
     if head and head.kind in ("rows", "label") and head in reading.left:
         is_unit = head.kind == "rows" and (head.is_guess or reading.before(head, "amount"))

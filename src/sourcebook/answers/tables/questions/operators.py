@@ -5,7 +5,15 @@ from collections.abc import Iterator, Sequence
 from sourcebook.answers.tables.questions.fields import FREQUENCY, ROW_ORDER, Field
 from sourcebook.answers.tables.questions.mentions import SLIGHT_DOUBT, Mention
 from sourcebook.answers.tables.questions.schema import Schema
-from sourcebook.answers.tables.questions.vocabulary import ADJECTIVES, OPERATORS, TOKEN, Kind, Scale, graded
+from sourcebook.answers.tables.questions.vocabulary import (
+    ADJECTIVES,
+    BIRTH_WORDS,
+    OPERATORS,
+    TOKEN,
+    Kind,
+    Scale,
+    graded,
+)
 
 Phrase = tuple[str, ...]
 
@@ -39,7 +47,8 @@ def computing_phrases(question: str) -> set[str]:
     """Return the phrases in a question that ask for a count, a sum, a ranking or a comparison."""
     words = TOKEN.findall(question.lower())
     phrases = [tuple(words[at : at + size]) for size in (1, 2) for at in range(len(words))]
-    return {
+    ranks_by_date = {"next"}.intersection(words[-1:])  # "Which is due next?"
+    return ranks_by_date | {
         " ".join(phrase)
         for phrase in phrases
         if any(kind in _COMPUTING or operator == "how much" for kind, operator in OPERATORS.get(phrase, ()))
@@ -60,11 +69,20 @@ def operator_meanings(schema: Schema, phrase: Phrase, question: Sequence[str]) -
             not schema.times or _ABOUT_THE_LAYOUT.intersection(question)
         )
         fields = [ROW_ORDER] if is_by_order else _measured_by(schema, concept)
+        if concept == "date" and any(scale.concept == "age" for scale in scales):
+            fields = _dates_that_give_an_age(schema, question)
         for field in fields:
             is_other_time = field is not None and field.is_time and field is not schema.main_time
             yield Mention(kind, operator=operator, field=field, cost=SLIGHT_DOUBT * is_other_time)
         if fields and concept != "duration":  # "Oldest" is about an age if there is one, and else a date.
             return
+
+
+def _dates_that_give_an_age(schema: Schema, question: Sequence[str]) -> list[Field]:
+    """A person's age follows only from a date of birth, and nothing's age from a deadline."""
+    if schema.lists_people or tuple(question[:2]) in (("who", "is"), ("who", "was")):
+        return [field for field in schema.times if BIRTH_WORDS.intersection(field.words)]
+    return [field for field in schema.times if "end" not in field.concepts]
 
 
 def _measured_by(schema: Schema, concept: str) -> Sequence[Field | None]:

@@ -54,9 +54,8 @@ class Plan:
             return Measure("", field)
         has_quantity = any("quantity" in one.concepts for one in self.reading.schema.amounts)
         is_named = any(one.field is field and not one.is_guess for one in self.reading.mentions)
-        is_asked = is_named and (
-            "sum" in self.reading.words or (measure.function and "rating" in field.concepts)
-        )
+        is_score = "rating" in field.concepts and key_of("rate") not in field.words
+        is_asked = is_named and ("sum" in self.reading.words or (measure.function and is_score))
         may_add = field.role == "amount" and (
             field.adds_up or is_asked or (field.is_money and not has_quantity)
         )

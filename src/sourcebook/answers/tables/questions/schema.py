@@ -24,13 +24,15 @@ class Schema:
     def __init__(self, table: DataTable) -> None:
         self.table = table
         self.title_words = frozenset(keys_of(spaced(table.title)))
-        self.caption_words = frozenset(keys_of(table.written.caption))
+        # The nouns of a paragraph that happens to stand above the table do not name its rows.
+        caption = table.written.caption
+        self.caption_words = frozenset(() if caption.endswith(".") else keys_of(caption))
         self.topic = {concept for word in self.title_words for concept in CONCEPTS.get(word, ())}
         """The concepts in its title, such as `cost` for expenses.csv. What is renewed is a contract."""
         self.topic |= {"contract" for column in table.columns if "renew" in column.name.lower()}
         self.title = [word for word in TOKEN.findall(spaced(table.title)) if _describes(word)]
         """The words of its title that say what the rows are."""
-        self.fields = [field_of(column, self.topic) for column in table.columns]
+        self.fields = _with_quantities([field_of(column, self.topic) for column in table.columns])
         self.fields[:0] = self._full_name()
         self.amounts = [field for field in self.fields if field.role == "amount"]
         self.times = [field for field in self.fields if field.is_time]
@@ -106,6 +108,17 @@ class Schema:
         """The sum across columns such as Q1 to Q4, where no column holds it. Years are not added."""
         if len(self.amounts) > 1 and all(f.is_period and not f.name.isdigit() for f in self.amounts):
             yield sum_of(self.amounts, "total")
+
+
+def _with_quantities(fields: list[Field]) -> list[Field]:
+    """Mark an amount as a quantity where another column gives its price: Bottles, by Price per bottle."""
+    priced = {field.words[-2:] for field in fields if field.is_money}
+    return [
+        replace(field, concepts=field.concepts | {"quantity"})
+        if field.role == "amount" and ("per", *field.words[:1]) in priced
+        else field
+        for field in fields
+    ]
 
 
 def _describes(word: str) -> bool:

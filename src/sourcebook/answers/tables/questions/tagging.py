@@ -58,7 +58,7 @@ class Tagger:
 
     def readings(self) -> list[tuple[float, Reading]]:
         """Return the readings with their costs, the likeliest first."""
-        parts = [(text, found or self._guess(text.lower())) for text, found in self._parts()]
+        parts = [(text, found or self._guess(text)) for text, found in self._parts()]
         if unknown := [f"“{text}”" for text, found in parts if not found]:
             raise UnclearError(f"Nothing in the table matches {', '.join(unknown[:4])}.")
         options = [
@@ -156,7 +156,8 @@ class Tagger:
         if word != "total" and not exact - {"value"}:
             yield from meanings.same_concept(schema, key)
         is_category = any(one.kind == "value" and one.column.distinct_share < 1 for one in named)
-        if "value" not in exact and word in FILLERS:
+        is_amount = any(one.cost < PART_OF_NAME and one.column.role == "amount" for one in named)
+        if "value" not in exact and not is_amount and word in FILLERS:
             yield Mention("filler", cost=PART_OF_CELL)
         elif not is_category and not (named and before in ("the", "a", "an")):
             yield from _verb_meanings(key)
@@ -166,11 +167,12 @@ class Tagger:
             yield Mention("filler")
 
     def _guess(self, word: str) -> list[Mention]:
-        return (
-            list(meanings.alike(self._schema, word, self._similarity))
-            if self._similarity and _may_guess(word)
-            else []
-        )
+        """Match a word by meaning. A name can only be a cell: Portugal is not the column Country."""
+        if not (self._similarity and _may_guess(word.lower())):
+            return []
+        is_name = word.istitle() and not self._text.istitle() and word != self._tokens[0][0]
+        found = meanings.alike(self._schema, word.lower(), self._similarity)
+        return [one for one in found if one.kind == "value" or not is_name]
 
 
 def _may_guess(word: str) -> bool:

@@ -62,7 +62,10 @@ def _answers(asker: str, column: Mention) -> bool:
     if asker == "when":
         return field.is_time or bool({"date", "year", "season"} & set(field.words))
     is_object = bool({"with", "for", "from", "to", "at"} & set(column.lead))
-    return asker == "which" or (field.role == "text" and not field.is_mostly_digits and not is_object)
+    if asker == "which":
+        # In "the cheapest wine from portugal", the last word is a condition that no cell meets.
+        return not (column.is_guess and (is_object or "in" in column.lead))
+    return field.role == "text" and not field.is_mostly_digits and not is_object
 
 
 def _implied_target(reading: Reading, asker: str) -> Field:

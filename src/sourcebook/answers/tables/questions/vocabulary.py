@@ -164,10 +164,10 @@ FILLERS = (
         "only just also still currently exactly equal = ever so far entire whole other one single grand "
         "listed shown recorded according look read check calculate compute know want appear appears "
         "appeared located based named called get gets got make makes made take takes took place placed come "
-        "comes came go goes went work works working live lives use uses used send sent handle handled hold "
-        "held belong belongs play plays played compete competed competing participated finish finished "
-        "occur occurred happen happened exist contain contains contained featured represented ranked "
-        "directly immediately right level levels figure figures see"
+        "comes came go goes went work works worked working live lives use uses used send sent handle "
+        "handled hold held belong belongs play plays played compete competed competing participated "
+        "finish finished occur occurred happen happened exist contain contains contained featured "
+        "represented ranked directly immediately right level levels figure figures see"
     )
 )
 """They join the parts of a question, and never change which rows are meant."""
@@ -189,6 +189,13 @@ RECORD_NOUNS = frozenset(keys_of("contract claim deal case request report"))
 """After the table's own name, as in "vendor contracts", they too are its rows."""
 
 ROW_NOUNS = frozenset(keys_of("row record entry line item time transaction thing instance occasion"))
+
+COUNTED_NOUNS = ROW_NOUNS | frozenset(keys_of("order ticket job visit booking"))
+"""Their total is how many there are, even where each has an amount."""
+
+NARROW_PRICES = frozenset(keys_of("rent fare"))
+"""A column called Rent holds a price, but not every price is a rent."""
+BIRTH_WORDS = frozenset(keys_of("birth born dob birthday birthdate"))
 
 # Words with a concept in common can stand for each other, and words with different concepts never do. The
 # embedding model judges the rest: it finds "profit" as close to "revenue" as "turnover" is.
@@ -261,7 +268,7 @@ RATE_WORDS = frozenset(
     )
 )
 """An amount with one of these in its name does not add up."""
-IDENTIFIER_WORDS = frozenset(keys_of("id no number num nr # code zip phone ref key"))
+IDENTIFIER_WORDS = frozenset(keys_of("id no number num nr # code zip phone ref key version"))
 CELL_CODES = {
     key_of(word): keys_of(codes)
     for words, codes in (

@@ -1,0 +1,63 @@
+"""Questions whose words all fit a table, in a reading that gives the wrong value."""
+
+import pytest
+
+from sourcebook import Sourcebook
+
+SHEETS = {
+    "grants.csv": "Grantee,Requested,Awarded\nRiver Trust,$40,$32\nCode Club,$15,$12\nBee Haven,$6,$4",
+    "donations.csv": "Donor,Amount\nAna,$40\nBen,$15\nCleo,$6",
+    "wine.csv": "Wine,Country,Bottles,Price per bottle\nRioja,Spain,2,€18\nCava,Spain,10,€8\nAsti,Italy,1,€9",
+    "jobs.csv": "Client,Date,Charged\nOak School,2025-06-02,£80\nBell Hotel,2025-06-20,£120",
+    "vans.csv": "Reg,Driver,MOT due\nAB12 CDE,Tom,2026-03-04\nFG34 HIJ,Priya,2026-01-19",
+    "staff.csv": "Name,Hired\nAna,2001-03-04\nBen,2019-01-19",
+    "players.csv": "Name,Signed,Date of birth\nAna,2001-03-04,1985-01-02\nBen,2019-01-19,1970-05-06",
+    "debian.csv": "Version,Codename,Release\n1.1,Buzz,1996-06-17\n2.1,Slink,1999-03-09\n3,Woody,2002-07-19",
+    "builds.csv": "Firmware,Codename,Release\n11,Buzz,1996-06-17\n21,Slink,1999-03-09\n30,Woody,2002-07-19",
+    "overheads.csv": "Item,Jan,Feb,Mar,Total\nRent,12,12,15,39\nFuel,4,3,5,12\nTools,1,7,0,8",
+    "campaigns.csv": "Campaign,Conversion rate,Profit\nSpring,4.2%,$310\nSchool,1.1%,($65)\nWinter,2%,$20",
+    "league.md": "A side needs seven players for its matches.\n\n"
+    "| Team | Played | Lost |\n|---|---|---|\n| Rovers | 10 | 1 |\n| Albion | 10 | 8 |\n| United | 9 | 6 |",
+}
+
+
+@pytest.fixture(scope="module")
+def sheets(tmp_path_factory):
+    with Sourcebook(tmp_path_factory.mktemp("sheets")) as opened:
+        for name, text in SHEETS.items():
+            opened.add_bytes(name, text.encode(), embed=False)
+        yield opened
+
+
+@pytest.mark.parametrize(
+    ("sheet", "question", "value"),
+    [
+        ("grants.csv", "What is the total amount of the grants?", None),
+        ("grants.csv", "What are the total grants?", None),
+        ("grants.csv", "What is the total number of grants?", 3),
+        ("donations.csv", "What is the total amount of donations?", 61),
+        ("wine.csv", "What is the cheapest wine from Portugal?", None),
+        ("wine.csv", "what is the cheapest wine from portugal", None),
+        ("wine.csv", "What is the total value of the wine?", 125),
+        ("jobs.csv", "What was the rent in June?", None),
+        ("vans.csv", "Which driver is the oldest?", None),
+        ("staff.csv", "Who is the oldest?", None),
+        ("players.csv", "Who is the oldest?", "Ben"),
+        ("debian.csv", "How many versions were released before 2000?", 2),
+        ("builds.csv", "How many firmwares were released before 2000?", None),
+        ("wine.csv", "Which wines cost less than €9?", "Cava"),
+        ("overheads.csv", "Which month had the highest overheads?", None),
+        ("overheads.csv", "What is the average monthly fuel?", None),
+        ("campaigns.csv", "What is the overall conversion rate?", None),
+        ("campaigns.csv", "How many campaigns did not make a profit?", 1),
+        ("vans.csv", "Which van's MOT is due next?", None),
+        ("league.md", "Which team has the fewest losses?", "Rovers"),
+    ],
+)
+def test_the_value_is_right_or_withheld(sheets, sheet, question, value):
+    answer = sheets.ask(question, doc_id=sheet)
+    assert (answer.value, answer.status == "answered") == (value, value is not None)
+
+
+def test_a_paragraph_above_a_table_does_not_name_its_rows(sheets):
+    assert sheets.ask("How many matches are there?", doc_id="league.md").value is None
