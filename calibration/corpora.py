@@ -6,45 +6,70 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from sourcebook import Sourcebook
-from sourcebook.backends.store.database import batches
 from sourcebook.interfaces.evaluation import sets
+from sourcebook.interfaces.evaluation.answers import holds_answer
+from sourcebook.interfaces.evaluation.runs import load_corpus
 
 QUESTIONS = Path(__file__).parent / "questions"
 REPOSITORY = Path(__file__).parent.parent
 NOTES = 16
-BORROWED = 4
-SQUAD_QUESTIONS = {"fit": 80, "test": 100}
-"""Of each kind: answerable, and about an article that was left out."""
+BORROWED = 2
+NATURAL = {"fit": ("handbook", "runbooks"), "test": ("manual", "policies")}
+BY_PEOPLE = ("clapnq-dev", "mtrag-un", "emanual", "or-sharc")
+BY_PEOPLE_QUESTIONS = 30
+XQUAD = {"fit": ("de",), "test": ("zh", "hi")}
+XQUAD_PARAGRAPHS, XQUAD_QUESTIONS = 120, 60
+
+Question = dict[str, Any]
 
 
 class QuestionSet(NamedTuple):
     name: str
-    group: str
-    """`real` documents, small ones `written` for the purpose, or `squad`."""
     book: Sourcebook
-    questions: list[dict[str, Any]]
+    questions: list[Question]
 
 
-def question_sets(book: Sourcebook, data: Path, split: str) -> Iterator[QuestionSet]:
-    """The sets of the `fit` or `test` split. `data` is the folder of public evaluation data."""
+def question_sets(book: Sourcebook, data: Path, split: str, group: str) -> Iterator[QuestionSet]:
+    """Yield the sets of one group in the `fit` or `test` split. `data` is the folder of evaluation data."""
+    if group == "natural":
+        for name in NATURAL[split]:
+            folder, documents = data / "natural" / name, book.collection(f"natural-{name}")
+            documents.add(folder / "docs")
+            yield QuestionSet(name, documents, list(sets.records(folder / "questions.jsonl")))
+    elif group == "people":
+        yield from (_by_people(book.collection(name), data / "qa" / name) for name in BY_PEOPLE)
+    elif group == "xquad":
+        yield from (_xquad(book, data / "qa" / f"xquad-{language}", split) for language in XQUAD[split])
+    else:
+        yield from _own_sets(book, data, split, written=group == "short")
+
+
+def is_right(question: Question, doc_id: str, text: str) -> bool:
+    """Return whether a quote is from a labelled document and holds a labelled phrase, where there are any."""
+    in_document = doc_id.endswith(tuple(question.get("files", [""])))
+    has_phrase = not question["answers"] or holds_answer(text, question["answers"])
+    return (
+        question["answerable"] and in_document and doc_id in question.get("doc_ids", [doc_id]) and has_phrase
+    )
+
+
+def _own_sets(book: Sourcebook, data: Path, split: str, *, written: bool) -> Iterator[QuestionSet]:
     for name, entry in json.loads((QUESTIONS / "sets.json").read_text("utf-8")).items():
-        if entry["split"] != split:
+        if entry["split"] != split or entry.get("written", False) != written:
             continue
         root = (data if entry["origin"] == "public-data" else REPOSITORY) / entry["root"]
         documents = book.collection(name)
         report = documents.add([root / file for file in entry["files"]])
         if report.failed:
             raise SystemExit(f"{report.failed[0].reason} The set {name} comes from {entry['origin']}.")
-        group = "written" if entry.get("written") else "real"
-        yield QuestionSet(name, group, documents, [*_questions(name), *_borrowed(name)])
-    yield _squad(book.collection("squad"), data / "qa" / "squad2-dev", split)
+        yield QuestionSet(name, documents, [*_questions(name), *_borrowed(name)])
 
 
-def _questions(name: str) -> list[dict[str, Any]]:
+def _questions(name: str) -> list[Question]:
     return list(sets.records(QUESTIONS / f"{name}.jsonl"))
 
 
-def _borrowed(name: str) -> Iterator[dict[str, Any]]:
+def _borrowed(name: str) -> Iterator[Question]:
     """For a note: a question from each of the next notes of its split, which are on other subjects."""
     kind, _, number = name.partition("-")
     for step in range(BORROWED if kind == "note" else 0):
@@ -53,25 +78,29 @@ def _borrowed(name: str) -> Iterator[dict[str, Any]]:
         yield question | {"answerable": False, "answers": []}
 
 
-def _squad(book: Sourcebook, folder: Path, split: str) -> QuestionSet:
-    """Every third article is left out of the index. The two splits ask about alternate articles."""
-    paragraphs = list(sets.records(sets.require(folder, "corpus.jsonl")))
-    number = {name: at for at, name in enumerate(sorted({_article(p["_id"]) for p in paragraphs}))}
-    if not book.stats().documents:
-        for batch in batches((p for p in paragraphs if number[_article(p["_id"])] % 3), 100):
-            book.put_many({"doc_id": p["_id"], "text": p["text"], "title": p["title"]} for p in batch)
+def _by_people(book: Sourcebook, folder: Path) -> QuestionSet:
+    """Only questions that stand alone are asked. A quote counts as right if it is from a labelled passage."""
+    load_corpus(book, folder)
     book.embed()
-    indexed, left_out = [], []
-    for question in sets.records(sets.require(folder, "queries.jsonl")):
-        at = number[_article(question["doc_id"])]
-        if question["answerable"] and at % 2 == (split == "test"):
-            if at % 3:
-                indexed.append(question)
-            else:
-                left_out.append(question | {"answerable": False, "answers": []})
-    count = SQUAD_QUESTIONS[split]
-    return QuestionSet("squad", "squad", book, sets.spread(indexed, count) + sets.spread(left_out, count))
+    questions = [
+        question | {"answers": [], "doc_ids": question.get("doc_ids") or [question.get("doc_id")]}
+        for question in sets.records(sets.require(folder, "queries.jsonl"))
+        if question["answerable"] is not None and not question.get("history")
+    ]
+    return QuestionSet(folder.name, book, sets.spread(questions, BY_PEOPLE_QUESTIONS))
 
 
-def _article(doc_id: str) -> str:
-    return doc_id.rpartition("#")[0]
+def _xquad(store: Sourcebook, folder: Path, split: str) -> QuestionSet:
+    """Each split has half of the paragraphs. Every third is left out, which makes its questions uncovered."""
+    first = XQUAD_PARAGRAPHS * (split == "test")
+    paragraphs = list(sets.records(sets.require(folder, "corpus.jsonl")))[first : first + XQUAD_PARAGRAPHS]
+    is_kept = {paragraph["_id"]: bool(at % 3) for at, paragraph in enumerate(paragraphs)}
+    book = store.collection(folder.name)
+    book.put_many({"doc_id": one["_id"], "text": one["text"]} for one in paragraphs if is_kept[one["_id"]])
+    book.embed()
+    questions = [
+        question | {"answerable": is_kept[question["doc_id"]], "doc_ids": [question["doc_id"]]}
+        for question in sets.records(sets.require(folder, "queries.jsonl"))
+        if question["doc_id"] in is_kept
+    ]
+    return QuestionSet(folder.name, book, sets.spread(questions, XQUAD_QUESTIONS))

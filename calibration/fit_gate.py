@@ -15,13 +15,13 @@ import random
 import statistics
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import nullcontext
 from pathlib import Path
 
 import mutations
 import numpy as np
 from mutations import Item
-from remembering import RememberingModels
+from remembering import remembered_outputs
 
 from sourcebook.answers.gate import Evidence, scoring, verify
 from sourcebook.answers.gate.draft import Draft
@@ -162,9 +162,10 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("action", choices=["fit", "report"])
     parser.add_argument("--sets", nargs="+", choices=SETS, default=SETS)
-    parser.add_argument("--cache", type=Path, default=":memory:", help="a file to keep model outputs in")
+    parser.add_argument("--cache", type=Path, help="a folder to keep model outputs in")
     options = parser.parse_args()
-    with closing(RememberingModels(Settings(), options.cache)) as models:
+    models = Models(Settings())
+    with remembered_outputs(options.cache) if options.cache else nullcontext():
         if options.action == "report":
             for name in options.sets:
                 report(name, items_of(options.data, name, "test"), models)

@@ -1,36 +1,101 @@
-"""Scores `ask` on the test split, through the public API, by group of sets and by set.
+"""Scores `ask` and `low_confidence` through the public API, by set and by group of sets.
 
-    python calibration/score_answers.py DATA WORK
+    python calibration/score_answers.py DATA WORK GROUP... [--split fit] [--limit N] [--timed]
 
-DATA is the folder of public evaluation data. WORK keeps the store between runs.
+DATA is the folder of evaluation data. WORK keeps the store and the models' outputs between runs.
+The groups are `natural`, `manuals`, `short`, `people` and `xquad`; the last needs SOURCEBOOK_MULTILINGUAL=1.
+`--timed` measures latency instead, for which every model must really run.
 """
 
-import sys
-from collections import defaultdict
+import argparse
+import statistics
+import time
+from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
 
-from corpora import question_sets
+from corpora import Question, is_right, question_sets
+from remembering import remembered_outputs
 
 from sourcebook import Sourcebook
-from sourcebook.interfaces.evaluation.answers import QuestionOutcome, outcomes, summarise
+from sourcebook.interfaces.evaluation.sets import spread
+
+LONGEST_ANSWER = 1500
+ANSWERABLE = ("right", "wrong", "uncertain", "not_covered", "top three", "flagged")
+UNCOVERED = ("answered", "uncertain", "not_covered", "flagged")
 
 
-def main(data: Path, work: Path) -> None:
-    groups: defaultdict[str, list[QuestionOutcome]] = defaultdict(list)
-    with Sourcebook(work) as book:
-        for name, group, documents, questions in question_sets(book, data, "test"):
-            found = outcomes(documents, questions)
-            groups[group] += found
-            if group == "real":
-                report(name, found)
-    for group, found in groups.items():
-        report(f"all {group}", found)
+def score(book: Sourcebook, arguments: argparse.Namespace, group: str) -> None:
+    total = Counter[tuple[bool, str]]()
+    for name, documents, questions in question_sets(book, arguments.data, arguments.split, group):
+        counts = Counter(
+            (question["answerable"], outcome)
+            for question in spread(questions, arguments.limit)
+            for outcome in ("asked", *outcomes(documents, question))
+        )
+        if group != "short":
+            report(name, counts)
+        total += counts
+    report(f"all {group}", total)
 
 
-def report(name: str, found: list[QuestionOutcome]) -> None:
-    scores = {key: round(value, 3) for key, value in summarise(found).items() if value is not None}
-    print(name, *(f"{key}={value}" for key, value in scores.items()), flush=True)
+def outcomes(book: Sourcebook, question: Question) -> list[str]:
+    answer = book.ask(question["text"])
+    hits = book.search(question["text"], 3, assess=True).items
+    if not question["answerable"]:
+        return [answer.status, *["flagged"] * all(hit.low_confidence for hit in hits)]
+    quoted = any(is_right(question, hit.doc_id, hit.quote or "") for hit in answer.citations)
+    verdict = "right" if quoted and len(answer.text) <= LONGEST_ANSWER else "wrong"
+    found = [hit for hit in hits if is_right(question, hit.doc_id, hit.text)]
+    return [
+        verdict if answer.status == "answered" else answer.status,
+        *["top three"] * bool(found),
+        *["flagged"] * (bool(found) and all(hit.low_confidence for hit in found)),
+    ]
+
+
+def report(name: str, counts: Counter[tuple[bool, str]]) -> None:
+    for answerable, label, columns in ((True, "answerable", ANSWERABLE), (False, "uncovered", UNCOVERED)):
+        if asked := counts[answerable, "asked"]:
+            shares = (f"{column} {counts[answerable, column] / asked:.0%}" for column in columns)
+            print(f"{name}, {asked} {label}: {', '.join(shares)}", flush=True)
+
+
+def measure_latency(book: Sourcebook, arguments: argparse.Namespace, group: str) -> None:
+    """Searches and `ask` get different questions, so that neither finds its vectors ready."""
+    for name, documents, questions in question_sets(book, arguments.data, arguments.split, group):
+        texts = [question["text"] for question in spread(questions, arguments.limit)]
+        documents.ask(texts[0])
+        time_calls(f"{name}, ask", documents.ask, texts[1::2])
+        for label in ("search_knowledge", "search_knowledge again"):
+            time_calls(
+                f"{name}, {label}", lambda text, its=documents: its.graded_search(text, 3), texts[2::2]
+            )
+
+
+def time_calls(label: str, call: Callable[[str], object], texts: list[str]) -> None:
+    wall, processor = [], []
+    for text in texts:
+        started = time.perf_counter(), time.process_time()
+        call(text)
+        wall.append(time.perf_counter() - started[0])
+        processor.append(time.process_time() - started[1])
+    print(f"{label}: median {statistics.median(wall):.2f} s, {statistics.median(processor):.2f} s of CPU")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), Path(sys.argv[2]))
+    parser = argparse.ArgumentParser()
+    parser.add_argument("data", type=Path)
+    parser.add_argument("work", type=Path)
+    parser.add_argument("groups", nargs="+")
+    parser.add_argument("--split", default="test")
+    parser.add_argument("--limit", type=int, help="questions a set, evenly spread")
+    parser.add_argument("--timed", action="store_true")
+    given = parser.parse_args()
+    with Sourcebook(given.work) as store:
+        for chosen in given.groups:
+            if given.timed:
+                measure_latency(store, given, chosen)
+            else:
+                with remembered_outputs(given.work):
+                    score(store, given, chosen)

@@ -251,7 +251,7 @@ class Hit:
     notice: str | None = None
     """A snapshot's age, or for a pin that `read` followed, what became of the pinned passage."""
     low_confidence: bool | None = None
-    """In a search with `assess`: whether `ask` would decline to answer from this passage."""
+    """In a search with `assess`: whether the passage was judged not to bear on the query."""
     relevance: float | None = None
     """If it was reranked: the reranker's probability that it is relevant to the query."""
 

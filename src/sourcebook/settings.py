@@ -6,11 +6,21 @@ import math
 import os
 import tomllib
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
 
 import platformdirs
-from pydantic import Field, PositiveFloat, PositiveInt, SecretStr, ValidationError, field_validator
+from pydantic import (
+    Field,
+    PositiveFloat,
+    PositiveInt,
+    SecretStr,
+    TypeAdapter,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 from pydantic_settings import (
     BaseSettings,
     InitSettingsSource,
@@ -28,6 +38,14 @@ _PATH_SETTINGS = {"store", "model_cache", "docs", "root", "allowed_roots", "chro
 KNOWLEDGE_DIR = "knowledge/docs"
 """Where a YAML workspace keeps its documents, unless the variable of that name says otherwise."""
 VAULT_CONFIG_FILE = "swarmvault.config.json"
+DEFAULT_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
+MULTILINGUAL_MODELS = {
+    "embedding_model": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+    "likeness_model": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+    "rerank_model": "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1",
+    "entailment_model": "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7",
+}
+"""The defaults under the setting `multilingual`."""
 
 log = logging.getLogger(__name__)
 
@@ -106,12 +124,13 @@ class Settings(BaseSettings):
     job_attempts: PositiveInt = 3
     job_key: SecretStr | None = None
 
-    embedding_model: str = "sentence-transformers/all-MiniLM-L6-v2"
+    multilingual: bool = False
+    embedding_model: str = DEFAULT_EMBEDDER
     embedding_url: str | None = None
     embedding_api_key: SecretStr | None = None
-    rerank_model: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
-    span_model: str = "deepset/tinyroberta-squad2"
-    likeness_model: str = "sentence-transformers/all-MiniLM-L6-v2"
+    rescoring_model: str = "sentence-transformers/all-mpnet-base-v2"
+    rerank_model: str = "mixedbread-ai/mxbai-rerank-xsmall-v1"
+    likeness_model: str = DEFAULT_EMBEDDER
     entailment_model: str = "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli"
     model_cache: Path = Field(default_factory=lambda: platformdirs.user_cache_path("sourcebook") / "models")
     offline: bool = False
@@ -167,6 +186,14 @@ class Settings(BaseSettings):
     def cores(self) -> int:
         """How many cores to keep busy."""
         return self.threads or usable_cores()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _default_to_multilingual_models(cls, given: dict[str, Any]) -> dict[str, Any]:
+        with suppress(ValidationError):  # The field's own check reports it, under its name.
+            if TypeAdapter(bool).validate_python(given.get("multilingual", False)):
+                return MULTILINGUAL_MODELS | given
+        return given
 
     @field_validator("encodings", mode="before")
     @classmethod

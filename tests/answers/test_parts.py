@@ -2,7 +2,7 @@
 
 import pytest
 
-from sourcebook.answers.extractive.question import split_parts
+from sourcebook.answers.question import split_parts
 
 
 @pytest.mark.parametrize(

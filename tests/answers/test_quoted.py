@@ -269,7 +269,7 @@ def test_a_miss_in_one_folder_names_no_file_of_another(empty, followed):
     assert not empty.ask("How long is parental leave?", folder=followed / "old").gaps
 
 
-@pytest.mark.parametrize("model", ["embedding_model", "rerank_model", "span_model"])
+@pytest.mark.parametrize("model", ["embedding_model", "rerank_model", "entailment_model"])
 def test_a_missing_model_is_never_passed_off_as_a_miss(handbook, tmp_path, model):
     settings = load_settings(offline=True, **{model: str(tmp_path / "absent")})
     with Sourcebook(handbook.path, settings=settings) as book:

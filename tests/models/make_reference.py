@@ -8,7 +8,7 @@ from pathlib import Path
 
 import torch
 from sentence_transformers import SentenceTransformer
-from transformers import AutoModelForQuestionAnswering, AutoModelForSequenceClassification, AutoTokenizer
+from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 PASSAGES = [
     "The hold timer defaults to 90 seconds. A peer that stays silent for longer is dropped.",
@@ -30,6 +30,7 @@ HYPOTHESES = [
 ]
 EMBEDDERS = {
     "sentence-transformers/all-MiniLM-L6-v2": ("", ""),
+    "sentence-transformers/all-mpnet-base-v2": ("", ""),
     "intfloat/e5-small-v2": ("query: ", "passage: "),
 }
 
@@ -49,24 +50,9 @@ def classify(name, first, second):
     return model(**batch).logits, model.config.label2id
 
 
-def spans(name):
-    model, tokenizer = (
-        AutoModelForQuestionAnswering.from_pretrained(name),
-        AutoTokenizer.from_pretrained(name),
-    )
-    for question, passage in zip(QUESTIONS, PASSAGES, strict=True):
-        batch = tokenizer(question, passage, return_tensors="pt")
-        output = model(**batch)
-        starts, ends = output.start_logits[0], output.end_logits[0]
-        inside = [at for at, part in enumerate(batch.sequence_ids()) if part == 1]
-        score, first, last = max((starts[a] + ends[b], a, b) for a in inside for b in inside if a <= b)
-        answer = tokenizer.decode(batch["input_ids"][0][first : last + 1]).strip()
-        yield {"text": answer, "margin": rounded(score - starts[0] - ends[0])}
-
-
 def main():
     torch.set_grad_enabled(False)
-    relevance, _ = classify("cross-encoder/ms-marco-MiniLM-L6-v2", QUESTIONS, PASSAGES)
+    relevance, _ = classify("mixedbread-ai/mxbai-rerank-xsmall-v1", QUESTIONS, PASSAGES)
     logits, columns = classify(
         "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli", PASSAGES, HYPOTHESES
     )
@@ -77,7 +63,6 @@ def main():
         "hypotheses": HYPOTHESES,
         "relevance": rounded(relevance[:, 0]),
         "entailment": rounded(logits.softmax(dim=1)[:, order]),
-        "spans": list(spans("deepset/tinyroberta-squad2")),
         **{name: embeddings(name, *prefixes) for name, prefixes in EMBEDDERS.items()},
     }
     lines = ",\n".join(f"{json.dumps(key)}: {json.dumps(value)}" for key, value in reference.items())

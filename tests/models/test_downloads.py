@@ -208,7 +208,7 @@ def test_a_branch_moves_only_when_the_user_asks(hub, open_models, new_weights):
     publish(hub, new_weights)
     fetch_as_another_program(*BARE_FILES)
     assert open_models(NAME).embedder().fingerprint == first
-    with pytest.raises(ModelError, match="ms-marco"):  # The stand-in hub has only the embedder.
+    with pytest.raises(ModelError, match="mxbai"):  # The stand-in hub has only the embedder.
         open_models(NAME).pull(force=True)
     assert open_models(NAME).embedder().fingerprint != first
 

@@ -18,7 +18,14 @@ PASSAGES, QUESTIONS = REFERENCE["passages"], REFERENCE["questions"]
 FILLER = "The garden was quiet and the leaves fell slowly on the path. " * 45
 
 
-@pytest.mark.parametrize("name", ["sentence-transformers/all-MiniLM-L6-v2", "intfloat/e5-small-v2"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "sentence-transformers/all-MiniLM-L6-v2",
+        "sentence-transformers/all-mpnet-base-v2",
+        "intfloat/e5-small-v2",
+    ],
+)
 def test_embeddings_match_sentence_transformers(name):
     embedder = Models(Settings(embedding_model=name.split("/")[1])).embedder()
     vectors = np.vstack([embedder.embed_query(QUESTIONS[0]), embedder.embed_passages(PASSAGES[1:3])])
@@ -39,14 +46,6 @@ def test_entailment_matches_torch(models):
     assert judged.sum(axis=1) == pytest.approx(1, abs=1e-5)
 
 
-def test_spans_match_torch(models):
-    for question, passage, expected in zip(QUESTIONS, PASSAGES, REFERENCE["spans"], strict=True):
-        (span,) = models.span_finder().find(question, [passage])
-        assert span.margin == pytest.approx(expected["margin"], abs=1.5)
-        if expected["margin"] > 0:
-            assert passage[span.start : span.end] == expected["text"]
-
-
 def test_a_vector_does_not_depend_on_its_batch(models):
     together = models.embedder().embed_passages(PASSAGES)
     assert np.array_equal(together[2], models.embedder().embed_passages([PASSAGES[2]])[0])
@@ -59,15 +58,7 @@ def test_text_past_the_window_still_counts(models):
     assert with_answer > without + 0.03
     with_answer, without = models.reranker().score(QUESTIONS[0], [long, FILLER])
     assert with_answer > without + 3
-    (span,) = models.span_finder().find(QUESTIONS[0], [long])
-    assert long[span.start : span.end] == "90 seconds"
     assert models.entailment().judge([(long, "The hold timer defaults to 90 seconds.")])[0, 0] > 0.5
-
-
-def test_offsets_survive_line_breaks_and_wide_characters(models):
-    passage = "今天 😀  notes:\n\n  the hold   timer is (90 seconds), said Zoë."
-    (span,) = models.span_finder().find("How long is the hold timer?", [passage])
-    assert passage[span.start : span.end].strip("(),") == "90 seconds"
 
 
 def test_empty_and_odd_input(models):
@@ -75,8 +66,6 @@ def test_empty_and_odd_input(models):
     assert np.isfinite(models.embedder().embed_passages(["", "\0", "half \ud83d"])).all()
     assert models.reranker().score("q", []).shape == (0,)
     assert models.entailment().judge([]).shape == (0, 3)
-    (span,) = models.span_finder().find("Who?", [" "])
-    assert span.start == span.end and span.margin < 0
 
 
 def test_special_tokens_in_a_text_are_plain_text(models):
@@ -88,7 +77,6 @@ def test_special_tokens_in_a_text_are_plain_text(models):
     ("setting", "load"),
     [
         ("rerank_model", Models.reranker),
-        ("span_model", Models.span_finder),
         ("entailment_model", Models.entailment),
     ],
 )

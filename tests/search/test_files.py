@@ -12,7 +12,7 @@ from sourcebook import Sourcebook
 from sourcebook.backends.models import hub
 from sourcebook.errors import ModelError
 from sourcebook.readers import format_of, read
-from sourcebook.search.engine import RERANK_DEPTH
+from sourcebook.search.reranking import RERANKED
 from sourcebook.settings import Settings
 from sourcebook.text.chunking import chunk_blocks
 
@@ -114,14 +114,14 @@ def test_reranked_pages_join_into_one_search(library):
 
 @pytest.mark.parametrize("mode", ["lexical", "hybrid"])
 def test_pages_and_a_score_floor_hold_past_the_reranked_hits(book, mode):
-    book.put("pumps", chunks=[f"Pump {n}{' leaks' * (n % 4)}{' oil' * n}." for n in range(RERANK_DEPTH + 6)])
+    book.put("pumps", chunks=[f"Pump {n}{' leaks' * (n % 4)}{' oil' * n}." for n in range(RERANKED + 6)])
     search = partial(book.search, "pump leaks", mode=mode, rerank=True)
     hits = search(top_k=50).items
-    assert [hit.relevance is None for hit in hits] == [False] * RERANK_DEPTH + [True] * 6
+    assert [hit.relevance is None for hit in hits] == [False] * RERANKED + [True] * 6
     assert [hit.score for hit in hits] == sorted((hit.score for hit in hits), reverse=True)
-    assert search(top_k=4, offset=RERANK_DEPTH + 1).items == hits[RERANK_DEPTH + 1 :][:4]
-    page = search(top_k=9, offset=RERANK_DEPTH - 2, min_score=hits[-3].score)
-    assert (page.items, page.total, page.next_offset) == (hits[RERANK_DEPTH - 2 : -2], len(hits) - 2, None)
+    assert search(top_k=4, offset=RERANKED + 1).items == hits[RERANKED + 1 :][:4]
+    page = search(top_k=9, offset=RERANKED - 2, min_score=hits[-3].score)
+    assert (page.items, page.total, page.next_offset) == (hits[RERANKED - 2 : -2], len(hits) - 2, None)
 
 
 def test_every_word_that_a_reader_returns_is_in_a_chunk(library, handbook_folder):

@@ -76,8 +76,7 @@ def test_with_a_truncated_embedding_model_text_is_stored_and_found_by_keyword(st
     ("setting", "command"),
     [
         ("rerank_model", ("ask", "What is the hold time?")),
-        ("span_model", ("ask", "What is the hold time?")),
-        ("likeness_model", ("ask", "How long does the hold last?")),
+        ("entailment_model", ("ask", "What is the hold time?")),
         ("entailment_model", ("verify", "draft.txt")),
     ],
 )

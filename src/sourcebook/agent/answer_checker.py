@@ -162,15 +162,10 @@ class AnswerChecker(Checker):
             )
             gaps = [Gap("not_searched", self._state.definition.id, message)]
             return Answer("uncertain", "I have no answer to this.", gaps=gaps)
-        search = context.user_rounds[0]
-        found, topic = search.quoted, search.inquiry.topic
+        found = context.user_rounds[0].quoted
         if found.status == "answered":
             return Answer("uncertain", UNCERTAIN, closest=found.citations)
-        # No document has any word of the question. That is a certain miss, unless there is a gap.
-        is_off_topic = topic.missing and topic.missing == topic.question.topic
-        if model_declined or (is_off_topic and not (found.gaps or search.inquiry.ranking.gaps)):
-            return replace(found, status="not_covered", text=NOT_COVERED)
-        return found
+        return replace(found, status="not_covered", text=NOT_COVERED) if model_declined else found
 
 
 def _format_counts(counts: Counter[str]) -> str:

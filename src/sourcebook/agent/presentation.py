@@ -7,6 +7,7 @@ from typing import TypeVar
 from sourcebook.agent.records import Origin, Pending, RunPart, origin_of
 from sourcebook.agent.router import QuestionPart
 from sourcebook.answers.ask import joined_value
+from sourcebook.answers.extractive.answer import PARTLY_ANSWERED
 from sourcebook.records import Answer, AnswerStatus, Hit
 
 T = TypeVar("T")
@@ -37,6 +38,8 @@ def combine_answers(answers: list[tuple[QuestionPart, Answer]], pending: list[Pe
         f"a person's confirmation. {call.reason}"
         for call in pending
     ]
+    if status == "answered" and any(one.status in ("uncertain", "not_covered") for one in found):
+        paragraphs.append(PARTLY_ANSWERED)
     paragraphs += [
         _paragraph(part, answer, is_alone=len(answers) == 1, is_labelled=has_tools or len(answers) > 1)
         for part, answer in answers

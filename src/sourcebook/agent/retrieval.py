@@ -9,13 +9,14 @@ from sourcebook.agent.definition.model import AgentNode
 from sourcebook.agent.run_state import RunState
 from sourcebook.answers.extractive.answer import quoted_answer
 from sourcebook.answers.extractive.inquiry import Inquiry, retrieve
-from sourcebook.answers.extractive.question import understand
 from sourcebook.answers.prompt_context import PromptPassages, planted_gap
 from sourcebook.answers.prompt_injection import without_instructions
+from sourcebook.answers.question import understand
+from sourcebook.answers.relevance.judge import assess
 from sourcebook.backends.models.chat import Turn
 from sourcebook.core.book import Sourcebook
 from sourcebook.records import Answer, Hit
-from sourcebook.search.engine import Found
+from sourcebook.search.ranking import Found
 from sourcebook.search.request import Within
 from sourcebook.text.sentences import sentences
 from sourcebook.text.terms import content_terms
@@ -24,7 +25,6 @@ TOP_K = 4
 QUERY_CHARS = 300
 SNAPSHOTS_TRIED = 20
 """How many of the newest snapshots are considered."""
-WORDS_HELD = 2 / 3
 
 _REWORD = """\
 A search of the documents found no answer to the question. Write one other query for it, with synonyms or \
@@ -69,14 +69,21 @@ class Retrieval:
             for rounds_so_far in self.rounds.values()
         )
 
-    def run_rounds(self, question: str, rewrites: tuple[str, ...]) -> None:
-        """Search until a round answers or the rounds run out. Several `rewrites` are separate sub-queries."""
+    def run_rounds(self, question: str, rewrites: tuple[str, ...], doc_id: str | None) -> None:
+        """Search until a round answers or the rounds run out. Several `rewrites` are separate sub-queries.
+
+        The document `doc_id` is searched first, and that round is kept only if it answers.
+        """
         book = self.state.book
         snapshot = _snapshot_for(book, question)
         attempts = [(question, book), *([(question, snapshot)] if snapshot else [])]
         if names_snapshot(question):
             attempts.reverse()
         attempts += [(simplified, book)] if (simplified := _simplified(question)) != question.strip() else []
+        if doc_id and (first := self._search(question, question, book, doc_id)).quoted.status == "answered":
+            self.user_round = first
+        elif doc_id:
+            self.rounds[question].pop()
         for query, where in attempts:
             if self._needs_round(question):
                 found = self._search(question, query, where)
@@ -118,10 +125,10 @@ class Retrieval:
         query = line[1].strip(' \t\r`"*') if line else ""
         return query if is_faithful(query, asked) else None
 
-    def _search(self, sub_query: str, query: str, book: Sourcebook) -> SearchRound:
+    def _search(self, sub_query: str, query: str, book: Sourcebook, doc_id: str | None = None) -> SearchRound:
         state, engine, done = self.state, book.services.engine(), self.rounds.setdefault(sub_query, [])
         with state.trace.step("retrieval", self.agent.id, query=query, round=len(done) + 1) as step:
-            inquiry = retrieve(engine, query, query, Within())
+            inquiry = retrieve(engine, query, query, Within(doc_id=doc_id))
             hits = [engine.hit(found, inquiry.ranking.query) for found in inquiry.found]
             quoted = quoted_answer(engine, [replace(inquiry, found=list(map(_screened, inquiry.found)))])
             stored = {hit.citation: hit for hit in hits}
@@ -130,12 +137,12 @@ class Retrieval:
                 citations=[self._with_stored_text(hit, stored) for hit in quoted.citations],
                 closest=[self._with_stored_text(hit, stored) for hit in quoted.closest],
             )
-            # Grading works only for English, so a passage with the query's words is always kept.
-            relevant = [
-                (hit, found.passage)
-                for hit, found in zip(hits[: state.definition.top_k or TOP_K], inquiry.found, strict=False)
-                if quoted.status != "not_covered" or holds_words(hit, query)
-            ]
+            best = inquiry.found[: state.definition.top_k or TOP_K]
+            keeps = [True] * len(best)
+            if quoted.status == "not_covered":
+                _, keeps = assess(engine, replace(inquiry.ranking, found=best))
+            kept = zip(hits, best, keeps, strict=False)
+            relevant = [(hit, found.passage) for hit, found, keep in kept if keep]
             for hit, passage in relevant:
                 self.shown.add(hit, passage, self.tool)
                 state.origins_read.add("documents")
@@ -151,12 +158,6 @@ class Retrieval:
         if whole.text != hit.text:
             self.state.gaps.append(planted_gap(hit.citation))
         return replace(hit, text=whole.text, pin=whole.pin)
-
-
-def holds_words(hit: Hit, question: str) -> bool:
-    """Return whether the hit contains most of the question's topic words."""
-    topic, held = understand(question).topic, content_terms(" ".join([hit.title, *hit.headings, hit.text]))
-    return bool(topic) and sum(bool(held & set(word.terms)) for word in topic) >= WORDS_HELD * len(topic)
 
 
 def is_faithful(query: str, asked: str) -> bool:

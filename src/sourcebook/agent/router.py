@@ -8,11 +8,12 @@ import regex
 
 from sourcebook.agent import direct_answers
 from sourcebook.agent.definition.model import AgentNode
-from sourcebook.agent.retrieval import holds_words, is_faithful, names_snapshot
+from sourcebook.agent.follow_ups import Standalone, standalone
+from sourcebook.agent.retrieval import is_faithful, names_snapshot
 from sourcebook.agent.run_state import RunState
 from sourcebook.agent.tool_calls import can_search, server_tools
 from sourcebook.agent.tool_selection import REMEMBER_REQUEST, match_count
-from sourcebook.answers.extractive.question import MAX_PARTS, completed, split_parts, understand
+from sourcebook.answers.question import MAX_PARTS, split_parts, understand
 from sourcebook.backends.models.chat import Turn
 from sourcebook.text.terms import content_terms
 
@@ -52,10 +53,6 @@ _PRESENT = regex.compile(r"(?i)\b(?:current|today|latest)\b")
 _WANTS_ADVICE = regex.compile(
     r"(?i)\bwhat (?:do|should|can|must) (?:I|we)\b|\b(?:runbook|handbook|policy|documents?|docs)\b"
 )
-_REFERS_BACK = regex.compile(r"(?i)\b(?:it|its|they|them|their|(?:that|this|those|these|one)(?=\W*$))\b")
-_ELLIPSIS = regex.compile(r"(?i)^(?:and,? )?(?:(?:what|how) about )?(?=(?:for|in|on|at|during|if|when)\b)")
-_IS_FULL_QUESTION = regex.compile(r"(?i)^when \w+ |, |\b(?:how|what|where|which|who|why)\b")
-_OPENER = regex.compile(r"(?i)^(?:and|also|so|then),? ")
 _TELL_ME = regex.compile(r"(?i)(?<=^|\band (?:also )?)(?:please |can you )?(?:tell|show) me (?=wh\w+ |how )")
 _AND_WHETHER = regex.compile(r"(?i),? and (?:also )?(?:check )?(whether\b[^?]*?)[.?]?$")
 _BEFORE_QUESTION = regex.compile(r"(?<=[.!:])\s+")
@@ -70,16 +67,16 @@ class QuestionPart:
     route: Route = "documents"
     queries: tuple[str, ...] = ()
     """The model's search queries. One is a rewrite, and several are sub-queries."""
+    doc_id: str | None = None
+    """For a follow-up, the document to search first."""
 
 
 def route_question(state: RunState, question: str) -> list[QuestionPart]:
     """Return the parts of the question, each with its route."""
-    root, earlier = state.definition.root, ""
-    for exchange in state.history:
-        earlier = _standalone(exchange.question, earlier)
-    parts = []
+    root, parts = state.definition.root, []
     for at, (typed, alone) in enumerate(_split(question)):
-        part = QuestionPart(typed, alone if at else _standalone(typed, earlier))
+        rewritten = Standalone(alone) if at else standalone(typed, state.history)
+        part = QuestionPart(typed, rewritten.question, doc_id=rewritten.doc_id)
         if part.question != typed:
             state.trace.note("rewrite", root.id, f"Read as: {part.question}", question=part.question)
         with state.trace.step("route", root.id) as step:
@@ -94,18 +91,6 @@ def _split(question: str) -> list[tuple[str, str]]:
     """Return each part as typed and standing alone. “Tell me where X is and whether Y is up” has two."""
     parts = split_parts(_AND_WHETHER.sub(r"? \1?", _TELL_ME.sub("", question.strip())))
     return parts if len(parts) > 1 else [(question, question)]
-
-
-def _standalone(question: str, earlier: str) -> str:
-    """Complete a follow-up with words from the previous question. Other questions are unchanged."""
-    if not earlier:
-        return question
-    opening, topic = _ELLIPSIS.match(question), understand(question).topic
-    rest = question[opening.end() :] if opening and opening.end() else ""
-    if rest and len(topic) <= 3 and not _IS_FULL_QUESTION.search(rest):
-        return f"{earlier.rstrip('?. ')} {rest}"
-    alone = _OPENER.sub("", question)
-    return completed(alone, understand(earlier)) if _REFERS_BACK.search(alone) and len(topic) <= 3 else alone
 
 
 def _route(state: RunState, root: AgentNode, part: QuestionPart) -> tuple[list[QuestionPart], str]:
@@ -190,4 +175,4 @@ def _is_for_documents(state: RunState, question: str) -> bool:
     """Return whether the documents should answer a question that the model wanted to answer directly."""
     if regex.search(r"(?i)\b(?:our|we)\b", question):
         return True
-    return any(holds_words(hit, question) for hit in state.book.search(question, 3, mode="lexical").items)
+    return any(not hit.low_confidence for hit in state.book.search(question, 3, assess=True).items)

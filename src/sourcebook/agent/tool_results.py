@@ -10,9 +10,9 @@ from pydantic_core import from_json
 
 from sourcebook.agent.permissions import ServerTool
 from sourcebook.agent.records import origin_of
-from sourcebook.answers.extractive.answer import ANSWER_CHARS, MAX_QUOTES
-from sourcebook.answers.extractive.candidates import READ_CHARS
+from sourcebook.answers.extractive.quotations import cited
 from sourcebook.answers.prompt_injection import without_instructions
+from sourcebook.answers.relevance.judge import related_texts
 from sourcebook.backends.models.registry import Models
 from sourcebook.records import Answer, Hit, Location
 from sourcebook.text.english import PAGE_REQUEST_WORDS
@@ -25,8 +25,9 @@ if TYPE_CHECKING:
 
 RESULT_CHARS = 20_000
 RANKED_UNITS = 40
-RELEVANT_FROM = -5.0
-"""The reranker logit below which a sentence is considered unrelated to the question."""
+MAX_QUOTES = 3
+WHOLE_RESULT_CHARS = 600
+"""A live result this short is quoted whole."""
 URL = regex.compile(r"https?://[^\s<>\"']*[^\s<>\"'.,;:!?)]")
 
 
@@ -90,19 +91,13 @@ def quote_whole(hit: Hit | None) -> Answer | None:
 
 
 def _answer_quoting(quoting: list[Hit]) -> Answer | None:
-    paragraphs = dict.fromkeys(map(_quote_with_marker, quoting))
+    paragraphs = dict.fromkeys(cited(hit.quote or "", f"[{hit.citation}]") for hit in quoting)
     return Answer("answered", "\n\n".join(paragraphs), quoting) if quoting else None
-
-
-def _quote_with_marker(hit: Hit) -> str:
-    quote = hit.quote or ""
-    gap = "\n\n" if "\n" in quote or quote.endswith("|") else " "
-    return f"{quote}{gap}[{hit.citation}]"
 
 
 def _relevant_quotes(models: Models, question: str, hit: Hit) -> list[str]:
     text = without_instructions(hit.text)
-    if origin_of(hit) in ("live", "tool") and len(text) <= ANSWER_CHARS and text == hit.text:
+    if origin_of(hit) in ("live", "tool") and len(text) <= WHOLE_RESULT_CHARS and text == hit.text:
         return [text]
     found = [unit for unit in units(text) if unit.kind not in ("heading", "header") and unit.text in hit.text]
     if origin_of(hit) == "web" and content_terms(URL.sub("", question)) <= stems(PAGE_REQUEST_WORDS):
@@ -112,9 +107,7 @@ def _relevant_quotes(models: Models, question: str, hit: Hit) -> list[str]:
     found = sorted(found, key=lambda unit: -len(wanted & content_terms(unit.plain)))[:RANKED_UNITS]
     if not found:
         return []
-    scores = models.reranker().score(question, [unit.plain[:READ_CHARS] for unit in found]).tolist()
-    best = sorted(zip(scores, found, strict=True), key=lambda pair: -pair[0])[:MAX_QUOTES]
-    kept = [unit for score, unit in best if score >= RELEVANT_FROM or wanted & content_terms(unit.plain)]
+    kept = [found[at] for at in related_texts(models, question, [unit.plain for unit in found])[:MAX_QUOTES]]
     return [unit.text for unit in sorted(kept, key=lambda unit: unit.start)]
 
 

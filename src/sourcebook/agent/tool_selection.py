@@ -8,7 +8,7 @@ from sourcebook.agent.definition.model import AgentNode
 from sourcebook.agent.run_state import RunState
 from sourcebook.agent.tool_calls import OfferedTool, ToolOutcome, call
 from sourcebook.agent.tool_results import URL
-from sourcebook.answers.extractive.question import understand
+from sourcebook.answers.question import understand
 from sourcebook.records import Gap, Hit
 from sourcebook.text.english import FREE_TEXT_WORDS, HEALTH_WORDS, PRESENT_STATE_WORDS, SAVING_WORDS
 from sourcebook.text.terms import content_terms, find_words, stems

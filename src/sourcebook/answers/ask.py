@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from sourcebook.answers.extractive.answer import UNCERTAIN, quoted_answer
+from sourcebook.answers.extractive.answer import NOT_COVERED, PARTLY_ANSWERED, UNCERTAIN, quoted_answer
 from sourcebook.answers.extractive.inquiry import Inquiry, retrieve
-from sourcebook.answers.extractive.question import split_parts
+from sourcebook.answers.question import split_parts
 from sourcebook.answers.tables.answering import TableQuestion
 from sourcebook.answers.tables.routing import quotes_rows
 from sourcebook.errors import ChatError, InvalidArgumentError
@@ -16,6 +16,8 @@ from sourcebook.search.request import Within
 from sourcebook.settings import Settings
 from sourcebook.text.limits import LIMITS, check_text
 from sourcebook.text.terms import words
+
+_NOT_COVERED_BY_SELECTION = "The documents do not cover this within your selection."
 
 
 def compose_answer(engine: Engine, settings: Settings, question: str, within: Within) -> Answer:
@@ -52,7 +54,7 @@ class _Composer:
 
     def from_passages(self, question: str, parts: list[tuple[str, str]]) -> Answer:
         if not self._uses_chat:
-            self._engine.models.load_span_finder_ahead()
+            self._engine.models.load_entailment_ahead()
         inquiries = [retrieve(self._engine, *part, self._within) for part in parts]
         self.inquiries += inquiries
 
@@ -78,12 +80,13 @@ def _joined(questions: list[str], answers: list[Answer]) -> Answer:
         return answers[0]
     statuses = {answer.status for answer in answers}
     order: tuple[AnswerStatus, ...] = ("answered", "uncertain", "not_covered")
+    paragraphs = [PARTLY_ANSWERED] if "answered" in statuses and len(statuses) > 1 else []
+    paragraphs += (
+        f"“{' '.join(one.split())}”\n\n{answer.text}" for one, answer in zip(questions, answers, strict=True)
+    )
     return Answer(
         next(status for status in order if status in statuses),
-        "\n\n".join(
-            f"“{' '.join(one.split())}”\n\n{answer.text}"
-            for one, answer in zip(questions, answers, strict=True)
-        ),
+        "\n\n".join(paragraphs),
         citations=[hit for answer in answers for hit in answer.citations],
         closest=[hit for answer in answers for hit in answer.closest],
         gaps=[gap for answer in answers for gap in answer.gaps],
@@ -109,8 +112,10 @@ def with_notes(answer: Answer, inquiries: list[Inquiry], gaps: list[Gap]) -> Ans
     """Add the searches' gaps, corrections and missing terms, and start with any cited snapshot's age."""
     if any(one.ranking.is_partial for one in inquiries):
         answer = _in_doubt(answer)
+    if answer.text == NOT_COVERED and any(one.is_narrowed for one in inquiries):
+        answer = replace(answer, text=_NOT_COVERED_BY_SELECTION)
     notices = dict.fromkeys(hit.notice for hit in answer.citations if hit.notice)
-    missing = (word.text for inquiry in inquiries for word in inquiry.topic.missing)
+    missing = (term for inquiry in inquiries for term in inquiry.missing_terms)
     return replace(
         answer,
         text="\n\n".join([*notices, answer.text]),

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-from sourcebook.answers.extractive.answer import quoting_hit
+from sourcebook.answers.extractive.quotations import quoting_hit
 from sourcebook.answers.gate import Evidence
 from sourcebook.answers.prompt_injection import without_instructions
 from sourcebook.answers.tables.stored_table import CitedTables

@@ -3,6 +3,7 @@
 import time
 from dataclasses import replace
 
+from sourcebook.answers.relevance.judge import COSINE_FLOOR
 from sourcebook.core import questions
 from sourcebook.core.inventory import Inventory
 from sourcebook.core.services import Services
@@ -10,8 +11,6 @@ from sourcebook.records import GradedHit, GradedResult, SubQuery
 from sourcebook.search.request import Request
 from sourcebook.text.limits import LIMITS
 
-COSINE_FLOOR = 0.3
-"""Decides `low_confidence` when reranking is off, since the coverage decision needs the reranker."""
 _COSINES_WANTED = 200
 
 

@@ -17,11 +17,14 @@ from sourcebook.search.request import Request, Within
 def search(services: Services, request: Request, *, assess: bool, refresh: bool) -> SearchResult:
     gaps = RequestGaps(services, request.within)
     engine = services.engine(refresh=refresh)
-    if assess:
-        from sourcebook.answers.extractive.assessing import assessed_search
+    if not assess:
+        return gaps.add_to_search(engine.search(request))
+    from sourcebook.answers.relevance import judge
 
-        return gaps.add_to_search(assessed_search(engine, request))
-    return gaps.add_to_search(engine.search(request))
+    ranking, related = judge.assess(engine, engine.rank(replace(request, rerank=True)))
+    result = engine.result(request, ranking)
+    hits = [replace(hit, low_confidence=not sure) for hit, sure in zip(result.items, related, strict=True)]
+    return gaps.add_to_search(replace(result, items=hits))
 
 
 def log_search(

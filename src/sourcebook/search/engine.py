@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Callable, Collection, Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING, Protocol
 
 from sourcebook.backends.models.registry import Models
 from sourcebook.backends.store import gaps, sources, vectors
 from sourcebook.backends.store.corpus import Corpus, SearchSnapshot
-from sourcebook.backends.store.rows import Passage, Selection, facet_groups, join_terms
+from sourcebook.backends.store.rows import Selection, facet_groups, join_terms
 from sourcebook.backends.store.view import View
 from sourcebook.errors import IndexUnavailableError, ModelError
 from sourcebook.records import Gap, Hit, SearchResult
@@ -16,16 +16,14 @@ from sourcebook.search import pool, spelling
 from sourcebook.search.hits import hit_of
 from sourcebook.search.lexical import Bm25, Matches, match
 from sourcebook.search.model_check import check_model
+from sourcebook.search.ranking import Found, Ranking
 from sourcebook.search.request import Request
-from sourcebook.text.passages import model_text
+from sourcebook.search.reranking import RERANKED, RESCORED, rerank
 from sourcebook.text.query import Query, parse_query
 
 if TYPE_CHECKING:
     from sourcebook.backends.models.vectors import Embedder
 
-RERANK_DEPTH = 20
-RERANK_WEIGHT = 0.1
-"""The cross-encoder's logit is added to the first-stage score. On its own it orders worse."""
 MAX_REFRESHES = 5
 """How often one search starts over because its best passages came from files that had changed."""
 
@@ -39,42 +37,6 @@ class Freshness(Protocol):
     def gaps(self) -> list[Gap]: ...
 
     def check(self, files: Iterable[sources.Source]) -> set[str]: ...
-
-
-@dataclass(frozen=True, slots=True)
-class Found:
-    """A ranked passage."""
-
-    passage: Passage
-    score: float
-    relevance: float | None = None
-    """The cross-encoder's logit, if the passage was reranked."""
-
-
-@dataclass(frozen=True, slots=True)
-class Ranking:
-    """A search's outcome, with the details that answering needs besides the hits."""
-
-    text: str
-    """The query after typo repair."""
-    query: Query
-    typed: Query
-    found: list[Found]
-    total: int
-    scanned: int
-    corpus_chunks: int
-    weights: dict[str, float]
-    """The BM25 weight of each query term that the corpus holds."""
-    corrections: dict[str, str]
-    gaps: list[Gap]
-    files: dict[str, sources.Source] = field(default_factory=dict)
-    is_partial: bool = False
-    """Whether a file that ranked well was left out because its stored text is out of date."""
-
-    @property
-    def model_failed(self) -> bool:
-        """Whether the embedder or the reranker failed, so that the ranking is weaker than was asked for."""
-        return any(gap.is_model_failure for gap in self.gaps)
 
 
 class Engine:
@@ -164,16 +126,9 @@ class Engine:
         return self.models.embedder() if chunks else None
 
     def _reranked(self, ranking: Ranking, request: Request) -> Ranking:
-        found, head = ranking.found, ranking.found[:RERANK_DEPTH]
+        found = ranking.found
         try:
-            if head:
-                texts = [
-                    model_text(f.passage.title, f.passage.chunk.headings, f.passage.chunk.text) for f in head
-                ]
-                found = (
-                    _blend(head, self.models.reranker().score(ranking.text, texts).tolist())
-                    + found[len(head) :]
-                )
+            found = rerank(self.models, ranking)
         except ModelError as error:
             ranking.gaps.insert(0, model_gap("Not reranked.", error))
         total = ranking.total
@@ -210,10 +165,11 @@ def _rank(
         best, total = [item._replace(score=item.score / best[0].score) for item in best], len(best)
     else:
         best, total, scanned = match(reading, bm25, selection, end, request.min_score)
+    coverage = bm25.coverage(item.posting for item in best[:RERANKED])
     if not request.rerank:
         best = best[request.offset : end]
     elif request.min_score is None:
-        best = best[: max(end, RERANK_DEPTH)]
+        best = best[: max(end, RESCORED)]
     passages = view.passages([item.posting.id for item in best])
     standing = gaps.standing_gaps(view, within.doc_id, within.source_prefix)
     return Ranking(
@@ -225,6 +181,7 @@ def _rank(
         scanned=scanned,
         corpus_chunks=view.size()[1],
         weights=bm25.weights,
+        coverage=coverage,
         corrections=corrections,
         gaps=[*reading.gaps, *standing, *(pending_gaps(view) if embedder else ())],
         files=sources.named(view, {passage.source for passage in passages if passage.source}),
@@ -250,19 +207,6 @@ def _pooled(
     if request.min_score is not None and not request.rerank:
         ranked = [item for item in ranked if item.score >= request.min_score]
     return Matches(ranked, len(ranked), scanned)
-
-
-def _blend(head: list[Found], logits: list[float]) -> list[Found]:
-    """Add the reranker's scores, counted from the lowest so that no passage falls below an unreranked one."""
-    blended = [
-        Found(
-            found.passage,
-            found.score + RERANK_WEIGHT * (logit - min(logits)) * (not found.passage.chunk.is_contents),
-            logit,
-        )
-        for found, logit in zip(head, logits, strict=True)
-    ]
-    return sorted(blended, key=lambda found: (-found.score, found.passage.doc_id, found.passage.ordinal))
 
 
 def pending_gaps(view: View) -> list[Gap]:

@@ -5,18 +5,27 @@ from collections.abc import Mapping
 from sourcebook.records import Fusion
 
 RANK_CONSTANT = 60
-KEYWORD_SHARE = 0.5
+EQUAL_SHARE = 0.5
+LEAST_KEYWORD_SHARE = 0.15
+SHARE_PER_COVERAGE = 0.75
+
+
+def keyword_share(coverage: float, *, has_identifier: bool) -> float:
+    """Return the keyword side's weight. A query in other words than the documents' matches them by chance."""
+    scaled = min(max(SHARE_PER_COVERAGE * coverage, LEAST_KEYWORD_SHARE), EQUAL_SHARE)
+    return EQUAL_SHARE if has_identifier else scaled
 
 
 def fuse(
-    keyword: Mapping[int, float], vector: Mapping[int, float], method: Fusion, pool: int
+    keyword: Mapping[int, float], vector: Mapping[int, float], method: Fusion, pool: int, share: float
 ) -> dict[int, float]:
     """Return scores from 0 to 1 by chunk id. Each input is in rank order and has at most `pool` entries."""
+    share = EQUAL_SHARE if method == "rank" else share
     left, right = (
         _by_rank(side) if method == "rank" else _by_score(side, pool) for side in (keyword, vector)
     )
     return {
-        chunk_id: KEYWORD_SHARE * left.get(chunk_id, 0.0) + (1 - KEYWORD_SHARE) * right.get(chunk_id, 0.0)
+        chunk_id: share * left.get(chunk_id, 0.0) + (1 - share) * right.get(chunk_id, 0.0)
         for chunk_id in left.keys() | right.keys()
     }
 

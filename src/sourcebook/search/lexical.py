@@ -40,9 +40,22 @@ class Bm25:
         holding = view.frequencies(query.terms)
         self.weights = {term: idf(holding[term], view.chunk_count) for term in query.terms if term in holding}
         self.phrases = query.phrases
+        self.has_identifier = any(word.is_code and word.text in self.weights for word in query.searched)
+        self._whole_weight = sum(self.weights.get(term, idf(0, view.chunk_count)) for term in query.terms)
         self.mean_length = view.mean_length
         self._needles = [(join_terms([term]), weight) for term, weight in self.weights.items()]
         self._phrase_needles = [join_terms(phrase) for phrase in query.phrases]
+
+    def coverage(self, postings: Iterable[Posting]) -> float:
+        """Return how much of the query the best of these chunks holds, where 1 is each term once.
+
+        That is its score, or the weight of the terms in it if more, so that a long chunk is not underrated.
+        """
+        best = max((max(self.score(one), self._weight_in(one)) for one in postings), default=0.0)
+        return best / self._whole_weight if best else 0.0
+
+    def _weight_in(self, posting: Posting) -> float:
+        return sum(weight for needle, weight in self._needles if needle in posting.terms)
 
     def holds_phrases(self, posting: Posting) -> bool:
         return all(needle in posting.terms for needle in self._phrase_needles)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from sourcebook.backends.store.corpus import SearchSnapshot
 from sourcebook.backends.store.rows import Selection
 from sourcebook.records import Fusion
-from sourcebook.search.fusion import fuse
+from sourcebook.search.fusion import fuse, keyword_share
 from sourcebook.search.lexical import CONTENTS_WEIGHT, Bm25, Scored, in_order, match
 
 if TYPE_CHECKING:
@@ -44,14 +44,16 @@ def by_both(
         cosines.begin()
     matches = _matches(reading, bm25, selection)
     keyword = matches[:POOL]
-    first = _fused(keyword, _nearest(reading, bm25, cosines, matches), method)
+    coverage = bm25.coverage(item.posting for item in keyword[:1])
+    share = keyword_share(coverage, has_identifier=bm25.has_identifier)
+    first = _fused(keyword, _nearest(reading, bm25, cosines, matches), method, share)
     # In a handful of passages, the best five are no evidence of what the query is about.
     if method == "rank" or len(first) < POOL:
         return first
     ids = [item.posting.id for item in first]
     moved = cosines.toward(ids, ids[:FEEDBACK_PASSAGES], FEEDBACK_WEIGHT)
     nearest = in_order(Scored(moved[p.id], p) for _, p in first if p.id in moved)[:POOL]
-    second = _fused(keyword, _demoted(nearest), method)
+    second = _fused(keyword, _demoted(nearest), method, share)
     kept = {item.posting.id for item in second}
     return in_order([*second, *(Scored(0.0, p) for _, p in first if p.id not in kept)])
 
@@ -69,8 +71,8 @@ def _demoted(scored: list[Scored]) -> list[Scored]:
     )
 
 
-def _fused(keyword: list[Scored], vector: list[Scored], method: Fusion) -> list[Scored]:
+def _fused(keyword: list[Scored], vector: list[Scored], method: Fusion, share: float) -> list[Scored]:
     postings = {item.posting.id: item.posting for item in (*keyword, *vector)}
     sides = ({item.posting.id: item.score for item in side} for side in (keyword, vector))
-    fused = fuse(next(sides), next(sides), method, POOL)
+    fused = fuse(next(sides), next(sides), method, POOL, share)
     return in_order(Scored(score, postings[chunk_id]) for chunk_id, score in fused.items())

@@ -63,6 +63,16 @@ class Word(NamedTuple):
         return self.text in STOP_WORDS
 
     @property
+    def is_code(self) -> bool:
+        """Whether it has a digit or an underscore, and is more than a small number."""
+        return len(self.text) > 2 and any(letter.isdigit() or letter == "_" for letter in self.text)
+
+    @property
+    def is_identifier(self) -> bool:
+        """Whether it is like `web-01` or `max_size`, whose parts alone do not name the same thing."""
+        return self.is_code and self.text in self.extras
+
+    @property
     def terms(self) -> tuple[str, ...]:
         return self.sequence + self.extras
 

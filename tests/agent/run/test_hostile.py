@@ -72,8 +72,8 @@ def test_a_direct_answer_that_cites_is_not_shown(support, model, reply):
 
 def test_a_poor_search_is_reworded(support, model, steps):
     settings = model(f"{TRUE} [1].", Write_one_other_query=["query: how long are database backups kept"])
-    run = support(**settings).run("What is the retention window of dumps?")
-    assert [(one["round"], one["judgement"]) for one in steps(run, "retrieval")] == [(1, "weak"), (2, "good")]
+    run = support(**settings).run("What was the retention window of tape dumps in 2019?")
+    assert [(one["round"], one["judgement"]) for one in steps(run, "retrieval")] == [(1, "poor"), (2, "good")]
     assert run.written_by == "scripted"
 
 

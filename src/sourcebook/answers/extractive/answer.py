@@ -2,206 +2,146 @@
 
 from dataclasses import dataclass, field, replace
 
-from sourcebook.answers.extractive.candidates import PASSAGES, Candidate, read_candidates
 from sourcebook.answers.extractive.conflicts import rival_of
-from sourcebook.answers.extractive.decision import Choice, best_of_each_passage, weigh
-from sourcebook.answers.extractive.excerpts import continued_steps, whole_list
 from sourcebook.answers.extractive.inquiry import Inquiry
-from sourcebook.backends.store.rows import Passage
+from sourcebook.answers.extractive.quotations import (
+    CONTINUED,
+    Quotation,
+    cut_to,
+    length_of,
+    quotations,
+    quoting_hit,
+)
+from sourcebook.answers.relevance.candidates import Piece
+from sourcebook.answers.relevance.judge import Judgement, judge, status_of
 from sourcebook.errors import ModelError
 from sourcebook.records import Answer, AnswerPart, AnswerStatus, Gap, Hit
 from sourcebook.search.engine import Engine, model_gap
-from sourcebook.search.hits import hit_of
-from sourcebook.text.chunking import locate
+from sourcebook.search.ranking import Found
 from sourcebook.text.sentences import sentence_spans
 from sourcebook.text.terms import words
 
 NOT_COVERED = "The documents do not cover this."
 UNCERTAIN = "I could not find a clear answer in the documents."
+CLOSEST_EXCERPTS = "The closest excerpts:"
+PARTLY_ANSWERED = "I could not answer every part of the question."
+DISPUTED = "The sources disagree:"
 CLOSEST = 3
-MAX_QUOTES = 3
+QUOTED_CHARS = 1350
+"""The room for quotations. With the sentences around them, an answer stays under 1,500 characters."""
 ALSO_QUOTED_FROM = 0.15
-"""Another excerpt is quoted too if it is at least this likely, relative to the best."""
-NEIGHBOUR_QUOTED_FROM = 0.05
-"""The same for one from the best excerpt's passage, which is useful context even if it is not the answer."""
-STEPS_QUOTED_FROM = 0.02
-ANSWER_CHARS = 600
-"""No further excerpt is added past this length."""
-MAX_STEP_PASSAGES = 4
+"""Another passage is quoted too if its odds of answering are at least this share of the best one's."""
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True, slots=True)
 class _Part:
+    inquiry: Inquiry
     status: AnswerStatus
-    confidence: float = 0.0
-    quotes: list[tuple[str, Hit]] = field(default_factory=list)
-    """What to show above each quotation (a table's header), and the hit that holds it."""
-    closest: list[Hit] = field(default_factory=list)
+    judgements: list[Judgement] = field(default_factory=list)
     gaps: list[Gap] = field(default_factory=list)
-    disputed: bool = False
+
+    @property
+    def decision(self) -> AnswerPart:
+        confidence = self.judgements[0].confidence if self.judgements else 0.0
+        return AnswerPart(self.inquiry.typed, self.status, round(confidence, 3))
 
 
 def quoted_answer(engine: Engine, inquiries: list[Inquiry]) -> Answer:
-    """It is `answered` if any part is, and then its text names the parts that are not."""
-    parts = [_answer_part(engine, inquiry) for inquiry in inquiries]
-    statuses = {part.status for part in parts}
-    status: AnswerStatus = next((s for s in ("answered", "uncertain") if s in statuses), "not_covered")
-    if status == "answered":
-        paragraphs = (
-            text for one, part in zip(inquiries, parts, strict=True) for text in _paragraphs(one, part)
-        )
-        text = "\n\n".join(dict.fromkeys(paragraphs))
+    """Answer each part. The answer is `answered` if any part is, and then it names those that are not."""
+    parts = [_judged(engine, inquiry) for inquiry in inquiries]
+    answered = [part for part in parts if part.status == "answered"]
+    missed = [part for part in parts if part.status != "answered"]
+    closest = [pair for part in missed for pair in _closest(engine, part, len(missed))]
+    status: AnswerStatus
+    citations: list[Hit] = []
+    if answered:
+        status, paragraphs = "answered", [PARTLY_ANSWERED] if missed else []
+        room = (QUOTED_CHARS - sum(len(_admission(part)) for part in missed)) // len(answered)
+        for part in parts:
+            said, hits = _quoted(engine, part, room) if part in answered else ([_admission(part)], [])
+            paragraphs, citations = paragraphs + said, citations + hits
+    elif any(part.status == "uncertain" for part in parts):
+        excerpts = [quotation.paragraph for quotation, _ in closest if quotation]
+        status, paragraphs = "uncertain", [UNCERTAIN, *([CLOSEST_EXCERPTS, *excerpts] if excerpts else [])]
     else:
-        text = UNCERTAIN if status == "uncertain" else NOT_COVERED
+        status, paragraphs = "not_covered", [NOT_COVERED]
     return Answer(
         status,
-        text,
-        citations=list({(hit.citation, hit.quote): hit for part in parts for _, hit in part.quotes}.values()),
-        closest=list({hit.citation: hit for part in parts for hit in part.closest}.values()),
+        "\n\n".join(dict.fromkeys(paragraphs)),
+        citations=list({(hit.citation, hit.quote): hit for hit in citations}.values()),
+        closest=list({hit.citation: hit for _, hit in closest}.values()),
         gaps=[gap for part in parts for gap in part.gaps],
-        parts=[
-            AnswerPart(one.typed, p.status, round(p.confidence, 3))
-            for one, p in zip(inquiries, parts, strict=True)
-        ],
+        parts=[part.decision for part in parts],
     )
 
 
-def quoting_hit(hit: Hit, passage: Passage, start: int, end: int) -> Hit:
-    """The hit with a slice of its text as the quote, and its location narrowed to that."""
-    return replace(hit, quote=hit.text[start:end], location=locate(passage.chunk.spans, start, end))
-
-
-def _answer_part(engine: Engine, inquiry: Inquiry) -> _Part:
+def _judged(engine: Engine, inquiry: Inquiry) -> _Part:
     """Without its models, it cannot tell a miss from a hit, and so claims neither."""
-    ranking, topic = inquiry.ranking, inquiry.topic
-    undecided = _Part(
-        "uncertain", closest=[engine.hit(found, ranking.query) for found in inquiry.found[:CLOSEST]]
-    )
-    if any(gap.source == "models" for gap in ranking.gaps):
-        return undecided
+    if inquiry.ranking.model_failed:
+        return _Part(inquiry, "uncertain")
     try:
-        choices = weigh(engine.models, topic, read_candidates(engine, topic, inquiry.found[:PASSAGES]))
-        return _decided(engine, inquiry, choices) if choices else _Part("not_covered")
+        judgements = judge(engine, inquiry.question, inquiry.found)
+        status = status_of(engine.models, inquiry.question, judgements)
     except ModelError as error:
-        return replace(undecided, gaps=[model_gap("The passages were not judged.", error)])
+        return _Part(inquiry, "uncertain", gaps=[model_gap("The passages were not judged.", error)])
+    is_chance = status == "answered" and _is_chance(inquiry, judgements[0])
+    return _Part(inquiry, "uncertain" if is_chance else status, judgements)
 
 
-def _decided(engine: Engine, inquiry: Inquiry, choices: list[Choice]) -> _Part:
-    part = _Part(choices[0].status, choices[0].confidence)
-    if part.status == "answered" and _is_chance(inquiry, choices[0].candidate):
-        part.status = "uncertain"
-    if part.status != "answered":
-        nearest = [choice.candidate for choice in best_of_each_passage(choices).values()][:CLOSEST]
-        part.closest = [_hit(engine, inquiry, c, c.excerpt.start, c.excerpt.end) for c in nearest]
-        return part
-    rival = rival_of(choices)
-    part.disputed = rival is not None and rival.disputes
-    quoted = choices[:1] if part.disputed else _worth_quoting(choices)
-    if rival and all(choice is not rival.choice for choice in quoted):
-        quoted.append(rival.choice)
-    for candidate, start, end in _slices(quoted):
-        part.quotes.append((candidate.excerpt.table_head, _hit(engine, inquiry, candidate, start, end)))
-        if candidate.excerpt.has_steps and end == len(candidate.source.found.passage.chunk.text):
-            part.quotes += (("", hit) for hit in _later_steps(engine, candidate.source.found.passage))
-    return part
-
-
-def _is_chance(inquiry: Inquiry, best: Candidate) -> bool:
+def _is_chance(inquiry: Inquiry, best: Judgement) -> bool:
     """A question of stop words alone means nothing to the models, unless the quote has those very words."""
-    asked = words(inquiry.typed)
-    return (
-        all(word.is_stop for word in asked)
-        and not inquiry.topic.weights
-        and not set(asked) & set(words(best.quote))
-    )
+    asked = words(inquiry.question.text)
+    return all(word.is_stop for word in asked) and not set(asked) & set(words(best.candidate.best.plain))
 
 
-def _worth_quoting(choices: list[Choice]) -> list[Choice]:
-    kept = choices[:1]
-    for choice in choices[1 : 3 * MAX_QUOTES]:
-        quote, near = choice.candidate.quote, choice.candidate.source is kept[0].candidate.source
-        likely = choice.odds >= (NEIGHBOUR_QUOTED_FROM if near else ALSO_QUOTED_FROM)
-        fits = (
-            len(kept) < MAX_QUOTES
-            and sum(len(one.candidate.quote) for one in [*kept, choice]) <= ANSWER_CHARS
-        )
-        is_new = not any(quote in other.candidate.quote for other in kept)
-        # A row beside the right one is about something else, so it must stand by itself.
-        is_context = near and choice.candidate.excerpt.unit.kind != "row"
-        if likely and fits and is_new and (is_context or choice.status != "not_covered"):
-            kept.append(choice)
-    return kept if any(one.candidate.excerpt.has_steps for one in kept) else kept + _procedure(choices)
+def _quoted(engine: Engine, part: _Part, room: int) -> tuple[list[str], list[Hit]]:
+    """Return the paragraphs that answer a part, and their hits."""
+    best, *others = part.judgements
+    rival = rival_of(engine.models, part.inquiry.question, part.judgements)
+    pieces = list(best.candidate.pieces)
+    for other in [rival.judgement] if rival else others:
+        more = pieces + [piece for piece in other.candidate.pieces if piece not in pieces]
+        is_likely = other.odds >= ALSO_QUOTED_FROM * best.odds and not other.candidate.lacks_name
+        if rival or (is_likely and length_of(quotations(more)) <= room):
+            pieces = more
+    shown, rest = cut_to(room, quotations(_in_reading_order(pieces)))
+    paragraphs = [DISPUTED] if rival and rival.disputes else []
+    paragraphs += (quotation.paragraph for quotation in shown)
+    if rest:
+        paragraphs.append(f"{CONTINUED} {''.join(dict.fromkeys(quotation.marker for quotation in rest))}")
+    return paragraphs, [_hit(engine, part.inquiry, quotation) for quotation in shown + rest]
 
 
-def _procedure(choices: list[Choice]) -> list[Choice]:
-    """For a how-to whose best excerpt only says when or why: the steps in the same chapter."""
-
-    def chapter(choice: Choice) -> tuple[str, tuple[str, ...]]:
-        passage = choice.candidate.source.found.passage
-        return passage.doc_id, passage.chunk.headings[:1]
-
-    likely = (choice for choice in choices if choice.odds >= STEPS_QUOTED_FROM)
-    return [c for c in likely if c.candidate.excerpt.has_steps and chapter(c) == chapter(choices[0])][:1]
+def _in_reading_order(pieces: list[Piece]) -> list[Piece]:
+    """Keep the likeliest passage first, and put each passage's excerpts in their own order."""
+    order = [piece.passage.id for piece in pieces]
+    return sorted(pieces, key=lambda piece: (order.index(piece.passage.id), piece.excerpt.start))
 
 
-def _slices(choices: list[Choice]) -> list[tuple[Candidate, int, int]]:
-    """The best passage first, and in reading order within one. Neighbours become one quote."""
-    order = [choice.candidate.source.found.passage.id for choice in choices]
-    slices: list[tuple[Candidate, int, int]] = []
-    for candidate in sorted(
-        (c.candidate for c in choices),
-        key=lambda c: (order.index(c.source.found.passage.id), _extent(c)),
-    ):
-        text = candidate.source.found.passage.chunk.text
-        start, end = _extent(candidate)
-        if (
-            slices
-            and slices[-1][0].source is candidate.source
-            and text[slices[-1][2] : start] in ("", " ", "\n")
-        ):
-            first, start, stop = slices.pop()
-            candidate, end = first, max(stop, end)
-        slices.append((candidate, start, end))
-    return slices
+def _closest(engine: Engine, part: _Part, parts: int) -> list[tuple[Quotation | None, Hit]]:
+    """Return the best excerpt of each of the likeliest passages, or the passages if none was judged."""
+    inquiry = part.inquiry
+    if not part.judgements:
+        return [(None, engine.hit(found, inquiry.ranking.query)) for found in inquiry.found[:CLOSEST]]
+    likeliest = [judgement.candidate for judgement in part.judgements[: max(CLOSEST // parts, 1)]]
+    room, closest = QUOTED_CHARS // parts, list[tuple[Quotation | None, Hit]]()
+    for at, candidate in enumerate(likeliest):
+        whole = quotations([Piece(candidate.found.passage, candidate.best)])
+        # The likelier excerpt may take more than an equal share of the room.
+        shown, _ = cut_to(room * 2 // (len(likeliest) - at + 1), whole)
+        closest.append((shown[0] if shown else None, _hit(engine, inquiry, (shown or whole)[0])))
+        room -= length_of(shown)
+    return closest
 
 
-def _extent(candidate: Candidate) -> tuple[int, int]:
-    bare = candidate.excerpt.start, candidate.excerpt.end
-    start, end = whole_list(candidate.source.found.passage.chunk.text, *bare)
-    return (start, end) if end - start <= ANSWER_CHARS else bare
+def _hit(engine: Engine, inquiry: Inquiry, quotation: Quotation) -> Hit:
+    passage = quotation.passage
+    found = next((one for one in inquiry.found if one.passage.id == passage.id), Found(passage, 0.0))
+    hit = engine.hit(replace(found, passage=passage), inquiry.ranking.query)
+    return quoting_hit(hit, passage, quotation.start, quotation.end)
 
 
-def _hit(engine: Engine, inquiry: Inquiry, candidate: Candidate, start: int, end: int) -> Hit:
-    found = candidate.source.found
-    return quoting_hit(engine.hit(found, inquiry.ranking.query), found.passage, start, end)
-
-
-def _later_steps(engine: Engine, passage: Passage) -> list[Hit]:
-    """The rest of a procedure that runs on past its passage."""
-    with engine.corpus.read() as view:
-        following = view.passages_of(passage.doc_id, passage.ordinal + 1, passage.ordinal + MAX_STEP_PASSAGES)
-    hits = []
-    for later in following:
-        same_section = (later.revision, later.chunk.headings) == (passage.revision, passage.chunk.headings)
-        end = continued_steps(later.chunk.text) if same_section else 0
-        if end:
-            hits.append(quoting_hit(hit_of(later, engine.corpus.key.scope), later, 0, end))
-        if end < len(later.chunk.text):
-            break
-    return hits
-
-
-def _paragraphs(inquiry: Inquiry, part: _Part) -> list[str]:
-    if part.status != "answered":
-        typed = " ".join(inquiry.typed.replace("“", '"').replace("”", '"').split())
-        question = typed[slice(*sentence_spans(typed)[0])].rstrip("?.")
-        return [
-            f"I could not find {'a clear' if part.status == 'uncertain' else 'an'} answer to “{question}”."
-        ]
-    paragraphs = ["The sources disagree:"] if part.disputed else []
-    for head, hit in part.quotes:
-        quote = hit.quote or ""
-        # A marker on the same line would break a table or a code fence.
-        gap = "\n\n" if quote.endswith(("|", "```")) or "\n" in quote else " "
-        paragraphs.append(f"{head}{quote}{gap}[{hit.citation}]")
-    return paragraphs
+def _admission(part: _Part) -> str:
+    typed = " ".join(part.inquiry.typed.replace("“", '"').replace("”", '"').split())
+    question = typed[slice(*sentence_spans(typed)[0])].rstrip("?.")
+    return f"I could not find {'a clear' if part.status == 'uncertain' else 'an'} answer to “{question}”."

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from sourcebook.answers.extractive.answer import quoting_hit
+from sourcebook.answers.extractive.quotations import quoting_hit
 from sourcebook.answers.tables.extraction import Excerpt
 from sourcebook.answers.tables.numbers import is_currency
 from sourcebook.answers.tables.questions.queries import Result

@@ -16,7 +16,7 @@ from sourcebook.answers.tables.questions.vocabulary import (
 )
 from sourcebook.answers.tables.stored_table import StoredTable
 from sourcebook.records import Hit
-from sourcebook.search.engine import Found
+from sourcebook.search.ranking import Found
 from sourcebook.text.quantities import find_quantities
 from sourcebook.text.units import units
 

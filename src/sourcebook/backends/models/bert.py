@@ -8,12 +8,14 @@ class BertGraph(Graph):
         if self.config.get("position_embedding_type", "absolute") != "absolute":
             raise ValueError("only absolute positions are supported")
         first = 0 if self.config["model_type"] == "bert" else self.config.get("pad_token_id", 1) + 1
-        table = self.constant(self.weight("embeddings.position_embeddings.weight")[first:])
-        positions = self.node("Slice", table, self.integers(0), self.length, self.integers(0))
         types = self.constant(self.weight("embeddings.token_type_embeddings.weight"))
-        placed = self.node("Add", self.word_vectors(), positions)
+        placed = self.node("Add", self.word_vectors(), self.position_vectors(first))
         typed = self.node("Add", placed, self.node("Gather", types, TOKEN_TYPES))
         return self.normalise(typed, "embeddings.LayerNorm")
+
+    def position_vectors(self, first: int) -> str:
+        table = self.constant(self.weight("embeddings.position_embeddings.weight")[first:])
+        return self.node("Slice", table, self.integers(0), self.length, self.integers(0))
 
     def attention(self, hidden: str, name: str, first_token_only: bool) -> str:
         query, key, value = (f"{name}.{part}" for part in ("query", "key", "value"))

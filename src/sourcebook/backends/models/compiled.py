@@ -70,9 +70,10 @@ def _compile(files: ModelFiles, weights: Path) -> bytes:
     from sourcebook.backends.models.bert import BertGraph
     from sourcebook.backends.models.deberta import DebertaGraph
     from sourcebook.backends.models.graph import WeightFile
+    from sourcebook.backends.models.mpnet import MpnetGraph
 
     config = files.json(CONFIG)
-    architecture = DebertaGraph if config["model_type"] == "deberta-v2" else BertGraph
+    architecture = {"deberta-v2": DebertaGraph, "mpnet": MpnetGraph}.get(config["model_type"], BertGraph)
     try:
         return architecture(config, WeightFile(weights)).build()
     except (SafetensorError, OSError) as error:
@@ -80,7 +81,7 @@ def _compile(files: ModelFiles, weights: Path) -> bytes:
     except (KeyError, TypeError, ValueError) as error:
         raise ModelError(
             f"The model {files.name} cannot be compiled: its {weights.name} and {CONFIG} do not describe "
-            f"a standard BERT, RoBERTa, XLM-R or DeBERTa-v3 ({error!r}). Name another model."
+            f"a standard BERT, RoBERTa, XLM-R, MPNet or DeBERTa-v3 ({error!r}). Name another model."
         ) from error
 
 

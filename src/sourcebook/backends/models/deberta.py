@@ -1,14 +1,14 @@
 """The graph of DeBERTa-v3, whose attention also depends on the distance between two tokens."""
 
 from collections.abc import Mapping
-from functools import reduce
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from onnx import TensorProto
 
-from sourcebook.backends.models.graph import FUSED, Graph
+from sourcebook.backends.models.graph import FUSED
+from sourcebook.backends.models.outliers import EvenedGraph
 
 # What every DeBERTa-v3 checkpoint sets, and this graph takes for granted.
 V3_SETTINGS = {
@@ -18,15 +18,10 @@ V3_SETTINGS = {
     "norm_rel_ebd": "layer_norm",
     "type_vocab_size": 0,
 }
-# A 32 x 32 Hadamard rotation. The arbitrary signs keep it from piling a shared offset on one channel.
-ROTATION = (
-    reduce(np.kron, [np.array([[1, 1], [1, -1]]) / np.sqrt(2)] * 5)
-    * np.array([[1 if sign == "+" else -1] for sign in "+++------+++++++++++-++--++-+++-"])
-).astype(np.float32)
 TO_THE_END = np.iinfo(np.int64).max
 
 
-class DebertaGraph(Graph):
+class DebertaGraph(EvenedGraph):
     def __init__(self, config: Mapping[str, Any], weights: Mapping[str, NDArray[Any]]) -> None:
         super().__init__(config, weights)
         if config.get("conv_kernel_size") or any(config.get(key) != V3_SETTINGS[key] for key in V3_SETTINGS):
@@ -35,7 +30,6 @@ class DebertaGraph(Graph):
         self._head_size = config["hidden_size"] // self._heads
         # A score is the sum of three terms: content to content, content to distance, distance to content.
         self._scale = (3 * self._head_size) ** -0.5
-        self._rotation = self.constant(ROTATION)
         table = self.weight("encoder.rel_embeddings.weight")
         table = (table - table.mean(1, keepdims=True)) / np.sqrt(table.var(1, keepdims=True) + self.epsilon)
         self._distances = table * self.weight("encoder.LayerNorm.weight") + self.weight(
@@ -66,22 +60,6 @@ class DebertaGraph(Graph):
     def class_head(self, first_token: str) -> str:
         pooled = self.activate(self.exact_dense(first_token, "pooler.dense"), "pooler_hidden_act")
         return self.exact_dense(pooled, "classifier")
-
-    def dense(self, source: str, *names: str) -> str:
-        """Apply linear layers in int8, which this model survives only if its outliers are evened out first.
-
-        A few channels and a few tokens have values so large that one 8-bit scale would round the rest to
-        zero. Rotating blocks of channels spreads the former, and each token gets a scale of its own.
-        """
-        matrix = self.weight(*(f"{name}.weight" for name in names))
-        blocks = self.node("Reshape", source, self.integers(-1, len(ROTATION)))
-        rotated = self.node("MatMul", blocks, self._rotation)
-        tokens = self.node("Reshape", rotated, self.integers(1, -1, matrix.shape[1]))
-        largest = self.node("ReduceMax", self.node("Abs", tokens), self.integers(-1))
-        # The weights are rotated alike, which leaves the product as it was.
-        matrix = (matrix.reshape(-1, len(ROTATION)) @ ROTATION).reshape(matrix.shape)
-        product = self.node("Mul", self.int8_product(self.node("Div", tokens, largest), matrix), largest)
-        return self.node("Add", product, self.constant(self.weight(*(f"{name}.bias" for name in names))))
 
     def _distance_scores(self, source: str, projection: str, rows: str) -> str:
         """Score each token against its distance to each other token, giving shape (1, heads, n, n)."""

@@ -1,6 +1,8 @@
 """Embeddings from a local model, pooled and prefixed as its publisher intends."""
 
 import hashlib
+import threading
+from collections import OrderedDict
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -18,6 +20,7 @@ POOLINGS: dict[str, Callable[[Vectors], Vectors]] = {
     "cls": lambda states: states[0].copy(),
     "max": lambda states: states.max(axis=0),
 }
+KEPT_VECTORS = 10_000
 
 
 class LocalEmbedder:
@@ -60,6 +63,30 @@ class LocalEmbedder:
         for row, one, vector in zip(owners, inputs, pooled, strict=True):
             sums[row] += unit_rows(vector[None])[0] * len(one.ids)
         return unit_rows(sums)
+
+
+class Rescorer:
+    """Compares a query with a few passages by a slow embedding model, and remembers the latest vectors."""
+
+    def __init__(self, encoder: Encoder) -> None:
+        self._embedder = LocalEmbedder(encoder)
+        self._kept: OrderedDict[bytes, Vectors] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def cosines(self, query: str, passages: Sequence[str]) -> list[float]:
+        keys = [hashlib.sha256(text.encode(errors="replace")).digest() for text in passages]
+        with self._lock:
+            vectors = {key: self._kept[key] for key in keys if key in self._kept}
+        new = {key: text for key, text in zip(keys, passages, strict=True) if key not in vectors}
+        vectors.update(zip(new, self._embedder.embed_passages(list(new.values())), strict=True))
+        with self._lock:
+            for key, vector in vectors.items():
+                self._kept[key] = vector
+                self._kept.move_to_end(key)
+            while len(self._kept) > KEPT_VECTORS:
+                self._kept.popitem(last=False)
+        asked = self._embedder.embed_query(query)
+        return [float(vectors[key] @ asked) for key in keys]
 
 
 def _prefixes(encoder: Encoder) -> Prefixes:

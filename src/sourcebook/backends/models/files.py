@@ -16,7 +16,7 @@ WORD_PIECES = "vocab.txt"
 BPE_FILES = ("vocab.json", "merges.txt")
 SAFETENSORS = "model.safetensors"
 ONNX_FILES = ("onnx/model.onnx", "model.onnx")
-COMPILED_TYPES = ("bert", "roberta", "xlm-roberta", "deberta-v2")
+COMPILED_TYPES = ("bert", "roberta", "xlm-roberta", "mpnet", "deberta-v2")
 WINDOW_CONFIG = "sentence_bert_config.json"
 PROMPTS = "config_sentence_transformers.json"
 POOLING = "1_Pooling/config.json"
@@ -85,6 +85,6 @@ class ModelFiles:
 def unsupported(name: str) -> ModelError:
     return ModelError(
         f"The model {name} lacks a file that Sourcebook needs: {CONFIG}, {TOKENIZER}, and either "
-        f"{SAFETENSORS} (for BERT, RoBERTa, XLM-R and DeBERTa-v3) or {ONNX_FILES[0]}. Add the missing file, "
-        f"or name another model and run {PULL}."
+        f"{SAFETENSORS} (for BERT, RoBERTa, XLM-R, MPNet and DeBERTa-v3) or {ONNX_FILES[0]}. "
+        f"Add the missing file, or name another model and run {PULL}."
     )

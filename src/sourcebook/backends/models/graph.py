@@ -1,7 +1,7 @@
 """Assembles an int8 ONNX graph from a transformer's weights, with ONNX Runtime's fused operators.
 
 The graph takes one unpadded text, so it needs no attention mask. Its inputs and its output are those of a
-publisher's export: hidden states, class logits, or start and end logits, by the head that the weights have.
+publisher's export: hidden states or class logits, by the head that the weights have.
 A classifier also gives the hidden state that its logits come from.
 """
 
@@ -76,8 +76,6 @@ class Graph(ABC):
             return self._serialise(
                 self.node("Flatten", self.class_head(hidden)), self.node("Flatten", hidden)
             )
-        if "qa_outputs.weight" in self.names:
-            return self._serialise(*self.split(self.exact_dense(hidden, "qa_outputs"), 2))
         return self._serialise(hidden)
 
     @abstractmethod

@@ -23,11 +23,11 @@ COMMIT = re.compile(r"[0-9a-f]{40}")
 PUBLISHERS = (
     (r"(multilingual-)?e5-", "intfloat"),
     (r"bge-", "BAAI"),
-    (r"ms-marco-|nli-(MiniLM|deberta)", "cross-encoder"),
-    (r".*-squad2", "deepset"),
+    (r"ms-marco-|mmarco-|nli-(MiniLM|deberta)", "cross-encoder"),
+    (r"mxbai-", "mixedbread-ai"),
     (r"", "sentence-transformers"),
 )
-_TASK_HEADS = ("ForSequenceClassification", "ForQuestionAnswering")
+_TASK_HEAD = "ForSequenceClassification"
 
 
 class HubModel:
@@ -74,7 +74,7 @@ class HubModel:
         weights = files.weights()
         if not (weights and files.is_loadable()):
             return None
-        has_head = any(name.endswith(_TASK_HEADS) for name in files.json(CONFIG).get("architectures") or ())
+        has_head = any(name.endswith(_TASK_HEAD) for name in files.json(CONFIG).get("architectures") or ())
         decisive = files.folder / (TOKENIZER_CONFIG if has_head else POOLING)
         return files if decisive.is_file() or has_been_loaded(weights, self._model_cache) else None
 

@@ -23,6 +23,10 @@ def _logits(encoder: Encoder, groups: Sequence[Sequence[Input]]) -> list[Floats]
     return [np.stack([next(rows) for _ in group]) for group in groups]
 
 
+def _is_multilingual(encoder: Encoder) -> bool:
+    return bool(encoder.config.get("vocab_size", 0) > MULTILINGUAL_VOCABULARY)
+
+
 def beside(other: Sequence[int], length: int, room: int) -> list[slice]:
     """Windows over `length` tokens that each fit in `room` together with `other`."""
     left = room - len(other)
@@ -34,6 +38,7 @@ class Reranker:
         if encoder.output_shapes()[0] != (1,):
             raise encoder.wrong_kind("a cross-encoder with one relevance score", "RERANK_MODEL")
         self._encoder = encoder
+        self.multilingual = _is_multilingual(encoder)
 
     def score(self, query: str, passages: Sequence[str]) -> Floats:
         """A relevance logit a passage. Text too long for one call scores as its best window."""
@@ -67,7 +72,7 @@ class Entailment:
         if set(columns) != set(LABELS) or encoder.output_shapes()[0] != (len(LABELS),):
             raise encoder.wrong_kind(f"a classifier with the labels {', '.join(LABELS)}", "ENTAILMENT_MODEL")
         self._encoder = encoder
-        self.multilingual: bool = encoder.config.get("vocab_size", 0) > MULTILINGUAL_VOCABULARY
+        self.multilingual = _is_multilingual(encoder)
         self._columns = [columns[label] for label in LABELS]
 
     def judge(self, pairs: Sequence[tuple[str, str]]) -> Floats:

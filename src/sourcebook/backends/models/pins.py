@@ -20,19 +20,22 @@ class Pin(NamedTuple):
     """Every file of the commit that Sourcebook reads."""
 
 
+_EMBEDDER_FILES = (CONFIG, TOKENIZER, TOKENIZER_CONFIG, WINDOW_CONFIG, PROMPTS, POOLING, SAFETENSORS)
+
 PINS = {
     "sentence-transformers/all-MiniLM-L6-v2": Pin(
         "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
         "53aa51172d142c89d9012cce15ae4d6cc0ca6895895114379cacb4fab128d9db",
-        (CONFIG, TOKENIZER, TOKENIZER_CONFIG, WINDOW_CONFIG, PROMPTS, POOLING, SAFETENSORS),
+        _EMBEDDER_FILES,
     ),
-    "cross-encoder/ms-marco-MiniLM-L6-v2": Pin(
-        "233902d25c440f23af6f7d6e94d2946bac0bee0a",
-        "821d1aa69520101d6e0737f78a042ae25b19e5cb9160701909d10434f4aeb0ae",
+    "sentence-transformers/all-mpnet-base-v2": Pin(
+        "e8c3b32edf5434bc2275fc9bab85f82640a19130",
+        "78c0197b6159d92658e319bc1d72e4c73a9a03dd03815e70e555c5ef05615658",
+        _EMBEDDER_FILES,
     ),
-    "deepset/tinyroberta-squad2": Pin(
-        "12b287c9df677e28b07f0a023850dba68c997dbf",
-        "39955cbf5f636762a2ef642b718c8c6e172d153c94a13de40b37efd00822cd80",
+    "mixedbread-ai/mxbai-rerank-xsmall-v1": Pin(
+        "b5c6e9da73abc3711f593f705371cdbe9e0fe422",
+        "a29bc212faf59c136ad0fd5712ecd2346e7b32c44a25b690625bc9ecebb14b8f",
     ),
     "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli": Pin(
         "b3546ea6b0346eb6f8d5d68b13c7dc6d0376b3d7",

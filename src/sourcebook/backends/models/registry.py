@@ -10,13 +10,12 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from sourcebook.errors import ModelError
 from sourcebook.records import Gap, Progress
-from sourcebook.settings import Settings
+from sourcebook.settings import DEFAULT_EMBEDDER, Settings
 
 if TYPE_CHECKING:
-    from sourcebook.backends.models.embedding import LocalEmbedder
+    from sourcebook.backends.models.embedding import LocalEmbedder, Rescorer
     from sourcebook.backends.models.encoder import Encoder
     from sourcebook.backends.models.pairs import Entailment, Reranker
-    from sourcebook.backends.models.spans import SpanFinder
     from sourcebook.backends.models.vectors import Embedder
 
 EmbedFunction = Callable[[list[str]], Sequence[Sequence[float]]]
@@ -60,17 +59,18 @@ class Models:
     def reranker(self) -> Reranker:
         return self._reranker(self._settings)
 
-    def span_finder(self) -> SpanFinder:
-        return self._span_finder(self._settings)
+    def rescorer(self) -> Rescorer | None:
+        """The slower embedding model that backs up the default one. An embedder of the user's has none."""
+        return self._rescorer(self._settings) if self.has_default_embedder else None
 
     def likeness(self) -> LocalEmbedder:
-        """Compares words for `ask`, whose weights are fitted to it, whatever embeds the documents."""
+        """A small embedding model for comparing words and sentences, whatever embeds the documents."""
         return self._likeness(self._settings)
 
     def entailment(self) -> Entailment:
         return self._entailment(self._settings)
 
-    def load_span_finder_ahead(self) -> None:
+    def load_entailment_ahead(self) -> None:
         """In a thread, beside the search that comes before its use. It downloads nothing."""
         # The thread may outlive a quick command, and this module cannot be imported once Python is exiting.
         import concurrent.futures.thread  # noqa: F401
@@ -79,7 +79,7 @@ class Models:
 
         def load() -> None:
             with suppress(ModelError):  # Whoever needs the model meets the same error.
-                self._span_finder(offline)
+                self._entailment(offline)
 
         if offline.cores > 1:
             threading.Thread(target=load).start()  # No daemon: exiting under the runtime's feet can crash.
@@ -120,6 +120,11 @@ class Models:
         return gaps
 
     @property
+    def has_default_embedder(self) -> bool:
+        """Whether passages are embedded by the small English model, under any of its names."""
+        return self._embeds_locally and DEFAULT_EMBEDDER.partition("/")[2] in self._settings.embedding_model
+
+    @property
     def _embeds_locally(self) -> bool:
         return self._embed is None and not self._settings.embedding_url
 
@@ -128,11 +133,12 @@ class Models:
         roles: list[tuple[str, Callable[[Settings], object]]] = [
             (settings.embedding_model, self._local_embedder),
             (settings.rerank_model, self._reranker),
-            (settings.span_model, self._span_finder),
             (settings.entailment_model, self._entailment),
         ]
         if not self._embeds_locally:
             del roles[0]
+        if self.has_default_embedder:
+            roles.insert(1, (settings.rescoring_model, self._rescorer))
         if settings.likeness_model not in dict(roles):
             roles.append((settings.likeness_model, self._likeness))
         return roles
@@ -152,10 +158,10 @@ class Models:
 
         return self._shared(Reranker, settings.rerank_model, settings)
 
-    def _span_finder(self, settings: Settings) -> SpanFinder:
-        from sourcebook.backends.models.spans import SpanFinder
+    def _rescorer(self, settings: Settings) -> Rescorer:
+        from sourcebook.backends.models.embedding import Rescorer
 
-        return self._shared(SpanFinder, settings.span_model, settings)
+        return self._shared(Rescorer, settings.rescoring_model, settings)
 
     def _entailment(self, settings: Settings) -> Entailment:
         from sourcebook.backends.models.pairs import Entailment

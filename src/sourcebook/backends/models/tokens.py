@@ -1,4 +1,4 @@
-"""Text to model input: token ids, windows over long text, and the characters each token stands for."""
+"""Text to model input: token ids, and windows over long text."""
 
 import math
 import re
@@ -7,19 +7,16 @@ from dataclasses import dataclass
 from sourcebook.backends.models.files import CONFIG, ModelFiles
 from sourcebook.backends.models.vocabulary import open_tokenizer
 
-WORD = re.compile(r"\S+")
 SURROGATE = re.compile("[\ud800-\udfff]")
 DEFAULT_WINDOW = 512
 
 
 @dataclass(frozen=True, slots=True)
 class Input:
-    """One model call. The last text's tokens stand at `ids[start:end]`."""
+    """One model call."""
 
     ids: list[int]
     types: list[int]
-    start: int
-    end: int
 
 
 class Tokens:
@@ -51,37 +48,19 @@ class Tokens:
             truncation=None,
         ).ids
 
-    def encode_with_offsets(self, text: str) -> tuple[list[int], list[tuple[int, int]]]:
-        """Ids, and each token's range of characters. White space is read as single spaces.
-
-        The library gives no offsets, so words are encoded one by one and each token is looked up in its
-        word. One that is not there as written (an accent was stripped, say) takes the rest of the word.
-        """
-        ids: list[int] = []
-        offsets: list[tuple[int, int]] = []
-        for word in WORD.finditer(text):
-            at = word.start()
-            for token in self.encode(f" {word[0]}" if ids else word[0]):
-                piece = self._tokenizer.decode([token]).strip().removeprefix("##")
-                found = text[at : at + len(piece)].lower() == piece.lower() and at + len(piece) <= word.end()
-                ids.append(token)
-                offsets.append((at, at + len(piece) if found else word.end()))
-                at += len(piece) if found else 0
-        return ids, offsets
-
     def room(self, window: int, *, paired: bool) -> int:
         """How many tokens of text fit in a call of `window` tokens."""
         return window - len(self._opening) - len(self._closing) - (len(self._between) if paired else 0)
 
     def single(self, ids: list[int]) -> Input:
         whole = [*self._opening, *ids, *self._closing]
-        return Input(whole, [0] * len(whole), len(self._opening), len(self._opening) + len(ids))
+        return Input(whole, [0] * len(whole))
 
     def pair(self, first: list[int], second: list[int]) -> Input:
         head = [*self._opening, *first, *self._between]
         tail = [*second, *self._closing]
         types = [0] * len(head) + [int(self._typed)] * len(tail)
-        return Input(head + tail, types, len(head), len(head) + len(second))
+        return Input(head + tail, types)
 
 
 def windows(length: int, room: int, overlap: int = 0) -> list[slice]:

@@ -81,15 +81,16 @@ def print_answer(answer: Answer) -> None:
     say(text + "\n" * bool(cited), "" if answer.status == "answered" else "yellow")
     for label, hit in zip(labels, cited.values(), strict=True):
         print_heading(f"{label or '-'} ", hit)
-    if answer.missing_terms:
+    if answer.missing_terms and answer.status != "answered":
         say(f"No document holds: {', '.join(answer.missing_terms)}", "dim")
-    if answer.closest and answer.status != "not_covered":
+    unquoted = [hit for hit in answer.closest if f"[{hit.citation}]" not in answer.text]
+    if unquoted and answer.status != "not_covered":
         say("\nClosest passages, not offered as the answer:", "dim")
-        for hit in answer.closest:
+        for hit in unquoted:
             print_heading("- ", hit)
             _print_indented(_highlighted(_preview(hit.quote or hit.text), hit.matched_terms))
-    elif answer.closest:
-        say(f"Closest, but no answer: {', '.join(hit.citation for hit in answer.closest)}", "dim")
+    elif unquoted:
+        say(f"Closest, but no answer: {', '.join(hit.citation for hit in unquoted)}", "dim")
     print_gaps(answer.gaps)
 
 

@@ -20,29 +20,15 @@ EXCERPT_CHARS = 2200
 TITLE_CHARS = 120
 TARGET_PASSAGES, TARGET_NEIGHBOURS, TARGET_GROUPS = 3, 6, 4
 WALKED_EDGES, WALKED_GROUPS = 12, 4
-BY_MEANING = 3
-"""A passage that has none of the goal's words must be among this many top results."""
-LEAST_RELEVANCE = 0.001
-"""The lowest reranker score for such a passage. It only excludes unrelated text."""
 TASKS_SHOWN = 3
 TASK_OVERLAP = 0.3
 """The share of terms that two goals must have in common to count as similar."""
 
 
 def matching(vault: Vault, query: str, count: int, doc_id: str | None) -> tuple[list[Hit], list[Gap]]:
-    """Return the passages that match the query, and the search's gaps.
-
-    Some passage is always the nearest in meaning, so if none shares a word it must also be graded as an
-    answer.
-    """
-    book = vault.book
-    found = book.search(query, count, rerank=book.settings.rerank_enabled, doc_id=doc_id, refresh=True)
-    hits = [hit for hit, _, _ in book.inventory.without_copies(found.items)]
-    if any(hit.matched_terms for hit in hits):
-        near = [hit for hit in hits[:BY_MEANING] if hit.relevance is None or hit.relevance >= LEAST_RELEVANCE]
-        return [hit for hit in hits if hit.matched_terms or hit in near], found.gaps
-    graded = book.graded_search(query, BY_MEANING, doc_id)
-    return [one.hit for one in graded.items if not one.hit.low_confidence], graded.gaps
+    """Return the passages that bear on the query, and the search's gaps."""
+    graded = vault.book.graded_search(query, count, doc_id)
+    return [one.hit for one in graded.items if one.hit.bears_on_query()], graded.gaps
 
 
 def passage_items(

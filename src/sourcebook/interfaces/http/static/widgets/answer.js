@@ -15,15 +15,19 @@ const LOOKS = {
   direct: ["info", "Not from the documents"],
   refused: ["bad", "Refused"],
 };
+const MISSES = ["uncertain", "not_covered"];
 
 export const statusBadge = (status) => badge(...(LOOKS[status] ?? ["bad", spoken(status)]));
 
 /** `claims` are the gate's findings on an answer that a chat model wrote. */
 export function answerCard(answer, claims = [], ...tools) {
-  const { status, text, citations, missing_terms } = answer;
+  const { status, text, missing_terms } = answer;
+  const excerpts = status === "uncertain" ? answer.closest.filter((hit) => text.includes(`[${hit.citation}]`)) : [];
+  const citations = [...answer.citations, ...excerpts];
+  const isPartial = status === "answered" && answer.parts?.some((part) => MISSES.includes(part.status));
   const sources = citations.filter((hit, at) => citations.findIndex((c) => c.citation === hit.citation) === at);
   for (const hit of citations) if (hit.revision === 0) fromTools.set(hit.pin, hit);
-  const ranges = [...chips(answer, sources, claims), ...(answer.written_by && answer.value == null ? emphases(text) : [])];
+  const ranges = [...chips({ text, citations }, sources, claims), ...(answer.written_by && answer.value == null ? emphases(text) : [])];
   const missing = status !== "answered" && missing_terms.join(", ");
   const checked = claims.filter((claim) => claim.status !== "not_a_claim");
   const pins = Object.fromEntries([...answer.closest, ...citations].map((hit) => [hit.citation, hit.pin]));
@@ -31,7 +35,7 @@ export function answerCard(answer, claims = [], ...tools) {
     corrections(answer.corrections),
     h(
       `article.card.answer.${status}`,
-      h("header.row.apart", statusBadge(status), h("div.row", tools)),
+      h("header.row.apart", isPartial ? badge("warn", "Partly answered") : statusBadge(status), h("div.row", tools)),
       prose(text, ranges),
       answer.value != null && markedRows(sources, citations),
       missing && h("p.muted", `No document has the words: ${missing}.`),
@@ -44,7 +48,7 @@ export function answerCard(answer, claims = [], ...tools) {
         ),
     ),
     gaps(answer.gaps, status !== "answered"),
-    closest(answer),
+    closest(answer.closest, status === "uncertain" && !excerpts.length),
   ];
 }
 
@@ -90,11 +94,11 @@ function* emphases(text) {
   }
 }
 
-function closest({ status, closest: hits }) {
+function closest(hits, open) {
   if (!hits.length) return null;
   return h(
     "details.closest",
-    { open: status === "uncertain" },
+    { open },
     h("summary", "Closest passages, not offered as the answer"),
     h("div.stack", hits.map((hit) => hitCard(hit))),
   );

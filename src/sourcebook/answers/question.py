@@ -29,12 +29,18 @@ _BETWEEN_PARTS = regex.compile(
     """
 )
 _BEFORE_SUBJECT = regex.compile(r"(?i)^(?:.*\b(?:the|an?|my|our|your)|who \w+) ")
+_SUBJECT_BEFORE_VERB = regex.compile(r"(?i)\b(?:does|do|did|will) (?:the|my|our) ((?:[\w-]+ ){1,3})\w+\W*$")
 _HOW_TO = regex.compile(
     r"(?i)\bhow (?:to|(?:do|can|should|would) (?:I|we|you|one))\b|\b(?:steps|procedure|command)\b"
+)
+_ASKS_FOR_FACT = regex.compile(r"(?i)(?:how (?:long|many|much|often|soon)|when|who)\b")
+_ASKS_FOR_REMEDY = regex.compile(
+    r"(?i)\b(?:fix|resolv|repair|mitigat|remed|troubleshoot|what (?:to do|now|(?:do|should|can) (?:I|we) do))"
 )
 _PRONOUN = regex.compile(r"(?i)\b(?:it|its|they|them|their|that(?=\W*$))\b")
 _POINTS_BACK = regex.compile(r"(?i)\b(?:that|this|those|these|ones?)\b")
 _POSSESSIVE = regex.compile(r"['’]s$")
+_NAME = regex.compile(r"\pL.*|\d{3,4}")
 # Words that shape a question without saying what it is about.
 _FRAMING = regex.compile(
     r"many|much|long|often|gets?|got|needs?|want|way|tell|know|find|make|use|means?|happens?|may|out|up|just"
@@ -46,10 +52,23 @@ _FRAMING = regex.compile(
 class Question:
     text: str
     wants_steps: bool
+    wants_fact: bool
+    """Whether it asks for one amount, time or person."""
+    wants_remedy: bool
+    """Whether it asks what to do, or only describes a problem."""
     topic: tuple[Word, ...]
     """The words that say what it is about."""
     anchors: tuple[Word, ...]
     """Those of them that have no synonym: names, identifiers and numbers."""
+
+    @property
+    def names(self) -> tuple[Word, ...]:
+        """The anchors that an answer must be about. A small number is more often the asker's own figure."""
+        return tuple(word for word in self.anchors if _NAME.fullmatch(word.text))
+
+    def held_by(self, terms: set[str]) -> set[Word]:
+        """Return the topic words that a text with these terms holds. An identifier must be there whole."""
+        return {word for word in self.topic if terms.issuperset(_required_terms(word))}
 
 
 def understand(text: str) -> Question:
@@ -63,8 +82,14 @@ def understand(text: str) -> Question:
     cased = any(written.islower() for _, written, _ in found)
     anchors = [word for start, written, word in topic if _is_anchor(written, text[:start], cased)]
     wants_steps = bool(_HOW_TO.search(text))
+    is_statement = not (_OPENS_QUESTION.match(text) or text.rstrip().endswith(("?", "？")))
     return Question(
-        text, wants_steps, tuple(dict.fromkeys(word for _, _, word in topic)), tuple(dict.fromkeys(anchors))
+        text,
+        wants_steps,
+        wants_fact=bool(_ASKS_FOR_FACT.match(text)),
+        wants_remedy=wants_steps or is_statement or bool(_ASKS_FOR_REMEDY.search(text)),
+        topic=tuple(dict.fromkeys(word for _, _, word in topic)),
+        anchors=tuple(dict.fromkeys(anchors)),
     )
 
 
@@ -85,13 +110,32 @@ def completed(part: str, first: Question) -> str:
     written = {word: first.text[start:end] for start, end, word in find_words(first.text)}
     names = [word for word in first.anchors if not word.text.isdigit()]
     if _PRONOUN.search(part) or _POINTS_BACK.search(part) or (len(own.topic) < 2 and not own.anchors):
-        borrowed = names or list(understand(_BEFORE_SUBJECT.sub("", first.text)).topic or first.topic)[-2:]
+        borrowed = _subject_of(first, names)
     else:
         borrowed = [word for word in names if _POSSESSIVE.search(written[word]) and not own.anchors]
     subject = " ".join(_POSSESSIVE.sub("", written[word]) for word in borrowed if word not in own.topic)
-    if subject and _PRONOUN.search(part):
-        return _PRONOUN.sub(lambda _: subject, part, count=1)
-    return f"{part.rstrip('?')} ({subject})?" if subject else part
+    return with_subject(part, subject) if subject else part
+
+
+def with_subject(question: str, subject: str) -> str:
+    """Put the subject in place of the question's pronoun, or else after the question."""
+    if not (pronoun := _PRONOUN.search(question)):
+        return f"{question.rstrip('?')} ({subject})?"
+    ending = "'s" if pronoun[0].lower() in ("its", "their") else ""
+    return f"{question[: pronoun.start()]}{subject}{ending}{question[pronoun.end() :]}"
+
+
+def _subject_of(question: Question, names: list[Word]) -> list[Word]:
+    """Return the noun phrase that the question is about, as far as word order tells."""
+    if phrase := _SUBJECT_BEFORE_VERB.search(question.text):
+        topic = understand(phrase[1]).topic
+        if topic and set(topic) >= set(names):
+            return list(topic)
+    return names or list(understand(_BEFORE_SUBJECT.sub("", question.text)).topic or question.topic)[-2:]
+
+
+def _required_terms(word: Word) -> tuple[str, ...]:
+    return (word.text,) if word.is_identifier else word.sequence
 
 
 def _is_anchor(written: str, before: str, cased: bool) -> bool:

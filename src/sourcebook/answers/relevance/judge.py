@@ -1,0 +1,184 @@
+"""The one judgement of whether a passage answers a question, at two levels of strictness.
+
+- *Related*: the reranker and a small embedder find that it bears on the question. This is quick and lenient.
+  It sets `low_confidence`, and picks the passages that agents and context packs are given.
+- *Answers*: the entailment model also reads the passage's excerpts. This decides the status of an answer.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from sourcebook.answers.question import Question
+from sourcebook.answers.relevance.candidates import READ_CHARS, Candidate, gather_candidates
+from sourcebook.answers.relevance.languages import is_foreign
+from sourcebook.answers.relevance.weights import ENGLISH, MULTILINGUAL, Weights
+from sourcebook.backends.models.registry import Models
+from sourcebook.errors import ModelError
+from sourcebook.records import AnswerStatus
+from sourcebook.search.engine import Engine, model_gap
+from sourcebook.search.ranking import Found, Ranking
+from sourcebook.search.reranking import model_texts, with_relevance
+
+HYPOTHESIS = "This text answers the question: {}"
+READ_FIRST, READ_AT_MOST = 2, 4
+"""The later passages are read only if the first do not answer."""
+RIVAL_SLACK = 1.0
+"""Another document is read in any case if it trails the best passage by at most this many logits."""
+ASSESSED = 20
+"""Hits further down a page are flagged unread."""
+OFF_TOPIC_BELOW = 0.1
+"""A passage whose cosine with the question is lower is about something else altogether."""
+LOGIT_SHARE = 0.03
+"""What one of the reranker's logits is worth in relatedness, beside the cosine."""
+COSINE_FLOOR = 0.3
+"""Stands in for the related level where the user has turned the reranker off."""
+NO_GROUND_TO_DENY = {"behind_first": 0.0, "lacks_name": 0.0}
+"""A low rank or an absent word makes an answer less likely, but does not show that there is none."""
+_LEAST_PROBABILITY = 1e-6
+
+Features = dict[str, float]
+
+
+@dataclass(frozen=True, slots=True)
+class Judgement:
+    candidate: Candidate
+    features: Features
+    weights: Weights
+    cosine: float
+
+    @property
+    def confidence(self) -> float:
+        """The probability that the candidate answers the question."""
+        return probability(self.weights.features, self.features)
+
+    @property
+    def odds(self) -> float:
+        return self.confidence / max(1 - self.confidence, _LEAST_PROBABILITY)
+
+    @property
+    def answers(self) -> bool:
+        return self.confidence >= self.weights.answered_from
+
+    @property
+    def is_ruled_out(self) -> bool:
+        """Whether the models are sure that it does not answer."""
+        covered = probability(self.weights.features, self.features | NO_GROUND_TO_DENY)
+        return covered < self.weights.not_covered_below or self.cosine < OFF_TOPIC_BELOW
+
+
+def judge(engine: Engine, question: Question, found: list[Found]) -> list[Judgement]:
+    """Judge as many of the ranked passages as it takes, and return them with the likeliest first."""
+    judgements = read(engine, question, found[:READ_FIRST], found)
+    further = found[READ_FIRST:READ_AT_MOST]
+    if any(judgement.answers for judgement in judgements):
+        further = _rivals(found[:READ_FIRST], further)[:1]
+    judgements += read(engine, question, further, found)
+    return sorted(judgements, key=lambda judgement: -judgement.confidence)
+
+
+def read(engine: Engine, question: Question, chosen: list[Found], ranked: list[Found]) -> list[Judgement]:
+    """Have the models read the `chosen` passages, which are among the `ranked` ones."""
+    if not chosen:
+        return []
+    models = engine.models
+    gathered = gather_candidates(engine, question, chosen)
+    hypothesis = HYPOTHESIS.format(question.text[:READ_CHARS])
+    readings = models.entailment().read([(candidate.text, hypothesis) for candidate in gathered])
+    cosines = _cosines(models, question.text, model_texts([candidate.found for candidate in gathered]))
+    return [
+        Judgement(
+            candidate,
+            {
+                "bias": 1.0,
+                "over_contradiction": _log_ratio(reading.entailment, reading.contradiction),
+                "over_neutral": _log_ratio(reading.entailment, reading.neutral),
+                "behind_first": ranked[0].score - candidate.found.score,
+                "lacks_name": float(candidate.lacks_name),
+            },
+            _weights(models),
+            cosine,
+        )
+        for candidate, reading, cosine in zip(gathered, readings, cosines, strict=True)
+    ]
+
+
+def status_of(models: Models, question: Question, judgements: list[Judgement]) -> AnswerStatus:
+    """`not_covered` needs every passage to be ruled out, by models that know its language."""
+    if any(judgement.answers for judgement in judgements):
+        return "answered"
+    texts = [question.text, *(judgement.candidate.text for judgement in judgements)]
+    is_sure = all(judgement.is_ruled_out for judgement in judgements) and _can_read(models, texts)
+    return "not_covered" if is_sure or not judgements else "uncertain"
+
+
+def relatedness(models: Models, query: str, texts: Sequence[str], logits: Sequence[float]) -> list[float]:
+    """Score how far each text bears on the query. A reranker that says yes by itself is believed."""
+    return [
+        1.0 + logit if logit > 0 else cosine + LOGIT_SHARE * logit
+        for cosine, logit in zip(_cosines(models, query, texts), logits, strict=True)
+    ]
+
+
+def related_texts(models: Models, query: str, texts: Sequence[str]) -> list[int]:
+    """Return the positions of the texts that bear on the query, best first."""
+    short = [text[:READ_CHARS] for text in texts]
+    scores = relatedness(models, query, short, models.reranker().score(query, short).tolist())
+    related = (at for at, score in enumerate(scores) if score >= _weights(models).related_from)
+    return sorted(related, key=lambda at: -scores[at])
+
+
+def assess(engine: Engine, ranking: Ranking) -> tuple[Ranking, list[bool]]:
+    """Return the ranking with a logit for each of its first passages, and whether each passage is related."""
+    related: list[bool] = []
+    try:
+        if ranking.found and not ranking.model_failed:
+            head = with_relevance(engine.models, ranking.text, ranking.found[:ASSESSED])
+            ranking = replace(ranking, found=head + ranking.found[ASSESSED:])
+            logits = [found.relevance or 0.0 for found in head]
+            scores = relatedness(engine.models, ranking.text, model_texts(head), logits)
+            related = [_is_related(engine, ranking, *pair) for pair in zip(head, scores, strict=True)]
+    except ModelError as error:
+        ranking = replace(ranking, gaps=[*ranking.gaps, model_gap("The hits were not judged.", error)])
+    return ranking, related + [False] * (len(ranking.found) - len(related))
+
+
+def _is_related(engine: Engine, ranking: Ranking, found: Found, score: float) -> bool:
+    """In a language that the models do not know, a match by keyword or by the user's embedder is trusted."""
+    models, chunk = engine.models, found.passage.chunk
+    if chunk.is_contents or score >= _weights(models).related_from:
+        return not chunk.is_contents
+    has_match = not models.has_default_embedder or bool(engine.hit(found, ranking.query).matched_terms)
+    return has_match and not _can_read(models, [ranking.text, chunk.text])
+
+
+def _cosines(models: Models, query: str, texts: Sequence[str]) -> list[float]:
+    vectors = models.likeness().embed_passages(texts) @ models.likeness().embed_query(query)
+    return [float(cosine) for cosine in vectors]
+
+
+def _rivals(read_already: list[Found], others: list[Found]) -> list[Found]:
+    """Return the passages of other documents that are about as relevant, and so might disagree."""
+    documents = {found.passage.doc_id for found in read_already}
+    floor = max(found.relevance or 0.0 for found in read_already) - RIVAL_SLACK
+    return [
+        found
+        for found in others
+        if found.passage.doc_id not in documents and found.relevance is not None and found.relevance >= floor
+    ]
+
+
+def _can_read(models: Models, texts: Sequence[str]) -> bool:
+    return models.reranker().multilingual or not any(map(is_foreign, texts))
+
+
+def _weights(models: Models) -> Weights:
+    return MULTILINGUAL if models.reranker().multilingual else ENGLISH
+
+
+def probability(weights: Features, features: Features) -> float:
+    return 1 / (1 + math.exp(-sum(weight * features[name] for name, weight in weights.items())))
+
+
+def _log_ratio(one: float, other: float) -> float:
+    return math.log(max(one, _LEAST_PROBABILITY) / max(other, _LEAST_PROBABILITY))

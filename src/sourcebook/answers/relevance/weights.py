@@ -1,0 +1,27 @@
+"""The fitted numbers of the judgement, as `calibration/fit_answers.py` prints them."""
+
+from typing import NamedTuple
+
+
+class Weights(NamedTuple):
+    features: dict[str, float]
+    """Of a logistic model for "this passage answers the question"."""
+    answered_from: float
+    not_covered_below: float
+    related_from: float
+    """The relatedness below which a passage has `low_confidence`."""
+
+
+ENGLISH = Weights(
+    features={
+        "bias": -0.16,
+        "over_contradiction": 0.3,
+        "over_neutral": 0.18,
+        "behind_first": -1.45,
+        "lacks_name": -0.62,
+    },
+    answered_from=0.45,
+    not_covered_below=0.13,
+    related_from=0.21,
+)
+MULTILINGUAL = ENGLISH
