@@ -32,10 +32,13 @@ def check_claim(claim: str, table: DataTable, similarity: Similarity | None) -> 
     """Return None unless the claim calls for a computation, and every part of it is accounted for."""
     try:
         result = best_reading(claim, table, "cited_table", similarity, check_statement).result
+        if result.value == "no":
+            # A word that the model guessed may be wrong, which is no ground for a contradiction.
+            result = best_reading(claim, table, "cited_table", None, check_statement).result
     except UnclearError:
         return None
     computed = " ".join(summary(replace(result, is_verdict=False)).split())
-    reason = f"By its table, {computed}. That is `{result.sql}`, over {len(result.used_rows):,} rows."
+    reason = f"By its table, {computed}. That is `{result.sql}`."
     return ClaimCheck(
         result.value == "yes", reason, [table.rows[at].text for at in result.used_rows[:MAX_ROWS]]
     )
