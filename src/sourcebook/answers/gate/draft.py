@@ -1,4 +1,4 @@
-"""A draft read against a library: its statements, and the passages that their citations point at."""
+"""Reads a draft into statements, and finds the passages that their citations point at."""
 
 from collections.abc import Sequence
 
@@ -33,7 +33,7 @@ class Draft:
         self.statements = split_statements(_without_notices(body, cited), self.markers)
 
     def references(self, statement: Statement) -> list[Reference]:
-        """Its citations, with `[n]` looked up. An unnumbered source list covers whatever has none."""
+        """Return a statement's citations, with `[n]` looked up, or else the unnumbered source list."""
         unnumbered = [
             one for entry in self._sources.entries if entry.number is None for one in entry.references
         ]
@@ -43,7 +43,7 @@ class Draft:
         return self._library.passages(reference, claim)
 
     def broken_entries(self) -> list[Entry]:
-        """Lines of the source list that point nowhere, unless a claim already fails for citing them."""
+        """Return the lines of the source list that point nowhere and that no claim cites."""
         cited = {reference for statement in self.statements for reference in self.references(statement)}
         return [
             entry
@@ -58,7 +58,7 @@ class Draft:
 
 
 def _without_copied(body: str, markers: list[Marker], cited: set[Evidence]) -> list[Marker]:
-    """A document's own `[12]` or `(setup.md)`, copied along with the words before it, cites nothing."""
+    """Drop each `[12]` or `(setup.md)` that was copied from a document with the words before it."""
     texts = [normalise(passage.text) for passage in cited]
 
     def is_copied(marker: Marker) -> bool:
@@ -71,7 +71,7 @@ def _without_copied(body: str, markers: list[Marker], cited: set[Evidence]) -> l
 
 
 def _without_notices(body: str, cited: set[Evidence]) -> str:
-    """Blanks the notice of each cited snapshot. Its time must be right; its age grows once it is saved."""
+    """Blank the notice of each cited snapshot. Its time must be right; its age grows once it is saved."""
     notices = {_AGE.sub("", passage.notice) for passage in cited if passage.notice}
     lines = body.split("\n")
     return "\n".join(" " * len(line) if _AGE.sub("", line.strip()) in notices else line for line in lines)

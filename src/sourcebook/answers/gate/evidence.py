@@ -1,4 +1,4 @@
-"""What claims are checked against, and how a citation in a draft finds it."""
+"""Defines the evidence that claims are checked against, and how a citation finds it."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -70,10 +70,10 @@ class Reference:
 
 class Library(Protocol):
     def passages(self, reference: Reference, claim: str) -> list[Evidence]:
-        """What a citation points at; empty if it does not resolve. For a document, its best few passages."""
+        """Return what a citation points at, if anything. For a document, that is its best few passages."""
 
     def related(self, claim: str) -> list[Evidence]:
-        """The passages most likely to support a claim, to re-point it when it is miscited or uncited."""
+        """Return the passages most likely to bear on a claim whose citation is missing or wrong."""
 
 
 class GivenEvidence:

@@ -148,7 +148,7 @@ def _unframed(text: str) -> str:
 
 
 def _is_label(statement: Statement, text: str) -> bool:
-    """A heading, lead-in or question that names a topic and states nothing about it."""
+    """Whether this is a heading, lead-in or question that names a topic and states nothing about it."""
     if text.endswith("?"):
         return bool(_ASKS_READER.match(text)) or not regex.search(r"[\d,;:]|\bthat\b|^Did you know\b", text)
     is_bold_line = regex.fullmatch(r"\*\*[^*]+\*\*", statement.plain)

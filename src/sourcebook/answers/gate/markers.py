@@ -70,7 +70,7 @@ class Marker:
 
 
 def find_markers(draft: str, resolves: Callable[[Reference], bool]) -> list[Marker]:
-    """The citations outside code and quotations.
+    """Return the citations that stand outside code and quotations.
 
     What can only be a citation is one even when it points nowhere. A bare name in brackets, or anything in
     parentheses, is one only if it `resolves`.
@@ -124,7 +124,7 @@ def is_unmistakable(reference: Reference) -> bool:
 
 
 def _pieces(group: str) -> Iterator[str]:
-    """Ids may hold commas, so a group is cut only after something that ends a citation."""
+    """Split a group of citations. Ids may hold commas, so it is cut only where a citation can end."""
     start, numbered = 0, len(group) - len(_LIST_OF_NUMBERS.sub("", group, 1))
     for cut in _SEPARATOR.finditer(_blank(QUOTATION, group)):
         end = cut.start()
@@ -156,7 +156,7 @@ def _parse(text: str) -> Iterator[Reference]:
 def _linked(
     match: regex.Match[str], references: tuple[Reference, ...], resolves: Callable[[Reference], bool]
 ) -> tuple[Reference, ...]:
-    """The target of `[Title](file.md)`. Its words go unchecked, so they too must name a document."""
+    """Return the target of `[Title](file.md)`. Its words go unchecked, so they must name a document too."""
     if not match["link"] or not all(one.name and one.ordinal is None for one in references):
         return ()
     target = parse_references(unquote(match["link"][1:-1]))

@@ -1,4 +1,4 @@
-"""What to do with a draft that a chat model wrote: drop what failed, or see that it only admits a miss."""
+"""Removes the failed claims from a chat model's draft, and recognises a draft that only admits a miss."""
 
 import regex
 
@@ -21,7 +21,7 @@ def is_honest_miss(draft: str) -> bool:
 
 
 def prune(draft: str, verdict: Verdict) -> str:
-    """The draft without its failed claims, or "" if no supported claim is left.
+    """Return the draft without its failed claims, or "" if no supported claim is left.
 
     A lead-in, heading or table header goes when all that it introduced has gone. A marker that closed a
     dropped claim moves to the claim before it, if that one relied on it.
@@ -68,7 +68,7 @@ def _markers(draft: str, claim: Claim) -> str:
 
 
 def _closed_up(text: str) -> str:
-    """Without the white space around each cut. The rest, code included, keeps its own."""
+    """Remove each cut with the white space around it, and leave all other white space as it is."""
     text = regex.sub(rf"(?m)^[ \t>]*(?:{_CUT}[ \t\r]*)+(?:\n|\Z)", _CUT, text)
     text = regex.sub(rf"\n\n{_CUT}[{_CUT}\n]*", "\n\n", text)
     return regex.sub(rf"(?m)[ ]*(?:{_CUT}[ ]*)+$|(?<=^|\n){_CUT}+(?=[ ]+[-*\d])|{_CUT}[ ]?", "", text).strip()

@@ -1,4 +1,4 @@
-"""The list of sources at the end of a draft, through which its `[n]` markers resolve."""
+"""Finds the list of sources at the end of a draft, through which its `[n]` markers resolve."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -34,14 +34,14 @@ class SourceList:
     entries: tuple[Entry, ...]
 
     def follow(self, reference: Reference) -> tuple[Reference, ...]:
-        """What a numbered marker stands for; any other reference stands for itself."""
+        """Return what a numbered marker stands for. Any other reference stands for itself."""
         listed = (entry for entry in self.entries if entry.number == reference.number)
         entry = next(listed, None) if reference.number is not None else None
         return entry.references if entry else (reference,)
 
 
 def find_source_list(draft: str, look_up: Callable[[Reference], list[Evidence]]) -> SourceList:
-    """The closing lines that name sources and say nothing else. A line that says more is left as a claim."""
+    """Find the closing lines that only name sources. A line that says more is left as a claim."""
     lines = [line for line in regex.finditer(r"[^\n]+", draft) if not _RULE.fullmatch(line[0])]
     while lines and is_small_talk(lines[-1][0]):
         lines.pop()
@@ -65,7 +65,7 @@ def find_source_list(draft: str, look_up: Callable[[Reference], list[Evidence]])
 
 
 def _named(text: str, look_up: Callable[[Reference], list[Evidence]]) -> tuple[Reference, ...]:
-    """The sources in `doc#2`, `Title (doc#2, p. 4)` or a file's name or title."""
+    """Return the sources in `doc#2`, `Title (doc#2, p. 4)` or a file's name or title."""
     readings = [parse_references(part) for part in (text, *(m["part"] for m in _PARTS.finditer(text)))]
     readings = [reading for reading in readings if reading and all(one.name for one in reading)]
     # A passage is more exact than its document, and parentheses close the form that Sourcebook prints.

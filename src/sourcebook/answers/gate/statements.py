@@ -37,7 +37,7 @@ class Statement:
 
 
 def split_statements(draft: str, markers: Sequence[Marker]) -> list[Statement]:
-    """`markers` are in reading order."""
+    """Split a draft into statements. `markers` must be in reading order."""
     masked, starts = list(draft.replace("\r", " ")), [marker.start for marker in markers]
     for marker in markers:
         masked[marker.start : marker.end] = " " * (marker.end - marker.start)
@@ -59,7 +59,7 @@ def split_statements(draft: str, markers: Sequence[Marker]) -> list[Statement]:
 
 
 def _unquoted(text: str) -> str:
-    """Block-quote marks become spaces, except in code, where `>` may be a prompt."""
+    """Replace block-quote marks with spaces, except in code, where `>` may be a prompt."""
     pieces = regex.split(r"(?ms)(^[ \t]*```.*?(?:^[ \t]*```|\Z))", text)
     pieces[::2] = [_QUOTE_PREFIX.sub(lambda mark: " " * len(mark[0]), piece) for piece in pieces[::2]]
     return "".join(pieces)
@@ -103,7 +103,7 @@ def _lend_markers(statements: list[Statement], draft: str) -> list[Statement]:
 
 
 def _run_on(this: Statement, following: Statement, structured: set[int]) -> bool:
-    """Two paragraphs of prose do not run on. The `structured` blocks are the lists, tables and code."""
+    """Whether one marker can cover both statements. `structured` blocks are lists, tables and code."""
     if this.block == following.block or this.kind == "heading" or this.plain.endswith(":"):
         return True
     return following.block in structured or this.kind == "code"
