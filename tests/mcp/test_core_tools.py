@@ -78,12 +78,11 @@ def test_an_answer_passes_verification_and_an_altered_one_fails(server):
 
 def test_a_verdict_spends_its_words_on_the_claims_that_fail(server):
     hit = server.call("ask", question=SHIFT)["citations"][0]
-    draft = " ".join(
-        f"{said} [{hit['citation']}]" for said in (hit["quote"], hit["quote"].replace("one", "six"))
-    )
+    true = hit["quote"].partition(". ")[0] + "."
+    draft = " ".join(f"{said} [{hit['citation']}]" for said in (true, true.replace("one", "six")))
     passing, failing = server.call("verify_answer", draft=f"Hello!\n\n## Shifts\n\n{draft}")["claims"]
     assert set(passing) == {"text", "status", "citations"} and len(passing["text"]) <= 40
-    assert (failing["status"], failing["quote"]) == ("contradicted", hit["quote"])
+    assert (failing["status"], failing["quote"]) == ("contradicted", true)
     assert "one week" in failing["reason"]
 
 
