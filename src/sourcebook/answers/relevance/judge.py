@@ -8,6 +8,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Protocol
 
 from sourcebook.answers.question import Question
 from sourcebook.answers.relevance.candidates import READ_CHARS, Candidate, gather_candidates
@@ -38,6 +39,10 @@ NO_GROUND_TO_DENY = {"behind_first": 0.0, "lacks_name": 0.0}
 _LEAST_PROBABILITY = 1e-6
 
 Features = dict[str, float]
+
+
+class _Reader(Protocol):
+    multilingual: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,7 +101,7 @@ def read(engine: Engine, question: Question, chosen: list[Found], ranked: list[F
                 "behind_first": ranked[0].score - candidate.found.score,
                 "lacks_name": float(candidate.lacks_name),
             },
-            _weights(models),
+            _weights(models.entailment()),
             cosine,
         )
         for candidate, reading, cosine in zip(gathered, readings, cosines, strict=True)
@@ -107,9 +112,15 @@ def status_of(models: Models, question: Question, judgements: list[Judgement]) -
     """`not_covered` needs every passage to be ruled out, by models that know its language."""
     if any(judgement.answers for judgement in judgements):
         return "answered"
+    if not judgements:
+        return "not_covered"
     texts = [question.text, *(judgement.candidate.text for judgement in judgements)]
-    is_sure = all(judgement.is_ruled_out for judgement in judgements) and _can_read(models, texts)
-    return "not_covered" if is_sure or not judgements else "uncertain"
+    is_ruled_out = all(judgement.is_ruled_out for judgement in judgements)
+    return (
+        "not_covered"
+        if is_ruled_out and _can_read(texts, models.entailment(), models.likeness())
+        else "uncertain"
+    )
 
 
 def relatedness(models: Models, query: str, texts: Sequence[str], logits: Sequence[float]) -> list[float]:
@@ -124,7 +135,7 @@ def related_texts(models: Models, query: str, texts: Sequence[str]) -> list[int]
     """Return the positions of the texts that bear on the query, best first."""
     short = [text[:READ_CHARS] for text in texts]
     scores = relatedness(models, query, short, models.reranker().score(query, short).tolist())
-    related = (at for at, score in enumerate(scores) if score >= _weights(models).related_from)
+    related = (at for at, score in enumerate(scores) if score >= _weights(models.reranker()).related_from)
     return sorted(related, key=lambda at: -scores[at])
 
 
@@ -146,10 +157,10 @@ def assess(engine: Engine, ranking: Ranking) -> tuple[Ranking, list[bool]]:
 def _is_related(engine: Engine, ranking: Ranking, found: Found, score: float) -> bool:
     """In a language that the models do not know, a match by keyword or by the user's embedder is trusted."""
     models, chunk = engine.models, found.passage.chunk
-    if chunk.is_contents or score >= _weights(models).related_from:
+    if chunk.is_contents or score >= _weights(models.reranker()).related_from:
         return not chunk.is_contents
     has_match = not models.has_default_embedder or bool(engine.hit(found, ranking.query).matched_terms)
-    return has_match and not _can_read(models, [ranking.text, chunk.text])
+    return has_match and not _can_read([ranking.text, chunk.text], models.reranker(), models.likeness())
 
 
 def _cosines(models: Models, query: str, texts: Sequence[str]) -> list[float]:
@@ -168,12 +179,12 @@ def _rivals(read_already: list[Found], others: list[Found]) -> list[Found]:
     ]
 
 
-def _can_read(models: Models, texts: Sequence[str]) -> bool:
-    return models.reranker().multilingual or not any(map(is_foreign, texts))
+def _can_read(texts: Sequence[str], *readers: _Reader) -> bool:
+    return all(reader.multilingual for reader in readers) or not any(map(is_foreign, texts))
 
 
-def _weights(models: Models) -> Weights:
-    return MULTILINGUAL if models.reranker().multilingual else ENGLISH
+def _weights(reader: _Reader) -> Weights:
+    return MULTILINGUAL if reader.multilingual else ENGLISH
 
 
 def probability(weights: Features, features: Features) -> float:

@@ -31,6 +31,7 @@ class LocalEmbedder:
         if len(shape) != 2 or shape[1] == 1:
             raise encoder.wrong_kind("an embedding model", "EMBEDDING_MODEL")
         self.name = encoder.name
+        self.multilingual = encoder.multilingual
         self._encoder = encoder
         self._dimension = shape[1]
         self._prefixes = _prefixes(encoder)

@@ -12,6 +12,9 @@ from sourcebook.errors import ModelError
 from sourcebook.records import Progress
 from sourcebook.settings import Settings
 
+# English vocabularies stop at about 130,000 pieces; XLM-R and mDeBERTa have 250,000.
+MULTILINGUAL_VOCABULARY = 200_000
+
 Result = TypeVar("Result")
 
 
@@ -20,6 +23,7 @@ class Encoder:
         self.files = locate(name, settings, progress)
         self.name = self.files.name
         self.config = self.files.json(CONFIG)
+        self.multilingual: bool = self.config.get("vocab_size", 0) > MULTILINGUAL_VOCABULARY
         self._threads = settings.threads
         weights = self.files.weights()
         if weights is None:

@@ -12,8 +12,6 @@ from sourcebook.backends.models.tokens import Input, windows
 
 # So that a sentence cut by the end of one window is whole in the next.
 OVERLAP = 64
-# English vocabularies stop at about 130,000 pieces; XLM-R and mDeBERTa have 250,000.
-MULTILINGUAL_VOCABULARY = 200_000
 LABELS = ("entailment", "neutral", "contradiction")
 
 
@@ -21,10 +19,6 @@ def _logits(encoder: Encoder, groups: Sequence[Sequence[Input]]) -> list[Floats]
     """For each group of inputs, a row of logits an input. All groups share one trip to the pool."""
     rows = iter(encoder.run([one for group in groups for one in group], lambda outputs, _: outputs[0]))
     return [np.stack([next(rows) for _ in group]) for group in groups]
-
-
-def _is_multilingual(encoder: Encoder) -> bool:
-    return bool(encoder.config.get("vocab_size", 0) > MULTILINGUAL_VOCABULARY)
 
 
 def beside(other: Sequence[int], length: int, room: int) -> list[slice]:
@@ -38,7 +32,7 @@ class Reranker:
         if encoder.output_shapes()[0] != (1,):
             raise encoder.wrong_kind("a cross-encoder with one relevance score", "RERANK_MODEL")
         self._encoder = encoder
-        self.multilingual = _is_multilingual(encoder)
+        self.multilingual = encoder.multilingual
 
     def score(self, query: str, passages: Sequence[str]) -> Floats:
         """A relevance logit a passage. Text too long for one call scores as its best window."""
@@ -72,7 +66,7 @@ class Entailment:
         if set(columns) != set(LABELS) or encoder.output_shapes()[0] != (len(LABELS),):
             raise encoder.wrong_kind(f"a classifier with the labels {', '.join(LABELS)}", "ENTAILMENT_MODEL")
         self._encoder = encoder
-        self.multilingual = _is_multilingual(encoder)
+        self.multilingual = encoder.multilingual
         self._columns = [columns[label] for label in LABELS]
 
     def judge(self, pairs: Sequence[tuple[str, str]]) -> Floats:
