@@ -25,7 +25,7 @@ HYPOTHESIS = "This text answers the question: {}"
 READ_FIRST, READ_AT_MOST = 2, 4
 """The later passages are read only if the first do not answer."""
 RIVAL_SLACK = 1.0
-"""Another document is read in any case if it trails the best passage by at most this many logits."""
+"""One more passage is read in any case if it trails the best by at most this many logits."""
 ASSESSED = 20
 """Hits further down a page are flagged unread."""
 OFF_TOPIC_BELOW = 0.1
@@ -77,7 +77,7 @@ def judge(engine: Engine, question: Question, found: list[Found]) -> list[Judgem
     judgements = read(engine, question, found[:READ_FIRST], found)
     further = found[READ_FIRST:READ_AT_MOST]
     if any(judgement.answers for judgement in judgements):
-        further = _rivals(found[:READ_FIRST], further)[:1]
+        further = _rival(found[:READ_FIRST], further)
     judgements += read(engine, question, further, found)
     return sorted(judgements, key=lambda judgement: -judgement.confidence)
 
@@ -115,12 +115,10 @@ def status_of(models: Models, question: Question, judgements: list[Judgement]) -
     if not judgements:
         return "not_covered"
     texts = [question.text, *(judgement.candidate.text for judgement in judgements)]
-    is_ruled_out = all(judgement.is_ruled_out for judgement in judgements)
-    return (
-        "not_covered"
-        if is_ruled_out and _can_read(texts, models.entailment(), models.likeness())
-        else "uncertain"
+    is_sure = all(judgement.is_ruled_out for judgement in judgements) and _can_read(
+        texts, models.entailment(), models.likeness()
     )
+    return "not_covered" if is_sure else "uncertain"
 
 
 def relatedness(models: Models, query: str, texts: Sequence[str], logits: Sequence[float]) -> list[float]:
@@ -168,15 +166,11 @@ def _cosines(models: Models, query: str, texts: Sequence[str]) -> list[float]:
     return [float(cosine) for cosine in vectors]
 
 
-def _rivals(read_already: list[Found], others: list[Found]) -> list[Found]:
-    """Return the passages of other documents that are about as relevant, and so might disagree."""
-    documents = {found.passage.doc_id for found in read_already}
+def _rival(read_already: list[Found], others: list[Found]) -> list[Found]:
+    """Return the most relevant of the other passages, if it is close enough to answer better or disagree."""
     floor = max(found.relevance or 0.0 for found in read_already) - RIVAL_SLACK
-    return [
-        found
-        for found in others
-        if found.passage.doc_id not in documents and found.relevance is not None and found.relevance >= floor
-    ]
+    close = [found for found in others if found.relevance is not None and found.relevance >= floor]
+    return sorted(close, key=lambda found: -(found.relevance or 0.0))[:1]
 
 
 def _can_read(texts: Sequence[str], *readers: _Reader) -> bool:
