@@ -134,7 +134,7 @@ def test_the_theme_follows_the_system_until_it_is_switched(page, visit):
 def test_a_computed_answer_marks_its_rows_in_the_table(page, visit):
     visit("ask", q="What is the total annual cost for the Reliability team?")
     expect(page.locator(".answer.answered")).to_contain_text("Total Annual cost: $100,900")
-    expect(page.locator(".answer .rows tr:has(mark) td:first-child")).to_have_text(
+    expect(page.locator(".answer .cited-rows tr:has(mark) td:first-child")).to_have_text(
         ["Pagerwren", "Graphotter"]
     )
-    expect(page.locator(".answer .rows")).to_contain_text("Nimbusmoth")
+    expect(page.locator(".answer .cited-rows")).to_contain_text("Nimbusmoth")

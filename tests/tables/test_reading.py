@@ -165,3 +165,13 @@ def test_tables_with_one_header_stay_apart_under_their_headings(book):
     book.put("order", f"# North\n\n{table.format(1)}\n\n# South\n\n{table.format(2)}")
     book.put("group", table.format(3))
     assert [one.name for one in book.tables()] == ["table_group", "order_north", "order_south"]
+
+
+def test_dollars_with_a_comma_are_thousands_without_a_doubt(book):
+    table = add_column(book, "$32,000", "$8,000")
+    assert (values(book, "SELECT Value FROM t"), table.notes) == ([32000, 8000], [])
+
+
+def test_an_accent_saved_apart_from_its_letter_equals_the_typed_one(book):
+    add_column(book, "Cafe\u0301", "Caf\u00e9")
+    assert values(book, "SELECT count(*) FROM t WHERE Value = 'Caf\u00e9'") == [2]

@@ -13,6 +13,7 @@ from sourcebook.answers.tables.numbers import (
     WrittenNumber,
     decimal_mark,
     is_code,
+    mark_of_currency,
     split_number,
     unit_factors,
 )
@@ -72,7 +73,7 @@ def type_columns(names: Sequence[str], cells_by_column: Sequence[Sequence[str]])
             order = _unanimous(orders) if orders[at] is None else orders[at]
             columns.append(_date_column(name, cells, filled[at], dates[at], order))
         elif numbers[at] and not any(map(is_code, numbers[at].values())):
-            mark = marks[at] or _unanimous(marks)
+            mark = marks[at] or _unanimous(marks) or mark_of_currency(numbers[at].values())
             columns.append(_number_column(name, cells, filled[at], numbers[at], mark))
         else:
             columns.append(_text_column(name, cells))
@@ -134,7 +135,8 @@ def _number_column(
     if not mark and (
         unclear := [cell for cell in values if numbers[cell].value(",") != numbers[cell].value(".")]
     ):
-        doubt = f"In {name}, “{unclear[0]}” is read as {values[unclear[0]]:.15g}, with a decimal point."
+        cell = unclear[0]
+        doubt = f"In {name}, “{cell}” is read as {values[cell]:.15g}: commas are taken to mark thousands."
     return _typed_column(name, "number", cells, filled, values, unit, doubt)
 
 

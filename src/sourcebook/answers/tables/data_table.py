@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
@@ -96,7 +97,8 @@ def unique_names(names: Iterable[str]) -> list[str]:
 
 
 def _plain_cells(line: str) -> tuple[str, ...]:
-    cells = split_row(line.replace("\0", ""))
+    # SQL compares bytes, and a Mac may save an accent apart from its letter.
+    cells = split_row(unicodedata.normalize("NFC", line.replace("\0", "")))
     if "**" in line or "`" in line or "__" in line:
         return tuple(match[2] if (match := _EMPHASIS.fullmatch(cell)) else cell for cell in cells)
     return cells

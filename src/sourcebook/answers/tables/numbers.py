@@ -74,6 +74,11 @@ def decimal_mark(numbers: Iterable[WrittenNumber]) -> DecimalMark | None:
     return None if not lead else "." if lead > 0 else ","
 
 
+def mark_of_currency(numbers: Iterable[WrittenNumber]) -> DecimalMark | None:
+    """Return the point for amounts such as `$32,000`, which nobody means as 32 dollars."""
+    return "." if any(one.unit in ("$", "£") and "," in one.digits for one in numbers) else None
+
+
 def unit_factors(units: Collection[str]) -> tuple[str, dict[str, float]] | None:
     """Return the commonest unit and what converts each of the others to it, or None if that is impossible."""
     counts = Counter(filter(None, units))

@@ -59,7 +59,7 @@ function markedRows(sources, citations) {
     const range = (quote) => ({ start: text.indexOf(quote), end: text.indexOf(quote) + quote.length });
     return prose(text, quotes.map((quote) => marked(range(quote), "mark.quote")));
   };
-  return h("details.rows", { open: true }, h("summary", "The cited rows, in their table"), h("div.stack", { tabindex: 0 }, sources.map(table)));
+  return h("details.cited-rows", { open: true }, h("summary", "The cited rows, in their table"), h("div.stack", { tabindex: 0 }, sources.map(table)));
 }
 
 /** Each `[doc#2]` becomes its number, which opens the very words that the sentence rests on. */
