@@ -48,6 +48,7 @@ def sheets(tmp_path_factory):
         ("wine.csv", "Which wines cost less than €9?", "Cava"),
         ("overheads.csv", "Which month had the highest overheads?", None),
         ("overheads.csv", "What is the average monthly fuel?", None),
+        ("overheads.csv", "What is the average rent?", None),
         ("campaigns.csv", "What is the overall conversion rate?", None),
         ("campaigns.csv", "How many campaigns did not make a profit?", 1),
         ("vans.csv", "Which van's MOT is due next?", None),

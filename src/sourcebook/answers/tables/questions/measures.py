@@ -40,6 +40,12 @@ def take_amount(reading: Reading, mentions: list[Mention]) -> Field | None:
 def main_amount(reading: Reading) -> Field:
     """Return the amount that is meant where none is named."""
     field = reading.schema.main_amount
+    is_across_columns = reading.schema.name_field in reading.conditioned and any(
+        one.operator in ("AVG", "MEDIAN", "MAX", "MIN") for one in reading.mentions
+    )
+    if is_across_columns and any(one.is_period for one in reading.schema.amounts):
+        # Under Jan, Feb, Mar and Total, "the average rent" is not the row's total.
+        raise UnclearError("It computes across the columns of a row, which takes SQL.")
     has_unknown_noun = any(one.kind == "rows" and one.is_guess for one in reading.mentions)
     if field and not (has_unknown_noun and field.words != ("total",)):
         return field
