@@ -95,7 +95,7 @@ def test_a_changed_model_is_left_to_reindex(book, store):
 
 
 def test_missing_models_are_named(store, tmp_path):
-    absent = {f"{role}_model": str(tmp_path / role) for role in ("rerank", "rescoring", "entailment")}
+    absent = {f"{role}_model": str(tmp_path / role) for role in ("rerank", "entailment")}
     with open_book(store, offline=True, **absent) as book:
         problems = book.doctor().problems
     assert {(gap.kind, gap.source) for gap in problems} == {("model_unavailable", p) for p in absent.values()}

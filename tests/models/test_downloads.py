@@ -122,7 +122,7 @@ def test_an_unknown_or_private_model_is_told_from_a_dead_hub(hub, open_models):
 
 def test_check_reports_what_is_missing_and_downloads_nothing(hub, open_models):
     gaps = open_models(NAME).check()
-    assert len(gaps) == 5 and gaps[0].source == NAME
+    assert len(gaps) == 4 and gaps[0].source == NAME
     assert all("sourcebook models pull" in gap.message for gap in gaps)
     assert hub.requests == []
 
@@ -136,7 +136,7 @@ def test_pull_mends_damage_and_carries_on_past_a_failure(hub, open_models, tmp_p
         models.embedder()
     with pytest.raises(ModelError) as failure:
         models.pull()
-    assert len(str(failure.value).splitlines()) == 4, "the stand-in hub has only the embedder"
+    assert len(str(failure.value).splitlines()) == 3, "the stand-in hub has only the embedder"
     assert NAME not in [gap.source for gap in models.check()]
 
 
