@@ -18,7 +18,7 @@ NATURAL = {"fit": ("handbook", "runbooks"), "test": ("manual", "policies")}
 BY_PEOPLE = ("clapnq-dev", "mtrag-un", "emanual", "or-sharc")
 BY_PEOPLE_QUESTIONS = 30
 XQUAD = {"fit": ("de",), "test": ("zh", "hi")}
-XQUAD_PARAGRAPHS, XQUAD_QUESTIONS = 120, 60
+XQUAD_PARAGRAPHS, XQUAD_QUESTIONS = 60, 48
 
 Question = dict[str, Any]
 

@@ -1,4 +1,4 @@
-"""The fitted numbers of the judgement, as `calibration/fit_answers.py` prints them."""
+"""The fitted numbers of the judgement, made with `calibration/fit_answers.py`."""
 
 from typing import NamedTuple
 
@@ -24,4 +24,15 @@ ENGLISH = Weights(
     not_covered_below=0.13,
     related_from=0.21,
 )
-MULTILINGUAL = ENGLISH
+MULTILINGUAL = Weights(
+    features={
+        "bias": 0.45,
+        "over_contradiction": 0.2,
+        "over_neutral": 0.15,
+        "behind_first": -1.77,
+        "lacks_name": -1.61,
+    },
+    answered_from=0.671,
+    not_covered_below=0.13,
+    related_from=0.2,
+)
