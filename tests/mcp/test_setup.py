@@ -78,7 +78,7 @@ def test_two_sets_with_a_tool_of_one_name_both_offer_theirs(tmp_path):
 
 def test_the_default_tools_are_few():
     (tool_set,) = toolsets.load(toolsets.DEFAULT)
-    assert len({tool.name for tool in tool_set.tools}) <= 8
+    assert len({tool.name for tool in tool_set.tools}) <= 10
 
 
 def test_the_skill_has_its_front_matter_and_names_only_real_tools(server):

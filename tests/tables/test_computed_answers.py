@@ -56,6 +56,21 @@ def test_the_answer_shows_its_query_and_cites_exactly_its_rows(office):
     ]
 
 
+def test_a_lookup_quotes_its_row_and_passes_the_gate(office):
+    answer = office.ask("What is the status of SO-2?")
+    header, _, row, _, marker = answer.text.splitlines()
+    assert "| Status |" in header and (row, marker) == (answer.citations[0].quote, "[orders.csv#0]")
+    assert office.sql(answer.query).rows == [["Pending"]] and office.verify(answer.text).passed
+
+
+def test_the_total_that_a_report_states_is_quoted_and_not_added_up(book):
+    rows = "| Aircraft | 75 | 70 |\n| Defence | 14 | 15 |\n| Services | 16 | 17 |\n| Total | 106 | 102 |"
+    book.put("report", f"# Assets\n\n| Segment | 2022 | 2021 |\n|---|---|---|\n{rows}")
+    answer = book.ask("total assets 2022")
+    assert (answer.value, answer.query, answer.citations[0].quote) == (106, None, "| Total | 106 | 102 |")
+    assert book.verify(answer.text).passed
+
+
 def test_blank_cells_and_guessed_words_are_reported(office):
     answer = office.ask("What is the average wage in Finance?")
     assert answer.value == 91000

@@ -6,11 +6,12 @@ from functools import cached_property
 
 from sourcebook.answers.tables import routing
 from sourcebook.answers.tables.catalog import TableCatalog
-from sourcebook.answers.tables.presentation import UsedRows, not_computed, present
+from sourcebook.answers.tables.presentation import UsedRows, not_computed, present, present_row
 from sourcebook.answers.tables.questions.computing import EQUALLY_LIKELY, Computation, compute
 from sourcebook.answers.tables.questions.mentions import UnclearError
 from sourcebook.answers.tables.questions.queries import same_value
 from sourcebook.answers.tables.similarity import similarity_of
+from sourcebook.answers.tables.stated_rows import stated_row
 from sourcebook.errors import ModelError
 from sourcebook.records import Answer, AnswerPart, Gap
 from sourcebook.search.engine import Engine, model_gap
@@ -72,8 +73,12 @@ class TableQuestion:
                 return None
         if best.is_lookup and not lookups:
             return None
-        used = UsedRows(self._catalog.tables[name], best.result.used_rows)
-        return self._completed(present(self._engine.corpus, best.result, [used]))
+        table, corpus = self._catalog.tables[name], self._engine.corpus
+        stated = stated_row(best, table.data, name)
+        quoted = stated and present_row(corpus, table, stated)
+        return self._completed(
+            quoted or present(corpus, best.result, [UsedRows(table, best.result.used_rows)])
+        )
 
     def settle(self, computed: Answer | None, from_passages: Callable[[], Answer]) -> Answer:
         """Choose between a computed answer and the one from the passages, which is made only if needed.

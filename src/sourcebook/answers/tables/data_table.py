@@ -48,6 +48,10 @@ class DataTable:
         kept = [at for at in range(len(cells)) if at not in no_data]
         self.columns = _typed(names, [cells[at] for at in kept])
         totals = {kept[at] for at in total_rows(self.columns, [cells[at] for at in kept])}
+        self.closing_total: dict[str, CellValue] = {}
+        """By column, the figures of a last row that is the table's only total."""
+        if totals == {len(cells) - 1} and "total" in " ".join(cells[-1]).lower():
+            self.closing_total = {one.name: tidy(one.values.get(one.cells[-1])) for one in self.columns}
         if totals:
             kept = [at for at in kept if at not in totals]
             self.columns = _typed(names, [cells[at] for at in kept])

@@ -3,10 +3,13 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from sourcebook.answers.extractive.quotations import quoting_hit
+from sourcebook.answers.extractive.quotations import quotations, quoting_hit
+from sourcebook.answers.relevance.candidates import Piece
+from sourcebook.answers.relevance.excerpts import excerpts
 from sourcebook.answers.tables.extraction import Excerpt
 from sourcebook.answers.tables.numbers import is_currency
 from sourcebook.answers.tables.questions.queries import Result
+from sourcebook.answers.tables.stated_rows import StatedRow
 from sourcebook.answers.tables.stored_table import StoredTable
 from sourcebook.backends.store.corpus import Corpus
 from sourcebook.records import Answer, CellValue, Hit
@@ -48,6 +51,18 @@ def present(corpus: Corpus, result: Result, used: Sequence[UsedRows]) -> Answer:
     ]
     text = "\n\n".join(filter(None, paragraphs))
     return Answer("answered", text, citations, value=result.value, query=result.sql)
+
+
+def present_row(corpus: Corpus, table: StoredTable, stated: StatedRow) -> Answer | None:
+    """Return the answer that quotes a row under its caption and header, or None if it is not one line."""
+    row = stated.row
+    [passage] = table.passages(corpus, [row.passage]).values()
+    for excerpt in excerpts(passage.chunk.text):
+        if excerpt.header and excerpt.start == row.start:
+            [quotation] = quotations([Piece(passage, excerpt)])
+            hit = quoting_hit(hit_of(passage, corpus.key.scope), passage, row.start, row.end)
+            return Answer("answered", quotation.paragraph, [hit], value=stated.value, query=stated.query)
+    return None
 
 
 def summary(result: Result) -> str:
