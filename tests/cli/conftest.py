@@ -48,5 +48,5 @@ def book(tmp_path):
 def no_models(monkeypatch, tmp_path):
     """Each command would load them anew. They all go on without, and report a gap."""
     monkeypatch.setenv("SOURCEBOOK_OFFLINE", "true")
-    for role in ("EMBEDDING", "RERANK", "SPAN", "LIKENESS", "ENTAILMENT"):
+    for role in ("EMBEDDING", "RERANK", "LIKENESS", "ENTAILMENT"):
         monkeypatch.setenv(f"SOURCEBOOK_{role}_MODEL", str(tmp_path / "absent"))

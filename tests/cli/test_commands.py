@@ -95,7 +95,7 @@ def test_a_snapshot_from_standard_input_is_redacted_and_kept_apart(cli, book, mo
 
 
 def test_doctor_and_models_pull_name_missing_models(cli, book, monkeypatch, tmp_path):
-    for role in ("EMBEDDING", "RERANK", "SPAN", "ENTAILMENT"):
+    for role in ("EMBEDDING", "RERANK", "ENTAILMENT"):
         monkeypatch.setenv(f"SOURCEBOOK_{role}_MODEL", str(tmp_path / "absent"))
     health = cli("doctor", "--json")
     assert (health.code, health.json["healthy"]) == (1, False)
