@@ -63,7 +63,7 @@ def test_the_library_example_runs(capsys):
 def follow(cli, monkeypatch, tmp_path):
     """Runs a section's commands in a folder, without models, and gives what each of Sourcebook's printed."""
     monkeypatch.setenv("SOURCEBOOK_OFFLINE", "true")
-    for role in ("EMBEDDING", "RERANK", "SPAN", "LIKENESS", "ENTAILMENT"):
+    for role in ("EMBEDDING", "RERANK", "LIKENESS", "ENTAILMENT"):
         monkeypatch.setenv(f"SOURCEBOOK_{role}_MODEL", str(tmp_path / "absent"))
 
     def run(heading, folder):
