@@ -4,6 +4,7 @@ import pytest
 from support.sheets import ORDERS
 
 from sourcebook import Sourcebook
+from sourcebook.answers.tables import data_table
 from sourcebook.errors import ChangedFileError, NotFoundError, QueryError, TooLargeError
 from sourcebook.text.limits import LIMITS
 
@@ -106,3 +107,10 @@ def test_a_delete_by_another_handle_is_seen_and_no_file_holds_a_cell(book):
         other.delete("orders.csv")
     assert book.tables() == []
     assert [file for file in book.path.rglob("*") if file.is_file() and b"Globex" in file.read_bytes()] == []
+
+
+def test_columns_past_the_limit_are_left_out_with_a_note(book, monkeypatch):
+    monkeypatch.setattr(data_table, "MAX_COLUMNS", 2)
+    book.put("wide", "| a | b | c |\n|---|---|---|\n| 1 | 2 | 3 |")
+    result = book.sql("SELECT * FROM wide")
+    assert (result.rows, result.notes) == ([[1, 2]], ["wide: Only the first 2 columns can be queried."])

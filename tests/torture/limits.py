@@ -16,6 +16,7 @@ from sourcebook import SourcebookError
 from sourcebook.agent import definition
 from sourcebook.agent.definition import catalogue, folder, syntax
 from sourcebook.answers.gate import judging, verdict
+from sourcebook.answers.tables import data_table
 from sourcebook.backends.store import jobs
 from sourcebook.core.files import glob, images
 from sourcebook.ingest import fetch, snapshots
@@ -146,6 +147,19 @@ def sentence(book, size):
 
 def figures(book, size):
     _sentence(book, f"The pump starts on days {', '.join(str(100 + 2 * day) for day in range(size))}.")
+
+
+def sql_text(book, size):
+    assert book.sql("SELECT 1".ljust(size)).rows == [[1]]
+
+
+def sql_rows(book, size):
+    endless = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT i FROM n"
+    assert len(book.sql(endless, max_rows=size).rows) == size
+
+
+def sql_result(book, size):
+    assert len(book.sql(f"SELECT hex(zeroblob({size // 2}))").rows[0][0]) == size
 
 
 def _add(book, name, content=None):
@@ -331,6 +345,12 @@ ROWS = {
     "`evidence`, in all": Limit(verdict.EVIDENCE_CHARS, evidence, 100 * MB),
     "Sentence that is not a copy": Limit(judging.CLAIM_CHARS, sentence, verdict.DRAFT_CHARS),
     "Figures in such a sentence": Limit(judging.CLAIM_FIGURES, figures, 3000),
+    "Query": Limit(LIMITS["sql_chars"], sql_text, 100 * MB, True),
+    "Time of a query": Limit(LIMITS["sql_seconds"]),
+    "Memory of a query": Limit(LIMITS["sql_memory_mb"] * MB),
+    "Rows of a result": Limit(LIMITS["sql_rows"], sql_rows, 10**12),
+    "Text of a result": Limit(LIMITS["sql_result_chars"], sql_result, 10**9),
+    "Columns of a table": Limit(data_table.MAX_COLUMNS),
     "File, upload, download or snapshot": Limit(DEFAULTS["max_doc_mb"] * MB, file, 100_000 * MB),
     "Pages, slides or sheets": Limit(DEFAULTS["max_doc_pages"], pages, 20_000),
     "Compressed file, unpacked": Limit(DEFAULTS["max_expanded_mb"] * MB, expanded, 2500 * MB),
