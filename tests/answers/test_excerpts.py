@@ -2,7 +2,7 @@
 
 import pytest
 
-from sourcebook.answers.relevance.excerpts import excerpts
+from sourcebook.answers.relevance.excerpts import excerpts, whole_paragraph
 from sourcebook.answers.relevance.languages import is_foreign
 
 FILLER = "The office is open to all staff on each working day of the year, from early until late. "
@@ -40,6 +40,13 @@ def test_bullets_that_are_statements_of_their_own_are_apart():
 def test_a_long_paragraph_is_cut_between_sentences():
     pieces = cut(FILLER * 8)
     assert len(pieces) > 1 and " ".join(pieces) == (FILLER * 8).strip()
+
+
+@pytest.mark.parametrize(("sentences", "pieces"), [(5, 2), (12, 1)])
+def test_a_cut_paragraph_is_put_together_again_unless_it_is_very_long(sentences, pieces):
+    text = f"{FILLER * sentences}\n\nParking is free."
+    found = excerpts(text)
+    assert whole_paragraph(text, found[0]) == found[:pieces]
 
 
 def test_each_row_is_an_excerpt_under_its_caption_and_header():

@@ -358,3 +358,16 @@ def test_the_manuals_mcp_example_shows_the_real_answer(handbook):
 def test_a_plain_word_names_a_row_by_its_first_cell(empty):
     empty.add(ROOT / "calibration/documents/appliance/programmes.md")
     assert quotes(empty.ask("how much water does eco use")) == "| Eco | 50 °C | 205 minutes | 9.4 litres |"
+
+
+def test_a_long_paragraph_is_quoted_with_the_conclusion_that_reverses_it(empty):
+    paragraph = (
+        "The vendor ships the gateway with StrictCookies set to yes, which makes it reject every cookie "
+        "that was issued by another host, so that a stolen session cannot be replayed from elsewhere. "
+        "However, the check has some problems in practice, notably a very short lifetime for each cookie, "
+        "and it broke a large number of the older clients that our customers still run. "
+        "Our own build therefore turns the whole thing off."
+    )
+    empty.put("gateway", paragraph)
+    answer = empty.ask("What does StrictCookies do when set to yes?")
+    assert (answer.status, quotes(answer)) == ("answered", paragraph)

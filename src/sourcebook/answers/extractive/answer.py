@@ -13,6 +13,7 @@ from sourcebook.answers.extractive.quotations import (
     quoting_hit,
 )
 from sourcebook.answers.relevance.candidates import Piece
+from sourcebook.answers.relevance.excerpts import whole_paragraph
 from sourcebook.answers.relevance.judge import Judgement, judge, status_of
 from sourcebook.errors import ModelError
 from sourcebook.records import Answer, AnswerPart, AnswerStatus, Gap, Hit
@@ -104,12 +105,23 @@ def _quoted(engine: Engine, part: _Part, room: int) -> tuple[list[str], list[Hit
         is_likely = other.odds >= ALSO_QUOTED_FROM * best.odds and not other.candidate.lacks_name
         if rival or (is_likely and length_of(quotations(more)) <= room):
             pieces = more
-    shown, rest = cut_to(room, quotations(_in_reading_order(pieces)))
+    shown, rest = cut_to(room, quotations(_with_whole_paragraphs(pieces, room)))
     paragraphs = [DISPUTED] if rival and rival.disputes else []
     paragraphs += (quotation.paragraph for quotation in shown)
     if rest:
         paragraphs.append(f"{CONTINUED} {''.join(dict.fromkeys(quotation.marker for quotation in rest))}")
     return paragraphs, [_hit(engine, part.inquiry, quotation) for quotation in shown + rest]
+
+
+def _with_whole_paragraphs(pieces: list[Piece], room: int) -> list[Piece]:
+    """Complete each paragraph while there is room, because its conclusion may reverse its opening."""
+    shown = _in_reading_order(pieces)
+    for passage, excerpt in pieces:
+        whole = (Piece(passage, other) for other in whole_paragraph(passage.chunk.text, excerpt))
+        more = _in_reading_order(shown + [piece for piece in whole if piece not in shown])
+        if length_of(quotations(more)) <= room:
+            shown = more
+    return shown
 
 
 def _in_reading_order(pieces: list[Piece]) -> list[Piece]:
@@ -126,9 +138,10 @@ def _closest(engine: Engine, part: _Part, parts: int) -> list[tuple[Quotation | 
     likeliest = [judgement.candidate for judgement in part.judgements[: max(CLOSEST // parts, 1)]]
     room, closest = QUOTED_CHARS // parts, list[tuple[Quotation | None, Hit]]()
     for at, candidate in enumerate(likeliest):
-        whole = quotations([Piece(candidate.found.passage, candidate.best)])
         # The likelier excerpt may take more than an equal share of the room.
-        shown, _ = cut_to(room * 2 // (len(likeliest) - at + 1), whole)
+        share = room * 2 // (len(likeliest) - at + 1)
+        whole = quotations(_with_whole_paragraphs([Piece(candidate.found.passage, candidate.best)], share))
+        shown, _ = cut_to(share, whole)
         closest.append((shown[0] if shown else None, _hit(engine, inquiry, (shown or whole)[0])))
         room -= length_of(shown)
     return closest

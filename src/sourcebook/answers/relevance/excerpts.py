@@ -9,6 +9,8 @@ from sourcebook.text.units import Unit, units
 
 PARAGRAPH_CHARS = 350
 """A longer paragraph is cut between sentences."""
+WHOLE_PARAGRAPH_CHARS = 700
+"""A paragraph up to this length is put together again when it is quoted."""
 
 _QUALIFIES = regex.compile(
     r"(?i)\W*(?:however|but|except|unless|otherwise|note|(?:the |an |one )?(?:only )?exceptions?"
@@ -69,6 +71,13 @@ def excerpts(text: str) -> list[Excerpt]:
         elif group[-1].kind != "heading":
             result.append(Excerpt(group, heading))
     return result or [Excerpt((unit,)) for unit in found]
+
+
+def whole_paragraph(text: str, excerpt: Excerpt) -> list[Excerpt]:
+    """Return the excerpt with the others that were cut from its paragraph, unless that is very long."""
+    blocks = {unit.block for unit in excerpt.units if unit.kind == "sentence"}
+    whole = [other for other in excerpts(text) if any(unit.block in blocks for unit in other.units)]
+    return whole if whole and whole[-1].end - whole[0].start <= WHOLE_PARAGRAPH_CHARS else [excerpt]
 
 
 def continues(earlier: Excerpt, later: Excerpt) -> bool:
