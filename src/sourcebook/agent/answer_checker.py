@@ -44,10 +44,13 @@ class AnswerChecker(Checker):
     def computed(self) -> Answer | None:
         """Return an answer computed from a table's rows, or None if there is none."""
         state, question = self._state, self._table_question
-        answer = question and question.by_planner(lookups=False)
-        if not (question and answer):
+        if not question:
             return None
-        if question.settle(answer, lambda: self._context.user_rounds[0].quoted) is not answer:
+        quoted = self._context.user_rounds[0].quoted
+        # A single row is looked up only if it was not quoted, and no chat model can read it out.
+        lookups = quoted.status != "answered" and not state.chat(self._task.agent.model)
+        answer = question.by_planner(lookups=lookups)
+        if not answer or question.settle(answer, lambda: quoted) is not answer:
             return None
         message = f"Computed over the rows of {answer.citations[0].doc_id}"
         state.trace.note("table", self._task.agent.id, message, pins=[hit.pin for hit in answer.citations])

@@ -73,6 +73,12 @@ def test_the_librarian_cites_the_meal_limit_and_admits_a_miss(examples, library,
     assert (leave.status, leave.citations) == ("not_covered", [])
 
 
+def test_the_librarian_looks_up_a_follow_up_in_the_row_last_cited(examples, library, start):
+    runner, first = start(examples / "librarian", library), "When does the Graphotter contract renew?"
+    run = runner.run("Who owns it?", [Exchange(first, runner.run(first).text)])
+    assert run.status == "answered" and "Reliability" in run.text and "Pagerwren" not in run.text
+
+
 def test_the_librarian_finds_the_contract_that_ends_first_whatever_the_model_says(
     examples, library, start, model
 ):
