@@ -7,6 +7,8 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from support.folders import write
 
+from sourcebook import Sourcebook
+from sourcebook.vault import Vault
 from sourcebook.vault.compiler.pipeline import compile_vault
 from sourcebook.vault.markdown.markup import estimate_tokens
 from sourcebook.vault.packs.builder import build_context_pack, list_context_packs, read_context_pack
@@ -94,3 +96,13 @@ def test_a_changed_file_is_read_again_before_it_is_packed(vault_with, tmp_path):
     write(tmp_path, {"refunds.md": "Refunds are paid within 300 days."})
     rendered = build_context_pack(vault, "refunds").rendered
     assert "300 days" in rendered and "14 days" not in rendered
+
+
+def test_a_shared_word_does_not_put_unrelated_passages_in_a_pack(tmp_path):
+    with Sourcebook(tmp_path / ".sourcebook") as book:
+        book.put("kiln.md", "The kiln takes a long time to cool, so leave its door shut overnight.")
+        related, unrelated = (
+            [item.pin for item in build_context_pack(Vault(book, tmp_path), goal).pack.items if item.pin]
+            for goal in ("When can I open the pottery oven?", "How long is parental leave?")
+        )
+        assert (related, unrelated) == ([book.get("kiln.md").chunks[0].pin], [])
