@@ -18,6 +18,7 @@ SLOW = (
     "answers/test_real_documents.py",
     "gate/test_accuracy.py",
     "ingest/test_convergence.py",
+    "ingest/test_project_life.py",
     "ingest/test_variants.py",
     "ingest/test_workers.py",
     "mcp/test_concurrency.py",
