@@ -28,6 +28,7 @@ export function answerCard(answer, claims = [], ...tools) {
   const sources = citations.filter((hit, at) => citations.findIndex((c) => c.citation === hit.citation) === at);
   for (const hit of citations) if (hit.revision === 0) fromTools.set(hit.pin, hit);
   const ranges = [...chips({ text, citations }, sources, claims), ...(answer.written_by && answer.value == null ? emphases(text) : [])];
+  const isQuoted = citations.every((hit) => text.includes(`${hit.quote}\n\n[${hit.citation}]`));
   const missing = status !== "answered" && missing_terms.join(", ");
   const checked = claims.filter((claim) => claim.status !== "not_a_claim");
   const pins = Object.fromEntries([...answer.closest, ...citations].map((hit) => [hit.citation, hit.pin]));
@@ -37,7 +38,7 @@ export function answerCard(answer, claims = [], ...tools) {
       `article.card.answer.${status}`,
       h("header.row.apart", isPartial ? badge("warn", "Partly answered") : statusBadge(status), h("div.row", tools)),
       prose(text, ranges),
-      answer.value != null && markedRows(sources, citations),
+      answer.value != null && !isQuoted && markedRows(sources, citations),
       missing && h("p.muted", `No document has the words: ${missing}.`),
       sources.length > 0 && h("ol.sources", sources.map((hit, at) => h("li", hitLink(hit, `${at + 1}`)))),
       checked.length > 0 &&
