@@ -30,6 +30,8 @@ PASSAGES = 3
 UNCOVERED_ANSWERED, ANSWERABLE_DENIED, RIGHT_HITS_FLAGGED = 0.07, 0.04, 0.07
 UNLABELLED_WEIGHT = 0.4
 """Another passage than the labelled one often answers too, so it is weak evidence of a wrong answer."""
+LOWEST_ANSWER_THRESHOLD = 0.45
+"""A wrong answer is worse than an uncertain one."""
 HIGHEST_DENIAL_THRESHOLD = 0.13
 """XQuAD's questions share their passages' words, so a threshold set on them would deny harder ones."""
 RIDGE = 1.0
@@ -100,9 +102,12 @@ def main(data: Path, work: Path) -> None:
 
     # The two lower thresholds are set on the hardest questions, which are the ones at risk.
     hardest = [one for one in examples if one.group == examples[0].group and one.answerable]
+    answering = np.quantile(
+        [confidence(one) for one in examples if not one.answerable], 1 - UNCOVERED_ANSWERED
+    )
     denial = np.quantile([confidence(one, **NO_GROUND_TO_DENY) for one in hardest], ANSWERABLE_DENIED)
     thresholds = (
-        np.quantile([confidence(one) for one in examples if not one.answerable], 1 - UNCOVERED_ANSWERED),
+        max(answering, LOWEST_ANSWER_THRESHOLD),
         min(denial, HIGHEST_DENIAL_THRESHOLD),
         np.quantile([one.relatedness for one in hardest if one.relatedness is not None], RIGHT_HITS_FLAGGED),
     )

@@ -34,7 +34,7 @@ LOGIT_SHARE = 0.03
 """What one of the reranker's logits is worth in relatedness, beside the cosine."""
 COSINE_FLOOR = 0.3
 """Stands in for the related level where the user has turned the reranker off."""
-NO_GROUND_TO_DENY = {"behind_first": 0.0, "lacks_name": 0.0}
+NO_GROUND_TO_DENY = {"relevance": 0.0, "behind_first": 0.0, "lacks_name": 0.0}
 """A low rank or an absent word makes an answer less likely, but does not show that there is none."""
 _LEAST_PROBABILITY = 1e-6
 
@@ -98,6 +98,7 @@ def read(engine: Engine, question: Question, chosen: list[Found], ranked: list[F
                 "bias": 1.0,
                 "over_contradiction": _log_ratio(reading.entailment, reading.contradiction),
                 "over_neutral": _log_ratio(reading.entailment, reading.neutral),
+                "relevance": candidate.found.relevance or 0.0,
                 "behind_first": ranked[0].score - candidate.found.score,
                 "lacks_name": float(candidate.lacks_name),
             },

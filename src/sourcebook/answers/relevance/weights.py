@@ -26,13 +26,14 @@ ENGLISH = Weights(
 )
 MULTILINGUAL = Weights(
     features={
-        "bias": 0.45,
-        "over_contradiction": 0.2,
-        "over_neutral": 0.15,
-        "behind_first": -1.77,
-        "lacks_name": -1.61,
+        "bias": 0.31,
+        "over_contradiction": 0.24,
+        "over_neutral": 0.07,
+        "relevance": 0.51,
+        "behind_first": -0.8,
+        "lacks_name": -0.94,
     },
-    answered_from=0.671,
+    answered_from=0.45,
     not_covered_below=0.13,
     related_from=0.2,
 )
