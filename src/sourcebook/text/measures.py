@@ -23,7 +23,7 @@ _UNITS = {
     "length": "1/1000 millimetre millimeter mm, 1/100 centimetre centimeter cm, 1 metre meter,"
     "1000 kilometre kilometer km, 0.0254 inch inches, 0.3048 foot feet ft, 0.9144 yard, 1609.344 mile",
     "mass": "1/1000000 microgram mcg µg μg, 1/1000 milligram mg, 1 gram g, 1000 kilogram kg, 28.35 ounce oz,"
-    "453.6 lb, 1000000 tonne ton",
+    "453.6 lb pound, 1000000 tonne ton",
     "volume": "1 millilitre milliliter ml, 1000 litre liter, 5 teaspoon tsp, 15 tablespoon tbsp, 240 cup,"
     "3785 gallon",
     "share": "1 % percent pct, 1/100 bp",
@@ -47,3 +47,15 @@ def measure_named(word: str) -> Measure | None:
     """Return the unit that a word or sign names, in the singular or the plural."""
     word = word.lower()
     return MEASURES.get(word) or (MEASURES.get(word[:-1]) if len(word) > 2 and word.endswith("s") else None)
+
+
+def convert(amount: Fraction, source: Measure, target: Measure) -> Fraction | None:
+    """Return an amount in the target unit, or None if the two units measure different things."""
+    if source.dimension == target.dimension:
+        return amount * source.size / target.size
+    if (source.dimension, target.dimension) == ("celsius", "fahrenheit"):
+        return amount * 9 / 5 + 32
+    if (source.dimension, target.dimension) == ("fahrenheit", "celsius"):
+        return (amount - 32) * 5 / 9
+    # The word "pounds" is read as a weight, but may be the currency.
+    return amount if {source, target} == {MEASURES["pound"], MEASURES["£"]} else None

@@ -7,12 +7,14 @@ from fractions import Fraction
 import regex
 
 from sourcebook.text.english import CARDINALS, IMPLIED_NUMBERS, SCALES, SHORT_SCALES
-from sourcebook.text.measures import CURRENCIES, MEASURES, Measure, measure_named
+from sourcebook.text.measures import CURRENCIES, MEASURES, Measure, convert, measure_named
 
 YEARS = range(1900, 2101)
 LONGEST_QUANTITY_CHARS = 120
 # A round number with "about" or "over" may stand this far from the figure it rounds, and no farther.
 ROUNDING_SHARE = Fraction(1, 5)
+# A conversion is seldom exact, so it may be rounded by this much without such a word: 5 miles is 8 km.
+CONVERSION_SHARE = Fraction(1, 50)
 
 _WORD = rf"(?:{'|'.join(sorted(CARDINALS, key=len, reverse=True))})\b"
 _QUANTITY = regex.compile(
@@ -79,15 +81,18 @@ class Quantity:
 
         `table_scales` are the multipliers that a note such as `in millions` gives to bare figures.
         """
-        ratio = Fraction(1)
-        if self.measure and stated.measure:
-            if self.measure.dimension != stated.measure.dimension:
+        for scale in {stated.scale, *(table_scales if stated.scale == 1 else ())}:
+            amount = stated.number * scale
+            exact = (
+                convert(amount, stated.measure, self.measure) if self.measure and stated.measure else amount
+            )
+            if exact is None:
                 return False
-            ratio = stated.measure.size / self.measure.size
-        scales = {stated.scale, *(table_scales if stated.scale == 1 else ())}
-        return any(
-            self._rounds(stated.number * scale * ratio / self.scale, stated, scale) for scale in scales
-        )
+            off = abs(exact / self.scale - self.number)
+            is_near = exact != amount and off <= min(self.step / 2, self.number * CONVERSION_SHARE)
+            if is_near or self._rounds(exact / self.scale, stated, scale):
+                return True
+        return False
 
     def _rounds(self, exact: Fraction, stated: "Quantity", scale: int) -> bool:
         off = abs(exact - self.number)
