@@ -70,10 +70,7 @@ class FreshnessCheck:
         from sourcebook.ingest.change_detection import scan_roots
 
         with self._corpus.read() as view:
-            roots = sources.all_roots(view)
-        owners = [
-            root for root in roots if any(prefix_of(p).startswith(prefix_of(root.path)) for p in missing)
-        ]
+            owners = sources.roots_touching(view, *map(prefix_of, missing))
         deleted = set()
         for found in scan_roots(self._corpus, owners):
             deleted |= missing & {file.source for file in found.gone}

@@ -83,12 +83,12 @@ def all_roots(view: View) -> list[Root]:
     return [Root(*row) for row in rows if view.focus.shows(row.path)]
 
 
-def roots_touching(view: View, prefix: str) -> list[Root]:
-    """Return the roots that can hold a path with this prefix: those under it and those above it."""
+def roots_touching(view: View, *prefixes: str) -> list[Root]:
+    """Return the roots that can hold a path with one of the prefixes: those under it, and those around it."""
     return [
         root
         for root in all_roots(view)
-        if (own := prefix_of(root.path)).startswith(prefix) or prefix.startswith(own)
+        if (own := prefix_of(root.path)).startswith(prefixes) or any(one.startswith(own) for one in prefixes)
     ]
 
 
