@@ -90,8 +90,8 @@ def scan_roots(corpus: Corpus, roots: Sequence[Root]) -> Iterator[RootScan]:
 
 def scan_renamed_roots(corpus: Corpus, scans: Sequence[RootScan]) -> Iterator[RootScan]:
     """Yield each missing root that one of `scans` has found under a new name, with all its files gone."""
-    new_files = [item for scan in scans if not scan.known for item in scan.items({})]
-    if not new_files:
+    new_roots = [scan for scan in scans if scan.listing.files and not scan.known]
+    if not new_roots:
         return
     with corpus.read() as view:
         followed = by_path(view)
@@ -101,6 +101,7 @@ def scan_renamed_roots(corpus: Corpus, scans: Sequence[RootScan]) -> Iterator[Ro
         # The same inode is not enough, since another drive can be mounted under the same device number.
         devices = {source.device for source in known.values()}
         hashes = {source.content_hash for source in known.values()}
+        new_files = (item for scan in new_roots for item in scan.items({}))
         same_folder = (item for item in new_files if item.file and item.file.device in devices)
         if any(sources.file_hash(item.source) in hashes for item in same_folder):
             yield RootScan(root, known, gone=list(known.values()))
