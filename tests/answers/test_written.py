@@ -8,7 +8,7 @@ import pytest
 from support.chat import HANG
 
 from sourcebook import Sourcebook
-from sourcebook.backends.models.chat import without_reasoning
+from sourcebook.backends.models.reasoning import without_reasoning
 from sourcebook.errors import InvalidArgumentError
 from sourcebook.settings import load_settings
 

@@ -1,25 +1,30 @@
 """The chat client against the replies that real servers are known to give."""
 
 import json
+from itertools import pairwise
 
 import pytest
 from support.chat import chat, chatting, ended  # noqa: F401
 
 from sourcebook.backends.models.chat import DRAFT_TOKENS, REASONING_TOKENS, Chat, Turn
+from sourcebook.backends.models.reasoning import settled_text, without_reasoning
 from sourcebook.errors import ChatError
 from sourcebook.settings import Settings
 
 KEY = "key-for-tests"
+PROMPT = "Be brief.", [Turn("user", "Well?")]
 
 
-@pytest.fixture
-def server(chat):  # noqa: F811
+@pytest.fixture(params=["whole", "streamed"])
+def server(chat, request):  # noqa: F811
     """`ask` scripts the replies, and returns the text with the kinds of its gaps."""
 
     def ask(*script, **settings):
         chat.script, gaps = script, []
         given = Settings(chat_url=chat.url, chat_model="scripted", chat_api_key=f"{KEY}\n", **settings)
-        return Chat(given, gaps).reply("Be brief.", [Turn("user", "Well?")]), [gap.kind for gap in gaps]
+        model = Chat(given, gaps)
+        text = model.reply(*PROMPT) if request.param == "whole" else list(model.stream(*PROMPT))[-1]
+        return text, [gap.kind for gap in gaps]
 
     chat.ask, chat.sent = ask, lambda option: [request.get(option) for request in chat.requests]
     return chat
@@ -94,3 +99,44 @@ def test_a_local_server_is_not_called_through_a_proxy(server, monkeypatch):
             monkeypatch.delenv(name, raising=False)
         monkeypatch.setenv("http_proxy", proxy.url.removesuffix("/v1"))
         assert server.ask("It is.") == ("It is.", [])
+
+
+def stream(server, *script):
+    server.script = script
+    return Chat(Settings(chat_url=server.url, chat_model="scripted"), []).stream(*PROMPT)
+
+
+def test_text_arrives_before_the_reply_ends_and_closing_ends_the_request(chat):  # noqa: F811
+    def pieces():
+        yield from ("<thi", "nk>Hm.</th", "ink>It is.")
+        chat.closing.wait()
+
+    texts = stream(chat, pieces())
+    assert next(texts) == "It is."
+    texts.close()
+
+
+@pytest.mark.parametrize("first", [iter(["It was", None]), (400, "stream_options is unknown"), "It is."])
+def test_a_stream_that_breaks_or_is_not_offered_is_asked_for_whole(chat, first):  # noqa: F811
+    chat.streams = False
+    assert list(stream(chat, first, "It is."))[-1] == "It is."
+    assert [bool(request.get("stream")) for request in chat.requests] == [True, False]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Wrap the plan in `<thinking>` tags.",
+        "Wrap the plan in <thinking> tags, and end it with </thinking> as usual.",
+        "End it with `</think>`. Then answer.",
+        'Write "<reasoning>" first, as in <thought>why</thought>.',
+        "Like this:\n```xml\n<thinking>\nplan\n</thinking>\n```\nThen answer.",
+        "Keep a < b.",
+    ],
+)
+@pytest.mark.parametrize("reasoning", ["", "<think>A `tick. <think>Deeper</think> still.</think>\n"])
+def test_a_tag_that_is_talked_about_stays_wherever_the_reply_is_split(reasoning, text):
+    reply = reasoning + text
+    assert without_reasoning(reply) == text
+    so_far = [*(settled_text(reply[:end]) for end in range(len(reply))), text]
+    assert all(later.startswith(earlier) for earlier, later in pairwise(so_far))

@@ -3,7 +3,8 @@
 import json
 import threading
 import uuid
-from contextlib import contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
@@ -29,13 +30,15 @@ class ChatServer(ThreadingHTTPServer):
     """Gives the replies of `script` in turn, and the last one from then on.
 
     A reply is a text, a list of `tool_call`s, a status, a status with a message, raw bytes, `HANG`, or a
-    function of the request.
+    function of the request. Asked for a stream, it sends a completion three characters at a time, or an
+    iterator's pieces as they come.
     """
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.script = []
+        self.streams = True
         self.requests = []
         self.headers = []
         self.closing = threading.Event()
@@ -57,8 +60,37 @@ class _Handler(BaseHTTPRequestHandler):
             self._send(status, json.dumps({"error": {"message": message}}).encode())
         elif isinstance(reply, list):
             self._send(200, ended("tool_calls", None, tool_calls=reply))
+        elif isinstance(reply, Iterator):
+            self._stream({}, reply, "stop")
         else:
-            self._send(200, reply if isinstance(reply, bytes) else ended("stop", reply))
+            body = reply if isinstance(reply, bytes) else ended("stop", reply)
+            if request.get("stream") and server.streams and b'"finish_reason"' in body:
+                whole = json.loads(body)
+                message, reason = (whole["choices"][0][key] for key in ("message", "finish_reason"))
+                text = message.pop("content") or ""
+                self._stream(message, (text[at : at + 3] for at in range(0, len(text), 3)), reason)
+            else:
+                self._send(200, body)
+
+    def _stream(self, first, pieces, reason):
+        """A piece that is None breaks the connection."""
+
+        def send(delta, reason=None):
+            choice = {"index": 0, "delta": delta, "finish_reason": reason}
+            chunk = {"id": "1", "object": "chat.completion.chunk", "created": 1, "choices": [choice]}
+            self.wfile.write(f"data: {json.dumps(chunk | {'model': 'scripted'})}\n\n".encode())
+
+        self.send_response(200)
+        self.send_header("Content-Type", "text/event-stream")
+        self.end_headers()
+        with suppress(ConnectionError):
+            send(first)
+            for piece in pieces:
+                if piece is None:
+                    return
+                send({"content": piece})
+            send({}, reason)
+            self.wfile.write(b"data: [DONE]\n\n")
 
     def _send(self, status, body):
         self.send_response(status)

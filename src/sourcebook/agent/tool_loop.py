@@ -10,7 +10,8 @@ from pydantic_core import from_json
 
 from sourcebook.agent.definition.model import AgentNode
 from sourcebook.agent.run_state import RunState
-from sourcebook.backends.models.chat import Chat, ChatRefusedError, wait_for, without_reasoning
+from sourcebook.backends.models.chat import Chat, ChatRefusedError, wait_for
+from sourcebook.backends.models.reasoning import without_reasoning
 from sourcebook.errors import ChatError
 from sourcebook.records import Gap
 

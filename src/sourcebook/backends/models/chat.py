@@ -5,10 +5,13 @@ import math
 import os
 import re
 import time
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Generator, Mapping, Sequence
+from functools import partial
+from queue import SimpleQueue
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
 from urllib.parse import urlsplit
 
+from sourcebook.backends.models.reasoning import has_reasoning, settled_text, without_reasoning
 from sourcebook.client.endpoints import connection_options, reason_in
 from sourcebook.errors import ChatError, InvalidArgumentError, MissingExtraError
 from sourcebook.records import Gap
@@ -27,12 +30,12 @@ DRAFT_TOKENS = 2048
 REASONING_TOKENS = 16_384
 """Servers count reasoning against the limit, so a model that ran out while reasoning gets this many."""
 
-_REASONING_TAG = re.compile(r"<(/?)(?:think|thinking|reasoning|thought|scratchpad)\b[^<>]*>", re.IGNORECASE)
 _REFUSALS = (400, 404, 413, 422, 500, 501)
 _OBJECTIONS = {
     # vLLM refuses a limit that does not fit the context beside the prompt. Without one it takes what is left.
     "max_tokens": re.compile(r"max_(?:completion_)?tokens|context length"),
     "temperature": re.compile("temperature"),
+    "stream": re.compile("stream"),
 }
 _STATUS_ADVICE = {
     401: "Check SOURCEBOOK_CHAT_API_KEY.",
@@ -50,19 +53,6 @@ class ChatRefusedError(ChatError):
 class Turn(NamedTuple):
     role: Literal["user", "assistant"]
     text: str
-
-
-def without_reasoning(reply: str) -> str:
-    """Drop reasoning blocks, nested or unclosed. Some servers send only the closing tag."""
-    reply = reply.encode(errors="replace").decode()  # JSON can carry half a character.
-    kept, depth, position = "", 0, 0
-    for tag in _REASONING_TAG.finditer(reply):
-        if tag[1]:
-            kept, depth = (kept if depth else ""), max(depth - 1, 0)
-        else:
-            kept, depth = kept + ("" if depth else reply[position : tag.start()]), depth + 1
-        position = tag.end()
-    return (kept + ("" if depth else reply[position:])).strip()
 
 
 def wait_for(work: Callable[[], Awaitable[T]]) -> T:
@@ -112,19 +102,42 @@ class Chat:
         response = wait_for(lambda: self.request(_messages(instructions, turns), brief=brief))
         return without_reasoning(response.text or "")
 
+    def stream(self, instructions: str, turns: Sequence[Turn]) -> Generator[str, None, None]:
+        """Yield the next message so far, each time it grows. The last value is what `reply` returns.
+
+        A value that does not start with the one before replaces it: that was reasoning whose opening tag
+        the server left out, or a reply that broke off and was asked for again. Closing the generator ends
+        the request.
+        """
+        from anyio.from_thread import start_blocking_portal
+
+        texts: SimpleQueue[str | None] = SimpleQueue()
+        with start_blocking_portal() as portal:
+            request = portal.start_task_soon(
+                partial(self.request, _messages(instructions, turns), on_text=texts.put)
+            )
+            request.add_done_callback(lambda _: texts.put(None))
+            shown = ""
+            for text in map(settled_text, iter(texts.get, None)):
+                if not shown.startswith(text):
+                    yield (shown := text)
+            if (whole := without_reasoning(request.result().text or "")) != shown or not whole:
+                yield whole
+
     async def request(
         self,
         messages: list["ModelMessage"],
         parameters: "ModelRequestParameters | None" = None,
         *,
         brief: bool = False,
+        on_text: Callable[[str], None] | None = None,
     ) -> "ModelResponse":
-        """Time-outs, 429 and 5xx are retried `chat_retries` times."""
+        """Time-outs, 429 and 5xx are retried `chat_retries` times. `on_text` is given the text so far."""
         most = self._limit or REASONING_TOKENS
         tokens = min(BRIEF_TOKENS, most) if brief else self._limit or DRAFT_TOKENS
-        response = await self._accepted(messages, parameters, tokens)
+        response = await self._accepted(messages, parameters, tokens, on_text)
         if tokens < most and "max_tokens" not in self._refused and _ran_out_reasoning(response):
-            response = await self._accepted(messages, parameters, most)
+            response = await self._accepted(messages, parameters, most, on_text)
         ending = (response.provider_details or {}).get("finish_reason") or response.finish_reason
         if ending in ("error", "content_filter"):
             raise ChatError(f"{self._server} broke off its reply ({ending}). Ask again, or in other words.")
@@ -136,7 +149,11 @@ class Chat:
         return response
 
     async def _accepted(
-        self, messages: list["ModelMessage"], parameters: "ModelRequestParameters | None", tokens: int
+        self,
+        messages: list["ModelMessage"],
+        parameters: "ModelRequestParameters | None",
+        tokens: int,
+        on_text: Callable[[str], None] | None,
     ) -> "ModelResponse":
         """Sent again without an option that the server objects to. The user's own limit always holds."""
         from openai import OpenAIError
@@ -150,16 +167,22 @@ class Chat:
         patience = min(patience, self._deadline - time.monotonic())
         try:
             async with self._client() as client, asyncio.timeout(patience):
+                model = self._model(client)
+                if on_text and "stream" not in self._refused:
+                    if response := await _streamed(model, messages, options, on_text):
+                        return response
+                    self._refused.add("stream")
                 return await model_request(
-                    self._model(client), messages, model_settings=options, model_request_parameters=parameters
+                    model, messages, model_settings=options, model_request_parameters=parameters
                 )
         except (AgentRunError, OpenAIError, TimeoutError, ValueError, LookupError) as error:
             said = str(error.body) if isinstance(error, ModelHTTPError) and error.status_code == 400 else ""
-            droppable = options.keys() & _OBJECTIONS.keys() - ({"max_tokens"} if self._limit else set())
+            sent = {*options, *(["stream"] if on_text else [])} - self._refused
+            droppable = sent & _OBJECTIONS.keys() - ({"max_tokens"} if self._limit else set())
             if not (refused := {name for name in droppable if _OBJECTIONS[name].search(said)}):
                 raise self._failure(error) from error
         self._refused |= refused
-        return await self._accepted(messages, parameters, tokens)
+        return await self._accepted(messages, parameters, tokens, on_text)
 
     def _failure(self, error: Exception) -> ChatError:
         from pydantic_ai.exceptions import ModelAPIError, ModelHTTPError
@@ -208,10 +231,32 @@ class Chat:
         # pydantic-ai would cut at the first closing tag, and so leak the rest of a nested block.
         profile = OpenAIModelProfile(
             thinking_tags=("\0<", "\0>"),
+            openai_chat_streaming_requires_finish_reason=True,
             # Ollama and other servers know only `max_tokens`.
             openai_chat_supports_max_completion_tokens=urlsplit(self._url).hostname == "api.openai.com",
         )
         return OpenAIChatModel(self.name, provider=OpenAIProvider(openai_client=client), profile=profile)
+
+
+async def _streamed(
+    model: "OpenAIChatModel", messages: list["ModelMessage"], options: Any, on_text: Callable[[str], None]
+) -> "ModelResponse | None":
+    """Return None if the server sent no stream, or only a part of one: it may still send a whole reply."""
+    from pydantic_ai.direct import model_request_stream
+    from pydantic_ai.exceptions import ModelAPIError, UnexpectedModelBehavior
+
+    stream = None
+    try:
+        async with model_request_stream(model, messages, model_settings=options) as stream:
+            async for _ in stream:
+                on_text(stream.get().text or "")
+            return stream.get()
+    except UnexpectedModelBehavior:
+        return None
+    except ModelAPIError:
+        if stream is None:
+            raise
+        return None
 
 
 def _is_web_url(text: str) -> bool:
@@ -226,7 +271,7 @@ def _ran_out_reasoning(response: "ModelResponse") -> bool:
     """Reasoning comes in a field of its own, between tags, or not at all."""
     text = response.text or ""
     return response.finish_reason == "length" and bool(
-        response.thinking or not text.strip() or _REASONING_TAG.search(text)
+        response.thinking or not text.strip() or has_reasoning(text)
     )
 
 
