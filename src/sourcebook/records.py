@@ -55,6 +55,8 @@ class Location:
     row: int | None = None
     anchor: str | None = None
     boxes: tuple[Box, ...] | None = None
+    file: str | None = None
+    """The attachment or archive member that holds the text. The other fields then count within it."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from sourcebook.errors import TooLargeError
+from sourcebook.readers.budget import Budget
 from sourcebook.readers.encoding import decode_text
 from sourcebook.text.blocks import Parsed
 
@@ -18,7 +19,7 @@ def _nothing() -> None:
 
 @dataclass(frozen=True, slots=True)
 class ReadOptions:
-    """The settings that a reader may need. All but the last come from the setting of that name.
+    """The settings that a reader may need. All but the last three come from the setting of that name.
 
     Args:
         encodings: The encodings that a text file may be in.
@@ -30,6 +31,8 @@ class ReadOptions:
         parse_timeout: How many seconds reading may take.
         on_slow_page: A function to call after each slow page, such as one read by OCR. It restarts
             `parse_timeout`, which a long scan would otherwise exceed.
+        budget: For a file inside another, what the outermost file has unpacked so far.
+        depth: How many files this one lies inside.
     """
 
     encodings: tuple[str, ...] = ("utf_8", "utf_16", "cp1252", "cp932")
@@ -40,6 +43,8 @@ class ReadOptions:
     max_nesting: int = 200
     parse_timeout: float = 300
     on_slow_page: Callable[[], None] = _nothing
+    budget: Budget | None = None
+    depth: int = 0
 
     @classmethod
     def of(cls, settings: "Settings") -> "ReadOptions":

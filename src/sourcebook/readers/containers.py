@@ -8,29 +8,21 @@ from lxml import etree
 
 from sourcebook.errors import PasswordError, ReadError, TooLargeError
 from sourcebook.readers.base import ReadOptions
+from sourcebook.readers.budget import Budget
 
 OLE_SIGNATURE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
 ZIP_SIGNATURE = b"PK\x03\x04"
 RESAVE = "Open it in the program that made it and save it again."
 
-_MB = 1024 * 1024
 _LIBXML2_MAX_DEPTH = 2048
 _ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
 # Office encrypts with this fixed password when a file is only protected from edits.
 _READ_ONLY_PASSWORD = "VelvetSweatshop"
 
 
-def expansion_limit(options: ReadOptions) -> int:
-    """Return how many bytes a compressed file may expand to."""
-    return int(options.max_expanded_mb * _MB)
-
-
 def check_expansion(size: int, options: ReadOptions) -> None:
-    if size > expansion_limit(options):
-        raise TooLargeError(
-            f"It expands to more than the limit of {options.max_expanded_mb:g} MB. "
-            "Raise SOURCEBOOK_MAX_EXPANDED_MB to read it."
-        )
+    """Refuse `size` more unpacked bytes if they exceed the limit, with those of the files around this one."""
+    (options.budget or Budget(options.max_expanded_mb)).expand(size)
 
 
 def open_archive(data: bytes, options: ReadOptions) -> zipfile.ZipFile:

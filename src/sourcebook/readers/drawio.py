@@ -11,7 +11,8 @@ from lxml import etree
 
 from sourcebook.errors import ReadError
 from sourcebook.readers.base import ReadOptions, check_pages
-from sourcebook.readers.containers import RESAVE, check_expansion, expansion_limit, parse_xml
+from sourcebook.readers.budget import Budget
+from sourcebook.readers.containers import RESAVE, parse_xml
 from sourcebook.readers.diagram import Connector, DiagramPage, Shape, describe
 from sourcebook.readers.html_text import text_of, tidy
 from sourcebook.text.blocks import Parsed
@@ -43,25 +44,22 @@ def pages_of(data: bytes, options: ReadOptions) -> list[DiagramPage]:
     diagrams = root.findall("diagram")
     check_pages(len(diagrams), options)
     pages = []
-    expanded = 0
+    budget = options.budget or Budget(options.max_expanded_mb)
     for diagram in diagrams:
         model = diagram
         if len(diagram) == 0 and (packed := (diagram.text or "").strip()):
-            quoted = _inflate(packed, expanded, options)
-            expanded += len(quoted)
-            model = parse_xml(unquote_to_bytes(quoted), options)
+            model = parse_xml(unquote_to_bytes(_inflate(packed, budget)), options)
         pages.append(_page(tidy(diagram.get("name", "")), model))
     return pages
 
 
-def _inflate(packed: str, expanded: int, options: ReadOptions) -> bytes:
-    """Decompress one page. It and the `expanded` bytes of earlier pages must fit the size limit."""
+def _inflate(packed: str, budget: Budget) -> bytes:
     inflater = zlib.decompressobj(-zlib.MAX_WBITS)
     try:
-        page = inflater.decompress(base64.b64decode(packed), expansion_limit(options) - expanded + 1)
+        page = inflater.decompress(base64.b64decode(packed), budget.bytes_left + 1)
     except (ValueError, zlib.error) as error:
         raise ReadError(f"A compressed page is damaged ({error}). {RESAVE}") from error
-    check_expansion(expanded + len(page), options)
+    budget.expand(len(page))
     if not inflater.eof:
         raise ReadError(f"A compressed page is cut short. {RESAVE}")
     return page
