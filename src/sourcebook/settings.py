@@ -128,6 +128,8 @@ class Settings(BaseSettings):
     embedding_model: str = DEFAULT_EMBEDDER
     embedding_url: str | None = None
     embedding_api_key: SecretStr | None = None
+    embedding_query_prefix: str | None = None
+    embedding_passage_prefix: str | None = None
     rescoring_model: str = "sentence-transformers/all-mpnet-base-v2"
     rerank_model: str = "mixedbread-ai/mxbai-rerank-xsmall-v1"
     likeness_model: str = DEFAULT_EMBEDDER

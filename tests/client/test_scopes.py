@@ -39,7 +39,9 @@ async def test_concurrent_tasks_each_keep_their_own_session(kb):
 
 
 async def test_a_traversal_starts_a_workflow_that_its_steps_share(caller):
-    async with Agent("desk", caller.server.url, caller.token) as app:
+    async with Agent(
+        node_id="desk", version="1.0.0", description="A desk.", url=caller.server.url, token=caller.token
+    ) as app:
 
         @app.traversal()
         async def step():

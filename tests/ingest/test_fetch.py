@@ -1,5 +1,6 @@
 import gzip
 import ssl
+import sys
 import time
 import traceback
 from datetime import UTC, datetime, timedelta
@@ -191,7 +192,8 @@ def test_an_unknown_host_is_named():
         get("http://absent.test/", unknown)
 
 
-def test_a_certificate_is_checked_against_the_name(tmp_path, monkeypatch):
+@pytest.mark.parametrize("trusted_by", ["variable", "system"])
+def test_a_certificate_is_checked_against_the_name(tmp_path, monkeypatch, trusted_by):
     key = ec.generate_private_key(ec.SECP256R1())
     name = x509.Name.from_rfc4514_string("CN=docs.test")
     now, day = datetime.now(UTC), timedelta(days=1)
@@ -206,7 +208,13 @@ def test_a_certificate_is_checked_against_the_name(tmp_path, monkeypatch):
         certificate.public_bytes(pem)
         + key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
     )
-    monkeypatch.setenv("SSL_CERT_FILE", str(path))
+    monkeypatch.setenv("SSL_CERT_FILE", str(path) if trusted_by == "variable" else "")
+    if trusted_by == "system":
+        if sys.platform != "linux":
+            pytest.skip("Only on Linux is the system's store a file.")
+        monkeypatch.setenv("SSL_CERT_DIR", "")
+        paths = ssl.get_default_verify_paths()._replace(openssl_cafile=str(path))
+        monkeypatch.setattr(ssl, "get_default_verify_paths", lambda: paths)
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(path)
     with Site(context) as secure:

@@ -1,12 +1,17 @@
+import asyncio
 import json
 import threading
+import time
+from email.utils import formatdate
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from sourcebook.backends.models import external
 from sourcebook.backends.models.registry import Models
+from sourcebook.client import EmbeddingConfig, http_embedding_provider
 from sourcebook.errors import ModelError
 from sourcebook.settings import Settings
 
@@ -25,6 +30,8 @@ class Handler(BaseHTTPRequestHandler):
             self.server.finished.wait()
             return
         self.send_response(status)
+        for header in self.server.reply_headers.items():
+            self.send_header(*header)
         self.end_headers()
         self.wfile.write(json.dumps(body).encode())
 
@@ -34,11 +41,13 @@ class Handler(BaseHTTPRequestHandler):
 
 @pytest.fixture
 def endpoint(monkeypatch):
-    monkeypatch.setattr(external, "RETRY_WAITS", (0, 0))
     server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
     server.requests, server.script, server.finished = [], [], threading.Event()
-    server.window = 1000
-    url = f"http://127.0.0.1:{server.server_port}/v1/"
+    server.window, server.reply_headers, server.waits = 1000, {}, []
+    monkeypatch.setattr(
+        external, "time", SimpleNamespace(sleep=server.waits.append, monotonic=time.monotonic)
+    )
+    server.url = url = f"http://127.0.0.1:{server.server_port}/v1/"
     settings = Settings(embedding_url=url, embedding_model="remote", embedding_api_key=KEY)
     server.embedder = Models(settings).embedder()
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
@@ -68,6 +77,45 @@ def test_a_busy_endpoint_is_retried_a_bounded_number_of_times(endpoint):
     with pytest.raises(ModelError, match="answered 500"):
         endpoint.embedder.embed_query("cat")
     assert len(endpoint.requests) == 6
+
+
+@pytest.mark.parametrize("form", ["seconds", "date", "milliseconds"])
+def test_passages_wait_as_long_as_a_quota_asks_and_a_query_does_not(endpoint, form):
+    endpoint.reply_headers = {
+        "seconds": {"Retry-After": "59.5"},
+        "date": {"Retry-After": formatdate(time.time() + 60, usegmt=True)},
+        "milliseconds": {"Retry-After-Ms": "60000"},
+    }[form]
+    endpoint.script = [(429, {})]
+    assert len(endpoint.embedder.embed_passages(["cat"])) == 1
+    endpoint.script = [(429, {})]
+    with pytest.raises(ModelError, match="rate limit"):
+        endpoint.embedder.embed_query("cat")
+    assert endpoint.waits == [pytest.approx(60, abs=20)]
+
+
+def test_a_quota_that_names_no_time_is_outwaited_and_spent_credit_is_not(endpoint):
+    endpoint.script = [(429, {})] * 6 + [(429, {})] + [(429, {"error": {"code": "insufficient_quota"}})]
+    for _ in range(2):
+        with pytest.raises(ModelError, match="rate limit or the account's credit"):
+            endpoint.embedder.embed_passages(["cat"])
+    assert sum(endpoint.waits) == 63 and not endpoint.script
+
+
+def test_prefixes_can_be_set_for_an_alias_and_then_mark_the_vectors(endpoint):
+    prefixes = {"embedding_query_prefix": "q: ", "embedding_passage_prefix": "p: "}
+    embedder = Models(Settings(embedding_url=endpoint.url, embedding_model="remote", **prefixes)).embedder()
+    embedder.embed_passages(["cat"]), embedder.embed_query("cat")
+    assert [request["input"] for *_, request in endpoint.requests] == [["p: cat"], ["q: cat"]]
+    assert embedder.fingerprint != endpoint.embedder.fingerprint
+
+
+def test_the_clients_provider_adds_a_familys_prefixes_and_retries(endpoint):
+    endpoint.script, endpoint.reply_headers = [(429, {})], {"Retry-After": "0"}
+    config = EmbeddingConfig(http_embedding_provider(endpoint.url, "nomic-embed-text"), "nomic-embed-text")
+    asyncio.run(config.embed(["cat"])), asyncio.run(config.embed(["cat"], as_queries=True))
+    sent = [request["input"][0] for *_, request in endpoint.requests]
+    assert sent == ["search_document: cat", "search_document: cat", "search_query: cat"]
 
 
 @pytest.mark.parametrize(

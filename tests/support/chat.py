@@ -41,16 +41,23 @@ class ChatServer(ThreadingHTTPServer):
         self.streams = True
         self.requests = []
         self.headers = []
+        self.paths = []
+        self.pages = {}
         self.closing = threading.Event()
 
 
 class _Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        page = self.server.pages.get(self.path)
+        self._send(200 if page else 404, json.dumps(page).encode())
+
     def do_POST(self):
         server = self.server
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         reply = server.script[min(len(server.requests), len(server.script) - 1)]
         server.requests.append(request)
         server.headers.append(self.headers)
+        server.paths.append(self.path)
         if reply is HANG:
             server.closing.wait()
             return
@@ -61,23 +68,24 @@ class _Handler(BaseHTTPRequestHandler):
         elif isinstance(reply, list):
             self._send(200, ended("tool_calls", None, tool_calls=reply))
         elif isinstance(reply, Iterator):
-            self._stream({}, reply, "stop")
+            self._stream({}, reply, "stop", {})
         else:
             body = reply if isinstance(reply, bytes) else ended("stop", reply)
             if request.get("stream") and server.streams and b'"finish_reason"' in body:
                 whole = json.loads(body)
                 message, reason = (whole["choices"][0][key] for key in ("message", "finish_reason"))
                 text = message.pop("content") or ""
-                self._stream(message, (text[at : at + 3] for at in range(0, len(text), 3)), reason)
+                self._stream(message, (text[at : at + 3] for at in range(0, len(text), 3)), reason, whole)
             else:
                 self._send(200, body)
 
-    def _stream(self, first, pieces, reason):
+    def _stream(self, first, pieces, reason, whole):
         """A piece that is None breaks the connection."""
 
         def send(delta, reason=None):
             choice = {"index": 0, "delta": delta, "finish_reason": reason}
             chunk = {"id": "1", "object": "chat.completion.chunk", "created": 1, "choices": [choice]}
+            chunk |= {key: whole.get(key) for key in ("system_fingerprint", "usage") if reason}
             self.wfile.write(f"data: {json.dumps(chunk | {'model': 'scripted'})}\n\n".encode())
 
         self.send_response(200)

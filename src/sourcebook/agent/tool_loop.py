@@ -10,7 +10,7 @@ from pydantic_core import from_json
 
 from sourcebook.agent.definition.model import AgentNode
 from sourcebook.agent.run_state import RunState
-from sourcebook.backends.models.chat import Chat, ChatRefusedError, wait_for
+from sourcebook.backends.models.chat import Chat, ChatRefusedError, PromptTooLongError, wait_for
 from sourcebook.backends.models.reasoning import without_reasoning
 from sourcebook.errors import ChatError
 from sourcebook.records import Gap
@@ -51,6 +51,8 @@ def run_tool_loop(
 
     try:
         return wait_for(lambda: _Loop(state, agent, chat).run(instructions, prompt, functions))
+    except PromptTooLongError as error:
+        state.gaps.append(Gap("limit_reached", agent.id, f"Its tool calls were stopped. {error}"))
     except ChatRefusedError:
         message = "Its server refused the request with tools, so it wrote from what was retrieved for it."
         state.gaps.append(Gap("tools_unused", "chat model", message))

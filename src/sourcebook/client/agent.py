@@ -21,10 +21,23 @@ class Agent:
         name: The actor id of tasks that are started without one.
         url: The server's address, as for `Client`.
         token: The bearer token, as for `Client`.
+        node_id: Another word for `name`. If both are given, this one counts.
+        version: The program's version, kept as an attribute.
+        description: What the program does, kept as an attribute.
     """
 
-    def __init__(self, name: str = "agent", url: str | None = None, token: str | None = None) -> None:
-        self.name = check_name("An agent's name", name)
+    def __init__(
+        self,
+        name: str = "agent",
+        url: str | None = None,
+        token: str | None = None,
+        *,
+        node_id: str | None = None,
+        version: str | None = None,
+        description: str | None = None,
+    ) -> None:
+        self.name = self.node_id = check_name("An agent's name", name if node_id is None else node_id)
+        self.version, self.description = version, description
         self.client = Client(url, token)
         self.knowledge = self.client.knowledge
 

@@ -115,7 +115,7 @@ class SemanticKnowledge:
     async def _nearest(
         self, query: str, top_k: int, filters: Mapping[str, Any] | None, doc_id: str | None
     ) -> SearchResult:
-        [vector] = await self.config.embed([self.knowledge.checked_query(query)])
+        [vector] = await self.config.embed([self.knowledge.checked_query(query)], as_queries=True)
         body = {"vector": vector, "top_k": top_k, "filters": filters, "doc_id": doc_id}
         return await self.knowledge.request("vectors/search-passages", self._index | body, SearchResult)
 

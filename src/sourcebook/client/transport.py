@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import math
 from collections.abc import Mapping
 from functools import cache
 from typing import Any, TypeVar
@@ -10,7 +11,7 @@ import httpx
 from pydantic import TypeAdapter, ValidationError
 
 from sourcebook import errors
-from sourcebook.client.endpoints import connection_options
+from sourcebook.client.endpoints import connection_options, retry_after
 from sourcebook.errors import ConflictError, InvalidArgumentError, ServerError, SourcebookError
 
 T = TypeVar("T")
@@ -148,8 +149,8 @@ def error_of(code: str, message: str) -> SourcebookError:
 
 
 def _retry_after(response: httpx.Response) -> int:
-    asked = response.headers.get("retry-after", "")
-    return int(asked) if asked.isdecimal() else 1
+    asked = retry_after(response.headers)
+    return 1 if asked is None else math.ceil(asked)
 
 
 _adapter = cache(TypeAdapter)

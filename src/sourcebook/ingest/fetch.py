@@ -12,6 +12,7 @@ from typing import Any, Self
 
 import httpx
 
+from sourcebook.client.endpoints import tls_context
 from sourcebook.errors import FetchError, TooLargeError
 from sourcebook.ingest.addresses import (
     Resolver,
@@ -104,7 +105,9 @@ class Fetcher:
         self.settings = settings
         self._resolver = resolver or system_resolver
         # Connections are keyed by address here, so a kept one could serve a name it was not verified for.
-        self._transport = httpx.HTTPTransport(limits=httpx.Limits(max_keepalive_connections=0))
+        self._transport = httpx.HTTPTransport(
+            verify=tls_context(), limits=httpx.Limits(max_keepalive_connections=0)
+        )
 
     def __enter__(self) -> Self:
         return self

@@ -2,7 +2,6 @@
 
 import asyncio
 import math
-import os
 import re
 import time
 from collections.abc import Awaitable, Callable, Generator, Mapping, Sequence
@@ -12,16 +11,14 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
 from urllib.parse import urlsplit
 
 from sourcebook.backends.models.reasoning import has_reasoning, settled_text, without_reasoning
-from sourcebook.client.endpoints import connection_options, reason_in
+from sourcebook.client.endpoints import reason_in
 from sourcebook.errors import ChatError, InvalidArgumentError, MissingExtraError
 from sourcebook.records import Gap
 from sourcebook.settings import Settings
 
 if TYPE_CHECKING:
-    from openai import AsyncOpenAI
     from pydantic_ai.messages import ModelMessage, ModelResponse
-    from pydantic_ai.models import ModelRequestParameters
-    from pydantic_ai.models.openai import OpenAIChatModel
+    from pydantic_ai.models import Model, ModelRequestParameters
 
 T = TypeVar("T")
 
@@ -31,12 +28,19 @@ REASONING_TOKENS = 16_384
 """Servers count reasoning against the limit, so a model that ran out while reasoning gets this many."""
 
 _REFUSALS = (400, 404, 413, 422, 500, 501)
+# What a server may refuse, and how it says so. The first that matches is done without.
 _OBJECTIONS = {
+    "chat completions": re.compile(r"(?i)v1/responses|responses api"),
+    "the name max_tokens": re.compile(r"(?i)use \W*max_completion_tokens"),
     # vLLM refuses a limit that does not fit the context beside the prompt. Without one it takes what is left.
     "max_tokens": re.compile(r"max_(?:completion_)?tokens|context length"),
     "temperature": re.compile("temperature"),
-    "stream": re.compile("stream"),
+    "stream": re.compile(r"(?i)\bstream"),
 }
+_TOO_LONG = re.compile(r"(?i)context[ _](?:length|size|window)|prompt is too long")
+_MORE_CONTEXT = (
+    "Give the model a longer context; for Ollama, start it with OLLAMA_CONTEXT_LENGTH=16384 or more."
+)
 _STATUS_ADVICE = {
     401: "Check SOURCEBOOK_CHAT_API_KEY.",
     402: "Check the account's credit.",
@@ -48,6 +52,10 @@ _STATUS_ADVICE = {
 
 class ChatRefusedError(ChatError):
     """The server is up, and would not take this request: it may take one without tools, or a shorter one."""
+
+
+class PromptTooLongError(ChatRefusedError):
+    """The prompt does not fit the server's context. If the server cut it to fit, the reply is not used."""
 
 
 class Turn(NamedTuple):
@@ -141,7 +149,7 @@ class Chat:
         ending = (response.provider_details or {}).get("finish_reason") or response.finish_reason
         if ending in ("error", "content_filter"):
             raise ChatError(f"{self._server} broke off its reply ({ending}). Ask again, or in other words.")
-        if ending == "length" and not brief:
+        if response.finish_reason == "length" and not brief:
             fix = "Raise SOURCEBOOK_CHAT_MAX_TOKENS, the agent's `max_tokens` or the server's context."
             if not without_reasoning(response.text or ""):
                 raise ChatError(f"{self.name} ran out of tokens before it answered. {fix}")
@@ -160,28 +168,44 @@ class Chat:
         from pydantic_ai.direct import model_request
         from pydantic_ai.exceptions import AgentRunError, ModelHTTPError
 
+        from sourcebook.backends.models.chat_context import was_cut
+        from sourcebook.backends.models.chat_dialects import model_for, openai_client
+
         wanted = {**self._options, "max_tokens": tokens}
         options: Any = {name: value for name, value in wanted.items() if name not in self._refused}
         # The client's time-out restarts with every byte, so a server that trickles needs this one too.
         patience = (self._settings.chat_timeout + 10) * (self._settings.chat_retries + 1)
         patience = min(patience, self._deadline - time.monotonic())
         try:
-            async with self._client() as client, asyncio.timeout(patience):
-                model = self._model(client)
+            async with (
+                openai_client(self._url, self._key, self._settings) as client,
+                asyncio.timeout(patience),
+            ):
+                model, response = model_for(client, self.name, self._refused), None
+                if model.profile.get("thinking_enabled_by_default"):
+                    options.pop("temperature", None)  # The library would drop it too, and print a warning.
                 if on_text and "stream" not in self._refused:
-                    if response := await _streamed(model, messages, options, on_text):
-                        return response
-                    self._refused.add("stream")
-                return await model_request(
+                    response = await _streamed(model, messages, options, on_text)
+                    self._refused |= set() if response else {"stream"}
+                response = response or await model_request(
                     model, messages, model_settings=options, model_request_parameters=parameters
                 )
+                if await was_cut(client, messages, parameters, response):
+                    raise PromptTooLongError(
+                        f"{self._server} has too short a context to read the whole prompt. {_MORE_CONTEXT}"
+                    )
+                return response
         except (AgentRunError, OpenAIError, TimeoutError, ValueError, LookupError) as error:
-            said = str(error.body) if isinstance(error, ModelHTTPError) and error.status_code == 400 else ""
-            sent = {*options, *(["stream"] if on_text else [])} - self._refused
-            droppable = sent & _OBJECTIONS.keys() - ({"max_tokens"} if self._limit else set())
-            if not (refused := {name for name in droppable if _OBJECTIONS[name].search(said)}):
+            said = (
+                str(error.body)
+                if isinstance(error, ModelHTTPError) and error.status_code in (400, 404)
+                else ""
+            )
+            kept = self._refused | ({"max_tokens"} if self._limit else set())
+            refused = [name for name, words in _OBJECTIONS.items() if name not in kept and words.search(said)]
+            if not refused:
                 raise self._failure(error) from error
-        self._refused |= refused
+        self._refused.add(refused[0])
         return await self._accepted(messages, parameters, tokens, on_text)
 
     def _failure(self, error: Exception) -> ChatError:
@@ -191,6 +215,8 @@ class Chat:
         if isinstance(error, ModelHTTPError):
             advice = _STATUS_ADVICE.get(error.status_code, "See its log.")
             kind = ChatRefusedError if error.status_code in _REFUSALS else ChatError
+            if kind is ChatRefusedError and _TOO_LONG.search(str(body)):
+                kind, advice = PromptTooLongError, _MORE_CONTEXT
             return kind(
                 f"{self._server} answered {error.status_code}: {reason_in(body, self._key)}. {advice}"
             )
@@ -204,42 +230,9 @@ class Chat:
             )
         return ChatError(f"{self._server} did not send a chat completion. Check SOURCEBOOK_CHAT_URL.")
 
-    def _client(self) -> "AsyncOpenAI":
-        from openai import AsyncOpenAI, DefaultAsyncHttpxClient, Omit
-
-        # The library would add the headers that its own variables name, which are meant for OpenAI.
-        theirs = (
-            line.partition(":")[0].strip() for line in os.getenv("OPENAI_CUSTOM_HEADERS", "").split("\n")
-        )
-        names = ("OpenAI-Organization", "OpenAI-Project", *theirs)
-        headers: dict[str, Any] = {name: Omit() for name in names if name.lower() != "authorization"}
-        key = self._key or "none"
-        return AsyncOpenAI(
-            base_url=self._url,
-            http_client=DefaultAsyncHttpxClient(**connection_options(urlsplit(self._url).hostname)),
-            api_key=key,
-            timeout=self._settings.chat_timeout,
-            max_retries=self._settings.chat_retries,
-            default_headers=headers | {"Authorization": f"Bearer {key}"},
-        )
-
-    def _model(self, client: "AsyncOpenAI") -> "OpenAIChatModel":
-        from pydantic_ai.models.openai import OpenAIChatModel
-        from pydantic_ai.profiles.openai import OpenAIModelProfile
-        from pydantic_ai.providers.openai import OpenAIProvider
-
-        # pydantic-ai would cut at the first closing tag, and so leak the rest of a nested block.
-        profile = OpenAIModelProfile(
-            thinking_tags=("\0<", "\0>"),
-            openai_chat_streaming_requires_finish_reason=True,
-            # Ollama and other servers know only `max_tokens`.
-            openai_chat_supports_max_completion_tokens=urlsplit(self._url).hostname == "api.openai.com",
-        )
-        return OpenAIChatModel(self.name, provider=OpenAIProvider(openai_client=client), profile=profile)
-
 
 async def _streamed(
-    model: "OpenAIChatModel", messages: list["ModelMessage"], options: Any, on_text: Callable[[str], None]
+    model: "Model", messages: list["ModelMessage"], options: Any, on_text: Callable[[str], None]
 ) -> "ModelResponse | None":
     """Return None if the server sent no stream, or only a part of one: it may still send a whole reply."""
     from pydantic_ai.direct import model_request_stream

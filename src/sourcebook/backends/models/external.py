@@ -1,16 +1,27 @@
 """Embeddings made elsewhere: by an OpenAI-compatible endpoint or by the caller's function."""
 
+import math
 import re
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from itertools import count
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from sourcebook.backends.models.vectors import Prefixes, Vectors, prefixes_for, unit_rows
-from sourcebook.client.endpoints import connection_options, embeddings_in, embeddings_url, reason_in
+from sourcebook.backends.models.vectors import Vectors, unit_rows
+from sourcebook.client.endpoints import (
+    connection_options,
+    embeddings_in,
+    embeddings_url,
+    key_headers,
+    reason_in,
+    refusal_advice,
+    retry_wait,
+)
+from sourcebook.client.prefixes import Prefixes, prefixes_for
 from sourcebook.errors import ModelError
 from sourcebook.settings import Settings
 
@@ -22,8 +33,7 @@ PROBES = ["The quick brown fox jumps over the lazy dog.", "Refunds are paid with
 PROBE_BITS = 16
 CONNECT_SECONDS = 5
 READ_SECONDS = 60
-RETRY_WAITS = (0.25, 1.0)
-LONGEST_WAIT_SECONDS = 10
+QUERY_WAIT_SECONDS = 10
 REST_SECONDS = 30
 SHORTEST_WINDOW_CHARS = 64
 # "Took too long" is a passing failure, to be retried with the text whole.
@@ -43,7 +53,8 @@ class _CheckedEmbedder(ABC):
     _dimension: int | None = None
 
     @abstractmethod
-    def _request(self, texts: list[str]) -> Any: ...
+    def _request(self, texts: list[str], patience: float) -> Any:
+        """`patience` is how many seconds may be spent waiting for a busy server."""
 
     def embed_passages(self, texts: Sequence[str]) -> Vectors:
         prefixed = [self._prefixes.passage + text for text in texts]
@@ -51,11 +62,11 @@ class _CheckedEmbedder(ABC):
         return np.concatenate(batches) if batches else np.zeros((0, self._dimension or 0), dtype=np.float32)
 
     def embed_query(self, text: str) -> Vectors:
-        vector: Vectors = self._embed([self._prefixes.query + text])[0]
+        vector: Vectors = self._embed([self._prefixes.query + text], QUERY_WAIT_SECONDS)[0]
         return vector
 
-    def _embed(self, texts: list[str]) -> Vectors:
-        reply = self._request(texts)
+    def _embed(self, texts: list[str], patience: float = math.inf) -> Vectors:
+        reply = self._request(texts, patience)
         try:
             rows = np.asarray(reply, dtype=np.float64)
         except (TypeError, ValueError) as error:
@@ -69,8 +80,8 @@ class _CheckedEmbedder(ABC):
         self._dimension = rows.shape[1]
         return unit_rows(rows)
 
-    def _failure(self, what: str) -> ModelError:
-        return ModelError(f"{self._label} {what}. {self._fix}")
+    def _failure(self, what: str, fix: str = "") -> ModelError:
+        return ModelError(f"{self._label} {what}. {fix or self._fix}")
 
 
 class FunctionEmbedder(_CheckedEmbedder):
@@ -88,7 +99,7 @@ class FunctionEmbedder(_CheckedEmbedder):
         planes = np.random.RandomState(0).standard_normal((PROBE_BITS, vectors.size))
         return f"function:{vectors.shape[1]}:{np.packbits(planes @ vectors.ravel() > 0).tobytes().hex()}"
 
-    def _request(self, texts: list[str]) -> Any:
+    def _request(self, texts: list[str], patience: float) -> Any:
         try:
             return self._function(list(texts))
         except Exception as error:
@@ -100,7 +111,9 @@ class EndpointEmbedder(_CheckedEmbedder):
 
     def __init__(self, settings: Settings) -> None:
         self.name = settings.embedding_model
-        self._prefixes = prefixes_for(self.name)
+        self._prefixes = prefixes_for(
+            self.name, settings.embedding_query_prefix, settings.embedding_passage_prefix
+        )
         self._url = embeddings_url(settings.embedding_url or "")
         # Without the address, which may hold a password.
         self._label = f"The embedding endpoint for {self.name}"
@@ -111,40 +124,43 @@ class EndpointEmbedder(_CheckedEmbedder):
 
     @cached_property
     def fingerprint(self) -> str:
-        return f"endpoint:{self.name}:{self._dimension or self._embed(PROBES[:1]).shape[1]}"
+        dimension = self._dimension or self._embed(PROBES[:1], QUERY_WAIT_SECONDS).shape[1]
+        is_usual = self._prefixes.passage == prefixes_for(self.name).passage
+        return f"endpoint:{self.name}:{dimension}{'' if is_usual else f':{self._prefixes.passage}'}"
 
-    def _request(self, texts: list[str]) -> Any:
+    def _request(self, texts: list[str], patience: float) -> Any:
         # Endpoints refuse empty strings, and JSON cannot carry half a surrogate pair.
-        response = self._post([text.encode(errors="replace").decode() or " " for text in texts])
+        response = self._post([text.encode(errors="replace").decode() or " " for text in texts], patience)
         if _is_too_large(response) and (len(texts) > 1 or len(texts[0]) >= 2 * SHORTEST_WINDOW_CHARS):
-            return self._in_halves(texts)
+            return self._in_halves(texts, patience)
         if not response.is_success:
-            raise self._failure(f"answered {response.status_code} ({reason_in(response.text, self._key)})")
+            said = f"answered {response.status_code} ({reason_in(response.text, self._key)})"
+            raise self._failure(said, refusal_advice(response, self._fix))
         try:
             return embeddings_in(response.json())
         except ValueError as error:
             raise self._failure("did not answer in the OpenAI embeddings format") from error
 
-    def _in_halves(self, texts: list[str]) -> Any:
+    def _in_halves(self, texts: list[str], patience: float) -> Any:
         """llama.cpp and vLLM refuse a text past the model's window, which would hold up every later one."""
         if middle := len(texts) // 2:
-            return np.concatenate([self._embed(texts[:middle]), self._embed(texts[middle:])])
+            return np.concatenate([self._embed(half, patience) for half in (texts[:middle], texts[middle:])])
         prefix = next((one for one in self._prefixes if one and texts[0].startswith(one)), "")
         text = texts[0].removeprefix(prefix)
         middle = text.rfind(" ", len(text) * 2 // 5, len(text) // 2) + 1 or len(text) // 2
         halves = [text[:middle], text[middle:]]
-        vectors = [self._embed([prefix + half]) for half in halves]
+        vectors = [self._embed([prefix + half], patience) for half in halves]
         return np.average(vectors, axis=0, weights=[len(half) for half in halves])
 
-    def _post(self, texts: list[str]) -> "httpx.Response":
+    def _post(self, texts: list[str], patience: float) -> "httpx.Response":
         """Retries 429 and 5xx. After a time-out it fails at once for a while, rather than wait again."""
-        for wait in RETRY_WAITS:
+        for retries in count():
             response = self._send(texts)
-            if _is_too_large(response) or (response.status_code != 429 and not response.is_server_error):
-                return response
-            asked = response.headers.get("retry-after", "")
-            time.sleep(min(int(asked), LONGEST_WAIT_SECONDS) if asked.isdecimal() else wait)
-        return self._send(texts)
+            wait = None if _is_too_large(response) else retry_wait(response, retries)
+            if wait is None or (patience := patience - wait) < 0:
+                break
+            time.sleep(wait)
+        return response
 
     def _send(self, texts: list[str]) -> "httpx.Response":
         import httpx
@@ -155,7 +171,7 @@ class EndpointEmbedder(_CheckedEmbedder):
             return httpx.post(
                 self._url,
                 json={"model": self.name, "input": texts},
-                headers={"Authorization": f"Bearer {self._key}"} if self._key else {},
+                headers=key_headers(self._url, self._key) if self._key else {},
                 timeout=httpx.Timeout(READ_SECONDS, connect=CONNECT_SECONDS),
                 **connection_options(httpx.URL(self._url).host),
             )

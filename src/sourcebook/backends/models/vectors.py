@@ -1,8 +1,7 @@
-"""What all embedders share: their protocol, and the prefixes that some model families were trained with."""
+"""What all embedders share: their protocol, and vectors of length 1."""
 
-import re
 from collections.abc import Sequence
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,23 +21,6 @@ class Embedder(Protocol):
         """One unit row a text."""
 
     def embed_query(self, text: str) -> Vectors: ...
-
-
-class Prefixes(NamedTuple):
-    query: str = ""
-    passage: str = ""
-
-
-FAMILIES = (
-    (r"\be5-(small|base|large)", Prefixes("query: ", "passage: ")),
-    (r"\bbge-(small|base|large)-en", Prefixes("Represent this sentence for searching relevant passages: ")),
-    (r"\bnomic-embed-text", Prefixes("search_query: ", "search_document: ")),
-)
-
-
-def prefixes_for(name: str) -> Prefixes:
-    plain = name.lower().replace("_", "-")
-    return next((prefixes for pattern, prefixes in FAMILIES if re.search(pattern, plain)), Prefixes())
 
 
 def unit_rows(rows: NDArray[np.floating]) -> Vectors:
