@@ -20,7 +20,7 @@ def test_blocks_have_kinds_levels_and_lines():
     assert [(b.kind, b.text, b.level, b.location.line) for b in parsed.blocks] == [
         ("heading", "Guide", 1, 1),
         ("paragraph", "One soft wrap.", 0, 3),
-        ("item", "3. Run make", 0, 6),
+        ("item", "3. Run `make`", 0, 6),
         ("item", "- inner", 1, 7),
         ("paragraph", "Quoted", 0, 9),
         ("code", "a\n  b", 0, 12),

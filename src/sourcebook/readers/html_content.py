@@ -4,7 +4,7 @@ import re
 
 from lxml import etree
 
-from sourcebook.readers.html_text import Element, classes_of
+from sourcebook.readers.html_text import OUTSIDE_LINK, Element, classes_of
 
 MIN_CONTENTS_LINKS = 3
 # Shares of an element's letters that lie inside links.
@@ -52,7 +52,6 @@ _CONTENTS_NAMES = frozenset(
 )
 _LETTER = re.compile(r"[^\W\d_]")
 _NOT_LETTERS = re.compile(r"[\W\d_]+")
-_OUTSIDE_LINK = re.compile(r"[a-z][a-z0-9+.-]*:|//", re.IGNORECASE)
 _MAIN = etree.XPath("/descendant::main | /descendant::*/@role[. = 'main']/..")
 _HOLDS_CONTENT = etree.XPath("boolean(descendant-or-self::*[self::main or self::article or @role='main'])")
 _CONTAINERS = ("nav", "header", "footer", "aside", "div", "ul", "table", "form", "section", "a")
@@ -127,7 +126,7 @@ def is_contents(element: Element) -> bool:
         return _is_contents_table(element)
     if not named and element.tag not in ("ul", "ol", "dl"):
         return False
-    links = [link for link in _links(element) if not _OUTSIDE_LINK.match(link.get("href", ""))]
+    links = [link for link in _links(element) if not OUTSIDE_LINK.match(link.get("href", ""))]
     if len(links) < (1 if named else MIN_CONTENTS_LINKS):
         return False
     needed = SOME_LINKS if element.tag == "nav" else MOSTLY_LINKS if named else LINKS_ONLY

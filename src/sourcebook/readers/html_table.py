@@ -5,9 +5,10 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 
 from sourcebook.readers.grid import MAX_DATA_CELL_CHARS, Cell, count_header_rows, expand_spans, table_block
-from sourcebook.readers.html_text import HEADINGS, Element, text_of
+from sourcebook.readers.html_text import HEADINGS, Element, marked_text_of, text_of
 from sourcebook.records import Location
 from sourcebook.text.blocks import Block
+from sourcebook.text.inline import visible_text
 from sourcebook.text.tables import Row
 
 # The largest spans that browsers honour.
@@ -30,8 +31,9 @@ def data_table(table: Element, locate: Callable[[Element], Location]) -> Block |
         return None
     placed = zip(found, cells, expand_spans(cells), strict=True)
     rows = [Row(tuple(texts), locate(row)) for row, own, texts in placed if own]
+    shown = [Row(tuple(map(visible_text, row.cells))) for row in rows]
     caption = " ".join(text_of(element) for element in table.iterchildren("caption"))
-    return table_block(rows, marked or count_header_rows(rows, assume=False), caption, locate(table))
+    return table_block(rows, marked or count_header_rows(shown, assume=False), caption, locate(table))
 
 
 def cells_beside_icon(table: Element) -> list[Element]:
@@ -62,7 +64,7 @@ def _rows_to_end_of_group(rows: list[Element]) -> dict[Element, int]:
 def _cell(cell: Element, reach: int) -> Cell:
     """Read a cell and its spans. A row span ends with its row group, and zero means the whole group."""
     rows = _span(cell, "rowspan", MAX_ROWSPAN) or MAX_ROWSPAN
-    return Cell(text_of(cell), min(rows, reach), _span(cell, "colspan", MAX_COLSPAN))
+    return Cell(marked_text_of(cell), min(rows, reach), _span(cell, "colspan", MAX_COLSPAN))
 
 
 def _marked_header_rows(rows: list[Element]) -> int:
@@ -91,7 +93,7 @@ def _is_layout(table: Element, cells: list[list[Cell]]) -> bool:
         len(cells) < 2
         or max(map(len, cells)) < 2
         or next(table.iterdescendants("table", "pre", *HEADINGS), None) is not None
-        or any(len(cell.text) > MAX_DATA_CELL_CHARS for row in cells for cell in row)
+        or any(len(visible_text(cell.text)) > MAX_DATA_CELL_CHARS for row in cells for cell in row)
     )
 
 

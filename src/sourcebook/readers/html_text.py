@@ -1,9 +1,12 @@
 """The text that a browser shows for an HTML element."""
 
+import re
 from functools import lru_cache
 from typing import TypeAlias
 
 from lxml import etree
+
+from sourcebook.text.inline import code, link
 
 Element: TypeAlias = etree._Element
 
@@ -61,6 +64,11 @@ _UNSEEN_TAGS = frozenset(
 # Links that site generators add beside headings and signatures.
 _CONTROL_CLASSES = frozenset(["headerlink", "mw-editsection", "mw-cite-backlink", "viewcode-link", "linenos"])
 _PERMALINK_SIGNS = frozenset({"¶", "#", "§", "🔗", "\u200b"})
+_CODE_TAGS = frozenset({"code", "kbd", "samp", "tt"})
+# What documentation generators call a reference to another part of the same work.
+_CROSS_REFERENCES = frozenset({"xref", "link", "internal", "indexterm", "footnote"})
+OUTSIDE_LINK = re.compile(r"\s*(?:[a-z][a-z0-9+.-]*:|//)", re.IGNORECASE)
+_NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 _INVISIBLE = str.maketrans("", "", "\u00ad\u200b\ufeff")
 
 
@@ -92,24 +100,56 @@ def stand_in(element: Element, before: str) -> str:
     return " " if tag in ("button", "label") else ""
 
 
+def marked(element: Element, text: str) -> str:
+    """Return the text of an inline element with the marks that its meaning needs."""
+    if element.tag in _CODE_TAGS and next(element.iterancestors(*_CODE_TAGS), None) is None:
+        # A link inside code is written around it.
+        inner = next(element.iter("a"), None)
+        return code(text) if inner is None else link(code(text), _address(inner, text))
+    if element.tag == "a" and next(element.iterancestors(*_CODE_TAGS), None) is None:
+        return link(text, _address(element, text))
+    return text
+
+
+def _address(anchor: Element, words: str) -> str:
+    """Return a link's address, unless it only leads to a picture or to the page that its words name."""
+    address = anchor.get("href", "")
+    if not any(text.strip() for text in anchor.itertext()):
+        return ""
+    if OUTSIDE_LINK.match(address):
+        return address
+    page = _NOT_ALPHANUMERIC.sub(
+        "", address.partition("#")[0].rpartition("/")[2].removesuffix(".html")
+    ).lower()
+    is_named = page and _NOT_ALPHANUMERIC.sub("", words).lower().startswith(page)
+    return "" if is_named or not _CROSS_REFERENCES.isdisjoint(classes_of(anchor)) else address
+
+
 def tidy(text: str) -> str:
     """Put a text on one line, with single spaces."""
     return " ".join((text if text.isascii() else text.translate(_INVISIBLE)).split())
 
 
 def text_of(element: Element) -> str:
-    """Return all the text in an element, on one line."""
+    """Return all the visible text in an element, on one line."""
     return tidy(lines_of(element))
+
+
+def marked_text_of(element: Element) -> str:
+    """Return all the text in an element on one line, with its links and inline code marked."""
+    parts = [""]
+    _gather(element, parts, with_marks=True)
+    return tidy("".join(parts))
 
 
 def lines_of(element: Element) -> str:
     """Return all the text in an element, with its spacing and line breaks."""
     parts = [""]
-    _gather(element, parts)
+    _gather(element, parts, with_marks=False)
     return "".join(parts)
 
 
-def _gather(element: Element, parts: list[str]) -> None:
+def _gather(element: Element, parts: list[str], *, with_marks: bool) -> None:
     if text := element.text:
         parts.append(text)
     for child in element:
@@ -120,7 +160,10 @@ def _gather(element: Element, parts: list[str]) -> None:
                 parts.append("\n")
             elif added := stand_in(child, parts[-1]):
                 parts.append(added)
-            _gather(child, parts)
+            first = len(parts)
+            _gather(child, parts, with_marks=with_marks)
+            if with_marks and parts[first:]:
+                parts[first:] = [marked(child, "".join(parts[first:]))]
             if is_block and not parts[-1].endswith("\n"):
                 parts.append("\n")
         if tail := child.tail:

@@ -13,6 +13,7 @@ from sourcebook.readers.html_text import (
     classes_of,
     is_unseen,
     lines_of,
+    marked,
     stand_in,
     text_of,
     tidy,
@@ -88,7 +89,11 @@ class Walker:
             if tag == "a" and not self._parts:
                 self._nearest_id = element.get("id") or element.get("name") or self._nearest_id
             self._write(stand_in(element, self._parts[-1] if self._parts else ""))
+            parts, first = self._parts, len(self._parts)
             self._children(element)
+            # Marks cannot span blocks, and a block that began inside the element has taken the list.
+            if parts is self._parts and parts[first:] and "\r" not in parts[first:] and not self._in_contents:
+                parts[first:] = [marked(element, "".join(parts[first:]))]
 
     def _children(self, element: Element) -> None:
         self._write(element.text)

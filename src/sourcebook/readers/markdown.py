@@ -16,6 +16,7 @@ from sourcebook.readers.markdown_text import escape_placeholders, inline_tokens,
 from sourcebook.readers.nesting import too_deep
 from sourcebook.records import Location
 from sourcebook.text.blocks import Block, Parsed, relocated
+from sourcebook.text.inline import visible_text
 from sourcebook.text.tables import Row
 
 MIN_CONTENTS_ENTRIES = 3
@@ -33,6 +34,7 @@ def read(data: bytes, options: ReadOptions) -> Parsed:
     title, front, text = split_front_matter(without_controls(decode(data, options)))
     parser = MarkdownIt("commonmark", {"maxNesting": options.max_nesting + 1, "inline_definitions": True})
     parser.enable(["table", "strikethrough"])
+    parser.normalizeLink = str  # type: ignore[assignment, method-assign]  # Addresses stay as they are written.
     walker = _Walker(parser, text.split("\n"), options)
     try:
         walker.visit(_tree(parser, text, options), depth=0)
@@ -40,7 +42,7 @@ def read(data: bytes, options: ReadOptions) -> Parsed:
         raise too_deep(options, raisable=False) from None
     first = next((block for block in walker.blocks if block.kind == "heading"), None)
     if not title and first and (first.level == 1 or first is walker.blocks[0]):
-        title = first.text
+        title = visible_text(first.text)
     if title and not front and not walker.blocks:
         front = [Block("paragraph", title, location=Location(line=1))]
     return Parsed(front + walker.blocks, title)
@@ -94,7 +96,7 @@ class _Walker:
         if explicit := _EXPLICIT_ANCHOR.search(text):
             text, self._anchor = text[: explicit.start()], explicit[1]
         else:
-            slug = re.sub(r"[^\w\- ]", "", text.lower()).replace(" ", "-")
+            slug = re.sub(r"[^\w\- ]", "", visible_text(text).lower()).replace(" ", "-")
             self._anchor = f"{slug}-{self._slugs[slug]}" if self._slugs[slug] else slug or None
             self._slugs[slug] += 1
         self._add(Block("heading", text, int(node.tag[1]), location=self._at(node)))
@@ -170,7 +172,7 @@ def _contents_entries(node: SyntaxTreeNode) -> list[str]:
             whole = len(links) == 1 and tokens[0] is links[0] and tokens[-1].type == "link_close"
             if not whole or ":" in str(links[0].attrs["href"]):
                 return []
-            entries.append(text_of(part))
+            entries.append(visible_text(text_of(part)))
         elif part.type in ("heading", "fence", "code_block", "table", "html_block", "definition"):
             return []
     return entries if len(entries) >= MIN_CONTENTS_ENTRIES else []

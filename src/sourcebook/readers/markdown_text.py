@@ -7,6 +7,8 @@ from html import escape
 from markdown_it.token import Token
 from markdown_it.tree import SyntaxTreeNode
 
+from sourcebook.text.inline import code, link
+
 _INLINE_TAGS = frozenset(
     [
         "a",
@@ -126,6 +128,7 @@ def text_of(node: SyntaxTreeNode) -> str:
 def plain_text(tokens: Sequence[Token]) -> str:
     parts: list[str] = []
     literal: list[bool] = []
+    opened: list[tuple[int, str]] = []
     for token in tokens:
         if token.type in ("em_open", "strong_open"):
             # Stars after a digit are arithmetic: 2*3*4 is not 234.
@@ -137,6 +140,13 @@ def plain_text(tokens: Sequence[Token]) -> str:
             parts.append(" ")
         elif token.type in ("s_open", "s_close"):
             parts.append("~~")  # Without its marks, a struck-out statement would read as true.
+        elif token.type == "code_inline":
+            parts.append(code(token.content))
+        elif token.type == "link_open":
+            opened.append((len(parts), str(token.attrs["href"])))
+        elif token.type == "link_close":
+            start, address = opened.pop()
+            parts[start:] = [link("".join(parts[start:]), address)]
         elif token.type == "image":
             parts.append(plain_text(token.children or []))
         elif token.type == "html_inline":

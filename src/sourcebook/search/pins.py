@@ -12,6 +12,7 @@ from itertools import accumulate, takewhile
 from sourcebook.backends.store.view import View
 from sourcebook.errors import InvalidArgumentError, NotFoundError
 from sourcebook.records import Resolution
+from sourcebook.text.inline import visible_text
 from sourcebook.text.limits import check_text
 from sourcebook.text.passages import citation_of, digest_of, parse_citation
 from sourcebook.text.units import units
@@ -76,14 +77,14 @@ def _nearest_first(count: int, ordinal: int) -> list[int]:
 
 
 def _place_of_quote(texts: Sequence[str], ordinal: int, quote: str) -> int | None:
-    """Return the nearest passage in which the quote starts, ignoring spacing. `14` is not in `140`."""
-    words = " ".join(quote.split())
+    """Return the nearest passage in which the quote's visible words start. `14` is not in `140`."""
+    words = " ".join(visible_text(quote).split())
     if not words:
         return None
     before = r"(?<!\w)(?<!\d[.,])" if words[0].isalnum() and words[0].isascii() else ""
     after = r"(?!\w|[.,]\d)" if words[-1].isalnum() and words[-1].isascii() else ""
     pattern = re.compile(before + re.escape(words) + after)
-    lines = [" ".join(text.split()) for text in texts]
+    lines = [" ".join(visible_text(text).split()) for text in texts]
     for at in _nearest_first(len(lines), ordinal):
         pair = " ".join(lines[at : at + 2])
         match = pattern.search(pair) if words in pair else None

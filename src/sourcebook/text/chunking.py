@@ -8,13 +8,16 @@ import regex
 
 from sourcebook.records import Location, Metadata, Span
 from sourcebook.text.blocks import TABLE_CAPTION, Block
+from sourcebook.text.inline import visible_text
 from sourcebook.text.sentences import sentences
-from sourcebook.text.splitting import split_prose
+from sourcebook.text.splitting import split_prose, split_visible
 from sourcebook.text.tables import Row, Table, markdown_header, markdown_row
 
 CHUNKER_VERSION = 1
 CHUNK_CHARS = 900
 """A chunk this long, with its title and headings, about fills the default embedder's 256 tokens."""
+MOST_WRITTEN = 3
+"""Addresses do not count towards a chunk's size until they make it this many times as long."""
 MAX_HEADING_CHARS = 200
 MAX_CAPTION_CHARS = 400
 
@@ -49,7 +52,7 @@ def chunk_blocks(blocks: Iterable[Block], size: int = CHUNK_CHARS) -> list[NewCh
     """
     chunks = []
     for path, section in _sections(blocks):
-        headings = tuple(block.text[:MAX_HEADING_CHARS] for block in path)
+        headings = tuple(visible_text(block.text)[:MAX_HEADING_CHARS] for block in path)
         for pieces in _pack([piece for block in _captioned(section) for piece in _pieces(block, size)], size):
             chunks.append(_assemble(pieces, headings))
     return chunks
@@ -110,7 +113,7 @@ def _pieces(block: Block, size: int) -> Iterator[_Piece]:
         yield from _line_pieces(block, size)
     else:
         prefix = {"heading": "#" * min(max(block.level, 1), 6) + " ", "item": "  " * min(block.level, 6)}
-        for index, text in enumerate(split_prose(block.text, size)):
+        for index, text in enumerate(split_visible(block.text, size)):
             lead = prefix.get(block.kind, "") if index == 0 else ""
             yield _Piece(lead + text, block, block.location)
 
@@ -142,16 +145,16 @@ def _table_pieces(block: Block, size: int) -> Iterator[_Piece]:
     table, caption = block.table, block.text.strip()
     if len(caption) > MAX_CAPTION_CHARS:
         yield from _pieces(replace(block, kind="paragraph"), size)
-        caption = split_prose(sentences(caption)[-1], MAX_CAPTION_CHARS)[-1]
+        caption = split_visible(sentences(caption)[-1], MAX_CAPTION_CHARS)[-1]
     lead = caption + "\n\n" if caption else ""
     header = markdown_header(table.header) + "\n" if any(table.header) else ""
     rows = [(row, markdown_row(row.cells)) for row in table.rows if any(cell.strip() for cell in row.cells)]
-    if (lead or header) and all(len(line) > size for _, line in rows):
+    if (lead or header) and all(_size(line) > size for _, line in rows):
         names = markdown_row(table.header) if header else ""
         yield from _pieces(replace(block, kind="paragraph", text=lead + names), size)
     for row, line in rows:
         location = block.location if row.location == Location() else row.location
-        if len(line) <= size:
+        if _size(line) <= size:
             yield _Piece(line, block, location, lead + header)
         else:
             yield from (_Piece(lead + text, block, location) for text in _long_row(table, row, size))
@@ -160,9 +163,9 @@ def _table_pieces(block: Block, size: int) -> Iterator[_Piece]:
 def _long_row(table: Table[Row], row: Row, size: int) -> list[str]:
     """Write a row too long for one chunk as `column: value` lines. Each part repeats the first of them."""
     key, *rest = table.labelled_cells(row)
-    if len(key) > MAX_HEADING_CHARS or not rest:
-        return split_prose("\n\n".join([key, *rest]), size)
-    return [f"{key}\n\n{text}" for text in split_prose("\n\n".join(rest), size)]
+    if _size(key) > MAX_HEADING_CHARS or not rest:
+        return split_visible("\n\n".join([key, *rest]), size)
+    return [f"{key}\n\n{text}" for text in split_visible("\n\n".join(rest), size)]
 
 
 def _joint(previous: _Piece | None, piece: _Piece) -> str:
@@ -175,15 +178,19 @@ def _joint(previous: _Piece | None, piece: _Piece) -> str:
     return "\n" if same_table or same_list else "\n\n" + piece.table_head
 
 
+def _size(text: str) -> int:
+    return max(len(visible_text(text)), len(text) // MOST_WRITTEN)
+
+
 def _length(pieces: list[_Piece]) -> int:
-    return sum(len(_joint(a, b)) + len(b.text) for a, b in zip([None, *pieces], pieces, strict=False))
+    return sum(len(_joint(a, b)) + _size(b.text) for a, b in zip([None, *pieces], pieces, strict=False))
 
 
 def _pack(pieces: list[_Piece], size: int) -> Iterator[list[_Piece]]:
     current: list[_Piece] = []
     length = 0
     for piece in pieces:
-        added = len(_joint(current[-1] if current else None, piece)) + len(piece.text)
+        added = len(_joint(current[-1] if current else None, piece)) + _size(piece.text)
         # A wide header would otherwise be repeated for every single row.
         room = max(size, 2 * len(piece.table_head))
         if current and length + added > room:
@@ -203,7 +210,7 @@ def _lead_in(pieces: list[_Piece], size: int) -> int:
     """Count the last pieces that introduce what follows (headings, `Run this:`) and must stay with it."""
     count = length = 0
     for piece in reversed(pieces):
-        length += len(piece.text)
+        length += _size(piece.text)
         if length > size // 3 or not (piece.block.kind == "heading" or piece.text.endswith(":")):
             break
         count += 1

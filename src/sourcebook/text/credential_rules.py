@@ -152,6 +152,13 @@ CREDENTIAL_RULES = (
         r"""://[^\s:/@]{0,100}+:(?P<value>(?![$%])[^\s/@<>{}\[\]"']{8,200}+)@[\w\[]""",
         _is_real_password,
     ),
+    _rule(
+        "url_token",
+        "://",
+        r"[?&#](?i:(?:[a-z]{1,20}[_-]){0,2}(?:token|secret|password|api_?key|signature)|sig)="
+        r"(?P<value>(?![$%])[\w%+/=~.-]{15,}[\w=])",
+        _is_real_password,
+    ),
 )
 """In order of precedence: text that two rules match counts as the earlier one's type."""
 

@@ -8,10 +8,10 @@ import regex
 
 MAX_ADDRESS_CHARS = 2000
 
-_WORDS = r"(?:[^\[\]\n]|\[[^\[\]\n]*+\])++"
+_WORDS = r"(?:[^\[\]\n]|\[[^\[\]\n]{0,50}+\]){1,500}+"
 _ADDRESS = r"(?:[^()\s]|\([^()\s]*+\))++"
-# A closing backtick before a Latin letter opens the next of two `old-style' quotations.
-_CODE = r"(?<!`)(?P<ticks>`{1,2}+)(?P<code>(?:[^`\n]|(?<=[^`])(?!(?P=ticks))`)++)(?P=ticks)(?!`|(?<=\s`)\w)"
+# A backtick between a space and a letter closes nothing: it opens an `old-style' quotation.
+_CODE = r"(?<!`)(?P<ticks>`{1,2}+)(?P<code>(?:(?!(?P=ticks)).){1,500}+)(?P=ticks)(?!`|(?<=\s`)\w)"
 _FENCED = r"(?ms:^[ \t]*(?P<fence>`{3,}+)[^\n`]*+\n.*?(?:^[ \t]*(?P=fence)|\Z))"
 _INLINE = regex.compile(rf"{_FENCED}|{_CODE}|\[(?P<words>{_WORDS})\]\((?P<address>{_ADDRESS})\)")
 _IS_WORDS = regex.compile(_WORDS).fullmatch
@@ -78,6 +78,32 @@ def without_addresses(text: str) -> str:
 def visible_text(text: str) -> str:
     """Return the words that the page shows: no addresses of links, and no backticks around inline code."""
     return _INLINE.sub(_visible, text) if "](" in text or "`" in text else text
+
+
+def blank_backticks(text: str) -> str:
+    """Return the text with spaces for the backticks around inline code, so that offsets stay as they are."""
+    return _INLINE.sub(_blanked, text) if "`" in text else text
+
+
+def written_span(text: str, start: int, end: int) -> tuple[int, int]:
+    """Return where a slice of `visible_text(text)` is in the text, widened to whole links and code."""
+    first, last, hidden = start, end, 0
+    for match in _INLINE.finditer(text):
+        opens, shown = match.start() - hidden, len(_visible(match))
+        if opens >= end:
+            break
+        hidden += len(match[0]) - shown
+        if match["fence"]:
+            continue
+        if start >= opens:
+            first = start + hidden if start >= opens + shown else match.start()
+        last = max(end + hidden, match.end())
+    return first, last
+
+
+def _blanked(match: regex.Match[str]) -> str:
+    is_word = match["code"] and not match.string[match.start() - 1 : match.start()].strip(" \n\t([")
+    return match["code"].center(len(match[0])) if is_word else match[0]
 
 
 def _visible(match: regex.Match[str]) -> str:

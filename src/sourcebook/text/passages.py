@@ -6,6 +6,7 @@ from pathlib import PurePosixPath
 import regex
 
 from sourcebook.text.hashes import hash_of
+from sourcebook.text.inline import visible_text
 from sourcebook.text.limits import normal_id
 
 _CITATION = regex.compile(r"(?s)(?P<doc_id>.+)#(?P<ordinal>[0-9]{1,9})(?:~(?P<digest>[0-9a-f]{8}))?")
@@ -43,8 +44,8 @@ def context_of(title: str, headings: Sequence[str]) -> str:
 
 
 def model_text(title: str, headings: Sequence[str], text: str) -> str:
-    """Return a passage as a model reads it: its context, then its text without meaningless markup."""
-    context = context_of(title, headings)
+    """Return a passage as a model reads it: its context, then its visible words."""
+    context, text = context_of(title, headings), visible_text(text)
     opening = _OPENING_HEADINGS.match(text)
     if opening and all(heading in context for heading in opening.captures(1)):
         text = text[opening.end() :]

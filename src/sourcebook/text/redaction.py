@@ -15,6 +15,7 @@ from sourcebook.text.credential_rules import (
     kubernetes_secrets,
 )
 from sourcebook.text.custom_patterns import CustomPattern
+from sourcebook.text.inline import blank_backticks
 from sourcebook.text.secret_rules import CONFIGURATION_CUE, RULES, Rule
 
 T = TypeVar("T")
@@ -81,7 +82,7 @@ class Redactor:
     def pieces(self, pieces: Sequence[str]) -> tuple[list[str], dict[str, int]]:
         """Search the pieces as the lines of one text. A secret that spans several is marked in the first."""
         text = "\n".join(pieces)
-        pending = _merged(self._secrets(text))[::-1]
+        pending = _merged(self._secrets(blank_backticks(text)))[::-1]
         counts = Counter(dict.fromkeys(DEVICE_TYPES + KEY_TYPES, 0) if self.thorough else ())
         if not pending:
             return list(pieces), dict(counts)

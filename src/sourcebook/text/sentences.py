@@ -2,6 +2,8 @@
 
 import regex
 
+from sourcebook.text.inline import inline_spans
+
 _END = regex.compile(r"""(?<![.!?])[.!?]++["'”’)\]*_]*+(?=\s)|[。！？।؟]++["'”’」』）)]*+""")
 _ABBREVIATION = regex.compile(
     r"""(?rx) (?<![\w.]) (?:
@@ -19,10 +21,14 @@ _LOOK_BACK = 16
 
 
 def sentence_spans(text: str) -> list[tuple[int, int]]:
-    """Return the start and end of each sentence. Together they cover all but white space."""
+    """Return the start and end of each sentence. Together they cover all but white space.
+
+    No sentence ends inside a link or inline code.
+    """
     ends: list[int] = []
+    unbroken = {at for start, end in inline_spans(text) for at in range(start, end)}
     for match in _END.finditer(text):
-        if _ends_sentence(text, ends[-1] if ends else 0, match):
+        if match.start() not in unbroken and _ends_sentence(text, ends[-1] if ends else 0, match):
             ends.append(match.end())
     spans = (trim(text, start, end) for start, end in zip([0, *ends], [*ends, len(text)], strict=True))
     return [(start, end) for start, end in spans if start < end]

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from sourcebook.text.inline import without_addresses
 from sourcebook.text.markdown import MARKDOWN_BLOCK
 from sourcebook.text.sentences import sentence_spans, trim
 from sourcebook.text.tables import parse_table
@@ -19,7 +20,7 @@ class Unit:
     text: str
     """The verbatim slice `start:end` of the passage."""
     plain: str
-    """What a model should read: one line without markup; for a row, each cell behind its column's name."""
+    """What a model should read: one line without links' addresses; for a row, each cell behind its column."""
     block: int
     """The sentences of one paragraph or list item, and the rows of one table, share this number."""
     lead_in: str = ""
@@ -42,7 +43,7 @@ def units(text: str) -> list[Unit]:
         if match["code"]:
             found.append(Unit("code", start, end, text[start:end], _one_line(match["body"]), block, lead_in))
         elif match["heading"]:
-            found.append(Unit("heading", start, end, text[start:end], match[0].lstrip("# ").strip(), block))
+            found.append(Unit("heading", start, end, text[start:end], _plain(match[0].lstrip("# ")), block))
         elif match["table"]:
             found += _table_units(text, start, end, block)
         else:
@@ -53,7 +54,7 @@ def units(text: str) -> list[Unit]:
                     body + a,
                     body + b,
                     (said := text[body + a : body + b]),
-                    _one_line(said),
+                    _plain(said),
                     block,
                 )
                 for a, b in sentence_spans(text[body:end])
@@ -69,10 +70,19 @@ def _table_units(text: str, start: int, end: int, block: int) -> Iterator[Unit]:
     table = parse_table(text, start, end)
     if written := table.header_text:
         yield Unit(
-            "header", start, start + len(written), written, ", ".join(filter(None, table.header)), block
+            "header",
+            start,
+            start + len(written),
+            written,
+            _plain(", ".join(filter(None, table.header))),
+            block,
         )
     for row in table.rows:
-        yield Unit("row", row.start, row.end, row.text, "; ".join(table.labelled_cells(row)), block)
+        yield Unit("row", row.start, row.end, row.text, _plain("; ".join(table.labelled_cells(row))), block)
+
+
+def _plain(text: str) -> str:
+    return without_addresses(_one_line(text))
 
 
 def _one_line(text: str) -> str:

@@ -90,9 +90,12 @@ def _check(case: Case, models: Models) -> "Finding | _Question":
         if isinstance(source, Fault):
             return Finding("unsupported", 0.0, source.reason)
         return Finding("supported", 1.0, "The passage has this code.", source)
+    if fault := verbatim.link_fault(case.statement.text, case.passages):
+        return Finding("unsupported", 0.0, fault.reason)
     if copied := copy_finding(case):
         return copied
     claim = Sentence(case.assertion)
+    case = replace(case, passages=[passage.for_claim(claim.text) for passage in case.passages])
     if len(claim.text) > CLAIM_CHARS or len(claim.numbers) > CLAIM_FIGURES:
         limits = f"{CLAIM_CHARS:,} characters or {CLAIM_FIGURES} figures"
         return Finding("unsupported", 0.0, f"A sentence of over {limits} must be quoted whole, or split.")

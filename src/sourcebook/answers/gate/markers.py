@@ -76,7 +76,8 @@ def find_markers(draft: str, resolves: Callable[[Reference], bool]) -> list[Mark
     parentheses, is one only if it `resolves`.
     """
     visible = _blank(QUOTATION, _blank(CODE, draft))
-    markers = []
+    markers: list[Marker] = []
+    links: list[Marker] = []
     for match in _BRACKETS.finditer(visible):
         inside = draft[slice(*match.span("aside" if match["aside"] else "inside"))].strip()
         inside = _SEE.sub("", inside) if match["aside"] else inside
@@ -88,10 +89,14 @@ def find_markers(draft: str, resolves: Callable[[Reference], bool]) -> list[Mark
         if whole and len(references) > 1 and resolves(whole):
             # One id that reads like a group: `notes.md, old#0`.
             references = (whole,)
+        is_link = match["link"] and all(one.ordinal is None for one in references)
         if linked := _linked(match, references, resolves):
-            markers.append(Marker(match.start(), match.end(), linked))
+            links.append(Marker(match.start(), match.end(), linked))
         elif references and _is_citation(match, inside, references, resolves):
-            markers.append(Marker(match.start(), match.end(), references))
+            (links if is_link else markers).append(Marker(match.start(), match.end(), references))
+    # A draft that cites passages by their ids has its links from the sentences that it quotes.
+    if not any(one.ordinal is not None for marker in markers for one in marker.references):
+        markers += links
     return sorted([*markers, *_source_notes(draft, visible, markers, resolves)], key=lambda one: one.start)
 
 

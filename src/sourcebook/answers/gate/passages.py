@@ -9,6 +9,7 @@ import regex
 from sourcebook.answers.gate.evidence import Evidence
 from sourcebook.text.dates import Moment, find_moments
 from sourcebook.text.english import FORBIDDING_WORDS, NEGATORS, SCALES
+from sourcebook.text.inline import links_in, without_addresses
 from sourcebook.text.measures import Measure, measure_named
 from sourcebook.text.quantities import Quantity, find_quantities, implied_quantities
 from sourcebook.text.tables import split_row
@@ -20,10 +21,10 @@ PREFIX_LETTERS = 5
 _PIECE = regex.compile(r"(?s)\S.{0,500}(?:(?<=[,;:])(?!\S)|$)|\S.{0,500}(?<=\S)(?!\S)|\S{500}")
 _TYPOGRAPHY = str.maketrans("‘’“”‐‑０１２３４５６７８９％", "''\"\"--0123456789%", "\u00ad\u200b")
 _SCALE_NOTE = regex.compile(rf"(?i)(?<![\d.] ?)\b({'|'.join(SCALES)})s\b")
+_SCHEME = regex.compile(r"^[a-z]+:(?://)?(?:www\.)?")
 _MARKUP = regex.compile(
     r"""(?x)
       (?P<code>`)`?(?P<words>[^`\n]+)``?
-    | !?\[(?P<words>[^\[\]\n]+)\]\([^()\s]*\)
     | (?<![\w*])(?P<mark>\*{1,3}|_{1,2})(?=\S)(?P<words>[^*\n]{1,300}?)(?<=\S)(?P=mark)(?![\w*])
     """
 )
@@ -36,7 +37,9 @@ def normalise(text: str) -> str:
 
 def without_markup(text: str) -> str:
     """Remove emphasis and the targets of links. Code keeps one pair of backticks."""
-    return _MARKUP.sub(lambda match: f"`{match['words']}`" if match["code"] else match["words"], text)
+    return _MARKUP.sub(
+        lambda match: f"`{match['words']}`" if match["code"] else match["words"], without_addresses(text)
+    )
 
 
 def bare(text: str) -> str:
@@ -95,7 +98,12 @@ class Excerpt(Sentence):
     """A part of a passage that can be quoted: a sentence, list item, table row, heading or code block."""
 
     def __init__(self, passage: "Passage", position: int, unit: Unit, columns: list[str]) -> None:
-        super().__init__(unit.plain)
+        self.links = links_in(unit.text)
+        plain = unit.plain
+        for address, words in {link.address: link.words for link in self.links}.items():
+            if address in passage.spelt_out:
+                plain = plain.replace(words, f"{words} ({address})", 1)
+        super().__init__(plain)
         self.passage, self.position, self.unit = passage, position, unit
         self.cells = list(split_row(unit.text)) if unit.kind == "row" else []
         self.columns = columns if self.cells else []
@@ -113,8 +121,10 @@ class Excerpt(Sentence):
 class Passage:
     """One piece of evidence, cut into excerpts."""
 
-    def __init__(self, evidence: Evidence) -> None:
+    def __init__(self, evidence: Evidence, spelt_out: frozenset[str] = frozenset()) -> None:
         self.evidence = evidence
+        self.spelt_out = spelt_out
+        """The addresses that its excerpts show after their links' words. All others are left out."""
         self.context = Sentence(evidence.context)
         self.excerpts: list[Excerpt] = []
         headers: dict[int, list[str]] = {}
@@ -123,6 +133,12 @@ class Passage:
                 headers[unit.block] = list(split_row(unit.text.partition("\n")[0]))
             self.excerpts.append(Excerpt(self, len(self.excerpts), unit, headers.get(unit.block, [])))
         self.sentences: list[Sentence] = [self.context, *self.excerpts]
+
+    def for_claim(self, claim: str) -> "Passage":
+        """Return the passage with the addresses that a claim names spelt out."""
+        addresses = {link.address for excerpt in self.excerpts for link in excerpt.links}
+        named = frozenset(one for one in addresses if _SCHEME.sub("", one).rstrip("/") in claim)
+        return Passage(self.evidence, named) if named else self
 
     @cached_property
     def terms(self) -> frozenset[str]:

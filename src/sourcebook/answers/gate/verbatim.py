@@ -8,6 +8,7 @@ import regex
 from sourcebook.answers.gate.markers import QUOTATION
 from sourcebook.answers.gate.passages import Excerpt, Fault, Passage, Sentence, bare, negates, normalise
 from sourcebook.text.english import NEGATORS
+from sourcebook.text.inline import links_in
 from sourcebook.text.tables import split_row
 from sourcebook.text.terms import words
 
@@ -116,6 +117,20 @@ def quotation_fault(claim: Sentence, passages: Sequence[Passage]) -> Fault | Non
         pieces = [bare(piece).strip(" ,;:!?") for piece in _ELLIPSIS.split(quoted)]
         if not any(_holds_in_order(bare(passage.text), pieces) for passage in passages):
             return Fault(f'The quotation "{quoted}" is not in the passage.')
+    return None
+
+
+def link_fault(written: str, passages: Sequence[Passage]) -> Fault | None:
+    """Fail a link to an address that the passages lack, or that takes the words of another of their links."""
+    theirs = [link for passage in passages for excerpt in passage.excerpts for link in excerpt.links]
+    for link in links_in(written):
+        meant = [other.address for other in theirs if bare(other.words) == bare(link.words)]
+        if meant and link.address not in meant:
+            return Fault(f'The passage links "{link.words}" to {meant[0]}.')
+        if not any(
+            _holds(f"{one.text} {one.evidence.citation.rpartition('#')[0]}", link.address) for one in passages
+        ):
+            return Fault(f"{link.address} is not in the passage.")
     return None
 
 

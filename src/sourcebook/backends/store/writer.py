@@ -40,6 +40,7 @@ from sourcebook.backends.store.view import AnyRow, View
 from sourcebook.errors import ConflictError, InvalidArgumentError
 from sourcebook.records import PutResult
 from sourcebook.text.chunking import CHUNKER_VERSION, NewChunk
+from sourcebook.text.inline import links_in, visible_text
 from sourcebook.text.limits import normal_id
 from sourcebook.text.passages import context_of, digest_of, model_text, name_of
 from sourcebook.text.terms import BREAK, index_terms
@@ -86,9 +87,10 @@ def content_hash(data: bytes) -> str:
 def chunk_terms(document: NewDocument, chunk: NewChunk) -> list[str]:
     """Return a chunk's index terms. They include its file's name, which is often all that identifies it."""
     name = name_of(document.doc_id) if document.source else ""
-    return index_terms(
-        chunk.text, context_of(document.title, chunk.headings), name * (name != document.title)
-    )
+    # Addresses come last, so that a phrase runs on through a link.
+    addresses = " ".join(link.address for link in links_in(chunk.text))
+    context = context_of(document.title, chunk.headings)
+    return index_terms(visible_text(chunk.text), context, name * (name != document.title), addresses)
 
 
 def _check_revision(doc_id: str, old: AnyRow | None, expected: int | None) -> None:

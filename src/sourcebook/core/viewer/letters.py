@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from sourcebook.records import Box
+from sourcebook.text.inline import visible_text
 
 LEAST_FOUND = 0.6
 """The share of a quote that must be found. The rest may be misread, or spelt out by the reader."""
@@ -25,7 +26,7 @@ def holds(block: Box, box: Box) -> bool:
 
 def lines_of(quote: str, letters: list[Letter]) -> list[Box]:
     """Return a box for each line of the quote, or none if it is not on the page."""
-    wanted = _compared(quote)
+    wanted = _compared(visible_text(quote))
     placed = [Letter(character, letter.box) for letter in letters for character in _compared(letter.text)]
     drawn = "".join(letter.text for letter in placed)
     if (start := drawn.find(wanted)) >= 0:

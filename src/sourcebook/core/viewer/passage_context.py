@@ -12,6 +12,7 @@ from sourcebook.search import lookup
 from sourcebook.search.hits import hit_of
 from sourcebook.search.pins import follow
 from sourcebook.text.chunking import locate
+from sourcebook.text.inline import visible_text, written_span
 
 NEIGHBOURS = 6
 """At most this many passages on each side."""
@@ -73,11 +74,11 @@ def _passage_at(view: View, doc_id: str, ordinal: int) -> Passage:
 
 
 def extent_of(passage: Passage, quote: str | None) -> tuple[int, int]:
-    """Return the quote's offsets in the passage, ignoring spacing, or else those of the whole passage."""
-    text, words = passage.chunk.text, (quote or "").split()
+    """Return the quote's offsets in the passage, ignoring spacing and markup, or else the whole passage's."""
+    text, words = passage.chunk.text, visible_text(quote or "").split()
     fits = 0 < sum(map(len, words)) <= len(text)
-    found = re.search(r"\s+".join(map(re.escape, words)), text) if fits else None
-    return found.span() if found else (0, len(text))
+    found = re.search(r"\s+".join(map(re.escape, words)), visible_text(text)) if fits else None
+    return written_span(text, *found.span()) if found else (0, len(text))
 
 
 def _part(hit: Hit) -> object:

@@ -11,6 +11,7 @@ from sourcebook.core.book import Sourcebook
 from sourcebook.core.inventory import Version, text_hash
 from sourcebook.errors import MissingExtraError, ModelError, ReadError, TooLargeError
 from sourcebook.records import Chunk, Document, Gap
+from sourcebook.text.inline import visible_text
 from sourcebook.text.passages import digest_of
 from sourcebook.text.units import units
 from sourcebook.vault.code.module_reader import read_module
@@ -24,7 +25,7 @@ from sourcebook.vault.topics.phrases import Phrase, find_phrases
 if TYPE_CHECKING:
     from sourcebook.backends.store.vectors import Matrix
 
-FORMAT = 4
+FORMAT = 5
 """Increase this whenever the content of an analysis changes."""
 QUOTE_CHARS = range(12, 451)
 MIN_PHRASES, PHRASES_PER_PASSAGE = 30, 3
@@ -43,7 +44,7 @@ _CONTENTS = regex.compile(
 
 class Quote(NamedTuple):
     text: str
-    """A sentence or table row, verbatim but for its line breaks."""
+    """A sentence or table row, verbatim but for its line breaks and markup."""
     pin: str
     frame: str
     """The sentence's subject terms, from `frame_of`."""
@@ -126,7 +127,7 @@ def _analyse_text(document: Document) -> Analysis:
 
 def _quotes(chunk: Chunk) -> Iterator[Quote]:
     for unit in units(chunk.text):
-        text = " ".join(unit.text.split()) if unit.kind == "row" else unit.plain
+        text = visible_text(" ".join(unit.text.split()) if unit.kind == "row" else unit.plain)
         is_prose = unit.kind in ("sentence", "item", "row") and _PROSE.search(text)
         is_contents = _CONTENTS.search(text[-40:]) or (_NUMBERED.match(text) and text[-1] != ".")
         if is_prose and len(text) in QUOTE_CHARS and not is_contents:

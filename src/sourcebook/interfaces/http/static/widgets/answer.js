@@ -85,11 +85,11 @@ function* chips({ text, citations }, sources, claims) {
   }
 }
 
-/** Chat models write `**bold**` and `` `code` ``. In a quotation, those signs are the document's own. */
+/** Chat models write `**bold**`. In a quotation, those signs are the document's own. */
 function* emphases(text) {
-  for (const { 0: whole, 1: sign, index } of text.matchAll(/(\*\*|(?<!`)`(?!`))\S.*?\1/g)) {
+  for (const { 0: whole, 1: sign, index } of text.matchAll(/(\*\*)\S.*?\1/g)) {
     const [start, end] = [index + sign.length, index + whole.length - sign.length];
-    yield { start, end, wrap: (node) => h(sign === "`" ? "code" : "strong", node) };
+    yield { start, end, wrap: (node) => h("strong", node) };
     yield { start: index, end: start };
     yield { start: end, end: end + sign.length };
   }

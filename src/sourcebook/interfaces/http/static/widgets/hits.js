@@ -21,12 +21,12 @@ export const hitLink = (hit, label) =>
     h("span.muted", place(hit)),
   );
 
-/** A passage that was found. A click anywhere on the card opens it, unless it selects text. */
+/** A passage that was found. A click anywhere on the card opens it, unless it is on a link or selects text. */
 export function hitCard(hit, ranges = []) {
   const opener = hitLink(hit);
   return h(
     "article.card.hit",
-    { onclick: ({ target }) => opener.contains(target) || String(getSelection()) || opener.click() },
+    { onclick: ({ target }) => target.closest("a") || String(getSelection()) || opener.click() },
     h("header.row", opener, hit.low_confidence && badge("warn", "Weak match")),
     hit.notice && note("warn", hit.notice),
     prose(hit.quote ?? hit.text, ranges),

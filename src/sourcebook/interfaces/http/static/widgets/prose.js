@@ -1,6 +1,7 @@
-// Lays out a passage or an answer: headings, lists, tables and code. Its words stay exactly as they are.
+// Lays out a passage or an answer: headings, lists, tables, code and links. Its words stay exactly as they are.
 
 import { h } from "../lib/dom.js";
+import { isWebAddress } from "../lib/links.js";
 
 const MARKER = String.raw`(?:[-*•]|\d{1,3}[.)]) `;
 const BLOCK = new RegExp(
@@ -13,6 +14,8 @@ const BLOCK = new RegExp(
   ].join("|"),
   "gmd",
 );
+const CODE = /(?<!`)(?<ticks>``?)(?<words>(?:(?!\k<ticks>).){1,500})\k<ticks>(?!`|(?<=\s`)\w)/dg;
+const LINK = /\[(?<words>(?:[^[\]\n]|\[[^[\]\n]{0,50}\]){1,500})\]\((?<address>(?:[^()\s]|\([^()\s]*\))+)\)/dg;
 const CELL = /(?<=(?<!\\)\|) ?(?<cell>(?:\\\||[^|])*?) ?(?=(?<!\\)\|)/dg;
 const UNBROKEN = 12; // A date or a figure is not wrapped.
 const RULE = /^[|: ]*-[-|: ]*$/;
@@ -22,11 +25,11 @@ const RULE = /^[|: ]*-[-|: ]*$/;
  * or `replacement`, which stands in for it.
  */
 export function prose(text, ranges = []) {
-  const inline = (start, end) => dressed(text, start, end, ranges);
+  const inline = (start, end) => dressed(text, start, end, [...ranges, ...markup(text, start, end, ranges)]);
   const blocks = [];
   for (const { groups, indices } of text.matchAll(BLOCK)) {
     const part = (name) => inline(...indices.groups[name]);
-    if (groups.fence) blocks.push(h("pre", part("code")));
+    if (groups.fence) blocks.push(h("pre", dressed(text, ...indices.groups.code, ranges)));
     else if (groups.heading) blocks.push(h("h3", part("heading")));
     else if (groups.table) blocks.push(grid(groups.table, indices.groups.table[0], inline));
     else if (groups.paragraph) blocks.push(h("p", { dir: "auto" }, part("paragraph")));
@@ -41,6 +44,29 @@ export function prose(text, ranges = []) {
 }
 
 export const marked = (range, selector = "mark") => ({ ...range, wrap: (node) => h(selector, node) });
+
+/** The ranges that show a slice's inline code and links, unless something else stands in for them. */
+function markup(text, from, to, others) {
+  const find = (pattern) =>
+    [...text.slice(from, to).matchAll(pattern)].map(({ indices, groups }) => {
+      const [start, end, first, last] = [...indices[0], ...indices.groups.words].map((at) => from + at);
+      return { start, end, first, last, address: groups.address };
+    });
+  const code = find(CODE);
+  const links = find(LINK).filter((link) => !code.some(({ start, end }) => start < link.start && link.start < end));
+  const isFree = ({ start, end }) => !others.some((other) => !other.wrap && other.start < end && start < other.end);
+  return [...code, ...links].filter(isFree).flatMap(({ start, end, first, last, address }) => [
+    { start, end: first, replacement: "" },
+    { start: first, end: last, wrap: (node) => (address ? linked(address, node) : h("code", node)) },
+    { start: last, end, replacement: "" },
+  ]);
+}
+
+/** An address that is not on the web is only a tooltip, since it cannot be opened from here. */
+const linked = (address, node) =>
+  isWebAddress(address)
+    ? h("a", { href: address, title: address, target: "_blank", rel: "noopener noreferrer" }, node)
+    : h("abbr", { title: address }, node);
 
 function grid(lines, offset, inline) {
   const rows = [...lines.matchAll(/.+/g)];
