@@ -98,8 +98,8 @@ def _names_next_table(blocks: list[Block]) -> bool:
     return bool(TABLE_CAPTION.match(blocks[-1].text)) and not under_bare_table
 
 
-def _place(block: Block) -> tuple[int | None, int | None, str | None]:
-    return block.page, block.location.slide, block.location.sheet
+def _place(block: Block) -> tuple[object, ...]:
+    return block.page, block.location.slide, block.location.sheet, block.location.file
 
 
 def _run_key(block: Block) -> tuple[object, ...]:
@@ -243,6 +243,6 @@ def locate(spans: Iterable[Span], start: int = 0, end: int | None = None) -> Loc
     boxes = tuple(dict.fromkeys(box for location in touched for box in location.boxes or ()))
     firsts = {
         name: next((value for location in touched if (value := getattr(location, name)) is not None), None)
-        for name in ("line", "slide", "sheet", "row", "anchor")
+        for name in ("line", "slide", "sheet", "row", "anchor", "file")
     }
     return Location(**firsts, boxes=boxes or None)
