@@ -21,7 +21,7 @@ def test_blocks_have_kinds_levels_and_lines():
         ("heading", "Guide", 1, 1),
         ("paragraph", "One soft wrap.", 0, 3),
         ("item", "3. Run `make`", 0, 6),
-        ("item", "- inner", 1, 7),
+        ("item", "- [inner](x)", 1, 7),
         ("paragraph", "Quoted", 0, 9),
         ("code", "a\n  b", 0, 12),
     ]
