@@ -48,11 +48,11 @@ CASES = {
 }
 
 
-def convert(target: Path) -> Path:
-    """llama.cpp's own converter needs torch, and conda-forge's package leaves it out."""
+def convert(model: str, target: Path, kind: str = "F32") -> Path:
+    """Write a SmolLM2 model as GGUF, with matrices of this `kind`. llama.cpp's own converter needs torch."""
     import gguf
 
-    folder = Path(snapshot_download(MODEL, allow_patterns=["*.json", "model.safetensors"]))
+    folder = Path(snapshot_download(model, allow_patterns=["*.json", "model.safetensors"]))
     config, tokenizer, chat = (
         json.loads((folder / f"{name}.json").read_text("utf-8"))
         for name in ("config", "tokenizer", "tokenizer_config")
@@ -91,7 +91,12 @@ def convert(target: Path) -> Path:
         if count := {"q_proj": heads, "k_proj": key_heads}.get(name.split(".")[-2]):
             # llama.cpp rotates neighbouring pairs, where transformers rotates halves.
             weights = weights.reshape(count, 2, -1, weights.shape[1]).swapaxes(1, 2).reshape(weights.shape)
-        writer.add_tensor(names.get_name(name, (".weight",)), weights)
+        # The embeddings are also the output layer, which four bits would harm most.
+        own = "F32" if weights.ndim == 1 else "Q8_0" if "embed" in name and kind == "Q4_0" else kind
+        stored_as = gguf.GGMLQuantizationType[own]
+        writer.add_tensor(
+            names.get_name(name, (".weight",)), gguf.quantize(weights, stored_as), raw_dtype=stored_as
+        )
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_tensors_to_file()
