@@ -30,12 +30,14 @@ def verify(
     library: Library | None = None,
     evidence: Sequence[Evidence] | None = None,
     require_citations: bool = True,
+    attach_citations: bool = False,
 ) -> Verdict:
     """Check every claim of a draft. It passes if none fails.
 
     With `evidence`, `[n]` is its nth item and nothing outside it can be cited; without `require_citations`,
-    an uncited claim is checked against all of it. Raises `ModelError` if a claim needs a model that cannot
-    run. A quotation needs none.
+    an uncited claim is checked against all of it. With `attach_citations`, a claim that another passage
+    supports passes, and cites that one. Raises `ModelError` if a claim needs a model that cannot run. A
+    quotation needs none.
     """
     source = _checked_source(draft, library, evidence)
     parsed = Draft(draft, source)
@@ -49,7 +51,7 @@ def verify(
             "Check it in parts."
         )
     claims = _judged(cases, {at: claim for at, (_, claim) in enumerate(opened) if claim}, models)
-    claims = _looked_up(claims, cases, source, models)
+    claims = _looked_up(claims, cases, source, models, attaches=attach_citations)
     if not any(claim.status == "supported" for claim in claims) and not any(
         map(admits_miss, parsed.statements)
     ):
@@ -122,22 +124,28 @@ def _judged(cases: list[Case], settled: dict[int, Claim], models: Models) -> lis
     return [claims[at] for at in range(len(cases))]
 
 
-def _looked_up(claims: list[Claim], cases: list[Case], library: Library, models: Models) -> list[Claim]:
+def _looked_up(
+    claims: list[Claim], cases: list[Case], library: Library, models: Models, *, attaches: bool
+) -> list[Claim]:
     """Name the passage that supports a claim whose citation is missing or wrong, or that contradicts it.
 
-    The claim stays failed. One that its own citation contradicts is not looked up.
+    Unless it `attaches` that passage, the claim stays failed, and one that its own citation contradicts is
+    not looked up.
     """
     results = list(claims)
     untried = {
         at: _other_passages(case, library, models)
         for at, (claim, case) in enumerate(zip(claims, cases, strict=True))
-        if claim.status in ("uncited", "bad_citation", "unsupported") and case.assertion
+        if claim.status not in PASSING and (attaches or claim.status != "contradicted") and case.assertion
     }
     while tries := {at: others.pop(0) for at, others in untried.items() if others}:
         for (at, case), finding in zip(tries.items(), judge(list(tries.values()), models), strict=True):
             claim, citation = claims[at], case.passages[0].evidence.citation
             quote = finding.excerpt.quote if finding.excerpt else None
-            if finding.status == "supported":
+            if finding.status == "supported" and attaches:
+                results[at] = _claim(case, finding)
+                del untried[at]
+            elif finding.status == "supported":
                 reason = f"{claim.reason} It is supported by [{citation}]."
                 quote = quote if claim.status == "uncited" else claim.quote
                 results[at] = replace(claim, supported_by=citation, quote=quote, reason=reason)
@@ -145,7 +153,8 @@ def _looked_up(claims: list[Claim], cases: list[Case], library: Library, models:
             elif finding.status == "contradicted" and claim.status == "uncited":
                 reason = f"{claim.reason} It is contradicted by [{citation}]. {finding.reason}"
                 results[at] = replace(claim, citations=[citation], quote=quote, reason=reason)
-                del untried[at]
+                if not attaches:
+                    del untried[at]
     return results
 
 
