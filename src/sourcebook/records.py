@@ -58,6 +58,18 @@ class Location:
     file: str | None = None
     """The attachment or archive member that holds the text. The other fields then count within it."""
 
+    def describe(self, page: int | None = None) -> str:
+        """Return the place in words, such as `page 7` or `sheet Fees, row 3`."""
+        numbered = {
+            "file": self.file,
+            "page": None if self.slide else page,
+            "slide": self.slide,
+            "sheet": self.sheet,
+            "row": self.row,
+            "line": None if self.row else self.line,
+        }
+        return ", ".join(f"{name} {value}" for name, value in numbered.items() if value)
+
 
 @dataclass(frozen=True, slots=True)
 class Span:
@@ -79,6 +91,9 @@ class Gap:
     def is_model_failure(self) -> bool:
         """Whether a model that embeds, reranks or judges could not be used."""
         return self.kind in (ModelError.code, ModelChangedError.code)
+
+    def describe(self) -> str:
+        return f"Gap ({self.kind}){f' {self.source}' if self.source else ''}: {self.message}"
 
     def affects(self, source: str | None) -> bool:
         """Return whether the gap names `source`, or is a model's failure, which affects every source."""
@@ -293,6 +308,42 @@ class SearchResult:
                 break
             text = longer
         return text
+
+
+@dataclass(frozen=True, slots=True)
+class Excerpt:
+    """A stretch of a document's text. `citation` is the passage that was made from it."""
+
+    citation: str
+    text: str
+    headings: list[str]
+    page: int | None
+    location: Location
+    notice: str | None
+    """A snapshot's age."""
+
+
+@dataclass(frozen=True, slots=True)
+class GrepMatch(Excerpt):
+    """A line that matches, or the lines of a phrase that wraps, with the lines around it."""
+
+    doc_id: str
+    pin: str
+    before: list[str]
+    after: list[str]
+
+
+@dataclass(frozen=True, slots=True)
+class GrepResult:
+    """One page of matches. `total` and `counts`, which is by document, cover the other pages too."""
+
+    items: list[GrepMatch]
+    total: int
+    counts: dict[str, int]
+    next_offset: int | None
+    gaps: list[Gap]
+    notice: str | None = None
+    """Set if the pattern matched only as plain text."""
 
 
 @dataclass(frozen=True, slots=True)

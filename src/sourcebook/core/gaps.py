@@ -4,10 +4,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from sourcebook.backends.store.gaps import bounded, standing_gaps
-from sourcebook.backends.store.rows import Selection, facet_groups
+from sourcebook.backends.store.rows import Selection
 from sourcebook.core.services import Services
-from sourcebook.records import Answer, Gap, SearchResult, Verdict
+from sourcebook.errors import UnsupportedFormatError
+from sourcebook.records import Answer, Gap, GrepResult, SearchResult, Verdict
 from sourcebook.search.request import Within
+from sourcebook.search.selection import selection_of
 
 _EMPTY_COLLECTION = (
     "This collection holds no text, so nothing was searched. "
@@ -36,11 +38,25 @@ class RequestGaps:
     def add_to_search(self, result: SearchResult) -> SearchResult:
         """Explain a search that selected no document, or in which no hit bears on the query."""
         gaps, within = result.gaps, self._within
-        if not result.total and (within.doc_id is not None or within.source_prefix is not None):
+        if not result.total and (
+            within.doc_id is not None or within.source_prefix is not None or within.prefix
+        ):
             gaps = self._nothing_selected() + gaps
         is_past_the_end = result.total and not result.items
         if not is_past_the_end and not any(hit.bears_on_query() for hit in result.items):
             gaps = gaps + self._unindexed_files(gaps)
+        return replace(result, gaps=self.with_sync(gaps))
+
+    def add_to_grep(self, result: GrepResult, changed_files: list[Gap]) -> GrepResult:
+        """Name what was not searched even if something matches, since the matches are taken to be all."""
+        with self._corpus.read() as view:
+            unread = standing_gaps(view, self._within.doc_id, self._within.source_prefix)
+        gaps = bounded([*result.gaps, *changed_files, *unread])
+        unindexed = self._unindexed_files(gaps)
+        if result.total:
+            gaps += [gap for gap in unindexed if gap.kind != UnsupportedFormatError.code]
+        else:
+            gaps = self._nothing_selected() + gaps + unindexed
         return replace(result, gaps=self.with_sync(gaps))
 
     def add_to_answer(self, answer: Answer, *, found_passages: bool = True) -> Answer:
@@ -75,22 +91,24 @@ class RequestGaps:
 
     def _nothing_selected(self) -> list[Gap]:
         """Report a mistyped collection, folder, id or filter, which would otherwise look like a miss."""
-        doc_id, prefix, filters = self._within.doc_id, self._within.source_prefix, self._within.filters
+        within = self._within
+        doc_id, prefix, filters = within.doc_id, within.source_prefix, within.filters
         with self._corpus.read() as view:
             if prefix is not None:
                 if not view.selected_ids(Selection((), view.document_ids(None, prefix)), limit=1):
                     return [Gap("not_searched", str(Path(prefix)), _EMPTY_FOLDER)]
             elif not view.size()[1]:
                 return [Gap("not_searched", view.key.collection, _EMPTY_COLLECTION)]
-            if doc_id is None and not filters:
+            conditions = {
+                "that id": doc_id is not None,
+                "that prefix": within.prefix,
+                "that metadata": filters,
+            }
+            what = " and ".join(name for name, given in conditions.items() if given)
+            if not what or view.selected_ids(selection_of(view, within), limit=1):
                 return []
-            selection = Selection(facet_groups(filters or {}), view.document_ids(doc_id, prefix))
-            if view.selected_ids(selection, limit=1):
-                return []
-        conditions = {"that id": doc_id is not None, "that metadata": filters}
-        what = " and ".join(name for name, given in conditions.items() if given)
         message = f"No document has {what}, so nothing was searched. See `sourcebook list --json`."
-        return [Gap("not_searched", doc_id or "filters", message)]
+        return [Gap("not_searched", doc_id or within.prefix or "filters", message)]
 
 
 def _not_among(known: list[Gap], gaps: list[Gap]) -> list[Gap]:

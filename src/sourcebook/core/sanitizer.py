@@ -27,6 +27,7 @@ from sourcebook.records import (
     Entry,
     Gap,
     GradedResult,
+    GrepResult,
     Health,
     Hit,
     IngestReport,
@@ -118,6 +119,9 @@ class Sanitizer:
     def graded_result(self, result: GradedResult) -> GradedResult:
         items = [replace(one, hit=self.hit(one.hit), entry=self.entry(one.entry)) for one in result.items]
         return replace(result, items=items, gaps=self.gaps(result.gaps))
+
+    def grep_result(self, result: GrepResult) -> GrepResult:
+        return replace(result, gaps=self.gaps(result.gaps))
 
     def answer(self, answer: AnyAnswer) -> AnyAnswer:
         citations, closest = self.hits(answer.citations), self.hits(answer.closest)

@@ -9,7 +9,7 @@ from sourcebook.errors import MissingExtraError, UnsupportedFormatError
 from sourcebook.readers.base import Reader, ReadOptions
 from sourcebook.text.blocks import Parsed
 
-__all__ = ["ReadOptions", "Reader", "format_of", "formats", "plug_ins", "read"]
+__all__ = ["ReadOptions", "Reader", "format_of", "formats", "is_plain_text", "plug_ins", "read"]
 
 ENTRY_POINT_GROUP = "sourcebook.readers"
 
@@ -63,6 +63,11 @@ def format_of(name: str) -> str:
     if kind not in _READERS and kind not in plug_ins():
         raise _no_reader(path.suffix or "extensionless")
     return kind
+
+
+def is_plain_text(kind: str) -> bool:
+    """Return whether people read files of this format as they are written, line by line."""
+    return _READERS.get(kind, "").endswith((".markdown:read", ".plain:read", ".source_code:read"))
 
 
 def formats() -> list[str]:

@@ -154,13 +154,14 @@ class View:
         )
 
     def document_ids(
-        self, doc_id: str | None, source_prefix: str | None, where: Where | None = None
+        self, doc_id: str | None, source_prefix: str | None, where: Where | None = None, prefix: str = ""
     ) -> frozenset[int] | None:
         """Return the row ids of the documents that meet every condition, or None if that is all of them."""
-        if doc_id is None and source_prefix is None and where is None and not self.hides_documents:
+        if doc_id is None and source_prefix is None and not (where or prefix or self.hides_documents):
             return None
         stated = conditions_of(where, self.connection.dialect.name)
-        conditions = (~documents.c.deleted, self._in_focus, *stated)
+        named = starts_with(documents.c.doc_id, normal_id(prefix))
+        conditions = (~documents.c.deleted, self._in_focus, named, *stated)
         query = self.rows(documents, *conditions).with_only_columns(documents.c.id)
         if doc_id is not None:
             query = query.where(documents.c.doc_id == normal_id(doc_id))

@@ -8,7 +8,16 @@ from typing import Any
 from sourcebook.core.facade.handles import HandleMethods
 from sourcebook.ingest import puts
 from sourcebook.ingest.items import labels_of
-from sourcebook.records import BatchResult, Document, DocumentPage, DocumentSummary, Hit, Metadata, PutResult
+from sourcebook.records import (
+    BatchResult,
+    Document,
+    DocumentPage,
+    DocumentSummary,
+    Excerpt,
+    Hit,
+    Metadata,
+    PutResult,
+)
 from sourcebook.search import lookup
 from sourcebook.text.limits import LIMITS, check_name
 from sourcebook.text.put_checks import check_revision
@@ -138,6 +147,28 @@ class DocumentMethods(HandleMethods):
         """
         with self.services.current_corpus_of(citation).read() as view:
             return lookup.read_passage(view, citation, neighbours)
+
+    def read_document(
+        self,
+        doc_id: str,
+        section: str | None = None,
+        start_line: int | None = None,
+        end_line: int | None = None,
+    ) -> builtins.list[Excerpt]:
+        """Return a document's text, cut where its citation changes. A text file is given as it is written.
+
+        Args:
+            doc_id: The document's id.
+            section: Only what is under this heading, or under `Parent > Heading`.
+            start_line: The first line of the source to return.
+            end_line: The last one.
+        """
+        from sourcebook.readers import ReadOptions
+        from sourcebook.search.reading import read_document
+
+        self.services.freshness().require_current(check_name("doc_id", doc_id))
+        with self.services.corpus_of(doc_id).read() as view:
+            return read_document(view, doc_id, section, (start_line, end_line), ReadOptions.of(self.settings))
 
     def original(self, doc_id: str) -> bytes:
         """Return the bytes that the document `doc_id` was read from."""

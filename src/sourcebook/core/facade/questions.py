@@ -14,6 +14,7 @@ from sourcebook.records import (
     Answer,
     Fusion,
     GradedResult,
+    GrepResult,
     Hit,
     Mode,
     Resolution,
@@ -80,6 +81,9 @@ class QuestionMethods(HandleMethods):
         doc_id: str | None = None,
         where: Where | None = None,
         log_as: SubQuery | None = None,
+        *,
+        prefix: str = "",
+        filters: Mapping[str, Any] | None = None,
     ) -> GradedResult:
         """Search for an agent: without duplicates, with scores from 0 to 1, and with weak hits flagged.
 
@@ -89,9 +93,45 @@ class QuestionMethods(HandleMethods):
             doc_id: Only passages of this document.
             where: Only documents with this title, type or time of ingest.
             log_as: Count this search in the retrieval statistics, as a round of this sub-query.
+            prefix: Only documents whose ids start with this.
+            filters: Only passages with this metadata.
         """
-        request = Request(query, top_k, within=Within(doc_id=doc_id, where=where))
+        request = Request(query, top_k, within=Within(filters, doc_id, where=where, prefix=prefix))
         return graded_search(self.services, request, log_as)
+
+    def grep(
+        self,
+        pattern: str,
+        *,
+        literal: bool = False,
+        ignore_case: bool | None = None,
+        context: int = 0,
+        prefix: str = "",
+        filters: Mapping[str, Any] | None = None,
+        doc_id: str | None = None,
+        folder: PathLike | None = None,
+        limit: int = 100,
+        offset: int = 0,
+    ) -> GrepResult:
+        """Return the lines that match a pattern, in the order of the documents' ids. It loads no model.
+
+        Args:
+            pattern: A regular expression in RE2's syntax. A space also matches a line break.
+            literal: Take the pattern as plain text.
+            ignore_case: By default, case matters only if the pattern has a capital letter.
+            context: How many lines to add on each side of a match.
+            prefix: Only documents whose ids start with this.
+            filters: Only passages with this metadata.
+            doc_id: Only this document.
+            folder: Only the files under this folder.
+            limit: How many matches to return. With 0 they are only counted.
+            offset: How many to skip.
+        """
+        from sourcebook.core.grep import grep
+        from sourcebook.search.grep import GrepRequest
+
+        request = GrepRequest(pattern, literal, ignore_case, context, limit, offset)
+        return grep(self.services, request, Within(filters, doc_id, _prefix_of(folder), prefix=prefix))
 
     def ask(
         self,

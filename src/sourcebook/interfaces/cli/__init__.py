@@ -41,6 +41,7 @@ app = typer.Typer(
 for command in (
     questions.ask,
     questions.search,
+    questions.grep,
     questions.verify,
     questions.resolve,
     tables.tables,

@@ -64,4 +64,4 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
 
 def print_gaps(gaps: Iterable[Gap]) -> None:
     for gap in gaps:
-        say(f"Gap ({gap.kind}){f' {gap.source}' if gap.source else ''}: {gap.message}", "yellow")
+        say(gap.describe(), "yellow")

@@ -1,4 +1,4 @@
-"""Commands that put questions to the documents: ask, search, verify and resolve."""
+"""Commands that put questions to the documents: ask, search, grep, verify and resolve."""
 
 import tempfile
 from contextlib import ExitStack
@@ -76,6 +76,47 @@ def search(
             refresh=refresh,
         )
     output.print_json(result) if as_json else render.print_search(result, offset)
+
+
+def grep(
+    pattern: Annotated[str, typer.Argument(metavar="PATTERN", help="A regular expression, in RE2's syntax.")],
+    literal: Annotated[bool, typer.Option("--literal", "-F", help="Take the pattern as plain text.")] = False,
+    ignore_case: Annotated[
+        bool | None,
+        typer.Option(
+            "--ignore-case/--case-sensitive", "-i/-s", help="Default: ignored, unless it has a capital."
+        ),
+    ] = None,
+    context: Annotated[int, typer.Option("--context", "-C", help="Lines to add on each side.")] = 0,
+    count: Annotated[bool, typer.Option("--count", "-c", help="Only count each document's matches.")] = False,
+    limit: Annotated[int, typer.Option(help="How many matches to show.")] = 1000,
+    offset: Annotated[int, typer.Option(help="How many to pass over first.")] = 0,
+    prefix: Annotated[str, typer.Option(help="Only ids that start like this.")] = "",
+    docs: options.Docs = None,
+    doc_id: options.DocId = None,
+    filters: options.Filters = None,
+    as_json: options.Json = False,
+    store: options.Store = None,
+    namespace: options.Namespace = "default",
+    collection: options.Collection = "documents",
+) -> None:
+    """Print the lines that match a pattern, in files of every format."""
+    wanted = text_filters.from_text(options.pairs(filters))
+    with open_book(store, namespace, collection, create=docs is not None) as book:
+        _sync(book, docs, None, embed=False)
+        result = book.grep(
+            pattern,
+            literal=literal,
+            ignore_case=ignore_case,
+            context=context,
+            prefix=prefix,
+            filters=wanted,
+            doc_id=doc_id,
+            folder=docs,
+            limit=0 if count else limit,
+            offset=offset,
+        )
+    output.print_json(result) if as_json else render.print_grep(result, context=context, count=count)
 
 
 def verify(

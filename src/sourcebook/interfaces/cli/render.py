@@ -10,6 +10,7 @@ from sourcebook.records import (
     Answer,
     Chunk,
     Document,
+    GrepResult,
     Health,
     Hit,
     IngestReport,
@@ -28,16 +29,7 @@ _CLAIM_STYLES = {"supported": "green", "not_a_claim": "dim"}
 
 def place_of(passage: Hit | Chunk) -> str:
     """Describe where a passage is, such as `Timers > Hold time, page 7`."""
-    location = passage.location
-    numbered = {
-        "page": None if location.slide else passage.page,
-        "slide": location.slide,
-        "sheet": location.sheet,
-        "row": location.row,
-        "line": None if location.row else location.line,
-    }
-    parts = [" > ".join(passage.headings), *(f"{name} {value}" for name, value in numbered.items() if value)]
-    return ", ".join(filter(None, parts))
+    return ", ".join(filter(None, [" > ".join(passage.headings), passage.location.describe(passage.page)]))
 
 
 def print_heading(label: str, passage: Hit | Chunk, note: str = "") -> None:
@@ -67,6 +59,33 @@ def print_search(result: SearchResult, offset: int) -> None:
     elif result.next_offset is not None:
         say(f"{result.total:,} in all; for more, pass --offset {result.next_offset}.", "dim")
     print_gaps(result.gaps)
+
+
+def print_grep(result: GrepResult, *, context: int, count: bool) -> None:
+    """Print only matches to stdout, so that they can be piped and counted."""
+    for doc_id, number in result.counts.items() if count else ():
+        say(f"{doc_id}:{number}")
+    for match in result.items:
+        label = Text.assemble(
+            plain(match.citation, "cyan"), plain(f" {match.location.describe(match.page)}".rstrip())
+        )
+        lines = [*match.before, match.text.replace("\n", " "), *match.after]
+        for at, line in enumerate(lines):
+            say(
+                Text.assemble(label, ": ", plain(line))
+                if at == len(match.before)
+                else plain(f"  {line}", "dim")
+            )
+        if context and match is not result.items[-1]:
+            say("--", "dim")
+    for notice in filter(None, dict.fromkeys([result.notice, *(match.notice for match in result.items)])):
+        warn(notice)
+    if not result.total:
+        warn("No line matches.")
+    elif result.next_offset is not None:
+        warn(f"{result.total:,} in all; for more, pass --offset {result.next_offset}.")
+    for gap in result.gaps:
+        warn(gap.describe())
 
 
 def print_answer(answer: Answer) -> None:

@@ -105,6 +105,16 @@ class Search(Filtered):
     refresh: bool = Field(default=False, description="First read again the hits' files that have changed.")
 
 
+class Grep(Filtered):
+    pattern: str = Field(description="A regular expression in RE2's syntax.", examples=["ERR-[0-9]+"])
+    literal: bool = False
+    ignore_case: bool | None = Field(default=None, description="By default, unless it has a capital letter.")
+    context: int = Field(default=0, ge=0, le=LIMITS["grep_context"])
+    prefix: str = ""
+    limit: int = Field(default=100, ge=0, le=LIMITS["top_k"])
+    offset: int = Field(default=0, ge=0)
+
+
 class Ask(Filtered):
     question: str
 

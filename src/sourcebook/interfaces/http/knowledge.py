@@ -9,6 +9,7 @@ from sourcebook.records import (
     BatchResult,
     Document,
     DocumentPage,
+    GrepResult,
     PutResult,
     Resolution,
     SearchResult,
@@ -79,6 +80,12 @@ async def search(body: bodies.Search, caller: Requester) -> SearchResult:
     """Rank passages: by BM25, with no model, unless `mode` or `rerank` says otherwise."""
     pool = caller.pools.searching(body.mode, body.rerank)
     return await caller.run(pool, body, lambda book: book.search(**body.arguments()))
+
+
+@routes.post("/grep")
+async def grep(body: bodies.Grep, caller: Requester) -> GrepResult:
+    """The lines that match a pattern, each with its citation."""
+    return await caller.run(caller.pools.answering, body, lambda book: book.grep(**body.arguments()))
 
 
 @routes.post("/stats")

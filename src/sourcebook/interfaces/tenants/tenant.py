@@ -28,9 +28,11 @@ from sourcebook.records import (
     BatchResult,
     Document,
     DocumentPage,
+    Excerpt,
     Fusion,
     Gap,
     GradedResult,
+    GrepResult,
     Health,
     Hit,
     IngestReport,
@@ -156,9 +158,42 @@ class Tenant:
         doc_id: str | None = None,
         where: Where | None = None,
         log_as: SubQuery | None = None,
+        *,
+        prefix: str = "",
+        filters: Mapping[str, Any] | None = None,
     ) -> GradedResult:
         with self._guard.reading() as sanitize:
-            return sanitize.graded_result(self._book.graded_search(query, top_k, doc_id, where, log_as))
+            result = self._book.graded_search(
+                query, top_k, doc_id, where, log_as, prefix=prefix, filters=filters
+            )
+            return sanitize.graded_result(result)
+
+    def grep(
+        self,
+        pattern: str,
+        *,
+        literal: bool = False,
+        ignore_case: bool | None = None,
+        context: int = 0,
+        prefix: str = "",
+        filters: Mapping[str, Any] | None = None,
+        doc_id: str | None = None,
+        limit: int = 100,
+        offset: int = 0,
+    ) -> GrepResult:
+        with self._guard.reading() as sanitize:
+            result = self._book.grep(
+                pattern,
+                literal=literal,
+                ignore_case=ignore_case,
+                context=context,
+                prefix=prefix,
+                filters=filters,
+                doc_id=doc_id,
+                limit=limit,
+                offset=offset,
+            )
+            return sanitize.grep_result(result)
 
     def ask(
         self, question: str, filters: Mapping[str, Any] | None = None, doc_id: str | None = None
@@ -193,6 +228,16 @@ class Tenant:
     def read(self, citation: str, neighbours: int = 0) -> builtins.list[Hit]:
         with self._guard.reading() as sanitize:
             return sanitize.hits(self._book.read(citation, neighbours))
+
+    def read_document(
+        self,
+        doc_id: str,
+        section: str | None = None,
+        start_line: int | None = None,
+        end_line: int | None = None,
+    ) -> builtins.list[Excerpt]:
+        with self._guard.reading():
+            return self._book.read_document(doc_id, section, start_line, end_line)
 
     def original(self, doc_id: str) -> bytes:
         """Return a document's bytes. As for its passages, a changed file is first read again or refused."""
