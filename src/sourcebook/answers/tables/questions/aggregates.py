@@ -31,15 +31,28 @@ def aggregate(plan: Plan) -> Result:
     main = reading.schema.main_amount
     if asks_amount and main and main.is_money and _is_guessed_quantity(plan, measure):
         raise UnclearError  # "How much did we sell?" asks for money.
+    if not key and plan.pair and {"vs", "versus"} & set(reading.words):
+        if plan.pair.mentions[0].kind != "value":
+            raise UnclearError
+        key = plan.pair.field
     where = plan.where()
     plan.finish(key, measure.field)
-    if key and measure.function == "AVG" and {"per", "monthly", "daily", "yearly"} & set(reading.words):
-        if key.role == "time_unit" and measure.field and measure.field.adds_up:
+    if key and measure.function == "AVG" and {"by", "each"}.isdisjoint(reading.words):
+        is_divisor = key.role == "time_unit" or (key.concepts & PEOPLE and key.distinct_share < 1)
+        if is_divisor and measure.field and measure.field.adds_up and not reading.find("rows"):
             raise UnclearError(f"It may mean the average row in each {key.name}, or the average {key.name}.")
         key = None if key.distinct_share == 1 else key
-    if measure.is_distinct and measure.field and "different" not in reading.words:
+    if measure.function == "COUNT" and not key and any(map(_names_one_row, plan.conditions)):
+        raise UnclearError  # "How many games did Ana start?" is not about the one row that Ana has.
+    if measure.is_distinct and measure.field:
+        plan.check_negations(measure.field)
         _check_distinct_is_meant(plan, measure.field, where)
     return plan.runner.run(Query(key, plan.over_rows(measure, where, is_grouped=bool(key)), where))
+
+
+def _names_one_row(condition: Condition) -> bool:
+    is_one_cell = [len(one.cells) for one in condition.mentions] == [1] and not condition.is_negated
+    return is_one_cell and not condition.threshold and condition.field.distinct_share == 1
 
 
 def _is_guessed_quantity(plan: Plan, measure: Measure) -> bool:
@@ -60,12 +73,14 @@ def _check_distinct_is_meant(plan: Plan, field: Field, where: tuple[str, ...]) -
     """ "How many customers" counts each once. For a noun that is no known thing, rows may be meant."""
     if (
         field.concepts & (PEOPLE | THINGS)
-        or field.role == "identifier"
-        or {"distinct", "unique"} & set(plan.reading.words)
+        or field.role in ("identifier", "time_unit")
+        or {"different", "distinct", "unique"} & set(plan.reading.words)
     ):
         return
     distinct = plan.runner.one(f"COUNT(DISTINCT {field.sql})", where)
     rows = plan.runner.count(where)
+    if rows == 1 and field is not plan.reading.schema.name_field and not field.is_time:
+        raise UnclearError(f"One row has one {field.name}.")
     if distinct != rows and (where or distinct * 3 > rows):
         raise UnclearError(f"It may mean the rows, or the different values of {field.name}.")
 
@@ -74,7 +89,10 @@ def _lookup(plan: Plan) -> Result:
     reading = plan.reading
     is_plural = any(one.is_plural for one in reading.find("label", "rows")) and plan.runner.table.is_sheet
     is_listing = reading.take_first("distinct") or reading.words[0] == "list" or is_plural
-    is_asked = bool(reading.find("ask"))
+    is_asked = reading.find("ask") or (is_plural and any(one.threshold for one in plan.conditions))
+    numbers = filter(None, (reading.after(one, "number") for one in reading.find("ask")))
+    expected = next((one for one in numbers if one.text.isalpha() and not one.is_ordinal), None)
+    reading.take(expected)  # "Which two vendors"
     target = take_target(reading)
     if not target or not (is_asked or target.is_numeric) or not (plan.conditions or is_listing):
         raise UnclearError
@@ -95,7 +113,10 @@ def _lookup(plan: Plan) -> Result:
         return plan.runner.run(
             Query(key, plan.over_rows(Measure("", target), where, is_grouped=bool(key)), where)
         )
+    plan.check_negations(target)
     result = plan.runner.run(Query(target, None, where))
+    if expected and expected.number != len(result.rows):
+        raise UnclearError(f"It asks for {expected.text}, and {len(result.rows):,} fit.")
     if len(result.rows) > 1:
         if both and target.distinct_share < 1 and both.field.distinct_share < 1:
             raise UnclearError("“and” may mean either of them, or both.")

@@ -30,6 +30,8 @@ def difference(plan: Plan) -> Result:
 def share(plan: Plan) -> Result:
     """Answer "what percentage of the orders are late". The last condition picks the part."""
     conditions = plan.conditions
+    if plan.reading.mentions[0].kind == "count":
+        raise UnclearError  # "How many share the third place?"
     if not conditions or (
         len(conditions) > 1 and _BEFORE_THE_PART.isdisjoint(conditions[-1].mentions[0].lead)
     ):

@@ -48,16 +48,18 @@ def best_reading(
     """Run the readings of a text from the likeliest on, and return the first result that has no rival."""
     _refuse_named_total(text, table)
     readings = Tagger(text, schema_of(table), similarity).readings()
-    best, doubts = None, list[UnclearError]()
+    best, doubts, limit = None, list[UnclearError](), readings[0][0] + FAR_FETCHED
     with closing(Runner(table, name)) as runner:
         for cost, reading in readings:
-            if cost > (best.cost + EQUALLY_LIKELY if best else readings[0][0] + FAR_FETCHED):
+            if cost > limit:
                 break
             try:
                 result = run(reading, runner)
             except UnclearError as doubt:
-                doubts.append(doubt)
+                doubts.insert(0 if reading.is_understood else len(doubts), doubt)
                 continue
+            finally:
+                limit = min(limit, cost + EQUALLY_LIKELY) if reading.is_understood else limit
             if best and not same_value(best.result.value, result.value):
                 raise UnclearError(f"It can be read in two ways: `{best.result.sql}` or `{result.sql}`.")
             is_lookup = (
@@ -85,7 +87,10 @@ def _answer(reading: Reading, runner: Runner) -> Result:
         raise UnclearError  # In a text, "how often" asks for a schedule.
     if "other" in reading.words and not reading.find("not", "same", "than"):
         raise UnclearError("It does not say what “other” leaves out.")
-    result = _run(Plan(reading, runner))
+    plan = Plan(reading, runner)
+    if {"currently", "still"} & set(reading.words) and reading.schema.times and not plan.conditions:
+        raise UnclearError("It does not say which rows are current.")
+    result = _run(plan)
     first = result.rows[0][0]
     if any(one.operator in ("who", "where") for one in reading.mentions) and not isinstance(first, str):
         raise UnclearError

@@ -35,9 +35,12 @@ class Condition:
     """The word between its options: `and`, `or` or `than`."""
 
     @property
+    def either(self) -> str:
+        return self.options[0] if len(self.options) == 1 else f"({' OR '.join(self.options)})"
+
+    @property
     def sql(self) -> str:
-        either = self.options[0] if len(self.options) == 1 else f"({' OR '.join(self.options)})"
-        return f"({either}) IS NOT TRUE" if self.is_negated else either
+        return f"({self.either}) IS NOT TRUE" if self.is_negated else self.either
 
 
 def take_conditions(reading: Reading) -> list[Condition]:
@@ -95,6 +98,8 @@ def _take_negation(reading: Reading, *mentions: Mention | None) -> bool:
     first = min(filter(None, mentions), key=reading.position)
     verb = reading.before(first, "verb", "rows")
     word = reading.before(verb or first, "not")
+    if word and word.words == {"out", "of"} and first.kind == "value":
+        return False  # "Out of A and B" chooses between them.
     reading.take(word)
     return word is not None
 
@@ -157,7 +162,8 @@ def _comparison(reading: Reading, value: Mention) -> Condition | None:
 
 def _equality(reading: Reading, value: Mention) -> Condition | None:
     """Read "in the North region", "in March" and "week 5"."""
-    beside = [reading.before(value, "label", "amount"), reading.after(value, "label", "amount")]
+    following = None if value.is_owner else reading.after(value, "label", "amount")
+    beside = [reading.before(value, "label", "amount"), following]
     if value.period:
         field, named = time_field(reading), None
         # In "Q1 and Q2 2025", the year belongs to both.

@@ -18,11 +18,14 @@ from sourcebook.answers.tables.questions.vocabulary import (
     keys_of,
 )
 from sourcebook.text.english import MONTHS
+from sourcebook.text.measures import Measure, measure_named
 
 Role = Literal["amount", "rank", "identifier", "year", "date", "flag", "text", "time_unit"]
 
 MAX_CELL_CHARS = 100
 """A longer cell is prose, in which a word's presence says little about the row."""
+SIGNED_SHARE = 0.25
+"""With fewer negative amounts than this, they are refunds."""
 YEARS = range(1500, 2101)
 
 _PERIOD_NAME = re.compile(rf"(?:(?:q[1-4]|h[12]|(?:fy)?\d{{2,4}}|{'|'.join(map(key_of, MONTHS))}) ?)+")
@@ -40,6 +43,8 @@ class Field:
     concepts: frozenset[str] = frozenset()
     adds_up: bool = False
     """Whether its sum over rows means something, as a revenue's does and a price's does not."""
+    is_level: bool = False
+    """Whether each row gives it as of one time, like a balance, so that no sum of it means anything."""
 
     @property
     def is_numeric(self) -> bool:
@@ -75,6 +80,20 @@ class Field:
     @cached_property
     def all_words(self) -> tuple[str, ...]:
         return keys_of(spaced(self.name))
+
+    @cached_property
+    def units(self) -> list[Measure]:
+        """The units in its cells and in its name."""
+        names = [*(column.unit for column in self.columns), *re.split(r"[\s_()]", self.name)]
+        return list(filter(None, map(measure_named, names)))
+
+    @cached_property
+    def is_signed(self) -> bool:
+        """Whether it is money whose sign says which way it went, as on a bank statement."""
+        if not self.is_money or self.concepts & {"profit", "balance"}:
+            return False
+        values = self.columns[0].values.values()
+        return sum(isinstance(value, float) and value < 0 for value in values) > SIGNED_SHARE * len(values)
 
     @cached_property
     def distinct_share(self) -> float:
@@ -142,6 +161,7 @@ def field_of(column: Column, topic: set[str]) -> Field:
     is_persons_name = words[:-1] in ((), ("first",), ("last",), ("full",))
     known = [CONCEPTS[word] for word in words if word in CONCEPTS and (word != "name" or is_persons_name)]
     concepts = set(next((one for one in reversed(known) if one != {"money"}), known[0] if known else ()))
+    concepts = concepts.intersection(*known) or concepts  # Units sold are no revenue.
     units = [column.unit, *re.findall(r"[^\w\s()]|\b[A-Za-z]{3}\b", spaced(column.name))]
     has_currency = any(is_currency(unit) or is_currency(unit.upper()) for unit in units if unit)
     if has_currency and not concepts & MONEY:

@@ -22,8 +22,10 @@ from sourcebook.answers.tables.questions.vocabulary import (
     TOKEN,
     YES,
     key_of,
+    keys_of,
 )
 from sourcebook.text.english import NEGATORS
+from sourcebook.text.measures import measure_named
 from sourcebook.text.terms import stem
 
 Similarity = Callable[[str, Sequence[str]], Sequence[float]]
@@ -43,6 +45,7 @@ MAX_CATEGORIES = 30
 MAX_CODES = 5
 MAX_MATCHED_CELLS = 300
 
+_BETWEEN_ITEMS = re.compile(r"[,;/+]|^(?:at|vs\.?) ")
 _OPPOSITE_PREFIXES = ("un", "in", "non", "dis", "re")
 
 
@@ -85,7 +88,9 @@ def named_cells(
             typed = max(
                 (cell.lower() for cell in cells if cell.lower() in question.lower()), key=len, default=""
             )
-            yield Mention("value", field=field, cells=tuple(c for c in cells if typed in ("", c.lower())))
+            cells = [cell for cell in cells if typed in ("", cell.lower())]
+            listing = _cells_that_list(field, words) if field.distinct_share < 1 else []
+            yield Mention("value", field=field, cells=(*cells, *listing))
         elif cells := _coded_cells(field, words):
             yield Mention("value", field=field, cells=tuple(cells), cost=PART_OF_NAME, is_guess=True)
         elif not whole_only and not (words.replace(" ", "").isdigit() and len(words) != 4):
@@ -99,6 +104,16 @@ def named_cells(
                 ]
             if cells and len(holding) <= MAX_MATCHED_CELLS:
                 yield Mention("value", field=field, cells=tuple(cells), cost=PART_OF_CELL, is_guess=True)
+
+
+def _cells_that_list(field: Field, words: str) -> list[str]:
+    """Return the cells that have some words as one of several items: "billing" in `urgent, billing`."""
+    holding = dict.fromkeys(islice(field.cells_containing(words), MAX_MATCHED_CELLS))
+    return [
+        cell
+        for cell in holding
+        if len(items := _BETWEEN_ITEMS.split(cell)) > 1 and words in (" ".join(keys_of(one)) for one in items)
+    ]
 
 
 def _coded_cells(field: Field, word: str) -> list[str]:
@@ -149,13 +164,16 @@ def named_rows(schema: Schema, key: str, before: str) -> Iterator[Mention]:
         yield Mention("rows", cost=GENERAL_NOUN)
 
 
-def same_concept(schema: Schema, key: str) -> Iterator[Mention]:
+def same_concept(schema: Schema, word: str) -> Iterator[Mention]:
     """Yield the columns that hold what a word stands for, such as Salary for "earn"."""
+    key, unit = key_of(word), measure_named(word)
     if key in NARROW_PRICES - schema.title_words:
         return
     concepts = CONCEPTS.get(key, set())
     usual = {concept for concept in concepts if (key, concept) not in LESS_USUAL}
     for field in (*schema.fields, *schema.derived):
+        if unit and not field.is_money and field.units and unit not in field.units:
+            continue  # Days are not Hours.
         shared = (concepts & field.concepts) - (set() if field.role == "amount" else MONEY)
         if "money" in concepts and field.is_money:
             is_stock_value = len(field.columns) > 1 and key in ("valu", "worth")

@@ -74,6 +74,8 @@ def take_measure(reading: Reading, counter: Mention | None = None) -> Measure | 
         head = counter = noun  # "Total orders" counts them, and "total expenses" adds them up.
     elif counter and head and "amount" in counter.words:
         _check_money_is_not_meant(reading, head)
+    if not counts and counter and head and head.kind == "rows" and head.text.lower() == "time":
+        raise UnclearError  # "The most time" is not "the most times".
     if counts or (counter and head):
         if function in ("AVG", "MEDIAN"):
             raise UnclearError("An average of counts takes SQL.")
@@ -100,7 +102,9 @@ def _check_amount_is_counted(
 ) -> None:
     """Refuse a reading in which "how many" would be answered with an amount that counts something else."""
     field = amount.column
-    is_money = field.is_money and (amount.is_guess or bool(field.columns[0].unit))
+    is_money = field.is_money and bool(
+        amount.is_guess or field.columns[0].unit or field.concepts.isdisjoint({"money", "revenue"})
+    )
     if field.role == "rank" or (counter.kind == "count" and is_money and "amount" not in counter.words):
         raise UnclearError
     is_singular = amount.text.lower() == f"{field.name.lower()}s" and not field.concepts
@@ -134,6 +138,8 @@ def _count(reading: Reading, head: Mention | None) -> Measure:
             and schema.name_field.distinct_share == 1
         ):
             raise UnclearError(f"One row has one {field.name}.")
+        if field.role == "date" and key_of(head.text) != field.words[-1]:
+            return Measure("COUNT", field)  # The "hires" are the rows that have a Hire date.
         # Two people may share a name, so a column of names that nearly always differ stands for the rows.
         is_rows = (field is schema.name_field and field.concepts & PEOPLE) or (
             field in reading.conditioned and field.role == "text"

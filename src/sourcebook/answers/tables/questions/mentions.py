@@ -34,6 +34,8 @@ class Mention:
     """How far-fetched this meaning is. The reading with the lowest sum is preferred."""
     is_guess: bool = False
     """Whether it was matched by meaning and not by spelling, which the answer then says."""
+    is_owner: bool = False
+    """Whether "'s" follows it. Ana's manager is not the manager Ana."""
     lead: tuple[str, ...] = ()
     """The filler words just before it, such as `by` or `between`."""
 
@@ -45,6 +47,12 @@ class Mention:
     def is_plural(self) -> bool:
         word = self.text.lower()
         return (word.endswith("s") and not word.endswith(("ss", "us"))) or word in ("people", "staff")
+
+    @property
+    def is_participle(self) -> bool:
+        """Whether it names a column by a verb, as in "best rated" and "was formed"."""
+        word = self.text.lower()
+        return " " not in word and (word.endswith(("ed", "selling", "earning")) or word in ("paid", "sold"))
 
     @property
     def is_ordinal(self) -> bool:
@@ -78,6 +86,8 @@ class Reading:
         """All the words of the question, in lower case."""
         self.conditioned: set[Field] = set()
         """The fields that conditions test."""
+        self.is_understood = False
+        """Whether every part has been accounted for. If it fails then, no other reading may replace it."""
         self.compared_with: Field | None = None
         """In "who earns more than Ana", the column that holds Ana."""
 

@@ -114,12 +114,7 @@ def in_unit(value: Mention, field: Field) -> float:
 
 def _unit_size(field: Field, dimension: str) -> float | None:
     """Return the size of the unit in a field's cells or name, if it has one of this dimension."""
-    names = [
-        *(column.unit for column in field.columns),
-        *field.name.replace("_", " ").replace("(", " ").replace(")", " ").split(),
-    ]
-    units = (unit for name in names if (unit := measure_named(name)) and unit.dimension == dimension)
-    return next((float(unit.size) for unit in units), None)
+    return next((float(unit.size) for unit in field.units if unit.dimension == dimension), None)
 
 
 def bounds(field: Field, period: Period) -> tuple[str, str]:

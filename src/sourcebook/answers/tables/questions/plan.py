@@ -5,7 +5,7 @@ from sourcebook.answers.tables.questions.fields import FREQUENCY, ROW_ORDER, Fie
 from sourcebook.answers.tables.questions.mentions import Mention, Reading, UnclearError
 from sourcebook.answers.tables.questions.queries import Measure, Runner
 from sourcebook.answers.tables.questions.related_rows import relate_to_row, take_column_comparison
-from sourcebook.answers.tables.questions.vocabulary import CONCEPTS, key_of
+from sourcebook.answers.tables.questions.vocabulary import CONCEPTS, PAYMENTS, key_of
 
 _BEFORE_A_NOUN = frozenset({"the", "a", "an", "this", "only", "one", "other"})
 
@@ -52,6 +52,8 @@ class Plan:
             return measure
         if not is_grouped and self.runner.count(where) == 1:
             return Measure("", field)
+        if field.is_level:
+            raise UnclearError(f"Each row has the {field.name} at one time. Ask for a date, or the latest.")
         has_quantity = any("quantity" in one.concepts for one in self.reading.schema.amounts)
         is_named = any(one.field is field and not one.is_guess for one in self.reading.mentions)
         is_score = "rating" in field.concepts and key_of("rate") not in field.words
@@ -61,7 +63,8 @@ class Plan:
         )
         # The rows of a table within a text are often alternatives, such as the limits of several plans.
         is_implied = not measure.function and not is_grouped
-        if not may_add or (is_implied and not table.is_sheet and self._rows_are_alternatives()):
+        is_guess = not measure.function and not self.implies_sum(field)
+        if not may_add or is_guess or (is_implied and not table.is_sheet and self._rows_are_alternatives()):
             raise UnclearError(
                 f"Several rows have a {field.name}. Ask for one row, the total or the average."
             )
@@ -74,6 +77,21 @@ class Plan:
             raise UnclearError("The rows are different kinds of figure, so they are not added.")
         return Measure("SUM", field)
 
+    def implies_sum(self, field: Field) -> bool:
+        """Return False for "what do analysts earn", which may as well ask what one of them does."""
+        is_pay = "salary" in field.concepts and not field.concepts >= PAYMENTS
+        return not is_pay or not {"payroll", "spend", "spent", "we"}.isdisjoint(self.reading.words)
+
+    def check_negations(self, key: Field) -> None:
+        """Refuse "who did not work on Apollo" if it would name someone who did, besides other things."""
+        if key.distinct_share == 1 or any(one.kind == "rows" for one in self.reading.mentions):
+            return
+        for one in self.conditions:
+            if one.is_negated and one.field is not key and one.mentions[0].operator != "not":
+                did = f"{key.sql} IN ({self.runner.select(key.sql, (one.either,))})"
+                if self.runner.count((*self.where(), did)):
+                    raise UnclearError(f"It may mean those with no such row, or those with some other row.")
+
     def finish(self, *used: Field | None) -> None:
         """Refuse the reading unless every part that is left only repeats what the query says."""
         reading = self.reading
@@ -81,7 +99,7 @@ class Plan:
         for mention in reading.left:
             if mention.kind in ("label", "amount", "ask") and mention.field:
                 is_used = columns.issuperset(mention.field.columns) and mention.field.role != "time_unit"
-                is_harmless = is_used or self._names_the_rows(mention)
+                is_harmless = is_used or self._names_the_rows(mention) or self._is_true_of_all(mention)
             elif mention.kind == "rows":
                 is_harmless = not mention.is_guess or self._stands_as_noun(mention)
             elif mention.kind == "verb":
@@ -92,16 +110,36 @@ class Plan:
                 is_harmless = mention.kind == "ask"
             if not is_harmless:
                 raise UnclearError(f"It is unclear what “{mention.text}” means for this table.")
+        reading.is_understood = True
+        for field in (*used, *reading.conditioned):
+            if field and field.is_signed:
+                self._check_sign(field)
+
+    def _check_sign(self, field: Field) -> None:
+        """Where payments out are negative, the biggest one is the least, and "spent" is only some rows."""
+        mentions = self.reading.mentions
+        if any(one.field is field and not one.is_guess for one in mentions):
+            return
+        where = tuple(one.sql for one in self.conditions if one.field is not field)
+        negative, positive = (self.runner.count((*where, f"{field.sql} {sign} 0")) for sign in "<>")
+        if negative and (positive or any(one.kind in ("extreme", "compare") for one in mentions)):
+            raise UnclearError(f"{field.name} has amounts in and out. Name it, and say which sign is meant.")
 
     def _is_implied(self, verb: Mention, used: list[Field]) -> bool:
         """Return whether a verb only repeats a column: "sold" a quantity, or "issued" a date."""
         named = [one for one in self.reading.mentions if one.field]
         if verb.operator == "time":
-            return any(field.is_time or field.role == "time_unit" for field in used)
+            return any(field.is_time or field.role == "time_unit" or field is ROW_ORDER for field in used)
         if verb.operator == "named time":
             return any(one.kind == "label" and one.column.is_time and not one.is_guess for one in named)
         is_recorded = self.reading.schema.with_concept(*CONCEPTS.get(key_of(verb.text), set()) & {"quantity"})
         return bool(is_recorded) or any(one.column.is_numeric for one in named)
+
+    def _is_true_of_all(self, column: Mention) -> bool:
+        """Return whether a word such as "ranked" or "assigned" only says that a full column is filled."""
+        field = column.column
+        is_plain = field.role in ("identifier", "rank") or (field.role == "text" and field.distinct_share < 1)
+        return column.is_participle and not column.is_guess and is_plain and field.is_full
 
     def _rows_are_alternatives(self) -> bool:
         return all(one.mentions[0].is_guess or one.is_negated for one in self.conditions)

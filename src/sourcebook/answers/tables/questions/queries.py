@@ -30,7 +30,8 @@ class Measure(NamedTuple):
     @property
     def name(self) -> str:
         if self.function == "COUNT":
-            return f"Number of different values of {self.field.name}" if self.field else "Number of rows"
+            what = "different values of" if self.is_distinct else "rows with a"
+            return f"Number of {what} {self.field.name}" if self.field else "Number of rows"
         names = {
             "SUM": "Total ",
             "AVG": "Average ",

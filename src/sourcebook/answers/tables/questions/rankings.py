@@ -11,6 +11,7 @@ from sourcebook.answers.tables.questions.queries import MAX_RESULT_ROWS, Measure
 from sourcebook.answers.tables.questions.targets import take_group, take_target
 from sourcebook.answers.tables.questions.vocabulary import ABOUT_COUNTS, ABOUT_QUALITY
 
+_ASKING_FOR_A_ROW = frozenset({"which", "who", "whom", "when", "where", "name", "list"})
 _APPEARING = frozenset({"appear", "appears", "appeared", "listed", "use", "used"})
 
 
@@ -33,13 +34,13 @@ def ranking(plan: Plan, word: Mention, subject: Condition | None = None) -> Resu
     group = take_group(reading) if is_grouped else None
     measure = _take_ranked_measure(reading, word)
     order = direction(word, measure.field or FREQUENCY)
-    key = subject.field if subject else _offered_key(plan) or _take_key(reading, measure)
+    key = subject.field if subject else _offered_key(plan) or _take_key(reading, measure, word)
     where = plan.where(subject)
+    _check_key(plan, key, measure)
     plan.finish(key, group, measure.field)
     is_one_value = top == 1 and not skip
     if group and (key or measure.function or not is_one_value):
         raise UnclearError("It ranks within groups, which takes SQL.")
-    _check_key(plan, key, measure)
     if (
         plan.runner.count(where) < 2
         and plan.conditions
@@ -58,6 +59,8 @@ def ranking(plan: Plan, word: Mention, subject: Condition | None = None) -> Resu
 def _check_key(plan: Plan, key: Field | None, measure: Measure) -> None:
     """Refuse a ranking that would answer with another kind of thing than the question asks for."""
     reading = plan.reading
+    if any(one.field is key and one.text.lower().endswith(("ly", "annual")) for one in reading.mentions):
+        raise UnclearError  # "The highest monthly revenue" is a figure, and no month.
     heads = [head for one in reading.find("ask") if (head := reading.head_after(one)) and not head.lead]
     asks_for_row = any(one.operator == "when" for one in reading.find("ask")) or any(
         one.kind != "amount" and not (one.field and one.field.is_time) for one in heads
@@ -142,14 +145,16 @@ def _offered_key(plan: Plan) -> Field | None:
     return pair.field if not head or head.field is pair.field else None
 
 
-def _take_key(reading: Reading, measure: Measure) -> Field | None:
+def _take_key(reading: Reading, measure: Measure, word: Mention) -> Field | None:
     """Take the column to answer with, or return None if the highest or lowest value itself is asked for."""
     field = measure.field
-    names_row = any(one.words & {"which", "who", "whom", "name", "list"} for one in reading.find("ask"))
+    names_row = any(one.words & _ASKING_FOR_A_ROW for one in reading.find("ask"))
     first = next((one for one in reading.mentions if one.kind in ("label", "amount", "rows")), None)
+    is_verb = first is not None and first.field is field and _is_verb(reading, first, word)
+    names_row = names_row or is_verb
     if field and _asks_for_value(reading, field, first, names_row=names_row):
         return None
-    key = take_target(reading, field)
+    key = take_target(reading, field) or (reading.schema.name_field if is_verb else None)
     is_numbered = not key or key.role != "text" or any(map(str.isdigit, key.columns[0].cells[0]))
     if first and first.kind == "rows" and key is reading.schema.name_field and not names_row and is_numbered:
         # "What was the largest order?" asks for its amount, unless orders have names.
@@ -157,6 +162,16 @@ def _take_key(reading: Reading, measure: Measure) -> Field | None:
     if not key and (names_row or not (first and first.field is field)):
         raise UnclearError("No column names the rows.")
     return key
+
+
+def _is_verb(reading: Reading, measure: Mention, word: Mention) -> bool:
+    """Return whether a column is named as in "the best paid", "the top earner" or "what sells best"."""
+    distance, text = reading.position(measure) - reading.position(word), measure.text.lower()
+    if distance == 1 and not measure.lead:
+        is_doer = text.endswith(("er", "ers")) and text.rstrip("s") not in measure.column.name.lower()
+        return measure.is_participle or is_doer
+    is_after_what = reading.position(measure) == 1 and reading.words[0] == "what" and not measure.lead
+    return distance == -1 and is_after_what and measure.kind == "amount" and not word.lead
 
 
 def _asks_for_value(reading: Reading, field: Field, first: Mention | None, *, names_row: bool) -> bool:
@@ -202,15 +217,21 @@ def _rank_rows_or_groups(plan: Plan, query: Query, word: Mention) -> Result:
     ]
     singular = [one for one in nouns if not one.is_plural and (one is noun or not one.lead)]
     names_one_row = any(one.kind == "rows" or one.field is reading.schema.name_field for one in singular)
-    may_group = (
-        key and not key.is_numeric and key.distinct_share < 1 and field and field.adds_up and not word.field
-    )
-    if measure.function or "single" in reading.words or names_one_row or not (key and may_group):
+    is_group = key and not key.is_numeric and key.distinct_share < 1 and field and field.role == "amount"
+    if measure.function or "single" in reading.words or names_one_row or not (key and field and is_group):
         return run(query)
-    by_group = run(replace(query, measure=Measure("SUM", field)))
-    is_mostly_unique = (
-        key.distinct_share > 0.5 and len(plan.runner.table.rows) < 100 and not word.words & ABOUT_COUNTS
-    )
-    if is_mostly_unique and not same_value(by_group.value, run(query).value):
-        raise UnclearError(f"It may mean the single row, or the total for each {key.name}.")
-    return by_group
+    # No function is named, so all that may be meant must give the same answer.
+    has_large_groups = key.distinct_share <= 0.5
+    if not field.adds_up or word.field:
+        is_asked = any(one.field is key and reading.position(one) < 2 for one in reading.mentions)
+        functions = ["", "AVG"] if has_large_groups and is_asked and not field.is_level else [""]
+    elif not plan.implies_sum(field):
+        functions = ["", "AVG", "SUM"] if has_large_groups else [""]
+    elif has_large_groups or len(plan.runner.table.rows) >= 100 or word.words & ABOUT_COUNTS:
+        functions = ["SUM"]
+    else:
+        functions = ["SUM", ""]
+    first, *others = (run(replace(query, measure=Measure(one, field))) for one in functions)
+    if not all(same_value(first.value, other.value) for other in others):
+        raise UnclearError(f"It may mean a single row, or the total or average for each {key.name}.")
+    return first

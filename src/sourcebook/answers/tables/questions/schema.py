@@ -8,7 +8,7 @@ from sourcebook.answers.tables.columns import Column
 from sourcebook.answers.tables.data_table import DataTable
 from sourcebook.answers.tables.questions import vocabulary
 from sourcebook.answers.tables.questions.fields import Field, field_of, spaced, sum_of
-from sourcebook.answers.tables.questions.vocabulary import CONCEPTS, PEOPLE, TOKEN, keys_of
+from sourcebook.answers.tables.questions.vocabulary import CONCEPTS, LEVEL_WORDS, PEOPLE, TOKEN, keys_of
 
 _TIME_UNITS = {
     "day": "date({})",
@@ -16,6 +16,8 @@ _TIME_UNITS = {
     "quarter": "strftime('%Y-Q', {0}) || ((strftime('%m', {0}) + 2) / 3)",
     "year": "CAST(strftime('%Y', {}) AS INTEGER)",
 }
+_PERIODS = frozenset(keys_of("date week period")).union(_TIME_UNITS)
+_FLOWS = frozenset(keys_of("new lost churned sold due"))
 
 
 class Schema:
@@ -32,7 +34,8 @@ class Schema:
         self.topic |= {"contract" for column in table.columns if "renew" in column.name.lower()}
         self.title = [word for word in TOKEN.findall(spaced(table.title)) if _describes(word)]
         """The words of its title that say what the rows are."""
-        self.fields = _with_quantities([field_of(column, self.topic) for column in table.columns])
+        fields = _with_unit_cost(_with_quantities([field_of(one, self.topic) for one in table.columns]))
+        self.fields = _with_levels(fields)
         self.fields[:0] = self._full_name()
         self.amounts = [field for field in self.fields if field.role == "amount"]
         self.times = [field for field in self.fields if field.is_time]
@@ -51,9 +54,12 @@ class Schema:
     @cached_property
     def main_amount(self) -> Field | None:
         """The amount that is meant when a question names none."""
+        if self.with_concept("debit"):
+            return None  # The credits are in another column.
         # Of goods in stock, "how much" asks for the price of one, and not for the value of all.
         derived = [] if self.with_concept("stock") else self.derived
         amounts = [*self.amounts, *(field for field in derived if field.role == "amount")]
+        amounts = [field for field in amounts if not field.is_level]
         prices = [field for field in amounts if field.is_money]
         totals = [field for field in amounts if field.words == ("total",)]
         money = [field for field in amounts if field.is_money and field.adds_up]
@@ -116,6 +122,30 @@ def _with_quantities(fields: list[Field]) -> list[Field]:
     return [
         replace(field, concepts=field.concepts | {"quantity"})
         if field.role == "amount" and ("per", *field.words[:1]) in priced
+        else field
+        for field in fields
+    ]
+
+
+def _with_unit_cost(fields: list[Field]) -> list[Field]:
+    """Beside a Price, a plain Cost is what the seller pays for one."""
+    has_price = any(field.is_money and field.words[-1:] == ("price",) and not field.adds_up for field in fields)
+    return [
+        replace(field, concepts=frozenset({"cost"}), adds_up=False)
+        if has_price and field.words == ("cost",)
+        else field
+        for field in fields
+    ]
+
+
+def _with_levels(fields: list[Field]) -> list[Field]:
+    """Mark a balance or a headcount in rows that follow it over time."""
+    is_series = fields[0].is_time or not _PERIODS.isdisjoint(fields[0].words)
+    if not (is_series or any("debit" in field.concepts for field in fields)):
+        return fields
+    return [
+        replace(field, adds_up=False, is_level=True)
+        if field.role == "amount" and LEVEL_WORDS.intersection(field.words) and _FLOWS.isdisjoint(field.words)
         else field
         for field in fields
     ]

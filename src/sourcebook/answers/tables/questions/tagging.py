@@ -30,8 +30,9 @@ BESIDE_ITS_COLUMN = -0.35
 """The cost of a value next to its column, as in "the Sales department" and "50% complete"."""
 NAMES_THE_TABLE = -0.5
 
+_POSSESSIVE = r"(?<=[^\W\d])\ ?['’]s\b"
 _NOT_READ = re.compile(
-    r"""(?ix) (?<=[^\W\d])\ ?['’]s\b
+    rf"""(?ix) {_POSSESSIVE}
     | ^(?:(?:hi|hey|hello|ok|so|please)\W+)*
        (?:(?:can|could|would)\ you\b | do\ you\ know\b
         | (?:i|we)(?:\ need|\ want|\ would\ like|['’]d\ like)\b)?"""
@@ -50,6 +51,8 @@ class Tagger:
             raise UnclearError(f"Only a question of up to {MAX_WORDS} words is computed.")
         self._words = tuple(token[0].lower().replace("&", "and") for token in self._tokens)
         self._keys = tuple(map(key_of, self._words))
+        self._owners = {match.start() for match in re.finditer(_POSSESSIVE, question)}
+        """The offsets at which a word with "'s" ends."""
         self._literals: defaultdict[tuple[int, int], list[Mention]] = defaultdict(list)
         for start, end, mention in find_literals(self._text, schema):
             covered = [at for at, one in enumerate(self._tokens) if one.start() < end and start < one.end()]
@@ -89,9 +92,20 @@ class Tagger:
         while start < len(self._words):
             for end in range(min(start + MAX_PART_WORDS, len(self._words)), start, -1):
                 if (found := self._meanings(start, end)) or end == start + 1:
-                    yield self._text[self._tokens[start].start() : self._tokens[end - 1].end()], found
+                    first, last = self._tokens[start].start(), self._tokens[end - 1].end()
+                    yield self._text[first:last], self._as_owners(found) if last in self._owners else found
                     start = end
                     break
+
+    def _as_owners(self, found: list[Mention]) -> list[Mention]:
+        """Where a name is in two columns, "Ana's salary" is that of the row which is called Ana."""
+        names = self._schema.name_field
+        return [
+            replace(one, is_owner=True, cost=one.cost + SLIGHT_DOUBT * (one.field is not names))
+            if one.kind == "value"
+            else one
+            for one in found
+        ]
 
     def _meanings(self, start: int, end: int) -> list[Mention]:
         schema, words, keys = self._schema, self._words[start:end], self._keys[start:end]
@@ -109,6 +123,10 @@ class Tagger:
         is_plain = FUNCTION_WORDS.issuperset(words) or words in (("no",), ("t",))
         if is_abbreviation or (is_plain and cells and self._is_name(start, end, cells)):
             return cells or columns
+        if any(one.column.words[-1:] == keys[-1:] for one in columns):
+            cells = [one for one in cells if not one.is_guess]  # Under Team, "team" is not the Shark Team.
+        if words == ("headcount",) and columns:
+            return columns
         named = [replace(one, cost=float(is_word)) for one in columns] if is_plain else [*columns, *cells]
         other = list(self._word_meanings(start, named)) if is_word else []
         if words in (("out", "of"), ("amount", "of")):
@@ -143,7 +161,9 @@ class Tagger:
         word, key, schema = self._words[at], self._keys[at], self._schema
         before = self._words[at - 1] if at else ""
         if word in FUNCTION_WORDS:
-            yield Mention("filler", cost=SLIGHT_DOUBT * ((word,) in OPERATORS))
+            # A later "who" may open a clause, but the first word says what kind of answer is wanted.
+            if at or word not in ("who", "when", "where", "which"):
+                yield Mention("filler", cost=SLIGHT_DOUBT * ((word,) in OPERATORS))
             return
         if self._similarity and not schema.title and named and all(one.is_guess for one in named):
             # It is part of some cells, but with no title to tell, it may as well be what the rows are.
@@ -154,7 +174,7 @@ class Tagger:
         yield from meanings.opposites(schema, word) if not named else ()
         exact = {one.kind for one in named if one.cost < PART_OF_NAME}
         if word != "total" and not exact - {"value"}:
-            yield from meanings.same_concept(schema, key)
+            yield from meanings.same_concept(schema, word)
         is_category = any(one.kind == "value" and one.column.distinct_share < 1 for one in named)
         is_amount = any(one.cost < PART_OF_NAME and one.column.role == "amount" for one in named)
         if "value" not in exact and not is_amount and word in FILLERS:
@@ -194,6 +214,7 @@ def _belong_together(first: Mention, second: Mention) -> bool:
         return second.kind == "amount" and not second.lead and not second.is_guess
     return (
         first.field is not None
+        and not first.is_owner
         and first.field is second.field
         and (first.kind == "value") != (second.kind == "value")
     )

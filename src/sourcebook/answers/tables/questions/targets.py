@@ -19,7 +19,7 @@ def take_target(reading: Reading, measured: Field | None = None) -> Field | None
         for one in reading.find("label", "amount")
         if one.field is not measured
         and (one is head or one.field not in reading.conditioned)
-        and _answers(wanted, one)
+        and _answers(reading, wanted, one)
     ]
     nouns = [one for one in reading.mentions if one.kind in ("rows", "value")]
     # In "which orders have a discount", the column after the noun is not what is asked for.
@@ -57,7 +57,7 @@ def take_group(reading: Reading) -> Field | None:
     return None
 
 
-def _answers(asker: str, column: Mention) -> bool:
+def _answers(reading: Reading, asker: str, column: Mention) -> bool:
     field = column.column
     if asker == "when":
         return field.is_time or bool({"date", "year", "season"} & set(field.words))
@@ -65,6 +65,11 @@ def _answers(asker: str, column: Mention) -> bool:
     if asker == "which":
         # In "the cheapest wine from portugal", the last word is a condition that no cell meets.
         return not (column.is_guess and (is_object or "in" in column.lead))
+    # "Who has the biggest deal?" asks for a person if there is a column of them, and not for the deal.
+    kinds = PEOPLE if asker == "who" else PLACES
+    is_named = asker == "who" and not {"is", "was", "are", "were"}.isdisjoint(reading.words[:2])
+    if not (is_named or field.concepts & kinds) and reading.schema.with_concept(*kinds):
+        return False
     return field.role == "text" and not field.is_mostly_digits and not is_object
 
 

@@ -156,12 +156,12 @@ FUNCTION_WORDS = _words(
     "doesn don isn aren wasn weren haven hasn s there it its they them their he his him she her we our us "
     "me you please which who where when what whose but"
 )
-FILE_WORDS = _words("table chart sheet spreadsheet file data csv tsv xlsx xls list")
+FILE_WORDS = _words("column table chart sheet spreadsheet file data csv tsv xlsx xls list")
 FILLERS = (
     FUNCTION_WORDS
     | FILE_WORDS
     | _words(
-        "only just also still currently exactly equal = ever so far entire whole other one single grand "
+        "only either just also still currently exactly equal = ever so far entire whole other one single grand "
         "listed shown recorded according look read check calculate compute know want appear appears "
         "appeared located based named called get gets got make makes made take takes took place placed come "
         "comes came go goes went work works worked working live lives use uses used send sent handle "
@@ -214,6 +214,7 @@ _CONCEPTS = {
     "budget": "budget",
     "balance": "balance owe outstanding",
     "refund": "refund",
+    "debit": "debit withdrawal | spend",
     "quantity": "quantity units stock inventory hand pieces volume sell | buy",
     "stock": "stock inventory hand",
     "reorder": "reorder",
@@ -256,7 +257,7 @@ for _concept, _members in _CONCEPTS.items():
 
 PAYMENTS = _words("revenue cost price salary")
 """A column that is just called Amount or Total may hold any of these."""
-MONEY = PAYMENTS | _words("money profit tax bonus commission discount budget balance refund")
+MONEY = PAYMENTS | _words("money profit tax bonus commission discount budget balance refund debit")
 PEOPLE = _words("person agent manager customer vendor")
 PLACES = _words("place city country region")
 THINGS = PLACES | _words("company department product category role")
@@ -268,6 +269,10 @@ RATE_WORDS = frozenset(
     )
 )
 """An amount with one of these in its name does not add up."""
+LEVEL_WORDS = frozenset(
+    keys_of("balance stock inventory headcount employees staff customers users subscribers members mrr arr")
+)
+"""In a table with a row for each date, these are counted anew each time."""
 IDENTIFIER_WORDS = frozenset(keys_of("id no number num nr # code zip phone ref key version"))
 CELL_CODES = {
     key_of(word): keys_of(codes)
