@@ -7,7 +7,7 @@ import pytest
 from sourcebook import Sourcebook
 from sourcebook.settings import load_settings
 
-QUESTION = "What is the total revenue from Globex?"
+QUESTION = "What is the total revenue from Globex, all told?"
 GOOD = "SELECT SUM(Revenue) FROM orders WHERE Customer = 'Globex'"
 
 
@@ -27,23 +27,40 @@ def test_the_model_writes_the_query_and_none_of_the_answer(ask, chat):
     assert table["name"] == "orders" and table["columns"][2]["examples"][0] == "Globex"
 
 
-def test_a_failed_query_goes_back_with_the_reason(ask, chat):
-    chat.script = ["SELECT SUM(Sales) FROM orders", GOOD]
+@pytest.mark.parametrize(
+    ("reply", "reason"),
+    [
+        ("SELECT 999", "reads no table"),
+        ("SELECT 999 FROM orders LIMIT 1", "comes from the query"),
+        ("SELECT 'Nothing is owed' FROM orders LIMIT 1", "comes from the query"),
+        ("SELECT SUM(Revenue) FROM orders", "The question names 'Globex'"),
+        (f"{GOOD} OR Status = 'Returned'", "No cell is 'returned'"),
+        ("SELECT SUM(Sales) FROM orders", "no such column: Sales"),
+    ],
+)
+def test_a_faulty_query_goes_back_with_the_reason(ask, chat, reply, reason):
+    chat.script = [reply, GOOD]
     assert ask(QUESTION).query == GOOD
-    assert "no such column: Sales" in chat.requests[1]["messages"][-1]["content"]
+    assert reason in chat.requests[1]["messages"][-1]["content"]
+
+
+@pytest.mark.parametrize(("reply", "gap"), [("SELECT 999", "draft_rejected"), (400, "chat_failed")])
+def test_without_a_usable_query_there_is_no_value(ask, chat, reply, gap):
+    chat.script = [reply]
+    answer = ask(QUESTION)
+    assert (answer.status, answer.value, answer.gaps[0].kind) == ("uncertain", None, gap)
 
 
 @pytest.mark.parametrize(
-    ("reply", "gaps"),
-    [
-        ("SELECT 999", ["draft_rejected"]),
-        ("SELECT 999 FROM orders LIMIT 1", ["draft_rejected"]),
-        ("SELECT 'Nothing is owed' FROM orders LIMIT 1", ["draft_rejected"]),
-        ("NONE", []),
-        (400, ["chat_failed"]),
-    ],
+    ("question", "value"),
+    [("What is the total revenue from Globex?", 700.5), ("How many orders are there?", 6)],
 )
-def test_without_a_usable_query_the_planner_answers(ask, chat, reply, gaps):
-    chat.script = [reply]
-    answer = ask(QUESTION)
-    assert (answer.value, answer.written_by, [gap.kind for gap in answer.gaps]) == (700.5, None, gaps)
+def test_the_model_cannot_overrule_a_planned_answer(ask, chat, question, value):
+    chat.script = ["SELECT MAX(Revenue) FROM orders WHERE Customer = 'Globex'"]
+    assert (ask(question).value, chat.requests) == (value, [])
+
+
+def test_the_answer_to_a_model_s_query_passes_the_gate(ask, chat, office):
+    chat.script = [f"-- It is surely $999.\n{GOOD}"]
+    text = ask(QUESTION).text
+    assert office.verify(text).passed and not office.verify(text.replace("700.5", "701.5")).passed

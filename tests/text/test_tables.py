@@ -3,7 +3,7 @@ import random
 import pytest
 
 from sourcebook import Sourcebook
-from sourcebook.text.cells import cell_value
+from sourcebook.text.cells import amounts_in
 from sourcebook.text.splitting import chunk_text
 from sourcebook.text.tables import find_tables, markdown_header, markdown_row, tables_in
 
@@ -29,18 +29,23 @@ def test_the_parts_of_a_table_are_joined_across_passages():
 
 
 @pytest.mark.parametrize(
-    ("cell", "value"),
+    ("cells", "values"),
     [
-        ("$ (1,200)", ("dollars", -1200)),
-        ("2 hours", ("time", 7200)),
-        ("3 March 2031", ("date", 20310303)),
-        ("7 (approved)", ("number", 7)),
-        ("3/4/2027", None),
-        ("5 to 7", None),
+        (["$ (1,200)", "7 (approved)", "5 to 7", "3/4/2027"], [-1200, 7]),
+        (["2 hours", "3 hours", "30 minutes"], [2, 3, 0.5]),
+        (["2 hours", "$3"], []),
+        (["$1,850.00 Cr", "$200.50 Dr", "$0.00"], [-1850, 200.5, 0]),
+        (["100.00", "25.00DR"], [100, -25]),
+        (["₹5 Cr", "₹7 Cr"], [5, 7]),
+        (["10^6", "1.5 × 10^-2", "2e3", "1,200^1", "40^a", "2^10"], [1_000_000, 0.015, 2000, 1200, 40]),
+        (
+            ["~~30 [struck out]~~ 10", "~~5 [struck out]~~", "[12](a.html)", "`3`", "4 [hidden]"],
+            [10, 12, 3, 4],
+        ),
     ],
 )
-def test_a_cell_has_one_value_or_none(cell, value):
-    assert cell_value(cell) == value
+def test_a_cell_has_one_amount_or_none(cells, values):
+    assert list(amounts_in(cells).values()) == values
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -49,7 +49,7 @@ class AnswerChecker(Checker):
         quoted = self._context.user_rounds[0].quoted
         # A single row is looked up only if it was not quoted, and no chat model can read it out.
         lookups = quoted.status != "answered" and not state.chat(self._task.agent.model)
-        answer = question.by_planner(lookups=lookups)
+        answer = question.by_planner(lookups=lookups) or self._by_model(question)
         if not answer or question.settle(answer, lambda: quoted) is not answer:
             return None
         message = f"Computed over the rows of {answer.citations[0].doc_id}"
@@ -57,6 +57,16 @@ class AnswerChecker(Checker):
         for hit in answer.citations:
             self.shown.add(hit)
         return self._if_checks_pass(answer)
+
+    def _by_model(self, question: TableQuestion) -> Answer | None:
+        state, model = self._state, self._task.agent.model
+        if not state.chat(model):
+            return None
+        answer = question.by_model(
+            lambda instructions, turns: state.reply(model, instructions, *turns),
+            state.settings.chat_revisions,
+        )
+        return answer and replace(answer, written_by=state.model_name(model))
 
     def without_sample_rows(self, answer: Answer) -> Answer:
         """Replace an answer that only quotes some rows where the question is about many."""

@@ -48,9 +48,15 @@ class _Composer:
         self.inquiries: list[Inquiry] = []
 
     def from_tables(self, part: TableQuestion) -> Answer | None:
-        by_model = self._by_chat(lambda: part.by_model(self._settings))
+        def by_model() -> Answer | None:
+            from sourcebook.backends.models.chat import Chat
+
+            chat = Chat(self._settings, self.gaps)
+            answer = part.by_model(chat.reply, self._settings.chat_revisions)
+            return answer and replace(answer, written_by=chat.name)
+
         # A chat model reads a single row out in a sentence, which suits better than a query.
-        return by_model or part.by_planner(lookups=not self._uses_chat)
+        return part.by_planner(lookups=not self._uses_chat) or self._by_chat(by_model)
 
     def from_passages(self, question: str, parts: list[tuple[str, str]]) -> Answer:
         if not self._uses_chat:

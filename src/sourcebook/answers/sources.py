@@ -4,9 +4,10 @@ import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 from sourcebook.answers.gate import Evidence, Reference, verify
+from sourcebook.answers.tables.recomputing import recompute
 from sourcebook.answers.tables.stored_table import CitedTables
 from sourcebook.backends.store import sources
 from sourcebook.backends.store.corpus import Corpus
@@ -31,10 +32,11 @@ def verify_draft(
     engine: Engine, draft: str, evidence: Iterable[str | Hit] | None, snapshots: Snapshots
 ) -> Verdict:
     """Against `evidence` if it is given, where citations are optional; otherwise against the corpus."""
+    check = partial(verify, draft, engine.models, recompute=partial(recompute, engine))
     if evidence is not None:
-        return verify(draft, engine.models, evidence=_given(engine.corpus, evidence), require_citations=False)
+        return check(evidence=_given(engine.corpus, evidence), require_citations=False)
     library = CorpusLibrary(engine, snapshots)
-    verdict = verify(draft, engine.models, library=library)
+    verdict = check(library=library)
     return replace(verdict, claims=list(map(library.with_pins, verdict.claims)))
 
 

@@ -1,50 +1,155 @@
-"""Reads the value in a table cell: a date, or an amount with its unit."""
+"""Reads the amounts in table cells. Whether `1.234` is over a thousand is decided by the whole column."""
 
-from dataclasses import replace
-from fractions import Fraction
-from typing import NamedTuple
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
+from itertools import islice
+from typing import Literal, NamedTuple
 
-import regex
+from sourcebook.text.english import SCALES, SHORT_SCALES
+from sourcebook.text.inline import visible_text
+from sourcebook.text.marks import HIDDEN, current
+from sourcebook.text.measures import CURRENCIES, measure_named
 
-from sourcebook.text.dates import Moment, find_moments
-from sourcebook.text.quantities import Quantity, find_quantities
+DecimalMark = Literal[".", ","]
 
-_ACCOUNTING_NEGATIVE = regex.compile(r"[\p{Sc} ]*\([^)]*\d")
-_ASCII_FORMS = str.maketrans("’‐‑０１２３４５６７８９％", "'--0123456789%")
+MAX_DIGITS = 15
+"""A longer run of digits is an identifier, and a float would change it."""
+MAX_VOTES = 1000
+
+_SIGN = r"(?:[A-Z]{0,2}[$€£¥₹₩₽₺₪฿]|(?:USD|EUR|GBP|JPY|CHF|CAD|AUD|INR|CNY|SEK|NOK|DKK|PLN|BRL|MXN|kr)\.?)"
+_SIDE = r"(?i:[cd]r)\b\.?"
+_NUMBER = re.compile(
+    rf"""(?x)
+    (?P<before>[-+−–(\ ]*)(?P<currency>{_SIGN})?(?P<inside>[-−–(\ ]*)
+    (?P<digits>\d+(?:[.,'’\ ]\d+)*|\.\d+)
+    (?:(?:[eE]|\ ?[×x]\ ?10\^|(?<=(?<![\d.,])10)(?P<power>\^))(?P<exponent>[-+−]?\d{{1,2}}))?
+    (?:st|nd|rd|th|\.)?\)?
+    (?:\ ?(?P<scale>(?i:{"|".join(SCALES)}|k|bn|mn)|M|(?(currency)(?:mm|MM|[mbB])|(?!)))\b)?
+    \ ?(?P<unit>(?!{_SIDE})(?:%|{_SIGN}|(?<=\ )[^\W\d_][^\s\d()]*[23]?|[a-zμ]{{1,3}}))?\)?(?P<after>-)?
+    (?:\ ?(?P<side>{_SIDE}))?
+    (?:\ \([^()]*\)|\ ?\[\w+\]|\ ?[*†‡]+  # A remark or a footnote.
+      |\^[a-z]|(?:(?<=[\d.,]{{3}})|(?<=[%)]))\^\d\d?)?  # A raised one, where it is no power.
+    """
+)
+_SPELLINGS: dict[DecimalMark, re.Pattern[str]] = {
+    ".": re.compile(r"(?:\d*|[1-9]\d{0,2}(?:[,'’ ]\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3})(?:\.\d+)?"),
+    ",": re.compile(r"(?:\d+|[1-9]\d{0,2}(?:[.'’ ]\d{3})+)(?:,\d+)?"),
+}
+_STRUCK = re.compile(r"~~.+?~~")
+_EMPHASIS = re.compile(r"(?<!\w)(\*\*|__)(.+?)\1(?!\w)")
+_WITHOUT_GROUPING = {".": str.maketrans("", "", ",'’ "), ",": str.maketrans(",", ".", ".'’ ")}
 
 
-class CellValue(NamedTuple):
-    """A cell's value. Two values of one dimension can be compared by size."""
+class WrittenNumber(NamedTuple):
+    """A number whose digits have not been read yet."""
 
-    dimension: str
-    """`date`, `number` for a bare number, or the dimension of its unit, such as `time` or `euros`."""
-    size: Fraction
-    """The amount in the dimension's base unit. A date is the number YYYYMMDD."""
+    digits: str
+    exponent: str = ""
+    factor: int = 1
+    """Its sign and its scale, such as -1000 for `(5k)`."""
+    unit: str = ""
+    side: str = ""
+    """In accounts, `Dr` or `Cr`."""
+
+    def value(self, mark: DecimalMark) -> float | None:
+        """Return None if the digits cannot be read with this decimal mark."""
+        if not _SPELLINGS[mark].fullmatch(self.digits):
+            return None
+        return float(self.digits.translate(_WITHOUT_GROUPING[mark]) + self.exponent) * self.factor
 
 
-def cell_value(cell: str) -> CellValue | None:
-    """Return the value of a cell that holds exactly one date or amount."""
-    if moments := find_moments(cell.translate(_ASCII_FORMS)):
-        return _date_value(moments)
-    if (amount := cell_amount(cell)) is None:
+def split_number(cell: str) -> WrittenNumber | None:
+    """Return the parts of a cell that holds one number and nothing else."""
+    if not (match := _NUMBER.fullmatch(cell if cell.isascii() else unicodedata.normalize("NFKC", cell))):
         return None
-    dimension, unit = amount.measure or ("number", 1)
-    size = amount.number * amount.scale * unit
-    return CellValue(dimension, -size if amount.negative else size)
+    if match.lastgroup == "digits" and not (match["before"] or match["inside"]):  # Most cells.
+        return WrittenNumber(match["digits"], "", 1, match["currency"] or "")
+    signs = match["before"] + match["inside"] + (match["after"] or "")
+    scale = (match["scale"] or "").lower()
+    factor = (SCALES.get(scale) or SHORT_SCALES.get(scale, 1)) * (-1 if signs.strip("+ ") else 1)
+    exponent = f"e{match['exponent'].replace('−', '-')}" if match["exponent"] else ""
+    unit, side = match["currency"] or match["unit"] or "", (match["side"] or "")[:2].title()
+    return WrittenNumber("1" if match["power"] else match["digits"], exponent, factor, unit, side)
 
 
-def cell_amount(cell: str) -> Quantity | None:
-    """Return the only quantity in a cell. One in parentheses is negative, as in accounts."""
-    found = find_quantities(cell.translate(_ASCII_FORMS))
-    if len(found) != 1:
+class Amounts(NamedTuple):
+    """The values of a column's cells, all in one unit."""
+
+    values: dict[str, float]
+    unit: str
+    doubt: str
+    """What had to be assumed, as the end of a sentence."""
+
+
+def read_amounts(numbers: Mapping[str, WrittenNumber], mark: DecimalMark | None) -> Amounts | None:
+    """Give each cell its value, or return None if their units cannot be converted to one."""
+    if not (conversion := _unit_factors([number.unit for number in numbers.values()])):
         return None
-    return replace(found[0], negative=True) if _ACCOUNTING_NEGATIVE.match(cell) else found[0]
+    unit, factors = conversion
+    # Where all are on one side there is no sign to keep, and `Cr` may be crore.
+    sides = {number.side for number in numbers.values() if number.digits.strip("0.,")}
+    negative = next((side for side in ("Cr", "Dr") if side in sides), None) if len(sides) > 1 else None
+    values = {
+        cell: (-abs(value) if number.side == negative else value) * factors[number.unit]
+        for cell, number in numbers.items()
+        if (value := number.value(mark or ".")) is not None
+    }
+    doubt = f"amounts marked {negative} are taken as negative" if negative else ""
+    unclear = (cell for cell in values if numbers[cell].value(",") != numbers[cell].value("."))
+    if not mark and (cell := next(unclear, None)):
+        doubt = f"“{cell}” is read as {values[cell]:.15g}: commas are taken to mark thousands"
+    return Amounts(values, unit or ("" if negative else max(sides, default="")), doubt)
 
 
-def _date_value(moments: list[Moment]) -> CellValue | None:
-    """Return None for a range of dates, a date without a year, and an ambiguous one such as 3/4/2027."""
-    first = moments[0]
-    if not first.year or len(first.readings) > 1 or (len(moments) > 1 and moments[1].year):
-        return None
-    [(month, day)] = first.readings
-    return CellValue("date", Fraction(first.year * 10_000 + (month or 0) * 100 + (day or 0)))
+def amounts_in(cells: Iterable[str]) -> dict[str, float]:
+    """Return the value of each cell that now holds one amount, or none if they are of several kinds."""
+    numbers = {cell: number for cell in cells if (number := split_number(plain_cell(cell)))}
+    amounts = read_amounts(numbers, decimal_mark(numbers.values()))
+    return amounts.values if amounts else {}
+
+
+def plain_cell(cell: str) -> str:
+    """Return what a cell shows and still says: no markup, no struck-out words and no mark of being hidden."""
+    shown = visible_text(current(_STRUCK.sub("", cell))).replace(HIDDEN, "")
+    return " ".join(_EMPHASIS.sub(r"\2", shown).split())
+
+
+def is_code(number: WrittenNumber) -> bool:
+    """Return whether digits name something, like `00742` or a card number, and must stay as written."""
+    digits = number.digits
+    return digits.isdigit() and (len(digits) > MAX_DIGITS or (len(digits) > 2 and digits[0] == "0"))
+
+
+def decimal_mark(numbers: Iterable[WrittenNumber]) -> DecimalMark | None:
+    """Return the mark that more of the numbers need, or None if each can be read with both."""
+    point, comma = _SPELLINGS["."].fullmatch, _SPELLINGS[","].fullmatch
+    votes = (bool(point(one.digits)) - bool(comma(one.digits)) for one in numbers if not one.digits.isdigit())
+    lead = sum(islice(filter(None, votes), MAX_VOTES))
+    return None if not lead else "." if lead > 0 else ","
+
+
+def mark_of_currency(numbers: Iterable[WrittenNumber]) -> DecimalMark | None:
+    """Return the point for amounts such as `$32,000`, which nobody means as 32 dollars."""
+    return "." if any(one.unit in ("$", "£") and "," in one.digits for one in numbers) else None
+
+
+def _unit_factors(units: Collection[str]) -> tuple[str, dict[str, float]] | None:
+    """Return the commonest unit and what converts each of the others to it, or None if that is impossible."""
+    counts = Counter(filter(None, units))
+    usual = max(counts, key=counts.__getitem__, default="")
+    factors, target = {"": 1.0}, measure_named(usual)
+    for unit in counts:
+        if unit.lower().rstrip("s.") == usual.lower().rstrip("s."):
+            factors[unit] = 1.0
+        elif target and (measure := measure_named(unit)) and measure.dimension == target.dimension:
+            factors[unit] = float(measure.size / target.size)
+        else:
+            return None
+    return usual, factors
+
+
+def is_currency(unit: str) -> bool:
+    measure = measure_named(unit)
+    return bool(re.fullmatch(_SIGN, unit)) or (measure is not None and measure.dimension in CURRENCIES)

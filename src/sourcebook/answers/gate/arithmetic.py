@@ -15,13 +15,14 @@ from sourcebook.answers.tables.extraction import PassageText, extract_tables
 from sourcebook.answers.tables.routing import prose_states_it
 from sourcebook.answers.tables.similarity import similarity_of
 from sourcebook.backends.models.registry import Models
-from sourcebook.text.cells import cell_value
+from sourcebook.text.cells import amounts_in
 from sourcebook.text.measures import MEASURES
 from sourcebook.text.quantities import Quantity
 
 # Among more numbers than this, nearly any result can be reached by chance.
 MOST_OPERANDS = 10
 MOST_COMPARISONS = 3
+_YEAR = regex.compile(r"\d{4}")
 
 
 def computed_check(
@@ -91,8 +92,9 @@ def comparisons(figure: Quantity, excerpts: Sequence[Excerpt]) -> list[str]:
 
 def trend(claim: Sentence, row: Excerpt) -> Iterator[str]:
     """Say which way a row went between its last two years, unless the claim just reads off one figure."""
-    cells = zip(row.columns, map(cell_value, row.cells), strict=False)
-    years = sorted((name, value.size) for name, value in cells if value and regex.fullmatch(r"\d{4}", name))
+    cells = {name: cell for name, cell in zip(row.columns, row.cells, strict=False) if _YEAR.fullmatch(name)}
+    amounts = amounts_in(cells.values())
+    years = sorted((name, amounts[cell]) for name, cell in cells.items() if cell in amounts)
     if len(years) > 1 and sum(not one.is_year for one in claim.figures) != 1:
         (before, old), (after, new) = years[-2:]
         if old != new:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from sourcebook.answers.gate.computed import Recompute, recomputed
 from sourcebook.answers.gate.draft import Draft
 from sourcebook.answers.gate.evidence import Evidence, GivenEvidence, Library, Reference
 from sourcebook.answers.gate.framing import admits_miss, assertion, is_bare_answer, lead_in
@@ -31,13 +32,14 @@ def verify(
     evidence: Sequence[Evidence] | None = None,
     require_citations: bool = True,
     attach_citations: bool = False,
+    recompute: Recompute | None = None,
 ) -> Verdict:
     """Check every claim of a draft. It passes if none fails.
 
     With `evidence`, `[n]` is its nth item and nothing outside it can be cited; without `require_citations`,
     an uncited claim is checked against all of it. With `attach_citations`, a claim that another passage
     supports passes, and cites that one. Raises `ModelError` if a claim needs a model that cannot run. A
-    quotation needs none.
+    quotation needs none, and with `recompute` neither does a computed answer that shows its query.
     """
     source = _checked_source(draft, library, evidence)
     parsed = Draft(draft, source)
@@ -50,7 +52,13 @@ def verify(
             f"The draft has {reworded:,} claims that are not quotations; the limit is {REWORDED_CLAIMS}. "
             "Check it in parts."
         )
-    claims = _judged(cases, {at: claim for at, (_, claim) in enumerate(opened) if claim}, models)
+    settled = {at: claim for at, (_, claim) in enumerate(opened) if claim}
+    for at, answer in recomputed(cases, recompute) if recompute else ():
+        if at not in settled or settled[at].status == "uncited":
+            claim = _claim(cases[at], Finding("supported", 1.0, "The query was run again, and gives this."))
+            citations = list(dict.fromkeys(hit.citation for hit in answer.citations))
+            settled[at] = replace(claim, citations=citations, quote=answer.citations[0].quote)
+    claims = _judged(cases, settled, models)
     claims = _looked_up(claims, cases, source, models, attaches=attach_citations)
     if not any(claim.status == "supported" for claim in claims) and not any(
         map(admits_miss, parsed.statements)

@@ -3,12 +3,13 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from sourcebook.answers.tables import routing
 from sourcebook.answers.tables.catalog import TableCatalog
 from sourcebook.answers.tables.presentation import UsedRows, not_computed, present, present_row
 from sourcebook.answers.tables.questions.computing import EQUALLY_LIKELY, Computation, compute
-from sourcebook.answers.tables.questions.mentions import UnclearError
+from sourcebook.answers.tables.questions.mentions import NoSingleValueError, UnclearError
 from sourcebook.answers.tables.questions.queries import same_value
 from sourcebook.answers.tables.similarity import similarity_of
 from sourcebook.answers.tables.stated_rows import stated_row
@@ -16,7 +17,9 @@ from sourcebook.errors import ModelError
 from sourcebook.records import Answer, AnswerPart, Gap
 from sourcebook.search.engine import Engine, model_gap
 from sourcebook.search.request import Request, Within
-from sourcebook.settings import Settings
+
+if TYPE_CHECKING:
+    from sourcebook.answers.tables.model_queries import Reply
 
 PASSAGES_SEARCHED = 20
 TABLES_SHOWN_TO_A_MODEL = 4
@@ -39,20 +42,22 @@ class TableQuestion:
         self._reasons: dict[str, str] = {}
         """By table, why the question could not be computed over it."""
         self._is_ambiguous = False
+        self._is_understood = False
+        """Whether the planner accounted for every word. Then a model's query could only hide a doubt."""
 
     @property
     def is_about_a_table(self) -> bool:
         """Whether it asks for a computation, and a table has many of its words."""
         return self._asks_to_compute and any(share >= ABOUT_THE_TABLE for share in self._candidates.values())
 
-    def by_model(self, settings: Settings) -> Answer | None:
-        """Return the answer from a query that the chat model writes, or None. It may raise `ChatError`."""
-        if not self.is_about_a_table:
+    def by_model(self, reply: "Reply", revisions: int) -> Answer | None:
+        """After `by_planner` has given no answer, return that of a query which the chat model writes."""
+        if not self.is_about_a_table or self._is_understood:
             return None
         from sourcebook.answers.tables.model_queries import answer_by_model
 
         names = list(self._candidates)[:TABLES_SHOWN_TO_A_MODEL]
-        answer = answer_by_model(settings, self._catalog, names, self._text, self._gaps)
+        answer = answer_by_model(reply, revisions, self._catalog, names, self._text, self._gaps)
         return answer and self._completed(answer)
 
     def by_planner(self, *, lookups: bool) -> Answer | None:
@@ -60,6 +65,7 @@ class TableQuestion:
         found = self._computations()
         if not found:
             return None
+        self._is_understood = True
         name = min(found, key=lambda name: found[name].cost)
         best = found[name]
         for other, rival in found.items():
@@ -77,7 +83,7 @@ class TableQuestion:
         stated = stated_row(best, table.data, name)
         quoted = stated and present_row(corpus, table, stated)
         return self._completed(
-            quoted or present(corpus, best.result, [UsedRows(table, best.result.used_rows)])
+            quoted or present(corpus, best.result, [UsedRows(table, best.result.used_rows)], self._text)
         )
 
     def settle(self, computed: Answer | None, from_passages: Callable[[], Answer]) -> Answer:
@@ -97,7 +103,7 @@ class TableQuestion:
 
     def checked(self, answer: Answer) -> Answer:
         """Replace sample rows, or a miss on a question about a table, by the table's description."""
-        if not (self._asks_to_compute or self._is_ambiguous) or not self._candidates:
+        if not self._candidates:
             return answer
         name = next(iter(self._reasons if self._is_ambiguous else self._candidates))
         if answer.status == "answered":
@@ -110,8 +116,11 @@ class TableQuestion:
             rows = [
                 hit for hit in answer.citations if hit.doc_id == first.doc_id and routing.quotes_rows(hit)
             ]
-            if not name or not (
-                self._is_ambiguous or routing.are_sample_rows(self._text, rows, tables[name])
+            is_backed = not self._asks_to_compute and len(rows) < len(answer.citations)
+            if (
+                not name
+                or is_backed
+                or not (self._is_ambiguous or routing.are_sample_rows(self._text, rows, tables[name]))
             ):
                 return answer
         elif not (self._is_ambiguous or (self.is_about_a_table and self._catalog.tables[name].is_sheet)):
@@ -139,6 +148,7 @@ class TableQuestion:
                 found[name] = compute(self._text, self._catalog.tables[name].data, name, similarity)
             except UnclearError as doubt:
                 self._reasons[name] = str(doubt)
+                self._is_understood |= isinstance(doubt, NoSingleValueError)
             except ModelError as error:
                 self._gaps.append(model_gap("Words were not matched to a table's columns by meaning.", error))
         return found

@@ -15,6 +15,7 @@ from sourcebook.backends.store.view import View
 from sourcebook.records import TableColumn, TableInfo, TableSource
 from sourcebook.search.engine import Engine
 from sourcebook.search.request import Within
+from sourcebook.text.cells import plain_cell
 from sourcebook.text.passages import citation_of
 from sourcebook.text.terms import fold
 
@@ -52,7 +53,7 @@ class TableCatalog:
             ]
             columns.append(TableColumn(column.name, column.type, column.unit, examples))
         doubts = [column.doubt for column in data.columns if column.doubt]
-        return TableInfo(*known, title, len(data.rows), columns, [*data.notes, *doubts])
+        return TableInfo(*known, title, len(data.rows), columns, [*data.notes(), *doubts])
 
     def source_of(self, name: str) -> TableSource:
         table = self.tables[name]
@@ -94,7 +95,7 @@ def _names(tables: Sequence[StoredTable]) -> list[str]:
         if with_name[parts[0]] > 1:
             parts += [path.parent.name, path.suffix]
         if in_document[table.doc_id] > 1:
-            parts.append(table.written.heading)
+            parts.append(plain_cell(table.written.heading))
         name = _slug(" ".join(parts))
         names.append(name if is_plain_name(name) else f"table_{name}".rstrip("_"))
     return unique_names(names)

@@ -8,22 +8,24 @@ from functools import cached_property
 from typing import TypeVar
 
 from sourcebook.answers.tables.dates import WrittenDate, is_day_first, split_date
-from sourcebook.answers.tables.numbers import (
+from sourcebook.records import CellValue, ColumnType
+from sourcebook.text.cells import (
     DecimalMark,
     WrittenNumber,
     decimal_mark,
     is_code,
     mark_of_currency,
+    read_amounts,
     split_number,
-    unit_factors,
 )
-from sourcebook.records import CellValue, ColumnType
 
 TYPED_SHARE = 0.75
 """A column holds numbers or dates if at least this share of its filled cells do."""
 SAMPLE_CELLS = 200
 
 PLACEHOLDER = re.compile(r"(?i)[-–—−?.$€£ ]*|#?n/?a|n\.a\.|nan|null|nil|none|tb[acd]|unknown|#[A-Z/0]+[!?]")
+_VERSION = re.compile(r"(?i)version$")
+"""1.10 is not 1.1."""
 _NO_TEXT = frozenset({"", "-", "–", "—"})
 
 Parsed = TypeVar("Parsed")
@@ -57,10 +59,7 @@ class Column:
 
 def type_columns(names: Sequence[str], cells_by_column: Sequence[Sequence[str]]) -> list[Column]:
     """Type the columns of one table. A column whose spelling is ambiguous follows the others."""
-    filled = [
-        Counter({cell: n for cell, n in Counter(cells).items() if not PLACEHOLDER.fullmatch(cell)})
-        for cells in cells_by_column
-    ]
+    filled = list(map(_filled, cells_by_column))
     dates = [_parse(counts, split_date) for counts in filled]
     numbers = [
         {} if dated else _parse(counts, split_number) for counts, dated in zip(filled, dates, strict=True)
@@ -72,12 +71,19 @@ def type_columns(names: Sequence[str], cells_by_column: Sequence[Sequence[str]])
         if dates[at]:
             order = _unanimous(orders) if orders[at] is None else orders[at]
             columns.append(_date_column(name, cells, filled[at], dates[at], order))
-        elif numbers[at] and not any(map(is_code, numbers[at].values())):
+        elif numbers[at] and not (_VERSION.search(name) or any(map(is_code, numbers[at].values()))):
             mark = marks[at] or _unanimous(marks) or mark_of_currency(numbers[at].values())
             columns.append(_number_column(name, cells, filled[at], numbers[at], mark))
         else:
             columns.append(_text_column(name, cells))
     return columns
+
+
+def _filled(cells: Sequence[str]) -> Counter[str]:
+    counts = Counter(cells)
+    for cell in [cell for cell in counts if not cell[-1:].isdigit() and PLACEHOLDER.fullmatch(cell)]:
+        del counts[cell]
+    return counts
 
 
 def _parse(counts: Counter[str], split: Callable[[str], Parsed | None]) -> dict[str, Parsed]:
@@ -119,25 +125,13 @@ def _number_column(
     numbers: dict[str, WrittenNumber],
     mark: DecimalMark | None,
 ) -> Column:
-    units = [number.unit for number in numbers.values()]
-    if not (conversion := unit_factors(units)):
-        named = ", ".join(list(dict.fromkeys(filter(None, units)))[:3])
+    if not (amounts := read_amounts(numbers, mark)):
+        named = ", ".join(list(dict.fromkeys(one.unit for one in numbers.values() if one.unit))[:3])
         return _text_column(name, cells, f"{name} mixes units ({named}), so it is kept as text.")
-    unit, factors = conversion
-    values: dict[str, CellValue] = {
-        cell: value * factors[number.unit]
-        for cell, number in numbers.items()
-        if (value := number.value(mark or ".")) is not None
-    }
-    if sum(map(filled.__getitem__, values)) < TYPED_SHARE * filled.total():
+    if sum(map(filled.__getitem__, amounts.values)) < TYPED_SHARE * filled.total():
         return _text_column(name, cells)
-    doubt = ""
-    if not mark and (
-        unclear := [cell for cell in values if numbers[cell].value(",") != numbers[cell].value(".")]
-    ):
-        cell = unclear[0]
-        doubt = f"In {name}, “{cell}” is read as {values[cell]:.15g}: commas are taken to mark thousands."
-    return _typed_column(name, "number", cells, filled, values, unit, doubt)
+    doubt = amounts.doubt and f"In {name}, {amounts.doubt}."
+    return _typed_column(name, "number", cells, filled, dict(amounts.values), amounts.unit, doubt)
 
 
 def _typed_column(

@@ -2,20 +2,25 @@
 
 import json
 import re
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Sequence
 
 from sourcebook.answers.prompt_injection import without_instructions
 from sourcebook.answers.tables.catalog import TableCatalog
+from sourcebook.answers.tables.data_table import DataTable
 from sourcebook.answers.tables.engine import quote_name
 from sourcebook.answers.tables.presentation import UsedRows, present
+from sourcebook.answers.tables.questions.computing import schema_of
+from sourcebook.answers.tables.questions.mentions import UnclearError
 from sourcebook.answers.tables.questions.queries import MAX_RESULT_ROWS, Result
+from sourcebook.answers.tables.questions.tagging import Tagger
 from sourcebook.answers.tables.sql import SQL_TOKEN, run_sql
-from sourcebook.backends.models.chat import Chat, Turn
+from sourcebook.backends.models.chat import Turn
 from sourcebook.errors import InvalidArgumentError, QueryError
 from sourcebook.records import Answer, AnswerValue, Gap, SqlResult
-from sourcebook.settings import Settings
 from sourcebook.text.terms import content_terms
+
+Reply = Callable[[str, Sequence[Turn]], str | None]
+"""Returns what the model says to some instructions and turns, or None if it cannot be asked."""
 
 MATCHING_CELLS = 8
 MAX_SCANNED_CELLS = 5000
@@ -29,27 +34,32 @@ You write one SQLite SELECT statement that answers a question from the tables de
 - If the tables cannot answer every part of the question, reply exactly: NONE"""
 
 _STATEMENT = re.compile(r"(?is)```(?:sql\w*)?\s*(.*?)```|^\s*((?:select|with)\b.*)", re.MULTILINE)
+_WORDS = re.compile(r"[^\W\d_]{2}[^%_]*")
+_SQL_WORDS = frozenset({"yes", "no", "now", "localtime", "start of day", "start of month", "start of year"})
 _AFTER_THE_ROWS = frozenset({"group", "order", "limit", "having", "window"})
 
 
 def answer_by_model(
-    settings: Settings, catalog: TableCatalog, names: Sequence[str], question: str, gaps: list[Gap]
+    reply: Reply, revisions: int, catalog: TableCatalog, names: Sequence[str], question: str, gaps: list[Gap]
 ) -> Answer | None:
     """Return None if the model declines, or writes no query that works. `gaps` is told of the latter."""
-    chat = Chat(settings, gaps)
     tables = [_described(catalog, name, question) for name in names]
     turns = [Turn("user", json.dumps({"tables": tables, "question": question}, ensure_ascii=False, indent=1))]
-    for _ in range(settings.chat_revisions + 1):
-        reply = chat.reply(INSTRUCTIONS, turns)
-        if not (statement := _STATEMENT.search(reply)):
+    for _ in range(revisions + 1):
+        written = reply(INSTRUCTIONS, turns) or ""
+        if not (statement := _STATEMENT.search(written)):
             return None
-        query = (statement[1] or statement[2] or "").strip().rstrip(";")
+        query = _without_comments(statement[1] or statement[2] or "").strip().rstrip(";")
         try:
-            return replace(_answer(catalog, query), written_by=chat.name)
+            return answer_of_query(catalog, query, question)
         except InvalidArgumentError as error:
-            turns += [Turn("assistant", reply), Turn("user", f"{error} Write the statement again.")]
+            turns += [Turn("assistant", written), Turn("user", f"{error} Write the statement again.")]
     gaps.append(Gap("draft_rejected", "chat model", "No query that it wrote could be used."))
     return None
+
+
+def _without_comments(query: str) -> str:
+    return SQL_TOKEN.sub(lambda token: "" if token[0].startswith(("--", "/*")) else token[0], query)
 
 
 def _described(catalog: TableCatalog, name: str, question: str) -> dict[str, object]:
@@ -74,7 +84,8 @@ def _described(catalog: TableCatalog, name: str, question: str) -> dict[str, obj
     }
 
 
-def _answer(catalog: TableCatalog, query: str) -> Answer:
+def answer_of_query(catalog: TableCatalog, query: str, question: str = "") -> Answer:
+    """Run a query that is not trusted, or raise `InvalidArgumentError` with what is wrong with it."""
     found = run_sql(catalog, query, MAX_RESULT_ROWS)
     if not found.tables:
         raise QueryError("The query reads no table.")
@@ -82,16 +93,35 @@ def _answer(catalog: TableCatalog, query: str) -> Answer:
         raise QueryError(f"The query gives no value, or over {MAX_RESULT_ROWS:,} rows.")
     if invented := _invented(catalog, query, found):
         raise QueryError(f"The result holds {invented}, which comes from the query and not from a table.")
+    _check_cells(query, question, [catalog.tables[one.name].data for one in found.tables])
     used = [UsedRows(catalog.tables[one.name], _rows_read(catalog, query, one.name)) for one in found.tables]
     doubts = [
         note
         for note in found.notes
-        if all(note.partition(": ")[2] not in one.table.data.notes for one in used)
+        if all(note.partition(": ")[2] not in one.table.data.notes() for one in used)
     ]
     # An alias is the model's own wording, so only a column's name is used as a label.
     known = {column.name for one in used for column in one.table.data.columns}
     labels = [name if name in known else "Result" for name in found.columns]
     return present(catalog.corpus, Result(_value(found), query, labels, found.rows, [], notes=doubts), used)
+
+
+def _check_cells(query: str, question: str, tables: list[DataTable]) -> None:
+    """Refuse a query that leaves out a cell which the question names, or looks for one that is not there."""
+    texts = [column.values for table in tables for column in table.columns if column.type == "text"]
+    strings = [one["string"].replace("''", "'").lower() for one in SQL_TOKEN.finditer(query) if one["string"]]
+    for string in filter(_WORDS.fullmatch, strings):
+        if string not in _SQL_WORDS and not any(string == cell.lower() for cells in texts for cell in cells):
+            raise QueryError(f"No cell is '{string}'. If the tables do not record this, reply NONE.")
+    for table in tables if question else ():
+        try:
+            named = Tagger(question, schema_of(table), None).named_cells()
+        except UnclearError:
+            return
+        for meanings in named:
+            cells = [cell.lower() for one in meanings for cell in one.cells]
+            if not any(string.strip("%") in cell for string in strings for cell in cells):
+                raise QueryError(f"The question names '{meanings[0].cells[0]}', and the query does not.")
 
 
 def _value(found: SqlResult) -> AnswerValue:

@@ -7,13 +7,13 @@ from sourcebook.answers.extractive.quotations import quotations, quoting_hit
 from sourcebook.answers.relevance.candidates import Piece
 from sourcebook.answers.relevance.excerpts import excerpts
 from sourcebook.answers.tables.extraction import Excerpt
-from sourcebook.answers.tables.numbers import is_currency
 from sourcebook.answers.tables.questions.queries import Result
 from sourcebook.answers.tables.stated_rows import StatedRow
 from sourcebook.answers.tables.stored_table import StoredTable
 from sourcebook.backends.store.corpus import Corpus
 from sourcebook.records import Answer, CellValue, Hit
 from sourcebook.search.hits import hit_of
+from sourcebook.text.cells import is_currency
 from sourcebook.text.tables import markdown_header, markdown_row
 
 MAX_CITATIONS = 40
@@ -27,8 +27,11 @@ class UsedRows(NamedTuple):
     rows: Sequence[int]
 
 
-def present(corpus: Corpus, result: Result, used: Sequence[UsedRows]) -> Answer:
-    """Return the answer for a result that was computed from these rows."""
+def present(corpus: Corpus, result: Result, used: Sequence[UsedRows], question: str = "") -> Answer:
+    """Return the answer for a result that was computed from these rows.
+
+    A planned query shows its question, from which `verify` can make the whole answer again.
+    """
     citations, sentences = list[Hit](), []
     for table, rows in used:
         deciding = rows[: result.deciding_rows] or rows
@@ -41,12 +44,13 @@ def present(corpus: Corpus, result: Result, used: Sequence[UsedRows]) -> Answer:
         sentences.append(f"{share} rows of {where}" + f" (the first {cited:,} are cited)" * is_partly_cited)
     markers = "".join(dict.fromkeys(f"[{hit.citation}]" for hit in citations))
     table = used[0].table
-    notes = dict.fromkeys([*result.notes, *(note for one in used for note in one.table.data.notes)])
+    notes = dict.fromkeys([*result.notes, *(note for one in used for note in one.table.data.notes(one.rows))])
+    comment = f"-- {' '.join(question.replace('`', ' ').split())}\n" if question else ""
     paragraphs = [
         summary(result),
         _quoted_rows(table, used[0].rows[: result.deciding_rows]),
         f"Computed from {' and '.join(sentences)}. {markers}",
-        f"```sql\n{result.sql}\n```",
+        f"```sql\n{comment}{result.sql}\n```",
         " ".join(notes),
     ]
     text = "\n\n".join(filter(None, paragraphs))

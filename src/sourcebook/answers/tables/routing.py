@@ -17,6 +17,7 @@ from sourcebook.answers.tables.questions.vocabulary import (
 from sourcebook.answers.tables.stored_table import StoredTable
 from sourcebook.records import Hit
 from sourcebook.search.ranking import Found
+from sourcebook.text.cells import plain_cell
 from sourcebook.text.quantities import find_quantities
 from sourcebook.text.units import units
 
@@ -29,6 +30,10 @@ _MAY_BE_STATED = _ABOUT_A_LIMIT | {"total", "mean", "first", "last"}
 """These words are also used of a figure in one row: "the maximum for the Pro plan"."""
 _ASKS_FOR_A_LIST = re.compile(
     r"(?i)\W*(?:list\b|which (?:\w+ )?\w\w+[^\Wsu]s (?:do|did|does|are|were|have|had)\b)"
+)
+_NEIGHBOUR = re.compile(
+    r"(?i)\b(?:c[ao]mes?|is|was|listed|released|ranked|finished)(?: \w+ly| right| just)? "
+    r"(?P<side>after|before|above|below|behind|next)\b(?P<name>.*)"
 )
 _COUNTED = re.compile(r"(?i)\b(?:how many|number of) (\w+)")
 
@@ -98,6 +103,8 @@ def quotes_rows(hit: Hit) -> bool:
 def are_sample_rows(question: str, quoted: list[Hit], table: StoredTable) -> bool:
     """Return whether quoted rows are only some of those on which the answer to a question depends."""
     rows = [line for hit in quoted for line in (hit.quote or "").splitlines()]
+    if not asks_about_many_rows(question):
+        return _miss_the_question(question, rows, table)
     label, *columns = table.written.header or ("",)
     stated = set(keys_of(spaced(" ".join([*columns, rows[0]]))))
     # A row whose column is called "Maximum size" states a maximum, and needs no computing.
@@ -113,6 +120,22 @@ def are_sample_rows(question: str, quoted: list[Hit], table: StoredTable) -> boo
     return bool(counted - stated and counts_rows) or not _singles_out(question, rows, table)
 
 
+def _miss_the_question(question: str, rows: list[str], table: StoredTable) -> bool:
+    """Return whether nothing in a question that computes nothing picks the quoted rows from the others."""
+    if len(rows) >= len(table.written.rows) or (not table.is_sheet and table.has_prose):
+        return False
+    asked, said = subject_keys(question) - ROW_NOUNS, set(keys_of(rows[0]))
+    # In "what came after Hamm", the row that the question names is not the answer.
+    neighbour = _NEIGHBOUR.search(question)
+    if neighbour and key_of(neighbour["side"]) not in said and said & subject_keys(neighbour["name"]):
+        return True
+    if asked <= _label_keys(table) - said:
+        return True
+    # Words that the row does not share may have picked it by meaning, as "hotels" does Lodging.
+    is_picked = _singles_out(question, rows, table) if asked & said else len(rows) == 1
+    return table.is_sheet and not table.has_prose and not is_picked
+
+
 def _singles_out(question: str, rows: list[str], table: StoredTable) -> bool:
     """Return whether no other rows of the table have the words that the question shares with the first."""
     asked = subject_keys(question)
@@ -126,6 +149,5 @@ def _singles_out(question: str, rows: list[str], table: StoredTable) -> bool:
 
 def _label_keys(table: StoredTable) -> set[str]:
     written = table.written
-    return set(
-        keys_of(spaced(" ".join([table.file_name, written.heading, written.caption, *written.header])))
-    )
+    labels = map(plain_cell, [written.heading, written.caption, *written.header])
+    return set(keys_of(spaced(" ".join([table.file_name, *labels]))))

@@ -49,7 +49,7 @@ def run_sql(catalog: TableCatalog, query: str, max_rows: int) -> SqlResult:
         for name in read
         for data in [catalog.tables[name].data]
         for note in (
-            *data.notes,
+            *data.notes(),
             *(c.doubt for c in data.columns if c.doubt and (c.name.lower() in words or "*" in query)),
         )
     ]

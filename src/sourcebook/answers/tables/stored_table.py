@@ -13,8 +13,11 @@ from sourcebook.backends.store.table_text import passage_texts
 from sourcebook.backends.store.view import AnyRow, View
 from sourcebook.errors import ChangedFileError
 from sourcebook.records import Hit
+from sourcebook.text.tables import split_row
 
 SHEET_FORMATS = frozenset({"csv", "tsv", "xlsx", "xlsm", "xlsb", "xls", "ods"})
+SAMPLE_ROWS = 20
+SENTENCE_WORDS = 8
 
 
 class StoredTable:
@@ -33,6 +36,12 @@ class StoredTable:
     def file_name(self) -> str:
         """The last part of the document's id, without its extension."""
         return PurePosixPath(self.doc_id.removeprefix("upload:")).stem
+
+    @cached_property
+    def has_prose(self) -> bool:
+        """Whether some cells are sentences, as in a list of questions and answers."""
+        cells = (cell for row in self.written.rows[:SAMPLE_ROWS] for cell in split_row(row.text))
+        return any(len(cell.split()) >= SENTENCE_WORDS for cell in cells)
 
     @cached_property
     def data(self) -> DataTable:

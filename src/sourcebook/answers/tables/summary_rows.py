@@ -5,7 +5,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from sourcebook.answers.tables.columns import Column
-from sourcebook.text.cells import cell_value
+from sourcebook.answers.tables.dates import split_date
+from sourcebook.text.cells import split_number
 from sourcebook.text.terms import content_terms
 
 ROUNDING_ERROR = 0.001
@@ -15,6 +16,8 @@ _TOTAL = r"(?:sub-? ?|grand )?totals?"
 _TOTAL_LABEL = re.compile(rf"(?i)\W*{_TOTAL}\b(?: *\(.*\))?\W*(?P<after>.*)|(?P<before>.*\S) +{_TOTAL}\W*")
 _OTHER_LABEL = re.compile(r"(?i)\W*(?:sum|summe|gesamt\w*|totaal|totale|overall|all(?: \w+)?|career)\W*")
 _STATISTIC_LABEL = re.compile(r"(?i)\W*(?:average|avg|mean|median)\W*")
+_MAY_SUM_UP = re.compile(r"(?i)^$|tota|sum|gesamt|all|career|av|me[ad]")
+"""A quick test that the first cell of every such row passes."""
 
 Cells = Sequence[str]
 
@@ -43,7 +46,10 @@ def total_rows(columns: Sequence[Column], rows: Sequence[Cells]) -> set[int]:
     The label of such a row usually starts or ends with "total". So does the name of a company such as
     Total Energies, and where the wording leaves that open, the row's figures must add up.
     """
-    verdicts = [_reads_as_total(columns, row, is_last=row is rows[-1]) for row in rows]
+    verdicts = [
+        _reads_as_total(columns, row, is_last=row is rows[-1]) if _MAY_SUM_UP.search(row[0]) else False
+        for row in rows
+    ]
     if None not in verdicts:
         return {at for at, verdict in enumerate(verdicts) if verdict}
     numbers = [(at, column.values) for at, column in enumerate(columns) if column.type == "number"]
@@ -84,7 +90,7 @@ def _reads_as_total(columns: Sequence[Column], row: Cells, *, is_last: bool) -> 
     """Judge a row by its words alone. None means that they allow both readings."""
     label = row[0] or next(filter(None, row), "")
     if not (match := "total" in label.lower() and _TOTAL_LABEL.fullmatch(label)):
-        return _reads_as_other_summary(columns, row, label) if is_last or label[:1].isalpha() else False
+        return _reads_as_other_summary(columns, row, label, is_last=is_last)
     # Two signs speak for an ordinary row: it fills in details such as a country, and its label is a name.
     rest = match["after"] or match["before"] or ""
     named_columns = content_terms(" ".join(column.name for column in columns))
@@ -92,17 +98,24 @@ def _reads_as_total(columns: Sequence[Column], row: Cells, *, is_last: bool) -> 
     return None if _has_details(row, label) != is_name else not is_name
 
 
-def _reads_as_other_summary(columns: Sequence[Column], row: Cells, label: str) -> bool | None:
+def _reads_as_other_summary(
+    columns: Sequence[Column], row: Cells, label: str, *, is_last: bool
+) -> bool | None:
     if _STATISTIC_LABEL.fullmatch(label):
         return not _has_details(row, label) and "" in row
     if _OTHER_LABEL.fullmatch(label):
         return None
     # A last row of bare figures is often a sum that nobody labelled.
-    is_bare = not row[0] and all(
-        column.type == "number" or not cell for column, cell in zip(columns, row, strict=True)
+    is_bare = (
+        is_last
+        and not row[0]
+        and all(column.type == "number" or not cell for column, cell in zip(columns, row, strict=True))
     )
     return None if is_bare else False
 
 
 def _has_details(row: Cells, label: str) -> bool:
-    return any(cell != label and re.search(r"[^\W\d]{2}", cell) and not cell_value(cell) for cell in row)
+    return any(
+        cell != label and re.search(r"[^\W\d]{2}", cell) and not (split_number(cell) or split_date(cell))
+        for cell in row
+    )

@@ -8,8 +8,7 @@ import regex
 
 from sourcebook.core.book import Sourcebook
 from sourcebook.records import Answer, Hit
-from sourcebook.text.cells import cell_amount
-from sourcebook.text.quantities import Quantity
+from sourcebook.text.cells import amounts_in
 from sourcebook.text.tables import MarkdownRow, Table, find_tables, tables_in
 from sourcebook.text.terms import content_terms
 from sourcebook.vault.outputs.texts import place_of
@@ -19,8 +18,6 @@ MAX_BARS = 24
 NEIGHBOURS = 3
 """How many passages on each side are searched for the rest of a table."""
 
-_BEFORE = regex.compile(r"[^\pL\pN]*")
-_AFTER = regex.compile(r"[^\pL\pN]*(?:\pL+[^\pL\pN]*)?")
 _PERIOD = regex.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)|\b(?:Q[1-4]|FY ?\d\d)\b")
 
 
@@ -103,21 +100,10 @@ def _series(
 
 def _bars(entries: Sequence[tuple[str, str, str]], least: float = 0) -> list[ChartBar]:
     """Turn (label, cell, pin) entries into bars, if at least two cells are figures, all of one kind."""
-    figures = [(entry, figure) for entry in entries if (figure := _figure(entry[1]))]
-    kinds = {figure.measure.dimension for _, figure in figures if figure.measure}
-    if len(figures) < max(least, 2) or len(kinds) > 1 or all(figure.is_year for _, figure in figures):
-        return []
-    unit = next((figure.measure.size for _, figure in figures if figure.measure), 1)
-    bars = []
-    for (label, cell, pin), figure in figures:
-        value = figure.number * figure.scale * (figure.measure.size / unit if figure.measure else 1)
-        sign = -1 if figure.negative else 1
-        bars.append(ChartBar(label=label, value=sign * float(value), shown=cell, pin=pin))
-    return bars
-
-
-def _figure(cell: str) -> Quantity | None:
-    """Parse a cell that holds one amount and at most a unit. A range, date or sentence gives None."""
-    amount = cell_amount(cell)
-    alone = amount and _BEFORE.fullmatch(cell, 0, amount.start) and _AFTER.fullmatch(cell, amount.end)
-    return amount if alone else None
+    amounts = amounts_in(cell for _, cell, _ in entries)
+    bars = [
+        ChartBar(label=label, value=amounts[cell], shown=cell, pin=pin)
+        for label, cell, pin in entries
+        if cell in amounts
+    ]
+    return bars if len(bars) >= max(least, 2) and not all(map(_PERIOD.fullmatch, amounts)) else []

@@ -8,7 +8,7 @@ from sourcebook.answers.tables.data_table import DataTable
 from sourcebook.answers.tables.questions.aggregates import aggregate
 from sourcebook.answers.tables.questions.comparisons import difference, share
 from sourcebook.answers.tables.questions.meanings import Similarity
-from sourcebook.answers.tables.questions.mentions import Reading, UnclearError
+from sourcebook.answers.tables.questions.mentions import NoSingleValueError, Reading, UnclearError
 from sourcebook.answers.tables.questions.plan import Plan
 from sourcebook.answers.tables.questions.queries import Result, Runner, same_value
 from sourcebook.answers.tables.questions.rankings import ranking
@@ -56,7 +56,7 @@ def best_reading(
             try:
                 result = run(reading, runner)
             except UnclearError as doubt:
-                doubts.insert(0 if reading.is_understood else len(doubts), doubt)
+                doubts.append(NoSingleValueError(doubt) if reading.is_understood and str(doubt) else doubt)
                 continue
             finally:
                 limit = min(limit, cost + EQUALLY_LIKELY) if reading.is_understood else limit
@@ -69,7 +69,7 @@ def best_reading(
                 replace(result, notes=[*_notes(reading, result.sql), *result.notes]), cost, is_lookup
             )
     if not best:
-        raise next((doubt for doubt in doubts if str(doubt)), UnclearError())
+        raise max(doubts, key=lambda doubt: (isinstance(doubt, NoSingleValueError), bool(str(doubt))))
     return best
 
 

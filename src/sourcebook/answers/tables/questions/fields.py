@@ -8,7 +8,6 @@ from typing import Literal
 
 from sourcebook.answers.tables.columns import Column
 from sourcebook.answers.tables.engine import quote_name
-from sourcebook.answers.tables.numbers import is_currency
 from sourcebook.answers.tables.questions import vocabulary
 from sourcebook.answers.tables.questions.vocabulary import (
     CONCEPTS,
@@ -17,6 +16,7 @@ from sourcebook.answers.tables.questions.vocabulary import (
     key_of,
     keys_of,
 )
+from sourcebook.text.cells import is_currency
 from sourcebook.text.english import MONTHS
 from sourcebook.text.measures import Measure, measure_named
 

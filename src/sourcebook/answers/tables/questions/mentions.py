@@ -19,6 +19,10 @@ class UnclearError(Exception):
     """A question cannot be computed over a table. The message is a sentence for the user, or empty."""
 
 
+class NoSingleValueError(UnclearError):
+    """Every word is accounted for, and yet no one value is right, as for a sum of dollars and euros."""
+
+
 @dataclass(frozen=True, eq=False)
 class Mention:
     """Some words of a question in one meaning."""

@@ -90,7 +90,7 @@ class Plan:
             if one.is_negated and one.field is not key and one.mentions[0].operator != "not":
                 did = f"{key.sql} IN ({self.runner.select(key.sql, (one.either,))})"
                 if self.runner.count((*self.where(), did)):
-                    raise UnclearError(f"It may mean those with no such row, or those with some other row.")
+                    raise UnclearError("It may mean those with no such row, or those with some other row.")
 
     def finish(self, *used: Field | None) -> None:
         """Refuse the reading unless every part that is left only repeats what the query says."""

@@ -37,10 +37,10 @@ def ranking(plan: Plan, word: Mention, subject: Condition | None = None) -> Resu
     key = subject.field if subject else _offered_key(plan) or _take_key(reading, measure, word)
     where = plan.where(subject)
     _check_key(plan, key, measure)
-    plan.finish(key, group, measure.field)
     is_one_value = top == 1 and not skip
     if group and (key or measure.function or not is_one_value):
         raise UnclearError("It ranks within groups, which takes SQL.")
+    plan.finish(key, group, measure.field)
     if (
         plan.runner.count(where) < 2
         and plan.conditions

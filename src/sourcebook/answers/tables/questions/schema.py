@@ -129,7 +129,9 @@ def _with_quantities(fields: list[Field]) -> list[Field]:
 
 def _with_unit_cost(fields: list[Field]) -> list[Field]:
     """Beside a Price, a plain Cost is what the seller pays for one."""
-    has_price = any(field.is_money and field.words[-1:] == ("price",) and not field.adds_up for field in fields)
+    has_price = any(
+        field.is_money and field.words[-1:] == ("price",) and not field.adds_up for field in fields
+    )
     return [
         replace(field, concepts=frozenset({"cost"}), adds_up=False)
         if has_price and field.words == ("cost",)

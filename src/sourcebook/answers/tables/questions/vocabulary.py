@@ -33,6 +33,7 @@ Kind = Literal[
 ]
 
 TOKEN = re.compile(r"[^\W_]+|[<>]=?|[%#=]")
+_POSSESSIVE = re.compile(r"['’]s\b")
 
 _OTHER_FORMS = (
     "sept=september qty=quantity amt=amount dept=department avg=average pts=points pos=position hrs=hours "
@@ -50,7 +51,9 @@ def key_of(word: str) -> str:
 
 
 def keys_of(text: str) -> tuple[str, ...]:
-    return tuple(map(key_of, TOKEN.findall(re.sub(r"['’]s\b", "", text).replace("&", " and "))))
+    words = TOKEN.findall(_POSSESSIVE.sub("", text).replace("&", " and "))
+    # The numbers in a column of ids would only crowd the words out of the cache.
+    return tuple([word if word.isdigit() and word.isascii() else key_of(word) for word in words])
 
 
 def _words(text: str) -> frozenset[str]:
@@ -161,13 +164,13 @@ FILLERS = (
     FUNCTION_WORDS
     | FILE_WORDS
     | _words(
-        "only either just also still currently exactly equal = ever so far entire whole other one single grand "
+        "only just also still currently exactly equal = ever so far entire whole other one single grand "
         "listed shown recorded according look read check calculate compute know want appear appears "
         "appeared located based named called get gets got make makes made take takes took place placed come "
         "comes came go goes went work works worked working live lives use uses used send sent handle "
         "handled hold held belong belongs play plays played compete competed competing participated "
         "finish finished occur occurred happen happened exist contain contains contained featured "
-        "represented ranked directly immediately right level levels figure figures see"
+        "either represented ranked directly immediately right level levels figure figures see"
     )
 )
 """They join the parts of a question, and never change which rows are meant."""

@@ -1,0 +1,38 @@
+"""Finds the statements of a draft that repeat a computed answer, which no passage holds."""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
+
+from sourcebook.answers.gate.draft import Draft
+from sourcebook.answers.gate.evidence import Evidence, GivenEvidence
+from sourcebook.answers.gate.judging import Case
+from sourcebook.answers.gate.passages import normalise
+from sourcebook.records import Answer
+
+Recompute = Callable[[str], Answer | None]
+"""Returns the answer that a block of SQL gives."""
+
+MAX_QUERIES = 10
+
+
+def recomputed(cases: Sequence[Case], recompute: Recompute) -> Iterator[tuple[int, Answer]]:
+    """Yield the index of each statement that stands where it does in the answer to a query beside it.
+
+    The query's own statement must cite a row that takes part.
+    """
+    queries = (at for at, case in enumerate(cases) if case.statement.text.startswith("```sql"))
+    for at in islice((at for at in queries if cases[at].passages), MAX_QUERIES):
+        answer = recompute(cases[at].statement.text)
+        cited = {passage.evidence.citation for passage in cases[at].passages}
+        if not answer or cited.isdisjoint(hit.citation for hit in answer.citations):
+            continue
+        expected = Draft(
+            answer.text, GivenEvidence(list(map(Evidence.from_hit, answer.citations)))
+        ).statements
+        start = at - next(place for place, one in enumerate(expected) if one.kind == "code")
+        same = [
+            place
+            for place, one in enumerate(expected, start)
+            if 0 <= place < len(cases) and normalise(one.plain) == normalise(cases[place].statement.plain)
+        ]
+        yield from ((place, answer) for place in same if at in same)
