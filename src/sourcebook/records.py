@@ -372,6 +372,14 @@ class GradedResult:
 
 
 @dataclass(frozen=True, slots=True)
+class Exchange:
+    """An earlier question of the conversation, and the text that answered it."""
+
+    question: str
+    answer: str
+
+
+@dataclass(frozen=True, slots=True)
 class AnswerPart:
     """The decision on one part of a question."""
 
