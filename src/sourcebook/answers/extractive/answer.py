@@ -19,6 +19,7 @@ from sourcebook.errors import ModelError
 from sourcebook.records import Answer, AnswerPart, AnswerStatus, Gap, Hit
 from sourcebook.search.engine import Engine, model_gap
 from sourcebook.search.ranking import Found
+from sourcebook.text.inline import without_addresses
 from sourcebook.text.sentences import sentence_spans
 from sourcebook.text.terms import words
 
@@ -28,8 +29,9 @@ CLOSEST_EXCERPTS = "The closest excerpts:"
 PARTLY_ANSWERED = "I could not answer every part of the question."
 DISPUTED = "The sources disagree:"
 CLOSEST = 3
+LONGEST_ANSWER = 1500
 QUOTED_CHARS = 1350
-"""The room for quotations. With the sentences around them, an answer stays under 1,500 characters."""
+"""The room for quotations. With the sentences around them, an answer stays within the longest."""
 ALSO_QUOTED_FROM = 0.15
 """Another passage is quoted too if its odds of answering are at least this share of the best one's."""
 
@@ -66,9 +68,10 @@ def quoted_answer(engine: Engine, inquiries: list[Inquiry]) -> Answer:
         status, paragraphs = "uncertain", [UNCERTAIN, *([CLOSEST_EXCERPTS, *excerpts] if excerpts else [])]
     else:
         status, paragraphs = "not_covered", [NOT_COVERED]
+    text = "\n\n".join(dict.fromkeys(paragraphs))
     return Answer(
         status,
-        "\n\n".join(dict.fromkeys(paragraphs)),
+        text if len(text) <= LONGEST_ANSWER else without_addresses(text),
         citations=list({(hit.citation, hit.quote): hit for hit in citations}.values()),
         closest=list({hit.citation: hit for _, hit in closest}.values()),
         gaps=[gap for part in parts for gap in part.gaps],

@@ -7,6 +7,7 @@ from sourcebook.answers.relevance.candidates import Piece
 from sourcebook.backends.store.rows import Passage
 from sourcebook.records import Hit
 from sourcebook.text.chunking import locate
+from sourcebook.text.inline import without_addresses
 from sourcebook.text.passages import citation_of
 from sourcebook.text.units import units
 
@@ -59,7 +60,8 @@ def quotations(pieces: Iterable[Piece]) -> list[Quotation]:
 
 
 def length_of(quoted: Iterable[Quotation]) -> int:
-    return sum(len(quotation.paragraph) + 2 for quotation in quoted)
+    """Links' addresses do not count, since an answer that needs the room leaves them out."""
+    return sum(len(without_addresses(quotation.paragraph)) + 2 for quotation in quoted)
 
 
 def cut_to(room: int, quoted: list[Quotation]) -> tuple[list[Quotation], list[Quotation]]:
@@ -69,9 +71,10 @@ def cut_to(room: int, quoted: list[Quotation]) -> tuple[list[Quotation], list[Qu
     if not rest:
         return shown, rest
     first, text = rest[0], rest[0].passage.chunk.text
-    limit = first.end - (length_of([*shown, first]) - room)
-    ends = [unit.end for unit in units(text) if first.start < unit.end <= limit]
+    inside = (unit.end for unit in units(text) if first.start < unit.end < first.end)
+    ends = [end for end in inside if length_of([*shown, replace(first, end=end)]) <= room]
     if not ends and not shown:
+        limit = first.end - (len(first.paragraph) + 2 - room)
         space = text.rfind(" ", first.start, max(limit, 0))
         ends = [space if space > 0 else limit]
     if not ends or ends[-1] <= first.start:

@@ -13,6 +13,8 @@ from sourcebook.backends.store.rows import Passage
 from sourcebook.backends.store.view import View
 from sourcebook.search.engine import Engine
 from sourcebook.search.ranking import Found
+from sourcebook.text.inline import visible_text
+from sourcebook.text.marks import is_hidden
 from sourcebook.text.passages import context_of, name_of
 from sourcebook.text.tables import split_row
 from sourcebook.text.terms import Word, content_terms, words
@@ -53,6 +55,12 @@ class Candidate:
     lacks_name: bool
     """Whether the question has a name, identifier, code or year that the passage is not about."""
 
+    @property
+    def is_hidden(self) -> bool:
+        """Whether it is from a sheet, slide or row that its author hid."""
+        first_cell = self.best.units[0].text.strip("| ").partition("|")[0]
+        return any(map(is_hidden, [*self.found.passage.chunk.headings, first_cell]))
+
 
 def gather_candidates(engine: Engine, question: Question, found: list[Found]) -> list[Candidate]:
     """Return a candidate for each passage that has any text."""
@@ -79,9 +87,8 @@ def _model_input(passage: Passage, chosen: list[Excerpt]) -> str:
 
 
 def _worth_scoring(question: Question, passage: Passage) -> list[Excerpt]:
-    held = {
-        excerpt: question.held_by(content_terms(excerpt.plain)) for excerpt in excerpts(passage.chunk.text)
-    }
+    in_force = (excerpt for excerpt in excerpts(passage.chunk.text) if excerpt.plain)
+    held = {excerpt: question.held_by(content_terms(excerpt.plain)) for excerpt in in_force}
     named = [row for row in held if row.is_row and _is_named(row, question, held[row])]
     # The models barely tell `web-01` from `web-02`, so a row that the question names rules out the others.
     kept = [
@@ -94,7 +101,7 @@ def _worth_scoring(question: Question, passage: Passage) -> list[Excerpt]:
 
 def _is_named(row: Excerpt, question: Question, held: set[Word]) -> bool:
     """Return whether the question names a cell: by a name, or by plain words if the row holds them all."""
-    cells = split_row(row.units[0].text)
+    cells = split_row(visible_text(row.units[0].text))
     if any(cells[1:]) and held.issuperset(question.topic) and _is_among(cells[0], question.topic):
         return True
     return any(_is_among(cell, question.anchors) for cell in cells)
@@ -112,7 +119,7 @@ def _chosen(question: Question, scores: dict[Excerpt, float]) -> list[Excerpt]:
     slack = FACT_SLACK if question.wants_fact and scores[best] >= SURE_FROM else SLACK
     for excerpt in others:
         is_close = scores[excerpt] >= scores[best] - (ROW_SLACK if excerpt.is_row else slack)
-        fits = sum(one.end - one.start for one in [*chosen, excerpt]) <= CANDIDATE_CHARS
+        fits = sum(one.length for one in [*chosen, excerpt]) <= CANDIDATE_CHARS
         is_named = excerpt.is_row and _is_named(excerpt, question, set())
         if ((is_close or is_named) and fits) or (question.wants_steps and excerpt.has_steps):
             chosen.append(excerpt)

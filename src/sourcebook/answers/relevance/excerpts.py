@@ -1,10 +1,13 @@
 """Cuts a passage into excerpts: the smallest pieces that can be quoted without misleading."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import takewhile
 
 import regex
 
+from sourcebook.text.inline import visible_text
+from sourcebook.text.marks import current
 from sourcebook.text.units import Unit, units
 
 PARAGRAPH_CHARS = 350
@@ -51,8 +54,12 @@ class Excerpt:
 
     @property
     def plain(self) -> str:
-        """The text for a model to read, without markup."""
-        return " ".join(filter(None, [self.caption, *map(_as_sentence, self.units)]))
+        """The text for a model to read, without markup or what is struck out."""
+        return visible_text(" ".join(filter(None, [self.caption, *map(_as_sentence, self.units)])))
+
+    @property
+    def length(self) -> int:
+        return _length(self.units)
 
 
 def excerpts(text: str) -> list[Excerpt]:
@@ -77,7 +84,7 @@ def whole_paragraph(text: str, excerpt: Excerpt) -> list[Excerpt]:
     """Return the excerpt with the others that were cut from its paragraph, unless that is very long."""
     blocks = {unit.block for unit in excerpt.units if unit.kind == "sentence"}
     whole = [other for other in excerpts(text) if any(unit.block in blocks for unit in other.units)]
-    return whole if whole and whole[-1].end - whole[0].start <= WHOLE_PARAGRAPH_CHARS else [excerpt]
+    return whole if 0 < sum(other.length for other in whole) <= WHOLE_PARAGRAPH_CHARS else [excerpt]
 
 
 def continues(earlier: Excerpt, later: Excerpt) -> bool:
@@ -111,7 +118,7 @@ def _joins(group: list[Unit], rest: list[Unit], *, same_block: bool) -> bool:
         return True
     items = [one for one in group if one.kind == "item"]
     if same_block:
-        return bool(items or _REFERS_BACK.match(unit.text)) or unit.end - group[0].start <= PARAGRAPH_CHARS
+        return bool(items or _REFERS_BACK.match(unit.text)) or _length([*group, unit]) <= PARAGRAPH_CHARS
     if unit.kind == "item":
         return _item_joins(group, items, unit)
     ahead = takewhile(lambda one: one.kind != "heading", rest)
@@ -138,4 +145,9 @@ def _is_step(unit: Unit) -> bool:
 
 def _as_sentence(unit: Unit) -> str:
     """Close an item or a row with a full stop, so that a model does not read it as running on."""
-    return unit.plain if unit.plain.endswith((*_SENTENCE_ENDS, ":", ",", ";")) else f"{unit.plain}."
+    said = current(unit.plain)
+    return said if not said or said.endswith((*_SENTENCE_ENDS, ":", ",", ";")) else f"{said}."
+
+
+def _length(some: Iterable[Unit]) -> int:
+    return sum(len(visible_text(unit.text)) + 1 for unit in some)

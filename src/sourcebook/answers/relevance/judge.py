@@ -79,6 +79,9 @@ def judge(engine: Engine, question: Question, found: list[Found]) -> list[Judgem
     if any(judgement.answers for judgement in judgements):
         further = _rival(found[:READ_FIRST], further)
     judgements += read(engine, question, further, found)
+    visible = [judgement for judgement in judgements if not judgement.candidate.is_hidden]
+    if any(judgement.answers for judgement in visible):
+        judgements = visible
     return sorted(judgements, key=lambda judgement: -judgement.confidence)
 
 
