@@ -8,6 +8,7 @@ from support.pdfs import text_pdf
 
 from sourcebook import Sourcebook
 from sourcebook.errors import InvalidArgumentError, TooLargeError
+from sourcebook.search.reranking import CONSIDERED
 from sourcebook.settings import load_settings
 
 
@@ -195,8 +196,8 @@ def followed(empty, tmp_path):
     folder = tmp_path.resolve() / "policies"
     (folder / "old").mkdir(parents=True)
     (folder / "refunds.md").write_text("Refunds are paid within 14 days of the request.")
-    for number in range(30):
-        (folder / f"room-{number}.md").write_text(f"Leave room {number} tidy, however long the meeting.")
+    for number in range(CONSIDERED + 10):  # A search itself rereads the files that it considers.
+        (folder / f"room-{number}.md").write_text(f"Leave room {number} tidy for visiting parents.")
     empty.add(folder)
     return folder
 
@@ -239,7 +240,7 @@ def test_a_miss_names_or_counts_each_changed_file_once(empty, followed):
     for file in followed.glob("*.md"):
         file.write_text("Rewritten.")
     *named, rest = empty.ask("How long is parental leave?", filters={"team": "none"}).gaps[1:]
-    assert len(named) == 20 and "And 11 more" in rest.message
+    assert len(named) == 20 and f"And {CONSIDERED - 9} more" in rest.message
     for number in range(30):
         (followed / f"extra-{number}.md").write_text("Nothing much.")
     empty.sync()
@@ -250,7 +251,7 @@ def test_a_miss_names_or_counts_each_changed_file_once(empty, followed):
         hit.text.startswith("Written") for name in empty.documents() for hit in empty.get(name.doc_id).chunks
     )
     assert len({gap.source for gap in named}) == len(named) == 20
-    assert f"And {61 - reread - len(named)} more" in rest.message
+    assert f"And {CONSIDERED + 41 - reread - len(named)} more" in rest.message
 
 
 def test_a_miss_says_that_a_folder_has_gone(empty, followed):

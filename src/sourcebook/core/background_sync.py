@@ -6,6 +6,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -94,11 +95,14 @@ class BackgroundSync:
 
     def _embed(self) -> None:
         self._opened.wait()
-        while not self._stop.wait(EMBED_EVERY_SECONDS):
-            try:
-                self.book().embed()
-            except Exception as error:  # noqa: BLE001 (it must go on; searches report the pending vectors)
-                self._wait_to_retry("Embedding", error)
+        from sourcebook.core.rescoring_filler import RescoringFiller
+
+        with closing(RescoringFiller(self.book().services)):
+            while not self._stop.wait(EMBED_EVERY_SECONDS):
+                try:
+                    self.book().embed()
+                except Exception as error:  # noqa: BLE001 (it must go on; searches report pending vectors)
+                    self._wait_to_retry("Embedding", error)
 
     def _wait_to_retry(self, work: str, error: Exception) -> None:
         if not self._stop.is_set():

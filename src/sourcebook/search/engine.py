@@ -18,7 +18,7 @@ from sourcebook.search.lexical import Bm25, Matches, match
 from sourcebook.search.model_check import check_model
 from sourcebook.search.ranking import Found, Ranking
 from sourcebook.search.request import Request
-from sourcebook.search.reranking import RERANKED, RESCORED, rerank
+from sourcebook.search.reranking import CONSIDERED, RERANKED, rerank
 from sourcebook.text.query import Query, parse_query
 
 if TYPE_CHECKING:
@@ -128,7 +128,7 @@ class Engine:
     def _reranked(self, ranking: Ranking, request: Request) -> Ranking:
         found = ranking.found
         try:
-            found = rerank(self.models, ranking)
+            found = rerank(self.corpus, self.models, ranking)
         except ModelError as error:
             ranking.gaps.insert(0, model_gap("Not reranked.", error))
         total = ranking.total
@@ -169,7 +169,7 @@ def _rank(
     if not request.rerank:
         best = best[request.offset : end]
     elif request.min_score is None:
-        best = best[: max(end, RESCORED)]
+        best = best[: max(end, CONSIDERED)]
     passages = view.passages([item.posting.id for item in best])
     standing = gaps.standing_gaps(view, within.doc_id, within.source_prefix)
     return Ranking(
@@ -182,6 +182,7 @@ def _rank(
         corpus_chunks=view.size()[1],
         weights=bm25.weights,
         coverage=coverage,
+        has_identifier=bm25.has_identifier,
         corrections=corrections,
         gaps=[*reading.gaps, *standing, *(pending_gaps(view) if embedder else ())],
         files=sources.named(view, {passage.source for passage in passages if passage.source}),

@@ -16,6 +16,8 @@ class Found:
     score: float
     relevance: float | None = None
     """The cross-encoder's logit, if the passage was reranked."""
+    cosine: float | None = None
+    """Its cosine with the query by the rescoring model, if it was rescored."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +36,8 @@ class Ranking:
     """The BM25 weight of each query term that the corpus holds."""
     coverage: float
     """How much of the query one of the first passages holds, by keyword. See `Bm25.coverage`."""
+    has_identifier: bool
+    """Whether the query has an identifier or code that the documents hold."""
     corrections: dict[str, str]
     gaps: list[Gap]
     files: dict[str, sources.Source] = field(default_factory=dict)

@@ -1,30 +1,57 @@
 """Reorders the best passages of a search with two models that are too slow to run on a whole corpus."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from sourcebook.backends.models.registry import Models
+from sourcebook.backends.store.corpus import Corpus
+from sourcebook.search import rescoring
 from sourcebook.search.ranking import Found, Ranking
+from sourcebook.text.inline import visible_text
 from sourcebook.text.passages import model_text
 
-RESCORED = 12
-"""How many passages the rescoring model embeds."""
-RERANKED = 6
-"""How many of the best of those the cross-encoder then reads with the query."""
+if TYPE_CHECKING:
+    from sourcebook.backends.models.embedding import Rescorer
+
+CONSIDERED, RESCORED, RERANKED = 60, 40, 6
+"""Of the passages considered, the rescoring model takes the best, and the cross-encoder the best of those."""
 RESCORED_BELOW = 0.8
 """Rescoring is skipped where keywords cover this much of the query, since it then changes little."""
-COSINE_WEIGHT = 4.0
-LOGIT_WEIGHT = 0.4
+COSINE_WEIGHT = 20.0
+"""For a query that keywords do not cover at all. It falls in step with what they cover."""
+LENGTH_IN_SCORE, LENGTH_IN_COSINE = 0.15, 0.035
+"""A passage's vector is diluted by its other sentences, so a stub would outrank the passage that answers.
+
+These make up for that, for each unit of the length's logarithm.
+"""
+SHORTEST, LONGEST = 60, 900
+LOGIT_WEIGHT = 0.6
 
 
-def rerank(models: Models, ranking: Ranking) -> list[Found]:
+def rerank(corpus: Corpus, models: Models, ranking: Ranking) -> list[Found]:
     """Add each model's opinion to the scores. On its own, either orders worse than the sum does."""
-    query, found = ranking.text, ranking.found
+    found = ranking.found
     if ranking.coverage < RESCORED_BELOW and len(found) > RERANKED and (rescorer := models.rescorer()):
-        cosines = rescorer.cosines(query, model_texts(found[:RESCORED]))
-        found = _boosted(found, [COSINE_WEIGHT * cosine for cosine in cosines])
-    read = with_relevance(models, query, found[:RERANKED])
+        found = _rescored(corpus, rescorer, ranking)
+    read = with_relevance(models, ranking.text, found[:RERANKED])
     return _boosted(read + found[RERANKED:], [LOGIT_WEIGHT * (item.relevance or 0.0) for item in read])
+
+
+def _rescored(corpus: Corpus, rescorer: "Rescorer", ranking: Ranking) -> list[Found]:
+    found = ranking.found
+    found = _boosted(found, [LENGTH_IN_SCORE * _log_length(item) for item in found[:CONSIDERED]])
+    cosines = rescoring.cosines(corpus, rescorer, ranking.text, [item.passage for item in found[:RESCORED]])
+    read = [replace(item, cosine=cosine) for item, cosine in zip(found, cosines, strict=False)]
+    # An embedder barely tells one identifier from the next, so it then gets its least weight.
+    weight = COSINE_WEIGHT * (1 - (RESCORED_BELOW if ranking.has_identifier else ranking.coverage))
+    boosts = [weight * ((item.cosine or 0.0) + LENGTH_IN_COSINE * _log_length(item)) for item in read]
+    return _boosted(read + found[RESCORED:], boosts)
+
+
+def _log_length(found: Found) -> float:
+    return math.log(min(max(len(visible_text(found.passage.chunk.text)), SHORTEST), LONGEST))
 
 
 def with_relevance(models: Models, query: str, found: list[Found]) -> list[Found]:

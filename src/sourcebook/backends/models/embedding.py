@@ -22,6 +22,7 @@ POOLINGS: dict[str, Callable[[Vectors], Vectors]] = {
     "max": lambda states: states.max(axis=0),
 }
 KEPT_VECTORS = 10_000
+HALF = "<f2"
 
 
 class LocalEmbedder:
@@ -68,27 +69,37 @@ class LocalEmbedder:
 
 
 class Rescorer:
-    """Compares a query with a few passages by a slow embedding model, and remembers the latest vectors."""
+    """A slow embedding model, whose passage vectors are kept in half precision.
+
+    It remembers the latest ones, for a store that cannot be written to.
+    """
 
     def __init__(self, encoder: Encoder) -> None:
         self._embedder = LocalEmbedder(encoder)
-        self._kept: OrderedDict[bytes, Vectors] = OrderedDict()
+        self.name = encoder.name
+        self.fingerprint = f"{self._embedder.fingerprint}-half"
+        self._kept: OrderedDict[bytes, bytes] = OrderedDict()
         self._lock = threading.Lock()
 
-    def cosines(self, query: str, passages: Sequence[str]) -> list[float]:
+    def embed(self, passages: Sequence[str]) -> list[bytes]:
         keys = [hashlib.sha256(text.encode(errors="replace")).digest() for text in passages]
         with self._lock:
             vectors = {key: self._kept[key] for key in keys if key in self._kept}
         new = {key: text for key, text in zip(keys, passages, strict=True) if key not in vectors}
-        vectors.update(zip(new, self._embedder.embed_passages(list(new.values())), strict=True))
+        rows = self._embedder.embed_passages(list(new.values())).astype(HALF)
+        vectors.update(zip(new, map(np.ndarray.tobytes, rows), strict=True))
         with self._lock:
             for key, vector in vectors.items():
                 self._kept[key] = vector
                 self._kept.move_to_end(key)
             while len(self._kept) > KEPT_VECTORS:
                 self._kept.popitem(last=False)
+        return [vectors[key] for key in keys]
+
+    def cosines(self, query: str, vectors: Sequence[bytes]) -> list[float]:
+        """Compare a query with vectors from `embed`."""
         asked = self._embedder.embed_query(query)
-        return [float(vectors[key] @ asked) for key in keys]
+        return [float(np.frombuffer(vector, HALF) @ asked) for vector in vectors]
 
 
 def _prefixes(encoder: Encoder) -> Prefixes:

@@ -59,9 +59,10 @@ class Models:
     def reranker(self) -> Reranker:
         return self._reranker(self._settings)
 
-    def rescorer(self) -> Rescorer | None:
+    def rescorer(self, *, download: bool = True) -> Rescorer | None:
         """The slower embedding model that backs up the default one. An embedder of the user's has none."""
-        return self._rescorer(self._settings) if self.has_default_embedder else None
+        settings = self._settings if download else self._offline
+        return self._rescorer(settings) if self.has_default_embedder else None
 
     def likeness(self) -> LocalEmbedder:
         """A small embedding model for comparing words and sentences, whatever embeds the documents."""
@@ -75,13 +76,11 @@ class Models:
         # The thread may outlive a quick command, and this module cannot be imported once Python is exiting.
         import concurrent.futures.thread  # noqa: F401
 
-        offline = self._settings.model_copy(update={"offline": True})
-
         def load() -> None:
             with suppress(ModelError):  # Whoever needs the model meets the same error.
-                self._entailment(offline)
+                self._entailment(self._offline)
 
-        if offline.cores > 1:
+        if self._settings.cores > 1:
             threading.Thread(target=load).start()  # No daemon: exiting under the runtime's feet can crash.
 
     def pull(self, force: bool = False) -> list[str]:
@@ -108,13 +107,12 @@ class Models:
         """The configured local models that cannot be used as their files now stand. Downloads nothing."""
         from sourcebook.backends.models.encoder import Encoder
 
-        offline = self._settings.model_copy(update={"offline": True})
         gaps = []
         for name, load in self._configured():
             try:
                 # Opened afresh, since the files may have changed after this process loaded them.
-                Encoder(name, offline)
-                load(offline)
+                Encoder(name, self._offline)
+                load(self._offline)
             except ModelError as error:
                 gaps.append(Gap("model_unavailable", name, str(error)))
         return gaps
@@ -123,6 +121,10 @@ class Models:
     def has_default_embedder(self) -> bool:
         """Whether passages are embedded by the small English model, under any of its names."""
         return self._embeds_locally and DEFAULT_EMBEDDER.partition("/")[2] in self._settings.embedding_model
+
+    @property
+    def _offline(self) -> Settings:
+        return self._settings.model_copy(update={"offline": True})
 
     @property
     def _embeds_locally(self) -> bool:

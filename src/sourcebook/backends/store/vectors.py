@@ -116,12 +116,17 @@ def attach(writer: Writer, chunk_ids: list[int], made: Mapping[bytes, bytes]) ->
     )
 
 
-def adopt_model(writer: Writer, name: str, fingerprint: str) -> None:
-    """Make every chunk pending under another model. The old vectors stay until `drop_unused`."""
+def model_id(writer: Writer, name: str, fingerprint: str) -> int:
+    """Return the model's id, recording the model if it is new."""
     lock(writer.connection, "embedding models")
     known = select(embedding_models.c.id).where(embedding_models.c.fingerprint == fingerprint)
     new = insert(embedding_models).values(name=name, fingerprint=fingerprint).returning(embedding_models.c.id)
-    writer.model_id = writer.connection.scalar(known) or writer.connection.scalar(new)
+    return int(writer.connection.scalar(known) or writer.connection.execute(new).scalar_one())
+
+
+def adopt_model(writer: Writer, name: str, fingerprint: str) -> None:
+    """Make every chunk pending under another model. The old vectors stay until `drop_unused`."""
+    writer.model_id = model_id(writer, name, fingerprint)
     linked = (chunks.c.corpus_id == writer.id, chunks.c.vector_id.is_not(None))
     writer.connection.execute(update(chunks).where(*linked).values(vector_id=None))
 

@@ -28,6 +28,7 @@ from sourcebook.backends.store.schema import (
     chunks,
     corpora,
     documents,
+    embedding_models,
     jobs,
     originals,
     overtaken,
@@ -197,13 +198,10 @@ class Writer(View):
             self.connection.execute(
                 delete(terms).where(terms.c.corpus_id == self.id, terms.c.term.in_(gone), terms.c.chunks <= 0)
             )
-        for table, reference, released in (
-            (vectors, chunks.c.vector_id, self._released_vectors),
-            (originals, documents.c.original_id, self._released_originals),
-        ):
-            for ids in batches(released):
-                unused = ~exists().where(reference == table.c.id)
-                self.connection.execute(delete(table).where(table.c.id.in_(ids), unused))
+        self._drop_released_vectors()
+        for ids in batches(self._released_originals):
+            unused = ~exists().where(documents.c.original_id == originals.c.id)
+            self.connection.execute(delete(originals).where(originals.c.id.in_(ids), unused))
         if self.overtaking and (newest := self.connection.scalar(_NEWEST_JOB, {"corpus": self.id})):
             rows = [{"corpus_id": self.id, "source": name, "before": newest + 1} for name in self.overtaking]
             upsert(self.connection, overtaken, rows)
@@ -227,6 +225,17 @@ class Writer(View):
         self.chunk_count = self.token_count = 0
         for posting in self.postings_since(-1):
             self._count(posting.terms.split(), +1)
+
+    def _drop_released_vectors(self) -> None:
+        """A text's rescoring vector, which no chunk links to, goes with its main one."""
+        drop = delete(vectors).where(~exists().where(chunks.c.vector_id == vectors.c.id))
+        # Naming every model lets the database use the index, in which the model comes before the hash.
+        any_model = vectors.c.model_id.in_(select(embedding_models.c.id))
+        for ids in batches(self._released_vectors):
+            gone = self.connection.scalars(drop.where(vectors.c.id.in_(ids)).returning(vectors.c.text_hash))
+            if hashes := gone.all():
+                of_those = (vectors.c.namespace == self.key.namespace, vectors.c.text_hash.in_(hashes))
+                self.connection.execute(drop.where(any_model, *of_those))
 
     def _row(self, doc_id: str) -> AnyRow | None:
         """Return the document's row, even if it is marked as deleted."""

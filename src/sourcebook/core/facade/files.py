@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, nullcontext
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -128,10 +129,12 @@ class FileMethods(HandleMethods):
             passwords: Tried on encrypted files, and never stored.
             stop: Ends the iteration when it is set.
         """
+        from sourcebook.core.rescoring_filler import RescoringFiller
         from sourcebook.ingest.watch import wake_ups
 
-        for _ in wake_ups(self.services.corpus, stop or threading.Event()):
-            yield self.sync(embed, passwords=passwords)
+        with closing(RescoringFiller(self.services)) if embed else nullcontext():
+            for _ in wake_ups(self.services.corpus, stop or threading.Event()):
+                yield self.sync(embed, passwords=passwords)
 
     def reindex(
         self, doc_id: str | None = None, embed: bool = True, *, passwords: Sequence[str] = ()

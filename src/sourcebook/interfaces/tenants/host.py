@@ -6,6 +6,7 @@ from sourcebook.core.health import CachedStoreFaults
 from sourcebook.core.index_refresher import IndexRefresher
 from sourcebook.core.jobs.runner import JobRunner
 from sourcebook.core.jobs.throttle import EmbeddingThrottle
+from sourcebook.core.rescoring_filler import RescoringFiller
 from sourcebook.errors import UnauthorizedError
 from sourcebook.interfaces.tenants.access_control import LOCAL
 from sourcebook.interfaces.tenants.tenant import Tenant
@@ -26,6 +27,7 @@ class Host:
         self._tokens = book.tokens
         self._requires_token = self._tokens.required()
         self._refresher = IndexRefresher(book.services.store)
+        self._filler = RescoringFiller(book.services) if embed and jobs else None
         kinds = [READ, EMBED] if embed else [READ]
         self._jobs = JobRunner(book, kinds if jobs else [], self.throttle)
 
@@ -59,4 +61,6 @@ class Host:
         """Give the running jobs `shutdown_timeout` seconds to finish. The store stays open."""
         self.throttle.close()
         self._refresher.close()
+        if self._filler:
+            self._filler.close()
         self._jobs.close()
