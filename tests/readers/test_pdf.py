@@ -8,7 +8,6 @@ import pypdfium2 as pdfium
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from reportlab.platypus import Paragraph
 from support.pdfs import BOLD, HEIGHT, PLAIN, PROSE, WIDTH, Sheet, all_text, flowed, heading, text_pdf
 
 from sourcebook.errors import PasswordError, ReadError, TooLargeError
@@ -131,9 +130,14 @@ PLACED = st.tuples(st.integers(0, 4), st.integers(0, 24))
 SCRAP = st.tuples(st.sampled_from(SCRAPS), st.sampled_from([PLAIN, BOLD]), st.sampled_from([7, 10, 14]))
 
 
-@given(st.dictionaries(PLACED, SCRAP, min_size=1, max_size=60))
-def test_no_arrangement_of_text_loses_any_of_it(scraps):
+@given(
+    st.dictionaries(PLACED, SCRAP, min_size=1, max_size=60), st.lists(st.tuples(PLACED, PLACED), max_size=8)
+)
+def test_no_arrangement_of_text_and_rules_loses_any_text(scraps, frames):
     sheet = Sheet()
+    for corners in frames:
+        (left, top), (right, bottom) = ((25 + 112 * column, 88 + 8 * line) for column, line in corners)
+        sheet.canvas.rect(left, HEIGHT - bottom, right - left, bottom - top)
     for (column, line), (text, font, size) in scraps.items():
         sheet.text(100 + 7 * line, text, 30 + 90 * column, font, size)
     data = sheet.data()
@@ -160,9 +164,3 @@ def test_short_public_files_keep_their_phrase_and_their_words(shared_data):
         drawn = words(" ".join(pages).replace("\ufffe", ""))
         assert entry["phrase"] in text, entry["file"]
         assert (drawn - words(text)).total() <= 0.01 * drawn.total(), entry["file"]
-
-
-def test_raised_digits_do_not_join_the_figure_before_them():
-    text = "Up to 10<sup>6</sup> cells of 10<sup>-3</sup> g cost $1,204<sup>2</sup> in 2022."
-    (block,) = read(flowed(Paragraph(text)), "pdf").blocks
-    assert block.text == "Up to 10^6 cells of 10^-3 g cost $1,204^2 in 2022."

@@ -7,6 +7,8 @@ import pypdfium2 as pdfium
 from reportlab.lib.pagesizes import letter
 from reportlab.lib.styles import ParagraphStyle
 from reportlab.lib.utils import ImageReader
+from reportlab.pdfbase.pdfmetrics import registerFont
+from reportlab.pdfbase.ttfonts import TTFont
 from reportlab.pdfgen.canvas import Canvas
 from reportlab.platypus import PageBreak, Paragraph, SimpleDocTemplate, Table
 
@@ -43,8 +45,27 @@ class Sheet:
             self.canvas.drawRightString(right, HEIGHT - y, value)
         return self
 
-    def picture(self, image):
-        self.canvas.drawImage(ImageReader(image), 0, 0, WIDTH, HEIGHT)
+    def turned(self, x, y, text, angle):
+        self.canvas.saveState()
+        self.canvas.translate(x, HEIGHT - y)
+        self.canvas.rotate(angle)
+        self.canvas.drawString(0, 0, text)
+        self.canvas.restoreState()
+        return self
+
+    def rule(self, left, top, right, bottom):
+        self.canvas.line(left, HEIGHT - top, right, HEIGHT - bottom)
+        return self
+
+    def fill(self, left, top, right, bottom, colour="black"):
+        self.canvas.setFillColor(colour)
+        self.canvas.rect(left, HEIGHT - bottom, right - left, bottom - top, stroke=0, fill=1)
+        self.canvas.setFillColor("black")
+        return self
+
+    def picture(self, image, box=(0, 0, WIDTH, HEIGHT)):
+        left, top, right, bottom = box
+        self.canvas.drawImage(ImageReader(image), left, HEIGHT - bottom, right - left, bottom - top)
         return self
 
     def turn_page(self):
@@ -65,10 +86,11 @@ def heading(text, size=10, font=BOLD):
     return paragraph(text, font, size)
 
 
-def table(rows, widths, valign="TOP"):
-    """A ruled table with a bold first row, whose cells wrap."""
-    cells = [[paragraph(cell, PLAIN if index else BOLD) for cell in row] for index, row in enumerate(rows)]
-    style = [("GRID", (0, 0), (-1, -1), 0.5, "black"), ("VALIGN", (0, 0), (-1, -1), valign)]
+def table(rows, widths, valign="TOP", rules=("GRID",), spans=(), **look):
+    """A table with a bold first row, whose cells wrap. `spans` are pairs of corners, as (column, row)."""
+    cells = [[paragraph(cell, PLAIN if at else BOLD, **look) for cell in row] for at, row in enumerate(rows)]
+    style = [(rule, (0, 0), (-1, -1), 0.5, "black") for rule in rules]
+    style += [("VALIGN", (0, 0), (-1, -1), valign), *(("SPAN", *span) for span in spans)]
     return Table(cells, colWidths=widths, style=style, spaceAfter=20)
 
 
@@ -78,6 +100,18 @@ def flowed(*parts, title="", password=None):
     document = SimpleDocTemplate(buffer, pagesize=letter, title=title, encrypt=password, invariant=True)
     document.build([paragraph(part) if isinstance(part, str) else part for part in parts])
     return buffer.getvalue()
+
+
+def coded_font(name, glyphs):
+    """Register a font in which each key of `glyphs` is drawn like its value and stored as itself."""
+    font = TTFont(name, "Vera.ttf")
+    face = font.face
+    face.name = name.encode()
+    for stored, drawn in glyphs.items():
+        face.charToGlyph[ord(stored)] = face.charToGlyph[ord(drawn)]
+        face.charWidths[ord(stored)] = face.charWidths[ord(drawn)]
+    registerFont(font)
+    return name
 
 
 def text_pdf(*pages, title="", password=None):

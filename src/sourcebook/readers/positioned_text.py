@@ -2,12 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from statistics import median_low
+from typing import NamedTuple
 
 from sourcebook.records import Box
+from sourcebook.text import marks
 from sourcebook.text.blocks import BlockKind
 
 # Distances here and in `pdf` are in ems, multiples of the type size, unless named otherwise.
@@ -19,21 +21,27 @@ TOUCHING = 0.25
 MARKER_GAP = 3
 MARGIN_SHARE = 0.12
 MIN_PAGE_LETTERS = 400
+SHIFTED = 0.1
+SMALLER = 0.9
+"""A superscript or subscript is off the baseline by `SHIFTED`, and at most this share of the type size."""
+
+STROKE = "\u0336"
+"""Follows each struck-out character until the lines are joined. It is Unicode's combining stroke."""
 
 BULLETS = "•◦▪▫■□●○‣⁃∙·►▶➢➤✓✔❖◆"
 CURRENCIES = "$€£¥₹"
 NUMBER = re.compile(
     rf"[(\[]?[-–−+~<>]?(?:[A-Z]{{0,2}}[{CURRENCIES}])? ?\(?[-–−]?\.?\d[\d,.]*\)? ?(?:%|x|bps|pts?)?[)\]]?"
-    rf"(?: ?\(\w\)| ?\*+|\^\d+)*|[{CURRENCIES}]? ?[-–—]+ ?%?"
+    rf"(?: ?\(\w\)| ?\*+|\^[\w,]+)*|[{CURRENCIES}]? ?[-–—]+ ?%?"
 )
 MARKER = re.compile(rf"[{BULLETS}*–—-]|\(?(?:\d{{1,3}}|[a-zA-Z]|[ivx]{{2,4}})\)|(?:\d{{1,3}}|[a-z])\.")
-YEAR = re.compile(r"(?:19|20)\d\d(?: ?\(\w\)|\*+|\^\d+)?")
+YEAR = re.compile(r"(?:19|20)\d\d(?: ?\(\w\)|\*+|\^[\w,]+)?")
 IDEOGRAPH = re.compile("[\u3000-\u30ff\u4e00-\u9fff\uff00-\uffef]")
+RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
+FOOTNOTE_MARK = re.compile(r"(?:\(\w{1,2}\),? ?)+|[*†‡]+")
 _LABEL = re.compile(rf"{MARKER.pattern}|[A-Z\d]+(?:\.\d+)+\.?|[A-Z]\.|[☐☑☒]|(?i:item|note) \d+[A-C]?\.?")
 _LETTER_BULLETS = ("o", "n", "§", "Ø", "ü")  # Bullets as symbol fonts encode them.
-_FOOTNOTE_MARK = re.compile(r"(?:\(\w{1,2}\),? ?)+|[*†‡]+")
 _SIGN_AFTER = re.compile(r"[%)]+")
-_RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,6 +64,8 @@ class TextRun:
     order: int = 0
     pieces: tuple["TextRun", ...] = ()
     """The run cut at its wider spaces, if it has any. They may be the cells of a tightly set table."""
+    inset: tuple["DraftBlock", ...] = ()
+    """Blocks that are laid out already, such as a ruled table. The run only holds their place."""
 
     @property
     def middle(self) -> float:
@@ -69,19 +79,20 @@ class TextRun:
     @property
     def is_amount(self) -> bool:
         """A figure, or the dash that stands for none. A year names a column, so it is not one."""
-        return bool(NUMBER.fullmatch(self.text)) and self.text[-1] != "," and not YEAR.fullmatch(self.text)
+        text = self.text.replace(STROKE, "")
+        return bool(NUMBER.fullmatch(text)) and text[-1] != "," and not YEAR.fullmatch(text)
 
     def overlaps(self, left: float, right: float) -> bool:
         return self.left < right and left < self.right
 
 
 class PageLine:
-    """The runs that share a baseline, from left to right."""
+    """The runs that share a baseline, from left to right. `parts` are the runs before any were joined."""
 
-    __slots__ = ("baseline", "box", "is_row", "left", "right", "runs", "size", "style", "text")
+    __slots__ = ("baseline", "box", "is_row", "left", "parts", "right", "runs", "size", "style", "text")
 
-    def __init__(self, runs: list[TextRun], *, is_row: bool = False) -> None:
-        self.runs, self.is_row = runs, is_row
+    def __init__(self, runs: list[TextRun], parts: Sequence[TextRun] = (), *, is_row: bool = False) -> None:
+        self.runs, self.parts, self.is_row = runs, parts or runs, is_row
         main = max(runs, key=lambda run: len(run.text))
         self.style = main.style
         if main.style.bold and any(not run.style.bold and run.text[0].isalpha() for run in runs):
@@ -109,12 +120,33 @@ class PageLine:
         return (self.baseline - above.baseline) / max(self.size, above.size)
 
 
+class Rule(NamedTuple):
+    """A straight line across or down a page: where it lies, and where it starts and ends."""
+
+    at: float
+    start: float
+    end: float
+
+
+@dataclass(slots=True)
+class Drawing:
+    """What a page shows besides text. The rules `across` and `down` are sorted.
+
+    `shading` holds the upper and lower edges of shaded areas, and `plots` the lines and bars of charts.
+    """
+
+    across: list[Rule] = field(default_factory=list)
+    down: list[Rule] = field(default_factory=list)
+    shading: list[Rule] = field(default_factory=list)
+    plots: list[Box] = field(default_factory=list)
+
+
 @dataclass(slots=True)
 class PageText:
     """A page turned so that most of its text is upright; `turns` quarter turns clockwise undo that.
 
     `asides` are runs in any other direction, such as watermarks and axis labels, with their boxes.
-    `entries` are what people filled in or typed over the page.
+    `entries` are what people filled in or typed over the page. `pictures` hold what OCR read in each picture.
     """
 
     number: int
@@ -125,6 +157,10 @@ class PageText:
     turns: int = 0
     has_leaders: bool = False
     entries: list[tuple[str, Box]] = field(default_factory=list)
+    drawing: Drawing = field(default_factory=Drawing)
+    recognised: bool = False
+    """Whether the text is invisible, as when a scanner has read the page's picture already."""
+    pictures: list[list[TextRun]] = field(default_factory=list)
 
     def in_margin(self, baseline: float) -> bool:
         return not MARGIN_SHARE < baseline / self.height < 1 - MARGIN_SHARE
@@ -152,6 +188,21 @@ def union(boxes: Iterable[Box]) -> Box:
     return min(lefts), min(tops), max(rights), max(bottoms)
 
 
+def holds(block: Box, box: Box) -> bool:
+    """Return whether the middle of `box` is inside `block`."""
+    return block[0] <= (box[0] + box[2]) / 2 <= block[2] and block[1] <= (box[1] + box[3]) / 2 <= block[3]
+
+
+def overlap(one: Box, other: Box) -> float:
+    """Return the area that two boxes share."""
+    width = min(one[2], other[2]) - max(one[0], other[0])
+    return max(width, 0) * max(min(one[3], other[3]) - max(one[1], other[1]), 0)
+
+
+def area(box: Box) -> float:
+    return (box[2] - box[0]) * (box[3] - box[1])
+
+
 def turned(box: Box, turns: int, width: float, height: float) -> Box:
     """Return where a box lies after its page, of the given size, is given quarter turns clockwise."""
     for _ in range(turns % 4):
@@ -160,7 +211,7 @@ def turned(box: Box, turns: int, width: float, height: float) -> Box:
 
 
 def reads_leftward(text: str) -> bool:
-    return not text.isascii() and 2 * len(_RIGHT_TO_LEFT.findall(text)) > len(text)
+    return not text.isascii() and 2 * len(RIGHT_TO_LEFT.findall(text)) > len(text)
 
 
 def body_style(pages: Iterable[PageText]) -> Style:
@@ -180,6 +231,11 @@ def text_size(page: PageText) -> float | None:
 
 def group_lines(runs: Iterable[TextRun]) -> list[PageLine]:
     """Group runs into lines, from the top down."""
+    return [PageLine(_rejoin(level), level) for level in level_runs(runs)]
+
+
+def level_runs(runs: Iterable[TextRun]) -> list[list[TextRun]]:
+    """Return the runs that share each baseline, from left to right."""
     groups: list[list[TextRun]] = []
     baseline = size = 0.0
     for run in sorted(runs, key=lambda run: run.baseline):
@@ -189,7 +245,7 @@ def group_lines(runs: Iterable[TextRun]) -> list[PageLine]:
         if run.style.size > size:
             baseline, size = run.baseline, run.style.size
         groups[-1].append(run)
-    return [PageLine(_rejoin(sorted(group, key=lambda run: run.left))) for group in groups]
+    return [sorted(group, key=lambda run: run.left) for group in groups]
 
 
 def _rejoin(runs: list[TextRun]) -> list[TextRun]:
@@ -198,12 +254,12 @@ def _rejoin(runs: list[TextRun]) -> list[TextRun]:
     space = _stretched_space(runs)
     for run in runs[1:]:
         last = joined[-1]
-        if run.text == last.text and abs(run.left - last.left) < TOUCHING * run.style.size:
+        if run.text == last.text and not run.inset and abs(run.left - last.left) < TOUCHING * run.style.size:
             continue  # Drawn twice, for a bold look or a shadow.
         text = _joined_text(last, run, alone=len(runs) == 2)
         if space and abs(run.left - last.right - space) < TOUCHING / 2 * run.style.size:
             text = f"{last.text} {run.text}"
-        if text is None:
+        if text is None or last.inset or run.inset:
             joined.append(run)
             continue
         main = max(run, last, key=lambda part: (part.text[0].isalnum(), len(part.text)))
@@ -216,6 +272,8 @@ def _stretched_space(runs: list[TextRun]) -> float | None:
     """Return the width of the spaces in a justified line, if they are so wide that its words came apart."""
     if len(runs) < 4 or sum(run.text[0].islower() for run in runs) < 2:
         return None
+    if any(not 0 <= after.order - before.order <= len(before.text) for before, after in pairwise(runs)):
+        return None  # Cells are drawn whole, one after another, whereas words are drawn along the line.
     gaps = [after.left - before.right for before, after in pairwise(runs)]
     space, size = median_low(gaps), runs[-1].style.size
     equal = sum(abs(gap - space) < TOUCHING / 2 * size for gap in gaps)
@@ -234,9 +292,12 @@ def _joined_text(last: TextRun, run: TextRun, *, alone: bool) -> str | None:
     labels = alone and not run.is_amount and (gap < MARKER_GAP or len(last.text) > 1)
     if last.text in BULLETS or (labels and _LABEL.fullmatch(last.text)):
         return f"{last.text} {run.text}"
-    if gap < 2 * TOUCHING and _FOOTNOTE_MARK.fullmatch(run.text) and run.baseline < last.baseline:
+    if gap < 2 * TOUCHING and FOOTNOTE_MARK.fullmatch(run.text) and run.baseline < last.baseline:
         return f"{last.text} {run.text}"
-    if gap >= TOUCHING or reads_leftward(run.text) or run.text[0] in CURRENCIES:
+    if gap >= TOUCHING or reads_leftward(run.text) or reads_leftward(last.text) or run.text[0] in CURRENCIES:
         return None
+    rise = (last.baseline - run.baseline) / last.style.size
+    if run.style.size < SMALLER * last.style.size and abs(rise) > SHIFTED and gap > -TOUCHING:
+        return last.text + (marks.raised(run.text) if rise > 0 else marks.lowered(run.text, last.text))
     one_word = abs(gap) < TOUCHING / 2 and run.style.size == last.style.size
     return last.text + ("" if one_word else " ") + run.text

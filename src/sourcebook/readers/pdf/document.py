@@ -1,12 +1,15 @@
-"""Opens a PDF with PDFium, handling passwords and damage, and reads its outline."""
+"""Opens a PDF with PDFium, handling passwords and damage, and reads its outline and attachments."""
 
+import ctypes
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import pypdfium2 as pdfium
 
 from sourcebook.errors import PasswordError, ReadError
+from sourcebook.readers.inner_files import InnerFile
 
 # Without a handler, its warnings about forms and outlines would be printed.
 logging.getLogger("pypdfium2").addHandler(logging.NullHandler())
@@ -71,3 +74,19 @@ def bookmarks(document: pdfium.PdfDocument) -> list[Bookmark]:
         top = document.get_page_size(index)[1] - upward[0] if upward and upward[0] else None
         found.append(Bookmark(title, entry.level + 1, index + 1, top))
     return found
+
+
+def inner_files(attachments: list[pdfium.PdfAttachment]) -> Iterator[InnerFile]:
+    """Yield each attached file once, though it may be both listed and pinned to a page."""
+    for attachment in {ctypes.addressof(one.raw.contents): one for one in attachments}.values():
+        pdfium.raw.FPDFAttachment_GetFile(attachment, None, 0, size := ctypes.c_ulong())
+        yield InnerFile(_legible(attachment.get_name) or "attachment", size.value, partial(_load, attachment))
+
+
+def _load(attachment: pdfium.PdfAttachment) -> bytes:
+    try:
+        return bytes(attachment.get_data())
+    except pdfium.PdfiumError as error:
+        raise ReadError(
+            "The PDF names this attachment, but does not hold it. Add the file itself."
+        ) from error

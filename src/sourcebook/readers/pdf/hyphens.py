@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from sourcebook.readers.positioned_text import IDEOGRAPH
+from sourcebook.readers.positioned_text import IDEOGRAPH, STROKE
 
 _BREAK = "\x00"
 """A placeholder for a hyphen at a line's end, until the whole document has been read."""
@@ -17,7 +17,8 @@ def join_lines(first: str, second: str) -> str:
     """Join two lines. The result holds a placeholder for a hyphen until `dehyphenator` settles it."""
     if not first or not second:
         return first or second
-    if first[-1] == "-" and first[-2:-1].isalnum() and not second.startswith(("and ", "or ", "to ")):
+    in_word = first[-2:-1].isalnum() or first[-2:-1] == STROKE
+    if first[-1] == "-" and in_word and not second.startswith(("and ", "or ", "to ")):
         return first[:-1] + _BREAK + second
     unspaced = first[-1] == _SOFT_HYPHEN or (IDEOGRAPH.match(first[-1]) and IDEOGRAPH.match(second))
     return first + second if unspaced else f"{first} {second}"

@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from sourcebook.readers.pdf import right_to_left
 from sourcebook.readers.pdf.captions import caption_tables
+from sourcebook.readers.pdf.charts import is_chart
 from sourcebook.readers.pdf.contents import contents_span
 from sourcebook.readers.pdf.document import Bookmark
 from sourcebook.readers.pdf.headings import mark_headings
@@ -11,7 +13,9 @@ from sourcebook.readers.pdf.hyphens import dehyphenator
 from sourcebook.readers.pdf.outline import apply_outline
 from sourcebook.readers.pdf.paragraphs import Frame, join_columns, paragraphs
 from sourcebook.readers.pdf.reading_order import regions
+from sourcebook.readers.pdf.ruled_tables import take_ruled_tables
 from sourcebook.readers.pdf.running_text import take_running
+from sourcebook.readers.pdf.spelling import with_struck_marks
 from sourcebook.readers.pdf.table_cells import build_table
 from sourcebook.readers.pdf.tables import table_spans
 from sourcebook.readers.pdf.tight_rows import part_tight_rows
@@ -21,6 +25,7 @@ from sourcebook.readers.positioned_text import (
     PageLine,
     PageText,
     Style,
+    TextRun,
     body_style,
     group_lines,
     text_size,
@@ -30,6 +35,8 @@ from sourcebook.readers.positioned_text import (
 from sourcebook.records import Box, Location
 from sourcebook.text.blocks import Block
 from sourcebook.text.tables import Row
+
+_INSET = "\ufffc"
 
 
 def lay_out(
@@ -56,7 +63,7 @@ def lay_out(
         drafts += [DraftBlock("paragraph", text, page.number, box) for text, box in page.entries]
         drafts += [DraftBlock("paragraph", text, page.number, box, running=True) for text, box in page.asides]
         drafts += [draft for draft in kept if draft.box[1] >= page.height / 4]
-    _dehyphenate(drafts)
+    _settle_text(drafts)
     drafts = apply_outline(drafts, list(bookmarks))
     if filing:  # The cover of a filing is a form, whose bold lines are not headings.
         for draft in _first_page(drafts):
@@ -75,10 +82,38 @@ def _page_drafts(
     page: PageText, lines: list[PageLine], body: Style, after_contents: bool
 ) -> list[DraftBlock]:
     drafts: list[DraftBlock] = []
-    for region in regions(lines):
-        frame = Frame.of(region, page.number, body)
-        join_columns(drafts, _region_drafts(region, frame, after_contents or page.has_leaders))
+    for region in regions(_with_insets(page, lines, body)):
+        insets = [run for line in region for run in line.runs if run.inset]
+        if insets:
+            region = group_lines(run for line in region for run in line.parts if not run.inset)
+        found = []
+        if region:
+            frame = Frame.of(region, page.number, body, page.drawing)
+            found = _region_drafts(region, frame, after_contents or page.has_leaders)
+        for run in insets:
+            at = next((at for at, draft in enumerate(found) if draft.box[1] > run.baseline), len(found))
+            found[at:at] = run.inset
+        join_columns(drafts, found)
     return drafts
+
+
+def _with_insets(page: PageText, lines: list[PageLine], body: Style) -> list[PageLine]:
+    """Lay out ruled tables and pictures by themselves, and leave a run in the place of each.
+
+    Text that flows around them is then not read into them.
+    """
+    runs, tables = take_ruled_tables(page, [run for line in lines for run in line.parts])
+    insets = [[table] for table in tables]
+    for seen in page.pictures:
+        insets.append(
+            _page_drafts(PageText(page.number, page.width, page.height, seen), group_lines(seen), body, False)
+        )
+    if not insets:
+        return lines
+    for inset in insets:
+        left, top, right, _ = union(draft.box for draft in inset)
+        runs.append(TextRun(_INSET, left, right, top, body, inset=tuple(inset)))
+    return group_lines(runs)
 
 
 def _region_drafts(lines: list[PageLine], frame: Frame, expect_contents: bool) -> list[DraftBlock]:
@@ -95,19 +130,27 @@ def _region_drafts(lines: list[PageLine], frame: Frame, expect_contents: bool) -
 def _text_and_tables(lines: list[PageLine], frame: Frame) -> list[DraftBlock]:
     drafts: list[DraftBlock] = []
     lines, done = part_tight_rows(lines), 0
-    for start, end in table_spans(lines, code_is_mono=not frame.body.mono):
-        drafts += [*paragraphs(lines[done:start], frame), build_table(lines[start:end], frame.page)]
-        done = end
+    for start, end in table_spans(lines, frame.drawing.across, code_is_mono=not frame.body.mono):
+        table = build_table(lines[start:end], frame.page, frame.drawing.across)
+        if not is_chart(table, frame.drawing):
+            drafts += [*paragraphs(lines[done:start], frame), table]
+            done = end
     return drafts + paragraphs(lines[done:], frame)
 
 
-def _dehyphenate(drafts: list[DraftBlock]) -> None:
+def _settle_text(drafts: list[DraftBlock]) -> None:
+    """Write the marks and hyphens that depend on more than one line, and order right-to-left columns."""
     cell_lists = [cells for draft in drafts for cells in (draft.header, *(row for row, _ in draft.rows))]
     dehyphenate = dehyphenator(" ".join([*(draft.text for draft in drafts), *map(" ".join, cell_lists)]))
     for draft in drafts:
-        draft.text = dehyphenate(draft.text)
+        draft.text = dehyphenate(with_struck_marks(draft.text))
+    for draft in drafts:
+        own = [draft.header, *(row for row, _ in draft.rows)]
+        if draft.rows and right_to_left.leads(" ".join(map(" ".join, own))):
+            for cells in own:
+                cells.reverse()
     for cells in cell_lists:
-        cells[:] = map(dehyphenate, cells)
+        cells[:] = map(dehyphenate, map(with_struck_marks, cells))
     drafts[:] = [draft for draft in drafts if draft.text.strip() or draft.rows]
 
 

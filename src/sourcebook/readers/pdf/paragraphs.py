@@ -9,6 +9,7 @@ from sourcebook.readers.positioned_text import (
     BULLETS,
     MARKER,
     DraftBlock,
+    Drawing,
     PageLine,
     Style,
     reads_leftward,
@@ -36,9 +37,10 @@ class Frame:
     right: float
     spacing: float
     body: Style
+    drawing: Drawing
 
     @classmethod
-    def of(cls, lines: list[PageLine], page: int, body: Style) -> "Frame":
+    def of(cls, lines: list[PageLine], page: int, body: Style, drawing: Drawing) -> "Frame":
         wraps = sorted(
             line.drop(above)
             for above, line in pairwise(lines)
@@ -47,7 +49,7 @@ class Frame:
         )
         spacing = min(wraps[len(wraps) // 2], WIDEST_SPACING) if wraps else 0
         left, right = min(line.left for line in lines), max(line.right for line in lines)
-        return cls(page, left, right, max(1.12 * spacing, SINGLE_SPACED), body)
+        return cls(page, left, right, max(1.12 * spacing, SINGLE_SPACED), body, drawing)
 
     def is_code(self, line: PageLine) -> bool:
         return not self.body.mono and line.is_mono

@@ -1,24 +1,27 @@
 """Arranges a table's lines as a header and rows of cells."""
 
+from collections.abc import Container
 from itertools import accumulate, groupby, pairwise
 
 from sourcebook.readers.pdf.hyphens import join_lines
 from sourcebook.readers.pdf.table_columns import Column, column_of, find_columns
 from sourcebook.readers.pdf.table_header import column_names, header_depth
-from sourcebook.readers.pdf.tables import HEADER_DROP, OVERLAPPING, WRAP_DROP
-from sourcebook.readers.positioned_text import DraftBlock, PageLine, TextRun, union
+from sourcebook.readers.pdf.tables import HEADER_DROP, OVERLAPPING, WRAP_DROP, ruled_off
+from sourcebook.readers.positioned_text import DraftBlock, PageLine, Rule, TextRun, union
 
 MAX_CELL_LINES = 24
 
 
-def build_table(lines: list[PageLine], page: int) -> DraftBlock:
+def build_table(lines: list[PageLine], page: int, rules: list[Rule]) -> DraftBlock:
     """Build a table in which every run lands in a cell or in the header, and no column is empty."""
-    depth = header_depth(lines)
+    ruled = ruled_off(lines, rules)
+    depth = header_depth(lines, ruled)
     head, body = lines[:depth], lines[depth:]
     columns = find_columns(body, head)
-    rows = [(_cells(row, columns), union(line.box for line in row)) for row in _group_rows(body, columns)]
+    groups = group_rows(body, columns, {at - depth for at in ruled})
+    rows = [(_cells(row, columns), union(line.box for line in row)) for row in groups]
     box = union(line.box for line in lines)
-    return DraftBlock("table", "", page, box, header=column_names(head, columns), rows=rows)
+    return DraftBlock("table", "", page, box, header=column_names(head, columns, rules), rows=rows)
 
 
 def _cells(lines: list[PageLine], columns: list[Column]) -> list[str]:
@@ -30,8 +33,10 @@ def _cells(lines: list[PageLine], columns: list[Column]) -> list[str]:
     return cells
 
 
-def _group_rows(lines: list[PageLine], columns: list[Column]) -> list[list[PageLine]]:
-    """Join the lines of cells that wrap. Two figures of one column are never joined."""
+def group_rows(
+    lines: list[PageLine], columns: list[Column], ruled: Container[int] = ()
+) -> list[list[PageLine]]:
+    """Join the lines of cells that wrap, but never two figures of one column, nor across a rule."""
     placed = [{column_of(run, columns): run for run in line.runs} for line in lines]
     tied = [False, *_ties(lines, placed), False]
     rows: list[list[PageLine]] = []
@@ -41,7 +46,7 @@ def _group_rows(lines: list[PageLine], columns: list[Column]) -> list[list[PageL
         following = placed[at + 1] if at + 1 < len(lines) else {}
         opens_next = tied[at + 1] and cells.keys() != {0}
         close = at > 0 and line.drop(lines[at - 1]) < WRAP_DROP and not opens_next
-        if clash or not (tied[at] or (close and _wraps(cells, own, following, columns))):
+        if clash or at in ruled or not (tied[at] or (close and _wraps(cells, own, following, columns))):
             rows.append([])
             cells = {}
         rows[-1].append(line)

@@ -1,12 +1,13 @@
 """Finds which lines of a table are its header, and the name that they give each column."""
 
+from bisect import bisect_left
 from itertools import product
 from operator import itemgetter
 
 from sourcebook.readers.pdf.hyphens import join_lines
 from sourcebook.readers.pdf.table_columns import Column, column_of
 from sourcebook.readers.pdf.tables import PERIOD
-from sourcebook.readers.positioned_text import YEAR, PageLine, TextRun
+from sourcebook.readers.positioned_text import YEAR, PageLine, Rule, TextRun
 
 MAX_HEADER_LINES = 8
 FLUSH = 0.15
@@ -14,8 +15,8 @@ OFF_CENTRE = 0.3
 """How far off centre a name may move in order to cover one more column, in column widths."""
 
 
-def header_depth(lines: list[PageLine]) -> int:
-    """Return how many lines at the top name the columns."""
+def header_depth(lines: list[PageLine], ruled: list[int]) -> int:
+    """Return how many lines at the top name the columns. `ruled` are the lines that have a rule above."""
     celled = [line for line in lines if len(line.runs) > 1]
     margin = min(line.runs[0].right for line in celled)
     unlabelled = next((at for at, line in enumerate(lines) if line.left < margin), 0)
@@ -27,6 +28,8 @@ def header_depth(lines: list[PageLine]) -> int:
         depth = next((at for at, line in enumerate(lines) if not _is_bold(line)), 0)
         depth = depth or (unlabelled if unlabelled <= MAX_HEADER_LINES else 0)
         depth = depth or int(_is_plain_header(lines[0], celled))
+    if ruled and depth < ruled[0] <= min([MAX_HEADER_LINES, len(lines) // 2, *figures]):
+        depth = ruled[0] if depth or ruled[0] == 1 == len(ruled) else 0
     values_from = min(line.runs[1].left for line in celled)
     while depth and _opens_body(lines[depth - 1], lines[: depth - 1], values_from):
         depth -= 1
@@ -75,7 +78,7 @@ def _is_plain_header(line: PageLine, celled: list[PageLine]) -> bool:
     return short and full and line.text[0].isupper()
 
 
-def column_names(lines: list[PageLine], body: list[Column]) -> list[str]:
+def column_names(lines: list[PageLine], body: list[Column], rules: list[Rule]) -> list[str]:
     """Return each column's name, read downward. A name over several columns is given to each of them."""
     if not lines:
         return []
@@ -87,13 +90,27 @@ def column_names(lines: list[PageLine], body: list[Column]) -> list[str]:
         for run, own in reversed(list(zip(line.runs, reaches, strict=True))):
             # The upper line of a name that wraps covers what its lower line does.
             wraps = (wide for lower, wide in below if _is_aligned(run, lower) and own[0] in wide)
-            reach = max([own, *wraps], key=len)
+            reach = _underlined(run, line, body, rules) or max([own, *wraps], key=len)
             below.append((run, reach))
             for at in reach:
                 names[at] = join_lines(run.text, names[at])
             if len(reach) == 1 and sum(column.distance(run) < 0 for column in columns) <= 1:
                 columns[reach[0]].widen(run.left, run.right)
     return names
+
+
+def _underlined(run: TextRun, line: PageLine, columns: list[Column], rules: list[Rule]) -> range | None:
+    """Return the columns that a rule under a name brackets, if it brackets several for this name alone."""
+    for rule in rules[bisect_left(rules, (run.baseline,)) : bisect_left(rules, (run.baseline + line.size,))]:
+        over = [other for other in line.runs if other.overlaps(rule.start, rule.end)]
+        under = [
+            at for at, column in enumerate(columns) if column.left < rule.end and rule.start < column.right
+        ]
+        wider = rule.end - rule.start > run.right - run.left + line.size / 2
+        centred = abs((rule.start + rule.end) / 2 - run.middle) < 2 * line.size
+        if over == [run] and wider and centred and len(under) > 1 and under[0] > 0:
+            return range(under[0], under[-1] + 1)
+    return None
 
 
 def _is_aligned(upper: TextRun, lower: TextRun) -> bool:

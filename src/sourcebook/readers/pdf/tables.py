@@ -1,8 +1,10 @@
 """Finds the lines of a region that make up tables."""
 
 import re
+from itertools import pairwise
 
-from sourcebook.readers.positioned_text import YEAR, PageLine, TextRun
+from sourcebook.readers.pdf.captions import CAPTION
+from sourcebook.readers.positioned_text import YEAR, PageLine, Rule, TextRun, union
 
 MAX_ROW_DROP = 4.2
 LARGER = 1.15
@@ -10,13 +12,14 @@ OVERLAPPING = 0.85
 WRAP_DROP = 1.5
 HEADER_DROP = 2.1
 SPANNER_DROP = 2.5
+FULL_WIDTH = 0.9
 MAX_LABEL_LINES = 4
 """Lines in a row that hold only a label. More than this is text between two tables."""
 
 PERIOD = re.compile(r"\b(?:19|20)\d\d\b|\b(?:ended|ending|fiscal|quarter|as of)\b|[a-z]{3}\.? \d\d?,", re.I)
 
 
-def table_spans(lines: list[PageLine], *, code_is_mono: bool) -> list[tuple[int, int]]:
+def table_spans(lines: list[PageLine], rules: list[Rule], *, code_is_mono: bool) -> list[tuple[int, int]]:
     """Return the start and end of each table, in order."""
     rows = [at for at, line in enumerate(lines) if line.has_cells]
     groups: list[list[int]] = []
@@ -30,8 +33,25 @@ def table_spans(lines: list[PageLine], *, code_is_mono: bool) -> list[tuple[int,
     for index, group in enumerate(groups):
         limit = groups[index + 1][0] if index + 1 < len(groups) else len(lines)
         start = _reach_up(lines, group, spans[-1][1] if spans else 0)
-        spans.append((start, _reach_down(lines, group, limit)))
+        end = _reach_down(lines, group, limit)
+        ruled = ruled_off(lines[start:end], rules)
+        # A title above the table's top rule and a note below its last are not a part of it.
+        title = [at for at in ruled if start + at <= group[0] and CAPTION.match(lines[start].text)]
+        note = [at for at in ruled if start + at > group[-1]]
+        spans.append((start + min(title, default=0), start + min(note, default=end - start)))
     return spans
+
+
+def ruled_off(lines: list[PageLine], rules: list[Rule]) -> list[int]:
+    """Return which of a table's lines have a rule above them that runs the table's width."""
+    left, _, right, _ = union(line.box for line in lines)
+    spare = (1 - FULL_WIDTH) * (right - left)
+    heights = [rule.at for rule in rules if rule.start < left + spare and rule.end > right - spare]
+    return [
+        at
+        for at, (upper, lower) in enumerate(pairwise(lines), 1)
+        if any(upper.baseline < height < lower.baseline - lower.size / 2 for height in heights)
+    ]
 
 
 def has_amounts(line: PageLine) -> bool:

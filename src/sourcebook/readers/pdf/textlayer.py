@@ -1,247 +1,246 @@
 """The text layer of a PDF page, as runs.
 
-PDFium is asked about the two ends of each word, never about every character, which keeps this fast.
+PDFium is asked about the two ends of each word, and about every character only where those show a change
+of font or baseline. That keeps this fast.
 """
 
-import ctypes
 import math
 import re
-import unicodedata
+from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterator
-from functools import lru_cache
+from collections.abc import Iterator, Sequence
+from contextlib import closing
 from itertools import pairwise
+from typing import NamedTuple
 
 import pypdfium2 as pdfium
-from pypdfium2 import raw
 
+from sourcebook.readers import glyphs
+from sourcebook.readers.pdf import annotations, right_to_left, ruby
+from sourcebook.readers.pdf.asides import Aside, is_watermark, stand_up_headers
+from sourcebook.readers.pdf.characters import SLANTED, Characters, Extent
+from sourcebook.readers.pdf.drawing import Shapes
+from sourcebook.readers.pdf.spelling import Word, clean, spell, strikes_through
 from sourcebook.readers.positioned_text import (
     CURRENCIES,
     NUMBER,
+    RIGHT_TO_LEFT,
+    SMALLER,
     PageText,
+    Rule,
     Style,
     TextRun,
-    reads_leftward,
     turned,
 )
-from sourcebook.records import Box
 
 WORD_GAP = 0.8
 FIGURE_GAP = 0.45
 WIDE_SPACE = 0.4
 RAISED = 0.55
-SUPERSCRIPT = 0.2
-SLANTED = 4
-"""The direction of text that follows no edge of the page; 0 to 3 are quarter turns anticlockwise."""
-
-_Word = tuple[int, int, str]
-"""The indexes of a word's first and last characters, and its text."""
-
-_Extent = tuple[float, float, float, float]
-
-_Seam = tuple[int, float, float]
-"""A wide space in a run: the index of the word after it, and its left and right edges."""
+SAME_FONT = 0.01
+OTHER_SIZE = 2.2
+AS_SHOWN = 3
+"""Text counts this many times if it is upright as the page is shown, when finding which way up that is."""
 
 _WORD = re.compile("[^\\s\x02\ufffe]+[\x02\ufffe]?")
-_FIGURE = re.compile(r"\d[-−\d,.]*\d")
+_INNER_EDGE = re.compile(r"(?<=.)(?:\w(?=\W)|\d(?=\D)|(?<=[\W\d])[^\W\d](?=.)|[\uf020-\uf0ff])")
+"""The places inside a word where a superscript or a symbol is likely."""
 _LEADER = re.compile(r"(?:[.·] ?){5,}|(?:… ?){3,}|_{4,}")
-_SPACED_SIGN = re.compile(rf"(?<=[{CURRENCIES}]) (?=[\d(—–-])|(?<=[\d)—–]) (?=%|\)(?:$|%))")
-_SYMBOL_BULLET = re.compile("^[\ue000-\uf8ff](?= |$)")
-_BOLD = re.compile(r"bold|black|heavy|demi|-medi(?!um)|cmbx|cmb\d|sfbx|sfsx|[-.]bd?$", re.IGNORECASE)
-_ITALIC = re.compile(r"ital|oblique|cmti|sfti|-it$", re.IGNORECASE)
-_MONO = re.compile(r"mono(?!type)|courier|consol|menlo|typewriter|cmtt|sftt|nimbusmon", re.IGNORECASE)
-_FIXED_PITCH_FLAG = 1
-_FORCE_BOLD_FLAG = 1 << 18
-# PDFium marks a hyphen at the end of a line with U+0002 or U+FFFE.
-_REPAIRS = (
-    dict.fromkeys([*range(32), *range(0x7F, 0xA0), 0x200B, 0xFEFF, 0xFFFF], "")
-    | {0x02: "-", 0xFFFE: "-"}
-    | dict.fromkeys([0xF078, 0xF0FD, 0xF0FE], "☒")  # The tick boxes of Wingdings.
-    | {0xF0A8: "☐"}
-    | {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
-)
 
 
-def read_page(source: pdfium.PdfPage, number: int) -> PageText:
+class _Found(NamedTuple):
+    direction: int
+    run: TextRun
+    words: list[Word]
+
+
+def read_page(source: pdfium.PdfPage, number: int, shapes: Shapes) -> PageText:
     """Return every word that a page draws. Dot leaders and fill-in rules are left out."""
-    layer = _Layer(source)
-    try:
+    with closing(Characters(source)) as characters:
+        layer = _Layer(characters, shapes)
         found = list(layer.runs())
-    finally:
-        layer.handle.close()
-    weights: Counter[int] = Counter()
-    for direction, run, _ in found:
-        weights[direction] += len(run.text) * (direction != SLANTED)
-    shown = source.get_rotation() // 90
-    main = max(sorted(range(4), key=lambda direction: direction != shown), key=weights.__getitem__)
-    width, height = (layer.height, layer.width) if main % 2 else (layer.width, layer.height)
-    runs = [run for direction, run, _ in found if direction == main]
-    asides = [
-        (run.text, turned(box, main, layer.width, layer.height))
-        for direction, run, box in found
+        shown = source.get_rotation() // 90
+        weights: Counter[int] = Counter({shown: 0})
+        for direction, run, _ in found:
+            weights[direction] += len(run.text) * (AS_SHOWN if direction == shown else direction != SLANTED)
+        main = max(weights, key=weights.__getitem__)
+        width, height = _size(shapes, main)
+        page = PageText(number, width, height, [], turns=(shown - main) % 4, has_leaders=layer.has_leaders)
+        page.drawing = shapes.upright(main)
+        page.recognised = bool(found) and characters.is_invisible(found[len(found) // 2].words[0].start)
+        level = [one for one in found if one.direction == main]
+        runs = [one.run for one in level]
+        struck = strikes_through(runs, page.drawing.across, annotations.strikes(source, page))
+        for at, strikes in struck.items():
+            runs[at].text, runs[at].pieces = layer.text_of(level[at].words, runs[at], main, strikes), ()
+        usual = sorted(run.style.size for run in runs)[len(runs) // 2] if runs else 0
+        for _, run, words in level:
+            if is_watermark(run, characters.lightness(words[0].start), runs, usual, height):
+                page.asides.append((run.text, run.box))
+            else:
+                page.runs.append(run)
+    sideways = [
+        Aside(run, turned(run.box, main - direction, *_size(shapes, direction)), _turn(direction, main))
+        for direction, run, _ in found
         if direction != main
     ]
-    return PageText(number, width, height, runs, asides, (shown - main) % 4, layer.has_leaders)
+    stand_up_headers(page, sideways)
+    return page
 
 
-@lru_cache(maxsize=1024)
-def _style(font: bytes, flags: int, size: float) -> Style:
-    name = font.decode("latin-1")
-    bold = bool(_BOLD.search(name) or flags & _FORCE_BOLD_FLAG)
-    mono = bool(_MONO.search(name) or flags & _FIXED_PITCH_FLAG)
-    return Style(size, bold, bool(_ITALIC.search(name)), mono)
+def _size(shapes: Shapes, turns: int) -> tuple[float, float]:
+    return (shapes.height, shapes.width) if turns % 2 else (shapes.width, shapes.height)
 
 
-def _characters(handle: pdfium.PdfTextPage) -> str:
-    """Return the page's text with one character for each of PDFium's indexes."""
-    count = handle.count_chars()
-    text: str = handle.get_text_range() if count > 0 else ""
-    if len(text) == count:
-        return text
-    return "".join(chr(min(raw.FPDFText_GetUnicode(handle.raw, index), 0x10FFFF)) for index in range(count))
-
-
-def _clean(text: str) -> str:
-    if not (text.isascii() and text.isprintable()):
-        text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-        text = _SYMBOL_BULLET.sub("•", text.translate(_REPAIRS)).strip()
-    return _SPACED_SIGN.sub("", text)
-
-
-def _pieces(run: TextRun, words: list[_Word], seams: list[_Seam]) -> tuple[TextRun, ...]:
-    return tuple(
-        TextRun(text, left, right, run.baseline, run.style, start)
-        for (start, _, left), (end, right, _) in pairwise(seams)
-        if (text := _clean(" ".join(word for _, _, word in words[start:end])))
-    )
+def _turn(direction: int, main: int) -> int:
+    return direction if direction == SLANTED else (direction - main) % 4
 
 
 class _Layer:
-    def __init__(self, source: pdfium.PdfPage) -> None:
-        self.handle = source.get_textpage()
-        self._raw = self.handle.raw
-        self._left, bottom, right, self._top = source.get_bbox()
-        self.width, self.height = right - self._left, self._top - bottom
-        self._text, leaders = _LEADER.subn(lambda dots: " " * len(dots[0]), _characters(self.handle))
+    def __init__(self, characters: Characters, shapes: Shapes) -> None:
+        self._characters, self._shapes = characters, shapes
+        if ruby.PHONETIC.search(characters.text):
+            ruby.drop_ruby(characters)
+        self._mixed = bool(RIGHT_TO_LEFT.search(characters.text))
+        if self._mixed:
+            right_to_left.arrange_as_shown(characters)
+        self._leftward = self._mixed and right_to_left.leads(characters.text)
+        self._text, leaders = _LEADER.subn(lambda dots: " " * len(dots[0]), characters.text)
         self.has_leaders = leaders > 0
-        self._rect, self._matrix = raw.FS_RECTF(), raw.FS_MATRIX()
-        self._x, self._y = ctypes.c_double(), ctypes.c_double()
-        self._font, self._flags = ctypes.create_string_buffer(256), ctypes.c_int()
 
-    def runs(self) -> Iterator[tuple[int, TextRun, Box]]:
-        """Yield each run in drawing order, with its direction and its box on the unturned page."""
-        words = [(found.start(), found.end() - 1, found[0]) for found in _WORD.finditer(self._text)]
+    def runs(self) -> Iterator[_Found]:
+        """Yield each run in drawing order."""
+        words = [Word(*found.span()) for found in _WORD.finditer(self._text)]
         start = 0
         while start < len(words):
-            direction, style = self._face(words[start][0])
-            end, left, right, seams = self._reach(words, start, direction, style.size)
-            taken = words[start:end] = [self._powered(word, direction, style) for word in words[start:end]]
-            # A marker or a bold lead-in must not decide the style, so the middle and the end are asked too.
-            samples = sorted({taken[0][0], taken[len(taken) // 2][0], taken[-1][0]})
-            if text := _clean(" ".join(word for _, _, word in taken)):
-                style, index = self._shared_style(samples, style)
-                run = TextRun(text, left, right, self._baseline(index, direction), style, start)
-                if seams and not style.mono:
-                    run.pieces = _pieces(run, words, [(start, left, left), *seams, (end, right, right)])
-                size = (self.height, self.width) if direction % 2 else (self.width, self.height)
-                yield direction, run, turned(run.box, -direction, *size)
+            direction, style = self._characters.face(words[start].start)
+            end, seams = self._reach(words, start, direction, style.size)
+            taken = words[start:end]
+            style, index = (
+                (style, taken[0].start) if direction == SLANTED else self._shared_style(taken, style)
+            )
+            left, right = min(word.left for word in taken), max(word.right for word in taken)
+            run = TextRun("", left, right, self._characters.baseline(index, direction), style, start)
+            if direction != SLANTED:
+                self._mark_unusual(taken, run, direction)
+            run.text = self.text_of(taken, run, direction)
+            if seams and not style.mono:
+                pieces = (
+                    self._piece(words[a:b], run, direction, a) for a, b in pairwise([start, *seams, end])
+                )
+                run.pieces = tuple(piece for piece in pieces if piece.text)
+            if run.text:
+                yield _Found(direction, run, taken)
             start = end
 
-    def _reach(
-        self, words: list[_Word], start: int, direction: int, size: float
-    ) -> tuple[int, float, float, list[_Seam]]:
-        """Return where the run that opens at a word ends, its left and right edges, and its wide spaces."""
-        seams: list[_Seam] = []
-        left, right, top, bottom = self._measure(words, start, direction, size)
-        leftward = reads_leftward(words[start][2])
+    def text_of(self, words: list[Word], run: TextRun, direction: int, strikes: Sequence[Rule] = ()) -> str:
+        if strikes or not all(word.plain for word in words):
+            text = spell(self._characters, words, run, direction, strikes)
+        else:
+            text = clean(" ".join([self._text[word.start : word.end] for word in words]))
+        if self._mixed and RIGHT_TO_LEFT.search(text):
+            return glyphs.shown(right_to_left.reading_order(text, leftward_page=self._leftward))
+        return text
+
+    def _piece(self, words: list[Word], run: TextRun, direction: int, order: int) -> TextRun:
+        text = self.text_of(words, run, direction)
+        return TextRun(text, words[0].left, words[-1].right, run.baseline, run.style, order)
+
+    def _reach(self, words: list[Word], start: int, direction: int, size: float) -> tuple[int, list[int]]:
+        """Return where the run that opens at a word ends, and the words in it that follow a wide space."""
+        seams: list[int] = []
+        if direction == SLANTED:
+            return self._slanted_reach(words, start, size), seams
+        borders = self._shapes.upright(direction).down
+        _, right, top, bottom = self._measure(words, start, direction, size)
         end = start
         while (end := end + 1) < len(words):
             word_left, word_right, word_top, word_bottom = self._measure(words, end, direction, size)
-            word = words[end][2]
             gap = (word_left - right) / size
-            leftward = leftward or (gap < 0 and reads_leftward(word))
-            if leftward:
-                gap = max(gap, (left - word_right) / size, 0)
-            shifted = min(abs(word_bottom - bottom), abs(word_top - top)) > RAISED * size
-            if shifted or not -RAISED < gap < WORD_GAP:
+            if not -RAISED < gap < WORD_GAP:
                 break
-            before = words[end - 1][2]
-            opens_cell = word in CURRENCIES or (gap > FIGURE_GAP and NUMBER.fullmatch(word))
-            if opens_cell and before[-1] not in ",." and NUMBER.fullmatch(before.replace("%", "0%")):
+            if abs(word_top - top) + abs(word_bottom - bottom) > SAME_FONT * size:
+                shifted = min(abs(word_bottom - bottom), abs(word_top - top)) > RAISED * size
+                if shifted or word_bottom - word_top > OTHER_SIZE * max(bottom - top, size):
+                    break
+                words[end].plain = False
+            if borders and _is_ruled(borders, right, word_left, (top + bottom) / 2):
                 break
-            if gap > WIDE_SPACE and not leftward:
-                seams.append((end, right, word_left))
-            left, right = min(left, word_left), max(right, word_right)
-            top, bottom = word_top, word_bottom
-        return end, left, right, seams
+            if self._opens_cell(words[end - 1], words[end], gap):
+                break
+            if gap > WIDE_SPACE:
+                seams.append(end)
+            right, top, bottom = max(right, word_right), word_top, word_bottom
+        return end, seams
 
-    def _measure(self, words: list[_Word], at: int, direction: int, size: float) -> _Extent:
+    def _slanted_reach(self, words: list[Word], start: int, size: float) -> int:
+        extent = self._characters.extent
+        for at in range(start, len(words)):
+            word = words[at]
+            first, last = extent(word.start, SLANTED), extent(word.end - 1, SLANTED)
+            if at > start:
+                near = math.dist(first[::2], extent(words[at - 1].end - 1, SLANTED)[::2]) < 2 * size
+                if not near or self._characters.face(word.start)[0] != SLANTED:
+                    return at
+            word.left, word.right = min(first[0], last[0]), max(first[1], last[1])
+        return len(words)
+
+    def _opens_cell(self, before: Word, word: Word, gap: float) -> bool:
+        """Return whether a figure follows another, too far away to be a part of it."""
+        text = self._text[word.start : word.end]
+        if not (text in CURRENCIES or (gap > FIGURE_GAP and NUMBER.fullmatch(text))):
+            return False
+        last = self._text[before.start : before.end]
+        return last[-1] not in ",." and bool(NUMBER.fullmatch(last.replace("%", "0%")))
+
+    def _measure(self, words: list[Word], at: int, direction: int, size: float) -> Extent:
         """Return the extent of a word, first splitting it at any wide gap that PDFium missed."""
-        first, last, word = words[at]
-        extent = self._extent(first, last, direction)
-        if extent[1] - extent[0] < size * (len(word) + 1) or not word.isascii():
-            return extent
-        edges = [self._extent(index, index, direction) for index in range(first, last + 1)]
-        for cut, (before, after) in enumerate(pairwise(edges), 1):
-            if after[0] - before[1] > WORD_GAP * size:
-                words[at : at + 1] = [(first, first + cut - 1, word[:cut]), (first + cut, last, word[cut:])]
-                return self._extent(first, first + cut - 1, direction)
-        return extent
+        word, extent = words[at], self._characters.extent
+        text = self._text[word.start : word.end]
+        left, right, top, bottom = extent(word.start, direction)
+        inner = [] if text.isalpha() else [found.start() for found in _INNER_EDGE.finditer(text)]
+        for offset in (*inner, len(text) - 1) if len(text) > 1 else ():
+            other_left, other_right, other_top, other_bottom = extent(word.start + offset, direction)
+            left, right = min(left, other_left), max(right, other_right)
+            if abs(other_top - top) + abs(other_bottom - bottom) > SAME_FONT * size:
+                word.plain = False
+                if other_bottom - other_top > bottom - top:
+                    top, bottom = other_top, other_bottom
+        word.left, word.right = left, right
+        if right - left > size * (len(text) + 1) and text.isascii():
+            edges = [extent(index, direction) for index in range(word.start, word.end)]
+            for cut, (before, after) in enumerate(pairwise(edges), word.start + 1):
+                if after[0] - before[1] > WORD_GAP * size:
+                    words[at : at + 1] = [Word(word.start, cut), Word(cut, word.end)]
+                    return self._measure(words, at, direction, size)
+        return left, right, top, bottom
 
-    def _powered(self, word: _Word, direction: int, style: Style) -> _Word:
-        """Insert `^` before superscript digits that follow a digit, so that ten cubed is not read as 103."""
-        first, last, text = word
-        figure = None if text.isalpha() else _FIGURE.search(text)
-        if not figure or direction == SLANTED:
-            return word
-        floor = self._baseline(first + figure.start(), direction) - SUPERSCRIPT * style.size
-        if self._baseline(first + figure.end() - 1, direction) >= floor:
-            return word
-        cut = next(at for at in range(*figure.span()) if self._baseline(first + at, direction) < floor)
-        return first, last, f"{text[:cut]}^{text[cut:]}"
+    def _mark_unusual(self, words: list[Word], run: TextRun, direction: int) -> None:
+        """Extend the doubt about a word to those around it that share its symbol font or its baseline."""
+        characters = self._characters
+        doubtful = any(not word.plain for word in words)
+        unusual = True
+        for word in words:
+            if unusual or not word.plain:
+                shifted = doubtful and abs(characters.baseline(word.end - 1, direction) - run.baseline) > 0.5
+                unusual = shifted or glyphs.is_symbol_font(characters.font(word.end - 1)[0])
+                word.plain = word.plain and not unusual
 
-    def _extent(self, first: int, last: int, direction: int) -> _Extent:
-        """Return the left, right, top and bottom of a word, on the page turned to make the word upright."""
-        rect = self._rect
-        raw.FPDFText_GetLooseCharBox(self._raw, first, rect)
-        left, right, top, bottom = rect.left, rect.right, rect.top, rect.bottom
-        if last != first:
-            raw.FPDFText_GetLooseCharBox(self._raw, last, rect)
-            left, right = min(left, rect.left), max(right, rect.right)
-            if direction:
-                top, bottom = max(top, rect.top), min(bottom, rect.bottom)
-        box = (left - self._left, self._top - top, right - self._left, self._top - bottom)
-        if direction:
-            box = turned(box, direction, self.width, self.height)
-        return box[0], box[2], box[1], box[3]
+    def _shared_style(self, words: list[Word], opening: Style) -> tuple[Style, int]:
+        """Return the style common to a run's words, and a character of the usual size.
 
-    def _baseline(self, index: int, direction: int) -> float:
-        raw.FPDFText_GetCharOrigin(self._raw, index, self._x, self._y)
-        x, y = self._x.value - self._left, self._top - self._y.value
-        return turned((x, y, x, y), direction, self.width, self.height)[1]
-
-    def _face(self, index: int) -> tuple[int, Style]:
-        """Return the direction and style of one character."""
-        matrix = self._matrix
-        raw.FPDFText_GetMatrix(self._raw, index, matrix)
-        nominal = raw.FPDFText_GetFontSize(self._raw, index)
-        quarters = math.atan2(matrix.b, matrix.a) / (math.pi / 2) + (2 if nominal < 0 else 0)
-        direction = round(quarters) % 4 if abs(quarters - round(quarters)) < 0.1 else SLANTED
-        size = abs(nominal) * math.hypot(matrix.c, matrix.d)
-        if not 2 <= size < math.inf:  # Type 3 fonts carry their scale in the glyphs.
-            _, _, top, bottom = self._extent(index, index, direction)
-            size = max(bottom - top, 2)
-        named = raw.FPDFText_GetFontInfo(self._raw, index, self._font, len(self._font), self._flags)
-        font, flags = (self._font.value, self._flags.value) if named else (b"", 0)
-        return direction, _style(font, flags, round(size, 1))
-
-    def _shared_style(self, samples: list[int], opening: Style) -> tuple[Style, int]:
-        """Return the style common to some characters, and the one among them of the usual size."""
-        styles = [opening, *(self._face(index)[1] for index in samples[1:])]
+        A marker or a bold lead-in must not decide the style, so the middle and the end are asked too.
+        """
+        samples = sorted({words[0].start, words[len(words) // 2].start, words[-1].start})
+        if len(words) < 3 and not words[0].plain:
+            samples = sorted({*samples, words[0].end - 1})
+        styles = [opening, *(self._characters.face(index)[1] for index in samples[1:])]
         if all(style is opening for style in styles):
             return opening, samples[0]
         sized = sorted(zip((style.size for style in styles), samples, strict=True))
         size, index = sized[len(sized) // 2]
+        if len(words) < 5 and size < SMALLER * sized[-1][0] and self._text[sized[-1][1]].isalnum():
+            size, index = sized[-1]  # A short label may have more footnote marks than words.
         worded = [
             style
             for style, at in zip(styles, samples, strict=True)
@@ -249,3 +248,9 @@ class _Layer:
         ] or styles
         bold, italic = all(style.bold for style in worded), all(style.italic for style in worded)
         return Style(size, bold, italic, all(style.mono for style in styles)), index
+
+
+def _is_ruled(borders: list[Rule], left: float, right: float, height: float) -> bool:
+    """Return whether a line runs down through the space between two words."""
+    between = borders[bisect_left(borders, (left - 0.5,)) : bisect_left(borders, (right + 0.5,))]
+    return any(rule.start < height < rule.end for rule in between)

@@ -1,37 +1,63 @@
-"""Reads what people have entered on a page: the values of form fields, and text typed over it."""
+"""Reads what people have added to a page: form values, typed notes, strike-outs and attached files."""
 
 import ctypes
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
-from sourcebook.readers.positioned_text import PageText, TextRun, turned
+from sourcebook.readers.positioned_text import PageText, Rule, TextRun, turned
 from sourcebook.records import Box
 
 LABEL_REACH_POINTS = 150
+_NOTES = (raw.FPDF_ANNOT_FREETEXT, raw.FPDF_ANNOT_TEXT)
 _TICKED = (raw.FPDF_FORMFIELD_CHECKBOX, raw.FPDF_FORMFIELD_RADIOBUTTON)
 
 
 def entries(source: pdfium.PdfPage, page: PageText) -> Iterator[tuple[str, Box]]:
     """Yield each filled field as `label: value`, and each typed note, with its box on the upright page."""
+    for kind, annotation in _annotations(source):
+        if kind == raw.FPDF_ANNOT_WIDGET and source.formenv:
+            box = _box(annotation, source, page)
+            if text := _field(source.formenv, annotation, box, page.runs):
+                yield text, box
+        elif kind in _NOTES and (text := _string(raw.FPDFAnnot_GetStringValue, annotation, b"Contents")):
+            yield text, _box(annotation, source, page)
+
+
+def strikes(source: pdfium.PdfPage, page: PageText) -> list[Rule]:
+    """Return the lines that strike-out annotations draw on the upright page."""
+    boxes = []
+    for kind, annotation in _annotations(source):
+        if (
+            kind != raw.FPDF_ANNOT_STRIKEOUT
+            or raw.FPDFAnnot_GetFlags(annotation) & raw.FPDF_ANNOT_FLAG_HIDDEN
+        ):
+            continue
+        count, quad = raw.FPDFAnnot_CountAttachmentPoints(annotation), raw.FS_QUADPOINTSF()
+        for index in range(count):
+            raw.FPDFAnnot_GetAttachmentPoints(annotation, index, quad)
+            xs, ys = (quad.x1, quad.x2, quad.x3, quad.x4), (quad.y1, quad.y2, quad.y3, quad.y4)
+            boxes.append(_upright(xs, ys, source, page))
+        boxes += [] if count else [_box(annotation, source, page)]
+    return [Rule((top + bottom) / 2, left, right) for left, top, right, bottom in boxes]
+
+
+def attachments(source: pdfium.PdfPage) -> Iterator[pdfium.PdfAttachment]:
+    """Yield the files that are pinned to a page."""
+    for kind, annotation in _annotations(source):
+        if kind == raw.FPDF_ANNOT_FILEATTACHMENT and (file := raw.FPDFAnnot_GetFileAttachment(annotation)):
+            yield pdfium.PdfAttachment(file, source.pdf)
+
+
+def _annotations(source: pdfium.PdfPage) -> Iterator[tuple[int, Any]]:
     for index in range(raw.FPDFPage_GetAnnotCount(source)):
         annotation = raw.FPDFPage_GetAnnot(source, index)
         try:
-            kind = raw.FPDFAnnot_GetSubtype(annotation)
-            if kind == raw.FPDF_ANNOT_WIDGET and source.formenv:
-                box = _box(annotation, source, page)
-                text = _field(source.formenv, annotation, box, page.runs)
-            elif kind in (raw.FPDF_ANNOT_FREETEXT, raw.FPDF_ANNOT_TEXT):
-                box = _box(annotation, source, page)
-                text = _string(raw.FPDFAnnot_GetStringValue, annotation, b"Contents")
-            else:
-                continue
+            yield raw.FPDFAnnot_GetSubtype(annotation), annotation
         finally:
             raw.FPDFPage_CloseAnnot(annotation)
-        if text:
-            yield text, box
 
 
 def _field(form: Any, annotation: Any, box: Box, runs: list[TextRun]) -> str:
@@ -64,9 +90,13 @@ def _printed_label(box: Box, runs: list[TextRun], *, follows: bool) -> str:
 def _box(annotation: Any, source: pdfium.PdfPage, page: PageText) -> Box:
     rect = raw.FS_RECTF()
     raw.FPDFAnnot_GetRect(annotation, rect)
+    return _upright((rect.left, rect.right), (rect.bottom, rect.top), source, page)
+
+
+def _upright(xs: Sequence[float], ys: Sequence[float], source: pdfium.PdfPage, page: PageText) -> Box:
+    """Return the box around some points of the file on the upright page."""
     left, bottom, right, top = source.get_bbox()
-    low, high = sorted((rect.bottom, rect.top))
-    box = (rect.left - left, top - high, rect.right - left, top - low)
+    box = (min(xs) - left, top - max(ys), max(xs) - left, top - min(ys))
     return turned(box, source.get_rotation() // 90 - page.turns, right - left, top - bottom)
 
 
