@@ -5,7 +5,7 @@ import msoffcrypto.format.ooxml
 import pytest
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
-from support.office import picture, saved
+from support.office import saved
 
 from sourcebook.errors import PasswordError
 from sourcebook.readers import ReadOptions, read
@@ -140,7 +140,10 @@ def test_struck_out_text_says_so_in_each_sentence():
     document = docx.Document()
     add_xml(document, run("Fee ") + run("4", "<w:strike/>") + run("0", "<w:b/><w:strike/>") + run("55"))
     add_xml(document, run("Pay 1.5. Then go.", "<w:strike/>"))
-    assert texts(document) == ["Fee 40 [struck out]55", "Pay 1.5 [struck out]. Then go [struck out]."]
+    assert texts(document) == [
+        "Fee ~~40 [struck out]~~55",
+        "~~Pay 1.5 [struck out]~~. ~~Then go [struck out]~~.",
+    ]
 
 
 def test_contents_and_code_keep_their_lines():
@@ -155,12 +158,16 @@ def test_contents_and_code_keep_their_lines():
     ]
 
 
-def test_a_document_of_pictures_is_reported():
+def test_inserted_symbols_and_both_forms_of_ruby():
     document = docx.Document()
-    document.add_picture(picture())
-    assert "only pictures" in parsed(document).unread[0].reason
-    document.add_paragraph("A wren.")
-    assert parsed(document).unread == []
+    symbols = '<w:r><w:sym w:font="Symbol" w:char="F06D"/><w:sym w:font="Wingdings 2" w:char="52"/></w:r>'
+    add_xml(document, run("5") + symbols)
+    ruby = f"<w:ruby><w:rt>{run('やま')}</w:rt><w:rubyBase>{run('山')}</w:rubyBase></w:ruby>"
+    add_xml(document, f"<w:r><w:t>高い</w:t>{ruby}<w:t>へ</w:t></w:r>")
+    edge = '<w:r><w:fldChar w:fldCharType="{}"/></w:r>'.format
+    field = r"<w:r><w:instrText>EQ \* jc2 \o\ad(\s\up 9(かわ),川)</w:instrText></w:r>"
+    add_xml(document, edge("begin") + field + edge("end") + run("へ"))
+    assert texts(document) == ["5μ☑", "高い山へ", "川へ"]
 
 
 def test_an_encrypted_document_opens_with_its_password():

@@ -11,6 +11,7 @@ from support.office import all_text, saved, unzipped, zipped
 from sourcebook.errors import ReadError, TooLargeError
 from sourcebook.readers import ReadOptions, format_of, libreoffice, read
 from sourcebook.readers.containers import OLE_SIGNATURE, parse_xml
+from sourcebook.text.inline import visible_text
 
 KINDS = ["docx", "pptx", "doc", "ppt", "vsdx", "drawio", "svg", "odt", "odp", "odg", "rtf"]
 TEXT_PARTS = re.compile(
@@ -91,6 +92,7 @@ def test_real_files_give_their_phrase_and_lose_no_text(shared_data, kind):
         text = all_text(
             read(data, format_of(entry["file"]), ReadOptions(passwords=(entry.get("password", ""),)))
         )
+        text = visible_text(text).replace("~~", "")
         assert text and entry.get("phrase", "") in text, entry["file"]
         if data.startswith(b"PK"):
             assert [run for run in raw_texts(data) if run not in text] == [], entry["file"]

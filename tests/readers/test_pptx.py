@@ -7,12 +7,13 @@ from docx.opc.packuri import PackURI
 from docx.opc.part import Part
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
+from lxml import etree
 from pptx.chart.data import CategoryChartData
 from pptx.enum.chart import XL_CHART_TYPE
 from pptx.opc.package import Part as SlidePart
 from pptx.opc.packuri import PackURI as SlideURI
 from pptx.oxml.ns import nsdecls as slide_namespaces
-from support.office import picture, saved, unzipped, zipped
+from support.office import all_text, saved, unzipped, zipped
 
 from sourcebook.errors import ReadError, TooLargeError
 from sourcebook.readers import ReadOptions, read
@@ -118,14 +119,16 @@ def test_charts_and_smartart_are_read_in_word_too():
     ]
 
 
-def test_a_slide_whose_content_is_a_picture_is_reported():
+def test_formatting_from_the_layout_and_hidden_shapes_are_marked():
     deck = pptx.Presentation()
-    add_slide(deck, TITLE_AND_BODY, "Plan").placeholders[1].text = "Hire"
-    add_slide(deck, TITLE_ONLY, "Network")
-    add_slide(deck, BLANK)
-    for slide in deck.slides:
-        slide.shapes.add_picture(picture(), 0, 0)
-    assert [unread.page for unread in read(saved(deck), "pptx").unread] == [2, 3]
+    slide = add_slide(deck, TITLE_AND_BODY, "Plan")
+    slide.placeholders[1].text = "Hire two"
+    rule = f'<a:lvl1pPr {slide_namespaces("a")}><a:defRPr strike="sngStrike"/></a:lvl1pPr>'
+    slide.slide_layout.placeholders[1].element.find(".//{*}lstStyle").append(etree.fromstring(rule))
+    box = slide.shapes.add_textbox(0, 10**7, 100, 100)
+    box.text = "Hire none."
+    box.element.find(".//{*}cNvPr").set("hidden", "1")
+    assert all_text(read(saved(deck), "pptx")) == "Plan Hire none [hidden]. - ~~Hire two [struck out]~~"
 
 
 def test_too_many_slides_and_a_damaged_one_are_refused():

@@ -5,6 +5,8 @@ from datetime import date, datetime, time, timedelta
 import openpyxl
 import pytest
 from openpyxl.comments import Comment
+from openpyxl.formatting.rule import FormulaRule
+from openpyxl.styles import Font
 
 from sourcebook.errors import ReadError, TooLargeError
 from sourcebook.readers import ReadOptions, read
@@ -88,7 +90,19 @@ def test_percentages_and_comments_are_read():
     ("code", "value", "text"),
     [
         ('"$"#,##0', 1200, "$1,200"),
-        (r'_("$"* #,##0.00_);_("$"* \(#,##0.00\);_("$"* "-"??_);_(@_)', -1200.5, "-$1,200.50"),
+        (r'_("$"* #,##0.00_);_("$"* \(#,##0.00\);_("$"* "-"??_);_(@_)', -1200.5, "$(1,200.50)"),
+        (r'_("$"* #,##0.00_);_("$"* \(#,##0.00\);_("$"* "-"??_);_(@_)', 0, "$0.00"),
+        ('0.0" up";0.0" down";"level"', -2.25, "2.25 down"),
+        ('0.0" up";0.0" down";"level"', 0, "level"),
+        ('"Yes";;"No"', 1, "Yes"),
+        ("0;[Red]0", -4, "-4"),
+        ("+0%;-0%", -0.04, "-4%"),
+        ('[<1]0.0" ml";[<1000]0" l";0" tanks"', 40, "40 l"),
+        ('[=1]0" day";0" days"', -3, "-3 days"),
+        ("[<=9999999]###-####;(###) ###-####", 2125550147, "(212) 555-0147"),
+        ('General" m"', 2.5, "2.5 m"),
+        ("#,##0,", 1234567, "1,234.567"),
+        (";;;", 8, "8 [hidden]"),
         (r"#,##0.00\ [$€-407]", 9.999, "9.999 €"),
         ('[Red]0.0" kg"', 3, "3.0 kg"),
         ('0"%"', 15, "15%"),
@@ -106,6 +120,35 @@ def test_a_number_keeps_its_format_and_all_its_digits(code, value, text):
         sheet["B2"].number_format = code
 
     assert tables(workbook([["Name", "Value"], ["a", value]], edit=edit))[0].rows[0].cells == ("a", text)
+
+
+def test_cells_that_a_rule_strikes_out_are_reported():
+    def edit(sheet):
+        sheet.conditional_formatting.add("A2:A9", FormulaRule(['B2="done"'], font=Font(strike=True)))
+
+    (unread,) = read(workbook([["Task", "State"], ["Paint", "done"]], edit=edit), "xlsx").unread
+    assert "conditional formatting" in unread.reason
+
+
+def test_a_hidden_column_is_named_in_each_table_under_a_title():
+    def edit(sheet):
+        sheet.column_dimensions["B"].hidden = True
+
+    rows = [
+        ["Costs"],
+        ["Part", "Cost"],
+        ["Bolt", 2],
+        ["Nut", 1],
+        [],
+        ["Tool", "Hire"],
+        ["Saw", 9],
+        ["Awl", 3],
+    ]
+    found = tables(workbook(rows, ["A1:B1"], edit))
+    assert [(t.text, t.header) for t in found] == [
+        ("Costs", ("Part", "Cost [hidden]")),
+        ("", ("Tool", "Hire [hidden]")),
+    ]
 
 
 def test_formulas_with_no_saved_result_are_reported():

@@ -30,10 +30,10 @@ _BUILT_IN = {
     "svg:read": "svg",
     "epub:read": "epub",
     "libreoffice:read_vsd": "vsd",
-    "libreoffice:read_odt": "odt",
-    "libreoffice:read_odp": "odp",
-    "libreoffice:read_odg": "odg",
-    "libreoffice:read_rtf": "rtf",
+    "odt:read": "odt fodt",
+    "odp:read": "odp fodp",
+    "opendrawing:read": "odg fodg",
+    "rtf:read": "rtf",
     "source_code:read": (
         "json jsonl ndjson yaml yml toml ini cfg conf properties xml py pyi js jsx mjs cjs ts tsx go rs java "
         "kt scala c h cc cpp hpp cs rb php swift lua pl r sh bash zsh ps1 bat sql css scss tf proto graphql "

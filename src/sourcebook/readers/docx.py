@@ -1,6 +1,7 @@
-"""Word documents. Word stores no page numbers, so a block's anchor is its place in reading order."""
+"""Word documents. What office-oxide would drop or misread is rewritten in the XML before it parses it."""
 
-import re
+from contextlib import suppress
+from copy import copy
 
 from lxml import etree
 
@@ -8,36 +9,25 @@ from sourcebook.readers import office_parser
 from sourcebook.readers.base import ReadOptions
 from sourcebook.readers.containers import OLE_SIGNATURE, decrypt
 from sourcebook.readers.docx_numbering import Numbering, Styles, setting
-from sourcebook.readers.office_blocks import PICTURE, BlockBuilder
+from sourcebook.readers.glyphs import shown
+from sourcebook.readers.legacy_office import load_doc
 from sourcebook.readers.office_graphics import graphics
+from sourcebook.readers.office_layout import document
 from sourcebook.readers.office_math import linear
-from sourcebook.readers.office_package import Package, integer
-from sourcebook.readers.office_parser import OfficeNode, Placeholders, Role
-from sourcebook.records import Location
-from sourcebook.text.blocks import Block, Parsed, Unread, relocated
+from sourcebook.readers.office_nodes import EMBEDDED, Role, ruby_base
+from sourcebook.readers.office_package import Package, attribute, integer
+from sourcebook.readers.office_parser import Placeholders
+from sourcebook.text.blocks import Parsed, Unread
 
-_MARGINS = (
-    "first_page_header",
-    "header",
-    "even_page_header",
-    "first_page_footer",
-    "footer",
-    "even_page_footer",
-)
-_PAGE_NUMBER = re.compile(r"\W*+(?:page\W*+)?\d{0,4}(?:\s*(?:of|/)\s*\d{0,4})?\W*", re.IGNORECASE)
-_CONTENTS_STYLE = re.compile(r"(?:toc|contents|index) ?\d|table of figures")
-_CODE_STYLE = re.compile(r"\b(?:source ?)?code(?: ?(?:block|sample|listing))?$|preformatted")
 _MAX_WORD_COLUMNS = 63
-_ONLY_PICTURES = "The document holds only pictures. Save it as PDF to read it by OCR."
-_EMBEDDED = "It holds an embedded file, which is not read. Save that file separately and add it."
 
 
 def read(data: bytes, options: ReadOptions) -> Parsed:
     """Read a Word document. The 97-2003 format is accepted too, since files get renamed."""
     data = decrypt(data, options)
-    marks = Placeholders()
     if data.startswith(OLE_SIGNATURE):
-        return _document(*office_parser.load(data, "doc"), marks)
+        return document(*load_doc(data), options)
+    marks = Placeholders()
     package = Package(data, options)
     main = package.main_part("document", "a Word document")
     styles = Styles(package.linked(main, "styles"))
@@ -47,36 +37,12 @@ def read(data: bytes, options: ReadOptions) -> Parsed:
         _mark_graphics(package, part, marks)
         _flatten_equations(package.xml(part))
         _fill_late_rows(package.xml(part))
-    sections, unread = office_parser.load(package.without_media(), "docx")
+        _write_out_symbols(package.xml(part))
+        _drop_phonetic_guides(package.xml(part))
+    sections, unread = office_parser.load(package, "docx")
     if package.related(main, "aFChunk", "oleObject", "package"):
-        unread.append(Unread(_EMBEDDED))
-    return _document(sections, unread, marks)
-
-
-def _document(sections: list[OfficeNode], unread: list[Unread], marks: Placeholders) -> Parsed:
-    flow = BlockBuilder(marks, sections, count_lists=False)
-    elements = [node for section in sections for node in section.get("elements") or []]
-    body = flow.blocks(elements) + flow.remaining_notes(elements)
-    if flow.pictures and all(block.text.startswith(PICTURE) for block in body):
-        unread = [*unread, Unread(_ONLY_PICTURES)]
-    located = [_at(block, f"block-{number}") for number, block in enumerate(body, 1)]
-    return Parsed(_margins(sections, flow) + located, flow.title, unread=unread)
-
-
-def _margins(sections: list[OfficeNode], flow: BlockBuilder) -> list[Block]:
-    """Return each distinct header and footer line once. They go first, as they are under no heading."""
-    found: dict[Block, str] = {}
-    for name in _MARGINS:
-        for section in sections:
-            for block in flow.blocks((section.get(name) or {}).get("content") or []):
-                if block.rows or not _PAGE_NUMBER.fullmatch(block.text):
-                    plain = Block("paragraph", block.text) if block.kind == "heading" else block
-                    found.setdefault(plain, name.rpartition("_")[2])
-    return [_at(block, anchor) for block, anchor in found.items()]
-
-
-def _at(block: Block, anchor: str) -> Block:
-    return relocated(block, lambda _: Location(anchor=anchor))
+        unread.append(Unread(EMBEDDED))
+    return document(sections, unread, options, marks)
 
 
 def _mark_roles(root: etree._Element, styles: Styles, numbering: Numbering, marks: Placeholders) -> None:
@@ -88,19 +54,9 @@ def _mark_roles(root: etree._Element, styles: Styles, numbering: Numbering, mark
             paragraph.find(f"{{*}}pPr/{{*}}rPr/{{*}}{tag}") is not None for tag in ("del", "moveFrom")
         )
         label, level = (None if is_removed else numbering.count(paragraph)) or ("", 0)
-        role = _role(styles.name(paragraph), label, level)
+        role = Role.of(styles.name(paragraph), label, level)
         if role != Role():
             paragraph.insert(int(paragraph.find("{*}pPr") is not None), _run(root, marks.token(role)))
-
-
-def _role(style: str, label: str, level: int) -> Role:
-    if style == "title":
-        return Role("title")
-    if _CONTENTS_STYLE.fullmatch(style):
-        return Role("contents")
-    if _CODE_STYLE.search(style) and not label:
-        return Role("code")
-    return Role("caption" if style == "caption" else "paragraph", label, level)
 
 
 def _mark_graphics(package: Package, part: str, marks: Placeholders) -> None:
@@ -116,6 +72,34 @@ def _flatten_equations(root: etree._Element) -> None:
         for equation in list(root.iter(tag)):
             if (parent := equation.getparent()) is not None:
                 parent.replace(equation, _run(root, "; ".join(map(linear, equation.iter("{*}oMath")))))
+
+
+def _write_out_symbols(root: etree._Element) -> None:
+    for symbol in root.findall(".//{*}r/{*}sym"):
+        with suppress(ValueError, OverflowError):
+            symbol.text = shown(
+                chr(int(attribute(symbol, "char") or "", 16)), attribute(symbol, "font") or ""
+            )
+            symbol.tag = _beside(symbol, "t")
+
+
+def _drop_phonetic_guides(root: etree._Element) -> None:
+    """Leave only the base text of ruby, which is an element or, in older files, a field."""
+    for ruby in root.findall(".//{*}r/{*}ruby"):
+        holder = next(ruby.iterancestors())
+        after = etree.Element(holder.tag)
+        after.extend([*map(copy, holder.findall("{*}rPr")), *ruby.itersiblings()])
+        for run in (after, *reversed(ruby.findall("{*}rubyBase//{*}r"))):
+            holder.addnext(run)
+        holder.remove(ruby)
+    instruction = ""
+    for part in list(root.iter("{*}instrText", "{*}fldChar")):
+        if etree.QName(part).localname == "instrText":
+            instruction += part.text or ""
+            continue
+        if attribute(part, "fldCharType") == "end" and (base := ruby_base(instruction)):
+            next(part.iterancestors()).addnext(_run(part, base))
+        instruction = ""
 
 
 def _fill_late_rows(root: etree._Element) -> None:

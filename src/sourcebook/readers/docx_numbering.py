@@ -1,24 +1,12 @@
-"""Word's styles and automatic numbers. A file holds only the rules; the numbers are counted here."""
+"""Word's styles and its rules for automatic numbers, as a DOCX file states them."""
 
-import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from lxml import etree
 
+from sourcebook.readers.list_numbers import LEVELS, Level, NumberedList
 from sourcebook.readers.office_package import attribute, integer
-
-_LEVELS = 9
-_LEVEL_NUMBER = re.compile(r"%([1-9])")
-_ROMAN = tuple(
-    zip(
-        (1000, 900, 500, 400, 100, 90, 50, 40, 10, 9, 5, 4, 1),
-        ("M", "CM", "D", "CD", "C", "XC", "L", "XL", "X", "IX", "V", "IV", "I"),
-        strict=True,
-    )
-)
-# A label in letters or Roman numerals grows with its number, which a file may set to anything.
-_MAX_SPELLED = 4000
 
 
 def setting(element: etree._Element | None, path: str) -> str | None:
@@ -45,25 +33,6 @@ class Styles:
             style_id = setting(self._styles[style_id], "basedOn")
 
 
-@dataclass(frozen=True, slots=True)
-class _Level:
-    start: int = 1
-    format: str = "decimal"
-    pattern: str = ""
-    style: str | None = None
-    all_decimal: bool = False
-    restart_after: int = _LEVELS
-
-
-@dataclass(frozen=True, slots=True)
-class _NumberedList:
-    """A list. Those of one definition share `counts`, and `restarts` are the levels that it resets."""
-
-    levels: dict[int, _Level]
-    counts: dict[int, int]
-    restarts: set[int]
-
-
 class Numbering:
     """Counts list numbers as Word does. It must be given every paragraph once, in order."""
 
@@ -84,13 +53,10 @@ class Numbering:
             depth for name in lineage for depth, level in numbered.levels.items() if level.style == name
         )
         depth = integer(stated, next(by_style, 0))
-        if depth not in numbered.levels:
-            return None
-        _advance(numbered, depth)
-        return _label(numbered, depth), depth
+        return (numbered.next_label(depth), depth) if depth in numbered.levels else None
 
 
-def _lists(root: etree._Element) -> dict[str, _NumberedList]:
+def _lists(root: etree._Element) -> dict[str, NumberedList]:
     definitions = {attribute(entry, "abstractNumId"): entry for entry in root.iterfind("{*}abstractNum")}
     by_style = {style: key for key, entry in definitions.items() if (style := setting(entry, "styleLink"))}
     counts: dict[str | None, dict[int, int]] = {}
@@ -107,67 +73,20 @@ def _lists(root: etree._Element) -> dict[str, _NumberedList]:
             if (start := setting(override, "startOverride")) and (depth := _depth(override)) in levels:
                 levels[depth] = replace(levels[depth], start=integer(start, 1))
                 restarts.add(depth)
-        lists[attribute(instance, "numId") or ""] = _NumberedList(
-            levels, counts.setdefault(key, {}), restarts
-        )
+        lists[attribute(instance, "numId") or ""] = NumberedList(levels, counts.setdefault(key, {}), restarts)
     return lists
 
 
 def _depth(entry: etree._Element) -> int:
-    return min(max(integer(attribute(entry, "ilvl"), 0), 0), _LEVELS - 1)
+    return min(max(integer(attribute(entry, "ilvl"), 0), 0), LEVELS - 1)
 
 
-def _level(entry: etree._Element) -> _Level:
-    return _Level(
+def _level(entry: etree._Element) -> Level:
+    return Level(
         start=integer(setting(entry, "start"), 0),
         format=attribute(entry.find(".//{*}numFmt"), "val") or "decimal",
         pattern=setting(entry, "lvlText") or "",
         style=setting(entry, "pStyle"),
         all_decimal=entry.find("{*}isLgl") is not None and setting(entry, "isLgl") not in ("0", "false"),
-        restart_after=integer(setting(entry, "lvlRestart"), _LEVELS),
+        restart_after=integer(setting(entry, "lvlRestart"), LEVELS),
     )
-
-
-def _advance(numbered: _NumberedList, depth: int) -> None:
-    counts = numbered.counts
-    for other, level in numbered.levels.items():
-        if other <= depth and other in numbered.restarts:
-            numbered.restarts.remove(other)
-            counts.pop(other, None)
-        if other < depth:
-            counts.setdefault(other, level.start)
-        elif other == depth:
-            counts[other] = counts.get(other, level.start - 1) + 1
-        elif depth < level.restart_after:
-            counts.pop(other, None)
-
-
-def _label(numbered: _NumberedList, depth: int) -> str:
-    own = numbered.levels[depth]
-    if own.format == "bullet":
-        return "-"
-
-    def number(match: re.Match[str]) -> str:
-        index = int(match[1]) - 1
-        level = numbered.levels.get(index, _Level())
-        return _spell(numbered.counts.get(index, level.start), "decimal" if own.all_decimal else level.format)
-
-    return _LEVEL_NUMBER.sub(number, own.pattern).strip()
-
-
-def _spell(number: int, style: str) -> str:
-    if style in ("none", "bullet"):
-        return ""
-    if style.endswith(("Letter", "Roman")) and 0 < number < _MAX_SPELLED:
-        rounds, letter = divmod(number - 1, 26)
-        text = _roman(number) if style.endswith("Roman") else chr(ord("A") + letter) * (rounds + 1)
-        return text.lower() if style.startswith("lower") else text
-    return f"{number:02}" if style == "decimalZero" else str(number)
-
-
-def _roman(number: int) -> str:
-    text = ""
-    for value, numeral in _ROMAN:
-        times, number = divmod(number, value)
-        text += numeral * times
-    return text

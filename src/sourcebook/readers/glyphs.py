@@ -2,6 +2,11 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import NamedTuple
+
+from sourcebook.text.marks import Position, Run, marked
 
 # Adobe's Symbol encoding, from 0x20 to 0x7E and from 0xA0 to 0xF2.
 _SYMBOL_LOW = (
@@ -30,7 +35,34 @@ _FONTS = {"symbol": _SYMBOL} | {
     font: {code: known.get(chr(code), _OTHER_PICTOGRAM) for code in range(0x21, 0x100)} | {0x20: " "}
     for font, known in _PICTOGRAMS.items()
 }
+_PRIVATE_SYMBOLS = re.compile("[\uf020-\uf0ff]+")
 _ARABIC_FORMS = re.compile("[\ufb50-\ufdcf\ufdf0-\ufdff\ufe70-\ufefc]+")
+
+
+class Font(NamedTuple):
+    name: str = ""
+    struck: bool = False
+    position: Position = "baseline"
+    bold: bool = False
+
+    @property
+    def changes_meaning(self) -> bool:
+        return self.struck or self.position != "baseline" or is_symbol_font(self.name)
+
+
+def formatted(runs: Iterable[tuple[str, Font]]) -> str:
+    """Return the text that a paragraph's or cell's runs show, with its marks."""
+    return marked(Run(shown(text, font.name), font.struck, font.position) for text, font in runs)
+
+
+def position_of(shift: float) -> Position:
+    """Return the position of text that is moved up by `shift`."""
+    return "raised" if shift > 0 else "lowered" if shift else "baseline"
+
+
+def with_symbols(text: str, font: str) -> str:
+    """Apply a run's second font, in which PowerPoint draws only the private-use characters."""
+    return _PRIVATE_SYMBOLS.sub(lambda symbols: shown(symbols[0], font), text)
 
 
 def is_symbol_font(font: str) -> bool:
@@ -46,6 +78,7 @@ def shown(text: str, font: str = "") -> str:
     return _ARABIC_FORMS.sub(lambda forms: unicodedata.normalize("NFKC", forms[0]), text)
 
 
+@lru_cache(256)
 def _family(font: str) -> str:
     """Return the family in a name such as `ABCDEF+SymbolMT`, `Wingdings-Regular` or `'Wingdings 2'`."""
     return re.sub(r"^\w{6}\+|,.*|[\W_]|(?:mt|regular)$", "", font.lower())

@@ -1,4 +1,4 @@
-"""Reads formats by having LibreOffice convert them into one that has a reader."""
+"""Visio 2003 drawings, which LibreOffice converts into OpenDocument."""
 
 import os
 import shutil
@@ -9,20 +9,11 @@ from pathlib import Path
 
 import psutil
 
-from sourcebook.errors import MissingExtraError, PasswordError, ReadError
-from sourcebook.readers import docx, opendrawing, pptx
+from sourcebook.errors import MissingExtraError, ReadError
+from sourcebook.readers import opendrawing
 from sourcebook.readers.base import ReadOptions
-from sourcebook.readers.containers import (
-    OLE_SIGNATURE,
-    RESAVE,
-    check_expansion,
-    open_archive,
-    parse_xml,
-    read_member,
-)
+from sourcebook.readers.containers import OLE_SIGNATURE, RESAVE, check_expansion
 from sourcebook.text.blocks import Parsed
-
-RTF_SIGNATURE = b"{\\rtf"
 
 _PROGRAMS = (
     "soffice",
@@ -42,28 +33,9 @@ _PROFILE = """<?xml version="1.0" encoding="UTF-8"?>
 
 
 def read_vsd(data: bytes, options: ReadOptions) -> Parsed:
-    _check_signature(data, OLE_SIGNATURE, "a Visio 2003 drawing")
-    return opendrawing.read(_convert(data, "vsd", "Visio Document", "fodg", options), options)
-
-
-def read_odg(data: bytes, options: ReadOptions) -> Parsed:
-    _check_open_document(data, options)
-    return opendrawing.read(_convert(data, "odg", "draw8", "fodg", options), options)
-
-
-def read_odt(data: bytes, options: ReadOptions) -> Parsed:
-    _check_open_document(data, options)
-    return docx.read(_convert(data, "odt", "writer8", "docx", options), options)
-
-
-def read_odp(data: bytes, options: ReadOptions) -> Parsed:
-    _check_open_document(data, options)
-    return pptx.read(_convert(data, "odp", "impress8", "pptx", options), options)
-
-
-def read_rtf(data: bytes, options: ReadOptions) -> Parsed:
-    _check_signature(data.lstrip(), RTF_SIGNATURE, "an RTF document")
-    return docx.read(_convert(data.lstrip(), "rtf", "Rich Text Format", "docx", options), options)
+    if not data.startswith(OLE_SIGNATURE):
+        raise ReadError(f"It is not a Visio 2003 drawing, whatever its extension says. {RESAVE}")
+    return opendrawing.read(_convert(data, options), options)
 
 
 def find_program() -> str | None:
@@ -71,40 +43,28 @@ def find_program() -> str | None:
     return next(filter(None, map(shutil.which, _PROGRAMS)), None)
 
 
-def _check_signature(data: bytes, signature: bytes, description: str) -> None:
-    if not data.startswith(signature):
-        raise ReadError(f"It is not {description}, whatever its extension says. {RESAVE}")
-
-
-def _check_open_document(data: bytes, options: ReadOptions) -> None:
-    archive = open_archive(data, options)
-    if b"encryption-data" in read_member(archive, "META-INF/manifest.xml"):
-        raise PasswordError("Encrypted OpenDocument files cannot be opened. Save a copy without a password.")
-    parse_xml(read_member(archive, "content.xml"), options)
-
-
-def _convert(data: bytes, suffix: str, import_filter: str, target: str, options: ReadOptions) -> bytes:
+def _convert(data: bytes, options: ReadOptions) -> bytes:
     """Convert with a temporary profile, which shares no lock or setting with the user's LibreOffice."""
     program = find_program()
     if program is None:
         raise MissingExtraError(
-            f"Reading .{suffix} files needs LibreOffice. Install LibreOffice, with `soffice` on the PATH."
+            "Reading .vsd files needs LibreOffice. Install LibreOffice, with `soffice` on the PATH."
         )
     with tempfile.TemporaryDirectory(prefix="sourcebook-", ignore_cleanup_errors=True) as name:
         folder = Path(name)
-        source = folder / f"document.{suffix}"
+        source = folder / "drawing.vsd"
         source.write_bytes(data)
         settings = folder / "profile" / "user" / "registrymodifications.xcu"
         settings.parent.mkdir(parents=True)
         settings.write_text(_PROFILE, encoding="utf-8")
         profile = f"-env:UserInstallation={(folder / 'profile').as_uri()}"
-        conversion = [f"--infilter={import_filter}", "--convert-to", target, "--outdir", name, str(source)]
+        conversion = ["--infilter=Visio Document", "--convert-to", "fodg", "--outdir", name, str(source)]
         _run([program, profile, "--headless", "--norestore", *conversion], name, options.parse_timeout)
-        result = source.with_suffix(f".{target}")
+        result = source.with_suffix(".fodg")
         if not result.exists():
             raise ReadError(
-                f"LibreOffice could not convert it. Check that this .{suffix} file opens in LibreOffice, "
-                "and that Writer, Impress and Draw are installed."
+                "LibreOffice could not convert it. Check that this file opens in LibreOffice, "
+                "and that Draw is installed."
             )
         check_expansion(result.stat().st_size, options)
         return result.read_bytes()

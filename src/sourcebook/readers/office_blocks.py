@@ -1,33 +1,39 @@
-"""Converts office-oxide's elements to blocks in reading order, for Word and PowerPoint files."""
+"""Converts the nodes of a text document or a slide to blocks in reading order."""
 
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import groupby
 
+from sourcebook.readers.glyphs import formatted
 from sourcebook.readers.grid import MAX_DATA_CELL_CHARS, Cell, count_header_rows, expand_spans, table_block
 from sourcebook.readers.html_text import tidy
-from sourcebook.readers.office_parser import OfficeNode, Placeholders, Role, check_whole
+from sourcebook.readers.office_nodes import EMU_PER_CM, OfficeNode, Role, font_of
+from sourcebook.readers.office_parser import Placeholders, check_whole, without_placeholders
+from sourcebook.readers.pictures import PICTURE, Pictures
 from sourcebook.text.blocks import Block
+from sourcebook.text.inline import link, without_addresses
+from sourcebook.text.marks import current
 from sourcebook.text.tables import Row
-
-PICTURE = "Picture: "
 
 _REFERENCES = {"footnote_ref": "footnote", "endnote_ref": "endnote", "comment_ref": "comment"}
 _FILE_NAME = re.compile(r".*\.(?:png|jpe?g|gif|bmp|tiff?|emf|wmf|svg|webp)", re.IGNORECASE)
-_SENTENCE_END = re.compile(r"[^\s.!?](?=[.!?]+\s|[.!?]*\s*$)")
-
 _MAX_INFERRED_HEADER_ROWS = 2
 
 
 class BlockBuilder:
     """Converts elements to blocks. A footnote, endnote or comment follows the block that refers to it."""
 
-    def __init__(self, marks: Placeholders, sections: list[OfficeNode], *, count_lists: bool) -> None:
-        """Start a conversion. Without `count_lists`, items get bullets, as numbers might be wrong."""
-        self._count_lists = count_lists
+    def __init__(
+        self,
+        marks: Placeholders,
+        sections: list[OfficeNode],
+        pictures: Pictures | None,
+        slide: int | None = None,
+    ) -> None:
+        """Start a conversion. Only a slide's lists are counted here: in a document, numbers come in roles."""
         self.title = ""
-        self.pictures = 0
+        self._pictures, self._slide = pictures, slide
         self._marks = marks
         self._notes: dict[tuple[str, int], list[OfficeNode]] = {}
         self._cited: list[OfficeNode] = []
@@ -67,7 +73,7 @@ class BlockBuilder:
         while self._cited:
             note = self._cited.pop(0)
             kind, _ = _note_key(note)
-            name = note["marker"] if kind == "comment" else kind.title()
+            name = kind.title() + (f" ({note['author']})" if note.get("author") else "")
             if text := _flat(block for node in note.get("content") or [] for block in self._element(node)):
                 found.append(Block("paragraph", f"{name}: {text}"))
         return found
@@ -81,9 +87,11 @@ class BlockBuilder:
             case "table":
                 yield from self._table(node)
             case "image":
-                self.pictures += 1
                 if (text := tidy(node.get("alt_text") or "")) and not _FILE_NAME.fullmatch(text):
                     yield Block("paragraph", PICTURE + text)
+                if self._pictures:
+                    side = max(node.get(f"display_{way}_emu") or 0 for way in ("width", "height"))
+                    yield from self._pictures.blocks(node["load"], side / EMU_PER_CM, self._slide)
             case "code_block":
                 yield Block("code", node["content"])
             case "footnote" | "endnote":
@@ -93,7 +101,11 @@ class BlockBuilder:
                     yield from self._element(child)
 
     def _paragraph(self, node: OfficeNode) -> Iterator[Block]:
-        raw, role, following = self._marks.split(self._runs(node.get("content") or []))
+        runs = node.get("content") or []
+        role, following = self._marks.held("".join(run.get("text") or "" for run in runs))
+        role, raw = node.get("role") or role, self._runs(runs)
+        if node["type"] == "heading" or role.kind in ("title", "contents", "code"):
+            raw = without_addresses(raw)
         check_whole(raw)
         if tidy(raw):
             yield self._styled(raw, role, node.get("level") if node["type"] == "heading" else None)
@@ -102,7 +114,7 @@ class BlockBuilder:
     def _styled(self, raw: str, role: Role, heading_level: int | None) -> Block:
         text = tidy(raw)
         if role.kind == "title":
-            self.title = self.title or text
+            self.title = self.title or current(text)
             return Block("heading", text, level=1)
         if role.kind == "code":
             return Block("code", raw.rstrip())
@@ -117,22 +129,17 @@ class BlockBuilder:
         return Block("paragraph", text)
 
     def _runs(self, runs: list[OfficeNode]) -> str:
-        parts = [""]
-        was_raised = False
-        for run in _with_strikes_marked(runs):
+        for run in runs:
             if kind := _REFERENCES.get(run["type"]):
                 self._cited += self._notes.pop((kind, run.get("note_id") or run.get("comment_id") or 0), [])
-            elif text := "\n" if run["type"] == "line_break" else run.get("text"):
-                raised = run.get("vertical_align") == "superscript"
-                # Without the sign, ten cubed reads as 103.
-                is_power = raised and not was_raised and parts[-1][-1:].isdigit() and not text[0].isalpha()
-                parts.append(f"^{text}" if is_power and text[0].strip() else text)
-                was_raised = raised
-        return "".join(parts)
+        return "".join(
+            link(formatted((_text(run), font_of(run)) for run in stretch), address)
+            for address, stretch in groupby(runs, key=_address)
+        )
 
     def _list(self, node: OfficeNode, level: int) -> Iterator[Block]:
         for number, item in enumerate(node.get("items") or [], node.get("start_number") or 1):
-            label = f"{number}." if self._count_lists and node.get("ordered") else "-"
+            label = f"{number}." if self._slide and node.get("ordered") else "-"
             for child in item.get("content") or []:
                 for block in self._element(child):
                     is_plain = block.kind == "paragraph"
@@ -165,28 +172,22 @@ class BlockBuilder:
         assume = len(grid[0].cells) > 2 or _is_bold(rows[0])
         inferred = min(count_header_rows(grid, assume=assume), _MAX_INFERRED_HEADER_ROWS)
         header_rows = max(marked if marked < len(rows) else 0, inferred)
-        caption, _, _ = self._marks.split(node.get("caption") or "")
+        caption = without_placeholders(node.get("caption") or "")
         if table := table_block(grid, header_rows, tidy(caption)):
-            yield table
+            yield replace(table, header=tuple(map(without_addresses, table.header)))
 
 
-def _with_strikes_marked(runs: list[OfficeNode]) -> Iterator[OfficeNode]:
-    """Put `~~` around struck-out text, which would otherwise read as still true.
+def _text(run: OfficeNode) -> str:
+    return "\n" if run["type"] == "line_break" else without_placeholders(run.get("text") or "")
 
-    Each sentence is marked separately, since it may be quoted alone.
-    """
-    for is_struck, group in groupby(runs, key=lambda run: bool(run.get("strikethrough"))):
-        stretch = list(group)
-        text = "".join(run.get("text") or "" for run in stretch)
-        if is_struck and text.strip():
-            yield {"type": "text", "text": _SENTENCE_END.sub(r"\g<0> [struck out]", text)}
-        else:
-            yield from stretch
+
+def _address(run: OfficeNode) -> str:
+    return "" if run.get("strikethrough") else run.get("hyperlink") or ""
 
 
 def _note_key(note: OfficeNode) -> tuple[str, int]:
     """Return a unique key for a note. Comments arrive as endnotes, with ids that overlap theirs."""
-    is_comment = (note.get("marker") or "").startswith("Comment")
+    is_comment = (note.get("marker") or "").lower().startswith("comment")
     return "comment" if is_comment else note["type"], note.get("id") or 0
 
 

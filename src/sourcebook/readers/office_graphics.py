@@ -6,6 +6,7 @@ from decimal import Decimal
 
 from lxml import etree
 
+from sourcebook.readers.drawingml import paragraphs
 from sourcebook.readers.grid import table_block
 from sourcebook.readers.html_text import tidy
 from sourcebook.readers.office_package import Package, attribute, integer
@@ -22,18 +23,13 @@ def graphics(package: Package, part: str) -> Iterator[tuple[etree._Element, list
         if chart := targets.get(attribute(holder.find("{*}chart"), "id") or ""):
             yield holder, _chart(package.xml(chart))
         elif diagram := targets.get(attribute(holder.find("{*}relIds"), "dm") or ""):
-            yield holder, [Block("item", f"- {text}") for text in _paragraphs(package.xml(diagram))]
-
-
-def _paragraphs(root: etree._Element) -> list[str]:
-    texts = ("".join(run.text or " " for run in line.iter("{*}t", "{*}br")) for line in root.iter("{*}p"))
-    return [tidy(text) for text in texts if text.strip()]
+            yield holder, [Block("item", f"- {text}") for text in paragraphs(package.xml(diagram))]
 
 
 def _chart(root: etree._Element) -> list[Block]:
     """Return a table with a column for each series. Points are placed by index, so a gap shifts no value."""
     titles = [
-        " ".join(_paragraphs(title) or _points(title.find("{*}tx")).values())
+        " ".join(paragraphs(title) or _points(title.find("{*}tx")).values())
         for title in root.iter("{*}title")
     ]
     caption = "; ".join(filter(None, titles))

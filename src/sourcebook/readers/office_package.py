@@ -76,14 +76,14 @@ class Package:
         return next((self.xml(name) for name in self.related(part, kind).values()), None)
 
     def without_media(self) -> bytes:
-        """Return the package with its current XML, and each picture or embedded file cut to one byte."""
+        """Return the package with its current XML, and each picture or embedded file replaced by its name."""
         output = io.BytesIO()
         with zipfile.ZipFile(output, "w") as archive:
             for name in self._names.values():
                 if name in self._trees:
                     archive.writestr(name, etree.tostring(self._trees[name], encoding="utf-8"))
                 elif not name.lower().endswith(_XML_SUFFIXES):
-                    archive.writestr(name, b"\0")
+                    archive.writestr(name, name)
                 else:
                     archive.writestr(name, self.read(name))
         return output.getvalue()

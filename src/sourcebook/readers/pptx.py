@@ -1,34 +1,32 @@
 """PowerPoint presentations: each slide under its title, with tables, charts and speaker notes."""
 
-from dataclasses import replace
-
 from lxml import etree
 
 from sourcebook.errors import ReadError
-from sourcebook.readers import office_parser
+from sourcebook.readers import drawingml, office_parser
 from sourcebook.readers.base import ReadOptions, check_pages
 from sourcebook.readers.containers import OLE_SIGNATURE, RESAVE, decrypt
+from sourcebook.readers.glyphs import shown
 from sourcebook.readers.html_text import tidy
-from sourcebook.readers.office_blocks import PICTURE, BlockBuilder
+from sourcebook.readers.legacy_office import load_ppt
 from sourcebook.readers.office_graphics import graphics
+from sourcebook.readers.office_layout import presentation
+from sourcebook.readers.office_nodes import EMBEDDED
 from sourcebook.readers.office_package import Package, attribute
-from sourcebook.readers.office_parser import OfficeNode, Placeholders
-from sourcebook.records import Location
-from sourcebook.text.blocks import Block, Parsed, Unread, relocated
+from sourcebook.readers.office_parser import Placeholders
+from sourcebook.text.blocks import Parsed, Unread
+from sourcebook.text.marks import hidden
 
+_BASELINES = {"baseline": "0", "raised": "30000", "lowered": "-25000"}
 _DRAWING = "{http://schemas.openxmlformats.org/drawingml/2006/main}"
-_ONLY_PICTURES = "This slide's content is a picture. Save the presentation as PDF to read it by OCR."
-_EMBEDDED = "This slide holds an embedded file, which is not read. Save that file separately and add it."
 
 
 def read(data: bytes, options: ReadOptions) -> Parsed:
     """Read a presentation. The 97-2003 format is accepted too, since files get renamed."""
     data = decrypt(data, options)
-    marks = Placeholders()
     if data.startswith(OLE_SIGNATURE):
-        slides, unread = office_parser.load(data, "ppt")
-        check_pages(len(slides), options, "slides")
-        return _presentation(slides, unread, marks)
+        return presentation(*load_ppt(data), options)
+    marks = Placeholders()
     package = Package(data, options)
     main = package.main_part("presentation", "a PowerPoint presentation")
     parts = package.related(main, "slide")
@@ -38,56 +36,48 @@ def read(data: bytes, options: ReadOptions) -> Parsed:
     footers: set[str] = set()
     for number, entry in enumerate(entries, 1):
         part = parts.get(attribute(entry, "id") or "", f"for slide {number}")
-        package.linked(part, "notesSlide")  # Parsed here so that damage to it is an error.
+        if (notes := package.linked(part, "notesSlide")) is not None:
+            _write_out_fonts(notes, None)
+        _write_out_fonts(package.xml(part), package.linked(part, "slideLayout"))
+        _mark_hidden_shapes(package.xml(part))
         _drop_repeats(package.xml(part), footers)
         _mark_graphics(package, part, marks)
         if package.related(part, "oleObject", "package"):
-            embedded.append(Unread(_EMBEDDED, number))
-    slides, unread = office_parser.load(package.without_media(), "pptx")
+            embedded.append(Unread(EMBEDDED, number))
+    slides, unread = office_parser.load(package, "pptx")
     if len(slides) != len(entries):
         raise ReadError(f"Only {len(slides)} of its {len(entries)} slides could be read. {RESAVE}")
-    return _presentation(slides, unread + embedded, marks)
+    return presentation(slides, unread + embedded, options, marks)
 
 
-def _presentation(slides: list[OfficeNode], unread: list[Unread], marks: Placeholders) -> Parsed:
-    blocks: list[Block] = []
-    titles = []
-    for number, slide in enumerate(slides, 1):
-        elements = slide.get("elements") or []
-        _name_comments(elements)
-        flow = BlockBuilder(marks, [slide], count_lists=True)
-        body = flow.blocks(elements)
-        heading = next((block for block in body if block.kind == "heading"), None)
-        body = [replace(b, level=2) if b.kind == "heading" else b for b in body if b is not heading]
-        if flow.pictures and all(block.text.startswith(PICTURE) for block in body):
-            unread = [*unread, Unread(_ONLY_PICTURES, number)]
-        body += _notes(flow.blocks(slide.get("speaker_notes") or [])) + flow.remaining_notes(elements)
-        titles.append(heading.text if heading else "")
-        if body or heading:
-            # An untitled slide gets a heading too, or it would be cited under the slide before it.
-            opening = Block("heading", titles[-1] or f"Slide {number}", level=1)
-            blocks += [_on_slide(block, number) for block in (opening, *body)]
-    return Parsed(blocks, titles[0] if titles else "", len(slides), unread)
+def _write_out_fonts(slide: etree._Element, layout: etree._Element | None) -> None:
+    """Give each run the formatting that it inherits from its shape or the layout, and its true characters."""
+    inherited = {_slot(shape): shape.findall("{*}txBody/{*}lstStyle") for shape in _placeholders(layout)}
+    styles = {shape: inherited.get(_slot(shape), []) for shape in _placeholders(slide)}
+    for text in slide.findall(f".//{_DRAWING}r/{_DRAWING}t"):
+        shape, run = next(text.iterancestors("{*}sp"), slide), next(text.iterancestors())
+        text.text, font = drawingml.run_of(text, styles.get(shape, []))
+        if font.changes_meaning:
+            text.text = shown(text.text, font.name)
+            if run[0].tag != f"{_DRAWING}rPr":
+                run.insert(0, etree.Element(f"{_DRAWING}rPr"))
+            run[0].set("strike", "sngStrike" if font.struck else "noStrike")
+            run[0].set("baseline", _BASELINES[font.position])
+            etree.strip_elements(run[0], "{*}latin")
 
 
-def _name_comments(elements: list[OfficeNode]) -> None:
-    """Label a slide's comments with their authors. The parser returns comments as endnotes."""
-    for node in elements:
-        if node["type"] == "endnote":
-            node["marker"] = f"Comment ({node['author']})" if node.get("author") else "Comment"
+def _placeholders(slide: etree._Element | None) -> list[etree._Element]:
+    return [] if slide is None else slide.findall(".//{*}sp/{*}nvSpPr/{*}nvPr/{*}ph/../../..")
 
 
-def _notes(blocks: list[Block]) -> list[Block]:
-    if not blocks:
-        return []
-    first, *rest = blocks
-    if first.kind != "paragraph":
-        return [Block("paragraph", "Speaker notes:"), *blocks]
-    return [replace(first, text=f"Speaker notes: {first.text}"), *rest]
+def _slot(shape: etree._Element) -> str:
+    return attribute(shape.find("{*}nvSpPr/{*}nvPr/{*}ph"), "idx") or "0"
 
 
-def _on_slide(block: Block, number: int) -> Block:
-    return relocated(replace(block, page=number), lambda _: Location(slide=number))
+def _mark_hidden_shapes(slide: etree._Element) -> None:
+    for paragraph in slide.findall(f".//{{*}}cNvPr[@hidden='1']/../..//{_DRAWING}p"):
+        for last in paragraph.findall(f".//{_DRAWING}t")[-1:]:
+            last.text = hidden(last.text or "")
 
 
 def _drop_repeats(slide: etree._Element, seen: set[str]) -> None:

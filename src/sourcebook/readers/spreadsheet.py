@@ -2,30 +2,44 @@
 
 import io
 import re
+from dataclasses import replace
 from datetime import date, datetime, time, timedelta
 
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 from python_calamine import PasswordError as EncryptedError
 
 from sourcebook.errors import PasswordError, ReadError
+from sourcebook.readers import ods_extras, xls_extras, xlsb_extras, xlsx_extras
 from sourcebook.readers.base import ReadOptions, check_pages
 from sourcebook.readers.containers import OLE_SIGNATURE, RESAVE, ZIP_SIGNATURE, decrypt
-from sourcebook.readers.grid import Spanned, check_cells
-from sourcebook.readers.number_format import PLAIN, NumberFormat
+from sourcebook.readers.glyphs import formatted, shown
+from sourcebook.readers.grid import Spanned, check_cells, shape_of, written
+from sourcebook.readers.hidden_pages import hidden_page
+from sourcebook.readers.number_format import NumberFormat
 from sourcebook.readers.office_package import Package
+from sourcebook.readers.opendocument import OpenDocument
+from sourcebook.readers.pictures import Pictures
 from sourcebook.readers.sheet_layout import blocks_of_sheet
-from sourcebook.readers.spreadsheet_extras import Extras, Place, cell_name, extras_of
+from sourcebook.readers.spreadsheet_extras import Extras, Place, Style, cell_name
 from sourcebook.records import Location
-from sourcebook.text.blocks import Block, Parsed, Unread
+from sourcebook.text.blocks import Block, Parsed, Unread, relocated
+from sourcebook.text.marks import hidden
 from sourcebook.text.tables import Row
+
+_Value = str | float | date | time | timedelta
 
 CELLS_NAMED = 3
 
 _CELL_LIMIT = re.compile(r"(\d+) cells requested")
+_NO_STYLE = Style()
+_FORMATTING_LOST = (
+    "Its formatting could not be read, so percentages, symbols, and struck-out or hidden cells may be wrong. "
+    "Save it as .xlsx."
+)
 
 
 def read(data: bytes, options: ReadOptions) -> Parsed:
-    """Read every sheet, hidden ones too, under a heading with its name. Each counts as a page."""
+    """Read every sheet under a heading with its name. Each counts as a page."""
     if not data:
         return Parsed([])
     data = decrypt(data, options)
@@ -34,42 +48,108 @@ def read(data: bytes, options: ReadOptions) -> Parsed:
             "It is not a workbook. If it is a web page or delimited text that was exported under "
             "a workbook's extension, rename it to .html or .csv."
         )
-    extras = extras_of(Package(data, options)) if data.startswith(ZIP_SIGNATURE) else {}
+    extras, unread = _extras(data, options)
+    pictures = Pictures(options)
+    blocks = []
     try:
         with CalamineWorkbook.from_filelike(io.BytesIO(data)) as workbook:
-            names = workbook.sheet_names
-            check_pages(len(names), options, "sheets")
-            blocks = [
-                block
-                for index, name in enumerate(names)
-                for block in _blocks(workbook.get_sheet_by_index(index), extras.get(name, Extras()))
-            ]
+            sheets = workbook.sheets_metadata
+            check_pages(len(sheets), options, "sheets")
+            for index, sheet in enumerate(sheets):
+                body = _blocks(workbook.get_sheet_by_index(index), extras.get(sheet.name, Extras()), pictures)
+                page = (
+                    [Block("heading", sheet.name, 1, location=Location(sheet=sheet.name)), *body]
+                    if body
+                    else []
+                )
+                blocks += page if sheet.visible == SheetVisibleEnum.Visible else hidden_page(page)
     except EncryptedError as error:
         raise PasswordError("Its encryption is not supported. Save a copy without a password.") from error
     except CalamineError as error:
         if oversize := _CELL_LIMIT.search(str(error)):
             check_cells(int(oversize[1]))
         raise ReadError(f"It is damaged, or not a workbook ({error}). {RESAVE}") from error
-    unread = [_uncalculated(name, found.uncalculated) for name, found in extras.items() if found.uncalculated]
-    return Parsed(blocks, page_count=len(names), unread=unread)
+    unread += (
+        _uncalculated(name, found.uncalculated) for name, found in extras.items() if found.uncalculated
+    )
+    unread += (_struck_by_rule(name) for name, found in extras.items() if found.strikes_by_rule)
+    return Parsed(blocks, page_count=len(sheets), unread=unread + pictures.unread)
 
 
-def _blocks(sheet: CalamineSheet, extras: Extras) -> list[Block]:
+def _extras(data: bytes, options: ReadOptions) -> tuple[dict[str, Extras], list[Unread]]:
+    package = Package(data, options) if data.startswith(ZIP_SIGNATURE) else None
+    if package and xlsx_extras.WORKBOOK in package:
+        return xlsx_extras.extras_of(package), []
+    if package and "content.xml" in package:
+        return ods_extras.extras_of(OpenDocument(package, "spreadsheet", options)), []
+    try:
+        return xlsb_extras.extras_of(package) if package else xls_extras.extras_of(data), []
+    except MemoryError:
+        raise
+    except Exception:  # noqa: BLE001 - calamine may still read the values, and else names the damage
+        return {}, [Unread(_FORMATTING_LOST)]
+
+
+def _blocks(sheet: CalamineSheet, extras: Extras, pictures: Pictures) -> list[Block]:
     check_cells(sheet.height * sheet.width)
     top, left = sheet.start or (0, 0)
     grid = [
-        [
-            _text(extras.errors.get((y, x), value), extras.formats.get((y, x), PLAIN))
-            for x, value in enumerate(values, left)
-        ]
+        [_cell(value, (y, x), extras) for x, value in enumerate(values, left)]
         for y, values in enumerate(sheet.to_python(), top)
     ]
     for first, last in sheet.merged_cell_ranges or extras.merges:
         _fill(grid, (first[0] - top, first[1] - left), (last[0] - top, last[1] - left))
+    _mark_columns(grid, {x - left for x in extras.hidden_columns if 0 <= x - left < sheet.width})
     rows = [Row(tuple(cells), Location(sheet=sheet.name, row=y)) for y, cells in enumerate(grid, top + 1)]
-    notes = [Block("paragraph", text, location=Location(sheet=sheet.name, row=y)) for y, text in extras.notes]
-    blocks = blocks_of_sheet(rows) + notes
-    return [Block("heading", sheet.name, 1, location=Location(sheet=sheet.name)), *blocks] if blocks else []
+    blocks = blocks_of_sheet(rows)
+    if extras.hidden_rows:
+        blocks = [_with_rows_marked(block, {y + 1 for y in extras.hidden_rows}) for block in blocks]
+    blocks += (
+        Block("paragraph", text, location=Location(sheet=sheet.name, row=y)) for y, text in extras.notes
+    )
+    seen = (block for picture in extras.pictures for block in pictures.blocks(*picture))
+    return blocks + [relocated(block, lambda _: Location(sheet=sheet.name)) for block in seen]
+
+
+def _cell(value: _Value, place: Place, extras: Extras) -> str:
+    style = extras.styles.get(place, _NO_STYLE)
+    if runs := extras.runs.get(place):
+        return " ".join(formatted((text, font or style.font) for text, font in runs).split())
+    text = _text(value, style.number)
+    return (
+        formatted([(text, style.font)])
+        if style is not _NO_STYLE and style.font.changes_meaning
+        else shown(text)
+    )
+
+
+def _mark_columns(grid: list[list[str]], columns: set[int]) -> None:
+    """Mark the name of each hidden column: its first cell, and a label that starts a later table."""
+    unnamed, after_gap = set(columns), set[int]()
+    for cells in grid if columns else ():
+        if not any(cells):
+            after_gap = set(columns)
+        elif (unnamed or after_gap) and len(written(cells)) > 1:
+            for x in unnamed | after_gap:
+                is_merged = any(isinstance(cell, Spanned) and cell == cells[x] for cell in cells[x : x + 2])
+                if cells[x] and not is_merged and (x in unnamed or shape_of(cells[x]) == "text"):
+                    cells[x] = hidden(cells[x])
+                    unnamed.discard(x)
+            after_gap = set()
+
+
+def _with_rows_marked(block: Block, numbers: set[int]) -> Block:
+    """Mark the first filled cell of each row with one of these numbers."""
+
+    def marked(row: Row) -> Row:
+        first = next(index for index, cell in enumerate(row.cells) if cell)
+        return replace(row, cells=(*row.cells[:first], hidden(row.cells[first]), *row.cells[first + 1 :]))
+
+    if block.kind != "table":
+        return replace(block, text=hidden(block.text)) if block.location.row in numbers else block
+    return replace(
+        block, rows=tuple(marked(row) if row.location.row in numbers else row for row in block.rows)
+    )
 
 
 def _fill(grid: list[list[str]], first: Place, last: Place) -> None:
@@ -82,14 +162,14 @@ def _fill(grid: list[list[str]], first: Place, last: Place) -> None:
         cells[left : last[1] + 1] = [cell or text for cell in cells[left : last[1] + 1]]
 
 
-def _text(value: str | float | date | time | timedelta, shown: NumberFormat) -> str:
+def _text(value: _Value, number: NumberFormat) -> str:
     match value:
         case str():
             return " ".join(value.split())
         case bool():
             return str(value).upper()
         case int() | float():
-            return shown.show(value)
+            return number.show(value)
         case datetime():
             return value.isoformat(" ", "seconds").removesuffix(" 00:00:00")
         case time():
@@ -107,4 +187,11 @@ def _uncalculated(sheet: str, places: list[Place]) -> Unread:
     return Unread(
         f"Sheet {sheet!r} has formulas with no saved result ({named}{more}). "
         "Open the workbook in a spreadsheet program and save it, so that they are calculated."
+    )
+
+
+def _struck_by_rule(sheet: str) -> Unread:
+    return Unread(
+        f"Sheet {sheet!r} strikes cells out by conditional formatting, which is not applied, so they are not "
+        "marked. Strike them out directly, or delete them."
     )

@@ -24,7 +24,7 @@ _STOPS = ".!?。！？।؟"
 _MARK = re.compile(re.escape(STRUCK_OUT) + "(?:~~)?")
 _CELL_OR_LINE = re.compile(r"\n|(?<!\\)\|")
 # Raised by habit: the endings of ordinals and titles, and signs that look raised anyway.
-_RAISED_BY_HABIT = re.compile(r"st|nd|rd|th|e|er|re|ère|ème|eme|nde|me|lle|o|a|TM|SM|[\W_ºª]+")
+_RAISED_BY_HABIT = re.compile(r"st|nd|rd|th|er|re|ère|ème|eme|nde|me|lle|TM|SM|[\W_ºª]+")
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,7 +45,8 @@ def marked(runs: Iterable[Run]) -> str:
         for position, same in groupby(stretch, key=lambda run: run.position):
             piece = "".join(run.text for run in same)
             if position == "raised":
-                piece = raised(piece)
+                # A raised word that stands alone has no base to run into.
+                piece = raised(piece) if before.strip() or not piece.strip().isalpha() else piece
             elif position == "lowered":
                 piece = lowered(piece, before)
             elif was_shifted and before.isdigit() and piece[0].isdigit():
@@ -77,7 +78,8 @@ def struck(text: str) -> str:
         for start, end in sentence_spans(line):
             words = line[start:end].rstrip(_STOPS)
             if any(map(str.isalnum, words)) and STRUCK_OUT not in words:
-                parts += [line[done:start], f"~~{words} {STRUCK_OUT}~~"]
+                gap = " " * words.startswith("~")  # Three tildes would open a code block.
+                parts += [line[done:start], f"~~{gap}{words} {STRUCK_OUT}~~"]
                 done = start + len(words)
         lines.append("".join(parts) + line[done:])
     return "\n".join(lines)
@@ -85,7 +87,8 @@ def struck(text: str) -> str:
 
 def hidden(text: str) -> str:
     """Mark the name of a hidden sheet, slide or column, or the first cell of a hidden row."""
-    return text if is_hidden(text) else f"{text} {HIDDEN}".lstrip()
+    words = text.rstrip().rstrip(_STOPS)
+    return text if is_hidden(text) else f"{words} {HIDDEN}{text.rstrip()[len(words) :]}".lstrip()
 
 
 def is_hidden(text: str) -> bool:
