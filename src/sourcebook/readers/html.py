@@ -7,6 +7,7 @@ from lxml import etree
 from sourcebook.errors import ReadError
 from sourcebook.readers.base import ReadOptions, decode
 from sourcebook.readers.encoding import html_encoding
+from sourcebook.readers.html_article import keep_article
 from sourcebook.readers.html_content import remove_navigation
 from sourcebook.readers.html_text import Element, text_of
 from sourcebook.readers.html_walker import Walker
@@ -31,6 +32,7 @@ def read(data: bytes, options: ReadOptions) -> Parsed:
         return Parsed([])
     scripted = root.find(".//script") is not None
     remove_navigation(root)
+    keep_article(root, text)
     parsed = _walk(root, options)
     if not parsed.blocks:
         parsed = blocks_of(text, options)

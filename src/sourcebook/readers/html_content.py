@@ -85,8 +85,9 @@ def _links(element: Element) -> list[Element]:
     return [link for link in element.iter("a") if "href" in link.attrib]
 
 
-def _linked_share(element: Element, links: list[Element]) -> float:
-    return sum(map(_letters, links)) / max(_letters(element), 1)
+def linked_share(element: Element, links: list[Element] | None = None) -> float:
+    """Return the share of an element's letters that lie inside `links`, or inside any link."""
+    return sum(map(_letters, _links(element) if links is None else links)) / max(_letters(element), 1)
 
 
 def _is_furniture(element: Element) -> bool:
@@ -101,7 +102,7 @@ def _is_furniture(element: Element) -> bool:
     # An unclosed menu can hold the whole page, and a header often holds the page's title.
     if _HOLDS_CONTENT(element) or element.find(".//h1") is not None:
         return False
-    share = _linked_share(element, _links(element))
+    share = linked_share(element)
     if declared:
         return share >= SOME_LINKS or _letters(element) < MIN_PROSE_LETTERS
     return share >= MOSTLY_LINKS
@@ -130,11 +131,11 @@ def is_contents(element: Element) -> bool:
     if len(links) < (1 if named else MIN_CONTENTS_LINKS):
         return False
     needed = SOME_LINKS if element.tag == "nav" else MOSTLY_LINKS if named else LINKS_ONLY
-    return _linked_share(element, links) >= needed
+    return linked_share(element, links) >= needed
 
 
 def _is_contents_table(table: Element) -> bool:
     links = [link for link in _links(table) if link.get("href", "").startswith("#")]
     if len(links) < MIN_CONTENTS_LINKS or table.find(".//th") is not None:
         return False
-    return _linked_share(table, links) >= LINKS_ONLY
+    return linked_share(table, links) >= LINKS_ONLY

@@ -1,0 +1,113 @@
+"""Cuts a news or blog page down to its article, without teasers, galleries, comments and notices.
+
+Trafilatura only says which text is the article. The page's own tree is then pruned, so that lines and anchors
+stay, and so do the article's tables, lists and notes, which trafilatura may leave out.
+"""
+
+import re
+import warnings
+from collections import Counter
+
+from lxml import etree
+
+from sourcebook.readers.html_content import MOSTLY_LINKS, linked_share
+from sourcebook.readers.html_text import BLOCK_TAGS, HEADINGS, Element
+
+MIN_MATCHED_LETTERS = 20
+"""A shorter text may occur in the article by chance."""
+BODY_SHARE = 0.8
+"""The article's body is the innermost container that holds this share of its text."""
+ARTICLE_CHARS = range(250, 200_000)
+"""A shorter text is the lead-in of an index, and a longer one is a book."""
+
+_TYPE = r"""(?:"@type"\s*:\s*\[?\s*"|schema\.org/)"""
+_PUBLISHED = re.compile(
+    rf"""{_TYPE}(?:\w*NewsArticle|Article|BlogPosting)\b|article:published"""
+    r"""|content=["']?article["'\s>]|itemprop=["']?articleBody|\bh-?entry\b"""
+)
+_ALL_CONTENT = re.compile(rf"{_TYPE}(?:TechArticle|APIReference|FAQPage|QAPage|DiscussionForumPosting)\b")
+_DOCUMENTATION = etree.XPath(
+    "boolean(//pre | //*[@role = 'tabpanel' or contains(@class, 'admonition') or @class = 'headerlink']"
+    " | //meta[@name = 'generator']"
+    "[re:test(@content, 'sphinx|docutils|mkdocs|docusaurus|docbook|antora|gitbook|wiki|discourse', 'i')])",
+    namespaces={"re": "http://exslt.org/regular-expressions"},
+)
+_NOT_LETTERS = re.compile(r"[\W_]+")
+_TEXTS = etree.XPath(f"//body//text()[string-length() >= {MIN_MATCHED_LETTERS}]")
+_CONTAINERS = ("html", "body", "main", "article", "div")
+_STRUCTURED = ("table", "dl", "details")
+
+
+def keep_article(root: Element, source: str) -> None:
+    """Empty what surrounds the article, if the page says that it is one. `source` is the page's HTML.
+
+    Documentation, questions with answers and discussions are left whole, as are pages that show code
+    and pages that are mostly links.
+    """
+    if not _PUBLISHED.search(source) or _ALL_CONTENT.search(source) or _DOCUMENTATION(root):
+        return
+    with warnings.catch_warnings(action="ignore"):  # Its downloader, which is not used, asks for PySocks.
+        import trafilatura
+
+    text = trafilatura.extract(source, fast=True, include_comments=False) or ""
+    article = _Article(root, text) if len(text) in ARTICLE_CHARS else None
+    if article and article.held and not _is_links(article.body):
+        article.prune(root, in_body=article.body is root)
+
+
+class _Article:
+    """Where an article's text lies in its page."""
+
+    def __init__(self, root: Element, text: str) -> None:
+        self._letters = _NOT_LETTERS.sub("", text)
+        self.held: Counter[Element] = Counter()
+        """How many of the article's letters each element holds."""
+        for piece in _TEXTS(root):
+            letters = _NOT_LETTERS.sub("", piece)
+            if len(letters) >= MIN_MATCHED_LETTERS and letters in self._letters:
+                beside = piece.getparent()
+                for element in (*[beside] * piece.is_text, *beside.iterancestors()):
+                    self.held[element] += len(letters)
+        most = [one for one, count in self.held.items() if count >= BODY_SHARE * self.held[root]]
+        containers = (one for one in most if one.tag in _CONTAINERS)
+        self.body = max(containers, key=lambda one: len(list(one.iterancestors())), default=root)
+        titles = self.body.xpath("(.//h1)[1]") or self.body.xpath("preceding::h1[1]")
+        self._titled = {element for title in titles for element in (title, *title.iterancestors())}
+
+    def prune(self, element: Element, *, in_body: bool) -> None:
+        for child in element:
+            if self._is_body(child):
+                self.prune(child, in_body=True)
+            elif child in self._titled or (child in self.held and (in_body or not self._is_teaser(child))):
+                if child.tag not in ("p", *_STRUCTURED, *HEADINGS):
+                    self.prune(child, in_body=in_body)
+            elif not self._belongs(child, element, in_body=in_body):
+                child.clear(keep_tail=True)
+
+    def _is_body(self, element: Element) -> bool:
+        """Return whether an element is the body, or another section like it."""
+        is_beside = element.getparent() is self.body.getparent() and "class" in element.attrib
+        return element is self.body or (is_beside and element.get("class") == self.body.get("class"))
+
+    def _is_teaser(self, element: Element) -> bool:
+        is_apart = element not in self.body.iterancestors()
+        return is_apart and element.tag in BLOCK_TAGS and _is_links(element)
+
+    def _belongs(self, child: Element, parent: Element, *, in_body: bool) -> bool:
+        """Return whether an element is part of the article, though it has none of its longer texts."""
+        is_in_sentence = child.tag not in BLOCK_TAGS and (child.tail or parent.text or "").strip()
+        if child.tag == "head" or is_in_sentence:
+            return True
+        letters = _NOT_LETTERS.sub("", "".join(map(str, child.itertext())))
+        is_listed = bool(letters) and letters in self._letters
+        if _is_links(child):
+            return in_body and is_listed
+        if is_listed or next(child.iter(*_STRUCTURED), None) is not None:
+            return in_body or is_listed
+        return in_body and next(child.iter("img", "video", "figure", "form", "aside"), None) is None
+
+
+def _is_links(element: Element) -> bool:
+    """Return whether an element is mostly links to other pages. A question may link to its own answer."""
+    links = [link for link in element.iter("a") if not link.get("href", "#").startswith("#")]
+    return linked_share(element, links) >= MOSTLY_LINKS
