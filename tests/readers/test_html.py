@@ -1,10 +1,15 @@
+import base64
+import io
+
 import pytest
+from PIL import Image, ImageDraw
 
 from sourcebook.errors import TooLargeError
 from sourcebook.readers import ReadOptions, read
 from sourcebook.readers.html import blocks_of
 
 MENU = '<a href="/">Home</a> <a href="/about">About</a>'
+STORY = "The ferry opens again on Monday, after a winter in which the harbour was dredged. " * 4
 
 
 def parse(text):
@@ -116,7 +121,98 @@ def test_only_lists_of_inner_links_are_contents():
 
 
 def test_powers_and_struck_text_keep_their_meaning():
-    assert texts("<p><del>10</del> 10<sup>3</sup>") == ["~~10~~ 10^3"]
+    assert texts("<p><del>10 <b>days</b></del> 10<sup>3</sup> CO<sub>2</sub>") == [
+        "~~10 days [struck out]~~ 10^3 CO2"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("page", "shown"),
+    [
+        (
+            '<p style="text-decoration: line-through">Pay 9. Soon',
+            ["~~Pay 9 [struck out]~~. ~~Soon [struck out]~~"],
+        ),
+        ("<del><p>One<ul><li>Two</ul></del>Now", ["~~One [struck out]~~", "- ~~Two [struck out]~~", "Now"]),
+        ("<style>.a,i.b{text-decoration:line-through}</style><i class=b>4</i> 5", ["~~4 [struck out]~~ 5"]),
+        ("<style>@media print{a{b:c} .a{text-decoration:line-through}}</style><i class=a>4</i>", ["4"]),
+        ("<style>.up{vertical-align:super}</style>10<span class=up>6</span>", ["10^6"]),
+        ('25 <font face=Symbol>m</font>m, 4&nbsp;<span style="font-family:Symbol">W</span>', ["25 μm, 4 Ω"]),
+        ("<ruby>倉庫<rp>(</rp><rt>そうこ</rt><rp>)</rp></ruby>です", ["倉庫です"]),
+        ('<p><span style="display:none">005</span>5<p hidden>Draft', ["5", "Draft [hidden]"]),
+        (
+            '<p>Open <a href="https://example.org/b">the <code>ops</code> board</a>.',
+            ["Open [the `ops` board](https://example.org/b)."],
+        ),
+        (
+            '<p>See <a class="xref" href="b.html">Fees</a>, <a href="f.pdf">this</a>.',
+            ["See Fees, [this](f.pdf)."],
+        ),
+        (
+            '<a href="https://example.org/c"><h2>Card</h2><p>Text</p></a>',
+            ["[Card](https://example.org/c)", "Text"],
+        ),
+    ],
+)
+def test_what_the_page_shows_is_stored(page, shown):
+    assert texts(page) == shown
+
+
+def test_struck_and_hidden_rows_are_marked():
+    (table,) = parse(
+        '<table><tr><th>Item<th>Fee<tr style="text-decoration:line-through"><td>Van<td><b>40</b>'
+        "<tr hidden><td>Car<td>9</table>"
+    ).blocks
+    assert [row.cells for row in table.rows] == [
+        ("~~Van [struck out]~~", "~~40 [struck out]~~"),
+        ("Car [hidden]", "9"),
+    ]
+
+
+def test_each_tab_is_named_above_its_panel():
+    page = "<div><ul role=tablist><li role=tab>Linux<li role=tab>Windows</ul>"
+    page += "<div><div role=tabpanel>Use apt.</div><div role=tabpanel hidden>Use winget.</div></div></div>"
+    assert texts(page) == ["Linux: Use apt.", "Windows: Use winget."]
+
+
+def test_a_picture_elsewhere_is_a_gap_only_where_it_is_all_there_is():
+    parsed = parse(f'<h2>Map</h2><img src="a/map.png"><h2>Story</h2><img src="cat.png"><p>{STORY}')
+    assert [("map.png" in one.reason, "cat.png" in one.reason) for one in parsed.unread] == [(True, False)]
+
+
+def test_an_embedded_picture_of_text_is_a_gap_without_ocr():
+    picture, data = Image.new("L", (400, 60), "white"), io.BytesIO()
+    ImageDraw.Draw(picture).text((5, 10), "The gate closes at six", font_size=28)
+    picture.save(data, "PNG")
+    page = f'<p>Notice<p><img src="data:image/png;base64,{base64.b64encode(data.getvalue()).decode()}">'
+    assert "OCR" in read(page.encode(), "html", ReadOptions(ocr=False)).unread[0].reason.upper()
+
+
+NEWS = f"""<meta property="og:type" content="article"><div><p>We use cookies to run this site.</div>
+<h1>Ferry returns</h1><div class="story"><p>{STORY}</p>
+<table><tr><th>Day<th>Boats<tr><td>Mon<td>4</table><p>{STORY.replace("ferry", "bridge")}</p></div>
+<div id="comments"><p>I have waited for this since the spring, and so has my whole family.</p></div>"""
+
+
+def test_an_article_keeps_its_title_table_and_lines_and_nothing_around_them():
+    assert [(b.kind, b.location.line) for b in parse(NEWS).blocks] == [
+        ("heading", 2),
+        ("paragraph", 2),
+        ("table", 3),
+        ("paragraph", 3),
+    ]
+
+
+@pytest.mark.parametrize(
+    "sign",
+    [
+        "<pre>make</pre>",
+        '<meta name="generator" content="Docusaurus v3">',
+        '<script type="application/ld+json">{"@type": "DiscussionForumPosting"}</script>',
+    ],
+)
+def test_documentation_and_discussions_are_not_cut_to_an_article(sign):
+    assert any("whole family" in text for text in texts(NEWS + sign))
 
 
 @pytest.mark.parametrize("depth", [250, 5000])

@@ -72,7 +72,13 @@ def test_embedded_html_is_read_at_its_own_lines():
 
 
 @pytest.mark.parametrize(
-    "text", ["Use List<String> on <host>.", "<your-token>", "[^1]: short", "~~Ten~~ days"]
+    "text",
+    [
+        "Use List<String> on <host>.",
+        "<your-token>",
+        "[^1]: short",
+        "Alert on {{ $labels.job }} {% if a %}now{% endif %}.",
+    ],
 )
 def test_text_that_looks_like_markup_is_kept(text):
     assert texts(text) == [text]

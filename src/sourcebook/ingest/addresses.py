@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 import httpx
 
 from sourcebook.errors import FetchError
+from sourcebook.text.credential_rules import SECRET_PARAMETER
 from sourcebook.text.hashes import hash_of
 from sourcebook.text.redaction import Redactor, without_credentials
 
@@ -21,11 +22,7 @@ _MAX_PORT = 65535
 _USER_INFO = re.compile(r"^(\w+:/+)?.*@", re.DOTALL)
 _PARAMETER = re.compile(r"(?P<name>(?<=[?&])[^=&]*+=)(?P<value>[^&]++)")
 _MARK = re.compile(r"<REDACTED:\w+>")
-_SECRET_NAME = re.compile(
-    r"(?:(?:access|auth|private|api|x-amz-security)[_-]?token|api[_-]?key|client_secret|password"
-    r"|sig|(?:x-amz-|x-goog-)?signature)=",
-    re.IGNORECASE,
-)
+_SECRET_NAME = re.compile(rf"{SECRET_PARAMETER}=")
 
 
 def system_resolver(host: str) -> list[str]:

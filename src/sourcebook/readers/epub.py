@@ -2,6 +2,7 @@
 
 import posixpath
 from dataclasses import replace
+from functools import partial
 from urllib.parse import unquote
 from zipfile import ZipFile
 
@@ -34,9 +35,16 @@ def read(data: bytes, options: ReadOptions) -> Parsed:
             elif media_type.startswith("image/") and "svg" not in media_type:
                 unread.append(Unread(f"Its page {name} is a picture. Add the picture itself to read it."))
             else:
-                chapter = blocks_of(decode(read_member(archive, name), options), options)
+                load = partial(_picture, archive, posixpath.dirname(name))
+                chapter = blocks_of(decode(read_member(archive, name), options), options, load)
+                unread += (part for part in chapter.unread if part not in unread)
                 blocks += [_within(block, name) for block in chapter.blocks]
     return Parsed(blocks, ": ".join(_metadata(package, "title")), unread=unread)
+
+
+def _picture(archive: ZipFile, folder: str, address: str) -> bytes | None:
+    name = posixpath.normpath(posixpath.join(folder, unquote(address)))
+    return read_member(archive, name) if name in archive.NameToInfo and not name.endswith(".svg") else None
 
 
 def _package_path(archive: ZipFile, options: ReadOptions) -> str:

@@ -9,8 +9,10 @@ from sourcebook.readers.base import ReadOptions, decode
 from sourcebook.readers.encoding import html_encoding
 from sourcebook.readers.html_article import keep_article
 from sourcebook.readers.html_content import remove_navigation
-from sourcebook.readers.html_text import Element, text_of
-from sourcebook.readers.html_walker import Walker
+from sourcebook.readers.html_pictures import Load, with_pictures
+from sourcebook.readers.html_styles import apply_styles
+from sourcebook.readers.html_text import Element, marked_text_of, text_of
+from sourcebook.readers.html_walker import LAST_KNOWN_LINE, Walker
 from sourcebook.readers.nesting import too_deep
 from sourcebook.text.blocks import Block, Parsed, Unread
 
@@ -39,13 +41,32 @@ def read(data: bytes, options: ReadOptions) -> Parsed:
     if parsed.blocks:
         return parsed
     blocks = [Block("paragraph", parsed.title)] if parsed.title else []
-    return Parsed(blocks, parsed.title, unread=[_BUILT_BY_SCRIPTS] if scripted else [])
+    return Parsed(blocks, parsed.title, unread=[_BUILT_BY_SCRIPTS] if scripted else parsed.unread)
 
 
-def blocks_of(text: str, options: ReadOptions) -> Parsed:
+def blocks_of(text: str, options: ReadOptions, load: Load | None = None) -> Parsed:
     """Return all the visible text of a document or fragment, with lines counted from its start."""
     root = _parse(text, options)
-    return Parsed([]) if root is None else _walk(root, options)
+    return Parsed([]) if root is None else _walk(root, options, load)
+
+
+def inline_text(markup: str, options: ReadOptions) -> str:
+    """Return the text of a fragment on one line, with its marks."""
+    root = _parse(f"<div>{markup}", options)
+    return "" if root is None else marked_text_of(root)
+
+
+def generated_blocks(markup: str, options: ReadOptions) -> Parsed:
+    """Read HTML that was made from another format. `data-line` gives an element's line in that source."""
+    root = _parse(markup, options)
+    if root is None:
+        return Parsed([])
+    line = 1
+    for element in root.iter():
+        stated = element.get("data-line", "")
+        line = min(int(stated[:9]), LAST_KNOWN_LINE) if stated.isdecimal() else line
+        element.sourceline = line  # type: ignore[misc]  # The stubs call it read-only.
+    return _walk(root, options)
 
 
 def _parse(text: str, options: ReadOptions) -> Element | None:
@@ -57,19 +78,19 @@ def _parse(text: str, options: ReadOptions) -> Element | None:
         raise ReadError(f"The HTML cannot be parsed ({error}). Save it again from a browser.") from error
     if root is not None and root.xpath(f"boolean({'/*' * (min(options.max_nesting, PARSER_MAX_DEPTH) + 1)})"):
         raise too_deep(options)
+    if root is not None:
+        apply_styles(root)
     return root
 
 
-def _walk(root: Element, options: ReadOptions) -> Parsed:
-    for struck in root.iter("del", "s", "strike"):
-        if struck.text and not len(struck):
-            # Without marks, struck-out text reads as true. lxml accepts no control characters here.
-            struck.text = "~~" + "".join(c if c.isprintable() else " " for c in struck.text) + "~~"
+def _walk(root: Element, options: ReadOptions, load: Load | None = None) -> Parsed:
+    walker = Walker(root)
     try:
-        blocks = Walker().blocks_of(root)
+        blocks = walker.blocks()
     except RecursionError:
         raise too_deep(options, raisable=False) from None
     stated = next((title for title in root.iter("title") if not title.xpath("ancestor::svg")), None)
     title = " ".join((stated.text or "").split()) if stated is not None else ""
     heading = next(root.iter("h1"), None)
-    return Parsed(blocks, title or (text_of(heading) if heading is not None else ""))
+    parsed = Parsed(blocks, title or (text_of(heading) if heading is not None else ""))
+    return with_pictures(parsed, walker.pictures, options, load)

@@ -7,8 +7,14 @@ from typing import TypeAlias
 from lxml import etree
 
 from sourcebook.text.inline import code, link
+from sourcebook.text.marks import hidden, lowered, raised, struck
 
 Element: TypeAlias = etree._Element
+
+FORMAT = "data-sourcebook-format"
+"""The attribute that lists an element's formatting: `struck`, `hidden`, `raised`, `lowered` or `unseen`."""
+LABEL = "data-sourcebook-label"
+"""The attribute with the name of a tab's panel."""
 
 HEADINGS = {f"h{level}": level for level in range(1, 7)}
 BLOCK_TAGS = frozenset(HEADINGS).union(
@@ -59,7 +65,7 @@ BLOCK_TAGS = frozenset(HEADINGS).union(
     ]
 )
 _UNSEEN_TAGS = frozenset(
-    ["script", "style", "template", "title", "annotation", "annotation-xml", "rp", "iframe"]
+    ["script", "style", "template", "title", "annotation", "annotation-xml", "rp", "rt", "rtc", "iframe"]
 )
 # Links that site generators add beside headings and signatures.
 _CONTROL_CLASSES = frozenset(["headerlink", "mw-editsection", "mw-cite-backlink", "viewcode-link", "linenos"])
@@ -69,6 +75,7 @@ _CODE_TAGS = frozenset({"code", "kbd", "samp", "tt"})
 _CROSS_REFERENCES = frozenset({"xref", "link", "internal", "indexterm", "footnote"})
 OUTSIDE_LINK = re.compile(r"\s*(?:[a-z][a-z0-9+.-]*:|//)", re.IGNORECASE)
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
+_SPACE = re.compile(r"\s+")
 _INVISIBLE = str.maketrans("", "", "\u00ad\u200b\ufeff")
 
 
@@ -86,22 +93,43 @@ def is_unseen(element: Element) -> bool:
     tag = element.tag
     if tag in _UNSEEN_TAGS or (tag == "a" and element.text in _PERMALINK_SIGNS and not len(element)):
         return True
+    if "unseen" in element.get(FORMAT, ""):
+        return True
     classes = _classes(element.get("class", ""))
     return not _CONTROL_CLASSES.isdisjoint(classes) or (tag == "sup" and "reference" in classes)
 
 
-def stand_in(element: Element, before: str) -> str:
-    """Return the text that an element adds ahead of its content, given the text `before` it."""
+def stand_in(element: Element) -> str:
+    """Return the text that an element adds ahead of its content."""
     tag = element.tag
     if tag == "img" and element.get("aria-hidden") != "true" and (alt := element.get("alt")):
         return f" {alt} "
-    if tag == "sup" and before[-1:].isdigit() and (element.text or "").lstrip("-−+")[:1].isdigit():
-        return "^"  # Without it, ten cubed reads as 103.
+    if tag == "input" and element.get("type") == "checkbox" and "disabled" in element.attrib:
+        return "[x] " if "checked" in element.attrib else "[ ] "
     return " " if tag in ("button", "label") else ""
 
 
-def marked(element: Element, text: str) -> str:
-    """Return the text of an inline element with the marks that its meaning needs."""
+def formatted(element: Element, text: str, before: str = "", outer: str = "") -> str:
+    """Return an element's text with the marks for its formatting.
+
+    Args:
+        element: The element.
+        text: Its text.
+        before: The text that it follows.
+        outer: The formatting that is marked around it anyway.
+    """
+    names = element.get(FORMAT, "")
+    if "raised" in names and not text.startswith("["):
+        text = raised(text)
+    elif "lowered" in names:
+        text = lowered(text, before)
+    if "struck" in names and "struck" not in outer:
+        text = struck(_SPACE.sub(" ", text))
+    return hidden(text) if "hidden" in names and "hidden" not in outer and text.strip() else text
+
+
+def linked(element: Element, text: str) -> str:
+    """Return an element's text, written as a link or as inline code if the element is one."""
     if element.tag in _CODE_TAGS and next(element.iterancestors(*_CODE_TAGS), None) is None:
         # A link inside code is written around it.
         inner = next(element.iter("a"), None)
@@ -132,24 +160,24 @@ def tidy(text: str) -> str:
 
 def text_of(element: Element) -> str:
     """Return all the visible text in an element, on one line."""
-    return tidy(lines_of(element))
+    return formatted(element, tidy(lines_of(element)))
 
 
 def marked_text_of(element: Element) -> str:
     """Return all the text in an element on one line, with its links and inline code marked."""
     parts = [""]
-    _gather(element, parts, with_marks=True)
-    return tidy("".join(parts))
+    _gather(element, parts, with_links=True)
+    return formatted(element, tidy("".join(parts)))
 
 
 def lines_of(element: Element) -> str:
     """Return all the text in an element, with its spacing and line breaks."""
     parts = [""]
-    _gather(element, parts, with_marks=False)
+    _gather(element, parts, with_links=False)
     return "".join(parts)
 
 
-def _gather(element: Element, parts: list[str], *, with_marks: bool) -> None:
+def _gather(element: Element, parts: list[str], *, with_links: bool) -> None:
     if text := element.text:
         parts.append(text)
     for child in element:
@@ -158,12 +186,14 @@ def _gather(element: Element, parts: list[str], *, with_marks: bool) -> None:
             is_block = tag in BLOCK_TAGS
             if tag == "br" or (is_block and not parts[-1].endswith("\n")):
                 parts.append("\n")
-            elif added := stand_in(child, parts[-1]):
+            elif added := stand_in(child):
                 parts.append(added)
             first = len(parts)
-            _gather(child, parts, with_marks=with_marks)
-            if with_marks and parts[first:]:
-                parts[first:] = [marked(child, "".join(parts[first:]))]
+            _gather(child, parts, with_links=with_links)
+            if parts[first:] and (with_links or FORMAT in child.attrib):
+                inner = "".join(parts[first:])
+                inner = linked(child, inner) if with_links else inner
+                parts[first:] = [formatted(child, inner, parts[first - 1], element.get(FORMAT, ""))]
             if is_block and not parts[-1].endswith("\n"):
                 parts.append("\n")
         if tail := child.tail:

@@ -5,15 +5,19 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 
 from sourcebook.readers.html_content import is_contents
+from sourcebook.readers.html_pictures import Picture, content_picture
 from sourcebook.readers.html_table import cells_beside_icon, data_table
 from sourcebook.readers.html_text import (
     BLOCK_TAGS,
+    FORMAT,
     HEADINGS,
+    LABEL,
     Element,
     classes_of,
+    formatted,
     is_unseen,
     lines_of,
-    marked,
+    linked,
     stand_in,
     text_of,
     tidy,
@@ -51,7 +55,12 @@ class _OpenList:
 class Walker:
     """Walks the tree, tracking the current section and collecting inline text until a block ends."""
 
-    def __init__(self) -> None:
+    def __init__(self, root: Element) -> None:
+        self.pictures: list[Picture] = []
+        self._holder = root
+        """The innermost block element."""
+        self._card: Element | None = None
+        """A link around several blocks, until the first of them has taken its address."""
         self._blocks: list[Block] = []
         self._parts: list[str] = []
         self._line = 1
@@ -67,8 +76,8 @@ class Walker:
         self._in_contents = False
         self._in_admonition = False
 
-    def blocks_of(self, root: Element) -> list[Block]:
-        self._visit(root)
+    def blocks(self) -> list[Block]:
+        self._visit(self._holder)
         self._flush()
         self._flush_label()
         return self._blocks
@@ -81,19 +90,32 @@ class Walker:
         if tag in BLOCK_TAGS:
             self._flush()
             self._nearest_id = element.get("id") or self._nearest_id
+            outer, self._holder = self._holder, element
+            self._set_label(element.get(LABEL, ""))
             self._block(element)
             self._flush()
+            self._holder = outer
         elif tag == "br":
             self._line_break()
         else:
             if tag == "a" and not self._parts:
                 self._nearest_id = element.get("id") or element.get("name") or self._nearest_id
-            self._write(stand_in(element, self._parts[-1] if self._parts else ""))
-            parts, first = self._parts, len(self._parts)
-            self._children(element)
-            # Marks cannot span blocks, and a block that began inside the element has taken the list.
-            if parts is self._parts and parts[first:] and "\r" not in parts[first:] and not self._in_contents:
-                parts[first:] = [marked(element, "".join(parts[first:]))]
+            self._inline(element)
+
+    def _inline(self, element: Element) -> None:
+        if element.tag == "img" and not self._parts and (source := content_picture(element)):
+            self.pictures.append(Picture(source, len(self._blocks), self._at(self._line)))
+        self._write(stand_in(element))
+        parts, first = self._parts, len(self._parts)
+        if element.tag == "a" and not parts and next(element.iter(*BLOCK_TAGS), None) is not None:
+            self._card = element
+        self._children(element)
+        self._card = None if self._card is element else self._card
+        # Marks cannot span blocks, and a block that began inside the element has taken the list.
+        if parts is self._parts and parts[first:] and not self._in_contents:
+            outer = next(element.iterancestors()).get(FORMAT, "")
+            text = linked(element, "".join(parts[first:]))
+            parts[first:] = [formatted(element, text, parts[first - 1] if first else "", outer)]
 
     def _children(self, element: Element) -> None:
         self._write(element.text)
@@ -153,12 +175,17 @@ class Walker:
         self._parts = []
         if not text:
             return
+        text = formatted(self._holder, self._as_card(text))
         marker, label, self._marker, self._label = self._marker, self._label, "", ""
         if marker and not self._in_contents:
             level = max(len(self._lists) - 1, 0)
             self._add(Block("item", marker + label + text, level, location=self._at(self._start)))
         else:
             self._add(Block("paragraph", label + text, location=self._at(self._start)))
+
+    def _as_card(self, text: str) -> str:
+        card, self._card = self._card, None
+        return text if card is None or self._in_contents else linked(card, text)
 
     def _set_label(self, text: str) -> None:
         """Keep a label such as `Warning`, to put in front of the next paragraph."""
@@ -182,7 +209,7 @@ class Walker:
         if text:
             self._anchor = _own_anchor(element) or self._nearest_id
             self._level = level
-            self._add(Block("heading", text, level, location=self._at(element.sourceline)))
+            self._add(Block("heading", self._as_card(text), level, location=self._at(element.sourceline)))
 
     def _code(self, element: Element) -> None:
         text = "\n".join(line.rstrip() for line in lines_of(element).replace("\xa0", " ").split("\n"))

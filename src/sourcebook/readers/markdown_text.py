@@ -1,13 +1,16 @@
 """The text that a person reads in inline Markdown."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from html import escape
 
 from markdown_it.token import Token
 from markdown_it.tree import SyntaxTreeNode
 
+from sourcebook.readers.base import ReadOptions
 from sourcebook.text.inline import code, link
+from sourcebook.text.marks import struck
 
 _INLINE_TAGS = frozenset(
     [
@@ -25,6 +28,9 @@ _INLINE_TAGS = frozenset(
         "kbd",
         "mark",
         "q",
+        "rp",
+        "rt",
+        "ruby",
         "s",
         "samp",
         "small",
@@ -103,7 +109,6 @@ _HTML_TAGS = _INLINE_TAGS.union(
     ],
 )
 _TAG = re.compile(r"</?([a-zA-Z][\w-]*)[^<>]*>")
-_ALT = re.compile(r"""\balt=(?:"([^"]*)"|'([^']*)')""")
 
 
 def escape_placeholders(markup: str) -> str:
@@ -121,52 +126,49 @@ def inline_tokens(node: SyntaxTreeNode) -> list[Token]:
     return token.children or [] if token else []
 
 
-def text_of(node: SyntaxTreeNode) -> str:
-    return plain_text(inline_tokens(node))
+def plain_text(tokens: Sequence[Token], options: ReadOptions) -> str:
+    """Return the text on one line, with its marks. If it has HTML tags, the HTML reader interprets them."""
+    if not any(map(_is_tag, tokens)):
+        return " ".join(_joined(tokens, str).split())
+    from sourcebook.readers.html import inline_text
+
+    return inline_text(_joined(tokens, partial(escape, quote=False)), options)
 
 
-def plain_text(tokens: Sequence[Token]) -> str:
+def _is_tag(token: Token) -> bool:
+    tag = _TAG.fullmatch(token.content) if token.type == "html_inline" else None
+    return tag is not None and tag[1].lower() in _INLINE_TAGS | _SPACING_TAGS
+
+
+def _joined(tokens: Sequence[Token], quoted: Callable[[str], str]) -> str:
     parts: list[str] = []
-    literal: list[bool] = []
-    opened: list[tuple[int, str]] = []
-    for token in tokens:
-        if token.type in ("em_open", "strong_open"):
-            # Stars after a digit are arithmetic: 2*3*4 is not 234.
-            literal.append("".join(parts[-1:])[-1:].isdigit())
-            parts.append(token.markup * literal[-1])
-        elif token.type in ("em_close", "strong_close"):
-            parts.append(token.markup if literal and literal.pop() else "")
+    opened: list[tuple[int, Token]] = []
+    for previous, token in zip([*tokens[:1], *tokens], tokens, strict=False):
+        if token.nesting == 1:
+            opened.append((len(parts), token))
+        elif token.nesting == -1:
+            start, opening = opened.pop()
+            is_badge = opening.type == "link_open" and len(parts) == start + 1 and previous.type == "image"
+            before = "".join(parts[max(start - 1, 0) : start])
+            if not is_badge:
+                parts[start:] = [_marked(opening, "".join(parts[start:]), before, quoted)]
         elif token.type in ("softbreak", "hardbreak"):
             parts.append(" ")
-        elif token.type in ("s_open", "s_close"):
-            parts.append("~~")  # Without its marks, a struck-out statement would read as true.
-        elif token.type == "code_inline":
-            parts.append(code(token.content))
-        elif token.type == "link_open":
-            opened.append((len(parts), str(token.attrs["href"])))
-        elif token.type == "link_close":
-            start, address = opened.pop()
-            parts[start:] = [link("".join(parts[start:]), address)]
         elif token.type == "image":
-            parts.append(plain_text(token.children or []))
-        elif token.type == "html_inline":
-            parts.append(_tag_text(token.content, parts[-1] if parts else ""))
-        else:
+            parts.append(_joined(token.children or [], quoted))
+        elif token.type == "code_inline":
+            parts.append(quoted(code(token.content)))
+        elif _is_tag(token):
             parts.append(token.content)
-    return " ".join("".join(parts).split())
+        elif token.content and not (token.type == "html_inline" and token.content.startswith("<!--")):
+            parts.append(quoted(token.content))
+    return "".join(parts)
 
 
-def _tag_text(markup: str, before: str) -> str:
-    tag = _TAG.fullmatch(markup)
-    if not tag:
-        return "" if markup.startswith("<!--") else markup
-    name = tag[1].lower()
-    if name == "img" and (alt := _ALT.search(markup)):
-        return f" {alt[1] or alt[2] or ''} "
-    if markup == "<sup>" and before[-1:].isdigit():
-        return "^"
-    if name in ("del", "s", "strike"):
-        return "~~"
-    if name in _SPACING_TAGS:
-        return " "
-    return "" if name in _INLINE_TAGS else markup
+def _marked(opening: Token, text: str, before: str, quoted: Callable[[str], str]) -> str:
+    if opening.type == "link_open":
+        return link(text, quoted(str(opening.attrs["href"])))
+    if opening.type == "s_open":
+        return struck(text)
+    # Stars after a digit are arithmetic: 2*3*4 is not 234.
+    return f"{opening.markup}{text}{opening.markup}" if before[-1:].isdigit() else text

@@ -10,6 +10,12 @@ from pathlib import PureWindowsPath
 
 from sourcebook.text.secret_rules import KEY_CUT_SHORT, KEY_LABEL, KEY_TO_END, Rule
 
+SECRET_PARAMETER = (
+    r"(?i:(?:access|auth|private|api|x-amz-security)[_-]?token|api[_-]?key|client_secret|password"
+    r"|sig|(?:x-amz-|x-goog-)?signature)"
+)
+"""The names under which an address carries a credential."""
+
 _PLACEHOLDER = re.compile(r"example|placeholder|redacted|x{6}|0{12}|your[_-]|[_-]here$", re.IGNORECASE)
 _PLACEHOLDER_PASSWORD = re.compile(r"(?:my|your|the|db)?_?(?:pass(?:w[o0]r?d)?|secret)\d*", re.IGNORECASE)
 _BASE64_RUN = re.compile(r"[A-Za-z0-9+/]{16,}")
@@ -155,7 +161,7 @@ CREDENTIAL_RULES = (
     _rule(
         "url_token",
         "://",
-        r"[?&#](?i:(?:[a-z]{1,20}[_-]){0,2}(?:token|secret|password|api_?key|signature)|sig)="
+        rf"[?&#](?:{SECRET_PARAMETER}|token|secret)="
         r"(?P<value>(?![$%])[\w%+/=~.-]{15,}[\w=])",
         _is_real_password,
     ),
