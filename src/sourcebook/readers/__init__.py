@@ -14,8 +14,11 @@ __all__ = ["ReadOptions", "Reader", "format_of", "formats", "is_plain_text", "pl
 ENTRY_POINT_GROUP = "sourcebook.readers"
 
 _BUILT_IN = {
-    "markdown:read": "md markdown mdx",
-    "plain:read": "txt text rst adoc asciidoc log readme license changelog",
+    "markdown:read": "md markdown",
+    "markdown:read_mdx": "mdx",
+    "rst:read": "rst",
+    "asciidoc:read": "adoc asciidoc",
+    "plain:read": "txt text log readme license changelog",
     "html:read": "html htm xhtml",
     "csv:read": "csv tsv",
     "pdf:read": "pdf",
@@ -67,7 +70,8 @@ def format_of(name: str) -> str:
 
 def is_plain_text(kind: str) -> bool:
     """Return whether people read files of this format as they are written, line by line."""
-    return _READERS.get(kind, "").endswith((".markdown:read", ".plain:read", ".source_code:read"))
+    module = _READERS.get(kind, "").partition(":")[0].rpartition(".")[2]
+    return module in ("markdown", "rst", "asciidoc", "plain", "source_code")
 
 
 def formats() -> list[str]:
