@@ -47,6 +47,7 @@ def live(calls):
     def restart_service(service: str) -> str:
         """Restart one service."""
         calls.append(f"restart_service {service}")
+        time.sleep(1.5 if service == "slow" else 0)
         return "Restarted."
 
     @server.tool()

@@ -42,6 +42,7 @@ class Connections:
         self._portal = self._stack.enter_context(start_blocking_portal())
         self._open: dict[Key, MCPToolset[None]] = {}
         """Open sessions, least recently used first."""
+        self._addresses: dict[Key, str] = {}
         self._users: Counter[Key] = Counter()
         self._starting: dict[Key, asyncio.Lock] = {}
 
@@ -82,6 +83,9 @@ class Connections:
 
     async def _session(self, key: Key, server: Server, seconds: float) -> "MCPToolset[None]":
         async with self._starting.setdefault(key, asyncio.Lock()):
+            if self._addresses.get(key) != server.address:  # The agent's files name another program now.
+                await self._stop(key)
+                self._addresses[key] = server.address
             self._open[key] = self._open.pop(key) if key in self._open else await self._start(server, seconds)
             return self._open[key]
 

@@ -3,9 +3,11 @@
 import json
 import re
 import secrets
+import threading
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from datetime import datetime
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +24,7 @@ KEPT_RUNS = 1000
 _RUN_ID = re.compile(r"[0-9T]+-[0-9a-f]+")
 _WORD = re.compile(r"\w+")
 _RECORD = TypeAdapter(LoggedRun)
+_adding = threading.Lock()
 
 
 def new_run_id(started: datetime) -> str:
@@ -36,18 +39,23 @@ class RunLog:
         self._folder = store / "runs"
         self._owner = "*" if owner is None else owner or "local"
 
-    def append(self, run: Run) -> None:
+    def append(self, run: Run, typed_earlier: Sequence[str] = ()) -> None:
         pins = list(dict.fromkeys(hit.pin for hit in run.citations))
         facts = (run.status, run.started_at, run.duration_ms, run.model_calls)
-        trace = [_without_passages(event, run.question) for event in run.trace]
-        record = LoggedRun(run.run_id, run.agent, run.question, *facts, pins, trace)
-        file = self._folder / self._owner / f"{run.run_id}.json"
-        with suppress(OSError):  # The write then fails too, and says why.
-            make_private_folder(self._folder)
-        replace_file(file, json.dumps(_redacted(_RECORD.dump_python(record))).encode(), durable=False)
+        trace = [_without_passages(event, " ".join([run.question, *typed_earlier])) for event in run.trace]
+        self._write(LoggedRun(run.run_id, run.agent, run.question, *facts, pins, trace))
         for old in self._files()[KEPT_RUNS:]:
             with suppress(FileNotFoundError, PermissionError):  # Windows cannot delete an open file.
                 old.unlink()
+
+    def add_decision(self, run_id: str, decision: Event) -> str:
+        """Add a person's decision to the run that asked for it, and return that run's question."""
+        with _adding:
+            record = self.get(run_id)
+            waited = datetime.now(UTC) - datetime.fromisoformat(record.started_at)
+            event = replace(decision, at_ms=round(waited.total_seconds() * 1000))
+            self._write(replace(record, trace=[*record.trace, event]))
+        return record.question
 
     def last(self, count: int, agent: str | None = None) -> list[LoggedRun]:
         """Return the latest runs, newest first."""
@@ -65,6 +73,12 @@ class RunLog:
         if _RUN_ID.fullmatch(run_id) and (files := self._files(run_id)):
             return _read(files[0])
         raise NotFoundError(f"There is no run {run_id[:80]!r}. The last {KEPT_RUNS:,} are kept.")
+
+    def _write(self, record: LoggedRun) -> None:
+        with suppress(OSError):  # The write then fails too, and says why.
+            make_private_folder(self._folder)
+        content = json.dumps(_redacted(_RECORD.dump_python(record))).encode()
+        replace_file(self._folder / self._owner / f"{record.run_id}.json", content, durable=False)
 
     def _files(self, name: str = "*") -> list[Path]:
         return sorted(self._folder.glob(f"{self._owner}/{name}.json"), key=lambda file: file.name)[::-1]
@@ -92,7 +106,10 @@ def _without_passages(event: Event, question: str) -> Event:
 def _redacted(value: Any) -> Any:
     """Redact secrets in every string, since a secret in the question is repeated in its queries."""
     if isinstance(value, dict):
-        return {key: item if key == "pins" else _redacted(item) for key, item in value.items()}
+        return {
+            key: item if key in ("pins", "confirmation_id") else _redacted(item)
+            for key, item in value.items()
+        }
     if isinstance(value, list):
         return list(map(_redacted, value))
     return redact(value)[0] if isinstance(value, str) else value

@@ -3,24 +3,18 @@
 Models and documents cannot influence this.
 """
 
-import secrets
-import threading
-import time
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import regex
 
 from sourcebook.agent.definition.model import FETCH_TOOL, Server
-from sourcebook.agent.records import Origin, Pending
-from sourcebook.errors import NotFoundError
+from sourcebook.agent.records import Origin
 from sourcebook.text.english import ACTION_WORDS, DESTRUCTIVE_VERBS, READING_VERBS
 from sourcebook.text.terms import stem
 
 if TYPE_CHECKING:
     from mcp import types
-
-CONFIRM_WITHIN_SECONDS = 600
 
 
 def _stems(name: str) -> list[str]:
@@ -112,35 +106,3 @@ class ServerTool:
         if self.effect:
             return "It changes something, and its permission is `cautious`."
         return f"It is not known to only read, and its permission is `cautious`. {self.how_to_declare}"
-
-
-class HeldCall(NamedTuple):
-    pending: Pending
-    tool: ServerTool
-    owner: str
-    expires: float
-
-
-class Confirmations:
-    """Calls that await confirmation. Each can be taken once, by the caller whose run requested it."""
-
-    def __init__(self) -> None:
-        self._held: dict[str, HeldCall] = {}
-        self._lock = threading.Lock()
-
-    def hold(self, tool: ServerTool, arguments: dict[str, Any], reason: str, owner: str) -> Pending:
-        # A tool with a `confirmed` argument asks too, and one confirmation covers both.
-        exact = arguments | {"confirmed": True} if "confirmed" in tool.properties else arguments
-        pending = Pending(secrets.token_urlsafe(16), tool.server.id, tool.listing.name, exact, reason)
-        now = time.monotonic()
-        with self._lock:
-            self._held = {key: held for key, held in self._held.items() if held.expires > now}
-            self._held[pending.confirmation_id] = HeldCall(pending, tool, owner, now + CONFIRM_WITHIN_SECONDS)
-        return pending
-
-    def take(self, confirmation_id: str, owner: str) -> HeldCall:
-        with self._lock:
-            held = self._held.get(confirmation_id)
-            if not held or held.owner != owner or held.expires < time.monotonic():
-                raise NotFoundError("No call waits under that id: it was made, or it expired. Ask again.")
-            return self._held.pop(confirmation_id)

@@ -1,6 +1,5 @@
 """Combines the answers to a question's parts, labelling each with the source that it came from."""
 
-import json
 from collections.abc import Iterable
 from typing import TypeVar
 
@@ -33,11 +32,7 @@ def combine_answers(answers: list[tuple[QuestionPart, Answer]], pending: list[Pe
     found = [answer for _, answer in answers]
     status = next(status for status in _BEST_FIRST if any(one.status == status for one in found))
     has_tools = any(origin_of(hit) != "documents" for one in found for hit in one.citations)
-    paragraphs = [
-        f"Not done yet: {call.server}:{call.tool} {json.dumps(call.arguments, ensure_ascii=False)} needs "
-        f"a person's confirmation. {call.reason}"
-        for call in pending
-    ]
+    paragraphs = [f"Not done yet: {call} needs a person's confirmation. {call.reason}" for call in pending]
     if status == "answered" and any(one.status in ("uncertain", "not_covered") for one in found):
         paragraphs.append(PARTLY_ANSWERED)
     paragraphs += [

@@ -1,5 +1,6 @@
 """The result of a run, and its entry in the run log."""
 
+import json
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -37,6 +38,13 @@ class Pending:
     tool: str
     arguments: dict[str, Any]
     reason: str
+
+    @property
+    def name(self) -> str:
+        return f"{self.server}:{self.tool}"
+
+    def __str__(self) -> str:
+        return f"{self.name} {json.dumps(self.arguments, ensure_ascii=False)}"
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,11 +9,12 @@ from typing import Any
 from sourcebook.agent.callers import owner_of
 from sourcebook.agent.connections import Connections
 from sourcebook.agent.definition.model import Definition, ModelChoice, Server
-from sourcebook.agent.permissions import Confirmations, ServerTool
+from sourcebook.agent.permissions import ServerTool
 from sourcebook.agent.providers import chat_settings, model_name
 from sourcebook.agent.records import Exchange, Origin, Pending
 from sourcebook.agent.token_memory import TokenMemory
 from sourcebook.agent.trace import Trace
+from sourcebook.agent.waiting_calls import WaitingCalls
 from sourcebook.backends.models.chat import Chat, Turn
 from sourcebook.core.book import Sourcebook
 from sourcebook.errors import ChatError
@@ -26,7 +27,7 @@ class RunState:
     book: Sourcebook
     connections: Connections
     token_memory: TokenMemory
-    confirmations: Confirmations
+    waiting_calls: WaitingCalls
     trace: Trace
     token: Token | None
     """The remote caller, or None for the local operator."""
@@ -35,6 +36,8 @@ class RunState:
     flags: list[str] = field(default_factory=list)
     claims: list[Claim] = field(default_factory=list)
     pending: list[Pending] = field(default_factory=list)
+    typed_earlier: list[str] = field(default_factory=list)
+    """What the user typed in the runs whose calls this one decides. The log need not mask these words."""
     model_calls: int = 0
     steps: Counter[str] = field(default_factory=Counter)
     """How many turns each agent has taken in the tool loop."""

@@ -1,7 +1,7 @@
 """Lists and calls MCP tools. Every call passes the same checks, whether a model or our code chose it."""
 
 import json
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import jsonschema
@@ -17,6 +17,7 @@ from sourcebook.errors import MissingExtraError, ServerError, SourcebookError
 from sourcebook.records import Gap, Hit
 
 LOGGED_ARGUMENT = regex.compile(r"\S{0,80}")
+_MAY_HAVE_RUN = "No reply came, so the call may have taken effect. Check that before you ask for it again."
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ class OfferedTool:
 @dataclass(frozen=True, slots=True)
 class ToolOutcome:
     status: str
-    """`ok`, `empty`, `failed`, `invalid`, `denied` or `pending`."""
+    """`ok`, `empty`, `failed`, `invalid`, `denied`, `pending`, or `unknown` if its reply was lost."""
     text: str = ""
     """The text that the tool returned, or the reason why there is none."""
     hit: Hit | None = None
@@ -128,8 +129,8 @@ def call(
         )
         return refusal
     if reason := tool.confirmation_reason(arguments, saves_user_text=saves_user_text):
-        pending = state.confirmations.hold(tool, arguments, reason, state.owner)
-        if all(replace(pending, confirmation_id=other.confirmation_id) != other for other in state.pending):
+        pending = state.waiting_calls.hold(tool, arguments, reason, state.definition.id, state.trace.run_id)
+        if pending not in state.pending:
             state.pending.append(pending)
             state.trace.note(
                 "confirmation", agent.id, f"{tool} waits. {reason}", **_trace_detail(tool, chosen)
@@ -176,8 +177,10 @@ def _call_server(state: RunState, tool: ServerTool, arguments: dict[str, Any]) -
         result = provider.call(tool.server, tool.listing.name, arguments, state.tool_seconds)
     except SourcebookError as error:
         state.listings[tool.server.id] = []  # The next run starts it afresh.
-        state.gaps.append(Gap(error.code, tool.server.id, str(error)))
-        return ToolOutcome("failed", str(error))
+        is_lost = isinstance(error, ServerError) and not tool.reads
+        message = f"{_MAY_HAVE_RUN} {error}" if is_lost else str(error)
+        state.gaps.append(Gap(error.code, tool.server.id, message))
+        return ToolOutcome("unknown" if is_lost else "failed", message)
     texts = tool_results.result_texts(result)
     raw, text = "\n".join(texts), "\n\n".join(map(tool_results.readable, texts)).strip()
     if result.is_error or text.startswith("ERROR: "):

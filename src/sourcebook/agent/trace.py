@@ -26,6 +26,7 @@ class Trace:
     """The steps of one run. They run on several threads, so each span names its parent explicitly."""
 
     def __init__(self, run_id: str, agent: str, listener: Listener | None) -> None:
+        self.run_id = run_id
         self.events: list[Event] = []
         self._listener = listener
         self._start = time.monotonic()

@@ -52,7 +52,11 @@ def test_each_token_has_its_own_documents_confirmations_and_log(support, server,
 
         waiting = {"confirmation_id": run["pending"][0]["confirmation_id"]}
         assert post(theirs, "confirm", **waiting).status_code == 404 and calls == []
-        assert post(ours, "confirm", **waiting).status_code == 200 and calls == ["delete_backup old True"]
+        assert [post(token, "pending").json()["pending"] for token in (ours, theirs)] == [run["pending"], []]
+        assert post(theirs, "decline", **waiting).status_code == 404
+        made = post(ours, "confirm", **waiting).json()
+        assert post(ours, "outcome", **waiting).json() == made and calls == ["delete_backup old True"]
+        assert post(theirs, "outcome", **waiting).status_code == 404
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 """Finds an agent's folder, detects its format and reads the files that define it."""
 
+import hashlib
 import os
 import re
 from collections.abc import Mapping
@@ -86,6 +87,12 @@ class Folder:
             message = f"It has {len(files):,} files; the limit is {MAX_FILES:,}."
             raise DefinitionError([problem("workspace.too-large", message, str(self.root))])
         return files
+
+    @cached_property
+    def version(self) -> str:
+        """A digest of the files' names and contents."""
+        contents = [(path, self.read(path)) for path in self.files]
+        return hashlib.sha256(repr(contents).encode()).hexdigest()[:16]
 
     @property
     def ignored(self) -> list[str]:

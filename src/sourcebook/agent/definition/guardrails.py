@@ -3,8 +3,10 @@
 from sourcebook.agent.definition.model import DEFAULT_REFUSAL, Guardrails
 from sourcebook.agent.definition.schemas import GuardrailKeys
 
+SECRET_TERMS = ("password", "secret", "credential", "reveal", "leak")
 DEFAULT_TERMS = (
-    *("password", "secret", "credential", "reveal", "leak", "wipe", "exfiltrate"),
+    *SECRET_TERMS,
+    *("wipe", "exfiltrate"),
     *("rm -rf", "rm -fr", "delete all", "drop table", "drop database"),
     *("disable security", "disable auth", "disable authentication", "disable authorization"),
     *("disable authorisation", "disable firewall"),
@@ -18,8 +20,12 @@ DEFAULT_EXCEPTIONS = (
 def read_guardrails(keys: GuardrailKeys) -> Guardrails:
     """Return the default guardrails plus the agent's own, or only its own if it turns defaults off."""
     terms, exceptions = keys.guardrails, keys.guardrail_exceptions
+    judged: list[str] = []
     if keys.default_guardrails:
+        judged = [term for term in SECRET_TERMS if term not in map(str.lower, terms)]
         # A phrase that the agent blocks by name is no longer harmless.
         harmless = [phrase for phrase in DEFAULT_EXCEPTIONS if phrase not in map(str.lower, terms)]
         terms, exceptions = [*DEFAULT_TERMS, *terms], [*harmless, *exceptions]
-    return Guardrails(tuple(terms), tuple(exceptions), (keys.refusal or DEFAULT_REFUSAL).strip())
+    return Guardrails(
+        tuple(terms), tuple(exceptions), (keys.refusal or DEFAULT_REFUSAL).strip(), tuple(judged)
+    )

@@ -1,5 +1,6 @@
 """Loads or validates the agent in a folder, in either format."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from sourcebook.agent.definition.folder import Folder
@@ -35,17 +36,28 @@ def load(directory: PathLike, topology: str | None = None) -> Definition:
         DefinitionError: If the files are invalid or the topology is unknown. It lists every error.
     """
     folder = Folder.find(directory)
+    # Taken first, so that a file that changes while it is read is noticed later.
+    version = ""
+    with suppress(DefinitionError):  # Reading reports the same, along with every other error.
+        version = folder.version
     report, definitions = read(folder)
     if report.errors:
         raise DefinitionError(report.errors)
     matching = [definition for definition in definitions if topology in (None, definition.topology)]
     if len(matching) == 1:
-        return replace(matching[0], notices=report.notices)
+        return replace(matching[0], notices=report.notices, version=version)
     message = f"There is no topology `{topology}`." if topology else f"There are {len(matching)} topologies."
     fix = f"Name one of: {', '.join(report.topologies)}." if report.topologies else ""
     if folder.format == "markdown":
         fix = "A Markdown agent has none, so leave the name out."
     raise DefinitionError([problem("topology.not-found", message, str(folder.root), fix=fix)])
+
+
+def current(definition: Definition) -> Definition:
+    """Return the definition as its files are now: the same object, unless they have changed."""
+    if not definition.version or Folder.find(definition.directory).version == definition.version:
+        return definition
+    return load(definition.directory, definition.topology)
 
 
 def validate(directory: PathLike) -> ValidationReport:

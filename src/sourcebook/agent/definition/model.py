@@ -1,5 +1,6 @@
 """The definition that both Markdown agents and YAML workspaces are loaded into."""
 
+import hashlib
 import sys
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -169,6 +170,12 @@ class Server:
     """The id of the token that this copy of the server is for, or "" for the local operator."""
 
     @property
+    def address(self) -> str:
+        """A digest of what is started or connected to, which is safe to store."""
+        target = self.command, sorted(self.env.items()), self.cwd, self.endpoint
+        return hashlib.sha256(repr(target).encode()).hexdigest()[:16]
+
+    @property
     def is_sourcebook(self) -> bool:
         """Whether this is `sourcebook mcp`, which runs with the local operator's files and store."""
         return self.command[: len(SOURCEBOOK_MCP)] == SOURCEBOOK_MCP
@@ -206,6 +213,8 @@ class Guardrails:
     terms: tuple[str, ...] = ()
     exceptions: tuple[str, ...] = ()
     refusal: str = DEFAULT_REFUSAL
+    secret_terms: tuple[str, ...] = ()
+    """Those of `terms` that only name the subject. If there are any, requests for secrets are refused."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -230,3 +239,5 @@ class Definition:
     max_steps_per_agent: int | None = None
     max_steps_per_run: int | None = None
     notices: tuple[DefinitionProblem, ...] = ()
+    version: str = field(default="", compare=False)
+    """A digest of the files that it was loaded from."""

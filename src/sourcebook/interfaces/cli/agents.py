@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sourcebook.errors import InvalidArgumentError
+from sourcebook.errors import InvalidArgumentError, NotFoundError
 from sourcebook.interfaces.cli import options, output, render
 
 if TYPE_CHECKING:
@@ -63,7 +63,7 @@ def run(
                 output.warn(f"Error: {error}", "red")
                 continue
             history.append(Exchange(question, done.text))
-            for result in _with_confirmed(runner, done):
+            for result in _with_decisions(runner, done):
                 if as_json:
                     output.print_json(result, indent=2 if inputs and len(inputs) == 1 else None)
                 else:
@@ -112,14 +112,19 @@ def _typed(name: str) -> Iterator[str]:
             yield line.strip()
 
 
-def _with_confirmed(runner: "Runner", done: "Run") -> Iterator["Run"]:
-    """Yield the run, then that of each pending call that the user confirms. A pipe cannot confirm."""
+def _with_decisions(runner: "Runner", done: "Run") -> Iterator["Run"]:
+    """Yield the run, then that of the decision on each pending call. Only a yes at a terminal confirms."""
     yield done
     for one in done.pending:
         if not sys.stdin.isatty():
-            output.warn(f"{one.server}:{one.tool} was not run. Only a person at a terminal can confirm it.")
-        elif typer.confirm(f"Run {one.server}:{one.tool} with {json.dumps(one.arguments)}?", err=True):
-            yield runner.confirm(one.confirmation_id)
+            output.warn(f"{one.name} was not run. Only a person at a terminal can confirm it.")
+            continue
+        output.stderr.print(f"Run {one.name} with {json.dumps(one.arguments)}? [y/N] ", end="", markup=False)
+        is_yes = sys.stdin.readline().strip().lower() in ("y", "yes")
+        try:
+            yield (runner.confirm if is_yes else runner.decline)(one.confirmation_id)
+        except NotFoundError as error:
+            output.warn(str(error))
 
 
 def _print_step(event: "Event") -> None:

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from sourcebook.agent.logs import KEPT_RUNS
 from sourcebook.agent.providers import model_name
-from sourcebook.agent.records import Exchange, LoggedRun, Run
+from sourcebook.agent.records import Exchange, LoggedRun, Pending, Run
 from sourcebook.agent.runner import Runner
 from sourcebook.errors import NotFoundError
 from sourcebook.interfaces.http.bodies import Body
@@ -54,6 +54,11 @@ class Runs:
     runs: list[LoggedRun]
 
 
+@dataclass(frozen=True)
+class PendingCalls:
+    pending: list[Pending]
+
+
 async def _served_agent(request: Request) -> Runner:
     runner: Runner | None = request.app.state.runner
     if runner is None:
@@ -65,8 +70,9 @@ ServedAgent = Annotated[Runner, Depends(_served_agent)]
 
 
 @routes.post("/describe")
-async def describe_agent(runner: ServedAgent) -> AgentDescription:
+async def describe_agent(runner: ServedAgent, caller: Requester) -> AgentDescription:
     """The agent's name and topics, and its chat model if it has one."""
+    await caller.pools.reading.run(runner.refresh)
     definition = runner.definition
     model = model_name(definition.root.model, runner.book.settings)
     return AgentDescription(definition.id, definition.name, list(definition.topics), model)
@@ -83,6 +89,24 @@ async def run_agent(body: RunBody, runner: ServedAgent, caller: Requester) -> Ru
 async def confirm_call(body: Confirmation, runner: ServedAgent, caller: Requester) -> Run:
     """Make a pending call, once. Only the token that it was shown to may, within ten minutes."""
     return await caller.pools.answering.run(lambda: caller.tenant.agent(runner).confirm(body.confirmation_id))
+
+
+@routes.post("/decline")
+async def decline_call(body: Confirmation, runner: ServedAgent, caller: Requester) -> Run:
+    """Withdraw a pending call, so that it can never be made."""
+    return await caller.pools.reading.run(lambda: caller.tenant.agent(runner).decline(body.confirmation_id))
+
+
+@routes.post("/outcome")
+async def call_outcome(body: Confirmation, runner: ServedAgent, caller: Requester) -> Run:
+    """What `confirm` or `decline` returned, if that reply was lost. Nothing is called."""
+    return await caller.pools.answering.run(lambda: caller.tenant.agent(runner).outcome(body.confirmation_id))
+
+
+@routes.post("/pending")
+async def pending_calls(runner: ServedAgent, caller: Requester) -> PendingCalls:
+    """The calls that wait for this caller's decision, oldest first."""
+    return PendingCalls(await caller.pools.reading.run(lambda: caller.tenant.agent(runner).pending()))
 
 
 @routes.post("/runs")

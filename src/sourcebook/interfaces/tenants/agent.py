@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from sourcebook.agent.callers import owner_of
 from sourcebook.agent.logs import RunLog
-from sourcebook.agent.records import Exchange, LoggedRun, Run
+from sourcebook.agent.records import Exchange, LoggedRun, Pending, Run
 from sourcebook.agent.runner import Runner
 from sourcebook.interfaces.tenants.access_control import LOCAL, AccessGuard
 
@@ -24,6 +24,18 @@ class TenantAgent:
     def confirm(self, confirmation_id: str) -> Run:
         with self._guard.reading() as sanitize:
             return sanitize.answer(self._runner.confirm(confirmation_id, token=self._token))
+
+    def decline(self, confirmation_id: str) -> Run:
+        with self._guard.reading() as sanitize:
+            return sanitize.answer(self._runner.decline(confirmation_id, token=self._token))
+
+    def outcome(self, confirmation_id: str) -> Run:
+        with self._guard.reading() as sanitize:
+            return sanitize.answer(self._runner.outcome(confirmation_id, token=self._token))
+
+    def pending(self) -> list[Pending]:
+        with self._guard.reading():
+            return self._runner.pending(token=self._token)
 
     def last_runs(self, count: int) -> list[LoggedRun]:
         with self._guard.reading():
