@@ -59,7 +59,7 @@ def read_reply(state: RunState, message: str) -> tuple[list[str], bool]:
         return [], True
     reply = _judge(state, message)
     shown = [one for one in waiting if any(str(one) in exchange.answer for exchange in state.history)]
-    if reply.no < LIKELY and reply.question > LIKELY:
+    if reply.no < LIKELY and reply.question > CERTAIN:
         return [], True
     if shown and reply.yes > CERTAIN:
         state.pending += shown

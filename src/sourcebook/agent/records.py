@@ -5,16 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from sourcebook.records import Answer, AnswerPart, AnswerStatus, Claim, Hit
+from sourcebook.records import Exchange as Exchange
 
 Origin = Literal["documents", "files", "memory", "live", "web", "tool"]
-
-
-@dataclass(frozen=True, slots=True)
-class Exchange:
-    """An earlier question of the conversation, and the text that answered it."""
-
-    question: str
-    answer: str
 
 
 @dataclass(frozen=True, slots=True)

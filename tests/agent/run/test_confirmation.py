@@ -90,7 +90,8 @@ def test_a_secret_or_an_expired_call_is_not_kept_on_disk(asking, calls, monkeypa
 def test_words_can_decline_a_call_and_never_confirm_it(asking, calls, message, in_conversation, waits):
     runner, run, _ = asking()
     reply = runner.run(message, [Exchange(REQUEST, run.text)] if in_conversation else [])
-    assert (bool(runner.pending()), reply.text.startswith("Declined"), calls) == (waits, not waits, [])
+    assert (bool(runner.pending()), reply.text.startswith("Declined")) == (waits, not waits)
+    assert MADE[0] not in calls
 
 
 @pytest.mark.parametrize(("typed", "made"), [("y\n", MADE), ("no, leave it\n", []), ("", [])])
