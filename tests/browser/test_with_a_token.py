@@ -109,3 +109,50 @@ def test_a_held_call_is_made_only_when_confirmed_and_its_result_opens(page, call
     assert stage[2] == ["delete_backup old True"]
     page.get_by_text("Timeline:").last.click()
     expect(page.locator("[data-kind='tool.called']")).to_contain_text("delete_backup")
+
+
+@pytest.fixture
+def held(page, caller, script, stage):
+    """A call that waits. Gives the calls that the server has made since."""
+    stage[2].clear()
+    script("live", [tool_call("live_delete_backup", {"name": "old"})], "It is gone.")
+    say(page, "Get rid of the old nightly copy.")
+    expect(page.locator(".waiting")).to_contain_text("delete_backup")
+    return stage[2]
+
+
+def test_a_held_call_survives_a_reload_and_is_declined(page, held):
+    page.reload()
+    page.get_by_role("button", name="Decline").click()
+    expect(page.locator(".answer")).to_contain_text("was not run")
+    expect(page.locator(".waiting .note")).to_have_count(0)
+    page.get_by_role("link", name="Runs").click()
+    page.get_by_role("link", name="Get rid of").click()
+    expect(page.locator(".timeline")).to_contain_text("A person declined live:delete_backup")
+    assert held == []
+
+
+def test_a_lost_reply_is_fetched_and_the_call_is_not_repeated(page, held):
+    page.route("**/agent/confirm", lambda route: (route.fetch(), route.abort()))
+    page.get_by_role("button", name="Confirm this call").click()
+    expect(page.get_by_role("alert")).to_contain_text("may have arrived")
+    page.get_by_role("button", name="Check what happened").click()
+    expect(page.locator(".answer").last).to_contain_text("Deleted.")
+    assert held == ["delete_backup old True"]
+
+
+def test_a_new_conversation_starts_clean_while_a_reply_is_on_its_way(page, caller, script):
+    script("live", [tool_call("live_delete_backup", {"name": "old"})], "It is gone.")
+    late = []
+    page.route("**/agent/run", lambda route: late.append(route), times=1)
+    say(page, "Get rid of the old nightly copy.")
+    page.get_by_role("button", name="New conversation").click()
+    expect(page.locator(".question")).to_have_count(0)
+    with page.expect_response("**/agent/decline"):
+        late[0].continue_()
+    with page.expect_request("**/agent/run") as sent:
+        page.get_by_label("Message").fill("What is 2 + 2?")
+        page.keyboard.press("Enter")
+    assert sent.value.post_data_json["history"] == []
+    expect(page.locator(".answer")).to_have_count(1)
+    expect(page.locator(".waiting .note")).to_have_count(0)

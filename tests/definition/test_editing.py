@@ -4,7 +4,14 @@ import pytest
 from support.agent_files import archetype, copy_example, decision, skill, topology, workspace, write
 
 from sourcebook.agent.definition import DefinitionError, load
-from sourcebook.agent.definition.editor import EditConflictError, list_files, read_file, save_file
+from sourcebook.agent.definition.editor import (
+    EditConflictError,
+    delete_file,
+    list_files,
+    merge_file,
+    read_file,
+    save_file,
+)
 from sourcebook.errors import ForbiddenError, InvalidArgumentError, NotFoundError, OutsideRootsError
 
 WORKSPACE = workspace("""
@@ -14,6 +21,7 @@ WORKSPACE = workspace("""
         command: [ops-server, --level, 1.10]
         env: {KEY: "${OPS_KEY}"}
         permission: strict
+        permission_overrides: {go: open, purge: open, shell: open}
         effects: {look: read}
       - {id: notes, transport: http, endpoint: "http://127.0.0.1:1/mcp", role: memory}
     """)
@@ -108,7 +116,8 @@ def test_one_of_several_saves_from_a_version_wins(support):
         ("workspace.yaml", WORKSPACE + "  - {id: x, transport: stdio, command: [anything]}"),
         ("workspace.yaml", WORKSPACE + bound("purge")),
         ("workspace.yaml", WORKSPACE + bound("memory-writer")),
-        ("skills/new.yml", skill("new", "{type: mcp_tool, server: ops, tool: shell}")),
+        ("skills/restart.yaml", skill("restart", "{type: mcp_tool, server: ops, tool: shell}")),
+        ("skills/restart.yaml", skill("restart", "{type: mcp_tool, server: ops, tool: fetch}")),
         ("skills/restart.yaml", skill("restart", "{type: mcp_tool, server: ops, tool: go}")),
         ("archetypes/clerk.yaml", archetype("clerk", "{skills: [both]}")),
         ("archetypes/clerk.yaml", archetype("clerk", "{model: {provider: openrouter}}")),
@@ -124,6 +133,39 @@ def test_an_edit_gains_no_power(desk, path, text):
     with pytest.raises(ForbiddenError, match="on the disk"):
         save(desk, path, text)
     assert {file.path: (desk / file.path).read_text() for file in list_files(desk)} == FILES
+
+
+def test_a_skill_may_take_another_tool_that_needs_confirmation(desk):
+    save(desk, "skills/restart.yaml", skill("restart", "{type: mcp_tool, server: ops, tool: stop}"))
+    assert load(desk, "main").root.skills[0].implementation.tool == "stop"
+
+
+def test_only_a_file_that_the_agent_can_do_without_is_deleted(desk):
+    def delete(path, version=None):
+        delete_file(desk, path, version=version or read_file(desk, path).version, served="main")
+
+    with pytest.raises(DefinitionError, match="no skill `restart`"):
+        delete("skills/restart.yaml")
+    with pytest.raises(EditConflictError):
+        delete("skills/both.yaml", "older")
+    for needed in ("workspace.yaml", "topologies/main.yaml"):
+        with pytest.raises(InvalidArgumentError, match="cannot be deleted"):
+            delete(needed)
+    delete("skills/both.yaml"), delete("topologies/wide.yaml")
+    assert FILES.keys() - {file.path for file in list_files(desk)} == {
+        "skills/both.yaml",
+        "topologies/wide.yaml",
+    }
+
+
+def test_two_edits_are_combined_and_an_overlap_must_be_settled(support):
+    path, base = "agent/SOUL.md", "One.\nTwo.\nThree.\n"
+    write(support, {path: "One.\nTwo.\nTheirs.\n"})
+    assert merge_file(support, path, base, text=f"Mine.\n{base}").merged == "Mine.\nOne.\nTwo.\nTheirs.\n"
+    both = merge_file(support, path, base, data={"body": "One.\nTwo.\nMine.\n"})
+    assert "Mine." in both.merged and "Theirs." in both.merged
+    with pytest.raises(DefinitionError, match=r"SOUL.md:3: \[workspace.unmerged"):
+        save_file(support, path, text=both.merged, version=both.version)
 
 
 def test_tools_that_only_read_may_be_handed_out(desk):

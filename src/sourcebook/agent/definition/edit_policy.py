@@ -1,4 +1,4 @@
-"""Stops an edit from changing what an agent runs or connects to, or from giving it more tools.
+"""Stops an edit from changing what an agent runs or connects to, or from letting it act without a person.
 
 Both checks compare the loaded definitions and not the text, so a different spelling cannot bypass them.
 """
@@ -11,51 +11,69 @@ from sourcebook.agent.definition.folder import Folder
 from sourcebook.agent.definition.model import (
     FETCH_TOOL,
     Definition,
+    DefinitionProblem,
     PromptSkill,
     Server,
     ToolCall,
 )
 from sourcebook.agent.definition.source_file import SourceFile
+from sourcebook.agent.definition.syntax import Keys
 from sourcebook.errors import ForbiddenError
 
 _FIX = "Make that change in the file on the disk."
 
 
+class EditForbiddenError(ForbiddenError):
+    """The edit may be made only on the disk. `problems` points at its place in the file, if that is known."""
+
+    def __init__(self, message: str, source: SourceFile | None = None, keys: Keys = ()) -> None:
+        super().__init__(f"{message} {_FIX}")
+        self.problems: list[DefinitionProblem] = []
+        if source and keys and keys[0] in source.parsed.data:
+            line = source.parsed.line_of(keys)
+            self.problems.append(DefinitionProblem(self.code, message, source.path, line, _FIX, tuple(keys)))
+
+
 def check_files(before: Folder, after: Folder) -> None:
-    """Raise `ForbiddenError` if the edit changes a server, the collection or a skill's tool call."""
-    for path in after.files:
-        if path in before.files and before.read(path) == after.read(path):
+    """Raise `ForbiddenError` if the edit changes a server or the collection."""
+    for path in before.files | after.files:
+        if path in before.files and path in after.files and before.read(path) == after.read(path):
             continue
         old, new = _protected_values(before, path), _protected_values(after, path)
         if changed := sorted(key for key in old | new if old.get(key) != new.get(key)):
-            raise ForbiddenError(f"An edit cannot add or change `{changed[0]}` in {path}. {_FIX}")
+            message = f"An edit cannot add or change `{changed[0]}` in {path}."
+            raise EditForbiddenError(message, SourceFile.read(after, path, []), (changed[0],))
 
 
-def check_capabilities(before: Sequence[Definition], after: Sequence[Definition]) -> None:
+def check_capabilities(
+    before: Sequence[Definition], after: Sequence[Definition], edited: SourceFile | None
+) -> None:
     """Raise `ForbiddenError` if a topology gains a capability, or a new one has any that no other had."""
     existing = {definition.topology: set(_capabilities(definition)) for definition in before}
     # Otherwise a new topology could take the name of the one that is served.
     if gone := existing.keys() - {definition.topology for definition in after}:
-        raise ForbiddenError(f"An edit cannot rename the topology `{gone.pop()}`. {_FIX}")
+        raise EditForbiddenError(
+            f"An edit cannot rename the topology `{gone.pop()}`.", edited, ("metadata", "name")
+        )
     for definition in after:
         if gained := set(_capabilities(definition)) - existing.get(
             definition.topology, set().union(*existing.values())
         ):
-            raise ForbiddenError(f"An edit cannot give an agent {min(gained)}. {_FIX}")
+            raise EditForbiddenError(
+                f"An edit cannot give an agent {min(gained)}.", edited, ("implementation",)
+            )
 
 
 def _protected_values(folder: Folder, path: str) -> dict[str, object]:
     source = SourceFile.read(folder, path, []) if path in folder.files else None
     spec = source.validate(schemas.KINDS[folder.files[path]]) if source else None
-    if isinstance(spec, schemas.SkillFile) and isinstance(spec.implementation, schemas.McpTool):
-        return {"implementation": spec.implementation.model_dump()}
     if isinstance(spec, schemas.WorkspaceFile | schemas.AgentsFrontmatter):
         return spec.model_dump(include={"mcp_servers", "collection"}, exclude_defaults=True)
     return {}
 
 
 def _capabilities(definition: Definition) -> Iterator[str]:
-    """Yield a description of each tool, model provider and kind of memory access that the agent has."""
+    """Yield a description of each unattended tool, model provider and kind of memory access of the agent."""
     agents = list(definition.root.walk())
     models = [agent.model for agent in agents]
     uses = [("", skill) for agent in agents for skill in agent.skills]
@@ -65,8 +83,8 @@ def _capabilities(definition: Definition) -> Iterator[str]:
         for impl in (leaf.implementation for leaf in skill.leaves()):
             if isinstance(impl, PromptSkill):
                 models.append(impl.model)
-            elif isinstance(impl, ToolCall) and not _only_reads(
-                definition.servers.get(impl.server), impl.tool
+            elif isinstance(impl, ToolCall) and not _is_harmless(
+                definition.servers.get(impl.server), impl.tool, is_bound=bool(when)
             ):
                 fixed = f" with {json.dumps(impl.arguments, sort_keys=True)}" if impl.arguments else ""
                 yield f"the tool `{impl.tool}` of `{impl.server}`{fixed}{when}"
@@ -77,8 +95,12 @@ def _capabilities(definition: Definition) -> Iterator[str]:
         yield "the writing of memory"
 
 
-def _only_reads(server: Server | None, tool: str) -> bool:
-    """Return whether the tool is declared read-only or is the store's search. A fetch sends data out."""
+def _is_harmless(server: Server | None, tool: str, *, is_bound: bool) -> bool:
+    """Return whether the tool only reads, or its tier stops it from changing anything without a person.
+
+    A fetch is never harmless, since it sends data out.
+    """
     if server is None or server.role == "web" or tool == FETCH_TOOL:
         return False
-    return server.effects.get(tool) == "read" or server.searches_store(tool)
+    only_reads = server.effects.get(tool) == "read" or server.searches_store(tool)
+    return only_reads or (server.tier(tool) != "open" and not is_bound)

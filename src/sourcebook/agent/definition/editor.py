@@ -1,23 +1,32 @@
-"""Reads and saves an agent's files for an editor. A save must keep the agent valid and add no capability."""
+"""Reads, saves and deletes an agent's files. An edit must keep the agent valid and add no capability."""
 
 import codecs
 import hashlib
 import os
 import re
 import threading
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 from sourcebook.agent.definition import edit_policy, schemas, syntax
-from sourcebook.agent.definition.folder import Folder
+from sourcebook.agent.definition.folder import MAX_FILE_BYTES, Folder
 from sourcebook.agent.definition.loader import read
+from sourcebook.agent.definition.merging import YOURS, merged
 from sourcebook.agent.definition.model import DefinitionProblem
-from sourcebook.agent.definition.problems import DefinitionError
+from sourcebook.agent.definition.problems import DefinitionError, problem
 from sourcebook.agent.definition.source_file import SourceFile
 from sourcebook.agent.definition.yaml_patch import patch
 from sourcebook.core.files.atomic_write import replace_file
-from sourcebook.errors import InvalidArgumentError, NotFoundError, OutsideRootsError, SourcebookError
+from sourcebook.errors import (
+    InvalidArgumentError,
+    NotFoundError,
+    OutsideRootsError,
+    SourcebookError,
+    StoreError,
+    os_errors_as,
+)
 from sourcebook.ingest.paths import PathLike
 from sourcebook.text.limits import check_text
 
@@ -53,6 +62,15 @@ class EditableFile:
     data: dict[str, Any] | None
     schema: dict[str, Any]
     problems: tuple[DefinitionProblem, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class MergedFile:
+    """An edit combined with the file as it is `saved` now. `version` is None if the file is gone."""
+
+    merged: str
+    saved: str
+    version: str | None
 
 
 def list_files(directory: PathLike) -> list[AgentFile]:
@@ -91,26 +109,80 @@ def save_file(
     """
     with _save_lock:
         before = Folder.find(directory)
-        kind = _kind_of(before, path)
-        if version != (_version(before, path) if os.path.lexists(before.root / path) else None):
-            reason = "has changed since it was read" if version else "exists already"
-            raise EditConflictError(f"{path} {reason}. Read it again, and repeat the edit.")
-        if (text is None) == (data is None):
-            raise InvalidArgumentError(f"Give either the text or the data of {path}.")
+        _check_version(before, path, version)
         old_text = before.text(path) if version else ""
-        if data is not None:
-            text = _with_data(before, kind, old_text, data)
+        text = _edited(before, path, old_text, text, data)
         old = before.read(path) if version else b""
-        content = old if text == old_text else _encoded_like(old, check_text("text", text))
+        content = old if text == old_text else _encoded_like(old, text)
+        if YOURS.strip() in (lines := text.splitlines()):
+            line = lines.index(YOURS.strip()) + 1
+            raise DefinitionError(
+                [problem("workspace.unmerged", "Both edits changed these lines.", path, line)]
+            )
         after = replace(before, edits={path: content})
-        report, definitions = read(after)
-        if report.errors:
-            raise DefinitionError(report.errors)
-        edit_policy.check_files(before, after)
-        edit_policy.check_capabilities(read(before)[1], definitions)
+        _check_edit(before, after, SourceFile.read(after, path, []))
         if not version or content != old:
             replace_file(before.root / path, content)
         return read_file(directory, path)
+
+
+def merge_file(
+    directory: PathLike, path: str, base: str, *, text: str | None = None, data: dict[str, Any] | None = None
+) -> MergedFile:
+    """Combine an edit of `base`, the text that the editor read, with what has been saved since."""
+    folder = Folder.find(directory)
+    yours = _edited(folder, path, check_text("base", base, MAX_FILE_BYTES), text, data)
+    if path not in folder.files:
+        return MergedFile(yours, "", None)
+    version, saved = _version(folder, path), folder.text(path)
+    return MergedFile(merged(base, check_text("text", yours, MAX_FILE_BYTES), saved), saved, version)
+
+
+def delete_file(directory: PathLike, path: str, *, version: str, served: str | None = None) -> None:
+    """Delete a file that the agent can do without. `served` names a topology that must remain."""
+    with _save_lock:
+        before = Folder.find(directory)
+        _check_version(before, path, version)
+        after = replace(before, removed=path)
+        if not after.files or (after.format == "yaml" and not after.of_kind("workspace")):
+            raise InvalidArgumentError(f"There would be no agent without {path}, so it cannot be deleted.")
+        report, _ = read(after)
+        if served and report.valid and served not in report.topologies:
+            raise InvalidArgumentError(
+                f"{path} is the topology that is being served, so it cannot be deleted."
+            )
+        _check_edit(before, after, None)
+        with os_errors_as(StoreError, f"delete {path}", "Check its folder's permissions."):
+            (before.root / path).unlink()
+        if before.files[path] == "markdown-skill":
+            with suppress(OSError):  # The skill's folder holds other files.
+                (before.root / path).parent.rmdir()
+
+
+def _check_version(folder: Folder, path: str, version: str | None) -> None:
+    _kind_of(folder, path)
+    if version != (_version(folder, path) if os.path.lexists(folder.root / path) else None):
+        reason = "has changed since it was read" if version else "exists already"
+        raise EditConflictError(f"{path} {reason}. Combine your edit with it, or read it again.")
+
+
+def _check_edit(before: Folder, after: Folder, edited: SourceFile | None) -> None:
+    report, definitions = read(after)
+    if report.errors:
+        raise DefinitionError(report.errors)
+    edit_policy.check_files(before, after)
+    # A deleted topology is not a renamed one.
+    earlier = [
+        one for one in read(before)[1] if not after.removed or one.topology in (None, *report.topologies)
+    ]
+    edit_policy.check_capabilities(earlier, definitions, edited)
+
+
+def _edited(folder: Folder, path: str, old: str, text: str | None, data: dict[str, Any] | None) -> str:
+    kind = _kind_of(folder, path)
+    if (text is None) == (data is None):
+        raise InvalidArgumentError(f"Give either the text or the data of {path}.")
+    return check_text("text", text if data is None else _with_data(folder, kind, old, data))
 
 
 def _kind_of(folder: Folder, path: str) -> str:

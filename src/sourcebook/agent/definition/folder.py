@@ -44,13 +44,14 @@ _LOOKALIKE = re.compile(
 class Folder:
     """An agent's folder. Paths are relative to `root` and start with `prefix`.
 
-    `edits` holds unsaved content, which is read in place of the file on disk.
+    `edits` holds unsaved content, which is read in place of the file on disk. `removed` is left out.
     """
 
     root: Path
     format: Format
     prefix: str = ""
     edits: Mapping[str, bytes] = field(default_factory=dict)
+    removed: str | None = None
 
     @classmethod
     def find(cls, directory: PathLike) -> "Folder":
@@ -138,7 +139,7 @@ class Folder:
         tops = list((self.root / self.prefix).glob("*"))
         inside = (path for top in tops if top.name.lower() in _SUBFOLDERS for path in _paths_below(top))
         paths = {*(path.relative_to(self.root).as_posix() for path in (*tops, *inside)), *self.edits}
-        return {path: self.kind_of(path) for path in sorted(paths)}
+        return {path: self.kind_of(path) for path in sorted(paths) if path != self.removed}
 
 
 def is_folder(path: Path) -> bool:

@@ -60,6 +60,8 @@ class DefinitionProblem:
     file: str
     line: int | None
     suggestion: str
+    keys: tuple[str | int, ...] = ()
+    """The path to the value within the file, if the problem is about one."""
 
     @property
     def place(self) -> str:

@@ -24,6 +24,10 @@ ERRORS = {
     "workspace.kind-mismatch": ("`kind` does not suit the file's folder.", "Change it, or move the file."),
     "workspace.deep-nesting": ("A file is over one folder deep in its kind's folder.", "Move it up."),
     "workspace.duplicate-file": ("One file is there under two spellings.", "Keep one of them."),
+    "workspace.unmerged": (
+        "Two versions of some lines stand between `<<<<<<<` and `>>>>>>>`.",
+        "Keep the lines that you want, and remove the three marker lines.",
+    ),
     "schema.unknown-key": ("A key is not part of the format.", "Remove it."),
     "schema.missing-key": ("A required key is absent.", "Add it."),
     "schema.invalid-value": ("A value has the wrong type or form.", "Correct the value."),

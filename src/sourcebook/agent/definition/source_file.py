@@ -1,7 +1,7 @@
 """Validates one file of an agent against its schema, collecting every problem instead of raising."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import TypeVar
 
@@ -48,7 +48,8 @@ class SourceFile:
         return None
 
     def report(self, code: str, message: str, keys: Keys = (), fix: str = "") -> None:
-        self.problems.append(problem(code, message, self.path, self.parsed.line_of(keys), fix))
+        found = problem(code, message, self.path, self.parsed.line_of(keys), fix)
+        self.problems.append(replace(found, keys=tuple(keys)))
 
     def report_no_effect(self, keys: Keys, value: str = "") -> None:
         self.report("key.no-effect", f"`{_dotted(keys)}{value and f': {value}'}` has no effect.", keys)

@@ -6,8 +6,16 @@ from typing import Annotated, Any
 from fastapi import Depends
 from pydantic import Field
 
-from sourcebook.agent.definition import load
-from sourcebook.agent.definition.editor import AgentFile, EditableFile, list_files, read_file, save_file
+from sourcebook.agent.definition.editor import (
+    AgentFile,
+    EditableFile,
+    MergedFile,
+    delete_file,
+    list_files,
+    merge_file,
+    read_file,
+    save_file,
+)
 from sourcebook.agent.runner import Runner
 from sourcebook.interfaces.http import bodies
 from sourcebook.interfaces.http.operator_access import Operator
@@ -21,12 +29,23 @@ class AgentFileBody(bodies.Body):
     path: str = Field(description="Within the agent's folder.")
 
 
-class SaveAgentFileBody(AgentFileBody):
+class EditBody(AgentFileBody):
     text: str | None = None
     data: dict[str, Any] | None = Field(
         default=None, description="In place of `text`. Only what differs is rewritten."
     )
+
+
+class SaveAgentFileBody(EditBody):
     version: str | None = Field(description="The one that was read, or null for a new file.")
+
+
+class MergeAgentFileBody(EditBody):
+    base: str = Field(description="The text that was read, before the edit.")
+
+
+class DeleteAgentFileBody(AgentFileBody):
+    version: str = Field(description="The one that was read.")
 
 
 @dataclass(frozen=True)
@@ -56,11 +75,20 @@ async def read_agent_file(runner: EditedAgent, body: AgentFileBody, caller: Requ
 @routes.post("/save")
 async def save_agent_file(runner: EditedAgent, body: SaveAgentFileBody, caller: Requester) -> EditableFile:
     """Write a file, if the agent stays valid and gains no power. Later runs use it."""
+    return await caller.pools.writing.run(lambda: save_file(runner.definition.directory, **body.model_dump()))
 
-    def save() -> EditableFile:
-        served = runner.definition
-        draft = save_file(served.directory, **body.model_dump())
-        runner.reload(load(served.directory, served.topology))
-        return draft
 
-    return await caller.pools.writing.run(save)
+@routes.post("/merge")
+async def merge_agent_file(runner: EditedAgent, body: MergeAgentFileBody, caller: Requester) -> MergedFile:
+    """Combine an edit with what was saved meanwhile. Nothing is written."""
+    return await caller.pools.writing.run(
+        lambda: merge_file(runner.definition.directory, **body.model_dump())
+    )
+
+
+@routes.post("/delete")
+async def delete_agent_file(runner: EditedAgent, body: DeleteAgentFileBody, caller: Requester) -> AgentFiles:
+    """Delete a file, if the agent stays valid without it, and list the others."""
+    directory, served = runner.definition.directory, runner.definition.topology
+    await caller.pools.writing.run(lambda: delete_file(directory, **body.model_dump(), served=served))
+    return await list_agent_files(runner, caller)

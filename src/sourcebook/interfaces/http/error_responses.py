@@ -2,7 +2,7 @@
 
 import json
 import logging
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
@@ -11,7 +11,9 @@ from starlette.exceptions import HTTPException
 
 from sourcebook import errors
 from sourcebook.agent.definition import DefinitionError
+from sourcebook.agent.definition.edit_policy import EditForbiddenError
 from sourcebook.agent.definition.editor import EditConflictError
+from sourcebook.agent.definition.model import DefinitionProblem
 from sourcebook.errors import SourcebookError
 
 _STATUSES: dict[type[SourcebookError], int] = {
@@ -47,13 +49,14 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class ErrorDetail:
-    """The last three fields come only with `conflict`."""
+    """`problems` comes only with a refused edit of an agent, and the three before it with `conflict`."""
 
     code: str
     message: str
     doc_id: str | None = None
     current_revision: int | None = None
     expected_revision: int | None = None
+    problems: list[DefinitionProblem] | None = None
 
 
 @dataclass(frozen=True)
@@ -85,6 +88,8 @@ def response_to(error: Exception) -> Response:
     if isinstance(error, errors.RateLimitError):
         headers["Retry-After"] = str(error.retry_after)
     details = vars(error) if isinstance(error, errors.ConflictError) else {}
+    if isinstance(error, DefinitionError | EditForbiddenError):
+        details = {"problems": list(map(asdict, error.problems))}
     return _response(status, error.code, str(error), headers, **details)
 
 

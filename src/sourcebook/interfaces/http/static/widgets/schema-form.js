@@ -10,6 +10,19 @@ const BLANK = { object: () => ({}), array: () => [], boolean: () => false, strin
 
 export const fieldsFor = (schema, data) => object(schema, data, schema.$defs);
 
+/** For each object or list of the data, the controls of its members. */
+const controls = new WeakMap();
+
+/** The control of the value at `keys`, or else the first one of the closest value around it. */
+export function fieldAt(data, keys) {
+  let found;
+  for (const key of keys) {
+    found = controls.get(data)?.get(key) ?? found;
+    data = data?.[key];
+  }
+  return found?.querySelector("input, select, textarea");
+}
+
 /** Follows references, and of several forms takes the one that the value has. */
 function resolved(schema = {}, value, defs) {
   if (schema.$ref) return resolved({ ...defs[schema.$ref.split("/").at(-1)], ...schema, $ref: null }, value, defs);
@@ -65,6 +78,12 @@ const list = ({ items }, values, label, defs) =>
   ]);
 
 function control(schema, holder, key, label, defs) {
+  const shown = controlFor(schema, holder, key, label, defs);
+  controls.set(holder, (controls.get(holder) ?? new Map()).set(key, shown));
+  return shown;
+}
+
+function controlFor(schema, holder, key, label, defs) {
   const value = holder[key];
   const group = (fields) => h("fieldset.group", h("legend", label), fields);
   if (schema.properties && value?.constructor === Object) return group(object(schema, value, defs));

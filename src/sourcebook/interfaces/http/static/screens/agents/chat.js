@@ -1,64 +1,113 @@
 import { call } from "../../lib/api.js";
-import { form, h, sendOnEnter } from "../../lib/dom.js";
-import { go } from "../../lib/links.js";
+import { fill, form, h, sendOnEnter } from "../../lib/dom.js";
+import { go, link } from "../../lib/links.js";
 import { count, duration } from "../../lib/words.js";
 import { answerCard } from "../../widgets/answer.js";
-import { loading, note } from "../../widgets/states.js";
+import { loading, note, said } from "../../widgets/states.js";
 import { timeline } from "./runs.js";
 
-/** The conversation outlives the screen, and ends with the tab. The server keeps none of it. */
-const turns = h("div.stack.turns", { role: "log" });
-const history = [];
+/** A reply belongs to the conversation that asked for it, however late it comes. */
+const started = () => ({ turns: h("div.stack.turns", { role: "log" }), history: [], calls: new Set() });
+
+/** The conversation outlives the screen, and ends with the tab. The server keeps only its waiting calls. */
+let current = started();
+const waiting = h("div.stack.waiting");
+let listings = 0;
 
 export function chat(_, { name, topics, model }) {
   const attributes = { name: "question", rows: 1, required: true, autofocus: true, onkeydown: sendOnEnter };
   const input = h("textarea", { ...attributes, placeholder: `Ask ${name}`, "aria-label": "Message" });
   const send = ({ question }, sent) => {
     sent.reset();
-    turn(h("p.question", { dir: "auto" }, question), "agent/run", { question, history });
+    const { history } = current;
+    turn(question, () => call("agent/run", { question, history }), lostRun);
   };
-  const forget = () => {
-    history.length = 0;
-    turns.replaceChildren();
+  const restart = () => {
+    withdraw(current.calls);
+    current = started();
     go();
   };
   const writer = model ? `Answers are written by ${model}.` : "No chat model is set, so answers are quotations.";
+  showWaiting();
   return h(
     "div.stack.chat",
     h("div.muted", topics.map((topic) => h("p", topic)), h("p", writer)),
-    turns,
+    current.turns,
+    waiting,
     form(".query", send, h("div.box", input, h("button.primary", "Send"))),
-    h("p", h("button.quiet.restart", { onclick: forget }, "New conversation")),
+    h("p", h("button.quiet.restart", { onclick: restart }, "New conversation")),
   );
 }
 
-function turn(opening, operation, body) {
-  async function reply() {
-    const run = await call(operation, body);
-    history.push({ question: run.question, answer: run.text });
+/** Sends `request` once, as it may call a tool. If the reply is lost, `lost` is given a way to send another. */
+function turn(message, request, lost) {
+  const conversation = current;
+  const opening = h("p.question", { dir: "auto" }, message);
+  const place = h("div.stack");
+  const attempt = (asking) => loading(() => asking().then(arrived, failed), "Working…", place);
+
+  async function arrived(run) {
+    conversation.history.push({ question: run.question, answer: run.text });
+    for (const one of run.pending) conversation.calls.add(one.confirmation_id);
+    await (conversation === current ? showWaiting() : withdraw(conversation.calls));
     setTimeout(() => opening.scrollIntoView());
     const summary = `Timeline: ${count(run.trace.length, "step")} in ${duration(run.duration_ms)}`;
     return [
       answerCard(run, run.claims),
       run.flags.map((flag) => note("warn", flag)),
-      run.pending.map(confirmation),
       h("details", h("summary", summary), timeline(run.trace)),
     ];
   }
-  turns.append(opening, loading(reply, "Working…"));
+
+  function failed({ code, message }) {
+    showWaiting();
+    return note("bad", h("p", said(message)), [undefined, "server_error"].includes(code) && lost(attempt));
+  }
+
+  conversation.turns.append(opening, attempt(request));
   opening.scrollIntoView();
 }
 
-/** A tool call that was held back. The button runs exactly this call, once. */
+const lostRun = () =>
+  h("p", "The agent may have called tools. Look in ", h("a", { href: link("agents/runs") }, "Runs"), " before you ask again.");
+
+/** Lists the calls that the server holds. If it cannot be reached, those that are shown stay. */
+async function showWaiting() {
+  const listing = ++listings;
+  const found = await call("agent/pending").catch(() => null);
+  if (found && listing === listings) fill(waiting, found.pending.map(confirmation));
+}
+
+/** Some of them are decided already, and so are refused. */
+async function withdraw(calls) {
+  await Promise.allSettled([...calls].map((confirmation_id) => call("agent/decline", { confirmation_id })));
+  await showWaiting();
+}
+
+/** A tool call that was held back. The first button makes exactly this call, once. */
 function confirmation({ confirmation_id, server, tool, arguments: given, reason }) {
-  const onclick = ({ target }) => {
-    target.disabled = true;
-    turn(h("p.question", `Run ${server}.${tool}`), "agent/confirm", { confirmation_id });
+  async function outcome() {
+    const { pending } = await call("agent/pending");
+    if (!pending.some((one) => one.confirmation_id === confirmation_id)) return call("agent/outcome", { confirmation_id });
+    throw { code: "not_found", message: "Your decision did not reach the server. The call still waits." };
+  }
+  const lost = (attempt) => [
+    h("p", "Your decision may have arrived all the same. Checking runs nothing."),
+    h("button", { onclick: () => attempt(outcome) }, "Check what happened"),
+  ];
+  const decide = (verb, operation) => () => {
+    shown.remove();
+    turn(`${verb} ${server}.${tool}`, () => call(operation, { confirmation_id }), lost);
   };
-  return note(
+  const shown = note(
     "warn",
-    h("p", h("strong", `${server}.${tool}`), " needs your confirmation. ", reason),
+    h("p", h("strong", `${server}.${tool}`), " needs your confirmation. ", said(reason)),
     h("pre", JSON.stringify(given, null, 2)),
-    h("button", { onclick }, "Confirm this call"),
+    h(
+      "div.row",
+      h("button", { onclick: decide("Run", "agent/confirm") }, "Confirm this call"),
+      h("button", { onclick: decide("Do not run", "agent/decline") }, "Decline"),
+    ),
   );
+  return shown;
 }
