@@ -44,13 +44,13 @@ function turn(message, request, lost) {
   const conversation = current;
   const opening = h("p.question", { dir: "auto" }, message);
   const place = h("div.stack");
-  const attempt = (asking) => loading(() => asking().then(arrived, failed), "Working…", place);
+  const scroll = () => setTimeout(() => opening.scrollIntoView());
+  const attempt = (asking) => loading(() => asking().then(arrived, failed).finally(scroll), "Working…", place);
 
   async function arrived(run) {
     conversation.history.push({ question: run.question, answer: run.text });
     for (const one of run.pending) conversation.calls.add(one.confirmation_id);
     await (conversation === current ? showWaiting() : withdraw(conversation.calls));
-    setTimeout(() => opening.scrollIntoView());
     const summary = `Timeline: ${count(run.trace.length, "step")} in ${duration(run.duration_ms)}`;
     return [
       answerCard(run, run.claims),
