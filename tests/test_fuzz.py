@@ -21,7 +21,7 @@ ROUNDS = int(os.environ.get("FUZZ_ROUNDS", 150))
 WORD = re.compile(r"w\d+z")
 ODD = [*" \n\t\r\xa0\u200b\ufeff\u0301\u2028éİß²٣ﷺ成ー😀|`#:.-_*\\'\"“”", "\n\n", "10"]
 TAGS = """p div span a b h1 h2 h6 ul ol li dl dt dd table thead tbody tfoot tr td th caption form pre br hr
-    img aside sup del section details summary blockquote svg body html select option"""
+    img aside sup del code font section details summary blockquote svg body html select option"""
 ATTRIBUTES = """ class=note class=title class=toc class=field-list id=a href=#a href=b.html alt=icon start=-1
     value=² type=a colspan=0 colspan=3 colspan=² colspan=٣ rowspan=0 rowspan=2 role=presentation"""
 HTML = [
@@ -32,6 +32,12 @@ HTML = [
 ]
 CSV = [*',,,;;\t|"""\n\n\n', '""', '","', "\r\n", "sep=", "```", "1.5", "2024", "Total"]
 MARKDOWN = [*"\n\n\n>|*_`~", "\n# ", "\n- ", "\n  1. ", "\n    ", "\n```\n", "\n|-|-|\n", "\n---\n", "<br>"]
+DIALECTS = r"""
+    !!!_note :::tip ```{note} ```{list-table} <Tab_a="b"> </Tab> <A/> {/* */} {%_raw_%} [a](b) ![](c)
+    <s> <a_href=x>
+    .._note:: .._x::_y .._|a|_replace::_|a| .._code:: :ref:`a` |a| [#]_ ===_=== +--+ *_-_a
+    |=== ,=== 2.2+| [cols=2] ==== ---- //// a:: .T + ifdef::a[] :a:_{a}{a} <<a,b>> link:a[b]"""
+MARKUP = [*MARKDOWN, *(lead + piece.replace("_", " ") for piece in DIALECTS.split() for lead in ("", "\n"))]
 STYLES = ["", "html=1", "image", "shape=mxgraph.a.b", "endArrow=none;startArrow=x", ";=;", "resIcon="]
 
 
@@ -69,7 +75,7 @@ def diagram(random):
 FILES = {
     "html": page,
     "csv": lambda random: debris(random, CSV),
-    "md": lambda random: debris(random, MARKDOWN),
+    **dict.fromkeys(["md", "mdx", "rst", "adoc"], lambda random: debris(random, MARKUP)),
     "drawio": diagram,
 }
 

@@ -28,6 +28,15 @@ def test_markup_in_names_titles_and_documents_stays_text(page, visit, server):
         expect(page.locator(FOREIGN)).to_have_count(0)
 
 
+def test_only_a_web_address_in_a_passage_can_be_opened(page, visit, server):
+    text = "Feed the wyvern by the [rota](https://example.org/rota), `[a](b)` or [this](javascript:alert(1))."
+    server.book.add_bytes("wyvern.txt", text.encode(), embed=False)
+    visit("search", q="wyvern", mode="lexical")
+    passage = page.locator("main .prose")
+    expect(passage).to_have_text("Feed the wyvern by the rota, [a](b) or this.")
+    expect(passage.locator("a")).to_have_attribute("href", "https://example.org/rota")
+
+
 def test_the_browser_itself_refuses_to_parse_markup(browser, server):
     with browser.new_page() as page:
         page.goto(server.url)

@@ -20,12 +20,19 @@ BODY_SHARE = 0.8
 ARTICLE_CHARS = range(250, 200_000)
 """A shorter text is the lead-in of an index, and a longer one is a book."""
 
-_TYPE = r"""(?:"@type"\s*:\s*\[?\s*"|schema\.org/)"""
-_PUBLISHED = re.compile(
-    rf"""{_TYPE}(?:\w*NewsArticle|Article|BlogPosting)\b|article:published"""
-    r"""|content=["']?article["'\s>]|itemprop=["']?articleBody|\bh-?entry\b"""
+# Apart, each of these starts with a literal, which is many times faster to search for.
+_PUBLISHED = (
+    r""""@type"\s*:\s*\[?\s*"(?:\w*NewsArticle|Article|BlogPosting)\b""",
+    r"schema\.org/(?:\w*NewsArticle|Article|BlogPosting)\b",
+    r"article:published",
+    r"""content=["']?article["'\s>]""",
+    r"""itemprop=["']?articleBody""",
+    r"entry\b(?:(?<=\bhentry)|(?<=\bh-entry))",
 )
-_ALL_CONTENT = re.compile(rf"{_TYPE}(?:TechArticle|APIReference|FAQPage|QAPage|DiscussionForumPosting)\b")
+_ALL_CONTENT = re.compile(
+    r"""(?:"@type"\s*:\s*\[?\s*"|schema\.org/)"""
+    r"(?:TechArticle|APIReference|FAQPage|QAPage|DiscussionForumPosting)\b"
+)
 _DOCUMENTATION = etree.XPath(
     "boolean(//pre | //*[@role = 'tabpanel' or contains(@class, 'admonition') or @class = 'headerlink']"
     " | //meta[@name = 'generator']"
@@ -44,7 +51,8 @@ def keep_article(root: Element, source: str) -> None:
     Documentation, questions with answers and discussions are left whole, as are pages that show code
     and pages that are mostly links.
     """
-    if not _PUBLISHED.search(source) or _ALL_CONTENT.search(source) or _DOCUMENTATION(root):
+    is_published = any(re.search(sign, source) for sign in _PUBLISHED)
+    if not is_published or _ALL_CONTENT.search(source) or _DOCUMENTATION(root):
         return
     with warnings.catch_warnings(action="ignore"):  # Its downloader, which is not used, asks for PySocks.
         import trafilatura

@@ -21,9 +21,9 @@ _TAG_STYLES = {
     "sup": "vertical-align: super",
     "sub": "vertical-align: sub",
 }
-_FORMATTED = etree.XPath("//del | //s | //strike | //sup | //sub | //*[@style or @face or @hidden]")
+_FORMATTED = etree.XPath("//@style/.. | //@face/.. | //@hidden/..")
 _NAMED = etree.XPath("//*[@class or @id]")
-_TAB_LISTS = etree.XPath("//*[@role = 'tablist' or contains(@class, 'tabbed-labels')]")
+_TAB_LISTS = etree.XPath("//@role[. = 'tablist']/.. | //div[contains(@class, 'tabbed-labels')]")
 _PANELS = etree.XPath("(. | *)/*[@role = 'tabpanel' or contains(@class, 'tabbed-block')]")
 # lxml takes no control characters in new text.
 _WORD = re.compile(r"[^\s\x00-\x1f\ufffe\uffff]+|(\S|[\x0b\x0c\x1c-\x1f])")
@@ -32,7 +32,9 @@ _WORD = re.compile(r"[^\s\x00-\x1f\ufffe\uffff]+|(\S|[\x0b\x0c\x1c-\x1f])")
 def apply_styles(root: Element) -> None:
     """Note what is struck out, raised, lowered or hidden, spell out symbol fonts, and name tab panels."""
     rules = _rules(root)
-    for element in dict.fromkeys([*_FORMATTED(root), *(_NAMED(root) if rules else ())]):
+    for element in dict.fromkeys(
+        [*root.iter(*_TAG_STYLES), *_FORMATTED(root), *(_NAMED(root) if rules else ())]
+    ):
         own = _declarations(element.get("style", ""))
         sheet = (rule for selector in _selectors(element) for rule in rules.get(selector, ()))
         style = _declarations(";".join([_TAG_STYLES.get(str(element.tag), ""), *sheet])) | own

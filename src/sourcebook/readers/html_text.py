@@ -8,6 +8,7 @@ from lxml import etree
 
 from sourcebook.text.inline import code, link
 from sourcebook.text.marks import hidden, lowered, raised, struck
+from sourcebook.text.sentences import sentences
 
 Element: TypeAlias = etree._Element
 
@@ -125,7 +126,8 @@ def formatted(element: Element, text: str, before: str = "", outer: str = "") ->
         text = lowered(text, before)
     if "struck" in names and "struck" not in outer:
         text = struck(_SPACE.sub(" ", text))
-    return hidden(text) if "hidden" in names and "hidden" not in outer and text.strip() else text
+    is_hidden = "hidden" in names and "hidden" not in outer
+    return " ".join(map(hidden, sentences(text))) if is_hidden else text
 
 
 def linked(element: Element, text: str) -> str:
