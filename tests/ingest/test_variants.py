@@ -106,7 +106,7 @@ def test_a_title_row_is_kept_and_leaves_the_table_as_it_was(book, docs):
 
 
 def squeezed(text):
-    return "".join(unicodedata.normalize("NFKC", text).split())
+    return "".join(unicodedata.normalize("NFKC", text).replace("~~", "").split())
 
 
 def test_public_files_yield_their_phrase_or_a_clear_refusal(shared_data, store):

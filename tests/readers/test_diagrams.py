@@ -102,6 +102,8 @@ def test_visio_shapes_data_and_connections():
 
     address, label = data('<Cell N="Value" V="192.0.2.1"/>'), data('<Cell N="Label" V="Address"/>')
     page = f"""<PageContents><Shapes>
+        <Shape ID="5"><Section N="Character"><Row IX="1"><Cell N="Pos" V="1"/></Row></Section>
+        <Text>10<cp IX="1"/>3<cp IX="0"/> ports</Text></Shape>
         <Shape ID="1"><Text>Rack</Text>
         <Shapes><Shape ID="2"><Text><cp/>Web\nserver</Text></Shape></Shapes></Shape>
         <Shape ID="3" Master="9">{address}</Shape><Shape ID="4"><Text>uplink</Text></Shape></Shapes>
@@ -120,8 +122,28 @@ def test_visio_shapes_data_and_connections():
     }
     assert texts(read(zipped(file), "vsdx")) == [
         "Site",
+        "- 10^3 ports",
         "- Rack",
         "- Web server (in Rack)",
         "- Router; Address: 192.0.2.1",
         "- Web server → Router: uplink",
+    ]
+
+
+def test_formatting_that_changes_the_meaning_is_kept_in_drawings():
+    svg = b"""<svg xmlns="http://www.w3.org/2000/svg">
+        <text>10<tspan baseline-shift="super">3</tspan> <tspan style="font-family: 'Symbol'">W</tspan></text>
+        <g style="text-decoration:line-through"><text>Old pump</text></g>
+        <g display="none"><text>Spare</text></g></svg>"""
+    assert [block.text for block in read(svg, "svg").blocks] == [
+        "10^3 Ω",
+        "~~Old pump [struck out]~~",
+        "Spare [hidden]",
+    ]
+    model = b"""<mxGraphModel><root><mxCell id="1"/><mxCell id="2" visible="0"/>
+        <mxCell id="a" value="Old pump" style="fontStyle=9" vertex="1" parent="1"/>
+        <mxCell id="b" value="Spare" vertex="1" parent="2"/></root></mxGraphModel>"""
+    assert [block.text for block in read(model, "drawio").blocks] == [
+        "- ~~Old pump [struck out]~~",
+        "- Spare [hidden]",
     ]

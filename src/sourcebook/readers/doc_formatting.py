@@ -7,10 +7,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from sourcebook.readers.glyphs import Font
+from sourcebook.readers.glyphs import POSITION_CODES, Font
 from sourcebook.readers.list_numbers import LEVELS, Level, NumberedList
 from sourcebook.readers.office_nodes import Role, StoredParagraph, ruby_base
-from sourcebook.text.marks import Position
 
 _Properties = dict[int, int]
 """Values by the code of their property."""
@@ -26,7 +25,6 @@ _POSITION, _FACE, _SYMBOL, _CHARACTER_STYLE = 0x2A48, 0x4A4F, 0x6A09, 0x4A30
 _PARAGRAPH_STYLE, _LIST_DEPTH, _LIST, _TABLE_LAYOUT = 0x4600, 0x260A, 0x460B, 0xD608
 _AS_STYLE, _UNLIKE_STYLE = 0x80, 0x81
 _VALUE_SIZES = (1, 1, 2, 4, 2, 2, 0, 3)
-_POSITIONS: dict[int | None, Position] = {1: "raised", 2: "lowered"}
 _NUMBER_FORMATS = {
     **dict(enumerate(("decimal", "upperRoman", "lowerRoman", "upperLetter", "lowerLetter"))),
     22: "decimalZero",
@@ -131,7 +129,7 @@ class _File:
         face = properties.get(_SYMBOL, properties.get(_FACE, -1)) & 0xFFFF
         is_struck = bool(properties.get(_STRUCK) or properties.get(_TWICE_STRUCK))
         return Font(
-            self._fonts.get(face, ""), is_struck, _POSITIONS.get(properties.get(_POSITION), "baseline")
+            self._fonts.get(face, ""), is_struck, POSITION_CODES.get(properties.get(_POSITION), "baseline")
         )
 
     def role(self, properties: _Properties) -> Role:

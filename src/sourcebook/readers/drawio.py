@@ -4,7 +4,7 @@ import base64
 import re
 import zlib
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from urllib.parse import unquote_to_bytes
 
 from lxml import etree
@@ -14,11 +14,15 @@ from sourcebook.readers.base import ReadOptions, check_pages
 from sourcebook.readers.budget import Budget
 from sourcebook.readers.containers import RESAVE, parse_xml
 from sourcebook.readers.diagram import Connector, DiagramPage, Shape, describe
+from sourcebook.readers.glyphs import Font, formatted
 from sourcebook.readers.html_text import text_of, tidy
+from sourcebook.readers.office_package import integer
 from sourcebook.text.blocks import Parsed
+from sourcebook.text.marks import hidden
 
 # Attributes of a cell's wrapper that the editor keeps for itself; the others are the user's data.
 _EDITOR_ATTRIBUTES = ("id", "label", "placeholders", "placeholder", "linkTarget", "treeRoot")
+_STRUCK_OUT = 8
 _PLACEHOLDER = re.compile(r"%([^%\s]+)%")
 
 
@@ -67,6 +71,11 @@ def _inflate(packed: str, budget: Budget) -> bytes:
 
 def _page(name: str, model: etree._Element) -> DiagramPage:
     cells = [_cell(element) for element in model.iter("mxCell")]
+    unseen: set[str | None] = set()
+    for index, cell in enumerate(cells):  # A layer or group comes before what it holds.
+        if cell.element.get("visible") == "0" or cell.element.get("parent") in unseen:
+            unseen.add(cell.id)
+            cells[index] = replace(cell, label=cell.label and hidden(cell.label))
     edges = {cell.id: cell for cell in cells if cell.element.get("edge") == "1"}
     edge_labels = defaultdict(list)
     shapes = []
@@ -97,9 +106,9 @@ def _cell(element: etree._Element) -> _GraphCell:
         for key, value in attributes.items()
         if key not in _EDITOR_ATTRIBUTES and value.strip() and not value.startswith("data:")
     }
-    return _GraphCell(
-        owner.get("id", ""), _without_markup(label) if is_html else tidy(label), style, data, element
-    )
+    font = Font(style.get("fontFamily", ""), bool(integer(style.get("fontStyle"), 0) & _STRUCK_OUT))
+    label = formatted([(_without_markup(label) if is_html else tidy(label), font)])
+    return _GraphCell(owner.get("id", ""), label, style, data, element)
 
 
 def _without_markup(label: str) -> str:

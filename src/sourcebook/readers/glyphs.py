@@ -26,6 +26,9 @@ _PICTOGRAMS = {
     "wingdings3": dict(zip("\x70\x71\x74\x75", "▲▼◀▶", strict=True)),
     "webdings": dict(zip("\x61\x63\x72", "✓☐✗", strict=True)),
 }
+POSITION_CODES: dict[int | None, Position] = {1: "raised", 2: "lowered"}
+"""As Word, Excel and Visio number them. Any other code is the baseline."""
+
 _OTHER_PICTOGRAM = "•"
 _PRIVATE_USE = 0xF000
 """Windows stores a symbol font's characters either at their own codes or this much higher."""

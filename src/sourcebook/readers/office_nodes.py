@@ -18,8 +18,8 @@ OfficeNode = dict[str, Any]
 EMU_PER_CM = 360_000
 EMBEDDED = "It holds an embedded file, which is not read. Save that file separately and add it."
 
-_POSITIONS: dict[str | None, Position] = {"superscript": "raised", "subscript": "lowered"}
-_ALIGNMENTS = {position: name for name, position in _POSITIONS.items()}
+POSITION_NAMES: dict[str | None, Position] = {"superscript": "raised", "subscript": "lowered"}
+_ALIGNMENTS = {position: name for name, position in POSITION_NAMES.items()}
 _CONTENTS_STYLE = re.compile(r"(?:toc|contents|index) ?\d|table of figures")
 _CODE_STYLE = re.compile(r"\b(?:source ?)?code(?: ?(?:block|sample|listing))?$|preformatted")
 _RUBY_FIELD = re.compile(r"\s*EQ\b.*?\\o(?:\\a.)?\(\\s\\(?:up|do) ?-?\d*\([^()]*\)[,;](.*)\)\s*", re.DOTALL)
@@ -73,7 +73,7 @@ def text_node(text: str, font: Font, address: str = "") -> OfficeNode:
 
 
 def font_of(run: OfficeNode) -> Font:
-    position = _POSITIONS.get(run.get("vertical_align"), "baseline")
+    position = POSITION_NAMES.get(run.get("vertical_align"), "baseline")
     return Font(run.get("font_name") or "", bool(run.get("strikethrough")), position)
 
 

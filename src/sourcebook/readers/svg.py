@@ -11,9 +11,11 @@ from sourcebook.errors import ReadError
 from sourcebook.readers import drawio
 from sourcebook.readers.base import ReadOptions
 from sourcebook.readers.containers import RESAVE, parse_xml
+from sourcebook.readers.glyphs import Font, formatted, position_of
 from sourcebook.readers.html_text import text_of, tidy
 from sourcebook.records import Location
 from sourcebook.text.blocks import Block, Parsed, Unread
+from sourcebook.text.marks import hidden
 
 _NOT_SHOWN = ("style", "script", "metadata")
 _NOTES = ("title", "desc")
@@ -57,8 +59,9 @@ def _embedded_diagram(root: etree._Element) -> bytes | None:
 def _blocks(element: etree._Element) -> Iterator[Block]:
     tag = _tag(element)
     if tag in ("text", "flowRoot", "foreignObject", *_NOTES):
-        text = _html_text(element) if tag == "foreignObject" else tidy(_drawn_text(element))
+        text = _html_text(element) if tag == "foreignObject" else tidy(formatted(_drawn_text(element)))
         if text:
+            text = hidden(text) if _is_hidden(element) else text
             yield Block(
                 "paragraph", text, location=Location(line=element.sourceline, anchor=element.get("id"))
             )
@@ -76,18 +79,35 @@ def _html_text(element: etree._Element) -> str:
     return text_of(element)
 
 
-def _drawn_text(element: etree._Element) -> str:
-    """Read a text element. A span with its own position starts a new line; others continue the word."""
-    parts = [element.text or ""]
+def _drawn_text(element: etree._Element) -> Iterator[tuple[str, Font]]:
+    """Yield a text's runs. A span with its own position starts a new line; others continue the word."""
+    font = _font(element)
+    yield element.text or "", font
     baseline = element.get("y")
     for child in element:
         moved = child.get("y", baseline) != baseline or ("x" in child.attrib and "y" not in child.attrib)
         baseline = child.get("y", baseline)
-        apart = moved or _tag(child) in ("flowPara", *_NOTES)
-        parts += [
-            " " if apart else "",
-            _drawn_text(child),
-            " " if _tag(child) in _NOTES else "",
-            child.tail or "",
-        ]
-    return "".join(parts)
+        yield " " * (moved or _tag(child) in ("flowPara", *_NOTES)), font
+        yield from _drawn_text(child)
+        yield " " * (_tag(child) in _NOTES) + (child.tail or ""), font
+
+
+def _stated(element: etree._Element, name: str) -> list[str]:
+    """Return the values that an element and those around it give a property, the nearest first."""
+    found = []
+    for holder in (element, *element.iterancestors()):
+        style = (rule.partition(":") for rule in holder.get("style", "").split(";"))
+        found += [value.strip() for key, _, value in style if key.strip() == name] or [holder.get(name, "")]
+    return list(filter(None, found))
+
+
+def _font(element: etree._Element) -> Font:
+    lines = _stated(element, "text-decoration") + _stated(element, "text-decoration-line")
+    shift = next(iter(_stated(element, "baseline-shift")), "baseline")
+    is_level = shift == "baseline" or not shift.strip("0.%empx")
+    position = position_of(0 if is_level else -1 if shift.startswith(("sub", "-")) else 1)
+    return Font(next(iter(_stated(element, "font-family")), ""), "line-through" in " ".join(lines), position)
+
+
+def _is_hidden(element: etree._Element) -> bool:
+    return "none" in _stated(element, "display") or _stated(element, "visibility")[:1] == ["hidden"]

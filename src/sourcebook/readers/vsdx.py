@@ -9,6 +9,7 @@ from sourcebook.errors import ReadError
 from sourcebook.readers.base import ReadOptions, check_pages
 from sourcebook.readers.containers import RESAVE
 from sourcebook.readers.diagram import Connector, DiagramPage, Shape, describe
+from sourcebook.readers.glyphs import POSITION_CODES, Font, formatted
 from sourcebook.readers.html_text import tidy
 from sourcebook.readers.office_package import Package, attribute, integer
 from sourcebook.text.blocks import Parsed
@@ -98,7 +99,24 @@ def _layers(shape: etree._Element, masters: dict[str, _Master]) -> list[etree._E
 
 def _text(layers: list[etree._Element]) -> str:
     texts = [text for layer in layers for text in layer.iterfind("{*}Text")]
-    return tidy("".join(texts[-1].itertext())) if texts else ""
+    if not texts:
+        return ""
+    rows: defaultdict[str, dict[str, str]] = defaultdict(dict)
+    for layer in layers:
+        for row in layer.iterfind("{*}Section[@N='Character']/{*}Row"):
+            rows[row.get("IX", "0")] |= _cells(row)
+    runs = [(texts[-1].text or "", _font(rows["0"]))]
+    for child in texts[-1]:  # A `cp` element names the row that formats the text after it.
+        font = _font(rows[child.get("IX", "0")]) if etree.QName(child).localname == "cp" else runs[-1][1]
+        runs.append(("".join(child.itertext()) + (child.tail or ""), font))
+    return tidy(formatted(runs))
+
+
+def _font(cells: dict[str, str]) -> Font:
+    is_struck = "1" in (cells.get("Strikethru"), cells.get("DoubleStrikethrough"))
+    return Font(
+        cells.get("Font", ""), is_struck, POSITION_CODES.get(integer(cells.get("Pos"), 0), "baseline")
+    )
 
 
 def _cells(owner: etree._Element) -> dict[str, str]:

@@ -6,13 +6,10 @@ from typing import Any
 import xlrd
 
 from sourcebook.readers import office_parser
-from sourcebook.readers.glyphs import Font, position_of
+from sourcebook.readers.glyphs import POSITION_CODES, Font
 from sourcebook.readers.number_format import BUILT_IN_CODES, parse
 from sourcebook.readers.office_nodes import descendants
 from sourcebook.readers.spreadsheet_extras import Extras, SheetPicture, Style, runs_from
-
-SHIFTS = {1: 1, 2: -1}
-"""By the code for a font's position, in both binary formats."""
 
 _PICTURE_SIGNATURES = (b"\x89PNG\r\n", b"\xff\xd8\xff", b" EMF")
 
@@ -23,7 +20,7 @@ def extras_of(data: bytes) -> dict[str, Extras]:
         file_contents=data, formatting_info=True, ragged_rows=True, logfile=io.StringIO()
     )
     fonts = [
-        Font(font.name, bool(font.struck_out), position_of(SHIFTS.get(font.escapement, 0)))
+        Font(font.name, bool(font.struck_out), POSITION_CODES.get(font.escapement, "baseline"))
         for font in book.font_list
     ]
     # For a built-in currency format that the file does not spell out, xlrd assumes dollars.

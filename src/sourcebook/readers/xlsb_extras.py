@@ -3,11 +3,10 @@
 import struct
 from collections.abc import Iterator
 
-from sourcebook.readers.glyphs import Font, position_of
+from sourcebook.readers.glyphs import POSITION_CODES, Font
 from sourcebook.readers.number_format import BUILT_IN_CODES, parse
 from sourcebook.readers.office_package import Package
 from sourcebook.readers.spreadsheet_extras import MAX_COLUMNS, Extras, Runs, Style, runs_from
-from sourcebook.readers.xls_extras import SHIFTS
 from sourcebook.readers.xlsx_extras import add_drawings
 
 WORKBOOK = "xl/workbook.bin"
@@ -65,7 +64,9 @@ def _styles(package: Package) -> tuple[list[Font], dict[int, Style]]:
     for kind, content in _linked(package, WORKBOOK, "styles"):
         if kind == _FONT:
             fonts.append(
-                Font(_string(content, 21)[0], bool(content[2] & 8), position_of(SHIFTS.get(content[6], 0)))
+                Font(
+                    _string(content, 21)[0], bool(content[2] & 8), POSITION_CODES.get(content[6], "baseline")
+                )
             )
         elif kind == _NUMBER_FORMAT:
             codes[struct.unpack_from("<H", content)[0]] = _string(content, 2)[0]

@@ -13,10 +13,9 @@ from sourcebook.readers.containers import RESAVE
 from sourcebook.readers.glyphs import Font, formatted
 from sourcebook.readers.html_text import Element
 from sourcebook.readers.number_format import BUILT_IN_CODES, parse
-from sourcebook.readers.office_nodes import EMU_PER_CM
+from sourcebook.readers.office_nodes import EMU_PER_CM, POSITION_NAMES
 from sourcebook.readers.office_package import Package, attribute, integer
 from sourcebook.readers.spreadsheet_extras import MAX_COLUMNS, Extras, Place, Runs, SheetPicture, Style
-from sourcebook.text.marks import Position
 
 WORKBOOK = "xl/workbook.xml"
 
@@ -25,7 +24,6 @@ _RUN = re.compile(rb"<(?:\w+:)?r>")
 _WORTH_SCANNING = re.compile(rb"""<(?:\w+:)?(?:f[ >/]|r>|cfRule)| t=["']e["']| hidden=["'][1t]""")
 _REFERENCE = re.compile(r"([A-Z]{1,3})(\d{1,7})")
 _ESCAPE = re.compile(r"_x00([01][0-9A-F])_")
-_POSITIONS: dict[str | None, Position] = {"superscript": "raised", "subscript": "lowered"}
 
 
 def extras_of(package: Package) -> dict[str, Extras]:
@@ -129,7 +127,7 @@ def _styles(root: Element) -> Iterator[Style]:
 
 def _font(element: Element) -> Font:
     name = attribute(next(element.iterchildren("{*}name", "{*}rFont"), None), "val") or ""
-    position = _POSITIONS.get(attribute(element.find("{*}vertAlign"), "val"), "baseline")
+    position = POSITION_NAMES.get(attribute(element.find("{*}vertAlign"), "val"), "baseline")
     return Font(name, _is_on(element.find("{*}strike")), position)
 
 
