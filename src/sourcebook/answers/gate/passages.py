@@ -10,6 +10,7 @@ from sourcebook.answers.gate.evidence import Evidence
 from sourcebook.text.dates import Moment, find_moments
 from sourcebook.text.english import FORBIDDING_WORDS, NEGATORS, SCALES
 from sourcebook.text.inline import links_in, without_addresses
+from sourcebook.text.marks import current
 from sourcebook.text.measures import Measure, measure_named
 from sourcebook.text.quantities import Quantity, find_quantities, implied_quantities
 from sourcebook.text.tables import split_row
@@ -95,7 +96,10 @@ class Sentence:
 
 
 class Excerpt(Sentence):
-    """A part of a passage that can be quoted: a sentence, list item, table row, heading or code block."""
+    """A part of a passage that can be quoted: a sentence, list item, table row, heading or code block.
+
+    Its text, cells and figures leave out what is struck out, so that no claim can rest on that.
+    """
 
     def __init__(self, passage: "Passage", position: int, unit: Unit, columns: list[str]) -> None:
         self.links = links_in(unit.text)
@@ -103,9 +107,9 @@ class Excerpt(Sentence):
         for address, words in {link.address: link.words for link in self.links}.items():
             if address in passage.spelt_out:
                 plain = plain.replace(words, f"{words} ({address})", 1)
-        super().__init__(plain)
+        super().__init__(current(plain))
         self.passage, self.position, self.unit = passage, position, unit
-        self.cells = list(split_row(unit.text)) if unit.kind == "row" else []
+        self.cells = list(map(current, split_row(unit.text))) if unit.kind == "row" else []
         self.columns = columns if self.cells else []
         """For a row, the names in its table's header."""
 
@@ -125,7 +129,7 @@ class Passage:
         self.evidence = evidence
         self.spelt_out = spelt_out
         """The addresses that its excerpts show after their links' words. All others are left out."""
-        self.context = Sentence(evidence.context)
+        self.context = Sentence(current(evidence.context))
         self.excerpts: list[Excerpt] = []
         headers: dict[int, list[str]] = {}
         for unit in _short_units(evidence.text.replace("\r", " ")):
@@ -146,8 +150,8 @@ class Passage:
 
     @cached_property
     def text(self) -> str:
-        """The title, headings and text on one line, with their markup."""
-        return normalise(f"{self.evidence.context} ¶ {self.evidence.text}")
+        """The title, headings and text on one line, with their markup but without what is struck out."""
+        return normalise(f"{current(self.evidence.context)} ¶ {current(self.evidence.text)}")
 
     @cached_property
     def scales(self) -> frozenset[int]:

@@ -10,6 +10,7 @@ import regex
 
 from sourcebook.answers.gate.passages import Excerpt, Passage, Sentence
 from sourcebook.backends.models.vectors import Embedder
+from sourcebook.text.marks import current
 
 # Only so many excerpts, those with most of the claim's words, are also compared with it by meaning.
 CANDIDATES = 24
@@ -146,7 +147,7 @@ def _as_prose(excerpt: Excerpt, claim: Sentence) -> str:
     if excerpt.unit.kind == "heading":
         return f"{text.rstrip(':')}:"
     if _follows_sublist(excerpt):  # Or the model would read it as one more item of the sublist.
-        text = f"{excerpt.unit.lead_in} {text}"
+        text = f"{current(excerpt.unit.lead_in)} {text}"
     return text if regex.search(r"[.!?:;,]\W?$", text) else f"{text}."
 
 

@@ -9,6 +9,7 @@ from sourcebook.answers.gate.markers import QUOTATION
 from sourcebook.answers.gate.passages import Excerpt, Fault, Passage, Sentence, bare, negates, normalise
 from sourcebook.text.english import NEGATORS
 from sourcebook.text.inline import links_in
+from sourcebook.text.marks import STRUCK_OUT, current
 from sourcebook.text.tables import split_row
 from sourcebook.text.terms import words
 
@@ -46,12 +47,12 @@ def copied_from(plain: str, row: str | None, passages: Sequence[Passage]) -> Exc
     for excerpt in (one for passage in passages for one in passage.excerpts):
         lead_in = excerpt.unit.lead_in
         is_copy = (
-            (excerpt.bare == said and not negates(lead_in))
+            (said in (excerpt.bare, current(excerpt.bare)) and not negates(lead_in))
             or (bool(lead_in) and f"{bare(lead_in)} {excerpt.bare}" == said)
-            or (is_headless and cells == excerpt.cells)
+            or (is_headless and cells in (excerpt.cells, list(split_row(excerpt.unit.text))))
         )
         # Capitals do not matter in prose, but they do in a command.
-        if is_copy and all(_holds(excerpt.passage.text, code) for code in _inline_code(plain)):
+        if is_copy and all(_holds(excerpt.passage.text, code) for code in _inline_code(current(plain))):
             return excerpt
     return None
 
@@ -115,7 +116,9 @@ def quotation_fault(claim: Sentence, passages: Sequence[Passage]) -> Fault | Non
     for match in QUOTATION.finditer(prose):
         quoted = match["words"].replace("\0", '"')
         pieces = [bare(piece).strip(" ,;:!?") for piece in _ELLIPSIS.split(quoted)]
-        if not any(_holds_in_order(bare(passage.text), pieces) for passage in passages):
+        # Struck-out words may be quoted only with their mark.
+        texts = (passage.evidence.text if STRUCK_OUT in quoted else passage.text for passage in passages)
+        if not any(_holds_in_order(bare(text), pieces) for text in texts):
             return Fault(f'The quotation "{quoted}" is not in the passage.')
     return None
 
@@ -251,8 +254,8 @@ def _code_lines(block: str) -> list[str]:
 def _commands(excerpt: Excerpt) -> list[str]:
     if excerpt.unit.kind == "code":
         return _code_lines(excerpt.unit.text)
-    marked = [_PROMPT.sub("", code) for code in _inline_code(excerpt.unit.plain)]
-    return marked or [normalise(excerpt.unit.plain)]
+    plain = current(excerpt.unit.plain)
+    return [_PROMPT.sub("", code) for code in _inline_code(plain)] or [normalise(plain)]
 
 
 def _is_command(line: str, command: str, excerpt: Excerpt) -> bool:

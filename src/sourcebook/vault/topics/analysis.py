@@ -12,6 +12,7 @@ from sourcebook.core.inventory import Version, text_hash
 from sourcebook.errors import MissingExtraError, ModelError, ReadError, TooLargeError
 from sourcebook.records import Chunk, Document, Gap
 from sourcebook.text.inline import visible_text
+from sourcebook.text.marks import STRUCK_OUT, is_hidden
 from sourcebook.text.passages import digest_of
 from sourcebook.text.units import units
 from sourcebook.vault.code.module_reader import read_module
@@ -126,7 +127,10 @@ def _analyse_text(document: Document) -> Analysis:
 
 
 def _quotes(chunk: Chunk) -> Iterator[Quote]:
-    for unit in units(chunk.text):
+    """Yield the sentences and rows that a page may state. What is struck out or hidden is not among them."""
+    for unit in () if any(map(is_hidden, chunk.headings)) else units(chunk.text):
+        if STRUCK_OUT in unit.text or is_hidden(unit.text):
+            continue
         text = visible_text(" ".join(unit.text.split()) if unit.kind == "row" else unit.plain)
         is_prose = unit.kind in ("sentence", "item", "row") and _PROSE.search(text)
         is_contents = _CONTENTS.search(text[-40:]) or (_NUMBERED.match(text) and text[-1] != ".")
