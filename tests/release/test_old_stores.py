@@ -79,3 +79,19 @@ def test_an_archive_of_version_1_is_imported_with_its_admissions_and_with_compos
         assert ids(book.focus("/written/elsewhere/notes")) == ["notes/kiln.md", "shed/oars.md"]
         assert (text_of(book, "café"), text_of(book, "café (2)")) == ("Composed.", "Decomposed.")
         assert book.add_bytes("menü.txt", b"Stew.").updated == ["menü.txt"]
+
+
+@pytest.mark.parametrize(("version", "command"), [("0001", "sync"), ("0002", "reindex"), ("0003", "sync")])
+def test_what_an_older_reader_read_is_read_again_once(tmp_path, version, command):
+    old_stores.unpack(old_stores.STORES / f"{version}.zip", tmp_path)
+    with Sourcebook(tmp_path / "store", create=False) as book:
+        before = {doc.doc_id: (doc.title, doc.metadata) for doc in book.documents()}
+        read = sum(doc.source is not None for doc in book.documents())
+        assert [gap.message.split()[0] for gap in book.doctor().notes if gap.kind == "older_reader"] == [
+            str(read)
+        ]
+        report = getattr(book, command)(embed=False)
+        assert ("upload.txt" in report.unchanged, report.failed) == (True, [])
+        assert {doc.doc_id: (doc.title, doc.metadata) for doc in book.documents()} == before
+        assert (book.stats().pending_vectors, book.doctor().notes) == (0, [])
+        assert "upload.txt" not in book.sync(embed=False).unchanged

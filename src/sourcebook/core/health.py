@@ -14,7 +14,7 @@ from sourcebook.search.engine import pending_gaps
 from sourcebook.search.model_check import check_model
 from sourcebook.text.limits import LIMITS
 
-_NOT_URGENT = ("unread",)
+_NOT_URGENT = ("unread", "older_reader")
 
 
 def stats(services: Services) -> Stats:
@@ -80,6 +80,8 @@ def examine(
 
 
 def _findings(services: Services, in_store: list[Gap]) -> Iterator[Gap]:
+    from sourcebook.ingest.recipes import CURRENT_READERS
+
     corpus, file = services.corpus, services.corpus.database.location
     if any(gap.kind == "damaged_catalog" for gap in in_store):
         yield from in_store
@@ -91,6 +93,9 @@ def _findings(services: Services, in_store: list[Gap]) -> Iterator[Gap]:
         yield from pending_gaps(view)
         yield from gaps.standing_gaps(view)
         yield from gaps.changed_gaps(sources.under(view, "").values())
+        if waiting := len(sources.read_otherwise(view, CURRENT_READERS)):
+            count = "1 document was" if waiting == 1 else f"{waiting:,} documents were"
+            yield Gap("older_reader", file, f"{count} read by an older reader. Run `sourcebook sync`.")
         yield from in_store
         if view.model and all(gap.source != services.settings.embedding_model for gap in in_store):
             try:
@@ -110,7 +115,7 @@ def _damage(corpus: Corpus) -> str | None:
 
 def _repair(services: Services, kinds: set[str]) -> list[Gap]:
     """Repair these kinds of problem. A changed embedding model may be a mistake, so `reindex` handles it."""
-    from sourcebook.ingest.folders import sync_all
+    from sourcebook.ingest.originals import sync_and_reread
     from sourcebook.ingest.removal import purge
 
     failures = []
@@ -124,5 +129,5 @@ def _repair(services: Services, kinds: set[str]) -> list[Gap]:
             services.models.pull()
         except ModelError as error:
             failures.append(Gap(error.code, "models pull", str(error)))
-    services.ingest.run(sync_all, embed=True)
+    services.ingest.run(sync_and_reread, embed=True)
     return failures + purge(services.corpus)

@@ -33,12 +33,10 @@ class IngestService:
         *,
         embed: bool,
         passwords: Sequence[str] = (),
-        force: bool = False,
         lease: "Lease | None" = None,
     ) -> IngestReport:
         """Run `work` on a new pipeline. The text is stored even if embedding fails, which becomes a gap.
 
-        `force` reads unchanged files again.
         Under a job's `lease` it embeds only its own chunks, so that workers never repeat each other.
         """
         from sourcebook.ingest.pipeline import Pipeline
@@ -54,7 +52,6 @@ class IngestService:
                 self.corpus,
                 self.settings,
                 passwords=[passwords] if isinstance(passwords, str) else passwords,
-                force=force,
                 progress=self.progress,
                 on_commit=wake_embedder if embed and not lease else None,
                 lease=lease,

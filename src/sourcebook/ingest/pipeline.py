@@ -56,7 +56,7 @@ class _Batch:
 
 
 class Pipeline:
-    """One ingest run. Its workers end with its `with` block. `force` is for reading stored originals again.
+    """One ingest run. Its workers end with its `with` block.
 
     What a run adds through a focused corpus is admitted to that focus.
     """
@@ -67,7 +67,6 @@ class Pipeline:
         settings: Settings,
         *,
         passwords: Sequence[str] = (),
-        force: bool = False,
         progress: Progress | None = None,
         on_commit: Callable[[], None] | None = None,
         lease: "Lease | None" = None,
@@ -75,10 +74,10 @@ class Pipeline:
         self.focused = corpus
         self.corpus = corpus.focused(None)  # An ingest must see every id and path that is taken.
         self.settings = settings
-        self._force, self.progress, self._on_commit = force, progress, on_commit
+        self.progress, self._on_commit = progress, on_commit
         self._recipes = Recipes(settings)
         self._scanner = SecretScanner(self.corpus, settings)
-        self._recorder = Recorder(self._recipes, lease, rereading=force)
+        self._recorder = Recorder(self._recipes, lease)
         self.report = self._recorder.report
         self._options = replace(ReadOptions.of(settings), passwords=tuple(passwords))
         self._workers = Workers(settings)
@@ -135,8 +134,12 @@ class Pipeline:
             self._recorder.report_unchanged(known)
         return unchanged
 
-    def ingest(self, items: Iterable[IngestItem]) -> None:
-        """Read and commit the items. A source that comes twice in a run is read once."""
+    def ingest(self, items: Iterable[IngestItem], *, rereading: bool = False) -> None:
+        """Read and commit the items. A source that comes twice in a run is read once.
+
+        With `rereading` they are stored originals, and are parsed even if nothing seems to have changed.
+        """
+        self._recorder.rereading = rereading
         self._done, self._total = 0, len(items) if isinstance(items, Sized) else 0
         for item in items:
             if item.source not in self._seen:
@@ -147,7 +150,7 @@ class Pipeline:
         self._commit()
 
     def _start(self, item: IngestItem) -> None:
-        if item.file is None and not self._force:
+        if item.file is None and not self._recorder.rereading:
             self.admit([item.source])
         loaded = load(item, self.settings)
         if isinstance(loaded, TaskFailure):
@@ -155,7 +158,7 @@ class Pipeline:
             return
         redactor = self._scanner.redactor(item)
         key = (loaded.digest, item.kind, redactor)
-        if not self._force and self._recipes.has_read(item, loaded.digest):
+        if not self._recorder.rereading and self._recipes.has_read(item, loaded.digest):
             self._batch.add(replace(loaded, data=b""), None)
         elif key in self._parsing:
             waiting = self._parsing[key][1]
@@ -170,7 +173,7 @@ class Pipeline:
         """Return the content of a document with the same bytes, so that a copy or a rename is not parsed
         again.
         """
-        if self._force:
+        if self._recorder.rereading:
             return None
         with self.corpus.read() as view:
             identical = sources.identical_document(

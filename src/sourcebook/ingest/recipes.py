@@ -3,7 +3,11 @@
 from importlib.util import find_spec
 
 from sourcebook.ingest.items import IngestItem
+from sourcebook.readers.base import READERS_VERSION
 from sourcebook.settings import Settings
+
+CURRENT_READERS = f"readers={READERS_VERSION} "
+"""How every recipe of this release starts."""
 
 
 class Recipes:
@@ -15,7 +19,7 @@ class Recipes:
 
     def of(self, item: IngestItem, *, unread: bool = False) -> str:
         mode = "values" if item.holds_credentials else item.redact
-        return f"{self._encodings} redact={mode}{self._without_ocr if unread else ''}"
+        return f"{CURRENT_READERS}{self._encodings} redact={mode}{self._without_ocr if unread else ''}"
 
     def acceptable(self, item: IngestItem) -> tuple[str, str]:
         """Return the recipes of the reads that this run could not improve on."""

@@ -11,10 +11,10 @@ from sourcebook.backends.store import absences, sources
 from sourcebook.backends.store.rows import NewDocument, numbered
 from sourcebook.backends.store.sources import Source
 from sourcebook.backends.store.writer import Writer
-from sourcebook.errors import ReadError
+from sourcebook.errors import PasswordError, ReadError
 from sourcebook.ingest.items import IngestItem
 from sourcebook.ingest.loader import Loaded
-from sourcebook.ingest.recipes import Recipes
+from sourcebook.ingest.recipes import CURRENT_READERS, Recipes
 from sourcebook.ingest.secret_scan import report_secrets
 from sourcebook.ingest.worker import Content, TaskFailure
 from sourcebook.ingest.workers import OVER_CAP
@@ -27,15 +27,17 @@ if TYPE_CHECKING:
 Outcome = tuple[Loaded, Content | TaskFailure | None]
 """None stands for bytes that are the ones already stored."""
 
+_WAITS_FOR_PASSWORD = "An older reader read it, and that text is kept. To read it again, pass `--password`."
+
 
 class Recorder:
-    """With `rereading`, the bytes are stored originals, which say nothing about the state of their files."""
-
-    def __init__(self, recipes: Recipes, lease: "Lease | None", *, rereading: bool) -> None:
+    def __init__(self, recipes: Recipes, lease: "Lease | None") -> None:
         self.report = IngestReport()
         self.must_purge = False
         """Whether text that had been stored in the clear was replaced by its redacted form."""
-        self._recipes, self._lease, self._rereading = recipes, lease, rereading
+        self.rereading = False
+        """Whether the bytes are stored originals, which say nothing about the state of their files."""
+        self._recipes, self._lease = recipes, lease
 
     def record(self, writer: Writer, outcomes: list[Outcome]) -> None:
         # Read again under the lock: another process may have synced, relabelled or removed these sources.
@@ -47,14 +49,16 @@ class Recorder:
         states = []
         for loaded, read in sorted(outcomes, key=lambda outcome: outcome[0].item.source):
             item = replace(loaded.item, known=current.get(loaded.item.source))
-            result = read if self._rereading else _unless_blank(item, loaded, read)
+            result = read if self.rereading else _unless_blank(item, loaded, read)
             unfollowed = item.file and (item.file.root not in followed or _is_held_out(item, held_out))
             if unfollowed or item.source in late or self._is_overtaken(item, loaded, result):
                 reason = "Another writer changed or removed it during this run."
                 self.report.skipped.append(Problem(item.source, reason))
+            elif isinstance(result, TaskFailure) and _waits_for_password(item, loaded, result):
+                self.report.skipped.append(Problem(item.source, _WAITS_FOR_PASSWORD))
             elif isinstance(result, TaskFailure):
                 self.report.failed.append(Problem(item.source, result.reason, result.code))
-                if not self._rereading and not _replaces_on_request(item):
+                if not self.rereading and not _replaces_on_request(item):
                     states.append(self._failed(replace(loaded, item=item), result))
             else:
                 states.append(self._succeed(writer, replace(loaded, item=item), result))
@@ -62,7 +66,7 @@ class Recorder:
         absences.forget(writer, [state.source for state in states if state.source not in current])
         if self._lease:
             self._lease.record(writer, self.report)
-        elif not self._rereading:
+        elif not self.rereading:
             writer.overtaking.update(state.source for state in states if not state.error)
 
     def report_unchanged(self, state: Source) -> None:
@@ -77,7 +81,7 @@ class Recorder:
         if result is None:
             return not self._recipes.has_read(item, loaded.digest)
         stored = item.known.content_hash if item.known else None
-        return item.redact != loaded.item.redact or (self._rereading and stored != loaded.digest)
+        return item.redact != loaded.item.redact or (self.rereading and stored != loaded.digest)
 
     def _failed(self, loaded: Loaded, failure: TaskFailure) -> Source:
         item = loaded.item
@@ -97,11 +101,11 @@ class Recorder:
     def _succeed(self, writer: Writer, loaded: Loaded, content: Content | None) -> Source:
         item = loaded.item
         state = item.known or Source(item.source)
-        if not self._rereading:
+        if not self.rereading:
             state = replace(state, stamp=loaded.stamp, error=None, error_code=None, error_stamp=None)
         if item.file:
             state = replace(state, root=item.file.root, device=item.file.device)
-        if content is None or (not self._rereading and self._recipes.has_read(item, loaded.digest)):
+        if content is None or (not self.rereading and self._recipes.has_read(item, loaded.digest)):
             self.report_unchanged(state)
         else:
             recipe = self._recipes.of(item, unread=bool(content.unread))
@@ -124,12 +128,13 @@ class Recorder:
             return None
         doc_id = state.doc_id or _free_id(writer, normal_id(loaded.item.doc_id))
         document = _document(doc_id, loaded, content, state)
-        if self._rereading and state.error and (old := writer.document(doc_id)):
+        if self.rereading and state.error and (old := writer.document(doc_id)):
             # The source's labels were given with the version that failed, and this is the one before.
             document = replace(
                 document, title=old.title, stated_title=old.stated_title, metadata=old.metadata
             )
-        if self._rereading and writer.holds(document):
+        has_same_bytes = loaded.item.known and loaded.item.known.content_hash == loaded.digest
+        if has_same_bytes and sources.confirm_read(writer, document):
             self.report.unchanged.append(doc_id)
         else:
             (self.report.added if writer.put(document).created else self.report.updated).append(doc_id)
@@ -143,6 +148,14 @@ class Recorder:
 def _replaces_on_request(item: IngestItem) -> bool:
     """Return whether it is a new version of a stored upload or URL. If that fails, nothing changes."""
     return item.file is None and item.known is not None and item.known.doc_id is not None
+
+
+def _waits_for_password(item: IngestItem, loaded: Loaded, failure: TaskFailure) -> bool:
+    """Return whether an encrypted file is as it was stored, and was only to be read by a newer reader."""
+    known = item.known
+    if not known or failure.code != PasswordError.code or (known.recipe or "").startswith(CURRENT_READERS):
+        return False
+    return not known.error and (known.content_hash, known.labels) == (loaded.digest, item.labels)
 
 
 def _unless_blank(

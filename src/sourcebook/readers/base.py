@@ -12,6 +12,10 @@ from sourcebook.text.blocks import Parsed
 if TYPE_CHECKING:
     from sourcebook.settings import Settings
 
+READERS_VERSION = 2
+"""Raise it, once for a release, when a reader gives other blocks for the same bytes. Documents that an
+earlier version read are then read again."""
+
 
 def _nothing() -> None:
     pass

@@ -4,7 +4,7 @@ import hashlib
 import os
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,7 @@ from sqlalchemy import bindparam, delete, or_, select, update
 
 from sourcebook.backends.store.database import upsert
 from sourcebook.backends.store.prepared_query import PreparedQuery
-from sourcebook.backends.store.rows import prefix_of
+from sourcebook.backends.store.rows import NewDocument, prefix_of
 from sourcebook.backends.store.schema import documents, originals, roots, sources
 from sourcebook.backends.store.view import AnyRow, View
 from sourcebook.backends.store.writer import Writer
@@ -132,6 +132,28 @@ def redacted(view: View) -> list[Source]:
 def failed(view: View) -> list[Source]:
     rows = _FAILED.all(view.connection, corpus=view.id)
     return [Source(*row) for row in rows if view.focus.shows(row.source)]
+
+
+def read_otherwise(view: View, recipe_start: str) -> list[str]:
+    """Return the ids of the documents whose recipe starts otherwise, and that can be read again."""
+    is_stored = (documents.c.corpus_id == sources.c.corpus_id) & (documents.c.doc_id == sources.c.doc_id)
+    query = (
+        select(sources.c.doc_id, sources.c.source)
+        .join(documents, is_stored)
+        .where(sources.c.corpus_id == view.id, sources.c.error.is_(None))
+        .where(~sources.c.recipe.startswith(recipe_start, autoescape=True))
+        .where(or_(documents.c.original_id.is_not(None), sources.c.root.is_not(None)))
+    )
+    return [row.doc_id for row in view.connection.execute(query) if view.focus.shows(row.source)]
+
+
+def confirm_read(writer: Writer, document: NewDocument) -> bool:
+    """If a new read gave just what is stored, note its recipe without a new revision, and return true."""
+    old = writer.document(document.doc_id)
+    if old is None or not writer.holds(replace(document, recipe=old.recipe)):
+        return False
+    writer.connection.execute(update(documents).where(documents.c.id == old.id), {"recipe": document.recipe})
+    return True
 
 
 def save(writer: Writer, *states: Source) -> None:

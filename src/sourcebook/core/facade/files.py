@@ -111,13 +111,15 @@ class FileMethods(HandleMethods):
     def sync(self, embed: bool = True, *, passwords: Sequence[str] = ()) -> IngestReport:
         """Apply the additions, edits, renames and deletions under every remembered path.
 
+        Documents that an older reader read are read again, uploads and URLs from their originals.
+
         Args:
             embed: Compute the vectors now.
             passwords: Tried on encrypted files, and never stored.
         """
-        from sourcebook.ingest.folders import sync_all
+        from sourcebook.ingest.originals import sync_and_reread
 
-        return self.services.ingest.run(sync_all, embed=embed, passwords=passwords)
+        return self.services.ingest.run(sync_and_reread, embed=embed, passwords=passwords)
 
     def watch(
         self, embed: bool = True, *, passwords: Sequence[str] = (), stop: threading.Event | None = None
@@ -151,7 +153,7 @@ class FileMethods(HandleMethods):
         if embed and doc_id is None:
             self.services.embedding.switch_model()
         report = self.services.ingest.run(
-            lambda pipeline: reread(pipeline, doc_id), embed=embed, passwords=passwords, force=True
+            lambda pipeline: reread(pipeline, doc_id), embed=embed, passwords=passwords
         )
         if doc_id is None:
             self.services.corpus.update_indexes(rebuild=True)
