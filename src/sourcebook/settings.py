@@ -39,6 +39,7 @@ KNOWLEDGE_DIR = "knowledge/docs"
 """Where a YAML workspace keeps its documents, unless the variable of that name says otherwise."""
 VAULT_CONFIG_FILE = "swarmvault.config.json"
 DEFAULT_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
+_ENCODINGS = "utf_8 utf_16 cp1252 cp1250 cp1251 cp1253 cp1254 gb18030 big5 cp932 cp949"
 MULTILINGUAL_MODELS = {
     "embedding_model": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
     "likeness_model": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
@@ -155,7 +156,7 @@ class Settings(BaseSettings):
 
     vault_out: Path | None = None
 
-    encodings: Annotated[tuple[str, ...], NoDecode] = ("utf_8", "utf_16", "cp1252", "cp932")
+    encodings: Annotated[tuple[str, ...], NoDecode] = tuple(_ENCODINGS.split())
     ocr: bool = True
     max_doc_mb: PositiveFloat = 100
     max_doc_pages: PositiveInt = 1000

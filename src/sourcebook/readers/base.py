@@ -12,6 +12,9 @@ from sourcebook.text.blocks import Parsed
 if TYPE_CHECKING:
     from sourcebook.settings import Settings
 
+# As in the settings, which a worker is spared importing.
+_ENCODINGS = "utf_8 utf_16 cp1252 cp1250 cp1251 cp1253 cp1254 gb18030 big5 cp932 cp949"
+
 READERS_VERSION = 2
 """Raise it, once for a release, when a reader gives other blocks for the same bytes. Documents that an
 earlier version read are then read again."""
@@ -39,7 +42,7 @@ class ReadOptions:
         depth: How many files this one lies inside.
     """
 
-    encodings: tuple[str, ...] = ("utf_8", "utf_16", "cp1252", "cp932")
+    encodings: tuple[str, ...] = tuple(_ENCODINGS.split())
     passwords: tuple[str, ...] = ()
     ocr: bool = True
     max_doc_pages: int = 1000

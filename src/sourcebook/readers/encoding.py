@@ -1,14 +1,11 @@
 """Text encodings: those that a server or a page declares, and the detection of all others."""
 
 import codecs
-import math
 import re
 from contextlib import suppress
 
 from sourcebook.errors import ReadError
 
-_MAX_CHAOS = 0.2
-"""charset-normalizer's own limit on how garbled a decoding may look."""
 # Browsers read each of these encodings as the larger one that extends it.
 _SUCCESSORS = {
     "ascii": "cp1252",
@@ -30,21 +27,27 @@ _META_CHARSET_WITHIN_BYTES = 8192
 
 def decode_text(data: bytes, encodings: tuple[str, ...], stated: str | None) -> str:
     """Decode bytes as UTF-8, else in the `stated` encoding, else in the likeliest of `encodings`."""
-    # Text in another encoding is almost never valid UTF-8, so UTF-8 goes first. The detector would mark it
-    # down for rare symbols, or believe a declaration that is left from before the file was converted.
+    # The detector takes UTF-8 with control codes for binary data, so it gets only what is not valid UTF-8.
     takes_utf8 = any(name.lower() in ("utf_8", "utf-8", "utf8") for name in encodings)
     for certain in filter(None, ("utf_8_sig" if takes_utf8 else None, stated)):
         with suppress(ValueError, LookupError):
             return data.decode(certain)
-    from charset_normalizer import from_bytes
+    import chardet
 
-    best = from_bytes(data, cp_isolation=list(encodings), threshold=math.inf).best()
-    if best is None or best.chaos >= _MAX_CHAOS:
+    try:
+        found = chardet.detect(
+            data,
+            max_bytes=len(data) + 1,
+            include_encodings=encodings,
+            compat_names=False,
+            no_match_encoding=None,
+        )
+        return data.decode(found["encoding"] or "")
+    except (LookupError, ValueError) as error:
         raise ReadError(
             f"This is not text in any of {', '.join(encodings)}. "
             "Save it as UTF-8, or add its encoding to SOURCEBOOK_ENCODINGS."
-        )
-    return str(best)
+        ) from error
 
 
 def html_encoding(data: bytes) -> str | None:
