@@ -43,6 +43,8 @@ class Where:
     """A document without a type is `other`."""
     ingested_after: str | None = None
     ingested_before: str | None = None
+    prefix: str | None = None
+    """What the document's id starts with."""
 
 
 @dataclass(frozen=True, slots=True)

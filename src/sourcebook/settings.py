@@ -175,6 +175,7 @@ class Settings(BaseSettings):
     root: Path | None = None
     allowed_roots: Annotated[tuple[Path, ...], NoDecode] = ()
     reader_allow_outside: bool = False
+    mcp_text_only: bool | None = None
     rerank_enabled: bool = True
     relevance_floor: float | None = None
     max_rounds: PositiveInt = 3

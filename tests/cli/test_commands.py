@@ -36,6 +36,15 @@ def test_a_folder_from_add_to_remove(cli, tmp_path):
     assert note.exists()
 
 
+def test_grep_prints_only_its_matches_to_standard_output(cli, book):
+    assert cli("grep", "time", "--filter", "year=2023").out == "fees#0 line 1: A refund takes some time.\n"
+    assert cli("grep", "-c", "-i", "TIME").out == "fees:1\ntimers:1\n"
+    assert cli("grep", "hold", "-C", "1").out.endswith("seconds.\n  Keepalives follow.\n")
+    assert cli("grep", "time", "--json").json == asdict(book.grep("time"))
+    assert cli("grep", "-s", "keepalives") == (0, "", "No line matches.\n")
+    assert cli("grep", "hold(").code == 2
+
+
 def test_json_is_the_librarys_result(cli, book):
     assert cli("search", "time", *LEXICAL, "--json").json == asdict(book.search("time", mode="lexical"))
     assert cli("show", "timers", "--json").json == asdict(book.get("timers"))

@@ -2,6 +2,7 @@
 
 # ruff: noqa: F401, F403
 import pytest
+from search.test_grep import *
 from server.test_jobs import *
 from store.test_archive import *
 from store.test_concurrency import *

@@ -4,8 +4,11 @@ import shutil
 import subprocess
 
 import pytest
+from support.books import book, embedder
 from support.mcp_client import connect, eventually, serve
 from support.processes import COMMAND, environment
+
+__all__ = ["book", "embedder"]
 
 
 @pytest.fixture(scope="session")

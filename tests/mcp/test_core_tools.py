@@ -5,7 +5,7 @@ from mcp import MCPError
 from support.mcp_client import eventually
 from support.pdfs import text_pdf
 
-from sourcebook.interfaces.mcp.size_limits import MAX_RESULT_CHARS
+from sourcebook.interfaces.mcp.size_limits import MAX_RESULT_BYTES
 
 SHIFT = "How long does an on-call shift last?"
 
@@ -161,7 +161,7 @@ def test_a_result_that_would_be_too_long_is_cut_and_says_so(server):
         project.put("walls", chunks=[{"text": "brick " * 2000, "page": 1}] * 12)
         result = server.call("read_page", doc_id="walls", page=1)
         project.delete("walls")
-    assert len(json.dumps(result["passages"])) < MAX_RESULT_CHARS
+    assert len(json.dumps(result["passages"])) < MAX_RESULT_BYTES
     assert "TRUNCATED" in result["passages"][0]["text"]
     assert f"The next is walls#{len(result['passages'])}" in result["gaps"][-1]["message"]
 
@@ -171,8 +171,11 @@ def test_a_result_that_would_be_too_long_is_cut_and_says_so(server):
     [
         ("search_knowledge", {}, "query"),
         ("search_knowledge", {"query": "x", "limit": 0}, "limit"),
-        ("search_knowledge", {"query": "x", "top_k": 2}, "takes: query, limit"),
+        ("search_knowledge", {"query": "x", "top_k": 2}, "takes: query, limit, prefix"),
         ("search_knowledge", {"query": "x " * 5000}, "limit is 4,096"),
+        ("grep", {"pattern": "login("}, "literal"),
+        ("read_passage", {"citation": "on-call.md"}, "Did you mean docs/on-call.md?"),
+        ("read_passage", {"citation": "docs/on-call.md", "cursor": 99}, "cursor must be below"),
         ("add_document", {"source": "file:///absent/note.md"}, "not an http(s) URL"),
         ("summon", {}, "search_knowledge"),
     ],

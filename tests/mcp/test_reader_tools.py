@@ -1,9 +1,12 @@
 import base64
+import io
+import random
 import re
 import zlib
 from urllib.parse import quote
 
 import pytest
+from PIL import Image
 from support.pdfs import text_pdf
 from support.site import site  # noqa: F401
 
@@ -62,6 +65,15 @@ def test_an_image_has_the_type_of_its_bytes(server):
     assert (image.mime_type, base64.b64decode(image.data)) == ("image/png", PNG)
 
 
+def test_a_large_image_is_reduced_to_what_a_client_takes(server):
+    noise = Image.frombytes("RGB", (840, 700), random.Random(0).randbytes(1_764_000))
+    noise.save(server.folder / "noise.bmp")
+    result = server.raw("view_image", path="noise.bmp")
+    assert len(result.model_dump_json()) < 1_000_000 and "reduced from" in result.content[0].text
+    shown = Image.open(io.BytesIO(base64.b64decode(result.content[1].data)))
+    assert (shown.format, round(shown.width / shown.height, 2)) == ("JPEG", 1.2)
+
+
 def test_a_compressed_diagram(server):
     packed = base64.b64encode(zlib.compress(quote(GRAPH).encode(), wbits=-15)).decode()
     text = server.text(
@@ -92,7 +104,7 @@ def test_documents_become_markdown(server, site):  # noqa: F811
 
 
 def test_a_long_conversion_is_whole_once_its_parts_are_joined(server):
-    paragraphs = [f"Paragraph {number} says little." for number in range(3000)]
+    paragraphs = [f"Paragraph {number} says little." for number in range(2000)]
     server.write("r/long.md", "\n\n".join(paragraphs))
     head, _, notice = server.text("convert_to_markdown", uri="r/long.md").partition("\n--- TRUNCATED:")
     rest = server.text(

@@ -46,6 +46,19 @@ def test_the_printed_entry_works_from_another_directory(tmp_path, monkeypatch):
         assert "outside" in session.refusal("list_files", directory=str(elsewhere))
 
 
+def test_the_printed_entry_keeps_what_downloads_depend_on_but_no_password(monkeypatch):
+    kept = {"HF_HUB_OFFLINE": "1", "SSL_CERT_FILE": "/ca.pem", "https_proxy": "http://proxy.test:3128"}
+    for name, value in (kept | {"HTTP_PROXY": "me:hunter2@proxy.test", "HF_TOKEN": "hunter2"}).items():
+        monkeypatch.setenv(name, value)
+    result = printed("--print-config")
+    assert kept.items() <= json.loads(result.stdout)["mcpServers"]["sourcebook"]["env"].items()
+    assert "hunter2" not in result.output and "HTTP_PROXY" in result.stderr and "HF_TOKEN" in result.stderr
+
+
+def test_the_instructions_of_every_set_together_fit_in_two_kilobytes():
+    assert len(build_server(None, list(toolsets.MODULES)).instructions.encode()) <= 2000
+
+
 def test_the_launcher_serves_the_rag_tools_from_a_python_without_sourcebook(tmp_path, site):  # noqa: F811
     script = printed("--print-launcher").stdout.strip()
     path = str(Path(sys.executable).parent)

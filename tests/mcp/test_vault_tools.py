@@ -186,15 +186,27 @@ def test_graph_tools(vault):
 
 
 def test_context_packs(vault):
-    built = call(vault, "build_context_pack", goal="Claim a hotel", budgetTokens=400, target="Expense policy")
-    pack = has(built["pack"], "target createdAt format citations relatedPageIds relatedNodeIds graphQuery")
-    assert pack["title"] == "Context Pack: Claim a hotel" and pack["estimatedTokens"] <= 400
+    built = call(vault, "build_context_pack", goal="Claim a hotel", budgetTokens=500, target="Expense policy")
+    pack = call(vault, "read_context_pack", id=built["pack"]["id"])
+    has(pack, "target createdAt format citations relatedPageIds relatedNodeIds graphQuery")
+    assert pack["title"] == "Context Pack: Claim a hotel" and pack["estimatedTokens"] <= 500
     assert has(pack["items"][0], "id kind title reason estimatedTokens sourceIds edgeIds")["score"] == 120
     assert has(pack["omittedItems"][0], "id kind title estimatedTokens")["reason"] == "token_budget_exceeded"
     assert built["rendered"] in Path(built["markdownPath"]).read_text()
-    assert call(vault, "read_context_pack", id=pack["id"]) == pack
+    assert built["abridged"] and built["pack"].items() <= pack.items()
     listed = has(call(vault, "list_context_packs")[0], "goal budgetTokens artifactPath omittedCount")
     assert (listed["id"], listed["itemCount"]) == (pack["id"], len(pack["items"]))
+
+
+@pytest.mark.parametrize(("budget", "form"), [(200, "markdown"), (500, "json"), (2000, "llms")])
+def test_the_whole_reply_fits_the_budget_of_a_pack(vault, budget, form):
+    reply = vault.text("build_context_pack", goal="Claim a hotel", budgetTokens=budget, format=form)
+    assert len(reply) <= 4 * budget and "expense-policy.md#" in reply
+
+
+def test_a_budget_with_room_for_it_gives_the_whole_pack(vault):
+    built = call(vault, "build_context_pack", goal="Claim a hotel", budgetTokens=100_000)
+    assert built["pack"] == call(vault, "read_context_pack", id=built["pack"]["id"])
 
 
 @pytest.mark.parametrize("kind", ["task", "memory_task"])

@@ -111,6 +111,11 @@ def test_text_that_was_put_keeps_its_lines_whatever_the_overlap(book, overlap):
     )
 
 
+def test_text_that_repeats_itself_is_not_taken_for_overlap(book):
+    book.put("chant", text := " ".join(["All is well."] * 500))
+    assert "".join(part.text for part in book.read_document("chant")) == text
+
+
 def test_a_phrase_is_found_across_the_edge_of_a_chunk(book):
     book.put("cut", "alpha beta gamma delta epsilon zeta", chunk_size=18, chunk_overlap=0)
     book.put("given", chunks=["alpha beta gamma", "delta epsilon"])

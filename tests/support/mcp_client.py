@@ -62,8 +62,8 @@ class Session:
 
 
 @contextmanager
-def connect(transport, folder=None, mode="auto"):
-    client = Client(transport, mode=mode, read_timeout_seconds=PATIENCE_SECONDS)
+def connect(transport, folder=None, mode="auto", **options):
+    client = Client(transport, mode=mode, **options, read_timeout_seconds=PATIENCE_SECONDS)
     with start_blocking_portal() as portal, portal.wrap_async_context_manager(client):
         yield Session(portal, client, folder)
 

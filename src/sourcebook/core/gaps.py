@@ -29,6 +29,7 @@ class RequestGaps:
 
     def __init__(self, services: Services, within: Within | None = None) -> None:
         self._corpus, self._within = services.corpus, within or Within()
+        self._id_prefix = self._within.where.prefix if self._within.where else None
         self._unfinished_sync = services.wait_for_sync()
 
     def with_sync(self, gaps: list[Gap]) -> list[Gap]:
@@ -38,9 +39,7 @@ class RequestGaps:
     def add_to_search(self, result: SearchResult) -> SearchResult:
         """Explain a search that selected no document, or in which no hit bears on the query."""
         gaps, within = result.gaps, self._within
-        if not result.total and (
-            within.doc_id is not None or within.source_prefix is not None or within.prefix
-        ):
+        if not result.total and (within.doc_id, within.source_prefix, self._id_prefix) != (None, None, None):
             gaps = self._nothing_selected() + gaps
         is_past_the_end = result.total and not result.items
         if not is_past_the_end and not any(hit.bears_on_query() for hit in result.items):
@@ -101,14 +100,16 @@ class RequestGaps:
                 return [Gap("not_searched", view.key.collection, _EMPTY_COLLECTION)]
             conditions = {
                 "that id": doc_id is not None,
-                "that prefix": within.prefix,
+                "that prefix": self._id_prefix,
                 "that metadata": filters,
             }
             what = " and ".join(name for name, given in conditions.items() if given)
             if not what or view.selected_ids(selection_of(view, within), limit=1):
                 return []
-        message = f"No document has {what}, so nothing was searched. See `sourcebook list --json`."
-        return [Gap("not_searched", doc_id or within.prefix or "filters", message)]
+            first = view.documents(limit=1) if self._id_prefix else ()
+        hint = f"Ids look like {first[0].doc_id!r}." if first else "See `sourcebook list --json`."
+        message = f"No document has {what}, so nothing was searched. {hint}"
+        return [Gap("not_searched", doc_id or self._id_prefix or "filters", message)]
 
 
 def _not_among(known: list[Gap], gaps: list[Gap]) -> list[Gap]:

@@ -23,12 +23,14 @@ from sourcebook.readers.base import decode
 from sourcebook.readers.control_codes import without_controls
 from sourcebook.records import Location
 from sourcebook.text.chunking import locate
+from sourcebook.text.splitting import DEFAULT_OVERLAP
 
 _FENCE = "```"
 _HEADER_END = "---|\n"
 _WORD = re.compile(r"[^\W_]+")
 _INSIDE_A_WORD = re.compile(r"(?a)(?<=\w)\w")
 _OPENING_WORDS = 6
+_LONGEST_OVERLAP = 10_000
 _SHORTEST_OVERLAP = 20
 """Between ready-made chunks, which have no line numbers to confirm a shorter one."""
 
@@ -151,15 +153,16 @@ def _repeated_header(previous: str, text: str) -> int:
 
 
 def _overlap(previous: str, text: str, lines: int | None = None) -> int:
-    """Return the length of the longest run of words that ends `previous` and starts `text`.
+    """Return the length of a run of words that ends `previous` and starts `text`, with `lines` line breaks.
 
-    With `lines`, the run must hold that many line breaks.
+    Text that repeats itself has many such runs, so the longest within the default overlap goes first.
     """
     first = (text[:_SHORTEST_OVERLAP].split() or [text])[0]
-    at = max(len(previous) - len(text), 0)
-    while (at := previous.find(first, at + 1)) > 0:
-        run = previous[at:]
-        cuts_a_word = _INSIDE_A_WORD.match(previous, at) or _INSIDE_A_WORD.match(text, len(run))
-        if text.startswith(run) and not cuts_a_word and lines in (None, run.count("\n")):
-            return len(run)
+    for reach in (DEFAULT_OVERLAP, _LONGEST_OVERLAP):
+        at = max(len(previous) - min(reach, len(text)) - 1, 0)
+        while (at := previous.find(first, at + 1)) > 0:
+            run = previous[at:]
+            fits = text.startswith(run) and lines in (None, run.count("\n"))
+            if fits and not (_INSIDE_A_WORD.match(previous, at) or _INSIDE_A_WORD.match(text, len(run))):
+                return len(run)
     return 0

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Protocol
 from sourcebook.backends.models.registry import Models
 from sourcebook.backends.store import gaps, sources, vectors
 from sourcebook.backends.store.corpus import Corpus, SearchSnapshot
-from sourcebook.backends.store.rows import Selection, facet_groups, join_terms
+from sourcebook.backends.store.rows import Selection, join_terms
 from sourcebook.backends.store.view import View
 from sourcebook.errors import IndexUnavailableError, ModelError
 from sourcebook.records import Gap, Hit, SearchResult
@@ -19,6 +19,7 @@ from sourcebook.search.model_check import check_model
 from sourcebook.search.ranking import Found, Ranking
 from sourcebook.search.request import Request
 from sourcebook.search.reranking import CONSIDERED, RERANKED, rerank
+from sourcebook.search.selection import selection_of
 from sourcebook.text.query import Query, parse_query
 
 if TYPE_CHECKING:
@@ -151,11 +152,7 @@ def _rank(
     if corrections:
         query = parse_query(text, phrases=request.phrases)
         bm25 = Bm25(view, query)
-    documents = view.document_ids(within.doc_id, within.source_prefix, within.where)
-    if withheld:
-        others = frozenset(row.id for row in view.documents() if row.source not in withheld)
-        documents = others if documents is None else documents & others
-    selection = Selection(facet_groups(within.filters or {}), documents)
+    selection = selection_of(view, within, withheld)
     end = request.offset + request.top_k
     if embedder and query.words:
         check_model(view, embedder)

@@ -1,9 +1,10 @@
 """Reads a document from end to end, or one section or range of lines, with a citation for each stretch."""
 
+import re
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from sourcebook.backends.store.rows import Passage, Selection
+from sourcebook.backends.store.rows import Selection
 from sourcebook.backends.store.stored_text import Listed
 from sourcebook.backends.store.view import View
 from sourcebook.errors import InvalidArgumentError, NotFoundError
@@ -16,6 +17,7 @@ from sourcebook.text.terms import fold
 
 MAX_EXCERPT_CHARS = 8000
 _HEADINGS_NAMED = 40
+_PUNCTUATION = re.compile(r"[^\w+#]")
 
 
 def read_document(
@@ -63,10 +65,10 @@ def _range_of(document: DocumentText, first: int | None, last: int | None) -> tu
 
 
 def _ordinals_in(document: DocumentText, section: str) -> set[int]:
-    """Find the passages under a heading, or under `Parent > Heading`. A whole name beats a part of one."""
-    wanted = _path(section.lstrip("# "))
-    for needle in (f" > {wanted} > ", wanted) if wanted else ():
-        if found := {one.ordinal for one in document.passages if needle in _path_of(one)}:
+    """Find the passages under a heading, an anchor or `Parent > Heading`. A whole name beats a part."""
+    wanted = _path(section.split(">"))
+    for needle in (f">{wanted}>", wanted) if wanted else ():
+        if found := {one.ordinal for one in document.passages if needle in f">{_path(one.chunk.headings)}>"}:
             return found
     names = list(dict.fromkeys(name for one in document.passages for name in one.chunk.headings))
     listed = "; ".join(names[:_HEADINGS_NAMED]) + "; …" * (len(names) > _HEADINGS_NAMED)
@@ -75,9 +77,6 @@ def _ordinals_in(document: DocumentText, section: str) -> set[int]:
     )
 
 
-def _path_of(passage: Passage) -> str:
-    return f" > {_path(' > '.join(passage.chunk.headings))} > "
-
-
-def _path(text: str) -> str:
-    return " ".join(fold(text).replace("`", "").split())
+def _path(headings: Iterable[str]) -> str:
+    """Keep only what a heading and its anchor have in common, and the signs that tell `C` from `C++`."""
+    return ">".join(_PUNCTUATION.sub("", fold(heading).lstrip("# ")) for heading in headings)

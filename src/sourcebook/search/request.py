@@ -18,13 +18,10 @@ class Within:
     doc_id: str | None = None
     source_prefix: str | None = None
     where: Where | None = None
-    prefix: str = ""
-    """What a document's id starts with."""
 
     def __post_init__(self) -> None:
         if self.doc_id is not None:
             check_text("doc_id", self.doc_id, LIMITS["doc_id_chars"])
-        check_text("prefix", self.prefix, LIMITS["doc_id_chars"])
         plain: object = self.filters
         if isinstance(self.filters, Mapping):
             plain = {k: _choices(v) if isinstance(v, AnyOf) else v for k, v in self.filters.items()}

@@ -1,4 +1,4 @@
-"""Converts filters that were typed in a shell or a form."""
+"""Converts filters that were typed in a shell or a form, or written by a model."""
 
 import json
 from collections.abc import Mapping
@@ -7,9 +7,10 @@ from typing import Any
 from sourcebook.records import AnyOf
 
 
-def from_text(filters: Mapping[str, str]) -> dict[str, Any]:
+def from_text(filters: Mapping[str, object]) -> dict[str, Any]:
     """Return filters in which a value such as `2024` matches both the string and the number."""
-    return {key: AnyOf([text, *_as_json(text)]) for key, text in filters.items()}
+    texts = {key: value if isinstance(value, str) else json.dumps(value) for key, value in filters.items()}
+    return {key: AnyOf([text, *_as_json(text)]) for key, text in texts.items()}
 
 
 def _as_json(text: str) -> list[Any]:

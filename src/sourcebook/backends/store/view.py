@@ -28,7 +28,7 @@ from sourcebook.errors import NotFoundError
 from sourcebook.records import Where
 from sourcebook.text.blocks import Unread
 from sourcebook.text.chunking import NewChunk
-from sourcebook.text.limits import normal_id
+from sourcebook.text.limits import check_text, normal_id
 
 AnyRow = Row[*tuple[Any, ...]]
 
@@ -154,17 +154,20 @@ class View:
         )
 
     def document_ids(
-        self, doc_id: str | None, source_prefix: str | None, where: Where | None = None, prefix: str = ""
+        self, doc_id: str | None, source_prefix: str | None, where: Where | None = None
     ) -> frozenset[int] | None:
         """Return the row ids of the documents that meet every condition, or None if that is all of them."""
-        if doc_id is None and source_prefix is None and not (where or prefix or self.hides_documents):
+        if doc_id is None and source_prefix is None and where is None and not self.hides_documents:
             return None
         stated = conditions_of(where, self.connection.dialect.name)
-        named = starts_with(documents.c.doc_id, normal_id(prefix))
-        conditions = (~documents.c.deleted, self._in_focus, named, *stated)
+        conditions = (~documents.c.deleted, self._in_focus, *stated)
         query = self.rows(documents, *conditions).with_only_columns(documents.c.id)
         if doc_id is not None:
             query = query.where(documents.c.doc_id == normal_id(doc_id))
+        if where and where.prefix:
+            query = query.where(
+                starts_with(documents.c.doc_id, normal_id(check_text("prefix", where.prefix)))
+            )
         if source_prefix is not None:
             query = query.where(self.path_starts_with(documents.c.source, source_prefix))
         found = frozenset(self.connection.execute(query).scalars())

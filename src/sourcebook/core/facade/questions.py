@@ -61,7 +61,7 @@ class QuestionMethods(HandleMethods):
             fusion: Whether `hybrid` combines its two rankings by `score` or by `rank`.
             correct: Repair typos from the documents' vocabulary.
             assess: Rerank, and set each hit's `low_confidence`.
-            where: Only documents with this title, type or time of ingest.
+            where: Only documents with this title, type, time of ingest or prefix of the id.
             refresh: Read a hit's file again if it has changed, as `ask` does. Otherwise `gaps` names it.
             log: Count this search in the retrieval statistics, which writes to the store.
         """
@@ -81,8 +81,6 @@ class QuestionMethods(HandleMethods):
         doc_id: str | None = None,
         where: Where | None = None,
         log_as: SubQuery | None = None,
-        *,
-        prefix: str = "",
         filters: Mapping[str, Any] | None = None,
     ) -> GradedResult:
         """Search for an agent: without duplicates, with scores from 0 to 1, and with weak hits flagged.
@@ -91,12 +89,11 @@ class QuestionMethods(HandleMethods):
             query: Words, identifiers or a "quoted phrase".
             top_k: How many distinct passages to return.
             doc_id: Only passages of this document.
-            where: Only documents with this title, type or time of ingest.
+            where: Only documents with this title, type, time of ingest or prefix of the id.
             log_as: Count this search in the retrieval statistics, as a round of this sub-query.
-            prefix: Only documents whose ids start with this.
             filters: Only passages with this metadata.
         """
-        request = Request(query, top_k, within=Within(filters, doc_id, where=where, prefix=prefix))
+        request = Request(query, top_k, within=Within(filters, doc_id, where=where))
         return graded_search(self.services, request, log_as)
 
     def grep(
@@ -131,7 +128,8 @@ class QuestionMethods(HandleMethods):
         from sourcebook.search.grep import GrepRequest
 
         request = GrepRequest(pattern, literal, ignore_case, context, limit, offset)
-        return grep(self.services, request, Within(filters, doc_id, _prefix_of(folder), prefix=prefix))
+        where = Where(prefix=prefix) if prefix else None
+        return grep(self.services, request, Within(filters, doc_id, _prefix_of(folder), where))
 
     def ask(
         self,

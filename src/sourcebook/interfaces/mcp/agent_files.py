@@ -11,7 +11,7 @@ from sourcebook.agent.definition.problems import CODES, did_you_mean
 from sourcebook.errors import OutsideRootsError
 from sourcebook.ingest.file_bytes import read_file
 from sourcebook.interfaces.mcp.caller import Call
-from sourcebook.interfaces.mcp.size_limits import MAX_RESULT_CHARS, clipped
+from sourcebook.interfaces.mcp.size_limits import MAX_RESULT_BYTES, clipped
 from sourcebook.interfaces.mcp.tools import ToolSet, structured
 from sourcebook.readers.base import ReadOptions, decode
 from sourcebook.text.limits import LIMITS
@@ -104,4 +104,4 @@ def read_workspace_file(call: Call, workspace: str, file_path: str) -> dict[str,
     if not file.is_relative_to(folder):
         raise OutsideRootsError(f"{file_path} is outside the workspace.")
     text = decode(read_file(file, call.settings), ReadOptions.of(call.settings))
-    return {"path": file_path, "content": clipped(text, MAX_RESULT_CHARS)}
+    return {"path": file_path, "content": clipped(text, MAX_RESULT_BYTES)}

@@ -20,6 +20,12 @@ LOOPBACK = "127.0.0.1"
 HTTP_PATH = "/mcp"
 
 _IN_ARGUMENTS = ("store", "root", "docs")
+_PROXIES = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY")
+_PASSED_ON = (
+    *("HF_HOME", "HF_HUB_CACHE", "HF_HUB_OFFLINE", "HF_ENDPOINT", "HF_TOKEN", "XDG_CACHE_HOME"),
+    *("SSL_CERT_FILE", "SSL_CERT_DIR", *_PROXIES, *map(str.lower, _PROXIES)),
+)
+"""What downloads depend on. A client gives its servers only a few variables, such as HOME and PATH."""
 
 
 def client_config(settings: Settings, tool_sets: Sequence[str], flags: Sequence[str]) -> dict[str, Any]:
@@ -31,7 +37,7 @@ def client_config(settings: Settings, tool_sets: Sequence[str], flags: Sequence[
     entry: dict[str, Any] = {"command": sys.executable, "args": arguments}
     given = sorted(settings.model_fields_set.difference(_IN_ARGUMENTS))
     variables = {PREFIX + name.upper(): _written(name, getattr(settings, name)) for name in given}
-    variables |= {name: os.environ.get(name) for name in ("HF_HOME", "HF_HUB_CACHE")}
+    variables |= {name: value for name, value in _inherited().items() if not _holds_secret(name, value)}
     if env := {name: value for name, value in variables.items() if value}:
         entry["env"] = env
     return {"mcpServers": {"sourcebook": entry}}
@@ -42,7 +48,17 @@ def url_of(port: int) -> str:
 
 
 def secrets_left_out(settings: Settings) -> list[str]:
-    return [PREFIX + name.upper() for name, value in settings if _is_secret(name, value)]
+    ours = [PREFIX + name.upper() for name, value in settings if _is_secret(name, value)]
+    return ours + [name for name, value in _inherited().items() if _holds_secret(name, value)]
+
+
+def _inherited() -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if name in _PASSED_ON and value}
+
+
+def _holds_secret(variable: str, value: str) -> bool:
+    """A proxy's address may have a password, with or without a scheme in front of it."""
+    return variable == "HF_TOKEN" or (variable.upper().endswith(("_PROXY", "_ENDPOINT")) and "@" in value)
 
 
 def _is_secret(name: str, value: object) -> bool:

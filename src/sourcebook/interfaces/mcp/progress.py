@@ -17,13 +17,14 @@ class Relay:
     """
 
     def __init__(self) -> None:
-        self._latest = ("Starting", 0, 0)
+        self._latest = ("Working", 0, 0)
 
     def __call__(self, stage: str, done: int, total: int) -> None:
         self._latest = (stage, done, total)
 
-    async def forward(self, send: Send) -> None:
+    async def forward(self, send: Send, delay: float) -> None:
         """Send progress until cancelled. Heartbeats during a long step keep the client from timing out."""
+        await anyio.sleep(delay)
         shown, earlier_steps, last, idle = self._latest, 0, -1.0, 0
         while True:
             stage, done, total = latest = self._latest

@@ -13,7 +13,7 @@ from sourcebook.ingest.file_bytes import read_file
 from sourcebook.ingest.paths import printable
 from sourcebook.interfaces.mcp import rules
 from sourcebook.interfaces.mcp.caller import Call
-from sourcebook.interfaces.mcp.size_limits import MAX_RESULT_CHARS, clipped, fitting
+from sourcebook.interfaces.mcp.size_limits import MAX_RESULT_BYTES, clipped, fitting, opening
 from sourcebook.interfaces.mcp.tools import ContentBlocks, ToolSet, text_block
 from sourcebook.readers.base import ReadOptions, decode
 from sourcebook.text.tables import markdown_row
@@ -42,7 +42,7 @@ def read_text(call: Call, path: str, start_line: Number = 1, end_line: Number | 
     if start_line > max(end, 1):
         raise InvalidArgumentError(f"{name} has {len(lines):,} lines, and that range holds none of them.")
     shown = fitting(
-        f"{at:>6}\t{clipped(lines[at - 1], MAX_RESULT_CHARS)}" for at in range(start_line, end + 1)
+        f"{at:>6}\t{clipped(lines[at - 1], MAX_RESULT_BYTES)}" for at in range(start_line, end + 1)
     )
     last = start_line + len(shown) - 1
     if last < (end if end_line else len(lines)):
@@ -98,10 +98,11 @@ def list_files(call: Call, directory: str = ".", pattern: str = "*", recursive: 
 def view_image(call: Call, path: str) -> ContentBlocks:
     """Look at a PNG, JPEG, GIF, WebP or BMP image."""
     name, data = _load(call, path)
-    mime_type = images.media_type(name, data)
+    mime_type, shown = images.for_a_model(name, data)
+    note = "" if shown is data else f", reduced from {glob.size_text(len(data))}"
     return [
-        text_block(f"Image: {name} ({mime_type}, {glob.size_text(len(data))})"),
-        types.ImageContent(type="image", data=base64.b64encode(data).decode(), mime_type=mime_type),
+        text_block(f"Image: {name} ({mime_type}, {glob.size_text(len(shown))}{note})"),
+        types.ImageContent(type="image", data=base64.b64encode(shown).decode(), mime_type=mime_type),
     ]
 
 
@@ -146,7 +147,7 @@ def _window(text: str, start: int) -> str:
     """Return as much text as fits from `start`, cut at the end of a line if possible."""
     if not 0 <= start < len(text):
         raise InvalidArgumentError(f"start_char must be from 0 to {len(text) - 1}.")
-    end = start + MAX_RESULT_CHARS
+    end = start + len(opening(text[start:], MAX_RESULT_BYTES))
     if end >= len(text):
         return text[start:]
     end = text.rfind("\n", start, end) + 1 or end

@@ -21,11 +21,16 @@ Context = ServerRequestContext[Any, Any]
 
 READING_THREADS = 16
 WRITING_THREADS = 4
+QUIET_SECONDS = 2
+"""A reading tool sends heartbeats only once it has taken this long."""
 PROMPT = types.Prompt(
     name="answer_from_documents",
     description="Answer a question from the documents, with a checked citation for each claim.",
     arguments=[types.PromptArgument(name="question", description="What to find out.", required=True)],
 )
+
+MODEL_HOSTS = ("claude-code", "claude-ai", "codex", "cursor", "gemini-cli", "opencode", "visual studio code")
+"""Clients that hand a result to a model. Given structured content, several show it that and drop the text."""
 
 _NAMES: dict[tuple[str, ...], str] = {("rag",): "rag-mcp", ("vault",): "swarmvault"}
 """A set that is served alone takes the name of the server it replaces."""
@@ -64,24 +69,23 @@ class _Handlers:
         self._writers = anyio.CapacityLimiter(WRITING_THREADS)
 
     async def list_tools(self, context: Context, _: object) -> types.ListToolsResult:
-        offered = self._offered(self._caller_of(context.request))
+        offered = self._offered(self._caller_of(context.request), context)
         return types.ListToolsResult(tools=[tool.listing for tool in offered.values()])
 
     async def call_tool(self, context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
         caller = self._caller_of(context.request)
-        offered = self._offered(caller)
+        offered = self._offered(caller, context)
         if params.name not in offered:
             message = f"There is no tool {params.name[:80]!r} here. The tools are: {', '.join(offered)}."
             return types.CallToolResult(content=[text_block(message)], is_error=True)
         tool = offered[params.name]
-        relay = None if tool.effect == "reads" else Relay()
+        relay, writes = Relay(), tool.effect != "reads"
         async with anyio.create_task_group() as tasks:
-            if relay:
-                tasks.start_soon(relay.forward, context.session.report_progress)
+            tasks.start_soon(relay.forward, context.session.report_progress, 0 if writes else QUIET_SECONDS)
             result = await anyio.to_thread.run_sync(
-                lambda: _run(tool, Call(caller, relay), params.arguments or {}),
+                lambda: _run(tool, Call(caller, relay if writes else None), params.arguments or {}),
                 abandon_on_cancel=True,
-                limiter=self._writers if relay else self._readers,
+                limiter=self._writers if writes else self._readers,
             )
             tasks.cancel_scope.cancel()
         return result
@@ -96,12 +100,20 @@ class _Handlers:
         text = f"Answer the question below by these rules.\n\n{self.rules}\n\nQuestion: {question}"
         return types.GetPromptResult(messages=[types.PromptMessage(role="user", content=text_block(text))])
 
-    def _offered(self, caller: Caller) -> dict[str, RegisteredTool]:
+    def _offered(self, caller: Caller, context: Context) -> dict[str, RegisteredTool]:
         """Return the caller's tools by name. In a clash, the earlier set's name prefixes its tool."""
         offered = [pair for pair in self._tools if pair[0].is_offered_to(caller)]
         last = {tool.name: tool for tool, _ in offered}
         named = (tool if last[tool.name] is tool else renamed for tool, renamed in offered)
-        return {tool.name: tool for tool in named}
+        text_only = _wants_text_only(caller, context)
+        return {tool.name: tool.text_only if text_only else tool for tool in named}
+
+
+def _wants_text_only(caller: Caller, context: Context) -> bool:
+    if caller.settings.mcp_text_only is not None:
+        return caller.settings.mcp_text_only
+    client = context.session.client_params
+    return client is not None and client.client_info.name.lower().startswith(MODEL_HOSTS)
 
 
 def _run(tool: RegisteredTool, call: Call, arguments: dict[str, Any]) -> types.CallToolResult:

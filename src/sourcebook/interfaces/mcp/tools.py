@@ -4,7 +4,7 @@ import inspect
 import json
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, TypeVar
 
@@ -39,14 +39,23 @@ def text_block(text: str) -> types.TextContent:
     return types.TextContent(type="text", text=_SURROGATE.sub("\ufffd", text))
 
 
+def compact_json(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
 def json_block(value: Any) -> types.TextContent:
-    return text_block(json.dumps(value, ensure_ascii=False))
+    return text_block(compact_json(value))
 
 
 def structured(value: Any) -> types.CallToolResult:
     """Return the value both as structured content and as JSON text, for clients that read only text."""
     block = json_block(to_jsonable_python(value))
     return types.CallToolResult(content=[block], structured_content=json.loads(block.text))
+
+
+def compact(value: dict[str, Any]) -> types.CallToolResult:
+    """Return the value only as JSON text, without spaces. Such a tool has no output schema."""
+    return types.CallToolResult(content=[json_block(value)])
 
 
 def indented(value: BaseModel | Sequence[BaseModel] | dict[str, Any]) -> types.CallToolResult:
@@ -82,6 +91,14 @@ class RegisteredTool:
     present: Callable[[Any], types.CallToolResult]
     fail: Callable[[SourcebookError], types.CallToolResult]
     spelling: Callable[[str], str] | None
+    in_words: Callable[[Any], str] | None
+    """Writes the result for a model to read. It takes the place of the JSON text of `structured`."""
+    is_text_only: bool = False
+
+    @cached_property
+    def text_only(self) -> "RegisteredTool":
+        """The same tool without structured content, which some clients would give the model instead."""
+        return replace(self, is_text_only=True) if self.in_words else self
 
     def is_offered_to(self, caller: Caller) -> bool:
         allowed = self.effect == "reads" or not caller.read_only
@@ -90,7 +107,8 @@ class RegisteredTool:
     @cached_property
     def listing(self) -> types.Tool:
         output = None
-        if self._returns not in (str, ContentBlocks) and self.present is not indented:
+        is_typed = self._returns not in (str, ContentBlocks) and self.present not in (indented, compact)
+        if is_typed and not self.is_text_only:
             output = TypeAdapter(self._returns).json_schema(mode="serialization", schema_generator=_Untitled)
         return types.Tool(
             name=self.name,
@@ -111,9 +129,14 @@ class RegisteredTool:
             return self.fail(error)
         if self._returns is str:
             return types.CallToolResult(content=[text_block(result)])
-        return (
-            types.CallToolResult(content=result) if self._returns == ContentBlocks else self.present(result)
-        )
+        if self._returns == ContentBlocks:
+            return types.CallToolResult(content=result)
+        if self.in_words and self.is_text_only:
+            return types.CallToolResult(content=[text_block(self.in_words(result))])
+        presented = self.present(result)
+        if self.in_words and self.present is structured:
+            presented.content = [text_block(self.in_words(result))]
+        return presented
 
     @cached_property
     def _returns(self) -> Any:
@@ -174,6 +197,7 @@ class ToolSet:
         name: str | None = None,
         open_world: bool = False,
         present: Callable[[Any], types.CallToolResult] = structured,
+        in_words: Callable[[Any], str] | None = None,
     ) -> Callable[[Function], Function]:
         """Return a decorator that registers a tool. One that takes a path needs the audience `local`."""
 
@@ -181,7 +205,15 @@ class ToolSet:
             called = name or function.__name__
             self.tools.append(
                 RegisteredTool(
-                    function, called, effect, audience, open_world, present, self.fail, self.spelling
+                    function,
+                    called,
+                    effect,
+                    audience,
+                    open_world,
+                    present,
+                    self.fail,
+                    self.spelling,
+                    in_words,
                 )
             )
             return function

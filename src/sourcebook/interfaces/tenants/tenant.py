@@ -158,14 +158,10 @@ class Tenant:
         doc_id: str | None = None,
         where: Where | None = None,
         log_as: SubQuery | None = None,
-        *,
-        prefix: str = "",
         filters: Mapping[str, Any] | None = None,
     ) -> GradedResult:
         with self._guard.reading() as sanitize:
-            result = self._book.graded_search(
-                query, top_k, doc_id, where, log_as, prefix=prefix, filters=filters
-            )
+            result = self._book.graded_search(query, top_k, doc_id, where, log_as, filters)
             return sanitize.graded_result(result)
 
     def grep(

@@ -1,6 +1,6 @@
 """Builds, lists and reads context packs."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import chain
 
 from sourcebook.records import Gap
@@ -33,6 +33,9 @@ MIN_PASSAGES, MAX_PASSAGES = 10, 50
 SHORTEST_EXCERPT = 40
 SHRINK = 0.9
 
+Cost = Callable[[Pack, str], int]
+"""The tokens that a pack takes from its budget, given its rendered text."""
+
 
 def build_context_pack(
     vault: Vault,
@@ -41,6 +44,7 @@ def build_context_pack(
     budget_tokens: int = DEFAULT_BUDGET,
     form: PackFormat = "markdown",
     doc_id: str | None = None,
+    cost: Cost = lambda _, text: estimate_tokens(text),
 ) -> BuiltPack:
     """Build and save a pack. `target` is a node, page or file to start from; if unknown, it is a gap."""
     goal, doc_id = require_text("goal", goal), document_named(vault, doc_id)
@@ -73,7 +77,7 @@ def build_context_pack(
             graph_query=walked,
             gaps=gaps,
         )
-        text = _fill(pack, found)
+        text = _fill(pack, found, cost)
         PACKS.write(vault, pack, pack_page(pack))
     record_session(vault, "context", goal, {"context_pack_id": pack.id, "source_ids": pack.citations})
     return BuiltPack(
@@ -98,7 +102,7 @@ def read_context_pack(vault: Vault, pack_id: str) -> Pack:
     return pack
 
 
-def _fill(pack: Pack, found: list[PackItem]) -> str:
+def _fill(pack: Pack, found: list[PackItem], cost: Cost) -> str:
     """Add items to the pack, best first, as long as the rendered text fits the budget. Return that text."""
     best: dict[str, PackItem] = {}
     for item in sorted(found, key=lambda item: -item.score):
@@ -111,7 +115,7 @@ def _fill(pack: Pack, found: list[PackItem]) -> str:
         return render_pack(pack, pack.format)
 
     def fits(items: list[PackItem]) -> bool:
-        return estimate_tokens(text_with(items)) <= pack.budget_tokens
+        return cost(pack, text_with(items)) <= pack.budget_tokens
 
     kept: list[PackItem] = []
     for item in best.values():

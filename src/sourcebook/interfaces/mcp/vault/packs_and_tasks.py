@@ -1,13 +1,14 @@
 """Tools for context packs and tasks. Each task tool has a second name."""
 
 from collections.abc import Callable, Sequence
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import Field
 
 from sourcebook.interfaces.mcp.caller import Call
-from sourcebook.interfaces.mcp.tools import Effect, Function
+from sourcebook.interfaces.mcp.tools import Effect, Function, compact
 from sourcebook.interfaces.mcp.vault.decorator import DocId, Text, tool, vault_of
+from sourcebook.interfaces.mcp.vault.pack_reply import needed_tokens, within_budget
 from sourcebook.vault.packs import builder
 from sourcebook.vault.records import VaultRecord
 from sourcebook.vault.storage.packs import DEFAULT_BUDGET, MIN_BUDGET, PackFormat
@@ -28,7 +29,7 @@ def _task_tool(effect: Effect) -> Callable[[Function], Function]:
     return register
 
 
-@tool("adds")
+@tool("adds", present=compact)
 def build_context_pack(
     call: Call,
     goal: Text,
@@ -36,10 +37,13 @@ def build_context_pack(
     budget_tokens: Budget = DEFAULT_BUDGET,
     form: Form = "markdown",
     doc_id: DocId = None,
-) -> VaultRecord:
-    """Gather and save the passages, nodes and earlier tasks that bear on a goal. rendered never exceeds the
-    budget, and omittedItems lists what did not fit."""
-    return builder.build_context_pack(vault_of(call), goal, target, budget_tokens, form, doc_id)
+) -> dict[str, Any]:
+    """Gather and save the passages, nodes and earlier tasks that bear on a goal, as the text `rendered`. The
+    whole reply fits the budget. If it is `abridged`, read_context_pack has omittedItems and the rest."""
+    built = builder.build_context_pack(
+        vault_of(call), goal, target, budget_tokens, form, doc_id, needed_tokens
+    )
+    return within_budget(built)
 
 
 @tool("reads")

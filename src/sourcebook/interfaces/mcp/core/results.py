@@ -2,7 +2,7 @@
 
 from pathlib import Path
 from textwrap import shorten
-from typing import NotRequired
+from typing import NotRequired, cast
 
 from typing_extensions import TypedDict
 
@@ -14,9 +14,14 @@ from sourcebook.records import (
     CellValue,
     Claim,
     ClaimStatus,
+    Document,
+    Excerpt,
     Gap,
+    GrepMatch,
     Heading,
     Hit,
+    Location,
+    Metadata,
     Problem,
     TableInfo,
     TableSource,
@@ -25,7 +30,15 @@ from sourcebook.records import (
 PASSED_CLAIM_CHARS = 40
 
 
-class ToolPassage(TypedDict):
+class ToolPlace(TypedDict, total=False):
+    line: int
+    slide: int
+    sheet: str
+    row: int
+    file: str
+
+
+class ToolPassage(ToolPlace):
     source: str
     heading: str
     text: str
@@ -43,6 +56,26 @@ class KnowledgeResults(TypedDict):
     results: list[ToolPassage]
     incomplete: bool
     gaps: list[Gap]
+
+
+class ToolMatch(ToolPlace):
+    citation: str
+    text: str
+    page: NotRequired[int]
+    heading: NotRequired[str]
+    before: NotRequired[list[str]]
+    after: NotRequired[list[str]]
+    notice: NotRequired[str]
+
+
+class LinesFound(TypedDict):
+    matches: list[ToolMatch]
+    total: int
+    documents: int
+    next_offset: int | None
+    gaps: list[Gap]
+    counts: NotRequired[dict[str, int]]
+    notice: NotRequired[str]
 
 
 class Answered(TypedDict):
@@ -87,6 +120,7 @@ class ToolVerdict(TypedDict):
 class PassagesRead(TypedDict):
     passages: list[ToolPassage]
     gaps: list[Gap]
+    next_cursor: NotRequired[int]
 
 
 class ListedDocument(TypedDict):
@@ -97,6 +131,7 @@ class ListedDocument(TypedDict):
     page_count: int | None
     outline: list[Heading]
     headings_left_out: NotRequired[int]
+    metadata: NotRequired[Metadata]
 
 
 class DocumentListing(TypedDict):
@@ -128,22 +163,43 @@ class Status(TypedDict):
 
 
 def passage_of(call: Call, hit: Hit) -> ToolPassage:
-    shown = ToolPassage(
-        source=source_of(call, hit.source, hit.doc_id),
-        heading=hit.headings[-1] if hit.headings else Path(hit.doc_id).stem,
-        text=clipped(hit.text),
-        citation=hit.citation,
-        page=hit.page,
-        doc_id=hit.doc_id,
-        title=hit.title,
-    )
+    shown = excerpt_of(call, hit, hit)
+    shown["text"] = clipped(hit.text)
     if hit.low_confidence is not None:
         shown["low_confidence"] = hit.low_confidence
-    if hit.notice:
-        shown["notice"] = hit.notice
     if hit.quote:
         shown["quote"] = clipped(hit.quote)
     return shown
+
+
+def excerpt_of(call: Call, document: Document | Hit, excerpt: Excerpt | Hit) -> ToolPassage:
+    shown = ToolPassage(
+        source=source_of(call, document.source, document.doc_id),
+        heading=excerpt.headings[-1] if excerpt.headings else Path(document.doc_id).stem,
+        text=excerpt.text,
+        citation=excerpt.citation,
+        page=excerpt.page,
+        doc_id=document.doc_id,
+        title=document.title,
+    )
+    shown.update(cast("ToolPassage", _place_of(excerpt.location)))
+    if excerpt.notice:
+        shown["notice"] = excerpt.notice
+    return shown
+
+
+def match_of(match: GrepMatch) -> ToolMatch:
+    """Leave out every field that is empty."""
+    heading = match.headings[-1] if match.headings else None
+    optional = {name: getattr(match, name) for name in ("page", "before", "after", "notice")}
+    given = {name: value for name, value in (optional | {"heading": heading}).items() if value}
+    return cast(
+        "ToolMatch", {"citation": match.citation, **_place_of(match.location), "text": match.text} | given
+    )
+
+
+def _place_of(location: Location) -> dict[str, object]:
+    return {key: at for key in ToolPlace.__annotations__ if (at := getattr(location, key))}
 
 
 def claim_of(claim: Claim) -> ToolClaim:
