@@ -127,7 +127,9 @@ def test_a_remote_caller_greps_and_reads_a_document(caller):
     caller.book.put("rule", "Ask first.\nRefunds take 14 days.", metadata={"year": 2024})
     [match] = caller.ok("grep", pattern=r"\d+ days", text_filters={"year": "2024"})["items"]
     assert (match["citation"], match["location"]["line"]) == ("rule#0", 2)
-    assert caller.tool("grep", pattern=r"\d+ days")["structuredContent"]["matches"][0]["text"] == match["text"]
+    assert (
+        caller.tool("grep", pattern=r"\d+ days")["structuredContent"]["matches"][0]["text"] == match["text"]
+    )
     [line] = caller.tool("read_passage", citation="rule", start_line=2)["structuredContent"]["passages"]
     assert line["text"] == match["text"]
 
