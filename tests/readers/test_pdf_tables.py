@@ -163,6 +163,7 @@ def test_merged_cells_name_each_column_and_label_each_row_but_count_once():
     ("xs", "ys"),
     [
         ([68, 320, 400, 480, 545], [108, 124, 170]),
+        ([68, 320, 400, 480, 545], [108, 152, 170]),
         ([68, 320, 545], [108, 124, 170]),
         ([68, 320, 400, 480, 545], [92, 108, 124]),
         ([320, 400, 480, 545], [108, 124, 138, 152, 170]),
@@ -170,6 +171,7 @@ def test_merged_cells_name_each_column_and_label_each_row_but_count_once():
     ],
     ids=[
         "no rules between rows",
+        "nor under the header",
         "nor between values",
         "only the header",
         "not the labels",
@@ -258,3 +260,12 @@ def test_a_table_of_falling_figures_in_a_round_frame_is_no_chart():
     for at in range(5):
         sheet.row(120 + 14 * at, str(500 - 100 * at), [str(at * at), str(7 + at)])
     assert [len(found.rows) for found in tables(sheet.data())] == [5]
+
+
+def test_a_table_over_a_watermark_drawn_as_outlines_is_no_chart():
+    sheet = Sheet()
+    sheet.canvas.setFillGray(0.85)
+    sheet.canvas.circle(230, HEIGHT - 140, 90, stroke=0, fill=1)
+    sheet.canvas.setFillGray(0)
+    (found,) = tables(sheet.row(120, "North", ["10"]).row(134, "South", ["7"]).data())
+    assert cells(found) == [["North", "10"], ["South", "7"]]

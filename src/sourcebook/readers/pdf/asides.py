@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from dataclasses import replace
+from statistics import median
 from typing import NamedTuple
 
 from sourcebook.readers.pdf.characters import SLANTED
@@ -26,24 +27,36 @@ class Aside(NamedTuple):
     direction: int
 
 
-def is_watermark(run: TextRun, lightness: float, runs: list[TextRun], usual: float, height: float) -> bool:
-    """Return whether a run is pale or large and lies behind other text, or is pale and huge in mid-page."""
-    size, box = run.style.size, run.box
-    pale = PALE < lightness < WHITE
-    if len(run.text) < 2 or not (pale or size > LARGE * usual):
+def add_level_runs(page: PageText, runs: list[TextRun], lightness: list[float]) -> None:
+    """Add upright runs to a page, and watermarks as asides.
+
+    A watermark is pale or large and lies behind other text, or is pale and huge in the middle of the page.
+    """
+    usual = median(run.style.size for run in runs) if runs else 0
+    ordered = sorted(runs, key=lambda run: run.baseline)
+    baselines = [run.baseline for run in ordered]
+    for run, light in zip(runs, lightness, strict=True):
+        size, pale = run.style.size, PALE < light < WHITE
+        behind = False
+        if len(run.text) > 1 and (pale or size > LARGE * usual):
+            first, last = (bisect_left(baselines, run.baseline + step) for step in (-size, size))
+            smaller = (
+                other for other in ordered[first:last] if other.style.size * (1 if pale else LARGE) <= size
+            )
+            behind = any(_overprints(other, run) for other in smaller)
+        if behind or (pale and size > HUGE * usual and 1 / 4 < run.baseline / page.height < 3 / 4):
+            page.asides.append((run.text, run.box))
+        else:
+            page.runs.append(run)
+
+
+def _overprints(run: TextRun, mark: TextRun) -> bool:
+    """Return whether a run is printed across another, and does not merely touch it or cast its shadow."""
+    shared = overlap(run.box, mark.box)
+    through = mark.box[1] < run.baseline - run.style.size / 3 < mark.baseline
+    if run.text == mark.text or shared < mark.style.size * run.style.size / 2:
         return False
-    if pale and size > HUGE * usual and height / 4 < run.baseline < 3 * height / 4:
-        return True
-    return any(
-        other.text != run.text
-        and (pale or size > LARGE * other.style.size)
-        and (shared := overlap(box, other.box)) > size * min(size, other.style.size) / 2
-        and (
-            box[1] < other.baseline - other.style.size / 3 < run.baseline or shared > OVERPRINTED * area(box)
-        )
-        for other in runs
-        if abs(other.baseline - run.baseline) < size
-    )
+    return through or shared > OVERPRINTED * area(mark.box)
 
 
 def stand_up_headers(page: PageText, sideways: list[Aside]) -> None:

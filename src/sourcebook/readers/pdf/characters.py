@@ -3,12 +3,14 @@
 import ctypes
 import math
 import re
+from array import array
 from collections.abc import Sequence
 from functools import lru_cache
 
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
+from sourcebook.readers.pdf.native import address_of, by_address
 from sourcebook.readers.positioned_text import Style, turned
 
 SLANTED = 4
@@ -22,6 +24,10 @@ _ITALIC = re.compile(r"ital|oblique|cmti|sfti|-it$", re.IGNORECASE)
 _MONO = re.compile(r"mono(?!type)|courier|consol|menlo|typewriter|cmtt|sftt|nimbusmon", re.IGNORECASE)
 _FIXED_PITCH_FLAG = 1
 _FORCE_BOLD_FLAG = 1 << 18
+
+_loose_box = by_address(raw.FPDFText_GetLooseCharBox)
+_text_matrix = by_address(raw.FPDFText_GetMatrix)
+_font_size = by_address(raw.FPDFText_GetFontSize)
 
 
 class Characters:
@@ -38,7 +44,9 @@ class Characters:
             codes = (raw.FPDFText_GetUnicode(self._raw, index) for index in range(count))
             self.text = "".join(chr(min(code, 0x10FFFF)) for code in codes)
         self._indexes: Sequence[int] = range(count)
-        self._rect, self._matrix = raw.FS_RECTF(), raw.FS_MATRIX()
+        self._address = address_of(self._raw)
+        self._rect, self._matrix = array("f", [0] * 4), array("f", [0] * 6)
+        self._rect_address, self._matrix_address = self._rect.buffer_info()[0], self._matrix.buffer_info()[0]
         self._x, self._y = ctypes.c_double(), ctypes.c_double()
         self._font, self._flags = ctypes.create_string_buffer(256), ctypes.c_int()
         self._colour = [ctypes.c_uint() for _ in range(4)]
@@ -53,10 +61,9 @@ class Characters:
 
     def extent(self, index: int, direction: int) -> Extent:
         """Return the room that a character takes, whose height depends on the font and not on the letter."""
-        rect = self._rect
-        raw.FPDFText_GetLooseCharBox(self._raw, self._indexes[index], rect)
-        left, right = rect.left - self._left, rect.right - self._left
-        top, bottom = self._top - rect.top, self._top - rect.bottom
+        _loose_box(self._address, self._indexes[index], self._rect_address)
+        left, top, right, bottom = self._rect
+        left, right, top, bottom = left - self._left, right - self._left, self._top - top, self._top - bottom
         if direction:
             left, top, right, bottom = turned((left, top, right, bottom), direction, self.width, self.height)
         return left, right, top, bottom
@@ -64,16 +71,16 @@ class Characters:
     def baseline(self, index: int, direction: int) -> float:
         raw.FPDFText_GetCharOrigin(self._raw, self._indexes[index], self._x, self._y)
         x, y = self._x.value - self._left, self._top - self._y.value
-        return turned((x, y, x, y), direction, self.width, self.height)[1]
+        return turned((x, y, x, y), direction, self.width, self.height)[1] if direction else y
 
     def face(self, index: int) -> tuple[int, Style]:
         """Return the direction and style of a character."""
-        matrix = self._matrix
-        raw.FPDFText_GetMatrix(self._raw, self._indexes[index], matrix)
-        nominal = raw.FPDFText_GetFontSize(self._raw, self._indexes[index])
-        quarters = math.atan2(matrix.b, matrix.a) / (math.pi / 2) + (2 if nominal < 0 else 0)
+        _text_matrix(self._address, self._indexes[index], self._matrix_address)
+        a, b, c, d, _, _ = self._matrix
+        nominal = _font_size(self._address, self._indexes[index])
+        quarters = math.atan2(b, a) / (math.pi / 2) + (2 if nominal < 0 else 0)
         direction = round(quarters) % 4 if abs(quarters - round(quarters)) < 0.1 else SLANTED
-        size = abs(nominal) * math.hypot(matrix.c, matrix.d)
+        size = abs(nominal) * math.hypot(c, d)
         if not 2 <= size < math.inf:  # Type 3 fonts carry their scale in the glyphs.
             _, _, top, bottom = self.extent(index, direction)
             size = max(bottom - top, 2)

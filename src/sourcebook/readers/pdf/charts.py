@@ -23,7 +23,8 @@ def is_chart(table: DraftBlock, drawing: Drawing) -> bool:
     filled = sum(map(len, others)) / (len(others) * len(table.rows)) if others else 0
     plotted = sum(overlap(plot, table.box) for plot in drawing.plots) > PLOTTED * area(table.box)
     if plotted:
-        return filled < DENSE or len(others) < 3 or len(table.rows) < 3
+        slight = len(others) < 3 or len(table.rows) < 3
+        return filled < DENSE or (slight and (any(scales) or not table.header))
     return any(scales) and filled < DENSE / 2
 
 

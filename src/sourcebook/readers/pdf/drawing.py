@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
+from sourcebook.readers.pdf.native import address_of, by_address
 from sourcebook.readers.positioned_text import Drawing, Rule, turned, union
 from sourcebook.records import Box
 
@@ -28,15 +29,12 @@ MAX_BENDS = 30
 MAX_SHAPES = 10_000
 """A page with more is a map or a technical drawing, and the rest of its shapes are not looked at."""
 
+PALE = 190
+"""A filled shape with no darker channel is decoration, such as a watermark drawn as outlines."""
 
-def _by_address(function: Any, result: Any, *arguments: Any) -> Callable[..., Any]:
-    """Bind a PDFium function to plain addresses, which halves the cost where each letter is an object."""
-    return ctypes.PYFUNCTYPE(result, *arguments)(ctypes.cast(function, ctypes.c_void_p).value or 0)
-
-
-_page_object = _by_address(raw.FPDFPage_GetObject, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_int)
-_form_object = _by_address(raw.FPDFFormObj_GetObject, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_ulong)
-_object_type = _by_address(raw.FPDFPageObj_GetType, ctypes.c_int, ctypes.c_void_p)
+_page_object = by_address(raw.FPDFPage_GetObject)
+_form_object = by_address(raw.FPDFFormObj_GetObject)
+_object_type = by_address(raw.FPDFPageObj_GetType)
 
 
 class Picture(NamedTuple):
@@ -86,7 +84,7 @@ class Shapes:
         return self._upright[turns]
 
     def _collect(self, get: Callable[..., int], parent: Any, count: int, place: pdfium.PdfMatrix) -> None:
-        addresses = list(map(get, repeat(ctypes.cast(parent, ctypes.c_void_p).value), range(count)))
+        addresses = list(map(get, repeat(address_of(parent)), range(count)))
         kinds = list(map(_object_type, addresses))
         drawn = map(raw.FPDF_PAGEOBJ_TEXT.__ne__, kinds)
         for address, kind in compress(zip(addresses, kinds, strict=True), drawn):
@@ -125,9 +123,16 @@ class Shapes:
         if not stroked.value and (count in (4, 5) or _is_thin(box)):
             self._fills.append(_Fill(box, self._colour(path)))
         elif _span(box) > SMALLEST_PLOT or count <= 5:
-            self._add_outlines(path, box, self._steps(path, count, _matrix(path).multiply(place)))
+            is_curve = self._add_outlines(path, self._steps(path, count, _matrix(path).multiply(place)))
+            if (
+                is_curve
+                and _span(box) > SMALLEST_PLOT
+                and (stroked.value or not _is_pale(self._colour(path)))
+            ):
+                self._curves.append(box)
 
-    def _add_outlines(self, path: Any, box: Box, steps: Iterator[Box | None]) -> None:
+    def _add_outlines(self, path: Any, steps: Iterator[Box | None]) -> bool:
+        """Keep a path's rules and boxes. Return whether it is a curve, and not merely a rounded frame."""
         filled, stroked = (mode.value for mode in self._modes)
         outlines: list[list[Box]] = []
         bends: list[Box] = []
@@ -139,16 +144,13 @@ class Shapes:
             elif len(bends) < MAX_BENDS:
                 bends.append(step)
             else:
-                self._curves.append(box)
-                return
+                return True
         straight = [step for outline in outlines for step in outline]
-        # A frame with round corners is mostly straight.
-        if _span(box) > SMALLEST_PLOT and 2 * sum(map(_span, bends)) > sum(map(_span, straight)):
-            self._curves.append(box)
         if stroked:
             self._lines += filter(_is_line, straight)
         if filled and not bends:
             self._fills += [_Fill(union(outline), self._colour(path)) for outline in outlines if outline]
+        return 2 * sum(map(_span, bends)) > sum(map(_span, straight))
 
     def _steps(self, path: Any, count: int, place: pdfium.PdfMatrix) -> Iterator[Box | None]:
         """Yield the box of each step of a path, and None where the pen is put down."""
@@ -165,6 +167,10 @@ class Shapes:
     def _colour(self, path: Any) -> tuple[int, ...]:
         raw.FPDFPageObj_GetFillColor(path, *self._integers)
         return tuple([part.value for part in self._integers])
+
+
+def _is_pale(colour: tuple[int, ...]) -> bool:
+    return 255 - (255 - min(colour[:3])) * colour[3] / 255 > PALE
 
 
 def _is_thin(box: Box) -> bool:
@@ -236,7 +242,8 @@ def _bars(fills: list[Box]) -> list[Box]:
 
 
 def _box(one: tuple[float, float], other: tuple[float, float]) -> Box:
-    return min(one[0], other[0]), min(one[1], other[1]), max(one[0], other[0]), max(one[1], other[1])
+    left, right = (one[0], other[0]) if one[0] < other[0] else (other[0], one[0])
+    return (left, one[1], right, other[1]) if one[1] < other[1] else (left, other[1], right, one[1])
 
 
 def _span(box: Box) -> float:

@@ -25,7 +25,11 @@ SNAP_POINTS = 3.5
 """Rules this close meet, or are one double rule."""
 
 MAX_RULES = 2000
+MAX_CELLS_A_RUN = 30
+"""An emptier grid is squared paper."""
+
 MIN_RULED_ROWS = 3
+WIDE = 0.9
 COVERED = 0.6
 
 
@@ -57,7 +61,7 @@ def find_grids(drawing: Drawing, runs: list[TextRun]) -> list[Grid]:
     if len(drawing.across) + len(drawing.down) > MAX_RULES:
         return []
     across, down = merged(drawing.across + drawing.shading, SNAP_POINTS), merged(drawing.down, SNAP_POINTS)
-    grids = [grid for grid in _touching(across, down) if len(grid.xs) > 2 and len(grid.ys) > 2]
+    grids = [grid for grid in _touching(across, down) if _has_rows(grid)]
     stacks: dict[tuple[int, int], list[Rule]] = {}
     for rule in merged(drawing.across, SNAP_POINTS):
         if not any(holds(grid.box, (rule.start, rule.at, rule.end, rule.at)) for grid in grids):
@@ -80,8 +84,14 @@ def _touching(across: list[Rule], down: list[Rule]) -> list[Grid]:
                 met |= group[0]
                 meeting += group[1]
             groups.append((met, meeting))
-    found = [(sorted(met), meeting) for met, meeting in groups]
+    found = [(sorted(met), sorted(meeting)) for met, meeting in groups]
     return [Grid(met, meeting, _borders(meeting, met), _borders(met, meeting)) for met, meeting in found]
+
+
+def _has_rows(grid: Grid) -> bool:
+    """Return whether rules make rows and columns, unlike the boxes and connectors of a diagram."""
+    wide = sum(rule.end - rule.start > WIDE * (grid.xs[-1] - grid.xs[0]) for rule in grid.across)
+    return len(grid.xs) > 2 and len(grid.ys) > 2 and wide >= min(2, len(grid.across))
 
 
 def _ruled_rows(stack: list[Rule], runs: list[TextRun]) -> Iterator[Grid]:
@@ -123,6 +133,8 @@ def is_inside(run: TextRun, grid: Grid) -> bool:
 
 def cells_of(grid: Grid, runs: list[TextRun]) -> list[Cell]:
     """Return the cells that hold text, row by row. A border that the text implies need not be drawn."""
+    if len(grid.xs) * len(grid.ys) > MAX_CELLS_A_RUN * len(runs):
+        return []
     bands = _bands(grid.ys, runs)
     filled = [
         (band, (top + bottom) / 2)
@@ -171,7 +183,8 @@ def _slot(borders: list[float], place: float) -> int:
 
 
 def _is_drawn(rules: list[Rule], at: float, start: float, end: float) -> bool:
-    drawn = sum(max(min(end, rule.end) - max(start, rule.start), 0) for rule in rules if rule.at == at)
+    level = rules[bisect_left(rules, (at,)) : bisect_left(rules, (at, math.inf))]
+    drawn = sum(max(min(end, rule.end) - max(start, rule.start), 0) for rule in level)
     return drawn > COVERED * (end - start)
 
 

@@ -142,6 +142,8 @@ def _table(cells: list[Cell], grid: Grid, page: int) -> DraftBlock | None:
     depth = _header_depth(rows)
     if not depth and len(rows) < 3 and any(len(cell.runs) > MAX_PANEL_LINES for cell in cells):
         return None
+    if any(sum(run.is_amount for run in cell.runs) > 1 for cell in chain(*rows[:depth])):
+        return None  # No rule parts the header from the first rows.
     body = [part for at in range(depth, len(rows)) for part in _parted(rows[at], grid, len(rows) - depth)]
     narrow = {cell.columns.start for cell in cells if len(cell.columns) == 1}
     columns = sorted(narrow | {cell.columns.start for cell in cells if narrow.isdisjoint(cell.columns)})
@@ -255,9 +257,14 @@ def _parted(row: _Row, grid: Grid, ruled_rows: int) -> list[_Row]:
 
 def _stacks_figures(row: _Row, labelled: list[PageLine]) -> bool:
     """Return whether figures stand under each other. One in brackets belongs to the one above."""
-    lines = sum(any(run.is_amount for run in line.runs[1:]) for line in labelled)
-    columns = sum(sum(run.is_amount and run.text[0] not in "([" for run in cell.runs) > 1 for cell in row)
+    lines = sum(any(map(_is_numeric, line.runs[1:])) for line in labelled)
+    columns = sum(sum(_is_numeric(run) and run.text[0] not in "([" for run in cell.runs) > 1 for cell in row)
     return max(lines, columns) > 1
+
+
+def _is_numeric(run: TextRun) -> bool:
+    """Return whether a run is a figure in any notation, such as `10 000` or `3-5`."""
+    return run.is_amount or (run.text[0].isdigit() and not any(map(str.isalpha, run.text)))
 
 
 def _stacks_entries(row: _Row, lines: list[PageLine], grid: Grid) -> bool:

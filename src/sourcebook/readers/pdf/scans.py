@@ -130,8 +130,9 @@ def _is_scan(
         drawn = sum(area(box) for box, _ in placed) > PICTURE_SHARE * size or paths > OUTLINED_SHAPES
         if (page.runs or page.asides) and not drawn:
             return False
-    scale = PREVIEW_PIXELS / max(source.get_size())
-    preview = source.render(scale=scale, rotation=-page.turns % 4 * 90, grayscale=True, may_draw_forms=False)
+    preview = source.render(
+        scale=PREVIEW_PIXELS / max(source.get_size()), grayscale=True, may_draw_forms=False
+    )
     return ocr.has_ink(preview.to_numpy())
 
 

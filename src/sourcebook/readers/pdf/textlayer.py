@@ -17,7 +17,7 @@ import pypdfium2 as pdfium
 
 from sourcebook.readers import glyphs
 from sourcebook.readers.pdf import annotations, right_to_left, ruby
-from sourcebook.readers.pdf.asides import Aside, is_watermark, stand_up_headers
+from sourcebook.readers.pdf.asides import Aside, add_level_runs, stand_up_headers
 from sourcebook.readers.pdf.characters import SLANTED, Characters, Extent
 from sourcebook.readers.pdf.drawing import Shapes
 from sourcebook.readers.pdf.spelling import Word, clean, spell, strikes_through
@@ -73,12 +73,8 @@ def read_page(source: pdfium.PdfPage, number: int, shapes: Shapes) -> PageText:
         struck = strikes_through(runs, page.drawing.across, annotations.strikes(source, page))
         for at, strikes in struck.items():
             runs[at].text, runs[at].pieces = layer.text_of(level[at].words, runs[at], main, strikes), ()
-        usual = sorted(run.style.size for run in runs)[len(runs) // 2] if runs else 0
-        for _, run, words in level:
-            if is_watermark(run, characters.lightness(words[0].start), runs, usual, height):
-                page.asides.append((run.text, run.box))
-            else:
-                page.runs.append(run)
+        lightness = [characters.lightness(one.words[0].start) for one in level]
+    add_level_runs(page, runs, lightness)
     sideways = [
         Aside(run, turned(run.box, main - direction, *_size(shapes, direction)), _turn(direction, main))
         for direction, run, _ in found
@@ -166,11 +162,12 @@ class _Layer:
                 words[end].plain = False
             if borders and _is_ruled(borders, right, word_left, (top + bottom) / 2):
                 break
-            if self._opens_cell(words[end - 1], words[end], gap):
+            apart = gap > FIGURE_GAP or self._text[words[end].start] in CURRENCIES
+            if apart and self._opens_cell(words[end - 1], words[end], gap):
                 break
             if gap > WIDE_SPACE:
                 seams.append(end)
-            right, top, bottom = max(right, word_right), word_top, word_bottom
+            right, top, bottom = (word_right if word_right > right else right), word_top, word_bottom
         return end, seams
 
     def _slanted_reach(self, words: list[Word], start: int, size: float) -> int:
@@ -201,7 +198,10 @@ class _Layer:
         inner = [] if text.isalpha() else [found.start() for found in _INNER_EDGE.finditer(text)]
         for offset in (*inner, len(text) - 1) if len(text) > 1 else ():
             other_left, other_right, other_top, other_bottom = extent(word.start + offset, direction)
-            left, right = min(left, other_left), max(right, other_right)
+            left, right = (
+                (other_left if other_left < left else left),
+                (other_right if other_right > right else right),
+            )
             if abs(other_top - top) + abs(other_bottom - bottom) > SAME_FONT * size:
                 word.plain = False
                 if other_bottom - other_top > bottom - top:
