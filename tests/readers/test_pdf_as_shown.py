@@ -33,7 +33,7 @@ def width(text):
             "10^6 cells of 10^-3 g cost $1,204^2.",
         ),
         ("It is 40 m<sup>2</sup>, or 3 kg/m<sup>3</sup>/s.", "It is 40 m^2, or 3 kg/m^3/s."),
-        ("Sales were 12.5<sup>b</sup> in 2022.<sup>14</sup> Then", "Sales were 12.5^b in 2022.^14 Then"),
+        ("Sales were 12.5<sup>a</sup> in 2022.<sup>14</sup> Then", "Sales were 12.5^a in 2022.^14 Then"),
         ("<sup>3</sup>12,760 were counted on the 1<sup>st</sup>.", "^3 12,760 were counted on the 1st."),
         ("H<sub>2</sub>O and CO<sub>2</sub> in 101<sub>2</sub> jars", "H2O and CO2 in 101_2 jars"),
         ("Up<sup>1,2,3</sup>", "Up^1,2,3"),

@@ -5,6 +5,7 @@ from difflib import SequenceMatcher
 from itertools import pairwise
 from typing import NamedTuple
 
+from sourcebook.readers.positioned_text import union
 from sourcebook.records import Box
 from sourcebook.text.inline import visible_text
 
@@ -16,12 +17,6 @@ LEAST_RUN = 4
 class Letter(NamedTuple):
     text: str
     box: Box
-
-
-def holds(block: Box, box: Box) -> bool:
-    """Return whether the middle of `box` is inside `block`."""
-    x, y = _middle(box)
-    return block[0] <= x <= block[2] and block[1] <= y <= block[3]
 
 
 def lines_of(quote: str, letters: list[Letter]) -> list[Box]:
@@ -45,8 +40,6 @@ def _compared(text: str) -> str:
 
 
 def _joined(boxes: list[Box]) -> list[Box]:
-    from sourcebook.readers.positioned_text import union
-
     steps = list(pairwise(map(_middle, boxes)))
     level = sum(abs(b[0] - a[0]) >= abs(b[1] - a[1]) for a, b in steps)
     across = 1 if 2 * level >= len(steps) else 0  # On a page that lies on its side, lines run downwards.

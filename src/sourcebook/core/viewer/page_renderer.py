@@ -6,10 +6,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
-from sourcebook.core.viewer.letters import Letter, holds, lines_of
+from sourcebook.core.viewer.letters import Letter, lines_of
 from sourcebook.errors import NotFoundError
 from sourcebook.ingest.worker import WorkerTask
 from sourcebook.readers import image, ocr
+from sourcebook.readers.positioned_text import holds
 from sourcebook.records import Box
 
 if TYPE_CHECKING:

@@ -1,6 +1,7 @@
 """PDF files as located blocks.
 
-`textlayer` and `scans` give each page as positioned runs of text; `layout` makes blocks of them.
+`textlayer` and `scans` give each page as positioned runs of text, and `drawing` its rules and charts;
+`layout` makes blocks of them.
 """
 
 from sourcebook.readers.pdf.reader import read
