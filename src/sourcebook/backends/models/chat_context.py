@@ -18,6 +18,8 @@ OLLAMA_TIMEOUT_SECONDS = 5
 _AT_LEAST_A_TOKEN = regex.compile(r"\p{L}{1,16}|\p{N}{1,3}")
 _ABOUT_A_TOKEN = regex.compile(r"[A-Za-z]{1,7}|[^\P{L}\u2e80-\ud7af]{1,2}|[^\w\s]{1,2}|\S|\n")
 _TOKENS_AROUND_A_MESSAGE = 8
+_MARGIN = 1.1
+"""The estimate can be a few percent low, and a cut that is missed is worse than a refusal."""
 
 
 async def was_cut(
@@ -41,7 +43,7 @@ async def was_cut(
     ]
     most = sum(len(_ABOUT_A_TOKEN.findall(text)) + _TOKENS_AROUND_A_MESSAGE for text in (*texts, *tools))
     context = await _ollama_context(client, response.model_name) if most > SMALLEST_CONTEXT else None
-    if not context or most <= context:
+    if not context or most * _MARGIN <= context:
         return False
     # Earlier messages are dropped whole, which no count shows. A lone one is cut to the context or its half.
     has_earlier = any(isinstance(message, ModelResponse) for message in messages)
