@@ -1,7 +1,7 @@
 """A handle on one corpus of a server. Results are the library's own records."""
 
 import asyncio
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Self
 
@@ -11,7 +11,16 @@ from sourcebook.client.handle import HasTransport
 from sourcebook.client.jobs import JobHandle
 from sourcebook.client.semantic import SemanticKnowledge
 from sourcebook.errors import InvalidArgumentError
-from sourcebook.records import Answer, Resolution, SearchResult, SqlResult, TableInfo, TableListing, Verdict
+from sourcebook.records import (
+    Answer,
+    Exchange,
+    Resolution,
+    SearchResult,
+    SqlResult,
+    TableInfo,
+    TableListing,
+    Verdict,
+)
 from sourcebook.text.limits import DEFAULT_SQL_ROWS, LIMITS, check_count, check_name, check_text
 
 
@@ -64,7 +73,12 @@ class Knowledge(DocumentHandle, JobHandle):
         return merged
 
     async def ask(
-        self, question: str, filters: Mapping[str, Any] | None = None, doc_id: str | None = None
+        self,
+        question: str,
+        filters: Mapping[str, Any] | None = None,
+        doc_id: str | None = None,
+        *,
+        history: Sequence[Exchange] = (),
     ) -> Answer:
         """Answer a question from the documents with citations, or say that they do not cover it.
 
@@ -72,8 +86,12 @@ class Knowledge(DocumentHandle, JobHandle):
             question: The question, in plain language.
             filters: Metadata values that a passage must have.
             doc_id: Limits the search to this document.
+            history: The earlier exchanges of the conversation, oldest first, for a follow-up question.
         """
-        body = {"question": self.checked_query(question)} | restriction(filters, doc_id)
+        earlier = [{"question": exchange.question, "answer": exchange.answer} for exchange in history]
+        body = {"question": self.checked_query(question), "history": earlier or None} | restriction(
+            filters, doc_id
+        )
         return await self.request("knowledge/ask", body, Answer)
 
     async def verify(self, draft: str, evidence: Iterable[str] | None = None) -> Verdict:
