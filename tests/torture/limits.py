@@ -149,6 +149,11 @@ def figures(book, size):
     _sentence(book, f"The pump starts on days {', '.join(str(100 + 2 * day) for day in range(size))}.")
 
 
+def grep_context(book, size):
+    book.put("a", "pump" + "\nline" * 60)
+    assert len(book.grep("pump", context=size).items[0].after) == size
+
+
 def sql_text(book, size):
     assert book.sql("SELECT 1".ljust(size)).rows == [[1]]
 
@@ -335,9 +340,12 @@ ROWS = {
     "Batch": Limit(LIMITS["batch_documents"], batch, 10**12, True),
     "Metadata or filters, as JSON": Limit(LIMITS["metadata_bytes"], metadata, 10**12, True),
     "Depth of metadata or filters": Limit(LIMITS["metadata_depth"], depth, 10**5, True),
-    "Query or question": Limit(LIMITS["query_chars"], query, 100 * MB, True),
+    "Query, question or pattern": Limit(LIMITS["query_chars"], query, 100 * MB, True),
     "`top_k`": Limit(LIMITS["top_k"], hits, 10**12),
     "`limit` of a listing": Limit(LIMITS["list_limit"], listed, 10**12),
+    "`context` of a `grep`": Limit(LIMITS["grep_context"], grep_context, 10**12),
+    "Matches that a `grep` counts": Limit(LIMITS["grep_matches"]),
+    "Time of a `grep`": Limit(LIMITS["grep_seconds"]),
     "Vector": Limit(LIMITS["vector_dimensions"], vector, 10**7),
     "Label of a snapshot": Limit(snapshots.MAX_LABEL_CHARS, label, 100 * MB),
     "Draft": Limit(verdict.DRAFT_CHARS, draft, 100 * MB),
