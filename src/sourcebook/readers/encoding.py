@@ -18,7 +18,7 @@ _SUCCESSORS = {
 # Binary formats, and XML formats that state their own encoding.
 _OWN_ENCODING = (
     "pdf epub rtf svg drawio dio png jpg jpeg tif tiff bmp webp doc docx docm dotx ppt pptx pptm "
-    "xls xlsx xlsm xlsb vsd vsdx odt odp odg ods"
+    "xls xlsx xlsm xlsb vsd vsdx odt odp odg ods fodt fodp fodg"
 )
 _BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _META_CHARSET = re.compile(rb"""<meta\s[^<>]*?\bcharset\s*=\s*["']?([\w-]{1,40})""", re.IGNORECASE)
