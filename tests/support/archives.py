@@ -5,6 +5,8 @@ from dataclasses import asdict
 
 from support.folders import write
 
+from sourcebook.backends.store import remotes
+
 
 def fill(book, folder):
     """Returns a token."""
@@ -15,6 +17,8 @@ def fill(book, folder):
     (folder / "away.md").unlink()
     book.sync()
     book.focus(folder).inventory.admit(folder.parent / "elsewhere")
+    with book.services.corpus.write() as writer:
+        remotes.save(writer, remotes.Remote("https://docs.test/", "site", error="It is down."))
     book.put("odd\U0001f600", chunks=[{"text": "pump nul\0 one\1", "page": 3}], metadata={"big": 2**70})
     book.put("gone", "a deleted pump")
     book.delete("gone")

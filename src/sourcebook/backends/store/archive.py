@@ -13,6 +13,7 @@ from sqlalchemy.exc import DataError, IntegrityError
 
 from sourcebook.backends.store import schema
 from sourcebook.backends.store.database import Database, upsert
+from sourcebook.backends.store.migrations.rows import follow_urls, upgrade_rows
 from sourcebook.backends.store.relocation import adopt_files
 from sourcebook.backends.store.schema import (
     UNFINISHED,
@@ -26,14 +27,17 @@ from sourcebook.backends.store.schema import (
 from sourcebook.errors import ReadError, StoreError, TooLargeError
 from sourcebook.records import Gap, Progress
 
-FORMAT, VERSION = "sourcebook-archive", 2
+FORMAT, VERSION = "sourcebook-archive", 3
 """A change to the columns of `TABLES` needs a new version, and a way to read the rows of this one."""
+_ADDED_IN = {"documents.link": 3, "sources.properties": 3}
+"""The version that added a column to an older table. Rows from before it get the column's default."""
 _VERSION_1_TABLES = (
     *(schema.embedding_models, corpora, originals, schema.vectors, schema.documents, schema.chunks),
     *(schema.terms, schema.memories, schema.roots, schema.sources, searches, tokens, properties),
 )
-TABLES = (*_VERSION_1_TABLES, schema.vanished, schema.held_out, schema.admissions)
-_TABLES_BY_VERSION = {1: _VERSION_1_TABLES, VERSION: TABLES}
+_VERSION_2_TABLES = (*_VERSION_1_TABLES, schema.vanished, schema.held_out, schema.admissions)
+TABLES = (*_VERSION_2_TABLES, schema.remotes)
+_TABLES_BY_VERSION = {1: _VERSION_1_TABLES, 2: _VERSION_2_TABLES, VERSION: TABLES}
 _BATCH_ROWS, _BATCH_BYTES = 1000, 8 * 2**20
 _HEADER_BYTES = 2**16
 _ROW_BYTES = 64 * 2**20
@@ -80,11 +84,11 @@ def read(database: Database, file: IO[bytes], max_doc_mb: float, progress: Progr
         with database.write() as connection:
             _claim(database, connection)
             try:
-                _load(connection, lines, contents.rows, progress)
+                _load(connection, lines, version, contents.rows, progress)
                 if version == 1:
-                    from sourcebook.backends.store.migrations.rows import upgrade_rows
-
                     upgrade_rows(connection)
+                if version < 3:
+                    follow_urls(connection)
             except EOFError as error:
                 raise _refusal("is cut short. Copy it or export it again") from error
             except TooLargeError:
@@ -160,13 +164,18 @@ def _claim(database: Database, connection: Connection) -> None:
 
 
 def _load(
-    connection: Connection, lines: Iterator[bytes], counts: dict[str, int], progress: Progress | None
+    connection: Connection,
+    lines: Iterator[bytes],
+    version: int,
+    counts: dict[str, int],
+    progress: Progress | None,
 ) -> None:
     done = 0
     for table in (table for table in TABLES if table.name in counts):
-        if json.loads(_next(lines)) != {"table": table.name, "columns": _columns(table)}:
+        names = [name for name in _columns(table) if _ADDED_IN.get(f"{table.name}.{name}", 1) <= version]
+        if json.loads(_next(lines)) != {"table": table.name, "columns": names}:
             raise ValueError(f"The table {table.name} does not start where it should.")
-        for batch in _batches(table, lines, counts[table.name]):
+        for batch in _batches(table, names, lines, counts[table.name]):
             if table in (tokens, properties):  # The new store may have some already.
                 upsert(connection, table, batch)
             else:
@@ -184,8 +193,10 @@ def _next(lines: Iterator[bytes]) -> bytes:
     raise EOFError
 
 
-def _batches(table: Table, lines: Iterator[bytes], count: int) -> Iterator[list[dict[str, Any]]]:
-    names, binary = _columns(table), [c.name for c in table.c if isinstance(c.type, LargeBinary)]
+def _batches(
+    table: Table, names: list[str], lines: Iterator[bytes], count: int
+) -> Iterator[list[dict[str, Any]]]:
+    binary = [c.name for c in table.c if isinstance(c.type, LargeBinary)]
     batch, size = [], 0
     for number in range(1, count + 1):
         line = _next(lines)

@@ -1,6 +1,7 @@
 """What a corpus could not look at: unfinished syncs, failed files, unread pages and changed files."""
 
 from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime
 from itertools import groupby
 from pathlib import Path
 from stat import S_ISREG
@@ -8,13 +9,15 @@ from typing import Literal
 
 from sqlalchemy import bindparam, select
 
-from sourcebook.backends.store import sources
+from sourcebook.backends.store import remotes, sources
 from sourcebook.backends.store.prepared_query import PreparedQuery
 from sourcebook.backends.store.schema import documents
 from sourcebook.backends.store.view import AnyRow, View
 from sourcebook.records import Gap
+from sourcebook.text.ages import age_text
 
 MAX_GAPS_OF_A_KIND = 20
+_UNFINISHED = "Its sync is still running or was interrupted. Run `sourcebook sync`."
 
 _UNREAD = PreparedQuery(
     select(*documents.c["doc_id", "source", "unread"])
@@ -34,6 +37,9 @@ def standing_gaps(view: View, doc_id: str | None = None, prefix: str | None = No
         for root in sources.roots_touching(view, prefix or "")
         if (root.error or not root.complete) and doc_id is None
     ]
+    if prefix is None and (late := remotes.behind(view)):
+        owners = _roots_of(view, doc_id) if doc_id else None
+        gaps += [_remote_gap(remote) for remote in late if owners is None or remote.url in owners]
     for source in sources.failed(view):
         if wanted(source.source, source.doc_id):
             kept = " Its last good version is kept." if source.doc_id else ""
@@ -62,7 +68,7 @@ def changed_gaps(known: Iterable[sources.Source]) -> Iterator[Gap]:
 
 def file_state(source: sources.Source) -> Literal["same", "changed", "missing"]:
     """Compare a followed file with what was read. Its bytes are hashed only if its size or times differ."""
-    if source.root is None or source.content_hash is None:
+    if not source.is_followed_file or source.content_hash is None:
         return "same"
     path = Path(source.source)
     try:
@@ -85,12 +91,25 @@ def bounded(gaps: list[Gap]) -> list[Gap]:
     return shown
 
 
+def _roots_of(view: View, doc_id: str) -> set[str | None]:
+    row = view.document(doc_id)
+    return {
+        source.root for source in sources.named(view, [row.source] if row and row.source else []).values()
+    }
+
+
+def _remote_gap(remote: remotes.Remote) -> Gap:
+    if not remote.error:
+        return Gap("incomplete", remote.url, _UNFINISHED)
+    age = remote.synced_at and age_text(remote.synced_at, datetime.now(UTC))
+    held = f"Its documents may be out of date: they were {age}." if age else "It has never been read whole."
+    return Gap("stale_source", remote.url, f"{held} {remote.error}")
+
+
 def _root_gap(root: sources.Root) -> Gap:
     if root.error:
         return Gap("missing_source", root.path, root.error)
-    return Gap(
-        "incomplete", root.path, "Its sync is still running or was interrupted. Run `sourcebook sync`."
-    )
+    return Gap("incomplete", root.path, _UNFINISHED)
 
 
 def _ranges(numbers: list[int]) -> str:

@@ -15,6 +15,8 @@ from sourcebook.text.hashes import canonical_json, hash_of
 from sourcebook.text.limits import check_name, check_scope
 
 UPLOAD_PREFIX = "upload:"
+HELD_OUT = "held out"
+"""The recipe of a remote source's item that the user removed, and that syncs leave out."""
 SNAPSHOT_ID_PREFIX = "snap_"
 SNAPSHOT_PREFIX = "snapshot_"
 """What the name of a snapshot's collection starts with."""
@@ -55,6 +57,8 @@ class NewDocument:
     page_count: int | None = None
     unread: Sequence[Unread] = ()
     captured_at: str | None = None
+    link: str | None = None
+    """The address of the version that was read. After a space comes what a line's number is appended with."""
     ingested_at: str | None = field(default=None, compare=False)
     """Now, unless it is a copy: relabelling a document must not change the date in its citations."""
 
@@ -79,6 +83,7 @@ class Passage:
     """The document's, overlaid with the chunk's."""
     chunk: NewChunk
     terms: str
+    link: str | None = None
 
 
 class Posting(NamedTuple):

@@ -18,7 +18,7 @@ from sqlalchemy import (
 
 from sourcebook.backends.store.paths import StoredPath
 
-FORMAT_VERSION = "0003"
+FORMAT_VERSION = "0004"
 
 metadata = MetaData()
 
@@ -83,6 +83,7 @@ documents = Table(
     Column("unread", JSON(none_as_null=True)),
     Column("captured_at", Text),
     Column("ingested_at", Text),
+    Column("link", Text),
     UniqueConstraint("corpus_id", "doc_id"),
     Index("documents_by_change", "corpus_id", "seq", "chunks"),
     Index("documents_by_source", "corpus_id", "source"),
@@ -165,13 +166,30 @@ roots = Table(
     Column("error", Text),
 )
 
+# The repositories, sites, pages and buckets that `sync` follows.
+remotes = Table(
+    "remotes",
+    metadata,
+    Column("corpus_id", Id, primary_key=True),
+    Column("url", Text, primary_key=True, info=LONG),
+    Column("kind", Text, nullable=False),
+    Column("name", Text, nullable=False),
+    Column("labels", JSON, nullable=False),
+    Column("state", JSON, nullable=False),
+    Column("broken", JSON, nullable=False),
+    Column("complete", Boolean, nullable=False),
+    Column("error", Text),
+    Column("synced_at", Text),
+    Column("tried_at", Float, nullable=False),
+)
+
 # Every file, URL or upload that was read, or that failed.
 sources = Table(
     "sources",
     metadata,
     Column("corpus_id", Id, primary_key=True),
     Column("source", StoredPath, primary_key=True, info=LONG),
-    Column("root", StoredPath),
+    Column("root", StoredPath, info=LONG),
     Column("doc_id", Text),
     Column("labels", JSON, nullable=False),
     Column("stamp", Text),
@@ -181,7 +199,9 @@ sources = Table(
     Column("error", Text),
     Column("error_code", Text),
     Column("error_stamp", Text),
+    Column("properties", JSON(none_as_null=True)),
 )
+Index("sources_by_root", sources.c.corpus_id, sources.c.root)
 Index("sources_failed", sources.c.corpus_id, sources.c.source, sqlite_where=sources.c.error.is_not(None))
 
 # The labels of followed files that are no longer there, for when they return.

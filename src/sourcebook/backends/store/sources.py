@@ -50,6 +50,12 @@ class Source:
     error_code: str | None = None
     error_stamp: str | None = None
     """Set when trying again is pointless until this stamp of the file and the limits changes."""
+    properties: dict[str, Any] | None = None
+    """What a remote source said of it, such as when it was `modified`."""
+
+    @property
+    def is_followed_file(self) -> bool:
+        return self.root is not None and os.path.isabs(self.root)  # noqa: PTH117 (it may be a URL)
 
 
 def stamp_of(status: os.stat_result) -> str:
@@ -116,6 +122,11 @@ def at(view: View, path: str) -> dict[str, Source]:
     return named(view, [path]) | under(view, prefix_of(path))
 
 
+def of_root(view: View, root: str) -> dict[str, Source]:
+    rows = view.connection.execute(_SOURCES.where(sources.c.root == root), {"corpus": view.id})
+    return {row[0]: Source(*row) for row in rows}
+
+
 def holding(view: View, content_hash: str) -> str | None:
     """Return a source of this corpus whose document was read from those bytes."""
     query = _SOURCES.where(sources.c.content_hash == content_hash, sources.c.doc_id.is_not(None))
@@ -126,7 +137,8 @@ def holding(view: View, content_hash: str) -> str | None:
 def redacted(view: View) -> list[Source]:
     """Return the followed files that are read with their secrets redacted."""
     query = _SOURCES.where(sources.c.root.is_not(None), sources.c.labels["redact"].as_boolean())
-    return [Source(*row) for row in view.connection.execute(query, {"corpus": view.id})]
+    found = (Source(*row) for row in view.connection.execute(query, {"corpus": view.id}))
+    return [source for source in found if source.is_followed_file]
 
 
 def failed(view: View) -> list[Source]:

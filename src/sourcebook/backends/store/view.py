@@ -42,7 +42,7 @@ _POSTINGS = select(
 ).select_from(_JOINED)
 _PASSAGES = select(
     *chunks.c["id", "ordinal", "is_contents", "page", "terms", "text", "headings", "spans", "metadata"],
-    *documents.c["doc_id", "revision", "title", "stated_title", "source", "captured_at"],
+    *documents.c["doc_id", "revision", "title", "stated_title", "source", "captured_at", "link"],
     documents.c.metadata.label("document_metadata"),
 ).select_from(_JOINED)
 # Statements on the path of every search are built once: building one costs more than running it.
@@ -297,4 +297,5 @@ def _passage(row: AnyRow) -> Passage:
         row.document_metadata | row.metadata,
         _chunk(row),
         row.terms,
+        row.link,
     )

@@ -15,6 +15,7 @@ from sourcebook.backends.store import absences
 from sourcebook.backends.store.database import batches, lock, upsert
 from sourcebook.backends.store.focus import PUT_PREFIX, Viewpoint, admit, focus_on
 from sourcebook.backends.store.rows import (
+    HELD_OUT,
     PLAIN_FIELDS,
     CorpusKey,
     NewDocument,
@@ -32,6 +33,7 @@ from sourcebook.backends.store.schema import (
     jobs,
     originals,
     overtaken,
+    remotes,
     roots,
     sources,
     terms,
@@ -165,11 +167,16 @@ class Writer(View):
             update(documents).where(documents.c.id == old.id), _TOMBSTONE | {"seq": self.seq}
         )
         its = delete(sources).filter_by(corpus_id=self.id, source=old.source)
-        digest = old.source and self.connection.scalar(its.returning(sources.c.content_hash))
+        digest, root = self.connection.execute(its.returning(*sources.c["content_hash", "root"])).first() or (
+            None,
+            None,
+        )
         if not keep_following:
             self.unfollow(old.source or PUT_PREFIX + old.doc_id)
             if digest:
                 absences.erase_labels(self, old.doc_id, digest)
+            if root:
+                self.hold_out_of_remote(old.source, root)
         return True
 
     def admit(self, names: Iterable[str]) -> None:
@@ -180,11 +187,21 @@ class Writer(View):
             self.focus = focus_on(self.connection, self.id, viewpoint)
 
     def unfollow(self, name: str) -> None:
-        """Stop following a path, hold it out of the folders around it, and take it out of every focus."""
+        """Stop following a path or page, hold it out of the folders around it, and out of every focus."""
         self.connection.execute(delete(roots).filter_by(corpus_id=self.id, path=name))
-        self.connection.execute(delete(admissions).filter_by(corpus_id=self.id, name=name))
+        self.connection.execute(delete(remotes).filter_by(corpus_id=self.id, url=name, kind="page"))
+        is_followed = exists().where(remotes.c.corpus_id == self.id, remotes.c.url == name)  # A site's start.
+        self.connection.execute(
+            delete(admissions).filter_by(corpus_id=self.id, name=name).where(~is_followed)
+        )
         if os.path.isabs(name):  # noqa: PTH117 (it may be a URL)
             absences.hold_out(self, name)
+
+    def hold_out_of_remote(self, source: str, root: str) -> None:
+        """Keep syncs from reading a removed item again, if `root` is a remote that is still followed."""
+        if self.connection.scalar(select(remotes.c.url).filter_by(corpus_id=self.id, url=root)):
+            row = {"corpus_id": self.id, "source": source, "root": root, "labels": {}, "recipe": HELD_OUT}
+            self.connection.execute(insert(sources), row)
 
     def finish(self) -> None:
         """Save the statistics, and delete the vectors and originals that lost their last reference."""

@@ -1,11 +1,12 @@
-"""Brings the rows of format 0002 up to date, in a catalog or from an archive of version 1."""
+"""Brings the rows of older formats up to date, in a catalog or from an archive."""
 
 import json
 
-from sqlalchemy import Connection, delete, insert, select, update
+from sqlalchemy import Connection, delete, insert, or_, select, update
 
+from sourcebook.backends.store.database import now
 from sourcebook.backends.store.rows import UPLOAD_PREFIX, numbered
-from sourcebook.backends.store.schema import admissions, documents, properties, sources
+from sourcebook.backends.store.schema import admissions, documents, properties, remotes, sources
 from sourcebook.text.limits import normal_id
 
 
@@ -13,6 +14,18 @@ def upgrade_rows(connection: Connection) -> None:
     _move_admissions(connection)
     _compose_ids(connection)
     _compose_upload_names(connection)
+
+
+def follow_urls(connection: Connection) -> None:
+    """Make each stored web page a source of its own, so that `sync` refreshes it."""
+    is_url = or_(sources.c.source.startswith("http://"), sources.c.source.startswith("https://"))
+    is_stored = (documents.c.corpus_id == sources.c.corpus_id) & (documents.c.doc_id == sources.c.doc_id)
+    pages = select(*sources.c["corpus_id", "source"], documents.c.ingested_at).join(documents, is_stored)
+    blank = {"kind": "page", "name": "", "labels": {}, "state": {}, "broken": {}, "complete": True}
+    for corpus_id, url, read_at in connection.execute(pages.where(is_url)).all():
+        own = {"corpus_id": corpus_id, "url": url, "synced_at": read_at, "tried_at": now(connection)}
+        connection.execute(insert(remotes), blank | own)
+        connection.execute(update(sources).filter_by(corpus_id=corpus_id, source=url).values(root=url))
 
 
 def _move_admissions(connection: Connection) -> None:
