@@ -68,9 +68,12 @@ class Parsed:
         title: The title that its content states, or an empty string. Never the file's name.
         page_count: Its number of pages, slides or sheets, if the format has them.
         unread: The parts that could not be read. They are reported as gaps.
+        properties: What the file says of itself, such as `date`, `modified`, `tags` or `author`. Values are
+            texts, numbers, dates or lists of those. They become the document's metadata.
     """
 
     blocks: list[Block]
     title: str = ""
     page_count: int | None = None
     unread: list[Unread] = field(default_factory=list)
+    properties: dict[str, object] = field(default_factory=dict)
