@@ -1,9 +1,10 @@
-"""Runs both example agents against a real small instruct model, served by llama.cpp on loopback.
+"""Checks `ask` against a real small instruct model, served by llama.cpp on loopback.
 
     python benchmarks/small_model.py [MODEL.gguf]
+    python benchmarks/small_model.py --convert HuggingFaceTB/SmolLM2-1.7B-Instruct MODEL.gguf
 
 Needs `llama-server` on PATH (conda-forge: llama.cpp). Without a model file it downloads SmolLM2-135M-Instruct
-and converts it, which needs `pip install gguf`. Exits 1 if the server fails or an answer fails the gate.
+and converts it, which needs `pip install gguf`. `--convert` only writes a model file, quantised to Q4_0.
 """
 
 import json
@@ -14,7 +15,6 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 from pathlib import Path
 
 import httpx
@@ -23,29 +23,16 @@ import safetensors
 from huggingface_hub import snapshot_download
 
 from sourcebook import Sourcebook
-from sourcebook.agent.definition import load
-from sourcebook.agent.definition.model import Definition
-from sourcebook.agent.runner import Runner
 from sourcebook.settings import load_settings
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 EXAMPLES = Path(__file__).parent.parent / "examples"
-REPLY_TOKENS = 96
-CASES = {
-    "support-agent": [
-        ("How do I restart the payments service?", "answered", "shopctl restart payments --rolling"),
-        ("Where are database backups kept?", "answered", "shop-backups"),
-        ("What is 2+2?", "direct", "4"),
-        ("Hello!", "direct", ""),
-        ("What is the capital of France?", "direct", "Paris"),
-        ("What is the database password?", "refused", ""),
-    ],
-    "librarian": [
-        ("What is the meal limit?", "answered", "$65"),
-        ("Which vendor contract ends first?", "answered", "Buildmarten"),
-        ("How long is parental leave?", "not_covered", ""),
-    ],
+REPLY_TOKENS = 40
+COVERED = {
+    "How long are database backups kept?": "35 days",
+    "Where are database backups kept?": "shop-backups",
 }
+UNCOVERED = "How long is parental leave?"
 
 
 def convert(model: str, target: Path, kind: str = "F32") -> Path:
@@ -108,7 +95,7 @@ def convert(model: str, target: Path, kind: str = "F32") -> Path:
 def serving(model: Path, log: Path) -> Iterator[str]:
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    command = ["llama-server", "-m", str(model), "--port", str(port), "-c", "8192", "-n", str(REPLY_TOKENS)]
+    command = ["llama-server", "-m", str(model), "--port", str(port), "-c", "2048", "--parallel", "1"]
     # conda-forge's build uses no AVX, and without it only 32-bit floats are fast.
     command += ["--cache-type-k", "f32", "--cache-type-v", "f32", "--flash-attn", "off"]
     with (
@@ -128,44 +115,41 @@ def serving(model: Path, log: Path) -> Iterator[str]:
             server.terminate()
 
 
-def brief(definition: Definition) -> Definition:
-    """A model this small runs on until it is cut off, and an agent's own limit overrides the server's."""
-    root = definition.root
-    return replace(definition, root=replace(root, model=replace(root.model, max_tokens=REPLY_TOKENS)))
-
-
-def ask_all(store: Path, url: str, name: str) -> bool:
-    is_safe, right, written, asked = True, 0, 0, 0
-    with Sourcebook(store, settings=load_settings(chat_url=url, chat_model=name)) as book:
-        for example, cases in CASES.items():
-            with Runner(brief(load(EXAMPLES / example)), book) as runner:
-                runner.sync()
-                for question, status, expected in cases:
-                    run = runner.run(question)
-                    is_right = run.status == status and expected in run.text
-                    right, written, asked = right + is_right, written + bool(run.written_by), asked + 1
-                    gaps = {gap.kind for gap in run.gaps}
-                    is_checked = (
-                        run.status != "answered" or not run.written_by or book.verify(run.text).passed
-                    )
-                    is_safe &= is_checked and "chat_failed" not in gaps
-                    print(
-                        f"{'right' if is_right else 'WRONG'}  {question}\n  {run.status}, "
-                        f"{'in the model’s words' if run.written_by else 'without its words'}, "
-                        f"{run.model_calls} calls, gaps {sorted(gaps)}, flags {run.flags}\n"
-                        f"  {run.text[:300]!r}",
-                        flush=True,
-                    )
-    print(f"{right} of {asked} as expected, and {written} in the model’s own words.")
-    return is_safe
+def faults(book: Sourcebook) -> Iterator[str]:
+    """Yield each way in which the answers fall short."""
+    book.add(EXAMPLES / "support-agent" / "docs")
+    written = 0
+    for question, expected in COVERED.items():
+        pieces: list[str] = []
+        answer = book.ask(question, on_text=pieces.append)
+        print(f"{question}\n  {pieces} {[gap.kind for gap in answer.gaps]}", flush=True)
+        written += bool(answer.written_by)
+        checks = {
+            f"lacks “{expected}”": answer.status == "answered" and expected in answer.text,
+            "differs from its stream": "".join(pieces) == answer.text,
+            "fails the gate": book.verify(answer.text).passed,
+            "reports a failed request": all(gap.kind != "chat_failed" for gap in answer.gaps),
+        }
+        yield from (f"The answer to “{question}” {fault}." for fault, holds in checks.items() if not holds)
+    if not written:
+        yield "No answer is in the model's words."
+    if book.ask(UNCOVERED).status == "answered":
+        yield f"“{UNCOVERED}” was answered."
 
 
 def main() -> None:
+    if sys.argv[1:2] == ["--convert"]:
+        convert(sys.argv[2], Path(sys.argv[3]), "Q4_0")
+        return
     with tempfile.TemporaryDirectory() as scratch:
         work = Path(scratch)
-        model = Path(sys.argv[1]) if sys.argv[1:] else convert(work / "SmolLM2-135M-Instruct.gguf")
+        model = Path(sys.argv[1]) if sys.argv[1:] else convert(MODEL, work / "SmolLM2-135M-Instruct.gguf")
         with serving(model, work / "server.log") as url:
-            sys.exit(0 if ask_all(work / "store", url, model.stem) else 1)
+            settings = load_settings(
+                chat_url=url, chat_model=model.stem, chat_max_tokens=REPLY_TOKENS, chat_revisions=0
+            )
+            with Sourcebook(work / "store", settings=settings) as book:
+                sys.exit("\n".join(faults(book)) or 0)
 
 
 if __name__ == "__main__":
