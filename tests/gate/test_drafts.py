@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sourcebook.answers.gate import Evidence, is_honest_miss, prune, verify
+from sourcebook.answers.gate import Evidence, verify
 from sourcebook.backends.models.registry import Models
 from sourcebook.errors import InvalidArgumentError, ModelError, TooLargeError
 from sourcebook.settings import Settings
@@ -200,7 +200,6 @@ def test_a_quoted_row_keeps_its_header(run):
 )
 def test_an_honest_miss_passes(run, draft):
     assert run(draft).passed
-    assert is_honest_miss(draft)
 
 
 @pytest.mark.parametrize(
@@ -223,25 +222,6 @@ def test_an_honest_miss_passes(run, draft):
 )
 def test_a_fact_tucked_into_a_miss_a_heading_or_a_source_line_fails(run, draft):
     assert not run(draft).passed
-    assert not is_honest_miss(draft)
-
-
-@pytest.mark.parametrize(
-    ("draft", "kept"),
-    [
-        (f"Hotels cost $9 [1]. {ALCOHOL} [1].", f"{ALCOHOL} [1]."),
-        (f"{ALCOHOL}. Hotels cost $9 [1].", f"{ALCOHOL}. [1]"),
-        (f"Rules:\n- Hotels cost $9 [1]\n- {ALCOHOL} [1]\n- Cars cost $8 [1]", f"Rules:\n- {ALCOHOL} [1]"),
-        (
-            f"{ALCOHOL} [1].\n\nRun this:\n```\nrm -r /\n```\n[2]\n\nHope this helps!",
-            f"{ALCOHOL} [1].\n\nHope this helps!",
-        ),
-        ("Rules:\n- Hotels cost $9 [1]", ""),
-    ],
-)
-def test_pruning_drops_what_failed_and_leaves_a_draft_that_passes(run, draft, kept):
-    assert prune(draft, run(draft)) == kept
-    assert not kept or run(kept).passed
 
 
 def test_bad_input_is_refused(run, models):
@@ -285,7 +265,7 @@ def test_no_debris_breaks_the_gate_or_hides_a_false_figure(models, debris):
     draft = f"Meals are capped at $75 a day [1].\n\n{debris}"
     verdict = verify(draft, models, evidence=[*EVIDENCE, Evidence("3", debris)])
     assert not verdict.passed
-    assert "$75" not in prune(draft, verdict)
+    assert all(claim.status != "supported" for claim in verdict.claims if "$75" in claim.text)
 
 
 @pytest.mark.parametrize(

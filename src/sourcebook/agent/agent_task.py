@@ -103,7 +103,7 @@ class AgentTask:
         elif not self.can_search:
             self._call_best_tool(question, self.offers("documents", None))
         elif not self.retrieval.rounds:
-            self.retrieval.run_rounds(without_urls(question), rewrites, self._part.doc_id)
+            self.retrieval.run_rounds(without_urls(question), rewrites, self._part.follow_up)
             if self.retrieval.missed and "://" not in question:
                 # Routing rules miss many ways of asking about a live system or about oneself.
                 likely = [

@@ -1,8 +1,10 @@
 """Decides what is shown for a part: the model's answer if it passes its checks, else quotations or a miss."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 
 from sourcebook.agent import decisions, tool_results
 from sourcebook.agent.agent_task import AgentTask
@@ -10,12 +12,13 @@ from sourcebook.agent.decisions import DecisionResult
 from sourcebook.agent.records import origin_of
 from sourcebook.agent.team import Team
 from sourcebook.answers import gate
-from sourcebook.answers.extractive.answer import NOT_COVERED, UNCERTAIN
-from sourcebook.answers.generative import INSTRUCTIONS, Checker, gate_is_ready
+from sourcebook.answers.checked_draft import CheckedDraft
+from sourcebook.answers.extractive.answer import UNCERTAIN
+from sourcebook.answers.generative import INSTRUCTIONS, gate_is_ready, is_answer
 from sourcebook.answers.tables.answering import TableQuestion
 from sourcebook.backends.models.chat import Turn
 from sourcebook.errors import ModelError, TooLargeError
-from sourcebook.records import Answer, Gap, Verdict
+from sourcebook.records import Answer, Claim, Gap, Hit
 from sourcebook.search.engine import model_gap
 from sourcebook.search.request import Within
 
@@ -28,16 +31,14 @@ _MISSES = {
 }
 
 
-class AnswerChecker(Checker):
+class AnswerChecker:
     """Runs the gate and the root agent's `post_output` skills, and records their findings in the trace."""
 
     def __init__(self, agent_task: AgentTask) -> None:
         self._task, self._context, self._state = agent_task, agent_task.context, agent_task.context.state
-        super().__init__(self._state.book.models, self._context.shown, self._state.gaps)
+        self.models, self.shown, self.gaps = self._state.book.models, self._context.shown, self._state.gaps
         self._question = self._context.part.question
         self._attempts = 0
-        self._failed: Counter[str] = Counter()
-        """The failed claims of the last draft that had any, counted by status."""
         self._objections: list[DecisionResult] = []
         self._put_to_tables: TableQuestion | None = None
 
@@ -90,20 +91,60 @@ class AnswerChecker(Checker):
         if first is None or not self.shown.hits:
             return None
 
-        def write(turns: Sequence[Turn]) -> str | None:
-            if not turns:
-                return first
-            state.trace.note("revision", agent_task.agent.id, "The draft went back with its faults")
-            return agent_task.rewrite(INSTRUCTIONS, task, turns)
-
-        answer = self.answer(write, decisions.max_revisions(state, agent_task.agent))
+        draft, failed = self._best_draft(first, partial(agent_task.rewrite, INSTRUCTIONS, task))
+        self.gaps += draft.gaps
         state.flags += map(str, self._objections)
-        if self._failed and (self.is_pruned or not answer):
-            state.flags.append(f"[gate]: statements withheld: {_format_counts(self._failed)}.")
-        if not answer or answer.status != "answered":
-            return answer and self._miss(model_declined=True)
-        state.claims += self.claims
-        return replace(answer, written_by=state.model_name(agent_task.agent.model))
+        if withheld := Counter[str](claim.status for claim in (draft.failed if draft.text else failed)):
+            state.flags.append(f"[gate]: statements withheld: {_format_counts(withheld)}.")
+        if not draft.text:
+            return None
+        state.claims += draft.claims
+        return Answer(
+            "answered", draft.text, draft.citations, written_by=state.model_name(agent_task.agent.model)
+        )
+
+    def _best_draft(
+        self, first: str, rewrite: Callable[[list[Turn]], str | None]
+    ) -> tuple[CheckedDraft, list[Claim]]:
+        """Return the latest draft with an answer that the checks accept, and the claims that failed last."""
+        best, failed, turns = (
+            CheckedDraft(self.models, self.shown, self._answers),
+            list[Claim](),
+            list[Turn](),
+        )
+        text: str | None = first
+        for left in reversed(range(decisions.max_revisions(self._state, self._task.agent) + 1)):
+            if text is None:
+                break
+            draft = CheckedDraft(self.models, self.shown, self._answers)
+            with self._gate_step() as claims:
+                draft.read(text, is_whole=True)
+                claims += draft.claims + draft.failed
+            objection = self._objection(draft.text) if draft.text else ""
+            best, failed = draft if draft.text and not objection else best, draft.failed or failed
+            if not (left and (objection or draft.failed)):
+                break
+            self._state.trace.note("revision", self._task.agent.id, "The draft went back with its faults")
+            turns += [Turn("assistant", text), Turn("user", objection or draft.feedback)]
+            text = rewrite(turns)
+        return best, failed
+
+    def _answers(self, text: str, source: Hit) -> bool:
+        """A passage must answer the user's question, or a query that the model derived from it.
+
+        A tool's result was fetched for this very question.
+        """
+        rounds = [
+            search
+            for retrieval in self._context.retrievals.values()
+            for searches in retrieval.rounds.values()
+            for search in searches
+            if any(hit.citation == source.citation for hit in search.hits)
+        ]
+        engine = self._state.book.services.engine()
+        return not rounds or any(
+            one.is_overview or is_answer(engine, one.inquiry, text, source) for one in rounds
+        )
 
     def quoted(self) -> Answer:
         """Return an answer made of quotations, or a miss. No text from a model is used."""
@@ -116,16 +157,10 @@ class AnswerChecker(Checker):
         except ModelError as error:
             answer = None
             self.gaps.append(model_gap("What the tools returned was not read.", error))
-        return self._check_quotations(answer) if answer else self._miss(model_declined=False)
+        return self._check_quotations(answer) if answer else self._miss()
 
-    def verify(self, draft: str) -> Verdict:
-        verdict = self._run_gate(draft, self.shown.evidence)
-        failed = Counter[str](claim.status for claim in verdict.claims if claim.status not in gate.PASSING)
-        self._failed = failed or self._failed
-        return verdict
-
-    def objection(self, answer: Answer) -> str:
-        case = {"question": self._question, "answer": answer.text, "evidence": self._context.evidence}
+    def _objection(self, answer: str) -> str:
+        case = {"question": self._question, "answer": answer, "evidence": self._context.evidence}
         self._objections = decisions.failed_checks(self._state, self._task.agent, "post_output", **case)
         return decisions.feedback(self._objections) if self._objections else ""
 
@@ -135,7 +170,10 @@ class AnswerChecker(Checker):
             self.shown.add(hit)
         evidence = list(dict.fromkeys(map(gate.Evidence.from_hit, answer.citations)))
         try:
-            if not self._run_gate(answer.text, evidence).passed:
+            with self._gate_step() as claims:
+                verdict = gate.verify(answer.text, self.models, evidence=evidence)
+                claims += verdict.claims
+            if not verdict.passed:
                 self._state.flags.append("[gate]: a quotation was withheld.")
                 return Answer("uncertain", UNCERTAIN, closest=answer.citations)
         except (ModelError, TooLargeError) as error:
@@ -146,7 +184,7 @@ class AnswerChecker(Checker):
 
     def _if_checks_pass(self, answer: Answer) -> Answer:
         """Withhold a quoted or computed answer that fails a required check."""
-        self.objection(answer)
+        self._objection(answer.text)
         self._state.flags += map(str, self._objections)
         # Such an answer is grounded by how it was made, so only the grounding check may lack a verdict.
         is_failed = any(
@@ -154,17 +192,19 @@ class AnswerChecker(Checker):
         )
         return Answer("uncertain", WITHHELD) if is_failed else answer
 
-    def _run_gate(self, text: str, evidence: list[gate.Evidence]) -> Verdict:
+    @contextmanager
+    def _gate_step(self) -> Iterator[list[Claim]]:
+        """Record in the trace the claims that are added to the list."""
         self._attempts += 1
         with self._state.trace.step("gate", self._task.agent.id, attempt=self._attempts) as step:
-            verdict = gate.verify(text, self.models, evidence=evidence)
-            counts = Counter[str](claim.status for claim in verdict.claims)
-            step.summary = f"{'Passed' if verdict.passed else 'Failed'}: {_format_counts(counts)}"
-            step.detail |= {"passed": verdict.passed, "claims": dict(counts)}
-        return verdict
+            claims: list[Claim] = []
+            yield claims
+            counts = Counter[str](claim.status for claim in claims)
+            passed = all(status in gate.PASSING for status in counts)
+            step.summary = f"{'Passed' if passed else 'Failed'}: {_format_counts(counts) or 'no answer'}"
+            step.detail |= {"passed": passed, "claims": dict(counts)}
 
-    def _miss(self, *, model_declined: bool) -> Answer:
-        """Return the answer for a miss. `model_declined` means that the model read the passages in vain."""
+    def _miss(self) -> Answer:
         context = self._context
         if context.part.route in _MISSES:
             is_sure = context.part.route == "memory" and context.has_hits_from("memory")
@@ -178,7 +218,7 @@ class AnswerChecker(Checker):
         found = context.user_rounds[0].quoted
         if found.status == "answered":
             return Answer("uncertain", UNCERTAIN, closest=found.citations)
-        return replace(found, status="not_covered", text=NOT_COVERED) if model_declined else found
+        return found
 
 
 def _format_counts(counts: Counter[str]) -> str:

@@ -9,6 +9,8 @@ from sourcebook.agent.definition.model import AgentNode
 from sourcebook.agent.run_state import RunState
 from sourcebook.answers.extractive.answer import quoted_answer
 from sourcebook.answers.extractive.inquiry import Inquiry, retrieve
+from sourcebook.answers.follow_ups import Standalone
+from sourcebook.answers.overviews import overview
 from sourcebook.answers.prompt_context import PromptPassages, planted_gap
 from sourcebook.answers.prompt_injection import without_instructions
 from sourcebook.answers.question import understand
@@ -16,6 +18,7 @@ from sourcebook.answers.relevance.judge import assess
 from sourcebook.backends.models.chat import Turn
 from sourcebook.core.book import Sourcebook
 from sourcebook.records import Answer, Hit
+from sourcebook.search.engine import Engine
 from sourcebook.search.ranking import Found
 from sourcebook.search.request import Within
 from sourcebook.text.sentences import sentences
@@ -46,6 +49,8 @@ class SearchRound:
     """What `ask` would answer. Its status is the grade of the round."""
     hits: list[Hit]
     """The hits that are relevant enough to show to the model."""
+    is_overview: bool = False
+    """Whether `quoted` is a summary or a comparison."""
 
 
 @dataclass
@@ -69,10 +74,10 @@ class Retrieval:
             for rounds_so_far in self.rounds.values()
         )
 
-    def run_rounds(self, question: str, rewrites: tuple[str, ...], doc_id: str | None) -> None:
+    def run_rounds(self, question: str, rewrites: tuple[str, ...], follow_up: Standalone | None) -> None:
         """Search until a round answers or the rounds run out. Several `rewrites` are separate sub-queries.
 
-        The document `doc_id` is searched first, and that round is kept only if it answers.
+        A follow-up's document is searched first, and that round is kept if it answers or no other may.
         """
         book = self.state.book
         snapshot = _snapshot_for(book, question)
@@ -80,15 +85,21 @@ class Retrieval:
         if names_snapshot(question):
             attempts.reverse()
         attempts += [(simplified, book)] if (simplified := _simplified(question)) != question.strip() else []
-        if doc_id and (first := self._search(question, question, book, doc_id)).quoted.status == "answered":
-            self.user_round = first
-        elif doc_id:
+        if follow_up and follow_up.doc_id:
+            first = self._search(question, question, book, follow_up.doc_id)
+            if first.quoted.status == "answered" or follow_up.is_about_document:
+                self.user_round = first
+                return
             self.rounds[question].pop()
         for query, where in attempts:
             if self._needs_round(question):
                 found = self._search(question, query, where)
                 if not self.user_round or found.quoted.status == "answered":
                     self.user_round = found
+        if not (self.user_round and self.user_round.is_overview):
+            self._run_rewrites(question, rewrites)
+
+    def _run_rewrites(self, question: str, rewrites: tuple[str, ...]) -> None:
         for sub_query in rewrites if len(rewrites) > 1 else [question]:
             wording = sub_query if len(rewrites) > 1 else next(iter(rewrites), None)
             while self._needs_round(sub_query):
@@ -96,7 +107,7 @@ class Retrieval:
                     wording = self._reworded(sub_query)
                 if not wording or self._earlier_round(wording):
                     break
-                self._search(sub_query, wording, book)
+                self._search(sub_query, wording, self.state.book)
 
     def search(self, query: str) -> SearchRound | None:
         """Run a model's search as a round of the closest sub-query. Return None if it has none left."""
@@ -128,29 +139,44 @@ class Retrieval:
     def _search(self, sub_query: str, query: str, book: Sourcebook, doc_id: str | None = None) -> SearchRound:
         state, engine, done = self.state, book.services.engine(), self.rounds.setdefault(sub_query, [])
         with state.trace.step("retrieval", self.agent.id, query=query, round=len(done) + 1) as step:
-            inquiry = retrieve(engine, query, query, Within(doc_id=doc_id))
-            hits = [engine.hit(found, inquiry.ranking.query) for found in inquiry.found]
-            quoted = quoted_answer(engine, [replace(inquiry, found=list(map(_screened, inquiry.found)))])
-            stored = {hit.citation: hit for hit in hits}
-            quoted = replace(
-                quoted,
-                citations=[self._with_stored_text(hit, stored) for hit in quoted.citations],
-                closest=[self._with_stored_text(hit, stored) for hit in quoted.closest],
-            )
-            best = inquiry.found[: state.definition.top_k or TOP_K]
-            keeps = [True] * len(best)
-            if quoted.status == "not_covered":
-                _, keeps = assess(engine, replace(inquiry.ranking, found=best))
-            kept = zip(hits, best, keeps, strict=False)
-            relevant = [(hit, found.passage) for hit, found, keep in kept if keep]
-            for hit, passage in relevant:
-                self.shown.add(hit, passage, self.tool)
+            within = Within(doc_id=doc_id)
+            found = self._overview(engine, query, within) or self._passages(engine, query, within)
+            if found.hits:
                 state.origins_read.add("documents")
-            judgement, pins = _JUDGEMENTS[quoted.status], [hit.pin for hit, _ in relevant]
+            judgement, pins = _JUDGEMENTS[found.quoted.status], [hit.pin for hit in found.hits]
             step.summary = f"Round {len(done) + 1}, “{query}”: {judgement}, {len(pins)} passages"
             step.detail |= {"judgement": judgement, "pins": pins}
-        done.append(SearchRound(query, inquiry, quoted, [hit for hit, _ in relevant]))
-        return done[-1]
+        done.append(found)
+        return found
+
+    def _overview(self, engine: Engine, query: str, within: Within) -> SearchRound | None:
+        found = overview(engine, query, within)
+        hits = found.answer.citations if found else []
+        if not found or not hits or any(hit.quote != without_instructions(hit.quote or "") for hit in hits):
+            return None
+        for hit in hits:
+            self.shown.add_quoted(hit, self.tool)
+        distinct = list({hit.citation: hit for hit in hits}.values())
+        return SearchRound(query, found.inquiries[0], found.answer, distinct, is_overview=True)
+
+    def _passages(self, engine: Engine, query: str, within: Within) -> SearchRound:
+        inquiry = retrieve(engine, query, query, within)
+        hits = [engine.hit(found, inquiry.ranking.query) for found in inquiry.found]
+        quoted = quoted_answer(engine, [replace(inquiry, found=list(map(_screened, inquiry.found)))])
+        stored = {hit.citation: hit for hit in hits}
+        quoted = replace(
+            quoted,
+            citations=[self._with_stored_text(hit, stored) for hit in quoted.citations],
+            closest=[self._with_stored_text(hit, stored) for hit in quoted.closest],
+        )
+        best = inquiry.found[: self.state.definition.top_k or TOP_K]
+        keeps = [True] * len(best)
+        if quoted.status == "not_covered":
+            _, keeps = assess(engine, replace(inquiry.ranking, found=best))
+        relevant = [(hit, found.passage) for hit, found, keep in zip(hits, best, keeps, strict=False) if keep]
+        for hit, passage in relevant:
+            self.shown.add(hit, passage, self.tool)
+        return SearchRound(query, inquiry, quoted, [hit for hit, _ in relevant])
 
     def _with_stored_text(self, hit: Hit, stored: dict[str, Hit]) -> Hit:
         """Return the hit with its stored text and pin, which screening for injected instructions changed."""

@@ -8,11 +8,11 @@ import regex
 
 from sourcebook.agent import direct_answers
 from sourcebook.agent.definition.model import AgentNode
-from sourcebook.agent.follow_ups import Standalone, standalone
 from sourcebook.agent.retrieval import is_faithful, names_snapshot
 from sourcebook.agent.run_state import RunState
 from sourcebook.agent.tool_calls import can_search, server_tools
 from sourcebook.agent.tool_selection import REMEMBER_REQUEST, match_count
+from sourcebook.answers.follow_ups import Standalone, standalone
 from sourcebook.answers.question import MAX_PARTS, split_parts, understand
 from sourcebook.backends.models.chat import Turn
 from sourcebook.text.terms import content_terms
@@ -67,8 +67,8 @@ class QuestionPart:
     route: Route = "documents"
     queries: tuple[str, ...] = ()
     """The model's search queries. One is a rewrite, and several are sub-queries."""
-    doc_id: str | None = None
-    """For a follow-up, the document to search first."""
+    follow_up: Standalone | None = None
+    """It may name a document to search first."""
 
 
 def route_question(state: RunState, question: str) -> list[QuestionPart]:
@@ -76,7 +76,7 @@ def route_question(state: RunState, question: str) -> list[QuestionPart]:
     root, parts = state.definition.root, []
     for at, (typed, alone) in enumerate(_split(question)):
         rewritten = Standalone(alone) if at else standalone(typed, state.history)
-        part = QuestionPart(typed, rewritten.question, doc_id=rewritten.doc_id)
+        part = QuestionPart(typed, rewritten.question, follow_up=rewritten)
         if part.question != typed:
             state.trace.note("rewrite", root.id, f"Read as: {part.question}", question=part.question)
         with state.trace.step("route", root.id) as step:

@@ -25,14 +25,12 @@ from sourcebook.agent.token_memory import TokenMemory
 from sourcebook.agent.trace import Listener, Trace
 from sourcebook.agent.waiting_calls import WaitingCall, WaitingCalls
 from sourcebook.answers.ask import check_question
+from sourcebook.answers.follow_ups import recent
 from sourcebook.core.book import Sourcebook
 from sourcebook.errors import StoreError
 from sourcebook.records import Answer, Gap, IngestReport, Token
-from sourcebook.text.limits import check_text
 from sourcebook.text.sentences import sentences
 
-REMEMBERED_EXCHANGES = 6
-EXCHANGE_CHARS = 4000
 KEPT_OUTCOMES = 100
 
 
@@ -112,16 +110,9 @@ class Runner:
             listener: A function that is called with each step of the trace as it ends.
         """
         check_question(question)
-        recent = [
-            Exchange(
-                *(
-                    check_text("The history", text)[:EXCHANGE_CHARS]
-                    for text in (exchange.question, exchange.answer)
-                )
-            )
-            for exchange in history[-REMEMBERED_EXCHANGES:]
-        ]
-        return self._run_traced(question, recent, token, listener, lambda state: _respond(state, question))
+        return self._run_traced(
+            question, recent(history), token, listener, lambda state: _respond(state, question)
+        )
 
     def confirm(
         self, confirmation_id: str, *, token: Token | None = None, listener: Listener | None = None

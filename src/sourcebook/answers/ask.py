@@ -1,16 +1,18 @@
 """Composes an answer: a value computed from a table, a chat model's checked text, or else quotations."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
 from sourcebook.answers.extractive.answer import NOT_COVERED, PARTLY_ANSWERED, UNCERTAIN, quoted_answer
 from sourcebook.answers.extractive.inquiry import Inquiry, retrieve
+from sourcebook.answers.follow_ups import recent, standalone
+from sourcebook.answers.overviews import overview
 from sourcebook.answers.question import split_parts
 from sourcebook.answers.tables.answering import TableQuestion
 from sourcebook.answers.tables.routing import quotes_rows
 from sourcebook.errors import ChatError, InvalidArgumentError
-from sourcebook.records import Answer, AnswerStatus, AnswerValue, Gap
+from sourcebook.records import Answer, AnswerStatus, AnswerValue, Exchange, Gap
 from sourcebook.search.engine import Engine
 from sourcebook.search.request import Within
 from sourcebook.settings import Settings
@@ -20,34 +22,83 @@ from sourcebook.text.terms import words
 _NOT_COVERED_BY_SELECTION = "The documents do not cover this within your selection."
 
 
-def compose_answer(engine: Engine, settings: Settings, question: str, within: Within) -> Answer:
-    """Answer each part of the question from a table, or else from the passages that are found for it."""
-    composer = _Composer(engine, settings, within)
-    parts = split_parts(question)
-    on_tables = [TableQuestion(engine, *part, within, composer.gaps) for part in parts]
-    computed = list(map(composer.from_tables, on_tables))
-    answer = composer.from_passages(question, parts) if len(parts) > 1 and not any(computed) else None
-    if not answer or (
-        any(map(quotes_rows, answer.citations)) and any(one.is_about_a_table for one in on_tables)
-    ):
-        answers = [
-            one.settle(found, partial(composer.from_passages, part[1], [part]))
-            for part, one, found in zip(parts, on_tables, computed, strict=True)
-        ]
-        answer = _joined([typed for typed, _ in parts], answers)
-    return with_notes(answer, composer.inquiries, composer.gaps)
+def compose_answer(
+    engine: Engine,
+    settings: Settings,
+    question: str,
+    within: Within,
+    history: Sequence[Exchange] = (),
+    on_text: Callable[[str], object] | None = None,
+) -> Answer:
+    """Answer each part of the question from a table, or else from the passages that are found for it.
+
+    `on_text` is given the answer's text in pieces, each as soon as it is certain.
+    """
+    sent = 0
+
+    def show(text: str) -> None:
+        nonlocal sent
+        if on_text and len(text) > sent:
+            on_text(text[sent:])
+            sent = len(text)
+
+    asked = standalone(question, recent(history))
+    composer = None
+    if asked.doc_id and within.doc_id is None:
+        composer = _Composer(engine, settings, asked.question, replace(within, doc_id=asked.doc_id))
+    if not composer or not (composer.is_answered or asked.is_about_document):
+        composer = _Composer(engine, settings, asked.question, within)
+    answer = with_notes(composer.written(show), composer.inquiries, composer.gaps)
+    show(answer.text)
+    return answer
 
 
 class _Composer:
-    """Uses the chat model if there is one, until it fails."""
+    """Computes or quotes an answer, which a chat model may then rewrite. The model is used until it fails."""
 
-    def __init__(self, engine: Engine, settings: Settings, within: Within) -> None:
+    def __init__(self, engine: Engine, settings: Settings, question: str, within: Within) -> None:
         self._engine, self._settings, self._within = engine, settings, within
         self._uses_chat = bool(settings.chat_url or settings.chat_model)
         self.gaps: list[Gap] = []
         self.inquiries: list[Inquiry] = []
+        self._quoted: dict[str, tuple[Answer, Inquiry | None]] = {}
+        """By question, what a chat model may rewrite."""
+        self._parts = parts = split_parts(question)
+        on_tables = [TableQuestion(engine, *part, within, self.gaps) for part in parts]
+        computed = list(map(self._from_tables, on_tables))
+        is_about_a_table = any(one.is_about_a_table for one in on_tables)
+        if len(parts) > 1 and not (any(computed) or self._uses_chat):
+            self._answers = [self._from_passages(parts)]
+            if not (is_about_a_table and any(map(quotes_rows, self._answers[0].citations))):
+                return
+        self._answers = [
+            one.settle(found, partial(self._for_part, *part))
+            for part, one, found in zip(parts, on_tables, computed, strict=True)
+        ]
 
-    def from_tables(self, part: TableQuestion) -> Answer | None:
+    @property
+    def is_answered(self) -> bool:
+        return any(answer.status == "answered" for answer in self._answers)
+
+    def written(self, show: Callable[[str], None]) -> Answer:
+        """Return the whole answer. `show` is given its text so far, unless its opening is still in doubt."""
+        typed, answers = [typed for typed, _ in self._parts], self._answers
+        is_steady = (len(answers) == 1 or all(answer.status == "answered" for answer in answers)) and not any(
+            hit.notice for answer in answers for hit in answer.citations + answer.closest
+        )
+        done: list[Answer] = []
+
+        def show_part(text: str) -> None:
+            if is_steady and text:
+                show(_joined_text(typed, [*(answer.text for answer in done), text]))
+
+        for (_, question), answer in zip(self._parts, answers, strict=False):
+            quoted, inquiry = self._quoted.get(question, (None, None))
+            write = partial(self._rewritten, question, answer, inquiry, show_part)
+            done.append((self._by_chat(write) if answer is quoted else None) or answer)
+        return _joined(typed, done)
+
+    def _from_tables(self, part: TableQuestion) -> Answer | None:
         def by_model() -> Answer | None:
             from sourcebook.backends.models.chat import Chat
 
@@ -58,18 +109,28 @@ class _Composer:
         # A chat model reads a single row out in a sentence, which suits better than a query.
         return part.by_planner(lookups=not self._uses_chat) or self._by_chat(by_model)
 
-    def from_passages(self, question: str, parts: list[tuple[str, str]]) -> Answer:
-        if not self._uses_chat:
-            self._engine.models.load_entailment_ahead()
+    def _for_part(self, typed: str, question: str) -> Answer:
+        if found := overview(self._engine, question, self._within):
+            self.inquiries += found.inquiries
+            self._quoted[question] = found.answer, found.inquiry
+        else:
+            self._quoted[question] = self._from_passages([(typed, question)]), self.inquiries[-1]
+        return self._quoted[question][0]
+
+    def _from_passages(self, parts: list[tuple[str, str]]) -> Answer:
+        self._engine.models.load_entailment_ahead()
         inquiries = [retrieve(self._engine, *part, self._within) for part in parts]
         self.inquiries += inquiries
+        return quoted_answer(self._engine, inquiries)
 
-        def write() -> Answer | None:
-            from sourcebook.answers.generative import written_answer
+    def _rewritten(
+        self, question: str, quoted: Answer, inquiry: Inquiry | None, show: Callable[[str], None]
+    ) -> Answer:
+        from sourcebook.answers.generative import Writer
+        from sourcebook.backends.models.chat import Chat
 
-            return written_answer(self._engine, self._settings, question, inquiries, self.gaps)
-
-        return self._by_chat(write) or quoted_answer(self._engine, inquiries)
+        writer, chat = Writer(self._engine, quoted, inquiry, self.gaps), Chat(self._settings, self.gaps)
+        return writer.answer(chat, question, self._settings.chat_revisions, show)
 
     def _by_chat(self, write: Callable[[], Answer | None]) -> Answer | None:
         try:
@@ -86,13 +147,10 @@ def _joined(questions: list[str], answers: list[Answer]) -> Answer:
         return answers[0]
     statuses = {answer.status for answer in answers}
     order: tuple[AnswerStatus, ...] = ("answered", "uncertain", "not_covered")
-    paragraphs = [PARTLY_ANSWERED] if "answered" in statuses and len(statuses) > 1 else []
-    paragraphs += (
-        f"“{' '.join(one.split())}”\n\n{answer.text}" for one, answer in zip(questions, answers, strict=True)
-    )
+    opening = [PARTLY_ANSWERED] if "answered" in statuses and len(statuses) > 1 else []
     return Answer(
         next(status for status in order if status in statuses),
-        "\n\n".join(paragraphs),
+        "\n\n".join([*opening, _joined_text(questions, [answer.text for answer in answers])]),
         citations=[hit for answer in answers for hit in answer.citations],
         closest=[hit for answer in answers for hit in answer.closest],
         gaps=[gap for answer in answers for gap in answer.gaps],
@@ -100,6 +158,15 @@ def _joined(questions: list[str], answers: list[Answer]) -> Answer:
         corrections={typed: used for answer in answers for typed, used in answer.corrections.items()},
         written_by=next((answer.written_by for answer in answers if answer.written_by), None),
         value=joined_value(answers),
+    )
+
+
+def _joined_text(questions: list[str], texts: list[str]) -> str:
+    """Return the texts that are there so far, under their questions if there are several."""
+    if len(questions) == 1:
+        return texts[0]
+    return "\n\n".join(
+        f"“{' '.join(one.split())}”\n\n{text}" for one, text in zip(questions, texts, strict=False)
     )
 
 

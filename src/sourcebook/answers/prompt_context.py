@@ -8,6 +8,7 @@ from typing import Any
 from sourcebook.answers.extractive.quotations import quoting_hit
 from sourcebook.answers.gate import Evidence
 from sourcebook.answers.prompt_injection import without_instructions
+from sourcebook.answers.relevance.excerpts import excerpts, whole_paragraph
 from sourcebook.answers.tables.stored_table import CitedTables
 from sourcebook.backends.store.corpus import Corpus
 from sourcebook.backends.store.rows import Passage
@@ -26,6 +27,7 @@ class PromptPassages:
         self.hits: list[Hit] = []
         self.evidence: list[Evidence] = []
         self._places: dict[str, tuple[int, Passage | None]] = {}
+        self._quotes: dict[str, list[slice]] = {}
         self._corpus, self._gaps = corpus, gaps
 
     def add(self, hit: Hit, passage: Passage | None = None, alias: str | None = None) -> None:
@@ -43,25 +45,51 @@ class PromptPassages:
             names = (*evidence.names, alias) if alias else evidence.names
             self.evidence.append(replace(evidence, text=text, names=names))
 
+    def add_quoted(self, hit: Hit, alias: str | None = None) -> None:
+        """Add a hit of this corpus. If it has a quote, the model is shown only that."""
+        with self._corpus.read() as view:
+            stored = view.passages_of(hit.doc_id, hit.ordinal, hit.ordinal)
+        if hit.quote and (hit.citation in self._quotes or hit.citation not in self._places):
+            start = hit.text.index(hit.quote)
+            self._quotes.setdefault(hit.citation, []).append(slice(start, start + len(hit.quote)))
+        self.add(hit, next((one for one in stored if one.chunk.text == hit.text), None), alias)
+
     def prompt(self, hits: Iterable[Hit] | None = None, **more: Any) -> str:
-        """Return the passages as JSON, so that none can close its own quotation and speak as the user."""
-        passages = [
-            {
-                "number": (at := self._places[hit.citation][0]) + 1,
-                "citation": hit.citation,
-                "title": hit.title,
-                "headings": hit.headings,
-                "text": self.evidence[at].text.strip(),
-            }
-            for hit in (self.hits if hits is None else hits)
-        ]
-        return json.dumps({"passages": passages, **more}, ensure_ascii=False, indent=1)
+        """Return the passages as block quotes, followed by `more`, such as the question.
+
+        Only our own lines start at the margin, so no passage can end its quotation and speak as the user.
+        """
+        blocks = []
+        for hit in self.hits if hits is None else hits:
+            at = self._places[hit.citation][0]
+            label = without_instructions(" ".join((self.evidence[at].context or hit.doc_id).split()))
+            parts = (self.evidence[at].text[part] for part in self._quotes.get(hit.citation, [slice(None)]))
+            blocks.append(f"Passage {at + 1}:\n" + _block_quote("\n".join([label, *parts])))
+        for name, value in more.items():
+            text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+            said = " " + " ".join(text.split()) if name == "question" else "\n" + _block_quote(text)
+            blocks.append(f"{name.capitalize()}:{said}")
+        # A server reads `<|end|>` and the like as the end of the message.
+        return "\n\n".join(blocks).replace("<|", "< |")
 
     def quoting(self, citation: str, quote: str | None) -> Hit:
-        """Return the hit of a citation, with its `quote` set and its location narrowed to that."""
+        """Return the hit of a citation, quoting these words with the rest of their paragraph, list or row.
+
+        As in a quoted answer, the reader then sees a rule together with its exception.
+        """
         at, passage = self._places[citation]
         hit = self.hits[at]
         start = hit.text.find(quote) if quote else -1
         if not quote or start < 0 or passage is None:
             return replace(hit, quote=quote or hit.text)
-        return quoting_hit(hit, passage, start, start + len(quote))
+        text, end = self.evidence[at].text, start + len(quote)
+        holders = (one for one in excerpts(text) if one.start < end and start < one.end)
+        around = [whole for one in holders for whole in whole_paragraph(text, one)]
+        first, last = min([start, *(one.start for one in around)]), max([end, *(one.end for one in around)])
+        if text[first:last] != hit.text[first:last]:  # The paragraph also holds a planted instruction.
+            first, last = start, end
+        return quoting_hit(hit, passage, first, last)
+
+
+def _block_quote(text: str) -> str:
+    return "\n".join(f"> {line.rstrip()}" for line in text.splitlines() if line.strip())

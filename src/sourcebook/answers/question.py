@@ -4,9 +4,13 @@ from dataclasses import dataclass
 
 import regex
 
-from sourcebook.text.terms import Word, find_words, words
+from sourcebook.text.terms import Word, content_terms, find_words, words
 
 MAX_PARTS = 4
+KINDS_OF_TEXT = content_terms(
+    "document doc file page text section chapter policy runbook guide manual handbook report paper article "
+    "contract agreement process procedure notes rules pdf"
+)
 
 _ASKS = r"(?:how|what|whats|which|who|whom|whose|when|where|why)\b"
 _INVERTS = r"(?:is|are|was|were|do|does|did|can|could|should|must|will|has|have)\b"

@@ -1,7 +1,7 @@
 """Coordinates a question: runs the search, hands the hits to `answers`, and completes the gaps."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 from sourcebook.backends.store.search_log import SearchLog
@@ -9,7 +9,7 @@ from sourcebook.core.freshness import document_of
 from sourcebook.core.gaps import RequestGaps
 from sourcebook.core.services import Services
 from sourcebook.errors import StoreError
-from sourcebook.records import Answer, Gap, Hit, Resolution, SearchResult, SubQuery, Verdict
+from sourcebook.records import Answer, Exchange, Gap, Hit, Resolution, SearchResult, SubQuery, Verdict
 from sourcebook.search.pins import resolve_pin
 from sourcebook.search.request import Request, Within
 
@@ -39,12 +39,18 @@ def log_search(
         return sub_query.round or 1, [Gap("not_logged", "search log", str(error))]
 
 
-def ask(services: Services, question: str, within: Within) -> Answer:
+def ask(
+    services: Services,
+    question: str,
+    within: Within,
+    history: Sequence[Exchange],
+    on_text: Callable[[str], object] | None,
+) -> Answer:
     from sourcebook.answers.ask import check_question, compose_answer
 
     check_question(question)
     gaps = RequestGaps(services, within)
-    answer = compose_answer(services.engine(), services.settings, question, within)
+    answer = compose_answer(services.engine(), services.settings, question, within, history, on_text)
     return gaps.add_to_answer(answer, found_passages=bool(answer.citations or answer.closest))
 
 

@@ -10,7 +10,7 @@ from support.chat import HANG, tool_call
 from sourcebook.backends.models.chat import BRIEF_TOKENS, DRAFT_TOKENS
 
 QUESTION = "How long are database backups kept?"
-TRUE = "Database backups are kept in the shop-backups bucket for 35 days"
+TRUE = "Database backups are kept in the `shop-backups` bucket for 35 days"
 
 
 def kinds(run):
@@ -37,9 +37,13 @@ def test_what_stays_wrong_is_withheld_and_flagged(support, model):
 
 @pytest.mark.parametrize(
     "reply",
-    ["Backups are kept for 7777 days [1].", f"{TRUE} [2].", f"{TRUE}.", "query: backups last 7777 days"],
+    [
+        "Backups are kept for 7777 days [1].",
+        "I could not find this in the documents.",
+        "query: backups last 7777 days",
+    ],
 )
-def test_invented_miscited_and_uncited_drafts_give_way_to_quotations(support, chat, reply):
+def test_inventions_and_misses_give_way_to_quotations(support, chat, reply):
     chat.script = [reply]
     run = support(chat_url=chat.url, chat_model="scripted", chat_revisions=0).run(QUESTION)
     assert_quoted(run)

@@ -6,7 +6,6 @@ from mcp import types
 from sourcebook.agent.definition import load
 from sourcebook.agent.definition.model import ModelChoice, Server
 from sourcebook.agent.direct_answers import calculate
-from sourcebook.agent.follow_ups import standalone
 from sourcebook.agent.guardrails import blocking_term, objection
 from sourcebook.agent.model_replies import with_markers
 from sourcebook.agent.permissions import ServerTool
@@ -253,30 +252,16 @@ def test_ollamas_variables_reach_the_agent_and_not_ask(monkeypatch, support, mod
     assert (agent_settings().embedding_url, load_settings().embedding_url) == (chat.url, None)
 
 
-@pytest.mark.parametrize(
-    ("earlier", "answer", "read_as", "doc_id"),
-    [
-        (
-            "Which contract renews in September?",
-            "| Vendor | Renewal |\n|---|---|\n| Graphotter | 2027-09-01 |\n\n[vendors.csv#0]",
-            "Who owns Graphotter?",
-            "vendors.csv",
-        ),
-        (
-            "When does the cleaning contract renew?",
-            "In May. [cleaning.md#2]",
-            "Who owns cleaning contract?",
-            "cleaning.md",
-        ),
-    ],
-)
-def test_a_follow_up_takes_its_subject_from_the_last_exchange(earlier, answer, read_as, doc_id):
-    assert standalone("Who owns it?", [Exchange(earlier, answer)]) == (read_as, doc_id)
-
-
 def test_a_follow_up_is_answered_from_the_document_last_cited(workspace):
     runner = workspace({"skills": ["search"]})
     for name, owner in (("lifts", "Ines"), ("windows", "Omar")):
         runner.book.put(name, f"This contract renews in May. The contract is owned by {owner}.")
     run = runner.run("Who owns it?", [Exchange("When does the contract renew?", "In May. [windows#0]")])
     assert [hit.doc_id for hit in run.citations] == ["windows"] and "Omar" in run.text
+
+
+def test_summaries_and_comparisons_are_those_of_ask(workspace):
+    runner = workspace({"skills": ["search"]})
+    for question in ("Summarise the backups section", "Compare backups and restarting a service"):
+        run, answer = runner.run(question), runner.book.ask(question)
+        assert (run.status, run.text) == ("answered", answer.text)

@@ -142,7 +142,12 @@ def _looked_up(
     """
     results = list(claims)
     untried = {
-        at: _other_passages(case, library, models)
+        # Beside a citation that points nowhere, the others have not been tried yet.
+        at: _other_passages(
+            replace(case, passages=[]) if attaches and claim.status == "bad_citation" else case,
+            library,
+            models,
+        )
         for at, (claim, case) in enumerate(zip(claims, cases, strict=True))
         if claim.status not in PASSING and (attaches or claim.status != "contradicted") and case.assertion
     }

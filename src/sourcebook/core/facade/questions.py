@@ -1,7 +1,7 @@
 """The facade's methods that put questions to the documents."""
 
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -12,6 +12,7 @@ from sourcebook.core.graded_search import graded_search
 from sourcebook.ingest.paths import PathLike, resolve
 from sourcebook.records import (
     Answer,
+    Exchange,
     Fusion,
     GradedResult,
     GrepResult,
@@ -138,16 +139,21 @@ class QuestionMethods(HandleMethods):
         doc_id: str | None = None,
         *,
         folder: PathLike | None = None,
+        history: Sequence[Exchange] = (),
+        on_text: Callable[[str], object] | None = None,
     ) -> Answer:
         """Answer from the documents with citations, or say that they do not cover the question.
 
         Args:
-            question: The question, which may have several parts.
+            question: The question, which may have several parts, or ask for a summary or a comparison.
             filters: Use only passages with this metadata.
             doc_id: Use only this document.
             folder: Use only the files under this folder.
+            history: The conversation so far, oldest first, for a follow-up. The last six exchanges are used.
+            on_text: Called with each piece of the answer's text once it is checked. Together they are `text`.
         """
-        return questions.ask(self.services, question, Within(filters, doc_id, _prefix_of(folder)))
+        within = Within(filters, doc_id, _prefix_of(folder))
+        return questions.ask(self.services, question, within, history, on_text)
 
     def verify(self, draft: str, evidence: Iterable[str | Hit] | None = None) -> Verdict:
         """Check each claim of a draft against the passage that it cites.

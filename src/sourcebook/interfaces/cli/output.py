@@ -27,11 +27,12 @@ def plain(text: object, style: str = "") -> Text:
     return Text(escape_controls(str(text)), style)
 
 
-def say(text: object = "", style: str = "") -> None:
+def say(text: object = "", style: str = "", end: str = "\n") -> None:
     """Print to stdout. A terminal wraps between words, unless a path or token is too long for a line."""
     shown = text if isinstance(text, Text) else plain(text, style)
     by_word = stdout.is_terminal and all(cell_len(word) <= stdout.width for word in shown.plain.split())
-    stdout.print(shown, soft_wrap=not by_word)
+    # Where a line is printed in pieces, its length is not known.
+    stdout.print(shown, soft_wrap=not (by_word and (end or shown.plain.endswith("\n"))), end=end)
 
 
 def warn(text: object, style: str = "yellow") -> None:

@@ -31,8 +31,10 @@ def ask(
     wanted = text_filters.from_text(options.pairs(filters))
     with open_book(store, namespace, collection, create=docs is not None) as book:
         _sync(book, docs, passwords, embed=True)
-        answer = book.ask(question, wanted, doc_id, folder=docs)
-    output.print_json(answer) if as_json else render.print_answer(answer)
+        printed = render.PrintedText()
+        is_live = book.settings.chat_url and not as_json
+        answer = book.ask(question, wanted, doc_id, folder=docs, on_text=printed.add if is_live else None)
+    output.print_json(answer) if as_json else render.print_answer(answer, printed)
 
 
 def search(

@@ -1,7 +1,8 @@
 """Prints each kind of result for a terminal."""
 
+import math
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from rich.text import Text
 
@@ -20,10 +21,12 @@ from sourcebook.records import (
     UrlPreview,
     Verdict,
 )
+from sourcebook.text.passages import parse_citation
 from sourcebook.text.query import match_spans
 
 MAX_SKIPPED_SHOWN = 10
 _PREVIEW_CHARS = 240
+_MARKER = re.compile(r"\[((?:[^\[\]\n]|\[[^\[\]\n]*\])+)\]")
 _CLAIM_STYLES = {"supported": "green", "not_a_claim": "dim"}
 
 
@@ -88,18 +91,41 @@ def print_grep(result: GrepResult, *, context: int, count: bool) -> None:
         warn(gap.describe())
 
 
-def print_answer(answer: Answer) -> None:
-    _print_corrections(answer.corrections)
-    text, cited = answer.text, dict[str, Hit]()
-    for hit in answer.citations:
+class PrintedText:
+    """Prints an answer's text in pieces, with short numbers for its citations."""
+
+    def __init__(self) -> None:
+        self.numbers: dict[str, int] = {}
+        self.has_begun = False
+
+    def add(self, piece: str, style: str = "", citations: Collection[str] | None = None) -> None:
+        """Without `citations`, which come only with the whole answer, they are known by their form."""
+
+        def numbered(marker: re.Match[str]) -> str:
+            if not (parse_citation(marker[1]) if citations is None else marker[1] in citations):
+                return marker[0]
+            return f"[{self.numbers.setdefault(marker[1], len(self.numbers) + 1)}]"
+
+        # A quotation may have such numbers of its own.
+        say(piece if re.search(r"\[\d+\]", piece) else _MARKER.sub(numbered, piece), style, end="")
+        self.has_begun = True
+
+
+def print_answer(answer: Answer, printed: PrintedText | None = None) -> None:
+    """`printed` may already have the text."""
+    printed, cited = printed or PrintedText(), dict[str, Hit]()
+    for hit in [*answer.citations, *(hit for hit in answer.closest if hit.citation in printed.numbers)]:
         cited.setdefault(hit.citation, hit)
-    # Short numbers, unless a quotation has such numbers of its own.
-    labels = [""] * len(cited) if re.search(r"\[\d+\]", text) else [f"[{n + 1}]" for n in range(len(cited))]
-    for label, citation in zip(labels, cited, strict=True):
-        text = text.replace(f"[{citation}]", label or f"[{citation}]")
-    say(text + "\n" * bool(cited), "" if answer.status == "answered" else "yellow")
-    for label, hit in zip(labels, cited.values(), strict=True):
-        print_heading(f"{label or '-'} ", hit)
+    if printed.has_begun:
+        say()
+    _print_corrections(answer.corrections)
+    if not printed.has_begun:
+        printed.add(answer.text + "\n", "" if answer.status == "answered" else "yellow", cited)
+    if cited:
+        say()
+    for citation in sorted(cited, key=lambda citation: printed.numbers.get(citation, math.inf)):
+        number = printed.numbers.get(citation)
+        print_heading(f"[{number}] " if number else "- ", cited[citation])
     if answer.missing_terms and answer.status != "answered":
         say(f"No document holds: {', '.join(answer.missing_terms)}", "dim")
     unquoted = [hit for hit in answer.closest if f"[{hit.citation}]" not in answer.text]

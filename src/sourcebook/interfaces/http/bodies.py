@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
-from sourcebook.records import Fusion, Metadata, Mode, Scope
+from sourcebook.records import Exchange, Fusion, Metadata, Mode, Scope
 from sourcebook.search.text_filters import from_text
 from sourcebook.text.limits import DEFAULT_SQL_ROWS, LIMITS
 
@@ -115,8 +115,24 @@ class Grep(Filtered):
     offset: int = Field(default=0, ge=0)
 
 
-class Ask(Filtered):
+class HistoryItem(Body):
     question: str
+    answer: str
+
+
+class Conversation(Body):
+    question: str
+    history: list[HistoryItem] = Field(
+        default_factory=list, description="Oldest first. The server keeps none."
+    )
+
+    def exchanges(self) -> list[Exchange]:
+        return [Exchange(one.question, one.answer) for one in self.history]
+
+
+class Ask(Filtered, Conversation):
+    def arguments(self, *without: str) -> dict[str, Any]:
+        return super().arguments(*without) | {"history": self.exchanges()}
 
 
 class Verify(Scoped):

@@ -2,7 +2,13 @@
 
 from dataclasses import dataclass
 
+from fastapi import Response
+from fastapi.sse import format_sse_event
+from pydantic_core import to_json
+
 from sourcebook.interfaces.http import bodies
+from sourcebook.interfaces.http.error_responses import response_to
+from sourcebook.interfaces.http.events import EVENT_STREAM, stream_answer
 from sourcebook.interfaces.http.routing import Requester, router
 from sourcebook.records import (
     Answer,
@@ -98,6 +104,25 @@ async def stats(caller: Requester, body: bodies.Scoped | None = None) -> Stats:
 async def ask(body: bodies.Ask, caller: Requester) -> Answer:
     """Answer from the documents with citations, or say that they do not."""
     return await caller.run(caller.pools.answering, body, lambda book: book.ask(**body.arguments()))
+
+
+@routes.post("/ask-stream", response_class=Response, responses=EVENT_STREAM)
+async def ask_stream(body: bodies.Ask, caller: Requester) -> Response:
+    """As `ask`, in events: `text` for each checked piece, and then `answer` with the whole, or `error`."""
+    return await stream_answer(
+        lambda on_text: caller.run(
+            caller.pools.answering, body, lambda book: book.ask(**body.arguments(), on_text=on_text)
+        ),
+        _event,
+    )
+
+
+def _event(item: str | Answer | Exception) -> bytes:
+    if isinstance(item, Exception):
+        return format_sse_event(event="error", data_str=bytes(response_to(item).body).decode())
+    return format_sse_event(
+        event="text" if isinstance(item, str) else "answer", data_str=to_json(item).decode()
+    )
 
 
 @routes.post("/verify")

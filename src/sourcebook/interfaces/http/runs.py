@@ -8,25 +8,13 @@ from pydantic import Field
 
 from sourcebook.agent.logs import KEPT_RUNS
 from sourcebook.agent.providers import model_name
-from sourcebook.agent.records import Exchange, LoggedRun, Pending, Run
+from sourcebook.agent.records import LoggedRun, Pending, Run
 from sourcebook.agent.runner import Runner
 from sourcebook.errors import NotFoundError
-from sourcebook.interfaces.http.bodies import Body
+from sourcebook.interfaces.http.bodies import Body, Conversation
 from sourcebook.interfaces.http.routing import Requester, router
 
 routes = router("/api/v2/agent")
-
-
-class HistoryItem(Body):
-    question: str
-    answer: str
-
-
-class RunBody(Body):
-    question: str
-    history: list[HistoryItem] = Field(
-        default_factory=list, description="Oldest first. The server keeps none."
-    )
 
 
 class Confirmation(Body):
@@ -79,9 +67,9 @@ async def describe_agent(runner: ServedAgent, caller: Requester) -> AgentDescrip
 
 
 @routes.post("/run")
-async def run_agent(body: RunBody, runner: ServedAgent, caller: Requester) -> Run:
+async def run_agent(body: Conversation, runner: ServedAgent, caller: Requester) -> Run:
     """An answer with its trace. A call that needs a person is not made, and is listed in `pending`."""
-    history = [Exchange(one.question, one.answer) for one in body.history]
+    history = body.exchanges()
     return await caller.pools.answering.run(lambda: caller.tenant.agent(runner).run(body.question, history))
 
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import builtins
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -29,6 +29,7 @@ from sourcebook.records import (
     Document,
     DocumentPage,
     Excerpt,
+    Exchange,
     Fusion,
     Gap,
     GradedResult,
@@ -192,10 +193,18 @@ class Tenant:
             return sanitize.grep_result(result)
 
     def ask(
-        self, question: str, filters: Mapping[str, Any] | None = None, doc_id: str | None = None
+        self,
+        question: str,
+        filters: Mapping[str, Any] | None = None,
+        doc_id: str | None = None,
+        *,
+        history: Sequence[Exchange] = (),
+        on_text: Callable[[str], object] | None = None,
     ) -> Answer:
         with self._guard.reading() as sanitize:
-            return sanitize.answer(self._book.ask(question, filters, doc_id))
+            return sanitize.answer(
+                self._book.ask(question, filters, doc_id, history=history, on_text=on_text)
+            )
 
     def verify(self, draft: str, evidence: Iterable[str] | None = None) -> Verdict:
         with self._guard.reading() as sanitize:

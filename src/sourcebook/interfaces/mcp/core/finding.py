@@ -1,9 +1,10 @@
 """The tools that find and check: search, grep, ask, query tables and verify."""
 
+from collections.abc import Sequence
 from typing import Annotated, Any
 
 from mcp import types
-from pydantic import Field
+from pydantic import Field, WithJsonSchema
 
 from sourcebook.interfaces.mcp.caller import Call
 from sourcebook.interfaces.mcp.core import in_words
@@ -20,12 +21,21 @@ from sourcebook.interfaces.mcp.core.results import (
 from sourcebook.interfaces.mcp.core.toolset import TOOLS, UNFINISHED, Count, Filters, Number, Prefix, bounded
 from sourcebook.interfaces.mcp.size_limits import clipped, fitting
 from sourcebook.interfaces.mcp.tools import json_block, structured, text_block
-from sourcebook.records import Gap, Where
+from sourcebook.records import Exchange, Gap, Where
 from sourcebook.search.text_filters import from_text
 from sourcebook.text.limits import LIMITS
 
 MAX_COPIES = 10
 MAX_CITED_ROWS = 5
+
+# Written out, because some clients cannot follow a `$ref`.
+_TEXTS = {"question": {"type": "string"}, "answer": {"type": "string"}}
+History = Annotated[
+    Sequence[Exchange],
+    WithJsonSchema(
+        {"type": "array", "items": {"type": "object", "properties": _TEXTS, "required": [*_TEXTS]}}
+    ),
+]
 
 
 def _as_array(found: Any) -> types.CallToolResult:
@@ -102,10 +112,11 @@ def grep(
 
 
 @TOOLS.tool("reads", in_words=in_words.of_answer)
-def ask(call: Call, question: str) -> Answered:
-    """Answer a question from the user's documents, with checked citations. Only the status `answered` is an
-    answer. On `uncertain`, judge `closest` yourself or search again; on `not_covered`, tell the user so."""
-    answer = call.book.ask(question)
+def ask(call: Call, question: str, history: History = ()) -> Answered:
+    """Answer a question from the user's documents, or summarise or compare them, with checked citations. Only
+    the status `answered` is an answer. On `uncertain`, judge `closest` yourself or search again; on
+    `not_covered`, tell the user so. For a follow-up, give the earlier exchanges, with their citations."""
+    answer = call.book.ask(question, history=history)
     # A computed answer may cite many rows. Its text names their passages, which `read_passage` opens.
     cited = answer.citations if answer.value is None else answer.citations[:MAX_CITED_ROWS]
     answered = Answered(

@@ -10,13 +10,14 @@ export const keepToken = (token) => sessionStorage.setItem(TOKEN, token);
 export const dropToken = () => sessionStorage.removeItem(TOKEN);
 export const enter = async () => Object.assign(access, await call("library/access"));
 
-/** Posts JSON or a form. A failure is an Error with the API's `code`. `onprogress` follows the upload. */
-export function call(operation, body = {}, { onprogress, responseType = "json" } = {}) {
+/** Posts JSON or a form. A failure is an Error with the API's `code`. `onprogress` follows the upload, and `onreply` the reply. */
+export function call(operation, body = {}, { onprogress, onreply, responseType = "json" } = {}) {
   const request = new XMLHttpRequest(); // Unlike fetch, it reports how far an upload is.
   request.open("POST", `api/v2/${operation}`);
   request.responseType = responseType;
   if (hasToken()) request.setRequestHeader("Authorization", `Bearer ${sessionStorage.getItem(TOKEN)}`);
   if (onprogress) request.upload.onprogress = onprogress;
+  if (onreply) request.onprogress = () => onreply(request.response);
   if (!(body instanceof FormData)) {
     request.setRequestHeader("Content-Type", "application/json");
     body = JSON.stringify(body);
@@ -28,7 +29,17 @@ export function call(operation, body = {}, { onprogress, responseType = "json" }
   });
 }
 
+/** Calls an operation that replies in events. `ontext` is given the text so far. */
+export async function stream(operation, body, ontext) {
+  const events = (sent) => [...sent.matchAll(/^event: (\w+)\ndata: ([^\n]*)\n/gm)].map(([, name, data]) => [name, JSON.parse(data)]);
+  const onreply = (sent) => ontext(events(sent).flatMap(([name, data]) => (name === "text" ? data : [])).join(""));
+  const [name, data] = events(await call(operation, body, { responseType: "text", onreply })).at(-1) ?? [];
+  if (name === "answer") return data;
+  throw Object.assign(new Error("The answer broke off."), data?.error);
+}
+
 function failure({ status, response }) {
+  if (typeof response === "string") response = response.startsWith('{"error"') && JSON.parse(response);
   const error = response?.error ?? { message: `The server answered with status ${status}.` };
   if (status === 401) dispatchEvent(new CustomEvent("unauthorized", { detail: error.message }));
   return Object.assign(new Error(), error);

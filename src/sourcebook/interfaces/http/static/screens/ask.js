@@ -1,9 +1,10 @@
-import { call } from "../lib/api.js";
+import { call, stream } from "../lib/api.js";
 import { form, h } from "../lib/dom.js";
 import { go, link } from "../lib/links.js";
 import { count } from "../lib/words.js";
 import { answerCard } from "../widgets/answer.js";
 import { filterFields, within } from "../widgets/filters.js";
+import { prose } from "../widgets/prose.js";
 import { copyLink, loading } from "../widgets/states.js";
 import { firstRun } from "./first-run.js";
 
@@ -25,7 +26,10 @@ export async function ask(params) {
     h("div.box", input, h("button.primary", "Ask")),
     filterFields(params),
   );
-  if (params.q) return h("div.column", box, loading(() => answer(params), "Reading the documents…"));
+  if (params.q) {
+    const draft = h("div");
+    return h("div.column", box, draft, loading(() => answer(params, draft), "Reading the documents…"));
+  }
   return h(
     "div.column.opening",
     h("h1", "What do you want to know?"),
@@ -34,10 +38,17 @@ export async function ask(params) {
   );
 }
 
-async function answer(params) {
-  const found = await call("knowledge/ask", { question: params.q, ...within(params) });
-  const isWritten = found.written_by && found.status === "answered";
-  const claims = isWritten ? (await call("knowledge/verify", { draft: found.text })).claims : [];
+/** `draft` shows each checked sentence as it comes, until the whole answer is there. */
+async function answer(params, draft) {
+  const show = (text) => text && draft.replaceChildren(h("div.card", prose(text)));
+  let found, claims;
+  try {
+    found = await stream("knowledge/ask-stream", { question: params.q, ...within(params) }, show);
+    const isWritten = found.written_by && found.status === "answered";
+    claims = isWritten ? (await call("knowledge/verify", { draft: found.text })).claims : [];
+  } finally {
+    draft.replaceChildren();
+  }
   return [
     answerCard(found, claims, copyLink()),
     found.status !== "answered" && h("p", h("a", { href: link("search", params) }, "Search for it instead")),

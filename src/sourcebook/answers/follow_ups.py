@@ -5,44 +5,72 @@ from typing import NamedTuple
 
 import regex
 
-from sourcebook.agent.records import Exchange
-from sourcebook.answers.question import completed, understand, with_subject
+from sourcebook.answers.question import KINDS_OF_TEXT, completed, split_parts, understand, with_subject
+from sourcebook.errors import InvalidArgumentError
+from sourcebook.records import Exchange
+from sourcebook.text.limits import check_text
 from sourcebook.text.passages import parse_citation
 from sourcebook.text.tables import split_row
+from sourcebook.text.terms import content_terms
 from sourcebook.text.units import units
 
+REMEMBERED_EXCHANGES = 6
+EXCHANGE_CHARS = 4000
 MAX_TOPIC_WORDS = 3
 """A question that names more than this has a subject of its own."""
 
 _REFERS_BACK = regex.compile(r"(?i)\b(?:it|its|they|them|their|(?:that|this|those|these|one)(?=\W*$))\b")
 _ELLIPSIS = regex.compile(r"(?i)^(?:and,? )?(?:(?:what|how) about )?(?=(?:for|in|on|at|during|if|when)\b)")
 _IS_FULL_QUESTION = regex.compile(r"(?i)^when \w+ |, |\b(?:how|what|where|which|who|why)\b")
+_THIS_THING = regex.compile(r"(?i)\b(?:this|that|the same) (\w+)")
 _OPENER = regex.compile(r"(?i)^(?:and|also|so|then),? ")
-_LAST_MARKER = regex.compile(r"(?m)\[([^\[\]\n]+)\]\.?$")
+_MARKER = regex.compile(r"\[([^\[\]\n]+)\](?!\()")
 
 
 class Standalone(NamedTuple):
     question: str
     doc_id: str | None = None
     """The document that the last answer came from, if the question refers back to that."""
+    is_about_document: bool = False
+    """Whether only that document tells which contract or policy is meant, so that no other may answer."""
+
+
+def recent(history: Sequence[Exchange]) -> list[Exchange]:
+    """Return as much of a conversation as is remembered."""
+    if not isinstance(history, Sequence) or not all(isinstance(one, Exchange) for one in history):
+        raise InvalidArgumentError("history must be a list of Exchange(question, answer), oldest first.")
+    return [
+        Exchange(*(check_text("The history", text)[:EXCHANGE_CHARS] for text in (one.question, one.answer)))
+        for one in history[-REMEMBERED_EXCHANGES:]
+    ]
 
 
 def standalone(question: str, history: Sequence[Exchange]) -> Standalone:
     """Complete a follow-up. Any other question is returned as it is."""
     if not history:
         return Standalone(question)
-    earlier, answer = standalone(history[-1].question, history[:-1]).question, history[-1].answer
+    earlier, first = standalone(history[-1].question, history[:-1]).question, split_parts(question)[0][0]
+    # Later parts borrow from the first.
+    rewritten = _completed(first, earlier, history[-1].answer)
+    return rewritten._replace(question=question.replace(first, rewritten.question, 1))
+
+
+def _completed(question: str, earlier: str, answer: str) -> Standalone:
     is_short = len(understand(question).topic) <= MAX_TOPIC_WORDS
     opening = _ELLIPSIS.match(question)
     rest = question[opening.end() :] if opening and opening.end() else ""
     if rest and is_short and not _IS_FULL_QUESTION.search(rest):
         return Standalone(f"{earlier.rstrip('?. ')} {rest}")
     alone = _OPENER.sub("", question)
+    doc_id = _cited_document(answer)
+    if any(content_terms(thing) & KINDS_OF_TEXT for thing in _THIS_THING.findall(alone)):
+        return Standalone(alone, doc_id, is_about_document=True)
     if not (is_short and _REFERS_BACK.search(alone)):
         return Standalone(alone)
     name = _row_name(answer)
     rewritten = with_subject(alone, name) if name else completed(alone, understand(earlier))
-    return Standalone(rewritten, _cited_document(answer))
+    borrowed = content_terms(rewritten) - content_terms(alone)
+    return Standalone(rewritten, doc_id, bool(borrowed) and borrowed <= KINDS_OF_TEXT)
 
 
 def _row_name(answer: str) -> str:
@@ -53,5 +81,5 @@ def _row_name(answer: str) -> str:
 
 
 def _cited_document(answer: str) -> str | None:
-    documents = {parsed[0] for marker in _LAST_MARKER.findall(answer) if (parsed := parse_citation(marker))}
+    documents = {parsed[0] for marker in _MARKER.findall(answer) if (parsed := parse_citation(marker))}
     return documents.pop() if len(documents) == 1 else None
