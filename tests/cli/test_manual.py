@@ -59,6 +59,12 @@ def test_the_library_example_runs(capsys):
     ]
 
 
+@pytest.mark.usefixtures("cli")
+def test_the_conversation_example_runs(capsys):
+    exec(blocks("docs/chat.md", "python")[0], {})
+    assert "owned by Ines" in capsys.readouterr().out
+
+
 @pytest.fixture
 def follow(cli, monkeypatch, tmp_path):
     """Runs a section's commands in a folder, without models, and gives what each of Sourcebook's printed."""

@@ -14,6 +14,7 @@ from sourcebook.core.sanitizer import without_model_folders
 from sourcebook.ingest.workers import Workers
 from sourcebook.interfaces.http import (
     agent_files,
+    completions,
     error_responses,
     ingest,
     knowledge,
@@ -68,7 +69,7 @@ def create_app(
     app.state.pools, app.state.operator = ThreadPools(host.settings), operator
     app.state.runner = operator and operator.runner
     paths = {MCP_PATH, *PUBLIC_PATHS}
-    for module in (knowledge, ingest, vectors, viewer, library, wiki, runs, agent_files):
+    for module in (knowledge, ingest, vectors, viewer, library, wiki, runs, agent_files, completions):
         app.include_router(module.routes)
         paths.update(route.path for route in module.routes.routes if isinstance(route, Route))
     app.add_route(MCP_PATH, mcp, include_in_schema=False)  # type: ignore[arg-type]

@@ -16,6 +16,9 @@ from sourcebook.agent.definition.editor import EditConflictError
 from sourcebook.agent.definition.model import DefinitionProblem
 from sourcebook.errors import SourcebookError
 
+OPENAI_PREFIX = "/v1"
+
+_OPENAI_TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
 _STATUSES: dict[type[SourcebookError], int] = {
     errors.InvalidArgumentError: 400,
     errors.FetchError: 400,
@@ -74,35 +77,43 @@ def install(app: FastAPI) -> None:
         app.add_exception_handler(kind, _handle)
 
 
-def response_to(error: Exception) -> Response:
+def response_to(error: Exception, path: str = "") -> Response:
+    """Under `/v1`, the error also has the fields that OpenAI's clients expect."""
+    status, fields, headers = _described(error)
+    if f"{path}/".startswith(f"{OPENAI_PREFIX}/"):
+        kind = _OPENAI_TYPES.get(status, "server_error" if status >= 500 else "invalid_request_error")
+        fields |= {"type": kind, "param": None}
+    return Response(json.dumps({"error": fields}), status, headers, "application/json")
+
+
+def _described(error: Exception) -> tuple[int, dict[str, object], dict[str, str]]:
     if isinstance(error, RequestValidationError):
         faults = [_fault(fault) for fault in error.errors()[:_MAX_FAULTS]]
         error = errors.InvalidArgumentError(" ".join(dict.fromkeys(faults)))
     if isinstance(error, HTTPException):
         code, message = _ROUTING.get(error.status_code, (errors.InvalidArgumentError.code, None))
-        return _response(error.status_code, code, message or error.detail, dict(error.headers or {}))
+        return (
+            error.status_code,
+            {"code": code, "message": message or error.detail},
+            dict(error.headers or {}),
+        )
     status = next((_STATUSES[kind] for kind in type(error).__mro__ if kind in _STATUSES), None)
     if status is None or not isinstance(error, SourcebookError):
-        return _response(500, errors.ServerError.code, "The server failed. Its log says why.", {})
+        return 500, {"code": errors.ServerError.code, "message": "The server failed. Its log says why."}, {}
     headers = {"WWW-Authenticate": "Bearer"} if isinstance(error, errors.UnauthorizedError) else {}
     if isinstance(error, errors.RateLimitError):
         headers["Retry-After"] = str(error.retry_after)
     details = vars(error) if isinstance(error, errors.ConflictError) else {}
     if isinstance(error, DefinitionError | EditForbiddenError):
         details = {"problems": list(map(asdict, error.problems))}
-    return _response(status, error.code, str(error), headers, **details)
+    return status, {"code": error.code, "message": str(error), **details}, headers
 
 
-async def _handle(_: Request, error: Exception) -> Response:
-    response = response_to(error)
+async def _handle(request: Request, error: Exception) -> Response:
+    response = response_to(error, request.scope["path"])
     if response.status_code == 500 and isinstance(error, SourcebookError):  # Uvicorn logs the others.
         log.error("%s", error)
     return response
-
-
-def _response(status: int, code: str, message: str, headers: dict[str, str], **details: object) -> Response:
-    body = json.dumps({"error": {"code": code, "message": message, **details}})
-    return Response(body, status, headers, "application/json")
 
 
 def _fault(fault: dict[str, Any]) -> str:

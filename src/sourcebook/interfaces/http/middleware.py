@@ -59,7 +59,7 @@ class AdmissionMiddleware:
                 receive = self._with_size_limit(scope["path"], headers, receive)
             except (SourcebookError, HTTPException) as error:
                 refusal = hide_server_failure(error) if isinstance(error, SourcebookError) else error
-                await response_to(refusal)(scope, receive, send)
+                await response_to(refusal, scope["path"])(scope, receive, send)
                 return
         await self._app(scope, receive, send)
 
@@ -114,7 +114,7 @@ def _bearer(headers: Headers) -> str | None:
     scheme, _, secret = headers["authorization"].partition(" ")
     if scheme.lower() != "bearer":
         raise UnauthorizedError("Send the token as `Authorization: Bearer TOKEN`.")
-    return secret.strip()
+    return secret.strip() or None  # A chat app sends this when its key is left empty.
 
 
 def _is_foreign(headers: Headers) -> bool:
