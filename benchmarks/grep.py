@@ -13,6 +13,7 @@ import time
 from pathlib import Path
 
 from sourcebook import Sourcebook
+from sourcebook.text.limits import LIMITS
 
 CHUNKS_A_DOCUMENT = 50
 LINES_A_CHUNK = 10
@@ -37,6 +38,7 @@ def main() -> None:
     parser.add_argument("--chunks", type=int, default=100_000)
     parser.add_argument("--store", type=Path)
     options = parser.parse_args()
+    LIMITS["grep_seconds"] = 600  # On a busy machine, a search that was cut short would look fast.
     with tempfile.TemporaryDirectory() as scratch:
         folder = options.store or Path(scratch)
         with Sourcebook(folder / "store") as book:
