@@ -1,6 +1,7 @@
 """Seeded debris for the parsers. `FUZZ_ROUNDS=20000 pytest tests/test_fuzz.py` looks further."""
 
 import itertools
+import json
 import os
 import re
 from contextlib import suppress
@@ -8,6 +9,8 @@ from random import Random
 from xml.sax.saxutils import quoteattr
 
 import pytest
+from support.mail import outlook_message
+from support.office import zipped
 
 from sourcebook.answers.gate.markers import find_markers
 from sourcebook.errors import SourcebookError
@@ -38,6 +41,23 @@ DIALECTS = r"""
     .._note:: .._x::_y .._|a|_replace::_|a| .._code:: :ref:`a` |a| [#]_ ===_=== +--+ *_-_a
     |=== ,=== 2.2+| [cols=2] ==== ---- //// a:: .T + ifdef::a[] :a:_{a}{a} <<a,b>> link:a[b]"""
 MARKUP = [*MARKDOWN, *(lead + piece.replace("_", " ") for piece in DIALECTS.split() for lead in ("", "\n"))]
+CUES = [
+    "\n\n",
+    "\n1\n00:01,0 --> 0:00:02.5\n",
+    "\n00:02.5 --> 00:09\n",
+    "<v A>",
+    "<i>",
+    "\nAl: ",
+    "\n>> ",
+    "\n- ",
+]
+MAIL = [
+    *(f"\n{name}: " for name in ("From", "To", "Date", "Sent", "Subject", "Content-ID", "Content-Location")),
+    *(f"\n--b\nContent-Type: {kind}" for kind in ("text/html", "text/rtf", "message/rfc822", "image/png")),
+    *["\nContent-Transfer-Encoding: base64\n", "; charset=", "; name=", "; name*=x'", "; format=flowed", "@"],
+    *["\n\n", "\n> ", "=?utf-8?q?=ff?=", "<blockquote>", "</blockquote>", "<td>", "\nFrom a 1 10:00\nTo: "],
+]
+MIXED = "From: a@b.example\nContent-Type: multipart/mixed; boundary=b\n"
 STYLES = ["", "html=1", "image", "shape=mxgraph.a.b", "endArrow=none;startArrow=x", ";=;", "resIcon="]
 
 
@@ -72,11 +92,32 @@ def diagram(random):
     return f"<mxfile><diagram><mxGraphModel><root>{''.join(cells)}</root></mxGraphModel></diagram></mxfile>"
 
 
+def notebook(random):
+    output = {"data": {random.choice(["text/html", "text/plain", "image/png"]): debris(random, HTML)}}
+    cell = {"cell_type": random.choice(["code", "markdown"]), "source": debris(random, MARKDOWN)}
+    return json.dumps({"cells": [cell | {"outputs": [output]}]})
+
+
+def workbook(random):
+    names = ["Index", "MergeAcross", "MergeDown", "Span", "Hidden"]
+    cell = "<Cell {}='{}'><Data Type='{}'>{}</Data></Cell>"
+    kinds, values = ["Number", "DateTime", "String"], ["nan", "1e999", "7", "2026-01-02", "<S>a</S>", ""]
+    cells = (cell.format(*map(random.choice, (names, range(-1, 4), kinds, values))) for _ in range(6))
+    rows = "".join(one + random.choice(["", "</Row><Row>"]) for one in cells)
+    return f"<Workbook><Worksheet Name='A'><Table><Row>{rows}</Row></Table></Worksheet></Workbook>"
+
+
 FILES = {
     "html": page,
     "csv": lambda random: debris(random, CSV),
     **dict.fromkeys(["md", "mdx", "rst", "adoc"], lambda random: debris(random, MARKUP)),
     "drawio": diagram,
+    **dict.fromkeys(["eml", "mbox", "mhtml"], lambda random: MIXED + debris(random, MAIL)),
+    **dict.fromkeys(["vtt", "srt"], lambda random: "00:00.0 --> 00:01.0\n" + debris(random, CUES)),
+    "ipynb": notebook,
+    "spreadsheetml": workbook,
+    "zip": lambda random: zipped({debris(random, ["/", "../"], 4) + ".md": debris(random, MARKDOWN)}),
+    "msg": lambda random: outlook_message({0x37: debris(random, MAIL), 0x1000: debris(random, MAIL)}),
 }
 
 
@@ -96,7 +137,8 @@ def test_every_word_of_a_file_reaches_a_chunk(rounds, kind):
 @pytest.mark.parametrize("kind", FILES)
 def test_a_damaged_file_is_refused_or_gives_sound_chunks(rounds, kind):
     for random in rounds:
-        data = bytearray(FILES[kind](random).encode())
+        made = FILES[kind](random)
+        data = bytearray(made if isinstance(made, bytes) else made.encode())
         for _ in range(random.randrange(3)):
             at = random.randint(0, len(data))
             data[at : at + random.randrange(4)] = bytes(random.choices(range(128), k=random.randrange(3)))

@@ -49,7 +49,7 @@ class Where:
 
 @dataclass(frozen=True, slots=True)
 class Location:
-    """Where text is in its source. Lines, slides and rows count from 1."""
+    """Where text is in its source. Lines, slides, rows, messages and cells count from 1."""
 
     line: int | None = None
     slide: int | None = None
@@ -59,11 +59,20 @@ class Location:
     boxes: tuple[Box, ...] | None = None
     file: str | None = None
     """The attachment or archive member that holds the text. The other fields then count within it."""
+    message: int | None = None
+    """Which message of a mailbox holds the text, or the attachment."""
+    cell: int | None = None
+    """The cell of a notebook."""
+    time: str | None = None
+    """When the words start in a recording, as `HH:MM:SS`."""
 
     def describe(self, page: int | None = None) -> str:
         """Return the place in words, such as `page 7` or `sheet Fees, row 3`."""
         numbered = {
+            "message": self.message,
             "file": self.file,
+            "cell": self.cell,
+            "time": self.time,
             "page": None if self.slide else page,
             "slide": self.slide,
             "sheet": self.sheet,

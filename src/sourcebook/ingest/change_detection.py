@@ -14,10 +14,10 @@ from sourcebook.backends.store.corpus import Corpus
 from sourcebook.backends.store.rows import prefix_of
 from sourcebook.backends.store.sources import Root, Source
 from sourcebook.errors import NotFoundError, UnsupportedFormatError
+from sourcebook.ingest.file_bytes import format_of_file
 from sourcebook.ingest.items import File, IngestItem, Labels
 from sourcebook.ingest.roots import around, by_path
 from sourcebook.ingest.walk import UNREADABLE, FolderListing, walk
-from sourcebook.readers import format_of
 from sourcebook.records import Problem
 
 _MAX_NAMED_IN_ERROR = 5
@@ -132,7 +132,7 @@ def _scan(
     try:
         status = Path(root.path).stat()
         if not root.is_folder:
-            listing = FolderListing({root.path: (format_of(root.path), status)})
+            listing = FolderListing({root.path: (format_of_file(root.path), status)})
         else:
             listing = walk(root.path, outer, {*inner, *held_out}, store)
     except OSError as error:

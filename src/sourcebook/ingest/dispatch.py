@@ -16,13 +16,13 @@ from sourcebook.errors import (
     UnsupportedFormatError,
     os_errors_as,
 )
+from sourcebook.ingest.file_bytes import format_of_file
 from sourcebook.ingest.folders import sync
 from sourcebook.ingest.items import Labels
 from sourcebook.ingest.paths import PathLike, resolve, spellings
 from sourcebook.ingest.pipeline import Pipeline
 from sourcebook.ingest.roots import follow
 from sourcebook.ingest.web import add_url
-from sourcebook.readers import format_of
 from sourcebook.records import Problem
 
 is_url = re.compile(r"[A-Za-z][A-Za-z0-9]+://").match
@@ -70,7 +70,7 @@ def _can_follow(pipeline: Pipeline, path: Path, labels: Labels) -> bool:
     if not stat.S_ISREG(mode):
         raise NotFoundError(f"{path} is not a regular file or folder. Save its content to a file.")
     try:
-        format_of(path.name)
+        format_of_file(str(path))
     except UnsupportedFormatError as error:
         pipeline.report.failed.append(Problem(str(path), str(error), error.code))
         return False

@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, Self
 
 import httpx
@@ -178,8 +179,9 @@ class Fetcher:
         self, url: httpx.URL, response: httpx.Response, kind: str | None, deadline: _Deadline
     ) -> Fetched:
         _check_is_document(url, response)
-        kind = kind or format_of_response(url, response.headers)
-        data = self._body(url, response)
+        body = cache(lambda: self._body(url, response))
+        kind = kind or format_of_response(url, response.headers, body)
+        data = body()
         deadline.remaining()  # A body that ends when its connection does looks whole after a cut.
         if not data.strip(_BLANK_BYTES):
             raise _empty(url)

@@ -1,8 +1,11 @@
 """Reads a file within the size limit that applies to every document."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from sourcebook.errors import NotFoundError, ReadError, TooLargeError, os_errors_as
+from sourcebook.readers import format_of
+from sourcebook.readers.signatures import HEAD_BYTES
 from sourcebook.settings import Settings
 
 
@@ -14,6 +17,17 @@ def read_file(path: Path, settings: Settings) -> bytes:
             raise NotFoundError(f"{path} {fault}. Check the path.")
         check_size(path.stat().st_size, settings)
         return path.read_bytes()
+
+
+def format_of_file(path: str) -> str:
+    """Return the likely format of a regular file. Its start is read only if its name does not tell."""
+
+    def head() -> bytes:
+        with suppress(OSError), Path(path).open("rb") as file:
+            return file.read(HEAD_BYTES)
+        return b""
+
+    return format_of(path, head)
 
 
 def check_size(size: int, settings: Settings) -> None:

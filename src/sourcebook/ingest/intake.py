@@ -8,10 +8,9 @@ from sourcebook.backends.store import sources
 from sourcebook.backends.store.writer import content_hash
 from sourcebook.errors import ReadError
 from sourcebook.ingest import web
-from sourcebook.ingest.file_bytes import read_file
+from sourcebook.ingest.file_bytes import format_of_file, read_file
 from sourcebook.ingest.items import IngestItem, Labels
 from sourcebook.ingest.pipeline import Pipeline
-from sourcebook.readers import format_of
 from sourcebook.records import Intake, Problem, Upload
 
 
@@ -23,7 +22,7 @@ def take_in(
         return _take(pipeline, web.pages(pipeline, given, labels, token))
     if isinstance(given, Upload):
         return _take(pipeline, [web.upload(pipeline, given.name, given.data, labels)])
-    data, kind = read_file(given, pipeline.settings), format_of(given.name)
+    data, kind = read_file(given, pipeline.settings), format_of_file(str(given))
     return _take(pipeline, [web.item_of(pipeline, str(given), given.name, given.stem, kind, data, labels)])
 
 

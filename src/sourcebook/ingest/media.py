@@ -1,5 +1,6 @@
 """Chooses the reader for an HTTP response."""
 
+from collections.abc import Callable
 from email.message import Message
 from pathlib import PurePosixPath
 
@@ -22,6 +23,10 @@ _FORMATS = {
     "application/epub+zip": "epub",
     "application/json": "json",
     "application/yaml": "yaml",
+    "application/x-ipynb+json": "ipynb",
+    "application/mbox": "mbox",
+    "application/x-subrip": "srt",
+    "text/vtt": "vtt",
     "application/rtf": "rtf",
     "text/rtf": "rtf",
     "image/svg+xml": "svg",
@@ -44,19 +49,23 @@ _FORMATS = {
 _LOOSE_FORMATS = {
     "text/xml": "xml",
     "application/xml": "xml",
+    "message/rfc822": "eml",
+    "multipart/related": "mhtml",
+    "application/vnd.ms-outlook": "msg",
     "application/msword": "doc",
     "application/vnd.ms-excel": "xls",
     "application/vnd.ms-powerpoint": "ppt",
     "application/vnd.visio": "vsd",
 }
+_NO_DOCUMENTS = ("audio/", "video/", "font/")
 
 
 def media_type(headers: httpx.Headers) -> str:
     return str(headers.get("content-type", "")).partition(";")[0].strip().lower()
 
 
-def format_of_response(url: httpx.URL, headers: httpx.Headers) -> str:
-    """Return the reader format, from the content type, else the download's name, else the URL's extension."""
+def format_of_response(url: httpx.URL, headers: httpx.Headers, body: Callable[[], bytes]) -> str:
+    """Return the likely format, from the content type, the download's name, the URL's or else the body."""
     content_type = media_type(headers)
     disposition = Message()
     disposition["content-disposition"] = headers.get("content-disposition", "")
@@ -66,6 +75,7 @@ def format_of_response(url: httpx.URL, headers: httpx.Headers) -> str:
         or _format_by_extension(url.path)
         or _LOOSE_FORMATS.get(content_type)
         or ("txt" if content_type.startswith("text/") else None)
+        or (None if content_type.startswith(_NO_DOCUMENTS) else _format_by_content(url.path, body))
     )
     if kind is None:
         raise UnsupportedFormatError(
@@ -75,8 +85,12 @@ def format_of_response(url: httpx.URL, headers: httpx.Headers) -> str:
     return kind
 
 
-def _format_by_extension(name: str) -> str | None:
+def _format_by_content(name: str, body: Callable[[], bytes]) -> str | None:
     try:
-        return format_of(name) if PurePosixPath(name).suffix else None
+        return format_of(name, body)
     except UnsupportedFormatError:
         return None
+
+
+def _format_by_extension(name: str) -> str | None:
+    return _format_by_content(name, bytes) if PurePosixPath(name).suffix else None

@@ -199,7 +199,7 @@ def _document(doc_id: str, loaded: Loaded, content: Content, state: Source) -> N
         metadata=state.labels.get("metadata", {}),
         source=state.source,
         original=loaded.data if content.redactions is None else None,
-        format=loaded.item.kind,
+        format=content.format or loaded.item.kind,
         recipe=state.recipe,
         page_count=content.page_count,
         unread=content.unread,

@@ -17,6 +17,7 @@ from sourcebook.ingest.workers import Workers
 from sourcebook.readers import ReadOptions
 from sourcebook.records import Gap, IngestReport
 from sourcebook.settings import Settings
+from sourcebook.text.chunking import locate
 from sourcebook.text.redaction import Redactor
 
 _DOCUMENTS_A_READ = 200
@@ -77,14 +78,21 @@ class SecretScanner:
         if stored.original and stored.format:
             # The original is the surer source, since a token may have been cut between two passages.
             job = ParseTask(stored.original, stored.format, self._options, redactor=self._redactor_of(stored))
-            if isinstance(content := workers.submit(job).result(), Content) and not content.unread:
-                document, counts = replace(document, chunks=content.chunks), content.redactions or counts
+            if isinstance(content := workers.submit(job).result(), Content) and _covers(content, stored):
+                document = replace(document, chunks=content.chunks, unread=content.unread)
+                counts = content.redactions or counts
         with self._corpus.write() as writer:
             writer.put(document, row.revision)
             for source in sources.named(writer, filter(None, [document.source])).values():
                 sources.save(writer, replace(source, labels=Redactor(self.patterns).value(source.labels)[0]))
         report.redactions[doc_id] = counts
         report_secrets(report, document.source or doc_id)
+
+
+def _covers(content: Content, stored: NewDocument) -> bool:
+    """Return whether a new read has every page and inner file. Without OCR or a password, it may not."""
+    new, old = ({(one.page, locate(one.spans).file) for one in read.chunks} for read in (content, stored))
+    return not content.unread or new >= old
 
 
 def report_secrets(report: IngestReport, source: str) -> None:

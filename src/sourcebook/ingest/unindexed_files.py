@@ -1,12 +1,12 @@
 """Lists new, changed or unsupported files in followed folders, to explain an unanswered question."""
 
-import re
 from collections.abc import Iterator
 
 from sourcebook.backends.store import gaps, sources
 from sourcebook.backends.store.corpus import Corpus
 from sourcebook.errors import UnsupportedFormatError
 from sourcebook.ingest.change_detection import RootScan, scan_roots
+from sourcebook.readers.file_names import is_no_document
 from sourcebook.records import Gap
 
 MAX_DOCUMENTS = 20_000
@@ -16,10 +16,6 @@ _NOT_CHECKED = (
     "Run `sourcebook sync` and ask again, or keep `sourcebook watch` running."
 )
 _NAMED = 5
-_NOT_A_DOCUMENT = re.compile(
-    r"""(?ix)\.( tt[fc] | otf | woff2? | eot | ico | icns | gif | mp[34] | wav | mov | webm | css\.map
-    | js\.map | py[cd] | class | jar | [oa] | lib | so(\.\d+)* | dll | dylib | exe | wasm )$"""
-)
 _MESSAGES = {
     "new_file": "Not in the store: {}. `sourcebook sync` reads such a file, unless it is ignored.",
     UnsupportedFormatError.code: "No reader takes {}. Unpack or convert such a file, or list it in "
@@ -59,5 +55,5 @@ def _never_read(found: RootScan) -> Iterator[tuple[str, str]]:
     """Yield the kind of gap and the path of each file that is new or has no reader."""
     yield from (("new_file", path) for path in found.listing.files if path not in found.known)
     for problem in found.listing.skipped:
-        if problem.code == UnsupportedFormatError.code and not _NOT_A_DOCUMENT.search(problem.source):
+        if problem.code == UnsupportedFormatError.code and not is_no_document(problem.source):
             yield problem.code, problem.source

@@ -12,9 +12,10 @@ from pathlib import Path
 from sourcebook.backends.store.database import CATALOG_FILE, KEY_FILE
 from sourcebook.backends.store.rows import prefix_of
 from sourcebook.errors import UnsupportedFormatError
+from sourcebook.ingest.file_bytes import format_of_file
 from sourcebook.ingest.ignore_rules import GIT_IGNORE, Rules, rules_above
 from sourcebook.ingest.paths import printable
-from sourcebook.readers import format_of
+from sourcebook.readers.file_names import is_hidden_or_a_tools, is_temporary
 from sourcebook.records import Problem
 from sourcebook.settings import FILE_NAME
 
@@ -24,9 +25,6 @@ MAX_LISTED = 100
 
 _WINDOWS_PATH_LIMIT = 256
 """Of its 260 characters, listing a folder takes the last few."""
-_LOCK_PREFIXES = ("~$", ".~lock.", ".#")
-_LOCK_SUFFIXES = (".lock", "-lock.json", "-lock.yaml", ".swp", ".tmp", ".part", ".crdownload", "~")
-_TOOL_FOLDERS = ("node_modules", "__pycache__", "__MACOSX")
 
 
 @dataclass(slots=True)
@@ -85,7 +83,7 @@ def _classify(entry: os.DirEntry[str], root: str, rules: Rules, listing: FolderL
             listing.skipped += (Problem(printable(path), reason) for path in _contents(entry))
         elif entry.is_dir():
             return True
-        elif (kind := format_of(entry.name)) and shown == entry.path:
+        elif (kind := format_of_file(entry.path)) and shown == entry.path:
             # On Windows the entry's own status has no device, and may be out of date.
             listing.files[entry.path] = kind, os.stat(entry.path)  # noqa: PTH116
         else:
@@ -110,9 +108,9 @@ def _skip_reason(entry: os.DirEntry[str], root: str, rules: Rules) -> str | None
     if _is_link(entry) and (reason := _link_reason(entry, root)):
         return reason
     name, is_folder = entry.name, entry.is_dir()
-    if not is_folder and (name.startswith(_LOCK_PREFIXES) or name.lower().endswith(_LOCK_SUFFIXES)):
+    if not is_folder and is_temporary(name):
         return "It is a lock or temporary file."
-    if _is_hidden(entry) or name in _TOOL_FOLDERS:
+    if is_hidden_or_a_tools(name) or _is_hidden_on_windows(entry):
         return "It is hidden, or belongs to a tool. Add it by name to read it."
     if not is_folder and not entry.is_file():
         return "It is not a regular file."
@@ -127,10 +125,10 @@ def _is_link(entry: os.DirEntry[str]) -> bool:
     return entry.is_symlink()
 
 
-def _is_hidden(entry: os.DirEntry[str]) -> bool:
-    if sys.platform == "win32" and entry.stat().st_file_attributes & stat.FILE_ATTRIBUTE_HIDDEN:
-        return True
-    return entry.name.startswith(".")
+def _is_hidden_on_windows(entry: os.DirEntry[str]) -> bool:
+    if sys.platform == "win32":
+        return bool(entry.stat().st_file_attributes & stat.FILE_ATTRIBUTE_HIDDEN)
+    return False
 
 
 def _link_reason(entry: os.DirEntry[str], root: str) -> str | None:

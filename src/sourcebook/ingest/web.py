@@ -80,7 +80,7 @@ def upload(
     if not isinstance(data, bytes):
         raise InvalidArgumentError(f"A file's content must be bytes, not {type(data).__name__}.")
     try:
-        kind = format_of(file.name)
+        kind = format_of(file.name, lambda: data)
     except UnsupportedFormatError as error:
         return Problem(UPLOAD_PREFIX + doc_id, str(error), error.code)
     return item_of(pipeline, pipeline.upload_source(doc_id), doc_id, file.stem, kind, data, labels)

@@ -16,7 +16,7 @@ from typing import BinaryIO, Generic, TypeVar
 from sourcebook import errors
 from sourcebook.ingest.paths import printable
 from sourcebook.ingest.raw_text import secrets_in_file
-from sourcebook.readers import ReadOptions, plug_ins, read
+from sourcebook.readers import ReadOptions, identify, plug_ins, read
 from sourcebook.text.blocks import Unread
 from sourcebook.text.chunking import CHUNK_CHARS, NewChunk, chunk_blocks
 from sourcebook.text.redaction import Redactor, without_credentials
@@ -50,6 +50,8 @@ class Content:
     unread: list[Unread]
     redactions: dict[str, int] | None = None
     """How many secrets of each type were found. Unless it is None, the file's bytes must not be kept."""
+    format: str | None = None
+    """The format that the content shows, which need not be the one that the name gave."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,14 +63,15 @@ class ParseTask(WorkerTask[Content]):
     """Looked up once by the parent, since that would be much of each worker's start."""
 
     def perform(self) -> Content:
-        parsed, counts = read(self.data, self.kind, self.options, self.plug_ins), None
+        kind = identify(self.data, self.kind, self.plug_ins)
+        parsed, counts = read(self.data, kind, self.options, self.plug_ins), None
         if redactor := self.redactor:
             parsed, counts = redactor.parsed(parsed)
             counts = counts or secrets_in_file(self.data, redactor, self.options) or None
         chunks = chunk_blocks(parsed.blocks, self.chunk_chars)
         # A lone surrogate would otherwise fail the whole batch, at the catalog.
         "".join([parsed.title, *(text for c in chunks for text in (c.text, *c.headings))]).encode()
-        return Content(chunks, parsed.title, parsed.page_count, parsed.unread, counts)
+        return Content(chunks, parsed.title, parsed.page_count, parsed.unread, counts, kind)
 
     def safe_message(self, message: str) -> str:
         """Drop the message if secrets are recognised by their context, which a short quotation lacks."""

@@ -13,6 +13,16 @@ class OverBudgetError(TooLargeError):
     """Refuses the outermost file, whereas any other error in an inner file is only a gap."""
 
 
+def too_deeply_packed() -> OverBudgetError:
+    return OverBudgetError(
+        f"It holds files inside files deeper than the limit of {MAX_DEPTH} levels. Unpack it first."
+    )
+
+
+def too_many_files() -> OverBudgetError:
+    return OverBudgetError(f"It holds more than the limit of {MAX_INNER_FILES:,} files. Unpack it first.")
+
+
 @dataclass(slots=True)
 class Budget:
     """Counts the files and bytes that have been unpacked, at every depth together."""
@@ -29,13 +39,9 @@ class Budget:
         """Count a file of `size` bytes that lies inside `depth` others."""
         self.files += 1
         if depth > MAX_DEPTH:
-            raise OverBudgetError(
-                f"It holds files inside files deeper than the limit of {MAX_DEPTH} levels. Unpack it first."
-            )
+            raise too_deeply_packed()
         if self.files > MAX_INNER_FILES:
-            raise OverBudgetError(
-                f"It holds more than the limit of {MAX_INNER_FILES:,} files. Unpack it first."
-            )
+            raise too_many_files()
         self.expand(size)
 
     def expand(self, size: int) -> None:

@@ -5,6 +5,7 @@ import re
 from contextlib import suppress
 
 from sourcebook.errors import ReadError
+from sourcebook.readers.signatures import binary_format, text_format
 
 # Browsers read each of these encodings as the larger one that extends it.
 _SUCCESSORS = {
@@ -15,11 +16,8 @@ _SUCCESSORS = {
     "gb2312": "gb18030",
     "gbk": "gb18030",
 }
-# Binary formats, and XML formats that state their own encoding.
-_OWN_ENCODING = (
-    "pdf epub rtf svg drawio dio png jpg jpeg tif tiff bmp webp doc docx docm dotx ppt pptx pptm "
-    "xls xlsx xlsm xlsb vsd vsdx odt odp odg ods fodt fodp fodg"
-)
+# These formats state their own encoding.
+_OWN_ENCODING = "svg drawio dio fodt fodp fodg eml mbox mhtml mht"
 _BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _META_CHARSET = re.compile(rb"""<meta\s[^<>]*?\bcharset\s*=\s*["']?([\w-]{1,40})""", re.IGNORECASE)
 _META_CHARSET_WITHIN_BYTES = 8192
@@ -66,6 +64,8 @@ def apply_charset(data: bytes, kind: str, charset: str | None) -> bytes:
     """
     codec = charset and _codec_named(charset)
     if not codec or kind in _OWN_ENCODING.split() or data.startswith(_BYTE_ORDER_MARKS):
+        return data
+    if binary_format(data) or text_format(data) in ("eml", "mbox", "mhtml", "spreadsheetml"):
         return data
     try:
         text = data.decode(codec)

@@ -27,17 +27,20 @@ _BUILT_BY_SCRIPTS = Unread("The page has no text until its scripts run. Save it 
 
 
 def read(data: bytes, options: ReadOptions) -> Parsed:
+    return read_page(decode(data, options, html_encoding(data)), options)
+
+
+def read_page(text: str, options: ReadOptions, load: Load | None = None) -> Parsed:
     """Read a page without the site's navigation. A page that is all navigation is read whole."""
-    text = decode(data, options, html_encoding(data))
     root = _parse(text, options)
     if root is None:
         return Parsed([])
     scripted = root.find(".//script") is not None
     remove_navigation(root)
     keep_article(root, text)
-    parsed = _walk(root, options)
+    parsed = _walk(root, options, load)
     if not parsed.blocks:
-        parsed = blocks_of(text, options)
+        parsed = blocks_of(text, options, load)
     if parsed.blocks:
         return parsed
     blocks = [Block("paragraph", parsed.title)] if parsed.title else []

@@ -2,13 +2,16 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from functools import cache
 
 from sourcebook import readers
-from sourcebook.errors import SourcebookError
+from sourcebook.errors import SourcebookError, UnsupportedFormatError
 from sourcebook.readers.base import ReadOptions
 from sourcebook.readers.budget import Budget, OverBudgetError
 from sourcebook.records import Location
 from sourcebook.text.blocks import Block, Parsed, Unread, relocated
+
+NAMED = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,21 +36,33 @@ def with_inner_files(parent: Parsed, files: Iterable[InnerFile], options: ReadOp
         admitted.append(file)
     inside = replace(options, budget=budget, depth=options.depth + 1)
     blocks, unread = list(parent.blocks), list(parent.unread)
+    unsupported = []
     for file in admitted:
         name = " ".join(file.name.encode(errors="replace").decode().split())
         parsed = _read(file, inside)
+        if parsed is None:
+            unsupported.append(name)
+            continue
         if parsed.blocks:
             blocks.append(Block("heading", name, level=1, location=Location(file=name)))
             blocks += (_moved_into(name, block) for block in parsed.blocks)
         for part in parsed.unread:
             unread.append(Unread(f"{name}{f', page {part.page}' if part.page else ''}: {part.reason}"))
+    if unsupported:
+        rest = f" and {len(unsupported) - NAMED:,} more" if unsupported[NAMED:] else ""
+        fix = "No reader takes such a file. Convert it to a format listed in docs/formats.md."
+        unread.append(Unread(f"{', '.join(unsupported[:NAMED])}{rest}: {fix}"))
     return replace(parent, blocks=blocks, unread=unread)
 
 
-def _read(file: InnerFile, options: ReadOptions) -> Parsed:
+def _read(file: InnerFile, options: ReadOptions) -> Parsed | None:
+    """Return None for a file that no reader takes."""
+    load = cache(file.load)
     try:
-        kind = readers.format_of(file.name)
-        return readers.read(file.load(), kind, options)
+        kind = readers.format_of(file.name, load)
+        return readers.read(load(), kind, options)
+    except UnsupportedFormatError:
+        return None
     except (OverBudgetError, MemoryError):
         raise
     except SourcebookError as error:

@@ -63,6 +63,8 @@ def _add_formatting(
 ) -> None:
     if (style := Style(_number_format(cell), font)).matters:
         extras.styles |= dict.fromkeys(places, style)
+    if len(links := cell.findall("{*}p//{*}a")) == 1:
+        extras.links |= dict.fromkeys(places, attribute(links[0], "href") or "")
     if runs := _runs(cell, font, file):
         extras.runs |= dict.fromkeys(places, runs)
 

@@ -59,17 +59,25 @@ class Package:
 
     def related(self, part: str, *kinds: str) -> dict[str, str]:
         """Return the parts of the given kinds that `part` links to, by relationship id."""
-        folder, name = posixpath.split(part)
-        links = posixpath.join(folder, "_rels", f"{name}.rels")
-        if links not in self:
-            return {}
         return {
             link.get("Id", ""): posixpath.normpath(
-                posixpath.join("/", folder, unquote(link.get("Target", "")))
+                posixpath.join("/", posixpath.dirname(part), unquote(link.get("Target", "")))
             ).lstrip("/")
-            for link in self.xml(links)
-            if link.get("Type", "").rpartition("/")[2] in kinds and link.get("TargetMode") != "External"
+            for link in self._relationships(part, kinds)
+            if link.get("TargetMode") != "External"
         }
+
+    def addresses(self, part: str) -> dict[str, str]:
+        """Return the addresses of the hyperlinks in `part`, by relationship id."""
+        return {
+            link.get("Id", ""): link.get("Target", "") for link in self._relationships(part, ("hyperlink",))
+        }
+
+    def _relationships(self, part: str, kinds: tuple[str, ...]) -> list[etree._Element]:
+        folder, name = posixpath.split(part)
+        links = posixpath.join(folder, "_rels", f"{name}.rels")
+        found = self.xml(links) if links in self else ()
+        return [link for link in found if link.get("Type", "").rpartition("/")[2] in kinds]
 
     def linked(self, part: str, kind: str) -> etree._Element | None:
         """Return the one part of a kind that `part` may link to, such as its styles."""

@@ -2,10 +2,11 @@
 
 import io
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date, datetime, time, timedelta
 
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
+from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 from python_calamine import PasswordError as EncryptedError
 
 from sourcebook.errors import PasswordError, ReadError
@@ -23,10 +24,11 @@ from sourcebook.readers.sheet_layout import blocks_of_sheet
 from sourcebook.readers.spreadsheet_extras import Extras, Place, Style, cell_name
 from sourcebook.records import Location
 from sourcebook.text.blocks import Block, Parsed, Unread, relocated
-from sourcebook.text.marks import hidden
+from sourcebook.text.inline import link
+from sourcebook.text.marks import STRUCK_OUT, hidden
 from sourcebook.text.tables import Row
 
-_Value = str | float | date | time | timedelta
+Value = str | float | date | time | timedelta
 
 CELLS_NAMED = 3
 
@@ -44,10 +46,7 @@ def read(data: bytes, options: ReadOptions) -> Parsed:
         return Parsed([])
     data = decrypt(data, options)
     if not data.startswith((ZIP_SIGNATURE, OLE_SIGNATURE)):
-        raise ReadError(
-            "It is not a workbook. If it is a web page or delimited text that was exported under "
-            "a workbook's extension, rename it to .html or .csv."
-        )
+        raise ReadError(f"It is not a workbook, whatever its extension says. {RESAVE}")
     extras, unread = _extras(data, options)
     pictures = Pictures(options)
     blocks = []
@@ -56,13 +55,13 @@ def read(data: bytes, options: ReadOptions) -> Parsed:
             sheets = workbook.sheets_metadata
             check_pages(len(sheets), options, "sheets")
             for index, sheet in enumerate(sheets):
-                body = _blocks(workbook.get_sheet_by_index(index), extras.get(sheet.name, Extras()), pictures)
-                page = (
-                    [Block("heading", sheet.name, 1, location=Location(sheet=sheet.name)), *body]
-                    if body
-                    else []
+                cells, found = workbook.get_sheet_by_index(index), extras.get(sheet.name, Extras())
+                check_cells(cells.height * cells.width)
+                found.merges = cells.merged_cell_ranges or found.merges
+                start, is_hidden = cells.start or (0, 0), sheet.visible != SheetVisibleEnum.Visible
+                blocks += sheet_blocks(
+                    sheet.name, cells.to_python(), start, found, pictures, is_hidden=is_hidden
                 )
-                blocks += page if sheet.visible == SheetVisibleEnum.Visible else hidden_page(page)
     except EncryptedError as error:
         raise PasswordError("Its encryption is not supported. Save a copy without a password.") from error
     except CalamineError as error:
@@ -90,37 +89,45 @@ def _extras(data: bytes, options: ReadOptions) -> tuple[dict[str, Extras], list[
         return {}, [Unread(_FORMATTING_LOST)]
 
 
-def _blocks(sheet: CalamineSheet, extras: Extras, pictures: Pictures) -> list[Block]:
-    check_cells(sheet.height * sheet.width)
-    top, left = sheet.start or (0, 0)
+def sheet_blocks(
+    name: str,
+    values: Sequence[Sequence[Value]],
+    start: Place,
+    extras: Extras,
+    pictures: Pictures,
+    *,
+    is_hidden: bool,
+) -> list[Block]:
+    """Return a sheet under a heading with its name. The first of `values` is the cell at `start`."""
+    top, left = start
     grid = [
-        [_cell(value, (y, x), extras) for x, value in enumerate(values, left)]
-        for y, values in enumerate(sheet.to_python(), top)
+        [_cell(value, (y, x), extras) for x, value in enumerate(row, left)]
+        for y, row in enumerate(values, top)
     ]
-    for first, last in sheet.merged_cell_ranges or extras.merges:
+    width = len(grid[0]) if grid else 0
+    for first, last in extras.merges:
         _fill(grid, (first[0] - top, first[1] - left), (last[0] - top, last[1] - left))
-    _mark_columns(grid, {x - left for x in extras.hidden_columns if 0 <= x - left < sheet.width})
-    rows = [Row(tuple(cells), Location(sheet=sheet.name, row=y)) for y, cells in enumerate(grid, top + 1)]
+    _mark_columns(grid, {x - left for x in extras.hidden_columns if 0 <= x - left < width})
+    rows = [Row(tuple(cells), Location(sheet=name, row=y)) for y, cells in enumerate(grid, top + 1)]
     blocks = blocks_of_sheet(rows)
     if extras.hidden_rows:
         blocks = [_with_rows_marked(block, {y + 1 for y in extras.hidden_rows}) for block in blocks]
-    blocks += (
-        Block("paragraph", text, location=Location(sheet=sheet.name, row=y)) for y, text in extras.notes
-    )
+    blocks += (Block("paragraph", text, location=Location(sheet=name, row=y)) for y, text in extras.notes)
     seen = (block for picture in extras.pictures for block in pictures.blocks(*picture))
-    return blocks + [relocated(block, lambda _: Location(sheet=sheet.name)) for block in seen]
+    blocks += (relocated(block, lambda _: Location(sheet=name)) for block in seen)
+    page = [Block("heading", name, 1, location=Location(sheet=name)), *blocks] if blocks else []
+    return hidden_page(page) if is_hidden else page
 
 
-def _cell(value: _Value, place: Place, extras: Extras) -> str:
+def _cell(value: Value, place: Place, extras: Extras) -> str:
     style = extras.styles.get(place, _NO_STYLE)
     if runs := extras.runs.get(place):
-        return " ".join(formatted((text, font or style.font) for text, font in runs).split())
-    text = _text(value, style.number)
-    return (
-        formatted([(text, style.font)])
-        if style is not _NO_STYLE and style.font.changes_meaning
-        else shown(text)
-    )
+        text = " ".join(formatted((text, font or style.font) for text, font in runs).split())
+    elif style is not _NO_STYLE and style.font.changes_meaning:
+        text = formatted([(_text(value, style.number), style.font)])
+    else:
+        text = shown(_text(value, style.number))
+    return link(text, extras.links[place]) if place in extras.links and STRUCK_OUT not in text else text
 
 
 def _mark_columns(grid: list[list[str]], columns: set[int]) -> None:
@@ -162,7 +169,7 @@ def _fill(grid: list[list[str]], first: Place, last: Place) -> None:
         cells[left : last[1] + 1] = [cell or text for cell in cells[left : last[1] + 1]]
 
 
-def _text(value: _Value, number: NumberFormat) -> str:
+def _text(value: Value, number: NumberFormat) -> str:
     match value:
         case str():
             return " ".join(value.split())

@@ -37,6 +37,7 @@ class Extras:
     styles: dict[Place, Style] = field(default_factory=dict)
     runs: dict[Place, Runs] = field(default_factory=dict)
     """What a cell shows in place of calamine's value: text in several fonts, or an error such as `#N/A`."""
+    links: dict[Place, str] = field(default_factory=dict)
     hidden_rows: set[int] = field(default_factory=set)
     hidden_columns: set[int] = field(default_factory=set)
     uncalculated: list[Place] = field(default_factory=list)

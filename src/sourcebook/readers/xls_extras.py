@@ -49,6 +49,11 @@ def _of_sheet(sheet: Any, styles: list[Style], fonts: list[Font]) -> Extras:
                 extras.runs[row, column] = [(xlrd.error_text_from_code.get(cell.value, "#N/A"), None)]
     for place, starts in sheet.rich_text_runlist_map.items():
         extras.runs[place] = runs_from(sheet.cell_value(*place), [(at, fonts[font]) for at, font in starts])
+    for link in sheet.hyperlink_list:
+        if link.type == "url":
+            extras.links[link.frowx, link.fcolx] = f"{link.url_or_path}#{link.textmark or ''}".removesuffix(
+                "#"
+            )
     for place, note in sorted(sheet.cell_note_map.items()):
         extras.comment(place, note.text)
     return extras

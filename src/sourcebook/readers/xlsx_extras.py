@@ -72,6 +72,11 @@ class _Workbook:
         content = package.read(part)
         if self._styles or self._shared or _WORTH_SCANNING.search(content):
             self._scan(content, extras)
+        if addresses := package.addresses(part):
+            for link in _streamed(content, "{*}hyperlink", "{*}row"):  # Rows too, so that they are freed.
+                place, address = _place(link.get("ref", "").partition(":")[0]), attribute(link, "id")
+                if place and address in addresses:
+                    extras.links[place] = f"{addresses[address]}#{link.get('location', '')}".removesuffix("#")
         for target in filter(package.__contains__, package.related(part, "comments").values()):
             for comment in package.xml(target).iterfind("*/{*}comment"):
                 runs = _runs(comment.find("{*}text")) or [(comment.findtext("{*}text/{*}t", ""), None)]

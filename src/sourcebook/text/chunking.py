@@ -99,7 +99,8 @@ def _names_next_table(blocks: list[Block]) -> bool:
 
 
 def _place(block: Block) -> tuple[object, ...]:
-    return block.page, block.location.slide, block.location.sheet, block.location.file
+    at = block.location
+    return block.page, at.slide, at.sheet, at.file, at.message
 
 
 def _run_key(block: Block) -> tuple[object, ...]:
@@ -243,6 +244,6 @@ def locate(spans: Iterable[Span], start: int = 0, end: int | None = None) -> Loc
     boxes = tuple(dict.fromkeys(box for location in touched for box in location.boxes or ()))
     firsts = {
         name: next((value for location in touched if (value := getattr(location, name)) is not None), None)
-        for name in ("line", "slide", "sheet", "row", "anchor", "file")
+        for name in ("line", "slide", "sheet", "row", "anchor", "file", "message", "cell", "time")
     }
     return Location(**firsts, boxes=boxes or None)

@@ -3,6 +3,7 @@
 Every reader writes them through this module, so that all formats read alike:
 
     within ~~30 days [struck out]~~ 10 days        10^6        Workings [hidden]
+    The count is on Monday [quoted].
 
 Text with a phonetic guide (ruby) needs no mark. Readers keep the base text and leave the guide out.
 """
@@ -17,6 +18,7 @@ from sourcebook.text.sentences import sentence_spans
 
 STRUCK_OUT = "[struck out]"
 HIDDEN = "[hidden]"
+QUOTED = "[quoted]"
 
 Position = Literal["baseline", "raised", "lowered"]
 
@@ -87,8 +89,17 @@ def struck(text: str) -> str:
 
 def hidden(text: str) -> str:
     """Mark the name of a hidden sheet, slide or column, or the first cell of a hidden row."""
+    return _ending_with(HIDDEN, text)
+
+
+def quoted(text: str) -> str:
+    """Mark a sentence that a message repeats from an earlier one."""
+    return _ending_with(QUOTED, text)
+
+
+def _ending_with(mark: str, text: str) -> str:
     words = text.rstrip().rstrip(_STOPS)
-    return text if is_hidden(text) else f"{words} {HIDDEN}{text.rstrip()[len(words) :]}".lstrip()
+    return text if mark in text else f"{words} {mark}{text.rstrip()[len(words) :]}".lstrip()
 
 
 def is_hidden(text: str) -> bool:

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
 from typing import Any, Literal, NamedTuple, Self, TypeVar
 
 from sourcebook.records import Location
@@ -118,7 +119,19 @@ class Redactor:
         return cleaned(value), dict(counts)
 
     def parsed(self, parsed: Parsed) -> tuple[Parsed, dict[str, int]]:
-        """Redact a whole document, its title included."""
+        """Redact a whole document, its title included, and each file inside it as its name requires."""
+        blocks, counts = list[Block](), Counter[str]()
+        for name, run in groupby(parsed.blocks, lambda block: block.location.file):
+            inner, own = Parsed(list(run)), Redactor().for_source(name or "")
+            if own.secret_values != "none":
+                inner, found = own._parsed(inner)
+                counts.update(found)
+            blocks += inner.blocks
+        parsed, found = self._parsed(replace(parsed, blocks=blocks))
+        counts.update(found)
+        return parsed, dict(counts)
+
+    def _parsed(self, parsed: Parsed) -> tuple[Parsed, dict[str, int]]:
         pieces = [text for block in parsed.blocks for text in _texts(block)]
         clean, counts = self.pieces([*pieces, parsed.title])
         if not any(counts.values()):

@@ -37,7 +37,7 @@ _LABEL = regex.compile(
 )
 _NUMBERS = regex.compile(r"\^?(?P<first>[0-9]{1,4})(?:\s*[-–]\s*(?P<last>[0-9]{1,4}))?")
 _PLACE = regex.compile(
-    r"(?i),?(?<!\s)\s++(?:(?:p\.|page)\s*(?P<page>[0-9]{1,6})|(?:pp\.|lines?|slide|row)\s*[0-9][0-9–-]*)$"
+    r"(?i),?(?<!\s)\s++(?:(?:p\.|page)\s*(?P<page>[0-9]{1,6})|(?:pp\.|lines?|slide|row|cell|message|time)\s*[0-9][0-9:–-]*)$"
 )
 _INGESTED = r" [—–-]+ ingested \d{4}-\d\d-\d\d"
 _SEARCH_CITATION = regex.compile(
@@ -53,7 +53,8 @@ _NAMED_SECTION = regex.compile(
     )"""
 )
 _SEPARATOR = regex.compile(
-    r"(?<=\S)(?:\s*+[,;]\s*+(?:and )?| and )(?!\s*+(?:pp?\.|page |lines? |slide |row |§|[Ss]ection|\0))"
+    r"(?<=\S)(?:\s*+[,;]\s*+(?:and )?| and )"
+    r"(?!\s*+(?:pp?\.|page |lines? |slide |row |cell |message |time |§|[Ss]ection|\0))"
 )
 _LIST_OF_NUMBERS = regex.compile(r"[\d\s,;–^-]*")
 _END_OF_CITATION = regex.compile(

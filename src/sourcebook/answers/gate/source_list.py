@@ -16,7 +16,7 @@ _ENTRY = regex.compile(r"\s*(?:[-*]\s+)?\[\^?(?P<number>[0-9]{1,4})\]:?\s+(?P<re
 _TITLED_ENTRY = regex.compile(r"\s*(?:(?P<number>[0-9]{1,4})[.)]|[-*•])\s+(?P<rest>.+)")
 _ONE_LINE = regex.compile(r"(?i)[*_\s]*sources?[*_]*:[*_\s]*(?P<rest>\S.*)")
 _PARTS = regex.compile(r"\((?P<part>(?:[^()]|\([^()]*\))+)\)|\[(?P<part>[^\[\]]+)\]|(?P<part>[^\s()\[\],]+)")
-_PLACE_WORDS = content_terms("p pp page pages line lines slide sheet row section ingested")
+_PLACE_WORDS = content_terms("p pp page pages line lines slide sheet row cell message time section ingested")
 
 
 @dataclass(frozen=True, slots=True)

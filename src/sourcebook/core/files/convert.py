@@ -10,11 +10,11 @@ import httpx
 
 from sourcebook.errors import InvalidArgumentError, ReadError
 from sourcebook.ingest.fetch import Fetcher
-from sourcebook.ingest.file_bytes import check_size, read_file
+from sourcebook.ingest.file_bytes import check_size, format_of_file, read_file
 from sourcebook.ingest.media import format_of_response
 from sourcebook.ingest.worker import Content, ParseTask, TaskFailure
 from sourcebook.ingest.workers import Workers
-from sourcebook.readers import ReadOptions, format_of
+from sourcebook.readers import ReadOptions
 from sourcebook.readers.encoding import apply_charset
 from sourcebook.settings import Settings
 
@@ -33,7 +33,7 @@ def to_markdown(uri: str, settings: Settings, confine: Callable[[str], Path]) ->
         data, kind = page.data, page.kind
     else:
         path = confine(_path_of(uri) if scheme == "file" else uri)
-        data, kind = read_file(path, settings), format_of(path.name)
+        data, kind = read_file(path, settings), format_of_file(str(path))
     return _convert(data, kind, settings)
 
 
@@ -74,5 +74,6 @@ def _inline(uri: str, settings: Settings) -> tuple[bytes, str]:
     except ValueError as error:
         raise InvalidArgumentError(f"The data: URI is malformed ({error}). Encode it again.") from error
     check_size(len(data), settings)
-    kind = format_of_response(httpx.URL("data:"), httpx.Headers({"content-type": headers.get_content_type()}))
+    stated = httpx.Headers({"content-type": headers.get_content_type()})
+    kind = format_of_response(httpx.URL("data:"), stated, lambda: data)
     return apply_charset(data, kind, headers.get_content_charset()), kind

@@ -83,4 +83,5 @@ def extent_of(passage: Passage, quote: str | None) -> tuple[int, int]:
 
 def _part(hit: Hit) -> object:
     """Return the slide, page or section of a hit. Passages that share it are shown together."""
-    return hit.location.slide or hit.page or (hit.location.sheet, hit.headings)
+    at = hit.location
+    return at.file, at.message, at.slide or hit.page or (at.sheet, hit.headings)

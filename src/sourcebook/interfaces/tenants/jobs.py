@@ -38,8 +38,8 @@ class TenantJobs:
     ) -> Job:
         with self._guard.writing() as sanitize:
             name = PureWindowsPath(check_name("The file name", name)).name
-            format_of(name)
             data = file.read()
+            format_of(name, lambda: data)
             with self._corpus.read() as view:
                 name, given = place_upload(view, name, data, labels_of(**labels), if_exists)
             request = ReadRequest(given, embed, passwords, data=data)

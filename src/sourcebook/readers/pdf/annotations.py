@@ -2,15 +2,19 @@
 
 import ctypes
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing
 from typing import Any
 
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
+from sourcebook.readers.pdf.links import PageLink
 from sourcebook.readers.positioned_text import PageText, Rule, TextRun, turned
 from sourcebook.records import Box
+from sourcebook.text.inline import MAX_ADDRESS_CHARS
 
 LABEL_REACH_POINTS = 150
+LINK_INSET_POINTS = 1.5
 _NOTES = (raw.FPDF_ANNOT_FREETEXT, raw.FPDF_ANNOT_TEXT)
 _TICKED = (raw.FPDF_FORMFIELD_CHECKBOX, raw.FPDF_FORMFIELD_RADIOBUTTON)
 
@@ -42,6 +46,32 @@ def strikes(source: pdfium.PdfPage, page: PageText) -> list[Rule]:
             boxes.append(_upright(xs, ys, source, page))
         boxes += [] if count else [_box(annotation, source, page)]
     return [Rule((top + bottom) / 2, left, right) for left, top, right, bottom in boxes]
+
+
+def links(source: pdfium.PdfPage, page: PageText) -> Iterator[PageLink]:
+    """Yield the links to addresses, each with the words under it."""
+    with ExitStack() as stack:
+        text = None
+        for kind, annotation in _annotations(source):
+            if kind == raw.FPDF_ANNOT_LINK and (address := _address(annotation, source.pdf)):
+                text = text or stack.enter_context(closing(source.get_textpage()))
+                raw.FPDFAnnot_GetRect(annotation, rect := raw.FS_RECTF())
+                (left, right), (bottom, top) = (
+                    sorted((rect.left, rect.right)),
+                    sorted((rect.bottom, rect.top)),
+                )
+                # PDFium takes every letter that the box touches, and boxes reach into their neighbours.
+                dx, dy = LINK_INSET_POINTS, (top - bottom) / 4
+                words = text.get_text_bounded(left + dx, bottom + dy, right - dx, top - dy)
+                before = text.get_text_bounded(left - LABEL_REACH_POINTS, bottom + dy, left - dx, top - dy)
+                yield PageLink(page.number, _box(annotation, source, page), address, words, before)
+
+
+def _address(annotation: Any, document: pdfium.PdfDocument) -> str:
+    action = raw.FPDFLink_GetAction(raw.FPDFAnnot_GetLink(annotation))
+    buffer = ctypes.create_string_buffer(MAX_ADDRESS_CHARS + 1)
+    raw.FPDFAction_GetURIPath(document, action, buffer, len(buffer))
+    return buffer.value.decode(errors="replace")
 
 
 def attachments(source: pdfium.PdfPage) -> Iterator[pdfium.PdfAttachment]:

@@ -12,6 +12,7 @@ from sourcebook.readers.pdf import annotations
 from sourcebook.readers.pdf.document import bookmarks, inner_files, metadata_title, open_pdf
 from sourcebook.readers.pdf.drawing import Shapes
 from sourcebook.readers.pdf.layout import lay_out
+from sourcebook.readers.pdf.links import PageLink, with_links
 from sourcebook.readers.pdf.scans import PictureReader
 from sourcebook.readers.pdf.textlayer import read_page
 from sourcebook.readers.positioned_text import PageText
@@ -27,6 +28,7 @@ def read(data: bytes, options: ReadOptions) -> Parsed:
     """Read a PDF. Every page that shows something has blocks, or is listed in `unread`."""
     pages: list[PageText] = []
     unread: list[Unread] = []
+    links: list[PageLink] = []
     with _PDFIUM, open_pdf(data, options.passwords) as document:
         count = len(document)
         check_pages(count, options)
@@ -38,6 +40,7 @@ def read(data: bytes, options: ReadOptions) -> Parsed:
                     shapes = Shapes(source)
                     page, reason = pictures.read(source, read_page(source, number, shapes), shapes)
                     page.entries += annotations.entries(source, page)
+                    links += annotations.links(source, page)
                     attached += annotations.attachments(source)
                 pages.append(page)
             except pdfium.PdfiumError:
@@ -47,4 +50,5 @@ def read(data: bytes, options: ReadOptions) -> Parsed:
         if not pages:
             raise ReadError("No page of this PDF can be opened. Download or export it again.")
         blocks, title = lay_out(pages, bookmarks(document), metadata_title(document))
+        blocks = with_links(blocks, links)
         return with_inner_files(Parsed(blocks, title, count, unread), inner_files(attached), options)

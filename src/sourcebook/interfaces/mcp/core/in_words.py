@@ -13,6 +13,7 @@ from sourcebook.interfaces.mcp.core.results import (
     PassagesRead,
     ToolMatch,
     ToolPassage,
+    ToolPlace,
     ToolVerdict,
 )
 from sourcebook.interfaces.mcp.tools import compact_json
@@ -84,7 +85,7 @@ def _joined(parts: Iterable[str], gaps: list[Gap]) -> str:
 
 
 def _label(place: Mapping[str, Any], *notes: str | None) -> str:
-    location = Location(**{name: place.get(name) for name in ("line", "slide", "sheet", "row", "file")})
+    location = Location(**{name: place.get(name) for name in ToolPlace.__annotations__})
     details = "; ".join(filter(None, [location.describe(place.get("page")), *notes]))
     return f"[{place['citation']}] {details}".rstrip()
 

@@ -36,6 +36,9 @@ class ToolPlace(TypedDict, total=False):
     sheet: str
     row: int
     file: str
+    message: int
+    cell: int
+    time: str
 
 
 class ToolPassage(ToolPlace):

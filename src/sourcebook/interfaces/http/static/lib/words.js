@@ -16,10 +16,12 @@ export const named = (source) => source.replace(/^upload:/, "");
 export const spoken = (name) => name.replace(/[_-]/g, " ").replace(/^./, (first) => first.toUpperCase());
 
 /** `Timers › Hold time · page 7`. */
-export function place({ title, headings, page, location: { slide, row, line } }) {
+export function place({ title, headings, page, location: { message, cell, time, slide, row, line } }) {
   const at = (unit, value) => value && `${unit}\u00a0${value}`;
   return joined(
     headings.filter((heading) => heading !== title).join(" › "),
+    at("message", message),
+    at("cell", cell) || at("time", time),
     at("slide", slide) || at("page", page),
     at("row", row) || at("line", line),
   );

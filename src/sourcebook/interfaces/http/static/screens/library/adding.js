@@ -69,8 +69,7 @@ function dropZone(add, refuse) {
     [...picker.files].forEach(add);
     picker.value = "";
   };
-  const accept = access.formats.map((suffix) => `.${suffix}`).join();
-  const picker = h("input.unseen", { type: "file", multiple: true, accept, onchange });
+  const picker = h("input.unseen", { type: "file", multiple: true, onchange });
   const drag = (event) => {
     event.preventDefault();
     zone.classList.toggle("over", event.type === "dragover");

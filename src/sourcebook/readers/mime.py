@@ -1,0 +1,70 @@
+"""The MIME structure that mail and saved web pages share."""
+
+import re
+from collections.abc import Iterator
+from email import policy
+from email.message import EmailMessage
+from email.parser import BytesParser
+from urllib.parse import unquote
+
+from sourcebook.errors import ReadError
+from sourcebook.readers.base import ReadOptions, decode
+from sourcebook.readers.encoding import apply_charset, html_encoding
+from sourcebook.readers.html_pictures import Load
+from sourcebook.readers.nesting import too_deep
+
+_LEADING = re.compile(rb"(?:\xef\xbb\xbf)?\s*")
+_BOUNDARY = re.compile(rb"(?m)^From \S+ [^\n]*\d\d:\d\d[^\n]*\n(?=[!-9;-~]+:)")
+_ESCAPED_FROM = re.compile(rb"(?m)^>(>*From )")
+
+
+def parse(data: bytes, options: ReadOptions) -> EmailMessage:
+    if data.startswith((b"\xff\xfe", b"\xfe\xff")):
+        data = decode(data, options).encode()
+    try:
+        message = BytesParser(policy=policy.default).parsebytes(_LEADING.sub(b"", data, count=1))
+    except RecursionError:
+        raise too_deep(options, raisable=False) from None
+    if not len(message):
+        raise ReadError("It does not start with the headers of a message. Save it again, or rename it.")
+    return message
+
+
+def messages_in(mailbox: bytes) -> Iterator[bytes]:
+    """Yield the messages of an MBOX file. The standard library's `mailbox` opens only paths."""
+    for message in _BOUNDARY.split(_LEADING.sub(b"", mailbox, count=1)):
+        if message.strip():
+            yield _ESCAPED_FROM.sub(rb"\1", message)
+
+
+def content_of(part: EmailMessage) -> bytes:
+    """Return a part's bytes, without their transfer encoding."""
+    content = part.get_payload(decode=True)
+    return content if isinstance(content, bytes) else b""
+
+
+def text_of(part: EmailMessage, options: ReadOptions) -> str:
+    data = content_of(part)
+    charset = part.get_content_charset()
+    # Senders declare ASCII by default, whatever the text holds.
+    stated = apply_charset(data, "txt", None if charset == "us-ascii" else charset)
+    return decode(stated, options, html_encoding(data) if part.get_content_subtype() == "html" else None)
+
+
+def pictures_in(message: EmailMessage) -> Load:
+    """Return the means to load the pictures that a message's HTML refers to, by id or by address."""
+    parts: dict[str, EmailMessage] = {}
+    for part in message.walk():
+        if not part.is_multipart() and part.get_content_subtype() != "svg+xml":
+            location = str(part.get("content-location", ""))
+            parts |= dict.fromkeys((f"cid:{id_of(part)}", location, location.rpartition("/")[2]), part)
+
+    def load(address: str) -> bytes | None:
+        names = filter(None, (address, unquote(address), address.rpartition("/")[2]))
+        return next((content_of(parts[name]) for name in names if name in parts), None)
+
+    return load
+
+
+def id_of(part: EmailMessage) -> str:
+    return str(part.get("content-id", "")).strip("<> ")
