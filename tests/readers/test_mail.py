@@ -33,6 +33,7 @@ def test_headers_are_decoded_and_open_the_message():
     )
     parsed = read(data, "eml")
     assert parsed.title == "Řád 2"
+    assert parsed.properties["to"] == ["z@example.org", "b@example.org"]
     assert [block.text for block in parsed.blocks[1:]] == [
         "from: Jiří <j@example.org>\nto: Zoë <z@example.org>, b@example.org\ndate: 2026-02-02T09:30:00+01:00",
         "Склад закрыт.",

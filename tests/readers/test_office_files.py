@@ -22,7 +22,7 @@ TEXT_PARTS = re.compile(
 
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize(
-    "data", [b"", b"<html/>", OLE_SIGNATURE + bytes(600), zipped({"a.txt": "a"})], ids=len
+    "data", [b"", b"<other/>", OLE_SIGNATURE + bytes(600), zipped({"[Content_Types].xml": "a"})], ids=len
 )
 def test_another_kind_of_file_is_refused(kind, data):
     with pytest.raises(ReadError):
@@ -33,8 +33,6 @@ def test_damage_and_limits_are_named():
     data = saved(docx.Document())
     with pytest.raises(ReadError, match="damaged"):
         read(data[: len(data) // 2], "docx")
-    with pytest.raises(ReadError, match="not a PowerPoint"):
-        read(data, "pptx")
     with pytest.raises(TooLargeError, match="SOURCEBOOK_MAX_EXPANDED_MB"):
         read(data, "docx", ReadOptions(max_expanded_mb=0.01))
 

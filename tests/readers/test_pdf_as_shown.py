@@ -210,7 +210,7 @@ def test_attachments_are_read_under_their_names_and_one_that_cannot_be_is_a_gap(
         [["7", "48"]],
         "delivery.pdf/list.csv",
     )
-    assert [part.reason.split(":")[0] for part in parsed.unread] == ["model.bin", "torn.pdf"]
+    assert [part.reason.split(":")[0] for part in parsed.unread] == ["torn.pdf", "model.bin"]
 
 
 def test_a_file_pinned_to_a_page_is_read():

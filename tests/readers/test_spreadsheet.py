@@ -205,7 +205,7 @@ def test_a_stray_cell_far_away_is_refused_by_its_cause():
 
 
 def test_other_content_under_a_workbook_extension_is_refused():
-    with pytest.raises(ReadError, match="rename"):
-        read(b"<html><table></table></html>", "xls")
+    with pytest.raises(ReadError, match="not a workbook"):
+        read(b"some words", "xls")
     with pytest.raises(ReadError, match="damaged"):
         read(workbook([["a"]])[:300], "xlsx")

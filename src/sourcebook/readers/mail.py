@@ -21,7 +21,8 @@ from sourcebook.readers.nesting import too_deep
 from sourcebook.text.blocks import Block, Parsed, Unread, relocated
 
 _AS_WRITTEN = policy.default.clone(refold_source="none")
-_PROPERTIES = ("from", "to", "cc", "bcc", "date")
+_LISTED = ("from", "to", "cc", "bcc", "date", "keywords")
+_ADDRESS = re.compile(r"(?<![\w.+'-])\w[\w.+'-]*+@[\w.-]*\w")
 # The richest first: plain text has no tables and no struck-out words.
 _BODY_TYPES = ("text/html", "text/rtf", "application/rtf", "text/plain")
 _SHOWN = re.compile(r"""(?i)\b(?:src|background)=["']?cid:([^"'\s>]+)""")
@@ -51,7 +52,7 @@ def read_mailbox(data: bytes, options: ReadOptions) -> Parsed:
 
 
 def read_message(message: EmailMessage, options: ReadOptions, *, is_one_of_many: bool = False) -> Parsed:
-    """Return the subject as a heading, the other headers as front matter, the body and the attachments."""
+    """Return the subject as a heading, the other headers in a block, the body and the attachments."""
     headers = _headers(message, options)
     subject = headers.pop("subject", "")
     heading = subject or "No subject"
@@ -63,17 +64,27 @@ def read_message(message: EmailMessage, options: ReadOptions, *, is_one_of_many:
     parsed = with_inner_files(
         Parsed(content.blocks, subject, unread=content.unread), content.files(), options
     )
-    properties = "\n".join(f"{name}: {headers[name]}" for name in _PROPERTIES if name in headers)
-    blocks = [Block("heading", heading, 1), *[Block("code", properties)] * bool(properties)]
+    listed = "\n".join(f"{name}: {headers[name]}" for name in _LISTED if name in headers)
+    blocks = [Block("heading", heading, 1), *[Block("code", listed)] * bool(listed)]
     blocks += (replace(one, level=one.level + (one.kind == "heading")) for one in parsed.blocks)
-    return replace(parsed, blocks=blocks)
+    return replace(parsed, blocks=blocks, properties=_properties(headers))
+
+
+def _properties(headers: dict[str, str]) -> dict[str, object]:
+    found: dict[str, object] = {
+        "author": headers.get("from"),
+        "date": headers.get("date"),
+        "tags": [tag.strip() for tag in headers.get("keywords", "").split(",") if tag.strip()],
+    }
+    found |= {name: _ADDRESS.findall(headers.get(name, "")) for name in ("from", "to", "cc")}
+    return {name: value for name, value in found.items() if value}
 
 
 def _headers(message: EmailMessage, options: ReadOptions) -> dict[str, str]:
     """Return the headers as written, since parsing an address drops what is not quite valid."""
     found: dict[str, str] = {}
     for key, raw in message.raw_items():
-        if (name := key.lower()) in (*_PROPERTIES, "subject"):
+        if (name := key.lower()) in (*_LISTED, "subject"):
             stored = " ".join(str(raw).split()).encode(errors="surrogateescape")
             text = _without_encoded_words(decode(stored, options, message.get_content_charset()))
             found[name] = ", ".join(filter(None, [found.get(name), text]))

@@ -19,4 +19,4 @@ def read(data: bytes, options: ReadOptions) -> Parsed:
     pages = [html.read_page(text, options, load) for text in shown]
     # The lines of the decoded page are not those of the file.
     blocks = [relocated(one, lambda at: replace(at, line=None)) for page in pages for one in page.blocks]
-    return Parsed(blocks, pages[0].title, unread=[part for page in pages for part in page.unread])
+    return replace(pages[0], blocks=blocks, unread=[part for page in pages for part in page.unread])
