@@ -16,6 +16,13 @@ SHEETS = {
     "builds.csv": "Firmware,Codename,Release\n11,Buzz,1996-06-17\n21,Slink,1999-03-09\n30,Woody,2002-07-19",
     "overheads.csv": "Item,Jan,Feb,Mar,Total\nRent,12,12,15,39\nFuel,4,3,5,12\nTools,1,7,0,8",
     "campaigns.csv": "Campaign,Conversion rate,Profit\nSpring,4.2%,$310\nSchool,1.1%,($65)\nWinter,2%,$20",
+    "hours.csv": "Employee,Project,Hours\nAna,Apollo,3\nAna,Zephyr,4\nBen,Apollo,5\nCleo,Zephyr,1\nBen,Apollo,2",
+    "bank.csv": "Date,Payee,Amount,Balance\n2025-03-01,Acme,$900,$900\n2025-03-09,Rent,-$700,$200\n"
+    "2025-04-02,Shop,-$50,$150",
+    "team.csv": "Name,Role,Manager,Salary,NPS\nAna,Analyst,Ben,50,9\nBen,Analyst,Cleo,70,2\nCleo,Lead,Dan,90,8\n"
+    "Eva,Analyst,Ben,55,3",
+    "cup.csv": "Team,Won\n" + "\n".join(f"{name},{len(name)}" for name in "Ayr Bury Leeds Oxford Reading Barnsley".split()),
+    "bugs.csv": 'Bug,Tags\nB1,urgent\nB2,"billing, urgent"\nB3,billing\nB4,billing',
     "league.md": "A side needs seven players for its matches.\n\n"
     "| Team | Played | Lost |\n|---|---|---|\n| Rovers | 10 | 1 |\n| Albion | 10 | 8 |\n| United | 9 | 6 |",
 }
@@ -52,6 +59,17 @@ def sheets(tmp_path_factory):
         ("campaigns.csv", "What is the overall conversion rate?", None),
         ("campaigns.csv", "How many campaigns did not make a profit?", 1),
         ("vans.csv", "Which van's MOT is due next?", None),
+        ("hours.csv", "Who didn't work on Apollo?", None),
+        ("hours.csv", "How many days did Ana work?", None),
+        ("hours.csv", "Which project took the most time?", "Apollo"),
+        ("bank.csv", "What was the total balance in March?", None),
+        ("bank.csv", "When was the balance highest?", "2025-03-01"),
+        ("bank.csv", "How much did we spend?", None),
+        ("team.csv", "Who is Ben's manager?", "Cleo"),
+        ("team.csv", "Which role has the highest NPS?", None),
+        ("team.csv", "highest paid analyst", "Ben"),
+        ("bugs.csv", "How many bugs are urgent?", 2),
+        ("debian.csv", "Which version came after 2.1?", "3"),
         ("league.md", "Which team has the fewest losses?", "Rovers"),
     ],
 )
@@ -62,3 +80,10 @@ def test_the_value_is_right_or_withheld(sheets, sheet, question, value):
 
 def test_a_paragraph_above_a_table_does_not_name_its_rows(sheets):
     assert sheets.ask("How many matches are there?", doc_id="league.md").value is None
+
+
+@pytest.mark.parametrize(
+    ("sheet", "question"), [("cup.csv", "Who won the cup?"), ("debian.csv", "Which version followed Slink?")]
+)
+def test_rows_that_the_question_does_not_pick_are_no_answer(sheets, sheet, question):
+    assert sheets.ask(question, doc_id=sheet).status == "uncertain"

@@ -35,4 +35,12 @@ def recomputed(cases: Sequence[Case], recompute: Recompute) -> Iterator[tuple[in
             for place, one in enumerate(expected, start)
             if 0 <= place < len(cases) and normalise(one.plain) == normalise(cases[place].statement.plain)
         ]
-        yield from ((place, answer) for place in same if at in same)
+        if at in same:
+            is_headed = start > 0 and _is_its_question(cases[start - 1].statement.plain, answer)
+            yield from ((place, answer) for place in [start - 1] * is_headed + same)
+
+
+def _is_its_question(statement: str, answer: Answer) -> bool:
+    """In an answer to several questions, each stands above its part in quotation marks."""
+    asked = statement.removeprefix("“").removesuffix("”")
+    return statement == f"“{asked}”" and f"```sql\n-- {asked}" in answer.text

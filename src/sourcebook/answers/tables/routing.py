@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from itertools import islice
 
+from sourcebook.answers.tables.presentation import MAX_QUOTED_ROWS
 from sourcebook.answers.tables.questions.fields import spaced
 from sourcebook.answers.tables.questions.operators import computing_phrases
 from sourcebook.answers.tables.questions.vocabulary import (
@@ -32,9 +33,10 @@ _ASKS_FOR_A_LIST = re.compile(
     r"(?i)\W*(?:list\b|which (?:\w+ )?\w\w+[^\Wsu]s (?:do|did|does|are|were|have|had)\b)"
 )
 _NEIGHBOUR = re.compile(
-    r"(?i)\b(?:c[ao]mes?|is|was|listed|released|ranked|finished)(?: \w+ly| right| just)? "
-    r"(?P<side>after|before|above|below|behind|next)\b(?P<name>.*)"
+    r"""(?ix)\b(?:(?:c[ao]mes?|is|was|listed|released|ranked|finished)(?:\ \w+ly|\ right|\ just)?
+    \ (?:after|before|above|below|behind|next)|(?:follow|preced|succeed)(?:e?s|ed))\b"""
 )
+_ASKS_FOR_A_ROW = re.compile(r"(?i)\W*(?:who|which)\b")
 _COUNTED = re.compile(r"(?i)\b(?:how many|number of) (\w+)")
 
 
@@ -125,15 +127,18 @@ def _miss_the_question(question: str, rows: list[str], table: StoredTable) -> bo
     if len(rows) >= len(table.written.rows) or (not table.is_sheet and table.has_prose):
         return False
     asked, said = subject_keys(question) - ROW_NOUNS, set(keys_of(rows[0]))
-    # In "what came after Hamm", the row that the question names is not the answer.
+    # No row says what "came after" another, least of all the one that the question names.
     neighbour = _NEIGHBOUR.search(question)
-    if neighbour and key_of(neighbour["side"]) not in said and said & subject_keys(neighbour["name"]):
-        return True
+    if neighbour and key_of(neighbour[0].split()[-1]) not in said | _label_keys(table):
+        return not table.has_prose
+    # In a text, rows are often rules, of which a question may pick several by meaning.
+    if not (table.is_sheet or _ASKS_FOR_A_ROW.match(question)):
+        return False
     if asked <= _label_keys(table) - said:
         return True
     # Words that the row does not share may have picked it by meaning, as "hotels" does Lodging.
     is_picked = _singles_out(question, rows, table) if asked & said else len(rows) == 1
-    return table.is_sheet and not table.has_prose and not is_picked
+    return not table.has_prose and (len(rows) > MAX_QUOTED_ROWS or not is_picked)
 
 
 def _singles_out(question: str, rows: list[str], table: StoredTable) -> bool:

@@ -9,7 +9,7 @@ from sourcebook.answers.tables.questions.mentions import UnclearError
 from sourcebook.answers.tables.questions.plan import Plan
 from sourcebook.answers.tables.questions.queries import Measure, Query, Result
 from sourcebook.answers.tables.questions.targets import take_group, take_target
-from sourcebook.answers.tables.questions.vocabulary import PEOPLE, THINGS
+from sourcebook.answers.tables.questions.vocabulary import IDENTIFIER_WORDS, PEOPLE, THINGS
 
 
 def aggregate(plan: Plan) -> Result:
@@ -18,6 +18,10 @@ def aggregate(plan: Plan) -> Result:
     if threshold := _group_threshold(plan):
         return _groups_beyond(plan, threshold)
     key, askers = take_group(reading), reading.find("ask")
+    if not key and plan.pair and {"vs", "versus"} & set(reading.words[1:]):
+        if plan.pair.mentions[0].kind != "value":
+            raise UnclearError("Ask for each figure, or for their difference.")
+        key = plan.pair.field
     asks_amount = any(one.operator == "how much" and not one.field for one in askers)
     if not (key or asks_amount or reading.find("count", "aggregate")):
         return _lookup(plan)
@@ -29,12 +33,11 @@ def aggregate(plan: Plan) -> Result:
             raise UnclearError  # It asks for a row, not for a figure.
     measure = take_measure(reading) or _implied_measure(plan, asks_amount=asks_amount)
     main = reading.schema.main_amount
-    if asks_amount and main and main.is_money and _is_guessed_quantity(plan, measure):
-        raise UnclearError  # "How much did we sell?" asks for money.
-    if not key and plan.pair and {"vs", "versus"} & set(reading.words):
-        if plan.pair.mentions[0].kind != "value":
+    if asks_amount and main and main.is_money:
+        # "How much did we sell?" asks for money, and "how much toner" does not.
+        is_of_goods = any(not one.lead for one in reading.mentions[1:2] if one.cells)
+        if _is_guessed_quantity(plan, measure) or (is_of_goods and reading.schema.with_concept("quantity")):
             raise UnclearError
-        key = plan.pair.field
     where = plan.where()
     plan.finish(key, measure.field)
     if key and measure.function == "AVG" and {"by", "each"}.isdisjoint(reading.words):
@@ -74,11 +77,12 @@ def _check_distinct_is_meant(plan: Plan, field: Field, where: tuple[str, ...]) -
     if (
         field.concepts & (PEOPLE | THINGS)
         or field.role in ("identifier", "time_unit")
+        or not IDENTIFIER_WORDS.isdisjoint(field.words[-1:])
         or {"different", "distinct", "unique"} & set(plan.reading.words)
     ):
         return
     distinct = plan.runner.one(f"COUNT(DISTINCT {field.sql})", where)
-    rows = plan.runner.count(where)
+    rows = plan.runner.one(f"COUNT({field.sql})", where)
     if rows == 1 and field is not plan.reading.schema.name_field and not field.is_time:
         raise UnclearError(f"One row has one {field.name}.")
     if distinct != rows and (where or distinct * 3 > rows):
@@ -104,7 +108,8 @@ def _lookup(plan: Plan) -> Result:
     where = plan.where()
     plan.finish(target)
     both = next((one for one in plan.conditions if one.joiner == "and" and not one.is_negated), None)
-    if target.role == "amount" and not plan.conditions:
+    is_guess = all(one.is_guess for one in reading.mentions if one.field is target)
+    if target.role == "amount" and (not plan.conditions or (is_guess and not is_asked)):
         raise UnclearError
     if target.role == "amount" and (
         target.adds_up or plan.runner.one(f"COUNT(DISTINCT {target.sql})", where) > 1

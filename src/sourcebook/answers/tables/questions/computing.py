@@ -87,6 +87,11 @@ def _answer(reading: Reading, runner: Runner) -> Result:
         raise UnclearError  # In a text, "how often" asks for a schedule.
     if "other" in reading.words and not reading.find("not", "same", "than"):
         raise UnclearError("It does not say what “other” leaves out.")
+    verbs = [one for one in reading.find("amount") if one.lead[-1:] == ("we",)]
+    if reading.words[0] == "what" and any("quantity" in one.column.concepts for one in verbs):
+        raise UnclearError  # "What did we order?" asks for things, and not for how many.
+    if any(one.field and one.field.is_time for one in reading.find("ask")):
+        raise UnclearError  # "How old" is not answered by a date.
     plan = Plan(reading, runner)
     if {"currently", "still"} & set(reading.words) and reading.schema.times and not plan.conditions:
         raise UnclearError("It does not say which rows are current.")

@@ -63,6 +63,11 @@ class Field:
         return self.role == "amount" and bool(self.concepts & MONEY)
 
     @property
+    def is_for_one(self) -> bool:
+        """Whether it is a salary or a price, which is asked of one row more often than of all together."""
+        return bool(self.concepts & {"salary", "price"}) and not self.concepts & {"cost", "revenue", "money"}
+
+    @property
     def is_period(self) -> bool:
         """Whether it is a column such as `Q1` or `2024`."""
         return self.role == "amount" and bool(_PERIOD_NAME.fullmatch(" ".join(self.words)))
@@ -169,6 +174,8 @@ def field_of(column: Column, topic: set[str]) -> Field:
     if concepts == {"money"} and all(word in CONCEPTS or word in ("order", "deal") for word in words):
         concepts |= topic & MONEY or PAYMENTS
     concepts |= CONCEPTS.get(key_of(column.unit), set()) if column.unit else set()
+    if column.type == "text" and words[1:] in (("by",), ("to",)):
+        concepts.add("agent")  # Approved by, Assigned to.
     role = _role(column, words, concepts)
     is_rate = column.unit == "%" or not vocabulary.RATE_WORDS.isdisjoint(keys_of(spaced(column.name)))
     # `Units` and `Units sold` add up, and so does `Total price`.

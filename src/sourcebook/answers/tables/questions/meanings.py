@@ -45,7 +45,7 @@ MAX_CATEGORIES = 30
 MAX_CODES = 5
 MAX_MATCHED_CELLS = 300
 
-_BETWEEN_ITEMS = re.compile(r"[,;/+]|^(?:at|vs\.?) ")
+_BETWEEN_ITEMS = re.compile(r"[,;/+]|^(?i:at|vs\.?|very|strongly) ")
 _OPPOSITE_PREFIXES = ("un", "in", "non", "dis", "re")
 
 
@@ -150,12 +150,15 @@ def _initials(cell: str) -> str:
     return "".join(word[0] for word in words).lower() if len(words) > 1 and cell.istitle() else ""
 
 
-def named_rows(schema: Schema, key: str, before: str) -> Iterator[Mention]:
+def named_rows(schema: Schema, word: str, before: str) -> Iterator[Mention]:
     """Yield the meaning of a word as a name for the rows, such as "orders" in orders.csv."""
-    by_words = {field.words: field for field in schema.fields}
+    key, by_words = key_of(word), {field.words: field for field in schema.fields}
+    if key in schema.title_words and by_words.get((key,)) in schema.amounts and not word.endswith("s"):
+        return  # In budget.xlsx, "the budget" is that column.
     if key in schema.title_words and (key,) not in by_words:
         # Where an order has several lines, the rows are not the orders.
-        ids = (by_words.get((key, suffix)) for suffix in ("id", "no", "number"))
+        names = key, _initials(spaced(schema.table.title).title())
+        ids = (by_words.get((name, suffix)) for name in names for suffix in ("id", "no", "number"))
         repeated = next((field for field in ids if field and field.distinct_share < 1), None)
         yield column_mention(repeated, IN_TITLE) if repeated else Mention("rows", cost=IN_TITLE)
     elif key in ROW_NOUNS | schema.caption_words | schema.title_words or (
@@ -188,7 +191,7 @@ def same_concept(schema: Schema, word: str) -> Iterator[Mention]:
         name = takewhile(lambda word: word != "per", field.words)
         doubts += len(field.columns) == 1 and not (CONCEPTS.keys() | schema.title_words).issuperset(name)
         yield column_mention(field, SAME_CONCEPT + SLIGHT_DOUBT * doubts, is_guess=True)
-    if (concepts & schema.topic) - MONEY or ("person" in concepts and schema.lists_people):
+    if (not unit and (concepts & schema.topic) - MONEY) or ("person" in concepts and schema.lists_people):
         yield Mention("rows", cost=SAME_CONCEPT - SLIGHT_DOUBT)
 
 

@@ -1,12 +1,13 @@
 """The state that the grammar's rules share: one reading, the conditions taken from it, and the table."""
 
 from sourcebook.answers.tables.questions.conditions import Condition, take_conditions
-from sourcebook.answers.tables.questions.fields import FREQUENCY, ROW_ORDER, Field
+from sourcebook.answers.tables.questions.fields import FREQUENCY, ROW_ORDER, Field, spaced
 from sourcebook.answers.tables.questions.mentions import Mention, Reading, UnclearError
 from sourcebook.answers.tables.questions.queries import Measure, Runner
 from sourcebook.answers.tables.questions.related_rows import relate_to_row, take_column_comparison
-from sourcebook.answers.tables.questions.vocabulary import CONCEPTS, PAYMENTS, key_of
+from sourcebook.answers.tables.questions.vocabulary import CONCEPTS, key_of, keys_of
 
+_STATES = frozenset(keys_of("status state stage phase"))
 _BEFORE_A_NOUN = frozenset({"the", "a", "an", "this", "only", "one", "other"})
 
 
@@ -78,9 +79,11 @@ class Plan:
         return Measure("SUM", field)
 
     def implies_sum(self, field: Field) -> bool:
-        """Return False for "what do analysts earn", which may as well ask what one of them does."""
-        is_pay = "salary" in field.concepts and not field.concepts >= PAYMENTS
-        return not is_pay or not {"payroll", "spend", "spent", "we"}.isdisjoint(self.reading.words)
+        """Return whether naming an amount asks for its sum, as "revenue" does and "salary" or "NPS" may not."""
+        is_counted = any(word.endswith("s") and not word.isupper() for word in spaced(field.name).split())
+        is_known = field.concepts or is_counted or field.is_period or len(field.columns) > 1
+        said = {"payroll", "spend", "spent", "we", "many", "most", "fewest"}.intersection(self.reading.words)
+        return bool(said - {"most", "many"} if field.is_for_one else said or is_known)
 
     def check_negations(self, key: Field) -> None:
         """Refuse "who did not work on Apollo" if it would name someone who did, besides other things."""
@@ -129,11 +132,19 @@ class Plan:
         """Return whether a verb only repeats a column: "sold" a quantity, or "issued" a date."""
         named = [one for one in self.reading.mentions if one.field]
         if verb.operator == "time":
-            return any(field.is_time or field.role == "time_unit" or field is ROW_ORDER for field in used)
+            is_dated = any(one.is_time or one.role == "time_unit" or one is ROW_ORDER for one in used)
+            return is_dated or (verb.text.lower().endswith(("ed", "built")) and not self._has_states())
         if verb.operator == "named time":
             return any(one.kind == "label" and one.column.is_time and not one.is_guess for one in named)
         is_recorded = self.reading.schema.with_concept(*CONCEPTS.get(key_of(verb.text), set()) & {"quantity"})
         return bool(is_recorded) or any(one.column.is_numeric for one in named)
+
+    def _has_states(self) -> bool:
+        """Return whether some rows may not have been issued or published yet."""
+        return any(
+            one.role == "flag" or (one.is_time and not one.is_full) or not _STATES.isdisjoint(one.words)
+            for one in self.reading.schema.fields
+        )
 
     def _is_true_of_all(self, column: Mention) -> bool:
         """Return whether a word such as "ranked" or "assigned" only says that a full column is filled."""

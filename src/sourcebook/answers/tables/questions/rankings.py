@@ -12,6 +12,7 @@ from sourcebook.answers.tables.questions.targets import take_group, take_target
 from sourcebook.answers.tables.questions.vocabulary import ABOUT_COUNTS, ABOUT_QUALITY
 
 _ASKING_FOR_A_ROW = frozenset({"which", "who", "whom", "when", "where", "name", "list"})
+_COUNTS = frozenset({"quantity", "attendance", "population"})
 _APPEARING = frozenset({"appear", "appears", "appeared", "listed", "use", "used"})
 
 
@@ -104,6 +105,9 @@ def _take_ranked_measure(reading: Reading, word: Mention) -> Measure:
     if word.field:
         reading.take(*(one for one in earlier if one.kind == "count"))
         if word.field is FREQUENCY:
+            counts = [one.name for one in reading.schema.amounts if one.adds_up and one.concepts <= _COUNTS]
+            if counts and not word.words & {"common", "frequent"}:
+                raise UnclearError(f"“{word.text}” may mean the number of rows, or {counts[0]}.")
             return Measure("COUNT")
         return Measure(take_function(reading) if word.field.role == "amount" else "", word.field)
     # Of two amounts, the one before "highest" is asked for: "the salary of whoever has the highest age".
@@ -127,7 +131,10 @@ def _implied_measure(reading: Reading, word: Mention) -> Measure:
     if reading.schema.lists_people and is_group and word.words & {"largest", "biggest", "smallest"}:
         return Measure("COUNT")  # The largest department is the one with the most people.
     amount = main_amount(reading)
-    if word.words & ABOUT_QUALITY and not (amount.adds_up and amount.concepts & {"revenue", "money", "cost"}):
+    is_takings = amount.adds_up and amount.concepts & {"revenue", "money", "cost"}
+    if (word.words & ABOUT_QUALITY and not is_takings) or (
+        amount.is_for_one and len(reading.schema.amounts) > 1
+    ):
         raise UnclearError(f"It does not say what “{word.text}” is measured by.")
     return Measure("", amount)
 

@@ -75,7 +75,7 @@ def _neighbour(reading: Reading, earlier: list[Mention], value: Mention) -> tupl
     noun = next(iter(reading.find("label", "rows")), None)
     if reading.find("count", "aggregate", "extreme") or (noun and noun.is_plural) or "much" in reading.words:
         raise UnclearError
-    time = reading.schema.main_time
+    time = reading.schema.main_time or next(iter(reading.schema.times), None)
     if time and not {"listed", "list", "above", "below"} & set(reading.words):
         days = [str(day) for cell in time.columns[0].cells if (day := time.columns[0].values.get(cell))]
         if days != sorted(days):

@@ -128,10 +128,14 @@ class Tagger:
         is_plain = FUNCTION_WORDS.issuperset(words) or words in (("no",), ("t",))
         if is_abbreviation or (is_plain and cells and self._is_name(start, end, cells)):
             return cells or columns
+        if any(not one.cost and one.kind == "amount" for one in columns):
+            columns = [one for one in columns if not one.cost or one.kind != "amount"]
         if any(one.column.words[-1:] == keys[-1:] for one in columns):
             cells = [one for one in cells if not one.is_guess]  # Under Team, "team" is not the Shark Team.
         if words == ("headcount",) and columns:
             return columns
+        if words == ("times",) and self._words[start - 1] in ("many", "of", "most"):
+            return [Mention("rows")]
         named = [replace(one, cost=float(is_word)) for one in columns] if is_plain else [*columns, *cells]
         other = list(self._word_meanings(start, named)) if is_word else []
         if words in (("out", "of"), ("amount", "of")):
@@ -175,7 +179,7 @@ class Tagger:
             yield from (
                 meanings.alike_rows(schema, word, self._similarity, PART_OF_CELL) if _may_guess(word) else ()
             )
-        yield from meanings.named_rows(schema, key, key_of(before))
+        yield from meanings.named_rows(schema, word, key_of(before))
         yield from meanings.opposites(schema, word) if not named else ()
         exact = {one.kind for one in named if one.cost < PART_OF_NAME}
         if word != "total" and not exact - {"value"}:

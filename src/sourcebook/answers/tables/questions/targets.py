@@ -2,7 +2,7 @@
 
 from sourcebook.answers.tables.questions.fields import Field
 from sourcebook.answers.tables.questions.mentions import Mention, Reading, UnclearError
-from sourcebook.answers.tables.questions.vocabulary import PEOPLE, PLACES
+from sourcebook.answers.tables.questions.vocabulary import PEOPLE, PLACES, key_of
 
 
 def take_target(reading: Reading, measured: Field | None = None) -> Field | None:
@@ -62,12 +62,14 @@ def _answers(reading: Reading, asker: str, column: Mention) -> bool:
     if asker == "when":
         return field.is_time or bool({"date", "year", "season"} & set(field.words))
     is_object = bool({"with", "for", "from", "to", "at"} & set(column.lead))
+    if asker == "which" and field.role == "date" and column.is_plural and len(field.words) > 1:
+        return key_of(column.text.split()[-1]) == field.words[-1]  # "Which leases" are no Lease end.
     if asker == "which":
         # In "the cheapest wine from portugal", the last word is a condition that no cell meets.
         return not (column.is_guess and (is_object or "in" in column.lead))
     # "Who has the biggest deal?" asks for a person if there is a column of them, and not for the deal.
     kinds = PEOPLE if asker == "who" else PLACES
-    is_named = asker == "who" and not {"is", "was", "are", "were"}.isdisjoint(reading.words[:2])
+    is_named = asker == "who" and {"is", "was", "are", "were", *column.words} & set(reading.words[1:2])
     if not (is_named or field.concepts & kinds) and reading.schema.with_concept(*kinds):
         return False
     return field.role == "text" and not field.is_mostly_digits and not is_object

@@ -183,9 +183,7 @@ MEASURE_VERBS = frozenset(
 )
 """They add nothing where the question names the amount, as in "how many points did X score"."""
 
-TIME_VERBS = frozenset(
-    keys_of("release publish launch issue create add open establish found build built log air")
-)
+TIME_VERBS = frozenset(keys_of("release publish launch issue create add open establish found built log air"))
 """They say that a row came to be, which its date records: "how many were issued in May"."""
 
 RECORD_NOUNS = frozenset(keys_of("contract claim deal case request report"))
