@@ -21,7 +21,8 @@ SHEETS = {
     "2025-04-02,Shop,-$50,$150",
     "team.csv": "Name,Role,Manager,Salary,NPS\nAna,Analyst,Ben,50,9\nBen,Analyst,Cleo,70,2\nCleo,Lead,Dan,90,8\n"
     "Eva,Analyst,Ben,55,3",
-    "cup.csv": "Team,Won\n" + "\n".join(f"{name},{len(name)}" for name in "Ayr Bury Leeds Oxford Reading Barnsley".split()),
+    "cup.csv": "Team,Won\n"
+    + "\n".join(f"{name},{len(name)}" for name in ["Ayr", "Bury", "Leeds", "Oxford", "Reading", "Barnsley"]),
     "bugs.csv": 'Bug,Tags\nB1,urgent\nB2,"billing, urgent"\nB3,billing\nB4,billing',
     "league.md": "A side needs seven players for its matches.\n\n"
     "| Team | Played | Lost |\n|---|---|---|\n| Rovers | 10 | 1 |\n| Albion | 10 | 8 |\n| United | 9 | 6 |",

@@ -64,3 +64,17 @@ def test_the_answer_to_a_model_s_query_passes_the_gate(ask, chat, office):
     chat.script = [f"-- It is surely $999.\n{GOOD}"]
     text = ask(QUESTION).text
     assert office.verify(text).passed and not office.verify(text.replace("700.5", "701.5")).passed
+
+
+@pytest.mark.parametrize(
+    ("question", "query", "unasked"),
+    [
+        ("How many orders were returned?", "SELECT COUNT(*) FROM orders WHERE Status = 'Shipped'", "Shipped"),
+        ("What is the total profit of the orders?", "SELECT SUM(Revenue) FROM orders", "Revenue"),
+    ],
+)
+def test_a_query_that_stands_one_thing_in_for_another_is_uncertain(ask, chat, question, query, unasked):
+    chat.script = [query]
+    answer = ask(question)
+    assert (answer.status, answer.value, answer.query) == ("uncertain", None, query)
+    assert f"The query uses “{unasked}”" in answer.text

@@ -48,7 +48,7 @@ def ranking_facts(claim: str, table: DataTable) -> list[str]:
     """Say how the rows rank, for a claim that `check_claim` cannot wholly account for."""
     schema = schema_of(table)
     try:
-        parts = Tagger(claim, schema, None).known_parts()
+        parts = [one for found in Tagger(claim, schema, None).known_parts() for one in found]
     except UnclearError:
         return []
     fields = dict.fromkeys(one.field for one in parts if one.field and len(one.field.columns) == 1)

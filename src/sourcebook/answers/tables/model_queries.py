@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from sourcebook.answers.prompt_injection import without_instructions
 from sourcebook.answers.tables.catalog import TableCatalog
@@ -10,8 +11,9 @@ from sourcebook.answers.tables.data_table import DataTable
 from sourcebook.answers.tables.engine import quote_name
 from sourcebook.answers.tables.presentation import UsedRows, present
 from sourcebook.answers.tables.questions.computing import schema_of
-from sourcebook.answers.tables.questions.mentions import UnclearError
+from sourcebook.answers.tables.questions.mentions import Mention, UnclearError
 from sourcebook.answers.tables.questions.queries import MAX_RESULT_ROWS, Result
+from sourcebook.answers.tables.questions.schema import Schema
 from sourcebook.answers.tables.questions.tagging import Tagger
 from sourcebook.answers.tables.sql import SQL_TOKEN, run_sql
 from sourcebook.backends.models.chat import Turn
@@ -93,7 +95,8 @@ def answer_of_query(catalog: TableCatalog, query: str, question: str = "") -> An
         raise QueryError(f"The query gives no value, or over {MAX_RESULT_ROWS:,} rows.")
     if invented := _invented(catalog, query, found):
         raise QueryError(f"The result holds {invented}, which comes from the query and not from a table.")
-    _check_cells(query, question, [catalog.tables[one.name].data for one in found.tables])
+    tables = [catalog.tables[one.name].data for one in found.tables]
+    _check_cells(query, question, tables)
     used = [UsedRows(catalog.tables[one.name], _rows_read(catalog, query, one.name)) for one in found.tables]
     doubts = [
         note
@@ -103,7 +106,34 @@ def answer_of_query(catalog: TableCatalog, query: str, question: str = "") -> An
     # An alias is the model's own wording, so only a column's name is used as a label.
     known = {column.name for one in used for column in one.table.data.columns}
     labels = [name if name in known else "Result" for name in found.columns]
-    return present(catalog.corpus, Result(_value(found), query, labels, found.rows, [], notes=doubts), used)
+    answer = present(catalog.corpus, Result(_value(found), query, labels, found.rows, [], notes=doubts), used)
+    if not (question and (unasked := _unasked(query, question, tables))):
+        return answer
+    doubt = f"This may not be what you asked. The query uses {', '.join(unasked)}, and the question does not."
+    return replace(answer, status="uncertain", text=f"{doubt}\n\n{answer.text}", value=None)
+
+
+def _unasked(query: str, question: str, tables: list[DataTable]) -> list[str]:
+    """Return the amounts and cells in a query for which the question has no word."""
+    used = {
+        one[one.lastgroup].replace("''", "'").lower() for one in SQL_TOKEN.finditer(query) if one.lastgroup
+    }
+    named, held = set[str](), list[str]()
+    for schema in map(schema_of, tables):
+        held += (field.name for field in schema.amounts)
+        held += (cell for field in schema.fields if field.role == "text" for cell in field.columns[0].values)
+        for one in (meaning for part in _parts(question, schema) for meaning in part):
+            named.update(one.cells, (column.name for column in (one.field.columns if one.field else ())))
+    names = {column.name.lower() for table in tables for column in table.columns if column.type != "number"}
+    used -= names
+    return [f"“{one}”" for one in dict.fromkeys(held) if one.lower() in used and one not in named]
+
+
+def _parts(question: str, schema: Schema) -> list[list[Mention]]:
+    try:
+        return Tagger(question, schema, None).known_parts()
+    except UnclearError:
+        return []
 
 
 def _check_cells(query: str, question: str, tables: list[DataTable]) -> None:
@@ -113,15 +143,11 @@ def _check_cells(query: str, question: str, tables: list[DataTable]) -> None:
     for string in filter(_WORDS.fullmatch, strings):
         if string not in _SQL_WORDS and not any(string == cell.lower() for cells in texts for cell in cells):
             raise QueryError(f"No cell is '{string}'. If the tables do not record this, reply NONE.")
-    for table in tables if question else ():
-        try:
-            named = Tagger(question, schema_of(table), None).named_cells()
-        except UnclearError:
-            return
-        for meanings in named:
-            cells = [cell.lower() for one in meanings for cell in one.cells]
-            if not any(string.strip("%") in cell for string in strings for cell in cells):
-                raise QueryError(f"The question names '{meanings[0].cells[0]}', and the query does not.")
+    for meanings in (part for table in tables for part in _parts(question, schema_of(table))):
+        cells = [cell for one in meanings for cell in one.cells]
+        is_cell = cells and all(one.cells and not one.is_guess for one in meanings)
+        if is_cell and not any(string.strip("%") in cell.lower() for string in strings for cell in cells):
+            raise QueryError(f"The question names '{cells[0]}', and the query does not.")
 
 
 def _value(found: SqlResult) -> AnswerValue:

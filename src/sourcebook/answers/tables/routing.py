@@ -60,7 +60,6 @@ def candidates(question: str, tables: dict[str, StoredTable], found: list[Found]
     A large table can fill every place in a search, so a table also counts if its name or header fits.
     """
     asked, scores = subject_keys(question) - ROW_NOUNS, {}
-    concepts = {concept for key in asked for concept in CONCEPTS.get(key, ())}
     for name, table in tables.items():
         ranks = [
             at
@@ -68,13 +67,15 @@ def candidates(question: str, tables: dict[str, StoredTable], found: list[Found]
             if one.passage.doc_id == table.doc_id and one.passage.ordinal in table.ordinals
         ]
         known = _label_keys(table)
-        is_alike = any(not concepts.isdisjoint(CONCEPTS.get(key, ())) for key in known)
+        concepts = {concept for key in known for concept in CONCEPTS.get(key, ())}
+        alike = {key for key in asked if not concepts.isdisjoint(CONCEPTS.get(key, ()))}
         known |= {key for at in ranks for key in keys_of(found[at].passage.chunk.text)}
         share = len(asked & known) / len(asked) if asked else float(table.is_sheet)
-        if table.written.header and (ranks or (table.is_sheet and (share or is_alike or len(tables) == 1))):
-            scores[name] = (share, table.is_sheet, -min(ranks, default=len(found)))
+        if table.written.header and (ranks or (table.is_sheet and (share or alike or len(tables) == 1))):
+            fitting = len(asked & known | alike)
+            scores[name] = (fitting, share, table.is_sheet, -min(ranks, default=len(found)))
     return {
-        name: scores[name][0]
+        name: scores[name][1]
         for name in sorted(scores, key=scores.__getitem__, reverse=True)[:MAX_CANDIDATES]
     }
 

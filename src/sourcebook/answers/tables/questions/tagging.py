@@ -70,14 +70,9 @@ class Tagger:
         ]
         return sorted(map(self._reading, islice(product(*options), MAX_READINGS)), key=lambda pair: pair[0])
 
-    def known_parts(self) -> list[Mention]:
-        """Return every meaning of the parts that have one by spelling or by concept."""
-        return [mention for _, found in self._parts() for mention in found]
-
-    def named_cells(self) -> list[list[Mention]]:
-        """Return the meanings of each part that can only be a cell, and spells it in full."""
-        parts = (found for _, found in self._parts())
-        return [found for found in parts if found and all(one.cells and not one.is_guess for one in found)]
+    def known_parts(self) -> list[list[Mention]]:
+        """Return the meanings that each part has by spelling or by concept."""
+        return [found for _, found in self._parts()]
 
     def _reading(self, chosen: tuple[Mention, ...]) -> tuple[float, Reading]:
         mentions, lead = [], list[str]()
