@@ -16,11 +16,11 @@ SHEETS = {
     "builds.csv": "Firmware,Codename,Release\n11,Buzz,1996-06-17\n21,Slink,1999-03-09\n30,Woody,2002-07-19",
     "overheads.csv": "Item,Jan,Feb,Mar,Total\nRent,12,12,15,39\nFuel,4,3,5,12\nTools,1,7,0,8",
     "campaigns.csv": "Campaign,Conversion rate,Profit\nSpring,4.2%,$310\nSchool,1.1%,($65)\nWinter,2%,$20",
-    "hours.csv": "Employee,Project,Hours\nAna,Apollo,3\nAna,Zephyr,4\nBen,Apollo,5\nCleo,Zephyr,1\nBen,Apollo,2",
+    "hours.csv": "Employee,Project,Hours\nAna,Apollo,3\nAna,Zephyr,4\nBen,Apollo,5\nCleo,Zephyr,1",
     "bank.csv": "Date,Payee,Amount,Balance\n2025-03-01,Acme,$900,$900\n2025-03-09,Rent,-$700,$200\n"
     "2025-04-02,Shop,-$50,$150",
-    "team.csv": "Name,Role,Manager,Salary,NPS\nAna,Analyst,Ben,50,9\nBen,Analyst,Cleo,70,2\nCleo,Lead,Dan,90,8\n"
-    "Eva,Analyst,Ben,55,3",
+    "team.csv": "Name,Role,Manager,Salary,NPS\nAna,Analyst,Ben,50,9\nBen,Analyst,Cleo,70,2\n"
+    "Cleo,Lead,Dan,90,8\nEva,Analyst,Ben,55,3",
     "cup.csv": "Team,Won\n"
     + "\n".join(f"{name},{len(name)}" for name in ["Ayr", "Bury", "Leeds", "Oxford", "Reading", "Barnsley"]),
     "bugs.csv": 'Bug,Tags\nB1,urgent\nB2,"billing, urgent"\nB3,billing\nB4,billing',

@@ -1,12 +1,13 @@
 """Finds the statements of a draft that repeat a computed answer, which no passage holds."""
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import islice
+from itertools import islice, pairwise
 
 from sourcebook.answers.gate.draft import Draft
 from sourcebook.answers.gate.evidence import Evidence, GivenEvidence
 from sourcebook.answers.gate.judging import Case
 from sourcebook.answers.gate.passages import normalise
+from sourcebook.answers.tables.presentation import COMPUTED_FROM
 from sourcebook.records import Answer
 
 Recompute = Callable[[str], Answer | None]
@@ -20,8 +21,14 @@ def recomputed(cases: Sequence[Case], recompute: Recompute) -> Iterator[tuple[in
 
     The query's own statement must cite a row that takes part.
     """
-    queries = (at for at, case in enumerate(cases) if case.statement.text.startswith("```sql"))
-    for at in islice((at for at in queries if cases[at].passages), MAX_QUERIES):
+    queries = (
+        at
+        for at, (before, case) in enumerate(pairwise(cases), 1)
+        if case.passages
+        and case.statement.kind == "code"
+        and before.statement.plain.startswith(COMPUTED_FROM)
+    )
+    for at in islice(queries, MAX_QUERIES):
         answer = recompute(cases[at].statement.text)
         cited = {passage.evidence.citation for passage in cases[at].passages}
         if not answer or cited.isdisjoint(hit.citation for hit in answer.citations):

@@ -16,6 +16,7 @@ from sourcebook.search.hits import hit_of
 from sourcebook.text.cells import is_currency
 from sourcebook.text.tables import markdown_header, markdown_row
 
+COMPUTED_FROM = "Computed from"
 MAX_CITATIONS = 40
 """Each quotes one run of neighbouring rows."""
 MAX_SHOWN_ROWS = 25
@@ -49,7 +50,7 @@ def present(corpus: Corpus, result: Result, used: Sequence[UsedRows], question: 
     paragraphs = [
         summary(result),
         _quoted_rows(table, used[0].rows[: result.deciding_rows]),
-        f"Computed from {' and '.join(sentences)}. {markers}",
+        f"{COMPUTED_FROM} {' and '.join(sentences)}. {markers}",
         f"```sql\n{comment}{result.sql}\n```",
         " ".join(notes),
     ]

@@ -8,7 +8,7 @@ from sourcebook.answers.tables.presentation import UsedRows, present
 from sourcebook.answers.tables.questions.computing import compute
 from sourcebook.answers.tables.questions.mentions import UnclearError
 from sourcebook.answers.tables.similarity import similarity_of
-from sourcebook.errors import InvalidArgumentError
+from sourcebook.errors import ChangedFileError, InvalidArgumentError
 from sourcebook.records import Answer
 from sourcebook.search.engine import Engine
 from sourcebook.search.request import Within
@@ -25,7 +25,7 @@ def recompute(engine: Engine, block: str) -> Answer | None:
     if not (question := query["question"]):
         from sourcebook.answers.tables.model_queries import answer_of_query
 
-        with suppress(InvalidArgumentError):
+        with suppress(InvalidArgumentError, ChangedFileError):
             return answer_of_query(catalog, query["sql"])
         return None
     for name in catalog.tables.keys() & _TABLE.findall(query["sql"]):

@@ -17,11 +17,7 @@ def aggregate(plan: Plan) -> Result:
     reading = plan.reading
     if threshold := _group_threshold(plan):
         return _groups_beyond(plan, threshold)
-    key, askers = take_group(reading), reading.find("ask")
-    if not key and plan.pair and {"vs", "versus"} & set(reading.words[1:]):
-        if plan.pair.mentions[0].kind != "value":
-            raise UnclearError("Ask for each figure, or for their difference.")
-        key = plan.pair.field
+    key, askers = take_group(reading) or _contrasted(plan), reading.find("ask")
     asks_amount = any(one.operator == "how much" and not one.field for one in askers)
     if not (key or asks_amount or reading.find("count", "aggregate")):
         return _lookup(plan)
@@ -51,6 +47,15 @@ def aggregate(plan: Plan) -> Result:
         plan.check_negations(measure.field)
         _check_distinct_is_meant(plan, measure.field, where)
     return plan.runner.run(Query(key, plan.over_rows(measure, where, is_grouped=bool(key)), where))
+
+
+def _contrasted(plan: Plan) -> Field | None:
+    """Return the column of "A vs B", which asks for a figure of each."""
+    if not plan.pair or {"vs", "versus"}.isdisjoint(plan.reading.words[1:]):
+        return None
+    if plan.pair.mentions[0].kind != "value":
+        raise UnclearError("Ask for each figure, or for their difference.")
+    return plan.pair.field
 
 
 def _names_one_row(condition: Condition) -> bool:

@@ -79,7 +79,7 @@ class Plan:
         return Measure("SUM", field)
 
     def implies_sum(self, field: Field) -> bool:
-        """Return whether naming an amount asks for its sum, as "revenue" does and "salary" or "NPS" may not."""
+        """Return whether naming an amount asks for its sum. "Revenue" does; "salary" or "NPS" may not."""
         is_counted = any(word.endswith("s") and not word.isupper() for word in spaced(field.name).split())
         is_known = field.concepts or is_counted or field.is_period or len(field.columns) > 1
         said = {"payroll", "spend", "spent", "we", "many", "most", "fewest"}.intersection(self.reading.words)
