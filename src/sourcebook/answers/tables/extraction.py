@@ -38,6 +38,8 @@ class WrittenTable:
     heading: str
     caption: str = ""
     rows: list[Excerpt] = field(default_factory=list)
+    headings: tuple[str, ...] = ()
+    """The whole path of headings above it."""
     has_cut_rows: bool = False
     """Whether a row was cut across passages and could not be put together, so that it is missing."""
 
@@ -57,7 +59,7 @@ def extract_tables(passages: Sequence[PassageText]) -> list[WrittenTable]:
             if not (current and _continues(current, header, block[0], between, passages)):
                 # A line that stands alone is the header of a table in which every row is long.
                 header, rows = (split_row(block[0].text), []) if len(block) == 1 else (header, rows)
-                current = WrittenTable(header, heading)
+                current = WrittenTable(header, heading, headings=passages[block[0].passage].headings)
                 above = _take_long_rows(current, between)
                 current.caption = above[-1].text if above and above[-1].passage == block[0].passage else ""
                 tables.append(current)

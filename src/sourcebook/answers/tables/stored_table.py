@@ -15,7 +15,7 @@ from sourcebook.errors import ChangedFileError
 from sourcebook.records import Hit
 from sourcebook.text.tables import split_row
 
-SHEET_FORMATS = frozenset({"csv", "tsv", "xlsx", "xlsm", "xlsb", "xls", "ods"})
+SHEET_FORMATS = frozenset({"csv", "tsv", "xlsx", "xlsm", "xlsb", "xls", "ods", "spreadsheetml"})
 SAMPLE_ROWS = 20
 SENTENCE_WORDS = 8
 
@@ -28,7 +28,9 @@ class StoredTable:
         self.revision: int = document.revision
         self.source: str | None = document.source
         self.written = written
-        self.is_sheet = document.format in SHEET_FORMATS
+        # A sheet inside an archive or a mail stands under a heading with its file's name.
+        suffixes = (PurePosixPath(name.lower()).suffix[1:] for name in (self.doc_id, *written.headings))
+        self.is_sheet = document.format in SHEET_FORMATS or not SHEET_FORMATS.isdisjoint(suffixes)
         self.ordinals = range(written.rows[0].passage, written.rows[-1].passage + 1)
         self.passage_ids = passage_ids[self.ordinals.start : self.ordinals.stop]
 
