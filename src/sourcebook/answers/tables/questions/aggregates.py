@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from sourcebook.answers.tables.questions.conditions import Condition
 from sourcebook.answers.tables.questions.fields import FREQUENCY, Field
+from sourcebook.answers.tables.questions.meanings import ALIKE
 from sourcebook.answers.tables.questions.measures import main_amount, take_function, take_measure
 from sourcebook.answers.tables.questions.mentions import UnclearError
 from sourcebook.answers.tables.questions.plan import Plan
@@ -113,7 +114,7 @@ def _lookup(plan: Plan) -> Result:
     where = plan.where()
     plan.finish(target)
     both = next((one for one in plan.conditions if one.joiner == "and" and not one.is_negated), None)
-    is_guess = all(one.is_guess for one in reading.mentions if one.field is target)
+    is_guess = all(one.cost >= ALIKE for one in reading.mentions if one.field is target)
     if target.role == "amount" and (not plan.conditions or (is_guess and not is_asked)):
         raise UnclearError
     if target.role == "amount" and (
