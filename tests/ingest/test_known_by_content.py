@@ -66,6 +66,11 @@ def test_junk_packages_templates_and_old_copies_never_reach_a_reader(book, docs,
     assert parsed == []
 
 
+def test_text_with_no_suffix_is_read_only_when_named(book, docs):
+    assert book.add(write(docs, {"NEWS": "walnut"})).added == []
+    assert book.add(docs / "NEWS").added == found(book, "walnut") != []
+
+
 def test_uploads_and_urls_are_known_by_content_too(store, site):
     pdf = text_pdf("walnut")
     with open_book(store, allow_private_urls=True) as book:

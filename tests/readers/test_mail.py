@@ -66,6 +66,15 @@ def test_quoted_words_are_marked_and_the_senders_own_are_not(subtype, text):
     assert {"It is on Friday.", "It is on Monday [quoted]."} <= set(body(letter(text, subtype=subtype)))
 
 
+@pytest.mark.parametrize("end", [b"\r", b"\r\n", b"  \n"])
+def test_line_ends_and_padding_do_not_matter(end):
+    message = letter()
+    message.set_content("café " * 30, cte="quoted-printable")
+    message.add_attachment(STOCK, "csv", filename="a.csv", cte="base64")
+    data = bytes(message).replace(b"\n", end).replace(b"\n  \n", b"\n\n")
+    assert read(data, "eml") == read(bytes(message), "eml")
+
+
 def test_flowed_lines_are_joined():
     data = b"To: a@example.org\nContent-Type: text/plain; format=flowed; delsp=yes\n\nThe ware \nhouse shuts."
     assert read(data, "eml").blocks[-1].text == "The warehouse shuts."

@@ -19,7 +19,7 @@ def read_file(path: Path, settings: Settings) -> bytes:
         return path.read_bytes()
 
 
-def format_of_file(path: str) -> str:
+def format_of_file(path: str, *, is_chosen: bool = True) -> str:
     """Return the likely format of a regular file. Its start is read only if its name does not tell."""
 
     def head() -> bytes:
@@ -27,7 +27,7 @@ def format_of_file(path: str) -> str:
             return file.read(HEAD_BYTES)
         return b""
 
-    return format_of(path, head)
+    return format_of(path, head, is_chosen=is_chosen)
 
 
 def check_size(size: int, settings: Settings) -> None:

@@ -83,7 +83,7 @@ def _classify(entry: os.DirEntry[str], root: str, rules: Rules, listing: FolderL
             listing.skipped += (Problem(printable(path), reason) for path in _contents(entry))
         elif entry.is_dir():
             return True
-        elif (kind := format_of_file(entry.path)) and shown == entry.path:
+        elif (kind := format_of_file(entry.path, is_chosen=False)) and shown == entry.path:
             # On Windows the entry's own status has no device, and may be out of date.
             listing.files[entry.path] = kind, os.stat(entry.path)  # noqa: PTH116
         else:

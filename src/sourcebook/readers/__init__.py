@@ -76,10 +76,11 @@ def plug_ins() -> Mapping[str, str]:
     return {point.name.lower().lstrip("."): f"{point.module}:{point.attr or ''}" for point in points}
 
 
-def format_of(name: str, head: Callable[[], bytes] = bytes) -> str:
+def format_of(name: str, head: Callable[[], bytes] = bytes, *, is_chosen: bool = True) -> str:
     """Return the likely format of a file: its extension or a name such as `README`, else its signature.
 
-    `head` gives the start of the file. It is called only if the name leaves the matter open.
+    `head` gives the start of the file. It is called only if the name leaves the matter open. Text with no
+    extension is taken only if the user chose this very file: in a folder it may be a key or a password list.
     """
     path = PurePath(name.lower())
     kind = path.name if path.name in _WHOLE_NAMES else path.suffix.lstrip(".")
@@ -90,7 +91,8 @@ def format_of(name: str, head: Callable[[], bytes] = bytes) -> str:
         found = signatures.binary_format(start)
         # Under an extension of their own, zip files and web pages are a program's packages and templates.
         if not _EXTENSION.fullmatch(path.suffix):
-            found = found or signatures.text_format(start)
+            is_note = is_chosen and not path.name.startswith(".") and signatures.is_text(start)
+            found = found or signatures.text_format(start) or ("txt" if is_note else None)
         elif found not in ("pdf", "rtf", *_FAMILIES):
             found = None
         if found:
@@ -112,7 +114,9 @@ def identify(data: bytes, kind: str, others: Mapping[str, str]) -> str:
 def _text_format(data: bytes, kind: str) -> str:
     """Markdown may start with HTML, and code with anything, so only a vague or binary name is overruled."""
     found = signatures.text_format(data)
-    is_open = kind in ("txt", "eml", "mhtml", "mht") or _module_of(kind) in _BINARY_READERS.split()
+    is_open = (
+        kind in ("txt", "csv", "tsv", "eml", "mhtml", "mht") or _module_of(kind) in _BINARY_READERS.split()
+    )
     is_special_case = (kind, found) in (("json", "ipynb"), ("xml", "spreadsheetml"), ("html", "mhtml"))
     if found and (is_open or is_special_case) and (kind, found) != ("eml", "mhtml"):
         return found
@@ -130,7 +134,7 @@ def is_plain_text(kind: str) -> bool:
 
 
 def formats() -> list[str]:
-    return sorted({*_READERS, *plug_ins()})
+    return sorted({*_READERS, *plug_ins()} - {"spreadsheetml"})  # That one has no extension of its own.
 
 
 def read(

@@ -59,7 +59,7 @@ def _read(file: InnerFile, options: ReadOptions) -> Parsed | None:
     """Return None for a file that no reader takes."""
     load = cache(file.load)
     try:
-        kind = readers.format_of(file.name, load)
+        kind = readers.format_of(file.name, load, is_chosen=False)
         return readers.read(load(), kind, options)
     except UnsupportedFormatError:
         return None

@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from email import policy
 from email.message import EmailMessage
 from email.utils import parsedate_to_datetime
 from functools import partial
@@ -20,7 +19,6 @@ from sourcebook.readers.inner_files import InnerFile, with_inner_files
 from sourcebook.readers.nesting import too_deep
 from sourcebook.text.blocks import Block, Parsed, Unread, relocated
 
-_AS_WRITTEN = policy.default.clone(refold_source="none")
 _LISTED = ("from", "to", "cc", "bcc", "date", "keywords")
 _ADDRESS = re.compile(r"(?<![\w.+'-])\w[\w.+'-]*+@[\w.-]*\w")
 # The richest first: plain text has no tables and no struck-out words.
@@ -94,7 +92,7 @@ def _headers(message: EmailMessage, options: ReadOptions) -> dict[str, str]:
 
 
 def _without_encoded_words(text: str) -> str:
-    decoded = str(policy.default.header_factory("subject", text))
+    decoded = str(mime.POLICY.header_factory("subject", text))
     return " ".join(without_controls(decoded.encode(errors="replace").decode()).split())
 
 
@@ -117,7 +115,7 @@ class _Content:
             suffix = mimetypes.guess_extension(part.get_content_type()) or ""
             name = part.get_filename() or f"attachment-{number}{suffix}"
             if part.get_content_type() in ("message/rfc822", "message/global") and part.is_multipart():
-                data = next(iter(part.get_payload())).as_bytes(policy=_AS_WRITTEN)
+                data = next(iter(part.get_payload())).as_bytes(policy=mime.POLICY)
                 name = name if name.lower().endswith(".eml") else f"{name}.eml"
             else:
                 data = apply_charset(

@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterator
 from email import policy
+from email.headerregistry import BaseHeader, HeaderRegistry
 from email.message import EmailMessage
 from email.parser import BytesParser
+from functools import lru_cache
 from urllib.parse import unquote
 
 from sourcebook.errors import ReadError
@@ -16,13 +18,23 @@ from sourcebook.readers.nesting import too_deep
 _LEADING = re.compile(rb"(?:\xef\xbb\xbf)?\s*")
 _BOUNDARY = re.compile(rb"(?m)^From \S+ [^\n]*\d\d:\d\d[^\n]*\n(?=[!-9;-~]+:)")
 _ESCAPED_FROM = re.compile(rb"(?m)^>(>*From )")
+_PADDING = re.compile(r"(?m)(?<![ \t])[ \t]++(?=\r?$)")
+
+
+class _Headers(HeaderRegistry):
+    """The library parses a header again at each look, which would be most of the time that reading takes."""
+
+    @lru_cache(256)  # noqa: B019 - there is one registry
+    def __call__(self, name: str, value: str) -> BaseHeader:  # type: ignore[override]
+        return super().__call__(name, value)
+
+
+POLICY = policy.default.clone(header_factory=_Headers(), refold_source="none")
 
 
 def parse(data: bytes, options: ReadOptions) -> EmailMessage:
-    if data.startswith((b"\xff\xfe", b"\xfe\xff")):
-        data = decode(data, options).encode()
     try:
-        message = BytesParser(policy=policy.default).parsebytes(_LEADING.sub(b"", data, count=1))
+        message = BytesParser(policy=POLICY).parsebytes(_as_sent(data))
     except RecursionError:
         raise too_deep(options, raisable=False) from None
     if not len(message):
@@ -30,15 +42,28 @@ def parse(data: bytes, options: ReadOptions) -> EmailMessage:
     return message
 
 
+def _as_sent(data: bytes) -> bytes:
+    """Undo what an editor may have done: UTF-16, a byte order mark, leading space, and CR as line end."""
+    if data.startswith((b"\xff\xfe", b"\xfe\xff")):
+        data = data.decode("utf-16", "replace").encode()
+    return _LEADING.sub(b"", data if b"\n" in data else data.replace(b"\r", b"\n"), count=1)
+
+
 def messages_in(mailbox: bytes) -> Iterator[bytes]:
     """Yield the messages of an MBOX file. The standard library's `mailbox` opens only paths."""
-    for message in _BOUNDARY.split(_LEADING.sub(b"", mailbox, count=1)):
+    for message in _BOUNDARY.split(_as_sent(mailbox)):
         if message.strip():
             yield _ESCAPED_FROM.sub(rb"\1", message)
 
 
 def content_of(part: EmailMessage) -> bytes:
     """Return a part's bytes, without their transfer encoding."""
+    encoding = str(part.get("content-transfer-encoding", "")).strip().lower()
+    # The library does not expect the space that gateways may add to the ends of lines.
+    if encoding in ("base64", "quoted-printable") and not part.is_multipart():
+        part.replace_header("content-transfer-encoding", encoding)
+        if encoding != "base64" and (stored := str(part.get_payload())).isascii():
+            part.set_payload(_PADDING.sub("", stored))
     content = part.get_payload(decode=True)
     return content if isinstance(content, bytes) else b""
 

@@ -25,7 +25,7 @@ _BINARY = {
 _PROLOG = r"(?:\s|<\?[^>]*+>|<!--(?:(?!-->).)*+-->)*+"
 _TEXT = {
     "vtt": r"WEBVTT(?!\S)",
-    "srt": r"\s*+\d++[ \t]*+\r?\n\d+:\d\d:\d\d[,.]\d+ *--> *\d",
+    "srt": r"\s*+\d++[ \t]*+\n\d+:\d\d:\d\d[,.]\d+ *--> *\d",
     "ipynb": r'\s*+\{(?=.*?"(?:nbformat|cells)"\s*:).*?"cell_type"\s*:\s*"(?:code|markdown|raw)"',
     "spreadsheetml": rf"{_PROLOG}<(?:\w+:)?Workbook\s[^>]*urn:schemas-microsoft-com:office:spreadsheet",
     "html": rf"(?i:{_PROLOG}<(?:!doctype\s+html|html|head|body|meta|style|table|div)[\s>])",
@@ -35,7 +35,8 @@ _HEADERS = re.compile(r"\s*+(?:[!-9;-~]++:.*+\n(?:[ \t].*+\n)*+)+")
 _TRANSPORT = re.compile(r"(?im)^(?:mime-version|content-type|message-id|received|return-path):")
 _ADDRESSED = re.compile(r"(?im)^(?:to|cc|received|return-path):|^from:.*@")
 _SAVED_PAGE = re.compile(r"(?im)^content-type:\s*multipart/related|^content-location:")
-_DELIMITED_LINE = re.compile(r"[\t,;|][^\r\n]*+")
+_CONTROL = re.compile(r"[\0-\x07\x0e-\x19]")
+_DELIMITED_LINE = re.compile(r"[\t,;|].*+")
 
 _MAIN_PARTS = {
     "word/document.xml": "docx",
@@ -74,16 +75,20 @@ def text_format(head: bytes) -> str | None:
     return "eml" if _ADDRESSED.search(headers[0]) else "mhtml" if _SAVED_PAGE.search(headers[0]) else None
 
 
+def is_text(head: bytes) -> bool:
+    return bool(head) and not _CONTROL.search(_text_of(head))
+
+
 def is_delimited(head: bytes) -> bool:
     """Return whether a file is text whose first lines have separators, as an exported table's do."""
-    text = _text_of(head)
-    return "\0" not in text and len(_DELIMITED_LINE.findall(text)) > 1
+    return is_text(head) and len(_DELIMITED_LINE.findall(_text_of(head))) > 1
 
 
 def _text_of(head: bytes) -> str:
     """Return the start of a file, decoded well enough to find ASCII in it."""
     is_wide = head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    return head[:HEAD_BYTES].decode("utf-16" if is_wide else "utf-8-sig", "replace")
+    text = head[:HEAD_BYTES].decode("utf-16" if is_wide else "utf-8-sig", "replace")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def has_countless_entries(data: bytes) -> bool:
