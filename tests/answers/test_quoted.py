@@ -223,7 +223,7 @@ def test_only_a_miss_names_the_files_that_no_reader_takes(empty, followed):
         "face.woff2",
         "libz.so.1",
         ".hidden.zip",
-        *(f"old/mail-{n}.msg" for n in range(6)),
+        *(f"old/mail-{n}.pst" for n in range(6)),
     ):
         (followed / name).write_bytes(b"\0")
     empty.sync()
@@ -231,7 +231,7 @@ def test_only_a_miss_names_the_files_that_no_reader_takes(empty, followed):
     for question in ("How long is parental leave?", "How soon are refunds paid? Who is the auditor?"):
         [gap] = empty.ask(question).gaps
         assert gap.kind == "unsupported_format" and "and 2 more" in gap.message
-        assert "'policies/leave.pdf.gz', 'policies/old/mail-0.msg'" in gap.message
+        assert "'policies/leave.pdf.gz', 'policies/old/mail-0.pst'" in gap.message
     (followed / ".sourcebookignore").write_text("*.gz\nold/\n")
     assert not empty.ask("How long is parental leave?").gaps
 
@@ -263,7 +263,7 @@ def test_a_miss_says_that_a_folder_has_gone(empty, followed):
 
 
 def test_a_miss_in_one_folder_names_no_file_of_another(empty, followed):
-    (followed / "leave.zip").write_bytes(b"\0")
+    (followed / "leave.rar").write_bytes(b"\0")
     (followed / "old" / "parking.md").write_text("The car park opens at seven.")
     empty.sync()
     (followed / "new.md").write_text("Parental leave lasts 20 weeks.")

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from support import agent_files
 from support.folders import open_book, text_of, write
+from support.office import zipped
 
 from sourcebook import SourcebookError
 from sourcebook.agent import definition
@@ -20,7 +21,7 @@ from sourcebook.answers.tables import data_table
 from sourcebook.backends.store import jobs
 from sourcebook.core.files import glob, images
 from sourcebook.ingest import fetch, snapshots
-from sourcebook.readers import grid, image
+from sourcebook.readers import budget, grid, image
 from sourcebook.settings import Settings
 from sourcebook.text.limits import LIMITS
 from sourcebook.vault import Vault, layout
@@ -196,6 +197,17 @@ def pages(book, size):
     assert _add(book, "a.pdf").chunks[-1].page == size
 
 
+def members(book, size):
+    assert len(_add(book, "a.zip", zipped({f"{number}.txt": FACT for number in range(size)})).chunks) == size
+
+
+def archives(book, size):
+    data = FACT
+    for level in range(size):
+        data = zipped({"a.zip" if level else "a.txt": data})
+    assert FACT in _add(book, "a.zip", data).chunks[-1].text
+
+
 def expanded(book, size):
     """A Word file with a picture that compresses well."""
     import docx
@@ -362,6 +374,8 @@ ROWS = {
     "File, upload, download or snapshot": Limit(DEFAULTS["max_doc_mb"] * MB, file, 100_000 * MB),
     "Pages, slides or sheets": Limit(DEFAULTS["max_doc_pages"], pages, 20_000),
     "Compressed file, unpacked": Limit(DEFAULTS["max_expanded_mb"] * MB, expanded, 2500 * MB),
+    "Files inside a file": Limit(budget.MAX_INNER_FILES, members, 200_000),
+    "Depth of files inside files": Limit(budget.MAX_DEPTH, archives, 500),
     "Depth of markup": Limit(DEFAULTS["max_nesting"], nesting, 10**6, True),
     "Picture": Limit(image.MAX_PIXELS, pixels, 10**9),
     "Sheet or table": Limit(grid.MAX_CELLS, cells, 10**9),
