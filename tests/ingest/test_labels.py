@@ -141,3 +141,14 @@ def test_the_labels_of_a_failed_first_upload_do_not_reach_the_next(book):
     assert book.add_bytes("a.txt", bytes(range(256)), version="2").failed
     book.add_bytes("a.txt", b"alpha")
     assert labels(book, "a.txt") == ("a", {})
+
+
+def test_titles_types_and_versions_are_trimmed_and_a_blank_title_is_refused(book):
+    book.put("put", "Tides.", title=" \u200b", metadata={"doc_type": "chart "})
+    book.add_bytes("added.txt", b"Tides.", embed=False, title=" Tides\n", doc_type=" chart", version="3")
+    book.update("added.txt", version="  ")
+    with pytest.raises(InvalidArgumentError, match="blank"):
+        book.update("added.txt", title=" \u200b ")
+    labels = [(one.title, one.metadata) for one in book.documents()]
+    assert labels == [("Tides", {"doc_type": "chart"}), ("", {"doc_type": "chart"})]
+    assert book.inventory.labels() == {"doc_type": ["chart"]}

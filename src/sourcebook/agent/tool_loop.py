@@ -108,7 +108,7 @@ class _Loop:
         state.model_calls += 1
         response = await self.chat.request(messages, info.model_request_parameters)
         if surplus := response.tool_calls[state.settings.max_tools_per_turn :]:
-            message = "Calls beyond SOURCEBOOK_MAX_TOOLS_PER_TURN were dropped."
+            message = "Calls beyond the limit for one turn were dropped. Raise SOURCEBOOK_MAX_TOOLS_PER_TURN."
             state.gaps.append(Gap("limit_reached", self.agent.id, message))
         for call in response.tool_calls:
             call.args = _parse_arguments(call.args)

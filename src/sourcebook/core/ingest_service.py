@@ -34,10 +34,12 @@ class IngestService:
         embed: bool,
         passwords: Sequence[str] = (),
         lease: "Lease | None" = None,
+        own_gaps: bool = False,
     ) -> IngestReport:
         """Run `work` on a new pipeline. The text is stored even if embedding fails, which becomes a gap.
 
         Under a job's `lease` it embeds only its own chunks, so that workers never repeat each other.
+        Then, or with `own_gaps`, the report leaves out the gaps of documents that it did not read.
         """
         from sourcebook.ingest.pipeline import Pipeline
         from sourcebook.ingest.removal import purge
@@ -68,8 +70,10 @@ class IngestService:
         if not lease:  # After a job, the server's index refresher or an index job does this.
             report.gaps.extend(self.corpus.update_indexes(with_vectors=embed))
         with self.corpus.read() as view:
-            standing = _own_gaps(view, report) if lease else _other_gaps(view, report)
-            report.gaps.extend(gaps.bounded(standing) + pending_gaps(view))
+            is_own = own_gaps or lease is not None
+            report.gaps.extend(gaps.bounded((_own_gaps if is_own else _other_gaps)(view, report)))
+            if not (is_own and embed):  # Else the passages that still wait are other documents'.
+                report.gaps.extend(pending_gaps(view))
         for ids in (report.added, report.updated, report.unchanged, report.removed):
             ids.sort()
         for problems in (report.failed, report.skipped):
@@ -84,7 +88,7 @@ class IngestService:
 
 
 def _own_gaps(view: View, report: IngestReport) -> list[Gap]:
-    """Return the gaps of the documents that a job read. An earlier upload's failure is not its concern."""
+    """Return the gaps of the documents that were read. Another's failure is not their concern."""
     read = filter(None, map(view.document, sorted(report.added + report.updated + report.unchanged)))
     return [gap for document in read for gap in gaps.unread_gaps(document)]
 

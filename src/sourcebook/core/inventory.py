@@ -1,6 +1,7 @@
 """Browses a corpus: its documents and their aliases, outlines, pages, and followed folders."""
 
-from collections import defaultdict
+import json
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -16,7 +17,7 @@ from sourcebook.errors import NotFoundError
 from sourcebook.records import Entry, Gap, Heading, Hit
 from sourcebook.search.hits import hit_of
 from sourcebook.text.hashes import hash_of
-from sourcebook.text.limits import check_count, check_text, normal_id
+from sourcebook.text.limits import LIMITS, check_count, check_text, normal_id
 from sourcebook.text.passages import citation_of
 from sourcebook.text.terms import fold
 
@@ -62,6 +63,20 @@ class Inventory:
         failed = [_failure(source) for source in known.values() if source.error and not source.doc_id]
         listed, wanted = failed + [_entry(row, known.get(row.source)) for row in rows], fold(containing)
         return [one for one in listed if not wanted or wanted in fold(f"{one.title}\n{one.doc_id or ''}")]
+
+    def labels(self) -> dict[str, list[str]]:
+        """Return the commonest values of each metadata key, sorted, and as a filter spells them."""
+        with self._corpus.read() as view:
+            found = [row.metadata for row in view.documents()]
+        counts = defaultdict[str, Counter[str]](Counter)
+        for key, held in (pair for metadata in found for pair in metadata.items()):
+            for value in held if isinstance(held, list) else [held]:
+                if isinstance(value, str | int | float) and value != "":
+                    counts[key][value if isinstance(value, str) else json.dumps(value)] += 1
+        most = LIMITS["list_limit"]
+        return {
+            key: sorted(value for value, _ in counts[key].most_common(most)) for key in sorted(counts)[:most]
+        }
 
     def versions(self) -> list[Version]:
         """Return the version of every document, in id order."""
@@ -199,7 +214,7 @@ def _entry(row: AnyRow, source: sources.Source | None) -> Entry:
     return Entry(
         doc_id=row.doc_id,
         alias=alias_of(row.doc_id),
-        title=row.title or row.doc_id,
+        title=row.title.strip() or row.doc_id,
         source=row.source,
         metadata=row.metadata,
         chunks=row.chunks,

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from sourcebook.backends.store.sources import Source
+from sourcebook.errors import InvalidArgumentError
 from sourcebook.records import Metadata
 from sourcebook.text.credential_rules import is_credentials_file
-from sourcebook.text.limits import LIMITS, check_metadata, check_text
+from sourcebook.text.limits import check_metadata, check_text, check_title, trim_labels
 from sourcebook.text.redaction import without_credentials
 
 Labels = dict[str, Any]
@@ -74,9 +75,11 @@ def labels_of(
     pairs = check_metadata("metadata", metadata) | {
         k: check_text(k, v) for k, v in named.items() if v is not None
     }
-    labels: Labels = {"metadata": check_metadata("metadata", pairs) or None, "redact": redact}
+    labels: Labels = {"metadata": trim_labels(check_metadata("metadata", pairs)) or None, "redact": redact}
     if title is not None:
-        labels["title"] = check_text("title", title, LIMITS["title_chars"])
+        labels["title"] = check_title(title)
+        if title and not labels["title"]:  # An empty title is the way to drop one.
+            raise InvalidArgumentError("The title is blank. Give it some text.")
     return without_credentials({key: value for key, value in labels.items() if value is not None})
 
 

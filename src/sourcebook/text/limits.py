@@ -55,6 +55,20 @@ def check_name(name: str, value: object) -> str:
     return text
 
 
+def check_title(value: object) -> str:
+    """Return a title without the space around it. One in which nothing can be seen is empty."""
+    title = check_text("title", value, LIMITS["title_chars"]).strip()
+    return title if any(character.isprintable() for character in title.replace(" ", "")) else ""
+
+
+def trim_labels(metadata: Metadata) -> Metadata:
+    """Drop the space around a type and a version, which no filter would match. A blank one becomes None."""
+    labels = {key: metadata.get(key) for key in ("doc_type", "version")}
+    return metadata | {
+        key: text.strip() or None for key, text in labels.items() if isinstance(text, str) and text
+    }
+
+
 def normal_id(doc_id: str) -> str:
     """Return the id in NFC, so that `café` names one document however its accent was composed."""
     return unicodedata.normalize("NFC", doc_id)

@@ -7,7 +7,16 @@ from typing import Any, NamedTuple
 
 from sourcebook.errors import InvalidArgumentError, TooLargeError
 from sourcebook.records import Metadata
-from sourcebook.text.limits import LIMITS, check_count, check_metadata, check_name, check_text, normal_id
+from sourcebook.text.limits import (
+    LIMITS,
+    check_count,
+    check_metadata,
+    check_name,
+    check_text,
+    check_title,
+    normal_id,
+    trim_labels,
+)
 
 _KEYS = ("doc_id", "text", "chunks", "title", "metadata", "chunk_size", "chunk_overlap", "expected_revision")
 
@@ -73,8 +82,8 @@ def _document(item: Mapping[str, Any]) -> Put:
         doc_id=doc_id,
         text=text,
         chunks=chunks,
-        title=check_text("title", item.get("title") or "", LIMITS["title_chars"]),
-        metadata=check_metadata("metadata", item.get("metadata")),
+        title=check_title(item.get("title") or ""),
+        metadata=trim_labels(check_metadata("metadata", item.get("metadata"))),
         chunk_size=None if size is None else check_count("chunk_size", size, 1),
         chunk_overlap=None if overlap is None else check_count("chunk_overlap", overlap, 0),
         expected_revision=check_revision(item.get("expected_revision")),
