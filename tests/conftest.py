@@ -25,6 +25,7 @@ SLOW = (
     "ingest/test_workers.py",
     "mcp/test_concurrency.py",
     "mcp/test_sharing.py",
+    "server/test_limited_tokens.py",
     "server/test_openapi.py",
     "server/test_operating.py",
     "store/test_concurrency.py",

@@ -575,6 +575,10 @@ class Token:
     read_only: bool
     name: str
     created_at: str
+    prefixes: tuple[str, ...] = ()
+    """If there are any, it reaches only the ids under one of them."""
+    tags: tuple[str, ...] = ()
+    """If there are any, it reaches only the documents with one of them."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -33,15 +33,15 @@ def test_a_filter_applies_before_ranking(filled, mode):
 @pytest.mark.parametrize(
     ("filters", "expected"),
     [
-        ({"v": 1}, ["number"]),
-        ({"v": 1.0}, ["number"]),
+        ({"v": 1}, ["list", "number"]),
+        ({"v": 1.0}, ["list", "number"]),
         ({"v": "1"}, ["string"]),
         ({"v": True}, ["flag"]),
         ({"v": None}, ["null"]),
         ({"v": [1]}, ["list"]),
         ({"v": (1.0,)}, ["list"]),
         ({"v": {1: 2, "b": 3}}, []),
-        ({"v": AnyOf([1, "1"])}, ["number", "string"]),
+        ({"v": AnyOf([1, "1"])}, ["list", "number", "string"]),
         ({"v": "chunk", "team": "ops"}, ["overlaid"]),
         ({"v": "document"}, []),
         ({"v": 1, "team": "ops"}, []),

@@ -40,7 +40,7 @@ PATH_FREE = {
     "Intake": "doc_id",
     "Job": "job_id stage",
     "LinkedPage": "url title",
-    "Location": "sheet anchor file",
+    "Location": "sheet anchor file time",
     "PagePicture": "image",
     "Pending": "confirmation_id server tool arguments reason",
     "Problem": "code",

@@ -12,7 +12,7 @@ from support.index_contract import DOCUMENTS, Contract, expected, fill, position
 from sourcebook import Sourcebook
 from sourcebook.backends.store.database import CATALOG_FILE
 from sourcebook.backends.store.indexes import int8_scan, parallel_map
-from sourcebook.backends.store.rows import Selection, facet_groups
+from sourcebook.backends.store.rows import Selection, facet
 from sourcebook.records import AnyOf
 from sourcebook.search.lexical import Bm25
 from sourcebook.text.query import parse_query
@@ -55,7 +55,7 @@ def test_a_filter_used_again_follows_the_writes_since(book, expected, tmp_path):
 
 
 def test_a_filter_from_a_later_snapshot_hides_nothing_from_an_earlier_one(book):
-    selection, query = Selection(facet_groups({"group": 3})), book.models.embedder().embed_query(WORDS[0])
+    selection, query = Selection(((facet("group", 3),),)), book.models.embedder().embed_query(WORDS[0])
     index = book.services.corpus._vectors.pin()
     with book.services.corpus.read() as earlier:
         book.delete("doc-0003")

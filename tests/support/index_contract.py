@@ -6,6 +6,7 @@ A subclass of `Contract` supplies the fixture `book`, whose corpus is as `fill` 
 import math
 import shutil
 from collections import Counter
+from functools import partial
 from random import Random
 
 import numpy as np
@@ -15,6 +16,8 @@ from support.embedders import Hashing
 
 from sourcebook import Sourcebook
 from sourcebook.backends.store import corpus
+from sourcebook.backends.store.indexes import hnsw
+from sourcebook.backends.store.limit import Limit
 from sourcebook.backends.store.schema import watermarks
 from sourcebook.records import AnyOf
 
@@ -35,7 +38,8 @@ SEARCHES = [
 
 def results(book):
     found = [book.search(**search) for search in SEARCHES]
-    assert [(gap.kind, gap.source) for result in found for gap in result.gaps] == [("not_searched", "absent")]
+    gaps = [(gap.kind, gap.source) for result in found for gap in result.gaps]
+    assert gaps == [("not_searched", "absent"), ("not_searched", "filters")]
     return list(map(ranking, found))
 
 
@@ -103,6 +107,44 @@ class Contract:
             assert hits[-1].score >= last - 1e-5
             assert [hit.score for hit in hits] == pytest.approx([scores[h.citation] for h in hits], abs=1e-5)
         assert book.search(" ".join(query), mode="lexical").total == len(bm25)
+
+    def test_comparisons_members_and_limits_select_before_ranking(self, book, tmp_path):
+        """Each must rank as the exact match that selects the same passages."""
+        labelled = [
+            one
+            | {
+                "metadata": one["metadata"]
+                | {"date": f"202{number % 4}-06-01", "tags": ["all", f"t{number % 4}"]}
+            }
+            | {
+                "chunks": [
+                    {"text": text, "metadata": {"part": at % 3}} for at, text in enumerate(one["chunks"])
+                ]
+            }
+            for number, one in DOCUMENTS.items()
+        ]
+        put_all(book, labelled)
+        book.embed()
+        limited = book.with_services(book.services.limited(Limit(tags=("t1",))))
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(hnsw, "EXACT_CHUNKS", 10)
+            for mode in ("lexical", "semantic"):
+                search = partial(book.search, " ".join(WORDS[9:12]), 20, mode=mode)
+                for filters, exact in (
+                    ({"tags": "t1"}, {"group": 1}),
+                    ({"date>": "2020", "date<=": "2022-06"}, {"group": AnyOf([1, 2])}),
+                    ({"part>=": 1, "group!=": 0}, {"part": AnyOf([1, 2]), "group": AnyOf([1, 2, 3])}),
+                    ({"part!=": 1}, {"part": AnyOf([0, 2])}),
+                ):
+                    ours, theirs = (search(filters=one).citations() for one in (filters, exact))
+                    assert len(ours) == 20
+                    is_exact = self.exact or mode == "lexical"
+                    assert ours == theirs if is_exact else len(set(ours) & set(theirs)) >= 18
+                assert {hit.metadata["group"] for hit in limited.search(WORDS[9], mode=mode).items} == {1}
+        with Sourcebook(tmp_path / "alone") as alone:
+            put_all(alone, labelled[1::4])
+            ours, theirs = (one.search(" ".join(WORDS[9:12]), 20, mode="lexical") for one in (limited, alone))
+            assert ranking(ours) == ranking(theirs)
 
     def test_a_sound_index_is_used_as_it_is(self, book, expected):
         before = positions(book)

@@ -181,9 +181,8 @@ class Runner:
         return outcome.result()
 
     def _corpus(self, token: Token | None) -> Sourcebook:
-        book, definition = self.book.namespace(token.namespace) if token else self.book, self.definition
-        if token and token.read_only:  # Reading a changed file again is a write.
-            book = book.with_services(replace(book.services, may_reread=False))
+        book = self.book.with_services(self.book.services.for_token(token)) if token else self.book
+        definition = self.definition
         book = book.collection(definition.collection) if definition.collection else book
         return book.focus(definition.docs, shared=True) if definition.docs else book
 

@@ -97,7 +97,11 @@ class DocumentHandle(Handle):
         return (await self.request("knowledge/delete-prefix", body, dict[str, int]))["deleted"]
 
     async def list(
-        self, prefix: str | None = "", cursor: str | None = None, limit: int = 100
+        self,
+        prefix: str | None = "",
+        cursor: str | None = None,
+        limit: int = 100,
+        filters: Mapping[str, Any] | None = None,
     ) -> DocumentPage:
         """Return one page of document summaries, in id order.
 
@@ -105,12 +109,15 @@ class DocumentHandle(Handle):
             prefix: Lists only the ids that start with this.
             cursor: The `next_cursor` of the previous page.
             limit: The most summaries on the page.
+            filters: Conditions on metadata, as for `search`.
         """
-        body = {
+        body: dict[str, Any] = {
             "prefix": prefix,
             "cursor": cursor,
             "limit": check_count("limit", limit, 1, LIMITS["list_limit"]),
         }
+        if filters:
+            body["filters"] = check_metadata("filters", filters)
         return await self.request("knowledge/list", body, DocumentPage)
 
     async def documents(
@@ -153,7 +160,7 @@ class DocumentHandle(Handle):
             query: The words to look for. Words in quotation marks must occur as a phrase.
             top_k: The most hits to return.
             offset: How many of the best hits to skip.
-            filters: Metadata values that a passage must have.
+            filters: Conditions on metadata, such as `{"tags": "db", "date>=": "2025-01"}`.
             doc_id: Limits the search to this document.
             min_score: The lowest score to accept.
             mode: `lexical` ranks by BM25, `semantic` by the server's embeddings, and `hybrid` by both.

@@ -103,7 +103,7 @@ class Sourcebook(QuestionMethods, TableMethods, FileMethods, DocumentMethods):
     @property
     def search_log(self) -> SearchLog:
         """The namespace's record of searches, from which the retrieval statistics come."""
-        return SearchLog(self.services.store.database, self.services.key.namespace)
+        return self.services.search_log
 
     @property
     def tokens(self) -> TokenStore:

@@ -69,10 +69,11 @@ class FreshnessCheck:
         """Tell deleted files from those out of reach, by the rules that `sync` uses."""
         from sourcebook.ingest.change_detection import scan_roots
 
-        with self._corpus.read() as view:
+        corpus = self._corpus.limited(None)  # A limit hides the folders.
+        with corpus.read() as view:
             owners = sources.roots_touching(view, *map(prefix_of, missing))
         deleted = set()
-        for found in scan_roots(self._corpus, owners):
+        for found in scan_roots(corpus, owners):
             deleted |= missing & {file.source for file in found.gone}
             if found.error:
                 self._out_of_reach[found.root.path] = Gap("missing_source", found.root.path, found.error)

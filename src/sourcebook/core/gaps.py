@@ -9,7 +9,7 @@ from sourcebook.core.services import Services
 from sourcebook.errors import UnsupportedFormatError
 from sourcebook.records import Answer, Gap, GrepResult, SearchResult, Verdict
 from sourcebook.search.request import Within
-from sourcebook.search.selection import selection_of
+from sourcebook.search.selection import filter_gaps, selection_of
 
 _EMPTY_COLLECTION = (
     "This collection holds no text, so nothing was searched. "
@@ -39,8 +39,9 @@ class RequestGaps:
     def add_to_search(self, result: SearchResult) -> SearchResult:
         """Explain a search that selected no document, or in which no hit bears on the query."""
         gaps, within = result.gaps, self._within
-        if not result.total and (within.doc_id, within.source_prefix, self._id_prefix) != (None, None, None):
-            gaps = self._nothing_selected() + gaps
+        is_narrowed = (within.doc_id, within.source_prefix, self._id_prefix) != (None, None, None)
+        if is_narrowed or within.filters:
+            gaps = self._of_selection(found=bool(result.total)) + gaps
         is_past_the_end = result.total and not result.items
         if not is_past_the_end and not any(hit.bears_on_query() for hit in result.items):
             gaps = gaps + self._unindexed_files(gaps)
@@ -53,14 +54,13 @@ class RequestGaps:
         gaps = bounded([*result.gaps, *changed_files, *unread])
         unindexed = self._unindexed_files(gaps)
         if result.total:
-            gaps += [gap for gap in unindexed if gap.kind != UnsupportedFormatError.code]
-        else:
-            gaps = self._nothing_selected() + gaps + unindexed
+            unindexed = [gap for gap in unindexed if gap.kind != UnsupportedFormatError.code]
+        gaps = self._of_selection(found=bool(result.total)) + gaps + unindexed
         return replace(result, gaps=self.with_sync(gaps))
 
     def add_to_answer(self, answer: Answer, *, found_passages: bool = True) -> Answer:
         """Explain a question that selected no document, or that was not answered in full."""
-        gaps = answer.gaps if found_passages else self._nothing_selected() + answer.gaps
+        gaps = self._of_selection(found=found_passages) + answer.gaps
         if {answer.status, *(part.status for part in answer.parts)} != {"answered"}:
             gaps = gaps + self._unindexed_files(gaps)
         return replace(answer, gaps=self.with_sync(gaps))
@@ -87,6 +87,14 @@ class RequestGaps:
         return bounded(
             _not_among(known, list(unindexed_gaps(self._corpus, self._within.source_prefix or "")))
         )
+
+    def _of_selection(self, *, found: bool) -> list[Gap]:
+        """Report the filters that could not work, or else why nothing was selected."""
+        if self._within.filters:
+            with self._corpus.read() as view:
+                if view.size()[1] and (gaps := filter_gaps(view, self._within, found=found)):
+                    return gaps
+        return [] if found else self._nothing_selected()
 
     def _nothing_selected(self) -> list[Gap]:
         """Report a mistyped collection, folder, id or filter, which would otherwise look like a miss."""

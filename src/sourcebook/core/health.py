@@ -26,7 +26,7 @@ def stats(services: Services) -> Stats:
             documents=documents,
             chunks=chunks,
             terms=terms,
-            tokens=view.token_count,
+            tokens=view.ranked_size[1],
             postings=postings,
             avg_chunk_tokens=view.mean_length,
             pending_vectors=vectors.pending_in_focus(view),
@@ -86,9 +86,10 @@ def _findings(services: Services, in_store: list[Gap]) -> Iterator[Gap]:
     if any(gap.kind == "damaged_catalog" for gap in in_store):
         yield from in_store
         return
-    yield from corpus.index_faults()
+    is_whole = corpus.limit is None  # These checks count what lies outside a limit.
+    yield from corpus.index_faults() if is_whole else ()
     with corpus.read() as view:
-        for fault in integrity.faults(view):
+        for fault in integrity.faults(view) if is_whole else ():
             yield Gap("inconsistent_catalog", file, f"{fault} Run `sourcebook doctor --repair`.")
         yield from pending_gaps(view)
         yield from gaps.standing_gaps(view)

@@ -4,7 +4,6 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
-from sourcebook.backends.store.search_log import SearchLog
 from sourcebook.core.freshness import document_of
 from sourcebook.core.gaps import RequestGaps
 from sourcebook.core.services import Services
@@ -32,9 +31,8 @@ def log_search(
 ) -> tuple[int, list[Gap]]:
     """Record a search that began at `started`. Return its round, and a gap if it could not be recorded."""
     latency_ms = (time.perf_counter() - started) * 1000
-    log = SearchLog(services.store.database, services.key.namespace)
     try:
-        return log.record(hits, latency_ms, sub_query.id, sub_query.round), []
+        return services.search_log.record(hits, latency_ms, sub_query.id, sub_query.round), []
     except StoreError as error:  # A read-only store can still be searched.
         return sub_query.round or 1, [Gap("not_logged", "search log", str(error))]
 

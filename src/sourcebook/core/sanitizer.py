@@ -217,7 +217,7 @@ class Sanitizer:
         """Each folder's path and what replaces it, longest first, since one may lie inside another."""
         server = (self._corpus.database.folder, tempfile.gettempdir(), sys.prefix, Path.home())
         names = {f"{folder}{os.sep}": "" for folder in server}
-        with self._corpus.read() as view:
+        with self._corpus.limited(None).read() as view:
             names |= {root.path: root.name for root in sources.all_roots(view)}
         pairs = (pair for pair in names.items() if pair[0].strip(os.sep))
         return sorted(pairs, key=lambda pair: -len(pair[0]))

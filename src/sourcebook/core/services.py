@@ -5,11 +5,13 @@ from dataclasses import dataclass, replace
 
 from sourcebook.backends.models.registry import Models
 from sourcebook.backends.store.corpus import Corpus, Store
+from sourcebook.backends.store.limit import Limit
 from sourcebook.backends.store.rows import SNAPSHOT_ID_PREFIX, CorpusKey
+from sourcebook.backends.store.search_log import SearchLog
 from sourcebook.core.embedding import EmbeddingBacklog
 from sourcebook.core.freshness import FreshnessCheck, document_of
 from sourcebook.core.ingest_service import IngestService
-from sourcebook.records import Gap, Progress
+from sourcebook.records import Gap, Progress, Token
 from sourcebook.search.engine import Engine
 from sourcebook.settings import Settings
 
@@ -43,9 +45,24 @@ class Services:
     def embedding(self) -> EmbeddingBacklog:
         return EmbeddingBacklog(self.corpus, self.models, self.progress)
 
+    @property
+    def search_log(self) -> SearchLog:
+        return SearchLog(self.store.database, self.key.namespace, self.store.limit)
+
     def on(self, key: CorpusKey) -> "Services":
         """Return the same services for another corpus of the store."""
         return replace(self, key=key)
+
+    def limited(self, limit: Limit | None) -> "Services":
+        return self if limit == self.store.limit else replace(self, store=self.store.limited(limit))
+
+    def for_token(self, token: Token) -> "Services":
+        """Return the services in a token's namespace, and under its limit."""
+        services = self.on(self.key._replace(namespace=token.namespace)).limited(Limit.of(token))
+        if services.store.limit:  # The background sync's gaps name files and count them.
+            services = replace(services, wait_for_sync=list)
+        # Reading a changed file again is a write.
+        return replace(services, may_reread=False) if token.read_only else services
 
     def for_request(
         self, progress: Progress | None = None, *, wait_for_models: bool = True, reread: bool = True
@@ -56,7 +73,9 @@ class Services:
 
     def freshness(self) -> FreshnessCheck:
         """Return a new check for changed files, to be used for one request."""
-        return FreshnessCheck(self.corpus, self.ingest.sync_files if self.may_reread else None)
+        # A file is read again on the operator's behalf, and may then lie outside the caller's limit.
+        reread = self.limited(None).ingest.sync_files if self.may_reread else None
+        return FreshnessCheck(self.corpus, reread)
 
     def engine(self, *, refresh: bool = True) -> Engine:
         """Return a search engine for one request. Without `refresh`, it only reports a changed file."""

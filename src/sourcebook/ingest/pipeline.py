@@ -19,7 +19,7 @@ from sourcebook.ingest.secret_scan import SecretScanner
 from sourcebook.ingest.worker import Content, ParseTask, TaskFailure
 from sourcebook.ingest.workers import Workers
 from sourcebook.readers import ReadOptions
-from sourcebook.records import Problem, Progress
+from sourcebook.records import IngestReport, Problem, Progress
 from sourcebook.settings import Settings
 from sourcebook.text.limits import normal_id
 from sourcebook.text.redaction import Redactor
@@ -76,7 +76,7 @@ class Pipeline:
         self.settings = settings
         self.progress, self._on_commit = progress, on_commit
         self._recipes = Recipes(settings)
-        self._scanner = SecretScanner(self.corpus, settings)
+        self._scanner = SecretScanner(self.corpus.limited(None), settings)
         self._recorder = Recorder(self._recipes, lease)
         self.report = self._recorder.report
         self._options = replace(ReadOptions.of(settings), passwords=tuple(passwords))
@@ -87,7 +87,9 @@ class Pipeline:
         self._done = self._total = 0
 
     def __enter__(self) -> Self:
-        self._recorder.must_purge |= self._scanner.clean_stored(self.report)
+        # All stored documents are cleaned, but a limited caller is not told which.
+        report = IngestReport() if self.corpus.limit else self.report
+        self._recorder.must_purge |= self._scanner.clean_stored(report)
         self._workers.__enter__()
         return self
 
@@ -173,7 +175,7 @@ class Pipeline:
         """Return the content of a document with the same bytes, so that a copy or a rename is not parsed
         again.
         """
-        if self._recorder.rereading:
+        if self._recorder.rereading or self.corpus.limit:  # The other document may lie outside the limit.
             return None
         with self.corpus.read() as view:
             identical = sources.identical_document(
@@ -182,7 +184,11 @@ class Pipeline:
             if identical is None or not self._scanner.covers(view, identical.corpus_id):
                 return None
             return Content(
-                view.chunks_of(identical), identical.content_title, identical.page_count, unread_of(identical)
+                view.chunks_of(identical),
+                identical.content_title,
+                identical.page_count,
+                unread_of(identical),
+                properties=identical.properties,
             )
 
     def _is_backed_up(self) -> bool:

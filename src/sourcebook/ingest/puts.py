@@ -13,6 +13,7 @@ from sourcebook.ingest.put_secrets import redact_puts
 from sourcebook.records import BatchResult, Location, PutResult, Span
 from sourcebook.text.chunking import NewChunk
 from sourcebook.text.limits import check_metadata, check_name
+from sourcebook.text.properties import stated_metadata
 from sourcebook.text.put_checks import Put, check_batch, check_chunk_count
 from sourcebook.text.splitting import DEFAULT_SIZE, chunk_slices
 
@@ -37,10 +38,16 @@ def relabel(corpus: Corpus, doc_id: str, labels: Labels) -> PutResult:
     """Change a document's title, or merge into its metadata. Later syncs of its file keep the change."""
     with corpus.write() as writer:
         row = writer.existing_document(doc_id)
-        changes = merge_labels({"metadata": row.metadata}, {"metadata": {}} | labels)
+        source = sources.named(writer, [row.source] if row.source else []).get(row.source)
+        stated = stated_metadata(row.properties, source and source.properties)
+        labelled = source.labels.get("metadata", {}) if source else {}
+        # What the file states must not become a label, or it would stop following the file.
+        own = {k: v for k, v in row.metadata.items() if k in labelled or k not in stated or stated[k] != v}
+        changes = merge_labels({"metadata": own}, {"metadata": {}} | labels)
         changes["metadata"] = check_metadata("metadata", changes["metadata"])
-        for source in sources.named(writer, [row.source] if row.source else []).values():
+        if source:
             sources.save(writer, replace(source, labels=source.labels | changes))
+        changes["metadata"] = stated | changes["metadata"]
         return writer.put(
             replace(writer.copy_of(row), stated_title=labels.get("title", row.stated_title), **changes)
         )

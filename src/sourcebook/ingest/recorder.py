@@ -20,6 +20,7 @@ from sourcebook.ingest.worker import Content, TaskFailure
 from sourcebook.ingest.workers import OVER_CAP
 from sourcebook.records import IngestReport, Problem
 from sourcebook.text.limits import LIMITS, normal_id
+from sourcebook.text.properties import stated_metadata
 
 if TYPE_CHECKING:
     from sourcebook.backends.store.jobs import Lease
@@ -131,7 +132,11 @@ class Recorder:
         if self.rereading and state.error and (old := writer.document(doc_id)):
             # The source's labels were given with the version that failed, and this is the one before.
             document = replace(
-                document, title=old.title, stated_title=old.stated_title, metadata=old.metadata
+                document,
+                title=old.title,
+                stated_title=old.stated_title,
+                metadata=old.metadata,
+                properties=old.properties,
             )
         has_same_bytes = loaded.item.known and loaded.item.known.content_hash == loaded.digest
         if has_same_bytes and sources.confirm_read(writer, document):
@@ -196,7 +201,8 @@ def _document(doc_id: str, loaded: Loaded, content: Content, state: Source) -> N
         title=stated_title or loaded.item.name,
         stated_title=stated_title,
         content_title=found_title,
-        metadata=state.labels.get("metadata", {}),
+        metadata=stated_metadata(content.properties, state.properties) | state.labels.get("metadata", {}),
+        properties=content.properties or None,
         source=state.source,
         original=loaded.data if content.redactions is None else None,
         format=content.format or loaded.item.kind,

@@ -22,7 +22,8 @@ def redact_document(
     """
     texts, in_text = redactor.pieces([piece for chunk in document.chunks for piece in _pieces(chunk)])
     labels = {
-        name: getattr(document, name) for name in ("title", "stated_title", "content_title", "metadata")
+        name: getattr(document, name)
+        for name in ("title", "stated_title", "content_title", "metadata", "properties")
     }
     contexts = [(chunk.headings, chunk.metadata) for chunk in document.chunks]
     distinct = [context for before, context in pairwise([None, *contexts]) if context != before]

@@ -77,6 +77,8 @@ def upload(
     """Name an upload by the last part of `name`, or with `keep_folders` by all of a plain relative path."""
     file = PureWindowsPath(check_name("The file name", name))
     doc_id = file.as_posix() if keep_folders and not file.anchor and ".." not in file.parts else file.name
+    if limit := pipeline.corpus.limit:
+        doc_id = limit.upload_id(doc_id)
     if not isinstance(data, bytes):
         raise InvalidArgumentError(f"A file's content must be bytes, not {type(data).__name__}.")
     try:

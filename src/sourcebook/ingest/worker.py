@@ -17,8 +17,11 @@ from sourcebook import errors
 from sourcebook.ingest.paths import printable
 from sourcebook.ingest.raw_text import secrets_in_file
 from sourcebook.readers import ReadOptions, identify, plug_ins, read
+from sourcebook.readers.properties import properties_of
+from sourcebook.records import Metadata
 from sourcebook.text.blocks import Unread
 from sourcebook.text.chunking import CHUNK_CHARS, NewChunk, chunk_blocks
+from sourcebook.text.properties import clean_properties
 from sourcebook.text.redaction import Redactor, without_credentials
 
 T = TypeVar("T")
@@ -52,6 +55,7 @@ class Content:
     """How many secrets of each type were found. Unless it is None, the file's bytes must not be kept."""
     format: str | None = None
     """The format that the content shows, which need not be the one that the name gave."""
+    properties: Metadata | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,13 +69,16 @@ class ParseTask(WorkerTask[Content]):
     def perform(self) -> Content:
         kind = identify(self.data, self.kind, self.plug_ins)
         parsed, counts = read(self.data, kind, self.options, self.plug_ins), None
+        properties = None
         if redactor := self.redactor:
+            stated = properties_of(self.data, kind, self.options) | parsed.properties
+            properties, in_properties = clean_properties(stated, redactor)
             parsed, counts = redactor.parsed(parsed)
-            counts = counts or secrets_in_file(self.data, redactor, self.options) or None
+            counts = counts or in_properties or secrets_in_file(self.data, redactor, self.options) or None
         chunks = chunk_blocks(parsed.blocks, self.chunk_chars)
         # A lone surrogate would otherwise fail the whole batch, at the catalog.
         "".join([parsed.title, *(text for c in chunks for text in (c.text, *c.headings))]).encode()
-        return Content(chunks, parsed.title, parsed.page_count, parsed.unread, counts, kind)
+        return Content(chunks, parsed.title, parsed.page_count, parsed.unread, counts, kind, properties)
 
     def safe_message(self, message: str) -> str:
         """Drop the message if secrets are recognised by their context, which a short quotation lacks."""

@@ -37,11 +37,11 @@ class Matches(NamedTuple):
 
 class Bm25:
     def __init__(self, view: View, query: Query) -> None:
-        holding = view.frequencies(query.terms)
-        self.weights = {term: idf(holding[term], view.chunk_count) for term in query.terms if term in holding}
+        holding, chunks = view.frequencies(query.terms), view.ranked_size[0]
+        self.weights = {term: idf(holding[term], chunks) for term in query.terms if term in holding}
         self.phrases = query.phrases
         self.has_identifier = any(word.is_code and word.text in self.weights for word in query.searched)
-        self._whole_weight = sum(self.weights.get(term, idf(0, view.chunk_count)) for term in query.terms)
+        self._whole_weight = sum(self.weights.get(term, idf(0, chunks)) for term in query.terms)
         self.mean_length = view.mean_length
         self._needles = [(join_terms([term]), weight) for term, weight in self.weights.items()]
         self._phrase_needles = [join_terms(phrase) for phrase in query.phrases]
@@ -88,6 +88,10 @@ def match(
     if not bm25.weights:
         return Matches([], 0, 0)
     unindexed = index.tail.postings(view) if index else view.postings_since(0)
+    unfiltered = view.within_limit
+    if unfiltered:
+        selection &= unfiltered
+        unindexed = (posting for posting in unindexed if unfiltered.admits(posting.document_id, ""))
     fresh = [Scored(score, posting) for posting in unindexed if (score := bm25.score(posting))]
     scanned = len(fresh)
     ranked = fresh = in_order(s for s in fresh if selection.admits(s.posting.document_id, s.posting.facets))
@@ -113,8 +117,8 @@ def match(
             limit *= 4
         ranked = in_order([*fresh, *exact.values()])
         total += found.matching
-        if selection and count_unfiltered:
-            found = index.candidates(view, bm25.weights, bm25.phrases, Selection(), 1)
+        if selection != unfiltered and count_unfiltered:
+            found = index.candidates(view, bm25.weights, bm25.phrases, unfiltered, 1)
         scanned += found.matching
     if min_score is not None:
         ranked = [item for item in ranked if item.score >= min_score]

@@ -3,12 +3,18 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
+from sqlalchemy import ColumnElement
+
 from sourcebook.backends.store import gaps, sources
+from sourcebook.backends.store.conditions import is_among
+from sourcebook.backends.store.stored_text import selected_documents
 from sourcebook.backends.store.view import View
 from sourcebook.errors import InvalidArgumentError, NotFoundError
 from sourcebook.records import Document, DocumentPage, DocumentSummary, Hit
 from sourcebook.search.hits import chunk_of, hit_of
 from sourcebook.search.pins import follow
+from sourcebook.search.request import Within
+from sourcebook.search.selection import filter_gaps, selection_of
 from sourcebook.text.limits import LIMITS, check_count, check_name, check_text
 from sourcebook.text.passages import citation_of, parse_citation
 
@@ -32,9 +38,10 @@ def get_document(view: View, doc_id: str, include_chunks: bool) -> Document:
     )
 
 
-def list_documents(view: View, prefix: str, cursor: str | None, limit: int) -> DocumentPage:
+def list_documents(view: View, prefix: str, cursor: str | None, limit: int, within: Within) -> DocumentPage:
     check_count("limit", limit, 1, LIMITS["list_limit"])
-    rows = view.page_of_documents(check_text("prefix", prefix), check_text("cursor", cursor or ""), limit + 1)
+    prefix, cursor = check_text("prefix", prefix), check_text("cursor", cursor or "")
+    rows = view.page_of_documents(prefix, cursor, limit + 1, *_meeting(view, within))
     items = [
         DocumentSummary(
             r.doc_id, r.title, r.chunks, r.revision, r.metadata, r.source, r.page_count, r.ingested_at
@@ -42,6 +49,16 @@ def list_documents(view: View, prefix: str, cursor: str | None, limit: int) -> D
         for r in rows[:limit]
     ]
     return DocumentPage(items, items[-1].doc_id if len(rows) > limit else None)
+
+
+def _meeting(view: View, within: Within) -> list[ColumnElement[bool]]:
+    """Return the condition for the documents that a search would see. A listing has no gaps, so it raises."""
+    if not within.filters:
+        return []
+    ids = [one.id for one in selected_documents(view, selection_of(view, within))]
+    if not ids and (problems := filter_gaps(view, within, found=False)):
+        raise InvalidArgumentError(problems[0].message)
+    return [is_among(ids, view.connection.dialect.name)]
 
 
 def read_passage(view: View, citation: str, neighbours: int) -> list[Hit]:

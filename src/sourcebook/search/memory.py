@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement
 
 from sourcebook.backends.store import gaps, memory
 from sourcebook.backends.store.corpus import Corpus
-from sourcebook.backends.store.rows import Selection, facet, facet_groups, facets_of
+from sourcebook.backends.store.rows import facet, facets_of
 from sourcebook.backends.store.schema import memories
 from sourcebook.backends.store.view import View, starts_with
 from sourcebook.backends.store.writer import Writer
@@ -18,6 +18,8 @@ from sourcebook.errors import ConflictError, InvalidArgumentError, TooLargeError
 from sourcebook.records import Gap, Metadata, SearchResult, StoredVector, VectorMatch
 from sourcebook.search.hits import hit_of
 from sourcebook.search.request import Within
+from sourcebook.search.selection import selection_of
+from sourcebook.text.filters import conditions_in
 from sourcebook.text.limits import LIMITS, check_count, check_metadata, check_name, check_text
 from sourcebook.text.passages import citation_of
 
@@ -103,17 +105,18 @@ class VectorMemory:
         named = starts_with(memories.c.key, _index_prefix(index))
         linked = [memories.c.chunk_id.is_not(None), *_having({"model": model})]
         with self._corpus.read() as view:
-            selection = Selection(facet_groups(within.filters or {}), view.document_ids(within.doc_id, None))
+            selection = selection_of(view, within)
             allowed = set(view.selected_ids(selection)) if selection else None
             ranked = _rank(view, _check_vector(vector), named, linked, allowed)
             scores = {near.chunk_id: near.score for near in sorted(ranked, key=_passage_order)[:top_k]}
             hits = [hit_of(found, view.key.scope, scores[found.id]) for found in view.passages(list(scores))]
             scanned = memory.count(view, named, *linked)
             unseen = gaps.bounded(gaps.standing_gaps(view, within.doc_id))
-            if missing := view.chunk_count - scanned:
+            chunks = view.ranked_size[0]
+            if missing := chunks - scanned:
                 message = f"{missing:,} passages have no vector from {model} in this index. Call `reindex`."
                 unseen.append(Gap("pending_vectors", index, message))
-            return SearchResult(hits, [], len(ranked), scanned, view.chunk_count, None, {}, unseen)
+            return SearchResult(hits, [], len(ranked), scanned, chunks, None, {}, unseen)
 
 
 def _passage_order(near: _Near) -> tuple[float, str, int]:
@@ -153,6 +156,8 @@ def _unit(vectors: Vector) -> Vector:
 
 
 def _having(filters: Mapping[str, Any]) -> list[ColumnElement[bool]]:
+    if any(condition.operator != "=" for condition in conditions_in(filters)):
+        raise InvalidArgumentError("The filters of vector memory match exactly, and cannot compare.")
     return [memories.c.facets.contains(facet(key, value)) for key, value in filters.items()]
 
 
@@ -173,7 +178,7 @@ def _save(writer: Writer, rows: list[dict[str, Any]]) -> None:
     if not rows:
         return
     family = rows[0]["family"]
-    held = memory.first(writer, memories.c.family == family)
+    held = memory.first(View(writer.connection, writer.key), memories.c.family == family)
     dimension = held.dimension if held else rows[0]["dimension"]
     if odd := next((row for row in rows if row["dimension"] != dimension), None):
         others = f"under {family!r}" if family else "without a prefix"
@@ -187,7 +192,7 @@ def _save(writer: Writer, rows: list[dict[str, Any]]) -> None:
 def _index_prefix(index: str) -> str:
     if ":" in check_name("index", index):
         raise InvalidArgumentError(f"An index name cannot hold a colon: {index!r}.")
-    return f"kb:{index}:"
+    return f"{memory.PASSAGE_PREFIX}{index}:"
 
 
 def _check_key(key: str) -> str:

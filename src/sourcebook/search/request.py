@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from sourcebook.errors import InvalidArgumentError
-from sourcebook.records import AnyOf, Fusion, Mode, Where
-from sourcebook.text.limits import LIMITS, check_choice, check_count, check_metadata, check_text
+from sourcebook.records import Fusion, Mode, Where
+from sourcebook.text.filters import conditions_in
+from sourcebook.text.limits import LIMITS, check_choice, check_count, check_text
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,16 +23,7 @@ class Within:
     def __post_init__(self) -> None:
         if self.doc_id is not None:
             check_text("doc_id", self.doc_id, LIMITS["doc_id_chars"])
-        plain: object = self.filters
-        if isinstance(self.filters, Mapping):
-            plain = {k: _choices(v) if isinstance(v, AnyOf) else v for k, v in self.filters.items()}
-        check_metadata("filters", plain)
-
-
-def _choices(wanted: AnyOf) -> list[Any]:
-    if not isinstance(wanted.values, list | tuple | set | frozenset | range):
-        raise InvalidArgumentError(f"AnyOf takes a list of values, not {type(wanted.values).__name__}.")
-    return list(wanted.values)
+        conditions_in(self.filters)
 
 
 @dataclass(frozen=True, slots=True)

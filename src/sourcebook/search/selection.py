@@ -2,9 +2,12 @@
 
 from collections.abc import Collection
 
-from sourcebook.backends.store.rows import Selection, facet_groups
+from sourcebook.backends.store.filtering import selection_by, tally
+from sourcebook.backends.store.rows import Selection
 from sourcebook.backends.store.view import View
+from sourcebook.records import Gap
 from sourcebook.search.request import Within
+from sourcebook.text.filters import conditions_in
 
 
 def selection_of(view: View, within: Within, withheld: Collection[str] = ()) -> Selection:
@@ -13,4 +16,28 @@ def selection_of(view: View, within: Within, withheld: Collection[str] = ()) -> 
     if withheld:
         others = frozenset(row.id for row in view.documents() if row.source not in withheld)
         documents = others if documents is None else documents & others
-    return Selection(facet_groups(within.filters or {}), documents)
+    return selection_by(view, conditions_in(within.filters), documents)
+
+
+def filter_gaps(view: View, within: Within, *, found: bool) -> list[Gap]:
+    """Report each filter on a key that no document has, or on values that it cannot compare.
+
+    If something was `found`, the key of an exact match is known to exist, and is not looked for.
+    """
+    gaps = []
+    for condition in conditions_in(within.filters):
+        if found and condition.is_exact:
+            continue
+        name, (with_key, unordered, example) = condition.name, tally(view, condition)
+        if not with_key:
+            effect = "the filter leaves nothing out" if condition.is_negated else "nothing was searched"
+            message = f"No document has the metadata {name!r}, so {effect}. See `sourcebook list --json`."
+        elif unordered:
+            message = (
+                f"Left out: {unordered:,} of {with_key:,} documents with {name!r}, since a value such as "
+                f"{str(example)[:80]!r} cannot be compared with {condition.wanted[0]!r}."
+            )
+        else:
+            continue
+        gaps.append(Gap("not_searched", "filters", message))
+    return gaps

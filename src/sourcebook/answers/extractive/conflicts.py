@@ -1,14 +1,18 @@
-"""Finds a second source that answers the same question differently."""
+"""Finds a second source that answers the same question differently, and orders the two by date."""
 
-from itertools import pairwise
+import math
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
+from sourcebook.answers.extractive.quotations import Quotation
 from sourcebook.answers.question import Question
 from sourcebook.answers.relevance.candidates import Candidate
 from sourcebook.answers.relevance.judge import Judgement
 from sourcebook.backends.models.registry import Models
 from sourcebook.text.contradictions import compare_statements
 from sourcebook.text.english import NEGATORS
+from sourcebook.text.filters import DATE
+from sourcebook.text.periods import Period, period_of
 from sourcebook.text.quantities import find_quantities
 from sourcebook.text.terms import content_terms, stems, words
 from sourcebook.text.units import Unit
@@ -38,6 +42,25 @@ def rival_of(models: Models, question: Question, judgements: list[Judgement]) ->
         if is_candidate and _disagree(models, question, ours.plain, theirs.plain):
             return Rival(other, same_case)
     return None
+
+
+def newer_first(quoted: list[Quotation]) -> list[Quotation]:
+    """Order the quotations of disagreeing sources by date. Undated ones come last, and ties stay in order."""
+    return sorted(quoted, key=lambda one: date.order if (date := _date_of(one)) else -math.inf, reverse=True)
+
+
+def with_dates(quoted: list[Quotation]) -> list[str]:
+    """Return the quotations' paragraphs, each document's under its date, unless none has one."""
+    paragraphs, is_dated = [], any(map(_date_of, quoted))
+    for (_, date), own in groupby(quoted, key=lambda one: (one.passage.doc_id, _date_of(one))):
+        lead = f"Dated {date.text.partition('T')[0]}:" if date else "Undated:"
+        first, *rest = (quotation.paragraph for quotation in own)
+        paragraphs += [f"{lead}\n\n{first}" if is_dated else first, *rest]
+    return paragraphs
+
+
+def _date_of(quotation: Quotation) -> Period | None:
+    return period_of(quotation.passage.metadata.get(DATE))
 
 
 def _key_unit(question: Question, candidate: Candidate) -> Unit:

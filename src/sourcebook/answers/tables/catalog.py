@@ -9,12 +9,13 @@ from sourcebook.answers.tables.data_table import tidy, unique_names
 from sourcebook.answers.tables.engine import is_plain_name
 from sourcebook.answers.tables.stored_table import StoredTable, tables_of
 from sourcebook.backends.store import sources
-from sourcebook.backends.store.rows import Selection, facet_groups
+from sourcebook.backends.store.rows import Selection
 from sourcebook.backends.store.table_text import documents_with_tables
 from sourcebook.backends.store.view import View
 from sourcebook.records import TableColumn, TableInfo, TableSource
 from sourcebook.search.engine import Engine
 from sourcebook.search.request import Within
+from sourcebook.search.selection import selection_of
 from sourcebook.text.cells import plain_cell
 from sourcebook.text.passages import citation_of
 from sourcebook.text.terms import fold
@@ -75,12 +76,12 @@ class TableCatalog:
 
 def _selected(view: View, within: Within, by_document: dict[int, list[StoredTable]]) -> list[StoredTable]:
     """Return the tables of which every passage is within the part of the corpus that was asked for."""
-    chosen = view.document_ids(within.doc_id, within.source_prefix, within.where)
-    documents = frozenset(by_document) if chosen is None else chosen.intersection(by_document)
+    selection = selection_of(view, within) & Selection(documents=frozenset(by_document))
+    documents = selection.documents or ()
     tables = [table for document, own in by_document.items() if document in documents for table in own]
-    if not within.filters:
+    if not selection.tests_chunks:
         return tables
-    passages = set(view.selected_ids(Selection(facet_groups(within.filters), documents)))
+    passages = set(view.selected_ids(selection))
     return [table for table in tables if passages.issuperset(table.passage_ids)]
 
 

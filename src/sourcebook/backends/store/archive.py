@@ -29,7 +29,9 @@ from sourcebook.records import Gap, Progress
 
 FORMAT, VERSION = "sourcebook-archive", 3
 """A change to the columns of `TABLES` needs a new version, and a way to read the rows of this one."""
-_ADDED_IN = {"documents.link": 3, "sources.properties": 3}
+_ADDED_IN = dict.fromkeys(
+    ("documents.link", "documents.properties", "sources.properties", "tokens.prefixes", "tokens.tags"), 3
+)
 """The version that added a column to an older table. Rows from before it get the column's default."""
 _VERSION_1_TABLES = (
     *(schema.embedding_models, corpora, originals, schema.vectors, schema.documents, schema.chunks),

@@ -1,10 +1,11 @@
 """Translates a `Where` into SQL conditions on the documents table."""
 
-from collections.abc import Iterator
+import json
+from collections.abc import Iterable, Iterator
 from datetime import UTC, date, datetime, time
 from typing import Any
 
-from sqlalchemy import JSON, ColumnElement, func, type_coerce
+from sqlalchemy import ARRAY, JSON, BigInteger, ColumnElement, cast, column, func, select, type_coerce
 
 from sourcebook.backends.store.schema import documents
 from sourcebook.errors import InvalidArgumentError
@@ -23,6 +24,13 @@ def conditions_of(where: Where | None, dialect: str) -> Iterator[ColumnElement[b
         yield documents.c.ingested_at >= _stamp("ingested_after", where.ingested_after, time.min)
     if where.ingested_before is not None:
         yield documents.c.ingested_at <= _stamp("ingested_before", where.ingested_before, time.max)
+
+
+def is_among(ids: Iterable[int], dialect: str) -> ColumnElement[bool]:
+    """Match documents by row id. The ids go as one parameter, since the number of parameters is limited."""
+    if dialect == "sqlite":
+        return documents.c.id.in_(select(column("value")).select_from(func.json_each(json.dumps(list(ids)))))
+    return documents.c.id.in_(select(func.unnest(cast(list(ids), ARRAY(BigInteger)))))
 
 
 def _has_type(wanted: str, dialect: str) -> ColumnElement[bool]:

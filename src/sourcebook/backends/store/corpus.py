@@ -18,6 +18,7 @@ from sourcebook.backends.store.indexes.backends import Backends
 from sourcebook.backends.store.indexes.follower import Follower, fitting, unless_damaged
 from sourcebook.backends.store.indexes.generations import Generations
 from sourcebook.backends.store.indexes.protocols import KeywordSearcher, OutOfStepError, VectorSearcher
+from sourcebook.backends.store.limit import Limit
 from sourcebook.backends.store.relocation import locate_project
 from sourcebook.backends.store.rows import CorpusKey
 from sourcebook.backends.store.schema import corpora
@@ -72,15 +73,23 @@ class Corpus:
         name = hash_of(repr((database.identity, *key)))[:24]
         self._backends, self._folder = backends, database.folder / "index" / name
         self._focus: Viewpoint | None = None
+        self.limit: Limit | None = None
         index = backends.keywords(key, self._folder / "keywords")
         self._keywords = Follower("keyword index", index, self.read, _keyword_lag)
 
     def focused(self, viewpoint: Viewpoint | None) -> "Corpus":
         """Return the same corpus and open indexes, showing only a folder and what was added through it."""
-        if viewpoint == self._focus:
+        return self._seen(viewpoint, self.limit)
+
+    def limited(self, limit: Limit | None) -> "Corpus":
+        """Return the same corpus under a token's limit. Lift one only for work that the caller never sees."""
+        return self._seen(self._focus, limit)
+
+    def _seen(self, viewpoint: Viewpoint | None, limit: Limit | None) -> "Corpus":
+        if (viewpoint, limit) == (self._focus, self.limit):
             return self
         other = copy.copy(self)
-        other._focus, other._vectors = viewpoint, self._vectors
+        other._focus, other.limit, other._vectors = viewpoint, limit, self._vectors
         return other
 
     @cached_property
@@ -91,13 +100,13 @@ class Corpus:
     @contextmanager
     def read(self) -> Iterator[View]:
         with self.database.read() as connection:
-            yield View(connection, self.key, self._focus)
+            yield View(connection, self.key, self._focus, self.limit, self.database.cache)
 
     @contextmanager
     def write(self) -> Iterator[Writer]:
         """Open a write on the catalog alone. Searches see the change at once, whatever the indexes hold."""
         with self.database.write() as connection:
-            writer = Writer(connection, self.key, self._focus)
+            writer = Writer(connection, self.key, self._focus, self.limit, self.database.cache)
             # After a restore from a backup, new writes would reuse numbers that an index has already seen.
             for files in self._index_files():
                 files.withdraw_if_past(writer.seq)
@@ -229,17 +238,24 @@ class Store:
         self.database = open_database(folder, settings, create=create)
         self.database.project = locate_project(self.database)
         self._focus: Viewpoint | None = None
+        self.limit: Limit | None = None
         self._backends = Backends(self.database, settings)
         # Bounded, since each open keyword index holds a thread and some files.
         self._open = lru_cache(self.OPEN_CORPORA)(lambda key: Corpus(self.database, self._backends, key))
 
     def corpus(self, key: CorpusKey) -> Corpus:
-        return self._open(key).focused(self._focus)
+        return self._open(key).focused(self._focus).limited(self.limit)
 
     def focused(self, viewpoint: Viewpoint) -> "Store":
         """Return the same open store, with all its corpora focused on a folder."""
         other = copy.copy(self)
         other._focus = viewpoint
+        return other
+
+    def limited(self, limit: Limit | None) -> "Store":
+        """Return the same open store, with all its corpora under a token's limit."""
+        other = copy.copy(self)
+        other.limit = limit
         return other
 
     def collections(self, key: CorpusKey) -> list[str]:
@@ -248,9 +264,10 @@ class Store:
         with self.database.read() as connection:
             alike = query.filter_by(namespace=key.namespace, scope=key.scope, owner=key.owner)
             names = list(connection.scalars(alike))
-            if self._focus is None:
+            if self._focus is None and self.limit is None:
                 return names
-            views = (View(connection, key._replace(collection=name), self._focus) for name in names)
+            seen = (self._focus, self.limit, self.database.cache)
+            views = (View(connection, key._replace(collection=name), *seen) for name in names)
             return [view.key.collection for view in views if view.documents(limit=1)]
 
     def disk_bytes(self) -> int:

@@ -8,12 +8,10 @@ from typing import NamedTuple
 from sqlalchemy import ColumnElement, Connection, Select, false, func, or_, select, true
 
 from sourcebook.backends.store.database import upsert
+from sourcebook.backends.store.limit import Extent
 from sourcebook.backends.store.paths import Project, as_stored
-from sourcebook.backends.store.rows import prefix_of
+from sourcebook.backends.store.rows import PUT_PREFIX, prefix_of
 from sourcebook.backends.store.schema import admissions, documents, roots
-
-PUT_PREFIX = "put:"
-"""A document that has no source is admitted under this prefix and its id."""
 
 
 class Viewpoint(NamedTuple):
@@ -33,15 +31,19 @@ class Focus:
     names: frozenset[str] = frozenset()
     followed: tuple[str, ...] = ()
     """For a shared viewpoint, the followed folders."""
+    extent: Extent | None = None
+    """What a token's limit covers. Nothing else is shown, whatever the viewpoint."""
 
     def shows(self, source: str | None, doc_id: str = "") -> bool:
         name = source or PUT_PREFIX + doc_id
+        if self.extent and not self.extent.shows(name):
+            return False
         if self.viewpoint is None or name in self.names or _is_in(name, self.paths):
             return True
         return self.viewpoint.shared and not _is_in(name, self.followed)
 
     def condition(self, corpus_id: int, project: Project) -> ColumnElement[bool]:
-        """Return `shows` as an SQL condition on the documents table."""
+        """Return what the viewpoint shows, as an SQL condition on the documents table."""
         if self.viewpoint is None:
             return true()
         name = func.coalesce(as_stored(documents.c.source), PUT_PREFIX + documents.c.doc_id)

@@ -1,6 +1,7 @@
 """What a corpus could not look at: unfinished syncs, failed files, unread pages and changed files."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from datetime import UTC, datetime
 from itertools import groupby
 from pathlib import Path
@@ -17,6 +18,7 @@ from sourcebook.records import Gap
 from sourcebook.text.ages import age_text
 
 MAX_GAPS_OF_A_KIND = 20
+_FAILED = "Its last sync failed. The server's operator can see why."
 _UNFINISHED = "Its sync is still running or was interrupted. Run `sourcebook sync`."
 
 _UNREAD = PreparedQuery(
@@ -40,6 +42,8 @@ def standing_gaps(view: View, doc_id: str | None = None, prefix: str | None = No
     if prefix is None and (late := remotes.behind(view)):
         owners = _roots_of(view, doc_id) if doc_id else None
         gaps += [_remote_gap(remote) for remote in late if owners is None or remote.url in owners]
+    if view.limit:
+        gaps += _of_hidden_sources(view, doc_id, {gap.source for gap in gaps})
     for source in sources.failed(view):
         if wanted(source.source, source.doc_id):
             kept = " Its last good version is kept." if source.doc_id else ""
@@ -89,6 +93,22 @@ def bounded(gaps: list[Gap]) -> list[Gap]:
         if (rest := len(alike) - MAX_GAPS_OF_A_KIND) > 0:
             shown.append(Gap(kind, "", f"And {rest:,} more like these; `sourcebook doctor` lists them all."))
     return shown
+
+
+def _of_hidden_sources(view: View, doc_id: str | None, known: set[str]) -> Iterator[Gap]:
+    """Yield the gaps of the folders and remotes that a limited view's documents come from.
+
+    An error can name any of their files, so it is left out.
+    """
+    whole = View(view.connection, view.key)
+    late = [root for root in sources.all_roots(whole) if root.error or not root.complete]
+    gaps = [_root_gap(replace(root, error=root.error and _FAILED)) for root in late]
+    gaps += (_remote_gap(replace(one, error=one.error and _FAILED)) for one in remotes.behind(whole))
+    for gap in gaps:
+        if gap.source not in known and any(
+            doc_id in (None, file.doc_id) for file in sources.of_root(view, gap.source).values()
+        ):
+            yield gap
 
 
 def _roots_of(view: View, doc_id: str) -> set[str | None]:

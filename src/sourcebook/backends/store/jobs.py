@@ -12,6 +12,7 @@ from sqlalchemy import ColumnElement, Connection, and_, delete, exists, func, in
 
 from sourcebook.backends.store import vectors
 from sourcebook.backends.store.database import Database, batches, now
+from sourcebook.backends.store.limit import Limit
 from sourcebook.backends.store.rows import UPLOAD_PREFIX, CorpusKey
 from sourcebook.backends.store.schema import UNFINISHED, corpora, job_inputs, jobs, overtaken
 from sourcebook.backends.store.view import AnyRow
@@ -140,7 +141,7 @@ def add_read(writer: Writer, kind: str, source: str, data: bytes) -> Job:
     waiting = select(func.count()).where(jobs.c.namespace == namespace, UNFINISHED, _IS_READ)
     if connection.execute(waiting).scalar_one() >= MAX_UNFINISHED:
         raise RateLimitError(f"{MAX_UNFINISHED} jobs are unfinished. Wait for some before adding more.")
-    row = add(connection, kind, namespace, writer.id, source=source)
+    row = add(connection, kind, namespace, writer.id, source=source, sender_limit=writer.limit)
     connection.execute(insert(job_inputs), {"job": row.id, "sealed": kind != READ, "data": data})
     return Job(row.job_id, shown(source), "queued")
 
@@ -168,12 +169,17 @@ def take(database: Database, kinds: Collection[str], namespace: str, seconds: fl
     return Lease(database, CorpusKey(*key), row, row.first_chunk and (row.first_chunk, row.last_chunk))
 
 
-def get(database: Database, namespace: str, job_id: str) -> Job:
-    """Return a job. One of another namespace raises `NotFoundError`, exactly as an unknown one does."""
+def limit_of(job: AnyRow) -> Limit | None:
+    """Return the limit of the token that sent the job."""
+    return Limit(*map(tuple, job.sender_limit)) if job.sender_limit else None
+
+
+def get(database: Database, namespace: str, job_id: str, limit: Limit | None = None) -> Job:
+    """Return a job. One of another namespace, or not sent under the `limit`, is as unknown as any other."""
     query = select(jobs).filter_by(namespace=namespace, job_id=check_text("job_id", job_id))
     with database.read() as connection:
         row = connection.execute(query).first()
-    if row is None:
+    if row is None or limit not in (None, limit_of(row)):
         raise NotFoundError(f"There is no such job. Jobs are kept for {KEEP_SECONDS // 86400} days.")
     state = row._asdict() | {"source": shown(row.source)}
     if row.status == SET_ASIDE:

@@ -3,37 +3,60 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, delete, func, select
+from sqlalchemy import ColumnElement, delete, func, or_, select, true
 
+from sourcebook.backends.store.conditions import is_among
 from sourcebook.backends.store.database import upsert
-from sourcebook.backends.store.schema import chunks, memories
-from sourcebook.backends.store.view import AnyRow, View
+from sourcebook.backends.store.schema import chunks, documents, memories
+from sourcebook.backends.store.view import AnyRow, View, starts_with
 from sourcebook.backends.store.writer import Writer
 
+PASSAGE_PREFIX = "kb:"
+"""Starts the key of a passage's vector."""
 _ROWS_AT_A_TIME = 2048
 
 
+def _covered(view: View) -> ColumnElement[bool]:
+    """Under a limit, a passage's vector goes by its document, and any other by its key."""
+    if (extent := view.focus.extent) is None:
+        return true()
+    shown = select(documents.c.id).where(is_among(extent.ids, view.connection.dialect.name))
+    of_passage = memories.c.chunk_id.in_(select(chunks.c.id).where(chunks.c.document_id.in_(shown)))
+    if extent.limit.tags:
+        return of_passage
+    under = (starts_with(memories.c.key, folder) for folder in extent.limit.folders)
+    return of_passage | (
+        memories.c.chunk_id.is_(None) & or_(memories.c.key.in_(extent.limit.prefixes), *under)
+    )
+
+
 def save(writer: Writer, rows: Sequence[dict[str, Any]]) -> None:
+    if limit := writer.limit:
+        keys = (row["key"] for row in rows if row["chunk_id"] is None)
+        if any(key.startswith(PASSAGE_PREFIX) or not limit.owns(key) for key in keys):
+            raise limit.refusal()
     upsert(writer.connection, memories, [row | {"corpus_id": writer.id} for row in rows])
 
 
 def forget(writer: Writer, key: str) -> bool:
-    named = (memories.c.corpus_id == writer.id, memories.c.key == key)
+    named = (memories.c.corpus_id == writer.id, memories.c.key == key, _covered(writer))
     return writer.connection.execute(delete(memories).where(*named)).rowcount > 0
 
 
 def first(view: View, *conditions: ColumnElement[bool]) -> AnyRow | None:
-    return view.connection.execute(view.rows(memories, *conditions).limit(1)).first()
+    return view.connection.execute(view.rows(memories, _covered(view), *conditions).limit(1)).first()
 
 
 def count(view: View, *conditions: ColumnElement[bool]) -> int:
-    query = select(func.count()).where(memories.c.corpus_id == view.id, *conditions)
+    query = select(func.count()).where(memories.c.corpus_id == view.id, _covered(view), *conditions)
     return view.connection.execute(query).scalar_one()
 
 
 def scan(view: View, *conditions: ColumnElement[bool]) -> Iterator[Sequence[AnyRow]]:
     """Yield the key, chunk and vector of each matching row, a few thousand at a time."""
-    query = view.rows(memories, *conditions).with_only_columns(*memories.c["key", "chunk_id", "vector"])
+    query = view.rows(memories, _covered(view), *conditions).with_only_columns(
+        *memories.c["key", "chunk_id", "vector"]
+    )
     return view.connection.execute(query.execution_options(stream_results=True)).partitions(_ROWS_AT_A_TIME)
 
 

@@ -58,6 +58,8 @@ def behind(view: View) -> list[Remote]:
 
 
 def save(writer: Writer, remote: Remote) -> None:
+    if writer.limit:
+        raise writer.limit.refusal()
     row = asdict(remote) | {"corpus_id": writer.id, "tried_at": now(writer.connection)}
     upsert(writer.connection, remotes, [row])
 

@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields
+from functools import cached_property
 from itertools import count
 from typing import Any, NamedTuple
 
@@ -15,11 +16,14 @@ from sourcebook.text.hashes import canonical_json, hash_of
 from sourcebook.text.limits import check_name, check_scope
 
 UPLOAD_PREFIX = "upload:"
+PUT_PREFIX = "put:"
+"""A document that has no source is known by this prefix and its id."""
 HELD_OUT = "held out"
 """The recipe of a remote source's item that the user removed, and that syncs leave out."""
 SNAPSHOT_ID_PREFIX = "snap_"
 SNAPSHOT_PREFIX = "snapshot_"
 """What the name of a snapshot's collection starts with."""
+_FACETS_IN_A_QUERY = 50
 
 
 class CorpusKey(NamedTuple):
@@ -57,6 +61,8 @@ class NewDocument:
     page_count: int | None = None
     unread: Sequence[Unread] = ()
     captured_at: str | None = None
+    properties: Metadata | None = None
+    """What the file says of itself. The `metadata` is this, overlaid with the user's labels."""
     link: str | None = None
     """The address of the version that was read. After a space comes what a line's number is appended with."""
     ingested_at: str | None = field(default=None, compare=False)
@@ -99,21 +105,44 @@ class Posting(NamedTuple):
     terms: str
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Selection:
     """The chunks that a search may see. The default is all of them."""
 
     facets: tuple[tuple[str, ...], ...] = ()
     """A chunk must have one facet of every group."""
     documents: frozenset[int] | None = None
+    without: tuple[str, ...] = ()
+    """A chunk must have none of these facets."""
 
     def __bool__(self) -> bool:
-        return bool(self.facets) or self.documents is not None
+        return self.tests_chunks or self.documents is not None
+
+    def __and__(self, other: "Selection") -> "Selection":
+        sets = [one.documents for one in (self, other) if one.documents is not None]
+        documents = frozenset.intersection(*sets) if sets else None
+        return Selection(self.facets + other.facets, documents, self.without + other.without)
+
+    @property
+    def tests_chunks(self) -> bool:
+        return bool(self.facets or self.without)
+
+    @property
+    def is_intricate(self) -> bool:
+        """Whether it is better tested by `admits` than by a database, which tries each facet on every row."""
+        return bool(self.without) or sum(map(len, self.facets)) > _FACETS_IN_A_QUERY
 
     def admits(self, document_id: int, facets: str) -> bool:
         if self.documents is not None and document_id not in self.documents:
             return False
-        return all(any(wanted in facets for wanted in group) for group in self.facets)
+        if not self.tests_chunks:
+            return True
+        held, (unwanted, *groups) = facets.split(), self._sets
+        return unwanted.isdisjoint(held) and not any(group.isdisjoint(held) for group in groups)
+
+    @cached_property
+    def _sets(self) -> list[frozenset[str]]:
+        return list(map(frozenset, (self.without, *self.facets)))
 
 
 def prefix_of(folder: str | os.PathLike[str]) -> str:

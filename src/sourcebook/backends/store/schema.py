@@ -14,6 +14,8 @@ from sqlalchemy import (
     Table,
     Text,
     UniqueConstraint,
+    cast,
+    literal_column,
 )
 
 from sourcebook.backends.store.paths import StoredPath
@@ -84,6 +86,7 @@ documents = Table(
     Column("captured_at", Text),
     Column("ingested_at", Text),
     Column("link", Text),
+    Column("properties", JSON(none_as_null=True)),
     UniqueConstraint("corpus_id", "doc_id"),
     Index("documents_by_change", "corpus_id", "seq", "chunks"),
     Index("documents_by_source", "corpus_id", "source"),
@@ -121,6 +124,14 @@ chunks = Table(
     Index("chunks_by_vector", "vector_id", "corpus_id"),
     Index("chunks_by_digest", "corpus_id", "digest"),
     sqlite_autoincrement=True,
+)
+HAS_METADATA = cast(chunks.c.metadata, Text) != literal_column("'{}'")
+Index(
+    "chunks_with_metadata",
+    chunks.c.corpus_id,
+    chunks.c.document_id,
+    sqlite_where=HAS_METADATA,
+    postgresql_where=HAS_METADATA,
 )
 
 terms = Table(
@@ -271,6 +282,8 @@ tokens = Table(
     Column("read_only", Boolean, nullable=False),
     Column("name", Text, nullable=False),
     Column("created_at", Text, nullable=False),
+    Column("prefixes", JSON(none_as_null=True)),
+    Column("tags", JSON(none_as_null=True)),
 )
 
 # Work for whichever process takes it. `id` is the order of arrival, and `job_id` the name that callers know.
@@ -296,6 +309,8 @@ jobs = Table(
     # The chunks that it is to embed, and that other jobs therefore leave alone.
     Column("first_chunk", Id),
     Column("last_chunk", Id),
+    # The prefixes and tags of the limited token that sent it.
+    Column("sender_limit", JSON(none_as_null=True)),
     Index("jobs_by_status", "status", "due"),
     sqlite_autoincrement=True,
 )

@@ -6,8 +6,10 @@ from collections.abc import Sequence
 from sqlalchemy import Connection, case, func, insert, select
 
 from sourcebook.backends.store.database import Database, lock
+from sourcebook.backends.store.limit import Limit
 from sourcebook.backends.store.schema import searches
 from sourcebook.records import Hit, Telemetry
+from sourcebook.text.hashes import hash_of
 from sourcebook.text.limits import LIMITS, check_count, check_text
 
 ROUND_MEMORY_SECONDS = 600
@@ -15,11 +17,11 @@ ROUND_MEMORY_SECONDS = 600
 
 
 class SearchLog:
-    """One namespace's log, shared by every process that opens the store."""
+    """One namespace's log, shared by every process that opens the store. Each limit has its own."""
 
-    def __init__(self, database: Database, namespace: str) -> None:
+    def __init__(self, database: Database, namespace: str, limit: Limit | None = None) -> None:
         self._database = database
-        self._namespace = namespace
+        self._namespace = f"{namespace}\n{hash_of(repr(tuple(limit)))}" if limit else namespace
 
     def record(
         self, hits: Sequence[Hit], latency_ms: float, sub_query_id: str | None, stated_round: int | None

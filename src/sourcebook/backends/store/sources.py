@@ -108,7 +108,12 @@ def mark_root(writer: Writer, path: str, *, complete: bool, error: str | None) -
 
 
 def named(view: View, names: Iterable[str]) -> dict[str, Source]:
-    return {row[0]: Source(*row) for row in _NAMED.of(view.connection, names, corpus=view.id)}
+    return _covered(view, _NAMED.of(view.connection, names, corpus=view.id))
+
+
+def _covered(view: View, rows: Iterable[AnyRow]) -> dict[str, Source]:
+    extent = view.focus.extent
+    return {row[0]: Source(*row) for row in rows if not extent or extent.shows(row[0])}
 
 
 def under(view: View, prefix: str) -> dict[str, Source]:
@@ -123,8 +128,9 @@ def at(view: View, path: str) -> dict[str, Source]:
 
 
 def of_root(view: View, root: str) -> dict[str, Source]:
-    rows = view.connection.execute(_SOURCES.where(sources.c.root == root), {"corpus": view.id})
-    return {row[0]: Source(*row) for row in rows}
+    return _covered(
+        view, view.connection.execute(_SOURCES.where(sources.c.root == root), {"corpus": view.id})
+    )
 
 
 def holding(view: View, content_hash: str) -> str | None:
@@ -143,7 +149,15 @@ def redacted(view: View) -> list[Source]:
 
 def failed(view: View) -> list[Source]:
     rows = _FAILED.all(view.connection, corpus=view.id)
-    return [Source(*row) for row in rows if view.focus.shows(row.source)]
+    return [Source(*row) for row in rows if view.focus.shows(row.source) or _would_be_covered(view, row)]
+
+
+def _would_be_covered(view: View, row: AnyRow) -> bool:
+    """Return whether a followed file that was never stored would get an id within the view's limit."""
+    if view.limit is None or row.doc_id or not Source(*row).is_followed_file:
+        return False
+    name = view.connection.scalar(select(roots.c.name).filter_by(corpus_id=view.id, path=row.root))
+    return bool(name) and view.limit.owns(Path(name, Path(row.source).relative_to(row.root)).as_posix())
 
 
 def read_otherwise(view: View, recipe_start: str) -> list[str]:
@@ -169,6 +183,8 @@ def confirm_read(writer: Writer, document: NewDocument) -> bool:
 
 
 def save(writer: Writer, *states: Source) -> None:
+    if (extent := writer.focus.extent) and not all(extent.shows(state.source) for state in states):
+        raise extent.limit.refusal()
     rows = [{name: getattr(s, name) for name in Source.__slots__} | {"corpus_id": writer.id} for s in states]
     upsert(writer.connection, sources, rows)
 

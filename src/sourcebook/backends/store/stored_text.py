@@ -27,8 +27,9 @@ class Listed(NamedTuple):
 def selected_documents(view: View, selection: Selection) -> list[Listed]:
     """Return the documents that have a selected chunk, in id order."""
     query = view.rows(documents, ~documents.c.deleted).with_only_columns(*documents.c[*Listed._fields])
+    selection &= view.within_limit
     wanted = selection.documents
-    if selection.facets:
+    if selection.tests_chunks:
         rows = view.connection.execute(
             view.rows(chunks).with_only_columns(*chunks.c["document_id", "facets"])
         )

@@ -1,15 +1,18 @@
 """Reads of one corpus, all from one snapshot of the catalog."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property, partial
 from itertools import chain, islice
-from typing import Any
+from typing import Any, TypeVar
 
 from sqlalchemy import ColumnElement, Connection, Row, Select, Table, and_, bindparam, func, or_, select, true
 
-from sourcebook.backends.store.conditions import conditions_of
+from sourcebook.backends.store.conditions import conditions_of, is_among
 from sourcebook.backends.store.database import batches
 from sourcebook.backends.store.focus import Focus, Viewpoint, focus_on
+from sourcebook.backends.store.limit import Extent, Limit, TermCounts
+from sourcebook.backends.store.memory_cache import MemoryCache
 from sourcebook.backends.store.paths import as_stored, project_of
 from sourcebook.backends.store.prepared_query import PreparedQuery
 from sourcebook.backends.store.rows import (
@@ -31,11 +34,11 @@ from sourcebook.text.chunking import NewChunk
 from sourcebook.text.limits import check_text, normal_id
 
 AnyRow = Row[*tuple[Any, ...]]
+T = TypeVar("T")
 
 _LAST_CHARACTER = "\U0010ffff"
 _ROWS_A_FETCH = 1000
-_FACETS_IN_SQL = 50
-"""The database tries each on every row, and SQLite refuses a thousand."""
+_CHARS_AN_ITEM = 100
 _JOINED = chunks.join(documents, chunks.c.document_id == documents.c.id)
 _POSTINGS = select(
     *(documents.c.doc_id if f == "doc_id" else chunks.c[f] for f in Posting._fields)
@@ -79,11 +82,22 @@ class View:
     """Reads one corpus. One that has never been written reads as empty.
 
     With a `viewpoint`, documents are looked up and selected within its `focus`. Term statistics stay whole.
+    A `limit` narrows the focus, and the term statistics too. Only the change log and the counts that are
+    attributes, which the indexes follow, are always of the whole corpus.
     """
 
-    def __init__(self, connection: Connection, key: CorpusKey, viewpoint: Viewpoint | None = None) -> None:
+    def __init__(
+        self,
+        connection: Connection,
+        key: CorpusKey,
+        viewpoint: Viewpoint | None = None,
+        limit: Limit | None = None,
+        cache: MemoryCache | None = None,
+    ) -> None:
         self.connection = connection
         self.key = key
+        self.limit = limit
+        self._cache = cache or MemoryCache()
         row = _CORPUS.first(connection, **key._asdict())
         self.id: int = row.id if row else 0
         self.model_id: int | None = row.model_id if row else None
@@ -92,10 +106,49 @@ class View:
         self.chunk_count: int = row.chunks if row else 0
         self.token_count: int = row.tokens if row else 0
         self.focus = focus_on(connection, self.id, viewpoint) if viewpoint else Focus()
+        if limit:
+            self.focus = replace(self.focus, extent=self._extent_of(limit))
+
+    def derived(self, name: Hashable, update: Callable[[int, T | None], tuple[T, int]]) -> T:
+        """Return a value that is cached until the corpus changes.
+
+        `update` gets a change number and the value as of then, and returns today's with its number of items.
+        """
+        seq, value = self._cache.get(self.key, name) or (0, None)
+        if value is None or seq != self.seq:
+            value, items = update(seq, value) if seq < self.seq else update(0, None)
+            self._cache.put(self.key, name, (self.seq, value), (items + 1) * _CHARS_AN_ITEM)
+        return value  # type: ignore[no-any-return]
+
+    def _extent_of(self, limit: Limit) -> Extent:
+        def update(since: int, old: Extent | None) -> tuple[Extent, int]:
+            extent = (old or Extent(limit)).updated(self.connection, self.id, since)
+            return extent, len(extent.documents)
+
+        return self.derived(("extent", limit), update)
+
+    @cached_property
+    def _own_terms(self) -> TermCounts | None:
+        if (extent := self.focus.extent) is None:
+            return None
+        count = partial(TermCounts, self.connection, extent, self._cache, self.key)
+        return self.derived(("terms", self.limit), lambda _since, _old: (count(), len(extent.documents)))
+
+    @property
+    def ranked_size(self) -> tuple[int, int]:
+        """The number of chunks that the term statistics are of, and of the tokens in them."""
+        if self.focus.extent and self._own_terms:
+            return self.focus.extent.chunk_count, self._own_terms.tokens
+        return self.chunk_count, self.token_count
 
     @property
     def mean_length(self) -> float:
-        return self.token_count / max(self.chunk_count, 1)
+        chunk_count, token_count = self.ranked_size
+        return token_count / max(chunk_count, 1)
+
+    @property
+    def within_limit(self) -> Selection:
+        return Selection(documents=self.focus.extent.ids if self.focus.extent else None)
 
     def rows(self, table: Table, *conditions: ColumnElement[bool]) -> Select[*tuple[Any, ...]]:
         """Select this corpus's rows of a table."""
@@ -110,7 +163,9 @@ class View:
 
     @cached_property
     def hides_documents(self) -> bool:
-        """Whether any document lies outside the focused folder. Each test is one look into an index."""
+        """Whether any document lies outside the focus. Each test is one look into an index."""
+        if self.focus.extent and len(self.focus.extent.ids) < self.document_count:
+            return True
         if self.focus.viewpoint is None:
             return False
         source = as_stored(documents.c.source)
@@ -121,7 +176,9 @@ class View:
 
     @property
     def _in_focus(self) -> ColumnElement[bool]:
-        return self.focus.condition(self.id, project_of(self.connection.dialect))
+        dialect, extent = self.connection.dialect, self.focus.extent
+        seen = self.focus.condition(self.id, project_of(dialect))
+        return seen & is_among(extent.ids, dialect.name) if extent else seen
 
     def document(self, doc_id: str) -> AnyRow | None:
         row = self.connection.execute(_LIVE_DOCUMENT, {"corpus": self.id, "doc": normal_id(doc_id)}).first()
@@ -146,10 +203,13 @@ class View:
         counts = self.connection.scalars(query.with_only_columns(documents.c.chunks)).all()
         return len(counts), sum(counts)
 
-    def page_of_documents(self, prefix: str, after: str | None, limit: int | None) -> Sequence[AnyRow]:
+    def page_of_documents(
+        self, prefix: str, after: str | None, limit: int | None, *conditions: ColumnElement[bool]
+    ) -> Sequence[AnyRow]:
         return self.documents(
             starts_with(documents.c.doc_id, normal_id(prefix)),
             documents.c.doc_id > normal_id(after or ""),
+            *conditions,
             limit=limit,
         )
 
@@ -159,6 +219,8 @@ class View:
         """Return the row ids of the documents that meet every condition, or None if that is all of them."""
         if doc_id is None and source_prefix is None and where is None and not self.hides_documents:
             return None
+        if (doc_id, source_prefix, where, self.focus.viewpoint) == (None, None, None, None):
+            return self.within_limit.documents
         stated = conditions_of(where, self.connection.dialect.name)
         conditions = (~documents.c.deleted, self._in_focus, *stated)
         query = self.rows(documents, *conditions).with_only_columns(documents.c.id)
@@ -175,7 +237,10 @@ class View:
 
     def passages(self, ids: Sequence[int]) -> list[Passage]:
         """Return the passages with these chunk ids, in the same order."""
-        found = {row.id: _passage(row) for row in _PASSAGES_BY_ID.of(self.connection, ids)}
+        rows, extent = _PASSAGES_BY_ID.of(self.connection, ids), self.focus.extent
+        found = {
+            row.id: _passage(row) for row in rows if not extent or self.focus.shows(row.source, row.doc_id)
+        }
         return [found[chunk_id] for chunk_id in ids]
 
     def passages_of(self, doc_id: str, first: int = 0, last: int | None = None) -> list[Passage]:
@@ -235,20 +300,22 @@ class View:
     def selected_ids(self, selection: Selection, *, after: int = 0, limit: int | None = None) -> list[int]:
         """Return the ids of the selected chunks above `after`; with a `limit`, any that many of them."""
         query = select(chunks.c.id).where(chunks.c.id > after)
+        selection &= self.within_limit
         parts: Iterable[ColumnElement[bool]] = [chunks.c.corpus_id == self.id]
         if selection.documents is not None:
             parts = map(chunks.c.document_id.in_, batches(selection.documents))
-        if sum(map(len, selection.facets)) > _FACETS_IN_SQL:
-            groups, labelled = list(map(frozenset, selection.facets)), query.add_columns(chunks.c.facets)
+        if selection.is_intricate:
+            labelled = query.add_columns(*chunks.c["document_id", "facets"])
             rows = chain.from_iterable(self.connection.execute(labelled.where(part)) for part in parts)
-            return [at for at, held in rows if not any(g.isdisjoint(held.split()) for g in groups)][:limit]
+            return [at for at, document, held in rows if selection.admits(document, held)][:limit]
         query = query.where(*(or_(False, *map(chunks.c.facets.contains, g)) for g in selection.facets))
         found = (self.connection.scalars(query.where(part).limit(limit)).all() for part in parts)
         return list(islice(chain.from_iterable(found), limit))
 
     def frequencies(self, wanted: Iterable[str]) -> dict[str, int]:
         """Return how many chunks hold each term. Terms that none holds are left out."""
-        return dict(_FREQUENCIES.of(self.connection, wanted, corpus=self.id))
+        held = dict(_FREQUENCIES.of(self.connection, wanted, corpus=self.id))
+        return self._own_terms.frequencies(held) if self._own_terms else held
 
     def terms_in(self, doc_id: str, wanted: Iterable[str]) -> frozenset[str]:
         """Return those of the terms that occur anywhere in one document."""
@@ -259,6 +326,8 @@ class View:
 
     def vocabulary_size(self) -> tuple[int, int]:
         """Return the number of distinct terms, and of postings."""
+        if self._own_terms:
+            return self._own_terms.size()
         query = select(func.count(), func.coalesce(func.sum(terms.c.chunks), 0))
         distinct, postings = self.connection.execute(query.where(terms.c.corpus_id == self.id)).one()
         return distinct, int(postings)

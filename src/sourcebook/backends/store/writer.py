@@ -5,7 +5,7 @@ import json
 import os
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from typing import Any
 
@@ -13,10 +13,13 @@ from sqlalchemy import Connection, bindparam, delete, exists, func, insert, sele
 
 from sourcebook.backends.store import absences
 from sourcebook.backends.store.database import batches, lock, upsert
-from sourcebook.backends.store.focus import PUT_PREFIX, Viewpoint, admit, focus_on
+from sourcebook.backends.store.focus import Viewpoint, admit, focus_on
+from sourcebook.backends.store.limit import Limit
+from sourcebook.backends.store.memory_cache import MemoryCache
 from sourcebook.backends.store.rows import (
     HELD_OUT,
     PLAIN_FIELDS,
+    PUT_PREFIX,
     CorpusKey,
     NewDocument,
     encode_spans,
@@ -109,9 +112,17 @@ class Writer(View):
     and a vector or an original cannot gain a reference in one corpus while it loses its last in another.
     """
 
-    def __init__(self, connection: Connection, key: CorpusKey, viewpoint: Viewpoint | None = None) -> None:
+    def __init__(
+        self,
+        connection: Connection,
+        key: CorpusKey,
+        viewpoint: Viewpoint | None = None,
+        limit: Limit | None = None,
+        cache: MemoryCache | None = None,
+    ) -> None:
         lock(connection, f"namespace:{key.namespace}")
-        super().__init__(connection, key, viewpoint)
+        super().__init__(connection, key, viewpoint, limit, cache)
+        self._cache = MemoryCache()  # What it derives from now on may never be committed.
         if not self.id:
             self.id = connection.execute(insert(corpora).returning(corpora.c.id), key._asdict()).scalar_one()
         self.overtaking: set[str] = set()
@@ -122,6 +133,10 @@ class Writer(View):
 
     def put(self, document: NewDocument, expected_revision: int | None = None) -> PutResult:
         """Replace the whole document. Chunks whose text has been embedded before get that vector at once."""
+        if limit := self.limit:
+            may_take = limit.owns(document.doc_id) or self.document(document.doc_id)
+            if not (may_take and limit.covers(document.doc_id, document.metadata)):
+                raise limit.refusal()
         old = self._row(document.doc_id)
         if old and not old.deleted and not self.focus.shows(old.source, old.doc_id):
             raise InvalidArgumentError(f"Another project has the id {old.doc_id!r}. Choose another id.")
@@ -184,7 +199,7 @@ class Writer(View):
         hidden = [name for name in names if not self.focus.shows(name)]
         if hidden and (viewpoint := self.focus.viewpoint):
             admit(self.connection, self.id, viewpoint.folder, hidden)
-            self.focus = focus_on(self.connection, self.id, viewpoint)
+            self.focus = replace(focus_on(self.connection, self.id, viewpoint), extent=self.focus.extent)
 
     def unfollow(self, name: str) -> None:
         """Stop following a path or page, hold it out of the folders around it, and out of every focus."""

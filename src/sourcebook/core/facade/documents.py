@@ -19,6 +19,7 @@ from sourcebook.records import (
     PutResult,
 )
 from sourcebook.search import lookup
+from sourcebook.search.request import Within
 from sourcebook.text.limits import LIMITS, check_name
 from sourcebook.text.put_checks import check_revision
 
@@ -119,23 +120,32 @@ class DocumentMethods(HandleMethods):
         with self.services.corpus.read() as view:
             return lookup.get_document(view, doc_id, include_chunks)
 
-    def list(self, prefix: str = "", cursor: str | None = None, limit: int = 100) -> DocumentPage:
+    def list(
+        self,
+        prefix: str = "",
+        cursor: str | None = None,
+        limit: int = 100,
+        filters: Mapping[str, Any] | None = None,
+    ) -> DocumentPage:
         """Return one page of document summaries, in the order of their ids.
 
         Args:
             prefix: Only ids that start with this.
             cursor: The `next_cursor` of the page before.
             limit: The most summaries on the page.
+            filters: Only documents with a passage that meets these, as for `search`.
         """
         with self.services.corpus.read() as view:
-            return lookup.list_documents(view, prefix, cursor, limit)
+            return lookup.list_documents(view, prefix, cursor, limit, Within(filters))
 
-    def documents(self, prefix: str = "") -> Iterator[DocumentSummary]:
+    def documents(
+        self, prefix: str = "", filters: Mapping[str, Any] | None = None
+    ) -> Iterator[DocumentSummary]:
         """Yield the summary of every document whose id starts with `prefix`, in the order of their ids."""
-        page = self.list(prefix, limit=LIMITS["list_limit"])
+        page = self.list(prefix, limit=LIMITS["list_limit"], filters=filters)
         yield from page.items
         while page.next_cursor is not None:
-            page = self.list(prefix, page.next_cursor, LIMITS["list_limit"])
+            page = self.list(prefix, page.next_cursor, LIMITS["list_limit"], filters)
             yield from page.items
 
     def read(self, citation: str, neighbours: int = 0) -> builtins.list[Hit]:

@@ -150,12 +150,13 @@ class FileMethods(HandleMethods):
         """
         from sourcebook.ingest.originals import reread
 
-        if embed and doc_id is None:
+        is_whole = doc_id is None and self.services.store.limit is None
+        if embed and is_whole:
             self.services.embedding.switch_model()
         report = self.services.ingest.run(
             lambda pipeline: reread(pipeline, doc_id), embed=embed, passwords=passwords
         )
-        if doc_id is None:
+        if is_whole:
             self.services.corpus.update_indexes(rebuild=True)
         return report
 

@@ -159,7 +159,7 @@ class JobExecutor:
 
     @property
     def _services(self) -> Services:
-        return self.book.services.on(self.lease.key)
+        return self.book.services.on(self.lease.key).limited(jobs.limit_of(self.lease.row))
 
     @property
     def _corpus(self) -> Corpus:

@@ -7,6 +7,7 @@ import typer
 from sourcebook.interfaces.cli import options, output, render
 from sourcebook.interfaces.cli.inputs import open_book
 from sourcebook.records import DocumentPage
+from sourcebook.text.filters import from_text
 from sourcebook.text.limits import LIMITS, normal_id
 
 
@@ -16,6 +17,7 @@ def list_documents(
     held_out: Annotated[
         bool, typer.Option("--held-out", help="List the removed paths that sync leaves out instead.")
     ] = False,
+    filters: options.Filters = None,
     as_json: options.Json = False,
     store: options.Store = None,
     namespace: options.Namespace = "default",
@@ -34,7 +36,7 @@ def list_documents(
                 ("Path",), ((path,) for path in paths)
             )
             return
-        documents = list(book.documents(prefix))
+        documents = list(book.documents(prefix, from_text(filters or ())))
     if as_json:
         output.print_json(DocumentPage(documents, None))
     else:

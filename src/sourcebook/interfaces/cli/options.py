@@ -29,7 +29,11 @@ DocId = Annotated[
 ]
 Filters = Annotated[
     list[str] | None,
-    typer.Option("--filter", metavar="K=V", help="Only passages with this metadata. May be repeated."),
+    typer.Option(
+        "--filter",
+        metavar="K=V",
+        help="Only this metadata: tags=db, or 'date>=2025-01' in quotes. May be repeated.",
+    ),
 ]
 Title = Annotated[str | None, typer.Option(help="The document's title, in place of its own.")]
 DocType = Annotated[

@@ -10,7 +10,7 @@ import typer
 from sourcebook.interfaces.cli import options, output, render
 from sourcebook.interfaces.cli.inputs import open_book, read_text
 from sourcebook.records import Fusion, Mode
-from sourcebook.search import text_filters
+from sourcebook.text.filters import from_text
 
 if TYPE_CHECKING:
     from sourcebook.core.book import Sourcebook
@@ -28,7 +28,7 @@ def ask(
     collection: options.Collection = "documents",
 ) -> None:
     """Answer with citations, or say that the documents do not."""
-    wanted = text_filters.from_text(options.pairs(filters))
+    wanted = from_text(filters or ())
     with open_book(store, namespace, collection, create=docs is not None) as book:
         _sync(book, docs, passwords, embed=True)
         printed = render.PrintedText()
@@ -60,7 +60,7 @@ def search(
     collection: options.Collection = "documents",
 ) -> None:
     """Find the passages that best match a query."""
-    wanted = text_filters.from_text(options.pairs(filters))
+    wanted = from_text(filters or ())
     with open_book(store, namespace, collection, create=docs is not None) as book:
         _sync(book, docs, None, embed=mode != "lexical")
         result = book.search(
@@ -103,7 +103,7 @@ def grep(
     collection: options.Collection = "documents",
 ) -> None:
     """Print the lines that match a pattern, in files of every format."""
-    wanted = text_filters.from_text(options.pairs(filters))
+    wanted = from_text(filters or ())
     with open_book(store, namespace, collection, create=docs is not None) as book:
         _sync(book, docs, None, embed=False)
         result = book.grep(

@@ -12,6 +12,7 @@ from sourcebook.interfaces.cli import options, output, render
 from sourcebook.interfaces.cli.inputs import open_book
 from sourcebook.interfaces.cli.output import warn
 from sourcebook.interfaces.cli.vault.after_purge import wiki_restored
+from sourcebook.records import Token
 
 tokens = typer.Typer(help="Manage the bearer tokens of `serve`.", no_args_is_help=True)
 
@@ -67,11 +68,26 @@ def create(
     namespace: Annotated[str, typer.Argument(help="All that the token can see. It need not exist yet.")],
     read_only: Annotated[bool, typer.Option("--read-only", help="It may not write.")] = False,
     name: Annotated[str, typer.Option(help="A note on who holds it.")] = "",
+    prefix: Annotated[
+        list[str] | None, typer.Option(help="Only the ids under this, such as docs/hr. May be repeated.")
+    ] = None,
+    tag: Annotated[
+        list[str] | None, typer.Option(help="Only documents with this tag. May be repeated.")
+    ] = None,
     store: options.Store = None,
 ) -> None:
     """Print a new token. Only its hash is kept, so it cannot be shown again."""
     with open_book(store, namespace, create=True) as book:
-        typer.echo(book.tokens.create(namespace, read_only=read_only, name=name))
+        typer.echo(
+            book.tokens.create(
+                namespace, read_only=read_only, name=name, prefixes=prefix or (), tags=tag or ()
+            )
+        )
+
+
+def _limit(token: Token) -> str:
+    parts = (("prefix", token.prefixes), ("tag", token.tags))
+    return ", and ".join(f"{kind} {' or '.join(names)}" for kind, names in parts if names)
 
 
 @tokens.command("list")
@@ -80,9 +96,10 @@ def list_tokens(as_json: options.Json = False, store: options.Store = None) -> N
     with open_book(store) as book:
         known = book.tokens.list()
     rows = (
-        (t.id, t.namespace, "read-only" if t.read_only else "read-write", t.created_at, t.name) for t in known
+        (t.id, t.namespace, "read-only" if t.read_only else "read-write", t.created_at, t.name, _limit(t))
+        for t in known
     )
-    header = ("ID", "Namespace", "Access", "Created", "Name")
+    header = ("ID", "Namespace", "Access", "Created", "Name", "Limited to")
     output.print_json(known) if as_json else output.print_table(header, rows)
 
 

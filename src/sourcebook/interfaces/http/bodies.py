@@ -5,12 +5,15 @@ from typing import Annotated, Any
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from sourcebook.records import Exchange, Fusion, Metadata, Mode, Scope
-from sourcebook.search.text_filters import from_text
+from sourcebook.text.filters import from_text
 from sourcebook.text.limits import DEFAULT_SQL_ROWS, LIMITS
 
 TopK = Annotated[int, Field(ge=1, le=LIMITS["top_k"])]
 Revision = Annotated[int, Field(ge=0, description="0 only creates; N acts only on revision N.")]
-Filters = Annotated[dict[str, Any] | None, Field(description="Exact matches on metadata; all must hold.")]
+Filters = Annotated[
+    dict[str, Any] | None,
+    Field(description='Conditions on metadata, which must all hold: `{"tags": "db", "date>=": "2025-01"}`.'),
+]
 DocId = Annotated[str, Field(min_length=1, examples=["policy:refunds"])]
 Vector = Annotated[list[float], Field(min_length=1)]
 
@@ -69,6 +72,7 @@ class List(Scoped):
     prefix: str | None = None
     cursor: str | None = None
     limit: int = Field(default=100, ge=1, le=LIMITS["list_limit"])
+    filters: Filters = None
 
 
 class Delete(Scoped):
@@ -82,8 +86,9 @@ class DeletePrefix(Scoped):
 
 class Filtered(Scoped):
     filters: Filters = None
-    text_filters: dict[str, str] = Field(
-        default_factory=dict, description="As `filters`, but `2024` matches the string and the number."
+    text_filters: dict[str, str] | list[str] = Field(
+        default_factory=list,
+        description="As `filters`, or as typed: `date>=2025`. `2024` matches the string and the number.",
     )
     doc_id: str | None = None
 

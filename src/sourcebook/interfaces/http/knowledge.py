@@ -64,7 +64,9 @@ async def get(body: bodies.Get, caller: Requester) -> Document:
 async def list_documents(caller: Requester, body: bodies.List | None = None) -> DocumentPage:
     """One page of summaries in id order."""
     page = body or bodies.List()
-    return await caller.read(page, lambda book: book.list(page.prefix or "", page.cursor, page.limit))
+    return await caller.read(
+        page, lambda book: book.list(page.prefix or "", page.cursor, page.limit, page.filters)
+    )
 
 
 @routes.post("/delete")

@@ -34,3 +34,9 @@ class AccessGuard:
         if self.token.read_only:
             raise ForbiddenError("This token is read-only. Ask the server's operator for one that may write.")
         return self.reading()
+
+    def fetching(self) -> AbstractContextManager[Sanitizer]:
+        """Like `writing`, but refuse a limited token too: a page's id is known only once it is fetched."""
+        if limit := self.services.store.limit:
+            raise limit.refusal()
+        return self.writing()

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from sourcebook.backends.store.corpus import Corpus
-from sourcebook.backends.store.search_log import SearchLog
 from sourcebook.core.inventory import Inventory
 from sourcebook.core.viewer.pages import PagePicture, page_picture
 from sourcebook.core.viewer.passage_context import PassageContext, context_around
@@ -90,7 +89,7 @@ class TenantSearchLog:
     """The search statistics of the caller's namespace."""
 
     def __init__(self, guard: AccessGuard) -> None:
-        self._guard, self._log = guard, SearchLog(guard.services.store.database, guard.token.namespace)
+        self._guard, self._log = guard, guard.services.search_log
 
     def telemetry(self) -> Telemetry:
         with self._guard.reading():

@@ -24,7 +24,8 @@ class TenantJobs:
 
     def get(self, job_id: str) -> Job:
         with self._guard.reading() as sanitize:
-            return sanitize.job(jobs.get(self._corpus.database, self._guard.token.namespace, job_id))
+            namespace = self._guard.token.namespace
+            return sanitize.job(jobs.get(self._corpus.database, namespace, job_id, self._corpus.limit))
 
     def start_upload(
         self,
@@ -38,6 +39,8 @@ class TenantJobs:
     ) -> Job:
         with self._guard.writing() as sanitize:
             name = PureWindowsPath(check_name("The file name", name)).name
+            if limit := self._corpus.limit:
+                name = limit.upload_id(name)
             data = file.read()
             format_of(name, lambda: data)
             with self._corpus.read() as view:
@@ -48,7 +51,7 @@ class TenantJobs:
     def start_url(
         self, url: str, *, scope_token: str | None, embed: bool, passwords: list[str], **labels: Any
     ) -> Job:
-        with self._guard.writing() as sanitize:
+        with self._guard.fetching() as sanitize:
             target = parse_url(url)
             request = ReadRequest(labels_of(**labels), embed, passwords, str(target), scope_token)
             return sanitize.job(self._runner.submit(self._corpus, shown(target), request))

@@ -9,7 +9,6 @@ from __future__ import annotations
 import builtins
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -68,9 +67,7 @@ class Tenant:
         self, book: Sourcebook, token: Token, runner: JobRunner, store_faults: CachedStoreFaults
     ) -> None:
         self.token, self.settings = token, book.settings
-        services = book.services.on(book.key._replace(namespace=token.namespace))
-        if token.read_only:  # Reading a changed file again is a write.
-            services = replace(services, may_reread=False)
+        services = book.services.for_token(token)
         self._book, self._runner, self._store_faults = book.with_services(services), runner, store_faults
         self._guard = AccessGuard(token, services)
 
@@ -226,9 +223,15 @@ class Tenant:
         with self._guard.reading() as sanitize:
             return sanitize.document(self._book.get(doc_id, include_chunks))
 
-    def list(self, prefix: str = "", cursor: str | None = None, limit: int = 100) -> DocumentPage:
+    def list(
+        self,
+        prefix: str = "",
+        cursor: str | None = None,
+        limit: int = 100,
+        filters: Mapping[str, Any] | None = None,
+    ) -> DocumentPage:
         with self._guard.reading() as sanitize:
-            return sanitize.document_page(self._book.list(prefix, cursor, limit))
+            return sanitize.document_page(self._book.list(prefix, cursor, limit, filters))
 
     def read(self, citation: str, neighbours: int = 0) -> builtins.list[Hit]:
         with self._guard.reading() as sanitize:
@@ -306,7 +309,7 @@ class Tenant:
 
     def add(self, source: str, *, title: str | None = None) -> IngestReport:
         """Add an http(s) URL."""
-        with self._guard.writing() as sanitize:
+        with self._guard.fetching() as sanitize:
             return sanitize.ingest_report(self._book.add(_require_url(source), title=title))
 
     def add_bytes(self, name: str, data: bytes, *, title: str | None = None) -> IngestReport:
@@ -317,14 +320,14 @@ class Tenant:
         self, source: Path | str | Upload, scope_token: str | None = None, **labels: Any
     ) -> tuple[builtins.list[Intake], builtins.list[Gap]]:
         """Store an upload or an http(s) URL. A path is refused."""
-        with self._guard.writing() as sanitize:
+        with self._guard.writing() if isinstance(source, Upload) else self._guard.fetching() as sanitize:
             allowed = source if isinstance(source, Upload) else _require_url(source)
             outcomes, gaps = self._book.take_in(allowed, scope_token, **labels)
             return [sanitize.intake(outcome) for outcome in outcomes], sanitize.gaps(gaps)
 
     def preview(self, url: str) -> UrlPreview:
         """List a page's links. It stores nothing, but only a caller that may write can have a URL fetched."""
-        with self._guard.writing():
+        with self._guard.fetching():
             return self._book.preview(url)
 
     def reindex(self, doc_id: str) -> IngestReport:

@@ -24,6 +24,8 @@ class HnswSearcher(VectorSearcher):
         self.last_id: int = mark.state["last_id"]
 
     def scan(self, view: View, query: NDArray[np.float32], selection: Selection) -> Nearest:
+        if selection.is_intricate:
+            return lambda _: (view.selected_ids(selection), -math.inf)
         if selection and len(few := view.selected_ids(selection, limit=EXACT_CHUNKS + 1)) <= EXACT_CHUNKS:
             return lambda _: (few, -math.inf)
 

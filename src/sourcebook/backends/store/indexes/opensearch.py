@@ -55,6 +55,8 @@ class OpenSearchSearcher(KeywordSearcher):
         """Return the best chunks. OpenSearch rounds lengths down, so its scores are upper bounds."""
         filters: list[Json] = [{"match_phrase": {"terms": " ".join(phrase)}} for phrase in phrases]
         filters += [{"terms": {"facets": group}} for group in selection.facets]
+        if selection.without:
+            filters.append({"bool": {"must_not": {"terms": {"facets": selection.without}}}})
         if selection.documents is not None:
             filters.append(_of_documents(selection.documents))
         query = self._within(self.tail.changes(view), *filters)

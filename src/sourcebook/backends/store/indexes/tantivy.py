@@ -74,6 +74,8 @@ class TantivySearcher(KeywordSearcher):
         if selection.documents is not None:
             required.append(Query.term_set_query(_SCHEMA, "document", list(selection.documents)))
         clauses = [(Occur.Must, Query.const_score_query(clause, 0)) for clause in required]
+        if selection.without:
+            clauses.append((Occur.MustNot, Query.term_set_query(_SCHEMA, "facets", selection.without)))
         if excluded := self.tail.changes(view):
             clauses.append((Occur.MustNot, Query.term_set_query(_SCHEMA, "document", list(excluded))))
         if clauses:

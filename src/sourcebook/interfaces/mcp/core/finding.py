@@ -22,7 +22,7 @@ from sourcebook.interfaces.mcp.core.toolset import TOOLS, UNFINISHED, Count, Fil
 from sourcebook.interfaces.mcp.size_limits import clipped, fitting
 from sourcebook.interfaces.mcp.tools import json_block, structured, text_block
 from sourcebook.records import Exchange, Gap, Where
-from sourcebook.search.text_filters import from_text
+from sourcebook.text.filters import from_text
 from sourcebook.text.limits import LIMITS
 
 MAX_COPIES = 10

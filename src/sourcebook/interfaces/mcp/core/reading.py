@@ -17,9 +17,10 @@ from sourcebook.interfaces.mcp.core.results import (
     passage_of,
     source_of,
 )
-from sourcebook.interfaces.mcp.core.toolset import TOOLS, Count, Number, bounded
+from sourcebook.interfaces.mcp.core.toolset import TOOLS, Count, Filters, Number, bounded
 from sourcebook.interfaces.mcp.size_limits import MAX_RESULT_BYTES, fitting
 from sourcebook.records import DocumentSummary, Heading
+from sourcebook.text.filters import from_text
 from sourcebook.text.limits import LIMITS, normal_id
 from sourcebook.text.passages import parse_citation
 
@@ -84,12 +85,12 @@ def read_page(call: Call, doc_id: str, page: Number) -> PassagesRead:
 
 @TOOLS.tool("reads", in_words=in_words.of_listing)
 def list_documents(
-    call: Call, prefix: str = "", cursor: str | None = None, limit: Number = 25
+    call: Call, prefix: str = "", cursor: str | None = None, limit: Number = 25, filters: Filters = None
 ) -> DocumentListing:
     """List the documents whose ids start with `prefix`, each with its outline. Give one document's id as the
     prefix for its whole outline, and `next_cursor` as the cursor for more."""
     unfinished = call.book.wait_for_sync()
-    page = call.book.list(prefix, cursor, min(limit, LIMITS["list_limit"]))
+    page = call.book.list(prefix, cursor, min(limit, LIMITS["list_limit"]), from_text(filters or {}))
 
     def listed(item: DocumentSummary) -> ListedDocument:
         headings = call.book.inventory.outline(item.doc_id)

@@ -21,7 +21,9 @@ Number = Annotated[int, Field(ge=1)]
 Count = Annotated[int, Field(ge=0)]
 Prefix = Annotated[str, Field(description="Only documents whose ids start with this, such as a folder.")]
 Filters = Annotated[
-    dict[str, Any] | None, OR_ITS_JSON, Field(description="Only this metadata, as list_documents shows it.")
+    dict[str, Any] | None,
+    OR_ITS_JSON,
+    Field(description='Only this metadata: {"tags":"db","date>=":"2025-01"}'),
 ]
 
 

@@ -1,4 +1,4 @@
-"""The remote sources that `sync` follows, and what they say of their documents."""
+"""The remote sources that `sync` follows, the properties of documents, and the limits of tokens."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -15,6 +15,18 @@ Id = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 def upgrade() -> None:
     op.add_column("documents", sa.Column("link", Text))
     op.add_column("sources", sa.Column("properties", sa.JSON()))
+    op.add_column("documents", sa.Column("properties", sa.JSON()))
+    op.add_column("tokens", sa.Column("prefixes", sa.JSON()))
+    op.add_column("tokens", sa.Column("tags", sa.JSON()))
+    op.add_column("jobs", sa.Column("sender_limit", sa.JSON()))
+    labelled = sa.text("CAST(metadata AS TEXT) != '{}'")
+    op.create_index(
+        "chunks_with_metadata",
+        "chunks",
+        ["corpus_id", "document_id"],
+        sqlite_where=labelled,
+        postgresql_where=labelled,
+    )
     op.create_table(
         "remotes",
         sa.Column("corpus_id", Id, primary_key=True),

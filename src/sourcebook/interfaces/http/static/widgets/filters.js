@@ -20,13 +20,13 @@ export function filterFields({ type, version, meta, doc }) {
       field("Type", input("type", type, "Any")),
       field("Version", input("version", version, "Any")),
       field("Document id", input("doc", doc, "Any")),
-      field("Metadata", h("input", { name: "meta", value: meta, placeholder: "key=value", pattern: ".+=.*" })),
+      field("Metadata", input("meta", meta, "tags=db; date>=2025-01")),
     ),
   );
 }
 
 /** The fields as the API takes them. */
 export function within({ type, version, meta, doc }) {
-  const [, key, value] = meta?.match(/^(.+?)=(.*)$/) ?? [];
-  return { text_filters: { doc_type: type, version, ...(key && { [key.trim()]: value.trim() }) }, doc_id: doc };
+  const typed = [type && `doc_type=${type}`, version && `version=${version}`, ...(meta ?? "").split(";")];
+  return { text_filters: typed.map((one) => one?.trim()).filter(Boolean), doc_id: doc };
 }
