@@ -114,8 +114,8 @@ class _Content:
                 continue
             suffix = mimetypes.guess_extension(part.get_content_type()) or ""
             name = part.get_filename() or f"attachment-{number}{suffix}"
-            if part.get_content_type() in ("message/rfc822", "message/global") and part.is_multipart():
-                data = next(iter(part.get_payload())).as_bytes(policy=mime.POLICY)
+            if part.get_content_type() in ("message/rfc822", "message/global") and mime.parts_of(part):
+                data = mime.parts_of(part)[0].as_bytes(policy=mime.POLICY)
                 name = name if name.lower().endswith(".eml") else f"{name}.eml"
             else:
                 data = apply_charset(
@@ -132,14 +132,14 @@ class _Content:
         elif part.get_content_maintype() == "multipart" and part.is_multipart():
             self._visit_parts(part, depth)
         elif kind == "message/delivery-status":
-            self.blocks += (Block("code", text) for one in part.get_payload() if (text := str(one).strip()))
+            self.blocks += (Block("code", text) for one in mime.parts_of(part) if (text := str(one).strip()))
         elif _is_body(part):
             self._read_body(part)
         elif not _SIGNATURE.fullmatch(kind):
             self._attached.append(part)
 
     def _visit_parts(self, whole: EmailMessage, depth: int) -> None:
-        parts, before = list(whole.iter_parts()), len(self.blocks)
+        parts, before = mime.parts_of(whole), len(self.blocks)
         are_alternatives = whole.get_content_subtype() == "alternative"
         for part in sorted(parts, key=_rank) if are_alternatives else parts:
             is_said = are_alternatives and len(self.blocks) > before

@@ -7,6 +7,7 @@ from email.headerregistry import BaseHeader, HeaderRegistry
 from email.message import EmailMessage
 from email.parser import BytesParser
 from functools import lru_cache
+from typing import cast
 from urllib.parse import unquote
 
 from sourcebook.errors import ReadError
@@ -25,7 +26,7 @@ class _Headers(HeaderRegistry):
     """The library parses a header again at each look, which would be most of the time that reading takes."""
 
     @lru_cache(256)  # noqa: B019 - there is one registry
-    def __call__(self, name: str, value: str) -> BaseHeader:  # type: ignore[override]
+    def __call__(self, name: str, value: str) -> BaseHeader:
         return super().__call__(name, value)
 
 
@@ -89,6 +90,11 @@ def pictures_in(message: EmailMessage) -> Load:
         return next((content_of(parts[name]) for name in names if name in parts), None)
 
     return load
+
+
+def parts_of(whole: EmailMessage) -> list[EmailMessage]:
+    """Return the parts of a multipart, or the message that a `message/rfc822` part wraps."""
+    return cast("list[EmailMessage]", whole.get_payload()) if whole.is_multipart() else []
 
 
 def id_of(part: EmailMessage) -> str:
