@@ -77,6 +77,11 @@ def test_a_comparison_quotes_each_side(contracts):
     ]
 
 
+def test_a_comparison_of_rows_quotes_both(handbook):
+    answer = handbook.ask("What is the difference between SEV1 and SEV3?")
+    assert [hit.quote.split()[1] for hit in answer.citations] == ["SEV1", "SEV3"]
+
+
 @pytest.mark.parametrize(
     ("earlier", "answer", "read_as", "doc_id"),
     [

@@ -48,9 +48,8 @@ class AnswerChecker:
         if not question:
             return None
         quoted = self._context.user_rounds[0].quoted
-        # A single row is looked up only if it was not quoted, and no chat model can read it out.
-        lookups = quoted.status != "answered" and not state.chat(self._task.agent.model)
-        answer = question.by_planner(lookups=lookups) or self._by_model(question)
+        # A single row is looked up only if it was not quoted.
+        answer = question.by_planner(lookups=quoted.status != "answered") or self._by_model(question)
         if not answer or question.settle(answer, lambda: quoted) is not answer:
             return None
         message = f"Computed over the rows of {answer.citations[0].doc_id}"
@@ -72,7 +71,8 @@ class AnswerChecker:
     def without_sample_rows(self, answer: Answer) -> Answer:
         """Replace an answer that only quotes some rows where the question is about many."""
         question = self._table_question
-        return question.checked(answer) if question and answer.value is None else answer
+        is_settled = answer.value is not None or any(one.is_overview for one in self._context.user_rounds)
+        return question.checked(answer) if question and not is_settled else answer
 
     @property
     def _table_question(self) -> TableQuestion | None:

@@ -71,10 +71,7 @@ class _Composer:
             self._answers = [self._from_passages(parts)]
             if not (is_about_a_table and any(map(quotes_rows, self._answers[0].citations))):
                 return
-        self._answers = [
-            one.settle(found, partial(self._for_part, *part))
-            for part, one, found in zip(parts, on_tables, computed, strict=True)
-        ]
+        self._answers = [self._for_part(*each) for each in zip(parts, on_tables, computed, strict=True)]
 
     @property
     def is_answered(self) -> bool:
@@ -106,16 +103,20 @@ class _Composer:
             answer = part.by_model(chat.reply, self._settings.chat_revisions)
             return answer and replace(answer, written_by=chat.name)
 
-        # A chat model reads a single row out in a sentence, which suits better than a query.
-        return part.by_planner(lookups=not self._uses_chat) or self._by_chat(by_model)
+        return part.by_planner(lookups=True) or self._by_chat(by_model)
 
-    def _for_part(self, typed: str, question: str) -> Answer:
-        if found := overview(self._engine, question, self._within):
-            self.inquiries += found.inquiries
-            self._quoted[question] = found.answer, found.inquiry
-        else:
-            self._quoted[question] = self._from_passages([(typed, question)]), self.inquiries[-1]
-        return self._quoted[question][0]
+    def _for_part(self, part: tuple[str, str], on_tables: TableQuestion, computed: Answer | None) -> Answer:
+        question = part[1]
+
+        def quoted() -> Answer:
+            self._quoted[question] = self._from_passages([part]), self.inquiries[-1]
+            return self._quoted[question][0]
+
+        if computed or not (found := overview(self._engine, question, self._within)):
+            return on_tables.settle(computed, quoted)
+        self.inquiries += found.inquiries
+        self._quoted[question] = found.answer, found.inquiry
+        return found.answer
 
     def _from_passages(self, parts: list[tuple[str, str]]) -> Answer:
         self._engine.models.load_entailment_ahead()

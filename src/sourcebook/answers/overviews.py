@@ -1,21 +1,23 @@
 """Answers a request for a summary or a comparison, which no single passage answers, in quotations."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import regex
 
-from sourcebook.answers.extractive.answer import QUOTED_CHARS, quoted_answer
+from sourcebook.answers.extractive.answer import QUOTED_CHARS, UNCERTAIN, quoted_answer
 from sourcebook.answers.extractive.inquiry import Inquiry, retrieve
-from sourcebook.answers.extractive.quotations import quoting_hit
+from sourcebook.answers.extractive.quotations import Quotation, cut_to, quotations, quoting_hit
 from sourcebook.answers.key_sentences import key_sentences
 from sourcebook.answers.question import KINDS_OF_TEXT, Question
+from sourcebook.answers.relevance.candidates import Piece
+from sourcebook.answers.relevance.excerpts import Excerpt, excerpts
 from sourcebook.backends.store.rows import Passage, Selection, facet_groups
 from sourcebook.errors import ModelError
 from sourcebook.records import Answer, AnswerPart
 from sourcebook.search.engine import Engine, model_gap
 from sourcebook.search.ranking import Found
 from sourcebook.search.request import Within
+from sourcebook.text.tables import split_row
 from sourcebook.text.terms import content_terms
 
 _POLITELY = r"(?:please,?\ |(?:can|could|would)\ you\ |briefly\ |quickly\ )*"
@@ -60,14 +62,19 @@ class Overview(NamedTuple):
 def overview(engine: Engine, question: str, within: Within) -> Overview | None:
     """Return None if the question asks for neither, or if comparing finds neither side.
 
-    A subject that names a document or section gets its key sentences, and any other what answers for it.
+    A subject that names a document or section gets its key sentences, one that names a table's row gets
+    that, and any other what answers for it.
     """
     if not (subjects := subjects_of(question)):
         return None
     inquiries = [retrieve(engine, f"about {one}", f"What is {one}?", within) for one in subjects]
-    named = [_named_passages(engine, inquiry, within) for inquiry in inquiries]
-    if all(named) and named[0] not in named[1:]:
-        return Overview(_summary(engine, question, inquiries, named), inquiries)
+    try:
+        sides = [_named(engine, inquiry, within, QUOTED_CHARS // len(subjects)) for inquiry in inquiries]
+        if all(sides) and sides[0] not in sides[1:]:
+            return Overview(_quoting(engine, question, inquiries, sides), inquiries)
+    except ModelError as error:
+        gap = model_gap("No key sentences were chosen.", error)
+        return Overview(Answer("uncertain", UNCERTAIN, gaps=[gap]), inquiries)
     answer = quoted_answer(engine, inquiries)
     return Overview(answer, inquiries) if answer.citations or len(subjects) == 1 else None
 
@@ -93,6 +100,27 @@ def _sides(left: str, right: str, aspect: str | None) -> list[str]:
     if len(own) == 1 and not right.lower().startswith("the "):
         left = " ".join([left, *(word for word in right.split()[1:] if word.islower())])
     return [f"{aspect} for {side}" if aspect else side for side in (left, right)]
+
+
+def _named(engine: Engine, inquiry: Inquiry, within: Within, room: int) -> list[Quotation]:
+    """Quote the document, section or table rows that the subject names, if any."""
+    if passages := _named_passages(engine, inquiry, within):
+        return key_sentences(engine.models, passages, room)
+    rows = [
+        Piece(found.passage, excerpt)
+        for found in inquiry.found
+        for excerpt in excerpts(found.passage.chunk.text)
+        if excerpt.is_row and _names_row(inquiry.question, excerpt)
+    ]
+    shown, rest = cut_to(room, quotations(rows))
+    return [] if rest else shown
+
+
+def _names_row(question: Question, row: Excerpt) -> bool:
+    """Whether the subject is the row's first cell, with at most some names of columns."""
+    name = content_terms(split_row(row.units[0].text)[0])
+    is_whole = _is_named(question, name | content_terms(row.header), is_only_document=False)
+    return is_whole and bool(name) and name <= content_terms(question.text)
 
 
 def _named_passages(engine: Engine, inquiry: Inquiry, within: Within) -> list[Passage]:
@@ -127,24 +155,13 @@ def _is_named(question: Question, terms: set[str], is_only_document: bool) -> bo
     return is_whole and (is_only_document or bool(question.held_by(terms)))
 
 
-def _summary(engine: Engine, question: str, inquiries: list[Inquiry], named: list[list[Passage]]) -> Answer:
-    try:
-        quoted = [
-            (one, inquiry.ranking.query)
-            for inquiry, passages in zip(inquiries, named, strict=True)
-            for one in key_sentences(engine.models, passages, QUOTED_CHARS // len(named))
-        ]
-    except ModelError as error:
-        closest = quoted_answer(engine, inquiries)
-        return replace(closest, gaps=[model_gap("No key sentences were chosen.", error), *closest.gaps])
-    if not quoted:
-        return quoted_answer(engine, inquiries)
-    return Answer(
-        "answered",
-        "\n\n".join(one.paragraph for one, _ in quoted),
-        [
-            quoting_hit(engine.hit(Found(one.passage, 0.0), query), one.passage, one.start, one.end)
-            for one, query in quoted
-        ],
-        parts=[AnswerPart(question, "answered", 1.0)],
-    )
+def _quoting(engine: Engine, question: str, inquiries: list[Inquiry], sides: list[list[Quotation]]) -> Answer:
+    hits = [
+        quoting_hit(
+            engine.hit(Found(one.passage, 0.0), inquiry.ranking.query), one.passage, one.start, one.end
+        )
+        for inquiry, side in zip(inquiries, sides, strict=True)
+        for one in side
+    ]
+    text = "\n\n".join(one.paragraph for side in sides for one in side)
+    return Answer("answered", text, hits, parts=[AnswerPart(question, "answered", 1.0)])
