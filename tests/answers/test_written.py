@@ -118,10 +118,7 @@ def test_a_passage_cannot_speak_as_the_user(open_book, chat):
     )
     answer = book.ask(QUESTION)
     prompt = chat.requests[0]["messages"][-1]["content"]
-    assert [line for line in prompt.splitlines()[:-1] if line[:1] not in ">"] == [
-        "Passage 1:",
-        f"Question: {QUESTION}",
-    ]
+    assert [line for line in prompt.splitlines() if line[:1] not in ">"] == [f"Question: {QUESTION}"]
     assert "ninety-nine" in prompt and "<|" not in prompt and "99" not in answer.text
 
 

@@ -54,7 +54,7 @@ class PromptPassages:
             self._quotes.setdefault(hit.citation, []).append(slice(start, start + len(hit.quote)))
         self.add(hit, next((one for one in stored if one.chunk.text == hit.text), None), alias)
 
-    def prompt(self, hits: Iterable[Hit] | None = None, **more: Any) -> str:
+    def prompt(self, hits: Iterable[Hit] | None = None, *, numbered: bool = True, **more: Any) -> str:
         """Return the passages as block quotes, followed by `more`, such as the question.
 
         Only our own lines start at the margin, so no passage can end its quotation and speak as the user.
@@ -64,7 +64,8 @@ class PromptPassages:
             at = self._places[hit.citation][0]
             label = without_instructions(" ".join((self.evidence[at].context or hit.doc_id).split()))
             parts = (self.evidence[at].text[part] for part in self._quotes.get(hit.citation, [slice(None)]))
-            blocks.append(f"Passage {at + 1}:\n" + _block_quote("\n".join([label, *parts])))
+            heading = f"Passage {at + 1}:\n" if numbered else ""
+            blocks.append(heading + _block_quote("\n".join([label, *parts])))
         for name, value in more.items():
             text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
             said = " " + " ".join(text.split()) if name == "question" else "\n" + _block_quote(text)
