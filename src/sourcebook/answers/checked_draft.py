@@ -130,6 +130,7 @@ class CheckedDraft:
     def _check(self, written: str, statements: list[Statement], gap: str) -> None:
         before, self._last = self._last, None
         said = {bare(claim.text) for block in self._kept + self._held for claim in block.claims}
+        said.update(bare(one.context) for one in self.shown.evidence)  # A small model echoes the headings.
         if said.issuperset(bare(one.text) for one in statements):
             self._repeats += 1
             return
