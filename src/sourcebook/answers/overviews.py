@@ -1,5 +1,6 @@
 """Answers a request for a summary or a comparison, which no single passage answers, in quotations."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import regex
@@ -11,12 +12,13 @@ from sourcebook.answers.key_sentences import key_sentences
 from sourcebook.answers.question import KINDS_OF_TEXT, Question
 from sourcebook.answers.relevance.candidates import Piece
 from sourcebook.answers.relevance.excerpts import Excerpt, excerpts
-from sourcebook.backends.store.rows import Passage, Selection, facet_groups
+from sourcebook.backends.store.rows import Passage
 from sourcebook.errors import ModelError
 from sourcebook.records import Answer, AnswerPart
 from sourcebook.search.engine import Engine, model_gap
 from sourcebook.search.ranking import Found
 from sourcebook.search.request import Within
+from sourcebook.search.selection import selection_of
 from sourcebook.text.tables import split_row
 from sourcebook.text.terms import content_terms
 
@@ -139,9 +141,7 @@ def _named_passages(engine: Engine, inquiry: Inquiry, within: Within) -> list[Pa
     depth, *_, rank = min(fits)
     doc_id, section = passages[rank].doc_id, passages[rank].chunk.headings[:depth]
     with engine.corpus.read() as view:
-        allowed = set(
-            view.selected_ids(Selection(facet_groups(within.filters or {}), view.document_ids(doc_id, None)))
-        )
+        allowed = set(view.selected_ids(selection_of(view, replace(within, doc_id=doc_id))))
         return [
             one
             for one in view.passages_of(doc_id)
