@@ -95,6 +95,22 @@ def test_sources_that_disagree_are_both_quoted(two_policies):
     assert two_policies.verify(answer.text).passed
 
 
+@pytest.mark.parametrize(
+    ("dates", "leads"),
+    [
+        ({"a.pdf": "2025-03-01T09:00:00Z", "b.pdf": "2023"}, ["Dated 2025-03-01:", "Dated 2023:"]),
+        ({"b.pdf": "March 3, 2024"}, ["Dated 2024-03-03:", "Undated:"]),
+    ],
+)
+def test_sources_that_disagree_show_their_dates_the_newer_first(two_policies, dates, leads):
+    for name, date in dates.items():
+        two_policies.update(name, metadata={"date": date})
+    answer = two_policies.ask("How soon are refunds paid?")
+    assert answer.text.split("\n\n")[1::2] == leads
+    assert answer.citations[0].doc_id == next(iter(dates))
+    assert two_policies.verify(answer.text).passed
+
+
 def test_sources_that_say_yes_and_no_are_both_quoted(empty):
     empty.put("old", "Dogs are allowed in the office.")
     empty.put("new", "Dogs are not allowed in the office.")

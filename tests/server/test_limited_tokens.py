@@ -163,12 +163,7 @@ def tools(world, secret, given):
         required = [field for field in schema.get("required", ()) if field in given]
         for call in variants(required, schema["properties"], given) if "reindex" not in tool["name"] else ():
             yield tool["name"], send("tools/call", name=tool["name"], arguments=call)
-    listed = json.loads(send("resources/list"))["result"]["resources"]
-    templates = json.loads(send("resources/templates/list"))["result"]["resourceTemplates"]
-    for uri in [one["uri"] for one in listed] + [
-        re.sub(r"{.*}", HIDDEN, t["uriTemplate"]) for t in templates
-    ]:
-        yield uri, send("resources/read", uri=uri)
+    assert "error" in json.loads(send("resources/list")), "A remote caller now has resources: walk them."
 
 
 @pytest.fixture(scope="module")
