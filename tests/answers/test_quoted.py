@@ -109,6 +109,7 @@ def test_sources_that_disagree_show_their_dates_the_newer_first(two_policies, da
     assert answer.text.split("\n\n")[1::2] == leads
     assert answer.citations[0].doc_id == next(iter(dates))
     assert two_policies.verify(answer.text).passed
+    assert not two_policies.verify(answer.text.replace("Dated 202", "Dated 201")).passed
 
 
 def test_sources_that_say_yes_and_no_are_both_quoted(empty):

@@ -39,7 +39,7 @@ def relabel(corpus: Corpus, doc_id: str, labels: Labels) -> PutResult:
     with corpus.write() as writer:
         row = writer.existing_document(doc_id)
         source = sources.named(writer, [row.source] if row.source else []).get(row.source)
-        stated = stated_metadata(row.properties, source and source.properties)
+        stated = stated_metadata(row.properties, source.properties if source else None)
         labelled = source.labels.get("metadata", {}) if source else {}
         # What the file states must not become a label, or it would stop following the file.
         own = {k: v for k, v in row.metadata.items() if k in labelled or k not in stated or stated[k] != v}

@@ -48,6 +48,12 @@ def period_of(value: object) -> Period | None:
     return None
 
 
+def date_line(value: object) -> str:
+    """Return the line that stands above a quotation to give its document's date."""
+    period = period_of(value)
+    return f"Dated {period.text.partition('T')[0]}:" if period else "Undated:"
+
+
 def _year_or_month(text: str) -> Period | None:
     if not (found := _YEAR_OR_MONTH.fullmatch(text)):
         return None

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol
 
 from sourcebook.records import Hit
+from sourcebook.text.filters import DATE
 from sourcebook.text.passages import context_of, digest_of, parse_citation
+from sourcebook.text.periods import date_line
 
 if TYPE_CHECKING:
     from sourcebook.answers.tables.data_table import DataTable
@@ -26,6 +28,8 @@ class Evidence:
     """A snapshot's warning about its age, which a draft may repeat."""
     stored_tables: StoredTables | None = None
     """For a stored passage: returns the whole tables of which it holds a part."""
+    date_line: str = ""
+    """How an answer gives its document's date, which the text need not hold."""
 
     @classmethod
     def from_hit(cls, hit: Hit, stored_tables: StoredTables | None = None) -> "Evidence":
@@ -38,6 +42,7 @@ class Evidence:
             hit.page,
             hit.notice,
             stored_tables,
+            date_line(hit.metadata.get(DATE)),
         )
 
 

@@ -105,6 +105,8 @@ def _open(draft: Draft, at: int, default: list[Evidence], given: bool) -> tuple[
     if broken and (asserted or statement.own):
         claim = _claim(case, Finding("bad_citation", 0.0, _unresolved(broken[0], given)))
         return case, replace(claim, citations=[*claim.citations, *(reference.text for reference in broken)])
+    if asserted and any(statement.plain == passage.date_line for passage in found):
+        return case, _claim(case, Finding("not_a_claim", 1.0, "It gives the cited document's date."))
     if not asserted:
         reason = "It says what could not be found." if admits_miss(statement) else "It states no fact."
         return case, _claim(case, copy_finding(case) or Finding("not_a_claim", 1.0, reason))

@@ -2,14 +2,14 @@
 
 import json
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, fields
 from functools import cached_property
 from itertools import count
 from typing import Any, NamedTuple
 
 from sourcebook.errors import InvalidArgumentError
-from sourcebook.records import SCOPE_OWNERS, AnyOf, Location, Metadata, Scope, Span
+from sourcebook.records import SCOPE_OWNERS, Location, Metadata, Scope, Span
 from sourcebook.text.blocks import Unread
 from sourcebook.text.chunking import NewChunk
 from sourcebook.text.hashes import canonical_json, hash_of
@@ -164,13 +164,6 @@ def facet(key: str, value: object) -> str:
 
 def facets_of(metadata: Metadata) -> str:
     return " ".join(facet(*pair) for pair in metadata.items())
-
-
-def facet_groups(filters: Mapping[str, object]) -> tuple[tuple[str, ...], ...]:
-    return tuple(
-        tuple(facet(key, value) for value in (wanted.values if isinstance(wanted, AnyOf) else [wanted]))
-        for key, wanted in filters.items()
-    )
 
 
 def join_terms(terms: Iterable[str]) -> str:

@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Iterable
+from dataclasses import replace
 from datetime import UTC, datetime
 
 from sqlalchemy import bindparam, delete, exists, insert, or_, select
@@ -34,7 +35,7 @@ def _names(kind: str, given: Iterable[str]) -> list[str]:
 
 
 def _token(row: AnyRow) -> Token:
-    return Token(**row._asdict() | {"prefixes": tuple(row.prefixes or ()), "tags": tuple(row.tags or ())})
+    return replace(Token(*row), prefixes=tuple(row.prefixes or ()), tags=tuple(row.tags or ()))
 
 
 class TokenStore:

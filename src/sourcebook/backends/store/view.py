@@ -118,7 +118,7 @@ class View:
         if value is None or seq != self.seq:
             value, items = update(seq, value) if seq < self.seq else update(0, None)
             self._cache.put(self.key, name, (self.seq, value), (items + 1) * _CHARS_AN_ITEM)
-        return value  # type: ignore[no-any-return]
+        return value
 
     def _extent_of(self, limit: Limit) -> Extent:
         def update(since: int, old: Extent | None) -> tuple[Extent, int]:
