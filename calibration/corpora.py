@@ -1,14 +1,14 @@
 """The labelled question sets, each with its documents loaded as a collection of one store."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from sourcebook import Sourcebook
 from sourcebook.interfaces.evaluation import sets
 from sourcebook.interfaces.evaluation.answers import holds_answer
-from sourcebook.interfaces.evaluation.runs import load_corpus
+from sourcebook.text.inline import visible_text
 
 QUESTIONS = Path(__file__).parent / "questions"
 REPOSITORY = Path(__file__).parent.parent
@@ -16,7 +16,7 @@ NOTES = 16
 BORROWED = 2
 NATURAL = {"fit": ("handbook", "runbooks"), "test": ("manual", "policies")}
 BY_PEOPLE = ("clapnq-dev", "mtrag-un", "emanual", "or-sharc")
-BY_PEOPLE_QUESTIONS = 30
+BY_PEOPLE_QUESTIONS, BY_PEOPLE_PASSAGES = 16, 200
 XQUAD = {"fit": ("de",), "test": ("zh", "hi")}
 XQUAD_PARAGRAPHS, XQUAD_QUESTIONS = 60, 48
 
@@ -29,8 +29,13 @@ class QuestionSet(NamedTuple):
     questions: list[Question]
 
 
-def question_sets(book: Sourcebook, data: Path, split: str, group: str) -> Iterator[QuestionSet]:
-    """Yield the sets of one group in the `fit` or `test` split. `data` is the folder of evaluation data."""
+def question_sets(
+    book: Sourcebook, data: Path, split: str, group: str, without: Collection[str] = ()
+) -> Iterator[QuestionSet]:
+    """Yield the sets of one group in the `fit` or `test` split. `data` is the folder of evaluation data.
+
+    `without` names sets of `sets.json` to leave out, such as those whose documents are not installed.
+    """
     if group == "natural":
         for name in NATURAL[split]:
             folder, documents = data / "natural" / name, book.collection(f"natural-{name}")
@@ -41,21 +46,25 @@ def question_sets(book: Sourcebook, data: Path, split: str, group: str) -> Itera
     elif group == "xquad":
         yield from (_xquad(book, data / "qa" / f"xquad-{language}", split) for language in XQUAD[split])
     else:
-        yield from _own_sets(book, data, split, written=group == "short")
+        yield from _own_sets(book, data, split, without, written=group == "short")
 
 
 def is_right(question: Question, doc_id: str, text: str) -> bool:
     """Return whether a quote is from a labelled document and holds a labelled phrase, where there are any."""
     in_document = doc_id.endswith(tuple(question.get("files", [""])))
-    has_phrase = not question["answers"] or holds_answer(text, question["answers"])
+    has_phrase = not question["answers"] or any(
+        holds_answer(form, question["answers"]) for form in (text, visible_text(text))
+    )
     return (
         question["answerable"] and in_document and doc_id in question.get("doc_ids", [doc_id]) and has_phrase
     )
 
 
-def _own_sets(book: Sourcebook, data: Path, split: str, *, written: bool) -> Iterator[QuestionSet]:
+def _own_sets(
+    book: Sourcebook, data: Path, split: str, without: Collection[str], *, written: bool
+) -> Iterator[QuestionSet]:
     for name, entry in json.loads((QUESTIONS / "sets.json").read_text("utf-8")).items():
-        if entry["split"] != split or entry.get("written", False) != written:
+        if entry["split"] != split or entry.get("written", False) != written or name in without:
             continue
         root = (data if entry["origin"] == "public-data" else REPOSITORY) / entry["root"]
         documents = book.collection(name)
@@ -79,15 +88,24 @@ def _borrowed(name: str) -> Iterator[Question]:
 
 
 def _by_people(book: Sourcebook, folder: Path) -> QuestionSet:
-    """Only questions that stand alone are asked. A quote counts as right if it is from a labelled passage."""
-    load_corpus(book, folder)
-    book.embed()
-    questions = [
+    """Sample the questions that stand alone, and index their passages among an even spread of others.
+
+    A quote counts as right if it is from a labelled passage.
+    """
+    alone = [
         question | {"answers": [], "doc_ids": question.get("doc_ids") or [question.get("doc_id")]}
         for question in sets.records(sets.require(folder, "queries.jsonl"))
         if question["answerable"] is not None and not question.get("history")
     ]
-    return QuestionSet(folder.name, book, sets.spread(questions, BY_PEOPLE_QUESTIONS))
+    questions = sets.spread(sorted(alone, key=lambda one: one["answerable"]), BY_PEOPLE_QUESTIONS)
+    labelled = {doc_id for question in questions for doc_id in question["doc_ids"]}
+    passages = list(sets.records(sets.require(folder, "corpus.jsonl")))
+    kept = [one for one in passages if one["_id"] in labelled]
+    others = [one for one in passages if one["_id"] not in labelled and one["text"].strip()]
+    kept += sets.spread(others, BY_PEOPLE_PASSAGES - len(kept))
+    book.put_many({"doc_id": one["_id"], "text": one["text"], "title": one["title"] or None} for one in kept)
+    book.embed()
+    return QuestionSet(folder.name, book, questions)
 
 
 def _xquad(store: Sourcebook, folder: Path, split: str) -> QuestionSet:

@@ -1,10 +1,10 @@
 """Scores `ask` and `low_confidence` through the public API, by set and by group of sets.
 
-    python calibration/score_answers.py DATA WORK GROUP... [--split fit] [--limit N] [--timed]
+    python calibration/score_answers.py DATA WORK GROUP... [--split fit] [--limit N] [--without SET...]
 
 DATA is the folder of evaluation data. WORK keeps the store and the models' outputs between runs.
 The groups are `natural`, `manuals`, `short`, `people` and `xquad`; the last needs SOURCEBOOK_MULTILINGUAL=1.
-`--timed` measures latency instead, for which every model must really run.
+`--timed` measures latency instead, for which every model must really run. Give it an empty WORK.
 """
 
 import argparse
@@ -12,22 +12,26 @@ import statistics
 import time
 from collections import Counter
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from corpora import Question, is_right, question_sets
 from remembering import remembered_outputs
 
 from sourcebook import Sourcebook
+from sourcebook.answers.extractive.answer import LONGEST_ANSWER
 from sourcebook.interfaces.evaluation.sets import spread
 
-LONGEST_ANSWER = 1500
+TIMED = 15
 ANSWERABLE = ("right", "wrong", "uncertain", "not_covered", "top three", "flagged")
 UNCOVERED = ("answered", "uncertain", "not_covered", "flagged")
 
 
 def score(book: Sourcebook, arguments: argparse.Namespace, group: str) -> None:
     total = Counter[tuple[bool, str]]()
-    for name, documents, questions in question_sets(book, arguments.data, arguments.split, group):
+    for name, documents, questions in question_sets(
+        book, arguments.data, arguments.split, group, arguments.without
+    ):
         counts = Counter(
             (question["answerable"], outcome)
             for question in spread(questions, arguments.limit)
@@ -62,15 +66,16 @@ def report(name: str, counts: Counter[tuple[bool, str]]) -> None:
 
 
 def measure_latency(book: Sourcebook, arguments: argparse.Namespace, group: str) -> None:
-    """Searches and `ask` get different questions, so that neither finds its vectors ready."""
-    for name, documents, questions in question_sets(book, arguments.data, arguments.split, group):
-        texts = [question["text"] for question in spread(questions, arguments.limit)]
-        documents.ask(texts[0])
-        time_calls(f"{name}, ask", documents.ask, texts[1::2])
-        for label in ("search_knowledge", "search_knowledge again"):
-            time_calls(
-                f"{name}, {label}", lambda text, its=documents: its.graded_search(text, 3), texts[2::2]
-            )
+    """Time each question twice: before its passages have their rescoring vectors, and after."""
+    for name, documents, questions in question_sets(
+        book, arguments.data, arguments.split, group, arguments.without
+    ):
+        first, *texts = [question["text"] for question in spread(questions, arguments.limit or TIMED)]
+        documents.ask(first)
+        calls = {"ask": documents.ask, "search_knowledge": partial(documents.graded_search, top_k=3)}
+        for at, (label, call) in enumerate(calls.items()):
+            for state in ("first time", "vectors stored"):
+                time_calls(f"{name}, {label}, {state}", call, texts[at::2])
 
 
 def time_calls(label: str, call: Callable[[str], object], texts: list[str]) -> None:
@@ -90,6 +95,7 @@ if __name__ == "__main__":
     parser.add_argument("groups", nargs="+")
     parser.add_argument("--split", default="test")
     parser.add_argument("--limit", type=int, help="questions a set, evenly spread")
+    parser.add_argument("--without", nargs="+", default=(), help="sets of sets.json to leave out")
     parser.add_argument("--timed", action="store_true")
     given = parser.parse_args()
     with Sourcebook(given.work) as store:

@@ -3,7 +3,7 @@
 import pytest
 
 from sourcebook.answers.relevance.excerpts import excerpts, whole_paragraph
-from sourcebook.answers.relevance.languages import is_foreign
+from sourcebook.text.languages import is_foreign
 
 FILLER = "The office is open to all staff on each working day of the year, from early until late. "
 

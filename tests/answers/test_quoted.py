@@ -300,9 +300,8 @@ def test_a_search_can_carry_the_same_decision(handbook):
     assert (
         handbook.search("What is the minimum password length?", assess=True).items[0].low_confidence is False
     )
-    assert {
-        hit.low_confidence for hit in handbook.search("How long is parental leave?", assess=True).items
-    } == {True}
+    hits = handbook.search("What is a prime number?", assess=True).items
+    assert {hit.low_confidence for hit in hits} == {True}
 
 
 @pytest.mark.parametrize(

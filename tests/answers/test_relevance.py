@@ -99,3 +99,11 @@ def test_a_missing_rescoring_model_is_a_gap_and_no_denial(handbook, tmp_path):
     with Sourcebook(handbook.path, settings=settings) as book:
         answer = book.ask("my hamster has escaped")
     assert answer.status == "uncertain" and "model_unavailable" in [gap.kind for gap in answer.gaps]
+
+
+def test_struck_out_words_and_a_hidden_sheet_give_way(empty):
+    empty.add_bytes("old.md", b"# Draft [hidden]\n\nA parking permit costs 20 euros a month.")
+    price = "A parking permit costs {} euros a month"
+    empty.put("new", f"~~{price.format(25)} [struck out]~~.\n\n{price.format(30)}.")
+    answer = empty.ask("How much does a parking permit cost?")
+    assert "30 euros" in answer.text and "20 euros" not in answer.text and "25 euros" not in answer.text

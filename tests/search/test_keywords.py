@@ -130,6 +130,28 @@ def test_real_words_identifiers_quotations_and_two_edits_are_not_repaired(filled
     assert filled.search(query, mode="lexical").corrections == {}
 
 
+@pytest.mark.parametrize(
+    ("text", "query", "corrections"),
+    [
+        ("We may decline a claim.", "claim dedline", {"dedline": "deadline"}),
+        (
+            "We decline.|The deadline is May.|Do decline.",
+            "dedline",
+            {"dedline": "deadline"},
+        ),
+        ("Leave is paid.", "sick leeve", {"leeve": "leave"}),
+        ("The first large order.", "Wie lange ist die Frist?", {}),
+        ("Each document is kept.", "dónde está el documento de la empresa", {}),
+        ("Die Hand ist an der Leine.", "Darf der Hund ins Büro?", {}),
+        ("Reisekosten werden erstattet.", "Wer zahlt die Reisekostn?", {"reisekostn": "reisekosten"}),
+        ("Run kubectl for an etcd rollback.", "os kubectl etcd rollbak", {"rollbak": "rollback"}),
+    ],
+)
+def test_repair_takes_the_likeliest_word_and_spares_other_languages(book, text, query, corrections):
+    book.put("a", chunks=text.split("|"))
+    assert book.search(query, mode="lexical").corrections == corrections
+
+
 def test_repair_follows_what_the_documents_hold_now(book):
     book.put("a", "baggage")
     book.put("b", "bagage")

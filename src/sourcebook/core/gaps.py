@@ -7,7 +7,7 @@ from sourcebook.backends.store.gaps import bounded, standing_gaps
 from sourcebook.backends.store.rows import Selection
 from sourcebook.core.services import Services
 from sourcebook.errors import UnsupportedFormatError
-from sourcebook.records import Answer, Gap, GrepResult, SearchResult, Verdict
+from sourcebook.records import Answer, Gap, GrepResult, Hit, SearchResult, Verdict
 from sourcebook.search.request import Within
 from sourcebook.search.selection import filter_gaps, selection_of
 
@@ -43,7 +43,7 @@ class RequestGaps:
         if is_narrowed or within.filters:
             gaps = self._of_selection(found=bool(result.total)) + gaps
         is_past_the_end = result.total and not result.items
-        if not is_past_the_end and not any(hit.bears_on_query() for hit in result.items):
+        if not is_past_the_end and not any(map(_is_match, result.items)):
             gaps = gaps + self._unindexed_files(gaps)
         return replace(result, gaps=self.with_sync(gaps))
 
@@ -124,3 +124,8 @@ def _not_among(known: list[Gap], gaps: list[Gap]) -> list[Gap]:
     """Leave out each gap whose kind and source a known gap already has."""
     reported = {(gap.kind, gap.source) for gap in known}
     return [gap for gap in gaps if (gap.kind, gap.source) not in reported]
+
+
+def _is_match(hit: Hit) -> bool:
+    """Return the judgement of a hit. A plain search makes none, and can tell only what matched by keyword."""
+    return bool(hit.matched_terms) if hit.low_confidence is None else not hit.low_confidence

@@ -27,7 +27,7 @@ LENGTH_IN_SCORE, LENGTH_IN_COSINE = 0.15, 0.035
 These make up for that, for each unit of the length's logarithm.
 """
 SHORTEST, LONGEST = 60, 900
-LOGIT_WEIGHT = 0.6
+LOGIT_WEIGHT = 0.4
 
 
 def rerank(corpus: Corpus, models: Models, ranking: Ranking) -> list[Found]:

@@ -2,24 +2,26 @@
 
 import string
 from collections import defaultdict
-from functools import cache
-from typing import TYPE_CHECKING
 
 from sourcebook.backends.store.corpus import SearchSnapshot
 from sourcebook.backends.store.rows import Selection
 from sourcebook.search.lexical import Bm25, match
+from sourcebook.text.languages import english_frequency, has_foreign_grammar, is_english
 from sourcebook.text.passages import context_of
 from sourcebook.text.query import parse_query
 from sourcebook.text.terms import Word, find_words, stem, words
-
-if TYPE_CHECKING:
-    from spellchecker import SpellChecker
 
 MAX_REPAIRS = 8
 _LENGTHS = range(4, 31)
 _SHORTEST_NAME = 5
 _STEMS_TRIED = 4
 _PASSAGES_READ = 20
+_SHORTEST_FOREIGN = 8
+"""No dictionary tells a typo from a real word in another language, but a long word has few neighbours."""
+_SLIP_ODDS = 25
+"""A word can lose a letter or swap two in few ways, and gain or change one in 25 times as many."""
+_HELD_ODDS = 10
+"""How much likelier it is that a word was meant if the documents hold it."""
 
 
 def repair(reading: SearchSnapshot, text: str, known_terms: set[str]) -> tuple[str, dict[str, str]]:
@@ -31,6 +33,12 @@ def repair(reading: SearchSnapshot, text: str, known_terms: set[str]) -> tuple[s
     unknown = [word.text for _, _, word in found if word.sequence[0] not in held]
     typed = list(dict.fromkeys(unknown))[:MAX_REPAIRS]
     corrections = {word: corrected for word in typed if (corrected := _nearest(reading, word))}
+    if corrections and has_foreign_grammar(text):
+        corrections = {
+            word: corrected
+            for word, corrected in corrections.items()
+            if len(word) >= _SHORTEST_FOREIGN and not is_english(corrected)
+        }
     for start, end, word in reversed(found):
         if corrected := corrections.get(word.text):
             text = (
@@ -47,18 +55,29 @@ def _is_plain(written: str, word: Word) -> bool:
 
 
 def _nearest(reading: SearchSnapshot, typed: str) -> str | None:
+    edits = _edits(typed)
     spellings: defaultdict[str, set[str]] = defaultdict(set)
-    for edit in _edits(typed):
+    for edit in edits:
         spellings[stem(edit)].add(edit)
     held = reading.view.frequencies(spellings)
     # A real word that the documents lack is a gap to report: `prime` must not become `price`.
     if not held or is_english(typed):
         return None
+    odds = {term: count * max(edits[edit] for edit in spellings[term]) for term, count in held.items()}
     # A typo is seldom in the first letter.
-    for term in sorted(held, key=lambda term: (term[0] != typed[0], -held[term], term))[:_STEMS_TRIED]:
+    for term in sorted(held, key=lambda term: (term[0] != typed[0], -odds[term], term))[:_STEMS_TRIED]:
         if written := _written_form(reading, spellings[term]):
-            return written
+            unheld = [edit for edit in edits if stem(edit) not in held and edit[0] == typed[0]]
+            return _likeliest(written, unheld, edits) if is_english(written) else written
     return None
+
+
+def _likeliest(held: str, unheld: list[str], edits: dict[str, int]) -> str:
+    """`dedline` is `deadline`, even where the documents have only `decline`."""
+    slips = sorted(word for word in unheld if edits[word] > edits[held])
+    odds = {word: english_frequency(word) * edits[word] for word in [held, *slips]}
+    odds[held] *= _HELD_ODDS
+    return max(odds, key=odds.__getitem__)
 
 
 def _written_form(reading: SearchSnapshot, spellings: set[str]) -> str | None:
@@ -73,24 +92,17 @@ def _written_form(reading: SearchSnapshot, spellings: set[str]) -> str | None:
     return min((spelling for spelling in spellings if ids and is_english(spelling)), default=None)
 
 
-def _edits(word: str) -> set[str]:
-    """Return every deletion, swap of neighbours, replacement and insertion, in the word's own alphabet."""
+def _edits(word: str) -> dict[str, int]:
+    """Return each spelling one edit away, in the word's own alphabet, with the odds of that typo."""
     block = ord(max(word)) // 128 * 128
     letters = (
         string.ascii_lowercase if not block else filter(str.islower, map(chr, range(block, block + 128)))
     )
     splits = [(word[:at], word[at:]) for at in range(len(word) + 1)]
-    edits = {head + tail[1:] for head, tail in splits} | {h + t[1::-1] + t[2:] for h, t in splits}
-    edits |= {head + letter + tail[skip:] for letter in letters for head, tail in splits for skip in (0, 1)}
-    return edits - {word}
-
-
-def is_english(word: str) -> bool:
-    return word in _english()
-
-
-@cache
-def _english() -> "SpellChecker":
-    from spellchecker import SpellChecker
-
-    return SpellChecker(distance=1)
+    pieces = [(head + letter, tail) for letter in letters for head, tail in splits]
+    gained_or_changed = [head + tail[1:] for head, tail in [*splits, *pieces]]
+    lost = [head + tail for head, tail in pieces]
+    swapped = [head + tail[1::-1] + tail[2:] for head, tail in splits]
+    doubled = [head + tail[1:] for head, tail in splits if head and tail.startswith(head[-1])]
+    edits = dict.fromkeys(gained_or_changed, 1) | dict.fromkeys([*lost, *swapped, *doubled], _SLIP_ODDS)
+    return {edit: odds for edit, odds in edits.items() if edit != word}

@@ -112,8 +112,20 @@ VERBS = frozenset(
 )
 """Verbs that are seldom used as nouns, in all their forms."""
 
+FOREIGN_FUNCTION_WORDS = _words(
+    "der die das den dem des ein eine einen einer einem eines und oder aber ist sind war waren wird werden "
+    "wurde wurden hat haben hatte nicht auch als wie wo wann wer welche ich wir mein meine mit von vom zu "
+    "zum zur im auf aus bei nach für über unter durch sich sie er es dass kann muss darf um "
+    "le la les un une du et ou est sont dans pour par sur avec que qui quel quelle combien je mon au aux ce "
+    "cette ne pas se de en el los las del una y por para con al su mi como cuando puedo "
+    "il di che è non per della sono não em os da na uma een van het ik hoe "
+    "и в на с не что по из к это как для от"
+)
+"""The commonest words of German, French, Spanish, Italian, Portuguese, Dutch and Russian."""
+
 PHRASE_BREAKS = (
     STOP_WORDS
+    | FOREIGN_FUNCTION_WORDS
     | BEFORE_A_NOUN
     | BEFORE_A_VERB
     | {*CARDINALS, *SCALES, *MONTHS, "hundred"}
@@ -128,10 +140,6 @@ PHRASE_BREAKS = (
         "e.g i.e vs inc co corp ltd llc gmbh it's that's there's let's you'll "
         "able additional appropriate available certain different entire equivalent existing important "
         "multiple necessary particular possible previous similar specific suitable useful various whole "
-        "und oder aber ist sind war waren wird werden wurde wurden hat haben hatte nicht auch als wie mit "
-        "von vom zu zum zur im auf aus bei nach für über unter durch sich sie er es dass einem eines kann um "
-        "et ou est sont dans pour par sur avec que qui au aux ce cette ne pas se de en y por para con al su "
-        "di che è não em os da na een van и в на с не что по из к это как для от"
     )
 )
 """Words that are never part of a key phrase."""

@@ -1,8 +1,9 @@
 """Puts an answer together from verbatim quotations, part by part."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
-from sourcebook.answers.extractive.conflicts import rival_of
+from sourcebook.answers.extractive.conflicts import newer_first, rival_of, with_dates
 from sourcebook.answers.extractive.inquiry import Inquiry
 from sourcebook.answers.extractive.quotations import (
     CONTINUED,
@@ -13,8 +14,9 @@ from sourcebook.answers.extractive.quotations import (
     quoting_hit,
 )
 from sourcebook.answers.relevance.candidates import Piece
-from sourcebook.answers.relevance.excerpts import whole_paragraph
+from sourcebook.answers.relevance.excerpts import Excerpt, excerpts, whole_paragraph
 from sourcebook.answers.relevance.judge import Judgement, judge, status_of
+from sourcebook.backends.store.rows import Passage
 from sourcebook.errors import ModelError
 from sourcebook.records import Answer, AnswerPart, AnswerStatus, Gap, Hit
 from sourcebook.search.engine import Engine, model_gap
@@ -32,7 +34,7 @@ CLOSEST = 3
 LONGEST_ANSWER = 1500
 QUOTED_CHARS = 1350
 """The room for quotations. With the sentences around them, an answer stays within the longest."""
-ALSO_QUOTED_FROM = 0.15
+ALSO_QUOTED_FROM = 0.07
 """Another passage is quoted too if its odds of answering are at least this share of the best one's."""
 
 
@@ -108,9 +110,18 @@ def _quoted(engine: Engine, part: _Part, room: int) -> tuple[list[str], list[Hit
         is_likely = other.odds >= ALSO_QUOTED_FROM * best.odds and not other.candidate.lacks_name
         if rival or (is_likely and length_of(quotations(more)) <= room):
             pieces = more
-    shown, rest = cut_to(room, quotations(_with_whole_paragraphs(pieces, room)))
-    paragraphs = [DISPUTED] if rival and rival.disputes else []
-    paragraphs += (quotation.paragraph for quotation in shown)
+    pieces = _with_whole_paragraphs(pieces, room)
+    if (best.candidate.found.relevance or 0.0) < 0:
+        # A reranker that doubts the passage cannot be trusted to have picked its best part.
+        passage = best.candidate.found.passage
+        prose = (one for one in excerpts(passage.chunk.text) if one.plain and not one.is_row)
+        pieces = _with_if_room(pieces, passage, prose, room)
+    shown, rest = cut_to(room, quotations(pieces))
+    if rival and rival.disputes:
+        shown = newer_first(shown)
+        paragraphs = [DISPUTED, *with_dates(shown)]
+    else:
+        paragraphs = [quotation.paragraph for quotation in shown]
     if rest:
         paragraphs.append(f"{CONTINUED} {''.join(dict.fromkeys(quotation.marker for quotation in rest))}")
     return paragraphs, [_hit(engine, part.inquiry, quotation) for quotation in shown + rest]
@@ -120,11 +131,14 @@ def _with_whole_paragraphs(pieces: list[Piece], room: int) -> list[Piece]:
     """Complete each paragraph while there is room, because its conclusion may reverse its opening."""
     shown = _in_reading_order(pieces)
     for passage, excerpt in pieces:
-        whole = (Piece(passage, other) for other in whole_paragraph(passage.chunk.text, excerpt))
-        more = _in_reading_order(shown + [piece for piece in whole if piece not in shown])
-        if length_of(quotations(more)) <= room:
-            shown = more
+        shown = _with_if_room(shown, passage, whole_paragraph(passage.chunk.text, excerpt), room)
     return shown
+
+
+def _with_if_room(pieces: list[Piece], passage: Passage, more: Iterable[Excerpt], room: int) -> list[Piece]:
+    added = (Piece(passage, excerpt) for excerpt in more)
+    longer = _in_reading_order(pieces + [piece for piece in added if piece not in pieces])
+    return longer if length_of(quotations(longer)) <= room else pieces
 
 
 def _in_reading_order(pieces: list[Piece]) -> list[Piece]:

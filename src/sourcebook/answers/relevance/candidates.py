@@ -14,7 +14,7 @@ from sourcebook.backends.store.view import View
 from sourcebook.search.engine import Engine
 from sourcebook.search.ranking import Found
 from sourcebook.text.inline import visible_text
-from sourcebook.text.marks import is_hidden
+from sourcebook.text.marks import QUOTED, is_hidden
 from sourcebook.text.passages import context_of, name_of
 from sourcebook.text.tables import split_row
 from sourcebook.text.terms import Word, content_terms, words
@@ -56,10 +56,11 @@ class Candidate:
     """Whether the question has a name, identifier, code or year that the passage is not about."""
 
     @property
-    def is_hidden(self) -> bool:
-        """Whether it is from a sheet, slide or row that its author hid."""
-        first_cell = self.best.units[0].text.strip("| ").partition("|")[0]
-        return any(map(is_hidden, [*self.found.passage.chunk.headings, first_cell]))
+    def is_secondary(self) -> bool:
+        """Whether it is from a hidden sheet, slide or row, or from the earlier mail that a reply quotes."""
+        opening = self.best.units[0].text
+        first_cell = opening.strip("| ").partition("|")[0]
+        return QUOTED in opening or any(map(is_hidden, [*self.found.passage.chunk.headings, first_cell]))
 
 
 def gather_candidates(engine: Engine, question: Question, found: list[Found]) -> list[Candidate]:

@@ -1,6 +1,6 @@
 """The one judgement of whether a passage answers a question, at two levels of strictness.
 
-- *Related*: the reranker and a small embedder find that it bears on the question. This is quick and lenient.
+- *Related*: the reranker and the embedders find that it bears on the question. This is quick and lenient.
   It sets `low_confidence`, and picks the passages that agents and context packs are given.
 - *Answers*: the entailment model also reads the passage's excerpts. This decides the status of an answer.
 """
@@ -12,7 +12,6 @@ from typing import Protocol
 
 from sourcebook.answers.question import Question
 from sourcebook.answers.relevance.candidates import READ_CHARS, Candidate, gather_candidates
-from sourcebook.answers.relevance.languages import is_foreign
 from sourcebook.answers.relevance.weights import ENGLISH, MULTILINGUAL, Weights
 from sourcebook.backends.models.registry import Models
 from sourcebook.errors import ModelError
@@ -20,21 +19,24 @@ from sourcebook.records import AnswerStatus
 from sourcebook.search.engine import Engine, model_gap
 from sourcebook.search.ranking import Found, Ranking
 from sourcebook.search.reranking import model_texts, with_relevance
+from sourcebook.text.languages import is_foreign
 
 HYPOTHESIS = "This text answers the question: {}"
 READ_FIRST, READ_AT_MOST = 2, 4
 """The later passages are read only if the first do not answer."""
 RIVAL_SLACK = 1.0
 """One more passage is read in any case if it trails the best by at most this many logits."""
-ASSESSED = 20
+GREATEST_LEAD, LONE_LEAD = 3.0, 0.5
+"""The only passage that there is gets an ordinary lead."""
+ASSESSED = 50
 """Hits further down a page are flagged unread."""
-OFF_TOPIC_BELOW = 0.1
+OFF_TOPIC_BELOW = 0.15
 """A passage whose cosine with the question is lower is about something else altogether."""
 LOGIT_SHARE = 0.03
 """What one of the reranker's logits is worth in relatedness, beside the cosine."""
 COSINE_FLOOR = 0.3
 """Stands in for the related level where the user has turned the reranker off."""
-NO_GROUND_TO_DENY = {"relevance": 0.0, "behind_first": 0.0, "lacks_name": 0.0}
+NO_GROUND_TO_DENY = {"relevance": 0.0, "behind_first": 0.0, "lead": 0.0, "lacks_name": 0.0}
 """A low rank or an absent word makes an answer less likely, but does not show that there is none."""
 _LEAST_PROBABILITY = 1e-6
 
@@ -79,9 +81,9 @@ def judge(engine: Engine, question: Question, found: list[Found]) -> list[Judgem
     if any(judgement.answers for judgement in judgements):
         further = _rival(found[:READ_FIRST], further)
     judgements += read(engine, question, further, found)
-    visible = [judgement for judgement in judgements if not judgement.candidate.is_hidden]
-    if any(judgement.answers for judgement in visible):
-        judgements = visible
+    primary = [judgement for judgement in judgements if not judgement.candidate.is_secondary]
+    if any(judgement.answers for judgement in primary):
+        judgements = primary
     return sorted(judgements, key=lambda judgement: -judgement.confidence)
 
 
@@ -93,7 +95,7 @@ def read(engine: Engine, question: Question, chosen: list[Found], ranked: list[F
     gathered = gather_candidates(engine, question, chosen)
     hypothesis = HYPOTHESIS.format(question.text[:READ_CHARS])
     readings = models.entailment().read([(candidate.text, hypothesis) for candidate in gathered])
-    cosines = _cosines(models, question.text, model_texts([candidate.found for candidate in gathered]))
+    cosines = _best_cosines(models, question.text, [candidate.found for candidate in gathered])
     return [
         Judgement(
             candidate,
@@ -103,6 +105,7 @@ def read(engine: Engine, question: Question, chosen: list[Found], ranked: list[F
                 "over_neutral": _log_ratio(reading.entailment, reading.neutral),
                 "relevance": candidate.found.relevance or 0.0,
                 "behind_first": ranked[0].score - candidate.found.score,
+                "lead": _lead(candidate.found, ranked),
                 "lacks_name": float(candidate.lacks_name),
             },
             _weights(models.entailment()),
@@ -125,18 +128,22 @@ def status_of(models: Models, question: Question, judgements: list[Judgement]) -
     return "not_covered" if is_sure else "uncertain"
 
 
-def relatedness(models: Models, query: str, texts: Sequence[str], logits: Sequence[float]) -> list[float]:
-    """Score how far each text bears on the query. A reranker that says yes by itself is believed."""
-    return [
-        1.0 + logit if logit > 0 else cosine + LOGIT_SHARE * logit
-        for cosine, logit in zip(_cosines(models, query, texts), logits, strict=True)
-    ]
+def relatedness(models: Models, query: str, found: list[Found]) -> list[float]:
+    """Score how far each of these reranked passages bears on the query."""
+    logits = (item.relevance or 0.0 for item in found)
+    return list(map(_relatedness, _best_cosines(models, query, found), logits))
+
+
+def _relatedness(cosine: float, logit: float) -> float:
+    """A reranker that says yes by itself is believed."""
+    return 1.0 + logit if logit > 0 else cosine + LOGIT_SHARE * logit
 
 
 def related_texts(models: Models, query: str, texts: Sequence[str]) -> list[int]:
     """Return the positions of the texts that bear on the query, best first."""
     short = [text[:READ_CHARS] for text in texts]
-    scores = relatedness(models, query, short, models.reranker().score(query, short).tolist())
+    logits = models.reranker().score(query, short).tolist()
+    scores = list(map(_relatedness, _cosines(models, query, short), logits))
     related = (at for at, score in enumerate(scores) if score >= _weights(models.reranker()).related_from)
     return sorted(related, key=lambda at: -scores[at])
 
@@ -148,8 +155,7 @@ def assess(engine: Engine, ranking: Ranking) -> tuple[Ranking, list[bool]]:
         if ranking.found and not ranking.model_failed:
             head = with_relevance(engine.models, ranking.text, ranking.found[:ASSESSED])
             ranking = replace(ranking, found=head + ranking.found[ASSESSED:])
-            logits = [found.relevance or 0.0 for found in head]
-            scores = relatedness(engine.models, ranking.text, model_texts(head), logits)
+            scores = relatedness(engine.models, ranking.text, head)
             related = [_is_related(engine, ranking, *pair) for pair in zip(head, scores, strict=True)]
     except ModelError as error:
         ranking = replace(ranking, gaps=[*ranking.gaps, model_gap("The hits were not judged.", error)])
@@ -165,9 +171,21 @@ def _is_related(engine: Engine, ranking: Ranking, found: Found, score: float) ->
     return has_match and not _can_read([ranking.text, chunk.text], models.reranker(), models.likeness())
 
 
+def _best_cosines(models: Models, query: str, found: list[Found]) -> list[float]:
+    """Either embedder may see a likeness that the other misses."""
+    cosines = _cosines(models, query, model_texts(found))
+    return [max(cosine, item.cosine or cosine) for cosine, item in zip(cosines, found, strict=True)]
+
+
 def _cosines(models: Models, query: str, texts: Sequence[str]) -> list[float]:
     vectors = models.likeness().embed_passages(texts) @ models.likeness().embed_query(query)
     return [float(cosine) for cosine in vectors]
+
+
+def _lead(found: Found, ranked: list[Found]) -> float:
+    """Return how far a passage is ahead of every other. One that stands out is more often the answer."""
+    others = [other.score for other in ranked if other is not found]
+    return min(max(found.score - max(others), 0.0), GREATEST_LEAD) if others else LONE_LEAD
 
 
 def _rival(read_already: list[Found], others: list[Found]) -> list[Found]:

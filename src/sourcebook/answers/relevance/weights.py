@@ -14,15 +14,16 @@ class Weights(NamedTuple):
 
 ENGLISH = Weights(
     features={
-        "bias": -0.16,
-        "over_contradiction": 0.3,
-        "over_neutral": 0.18,
-        "behind_first": -1.45,
-        "lacks_name": -0.62,
+        "bias": -0.48,
+        "over_contradiction": 0.36,
+        "over_neutral": 0.15,
+        "behind_first": -0.17,
+        "lead": 0.72,
+        "lacks_name": -0.14,
     },
-    answered_from=0.45,
-    not_covered_below=0.13,
-    related_from=0.21,
+    answered_from=0.61,
+    not_covered_below=0.122,
+    related_from=0.192,
 )
 MULTILINGUAL = Weights(
     features={

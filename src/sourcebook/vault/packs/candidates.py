@@ -26,15 +26,12 @@ TASK_OVERLAP = 0.3
 
 
 def matching(vault: Vault, query: str, count: int, doc_id: str | None) -> tuple[list[Hit], list[Gap]]:
-    """Return the passages that bear on the query, and the search's gaps.
-
-    Only the best few are judged. If one of them is related, those that share a word with the query come too.
-    """
+    """Return the passages that bear on the query, and the search's gaps. Without models, keywords decide."""
     graded = vault.book.graded_search(query, count, doc_id)
     is_judged = vault.book.settings.rerank_enabled and not any(gap.is_model_failure for gap in graded.gaps)
-    if is_judged and all(one.hit.low_confidence for one in graded.items):
-        return [], graded.gaps
-    return [one.hit for one in graded.items if one.hit.bears_on_query()], graded.gaps
+    hits = (one.hit for one in graded.items)
+    kept = [hit for hit in hits if not hit.low_confidence or (hit.matched_terms and not is_judged)]
+    return kept, graded.gaps
 
 
 def passage_items(
