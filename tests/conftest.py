@@ -6,7 +6,7 @@ import pytest
 from hypothesis import settings
 from support.repeats import each_model_input_runs_once, new_stores_copy_the_first  # noqa: F401
 
-pytest.register_assert_rewrite("support.index_contract")
+pytest.register_assert_rewrite("support.index_contract", "support.source_contract")
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 
@@ -19,6 +19,7 @@ SLOW = (
     "gate/test_accuracy.py",
     "cli/test_manual.py",
     "ingest/test_convergence.py",
+    "ingest/test_git_sources.py",
     "ingest/test_project_life.py",
     "ingest/test_variants.py",
     "ingest/test_watch.py",
@@ -48,6 +49,7 @@ def _no_outside_settings(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         for name in [name for name in os.environ if name.startswith("SOURCEBOOK_")]:
             patch.delenv(name)
+        patch.setenv("AWS_EC2_METADATA_DISABLED", "true")
         patch.chdir(tmp_path_factory.mktemp("cwd"))
         yield
 

@@ -282,6 +282,8 @@ class Hit:
     """In a search with `assess`: whether the passage was judged not to bear on the query."""
     relevance: float | None = None
     """If it was reranked: the reranker's probability that it is relevant to the query."""
+    link: str | None = None
+    """For a file of a repository: its address at the commit that was read, and at the passage's line."""
 
     def bears_on_query(self) -> bool:
         """Return whether it shares a word with the query or was judged relevant, and is not just nearest."""
@@ -545,6 +547,21 @@ class Health:
     problems: list[Gap]
     notes: list[Gap]
     repaired: list[str]
+
+
+@dataclass(frozen=True, slots=True)
+class SourceStatus:
+    """A folder, file, repository, site, page or bucket that `sync` follows."""
+
+    source: str
+    kind: Literal["folder", "file", "git", "site", "crawl", "page", "bucket"]
+    documents: int
+    synced_at: str | None
+    """When a remote source was last read whole."""
+    error: str | None
+    """Why its last sync failed, or that it has not finished."""
+    broken: list[Problem]
+    """The items that it lists, but that could not be fetched or read."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -168,6 +168,8 @@ class Settings(BaseSettings):
     allow_private_urls: bool = False
     fetch_timeout: PositiveFloat = 30
     crawl_max_pages: PositiveInt = 30
+    site_max_pages: PositiveInt = 10_000
+    refresh_minutes: float = Field(default=60, ge=0)
     scope_key: SecretStr | None = None
     snapshot_warn_days: int = Field(default=90, ge=0)
 

@@ -4,7 +4,7 @@ import pytest
 from support import unruly_reader
 from support.folders import open_book
 from support.processes import environment
-from support.site import site  # noqa: F401 (a fixture)
+from support.site import secure_site, site  # noqa: F401 (fixtures)
 
 from sourcebook import readers
 from sourcebook.ingest import worker

@@ -12,11 +12,12 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from support.site import Site, site  # noqa: F401
 
 from sourcebook.errors import FetchError, ScopeTokenError, TooLargeError, UnsupportedFormatError
-from sourcebook.ingest import fetch
+from sourcebook.ingest import addresses
 from sourcebook.ingest.addresses import is_public
-from sourcebook.ingest.crawl import LinkedPage, crawl, preview
 from sourcebook.ingest.fetch import Fetched, Fetcher
+from sourcebook.ingest.previews import confirmed, preview
 from sourcebook.readers.base import ReadOptions, decode
+from sourcebook.records import LinkedPage
 from sourcebook.settings import Settings
 
 # ruff: noqa: F811
@@ -37,10 +38,6 @@ def get(url, resolver=loopback, **settings):
 def fetcher():
     with Fetcher(Settings(allow_private_urls=True), loopback) as opened:
         yield opened
-
-
-def crawled(fetcher, url):
-    return list(crawl(fetcher, url, preview(fetcher, url, KEY, 30).scope_token, KEY, 30))
 
 
 def links(*targets):
@@ -166,7 +163,7 @@ def test_a_private_address_is_refused_before_any_request(site):
 
 def test_every_redirect_is_checked(site, monkeypatch):
     verdicts = iter([True, False])
-    monkeypatch.setattr(fetch, "is_public", lambda _: next(verdicts))
+    monkeypatch.setattr(addresses, "is_public", lambda _: next(verdicts))
     site.serve("/inner", "hello")
     with pytest.raises(FetchError, match="SOURCEBOOK_ALLOW_PRIVATE_URLS"):
         get(site.redirect("/", "/inner"), allow_private_urls=False)
@@ -232,7 +229,7 @@ def test_preview_lists_same_site_links_in_order(site, fetcher):
     url = site.serve(
         "/docs/", f'<title> The\nguide </title>{body}<a href="c"></a><a href="d">{"x" * 200}</a>'
     )
-    found = preview(fetcher, url, KEY, 4)
+    found = preview(fetcher, url, KEY)
     assert found.linked_pages == [
         LinkedPage(site.url("/docs/b"), "to b#top"),
         LinkedPage(site.url("/a"), "to /a"),
@@ -240,65 +237,67 @@ def test_preview_lists_same_site_links_in_order(site, fetcher):
         LinkedPage(site.url("/docs/d"), "x" * 120),
     ]
     assert (found.title, found.truncated, len(found.scope_token)) == ("The guide", False, 32)
-    assert preview(fetcher, url, KEY, 3).truncated
+    with Fetcher(Settings(allow_private_urls=True, crawl_max_pages=3), loopback) as limited:
+        assert preview(limited, url, KEY).truncated
     assert set(site.paths) == {"/docs/"}
 
 
 def test_preview_of_a_base_element_an_empty_page_and_a_pdf(site, fetcher):
-    based = preview(fetcher, site.serve("/", '<base href="/v2/">' + links("a")), KEY, 30)
+    based = preview(fetcher, site.serve("/", '<base href="/v2/">' + links("a")), KEY)
     assert [link.url for link in based.linked_pages] == [site.url("/v2/a")]
-    assert preview(fetcher, site.serve("/empty", "<!-- nothing -->"), KEY, 30).linked_pages == []
+    assert preview(fetcher, site.serve("/empty", "<!-- nothing -->"), KEY).linked_pages == []
     url = site.serve("/a.pdf", b"%PDF", "application/pdf")
-    assert "not an HTML page" in preview(fetcher, url, KEY, 30).message
+    assert "not an HTML page" in preview(fetcher, url, KEY).message
     with pytest.raises(ScopeTokenError, match="not an HTML page"):
-        crawl(fetcher, url, based.scope_token, KEY, 30)
+        confirmed(fetcher, url, based.scope_token, KEY)
 
 
 def test_a_token_holds_for_one_key_and_one_set_of_links(site, fetcher):
     url = site.serve("/", links("a", "b"))
-    token = preview(fetcher, url, KEY, 30).scope_token
-    for wrong_token, key in [(None, KEY), ("é" * 32, KEY), (token, b"other")]:
+    token = preview(fetcher, url, KEY).scope_token
+    for wrong_token, key in [("", KEY), ("é" * 32, KEY), (token, b"other")]:
         with pytest.raises(ScopeTokenError):
-            crawl(fetcher, url, wrong_token, key, 30)
+            confirmed(fetcher, url, wrong_token, key)
     site.serve("/", links("b", "a"))
-    assert next(crawl(fetcher, url, token, KEY, 30)).url == url
+    assert confirmed(fetcher, url, token, KEY)[0].url == url
     site.serve("/", links("a", "b", "c"))
     with pytest.raises(ScopeTokenError, match="Preview it again"):
-        crawl(fetcher, url, token, KEY, 30)
+        confirmed(fetcher, url, token, KEY)
     assert set(site.paths) == {"/"}
 
 
-def test_crawl_gives_one_result_a_link(site, fetcher):
-    site.serve("/robots.txt", "User-agent: *\nDisallow: /*/private\n", "text/plain")
-    site.serve("/a", links("deeper"))
-    site.redirect("/alias", "/a")
-    site.redirect("/door", "/x/private")
-    with Site() as other:
-        site.redirect("/away", other.serve("/", "hello"))
-        start, page, *problems = crawled(
-            fetcher, site.serve("/", links("a", "x/private", "door", "away", "alias", "gone"))
-        )
-    assert (start.url, page.url) == (site.url("/"), site.url("/a"))
-    assert [problem.code for problem in problems] == ["skipped"] * 4 + ["fetch_failed"]
-    for problem, cause in zip(
-        problems, ["robots", "robots", "another site", "same page", "404"], strict=True
-    ):
-        assert cause in problem.reason
-    assert other.requests == []
-    assert not {"/x/private", "/deeper"} & set(site.paths)
-    assert site.paths.count("/robots.txt") == 1
+@pytest.mark.parametrize(
+    ("content", "followed"),
+    [
+        ("0; url=/new", True),
+        ("2;URL='new'", True),
+        ("900; url=/new", False),
+        ("5", False),
+        ("0; url=/", False),
+    ],
+)
+def test_a_meta_refresh_is_a_redirect(site, fetcher, content, followed):
+    new = site.serve("/new", "hello")
+    url = site.serve("/", f'<meta http-equiv="Refresh" content="{content}"><p>Redirecting</p>')
+    assert fetcher.get(url).url == (new if followed else url)
 
 
-@pytest.mark.parametrize(("status", "followed"), [(404, True), (503, False)])
-def test_a_missing_robots_file_allows_and_a_failing_one_does_not(site, fetcher, status, followed):
-    site.serve("/robots.txt", "", status=status)
-    site.serve("/a", "hello")
-    assert isinstance(crawled(fetcher, site.serve("/", links("a")))[1], Fetched) is followed
+def test_a_cookie_goes_back_to_its_own_host_alone(site, fetcher):
+    site.serve("/in", "", status=302, headers={"Set-Cookie": "seen=1; Path=/", "Location": "/page"})
+    site.redirect("/page", site.url("/end", "other.test"))
+    site.serve("/end", "hello")
+    fetcher.get(site.url("/in", "cookies.test"))
+    assert [headers["Cookie"] for _, headers in site.requests] == [None, "seen=1", None]
 
 
-def test_a_crawl_keeps_its_credentials_out_of_its_results(site, fetcher):
-    site.serve("/", links("a", "gone"))
-    site.serve("/a", "hello")
-    url = site.url("/", "ann:s3cret@docs.test")
-    assert "s3cret" not in repr([preview(fetcher, url, KEY, 30), crawled(fetcher, url)])
-    assert all("Authorization" in headers for _, headers in site.requests)
+@pytest.mark.parametrize(
+    ("asked", "pauses"), [({"Retry-After": 7}, [7, 7]), ({}, [1, 4]), ({"Retry-After": 999}, [])]
+)
+def test_a_busy_server_is_asked_again_when_it_says(site, fetcher, monkeypatch, asked, pauses):
+    waited = []
+    monkeypatch.setattr(time, "sleep", waited.append)
+    with pytest.raises(FetchError, match=r"429 Too Many Requests\. It is busy"):
+        fetcher.get(site.serve("/", "", status=429, headers=asked))
+    assert (waited, len(site.requests)) == (pauses, len(pauses) + 1)
+    monkeypatch.setattr(time, "sleep", lambda _: site.serve("/", "hello"))
+    assert not pauses or fetcher.get(site.url()).data == b"hello"

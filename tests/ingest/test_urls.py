@@ -13,7 +13,7 @@ def book(store):
         yield opened
 
 
-def test_a_page_is_replaced_when_added_again_and_sync_never_fetches(book, site):
+def test_a_page_is_replaced_when_added_again_or_synced(book, site):
     url = site.serve("/guide", "<title>Guide</title><p>alpha</p>")
     assert (
         book.add([url + "#part", site.redirect("/old", "/guide")], doc_type="vendor").added
@@ -23,15 +23,16 @@ def test_a_page_is_replaced_when_added_again_and_sync_never_fetches(book, site):
     assert book.add(url).unchanged == [url]
     site.serve("/guide", "<title>Guide</title><p>beta</p>")
     assert book.add(url).updated == found(book, "beta") == [url]
+    site.serve("/guide", "<title>Guide</title><p>gamma</p>")
+    assert book.sync().updated == found(book, "gamma") == [url]
     site.requests.clear()
-    book.sync()
     assert book.reindex().unchanged == [url]
     assert (site.requests, book.get(url).title, book.get(url).metadata) == (
         [],
         "Guide",
         {"doc_type": "vendor"},
     )
-    assert book.remove(url).removed == [url]
+    assert (book.remove(url).removed, book.sources()) == ([url], [])
 
 
 def test_a_pdf_keeps_its_pages_and_credentials_are_kept_nowhere(book, site, store):
@@ -66,6 +67,14 @@ def test_a_crawl_reads_what_its_preview_showed_and_reports_the_rest(book, site, 
     assert [problem.source for problem in report.skipped] == [site.url("/barred")]
     assert [problem.source for problem in report.failed] == [site.url("/absent")]
     assert not {"/deeper", "/barred"} & set(site.paths)
+    [source] = book.sources()
+    assert (source.kind, source.error, [one.source for one in source.broken]) == (
+        "crawl",
+        None,
+        [site.url("/absent")],
+    )
+    mended = site.serve("/absent", "<p>beta</p>")
+    assert (book.sync().added, book.sources()[0].broken, book.get(mended).title) == ([mended], [], "absent")
 
 
 CHALLENGE = "<title>Just a moment</title><p>Checking your browser.</p>"
@@ -110,3 +119,5 @@ def test_a_token_in_a_url_is_sent_but_kept_nowhere(book, site, store):
     assert found(book, "beta") == [site.url("/guide?page=2&access_token=REDACTED")]
     assert (len(report.added), len(report.failed)) == (3, 1)
     assert traces(store, "zqxjvkwpf") == [] and "zqxjvkwpf" not in str(report)
+    site.requests.clear()
+    assert (len(book.sync().skipped), site.requests) == (3, [])

@@ -52,6 +52,7 @@ PATH_FREE = {
     "SearchResult": "terms corrections",
     "PassageContext": "previous next notice",
     "Snapshot": "snapshot_id title collection capture_ts devices commands redaction_counts age",
+    "SourceStatus": "synced_at",
     "SqlResult": "columns rows notes",
     "Stats": "limits strategy",
     "StoredVector": "key metadata",
@@ -63,7 +64,8 @@ PATH_FREE = {
 }
 PARTS = ("inventory", "search_log", "vectors", "viewer", "jobs")
 WRITES = {
-    "": "put_many update delete delete_prefix remove add add_bytes take_in preview reindex snapshot",
+    "": "put_many update delete delete_prefix remove drop_source add add_bytes "
+    "take_in preview reindex snapshot",
     "vectors": "set set_passages delete",
     "jobs": "start_upload start_url start_reindex",
 }
@@ -120,6 +122,7 @@ def test_every_method_sanitizes_every_field_that_could_hold_a_path(host, book, m
     """The library is replaced by one whose results have the store's path wherever they can."""
     path, tenant = str(book.path / "secret.txt"), host.tenant(LOCAL)
     monkeypatch.setattr(Tenant, "_removable_names", lambda _: ["https://example.test/a.txt"])
+    monkeypatch.setattr(Tenant, "_sources_shown_as", lambda *_: ["https://example.test/a.txt"])
     agent = tenant.agent(Mock(book=book, definition=Mock(collection=None)))
     wrapped = [(tenant, "_book"), (tenant.inventory, "_inventory"), (tenant.vectors, "_memory")]
     wrapped += [(tenant.search_log, "_log"), (agent, "_runner")]
@@ -177,7 +180,7 @@ def test_what_is_the_operators_does_not_exist_on_a_tenant(host):
 
 def test_a_path_is_refused_as_a_source(host, tmp_path):
     tenant = host.tenant(LOCAL)
-    for source in (tmp_path, str(tmp_path), [str(tmp_path)]):
+    for source in (tmp_path, str(tmp_path), [str(tmp_path)], f"git+{tmp_path.as_uri()}"):
         for method in (tenant.add, tenant.take_in):
             with pytest.raises(ForbiddenError, match="not name a path"):
                 method(source)

@@ -20,7 +20,7 @@ import httpx
 import psutil
 import psycopg
 
-PACKAGES = ("postgresql=18", "pgvector=0.8", "opensearch=3.5")
+PACKAGES = ("postgresql=18", "pgvector=0.8", "opensearch=3.5", "rclone")
 START_SECONDS = 300
 _USER = {"user": "nobody", "group": 65534, "extra_groups": []} if os.geteuid() == 0 else {}
 
@@ -29,7 +29,7 @@ _USER = {"user": "nobody", "group": 65534, "extra_groups": []} if os.geteuid() =
 def prefix():
     default = Path(tempfile.gettempdir()) / f"sourcebook-servers-{os.geteuid()}"
     folder = Path(os.environ.get("TEST_SERVERS") or default).absolute()
-    if not (folder / "bin" / "postgres").exists():
+    if not all((folder / "bin" / program).exists() for program in ("postgres", "rclone")):
         if not shutil.which("micromamba"):
             raise RuntimeError(f"Install micromamba, or set TEST_SERVERS to a conda prefix with {PACKAGES}.")
         create = ["micromamba", "create", "--yes", "--quiet", "--override-channels", "-c", "conda-forge"]

@@ -1,10 +1,13 @@
 """A web site on a loopback port. Import the `site` fixture, or use `with Site() as site`."""
 
+import ssl
 import threading
+import zlib
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+import trustme
 
 
 class Site:
@@ -13,6 +16,8 @@ class Site:
     def __init__(self, tls=None):
         self.routes = {}
         self.requests = []
+        self.sent = []
+        """The paths of the published pages whose bodies were sent."""
         site = self
 
         class Handler(BaseHTTPRequestHandler):
@@ -65,11 +70,40 @@ class Site:
         self.routes[path] = answer
         return self.url(path)
 
-    def redirect(self, path, target):
-        return self.serve(path, "", status=302, headers={"Location": target})
+    def publish(self, path, text):
+        """Serve a page as a static server would: with an ETag, and with 304 to a client that has it."""
+        tag, body = f'"{zlib.crc32(text.encode())}"', f"<html><body><p>{text}</p></body></html>"
+        self.serve(path, body, headers={"ETag": tag, "Last-Modified": "Sat, 01 Mar 2025 09:30:00 GMT"})
+        whole = self.routes[path]
+
+        def answer(handler):
+            if handler.headers["If-None-Match"] == tag:
+                handler.send_response(304)
+                handler.end_headers()
+            else:
+                self.sent.append(path)
+                whole(handler)
+
+        self.routes[path] = answer
+        return self.url(path)
+
+    def redirect(self, path, target, status=302):
+        return self.serve(path, "", status=status, headers={"Location": target})
 
 
 @pytest.fixture
 def site():
     with Site() as running:
+        yield running
+
+
+@pytest.fixture
+def secure_site(tmp_path, monkeypatch):
+    """A site over HTTPS, whose certificate comes from an authority that only this test trusts."""
+    authority, context = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority.issue_cert("127.0.0.1", "docs.test").configure_cert(context)
+    authority.cert_pem.write_to_path(tmp_path / "authority.pem")
+    for variable in ("SSL_CERT_FILE", "GIT_SSL_CAINFO"):
+        monkeypatch.setenv(variable, str(tmp_path / "authority.pem"))
+    with Site(context) as running:
         yield running

@@ -1,4 +1,4 @@
-"""Keeps a folder in sync and computes pending vectors while an MCP server runs."""
+"""Keeps a folder and the remote sources in sync, and computes pending vectors while an MCP server runs."""
 
 from __future__ import annotations
 
@@ -96,8 +96,10 @@ class BackgroundSync:
     def _embed(self) -> None:
         self._opened.wait()
         from sourcebook.core.rescoring_filler import RescoringFiller
+        from sourcebook.core.source_refresher import SourceRefresher
 
-        with closing(RescoringFiller(self.book().services)):
+        services = self.book().services
+        with closing(RescoringFiller(services)), closing(SourceRefresher(services, services.key.namespace)):
             while not self._stop.wait(EMBED_EVERY_SECONDS):
                 try:
                     self.book().embed()

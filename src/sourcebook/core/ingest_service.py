@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from sourcebook.backends.models.registry import Models
-from sourcebook.backends.store import gaps
+from sourcebook.backends.store import gaps, remotes
 from sourcebook.backends.store.corpus import Corpus
+from sourcebook.backends.store.remotes import Remote
 from sourcebook.backends.store.view import View
 from sourcebook.core.embedding import EmbeddingBacklog
 from sourcebook.errors import ModelError
@@ -79,6 +80,27 @@ class IngestService:
         for problems in (report.failed, report.skipped):
             problems.sort(key=lambda problem: problem.source)
         return report
+
+    def sync(self, remote: Sequence[Remote], *, embed: bool, passwords: Sequence[str] = ()) -> IngestReport:
+        """Sync the followed paths, and these remote sources."""
+        from sourcebook.ingest.originals import sync_and_reread
+
+        return self.run(lambda pipeline: sync_and_reread(pipeline, remote), embed=embed, passwords=passwords)
+
+    def due(self) -> list[str]:
+        """Return the URLs of this corpus's remote sources that the schedule says to refresh."""
+        seconds = self.settings.refresh_minutes * 60
+        found = remotes.due(self.corpus.database, seconds) if seconds else []
+        with self.corpus.read() as view:
+            return [url for key, url in found if key == view.key and view.focus.shows(url)]
+
+    def claim(self, urls: Sequence[str]) -> list[Remote]:
+        """Return those of these due remote sources that no other process has begun to refresh."""
+        if not urls:
+            return []
+        with self.corpus.write() as writer:
+            taken = (url for url in urls if remotes.claim(writer, url, self.settings.refresh_minutes * 60))
+            return [remote for url in taken if (remote := remotes.named(writer, url))]
 
     def sync_files(self, paths: Collection[str]) -> None:
         """Read these followed files again. Their vectors are left to the next search."""

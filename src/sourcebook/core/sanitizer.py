@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path, PurePath
 from typing import TypeVar
 
-from sourcebook.backends.store import sources
+from sourcebook.backends.store import remotes, sources
 from sourcebook.backends.store.corpus import Corpus
 from sourcebook.errors import (
     ChatError,
@@ -37,6 +37,7 @@ from sourcebook.records import (
     Resolution,
     SearchResult,
     Snapshot,
+    SourceStatus,
     SqlResult,
     Stats,
     Verdict,
@@ -111,7 +112,7 @@ class Sanitizer:
         return [self.hit(hit) for hit in hits]
 
     def hit(self, hit: Hit) -> Hit:
-        return replace(hit, source=hit.doc_id) if _is_path(hit.source) else hit
+        return replace(hit, source=hit.doc_id, link=None) if _is_path(hit.source) else hit
 
     def search_result(self, result: SearchResult) -> SearchResult:
         return replace(result, items=self.hits(result.items), gaps=self.gaps(result.gaps))
@@ -154,6 +155,10 @@ class Sanitizer:
 
     def snapshot(self, snapshot: Snapshot) -> Snapshot:
         return replace(snapshot, source=self._name(snapshot.source))
+
+    def source_status(self, status: SourceStatus) -> SourceStatus:
+        error, broken = status.error and self.text(status.error), list(map(self.problem, status.broken))
+        return replace(status, source=self._name(status.source), error=error, broken=broken)
 
     def stats(self, stats: Stats) -> Stats:
         """The size on disk is dropped, since it covers every namespace."""
@@ -219,9 +224,12 @@ class Sanitizer:
         names = {f"{folder}{os.sep}": "" for folder in server}
         with self._corpus.limited(None).read() as view:
             names |= {root.path: root.name for root in sources.all_roots(view)}
+            for remote in remotes.all_remotes(view):
+                if _is_path(remote.url):
+                    names |= {remote.url: remote.name, remote.url.partition("#")[0] + "#path=": remote.name}
         pairs = (pair for pair in names.items() if pair[0].strip(os.sep))
         return sorted(pairs, key=lambda pair: -len(pair[0]))
 
 
 def _is_path(source: object) -> bool:
-    return isinstance(source, str) and os.path.isabs(source)  # noqa: PTH117 - runs on every hit
+    return isinstance(source, str) and (os.path.isabs(source) or source.startswith("git+file:"))  # noqa: PTH117

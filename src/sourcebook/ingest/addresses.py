@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 import httpx
 
 from sourcebook.errors import FetchError
+from sourcebook.settings import Settings
 from sourcebook.text.credential_rules import SECRET_PARAMETER
 from sourcebook.text.hashes import hash_of
 from sourcebook.text.redaction import Redactor, without_credentials
@@ -19,10 +20,16 @@ _NAT64 = ipaddress.IPv6Network("64:ff9b::/96")
 _GLOBAL_UNICAST = ipaddress.IPv6Network("2000::/3")
 _IPV4_BITS = 0xFFFFFFFF
 _MAX_PORT = 65535
-_USER_INFO = re.compile(r"^(\w+:/+)?.*@", re.DOTALL)
+_USER_INFO = re.compile(r"^([\w+]+:/+)?.*@", re.DOTALL)
+_BEFORE_HOST = re.compile(r"//[^/]*@")
+_MAY_HOLD_PASSWORD = re.compile(r"//[^/]*:(?!\d+/).*@", re.DOTALL)
 _PARAMETER = re.compile(r"(?P<name>(?<=[?&])[^=&]*+=)(?P<value>[^&]++)")
 _MARK = re.compile(r"<REDACTED:\w+>")
 _SECRET_NAME = re.compile(rf"{SECRET_PARAMETER}=")
+
+
+class UnavailableError(FetchError):
+    """A server is down, busy or out of reach, which says nothing of what it holds."""
 
 
 def system_resolver(host: str) -> list[str]:
@@ -42,6 +49,24 @@ def is_public(address: str) -> bool:
         if ip not in _GLOBAL_UNICAST or ip.sixtofour or ip.teredo:
             return False
     return ip.is_global and not ip.is_multicast
+
+
+def checked_addresses(
+    host: str, subject: str, settings: Settings, resolver: Resolver | None = None
+) -> Sequence[str]:
+    """Return a host's addresses, or raise `FetchError` if it may not be reached. `subject` is its URL."""
+    try:
+        addresses = (resolver or system_resolver)(host)
+    except (OSError, UnicodeError):
+        addresses = []
+    if not addresses:
+        raise UnavailableError(f"The host of {subject} was not found. Check the URL and the connection.")
+    if not settings.allow_private_urls and not all(map(is_public, addresses)):
+        raise FetchError(
+            f"{subject} is at a private, loopback or otherwise non-public address. "
+            "Set SOURCEBOOK_ALLOW_PRIVATE_URLS=true to allow such addresses."
+        )
+    return addresses
 
 
 def parse_url(text: str, base: httpx.URL | None = None) -> httpx.URL:
@@ -70,6 +95,11 @@ def shown(url: httpx.URL) -> str:
     return _MARK.sub(f"REDACTED-{hash_of(text)[:8]}", clean)
 
 
+def needs_credentials(stored: str) -> bool:
+    """Return whether `shown` took a token out of this URL, so that it can no longer be fetched."""
+    return "REDACTED" in stored
+
+
 def _without_secret_value(parameter: re.Match[str]) -> str:
     return f"{parameter['name']}REDACTED" if _SECRET_NAME.fullmatch(parameter["name"]) else parameter[0]
 
@@ -83,6 +113,10 @@ def shown_as_given(text: str) -> str:
 
 
 def _without_secrets(text: str) -> str:
+    if text.lower().startswith(("git+", "s3:", "gs:", "az:")):  # Here `@` also names a branch.
+        text = _BEFORE_HOST.sub("//", text.partition("?")[0])
+        if not _MAY_HOLD_PASSWORD.search(text):
+            return without_credentials(text)
     return without_credentials(_USER_INFO.sub(r"\1", text))
 
 

@@ -12,15 +12,14 @@ from pathlib import Path
 from sourcebook.backends.store import absences, sources
 from sourcebook.backends.store.corpus import Corpus
 from sourcebook.backends.store.rows import prefix_of
-from sourcebook.backends.store.sources import Root, Source
+from sourcebook.backends.store.sources import Root, Source, stamp_of
 from sourcebook.errors import NotFoundError, UnsupportedFormatError
 from sourcebook.ingest.file_bytes import format_of_file
-from sourcebook.ingest.items import File, IngestItem, Labels
+from sourcebook.ingest.items import File, IngestItem, Labels, summary_of
 from sourcebook.ingest.roots import around, by_path
 from sourcebook.ingest.walk import UNREADABLE, FolderListing, walk
 from sourcebook.records import Problem
 
-_MAX_NAMED_IN_ERROR = 5
 _HELD_OUT = "It was removed, and is held out. Add it by name to read it again."
 
 
@@ -37,13 +36,7 @@ class RootScan:
     @property
     def error(self) -> str | None:
         """A description of what could not be listed, which is reported as a gap until the next sync."""
-        failed = self.listing.failed
-        named = [
-            problem.reason if problem.source == self.root.path else f"{problem.source}: {problem.reason}"
-            for problem in failed[:_MAX_NAMED_IN_ERROR]
-        ]
-        rest = len(failed) - len(named)
-        return " ".join([*named, f"And {rest:,} more."] if rest else named) or None
+        return summary_of(self.root.path, self.listing.failed)
 
     def doc_id_of(self, path: str) -> str:
         root = self.root
@@ -54,6 +47,8 @@ class RootScan:
     def items(self, given: Labels) -> Iterator[IngestItem]:
         root = self.root
         for path, (kind, status) in self.listing.files.items():
+            device = f"{status.st_dev}:{self.inode}"
+            changed_ns = status.st_mtime_ns if os.name == "nt" else status.st_ctime_ns  # There, the creation.
             yield IngestItem(
                 source=path,
                 doc_id=self.doc_id_of(path),
@@ -62,7 +57,7 @@ class RootScan:
                 load=partial(_read, path),
                 given=given,
                 known=self.known.get(path),
-                file=File(root.path, status, f"{status.st_dev}:{self.inode}", root.labels),
+                file=File(root.path, stamp_of(status), status.st_size, root.labels, device, changed_ns),
             )
 
 

@@ -22,14 +22,18 @@ from sourcebook.ingest.items import Labels
 from sourcebook.ingest.paths import PathLike, resolve, spellings
 from sourcebook.ingest.pipeline import Pipeline
 from sourcebook.ingest.roots import follow
-from sourcebook.ingest.web import add_url
 from sourcebook.records import Problem
 
-is_url = re.compile(r"[A-Za-z][A-Za-z0-9]+://").match
+is_url = re.compile(r"[A-Za-z][A-Za-z0-9+]+://|(?i:git\+ext::)").match
 
 
 def add_sources(
-    pipeline: Pipeline, given: PathLike | Iterable[PathLike], labels: Labels, scope_token: str | None
+    pipeline: Pipeline,
+    given: PathLike | Iterable[PathLike],
+    labels: Labels,
+    scope_token: str | None,
+    *,
+    site: bool = False,
 ) -> None:
     """Add paths and URLs. A single source that cannot be reached raises; one of a list is only reported."""
 
@@ -45,8 +49,8 @@ def add_sources(
     names = spellings(given)
     paths = []
     for path in dict.fromkeys(resolve(name) for name in names if not is_url(name)):
-        if scope_token is not None:
-            raise InvalidArgumentError(f"A scope token belongs to a URL, and {path} is not one.")
+        if scope_token is not None or site:
+            raise InvalidArgumentError(f"A site or a scope token belongs to a URL, and {path} is not one.")
         with reported(str(path)):
             if _can_follow(pipeline, path, labels):
                 paths.append(path)
@@ -55,9 +59,10 @@ def add_sources(
         sync(pipeline, follow(pipeline.corpus, paths, labels), labels)
     for url in filter(is_url, names):
         from sourcebook.ingest.addresses import shown_as_given
+        from sourcebook.ingest.remote_sources import add_remote
 
         with reported(shown_as_given(url)):
-            add_url(pipeline, url, labels, scope_token)
+            add_remote(pipeline, url, labels, scope_token, site=site)
 
 
 def _can_follow(pipeline: Pipeline, path: Path, labels: Labels) -> bool:

@@ -3,22 +3,19 @@
 A file belongs to the innermost root that holds it, so overlapping roots read and report it once.
 """
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 
-from sourcebook.backends.store import absences, sources
-from sourcebook.backends.store.absences import Vanished
-from sourcebook.backends.store.corpus import Corpus
-from sourcebook.backends.store.database import batches
+from sourcebook.backends.store import sources
 from sourcebook.backends.store.rows import prefix_of
 from sourcebook.backends.store.sources import Root
 from sourcebook.backends.store.writer import Writer
-from sourcebook.ingest.change_detection import scan_renamed_roots, scan_roots
+from sourcebook.ingest import syncing
+from sourcebook.ingest.change_detection import RootScan, scan_renamed_roots, scan_roots
+from sourcebook.ingest.connectors.folder import Folder
 from sourcebook.ingest.items import Labels
 from sourcebook.ingest.label_inheritance import LabelInheritance
 from sourcebook.ingest.pipeline import Pipeline
 from sourcebook.ingest.roots import around, by_path, follow
-
-_DELETES_A_COMMIT = 200
 
 
 def sync_all(pipeline: Pipeline) -> None:
@@ -45,11 +42,8 @@ def sync_files(pipeline: Pipeline, paths: Collection[str]) -> None:
 
 
 def sync(pipeline: Pipeline, roots: Sequence[Root], labels: Labels) -> None:
-    """Sync these roots.
-
-    New files are stored before old ones are deleted, so a rename keeps its parse and vectors.
-    """
-    corpus, report = pipeline.corpus, pipeline.report
+    """Sync these roots together, since a file may have moved from one to another."""
+    corpus = pipeline.corpus
     scans = list(scan_roots(corpus, roots))
     renamed = list(scan_renamed_roots(corpus, scans))
     inheritance = LabelInheritance(corpus, scans + renamed)
@@ -59,37 +53,26 @@ def sync(pipeline: Pipeline, roots: Sequence[Root], labels: Labels) -> None:
             {root.path: root for root in (*roots, *follow(corpus, folders, {"redact": True}))}.values()
         )
         scans = list(scan_roots(corpus, roots))
-    items = inheritance.apply(
-        [item for found in scans for item in found.items(labels) if not pipeline.skip_if_unchanged(item)]
+    syncing.sync(
+        pipeline, [_FolderRun(pipeline, found, labels) for found in scans + renamed], inheritance.apply
     )
-    gone = [source.source for found in scans + renamed for source in found.gone]
-    for found in scans:
-        report.skipped.extend(found.listing.skipped)
-        report.failed.extend(found.listing.failed)
-    errors = {found.root.path: found.error for found in scans}
-    busy = {item.file.root for item in items if item.file} | {f.root.path for f in scans if f.gone}
-    _mark(corpus, {path: errors[path] for path in busy}, complete=False)
-    pipeline.ingest(items)
-    for batch in batches(gone, _DELETES_A_COMMIT):
-        with corpus.write() as writer:
-            report.removed.extend(_drop(writer, batch))
     for found in renamed:
         with corpus.write() as writer:
             for root in sources.roots_touching(writer, prefix_of(found.root.path)):
                 writer.unfollow(root.path)
-    stale = busy | {root.path for root in roots if not root.complete or root.error != errors.get(root.path)}
-    _mark(corpus, {path: errors.get(path) for path in stale}, complete=True)
 
 
-def _drop(writer: Writer, paths: list[str]) -> list[str]:
-    """Delete the documents of vanished files, keeping their labels, and return the documents' ids."""
-    labelled = (source for source in sources.named(writer, paths).values() if source.labels)
-    absences.remember(writer, *(Vanished(s.source, s.doc_id, s.labels, s.content_hash) for s in labelled))
-    return [doc_id for path in paths if (doc_id := sources.forget(writer, path))]
+class _FolderRun(syncing.Run):
+    def __init__(self, pipeline: Pipeline, scan: RootScan, labels: Labels) -> None:
+        super().__init__(pipeline, Folder(scan, labels), complete=scan.root.complete)
+        self._scan = scan
 
+    @property
+    def has_news(self) -> bool:
+        return not self.complete or self._scan.root.error != self._scan.error
 
-def _mark(corpus: Corpus, errors: Mapping[str, str | None], *, complete: bool) -> None:
-    if errors:
-        with corpus.write() as writer:
-            for path, error in errors.items():
-                sources.mark_root(writer, path, complete=complete, error=error)
+    def gone(self) -> list[str]:
+        return [source.source for source in self._scan.gone]
+
+    def record(self, writer: Writer, *, complete: bool) -> None:
+        sources.mark_root(writer, self._scan.root.path, complete=complete, error=self._scan.error)

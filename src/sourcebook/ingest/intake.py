@@ -7,7 +7,7 @@ from pathlib import Path
 from sourcebook.backends.store import sources
 from sourcebook.backends.store.writer import content_hash
 from sourcebook.errors import ReadError
-from sourcebook.ingest import web
+from sourcebook.ingest import uploads
 from sourcebook.ingest.file_bytes import format_of_file, read_file
 from sourcebook.ingest.items import IngestItem, Labels
 from sourcebook.ingest.pipeline import Pipeline
@@ -19,11 +19,15 @@ def take_in(
 ) -> list[Intake]:
     """Return one outcome for each file or page, in order. A string is a URL, and is never read as a path."""
     if isinstance(given, str):
-        return _take(pipeline, web.pages(pipeline, given, labels, token))
+        from sourcebook.ingest.remote_sources import read_once
+
+        return _take(pipeline, read_once(pipeline, given, labels, token))
     if isinstance(given, Upload):
-        return _take(pipeline, [web.upload(pipeline, given.name, given.data, labels)])
+        return _take(pipeline, [uploads.upload(pipeline, given.name, given.data, labels)])
     data, kind = read_file(given, pipeline.settings), format_of_file(str(given))
-    return _take(pipeline, [web.item_of(pipeline, str(given), given.name, given.stem, kind, data, labels)])
+    return _take(
+        pipeline, [uploads.item_of(pipeline, str(given), given.name, given.stem, kind, data, labels)]
+    )
 
 
 def _take(pipeline: Pipeline, arrivals: Iterable[IngestItem | Problem]) -> list[Intake]:

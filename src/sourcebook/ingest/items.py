@@ -1,29 +1,36 @@
 """One thing to ingest, and the labels that a user gives it."""
 
-import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from sourcebook.backends.store.sources import Source
 from sourcebook.errors import InvalidArgumentError
-from sourcebook.records import Metadata
+from sourcebook.records import Metadata, Problem
 from sourcebook.text.credential_rules import is_credentials_file
 from sourcebook.text.limits import check_metadata, check_text, check_title, trim_labels
 from sourcebook.text.redaction import without_credentials
 
 Labels = dict[str, Any]
 
+_MAX_NAMED_IN_ERROR = 5
+
 
 @dataclass(frozen=True, slots=True)
 class File:
-    """The root, status and default labels of an item that lies under a followed path."""
+    """What the listing of a followed folder or remote source says of one item."""
 
     root: str
-    status: os.stat_result
-    device: str
+    version: str | None
+    """Changes whenever the bytes may have. None if only a fetch can tell."""
+    size: int
     labels: Labels
     """What it starts with, if it is new."""
+    device: str | None = None
+    changed_ns: int | None = None
+    """When a local file last changed."""
+    on_request: bool = False
+    """Whether it is a web page that the user is adding by name."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,11 +48,20 @@ class IngestItem:
     """The labels of this call."""
     known: Source | None = None
     file: File | None = None
+    link: str | None = None
+    """As in `NewDocument`."""
+    properties: Metadata | None = None
+    """As in `Source`."""
+
+    @property
+    def on_request(self) -> bool:
+        """Whether the user sent or named it just now, as opposed to a sync finding it."""
+        return self.file is None or self.file.on_request
 
     @property
     def labels(self) -> Labels:
         held = self.known.labels if self.known else self.file.labels if self.file else {}
-        if self.known and not (self.known.doc_id or self.known.root):
+        if self.known and self.on_request and not (self.known.doc_id or self.known.is_followed_file):
             # An upload or URL that was never stored passes on only its `redact` label.
             held = {"redact": True} if held.get("redact") else {}
         return merge_labels(held, self.given)
@@ -58,6 +74,18 @@ class IngestItem:
     def holds_credentials(self) -> bool:
         """Whether all its values are secret: its name says so, or the name of the file that it came from."""
         return is_credentials_file(self.source) or bool(self.labels.get("credentials"))
+
+
+def summary_of(root: str, failed: Sequence[Problem]) -> str | None:
+    """Describe what could not be listed or fetched under a followed path or URL."""
+    named = [
+        problem.reason
+        if problem.source == root or problem.source in problem.reason
+        else f"{problem.source}: {problem.reason}"
+        for problem in failed[:_MAX_NAMED_IN_ERROR]
+    ]
+    rest = len(failed) - len(named)
+    return " ".join([*named, f"And {rest:,} more."] if rest else named) or None
 
 
 def labels_of(

@@ -1,11 +1,9 @@
 """Loads an item's bytes, within the size limit."""
 
-import os
 import re
 import time
 from dataclasses import dataclass
 
-from sourcebook.backends.store.sources import stamp_of
 from sourcebook.backends.store.writer import content_hash
 from sourcebook.errors import ReadError, SourcebookError
 from sourcebook.ingest.file_bytes import check_size
@@ -33,7 +31,7 @@ def load(item: IngestItem, settings: Settings) -> Loaded | TaskFailure:
     stamp = _trusted_stamp(item)
     try:
         check_name("Its name", item.doc_id)
-        check_size(item.file.status.st_size if item.file else 0, settings)
+        check_size(item.file.size if item.file else 0, settings)
         data = item.load()
         check_size(len(data), settings)
     except SourcebookError as error:
@@ -49,9 +47,7 @@ def load(item: IngestItem, settings: Settings) -> Loaded | TaskFailure:
 
 def _trusted_stamp(item: IngestItem) -> str | None:
     """Return the file's stamp, or None if it is so new that another edit might not change the stamp."""
-    if item.file is None:
-        return None
-    status = item.file.status
-    changed = status.st_mtime_ns if os.name == "nt" else status.st_ctime_ns  # There ctime is the creation.
+    if item.file is None or (changed := item.file.changed_ns) is None:
+        return item.file and item.file.version
     tick = _FINE_TICK_SECONDS if changed % 10**9 else _COARSE_TICK_SECONDS
-    return stamp_of(status) if abs(time.time() - changed / 10**9) > tick else None
+    return item.file.version if abs(time.time() - changed / 10**9) > tick else None

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from sourcebook.backends.store import sources
 from sourcebook.backends.store.corpus import Corpus
+from sourcebook.backends.store.remotes import Remote
 from sourcebook.backends.store.view import AnyRow
 from sourcebook.errors import NotFoundError
 from sourcebook.ingest.folders import sync_all
@@ -30,9 +31,13 @@ def reread(pipeline: Pipeline, doc_id: str | None) -> None:
     _read_originals(pipeline, rows)
 
 
-def sync_and_reread(pipeline: Pipeline) -> None:
-    """Sync the followed paths. Then read from its original whatever else an older reader read."""
+def sync_and_reread(pipeline: Pipeline, remote: Sequence[Remote] = ()) -> None:
+    """Sync the followed paths and these remotes. Then read from its original what an older reader read."""
     sync_all(pipeline)
+    if remote:
+        from sourcebook.ingest.remote_sources import refresh
+
+        refresh(pipeline, remote)
     with pipeline.corpus.read() as view:
         rows = map(view.existing_document, sources.read_otherwise(view, CURRENT_READERS))
         waiting = [row for row in rows if row.original_id is not None]
@@ -58,5 +63,6 @@ def _read_originals(pipeline: Pipeline, rows: Sequence[AnyRow]) -> None:
         else:
             name = Path(row.source).stem if row.stated_title else row.title
             load = partial(original_of, corpus, row.doc_id)
-            items.append(IngestItem(row.source, row.doc_id, name, row.format, load, {}, known[row.source]))
+            state = known[row.source]
+            items.append(IngestItem(row.source, row.doc_id, name, row.format, load, {}, state, link=row.link))
     pipeline.ingest(items, rereading=True)

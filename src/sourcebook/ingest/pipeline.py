@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Self
 from sourcebook.backends.store import sources
 from sourcebook.backends.store.corpus import Corpus
 from sourcebook.backends.store.rows import UPLOAD_PREFIX, numbered
-from sourcebook.backends.store.sources import stamp_of
 from sourcebook.backends.store.view import unread_of
 from sourcebook.ingest.items import IngestItem
 from sourcebook.ingest.loader import Loaded, load
@@ -121,11 +120,10 @@ class Pipeline:
             return next(one for one in numbered(plain) if not sources.named(view, [one]))
 
     def skip_if_unchanged(self, item: IngestItem) -> bool:
-        """If the file's status shows that the item needs no work, report it and return true."""
+        """If its version shows that the item needs no work, report it and return true."""
         known = item.known
-        if known is None or item.file is None:
+        if known is None or item.file is None or (stamp := item.file.version) is None:
             return False
-        stamp = stamp_of(item.file.status)
         if known.error:
             unchanged = (
                 known.error_stamp == self._recipes.failure_stamp(stamp) and known.labels == item.labels

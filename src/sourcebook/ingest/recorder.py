@@ -7,8 +7,8 @@ from dataclasses import replace
 from pathlib import PurePath
 from typing import TYPE_CHECKING
 
-from sourcebook.backends.store import absences, sources
-from sourcebook.backends.store.rows import NewDocument, numbered
+from sourcebook.backends.store import absences, remotes, sources
+from sourcebook.backends.store.rows import HELD_OUT, NewDocument, numbered
 from sourcebook.backends.store.sources import Source
 from sourcebook.backends.store.writer import Writer
 from sourcebook.errors import PasswordError, ReadError
@@ -46,6 +46,8 @@ class Recorder:
         current = sources.named(writer, names)
         late = self._lease.overtaken(writer, names) if self._lease else set()
         followed = {root.path for root in sources.all_roots(writer)}
+        roots = {loaded.item.file.root for loaded, _ in outcomes if loaded.item.file} - followed
+        followed.update(url for url in roots if remotes.named(writer, url))
         held_out = set(absences.all_held_out(writer))
         states = []
         for loaded, read in sorted(outcomes, key=lambda outcome: outcome[0].item.source):
@@ -90,7 +92,7 @@ class Recorder:
         capped = failure.code == OVER_CAP and loaded.stamp
         return replace(
             state,
-            root=item.file.root if item.file else None,
+            root=item.file.root if item.file else state.root,
             # The labels hold for the next try. The stored document lacks them, so it is no longer current.
             labels=item.labels,
             recipe=state.recipe if state.labels == item.labels else None,
@@ -106,6 +108,8 @@ class Recorder:
             state = replace(state, stamp=loaded.stamp, error=None, error_code=None, error_stamp=None)
         if item.file:
             state = replace(state, root=item.file.root, device=item.file.device)
+        if item.properties:
+            state = replace(state, properties=item.properties)
         if content is None or (not self.rereading and self._recipes.has_read(item, loaded.digest)):
             self.report_unchanged(state)
         else:
@@ -152,7 +156,7 @@ class Recorder:
 
 def _replaces_on_request(item: IngestItem) -> bool:
     """Return whether it is a new version of a stored upload or URL. If that fails, nothing changes."""
-    return item.file is None and item.known is not None and item.known.doc_id is not None
+    return item.on_request and item.known is not None and item.known.doc_id is not None
 
 
 def _waits_for_password(item: IngestItem, loaded: Loaded, failure: TaskFailure) -> bool:
@@ -168,7 +172,14 @@ def _unless_blank(
 ) -> Content | TaskFailure | None:
     """Turn a blank upload or page into a failure, since it is rarely meant to delete the stored one."""
     is_blank = isinstance(result, Content) and _is_blank(result)
-    if is_blank and _replaces_on_request(item) and item.known and item.known.content_hash != loaded.digest:
+    is_file = item.file is not None and not item.source.startswith(("http://", "https://"))
+    if (
+        is_blank
+        and not is_file
+        and item.known
+        and item.known.doc_id
+        and item.known.content_hash != loaded.digest
+    ):
         reason = "It holds no text, so the stored version was kept. To delete that, use `sourcebook remove`."
         return TaskFailure(ReadError.code, reason)
     return result
@@ -184,6 +195,8 @@ def _is_blank(content: Content) -> bool:
 
 def _is_held_out(item: IngestItem, held_out: set[str]) -> bool:
     """Return whether the user removed the file or a folder above it, and has not added it by name since."""
+    if item.known and item.known.recipe == HELD_OUT:
+        return not item.on_request
     if not held_out or item.file is None:
         return False
     path = PurePath(item.source)
@@ -204,6 +217,7 @@ def _document(doc_id: str, loaded: Loaded, content: Content, state: Source) -> N
         metadata=stated_metadata(content.properties, state.properties) | state.labels.get("metadata", {}),
         properties=content.properties or None,
         source=state.source,
+        link=loaded.item.link,
         original=loaded.data if content.redactions is None else None,
         format=content.format or loaded.item.kind,
         recipe=state.recipe,

@@ -4,7 +4,7 @@ import os
 from collections.abc import Collection, Iterable
 from pathlib import PurePath
 
-from sourcebook.backends.store import absences, purges, sources
+from sourcebook.backends.store import absences, purges, remotes, sources
 from sourcebook.backends.store.corpus import Corpus, Store
 from sourcebook.backends.store.erasure import was_deleted, wipe
 from sourcebook.backends.store.rows import CorpusKey
@@ -16,19 +16,24 @@ from sourcebook.records import Gap, IngestReport, Problem
 from sourcebook.text.limits import check_name, normal_id
 
 
-def remove(store: Store, key: CorpusKey, given: PathLike | Iterable[PathLike]) -> IngestReport:
-    """Remove documents, snapshots or paths. A single unknown target raises; one of a list is reported."""
+def remove(
+    store: Store, key: CorpusKey, given: PathLike | Iterable[PathLike], *, sources_first: bool = False
+) -> IngestReport:
+    """Remove documents, snapshots or sources. A single unknown target raises; one of a list is reported.
+
+    A site's URL may also be the id of its first page. With `sources_first` it means the site.
+    """
     targets = [check_name("What to remove", name) for name in spellings(given)]
     report, touched = IngestReport(), dict[CorpusKey, Corpus]()
     for name in targets:
         corpus = snapshots.holder(store, key, name) or store.corpus(key)
         with corpus.write() as writer:
-            known = _remove(writer, name, report)
+            known = (sources_first and _remove_remote(writer, name, report)) or _remove(writer, name, report)
         # A sync deletes the document of a vanished file without wiping it.
         if known or was_deleted(corpus, name):
             touched[corpus.key] = corpus
         if not known:
-            reason = f"{name!r} is no document, snapshot or added path. `sourcebook list` shows the ids."
+            reason = f"{name!r} is no document, snapshot or source. `sourcebook list` shows the ids."
             report.failed.append(Problem(name, reason, NotFoundError.code))
     for corpus in touched.values():
         report.gaps.extend(gap for gap in purge(corpus) if gap not in report.gaps)
@@ -51,7 +56,25 @@ def _remove(writer: Writer, name: str, report: IngestReport) -> bool:
         writer.delete(name)
         report.removed.append(document.doc_id)
         return True
-    return absences.erase_labels(writer, normal_id(name)) or _remove_source(writer, name, report)
+    return (
+        absences.erase_labels(writer, normal_id(name))
+        or _remove_remote(writer, name, report)
+        or _remove_source(writer, name, report)
+    )
+
+
+def _remove_remote(writer: Writer, name: str, report: IngestReport) -> bool:
+    """Stop following a remote source, and delete its documents. Return false if there is none."""
+    remote = (
+        remotes.named(writer, name)
+        or remotes.named(writer, name.rstrip("/"))
+        or remotes.named(writer, f"{name}/")
+    )
+    if remote:
+        items = sources.of_root(writer, remote.url)
+        report.removed.extend(sorted(doc_id for item in items if (doc_id := sources.forget(writer, item))))
+        remotes.forget(writer, remote.url)
+    return remote is not None
 
 
 def _remove_source(writer: Writer, name: str, report: IngestReport) -> bool:
@@ -77,4 +100,6 @@ def _remove_source(writer: Writer, name: str, report: IngestReport) -> bool:
     # What was held out inside it no longer matters: it is itself held out, or no longer followed.
     absences.release(writer, inside(absences.all_held_out(writer)))
     writer.unfollow(target)
+    if (item := found.get(target)) and item.root:
+        writer.hold_out_of_remote(target, item.root)
     return True

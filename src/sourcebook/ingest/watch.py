@@ -1,7 +1,7 @@
 """Waits for changes under the followed paths."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from watchfiles import Change, watch
@@ -18,22 +18,24 @@ _RECHECK_MS = 500
 Identities = dict[str, tuple[int, int]]
 
 
-def wake_ups(corpus: Corpus, stop: threading.Event) -> Iterator[None]:
-    """Yield whenever a sync is due, until `stop` is set.
+def wake_ups(corpus: Corpus, stop: threading.Event, is_due: Callable[[], bool]) -> Iterator[None]:
+    """Yield whenever a followed path has changed or `is_due` says so, until `stop` is set.
 
     The first comes once the watcher is running, so no change can fall between a sync and the watch. The
     watcher starts again when a followed path is added, vanishes or is replaced.
     """
     while not stop.is_set():
         if watched := _watched(corpus):
-            yield from _while_in_place(corpus, watched, stop)
+            yield from _while_in_place(corpus, watched, stop, is_due)
             continue
         yield
-        while not stop.wait(_RECHECK_MS / 1000) and not _watched(corpus):
+        while not stop.wait(_RECHECK_MS / 1000) and not (_watched(corpus) or is_due()):
             continue
 
 
-def _while_in_place(corpus: Corpus, watched: Identities, stop: threading.Event) -> Iterator[None]:
+def _while_in_place(
+    corpus: Corpus, watched: Identities, stop: threading.Event, is_due: Callable[[], bool]
+) -> Iterator[None]:
     store = corpus.database.folder.resolve()
 
     def is_relevant(_change: Change, path: str) -> bool:
@@ -55,7 +57,7 @@ def _while_in_place(corpus: Corpus, watched: Identities, stop: threading.Event) 
             # A path that is deleted and made again may get its old inode, but it has lost its watch.
             if any((Change.deleted, path) in changes for path in watched):
                 return
-            if changes or number == 0:
+            if changes or number == 0 or is_due():
                 yield
             if _watched(corpus) != watched:
                 return

@@ -19,7 +19,7 @@ from sourcebook.text.ages import age_text
 
 MAX_GAPS_OF_A_KIND = 20
 _FAILED = "Its last sync failed. The server's operator can see why."
-_UNFINISHED = "Its sync is still running or was interrupted. Run `sourcebook sync`."
+UNFINISHED_SYNC = "Its sync is still running or was interrupted. Run `sourcebook sync`."
 
 _UNREAD = PreparedQuery(
     select(*documents.c["doc_id", "source", "unread"])
@@ -120,7 +120,7 @@ def _roots_of(view: View, doc_id: str) -> set[str | None]:
 
 def _remote_gap(remote: remotes.Remote) -> Gap:
     if not remote.error:
-        return Gap("incomplete", remote.url, _UNFINISHED)
+        return Gap("incomplete", remote.url, UNFINISHED_SYNC)
     age = remote.synced_at and age_text(remote.synced_at, datetime.now(UTC))
     held = f"Its documents may be out of date: they were {age}." if age else "It has never been read whole."
     return Gap("stale_source", remote.url, f"{held} {remote.error}")
@@ -129,7 +129,7 @@ def _remote_gap(remote: remotes.Remote) -> Gap:
 def _root_gap(root: sources.Root) -> Gap:
     if root.error:
         return Gap("missing_source", root.path, root.error)
-    return Gap("incomplete", root.path, _UNFINISHED)
+    return Gap("incomplete", root.path, UNFINISHED_SYNC)
 
 
 def _ranges(numbers: list[int]) -> str:

@@ -7,10 +7,11 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from sourcebook.backends.store import remotes
 from sourcebook.core.facade.handles import HandleMethods
 from sourcebook.ingest.items import labels_of
 from sourcebook.ingest.paths import PathLike
-from sourcebook.records import Gap, IngestReport, Intake, Metadata, Snapshot, Upload, UrlPreview
+from sourcebook.records import Gap, IngestReport, Intake, Metadata, Snapshot, SourceStatus, Upload, UrlPreview
 
 
 class FileMethods(HandleMethods):
@@ -26,14 +27,16 @@ class FileMethods(HandleMethods):
         redact: bool | None = None,
         passwords: Sequence[str] = (),
         scope_token: str | None = None,
+        site: bool = False,
     ) -> IngestReport:
-        """Read files, folders or URLs. Paths are remembered for `sync`, together with their labels.
+        """Read files, folders, pages, repositories or buckets, and remember them for `sync`.
 
         A file that cannot be read is listed in the report's `failed`. A missing path or a refused URL
         raises an error if it is the only source.
 
         Args:
-            source: A path, a URL, or several of them.
+            source: A path, a URL, or several of them. A URL may be `git+https://`, `git+ssh://`,
+                `git+file://`, `s3://`, `gs://` or `az://`.
             embed: Compute the vectors now. Keyword search works either way.
             title: Replaces the document's own title.
             doc_type: Stored as the metadata `doc_type`.
@@ -42,12 +45,13 @@ class FileMethods(HandleMethods):
             redact: Whether to hide secrets in the text. None leaves that to the settings.
             passwords: Tried on encrypted files, and never stored.
             scope_token: The token of a `preview`. With it, the URL's linked pages are added too.
+            site: Add every page under the URL's path.
         """
         from sourcebook.ingest.dispatch import add_sources
 
         labels = labels_of(title, doc_type, version, metadata, redact)
         return self.services.ingest.run(
-            lambda pipeline: add_sources(pipeline, source, labels, scope_token),
+            lambda pipeline: add_sources(pipeline, source, labels, scope_token, site=site),
             embed=embed,
             passwords=passwords,
         )
@@ -65,7 +69,7 @@ class FileMethods(HandleMethods):
             passwords: Tried on an encrypted file, and never stored.
             labels: `title`, `doc_type`, `version`, `metadata` and `redact`, as for `add`.
         """
-        from sourcebook.ingest.web import add_upload
+        from sourcebook.ingest.uploads import add_upload
 
         given = labels_of(**labels)
         return self.services.ingest.run(
@@ -98,33 +102,52 @@ class FileMethods(HandleMethods):
         )
         return outcomes, report.gaps
 
-    def preview(self, url: str) -> UrlPreview:
-        """Return the same-site links of the page at `url`, and a token that lets `add` crawl just those."""
-        from sourcebook.ingest.crawl import preview
-        from sourcebook.ingest.fetch import Fetcher
-        from sourcebook.ingest.web import scope_key
+    def preview(self, url: str, *, site: bool = False) -> UrlPreview:
+        """Return the same-site links of the page at `url`, and a token that lets `add` crawl just those.
 
+        Args:
+            url: The page's address.
+            site: List the pages that `add` would read with `site`. That needs no token.
+        """
+        from sourcebook.ingest.fetch import Fetcher
+        from sourcebook.ingest.previews import preview, preview_site, scope_key
+
+        corpus = self.services.corpus
         with Fetcher(self.settings) as fetcher:
-            key = scope_key(self.services.corpus, self.settings)
-            return preview(fetcher, url, key, self.settings.crawl_max_pages)
+            if site:
+                return preview_site(corpus, fetcher, url)
+            return preview(fetcher, url, scope_key(corpus, self.settings))
+
+    def sources(self) -> list[SourceStatus]:
+        """Return what `sync` follows, each with its last success and its error."""
+        from sourcebook.ingest.source_status import statuses
+
+        with self.services.corpus.read() as view:
+            return statuses(view)
+
+    def drop_source(self, source: PathLike) -> IngestReport:
+        """Stop following `source`, which is named as in `sources`, and delete its documents."""
+        from sourcebook.ingest.removal import remove
+
+        return remove(self.services.store, self.services.key, source, sources_first=True)
 
     def sync(self, embed: bool = True, *, passwords: Sequence[str] = ()) -> IngestReport:
-        """Apply the additions, edits, renames and deletions under every remembered path.
+        """Apply the additions, edits, renames and deletions of every source. A failing one loses nothing.
 
-        Documents that an older reader read are read again, uploads and URLs from their originals.
+        Documents that an older reader read are read again, uploads from their originals.
 
         Args:
             embed: Compute the vectors now.
             passwords: Tried on encrypted files, and never stored.
         """
-        from sourcebook.ingest.originals import sync_and_reread
-
-        return self.services.ingest.run(sync_and_reread, embed=embed, passwords=passwords)
+        with self.services.corpus.read() as view:
+            followed = remotes.all_remotes(view)
+        return self.services.ingest.sync(followed, embed=embed, passwords=passwords)
 
     def watch(
         self, embed: bool = True, *, passwords: Sequence[str] = (), stop: threading.Event | None = None
     ) -> Iterator[IngestReport]:
-        """Sync now and after every change, and yield each report.
+        """Sync now and after every change, and remote sources on their schedule. Yield each report.
 
         Args:
             embed: Compute the vectors in each sync.
@@ -135,8 +158,9 @@ class FileMethods(HandleMethods):
         from sourcebook.ingest.watch import wake_ups
 
         with closing(RescoringFiller(self.services)) if embed else nullcontext():
-            for _ in wake_ups(self.services.corpus, stop or threading.Event()):
-                yield self.sync(embed, passwords=passwords)
+            ingest = self.services.ingest
+            for _ in wake_ups(self.services.corpus, stop or threading.Event(), lambda: bool(ingest.due())):
+                yield ingest.sync(ingest.claim(ingest.due()), embed=embed, passwords=passwords)
 
     def reindex(
         self, doc_id: str | None = None, embed: bool = True, *, passwords: Sequence[str] = ()
@@ -164,7 +188,7 @@ class FileMethods(HandleMethods):
         """Delete documents, and erase their text from the index files.
 
         Args:
-            target: A document's or snapshot's id, a path whose documents all go, or several of them.
+            target: A document's or snapshot's id, a source whose documents all go, or several of them.
         """
         from sourcebook.ingest.removal import remove
 

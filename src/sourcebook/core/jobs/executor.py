@@ -16,7 +16,7 @@ from sourcebook.core.services import Services
 from sourcebook.errors import ModelError, ServerError, SourcebookError, StoreError
 from sourcebook.ingest.dispatch import add_sources
 from sourcebook.ingest.pipeline import Pipeline
-from sourcebook.ingest.web import add_upload
+from sourcebook.ingest.uploads import add_upload
 from sourcebook.records import IngestReport, Progress
 
 FIRST_RETRY_SECONDS = 2.0
@@ -78,7 +78,7 @@ class JobExecutor:
 
         def work(pipeline: Pipeline) -> None:
             if request.url:
-                add_sources(pipeline, request.url, request.labels, request.scope_token)
+                add_sources(pipeline, request.url, request.labels, request.scope_token, site=request.site)
             else:
                 add_upload(pipeline, jobs.shown(job.source), request.data, request.labels)
 

@@ -30,6 +30,7 @@ class ReadRequest:
     scope_token: str | None = None
     doc_id: str | None = None
     data: bytes = b""
+    site: bool = False
 
 
 class Sealer:

@@ -9,12 +9,16 @@ from typing import Any
 from sourcebook.backends.store.jobs import EMBED, INDEX, READ, outstanding
 from sourcebook.core.book import Sourcebook
 from sourcebook.core.jobs.runner import POLL_SECONDS, JobRunner
+from sourcebook.core.source_refresher import SourceRefresher
 
 
 def work(book: Sourcebook, *, embed: bool, say: Callable[[str], None]) -> None:
     """Run jobs until Ctrl-C or SIGTERM (on Windows, Ctrl-Break)."""
     signal.signal(getattr(signal, "SIGBREAK", signal.SIGTERM), signal.default_int_handler)
-    with closing(JobRunner(book, [READ, EMBED, INDEX] if embed else [READ, INDEX])):
+    with (
+        closing(JobRunner(book, [READ, EMBED, INDEX] if embed else [READ, INDEX])),
+        closing(SourceRefresher(book.services)),
+    ):
         with suppress(KeyboardInterrupt):
             say(f"Taking jobs from {book.location}.")
             while True:

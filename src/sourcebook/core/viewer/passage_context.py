@@ -1,7 +1,7 @@
 """Finds a quote in a passage, and the passages around it in its section, slide or page."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import takewhile
 
 from sourcebook.backends.store.rows import Passage
@@ -9,9 +9,8 @@ from sourcebook.backends.store.view import View
 from sourcebook.errors import NotFoundError
 from sourcebook.records import Hit
 from sourcebook.search import lookup
-from sourcebook.search.hits import hit_of
+from sourcebook.search.hits import hit_of, quoting
 from sourcebook.search.pins import follow
-from sourcebook.text.chunking import locate
 from sourcebook.text.inline import visible_text, written_span
 
 NEIGHBOURS = 6
@@ -48,7 +47,7 @@ def context_around(view: View, citation: str, quote: str | None) -> PassageConte
     )
     document = view.existing_document(hit.doc_id)
     return PassageContext(
-        replace(hit, quote=hit.text[start:end], location=locate(passage.chunk.spans, start, end)),
+        quoting(hit, passage, start, end),
         before[::-1],
         after,
         next((one.pin for one in earlier[len(before) :]), None),

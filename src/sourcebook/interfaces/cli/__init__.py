@@ -49,6 +49,7 @@ for command in (
     ingest.add,
     ingest.sync,
     ingest.watch,
+    ingest.sources,
     ingest.snapshot,
     ingest.update,
     ingest.remove,

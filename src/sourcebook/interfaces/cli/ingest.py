@@ -12,7 +12,13 @@ from sourcebook.records import IngestReport
 
 
 def add(
-    sources: Annotated[list[str], typer.Argument(metavar="PATH|URL...", help="Files, folders or web pages.")],
+    sources: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="PATH|URL...",
+            help="Files, folders, web pages, git+https://... repositories or s3://... buckets.",
+        ),
+    ],
     embed: options.Embed = True,
     title: options.Title = None,
     doc_type: options.DocType = None,
@@ -28,21 +34,26 @@ def add(
     scope_token: Annotated[
         str | None, typer.Option(metavar="TOKEN", help="Add the linked pages of that preview too.")
     ] = None,
+    site: Annotated[bool, typer.Option("--site", help="Add every page under the URL's path.")] = False,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Add a site without asking.")] = False,
     as_json: options.Json = False,
     store: options.Store = None,
     namespace: options.Namespace = "default",
     collection: options.Collection = "documents",
 ) -> None:
-    """Read files, folders or URLs into the store. Paths are remembered for sync."""
+    """Read files, folders or URLs into the store. Each is remembered for sync."""
     sources = options.paths(sources)
     if len(sources) > 1 and (preview or scope_token or title):
         raise typer.BadParameter("--preview, --scope-token and --title take one source at a time.")
     metadata = options.pairs(meta)
     with open_book(store, namespace, collection, create=True) as book, wiki_restored(book):
         if preview:
-            found = book.preview(sources[0])
+            found = book.preview(sources[0], site=site)
             output.print_json(found) if as_json else render.print_preview(found)
             return
+        for url in sources if site and not yes else ():
+            render.print_site_scope(book.preview(url, site=True))
+            _confirm("Add this site?")
         report = book.add(
             sources,
             embed,
@@ -53,6 +64,7 @@ def add(
             redact=redact,
             passwords=passwords or (),
             scope_token=scope_token,
+            site=site,
         )
     _finish(report, as_json)
 
@@ -65,9 +77,27 @@ def sync(
     namespace: options.Namespace = "default",
     collection: options.Collection = "documents",
 ) -> None:
-    """Follow the changes to every added file and folder."""
+    """Follow the changes to every source."""
     with open_book(store, namespace, collection) as book, wiki_restored(book):
         _finish(book.sync(embed, passwords=passwords or ()), as_json)
+
+
+def sources(
+    drop: Annotated[
+        str | None, typer.Option(metavar="SOURCE", help="Stop following it, and delete its documents.")
+    ] = None,
+    as_json: options.Json = False,
+    store: options.Store = None,
+    namespace: options.Namespace = "default",
+    collection: options.Collection = "documents",
+) -> None:
+    """List what sync follows, with each source's last success and error."""
+    with open_book(store, namespace, collection) as book:
+        if drop is not None:
+            with wiki_restored(book):
+                _finish(book.drop_source(drop), as_json)
+        found = book.sources()
+    output.print_json(found) if as_json else render.print_sources(found)
 
 
 def watch(
@@ -79,7 +109,7 @@ def watch(
     namespace: options.Namespace = "default",
     collection: options.Collection = "documents",
 ) -> None:
-    """Sync now and after every change, until Ctrl-C."""
+    """Sync now, after every change and on a schedule, until Ctrl-C."""
     with (
         open_book(store, namespace, collection, create=bool(paths)) as book,
         wiki_restored(book),
@@ -138,7 +168,7 @@ def update(
 
 def remove(
     targets: Annotated[
-        list[str], typer.Argument(metavar="ID|PATH...", help="Documents, snapshots or added paths.")
+        list[str], typer.Argument(metavar="ID|PATH...", help="Documents, snapshots or sources.")
     ],
     as_json: options.Json = False,
     store: options.Store = None,
@@ -162,6 +192,15 @@ def reindex(
     """Read the kept originals again; re-embed if the model changed."""
     with open_book(store, namespace, collection) as book, wiki_restored(book):
         _finish(book.reindex(doc_id, embed, passwords=passwords or ()), as_json)
+
+
+def _confirm(question: str) -> None:
+    """Ask on stderr. Without anyone to answer, the answer is no."""
+    with suppress(typer.Abort):
+        if typer.confirm(question, err=True):
+            return
+    output.warn("Nothing was added. To add it without being asked, pass --yes.")
+    raise typer.Exit(1)
 
 
 def _finish(report: IngestReport, as_json: bool) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 
 from rich.text import Text
 
-from sourcebook.interfaces.cli.output import plain, print_gaps, say, stdout, warn
+from sourcebook.interfaces.cli.output import plain, print_gaps, print_table, say, stdout, warn
 from sourcebook.records import (
     Answer,
     Chunk,
@@ -17,6 +17,7 @@ from sourcebook.records import (
     IngestReport,
     SearchResult,
     Snapshot,
+    SourceStatus,
     Stats,
     UrlPreview,
     Verdict,
@@ -41,6 +42,8 @@ def print_heading(label: str, passage: Hit | Chunk, note: str = "") -> None:
             label, plain(passage.citation, "bold cyan"), "  ", plain(place_of(passage)), plain(note, "dim")
         )
     )
+    if isinstance(passage, Hit) and passage.link:
+        say(f"   {passage.link}", "dim")
 
 
 def print_search(result: SearchResult, offset: int) -> None:
@@ -216,11 +219,38 @@ def print_health(health: Health) -> None:
     say("Healthy." if health.healthy else f"Problems: {len(health.problems):,}.", "bold")
 
 
+def print_sources(statuses: Sequence[SourceStatus]) -> None:
+    if not statuses:
+        say("Nothing is followed. Run `sourcebook add PATH`.")
+        return
+    rows = (
+        (s.source, s.kind, f"{s.documents:,}", s.synced_at or "", "failed" if s.error else "ok")
+        for s in statuses
+    )
+    print_table(("Source", "Kind", "Documents", "Last success", "State"), rows)
+    for status in statuses:
+        if status.error:
+            say(f"Failed {status.source}: {status.error}", "red")
+        for problem in status.broken[:MAX_SKIPPED_SHOWN]:
+            say(f"Broken {problem.source}: {problem.reason}", "yellow")
+        if len(status.broken) > MAX_SKIPPED_SHOWN:
+            say(f"And {len(status.broken) - MAX_SKIPPED_SHOWN:,} more broken; --json lists them all.", "dim")
+
+
+def print_site_scope(preview: UrlPreview) -> None:
+    """Write to stderr, so that the report of the `add` is all that a pipe gets."""
+    warn(f"{preview.url}: {preview.message}", "bold")
+    for page in preview.linked_pages[:MAX_SKIPPED_SHOWN]:
+        warn(f"  {page.url}", "")
+    if len(preview.linked_pages) > MAX_SKIPPED_SHOWN:
+        warn("  And more; --preview lists them all.", "dim")
+
+
 def print_preview(preview: UrlPreview) -> None:
     say(f"{preview.title or preview.content_type}: {preview.url}", "bold")
     for page in preview.linked_pages:
         say(f"  {page.url}  {page.title or ''}")
-    if preview.truncated:
+    if preview.truncated and preview.scope_token:
         say("There are more links; SOURCEBOOK_CRAWL_MAX_PAGES sets how many are taken.", "yellow")
     say(
         preview.message

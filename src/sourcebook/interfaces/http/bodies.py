@@ -173,11 +173,13 @@ class AddUrl(Ingest):
     scope_token: str | None = Field(
         default=None, description="From `preview-url`, to add the linked pages too."
     )
+    site: bool = Field(default=False, description="Add every page under the URL's path.")
     metadata: Metadata | None = None
 
 
 class PreviewUrl(Scoped):
     url: str
+    site: bool = Field(default=False, description="List the pages under the URL's path, and not its links.")
 
 
 class Remove(Scoped):

@@ -44,15 +44,15 @@ async def upload(
 
 @routes.post("/add-url", status_code=202)
 async def add_url(body: bodies.AddUrl, caller: Requester) -> Job:
-    """Start reading a URL, or with a `scope_token` the pages that its preview showed."""
-    options = body.model_dump(include={*_OPTIONS, "url", "scope_token"})
+    """Start reading a URL, its `site`, or with a `scope_token` the pages that its preview showed."""
+    options = body.model_dump(include={*_OPTIONS, "url", "scope_token", "site"})
     return await caller.write(body, lambda book: book.jobs.start_url(**options))
 
 
 @routes.post("/preview-url")
 async def preview_url(body: bodies.PreviewUrl, caller: Requester) -> UrlPreview:
     """A page's same-site links, with the token that lets this namespace crawl exactly those."""
-    return await caller.run(caller.pools.fetching, body, lambda book: book.preview(body.url))
+    return await caller.run(caller.pools.fetching, body, lambda book: book.preview(body.url, site=body.site))
 
 
 @routes.post("/remove")

@@ -10,7 +10,17 @@ from sourcebook.interfaces.http.operator_access import Operator, operator_of
 from sourcebook.interfaces.http.routing import Requester, router
 from sourcebook.interfaces.tenants.tenant import Tenant
 from sourcebook.readers import formats
-from sourcebook.records import Entry, Health, Job, Metadata, PutResult, Snapshot, Telemetry
+from sourcebook.records import (
+    Entry,
+    Health,
+    IngestReport,
+    Job,
+    Metadata,
+    PutResult,
+    Snapshot,
+    SourceStatus,
+    Telemetry,
+)
 from sourcebook.text.limits import LIMITS
 
 routes = router("/api/v2/library")
@@ -31,6 +41,15 @@ class UpdateBody(bodies.Scoped):
 class Reindex(bodies.Scoped):
     doc_id: bodies.DocId | None = Field(default=None, description="Every document, unless one is named.")
     passwords: list[str] = Field(default_factory=list)
+
+
+class DropSource(bodies.Scoped):
+    source: str = Field(min_length=1, description="As `sources` lists it.")
+
+
+@dataclass(frozen=True)
+class SourceList:
+    items: list[SourceStatus]
 
 
 @dataclass(frozen=True)
@@ -90,6 +109,18 @@ async def entries(body: EntriesBody, caller: Requester) -> Entries:
 async def held_out(operator: Operator, caller: Requester) -> HeldOut:
     """For the operator: the files that were removed from followed folders, and that syncs leave out."""
     return HeldOut(list(map(str, await caller.pools.reading.run(operator.book.inventory.held_out))))
+
+
+@routes.post("/sources")
+async def sources(body: bodies.Scoped, caller: Requester) -> SourceList:
+    """What is followed, each with its last success, its error and its broken items."""
+    return await caller.read(body, lambda book: SourceList(book.sources()))
+
+
+@routes.post("/drop-source")
+async def drop_source(body: DropSource, caller: Requester) -> IngestReport:
+    """Stop following a source, and delete its documents. A token can drop only web pages and sites."""
+    return await caller.write(body, lambda book: book.drop_source(body.source))
 
 
 @routes.post("/update")

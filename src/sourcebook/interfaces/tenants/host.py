@@ -7,6 +7,7 @@ from sourcebook.core.index_refresher import IndexRefresher
 from sourcebook.core.jobs.runner import JobRunner
 from sourcebook.core.jobs.throttle import EmbeddingThrottle
 from sourcebook.core.rescoring_filler import RescoringFiller
+from sourcebook.core.source_refresher import SourceRefresher
 from sourcebook.errors import UnauthorizedError
 from sourcebook.interfaces.tenants.access_control import LOCAL
 from sourcebook.interfaces.tenants.tenant import Tenant
@@ -17,7 +18,7 @@ class Host:
     """Decides who a caller is, and gives each one a `Tenant`.
 
     With `embed` off, vectors are made only by the jobs and searches that ask for them. With `jobs` off,
-    uploads, URLs and embedding are left to `sourcebook worker`.
+    uploads, URLs, refreshes and embedding are left to `sourcebook worker`.
     """
 
     def __init__(self, book: Sourcebook, *, embed: bool = True, jobs: bool = True) -> None:
@@ -28,6 +29,7 @@ class Host:
         self._requires_token = self._tokens.required()
         self._refresher = IndexRefresher(book.services.store)
         self._filler = RescoringFiller(book.services) if embed and jobs else None
+        self._sources = SourceRefresher(book.services) if jobs else None
         kinds = [READ, EMBED] if embed else [READ]
         self._jobs = JobRunner(book, kinds if jobs else [], self.throttle)
 
@@ -63,4 +65,6 @@ class Host:
         self._refresher.close()
         if self._filler:
             self._filler.close()
+        if self._sources:
+            self._sources.close()
         self._jobs.close()

@@ -49,11 +49,18 @@ class TenantJobs:
             return sanitize.job(self._runner.submit(self._corpus, UPLOAD_PREFIX + name, request))
 
     def start_url(
-        self, url: str, *, scope_token: str | None, embed: bool, passwords: list[str], **labels: Any
+        self,
+        url: str,
+        *,
+        scope_token: str | None,
+        site: bool = False,
+        embed: bool,
+        passwords: list[str],
+        **labels: Any,
     ) -> Job:
         with self._guard.fetching() as sanitize:
             target = parse_url(url)
-            request = ReadRequest(labels_of(**labels), embed, passwords, str(target), scope_token)
+            request = ReadRequest(labels_of(**labels), embed, passwords, str(target), scope_token, site=site)
             return sanitize.job(self._runner.submit(self._corpus, shown(target), request))
 
     def start_reindex(self, doc_id: str | None, passwords: list[str]) -> Job:

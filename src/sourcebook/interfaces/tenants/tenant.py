@@ -16,8 +16,9 @@ from sourcebook.agent.runner import Runner
 from sourcebook.core.book import Sourcebook
 from sourcebook.core.health import CachedStoreFaults, examine
 from sourcebook.core.jobs.runner import JobRunner
+from sourcebook.core.sanitizer import Sanitizer
 from sourcebook.errors import ForbiddenError, NotFoundError
-from sourcebook.interfaces.tenants.access_control import AccessGuard
+from sourcebook.interfaces.tenants.access_control import LOCAL, AccessGuard
 from sourcebook.interfaces.tenants.agent import TenantAgent
 from sourcebook.interfaces.tenants.browsing import TenantInventory, TenantSearchLog, TenantViewer
 from sourcebook.interfaces.tenants.jobs import TenantJobs
@@ -45,6 +46,7 @@ from sourcebook.records import (
     Scope,
     SearchResult,
     Snapshot,
+    SourceStatus,
     SqlResult,
     Stats,
     SubQuery,
@@ -257,6 +259,10 @@ class Tenant:
         with self._guard.reading() as sanitize:
             return [sanitize.snapshot(snapshot) for snapshot in self._book.snapshots()]
 
+    def sources(self) -> builtins.list[SourceStatus]:
+        with self._guard.reading() as sanitize:
+            return [sanitize.source_status(status) for status in self._book.sources()]
+
     def stats(self) -> Stats:
         with self._guard.reading() as sanitize:
             return sanitize.stats(self._book.stats())
@@ -307,6 +313,15 @@ class Tenant:
                 )
             return sanitize.ingest_report(self._book.remove(target))
 
+    def drop_source(self, source: str) -> IngestReport:
+        """Drop a source, named as `sources` shows it. A token drops only what a token can add."""
+        with self._guard.fetching() as sanitize:
+            if self.token != LOCAL and not _URL.match(source):
+                raise ForbiddenError("Only the server's operator can drop a folder, repository or bucket.")
+            if not (named := self._sources_shown_as(source, sanitize)):
+                raise NotFoundError(f"There is no source {source!r}. Listing the sources shows their names.")
+            return sanitize.ingest_report(self._book.drop_source(named[0]))
+
     def add(self, source: str, *, title: str | None = None) -> IngestReport:
         """Add an http(s) URL."""
         with self._guard.fetching() as sanitize:
@@ -325,10 +340,10 @@ class Tenant:
             outcomes, gaps = self._book.take_in(allowed, scope_token, **labels)
             return [sanitize.intake(outcome) for outcome in outcomes], sanitize.gaps(gaps)
 
-    def preview(self, url: str) -> UrlPreview:
+    def preview(self, url: str, *, site: bool = False) -> UrlPreview:
         """List a page's links. It stores nothing, but only a caller that may write can have a URL fetched."""
         with self._guard.fetching():
-            return self._book.preview(url)
+            return self._book.preview(url, site=site)
 
     def reindex(self, doc_id: str) -> IngestReport:
         with self._guard.writing() as sanitize:
@@ -352,6 +367,9 @@ class Tenant:
 
     def _on(self, book: Sourcebook) -> Tenant:
         return Tenant(book, self.token, self._runner, self._store_faults)
+
+    def _sources_shown_as(self, name: str, sanitize: Sanitizer) -> builtins.list[str]:
+        return [one.source for one in self._book.sources() if sanitize.source_status(one).source == name]
 
     def _removable_names(self) -> Iterable[str]:
         """Yield the id of each document in the scope, and the source of each failed upload or URL."""

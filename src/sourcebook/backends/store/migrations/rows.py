@@ -1,10 +1,10 @@
 """Brings the rows of older formats up to date, in a catalog or from an archive."""
 
 import json
+import time
 
 from sqlalchemy import Connection, delete, insert, or_, select, update
 
-from sourcebook.backends.store.database import now
 from sourcebook.backends.store.rows import UPLOAD_PREFIX, numbered
 from sourcebook.backends.store.schema import admissions, documents, properties, remotes, sources
 from sourcebook.text.limits import normal_id
@@ -23,7 +23,7 @@ def follow_urls(connection: Connection) -> None:
     pages = select(*sources.c["corpus_id", "source"], documents.c.ingested_at).join(documents, is_stored)
     blank = {"kind": "page", "name": "", "labels": {}, "state": {}, "broken": {}, "complete": True}
     for corpus_id, url, read_at in connection.execute(pages.where(is_url)).all():
-        own = {"corpus_id": corpus_id, "url": url, "synced_at": read_at, "tried_at": now(connection)}
+        own = {"corpus_id": corpus_id, "url": url, "synced_at": read_at, "tried_at": time.time()}
         connection.execute(insert(remotes), blank | own)
         connection.execute(update(sources).filter_by(corpus_id=corpus_id, source=url).values(root=url))
 

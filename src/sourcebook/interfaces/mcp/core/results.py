@@ -51,6 +51,7 @@ class ToolPassage(ToolPlace):
     title: str
     low_confidence: NotRequired[bool]
     quote: NotRequired[str]
+    link: NotRequired[str]
     notice: NotRequired[str]
     also_in: NotRequired[list[str]]
 
@@ -172,6 +173,8 @@ def passage_of(call: Call, hit: Hit) -> ToolPassage:
         shown["low_confidence"] = hit.low_confidence
     if hit.quote:
         shown["quote"] = clipped(hit.quote)
+    if hit.link:
+        shown["link"] = hit.link
     return shown
 
 

@@ -48,7 +48,7 @@ def list_sources(
 @tool("adds", open_world=True)
 def ingest_input(call: Call, source: Annotated[Text, Field(alias="input")]) -> VaultRecord:
     """Add a file or a web page, with its secrets redacted. Call compile_vault afterwards."""
-    if "://" in source:
+    if source.lower().startswith(("http://", "https://")):
         return sources.ingest_input(vault_of(call), source)
     path = call.roots.confine(source)
     result = sources.ingest_input(vault_of(call), str(path))
