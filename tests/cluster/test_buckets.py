@@ -80,7 +80,7 @@ def test_a_profile_gives_the_credentials_which_are_kept_nowhere(server, tmp_path
     write(tmp_path, {"config": f"[profile work]\nendpoint_url = {server.url}", "credentials": keys})
     with open_book(tmp_path / "store", allow_private_urls=True) as book:
         assert book.add(["s3://team/docs/", "s3://team/docs-old/c.md"]).failed == []
-        assert ids(book) == ["c.md/c.md", "docs/a b#1.md"]
+        assert ids(book) == ["c.md", "docs/a b#1.md"]
         write(tmp_path, {"credentials": keys + "wrong"})
         report = book.sync()
         assert "refused the credentials" in report.failed[0].reason and len(ids(book)) == 2

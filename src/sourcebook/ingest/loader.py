@@ -48,6 +48,6 @@ def load(item: IngestItem, settings: Settings) -> Loaded | TaskFailure:
 def _trusted_stamp(item: IngestItem) -> str | None:
     """Return the file's stamp, or None if it is so new that another edit might not change the stamp."""
     if item.file is None or (changed := item.file.changed_ns) is None:
-        return item.file and item.file.version
+        return item.file.version if item.file else None
     tick = _FINE_TICK_SECONDS if changed % 10**9 else _COARSE_TICK_SECONDS
     return item.file.version if abs(time.time() - changed / 10**9) > tick else None

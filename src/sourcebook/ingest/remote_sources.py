@@ -9,6 +9,7 @@ from itertools import count
 from sourcebook.backends.store import remotes, sources
 from sourcebook.backends.store.corpus import Corpus
 from sourcebook.backends.store.remotes import Remote, RemoteKind
+from sourcebook.backends.store.view import View
 from sourcebook.errors import InvalidArgumentError, SourcebookError, StoreError
 from sourcebook.ingest import previews
 from sourcebook.ingest.addresses import needs_credentials, parse_url, shown, with_credentials
@@ -131,8 +132,8 @@ def _open_web(
                 "A scope token is for a page's links. Leave it out to add a whole site."
             )
         start = previews.start_of_site(fetcher, asked)
-        state = {_SIGNED_IN: True} if start.userinfo else {}
-        followed = _follow(pipeline, Remote(shown(start), "site", state=state), labels)
+        remote = Remote(shown(start), "site", state={_SIGNED_IN: bool(start.userinfo)})
+        followed = _follow(pipeline, remote, labels)
         return followed, Site(followed, fetcher, start)
     key = previews.scope_key(pipeline.corpus, pipeline.settings)
     first, links = (fetcher.get(url), []) if token is None else previews.confirmed(fetcher, url, token, key)
@@ -148,15 +149,21 @@ def _follow(pipeline: Pipeline, remote: Remote, given: Labels) -> Followed:
     """Give a remote the name and the labels that it has from an earlier `add`, or else a free name."""
     with pipeline.corpus.read() as view:
         old = remotes.named(view, remote.url)
-        others = [*sources.all_roots(view), *remotes.all_remotes(view)] if remote.name else []
-    base, taken = normal_id(remote.name), {other.name for other in others}
+        taken = _names_in_use(view) if remote.name else set()
+    base = normal_id(remote.name)
     name = base if base not in taken else next(n for n in (f"{base}-{k}" for k in count(2)) if n not in taken)
     shared = (
         {} if remote.kind == "page" else {label: value for label, value in given.items() if label != "title"}
     )
     labels = merge_labels(old.labels if old else {}, shared)
-    remote = replace(remote, name=old.name if old else name, labels=labels, synced_at=old and old.synced_at)
+    remote = replace(
+        remote, name=old.name if old else name, labels=labels, synced_at=old.synced_at if old else None
+    )
     return Followed(pipeline.corpus, pipeline.settings, remote, given)
+
+
+def _names_in_use(view: View) -> set[str]:
+    return {root.name for root in sources.all_roots(view)} | {one.name for one in remotes.all_remotes(view)}
 
 
 def _belongs_to_another(corpus: Corpus, url: str) -> bool:

@@ -59,5 +59,6 @@ class Followed:
         except UnsupportedFormatError as error:
             listing.skipped.append(Problem(source, str(error), error.code))
         else:
-            item = self.item(source, f"{self.remote.name}/{path}", file.stem, version, size)
+            doc_id = self.remote.name if source == self.remote.url else f"{self.remote.name}/{path}"
+            item = self.item(source, doc_id, file.stem, version, size)
             listing.items.append(replace(item, kind=kind))

@@ -20,7 +20,7 @@ def follow_urls(connection: Connection) -> None:
     """Make each stored web page a source of its own, so that `sync` refreshes it."""
     is_url = or_(sources.c.source.startswith("http://"), sources.c.source.startswith("https://"))
     is_stored = (documents.c.corpus_id == sources.c.corpus_id) & (documents.c.doc_id == sources.c.doc_id)
-    pages = select(*sources.c["corpus_id", "source"], documents.c.ingested_at).join(documents, is_stored)
+    pages = select(sources.c.corpus_id, sources.c.source, documents.c.ingested_at).join(documents, is_stored)
     blank = {"kind": "page", "name": "", "labels": {}, "state": {}, "broken": {}, "complete": True}
     for corpus_id, url, read_at in connection.execute(pages.where(is_url)).all():
         own = {"corpus_id": corpus_id, "url": url, "synced_at": read_at, "tried_at": time.time()}
