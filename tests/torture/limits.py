@@ -21,6 +21,7 @@ from sourcebook.answers.tables import data_table
 from sourcebook.backends.store import jobs
 from sourcebook.core.files import glob, images
 from sourcebook.ingest import fetch, snapshots
+from sourcebook.ingest.site_lists import MAX_SITEMAPS
 from sourcebook.readers import budget, grid, image
 from sourcebook.settings import Settings
 from sourcebook.text.limits import LIMITS
@@ -384,6 +385,8 @@ ROWS = {
     "Time to fetch a URL": Limit(DEFAULTS["fetch_timeout"]),
     "Redirects": Limit(fetch.MAX_REDIRECTS, redirects, 1000),
     "Linked pages of a crawl": Limit(DEFAULTS["crawl_max_pages"]),
+    "Pages of a site": Limit(DEFAULTS["site_max_pages"]),
+    "Sitemaps of a site": Limit(MAX_SITEMAPS),
     "JSON body": Limit(DEFAULTS["max_body_mb"] * MB, body, 500 * MB),
     "Requests of one token to one process": Limit(DEFAULTS["requests_per_minute"]),
     "Unfinished jobs of a namespace": Limit(jobs.MAX_UNFINISHED),

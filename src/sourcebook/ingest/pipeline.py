@@ -75,7 +75,7 @@ class Pipeline:
         self.settings = settings
         self.progress, self._on_commit = progress, on_commit
         self._recipes = Recipes(settings)
-        self._scanner = SecretScanner(self.corpus.limited(None), settings)
+        self._scanner = SecretScanner(self.corpus, settings)
         self._recorder = Recorder(self._recipes, lease)
         self.report = self._recorder.report
         self._options = replace(ReadOptions.of(settings), passwords=tuple(passwords))
@@ -88,7 +88,8 @@ class Pipeline:
     def __enter__(self) -> Self:
         # All stored documents are cleaned, but a limited caller is not told which.
         report = IngestReport() if self.corpus.limit else self.report
-        self._recorder.must_purge |= self._scanner.clean_stored(report)
+        if not self.corpus.limit:  # It covers every stored document, so it waits for a run that sees all.
+            self._recorder.must_purge |= self._scanner.clean_stored(report)
         self._workers.__enter__()
         return self
 

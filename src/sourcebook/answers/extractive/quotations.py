@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from sourcebook.answers.relevance.candidates import Piece
 from sourcebook.backends.store.rows import Passage
 from sourcebook.records import Hit
-from sourcebook.text.chunking import locate
+from sourcebook.search.hits import quoting
 from sourcebook.text.inline import without_addresses
 from sourcebook.text.passages import citation_of
 from sourcebook.text.units import units
@@ -39,7 +39,7 @@ def cited(quote: str, marker: str) -> str:
 
 def quoting_hit(hit: Hit, passage: Passage, start: int, end: int) -> Hit:
     """Return the hit with a slice of its text as the quote, and its location narrowed to that."""
-    return replace(hit, quote=hit.text[start:end], location=locate(passage.chunk.spans, start, end))
+    return quoting(hit, passage, start, end)
 
 
 def quotations(pieces: Iterable[Piece]) -> list[Quotation]:
