@@ -128,6 +128,11 @@ def test_a_missing_robots_file_allows_and_a_failing_one_does_not(book, site, sta
     assert (page in book.add(url, scope_token=book.preview(url).scope_token).added) is followed
 
 
+def test_a_site_that_gave_nothing_is_not_followed(book, site):
+    assert "404" in book.add(site.url("/typo/"), site=True).failed[0].reason
+    assert book.sources() == []
+
+
 def test_a_site_takes_over_its_pages(book, site):
     place = SitePlace(site, "llms.txt")
     place.set({"a": "alpha", "b": "beta"})

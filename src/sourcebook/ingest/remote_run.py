@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import UTC, datetime
 
-from sourcebook.backends.store import remotes
+from sourcebook.backends.store import remotes, sources
 from sourcebook.backends.store.rows import HELD_OUT
 from sourcebook.backends.store.writer import TIME_FORMAT, Writer
 from sourcebook.errors import FetchError, SourcebookError, StoreError, TooLargeError
@@ -85,6 +85,8 @@ class RemoteRun(Run):
         remotes.admit_items(writer, self._url, list(self._present))
         if self._is_add:
             remotes.forget_empty_pages(writer, self._fetched)
+            if not sources.of_root(writer, self._url):  # A mistyped address would fail every later sync.
+                remotes.forget(writer, self._url)
 
     def _is_ours(self, item: IngestItem) -> bool:
         """Return whether to read it. What two sources hold is refreshed by the one that `add` read last."""

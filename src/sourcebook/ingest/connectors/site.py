@@ -7,7 +7,7 @@ import httpx
 
 from sourcebook.errors import FetchError
 from sourcebook.ingest import site_lists
-from sourcebook.ingest.addresses import needs_credentials, parse_url, same_site, shown
+from sourcebook.ingest.addresses import needs_credentials, parse_url, same_site, shown, without_user
 from sourcebook.ingest.connectors.followed import Followed
 from sourcebook.ingest.connectors.pages import Pages
 from sourcebook.ingest.connectors.protocol import Listing
@@ -90,7 +90,7 @@ class Site(Pages):
         limit = self.followed.settings.site_max_pages
         for url in filter(self.covers, urls):
             url = url.copy_with(scheme=self.start.scheme)
-            if (key := _INDEX.sub("", shown(url))) in self._listed:
+            if (key := _INDEX.sub("", str(without_user(url)))) in self._listed:
                 continue
             if len(self._listed) >= limit:
                 if not self.is_truncated:
