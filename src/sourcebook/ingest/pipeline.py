@@ -18,7 +18,7 @@ from sourcebook.ingest.secret_scan import SecretScanner
 from sourcebook.ingest.worker import Content, ParseTask, TaskFailure
 from sourcebook.ingest.workers import Workers
 from sourcebook.readers import ReadOptions
-from sourcebook.records import IngestReport, Problem, Progress
+from sourcebook.records import Problem, Progress
 from sourcebook.settings import Settings
 from sourcebook.text.limits import normal_id
 from sourcebook.text.redaction import Redactor
@@ -86,10 +86,8 @@ class Pipeline:
         self._done = self._total = 0
 
     def __enter__(self) -> Self:
-        # All stored documents are cleaned, but a limited caller is not told which.
-        report = IngestReport() if self.corpus.limit else self.report
         if not self.corpus.limit:  # It covers every stored document, so it waits for a run that sees all.
-            self._recorder.must_purge |= self._scanner.clean_stored(report)
+            self._recorder.must_purge |= self._scanner.clean_stored(self.report)
         self._workers.__enter__()
         return self
 
