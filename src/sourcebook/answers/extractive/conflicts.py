@@ -12,7 +12,7 @@ from sourcebook.backends.models.registry import Models
 from sourcebook.text.contradictions import compare_statements
 from sourcebook.text.english import NEGATORS
 from sourcebook.text.filters import DATE
-from sourcebook.text.periods import Period, period_of
+from sourcebook.text.periods import Period, date_line, period_of
 from sourcebook.text.quantities import find_quantities
 from sourcebook.text.terms import content_terms, stems, words
 from sourcebook.text.units import Unit
@@ -52,8 +52,9 @@ def newer_first(quoted: list[Quotation]) -> list[Quotation]:
 def with_dates(quoted: list[Quotation]) -> list[str]:
     """Return the quotations' paragraphs, each document's under its date, unless none has one."""
     paragraphs, is_dated = [], any(map(_date_of, quoted))
-    for (_, date), own in groupby(quoted, key=lambda one: (one.passage.doc_id, _date_of(one))):
-        lead = f"Dated {date.text.partition('T')[0]}:" if date else "Undated:"
+    for (_, lead), own in groupby(
+        quoted, key=lambda one: (one.passage.doc_id, date_line(one.passage.metadata.get(DATE)))
+    ):
         first, *rest = (quotation.paragraph for quotation in own)
         paragraphs += [f"{lead}\n\n{first}" if is_dated else first, *rest]
     return paragraphs
