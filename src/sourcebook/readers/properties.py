@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from contextlib import closing, suppress
 
-from sourcebook.errors import ReadError
+from sourcebook.errors import ReadError, SourcebookError
 from sourcebook.readers.base import ReadOptions, decode
 from sourcebook.readers.front_matter import split_front_matter
 from sourcebook.text.filters import as_json
@@ -42,7 +42,7 @@ _RTF_TIME = re.compile(rb"\\(revtim|creatim) ?\\yr(\d{4})\\mo(\d\d?)\\dy(\d\d?)"
 
 def properties_of(data: bytes, kind: str, options: ReadOptions) -> Properties:
     """Return the properties of a file that has been read. Damaged ones do not cost it its text."""
-    with suppress(ReadError):
+    with suppress(SourcebookError):
         return _READERS[kind](data, options) if kind in _READERS else {}
     return {}
 
@@ -129,7 +129,7 @@ def _front_matter(data: bytes, options: ReadOptions) -> Properties:
 
     import yaml
 
-    settings, found = blocks[0].text[:_FRONT_MATTER_CHARS], Properties()
+    settings, found = _first_lines(blocks[0].text, _FRONT_MATTER_CHARS), Properties()
     with suppress(ValueError, RecursionError):
         return tomllib.loads(settings)
     for entry in _YAML_ENTRY.findall(settings):
@@ -146,7 +146,13 @@ def _typed(value: object) -> object:
 
 def _fields(data: bytes, options: ReadOptions) -> Properties:
     """Read the `:date: 2025-03-01` lines at the top of reStructuredText or AsciiDoc."""
-    return {name.lower(): value for name, value in _FIELD.findall(decode(data, options)[:_HEADER_CHARS])}
+    header = _first_lines(decode(data, options), _HEADER_CHARS)
+    return {name.lower(): value for name, value in _FIELD.findall(header)}
+
+
+def _first_lines(text: str, chars: int) -> str:
+    """Cut between lines, since a part of a secret would not be recognised."""
+    return f"{text}\n"[:chars].rpartition("\n")[0]
 
 
 def _rtf(data: bytes, _: ReadOptions) -> Properties:
