@@ -4,18 +4,26 @@ import base64
 import os
 import subprocess
 from contextlib import closing
+from unittest.mock import Mock
 
 import pytest
 from support.folders import ids, open_book, traces
 from support.places import GitPlace
+from support.site import Site
 from support.source_contract import Contract
+from typer.testing import CliRunner
 
 from sourcebook.backends.store import sources
 from sourcebook.errors import FetchError, InvalidArgumentError
 from sourcebook.ingest import addresses
 from sourcebook.ingest.connectors.git_address import parse_git_url
+from sourcebook.interfaces.cli import app
+from sourcebook.interfaces.mcp.core import in_words
+from sourcebook.interfaces.mcp.core.results import passage_of
 from sourcebook.interfaces.tenants.access_control import LOCAL
 from sourcebook.interfaces.tenants.host import Host
+
+REFERENCES = "/info/refs?service=git-upload-pack"
 
 pytestmark = pytest.mark.usefixtures("read_here")
 
@@ -147,9 +155,7 @@ def serve_repository(site, place, password):
         length = len(reply.stdout.partition(b"\r\n\r\n")[2])
         handler.wfile.write(b"HTTP/1.0 200 OK\r\nContent-Length: %d\r\n" % length + reply.stdout)
 
-    site.routes |= dict.fromkeys(
-        ["/handbook/info/refs?service=git-upload-pack", "/handbook/git-upload-pack"], answer
-    )
+    site.routes |= dict.fromkeys([f"/handbook{REFERENCES}", "/handbook/git-upload-pack"], answer)
     return "git+" + site.url("/handbook")
 
 
@@ -165,6 +171,26 @@ def test_credentials_are_used_over_https_and_kept_nowhere(store, place, secure_s
         place.commit({"a.md": "beta"})
         assert (book.sync().updated, book.sources()[0].source) == (["handbook/a.md"], url)
     assert traces(store, "zqxjvk") == []
+
+
+def test_credentials_do_not_follow_a_redirect(store, site):
+    with Site() as other, open_book(store, allow_private_urls=True) as book:
+        for name in ("a", "a.git"):
+            site.redirect(f"/{name}{REFERENCES}", other.url(f"/a{REFERENCES}"))
+        with pytest.raises(FetchError, match="redirects"):
+            book.add("git+" + site.url("/a", "ann:x@127.0.0.1"))
+    assert (len(site.requests), other.requests) == (2, [])
+
+
+def test_an_agent_and_the_terminal_are_given_the_link(book, place, store, tmp_path):
+    commit = place.commit({"a.md": "# Pumps\n\nPrime the pump first."})
+    book.add(place.url, embed=False)
+    link = f"{place.url}@{commit}#path=/a.md&line="
+    assert (
+        link in CliRunner().invoke(app, ["search", "pump", "--mode", "lexical", "--store", str(store)]).stdout
+    )
+    hit = book.search("pump", mode="lexical").items[0]
+    assert link in in_words.of_search({"results": [passage_of(Mock(), hit)], "incomplete": False, "gaps": []})
 
 
 def test_git_connects_only_to_an_address_that_was_checked(book, place, secure_site, monkeypatch):

@@ -14,7 +14,7 @@ from support.site import Site
 from support.source_contract import Contract
 from typer.testing import CliRunner
 
-from sourcebook.errors import ForbiddenError
+from sourcebook.errors import FetchError, ForbiddenError
 from sourcebook.interfaces.cli import app
 from sourcebook.interfaces.tenants.access_control import LOCAL
 from sourcebook.interfaces.tenants.host import Host
@@ -160,6 +160,18 @@ def test_watch_and_a_server_refresh_on_a_schedule(store, site):
         site.publish("/a", "gamma")
         with closing(Host(book, embed=False)):
             eventually(lambda: found(book, "gamma"))
+
+
+def test_a_job_adds_a_site(book, site):
+    (place := SitePlace(site)).set({"a": "alpha", "b": "beta"})
+    with closing(Host(book, embed=False)) as host:
+        jobs = host.tenant(LOCAL).jobs
+        job = jobs.start_url(place.url, scope_token=None, site=True, embed=False, passwords=[])
+        eventually(lambda: jobs.get(job.job_id).report)
+        assert jobs.get(job.job_id).report.added == ids(book) == [place.url + "a", place.url + "b"]
+        for url in ("git+file:///docs", "s3://team/docs"):
+            with pytest.raises(FetchError, match="not a web address"):
+                jobs.start_url(url, scope_token=None, embed=False, passwords=[])
 
 
 def test_a_token_drops_only_what_a_token_could_add(book, site, tmp_path):

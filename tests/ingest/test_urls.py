@@ -4,6 +4,7 @@ import pytest
 from support.folders import found, ids, open_book, traces
 from support.pdfs import text_pdf
 
+from sourcebook.backends.store.migrations.rows import follow_urls
 from sourcebook.errors import FetchError, InvalidArgumentError, ScopeTokenError
 
 
@@ -41,6 +42,16 @@ def test_a_pdf_keeps_its_pages_and_credentials_are_kept_nowhere(book, site, stor
     assert (report.added, [problem.source for problem in report.failed]) == ([url], [site.url("/absent")])
     assert book.search("valves", mode="lexical").items[0].page == 2
     assert traces(store, "zqxjvkwpfb") == [] and "zqxjvkwpfb" not in str(report)
+
+
+@pytest.mark.usefixtures("read_here")
+def test_a_page_from_before_sources_were_followed_is_refreshed(book, site):
+    url = site.serve("/guide", "<p>alpha</p>")
+    book.take_in(url)  # Stored as every URL once was: with no source to refresh it.
+    with book.services.corpus.write() as writer:
+        follow_urls(writer.connection)
+    site.serve("/guide", "<p>beta</p>")
+    assert ([source.kind for source in book.sources()], book.sync().updated) == (["page"], [url])
 
 
 def test_loopback_is_refused_unless_allowed(store, site):

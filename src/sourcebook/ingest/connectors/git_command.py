@@ -70,7 +70,11 @@ class Git:
 
     def sign_in(self, user: str, password: str) -> None:
         secret = base64.b64encode(f"{user}:{password}".encode()).decode()
-        self.settings["http.extraHeader"] = f"Authorization: Basic {secret}"
+        # After a redirect, git would send the header to the other host.
+        self.settings |= {
+            "http.extraHeader": f"Authorization: Basic {secret}",
+            "http.followRedirects": "false",
+        }
 
     def run(self, *arguments: str, seconds: float, stdin: bytes = b"") -> bytes:
         with self._started(arguments, subprocess.PIPE) as process:

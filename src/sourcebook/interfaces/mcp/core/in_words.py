@@ -32,7 +32,7 @@ def of_answer(answer: Answered) -> str:
     missing = ", ".join(answer["missing_terms"])
     parts = [
         f"{answer['status']}: {answer['text']}",
-        "\n".join(dict.fromkeys(_label(one, one.get("notice")) for one in quoted)),
+        "\n".join(dict.fromkeys(_label(one, one.get("link"), one.get("notice")) for one in quoted)),
         missing and f"Not in the documents: {missing}",
         *map(_hit, unquoted),
     ]
@@ -40,7 +40,10 @@ def of_answer(answer: Answered) -> str:
 
 
 def of_passages(read: PassagesRead) -> str:
-    parts = [f"{_label(one, one.get('notice'))}\n{one['text'].strip(chr(10))}" for one in read["passages"]]
+    parts = [
+        f"{_label(one, one.get('link'), one.get('notice'))}\n{one['text'].strip(chr(10))}"
+        for one in read["passages"]
+    ]
     if cursor := read.get("next_cursor"):
         parts.append(f"There is more. Call again with cursor={cursor}.")
     return _joined(parts or ["There is no text there."], read["gaps"])
@@ -96,7 +99,7 @@ def _hit(hit: ToolPassage) -> str:
     names = (name for name in dict.fromkeys((hit["title"], hit["heading"])) if _letters(name) not in shown)
     notes = (
         " > ".join(names),
-        None if hit["doc_id"].endswith(hit["source"]) else hit["source"],
+        hit.get("link") or (None if hit["doc_id"].endswith(hit["source"]) else hit["source"]),
         "low_confidence" if hit.get("low_confidence") else None,
         f"also in {', '.join(hit['also_in'])}" if "also_in" in hit else None,
         hit.get("notice"),

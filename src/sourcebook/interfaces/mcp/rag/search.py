@@ -42,6 +42,7 @@ class RagHit(TypedDict):
     low_confidence: bool
     citation: str
     stale: bool
+    link: NotRequired[str]
     capture_ts: NotRequired[str]
     age_human: NotRequired[str]
     device: NotRequired[str]
@@ -137,6 +138,8 @@ def _hit(item: GradedHit, collection: str, snapshot: Snapshot | None) -> RagHit:
         citation=f"[{title}{place} — ingested {(record['ingest_ts'] or '').partition('T')[0]}]",
         stale=bool(snapshot and snapshot.stale),
     )
+    if hit.link:
+        shown["link"] = hit.link
     if snapshot:
         shown |= {
             "capture_ts": snapshot.capture_ts,
