@@ -1,7 +1,16 @@
 """The list of sources."""
 
+import pytest
 from playwright.sync_api import expect
 from support.folders import open_book
+from support.server import Server
+
+
+@pytest.fixture
+def server(tmp_path):
+    """A store of its own, so that a sync fetches no page of another test."""
+    with Server(tmp_path, "--no-embed") as running:
+        yield running
 
 
 def test_a_crawl_is_listed_with_its_broken_page_and_its_error_and_can_be_dropped(page, visit, server, site):

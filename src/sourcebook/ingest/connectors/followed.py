@@ -32,6 +32,10 @@ class Followed:
         with self.corpus.read() as view:
             return sources.of_root(view, self.remote.url)
 
+    @cached_property
+    def _recipes(self) -> Recipes:
+        return Recipes(self.settings)
+
     def item(
         self, source: str, doc_id: str, name: str, version: str | None = None, size: int = 0
     ) -> IngestItem:
@@ -46,7 +50,7 @@ class Followed:
     def stored_version(self, item: IngestItem) -> str | None:
         """Return the version that the store holds, unless even that one would have to be read again."""
         known = self.known.get(item.source)
-        return known.stamp if known and not known.error and Recipes(self.settings).is_current(item) else None
+        return known.stamp if known and not known.error and self._recipes.is_current(item) else None
 
     def list_file(self, listing: Listing, source: str, path: str, version: str | None, size: int = 0) -> None:
         """List the file at a relative `path` of a repository or bucket, unless a folder would skip it."""
