@@ -285,10 +285,6 @@ class Hit:
     link: str | None = None
     """For a file of a repository: its address at the commit that was read, and at the passage's line."""
 
-    def bears_on_query(self) -> bool:
-        """Return whether it shares a word with the query or was judged relevant, and is not just nearest."""
-        return bool(self.matched_terms) or self.low_confidence is False
-
     def reference(self) -> str:
         """Return a readable reference, such as `Title (doc#2, p. 4)`."""
         page = f", p. {self.page}" if self.page else ""
