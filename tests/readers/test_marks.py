@@ -1,8 +1,9 @@
 import pytest
 
 from sourcebook.readers.glyphs import shown
-from sourcebook.text.marks import Run, current, marked, struck
+from sourcebook.text.marks import Run, current, hidden, marked, quoted, struck
 from sourcebook.text.sentences import sentences
+from sourcebook.text.splitting import split_visible
 
 
 @pytest.mark.parametrize(
@@ -20,6 +21,7 @@ from sourcebook.text.sentences import sentences
             "Dogs may enter. ~~Cats may not [struck out]~~. ~~Birds may [struck out]~~.",
             "Dogs may enter.",
         ),
+        ([Run("Add "), Run("-", True), Run("5")], "Add ~~- [struck out]~~5", "Add 5"),
         ([Run("10", True), Run("6", True, "raised")], "~~10^6 [struck out]~~", ""),
         ([Run("1"), Run("st", position="raised"), Run(" CO"), Run("2", position="lowered")], "1st CO2", None),
         ([Run("2"), Run("n+1", position="raised")], "2^(n+1)", None),
@@ -46,3 +48,14 @@ def test_symbol_fonts_and_arabic_forms_give_the_characters_shown():
     assert shown("\uf0fc \xfb", "Wingdings-Regular") == "✓ ✗"
     assert shown("mW", "Segoe UI Symbol") == "mW"
     assert shown("\ufea7\ufefc\ufedd") == "خلال"
+
+
+@pytest.mark.parametrize("size", range(40, 70, 3))
+def test_each_part_of_a_long_sentence_keeps_its_mark(size):
+    old = "old " * 30 + "old"
+    parts = split_visible(f"Pay {struck(old)} now. Ask first.", size)
+    assert " ".join(map(current, parts)).split() == ["Pay", "now.", "Ask", "first."]
+    assert " ".join(parts).count("old") == 31
+    for mark in (hidden, quoted):
+        parts = split_visible(f"{mark(old + '.')} Ask first.", size)
+        assert [mark("") in part for part in parts] == ["old" in part for part in parts]

@@ -3,8 +3,7 @@
 from dataclasses import replace
 
 from sourcebook.text.blocks import Block
-from sourcebook.text.marks import hidden
-from sourcebook.text.sentences import sentences
+from sourcebook.text.marks import by_sentence, hidden
 
 
 def hidden_page(blocks: list[Block]) -> list[Block]:
@@ -12,6 +11,6 @@ def hidden_page(blocks: list[Block]) -> list[Block]:
     return [
         replace(block, text=hidden(block.text or blocks[0].text))
         if block.kind not in ("paragraph", "item")
-        else replace(block, text=" ".join(map(hidden, sentences(block.text))))
+        else replace(block, text=by_sentence(hidden, block.text))
         for block in blocks
     ]

@@ -9,8 +9,7 @@ from sourcebook.readers.base import ReadOptions
 from sourcebook.readers.html_pictures import Load
 from sourcebook.records import Location
 from sourcebook.text.blocks import Block, Parsed, relocated
-from sourcebook.text.marks import quoted
-from sourcebook.text.sentences import sentences
+from sourcebook.text.marks import by_sentence, quoted
 
 _FROM = "From|Von|De|Da|Van|Från|Fra|Od|От|Kimden|Lähettäjä|Feladó|差出人|发件人|寄件者|보낸 사람"
 _SENT = (
@@ -107,7 +106,7 @@ def _as_quoted(block: Block) -> Block:
     if block.kind in ("code", "contents", "table"):
         lines = block.text.split("\n")
         return replace(block, text="\n".join(quoted(one) if one or block.rows else one for one in lines))
-    text = " ".join(map(quoted, sentences(block.text)))
+    text = by_sentence(quoted, block.text)
     return Block("paragraph", text) if block.kind == "heading" else replace(block, text=text)
 
 

@@ -9,12 +9,13 @@ Text with a phonetic guide (ruby) needs no mark. Readers keep the base text and 
 """
 
 import re
-from collections.abc import Iterable
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import Literal
 
-from sourcebook.text.sentences import sentence_spans
+from sourcebook.text.sentences import sentence_spans, sentences
 
 STRUCK_OUT = "[struck out]"
 HIDDEN = "[hidden]"
@@ -24,6 +25,9 @@ Position = Literal["baseline", "raised", "lowered"]
 
 _STOPS = ".!?。！？।؟"
 _MARK = re.compile(re.escape(STRUCK_OUT) + "(?:~~)?")
+_CLOSING_MARK = re.compile(r" ?(?:\[struck out\]~~|\[hidden\]|\[quoted\])[.!?]?")
+# A sign changes a figure, so it matters that it is struck out. A comma does not.
+_TELLING = re.compile(r"[^\W_]|[-+−±<>≤≥%$£€¥✓✗]")
 _CELL_OR_LINE = re.compile(r"\n|(?<!\\)\|")
 # Raised by habit: the endings of ordinals and titles, and signs that look raised anyway.
 _RAISED_BY_HABIT = re.compile(r"st|nd|rd|th|er|re|ère|ème|eme|nde|me|lle|TM|SM|[\W_ºª]+")
@@ -79,7 +83,7 @@ def struck(text: str) -> str:
         parts, done = [], 0
         for start, end in sentence_spans(line):
             words = line[start:end].rstrip(_STOPS)
-            if any(map(str.isalnum, words)) and STRUCK_OUT not in words:
+            if _TELLING.search(words) and STRUCK_OUT not in words:
                 gap = " " * words.startswith("~")  # Three tildes would open a code block.
                 parts += [line[done:start], f"~~{gap}{words} {STRUCK_OUT}~~"]
                 done = start + len(words)
@@ -95,6 +99,32 @@ def hidden(text: str) -> str:
 def quoted(text: str) -> str:
     """Mark a sentence that a message repeats from an earlier one."""
     return _ending_with(QUOTED, text)
+
+
+def by_sentence(mark: Callable[[str], str], text: str) -> str:
+    """Apply `hidden` or `quoted` to each sentence, since it may be quoted alone."""
+    return " ".join(map(mark, sentences(text)))
+
+
+def cut(text: str, cuts: list[int]) -> list[str]:
+    """Cut a text at rising offsets. Each part of a marked stretch gets the mark."""
+    if not _CLOSING_MARK.search(text):
+        return [text[start:end].strip() for start, end in pairwise([0, *cuts, len(text)])]
+    moved = {at: mark.end() for mark in _CLOSING_MARK.finditer(text) for at in range(*mark.span())}
+    cuts = sorted({moved.get(at, at) for at in cuts} - {len(text)})
+    parts = [text[start:end].strip() for start, end in pairwise([0, *cuts, len(text)])]
+
+    def cut_short(start: int, end: int) -> range:
+        return range(bisect_right(cuts, start), bisect_left(cuts, end))
+
+    for span in struck_spans(text):
+        for index in cut_short(*span):
+            parts[index : index + 2] = f"{parts[index]} {STRUCK_OUT}~~", f"~~{parts[index + 1]}"
+    for start, end in sentence_spans(text):
+        for mark in filter(text[start:end].rstrip(_STOPS).endswith, (HIDDEN, QUOTED)):
+            for index in cut_short(start, end):
+                parts[index] += f" {mark}"
+    return parts
 
 
 def _ending_with(mark: str, text: str) -> str:

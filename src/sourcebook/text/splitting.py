@@ -4,12 +4,13 @@ import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import chain, pairwise
+from itertools import chain
 
 import regex
 
 from sourcebook.text.inline import visible_text, written_span
 from sourcebook.text.limits import check_count
+from sourcebook.text.marks import cut
 from sourcebook.text.sentences import sentence_spans, trim
 from sourcebook.text.tables import tables_in
 
@@ -79,10 +80,9 @@ def split_prose(text: str, size: int) -> list[str]:
 
 
 def split_visible(text: str, size: int) -> list[str]:
-    """Cut as `split_prose` does, but count only visible characters, and keep links and inline code whole."""
+    """Cut as `split_prose` does, but count only visible characters, and keep links, code and marks whole."""
     cuts = [written_span(text, 0, end)[1] for _, end in _prose_spans(visible_text(text), size, 0)]
-    pieces = (text[start:end].strip() for start, end in pairwise([0, *cuts[:-1], len(text)]))
-    return list(filter(None, pieces))
+    return list(filter(None, cut(text, cuts[:-1])))
 
 
 def _prose_and_rows(text: str, size: int, overlap: int) -> Iterator[tuple[Slice, bool]]:
