@@ -58,7 +58,7 @@ def test_any_of_the_passwords_opens_a_locked_file():
             read(locked, "pdf", ReadOptions(passwords=passwords))
 
 
-@pytest.mark.parametrize("data", [b"", b"<html>Not found</html>", b"%PDF-1.7\n", text_pdf(PROSE)[:700]])
+@pytest.mark.parametrize("data", [b"", b"Not found", b"%PDF-1.7\n", text_pdf(PROSE)[:700]])
 def test_a_damaged_file_is_refused(data):
     with pytest.raises(ReadError, match="damaged, cut short or not a PDF"):
         read(data, "pdf")

@@ -3,14 +3,13 @@
 import ctypes
 import math
 import re
-from array import array
 from collections.abc import Sequence
 from functools import lru_cache
 
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
-from sourcebook.readers.pdf.native import address_of, by_address
+from sourcebook.readers.pdf.native import address_of, by_address, results
 from sourcebook.readers.positioned_text import Style, turned
 
 SLANTED = 4
@@ -27,6 +26,8 @@ _FORCE_BOLD_FLAG = 1 << 18
 
 _loose_box = by_address(raw.FPDFText_GetLooseCharBox)
 _text_matrix = by_address(raw.FPDFText_GetMatrix)
+_font_info = by_address(raw.FPDFText_GetFontInfo)
+_origin = by_address(raw.FPDFText_GetCharOrigin)
 _font_size = by_address(raw.FPDFText_GetFontSize)
 
 
@@ -45,10 +46,11 @@ class Characters:
             self.text = "".join(chr(min(code, 0x10FFFF)) for code in codes)
         self._indexes: Sequence[int] = range(count)
         self._address = address_of(self._raw)
-        self._rect, self._matrix = array("f", [0] * 4), array("f", [0] * 6)
-        self._rect_address, self._matrix_address = self._rect.buffer_info()[0], self._matrix.buffer_info()[0]
-        self._x, self._y = ctypes.c_double(), ctypes.c_double()
+        self._rect, (self._rect_address, *_) = results("f", 4)
+        self._matrix, (self._matrix_address, *_) = results("f", 6)
+        self._point, self._point_slots = results("d", 2)
         self._font, self._flags = ctypes.create_string_buffer(256), ctypes.c_int()
+        self._font_room = ctypes.addressof(self._font), len(self._font), ctypes.addressof(self._flags)
         self._colour = [ctypes.c_uint() for _ in range(4)]
 
     def close(self) -> None:
@@ -69,8 +71,8 @@ class Characters:
         return left, right, top, bottom
 
     def baseline(self, index: int, direction: int) -> float:
-        raw.FPDFText_GetCharOrigin(self._raw, self._indexes[index], self._x, self._y)
-        x, y = self._x.value - self._left, self._top - self._y.value
+        _origin(self._address, self._indexes[index], *self._point_slots)
+        x, y = self._point[0] - self._left, self._top - self._point[1]
         return turned((x, y, x, y), direction, self.width, self.height)[1] if direction else y
 
     def face(self, index: int) -> tuple[int, Style]:
@@ -88,8 +90,7 @@ class Characters:
 
     def font(self, index: int) -> tuple[str, int]:
         """Return the name and flags of a character's font."""
-        at = self._indexes[index]
-        named = raw.FPDFText_GetFontInfo(self._raw, at, self._font, len(self._font), self._flags)
+        named = _font_info(self._address, self._indexes[index], *self._font_room)
         return (self._font.value.decode("latin-1"), self._flags.value) if named else ("", 0)
 
     def lightness(self, index: int) -> float:

@@ -5,12 +5,12 @@ import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from itertools import compress, repeat
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
-from sourcebook.readers.pdf.native import address_of, by_address
+from sourcebook.readers.pdf.native import address_of, by_address, results
 from sourcebook.readers.positioned_text import Drawing, Rule, turned, union
 from sourcebook.records import Box
 
@@ -35,6 +35,16 @@ PALE = 190
 _page_object = by_address(raw.FPDFPage_GetObject)
 _form_object = by_address(raw.FPDFFormObj_GetObject)
 _object_type = by_address(raw.FPDFPageObj_GetType)
+_object_bounds = by_address(raw.FPDFPageObj_GetBounds)
+_object_matrix = by_address(raw.FPDFPageObj_GetMatrix)
+_fill_colour = by_address(raw.FPDFPageObj_GetFillColor)
+_draw_mode = by_address(raw.FPDFPath_GetDrawMode)
+_count_segments = by_address(raw.FPDFPath_CountSegments)
+_segment = by_address(raw.FPDFPath_GetPathSegment)
+_segment_point = by_address(raw.FPDFPathSegment_GetPoint)
+_segment_type = by_address(raw.FPDFPathSegment_GetType)
+_count_form_objects = by_address(raw.FPDFFormObj_CountObjects)
+_image_data = by_address(raw.FPDFImageObj_GetImageDataRaw)
 
 
 class Picture(NamedTuple):
@@ -59,11 +69,11 @@ class Shapes:
         self._fills: list[_Fill] = []
         self._curves: list[Box] = []
         self._upright: dict[int, Drawing] = {}
-        self._floats = [ctypes.c_float() for _ in range(4)]
-        self._integers = [ctypes.c_uint() for _ in range(4)]
-        self._modes = ctypes.c_int(), ctypes.c_int()
+        self._floats, self._float_slots = results("f", 4)
+        self._channels, self._channel_slots = results("I", 4)
+        self._modes, self._mode_slots = results("i", 2)
         count = raw.FPDFPage_CountObjects(source)
-        self._collect(_page_object, source.raw, count, pdfium.PdfMatrix(1, 0, 0, -1, -left, top))
+        self._collect(_page_object, address_of(source.raw), count, pdfium.PdfMatrix(1, 0, 0, -1, -left, top))
 
     def upright(self, turns: int) -> Drawing:
         """Return the drawing on the page given quarter turns clockwise."""
@@ -83,15 +93,14 @@ class Shapes:
             self._upright[turns] = Drawing(merged(across, IN_LINE), merged(down, IN_LINE), shading, plots)
         return self._upright[turns]
 
-    def _collect(self, get: Callable[..., int], parent: Any, count: int, place: pdfium.PdfMatrix) -> None:
-        addresses = list(map(get, repeat(address_of(parent)), range(count)))
+    def _collect(self, get: Callable[..., int], parent: int, count: int, place: pdfium.PdfMatrix) -> None:
+        addresses = list(map(get, repeat(parent), range(count)))
         kinds = list(map(_object_type, addresses))
         drawn = map(raw.FPDF_PAGEOBJ_TEXT.__ne__, kinds)
-        for address, kind in compress(zip(addresses, kinds, strict=True), drawn):
-            item = ctypes.cast(address, raw.FPDF_PAGEOBJECT)
+        for item, kind in compress(zip(addresses, kinds, strict=True), drawn):
             if kind == raw.FPDF_PAGEOBJ_FORM:
                 inner = _matrix(item).multiply(place)
-                self._collect(_form_object, item, raw.FPDFFormObj_CountObjects(item), inner)
+                self._collect(_form_object, item, _count_form_objects(item), inner)
             elif kind == raw.FPDF_PAGEOBJ_IMAGE:
                 box = self._bounds(item, place)
                 if not self._add_line(box):
@@ -101,10 +110,10 @@ class Shapes:
                 if self.count <= MAX_SHAPES:
                     self._add_path(item, self._bounds(item, place), place)
 
-    def _bounds(self, item: Any, place: pdfium.PdfMatrix) -> Box:
+    def _bounds(self, item: int, place: pdfium.PdfMatrix) -> Box:
+        _object_bounds(item, *self._float_slots)
         left, bottom, right, top = self._floats
-        raw.FPDFPageObj_GetBounds(item, left, bottom, right, top)
-        return _box(place.on_point(left.value, bottom.value), place.on_point(right.value, top.value))
+        return _box(place.on_point(left, bottom), place.on_point(right, top))
 
     def _add_line(self, box: Box) -> bool:
         """Keep a box if it is a line. Return whether it is that thin."""
@@ -112,28 +121,24 @@ class Shapes:
             self._lines.append(box)
         return _is_thin(box)
 
-    def _add_path(self, path: Any, box: Box, place: pdfium.PdfMatrix) -> None:
+    def _add_path(self, path: int, box: Box, place: pdfium.PdfMatrix) -> None:
         if _span(box) <= SHORTEST_RULE:
             return
-        filled, stroked = self._modes
-        raw.FPDFPath_GetDrawMode(path, filled, stroked)
-        if stroked.value and self._add_line(box):
+        _draw_mode(path, *self._mode_slots)
+        _, stroked = self._modes
+        if stroked and self._add_line(box):
             return
-        count = raw.FPDFPath_CountSegments(path)
-        if not stroked.value and (count in (4, 5) or _is_thin(box)):
+        count = _count_segments(path)
+        if not stroked and (count in (4, 5) or _is_thin(box)):
             self._fills.append(_Fill(box, self._colour(path)))
         elif _span(box) > SMALLEST_PLOT or count <= 5:
             is_curve = self._add_outlines(path, self._steps(path, count, _matrix(path).multiply(place)))
-            if (
-                is_curve
-                and _span(box) > SMALLEST_PLOT
-                and (stroked.value or not _is_pale(self._colour(path)))
-            ):
+            if is_curve and _span(box) > SMALLEST_PLOT and (stroked or not _is_pale(self._colour(path))):
                 self._curves.append(box)
 
-    def _add_outlines(self, path: Any, steps: Iterator[Box | None]) -> bool:
+    def _add_outlines(self, path: int, steps: Iterator[Box | None]) -> bool:
         """Keep a path's rules and boxes. Return whether it is a curve, and not merely a rounded frame."""
-        filled, stroked = (mode.value for mode in self._modes)
+        filled, stroked = self._modes
         outlines: list[list[Box]] = []
         bends: list[Box] = []
         for step in steps:
@@ -152,21 +157,21 @@ class Shapes:
             self._fills += [_Fill(union(outline), self._colour(path)) for outline in outlines if outline]
         return 2 * sum(map(_span, bends)) > sum(map(_span, straight))
 
-    def _steps(self, path: Any, count: int, place: pdfium.PdfMatrix) -> Iterator[Box | None]:
+    def _steps(self, path: int, count: int, place: pdfium.PdfMatrix) -> Iterator[Box | None]:
         """Yield the box of each step of a path, and None where the pen is put down."""
-        x, y = self._floats[:2]
+        point_slots = self._float_slots[:2]
         last = None
         for index in range(count):
-            segment = raw.FPDFPath_GetPathSegment(path, index)
-            raw.FPDFPathSegment_GetPoint(segment, x, y)
-            point = place.on_point(x.value, y.value)
-            drawn = raw.FPDFPathSegment_GetType(segment) != raw.FPDF_SEGMENT_MOVETO
+            segment = _segment(path, index)
+            _segment_point(segment, *point_slots)
+            point = place.on_point(self._floats[0], self._floats[1])
+            drawn = _segment_type(segment) != raw.FPDF_SEGMENT_MOVETO
             yield _box(last, point) if last and drawn else None
             last = point
 
-    def _colour(self, path: Any) -> tuple[int, ...]:
-        raw.FPDFPageObj_GetFillColor(path, *self._integers)
-        return tuple([part.value for part in self._integers])
+    def _colour(self, path: int) -> tuple[int, ...]:
+        _fill_colour(path, *self._channel_slots)
+        return tuple(self._channels)
 
 
 def _is_pale(colour: tuple[int, ...]) -> bool:
@@ -250,12 +255,12 @@ def _span(box: Box) -> float:
     return max(box[2] - box[0], box[3] - box[1])
 
 
-def _matrix(item: Any) -> pdfium.PdfMatrix:
-    raw.FPDFPageObj_GetMatrix(item, matrix := raw.FS_MATRIX())
+def _matrix(item: int) -> pdfium.PdfMatrix:
+    _object_matrix(item, ctypes.addressof(matrix := raw.FS_MATRIX()))
     return pdfium.PdfMatrix.from_raw(matrix)
 
 
-def _checksum(image: Any) -> int:
-    buffer = ctypes.create_string_buffer(raw.FPDFImageObj_GetImageDataRaw(image, None, 0))
-    raw.FPDFImageObj_GetImageDataRaw(image, buffer, len(buffer))
+def _checksum(image: int) -> int:
+    buffer = ctypes.create_string_buffer(_image_data(image, None, 0))
+    _image_data(image, buffer, len(buffer))
     return zlib.crc32(buffer)

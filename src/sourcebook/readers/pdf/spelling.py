@@ -50,6 +50,8 @@ class Word:
     left: float = 0
     right: float = 0
     plain: bool = True
+    parts: list[marks.Run] | None = None
+    """How it is spelled with no line through it, once that is known."""
 
 
 def spell(
@@ -59,10 +61,12 @@ def spell(
     parts: list[marks.Run] = []
     before = None
     for word in words:
-        if word.plain and not strikes:
+        if strikes:
+            own = _parts(characters, word, run, direction, strikes)
+        elif word.plain:
             own = [marks.Run(characters.text[word.start : word.end])]
         else:
-            own = _parts(characters, word, run, direction, strikes)
+            own = word.parts = word.parts or _parts(characters, word, run, direction, ())
         if before:
             # PDFium often takes a change of baseline for the end of a word.
             shifts = own[0].position != parts[-1].position
@@ -87,7 +91,7 @@ def _parts(
         if _STORED_CODE.match(letter):
             font = characters.font(at)[0]
             # LibreOffice draws Symbol with a font of its own, which also supplies the bullets of lists.
-            stands_in = font.endswith("OpenSymbol") and word.end - word.start > 1
+            stands_in = font.endswith("OpenSymbol") and (word.end - word.start > 1 or word.left > run.left)
             letter = glyphs.shown(letter, "Symbol" if stands_in else font)
         if strikes:
             middle = sum(characters.extent(at, direction)[:2]) / 2
