@@ -91,7 +91,21 @@ def test_encryption_another_kind_of_file_and_a_vast_table_are_refused():
     with pytest.raises(PasswordError, match="without a password"):
         read(open_document("text", "", "<manifest:encryption-data/>"), "odt")
     with pytest.raises(ReadError, match="not an OpenDocument text"):
-        read(open_document("presentation", ""), "odt")
+        read(open_document("chart", ""), "odt")
     vast = '<table:table><table:table-row table:number-rows-repeated="999999999"/></table:table>'
     with pytest.raises(TooLargeError):
         read(open_document("text", vast), "odt")
+
+
+@pytest.mark.parametrize(
+    ("stored", "shown", "text"),
+    [
+        ('office:value-type="time" office:time-value="PT36H05M00S"', "36:05", "36:05:00"),
+        ('office:value-type="float" office:value="2540000"', "2.5", "2.54"),
+        ('office:value-type="float" office:value="7"', "", "7 [hidden]"),
+    ],
+)
+def test_a_cell_reads_as_its_excel_twin_does(stored, shown, text):
+    cell = f"<table:table-cell {stored}><text:p>{shown}</text:p></table:table-cell>"
+    sheet = f'<table:table table:name="S"><table:table-row>{cell}</table:table-row></table:table>'
+    assert texts(read(open_document("spreadsheet", sheet), "ods")) == ["S", text]

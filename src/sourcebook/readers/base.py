@@ -1,6 +1,6 @@
 """The interface between the format registry and a reader, and the steps that all readers share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -75,6 +75,11 @@ def decode(data: bytes, options: ReadOptions, stated: str | None = None) -> str:
         stated: The encoding that the file declares. It is used unless the bytes are valid UTF-8.
     """
     return decode_text(data, options.encodings, stated).replace("\r\n", "\n").replace("\r", "\n")
+
+
+def some_of(names: Sequence[str], most: int = 3) -> str:
+    """List the first names for a message, and count the rest."""
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
 
 
 def check_pages(count: int, options: ReadOptions, unit: str = "pages") -> None:

@@ -6,7 +6,7 @@ from functools import cache
 
 from sourcebook import readers
 from sourcebook.errors import SourcebookError, UnsupportedFormatError
-from sourcebook.readers.base import ReadOptions
+from sourcebook.readers.base import ReadOptions, some_of
 from sourcebook.readers.budget import Budget, OverBudgetError
 from sourcebook.records import Location
 from sourcebook.text.blocks import Block, Parsed, Unread, relocated
@@ -49,9 +49,8 @@ def with_inner_files(parent: Parsed, files: Iterable[InnerFile], options: ReadOp
         for part in parsed.unread:
             unread.append(Unread(f"{name}{f', page {part.page}' if part.page else ''}: {part.reason}"))
     if unsupported:
-        rest = f" and {len(unsupported) - NAMED:,} more" if unsupported[NAMED:] else ""
         fix = "No reader takes such a file. Convert it to a format listed in docs/formats.md."
-        unread.append(Unread(f"{', '.join(unsupported[:NAMED])}{rest}: {fix}"))
+        unread.append(Unread(f"{some_of(unsupported, NAMED)}: {fix}"))
     return replace(parent, blocks=blocks, unread=unread)
 
 

@@ -4,6 +4,9 @@ import re
 from dataclasses import dataclass, field
 
 LEVELS = 9
+FORMATS_BY_SAMPLE = {"a": "lowerLetter", "A": "upperLetter", "i": "lowerRoman", "I": "upperRoman"}
+"""HTML and OpenDocument name a format by its first label."""
+
 _LEVEL_NUMBER = re.compile(r"%([1-9])")
 _ROMAN = tuple(
     zip(
@@ -66,12 +69,13 @@ def _label(numbered: NumberedList, depth: int) -> str:
     def number(match: re.Match[str]) -> str:
         index = int(match[1]) - 1
         level = numbered.levels.get(index, Level())
-        return _spell(numbered.counts.get(index, level.start), "decimal" if own.all_decimal else level.format)
+        return spell(numbered.counts.get(index, level.start), "decimal" if own.all_decimal else level.format)
 
     return _LEVEL_NUMBER.sub(number, own.pattern).strip()
 
 
-def _spell(number: int, style: str) -> str:
+def spell(number: int, style: str) -> str:
+    """Write a number in one of Word's formats."""
     if style in ("none", "bullet"):
         return ""
     if style.endswith(("Letter", "Roman")) and 0 < number < _MAX_SPELLED:

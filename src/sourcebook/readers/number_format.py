@@ -4,6 +4,7 @@ import operator
 import re
 from decimal import Decimal
 from functools import lru_cache
+from itertools import product
 from typing import NamedTuple
 
 from sourcebook.text.marks import hidden
@@ -151,6 +152,12 @@ def _filled(template: str, digits: str) -> str:
     return digits + text
 
 
+def duration(seconds: float) -> str:
+    """Write a length of time, such as `36:00:00`."""
+    minutes, rest = divmod(round(abs(seconds)), 60)
+    return f"{'-' * (seconds < 0)}{minutes // 60}:{minutes % 60:02}:{rest:02}"
+
+
 def as_shown(value: float, shown: str) -> str | None:
     """Write a number with all its digits, between the signs and words that its cell shows around it.
 
@@ -160,8 +167,9 @@ def as_shown(value: float, shown: str) -> str | None:
         return shown if shown.isalpha() else None
     before, figure, after = found.groups()
     groups = re.split(r"\D", figure)
-    power = 2 * ("%" in after + before)
-    for decimals in (len(groups[-1]), 0) if len(groups) > 1 else (0,):
+    # Without a word such as `K` beside it, a figure in thousands or millions goes with its column's name.
+    powers = (2,) if "%" in shown else (0,) if any(map(str.isalpha, after)) else (0, -3, -6, -9)
+    for power, decimals in product(powers, (len(groups[-1]), 0) if len(groups) > 1 else (0,)):
         if abs(float(f"{''.join(groups)}e-{decimals}") - abs(value) * 10**power) <= 0.51 * 10**-decimals:
             grouping = "," * (len(groups) > 1 + bool(decimals))
             section = Section(before, after, power, grouping, 0 if grouping else len(groups[0]), decimals)

@@ -1,18 +1,21 @@
 """Reads what calamine omits from an ODS file."""
 
+import re
 from contextlib import suppress
 from functools import partial
 
 from sourcebook.readers.glyphs import Font
 from sourcebook.readers.grid import check_cells
 from sourcebook.readers.html_text import Element, tidy
-from sourcebook.readers.number_format import NumberFormat, Section, as_shown, parse
+from sourcebook.readers.number_format import PLAIN, NumberFormat, Section, as_shown, duration, parse
 from sourcebook.readers.office_package import attribute, integer
 from sourcebook.readers.opendocument import OpenDocument, Span, longer_side
 from sourcebook.readers.spreadsheet_extras import MAX_COLUMNS, Extras, Place, Runs, SheetPicture, Style
+from sourcebook.text.marks import hidden
 
 _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 _OFFICE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}"
+_DURATION = re.compile(r"(-?)PT(\d{1,9})H(\d\d)M(\d\d(?:\.\d+)?)S")
 
 
 def extras_of(file: OpenDocument) -> dict[str, Extras]:
@@ -77,6 +80,11 @@ def _runs(cell: Element, font: Font, file: OpenDocument) -> Runs:
             shown = tidy(" ".join("".join(paragraph.itertext()) for paragraph in paragraphs))
             if text := as_shown(float(value), shown):
                 return [(text, None)]
+            if paragraphs and not shown and float(value):  # Its format shows nothing.
+                return [(hidden(PLAIN.show(float(value))), None)]
+    elif time := _DURATION.fullmatch(cell.get(f"{_OFFICE}time-value", "")):
+        if time[1] or int(time[2]) >= 24:  # Calamine reads only times of day.
+            return [(time[1] + duration(int(time[2]) * 3600 + int(time[3]) * 60 + float(time[4])), None)]
     elif any(map(len, paragraphs)):
         lines = ((*file.spans(paragraph, font), Span(" ", font, "")) for paragraph in paragraphs)
         return [span[:2] for line in lines for span in line if isinstance(span, Span)]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from sourcebook.readers.glyphs import Font
 from sourcebook.readers.grid import check_cells
 from sourcebook.readers.html_text import Element
-from sourcebook.readers.list_numbers import LEVELS, Level, NumberedList
+from sourcebook.readers.list_numbers import FORMATS_BY_SAMPLE, LEVELS, Level, NumberedList
 from sourcebook.readers.office_nodes import (
     OfficeNode,
     Role,
@@ -20,7 +20,7 @@ from sourcebook.readers.office_nodes import (
 from sourcebook.readers.office_package import attribute, integer
 from sourcebook.readers.opendocument import OpenDocument, Span, longer_side, tag
 
-_NUMBER_FORMATS = {"a": "lowerLetter", "A": "upperLetter", "i": "lowerRoman", "I": "upperRoman", "": "none"}
+_NUMBER_FORMATS = FORMATS_BY_SAMPLE | {"": "none"}
 _BULLETS = dict.fromkeys(range(LEVELS), Level(format="bullet"))
 _NOT_CONTENT = ("annotation", "tracked-changes", "forms", "notes", "page-thumbnail")
 _ROW_GROUPS = ("table-header-rows", "table-rows", "table-row-group")
@@ -124,8 +124,10 @@ class NodeBuilder:
         return numbered
 
     def _table(self, element: Element) -> OfficeNode:
-        rows = []
-        for row, is_header in _rows(element):
+        rows: list[OfficeNode] = []
+        has_header_style = attribute(element, "use-first-row-styles") == "true"
+        for row, is_marked in _rows(element):
+            is_header = is_marked or (has_header_style and not rows)
             cells = []
             for cell in row.iterfind("{*}table-cell"):
                 down, across = (

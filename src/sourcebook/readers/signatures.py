@@ -117,7 +117,9 @@ def _zip_format(data: bytes) -> str | None:
             with archive.open("mimetype") as stated:
                 if found := _OPEN_DOCUMENT.match(stated.read(100)):
                     return _OPEN_DOCUMENTS.get(found[1])
-    is_package = not names.isdisjoint(("[content_types].xml", "mimetype", "meta-inf/manifest.xml"))
+    is_package = not names.isdisjoint(
+        ("[content_types].xml", "_rels/.rels", "mimetype", "meta-inf/manifest.xml")
+    )
     return next((kind for part, kind in _MAIN_PARTS.items() if part in names), None if is_package else "zip")
 
 

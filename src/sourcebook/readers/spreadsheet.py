@@ -11,12 +11,12 @@ from python_calamine import PasswordError as EncryptedError
 
 from sourcebook.errors import PasswordError, ReadError
 from sourcebook.readers import ods_extras, xls_extras, xlsb_extras, xlsx_extras
-from sourcebook.readers.base import ReadOptions, check_pages
+from sourcebook.readers.base import ReadOptions, check_pages, some_of
 from sourcebook.readers.containers import OLE_SIGNATURE, RESAVE, ZIP_SIGNATURE, decrypt
 from sourcebook.readers.glyphs import formatted, shown
 from sourcebook.readers.grid import Spanned, check_cells, shape_of, written
 from sourcebook.readers.hidden_pages import hidden_page
-from sourcebook.readers.number_format import NumberFormat
+from sourcebook.readers.number_format import NumberFormat, duration
 from sourcebook.readers.office_package import Package
 from sourcebook.readers.opendocument import OpenDocument
 from sourcebook.readers.pictures import Pictures
@@ -29,8 +29,6 @@ from sourcebook.text.marks import STRUCK_OUT, hidden
 from sourcebook.text.tables import Row
 
 Value = str | float | date | time | timedelta
-
-CELLS_NAMED = 3
 
 _CELL_LIMIT = re.compile(r"(\d+) cells requested")
 _NO_STYLE = Style()
@@ -184,15 +182,12 @@ def _text(value: Value, number: NumberFormat) -> str:
         case date():
             return value.isoformat()
         case timedelta():
-            minutes, seconds = divmod(round(abs(value.total_seconds())), 60)
-            return f"{'-' if value.days < 0 else ''}{minutes // 60}:{minutes % 60:02}:{seconds:02}"
+            return duration(value.total_seconds())
 
 
 def _uncalculated(sheet: str, places: list[Place]) -> Unread:
-    named = ", ".join(map(cell_name, places[:CELLS_NAMED]))
-    more = f" and {len(places) - CELLS_NAMED:,} more" if len(places) > CELLS_NAMED else ""
     return Unread(
-        f"Sheet {sheet!r} has formulas with no saved result ({named}{more}). "
+        f"Sheet {sheet!r} has formulas with no saved result ({some_of(list(map(cell_name, places)))}). "
         "Open the workbook in a spreadsheet program and save it, so that they are calculated."
     )
 
