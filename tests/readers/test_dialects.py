@@ -173,3 +173,8 @@ NOTE: Pay first.
         (27, "--force"),
         (28, "Overwrite."),
     ]
+
+
+def test_a_role_that_the_author_defines_strikes_out():
+    text = ".. role:: old\n   :class: strike\n\nPay :old:`40` 55."
+    assert shown(text, "rst") == [(4, "Pay ~~40 [struck out]~~ 55.")]

@@ -46,3 +46,11 @@ def test_a_missing_chapter_is_reported():
 def test_an_encrypted_chapter_is_refused():
     with pytest.raises(ReadError, match="DRM"):
         book(FILES | {"META-INF/encryption.xml": '<e><CipherReference URI="OPS/a.xhtml"/></e>'})
+
+
+def test_the_books_style_sheet_is_applied():
+    files = {
+        "OPS/a.xhtml": '<link rel="stylesheet" href="s/all.css"/><p><i class="a">9</i> 5 <i class="b">m</i>g',
+        "OPS/s/all.css": '@charset "utf-8"; .a { text-decoration: line-through } .b { font-family: Symbol }',
+    }
+    assert book(FILES | files).blocks[-1].text == "~~9 [struck out]~~ 5 μg"

@@ -188,7 +188,7 @@ def test_an_embedded_picture_of_text_is_a_gap_without_ocr():
     assert "OCR" in read(page.encode(), "html", ReadOptions(ocr=False)).unread[0].reason.upper()
 
 
-NEWS = f"""<meta property="og:type" content="article"><div><p>We use cookies to run this site.</div>
+NEWS = f"""<meta property="article:published_time"><div><p>We use cookies to run this site.</div>
 <h1>Ferry returns</h1><div class="story"><p>{STORY}</p>
 <table><tr><th>Day<th>Boats<tr><td>Mon<td>4</table><p>{STORY.replace("ferry", "bridge")}</p></div>
 <div id="comments"><p>I have waited for this since the spring, and so has my whole family.</p></div>"""
@@ -246,3 +246,40 @@ def test_a_page_is_read_in_the_encoding_it_names_unless_it_is_utf8(text, stated,
     page = f'<meta http-equiv="Content-Type" content="text/html; charset={stated}">'
     page += "<p>Some plain words.</p>" * 500 + f"<p>{text}</p>"
     assert read(page.encode(actual), "html").blocks[-1].text == text
+
+
+@pytest.mark.parametrize(
+    ("page", "text"),
+    [
+        ("<style>.sale > p .was {text-decoration: line-through}</style>", "~~9 [struck out]~~ 106"),
+        ("<style>.other .was {text-decoration: line-through}</style>", "9 106"),
+        ("<style>b {position: relative; top: -3.5pt; font-size: 6pt}</style>", "9 10^6"),
+        ("<style>b {position: relative; top: -1px; font-size: 6pt}</style>", "9 106"),
+    ],
+)
+def test_rules_apply_by_ancestors_and_raise_by_lengths(page, text):
+    assert texts(page + '<div class="sale"><p><i class="was">9</i> 10<b>6</b></div>') == [text]
+
+
+def test_a_hidden_column_is_marked():
+    page = "<table><col span=2><col style='display:none'><tr><th>Item<th>Price<th>Cost<tr><td>A<td>9<td>4"
+    assert parse(page).blocks[0].header == ("Item", "Price", "Cost [hidden]")
+
+
+def test_items_keep_roman_numbers_and_ticks():
+    page = '<ol type="i" start="4"><li>Pay</ol><ul><li class="checked">Sign</ul>'
+    assert texts(page) == ["iv. Pay", "- [x] Sign"]
+
+
+def test_an_article_keeps_steps_with_pictures_notes_and_folded_answers():
+    steps = '<ol><li>Hold it.<img src="a.png"></ol><aside>It erases all.</aside><table>'
+    page = NEWS.replace("<table>", steps) + "<details><summary>Abroad?</summary>No.</details>"
+    assert {"1. Hold it.", "It erases all.", "No."} <= set(texts(page))
+
+
+def test_a_help_page_that_is_only_called_an_article_loses_only_its_surroundings():
+    body = f'<div><p>{STORY}<p><a href="/f.zip">Firmware</a><p>{STORY.replace("ferry", "bridge")}</div>'
+    page = f'<meta content="article"><div><b>Sign in</b></div><div><h1>Reset</h1><p>For 4.2</p>{body}</div>'
+    found = texts(page)
+    assert found[:2] == ["Reset", "For 4.2"]
+    assert "[Firmware](/f.zip)" in found

@@ -35,14 +35,14 @@ def read(data: bytes, options: ReadOptions) -> Parsed:
             elif media_type.startswith("image/") and "svg" not in media_type:
                 unread.append(Unread(f"Its page {name} is a picture. Add the picture itself to read it."))
             else:
-                load = partial(_picture, archive, posixpath.dirname(name))
+                load = partial(_linked_file, archive, posixpath.dirname(name))
                 chapter = blocks_of(decode(read_member(archive, name), options), options, load)
                 unread += (part for part in chapter.unread if part not in unread)
                 blocks += [_within(block, name) for block in chapter.blocks]
     return Parsed(blocks, ": ".join(_metadata(package, "title")), unread=unread)
 
 
-def _picture(archive: ZipFile, folder: str, address: str) -> bytes | None:
+def _linked_file(archive: ZipFile, folder: str, address: str) -> bytes | None:
     name = posixpath.normpath(posixpath.join(folder, unquote(address)))
     return read_member(archive, name) if name in archive.NameToInfo and not name.endswith(".svg") else None
 

@@ -32,7 +32,7 @@ def read(data: bytes, options: ReadOptions) -> Parsed:
 
 def read_page(text: str, options: ReadOptions, load: Load | None = None) -> Parsed:
     """Read a page without the site's navigation. A page that is all navigation is read whole."""
-    root = _parse(text, options)
+    root = _parse(text, options, load)
     if root is None:
         return Parsed([])
     scripted = root.find(".//script") is not None
@@ -49,7 +49,7 @@ def read_page(text: str, options: ReadOptions, load: Load | None = None) -> Pars
 
 def blocks_of(text: str, options: ReadOptions, load: Load | None = None) -> Parsed:
     """Return all the visible text of a document or fragment, with lines counted from its start."""
-    root = _parse(text, options)
+    root = _parse(text, options, load)
     return Parsed([]) if root is None else _walk(root, options, load)
 
 
@@ -72,7 +72,7 @@ def generated_blocks(markup: str, options: ReadOptions) -> Parsed:
     return _walk(root, options)
 
 
-def _parse(text: str, options: ReadOptions) -> Element | None:
+def _parse(text: str, options: ReadOptions, load: Load | None = None) -> Element | None:
     text = _EMPTY_RAW_TEXT.sub(lambda tag: "\n" * tag[0].count("\n"), _DOCUMENT_END.sub("", text))
     parser = etree.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
     try:
@@ -82,7 +82,7 @@ def _parse(text: str, options: ReadOptions) -> Element | None:
     if root is not None and root.xpath(f"boolean({'/*' * (min(options.max_nesting, PARSER_MAX_DEPTH) + 1)})"):
         raise too_deep(options)
     if root is not None:
-        apply_styles(root)
+        apply_styles(root, load)
     return root
 
 

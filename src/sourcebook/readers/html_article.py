@@ -25,34 +25,45 @@ _PUBLISHED = (
     r""""@type"\s*:\s*\[?\s*"(?:\w*NewsArticle|Article|BlogPosting)\b""",
     r"schema\.org/(?:\w*NewsArticle|Article|BlogPosting)\b",
     r"article:published",
-    r"""content=["']?article["'\s>]""",
+    r"single-(?:post|format-)",  # WordPress tells a post from a page by these classes.
     r"""itemprop=["']?articleBody""",
     r"entry\b(?:(?<=\bhentry)|(?<=\bh-entry))",
 )
+# Help centres and site builders give this Open Graph type to every page.
+_CALLED_ARTICLE = re.compile(r"""content=["']?article["'\s>]""")
 _ALL_CONTENT = re.compile(
     r"""(?:"@type"\s*:\s*\[?\s*"|schema\.org/)"""
     r"(?:TechArticle|APIReference|FAQPage|QAPage|DiscussionForumPosting)\b"
 )
 _DOCUMENTATION = etree.XPath(
     "boolean(//pre | //*[@role = 'tabpanel' or contains(@class, 'admonition') or @class = 'headerlink']"
-    " | //meta[@name = 'generator']"
-    "[re:test(@content, 'sphinx|docutils|mkdocs|docusaurus|docbook|antora|gitbook|wiki|discourse', 'i')])",
+    " | //meta[@name = 'generator'][re:test(@content, 'sphinx|docutils|mkdocs|docusaurus|docbook|antora"
+    "|gitbook|starlight|vitepress|vuepress|wiki|discourse', 'i')])",
     namespaces={"re": "http://exslt.org/regular-expressions"},
 )
 _NOT_LETTERS = re.compile(r"[\W_]+")
 _TEXTS = etree.XPath(f"//body//text()[string-length() >= {MIN_MATCHED_LETTERS}]")
 _CONTAINERS = ("html", "body", "main", "article", "div")
-_STRUCTURED = ("table", "dl", "details")
+_STRUCTURED = ("table", "dl", "details", "ol")
+_STRUCTURE = etree.XPath(" | ".join(f"descendant-or-self::{tag}" for tag in _STRUCTURED))
+_ANSWERS = etree.XPath("descendant-or-self::details[summary][not(.//a | .//form)]")
+_INSERTS = etree.XPath(
+    "descendant-or-self::*[self::img or self::video or self::figure or self::form or self::aside[.//a]]"
+)
 
 
 def keep_article(root: Element, source: str) -> None:
     """Empty what surrounds the article, if the page says that it is one. `source` is the page's HTML.
 
     Documentation, questions with answers and discussions are left whole, as are pages that show code
-    and pages that are mostly links.
+    and pages that are mostly links. If nothing shows that it is a post, its title's container stays whole.
     """
     is_published = any(re.search(sign, source) for sign in _PUBLISHED)
-    if not is_published or _ALL_CONTENT.search(source) or _DOCUMENTATION(root):
+    if (
+        not (is_published or _CALLED_ARTICLE.search(source))
+        or _ALL_CONTENT.search(source)
+        or _DOCUMENTATION(root)
+    ):
         return
     with warnings.catch_warnings(action="ignore"):  # Its downloader, which is not used, asks for PySocks.
         import trafilatura
@@ -60,7 +71,10 @@ def keep_article(root: Element, source: str) -> None:
     text = trafilatura.extract(source, fast=True, include_comments=False) or ""
     article = _Article(root, text) if len(text) in ARTICLE_CHARS else None
     if article and article.held and not _is_links(article.body):
-        article.prune(root, in_body=article.body is root)
+        if is_published:
+            article.prune(root, in_body=article.body is root)
+        else:
+            article.clear_around()
 
 
 class _Article:
@@ -81,6 +95,19 @@ class _Article:
         self.body = max(containers, key=lambda one: len(list(one.iterancestors())), default=root)
         titles = self.body.xpath("(.//h1)[1]") or self.body.xpath("preceding::h1[1]")
         self._titled = {element for title in titles for element in (title, *title.iterancestors())}
+
+    def clear_around(self) -> None:
+        """Empty only what lies outside the element that holds both the title and the body."""
+        holders = [self.body, *self.body.iterancestors()]
+        whole = next((one for one in holders if one in self._titled), holders[-1])
+        for parent in whole.iterancestors():
+            for other in parent:
+                if (
+                    other not in holders
+                    and other not in self.held
+                    and not self._belongs(other, parent, in_body=False)
+                ):
+                    other.clear(keep_tail=True)
 
     def prune(self, element: Element, *, in_body: bool) -> None:
         for child in element:
@@ -110,9 +137,9 @@ class _Article:
         is_listed = bool(letters) and letters in self._letters
         if _is_links(child):
             return in_body and is_listed
-        if is_listed or next(child.iter(*_STRUCTURED), None) is not None:
-            return in_body or is_listed
-        return in_body and next(child.iter("img", "video", "figure", "form", "aside"), None) is None
+        if is_listed or _ANSWERS(child):
+            return True
+        return in_body and bool(_STRUCTURE(child) or not _INSERTS(child))
 
 
 def _is_links(element: Element) -> bool:

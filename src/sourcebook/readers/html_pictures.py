@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
-from sourcebook.readers.base import ReadOptions
+from sourcebook.readers.base import ReadOptions, some_of
 from sourcebook.readers.pictures import MIN_PIXELS, Pictures
 from sourcebook.records import Location
 from sourcebook.text.blocks import Block, Parsed, Unread, relocated
@@ -17,12 +17,11 @@ if TYPE_CHECKING:
     from sourcebook.readers.html_text import Element
 
 MAX_CAPTION_CHARS = 200
-NAMED = 3
 
 _EMBEDDED = re.compile(r"data:image/(?!svg)[^,]*;base64,", re.IGNORECASE)
 
 Load = Callable[[str], bytes | None]
-"""Returns the bytes of a picture by its address, or None if it is not in the file."""
+"""Returns the bytes of a picture or style sheet by its address, or None if it is not in the file."""
 
 
 class Picture(NamedTuple):
@@ -63,9 +62,8 @@ def with_pictures(
         elif not picture.source.startswith("data:") and _is_all_there_is(parsed.blocks, picture.position):
             elsewhere.append(picture.source.partition("?")[0].rpartition("/")[2][:80])
     if names := list(dict.fromkeys(elsewhere)):
-        listed = ", ".join(names[:NAMED]) + (f" and {len(names) - NAMED} more" if names[NAMED:] else "")
         unread.append(
-            Unread(f"It shows pictures that are separate files ({listed}). Add those to read them.")
+            Unread(f"It shows pictures that are separate files ({some_of(names)}). Add those to read them.")
         )
     return replace(parsed, blocks=blocks, unread=unread + reader.unread)
 

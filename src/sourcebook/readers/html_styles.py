@@ -4,73 +4,59 @@ The result is left on the elements, in attributes that `html_text` and the walke
 """
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator
 
 from lxml import etree
 
-from sourcebook.readers.glyphs import is_symbol_font, shown
+from sourcebook.readers import css
+from sourcebook.readers.glyphs import shown
+from sourcebook.readers.html_pictures import Load
+from sourcebook.readers.html_table import first_cell_under
 from sourcebook.readers.html_text import BLOCK_TAGS, FORMAT, LABEL, Element, text_of
 
-_COMMENT_OR_PRINT_RULES = re.compile(r"(?s)/\*.*?(?:\*/|\Z)|@media[^{}]*+\{(?:[^{}]*+\{[^{}]*+\})*+\s*\}")
-_SIMPLE_SELECTOR = re.compile(r"\w*[.#][\w-]+")
-_TELLING = re.compile(r"(?i)line-through|vertical-align\s*:\s*su[bp]|symbol|w(?:ing|eb)dings")
-_POSITIONS = {"super": "raised", "sub": "lowered"}
 _TAG_STYLES = {
-    **dict.fromkeys(("del", "s", "strike"), "text-decoration: line-through"),
-    "sup": "vertical-align: super",
-    "sub": "vertical-align: sub",
+    **{tag: {"text-decoration": "line-through"} for tag in ("del", "s", "strike")},
+    "sup": {"vertical-align": "super"},
+    "sub": {"vertical-align": "sub"},
 }
 _FORMATTED = etree.XPath("//@style/.. | //@face/.. | //@hidden/..")
-_NAMED = etree.XPath("//*[@class or @id]")
 _TAB_LISTS = etree.XPath("//@role[. = 'tablist']/.. | //div[contains(@class, 'tabbed-labels')]")
 _PANELS = etree.XPath("(. | *)/*[@role = 'tabpanel' or contains(@class, 'tabbed-block')]")
 # lxml takes no control characters in new text.
 _WORD = re.compile(r"[^\s\x00-\x1f\ufffe\uffff]+|(\S|[\x0b\x0c\x1c-\x1f])")
 
 
-def apply_styles(root: Element) -> None:
+def apply_styles(root: Element, load: Load | None = None) -> None:
     """Note what is struck out, raised, lowered or hidden, spell out symbol fonts, and name tab panels."""
-    rules = _rules(root)
-    for element in dict.fromkeys(
-        [*root.iter(*_TAG_STYLES), *_FORMATTED(root), *(_NAMED(root) if rules else ())]
+    sheet = css.StyleSheet(_sheets(root, load))
+    for element in (
+        list(root.iter()) if sheet else dict.fromkeys([*root.iter(*_TAG_STYLES), *_FORMATTED(root)])
     ):
-        own = _declarations(element.get("style", ""))
-        sheet = (rule for selector in _selectors(element) for rule in rules.get(selector, ()))
-        style = _declarations(";".join([_TAG_STYLES.get(str(element.tag), ""), *sheet])) | own
-        if is_symbol_font(font := style.get("font-family") or element.get("face", "")):
+        own = css.declarations(element.get("style", ""))
+        face = {"font-family": element.get("face", "")}
+        style = face | _TAG_STYLES.get(str(element.tag), {}) | sheet.of(element) | own
+        if font := css.symbol_font(style):
             _spell_out(element, font)
-        if "line-through" in style.get("text-decoration", "") + style.get("text-decoration-line", ""):
+        if css.is_struck(style):
             _note(element, "struck", inherited=True)
-        if element.tag not in BLOCK_TAGS and style.get("vertical-align") in _POSITIONS:
-            _note(element, _POSITIONS[style["vertical-align"]])
+        if element.tag not in BLOCK_TAGS and (position := css.position(style)) != "baseline":
+            _note(element, position)
         if own.get("display") == "none" or "hidden" in element.attrib:
             _hide(element)
     for tabs in _TAB_LISTS(root):
         _name_panels(tabs)
 
 
-def _rules(root: Element) -> dict[str, list[str]]:
-    """Return the declarations that matter, by selectors such as `.old`, `span.old` and `#old`."""
-    rules = defaultdict(list)
-    for sheet in root.iter("style"):
-        if _TELLING.search(sheet.text or ""):
-            for rule in _COMMENT_OR_PRINT_RULES.sub("", sheet.text or "").replace("<!--", "").split("}"):
-                selectors, _, declarations = rule.partition("{")
-                for selector in map(str.strip, selectors.split(",")) if _TELLING.search(declarations) else ():
-                    if _SIMPLE_SELECTOR.fullmatch(selector):
-                        rules[selector].append(declarations)
-    return rules
-
-
-def _selectors(element: Element) -> Iterator[str]:
-    for name in (*(f".{name}" for name in element.get("class", "").split()), f"#{element.get('id')}"):
-        yield from (name, str(element.tag) + name)
-
-
-def _declarations(style: str) -> dict[str, str]:
-    pairs = (part.partition(":") for part in style.lower().replace("!important", "").split(";"))
-    return {name.strip(): value.strip() for name, _, value in pairs}
+def _sheets(root: Element, load: Load | None) -> Iterator[str]:
+    """Yield a page's style sheets, with those that it links to inside its book or saved page."""
+    for sheet in root.iter("style", "link"):
+        if sheet.get("media") == "print":
+            continue
+        if sheet.tag == "style":
+            yield sheet.text or ""
+        elif load and sheet.get("rel", "").lower() == "stylesheet":
+            # Only ASCII matters in it, so the encoding does not.
+            yield (load(sheet.get("href", "")) or b"").decode("utf-8-sig", "replace")
 
 
 def _note(element: Element, name: str, *, inherited: bool = False) -> None:
@@ -81,9 +67,12 @@ def _note(element: Element, name: str, *, inherited: bool = False) -> None:
 
 
 def _hide(element: Element) -> None:
-    """Mark a hidden row or note, and drop hidden words. What has a name may be a panel that can be opened."""
+    """Mark a hidden row, column or note, and drop hidden words. What has a name may be a panel that opens."""
     if element.tag == "tr":
         for cell in [cell for cell in element if text_of(cell)][:1]:
+            _note(cell, "hidden")
+    elif element.tag in ("col", "th"):
+        for cell in first_cell_under(element) if element.tag == "col" else [element]:
             _note(cell, "hidden")
     elif element.tag not in BLOCK_TAGS and "id" not in element.attrib:
         is_wrapper = next(element.iter(*BLOCK_TAGS), None) is not None
@@ -100,7 +89,7 @@ def _spell_out(element: Element, font: str) -> None:
     for child in element:
         child.tail = spelt(child.tail)
         if "face" not in child.attrib and {"font", "font-family"}.isdisjoint(
-            _declarations(child.get("style", ""))
+            css.declarations(child.get("style", ""))
         ):
             _spell_out(child, font)
 

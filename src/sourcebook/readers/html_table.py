@@ -14,7 +14,7 @@ from sourcebook.text.tables import Row
 # The largest spans that browsers honour.
 MAX_COLSPAN = 1000
 MAX_ROWSPAN = 65534
-
+NAMING_ROWS = 20
 
 _ROWS = "tr | thead/tr | tbody/tr | tfoot/tr | form/tr"
 
@@ -41,6 +41,21 @@ def cells_beside_icon(table: Element) -> list[Element]:
     cells = [cell for row in table.xpath(_ROWS) for cell in _cells(row)]
     has_icon = 1 < len(cells) <= 3 and cells[0].xpath("img and not(normalize-space())")
     return cells[1:] if has_icon and not _has_stray_text(table) else []
+
+
+def first_cell_under(column: Element) -> Iterator[Element]:
+    """Yield the cell that names each column of a `col` element."""
+    before = column.xpath("preceding-sibling::col | parent::colgroup/preceding-sibling::colgroup/col")
+    first = sum(_span(one, "span", MAX_COLSPAN) for one in before)
+    unnamed = set(range(first, first + _span(column, "span", MAX_COLSPAN)))
+    for row in itertools.islice(column.xpath("ancestor::table[1]/tr | ancestor::table[1]/*/tr"), NAMING_ROWS):
+        at = 0
+        for cell in _cells(row):
+            width = _span(cell, "colspan", MAX_COLSPAN)
+            if at in unnamed and width == 1 and text_of(cell):
+                unnamed.remove(at)
+                yield cell
+            at += width
 
 
 def _cells(row: Element) -> list[Element]:

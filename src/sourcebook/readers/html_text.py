@@ -7,8 +7,7 @@ from typing import TypeAlias
 from lxml import etree
 
 from sourcebook.text.inline import code, link
-from sourcebook.text.marks import hidden, lowered, raised, struck
-from sourcebook.text.sentences import sentences
+from sourcebook.text.marks import by_sentence, hidden, lowered, raised, struck
 
 Element: TypeAlias = etree._Element
 
@@ -107,6 +106,8 @@ def stand_in(element: Element) -> str:
         return f" {alt} "
     if tag == "input" and element.get("type") == "checkbox" and "disabled" in element.attrib:
         return "[x] " if "checked" in element.attrib else "[ ] "
+    if tag == "li" and "checked" in classes_of(element):  # A finished task in Confluence.
+        return "[x] "
     return " " if tag in ("button", "label") else ""
 
 
@@ -127,7 +128,7 @@ def formatted(element: Element, text: str, before: str = "", outer: str = "") ->
     if "struck" in names and "struck" not in outer:
         text = struck(_SPACE.sub(" ", text))
     is_hidden = "hidden" in names and "hidden" not in outer
-    return " ".join(map(hidden, sentences(text))) if is_hidden else text
+    return by_sentence(hidden, text) if is_hidden else text
 
 
 def linked(element: Element, text: str) -> str:
@@ -188,7 +189,7 @@ def _gather(element: Element, parts: list[str], *, with_links: bool) -> None:
             is_block = tag in BLOCK_TAGS
             if tag == "br" or (is_block and not parts[-1].endswith("\n")):
                 parts.append("\n")
-            elif added := stand_in(child):
+            if added := stand_in(child):
                 parts.append(added)
             first = len(parts)
             _gather(child, parts, with_links=with_links)

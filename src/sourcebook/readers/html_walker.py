@@ -22,6 +22,7 @@ from sourcebook.readers.html_text import (
     text_of,
     tidy,
 )
+from sourcebook.readers.list_numbers import FORMATS_BY_SAMPLE, spell
 from sourcebook.records import Location
 from sourcebook.text.blocks import Block
 
@@ -47,9 +48,7 @@ class _OpenList:
             return "- "
         number = _integer(item.get("value"), self.number)
         self.number = number + 1
-        if self.style in ("a", "A") and 1 <= number <= 26:
-            return f"{chr(ord(self.style) + number - 1)}. "
-        return f"{number}. "
+        return f"{spell(number, FORMATS_BY_SAMPLE.get(self.style, 'decimal'))}. "
 
 
 class Walker:
@@ -227,6 +226,7 @@ class Walker:
 
     def _item(self, element: Element) -> None:
         self._marker = self._lists[-1].next_marker(element) if self._lists else "- "
+        self._marker += stand_in(element)
         self._children(element)
         self._flush()
         self._marker = ""

@@ -102,7 +102,7 @@ class _Content:
     def __init__(self, message: EmailMessage, options: ReadOptions) -> None:
         self.blocks: list[Block] = []
         self.unread: list[Unread] = []
-        self._options, self._load = options, mime.pictures_in(message)
+        self._options, self._load = options, mime.linked_parts(message)
         self._attached: list[EmailMessage] = []
         self._shown: set[str] = set()
         self._visit(message, 1)

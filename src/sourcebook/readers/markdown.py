@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_block.table import escapedSplit
+from markdown_it.rules_core import StateCore, inline
 from markdown_it.tree import SyntaxTreeNode
 
 from sourcebook.readers.base import ReadOptions, decode
@@ -23,6 +24,7 @@ from sourcebook.text.inline import visible_text
 from sourcebook.text.tables import Row
 
 MIN_CONTENTS_ENTRIES = 3
+MAX_INLINE_NESTING = 10
 
 _EXPLICIT_ANCHOR = re.compile(r"\s*\{:? *#([\w:.-]+)(?: [^{}]*)?\}$")
 _ALERT = re.compile(r"^\[!(\w+)\][-+]? *")
@@ -49,6 +51,7 @@ def read(data: bytes, options: ReadOptions, *, mdx: bool = False) -> Parsed:
     parser = MarkdownIt("commonmark", {"maxNesting": options.max_nesting + 1, "inline_definitions": True})
     parser.enable(["table", "strikethrough"])
     parser.normalizeLink = str  # type: ignore[assignment, method-assign]  # Addresses stay as they are written.
+    parser.core.ruler.at("inline", _parse_inline)
     add_dialects(parser, mdx=mdx or is_mdx(text))
     parser.validateLink = lambda url: True  # type: ignore[method-assign]  # `link` drops what is unsafe.
     walker = _Walker(parser, text.split("\n"), options)
@@ -64,6 +67,14 @@ def read(data: bytes, options: ReadOptions, *, mdx: bool = False) -> Parsed:
         front = [Block("paragraph", title, location=Location(line=1))]
     parsed = with_pictures(Parsed(walker.blocks, title, unread=walker.unread), walker.pictures, options)
     return replace(parsed, blocks=front + parsed.blocks)
+
+
+def _parse_inline(state: StateCore) -> None:
+    """The parser looks as far ahead from each `[` as links may nest, and keeps deeper brackets as text."""
+    options = state.md.options
+    of_blocks, options["maxNesting"] = options["maxNesting"], MAX_INLINE_NESTING
+    inline(state)
+    options["maxNesting"] = of_blocks
 
 
 class _Walker:

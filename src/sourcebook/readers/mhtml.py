@@ -15,7 +15,7 @@ def read(data: bytes, options: ReadOptions) -> Parsed:
     if not texts:
         raise ReadError("It holds no web page. Save the page again.")
     shown = texts[1:] if texts[1:] and "<frameset" in texts[0].lower() else texts[:1]
-    load = mime.pictures_in(message)
+    load = mime.linked_parts(message)
     pages = [html.read_page(text, options, load) for text in shown]
     # The lines of the decoded page are not those of the file.
     blocks = [relocated(one, lambda at: replace(at, line=None)) for page in pages for one in page.blocks]

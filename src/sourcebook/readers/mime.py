@@ -77,8 +77,8 @@ def text_of(part: EmailMessage, options: ReadOptions) -> str:
     return decode(stated, options, html_encoding(data) if part.get_content_subtype() == "html" else None)
 
 
-def pictures_in(message: EmailMessage) -> Load:
-    """Return the means to load the pictures that a message's HTML refers to, by id or by address."""
+def linked_parts(message: EmailMessage) -> Load:
+    """Return the means to load the pictures and styles that a message's HTML names by id or address."""
     parts: dict[str, EmailMessage] = {}
     for part in message.walk():
         if not part.is_multipart() and part.get_content_subtype() != "svg+xml":

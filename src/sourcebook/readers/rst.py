@@ -49,6 +49,9 @@ _TAGS = {
     "sidebar": 'div class="admonition"',
     "admonition": 'div class="admonition"',
 }
+_LIST_TYPES = {"loweralpha": "a", "upperalpha": "A", "lowerroman": "i", "upperroman": "I"}
+# Docutils has no role for struck-out text. Authors define one, under one of these names.
+_STRIKES = frozenset(["del", "strike", "strikeout", "strikethrough", "line-through"])
 _NOT_SHOWN = (nodes.comment, nodes.substitution_definition, nodes.pending, nodes.meta, nodes.colspec)
 _DIRECTIVE = re.compile(
     r"\.\. +(?:\|.+?\| +)?(?P<name>[\w:.+-]+?) ?::(?P<argument>.*)(?P<head>(?:\n +\S.*)*)"
@@ -177,7 +180,7 @@ class _Writer:
             case "entry":
                 tag = f'td rowspan="{node.get("morerows", 0) + 1}" colspan="{node.get("morecols", 0) + 1}"'
             case "enumerated_list":
-                style = {"loweralpha": "a", "upperalpha": "A"}.get(node["enumtype"], "1")
+                style = _LIST_TYPES.get(node["enumtype"], "1")
                 tag = f'ol start="{node.get("start", 1)}" type="{style}"'
             case "system_message":
                 return "".join(self._unparsed(source, node) for source in node.findall(nodes.literal_block))
@@ -208,10 +211,12 @@ class _Writer:
                 return str(node.astext()) if "html" in node["format"] else ""
             case "footnote_reference":
                 return f"<sup>{self._children(node)}</sup>"
+            case "inline" if not _STRIKES.isdisjoint(node["classes"]):
+                return f"<s>{self._children(node)}</s>"
             case "problematic" if role := _ROLE.fullmatch(node.astext()):
                 words = role["words"].lstrip("!")
                 words = escape(words.rpartition(".")[2].lstrip("~") if words.startswith("~") else words)
-                if role["name"] in ("del", "strike"):
+                if role["name"] in _STRIKES:
                     return f"<s>{words}</s>"
                 return words if role["name"] in _PROSE_ROLES else f"<code>{words}</code>"
         return self._children(node)
@@ -237,8 +242,8 @@ class _Writer:
             return _note(label, line, inner) if inner else f'<p data-line="{line}">{escape(label)}</p>'
         # An object's description, such as a function's: its signature heads the text about it.
         facts = "".join(
-            f"<p>{key}: {escape(settings[key])}</p>"
-            for key in ("type", "default", "value")
+            f"<p>{key}: {escape(settings[key] or 'yes')}</p>"
+            for key in ("type", "default", "value", "deprecated")
             if key in settings
         )
         return f'<dl data-line="{line}"><dt>{escape(argument)}</dt><dd>{facts}{inner}</dd></dl>'
