@@ -34,6 +34,7 @@ OUTSIDE = (
     "| Name | Days |\n|---|---|\n| Canary | 90 |\n"
 )
 LIMITS = {"prefix": {"prefixes": ["docs/hr"]}, "tag": {"tags": ["hr"]}}
+IN_A_ROUTE = {"put": {"text": "Overwritten."}, "sql": {"query": "SELECT * FROM pay"}}
 VARYING = re.compile(
     r"\d{4}-?\d\d-?\d\dT[\d:.]+[\w+:-]*|\b[0-9a-f]{32}\b|(?<=_ms)\W+[\d.]+"
     r"|[\d,]+ ms|\"created\": ?\d+|chatcmpl-[\w-]+"
@@ -102,6 +103,7 @@ def arguments_for(known):
         "embed": False,
         "workers": None,
         "scope_token": None,
+        "source_description": "A switch",
     }
 
 
@@ -148,6 +150,7 @@ def routes(world, secret, given):
             schema = api["components"]["schemas"][name[1]] if name else {}
             required = [field for field in schema.get("required", ()) if field in given]
             for call in variants(required, schema.get("properties", ()), given):
+                call |= IN_A_ROUTE.get(path.rpartition("/")[2], {})
                 reply = world.http.request(verb, path, json=call, headers=headers)
                 yield path, f"{reply.status_code} {reply.text}"
 
