@@ -25,7 +25,9 @@ PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))
 
 
 def commands(page):
-    found = re.findall(r"(?m)(?:^ *|\$\(|\| )sourcebook ([^|>&)\n]*)", "".join(blocks(page, "sh")))
+    found = re.findall(
+        r"(?m)(?:^ *|\$\(|\| )sourcebook ((?:'[^'\n]*'|[^|>&)\n])*)", "".join(blocks(page, "sh"))
+    )
     return [shlex.split(arguments, comments=True) for arguments in found]
 
 

@@ -4,6 +4,7 @@ import inspect
 import io
 import json
 import re
+import socket
 from contextlib import ExitStack, closing
 from types import SimpleNamespace
 
@@ -70,6 +71,9 @@ def served(stack, folder, *, with_canaries):
         eventually(lambda: whole.jobs.get(job.job_id).status == "done")
         pin = whole.search("zanzibar", log=True).items[0].pin
         known = {"pin": pin, "job_id": job.job_id, "run_id": whole.agent(runner).run("Hello", ()).run_id}
+    unheard = stack.enter_context(socket.socket())  # A port of the test's own, where nothing listens.
+    unheard.bind(("127.0.0.1", 0))
+    known["url"] = f"http://127.0.0.1:{unheard.getsockname()[1]}/"
     app = create_app(host, ("core", "rag", "reader"), OperatorAccess(book, runner))
     http = stack.enter_context(TestClient(app, "http://127.0.0.1"))
     return SimpleNamespace(book=book, host=host, runner=runner, http=http, known=known)
@@ -83,7 +87,7 @@ def arguments_for(known):
         **dict.fromkeys(("query", "question", "containing"), QUESTION),
         **dict.fromkeys(("citation", "chunk_id"), pin),
         **dict.fromkeys(("text", "content", "label", "title", "quote", "confirmation_id"), "Quillon"),
-        **dict.fromkeys(("url", "source"), "http://127.0.0.1:9/"),
+        "source": known["url"],
         **dict.fromkeys(("page", "revision", "count", "top_k"), 1),
         "draft": f"Quillon gets 90 days of leave. [{pin}]",
         "pattern": "(?i)leave|quillon",
