@@ -92,6 +92,9 @@ def test_what_an_older_reader_read_is_read_again_once(tmp_path, version, command
         ]
         report = getattr(book, command)(embed=False)
         assert ("upload.txt" in report.unchanged, report.failed) == (True, [])
-        assert {doc.doc_id: (doc.title, doc.metadata) for doc in book.documents()} == before
+        after = {doc.doc_id: (doc.title, doc.metadata) for doc in book.documents()}
+        saved = after["notes/prices.xlsx"][1]  # It gains the dates in its properties, and keeps its labels.
+        assert saved.pop("date") == saved.pop("modified") >= saved.pop("created")
+        assert after == before
         assert (book.stats().pending_vectors, book.doctor().notes) == (0, [])
         assert "upload.txt" not in book.sync(embed=False).unchanged

@@ -34,7 +34,7 @@ _UNSET_DATES = (
     *("2006-09-16T00:00:00", "2015-06-05T18:17:20", "2015-06-05T18:19:34", "2006-08-16T00:00:00"),
     *("2013-12-23T23:15:00", "2013-01-27T09:14:16", "2013-01-27T09:15:58", "2000-01-01T00:00:00"),
 )
-_UNSET_AUTHORS = ("python-docx", "openpyxl", "apache poi", "anonymous", "unknown")
+_UNSET_AUTHORS = ("python-docx", "openpyxl", "apache poi", "anonymous", "(anonymous)", "unknown")
 
 
 def clean_properties(stated: Mapping[str, object], redactor: Redactor) -> tuple[Metadata, dict[str, int]]:
