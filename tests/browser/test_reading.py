@@ -102,14 +102,29 @@ def test_a_search_marks_its_matches_obeys_filters_and_opens_a_slide(page, visit,
         slide = deck.slides.add_slide(deck.slide_layouts[1])
         slide.shapes.title.text, slide.placeholders[1].text = title, f"All about the {title.lower()}s."
     server.book.add_bytes("deck.pptx", office.saved(deck), embed=False, doc_type="talk")
-    visit("search", q="zeppelin", mode="lexical", type="policy")
-    expect(page.get_by_text("No passage matches")).to_be_visible()
-    page.get_by_label("Type").fill("talk")
-    page.keyboard.press("Enter")
+    visit("search", q="zeppelin", mode="lexical", type="speech")
+    expect(page.locator(".empty")).to_contain_text("No document has the type “speech”")
+    expect(page.locator("#ids option[value='deck.pptx']")).to_be_attached()
+    page.get_by_label("Type").select_option("talk")
+    page.get_by_role("button", name="Search").click()
     expect(page.locator(".hit li mark")).to_have_text("zeppelin")
     page.locator(".hit").click()
     expect(page.locator(".viewer header")).to_contain_text("slide 2")
     expect(page.locator(".slide")).not_to_contain_text("Welcome")
+
+
+def test_a_question_about_a_document_that_does_not_exist_is_not_a_miss(page, visit):
+    visit("ask", q="How long is parental leave?", doc="leave.md")
+    expect(page.locator(".empty")).to_contain_text("No document has that id")
+    expect(page.locator(".answer")).to_have_count(0)
+
+
+def test_nonsense_matches_nothing_well(page, visit):
+    visit("search", q="blorft zindle quux")
+    expect(page.get_by_role("heading", name="Nothing matches well")).to_be_visible()
+    expect(page.locator(".hit").first).to_be_hidden()
+    visit("search", q="deadline for expense claims")
+    expect(page.locator(".hit:visible").first).to_contain_text("30 days")
 
 
 @pytest.mark.parametrize(

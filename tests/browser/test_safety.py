@@ -29,11 +29,13 @@ def test_markup_in_names_titles_and_documents_stays_text(page, visit, server):
 
 
 def test_only_a_web_address_in_a_passage_can_be_opened(page, visit, server):
-    text = "Feed the wyvern by the [rota](https://example.org/rota), `[a](b)` or [this](javascript:alert(1))."
+    text = "Feed the ~~drake [struck out]~~ wyvern by the [rota](https://example.org/rota), "
+    text += "`[a](b)` or [this](javascript:alert(1))."
     server.book.add_bytes("wyvern.txt", text.encode(), embed=False)
     visit("search", q="wyvern", mode="lexical")
     passage = page.locator("main .prose")
-    expect(passage).to_have_text("Feed the wyvern by the rota, [a](b) or this.")
+    expect(passage).to_have_text("Feed the drake wyvern by the rota, [a](b) or this.")
+    expect(passage.locator("del")).to_have_text("drake")
     expect(passage.locator("a")).to_have_attribute("href", "https://example.org/rota")
 
 

@@ -2,12 +2,14 @@
 
 import json
 import shutil
+from types import SimpleNamespace
 
 import pytest
 from playwright.sync_api import expect
 from support import tool_servers
 from support.chat import chatting, tool_call
 from support.server import Server
+from support.site import secure_site  # noqa: F401
 
 MARKUP = "<img src=x onerror=alert(1)>"
 
@@ -66,12 +68,46 @@ def test_a_revoked_token_is_asked_for_again(page, caller):
     expect(page.locator(".sign-in").get_by_role("alert")).to_contain_text("unknown or revoked")
 
 
+def test_a_token_signs_in_through_a_tls_proxy(browser, stage, secure_site):  # noqa: F811
+    """The proxy serves the app under a path, and gives the server its own `Host`."""
+    server, caller = stage[0], stage[0].tenant()
+
+    def forward(request):
+        body = request.rfile.read(int(request.headers.get("Content-Length", 0)))
+        headers = {name: value for name, value in request.headers.items() if name != "Host"}
+        headers |= {"X-Forwarded-Proto": "https", "X-Forwarded-Host": request.headers["Host"]}
+        reply = server.http.request(
+            request.command, request.path.removeprefix("/kb"), headers=headers, content=body
+        )
+        request.send_response_only(reply.status_code)
+        for name in reply.headers.keys() - {"transfer-encoding"}:
+            request.send_header(name, reply.headers[name])
+        request.end_headers()
+        request.wfile.write(reply.content)
+
+    secure_site.routes = SimpleNamespace(get=lambda *_: forward)
+    with browser.new_context(ignore_https_errors=True) as context:  # It cannot be given an authority.
+        page = context.new_page()
+        page.goto(secure_site.url("/kb/"))
+        for token in ("sb_wrong", caller.token):
+            with page.expect_event("load"):
+                page.get_by_label("Token").fill(token)
+                page.keyboard.press("Enter")
+        page.locator("[type=file]").set_input_files(
+            {"name": "a.txt", "mimeType": "", "buffer": b"Tides turn."}
+        )
+        expect(page.locator(".jobs .badge")).to_have_text("Added")
+        assert page.url.startswith("https://") and context.cookies() == []
+    assert caller.book.get("a.txt").found
+    assert not any(caller.token in path for path in secure_site.paths)
+
+
 def test_health_names_a_followed_file_that_changed(page, caller, tmp_path):
     (file := tmp_path / "fees.txt").write_text("Refunds take 14 days.")
     caller.book.add(file, embed=False)
     file.write_text("Refunds take 300 days.")
     page.goto(f"{caller.server.url}/#/library/health")
-    expect(page.locator("article.card")).to_contain_text("fees.txt The file has changed")
+    expect(page.locator(".problems")).to_contain_text("fees.txt The file has changed")
 
 
 def test_the_first_run_leads_to_an_answer_whose_markup_stays_text(page, caller, script):
@@ -121,10 +157,11 @@ def held(page, caller, script, stage):
     return stage[2]
 
 
-def test_a_held_call_survives_a_reload_and_is_declined(page, held):
+def test_the_conversation_and_its_held_call_survive_a_reload(page, held):
     page.reload()
+    expect(page.locator(".question")).to_have_text("Get rid of the old nightly copy.")
     page.get_by_role("button", name="Decline").click()
-    expect(page.locator(".answer")).to_contain_text("was not run")
+    expect(page.locator(".answer").last).to_contain_text("was not run")
     expect(page.locator(".waiting .note")).to_have_count(0)
     page.get_by_role("link", name="Runs").click()
     page.get_by_role("link", name="Get rid of").click()

@@ -121,7 +121,7 @@ def call(method):
 def test_every_method_sanitizes_every_field_that_could_hold_a_path(host, book, monkeypatch):
     """The library is replaced by one whose results have the store's path wherever they can."""
     path, tenant = str(book.path / "secret.txt"), host.tenant(LOCAL)
-    monkeypatch.setattr(Tenant, "_removable_names", lambda _: ["https://example.test/a.txt"])
+    monkeypatch.setattr(Tenant, "_removable", lambda _: {"https://example.test/a.txt": "a.txt"})
     monkeypatch.setattr(Tenant, "_sources_shown_as", lambda *_: ["https://example.test/a.txt"])
     agent = tenant.agent(Mock(book=book, definition=Mock(collection=None)))
     wrapped = [(tenant, "_book"), (tenant.inventory, "_inventory"), (tenant.vectors, "_memory")]

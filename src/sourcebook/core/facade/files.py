@@ -178,7 +178,10 @@ class FileMethods(HandleMethods):
         if embed and is_whole:
             self.services.embedding.switch_model()
         report = self.services.ingest.run(
-            lambda pipeline: reread(pipeline, doc_id), embed=embed, passwords=passwords
+            lambda pipeline: reread(pipeline, doc_id),
+            embed=embed,
+            passwords=passwords,
+            own_gaps=doc_id is not None,
         )
         if is_whole:
             self.services.corpus.update_indexes(rebuild=True)

@@ -59,6 +59,7 @@ class Access:
     operator: bool
     formats: list[str]
     max_doc_mb: float
+    reranks: bool
 
 
 @dataclass(frozen=True)
@@ -77,6 +78,11 @@ class SnapshotList:
 
 
 @dataclass(frozen=True)
+class Labels:
+    values: dict[str, list[str]]
+
+
+@dataclass(frozen=True)
 class HeldOut:
     paths: list[str]
 
@@ -87,7 +93,12 @@ async def access(caller: Requester, request: Request) -> Access:
     book = caller.tenant
     is_operator = operator_of(request) is not None
     return Access(
-        book.token.namespace, book.token.read_only, is_operator, formats(), book.settings.max_doc_mb
+        book.token.namespace,
+        book.token.read_only,
+        is_operator,
+        formats(),
+        book.settings.max_doc_mb,
+        book.settings.rerank_enabled,
     )
 
 
@@ -103,6 +114,12 @@ async def entries(body: EntriesBody, caller: Requester) -> Entries:
         )
 
     return await caller.read(body, listed)
+
+
+@routes.post("/labels")
+async def labels(body: bodies.Scoped, caller: Requester) -> Labels:
+    """The values that the documents' metadata has, by key: what a filter can match."""
+    return Labels(await caller.read(body, lambda book: book.inventory.labels()))
 
 
 @routes.post("/held-out")

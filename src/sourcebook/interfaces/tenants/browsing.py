@@ -26,6 +26,10 @@ class TenantInventory:
         with self._guard.reading() as sanitize:
             return [sanitize.entry(entry) for entry in self._inventory.entries(containing)]
 
+    def labels(self) -> dict[str, list[str]]:
+        with self._guard.reading():
+            return self._inventory.labels()
+
     def of(self, doc_ids: Iterable[str]) -> dict[str, Entry]:
         with self._guard.reading() as sanitize:
             return {doc_id: sanitize.entry(entry) for doc_id, entry in self._inventory.of(doc_ids).items()}

@@ -305,13 +305,13 @@ class Tenant:
             return self._book.delete_prefix(prefix)
 
     def remove(self, target: str) -> IngestReport:
-        """Remove one document, snapshot, or failed upload or URL. The name is never tried as a path."""
+        """Remove one document, snapshot, or source that failed. The name is never tried as a path."""
         with self._guard.writing() as sanitize:
-            if target not in self._removable_names():
+            if (name := self._removable().get(target)) is None:
                 raise NotFoundError(
                     f"There is no document {target!r}. Listing the documents shows their ids."
                 )
-            return sanitize.ingest_report(self._book.remove(target))
+            return sanitize.ingest_report(self._book.remove(name))
 
     def drop_source(self, source: str) -> IngestReport:
         """Drop a source, named as `sources` shows it. A token drops only what a token can add."""
@@ -371,14 +371,18 @@ class Tenant:
     def _sources_shown_as(self, name: str, sanitize: Sanitizer) -> builtins.list[str]:
         return [one.source for one in self._book.sources() if sanitize.source_status(one).source == name]
 
-    def _removable_names(self) -> Iterable[str]:
-        """Yield the id of each document in the scope, and the source of each failed upload or URL."""
+    def _removable(self) -> dict[str, str]:
+        """Map what a caller may name to what is removed. A failed file goes by its alias, never its path."""
+        names = {}
         for collection in {self._book.key.collection, *self._book.inventory.collections()}:
             for entry in self._book.collection(collection).inventory.entries():
                 if entry.doc_id:
-                    yield entry.doc_id
-                elif entry.source and not Path(entry.source).is_absolute():
-                    yield entry.source
+                    names[entry.doc_id] = entry.doc_id
+                elif entry.source:
+                    names.setdefault(entry.alias, entry.source)
+                    if not Path(entry.source).is_absolute():
+                        names[entry.source] = entry.source
+        return names
 
 
 def _require_url(source: object) -> str:

@@ -1,17 +1,18 @@
 // The shell: the bar, the screen that the address names, and the source beside it.
 
-import { access, dropToken, enter, hasToken } from "./lib/api.js";
-import { fill, h } from "./lib/dom.js";
+import { access, enter, hasToken } from "./lib/api.js";
+import { announceChange, fill, h } from "./lib/dom.js";
 import { icon } from "./lib/icons.js";
-import { here, link } from "./lib/links.js";
+import { here, link, screenAddress } from "./lib/links.js";
 import { agents } from "./screens/agents/index.js";
 import { ask } from "./screens/ask.js";
 import { check } from "./screens/check.js";
 import { library } from "./screens/library/index.js";
+import { jobCount, resumeJobs } from "./screens/library/jobs.js";
 import { search } from "./screens/search.js";
 import { signIn } from "./screens/sign-in.js";
 import { wiki } from "./screens/wiki/index.js";
-import { empty, iconButton, loading, note } from "./widgets/states.js";
+import { empty, iconButton, loading, note, said } from "./widgets/states.js";
 import { closeViewer, viewer } from "./widgets/viewer.js";
 
 /** A screen is a function from the address's parameters and second part to its elements. */
@@ -33,8 +34,8 @@ let opener; // What had the focus before the source did.
 
 function render() {
   const { path, params: { cite, quote, ...params } } = here();
-  if (shown !== link(path, params)) showScreen(path, params);
-  shown = link(path, params);
+  if (shown !== screenAddress()) showScreen(path, params);
+  shown = screenAddress();
   showSource(cite, quote);
 }
 
@@ -43,12 +44,12 @@ function showScreen(path, params) {
   const [title, build] = SCREENS.get(name) ?? ["Not found", () => empty("none", "There is no such screen")];
   document.title = `${params.q ?? title} · Sourcebook`;
   const item = ([key, [label]]) =>
-    h("a", { href: link(key), "aria-current": key === name && "page" }, icon(key), label);
+    h("a", { href: link(key), "aria-current": key === name && "page" }, icon(key), label, key === "library" && jobCount);
   fill(menu, [...SCREENS].filter(([key]) => key !== "wiki" || access.operator).map(item));
   main.focus();
   const built = async () => {
     const screen = await build(params, part);
-    setTimeout(() => main.querySelector("[autofocus]")?.focus());
+    setTimeout(() => document.activeElement === main && main.querySelector("[autofocus]")?.focus());
     return screen;
   };
   loading(built, undefined, main);
@@ -79,7 +80,7 @@ function switchTheme() {
 }
 
 function signOut() {
-  dropToken();
+  sessionStorage.clear(); // The token, and all that was typed or answered under it.
   location.reload();
 }
 
@@ -102,6 +103,9 @@ function start() {
   });
   // A file dropped beside the drop zone would replace the app.
   for (const name of ["dragover", "drop"]) addEventListener(name, (event) => event.preventDefault());
+  // The documents may have changed elsewhere while the tab was hidden.
+  document.addEventListener("visibilitychange", () => document.hidden || announceChange());
+  resumeJobs();
   render();
 }
 
@@ -111,4 +115,4 @@ addEventListener(
   ({ detail }) => fill(document.body, signIn(detail)).querySelector("input").focus(),
   { once: true },
 );
-enter().then(start, (error) => error.code === "unauthorized" || fill(document.body, note("bad", error.message)));
+enter().then(start, (error) => error.code === "unauthorized" || fill(document.body, note("bad", said(error.message))));

@@ -44,14 +44,3 @@ function failure({ status, response }) {
   if (status === 401) dispatchEvent(new CustomEvent("unauthorized", { detail: error.message }));
   return Object.assign(new Error(), error);
 }
-
-/** Follows a job to its end, and gives its report. */
-export async function finished(job, onprogress) {
-  while (job.status !== "done") {
-    if (job.error && job.status !== "queued" && job.status !== "running") throw new Error(job.error.reason);
-    onprogress(job);
-    await new Promise((resolve) => setTimeout(resolve, 400));
-    job = await call("knowledge/job", { job_id: job.job_id });
-  }
-  return job.report;
-}

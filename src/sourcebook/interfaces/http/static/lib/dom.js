@@ -34,6 +34,11 @@ export function redraw(element, ...children) {
   return element;
 }
 
+/** Tells each element with `data-follows` and an `onchanged` that the documents have changed. */
+export function announceChange() {
+  for (const element of document.querySelectorAll("[data-follows]")) element.dispatchEvent(new Event("changed"));
+}
+
 /** A form that hands its named values to `submit` and never navigates. */
 export function form(selector, submit, ...children) {
   const onsubmit = (event) => {

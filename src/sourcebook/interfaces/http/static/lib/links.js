@@ -17,6 +17,9 @@ export function citing(cite, quote) {
   return link(path, { ...params, cite, quote });
 }
 
+/** The screen's own address, whichever passage is open beside it. */
+export const screenAddress = () => citing();
+
 /** Builds the screen again, even if the address is the one it has. */
 export function go(address = location.hash) {
   if (address !== location.hash) history.pushState(null, "", address);

@@ -1,15 +1,18 @@
 import { call, stream } from "../lib/api.js";
-import { form, h } from "../lib/dom.js";
-import { go, link } from "../lib/links.js";
+import { h } from "../lib/dom.js";
+import { link, screenAddress } from "../lib/links.js";
 import { count } from "../lib/words.js";
 import { answerCard } from "../widgets/answer.js";
-import { filterFields, within } from "../widgets/filters.js";
+import { filterFields, nothingSelected, within } from "../widgets/filters.js";
 import { prose } from "../widgets/prose.js";
+import { queryForm } from "../widgets/query.js";
 import { copyLink, loading } from "../widgets/states.js";
 import { firstRun } from "./first-run.js";
 
 export async function ask(params) {
+  const address = screenAddress();
   const { documents } = await call("knowledge/stats");
+  if (address !== screenAddress()) return null; // The form would keep its text under another screen's address.
   if (!documents && !params.q) return firstRun();
   const input = h("input", {
     name: "q",
@@ -20,12 +23,7 @@ export async function ask(params) {
     placeholder: `Ask about ${params.doc ?? `your ${count(documents, "document")}`}`,
     "aria-label": "Question",
   });
-  const box = form(
-    ".query",
-    (values) => go(link("ask", values)),
-    h("div.box", input, h("button.primary", "Ask")),
-    filterFields(params),
-  );
+  const box = queryForm({}, h("div.box", input, h("button.primary", "Ask")), filterFields(params));
   if (params.q) {
     const draft = h("div");
     return h("div.column", box, draft, loading(() => answer(params, draft), "Reading the documents…"));
@@ -38,9 +36,13 @@ export async function ask(params) {
   );
 }
 
+/** The citations get their numbers only with the whole answer, and are hidden until then. */
+const markers = (text) =>
+  [...text.matchAll(/ ?\[[^[\]\n]+#\d+\]/g)].map(({ 0: marker, index }) => ({ start: index, end: index + marker.length }));
+
 /** `draft` shows each checked sentence as it comes, until the whole answer is there. */
 async function answer(params, draft) {
-  const show = (text) => text && draft.replaceChildren(h("div.card", prose(text)));
+  const show = (text) => text && draft.replaceChildren(h("div.card.arriving", prose(text, markers(text))));
   let found, claims;
   try {
     found = await stream("knowledge/ask-stream", { question: params.q, ...within(params) }, show);
@@ -49,7 +51,8 @@ async function answer(params, draft) {
   } finally {
     draft.replaceChildren();
   }
-  return [
+  const isEmpty = !found.citations.length && !found.closest.length;
+  return (isEmpty && (await nothingSelected(params, found.gaps))) || [
     answerCard(found, claims, copyLink()),
     found.status !== "answered" && h("p", h("a", { href: link("search", params) }, "Search for it instead")),
   ];

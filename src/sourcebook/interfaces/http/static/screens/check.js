@@ -1,6 +1,7 @@
 import { call } from "../lib/api.js";
 import { field, form, h } from "../lib/dom.js";
-import { go, link } from "../lib/links.js";
+import { go, link, screenAddress } from "../lib/links.js";
+import { keepingText } from "../lib/memory.js";
 import { count, offsetsIn } from "../lib/words.js";
 import { claimCard, outcome } from "../widgets/claims.js";
 import { dressed } from "../widgets/prose.js";
@@ -22,13 +23,14 @@ function editor(draft) {
     if (key === "Enter" && (ctrlKey || metaKey)) target.form.requestSubmit();
   };
   const attributes = { name: "draft", rows: 12, required: true, autofocus: true, onkeydown };
-  return form(
+  const box = form(
     ".stack",
     (values) => go(link("check", values)),
     h("p.muted", "Paste a text. Each claim in it is checked against the passage that it cites."),
     field("Draft", h("textarea", attributes, draft), HINT),
     h("div", h("button.primary", "Check")),
   );
+  return keepingText(screenAddress(), box);
 }
 
 async function verdict(draft) {

@@ -1,21 +1,23 @@
-import { call } from "../lib/api.js";
-import { form, h } from "../lib/dom.js";
-import { go, link } from "../lib/links.js";
+import { access, call } from "../lib/api.js";
+import { h } from "../lib/dom.js";
+import { screenAddress } from "../lib/links.js";
 import { count, offsetsIn } from "../lib/words.js";
-import { filterFields, within } from "../widgets/filters.js";
+import { filterFields, nothingSelected, within } from "../widgets/filters.js";
 import { hitCard } from "../widgets/hits.js";
 import { marked } from "../widgets/prose.js";
+import { queryForm } from "../widgets/query.js";
 import { copyLink, corrections, empty, gaps, loading, note } from "../widgets/states.js";
-import { offset, pager } from "../widgets/tabs.js";
+import { leftMissingPage, offset, pager } from "../widgets/tabs.js";
 
 const PAGE = 10;
 const MODES = { hybrid: "Hybrid", lexical: "Keywords", semantic: "Meaning" };
+const MODEL_FAILURES = ["model_unavailable", "model_changed"];
 
 export function search(params) {
-  const { q, mode = "hybrid", rerank, collection } = params;
+  const { q, mode = "hybrid", collection } = params;
   const onchange = ({ target }) => target.form.elements.q.value && target.form.requestSubmit();
-  const choice = (type, name, value, checked, label) =>
-    h("label", h("input", { type, name, value, checked, onchange }), label);
+  const choice = ([value, label]) =>
+    h("label", h("input", { type: "radio", name: "mode", value, checked: value === mode, onchange }), label);
   const input = h("input", {
     name: "q",
     type: "search",
@@ -26,16 +28,10 @@ export function search(params) {
     placeholder: "Words, or a “phrase in quotes”",
     "aria-label": "Search",
   });
-  const modes = Object.entries(MODES).map(([name, label]) => choice("radio", "mode", name, name === mode, label));
-  const box = form(
-    ".query",
-    (values) => go(link("search", { ...values, collection })),
+  const box = queryForm(
+    { collection },
     h("div.box", input, h("button.primary", "Search")),
-    h(
-      "div.row",
-      h("div.segments", { role: "radiogroup", "aria-label": "Mode" }, modes),
-      choice("checkbox", "rerank", "on", Boolean(rerank), "Rerank, and flag weak matches"),
-    ),
+    h("div.row", h("div.segments", { role: "radiogroup", "aria-label": "Mode" }, Object.entries(MODES).map(choice))),
     filterFields(params),
   );
   const snapshot = collection && note("info", "Searching ", h("strong", collection), " alone.");
@@ -45,20 +41,39 @@ export function search(params) {
 }
 
 async function results(params) {
-  const { q: query, mode = "hybrid", rerank, collection } = params;
-  const asked = { query, mode, collection, offset: offset(), top_k: PAGE, rerank: Boolean(rerank), correct: true };
+  const { q: query, mode = "hybrid", collection } = params;
+  // A search by meaning finds its nearest passages however far they are, so they are judged. Keywords either occur or not.
+  const rerank = mode !== "lexical" && access.reranks;
+  const asked = { query, mode, collection, offset: offset(), top_k: PAGE, rerank, correct: true };
+  const address = screenAddress();
   const { result, matches } = await call("view/search", { ...asked, ...within(params) });
   const { items, total } = result;
-  const card = (hit, at) => {
+  if (address !== screenAddress() || leftMissingPage(total, PAGE)) return null;
+  if (!items.length) return (await nothingSelected(params, result.gaps)) || miss(result);
+
+  // A model that failed has judged nothing, and a gap says so.
+  const isJudged = rerank && !result.gaps.some((gap) => MODEL_FAILURES.includes(gap.kind));
+  const [good, weak] = [[], []];
+  for (const [at, hit] of items.entries()) {
     const range = offsetsIn(hit.text);
-    return hitCard(hit, matches[at].map((match) => marked(range(...match))));
-  };
-  const advice = result.corpus_chunks ? "Try other words, or fewer filters." : "The library is empty.";
+    const card = hitCard(hit, matches[at].map((match) => marked(range(...match))));
+    (isJudged && hit.low_confidence ? weak : good).push(card);
+  }
+  const status = mode === "lexical" ? count(total, "passage") : "Best matches first";
+  const more = pager(total, PAGE, "passages");
+  const hasWords = items.some((hit) => hit.matched_terms.length);
   return [
     corrections(result.corrections),
-    items.length > 0 && h("div.row.apart", h("p.muted", { role: "status" }, count(total, "passage")), copyLink()),
-    gaps(result.gaps, !items.length),
-    items.length ? items.map(card) : empty("search", "No passage matches", h("p", advice)),
-    pager(total, PAGE, "passages"),
+    good.length > 0 && h("div.row.apart", h("p.muted", { role: "status" }, status), copyLink()),
+    gaps(result.gaps, !good.length),
+    good.length ? good : empty("search", `Nothing ${offset() ? "more " : ""}matches well`, h("p", "Try other words.")),
+    weak.length
+      ? h("details.closest", { open: !good.length && (hasWords || offset() > 0) }, h("summary", "Weak matches"), h("div.stack", weak, more))
+      : more,
   ];
+}
+
+function miss({ corrections: corrected, corpus_chunks, gaps: unseen }) {
+  const advice = corpus_chunks ? "Try other words, or fewer filters." : "The library is empty.";
+  return [corrections(corrected), gaps(unseen, true), empty("search", "No passage matches", h("p", advice))];
 }

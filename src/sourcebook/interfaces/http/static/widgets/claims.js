@@ -3,7 +3,7 @@
 import { h } from "../lib/dom.js";
 import { citationLink } from "./hits.js";
 import { prose } from "./prose.js";
-import { badge } from "./states.js";
+import { badge, said } from "./states.js";
 
 const OUTCOMES = {
   supported: ["good", "Supported"],
@@ -29,7 +29,7 @@ export function claimCard(claim, pins) {
     { "data-status": status, tabindex: -1 },
     h("div", badge(...outcome(claim))),
     h("p.said", { dir: "auto" }, text),
-    status !== "supported" && h("p.muted", reason),
+    status !== "supported" && h("p.muted", said(reason ?? "")),
     quote && h("blockquote", prose(quote)),
     h(
       "p.row",

@@ -1,5 +1,5 @@
 import { fill, form, h } from "../lib/dom.js";
-import { note, said } from "./states.js";
+import { note, said, toast } from "./states.js";
 
 /** Asks for one of `choices`, each a value and its label. Gives the form's values with that `choice`, or null. */
 export function chosen({ title, body, choices }) {
@@ -27,7 +27,8 @@ export function confirmed({ title, body, verb, danger, act }) {
       await act(values);
       dialog.close();
     } catch (error) {
-      fill(failure, note("bad", said(error.message)));
+      if (dialog.open) fill(failure, note("bad", said(error.message)));
+      else toast([`${verb} failed. `, said(error.message)]);
     }
     button.disabled = false;
   }

@@ -2,7 +2,7 @@ import { h } from "../lib/dom.js";
 import { citing } from "../lib/links.js";
 import { place } from "../lib/words.js";
 import { prose } from "./prose.js";
-import { badge, note } from "./states.js";
+import { note } from "./states.js";
 
 /** What an agent's tools returned and its answers cite, by pin. The store does not have these. */
 export const fromTools = new Map();
@@ -27,7 +27,7 @@ export function hitCard(hit, ranges = []) {
   return h(
     "article.card.hit",
     { onclick: ({ target }) => target.closest("a") || String(getSelection()) || opener.click() },
-    h("header.row", opener, hit.low_confidence && badge("warn", "Weak match")),
+    h("header", opener),
     hit.notice && note("warn", hit.notice),
     prose(hit.quote ?? hit.text, ranges),
   );

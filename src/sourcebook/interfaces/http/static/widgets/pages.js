@@ -2,7 +2,7 @@
 
 import { call } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
-import { iconButton, loading, note } from "./states.js";
+import { iconButton, loading, note, said } from "./states.js";
 
 /** `text` builds the passage as text, for copying and for screen readers. */
 export function pages(asked, cited, pageCount, text) {
@@ -34,7 +34,7 @@ export function pages(asked, cited, pageCount, text) {
 }
 
 function sheet({ page, image, boxes, note: why }) {
-  if (!image) return note("info", why);
+  if (!image) return note("info", said(why));
   const share = (value) => `${value * 100}%`;
   const highlight = ([left, top, right, bottom]) =>
     h("div.highlight", {

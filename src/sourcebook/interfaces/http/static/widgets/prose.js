@@ -16,6 +16,8 @@ const BLOCK = new RegExp(
 );
 const CODE = /(?<!`)(?<ticks>``?)(?<words>(?:(?!\k<ticks>).){1,500})\k<ticks>(?!`|(?<=\s`)\w)/dg;
 const LINK = /\[(?<words>(?:[^[\]\n]|\[[^[\]\n]{0,50}\]){1,500})\]\((?<address>(?:[^()\s]|\([^()\s]*\))+)\)/dg;
+const STRUCK = /~~(?<words>(?:(?!~~).){1,2000}?) ?\[struck out\]~~/dg;
+const TAG = /\[(?<words>quoted|hidden)\](?!\()/dg;
 const CELL = /(?<=(?<!\\)\|) ?(?<cell>(?:\\\||[^|])*?) ?(?=(?<!\\)\|)/dg;
 const UNBROKEN = 12; // A date or a figure is not wrapped.
 const RULE = /^[|: ]*-[-|: ]*$/;
@@ -45,19 +47,22 @@ export function prose(text, ranges = []) {
 
 export const marked = (range, selector = "mark") => ({ ...range, wrap: (node) => h(selector, node) });
 
-/** The ranges that show a slice's inline code and links, unless something else stands in for them. */
+/** The ranges that show a slice's inline code, links and the readers' marks, unless something else stands in for them. */
 function markup(text, from, to, others) {
-  const find = (pattern) =>
+  const find = (pattern, dress) =>
     [...text.slice(from, to).matchAll(pattern)].map(({ indices, groups }) => {
       const [start, end, first, last] = [...indices[0], ...indices.groups.words].map((at) => from + at);
-      return { start, end, first, last, address: groups.address };
+      return { start, end, first, last, wrap: (node) => dress(node, groups) };
     });
-  const code = find(CODE);
-  const links = find(LINK).filter((link) => !code.some(({ start, end }) => start < link.start && link.start < end));
+  const code = find(CODE, (node) => h("code", node));
+  const isProse = (one) => !code.some(({ start, end }) => start < one.start && one.start < end);
+  const links = find(LINK, (node, { address }) => linked(address, node)).filter(isProse);
+  const struck = find(STRUCK, (node) => h("del", { title: "Struck out in the document" }, node)).filter(isProse);
+  const tags = find(TAG, (node) => h("small.tag", node)).filter(isProse);
   const isFree = ({ start, end }) => !others.some((other) => !other.wrap && other.start < end && start < other.end);
-  return [...code, ...links].filter(isFree).flatMap(({ start, end, first, last, address }) => [
+  return [...code, ...links, ...struck, ...tags].filter(isFree).flatMap(({ start, end, first, last, wrap }) => [
     { start, end: first, replacement: "" },
-    { start: first, end: last, wrap: (node) => (address ? linked(address, node) : h("code", node)) },
+    { start: first, end: last, wrap },
     { start: last, end, replacement: "" },
   ]);
 }

@@ -1,5 +1,6 @@
 // The small parts that every screen uses to say how things stand.
 
+import { inPlainWords } from "../lib/advice.js";
 import { h, redraw } from "../lib/dom.js";
 import { icon } from "../lib/icons.js";
 import { count, named } from "../lib/words.js";
@@ -36,8 +37,12 @@ export function loading(build, text = "Loading…", place = h("div.stack")) {
   return place;
 }
 
-/** A message of the API, whose `commands` are set as code. */
-export const said = (message) => message.split(/`([^`]+)`/).map((part, at) => (at % 2 ? h("code", part) : part));
+/** A message of the API, with its `commands` set as code. If it is reworded, the server's words are its tooltip. */
+export function said(message) {
+  const plain = inPlainWords(message);
+  const parts = plain.split(/`([^`]+)`/).map((part, at) => (at % 2 ? h("code", part) : part));
+  return plain === message ? parts : h("span", { title: message }, parts);
+}
 
 /** What could not be looked at. It is open where it may explain a miss. */
 export const gaps = (found, open) =>

@@ -13,6 +13,14 @@ export function tabs(title, parts, action) {
 /** Where the address says a long list starts. */
 export const offset = () => Math.max(Number.parseInt(here().params.offset) || 0, 0);
 
+/** If the list has become shorter than the address says, moves to its last page, and is true. */
+export function leftMissingPage(total, size) {
+  if (offset() === 0 || offset() < total) return false;
+  const { path, params } = here();
+  location.replace(link(path, { ...params, offset: Math.max(Math.ceil(total / size) - 1, 0) * size }));
+  return true;
+}
+
 export function pager(total, size, noun) {
   const { path, params: { cite, quote, ...params } } = here();
   const [first, last] = [offset(), Math.min(offset() + size, total)];

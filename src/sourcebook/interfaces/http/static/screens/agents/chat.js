@@ -1,30 +1,33 @@
 import { call } from "../../lib/api.js";
 import { fill, form, h, sendOnEnter } from "../../lib/dom.js";
 import { go, link } from "../../lib/links.js";
+import { keepingText, recall, remember } from "../../lib/memory.js";
 import { count, duration } from "../../lib/words.js";
 import { answerCard } from "../../widgets/answer.js";
 import { loading, note, said } from "../../widgets/states.js";
 import { timeline } from "./runs.js";
 
 /** A reply belongs to the conversation that asked for it, however late it comes. */
-const started = () => ({ turns: h("div.stack.turns", { role: "log" }), history: [], calls: new Set() });
+const started = () => ({ turns: h("div.stack.turns", { role: "log" }), exchanges: [] });
 
-/** The conversation outlives the screen, and ends with the tab. The server keeps only its waiting calls. */
-let current = started();
+/** The conversation outlives the screen and a reload, and ends with the tab. The server keeps only its waiting calls. */
+let current;
 const waiting = h("div.stack.waiting");
 let listings = 0;
 
 export function chat(_, { name, topics, model }) {
+  current ??= resumed();
   const attributes = { name: "question", rows: 1, required: true, autofocus: true, onkeydown: sendOnEnter };
   const input = h("textarea", { ...attributes, placeholder: `Ask ${name}`, "aria-label": "Message" });
   const send = ({ question }, sent) => {
     sent.reset();
-    const { history } = current;
+    const history = runsOf(current).map((run) => ({ question: run.question, answer: run.text }));
     turn(question, () => call("agent/run", { question, history }), lostRun);
   };
   const restart = () => {
-    withdraw(current.calls);
+    withdraw(current);
     current = started();
+    keep();
     go();
   };
   const writer = model ? `Answers are written by ${model}.` : "No chat model is set, so answers are quotations.";
@@ -34,29 +37,47 @@ export function chat(_, { name, topics, model }) {
     h("div.muted", topics.map((topic) => h("p", topic)), h("p", writer)),
     current.turns,
     waiting,
-    form(".query", send, h("div.box", input, h("button.primary", "Send"))),
+    keepingText("message", form(".query", send, h("div.box", input, h("button.primary", "Send")))),
     h("p", h("button.quiet.restart", { onclick: restart }, "New conversation")),
   );
+}
+
+const runsOf = ({ exchanges }) => exchanges.flatMap(({ run }) => run ?? []);
+const keep = () => remember("conversation", current.exchanges);
+const asked = (message) => h("p.question", { dir: "auto" }, message);
+
+function resumed() {
+  const conversation = { ...started(), exchanges: recall("conversation") ?? [] };
+  const shown = ({ message, run }) => [
+    asked(message),
+    h("div.stack", run ? reply(run) : note("warn", h("p", "No reply reached this page."), lostRun())),
+  ];
+  fill(conversation.turns, conversation.exchanges.map(shown));
+  return conversation;
+}
+
+function reply(run) {
+  const summary = `Timeline: ${count(run.trace.length, "step")} in ${duration(run.duration_ms)}`;
+  return [
+    answerCard(run, run.claims),
+    run.flags.map((flag) => note("warn", said(flag))),
+    h("details", h("summary", summary), timeline(run.trace)),
+  ];
 }
 
 /** Sends `request` once, as it may call a tool. If the reply is lost, `lost` is given a way to send another. */
 function turn(message, request, lost) {
   const conversation = current;
-  const opening = h("p.question", { dir: "auto" }, message);
+  const [exchange, opening] = [{ message }, asked(message)];
   const place = h("div.stack");
   const scroll = () => setTimeout(() => opening.scrollIntoView());
   const attempt = (asking) => loading(() => asking().then(arrived, failed).finally(scroll), "Working…", place);
 
   async function arrived(run) {
-    conversation.history.push({ question: run.question, answer: run.text });
-    for (const one of run.pending) conversation.calls.add(one.confirmation_id);
-    await (conversation === current ? showWaiting() : withdraw(conversation.calls));
-    const summary = `Timeline: ${count(run.trace.length, "step")} in ${duration(run.duration_ms)}`;
-    return [
-      answerCard(run, run.claims),
-      run.flags.map((flag) => note("warn", flag)),
-      h("details", h("summary", summary), timeline(run.trace)),
-    ];
+    exchange.run = run;
+    keep();
+    await (conversation === current ? showWaiting() : withdraw(conversation));
+    return reply(run);
   }
 
   function failed({ code, message }) {
@@ -64,6 +85,8 @@ function turn(message, request, lost) {
     return note("bad", h("p", said(message)), [undefined, "server_error"].includes(code) && lost(attempt));
   }
 
+  conversation.exchanges.push(exchange);
+  keep();
   conversation.turns.append(opening, attempt(request));
   opening.scrollIntoView();
 }
@@ -79,8 +102,9 @@ async function showWaiting() {
 }
 
 /** Some of them are decided already, and so are refused. */
-async function withdraw(calls) {
-  await Promise.allSettled([...calls].map((confirmation_id) => call("agent/decline", { confirmation_id })));
+async function withdraw(conversation) {
+  const calls = runsOf(conversation).flatMap((run) => run.pending);
+  await Promise.allSettled(calls.map(({ confirmation_id }) => call("agent/decline", { confirmation_id })));
   await showWaiting();
 }
 

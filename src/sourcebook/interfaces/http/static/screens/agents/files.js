@@ -58,7 +58,7 @@ function editor({ path, text, data, schema, version, problems }, as, edited) {
   const button = (label, onclick) => h("button", { type: "button", onclick }, label);
   const finish = (address) => {
     unsaved.delete(path);
-    go(address);
+    if (shown.isConnected) go(address); // The reply may come when another screen is open.
   };
 
   async function save() {

@@ -21,6 +21,6 @@ const noAgent = () =>
   empty(
     "agents",
     "No agent is being served",
-    h("p", "An agent answers in a conversation, with its own instructions and tools. To make one and serve it:"),
-    h("pre", "sourcebook init my-agent\nsourcebook serve --agent my-agent"),
+    h("p", "An agent answers in a conversation, with its own instructions and tools."),
+    h("p", "The server's operator makes one with ", h("code", "sourcebook init"), ", and names it when starting the server."),
   );

@@ -1,68 +1,29 @@
 // Adding files and web pages, each with its progress.
 
-import { access, call, finished } from "../../lib/api.js";
+import { access, call } from "../../lib/api.js";
 import { field, fill, form, h } from "../../lib/dom.js";
 import { icon } from "../../lib/icons.js";
-import { count, day, joined, spoken } from "../../lib/words.js";
+import { keepingText } from "../../lib/memory.js";
+import { count, day, joined } from "../../lib/words.js";
 import { chosen, confirmed } from "../../widgets/dialog.js";
-import { badge, gapList, note, said } from "../../widgets/states.js";
+import { note, said } from "../../widgets/states.js";
+import { enqueue, jobList } from "./jobs.js";
 
-const A_FOLDER = "It is a folder. Drop the files in it, or follow it with `sourcebook add FOLDER`.";
+const refusal = (message) => Promise.reject({ code: "invalid_argument", message });
 
-/** `changed` is called after each job: with its report, or with nothing if it failed. */
-export function adder(changed) {
-  const jobs = h("ul.plain.jobs", { "aria-live": "polite" });
-  const options = optionFields();
-  let queue = Promise.resolve();
-
-  // One at a time, so that a large drop stays within the server's limit on unfinished jobs.
-  function enqueue(name, start) {
-    const [row, run] = jobRow(name, start);
-    jobs.append(row);
-    queue = queue.then(run).then(changed);
-  }
-
+export function adder() {
+  const options = keepingText("options", optionFields());
   const add = (file) => enqueue(file.name, uploadOf(file, labels(options)));
-  const refuse = (name) => enqueue(name, () => Promise.reject(new Error(A_FOLDER)));
+  const follow = access.operator ? ", or follow it with `sourcebook add FOLDER`" : "";
+  const refuse = (name) => enqueue(name, () => refusal(`It is a folder. Drop the files in it${follow}.`));
   const addUrl = (body) => {
     const asked = { ...body, ...labels(options) };
-    enqueue(body.url, () => call("knowledge/add-url", asked));
+    enqueue(body.url, ({ password }) => call("knowledge/add-url", { ...asked, ...unlocking(password) }));
   };
-  return h("section.adder.stack", dropZone(add, refuse), urlForm(addUrl), options, jobs);
+  return h("section.adder.stack", dropZone(add, refuse), urlForm(addUrl), options, jobList);
 }
 
-/** A line that shows a job, and the function that runs it. `start` gives the job, or null if it is called off. */
-export function jobRow(name, start) {
-  const [state, details] = [h("span.row", h("span.muted", "Waiting")), h("div.muted")];
-  const show = (stage, value, max) => {
-    const bar = h("progress", { "aria-label": stage, ...(max > 1 && { value, max }) });
-    fill(state, h("span.muted", stage), bar);
-  };
-  async function run() {
-    try {
-      const job = await start(({ loaded, total }) => show("Uploading", loaded, total));
-      if (!job) {
-        fill(state, badge("none", "Cancelled"));
-        return;
-      }
-      const report = await finished(job, ({ stage, done, total }) => show(stage ?? "Queued", done, total));
-      const problems = [...report.failed, ...report.skipped].map((one) => ({ ...one, message: one.reason }));
-      fill(state, badge(problems.length + report.gaps.length ? "warn" : "good", outcome(report)));
-      fill(details, gapList([...problems, ...report.gaps]));
-      return report;
-    } catch (error) {
-      fill(state, badge("bad", "Failed"));
-      fill(details, said(error.message));
-    }
-  }
-  return [h("li", h("div.row.apart", h("span.name", name), state), details), run];
-}
-
-function outcome(report) {
-  const lists = ["added", "updated", "unchanged", "removed"].filter((name) => report[name].length);
-  if (lists.flatMap((name) => report[name]).length === 1) return spoken(lists[0]);
-  return lists.map((name) => `${report[name].length} ${name}`).join(", ") || "Nothing to do";
-}
+const unlocking = (password) => password && { passwords: [password] };
 
 function dropZone(add, refuse) {
   const onchange = () => {
@@ -89,11 +50,11 @@ function dropZone(add, refuse) {
   return zone;
 }
 
-const uploadOf = (file, labelled) => async (onprogress) => {
-  if (file.size > access.max_doc_mb * 2 ** 20) throw new Error(`It is over ${access.max_doc_mb} MB.`);
+const uploadOf = (file, labelled) => async ({ onprogress, password }) => {
+  if (file.size > access.max_doc_mb * 2 ** 20) return refusal(`It is over ${access.max_doc_mb} MB.`);
   const send = (if_exists) => {
     const body = new FormData();
-    for (const [name, value] of Object.entries({ file, if_exists, ...labelled })) body.append(name, value);
+    for (const [name, value] of Object.entries({ file, if_exists, ...labelled, ...unlocking(password) })) body.append(name, value);
     return call("knowledge/upload", body, { onprogress });
   };
   try {
@@ -144,18 +105,21 @@ const optionFields = () =>
 
 function labels(options) {
   const { doc_type, version, password, redact } = Object.fromEntries(new FormData(options));
-  const all = { doc_type, version, passwords: password && [password], redact: Boolean(redact) };
+  const all = { doc_type, version, ...unlocking(password), redact: Boolean(redact) };
   return Object.fromEntries(Object.entries(all).filter(([, value]) => value));
 }
 
 /** Nothing is stored until the preview is confirmed. */
 function urlForm(add) {
   const [button, failure] = [h("button", "Preview"), h("div")];
-  async function preview({ url }, sent) {
+  async function preview({ url, site }, sent) {
     button.disabled = true;
     try {
-      confirmPages(await call("knowledge/preview-url", { url }), (scope_token) => {
-        add({ url, scope_token });
+      const asked = { url, site: Boolean(site) };
+      const found = await call("knowledge/preview-url", asked);
+      if (!sent.isConnected) return; // Another screen is open by now. The address is kept.
+      confirmPages(found, asked.site, (scope_token) => {
+        add({ ...asked, scope_token });
         sent.reset();
       });
       fill(failure);
@@ -166,21 +130,22 @@ function urlForm(add) {
   }
   const attributes = { name: "url", type: "url", required: true, "aria-label": "Web address" };
   const input = h("input", { ...attributes, placeholder: "Or add a web page: https://…" });
-  return form(".stack", preview, h("div.box", input, button), failure);
+  const site = h("label", h("input", { name: "site", type: "checkbox" }), "The whole site under this address");
+  return keepingText("url", form(".stack.url", preview, h("div.box", input, button), site, failure));
 }
 
-function confirmPages({ url, title, linked_pages: links, truncated, scope_token, message }, add) {
+function confirmPages({ url, title, linked_pages: links, truncated, scope_token, message }, isSite, add) {
   const crawl = h("input", { type: "checkbox", name: "crawl" });
   confirmed({
     title: title ?? "Add this address?",
     body: [
       h("p.muted", url),
-      message && note("info", message),
+      message && note("info", said(message)),
       links.length > 0 && [
-        h("label", crawl, `Also add the ${count(links.length, "page")} that it links to`),
+        !isSite && h("label", crawl, `Also add the ${count(links.length, "page")} that it links to`),
         h("ul.plain.linked", links.map((page) => h("li", page.title, h("small", page.url)))),
       ],
-      truncated && note("info", "It has more links than one crawl may take."),
+      truncated && !isSite && note("info", "It has more links than one crawl may take."),
     ],
     verb: "Add",
     act: (values) => add(values.crawl && scope_token),

@@ -15,23 +15,27 @@ export async function health() {
     figures({
       Documents: number(stats.documents),
       Passages: number(stats.chunks),
-      "Distinct terms": number(stats.terms),
-      "Awaiting a vector": number(stats.pending_vectors),
+      "Distinct words": number(stats.terms),
+      "Not fully indexed": number(stats.pending_vectors),
     }),
-    h("p.muted", `Embedding model: ${stats.embedding_model ?? "none yet"}`),
+    h("p.muted", `Model for search by meaning: ${stats.embedding_model ?? "none yet"}`),
     h("h2", "Retrieval"),
     figures({
       Searches: number(searches.query_count),
       "Mean time": ifSearched(duration(searches.mean_latency_ms)),
       "With a weak match": ifSearched(percent(searches.low_confidence_rate)),
-      "Needed another round": ifSearched(percent(searches.re_retrieval_rate)),
+      "Reworded by an agent": ifSearched(percent(searches.re_retrieval_rate)),
     }),
-    h("p.muted", "Of this app's searches and agents' rag_search. Only reranking flags a weak match."),
+    h("p.muted", "Of the searches made in this app and by connected agents."),
   ];
 }
 
 async function findings() {
   const { problems, notes } = await call("library/doctor");
   const state = problems.length ? badge("warn", count(problems.length, "problem")) : badge("good", "Healthy");
-  return h("article.card", h("div", state), gapList([...problems, ...notes]));
+  return [
+    h("article.card.problems", h("div", state), gapList(problems)),
+    notes.length > 0 &&
+      h("article.card.notes", h("div", badge("info", count(notes.length, "note"))), gapList(notes)),
+  ];
 }

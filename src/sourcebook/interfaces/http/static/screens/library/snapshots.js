@@ -1,12 +1,17 @@
 import { access, call } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
-import { go, link } from "../../lib/links.js";
+import { link } from "../../lib/links.js";
 import { joined } from "../../lib/words.js";
 import { citationLink } from "../../widgets/hits.js";
-import { badge, empty, iconButton } from "../../widgets/states.js";
+import { badge, empty, iconButton, loading } from "../../widgets/states.js";
 import { remove } from "./documents.js";
 
-export async function snapshots() {
+export function snapshots() {
+  const list = h("div.stack", { "data-follows": true, onchanged: () => loading(listing, null, list) });
+  return loading(listing, undefined, list);
+}
+
+async function listing() {
   const { items, pins } = await call("library/snapshots");
   if (items.length) return items.map((item) => card(item, pins[item.snapshot_id]));
   return empty(
@@ -26,7 +31,7 @@ function card({ snapshot_id: id, title, collection, source, devices, commands, c
       h(
         "div.row",
         h("a.button", { href: link("search", { collection }) }, "Search it"),
-        !access.read_only && iconButton("trash", `Delete ${title}`, () => remove(title, id, chunks, go)),
+        !access.read_only && iconButton("trash", `Delete ${title}`, () => remove(title, id, chunks)),
       ),
     ),
     h("p.muted", joined(age, source, devices.join(", "), commands.join(", "))),
