@@ -84,6 +84,13 @@ def test_the_quoted_answer_stands_when_the_model_gives_none(open_book, chat, dra
     assert len(chat.requests) <= 2
 
 
+def test_a_quotation_that_the_model_passes_over_follows_its_words(open_book, chat):
+    chat.script = [f"{TRUE}."]
+    answer = open_book().ask("Compare refunds and bags")
+    assert answer.text == f"{TRUE} [refunds#0].\n\n{BAGS} [bags#0]"
+    assert [hit.quote for hit in answer.citations] == [REFUNDS, BAGS]
+
+
 def test_a_passage_that_was_not_retrieved_cannot_be_cited(open_book, chat):
     chat.script = ["Each passenger may check one bag of up to 23 kg [bags#0]."]
     answer = open_book().ask(QUESTION, doc_id="refunds")

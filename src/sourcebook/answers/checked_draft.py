@@ -35,7 +35,8 @@ _CLOSING_MARK = regex.compile(r"[.!?:。]?\Z")
 # With the passage's number gone, these words would point at nothing.
 _ATTRIBUTION = regex.compile(
     r"(?i)^(?:according to|based on|as \w+ in|per|from|in)(?: the)?(?: \w+ed| given)?(?: passages?[ \d]*)?, "
-    r"(?P<first>\w*)|,? \(?(?:according to|as \w+ in)(?: the)?(?: passages?[ \d]*)?\)?(?=\W*$)| \(\)"
+    r"(?P<first>\w*)|^(?:the )?passage[ \d]* (?:states|says|mentions) that (?P<first>\w*)"
+    r"|,? \(?(?:according to|as \w+ in)(?: the)?(?: passages?[ \d]*)?\)?(?=\W*$)| \(\)"
 )
 
 Answers = Callable[[str, Hit], bool]

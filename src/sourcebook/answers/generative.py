@@ -6,16 +6,20 @@ from dataclasses import replace
 from functools import partial
 
 from sourcebook.answers.checked_draft import NOT_FOUND, CheckedDraft
-from sourcebook.answers.extractive.answer import DISPUTED, QUOTED_CHARS, quoted_answer
+from sourcebook.answers.extractive.answer import DISPUTED, PARTLY_ANSWERED, QUOTED_CHARS
 from sourcebook.answers.extractive.inquiry import Inquiry
-from sourcebook.answers.extractive.quotations import CONTINUED
+from sourcebook.answers.extractive.quotations import CONTINUED, cited
 from sourcebook.answers.prompt_context import PromptPassages
+from sourcebook.answers.relevance.judge import read
+from sourcebook.answers.tables.routing import quotes_rows
 from sourcebook.backends.models.chat import Chat, Turn
 from sourcebook.backends.models.registry import Models
 from sourcebook.errors import ChatError, ModelError
 from sourcebook.records import Answer, Gap, Hit
 from sourcebook.search.engine import Engine, model_gap
 from sourcebook.text.units import units
+
+SHARE_IN_DOUBT = 0.5
 
 INSTRUCTIONS = f"""\
 Answer the question from the passages alone, in a few short sentences that stay close to their wording.
@@ -32,7 +36,7 @@ class Writer:
 
     def __init__(self, engine: Engine, quoted: Answer, inquiry: Inquiry | None, gaps: list[Gap]) -> None:
         self._engine, self._quoted, self._gaps = engine, quoted, gaps
-        self._answers = partial(is_answer, engine, inquiry) if inquiry else lambda *_: True
+        self._answers = partial(is_answer, engine, inquiry, quoted) if inquiry else lambda *_: True
         self._shown = PromptPassages(engine.corpus, gaps)
         self._draft = CheckedDraft(engine.models, self._shown, self._answers)
 
@@ -42,8 +46,8 @@ class Writer:
         Raises `ChatError` if the model fails before any has.
         """
         quoted = self._quoted
-        # A model would smooth a disagreement over, and ruled-out passages have nothing to give it.
-        if quoted.status == "not_covered" or DISPUTED in quoted.text:
+        # A model would smooth over a disagreement or a missing side, and ruled-out passages give it nothing.
+        if quoted.status == "not_covered" or quoted.text.startswith((DISPUTED, PARTLY_ANSWERED)):
             return quoted
         # In doubt, the best excerpt may be the wrong part of the right passage.
         whole = [replace(hit, quote=None) for hit in quoted.closest[:1]]
@@ -62,9 +66,7 @@ class Writer:
         self._gaps += self._draft.gaps
         if not self._draft.text:
             return quoted
-        parts = (
-            [replace(part, status="answered") for part in quoted.parts] if quoted.closest else quoted.parts
-        )
+        parts = [replace(part, status="answered") for part in quoted.parts]
         written = Answer(
             "answered",
             self._draft.text,
@@ -95,17 +97,21 @@ class Writer:
             turns += [Turn("assistant", text), Turn("user", draft.feedback)]
 
 
-def is_answer(engine: Engine, inquiry: Inquiry, text: str, source: Hit) -> bool:
-    """Whether `ask` would take this text for the answer, if it stood in place of its source's own."""
+def is_answer(engine: Engine, inquiry: Inquiry, quoted: Answer, text: str, source: Hit) -> bool:
+    """Whether a text is judged to answer, if it stands in place of its source's own.
+
+    To replace a `quoted` answer it must pass the same bar. To settle a doubt it needs only a share of that,
+    since the model that chose it is a second opinion.
+    """
     same = [found for found in inquiry.found if found.passage.doc_id == source.doc_id]
-    if not same:
+    if not same or inquiry.ranking.model_failed:
         return False
     found = next((one for one in same if one.passage.ordinal == source.ordinal), same[0])
-    passage = replace(found.passage, chunk=replace(found.passage.chunk, text=text))
-    return (
-        quoted_answer(engine, [replace(inquiry, found=[replace(found, passage=passage)])]).status
-        == "answered"
-    )
+    written = replace(found, passage=replace(found.passage, chunk=replace(found.passage.chunk, text=text)))
+    ranked = [written if one is found else one for one in inquiry.found]
+    share = SHARE_IN_DOUBT if quoted.status == "uncertain" else 1.0
+    judged = read(engine, inquiry.question, [written], ranked)
+    return any(one.confidence >= share * one.weights.answered_from for one in judged)
 
 
 def gate_is_ready(models: Models, gaps: list[Gap]) -> bool:
@@ -119,15 +125,33 @@ def gate_is_ready(models: Models, gaps: list[Gap]) -> bool:
 
 
 def _completed(written: Answer, quoted: Answer, *, has_faults: bool) -> Answer:
-    """Follow a written answer that lost a statement, or left out a command, with the quotations."""
-    commands = (
-        unit.plain for hit in quoted.citations for unit in units(hit.quote or "") if unit.kind == "code"
+    """Follow a written answer with the quotations that it passed over, or with all if it lost a statement."""
+    text, left = written.text, [hit for hit in quoted.citations if has_faults or not _draws_on(written, hit)]
+    # Only the quoted answer's own text has the header above a row.
+    paragraphs = (
+        [quoted.text]
+        if any(map(quotes_rows, left))
+        else [cited(hit.quote or "", f"[{hit.citation}]") for hit in left]
     )
+    while paragraphs and len(text) + len(paragraphs[0]) <= QUOTED_CHARS:
+        text += f"\n\n{paragraphs.pop(0)}"
+    if paragraphs:
+        rest = (f"[{hit.citation}]" for hit in left if f"[{hit.citation}]" in "".join(paragraphs))
+        text += f"\n\n{CONTINUED} {''.join(dict.fromkeys(rest))}"
+    own = [
+        hit
+        for hit in written.citations
+        if not any(
+            one.citation == hit.citation and (hit.quote or "") in (one.quote or "")
+            for one in quoted.citations
+        )
+    ]
+    citations = sorted(own + quoted.citations, key=lambda hit: text.find(f"[{hit.citation}]"))
+    return replace(written, text=text, citations=citations)
+
+
+def _draws_on(written: Answer, quotation: Hit) -> bool:
+    """Whether an answer cites a quotation's passage, and has all of its commands."""
+    commands = (unit.plain for unit in units(quotation.quote or "") if unit.kind == "code")
     said = " ".join(written.text.split())
-    if not quoted.citations or not (has_faults or any(command not in said for command in commands)):
-        return written
-    markers = "".join(dict.fromkeys(f"[{hit.citation}]" for hit in quoted.citations))
-    fits = len(written.text) + len(quoted.text) <= QUOTED_CHARS
-    citations = {(hit.citation, hit.quote): hit for hit in written.citations + quoted.citations}
-    rest = quoted.text if fits else f"{CONTINUED} {markers}"
-    return replace(written, text=f"{written.text}\n\n{rest}", citations=list(citations.values()))
+    return f"[{quotation.citation}]" in said and all(command in said for command in commands)
