@@ -2,7 +2,8 @@
 
     python benchmarks/vault.py /usr/share/doc/postgresql-doc-15/html [--embed] [--keep DIR]
 
-Ingest is not timed. Growth compares the folder with every tenth file of it, per passage.
+Ingest is not timed. Growth is in CPU seconds, so that a busy machine does not distort it.
+It compares the folder with every tenth file of it, per passage.
 A second run with the same --keep starts from the compiled wiki, and leaves out the full compile.
 Exits with 1 if a target is missed.
 """
@@ -25,17 +26,17 @@ from sourcebook.vault.lint import lint_vault
 from sourcebook.vault.queries import graph_index, query_graph
 from sourcebook.vault.wiki.page_search import search_pages
 
-FULL_SECONDS, CHANGE_SECONDS, QUERY_SECONDS, GROWTH = 60, 3, 0.1, 1.5
+FULL_SECONDS, CHANGE_SECONDS, QUERY_SECONDS, GROWTH = 60, 3, 0.1, 1.2
 ROUNDS = 3
 
 Row = tuple[str, float, float | None]
 """What was measured, the result and its target."""
 
 
-def timed(work: Callable[[], object]) -> float:
-    started = time.perf_counter()
+def timed(work: Callable[[], object], clock: Callable[[], float] = time.perf_counter) -> float:
+    started = clock()
     work()
-    return time.perf_counter() - started
+    return clock() - started
 
 
 def ingested(root: Path, files: list[Path], embed: bool) -> Vault:
@@ -52,11 +53,12 @@ def full_compile(whole: Vault, files: list[Path], embed: bool) -> list[Row]:
     with tempfile.TemporaryDirectory() as scratch:
         tenth = ingested(Path(scratch), files[::10], embed)
         with tenth.book:
-            small = timed(lambda: compile_vault(tenth))
+            compile_vault(Vault(tenth.book, Path(scratch) / "warm"))  # So that imports are not timed.
+            small = timed(lambda: compile_vault(tenth), time.process_time)
             ratio = whole.book.stats().chunks / tenth.book.stats().chunks
-    full = timed(lambda: compile_vault(whole))
+    full = timed(lambda: compile_vault(whole), time.process_time)
     return [
-        ("full compile, s", full, FULL_SECONDS),
+        ("full compile, CPU s", full, FULL_SECONDS),
         ("time a passage, over that at a tenth of the size", full / small / ratio, GROWTH),
     ]
 
@@ -88,7 +90,7 @@ def slowest_query(vault: Vault) -> float:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--embed", action="store_true", help="embed first, so that compile uses the vectors")
+    parser.add_argument("--embed", action="store_true", help="embed first, so that compile uses the models")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="keep the store and the wiki in this folder")
     options = parser.parse_args()
     files = sorted(path for path in options.folder.rglob("*") if path.is_file())

@@ -1,9 +1,12 @@
 """Documents for small vaults, and what a vault's files hold."""
 
+APART = "\n\n" + "Nothing else is planned. " * 44 + "\n\n"
+"""Puts two sentences in different passages. A name needs two to be a topic."""
+
 ACME = {
     "acme/history.md": "Acme was founded by a locksmith. Acme sells anvils to seventeen countries.",
     "acme/offices.md": "Acme has a workshop in Tromsø. The workshop repairs walrus traps.",
-    "zephyr.md": "The goal of Project Zephyr is a silent turbine. Project Zephyr ends in spring.",
+    "zephyr.md": f"The goal of Project Zephyr is a silent turbine.{APART}Project Zephyr is due in spring.",
 }
 
 

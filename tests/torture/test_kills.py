@@ -116,7 +116,10 @@ def check_wiki(vault, edits, fresh):
     compile_vault(fresh)
     pages, wanted = pages_of(vault), pages_of(fresh)
     assert {path: pages.get(path) for path in edits} == edits
-    assert pages.keys() == wanted.keys() | edits.keys()
+    # A community keeps the name that it had, which a new folder cannot know.
+    assert all(
+        path.startswith("graph/communities/") for path in pages.keys() ^ (wanted.keys() | edits.keys())
+    )
     for path in (path for path in wanted if path.startswith("sources/") and path not in edits):
         assert parse(pages[path])[1] == parse(wanted[path])[1]
     assert list(vault.root.rglob("*.tmp")) == []

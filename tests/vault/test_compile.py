@@ -7,15 +7,16 @@ from pathlib import Path
 import pytest
 import yaml
 from support.folders import ids, open_book, traces, write
-from support.vaults import ACME, append, pages_of, vanish
+from support.vaults import ACME, APART, append, pages_of, vanish
 
 from sourcebook.core.inventory import Inventory
 from sourcebook.errors import InvalidArgumentError, OutsideRootsError, ReadError, StoreError
+from sourcebook.text.inline import visible_text
 from sourcebook.vault import Vault
 from sourcebook.vault.compiler.current import current_graph
 from sourcebook.vault.compiler.pipeline import compile_vault
 from sourcebook.vault.lint import lint_vault
-from sourcebook.vault.markdown.markup import estimate_tokens, links_in, pins_in, unescape
+from sourcebook.vault.markdown.markup import estimate_tokens, links_in, pins_in
 from sourcebook.vault.markdown.page_file import parse, with_frontmatter
 from sourcebook.vault.names import source_id_of
 from sourcebook.vault.sources import ingest_input, list_sources
@@ -39,15 +40,21 @@ def vault(vault_with):
     return vault_with(ACME)
 
 
-def test_every_claim_is_a_quotation_from_the_passage_that_it_pins(handbook, tmp_path):
+def letters(text):
+    return "".join(filter(str.isalnum, text))
+
+
+def test_every_quotation_is_from_the_passage_that_it_pins(handbook, tmp_path):
     vault = Vault(handbook, tmp_path)
     compile_vault(vault)
-    lines = [line for text in pages_of(vault).values() for line in text.splitlines() if "“" in line]
-    assert len(lines) > 100
-    for line in lines:
-        [pin] = pins_in(line)
-        [passage] = handbook.read(pin)
-        assert unescape(line[line.index("“") + 1 : line.rindex("”")]) in " ".join(passage.text.split())
+    bodies = (parse(text)[1] for text in pages_of(vault).values())
+    quotations = [block for body in bodies for block in body.split("\n\n") if block.startswith(">")]
+    assert len(quotations) > 60
+    for quotation in quotations:
+        *lines, citation = quotation.splitlines()
+        [passage] = handbook.read(*pins_in(citation))
+        for line in lines:
+            assert letters(line) in letters(visible_text(passage.text)), line
     assert lint_vault(vault) == []
 
 
@@ -108,14 +115,14 @@ def test_files_of_one_name_stay_apart_and_two_builds_are_identical(book, tmp_pat
     assert pages == pages_of(other) and one.graph_path.read_bytes() == other.graph_path.read_bytes()
     for folder, own, foreign in (("a", "gold", "tin"), ("b", "tin", "gold")):
         page = pages[f"sources/{source_id_of(f'docs/{folder}/README.md')}.md"]
-        assert f"concepts/{own}-licence" in page and f"{foreign} licence" not in page
+        assert f"{own} licence" in page and f"{foreign} licence" not in page
         assert f"Readme (docs/{folder}/README.md)" in pages["index.md"]
 
 
 def test_a_deleted_source_leaves_no_trace_in_the_vault(vault):
     compile_vault(vault)
     assert "Tromsø" in pages_of(vault)["entities/acme.md"] and traces(vault.state, "walrus")
-    vault.book.put("acme/history.md", ACME["acme/history.md"] + " Acme is old.")
+    vault.book.put("acme/history.md", ACME["acme/history.md"] + APART + "Acme is old.")
     vault.book.put("zephyr.md", ACME["zephyr.md"] + " The turbine is blue.")
     compile_vault(vault, approve=True)
     vanish(vault, "acme/offices.md", "zephyr.md")
@@ -172,7 +179,7 @@ def test_what_the_vault_wrote_is_never_evidence(book, tmp_path):
     root = write(
         tmp_path / "root",
         {
-            "acme.md": ACME["acme/history.md"],
+            "acme.md": ACME["zephyr.md"],
         },
     )
     book.add(root)

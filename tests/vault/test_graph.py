@@ -3,8 +3,9 @@ from itertools import combinations
 
 import networkx as nx
 import pytest
+from support.vaults import APART
 
-from sourcebook.errors import InvalidArgumentError
+from sourcebook.errors import InvalidArgumentError, NotFoundError
 from sourcebook.vault.compiler.pipeline import compile_vault
 from sourcebook.vault.graph import lookups
 from sourcebook.vault.graph.builder import build_graph
@@ -12,15 +13,16 @@ from sourcebook.vault.graph.graphml import graphml
 from sourcebook.vault.graph.index import GraphIndex
 from sourcebook.vault.graph.records import Edge, Node
 from sourcebook.vault.graph.report import report_of
+from sourcebook.vault.graph.scenes import scene_of
 from sourcebook.vault.graph.traversal import walk
 from sourcebook.vault.names import source_id_of
 from sourcebook.vault.packs.builder import build_context_pack
 from sourcebook.vault.queries import graph_index, query_graph
 
-A = "# Refunds\n\nA refund from Acme takes 10 days. Ask Acme for the form. We thank Acme for it."
+A = f"# Refunds\n\nA refund from Acme takes 10 days. Acme has the form.{APART}We thank Acme for it."
 B = (
-    "# Project Zephyr\n\nA refund from Acme takes 30 days. The Project Zephyr team asks Acme weekly. "
-    "We fund Project Zephyr in full."
+    "# Funds\n\nA refund from Acme takes 30 days. The Project Zephyr team asks Acme weekly. "
+    f"Project Zephyr is small.{APART}We fund Project Zephyr in full."
 )
 
 
@@ -76,6 +78,19 @@ def test_degrees_are_by_definition_and_order_changes_nothing(seed):
 @pytest.mark.parametrize("typed", ["concept:Café", "CAFE", " cafe\u0301 ", "caf"])
 def test_a_name_finds_its_node_however_it_is_typed(index, typed):
     assert index.require(typed).label == "Café"
+
+
+def test_a_misspelt_name_gets_suggestions_and_a_degree_is_the_same_everywhere(index):
+    with pytest.raises(NotFoundError, match=r"target: wiind\. Did you mean wind\?"):
+        index.require("wiind")
+    [suggested] = scene_of(index, "wiind").suggestions
+    assert suggested.size == report_of(index).god_nodes[0].degree == 8
+
+
+def test_a_community_keeps_its_id_when_a_larger_one_appears(index):
+    more = SEA_AND_SKY | dict.fromkeys(["ash", "elm", "fir", "oak"], "pq") | {"gale": "xyz"}
+    grown = build_graph(*mentioning(more), earlier=index.graph.communities)
+    assert {one.id for one in index.graph.communities} < {one.id for one in grown.communities}
 
 
 def test_paths_and_walks(index):

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 from support.folders import open_book, traces, write
-from support.vaults import append, pages_of
+from support.vaults import ACME, APART, append, pages_of
 from typer.testing import CliRunner
 
 from sourcebook.interfaces.cli import app
@@ -22,10 +22,10 @@ from sourcebook.vault.wiki.page_search import search_pages
 MARKER = "quokkat"
 DEAL = "docs/deal.md"
 DOCS = {
-    "deal.md": "# Quokkat Deal\n\nAcme is buying Quokkat Labs. Quokkat Labs builds quokkat sensors. "
-    "The quokkat sensors are small.\n\nRefunds are paid within 30 days.\n",
-    "acme.md": "Acme was founded by a locksmith. Acme sells anvils. Refunds are paid within 10 days.",
-    "zephyr.md": "The goal of Project Zephyr is a silent turbine. Project Zephyr ends in spring.",
+    "deal.md": "# Quokkat Deal\n\nAcme is buying Quokkat Labs. Quokkat Labs has quokkat sensors. "
+    f"Refunds are paid within 30 days.{APART}Quokkat Labs is small.\n",
+    "firm.md": f"Acme was founded by a locksmith.{APART}Acme sells anvils. Refunds are paid within 10 days.",
+    "zephyr.md": ACME["zephyr.md"],
 }
 
 

@@ -2,13 +2,15 @@
 
 import pytest
 from support.folders import traces
-from support.vaults import ACME, append, pages_of, vanish
+from support.vaults import ACME, APART, append, pages_of, vanish
 
 from sourcebook.errors import InvalidArgumentError, NotFoundError, StoreError
 from sourcebook.vault.compiler.approvals import bundle_folder, list_approvals, read_approval, review_decision
 from sourcebook.vault.compiler.current import current_graph
 from sourcebook.vault.compiler.pipeline import compile_vault
+from sourcebook.vault.lint import lint_vault
 from sourcebook.vault.wiki.page_search import search_pages
+from sourcebook.vault.wiki.page_views import review_of, wiki_state
 
 ACME_PAGE = "entities/acme.md"
 
@@ -17,7 +19,7 @@ ACME_PAGE = "entities/acme.md"
 def vault(vault_with):
     vault = vault_with(ACME)
     compile_vault(vault)
-    vault.book.put("acme/offices.md", "Acme has a workshop in Bergen.")
+    vault.book.put("acme/offices.md", f"Acme has a workshop in Bergen.{APART}Bergen is wet.")
     return vault
 
 
@@ -31,8 +33,8 @@ def test_staging_changes_nothing_live_and_accepting_equals_a_compile(vault):
     assert {entry.change_type for entry in entries.values()} == {"create", "update", "delete"}
     acme = entries[ACME_PAGE]
     assert (
-        "\n-- “Acme has a workshop in Tromsø" in acme.diff
-        and "\n+- “Acme has a workshop in Bergen" in acme.diff
+        "\n-> Acme has a workshop in Tromsø" in acme.diff
+        and "\n+> Acme has a workshop in Bergen" in acme.diff
     )
     assert "source_hashes" in [change.key for change in acme.structured_diff.frontmatter_changes]
     decided = review_decision(vault, name, "accept", notes="Fine.")
@@ -49,11 +51,42 @@ def test_a_page_that_is_not_accepted_stays_out_of_the_wiki_and_the_graph(vault):
     assert review_decision(vault, name, "accept", [ACME_PAGE]).updated_entries == ["entity:acme"]
     assert "Bergen" in pages_of(vault)[ACME_PAGE]
     nodes = {node.id for node in current_graph(vault).nodes}
-    assert "entity:tromsø" in nodes and "entity:bergen" not in nodes
+    assert "entity:bergen" not in nodes and "broken_link" not in {one.code for one in lint_vault(vault)}
     review_decision(vault, name, "accept")
     graph = current_graph(vault)
     assert {page.path for page in graph.pages} == {path for path in pages_of(vault) if path.endswith(".md")}
-    assert {"entity:tromsø", "entity:bergen"}.isdisjoint(node.id for node in graph.nodes)
+    assert "entity:bergen" not in {node.id for node in graph.nodes} and lint_vault(vault) == []
+
+
+@pytest.mark.parametrize("approve", [False, True])
+def test_a_rejection_holds_until_its_source_changes_and_keeps_its_diff(vault, approve):
+    name = compile_vault(vault, approve=True).approval_id
+    assert wiki_state(vault).changed_documents == 1
+    review_decision(vault, name, "reject")
+    result = compile_vault(vault, approve)
+    assert (result.changed_pages, result.approval_id, wiki_state(vault).changed_documents) == ([], None, 0)
+    assert traces(vault.wiki, "bergen") == []
+    assert all("Bergen" in entry.diff for entry in read_approval(vault, name).entries)
+    vault.book.put("acme/offices.md", "Acme has a workshop in Bergen now.")
+    assert ACME_PAGE in compile_vault(vault, approve).changed_pages
+
+
+def test_links_arrive_with_the_page_that_they_lead_to(vault):
+    name = compile_vault(vault, approve=True).approval_id
+    review_decision(vault, name, "accept", [ACME_PAGE])
+    assert "entities/bergen" not in "".join(pages_of(vault).values())
+    review_decision(vault, name, "accept")
+    assert all("[[entities/bergen|" in pages_of(vault)[path] for path in (ACME_PAGE, "index.md"))
+    assert compile_vault(vault).changed_pages == []
+
+
+def test_the_changed_words_are_marked(vault):
+    compile_vault(vault)
+    vault.book.put("acme/history.md", ACME["acme/history.md"].replace("seventeen", "1,200"))
+    name = compile_vault(vault, approve=True).approval_id
+    for entry in review_of(vault, name, 0, 9).entries:
+        lines = (line for hunk in entry.hunks for line in hunk.lines if line.parts)
+        assert ["".join(line.parts[1::2]) for line in lines][:2] == ["seventeen", "1,200"]
 
 
 @pytest.mark.parametrize(
@@ -111,6 +144,8 @@ def test_a_later_compile_supersedes_a_bundle(vault):
     compile_vault(vault)
     with pytest.raises(NotFoundError, match="superseded"):
         review_decision(vault, name, "accept")
+    [bundle] = list_approvals(vault)
+    assert (bundle.superseded_count, bundle.rejected_count) == (bundle.entry_count, 0)
 
 
 def test_a_search_does_not_publish_a_first_compile_that_waits(vault_with):

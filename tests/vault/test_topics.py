@@ -1,17 +1,28 @@
-"""Which phrases become topics, and which sentences count as contradictions."""
+"""What becomes a topic, what its page shows, and which sentences count as contradictions."""
+
+import shutil
 
 import pytest
-from support.embedders import Hashing
+from support.chat import chat  # noqa: F401
+from support.folders import open_book, traces, write
+from support.vaults import ACME, pages_of
 
 from sourcebook import Sourcebook
 from sourcebook.vault import Vault
 from sourcebook.vault.compiler.current import current_graph
+from sourcebook.vault.compiler.pipeline import compile_vault
 from sourcebook.vault.lint import lint_vault
+from sourcebook.vault.markdown.markup import pins_in
+from sourcebook.vault.topics.subjects import subjects_of
 from sourcebook.vault.topics.vocabulary import word_key
+from sourcebook.vault.wiki.page_reader import read_page
+from sourcebook.vault.wiki.page_search import search_pages
 
 
-def topics(vault, kind):
-    return {node.label: node for node in current_graph(vault).nodes if node.type == kind}
+def topics(vault):
+    return {
+        page.title: page.path for page in current_graph(vault).pages if page.kind in ("concept", "entity")
+    }
 
 
 @pytest.mark.parametrize(
@@ -26,52 +37,110 @@ def test_words_of_one_root_do_not():
     assert len(set(map(word_key, ["operator", "operation", "operating", "general", "generic"]))) == 5
 
 
-def test_topics_are_phrases_and_names_not_frequent_words(vault_with):
-    documents = {
-        "a.md": "A replication slot keeps the log for a standby. See the example. The example shows a value.",
-        "b.md": "Drop unused replication slots. Old replication slots can fill the disk. See pg_wal too.",
-        "c.md": "The Data team reads the data with Wanderquill. The Data team owns the example value.",
-    }
-    vault = vault_with(documents)
-    concepts = topics(vault, "concept")
-    [slot] = (node for label, node in concepts.items() if "slot" in label)
-    assert slot.label.startswith("replication slot") and len(slot.source_ids) == 2
-    assert concepts.keys().isdisjoint({"example", "value", "replication", "example value", "see"})
-    assert topics(vault, "entity").keys() == {"pg_wal", "Wanderquill"}
+@pytest.mark.parametrize(
+    ("heading", "subjects"),
+    [
+        ("4.2 Firing a kiln", ["kiln"]),
+        ("Clay and glazes", ["Clay", "glazes"]),
+        ("Runbook: kiln repair", ["kiln repair"]),
+        ("SMOKING POLICY", ["Smoking"]),
+        ("Reading data from a pipe", ["Reading data from a pipe"]),
+        ("What we do not sell", []),
+        ("Overview", []),
+    ],
+)
+def test_what_a_heading_is_about(heading, subjects):
+    assert subjects_of(heading) == subjects
 
 
-def test_a_columns_values_a_clause_and_a_modifier_are_no_topics(vault_with):
-    rows = "".join(
-        f"| {name} | short_text | the name that it goes by |\n" for name in ("kiln_id", "glaze_id")
-    )
-    prose = "This burner hisses. Each burner hisses when cold. The valve is Kilnco-specific. Fit a gas valve."
-    vault = vault_with({"a.md": f"| Column | Type | Meaning |\n|---|---|---|\n{rows}\n{prose}"})
-    assert topics(vault, "entity").keys() == {"kiln_id", "glaze_id"}
-    assert topics(vault, "concept").keys() & {"burner hisses", "gas valve"} == {"gas valve"}
-
-
-def test_the_handbook_has_its_subjects_and_no_contradiction(tmp_path, handbook_folder):
-    embedder = Hashing()
-    with Sourcebook(tmp_path / "store", embedder=embedder) as book:
-        book.add(handbook_folder, embed=False)
+def test_a_forms_headings_are_no_topics_and_an_abbreviation_is_its_long_form(tmp_path):
+    documents = {f"{n}.md": f"# Alarm {n}\n\n## Impact\n\nThe oven {n} cools." for n in range(3)}
+    documents["leave.md"] = "# Staff\n\n## Paid time off\n\nWe grant paid time off (PTO) each month."
+    documents["exit.md"] = "Unused PTO is lost."
+    with open_book(tmp_path / "store") as book:
+        book.add(write(tmp_path / "docs", documents), embed=False)
         vault = Vault(book, tmp_path)
-        assert {"certificate", "incident", "company card", "private key"} <= topics(vault, "concept").keys()
-        assert {"Pagerwren", "SEV1"} <= topics(vault, "entity").keys()
-        assert lint_vault(vault) == [] and embedder.seen == []
+        assert topics(vault).keys() == {"Paid time off"}
+        assert "Unused PTO" in read_page(vault, "concepts/paid-time-off.md").content
 
 
-def test_embeddings_lift_the_phrase_nearest_to_its_document(tmp_path):
-    names = ["Oslo", "Lima", "Cairo", "Quito", "Hanoi"]
+@pytest.fixture
+def handbook(tmp_path, handbook_folder):
+    with open_book(tmp_path / "store") as book:
+        book.add(shutil.copytree(handbook_folder, tmp_path / "handbook"), embed=False)
+        compile_vault(vault := Vault(book, tmp_path))
+        yield vault
 
-    def embed(texts):
-        return [[1.0, 0.0] if "Hanoi" in text else [0.1, 1.0] for text in texts]
 
-    with Sourcebook(tmp_path / "store", embedder=embed) as book:
-        book.put("a", " ".join(f"We fly to {name} in spring." for name in names))
-        vault = Vault(book, tmp_path / "plain")
-        assert "Hanoi" not in topics(vault, "entity")
-        book.embed()
-        assert "Hanoi" in topics(Vault(book, tmp_path / "embedded"), "entity")
+def test_the_handbooks_topics_rest_on_several_passages_that_keep_their_meaning(handbook):
+    found, pages = topics(handbook), pages_of(handbook)
+    assert {"Travel", "Incident", "Pagerwren", "Nimbusmoth", "SEV1"} <= found.keys()
+    assert found.keys().isdisjoint({"MB", "West", "UTC", "Open Ledgerfern", "Steps"})
+    assert sum(len(pins_in(pages[path])) < 2 for path in found.values()) <= 0.05 * len(found)
+    travel = read_page(handbook, found["Travel"]).content
+    assert travel.startswith("# Travel\n\n> Book flights") and "| Destination | Hotel per night |" in travel
+    assert travel.index("What we do not reimburse") < travel.index("Travel costs for a partner")
+    assert lint_vault(handbook) == []
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new"),
+    [
+        ("expense-policy.md", "$290", "$310"),
+        ("vendors.csv", "$14,400", "$15,000"),
+        ("on-call.md", "| 5 m", "| 7 m"),
+    ],
+)
+def test_one_figure_changes_only_the_pages_that_show_it(handbook, name, old, new):
+    before, file = pages_of(handbook), handbook.root / "handbook" / name
+    file.write_text(file.read_text("utf-8").replace(old, new), "utf-8")
+    handbook.book.sync(False)
+    changed, after = compile_vault(handbook).changed_pages, pages_of(handbook)
+    assert changed == sorted(path for path in after if new in after[path]) and 0 < len(changed) <= 4
+    written = [path for path in after if path.endswith(".md") and after[path] != before[path]]
+    assert all(pins_in(after[path]) != pins_in(before[path]) for path in written)
+    assert lint_vault(handbook) == []
+    assert {read_page(handbook, path).frontmatter["freshness"] for path in topics(handbook).values()} == {
+        "fresh"
+    }
+
+
+def test_a_new_document_moves_no_page(handbook):
+    before = pages_of(handbook).keys()
+    handbook.book.put("trips", "# Trip\n\n## Wanderquill\n\nAsk for a login.\n\n## Incidents\n\nCall home.")
+    compile_vault(handbook)
+    assert before < pages_of(handbook).keys()
+
+
+def test_the_models_settle_an_everyday_word_once_and_search_finds_meaning(tmp_path, monkeypatch):
+    documents = {
+        "office.md": "# Office\n\n## Parking\n\nLeave your car in the garage behind the building.",
+        "visitors.md": "Visitors get a parking permit for the office garage at the front desk.",
+        "duty.md": "# On-call\n\n## Pay and rest\n\nThe primary receives a stipend of $400 per week.",
+        "meals.md": "At a team meal, the most senior person present pays and files the claim.",
+    }
+    with Sourcebook(tmp_path / "store") as book:
+        book.add(write(tmp_path / "docs", documents))
+        vault = Vault(book, tmp_path)
+        page = read_page(vault, topics(vault)["Parking"]).content
+        assert "permit" in page and "Pay" not in topics(vault)
+        assert search_pages(vault, "where do vehicles go")[0].title == "Parking"
+        monkeypatch.setattr(type(book.models), "reranker", None)
+        assert compile_vault(vault).changed_pages == []
+
+
+def test_a_chat_model_writes_a_page_once_and_only_what_passes_the_gate(tmp_path, chat):  # noqa: F811
+    chat.script = ["A locksmith founded Acme. Acme has a workshop in Paris. Acme has a workshop in Tromsø."]
+    with open_book(tmp_path / "store", chat_url=chat.url, chat_model="scripted") as book:
+        book.put_many({"doc_id": name, "text": ACME[name]} for name in ("acme/history.md", "acme/offices.md"))
+        vault = Vault(book, tmp_path)
+        assert [(gap.kind, gap.source) for gap in compile_vault(vault).gaps] == [("claims_removed", "Acme")]
+        prose = read_page(vault, "entities/acme.md").content.split("\n\n")[1]
+        assert prose.startswith("A locksmith founded Acme [acme/history.md#0~") and len(pins_in(prose)) == 2
+        assert "Tromsø" in prose and "Paris" not in prose
+        assert compile_vault(vault).changed_pages == [] and len(chat.requests) == 1
+        book.delete("acme/offices.md")
+        assert traces(vault.state, "workshop") == []
 
 
 DISAGREEING = [

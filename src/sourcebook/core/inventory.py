@@ -4,11 +4,11 @@ import json
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from sqlalchemy import select
 
-from sourcebook.backends.store import absences, gaps, sources, vectors
+from sourcebook.backends.store import absences, gaps, sources
 from sourcebook.backends.store.corpus import Corpus, Store
 from sourcebook.backends.store.rows import UPLOAD_PREFIX
 from sourcebook.backends.store.schema import chunks, documents
@@ -20,9 +20,6 @@ from sourcebook.text.hashes import hash_of
 from sourcebook.text.limits import LIMITS, check_count, check_text, normal_id
 from sourcebook.text.passages import citation_of
 from sourcebook.text.terms import fold
-
-if TYPE_CHECKING:
-    from sourcebook.backends.store.vectors import Matrix
 
 ALIAS_PREFIX = "doc_"
 
@@ -108,15 +105,6 @@ class Inventory:
         with self._corpus.read() as view:
             changed = gaps.changed_gaps(sources.under(view, "").values())
             return gaps.bounded([*gaps.standing_gaps(view), *changed])
-
-    def centre(self, doc_id: str) -> "Matrix | None":
-        """Return the sum of the vectors of a document's passages, or None if they have none."""
-        with self._corpus.read() as view:
-            if (document := view.document(doc_id)) is None:
-                return None
-            ids = view.connection.scalars(select(chunks.c.id).where(chunks.c.document_id == document.id))
-            sums = [matrix.sum(axis=0) for _, matrix in vectors.stored(view, ids.all())]
-        return sum(sums[1:], sums[0]) if sums else None
 
     def of(self, doc_ids: Iterable[str]) -> dict[str, Entry]:
         """Return the entries of those of these documents that exist, by id."""

@@ -83,7 +83,6 @@ SYNONYMS = {"permitted": "allowed", "mandatory": "required", "compulsory": "requ
 DETERMINERS = _words(
     "a an the this that these those each every any some no its their our your his her my another"
 )
-BEFORE_A_SINGULAR = _words("a an this each every another")
 BEFORE_A_NOUN = DETERMINERS | _words(
     "of in on at by for from with about into per via during between without under "
     "der die das den dem des ein eine einer einen le la les un une du el los las una del il het"

@@ -35,7 +35,7 @@ _WIKI_RULES = (
     *("/outputs/", "/graph/", "/context/", "/memory/"),
 )
 _LOCAL_STATE = ("/analyses/", "/approvals/", "/retrieval/", "/sessions/", "/locks/")
-_STATE_RULES = (MARKER_LINE, "/graph.json", "/context-packs/", "/memory/", *_LOCAL_STATE)
+_STATE_RULES = (MARKER_LINE, "/graph.json", "/rejections.txt", "/context-packs/", "/memory/", *_LOCAL_STATE)
 _GIT_RULES = ("# Caches and logs, which hold the text of the documents.", *_LOCAL_STATE)
 
 DirEntry = os.DirEntry[str]

@@ -7,10 +7,12 @@ from pathlib import PurePosixPath
 from typing import Literal
 
 from sourcebook.records import Resolution
+from sourcebook.vault.compiler.current import as_compiled
 from sourcebook.vault.compiler.derived_files import tracked
 from sourcebook.vault.compiler.pipeline import restore
 from sourcebook.vault.compiler.publisher import is_compiled, read_wiki
 from sourcebook.vault.graph import files
+from sourcebook.vault.graph.records import Graph
 from sourcebook.vault.layout import Vault, text_of
 from sourcebook.vault.markdown.markup import links_in, pins_in, sources_in
 from sourcebook.vault.markdown.page_file import is_untouched, page_of, parse
@@ -47,7 +49,7 @@ def lint_vault(vault: Vault) -> list[LintFinding]:
         return [LintFinding(severity="warning", code="graph_missing", message=message)]
     with tracked(vault):
         findings = [
-            *_page_findings(vault, read_wiki(vault)),
+            *_page_findings(vault, graph, read_wiki(vault)),
             *_replaced_pages(vault),
             *_contradictions(vault),
         ]
@@ -62,7 +64,7 @@ def lint_vault(vault: Vault) -> list[LintFinding]:
     return sorted(findings, key=lambda finding: finding.severity == "info")
 
 
-def _page_findings(vault: Vault, texts: Mapping[str, str]) -> Iterator[LintFinding]:
+def _page_findings(vault: Vault, graph: Graph, texts: Mapping[str, str]) -> Iterator[LintFinding]:
     parsed = {path: parse(text) for path, text in texts.items()}
     links = {path: links_in(body) for path, (_, body) in parsed.items()}
     linked = {target for path, targets in links.items() for target in targets if target != path}
@@ -70,7 +72,7 @@ def _page_findings(vault: Vault, texts: Mapping[str, str]) -> Iterator[LintFindi
     known = {name for path in texts for name in (path, PurePosixPath(path).name)}
     resolve, hashes, schema = cache(vault.book.resolve), vault.source_hashes(), vault.schema_hash()
     for path, (fields, body) in parsed.items():
-        page, compiled = page_of(path, fields), is_compiled(path, texts[path])
+        page, compiled = as_compiled(page_of(path, fields), graph), is_compiled(path, texts[path])
         edited = compiled and not is_untouched(texts[path])
         advice = _REVIEW if edited else _COMPILE if compiled else "Check that it still holds."
         issues = list(_staleness(page, hashes, schema if compiled else page.schema_hash, advice))

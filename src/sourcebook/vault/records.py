@@ -77,6 +77,8 @@ class Page(VaultRecord):
     source_hashes: dict[str, str] = {}
     source_semantic_hashes: dict[str, str] = {}
     compiled_from: list[str] = []
+    words_hash: str = ""
+    """A hash of a compiled page's title and body, without the pins. A reader sees a change only with it."""
     managed_by: Literal["system", "human"] = "system"
     created_at: str = ""
     updated_at: str = ""

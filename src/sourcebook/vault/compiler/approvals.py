@@ -10,14 +10,13 @@ from pydantic import ValidationError
 from sourcebook.errors import InvalidArgumentError, NotFoundError, StoreError
 from sourcebook.text.hashes import hash_of
 from sourcebook.text.limits import check_text
+from sourcebook.vault.compiler import rejections
+from sourcebook.vault.compiler.assembly import holding_back, is_navigation
 from sourcebook.vault.compiler.derived_files import tracked
-from sourcebook.vault.compiler.publisher import Change, publish, publish_graph
+from sourcebook.vault.compiler.publisher import Change, changes, publish, publish_graph, read_wiki
 from sourcebook.vault.graph import files
-from sourcebook.vault.graph.builder import build_graph
-from sourcebook.vault.graph.index import GraphIndex
-from sourcebook.vault.graph.records import Graph, Node
-from sourcebook.vault.graph.report import report_of
-from sourcebook.vault.layout import Vault
+from sourcebook.vault.graph.records import Graph
+from sourcebook.vault.layout import Vault, text_of
 from sourcebook.vault.markdown.diffs import Diff, diff_of
 from sourcebook.vault.markdown.page_file import page_of, parse
 from sourcebook.vault.names import now, stamp, unique
@@ -33,13 +32,13 @@ class ApprovalEntry(VaultRecord):
     title: str
     kind: PageKind
     change_type: Literal["create", "update", "delete"]
-    status: Literal["pending", "accepted", "rejected"] = "pending"
+    status: Literal["pending", "accepted", "rejected", "superseded"] = "pending"
     source_ids: list[str]
     next_path: str | None = None
     previous_path: str | None = None
     edited_by_hand: bool
     change_hash: str
-    """A hash of the live text and the staged text together."""
+    """A hash of the staged text, together with the live text if that was edited by hand."""
 
     @property
     def path(self) -> str:
@@ -70,6 +69,7 @@ class ApprovalSummary(VaultRecord):
     pending_count: int
     accepted_count: int
     rejected_count: int
+    superseded_count: int
     notes: str | None = None
 
 
@@ -85,28 +85,34 @@ def bundle_folder(vault: Vault, approval_id: str) -> Path:
     return vault.state / "approvals" / approval_id
 
 
-def stage(vault: Vault, changes: Sequence[Change], graph: Graph | None) -> str | None:
-    """Stage the changes in a bundle and return its id. Earlier bundles are closed and their texts deleted.
+def needs_review(change: Change) -> bool:
+    """The index and the graph's pages follow the pages that are accepted, and so do pins and frontmatter."""
+    return change.overwrites_edit or (change.is_visible and not is_navigation(change.path))
 
-    The newest bundle is reused if it has the same changes, so a rejected overwrite is not proposed again.
+
+def stage(vault: Vault, found: Sequence[Change], graph: Graph | None) -> str | None:
+    """Stage the changes in a bundle and return its id. Earlier bundles are closed.
+
+    The newest bundle is reused if the same changes are pending in it.
     """
-    entries, bundles = list(map(_entry, changes)), _read_bundles(vault)
+    reviewed, bundles = list(filter(needs_review, found)), _read_bundles(vault)
+    entries = list(map(_entry, reviewed))
     if bundles and entries:
-        newest = bundles[0]
-        open_ = (e for e in newest.entries if e.status == "pending" or (e.status == "rejected" and not graph))
-        same = [entry.change_hash for entry in open_] == [entry.change_hash for entry in entries]
-        if same and _read_staged(vault, newest, _GRAPH) == (graph and graph.to_json(indent=None)):
-            return newest.approval_id
+        pending = [entry.change_hash for entry in bundles[0].entries if entry.status == "pending"]
+        same = pending == [entry.change_hash for entry in entries]
+        if same and _read_staged(vault, bundles[0], _GRAPH) == (graph and graph.to_json(indent=None)):
+            return bundles[0].approval_id
     for bundle in bundles:
         _close(vault, bundle)
-    _delete_staged(vault)
+    _delete_staged(vault, bundles)
     if not entries:
         return None
     time = now()
     name = unique(f"compile-{stamp(time)}", lambda name: bundle_folder(vault, name).exists())
-    for change in changes:
-        if change.new is not None:
-            vault.write(bundle_folder(vault, name) / "wiki" / change.path, change.new, durable=False)
+    texts = {f"wiki/{one.path}": one.new for one in found} | {f"before/{c.path}": c.old for c in reviewed}
+    for path, text in texts.items():
+        if text is not None:
+            vault.write(bundle_folder(vault, name) / path, text, durable=False)
     if graph:
         vault.write(bundle_folder(vault, name) / _GRAPH, graph.to_json(indent=None))
     _save(vault, Bundle(approval_id=name, created_at=time, entries=entries))
@@ -123,7 +129,7 @@ def read_approval(vault: Vault, approval_id: str, diff: bool = True) -> Approval
     for entry in bundle.entries:
         _, old, new = _change(vault, bundle, entry)
         detailed = EntryWithDiff(**dict(entry), current_content=old, staged_content=new)
-        if diff and entry.status == "pending":
+        if diff and (old or new):
             detailed.diff, detailed.structured_diff = diff_of(entry.path, old or "", new or "")
             detailed.change_summary = detailed.structured_diff.summary()
         entries.append(detailed)
@@ -151,6 +157,11 @@ def review_decision(
             entry.status = "accepted" if decision == "accept" else "rejected"
         if decision == "accept":
             _apply(vault, bundle, chosen)
+        else:
+            rejections.add(vault, (_change(vault, bundle, entry) for entry in chosen))
+            # What needed no review follows the last decision, if there is a wiki for it to go into.
+            if vault.graph_path.exists() and all(entry.status != "pending" for entry in bundle.entries):
+                _apply(vault, bundle, [])
         _save(vault, bundle)
         page_ids = [entry.page_id for entry in chosen]
         record_session(vault, "review", f"{decision} {approval_id}", {"pages": len(chosen), "notes": notes})
@@ -170,21 +181,24 @@ def _pending(bundle: Bundle, targets: Sequence[str]) -> list[ApprovalEntry]:
 
 
 def _apply(vault: Vault, bundle: Bundle, entries: list[ApprovalEntry]) -> None:
-    applied = [_change(vault, bundle, entry) for entry in entries]
+    """Publish the staged wiki, but for the pages that are not accepted and the links to them."""
+    present, live = read_wiki(vault), files.load(vault) or Graph()
+    folder = bundle_folder(vault, bundle.approval_id)
+    staged = {name: text_of(path) or "" for name, path in vault.files(folder / "wiki", ".md").items()}
+    applied = [Change(entry.path, present.get(entry.path), staged.get(entry.path)) for entry in entries]
     for entry, change in zip(entries, applied, strict=True):
-        is_done = change.old == change.new and (change.new is not None or entry.change_type == "delete")
-        if not is_done and _hash(change) != entry.change_hash:
+        if (change.overwrites_edit or change.new is None) and _hash(change) != entry.change_hash:
             raise _conflict(f"{entry.path} was edited")
     if outdated := _outdated_page(vault, applied):
         raise _conflict(f"A source of {outdated} was changed or deleted")
-    held = {entry.page_id for entry in bundle.entries if entry.status != "accepted"}
-    graph = (staged := _staged_graph(vault, bundle)) and _merged(staged, files.load(vault) or Graph(), held)
-    for change in applied:
-        if change.overwrites_edit:
-            vault.write(bundle_folder(vault, bundle.approval_id) / "replaced" / change.path, change.old or "")
-    publish(vault, applied, f"Accepted from {bundle.approval_id}")
-    if graph:
-        publish_graph(vault, graph, report_of(GraphIndex(graph)))
+    held = {entry.path for entry in bundle.entries if entry.status != "accepted"}
+    wiki = holding_back(_staged_graph(vault, bundle) or live, present | staged, live, present, held)
+    replaced = [change.path for change in applied if change.overwrites_edit]
+    for path in replaced:
+        vault.write(folder / "replaced" / path, present[path])
+    found = (one for one in changes(present, wiki.texts) if not one.overwrites_edit or one.path in replaced)
+    publish(vault, found, f"Accepted from {bundle.approval_id}")
+    publish_graph(vault, wiki)
     page_index.refresh(vault)
 
 
@@ -213,30 +227,15 @@ def _outdated_page(vault: Vault, applied: list[Change]) -> str | None:
     return next((page.path for page in pages if page.source_semantic_hashes.items() - hashes.items()), None)
 
 
-def _merged(staged: Graph, live: Graph, held: set[str]) -> Graph:
-    """Return the staged graph, except that the `held` pages keep their live nodes and outgoing edges."""
-    if not held:
-        return staged
-    nodes, edges, pages, sources = list[Node](), [], [], []
-    for graph, is_held in ((staged, False), (live, True)):
-        own = {node.id: node.model_copy() for node in graph.nodes if (node.page_id in held) == is_held}
-        nodes += own.values()
-        edges += [edge for edge in graph.edges if edge.source in own]
-        pages += [page for page in graph.pages if (page.id in held) == is_held]
-        sources += [source for source in graph.sources if f"source:{source.source_id}" in own]
-    merged = build_graph(nodes, edges, [community.node_ids for community in staged.communities])
-    merged.generated_at, merged.pages, merged.sources = staged.generated_at, pages, sources
-    return merged
-
-
 def _entry(change: Change) -> ApprovalEntry:
-    page = page_of(change.path, parse(change.new or change.old or "")[0])
+    pages = [page_of(change.path, parse(text)[0]) for text in (change.old, change.new) if text is not None]
+    page = pages[-1]
     return ApprovalEntry(
         page_id=page.id,
         title=page.title,
         kind=page.kind,
         change_type="create" if change.old is None else "delete" if change.new is None else "update",
-        source_ids=page.source_ids,
+        source_ids=sorted({name for one in pages for name in one.source_ids}),
         next_path=None if change.new is None else change.path,
         previous_path=None if change.old is None else change.path,
         edited_by_hand=change.overwrites_edit,
@@ -245,29 +244,40 @@ def _entry(change: Change) -> ApprovalEntry:
 
 
 def _hash(change: Change) -> str:
-    return hash_of(repr(tuple(change)))[:16]
+    return hash_of(repr((change.path, change.old if change.overwrites_edit else None, change.new)))[:16]
 
 
 def _change(vault: Vault, bundle: Bundle, entry: ApprovalEntry) -> Change:
-    staged = _read_staged(vault, bundle, f"wiki/{entry.path}")
-    return Change(entry.path, vault.read(vault.wiki, entry.path), staged)
+    """Return the change as it was staged. A released bundle did not keep the text before it."""
+    old, new = (_read_staged(vault, bundle, f"{side}/{entry.path}") for side in ("before", "wiki"))
+    return Change(
+        entry.path, old or (vault.read(vault.wiki, entry.path) if entry.status == "pending" else None), new
+    )
 
 
 def _close(vault: Vault, bundle: Bundle) -> None:
     if pending := [entry for entry in bundle.entries if entry.status == "pending"]:
         for entry in pending:
-            entry.status = "rejected"
-        bundle.notes = "A later compile superseded it."
+            entry.status = "superseded"
+        bundle.notes = " ".join(filter(None, [bundle.notes, "A later compile superseded what was pending."]))
         _save(vault, bundle)
 
 
-def _delete_staged(vault: Vault) -> None:
-    """Delete staged texts, which may quote a deleted source. The user's `replaced` pages are kept.
+def _delete_staged(vault: Vault, bundles: list[Bundle]) -> None:
+    """Delete staged texts, but those of decided changes whose sources still exist, and `replaced` pages.
 
     This scans the files and not the manifests, because a killed compile leaves texts without a manifest.
     """
+    sources = vault.source_hashes().keys()
+    kept = {
+        f"{bundle.approval_id}/{side}/{entry.path}"
+        for bundle in bundles
+        for entry in bundle.entries
+        if entry.status != "superseded" and entry.source_ids and sources >= set(entry.source_ids)
+        for side in ("before", "wiki")
+    }
     for name, path in vault.files(vault.state / "approvals", "").items():
-        if name.partition("/")[2].startswith(("wiki/", "state/")):
+        if name.partition("/")[2].startswith(("wiki/", "before/", "state/")) and name not in kept:
             vault.delete(path)
 
 
@@ -275,7 +285,7 @@ def _summary_fields(bundle: Bundle) -> dict[str, Any]:
     counts = Counter(entry.status for entry in bundle.entries)
     return bundle.model_dump(by_alias=False, exclude={"entries"}) | {
         "entry_count": len(bundle.entries),
-        **{f"{status}_count": counts[status] for status in ("pending", "accepted", "rejected")},
+        **{f"{status}_count": counts[status] for status in ("pending", "accepted", "rejected", "superseded")},
     }
 
 

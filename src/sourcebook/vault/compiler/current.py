@@ -4,11 +4,14 @@ from typing import NamedTuple
 
 from sourcebook.vault.compiler.approvals import list_approvals
 from sourcebook.vault.compiler.pipeline import compile_vault, restore
+from sourcebook.vault.compiler.publisher import VERSION_FIELDS
 from sourcebook.vault.graph import files
+from sourcebook.vault.graph.index import GraphIndex
 from sourcebook.vault.graph.pruning import prune
 from sourcebook.vault.graph.records import Graph
 from sourcebook.vault.layout import Vault
 from sourcebook.vault.names import now
+from sourcebook.vault.records import Page
 
 
 class _Pruned(NamedTuple):
@@ -56,6 +59,17 @@ def pruned_graph(vault: Vault) -> Graph | None:
     pruned = next((one for one in _latest if one.compiled is compiled and one.changes == changes), None)
     _latest[:] = [pruned := pruned or _Pruned(compiled, changes, prune(compiled, *changes))]
     return pruned.graph
+
+
+def as_compiled(page: Page, graph: Graph | None) -> Page:
+    """Return a page's record with the versions of its sources that the last compile saw.
+
+    A file is not written again while its words stay the same, so its own may be older.
+    """
+    record = GraphIndex.of(graph).pages.get(page.id) if graph else None
+    if not record or not page.words_hash or record.words_hash != page.words_hash:
+        return page
+    return page.model_copy(update={name: getattr(record, name) for name in VERSION_FIELDS})
 
 
 def is_pin_current(vault: Vault, pin: str) -> bool:

@@ -34,6 +34,7 @@ _STATE_CACHES = (
     "retrieval/*",
     "approvals/*/*",
     "approvals/*/wiki/**/*",
+    "approvals/*/before/**/*",
     "approvals/*/state/*",
 )
 _WIKI_CACHES = (
@@ -146,6 +147,8 @@ def _analyses(vault: Vault) -> Iterator[DerivedFile]:
     folder = _relative(vault, vault.state / "analyses")
     for name in vault.files(vault.state / "analyses", ".json"):
         yield DerivedFile(path=f"{folder}/{name}", documents=[_key(name.removesuffix(".json"))])
+    for name in vault.files(vault.state / "analyses", ".md"):  # Prose, named after its documents' keys.
+        yield DerivedFile(path=f"{folder}/{name}", documents=name.split(".")[1:-1])
 
 
 def _key(source_id: str) -> str:

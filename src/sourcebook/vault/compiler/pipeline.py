@@ -11,7 +11,8 @@ from sourcebook.core.inventory import Version
 from sourcebook.errors import StoreError
 from sourcebook.records import Gap
 from sourcebook.text.limits import check_count
-from sourcebook.vault.compiler import approvals
+from sourcebook.vault.compiler import approvals, rejections
+from sourcebook.vault.compiler.assembly import holding_back
 from sourcebook.vault.compiler.budget import MIN_TOKENS, TokenStats
 from sourcebook.vault.compiler.derived_files import adopt, tracked, was_purged
 from sourcebook.vault.compiler.publisher import changes, publish, publish_graph, read_wiki
@@ -28,7 +29,7 @@ class CompileResult(VaultRecord):
     graph_path: str
     page_count: int
     changed_pages: list[str]
-    """The pages that were written or deleted, or that will be if `staged`."""
+    """The pages whose words changed, or will if `staged`."""
     source_count: int
     staged: bool
     approval_id: str | None = None
@@ -77,18 +78,22 @@ def _compile(
         live = files.load(vault)
     present = read_wiki(vault)
     build = build_wiki(vault, versions, live or Graph(), present, max_tokens)
-    graph = build.graph
-    found = list(changes(present, build.texts))
-    conflicts = [change for change in found if change.overwrites_edit]
-    new_graph = None if graph == live else graph
-    if approve:
-        bundle, changed = approvals.stage(vault, found, new_graph), [change.path for change in found]
+    wiki = build.wiki
+    found = list(changes(present, wiki.texts))
+    conflicts = [change.path for change in found if change.overwrites_edit]
+    if held := rejections.still_rejected(vault, found):
+        wiki = holding_back(wiki.graph, {**present, **wiki.texts}, live or Graph(), present, held)
+        found = [c for c in changes(present, wiki.texts) if not (c.overwrites_edit and c.path in held)]
+    graph = wiki.graph
+    if approve and (to_review := list(filter(approvals.needs_review, found))):
+        bundle, changed = approvals.stage(vault, found, graph), [change.path for change in to_review]
     else:
         changed = publish(vault, (c for c in found if not c.overwrites_edit), "Compiled")
-        if new_graph:
-            publish_graph(vault, new_graph, build.report)
-        bundle = approvals.stage(vault, conflicts, None)
+        if graph != live:
+            publish_graph(vault, wiki)
+        bundle = approvals.stage(vault, [change for change in found if change.overwrites_edit], None)
         page_index.refresh(vault)
+        approve = approve and not changed  # Only pages that need no review changed.
     if changed:
         facts = {"staged": approve, "approval_id": bundle, "changed_pages": len(changed)}
         record_session(vault, "compile", "wiki", facts)
@@ -100,7 +105,7 @@ def _compile(
         staged=approve,
         approval_id=bundle,
         approval_dir=bundle and str(approvals.bundle_folder(vault, bundle)),
-        conflicts=[change.path for change in conflicts],
+        conflicts=conflicts,
         gaps=bounded(build.gaps) + vault.book.inventory.gaps(),
         token_stats=build.token_stats,
     )

@@ -1,14 +1,19 @@
 """Compares the pages of a build with the files in `wiki/`, and applies the difference."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
+from sourcebook.vault.compiler.assembly import Wiki
 from sourcebook.vault.graph import files
-from sourcebook.vault.graph.records import Graph
-from sourcebook.vault.graph.report import GraphReport
 from sourcebook.vault.layout import COMPILED, LOG, Vault, text_of
-from sourcebook.vault.markdown.page_file import checksum_of, is_derived, is_untouched, with_frontmatter
+from sourcebook.vault.markdown.page_file import checksum_of, is_derived, is_untouched, parse, with_frontmatter
 from sourcebook.vault.names import now
+
+VERSION_FIELDS = ("source_hashes", "source_semantic_hashes", "updated_at")
+"""Any change to a source moves these on all of its pages, which is no reason to write them."""
+
+_VERSIONS = re.compile(rf"(?m)^(?:{'|'.join(VERSION_FIELDS)}|checksum): .*")
 
 
 class Change(NamedTuple):
@@ -21,6 +26,12 @@ class Change(NamedTuple):
     @property
     def overwrites_edit(self) -> bool:
         return self.old is not None and not is_untouched(self.old)
+
+    @property
+    def is_visible(self) -> bool:
+        """Whether the page's words change, and not only its pins or its frontmatter."""
+        before, after = (parse(text or "")[0].get("words_hash") for text in (self.old, self.new))
+        return not before or before != after
 
 
 def read_wiki(vault: Vault) -> dict[str, str]:
@@ -38,19 +49,26 @@ def changes(present: Mapping[str, str], wanted: Mapping[str, str]) -> Iterator[C
     """Yield the pages to write or delete. An edited page is left alone until its generated text changes."""
     for path in sorted(present.keys() | wanted.keys()):
         old, new = present.get(path), wanted.get(path)
-        if old is None or (checksum_of(old) != checksum_of(new) if new else is_compiled(path, old)):
-            yield Change(path, old, new)
+        change = Change(path, old, new)
+        if old is None or new is None:
+            if old is None or is_compiled(path, old):
+                yield change
+        elif checksum_of(old) != checksum_of(new) and (
+            change.is_visible or (is_untouched(old) and _VERSIONS.sub("", old) != _VERSIONS.sub("", new))
+        ):
+            yield change
 
 
 def publish(vault: Vault, applied: Iterable[Change], what: str) -> list[str]:
-    """Apply the changes and return their paths. After a crash, the next compile finishes the job."""
+    """Apply the changes and return the visible ones' paths. After a crash, the next compile finishes."""
     paths = []
-    for path, _, text in applied:
+    for change in applied:
+        path, _, text = change
         if text is None:
             vault.delete(vault.wiki / path)
         else:
             vault.write(vault.wiki / path, text, durable=False)
-        paths.append(path)
+        paths += [path] * change.is_visible
     if paths:
         _log(vault, f"{what}. Pages changed: {len(paths):,}.")
     return paths
@@ -65,7 +83,7 @@ def _log(vault: Vault, line: str) -> None:
         vault.write(vault.wiki / LOG, f"{log}- {now()}: {line}\n")
 
 
-def publish_graph(vault: Vault, graph: Graph, report: GraphReport) -> None:
+def publish_graph(vault: Vault, wiki: Wiki) -> None:
     """Write the graph and its report. Call it after `publish`, so that the graph names no missing page."""
-    vault.write(vault.wiki / "graph" / "report.json", report.to_json(), durable=False)
-    files.save(vault, graph)
+    vault.write(vault.wiki / "graph" / "report.json", wiki.report.to_json(), durable=False)
+    files.save(vault, wiki.graph)

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from sourcebook.text.hashes import hash_of
 from sourcebook.vault.graph.communities import Groups, find_groups, name_communities
@@ -14,11 +14,16 @@ MIN_GROUP = 3
 Neighbours = dict[str, set[str]]
 
 
-def build_graph(nodes: Iterable[Node], edges: Iterable[Edge], groups: Groups | None = None) -> Graph:
+def build_graph(
+    nodes: Iterable[Node],
+    edges: Iterable[Edge],
+    groups: Groups | None = None,
+    earlier: Sequence[Community] = (),
+) -> Graph:
     """Build the graph deterministically, updating the given nodes in place.
 
     Duplicate and dangling edges are dropped. `groups` holds the members of the communities, if they are
-    known.
+    known. They keep the names of the `earlier` ones.
     """
     by_id = {node.id: node for node in sorted(nodes, key=lambda node: node.id)}
     kept: dict[str, Edge] = {}
@@ -29,7 +34,8 @@ def build_graph(nodes: Iterable[Node], edges: Iterable[Edge], groups: Groups | N
             neighbours[edge.source].add(edge.target)
             neighbours[edge.target].add(edge.source)
     _set_degrees(by_id, neighbours)
-    communities = name_communities(by_id, find_groups(by_id, kept.values()) if groups is None else groups)
+    groups = find_groups(by_id, kept.values()) if groups is None else groups
+    communities = name_communities(by_id, groups, earlier)
     _set_communities(by_id, neighbours, communities)
     _set_god_nodes([node for node in by_id.values() if node.type != "source"])
     return Graph(

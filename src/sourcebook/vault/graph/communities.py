@@ -1,8 +1,9 @@
 """Finds communities among the nodes that are not sources, with a seeded Louvain algorithm."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
+from itertools import count
 
 import networkx as nx
 
@@ -45,10 +46,11 @@ def find_groups(nodes: dict[str, Node], edges: Iterable[Edge]) -> Groups:
     return list(members.values())
 
 
-def name_communities(nodes: dict[str, Node], groups: Groups) -> list[Community]:
+def name_communities(nodes: dict[str, Node], groups: Groups, earlier: Sequence[Community]) -> list[Community]:
     """Return the communities, largest first, each named after its most typical member.
 
-    Members that are not in `nodes` are left out.
+    One that has the namesake of an `earlier` community keeps that id, which is its page's address. Members
+    that are not in `nodes` are left out.
     """
     present = sorted(
         filter(None, (sorted(nodes.keys() & group) for group in groups)), key=lambda g: (-len(g), g)
@@ -61,12 +63,15 @@ def name_communities(nodes: dict[str, Node], groups: Groups) -> list[Community]:
     for source_id, counts in votes.items():
         if source := nodes.get(f"source:{source_id}"):
             titles[counts.most_common(1)[0][0]][source_id] = source.label.casefold()
-    communities = []
+    communities, taken = [], {community.id for community in earlier}
+    ids = {community.node_ids[0]: community.id for community in earlier}
+    seniority = {namesake: place for place, namesake in enumerate(ids)}
     for number, group in enumerate(present, 1):
-        first, *_ = members = sorted(
-            (nodes[name] for name in group), key=partial(_prominence, titles[number])
-        )
-        name = f"community:{slug(first.label)}-{number}"
+        members = sorted((nodes[name] for name in group), key=partial(_prominence, titles[number]))
+        members.sort(key=lambda node: seniority.get(node.id, len(seniority)))
+        first = members[0]
+        unused = (one for n in count(1) if (one := f"community:{slug(first.label)}-{n}") not in taken)
+        taken.add(name := ids.get(first.id) or next(unused))
         communities.append(Community(id=name, label=first.label, node_ids=[node.id for node in members]))
     return communities
 

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from difflib import get_close_matches
 from functools import cached_property
 from typing import get_args
 
@@ -13,6 +14,7 @@ from sourcebook.text.terms import content_terms, fold
 from sourcebook.vault.graph.records import Edge, Graph, Hyperedge, Node, NodeType
 
 EQUAL, PREFIX, SUBSTRING, PER_WORD = 100, 80, 60, 10
+ALIKE = 0.7
 
 _TYPE_ORDER = {name: place for place, name in enumerate(get_args(NodeType))}
 
@@ -81,7 +83,17 @@ class GraphIndex:
     def require(self, target: str) -> Node:
         if node := self.resolve(target):
             return node
-        raise NotFoundError(f"Could not resolve graph target: {target}")
+        raise NotFoundError(self.unresolved(target))
+
+    def unresolved(self, target: str) -> str:
+        """Return the message for a name that no node has, with the labels that are spelt most like it."""
+        close = [node.label for node in self.spelt_like(target)]
+        hint = f". Did you mean {' or '.join(close)}?" if close else ""
+        return f"Could not resolve graph target: {target}{hint}"
+
+    def spelt_like(self, target: str) -> list[Node]:
+        nodes = {label: node for node, label in reversed(self._labels)}
+        return [nodes[label] for label in get_close_matches(normalize_name(target), nodes, cutoff=ALIKE)]
 
     def named(self, target: str) -> Node | None:
         """Return the node with exactly this id, label, page or file name."""

@@ -103,7 +103,7 @@ def get_node(index: GraphIndex, target: str) -> NodeView:
         community=Labelled(id=community.id, label=community.label) if community else None,
         neighbors=neighbours,
         hyperedges=get_hyperedges(index, node.id),
-        summary=f"{node.label} ({node.type}){home}. Edges: {len(neighbours)}.",
+        summary=f"{node.label} ({node.type}){home}. Degree: {node.degree}. Edges: {len(neighbours)}.",
     )
 
 
@@ -178,7 +178,7 @@ def shortest_path(index: GraphIndex, start: str, end: str) -> GraphPath:
     elif first and last:
         summary = f"Nothing connects {first.label} and {last.label}."
     else:
-        summary = f"Could not resolve graph target: {end if first else start}"
+        summary = index.unresolved(end if first else start)
     return GraphPath(
         start=start,
         to=end,

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from sourcebook.vault.graph.index import GraphIndex
 from sourcebook.vault.graph.records import Community, Graph
-from sourcebook.vault.graph.report import MAX_THIN_NODES, GraphReport
+from sourcebook.vault.graph.report import MAX_THIN_NODES, GraphReport, questions
 from sourcebook.vault.markdown.markup import escape, link
 from sourcebook.vault.markdown.outline import brief, outline
 from sourcebook.vault.records import PageKind
@@ -52,7 +52,10 @@ def report_body(index: GraphIndex, report: GraphReport) -> str:
             for one in report.contradictions
         ),
         "Connected to nothing": (_mention(index, n.node_id) for n in report.knowledge_gaps.isolated_nodes),
-        "Suggested questions": map(escape, report.suggested_questions),
+        "Suggested questions": (
+            _mention(index, node_id, question)
+            for question, node_id in questions(index, report.surprising_connections).items()
+        ),
     }
     size = f"Sources: {len(graph.sources):,}. Nodes: {len(graph.nodes):,}. Edges: {len(graph.edges):,}."
     return outline(REPORT.title, size, sections)
@@ -70,7 +73,8 @@ def _listed(index: GraphIndex, community: Community) -> str:
 def _community(index: GraphIndex, community: Community) -> GraphPage:
     members = [index.nodes[name] for name in community.node_ids]
     paged = [node for node in members if node.type not in ("symbol", "rationale", "decision")]
-    sources = Counter(f"source:{source_id}" for node in members for source_id in node.source_ids)
+    named = (f"source:{source_id}" for node in members for source_id in node.source_ids)
+    sources = Counter(name for name in named if name in index.nodes)  # A review may hold a source back.
     sections = {
         "Members": (_mention(index, node.id) for node in paged[:MAX_MEMBERS]),
         "Main sources": (_mention(index, name) for name, _ in sources.most_common(MAX_SOURCES)),
@@ -86,7 +90,7 @@ def _path(community: Community) -> str:
     return f"graph/communities/{community.id.removeprefix('community:')}.md"
 
 
-def _mention(index: GraphIndex, node_id: str) -> str:
+def _mention(index: GraphIndex, node_id: str, label: str = "") -> str:
     node = index.nodes[node_id]
     page = index.pages.get(node.page_id or "")
-    return link(page.path, node.label) if page else escape(node.label)
+    return link(page.path, label or node.label) if page else escape(label or node.label)

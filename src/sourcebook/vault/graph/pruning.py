@@ -40,7 +40,8 @@ def prune(graph: Graph, gone: Set[str], edited: Set[str] = frozenset()) -> Graph
         and (remaining(edge.provenance) or not edge.provenance)
         if not edge.claims or edited.isdisjoint(edge.provenance)
     ]
-    pruned = build_graph(nodes.values(), edges, [community.node_ids for community in graph.communities])
+    groups = [community.node_ids for community in graph.communities]
+    pruned = build_graph(nodes.values(), edges, groups, graph.communities)
     # A community is named after a member, so its page can go with that member.
     renamed = {one.id for one in graph.communities} - {one.id for one in pruned.communities}
     pages = {page.id: page for page in graph.pages if survives(page, page.kind) and page.id not in renamed}

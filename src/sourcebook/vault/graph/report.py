@@ -1,6 +1,7 @@
 """The graph report: hubs, bridges, rare links, contradictions and gaps."""
 
 from functools import lru_cache
+from itertools import islice
 from typing import Any
 
 from sourcebook.text.hashes import hash_of
@@ -105,10 +106,7 @@ def report_of(index: GraphIndex) -> GraphReport:
         ],
         surprising_connections=connections,
         group_patterns=index.hyperedges[:MAX_LISTED],
-        suggested_questions=[
-            *(f"What {'depends on' if n.language else 'is said about'} {n.label}?" for n in gods[:3]),
-            *(f"How is {one.source_label} related to {one.target_label}?" for one in connections[:2]),
-        ],
+        suggested_questions=list(questions(index, connections)),
         community_pages=[
             PageBrief.model_validate(page, from_attributes=True)
             for page in graph.pages
@@ -125,6 +123,18 @@ def report_of(index: GraphIndex) -> GraphReport:
             warnings=warnings,
         ),
     )
+
+
+def questions(index: GraphIndex, connections: list[Connection]) -> dict[str, str]:
+    """Return questions to start from, each with the node whose page answers it."""
+    hubs = (node for node in god_nodes(index, MAX_LISTED) if node.page_id)
+    return {
+        f"What {'depends on' if node.language else 'is said about'} {node.label}?": node.id
+        for node in islice(hubs, 3)
+    } | {
+        f"How is {one.source_label} related to {one.target_label}?": one.target_node_id
+        for one in connections[:2]
+    }
 
 
 def _notable(nodes: list[Node]) -> list[NotableNode]:

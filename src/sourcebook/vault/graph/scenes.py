@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from itertools import combinations, islice
 
 import networkx as nx
+from pydantic import Field
 
 from sourcebook.vault.graph.index import GraphIndex, other_end
 from sourcebook.vault.graph.records import Community, Node
@@ -20,7 +21,7 @@ _GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
 
 
 class SceneNode(VaultRecord):
-    """A node or a community on screen. `size` counts its edges or members; `x` and `y` run from 0 to 1."""
+    """A node or a community on screen. `size` is its degree or its members; `x` and `y` run from 0 to 1."""
 
     id: str
     label: str
@@ -45,14 +46,19 @@ class Scene(VaultRecord):
     ties: list[SceneEdge]
     total: int
     page_size: int
+    suggestions: list[SceneNode] = Field(default_factory=list)
+    """If no node has the name that was asked for: those that are spelt most like it."""
 
 
 def scene_of(index: GraphIndex, focus: str | None = None, offset: int = 0) -> Scene:
     """Return the scene for `focus`, a community's id or a node's name, or else for the whole graph."""
     if focus in index.communities:
         return _community(index, index.communities[focus], offset)
+    if focus and (node := index.resolve(focus)):
+        return _neighbourhood(index, node, offset)
     if focus:
-        return _neighbourhood(index, index.require(focus), offset)
+        close = [_scene_node(index, node) for node in index.spelt_like(focus)]
+        return Scene(trail=[], spots=[], ties=[], total=0, page_size=MAX_SCENE_NODES, suggestions=close)
     if len(index.nodes) <= MAX_SCENE_NODES or not index.communities:
         return _of_nodes(index, [], list(index.nodes), offset, MAX_SCENE_NODES)
     return _overview(index, offset)
@@ -119,7 +125,7 @@ def _of_nodes(
 
 
 def _scene_node(index: GraphIndex, node: Node) -> SceneNode:
-    size, path = len(index.edges_of[node.id]), _path(index, node.page_id)
+    size, path = node.degree, _path(index, node.page_id)
     return SceneNode(id=node.id, label=node.label, type=node.type, size=size, path=path)
 
 

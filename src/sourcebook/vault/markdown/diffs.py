@@ -2,11 +2,16 @@
 
 import difflib
 import re
+from itertools import groupby, pairwise
 from typing import Any, Literal
 
 from sourcebook.vault.markdown.page_file import parse
 from sourcebook.vault.records import VaultRecord
 
+ALIKE = 0.6
+"""Two lines that share less than this are different lines, and not one line changed."""
+
+_WORDS = re.compile(r"\w+(?:[.,:]\d+)*|\W")
 _RANGES = re.compile(r"@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@")
 _LINE_TYPES: dict[str, Literal["add", "remove", "context"]] = {"+": "add", "-": "remove", " ": "context"}
 
@@ -14,6 +19,8 @@ _LINE_TYPES: dict[str, Literal["add", "remove", "context"]] = {"+": "add", "-": 
 class Line(VaultRecord):
     type: Literal["add", "remove", "context"]
     value: str
+    parts: list[str] | None = None
+    """The line in pieces, of which every second is changed. `mark_words` sets them."""
 
 
 class Hunk(VaultRecord):
@@ -61,3 +68,23 @@ def diff_of(path: str, old: str, new: str) -> tuple[str, Diff]:
     return "".join(f"{line}\n" for line in unified), Diff(
         hunks=hunks, added_lines=marks.count("+"), removed_lines=marks.count("-"), frontmatter_changes=fields
     )
+
+
+def mark_words(hunk: Hunk) -> Hunk:
+    """Mark the words that differ between each removed line and the added line that is its counterpart."""
+    runs = [list(run) for _, run in groupby(hunk.lines, lambda line: line.type)]
+    for removed, added in pairwise(runs):
+        if (removed[0].type, added[0].type) == ("remove", "add"):
+            for old, new in zip(removed, added, strict=False):
+                a, b = _WORDS.findall(old.value), _WORDS.findall(new.value)
+                matcher = difflib.SequenceMatcher(None, a, b)
+                if matcher.ratio() > ALIKE:
+                    blocks = matcher.get_matching_blocks()
+                    old.parts = _parts(a, [(block.a, block.size) for block in blocks])
+                    new.parts = _parts(b, [(block.b, block.size) for block in blocks])
+    return hunk
+
+
+def _parts(words: list[str], unchanged: list[tuple[int, int]]) -> list[str]:
+    edges = [0, 0, *(edge for start, size in unchanged for edge in (start, start + size))]
+    return ["".join(words[start:end]) for start, end in pairwise(edges)]

@@ -22,6 +22,8 @@ class Element(VaultRecord):
     tag: str
     children: list["Element | str"] = Field(default_factory=list)
     target: str | None = None
+    start: int | None = None
+    """The first number of a list."""
 
 
 def elements_of(body: str, path: str) -> list[Element | str]:
@@ -58,7 +60,8 @@ def _children(parent: SyntaxTreeNode, folder: str) -> Iterator[Element | str]:
         elif node.type in ("text", "softbreak"):
             yield node.content or " " * (node.type == "softbreak")
         else:
-            yield Element(tag=node.tag, children=inside)
+            start = node.attrs.get("start")
+            yield Element(tag=node.tag, children=inside, start=None if start is None else int(start))
 
 
 def _link(address: str, label: list[Element | str], folder: str) -> Element:

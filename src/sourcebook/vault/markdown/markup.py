@@ -24,8 +24,10 @@ _LINK = re.compile(r"\[(?<!\\\[)\[([^\[\]|#\\\n]+)[^\[\]\n]*\]\]")
 _PIN = re.compile(r"(?<!\\)\[((?:\\.|[^\[\]\\\n])+#\d{1,9}~[0-9a-f]{8})\]")
 _SOURCE = re.compile(r"(?<!\\)\[source:([^\[\]\s]+)\]")
 _SECTION = re.compile(
-    r"(?m)^## (?:Summary|Concepts|Entities|Claims|Sections|Questions|Related|Sources)$|^#+ |^- "
+    r"(?m)^## (?:Summary|Concepts|Entities|Claims|Sections|Questions|Related|Sources)$"
+    r"|^> *(?:```+$|[-|]+$|- )?|^#+ |^- "
 )
+_QUOTED_CODE = re.compile(r"(?ms)^> +(```+)$.*?^> +\1$")
 _WIDE = re.compile(r"[\u3000-\u9fff\uac00-\ud7af\uf900-\ufaff\uff00-\uffef\U00020000-\U0003ffff]")
 _CODE_LINE = re.compile(r"\s{2,}\S|\t|```|.*[{};]\s*$")
 
@@ -52,7 +54,8 @@ def link(path: str, title: str) -> str:
 
 def links_in(text: str) -> list[str]:
     """Return the distinct paths that a page links to."""
-    return list(dict.fromkeys(f"{target.strip().removesuffix('.md')}.md" for target in _LINK.findall(text)))
+    targets = _LINK.findall(_QUOTED_CODE.sub("", text))
+    return list(dict.fromkeys(f"{target.strip().removesuffix('.md')}.md" for target in targets))
 
 
 def without_links(body: str, paths: Container[str]) -> str:
@@ -86,9 +89,13 @@ def sources_in(text: str) -> list[str]:
     return _SOURCE.findall(text)
 
 
+def without_pins(text: str) -> str:
+    return _SOURCE.sub("", _PIN.sub("", text))
+
+
 def readable(body: str) -> str:
     """Return the words that a reader sees: links become their labels, and pins and section names go."""
-    labelled = _LINK.sub(_label, _SOURCE.sub("", _PIN.sub("", body)))
+    labelled = _LINK.sub(_label, without_pins(body))
     return unescape(_SECTION.sub("", labelled))
 
 

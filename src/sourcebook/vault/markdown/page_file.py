@@ -19,7 +19,7 @@ _FRONTMATTER = re.compile(r"---[ \t]*\n(.*?\n)??---[ \t]*(?:\n+|\Z)", re.DOTALL)
 _NOT_YAML = re.compile(r"[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff<]|\[\[(?![\"\d])")
 _BARE = re.compile(r"(?!false$)[a-z][a-z_]{4,}")
 _CHECKSUM = re.compile(r"""\nchecksum: ["']?([0-9a-f]{16})["']?(?=\n)""")
-_OPTIONAL = ("related_page_ids", "related_node_ids", "related_source_ids")
+_OPTIONAL = ("related_page_ids", "related_node_ids", "related_source_ids", "words_hash")
 
 
 def render(page: Page, body: str, extra: Mapping[str, Any] | None = None) -> str:

@@ -11,6 +11,7 @@ from sourcebook.text.terms import index_terms
 from sourcebook.vault.layout import COMPILED, Vault, text_of
 from sourcebook.vault.markdown.markup import readable
 from sourcebook.vault.markdown.page_file import page_of, parse
+from sourcebook.vault.markdown.quotations import quoted_chars
 
 TITLE_WEIGHT = 8.0
 
@@ -19,11 +20,14 @@ _SCHEMA = """
     CREATE TABLE IF NOT EXISTS files (id INTEGER PRIMARY KEY, path TEXT UNIQUE, stamp TEXT);
     CREATE VIRTUAL TABLE IF NOT EXISTS pages
         USING fts5(title, body, tokenize = "ascii tokenchars '-_./:@+#'");
+    CREATE TABLE IF NOT EXISTS quotes (path TEXT, pin TEXT, chars INTEGER, PRIMARY KEY (path, pin));
+    CREATE INDEX IF NOT EXISTS quotes_by_pin ON quotes (pin);
 """
 _RANKED = f"""
     SELECT path FROM pages JOIN files ON files.id = pages.rowid WHERE pages MATCH ?
     ORDER BY bm25(pages, {TITLE_WEIGHT}, 1), path
 """
+_QUOTING = "SELECT path FROM quotes WHERE pin = ? ORDER BY chars DESC, path LIKE 'sources/%', path LIMIT 1"
 
 
 def path_of(vault: Vault) -> Path:
@@ -36,6 +40,12 @@ def ranked(vault: Vault, terms: Sequence[str]) -> list[str]:
     query = " OR ".join('"{}"'.format(term.replace('"', '""')) for term in terms)
     with _opened(vault) as index:
         return [path for (path,) in index.execute(_RANKED, [query])] if terms else []
+
+
+def quoting(vault: Vault, pins: Sequence[str]) -> list[str | None]:
+    """Return for each passage the compiled page that quotes the most of it, if one does."""
+    with _opened(vault) as index:
+        return [next((path for (path,) in index.execute(_QUOTING, [pin])), None) for pin in pins]
 
 
 def is_stale(vault: Vault) -> bool:
@@ -65,6 +75,7 @@ def _update(vault: Vault) -> None:
         for path, _ in known.items() - stamps.items():
             index.execute("DELETE FROM pages WHERE rowid = (SELECT id FROM files WHERE path = ?)", [path])
             index.execute("DELETE FROM files WHERE path = ?", [path])
+            index.execute("DELETE FROM quotes WHERE path = ?", [path])
         if any(path.startswith("sources/") for path in known.keys() - stamps.keys()):
             index.execute("INSERT INTO pages (pages) VALUES ('optimize')")  # Wipes the deleted terms.
         for path, stamp in sorted(stamps.items() - known.items()):
@@ -72,6 +83,8 @@ def _update(vault: Vault) -> None:
             terms = (" ".join(index_terms(text)) for text in (page_of(path, fields).title, readable(body)))
             row = index.execute("INSERT INTO files (path, stamp) VALUES (?, ?)", [path, stamp]).lastrowid
             index.execute("INSERT INTO pages (rowid, title, body) VALUES (?, ?, ?)", [row, *terms])
+            quoted = quoted_chars(body) if path.startswith(COMPILED) else {}
+            index.executemany("INSERT INTO quotes VALUES (?, ?, ?)", ((path, *one) for one in quoted.items()))
 
 
 def _known(index: sqlite3.Connection) -> dict[str, str]:

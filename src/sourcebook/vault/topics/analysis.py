@@ -2,64 +2,61 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import regex
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 
+from sourcebook.answers.relevance.excerpts import Excerpt, continues, excerpts
 from sourcebook.core.book import Sourcebook
 from sourcebook.core.inventory import Version, text_hash
-from sourcebook.errors import MissingExtraError, ModelError, ReadError, TooLargeError
-from sourcebook.records import Chunk, Document, Gap
+from sourcebook.errors import MissingExtraError, ReadError, TooLargeError
+from sourcebook.records import Document, Gap
 from sourcebook.text.inline import visible_text
-from sourcebook.text.marks import STRUCK_OUT, is_hidden
+from sourcebook.text.marks import current, is_hidden
 from sourcebook.text.passages import digest_of
-from sourcebook.text.units import units
+from sourcebook.vault.code.languages import is_code
 from sourcebook.vault.code.module_reader import read_module
 from sourcebook.vault.code.records import Module
 from sourcebook.vault.layout import Vault, text_of
-from sourcebook.vault.names import source_id_of
+from sourcebook.vault.markdown.quotations import Quote, is_stated, quote_of
+from sourcebook.vault.names import slug, source_id_of
 from sourcebook.vault.records import VaultRecord
 from sourcebook.vault.topics.frames import frame_of
-from sourcebook.vault.topics.phrases import Phrase, find_phrases
+from sourcebook.vault.topics.subjects import abbreviations, names_in
+from sourcebook.vault.topics.vocabulary import key_of
 
-if TYPE_CHECKING:
-    from sourcebook.backends.store.vectors import Matrix
-
-FORMAT = 5
+FORMAT = 6
 """Increase this whenever the content of an analysis changes."""
-QUOTE_CHARS = range(12, 451)
-MIN_PHRASES, PHRASES_PER_PASSAGE = 30, 3
-EMBEDDED_PHRASES = 6
-"""How many phrases are embedded, plus one for every five passages."""
-MAX_SECTIONS = 30
+CLAIM_CHARS = 450
 
 _LOWER_WORD = regex.compile(r"(?<= )\p{Ll}{2,}+(?=[ ,]|\.(?!\S))")
-_NUMBERED = regex.compile(r"\d+(?:\.\d+)+\.? ")
-_PROSE = regex.compile(r"\p{Ll}{2}\S* +\S+ +\S|\p{Lo}{4}")
-# A line of a table of contents, or a pointer to a numbered section.
-_CONTENTS = regex.compile(
-    r"\.{4}|(?:\. ){4}|(?:\b\p{Lu}\S*|\d) (?:\d+|\p{Lu})(?:\.\d+)+\.$|\d (?:Item )?\d+\p{Lu}?\.$"
-)
+# A line of a table of contents.
+_CONTENTS = regex.compile(r"\.{4,} ?\d|(?:\. ){4}|^\W*\d+(?:\.\d+)+\.? [^.]+\. \d+(?:\.\d+)+\.? ")
 
 
-class Quote(NamedTuple):
+class Claim(NamedTuple):
+    """A sentence that can be understood alone."""
+
     text: str
-    """A sentence or table row, verbatim but for its line breaks and markup."""
     pin: str
     frame: str
-    """The sentence's subject terms, from `frame_of`."""
+    """Its subject terms, from `frame_of`."""
 
 
 class Analysis(VaultRecord):
     recipe: str = ""
     """The cache key: everything that it was made from. It is empty if the analysis is incomplete."""
-    quotes: list[Quote]
-    phrases: dict[str, Phrase]
-    lower_words: str
+    title: str = ""
+    quotes: list[Quote] = Field(default_factory=list)
+    words: list[str] = Field(default_factory=list)
+    """The keys of each quote's words. There are none for a quote that makes no sense without the last."""
+    claims: list[Claim] = Field(default_factory=list)
+    names: dict[str, bool] = Field(default_factory=dict)
+    """Each name, and whether some sentence has it as its subject."""
+    abbreviations: dict[str, str] = Field(default_factory=dict)
+    lower_words: str = ""
     """The words that the source writes in lower case, which distinguishes `Data` from `Acme`."""
-    sections: list[tuple[str, str]]
-    """The main headings, each with the pin of its first passage."""
     module: Module | None = None
 
 
@@ -70,16 +67,15 @@ def analyse_all(vault: Vault, versions: Sequence[Version]) -> tuple[dict[str, An
     """
     folder = vault.state / "analyses"
     cached = vault.files(folder, ".json")
-    analyses, gaps, embedded = {}, list[Gap](), dict[str, "Matrix"]()
+    analyses, gaps = {}, list[Gap]()
     for version in versions:
         source_id = source_id_of(version.entry.doc_id or "")
-        cache_key = f"{FORMAT} {version.text_hash} {version.embedded_by} {version.entry.source}"
-        cache_key += f" {version.entry.content_hash}"
+        cache_key = f"{FORMAT} {version.text_hash} {version.entry.source} {version.entry.content_hash}"
         path, analysis = cached.pop(f"{source_id}.json", None), None
         with suppress(ValidationError):
             analysis = path and Analysis.model_validate_json(text_of(path) or "")
         if not analysis or analysis.recipe != cache_key:
-            analysis, gap = _analyse(vault.book, version, embedded)
+            analysis, gap = _analyse(vault.book, version)
             if gap:
                 gaps.append(gap)
             else:
@@ -91,69 +87,53 @@ def analyse_all(vault: Vault, versions: Sequence[Version]) -> tuple[dict[str, An
     return analyses, gaps
 
 
-def _analyse(
-    book: Sourcebook, version: Version, embedded: dict[str, "Matrix"]
-) -> tuple[Analysis, Gap | None]:
+def _analyse(book: Sourcebook, version: Version) -> tuple[Analysis, Gap | None]:
     """Analyse one version. The analysis is empty if another process has changed the document since."""
     document = book.get(version.entry.doc_id or "")
     digests = (digest_of(chunk.text) for chunk in document.chunks)
     if not document.found or text_hash(document.title, digests) != version.text_hash:
         message = "It was changed or deleted during the compile. Run `sourcebook compile` again."
-        return _analyse_text(Document(False, document.doc_id)), Gap("changed_file", document.doc_id, message)
+        return Analysis(), Gap("changed_file", document.doc_id, message)
     analysis = _analyse_text(document)
     try:
         analysis.module = read_module(book, document)
-        if version.embedded_by:
-            _weigh_by_meaning(book, version, analysis.phrases, embedded)
-    except (MissingExtraError, ModelError, ReadError, TooLargeError) as error:
+    except (MissingExtraError, ReadError, TooLargeError) as error:
         return analysis, Gap(error.code, document.doc_id, str(error))
     return analysis, None
 
 
 def _analyse_text(document: Document) -> Analysis:
-    quotes = list({quote.text: quote for chunk in document.chunks for quote in _quotes(chunk)}.values())
-    starts: dict[tuple[str, ...], str] = {}
+    analysis, is_prose = Analysis(title=document.title), not is_code(document.doc_id)
+    for excerpt, quote, stands_alone in _quotes(document):
+        analysis.quotes.append(quote)
+        analysis.words.append(key_of(quote.text) if stands_alone and is_prose else "")
+        for unit in excerpt.units:
+            if is_prose and unit.kind in ("sentence", "item") and is_stated(unit.text):
+                sentence = visible_text(current(unit.plain))
+                for name, is_subject in names_in(sentence):
+                    analysis.names[name] = is_subject or analysis.names.get(name, False)
+                if 0 < len(sentence) <= CLAIM_CHARS and (frame := frame_of(sentence)):
+                    analysis.claims.append(Claim(sentence, quote.pin, frame))
+    text = " ".join(quote.text for quote in analysis.quotes)
+    analysis.abbreviations = dict(abbreviations(text))
+    analysis.lower_words = " ".join(sorted(set(_LOWER_WORD.findall(text))))
+    return analysis
+
+
+def _quotes(document: Document) -> Iterator[tuple[Excerpt, Quote, bool]]:
+    """Yield what a page may state, and whether it stands alone: the rest of a long list does not."""
+    last: tuple[Excerpt, Quote] | None = None
     for chunk in document.chunks:
-        for depth in range(len(chunk.headings)):
-            starts.setdefault(tuple(chunk.headings[: depth + 1]), chunk.pin)
-    limit = MIN_PHRASES + PHRASES_PER_PASSAGE * len(document.chunks)
-    phrases = find_phrases([quote.text for quote in quotes], document.title, (p[-1] for p in starts), limit)
-    main = set(sorted(starts, key=len)[:MAX_SECTIONS])
-    sections = [
-        (path[-1], pin) for path, pin in starts.items() if path in main and path[-1] != document.title
-    ]
-    lower = " ".join(sorted(set(_LOWER_WORD.findall(" ".join(quote.text for quote in quotes)))))
-    return Analysis(quotes=quotes, phrases=phrases, lower_words=lower, sections=sections)
+        for at, excerpt in enumerate(excerpts(chunk.text)):
+            path = [*chunk.headings, excerpt.heading]
+            shown = dict.fromkeys(visible_text(current(heading)) for heading in path)
+            headings = tuple(one for one in shown if one and _letters(one) != _letters(document.title))
+            quote = quote_of(excerpt, chunk.text, chunk.pin, headings)
+            if quote.text and not any(map(is_hidden, path)) and not _CONTENTS.search(quote.text):
+                runs_on = last and not at and last[1].headings == headings and continues(last[0], excerpt)
+                yield excerpt, quote, not runs_on
+                last = excerpt, quote
 
 
-def _quotes(chunk: Chunk) -> Iterator[Quote]:
-    """Yield the sentences and rows that a page may state. What is struck out or hidden is not among them."""
-    for unit in () if any(map(is_hidden, chunk.headings)) else units(chunk.text):
-        if STRUCK_OUT in unit.text or is_hidden(unit.text):
-            continue
-        text = visible_text(" ".join(unit.text.split()) if unit.kind == "row" else unit.plain)
-        is_prose = unit.kind in ("sentence", "item", "row") and _PROSE.search(text)
-        is_contents = _CONTENTS.search(text[-40:]) or (_NUMBERED.match(text) and text[-1] != ".")
-        if is_prose and len(text) in QUOTE_CHARS and not is_contents:
-            yield Quote(text, chunk.pin, "" if unit.kind == "row" else frame_of(text))
-
-
-def _weigh_by_meaning(
-    book: Sourcebook, version: Version, phrases: dict[str, Phrase], embedded: dict[str, "Matrix"]
-) -> None:
-    """Scale the weights of the top phrases, up to double, by their similarity to the whole document."""
-    keys = sorted(phrases, key=lambda key: -phrases[key].weight)[
-        : EMBEDDED_PHRASES + version.entry.chunks // 5
-    ]
-    centre = book.inventory.centre(version.entry.doc_id or "") if keys else None
-    if centre is None:
-        return
-    embedder = book.models.embedder()
-    if embedder.fingerprint != version.embedded_by:
-        raise ModelError("Its vectors are from another model. Run `sourcebook reindex`.")
-    if new := sorted({phrases[key].label for key in keys} - embedded.keys()):
-        embedded.update(zip(new, embedder.embed_passages(new), strict=True))
-    keys.sort(key=lambda key: float(embedded[phrases[key].label] @ centre))
-    for place, key in enumerate(keys, 1):
-        phrase = phrases[key]
-        phrases[key] = phrase._replace(weight=phrase.weight * (0.7 + 1.3 * (place / len(keys)) ** 2))
+def _letters(heading: str) -> str:
+    return slug(heading).replace("-", "")

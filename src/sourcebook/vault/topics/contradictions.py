@@ -9,7 +9,7 @@ from typing import NamedTuple
 import networkx as nx
 
 from sourcebook.text.contradictions import compare_statements
-from sourcebook.vault.topics.analysis import Analysis, Quote
+from sourcebook.vault.topics.analysis import Analysis, Claim
 
 MAX_VARIANTS = 3
 """A statement with more variants than this is a template, filled in for a different subject each time."""
@@ -21,16 +21,11 @@ _FIGURE = re.compile(r"\d")
 
 class SourcedQuote(NamedTuple):
     source_id: str
-    quote: Quote
+    quote: Claim
 
 
 def find_contradictions(analyses: Mapping[str, Analysis]) -> list[tuple[SourcedQuote, SourcedQuote]]:
-    claims = [
-        SourcedQuote(name, quote)
-        for name, analysis in analyses.items()
-        for quote in analysis.quotes
-        if quote.frame
-    ]
+    claims = [SourcedQuote(name, claim) for name, analysis in analyses.items() for claim in analysis.claims]
     pairs = dict.fromkeys([*_same_wording(claims), *_near_wording(claims)])
     found = [
         (a, b)
@@ -73,5 +68,5 @@ def _are_cases(one: SourcedQuote, other: SourcedQuote, analyses: Mapping[str, An
     return any(
         quote.text == theirs.quote.text
         for ours, theirs in ((one, other), (other, one))
-        for quote in analyses[ours.source_id].quotes
+        for quote in analyses[ours.source_id].claims
     )

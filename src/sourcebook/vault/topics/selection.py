@@ -1,40 +1,51 @@
-"""Decides which phrases get a page, by weighing each source's phrases against the whole corpus."""
+"""Chooses the topics, and the quotations on each one's page.
 
-import math
-from collections import Counter, defaultdict
-from collections.abc import Mapping
+A topic depends only on the passages that name it, so a change to any other passage leaves its page alone.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import chain, combinations
-from typing import Literal
+from itertools import compress, groupby
+from typing import Literal, NamedTuple
 
+from sourcebook.text.cells import amounts_in, is_currency, split_number
+from sourcebook.vault.graph.records import Node
+from sourcebook.vault.markdown.quotations import Quote
 from sourcebook.vault.names import slug, unique
 from sourcebook.vault.topics.analysis import Analysis
-from sourcebook.vault.topics.phrases import IN_TITLE, Phrase
-from sourcebook.vault.topics.vocabulary import GENERIC
+from sourcebook.vault.topics.subjects import MAX_WORDS, can_be_topic, subjects_of
+from sourcebook.vault.topics.vocabulary import key_of
 
-MIN_NOMINATED = 3
-TOPIC_LIMIT_FACTOR = 5
-"""The limit on topics is this times the square root of the sentence count, as vocabulary grows so."""
-MAX_SOURCES = 8
-"""How many sources a topic lists, besides those that are mainly about it."""
-WHOLE_SHARE = 0.25
-"""A phrase that stands alone less often than this is a verb, a modifier or a fragment."""
-NAMED_SHARE = 0.8
-INSIDE_SHARE = 0.85
+MAX_SECTION_QUOTES, MAX_MENTIONS, MAX_JUDGED = 40, 12, 6
+TOPICS_PER_QUOTE = 3
+"""With its source's page, a changed figure rewrites at most four pages."""
+FORM_SOURCES = 3
+"""A heading that this many sources have, over text that seldom uses its words, is part of a form."""
 
-Kind = Literal["concept", "entity"]
+Judge = Callable[[str, Sequence[str]], list[bool]]
+"""Says of each text whether it bears on a topic."""
 
 
-@dataclass(slots=True)
+class Place(NamedTuple):
+    source_id: str
+    number: int
+    """The quote's position in its source."""
+
+
+@dataclass(slots=True, eq=False)
 class WikiTopic:
     key: str
-    kind: Kind
     label: str
-    mentions: int
-    weights: dict[str, float]
-    """How much each of its sources is about it, highest first."""
-    score: float = 0.0
-    nominators: set[str] = field(default_factory=set)
+    kind: Literal["concept", "entity"]
+    sections: list[Place] = field(default_factory=list)
+    """What stands under a title or heading that names it, and the rows that it opens."""
+    mentions: list[Place] = field(default_factory=list)
+    titled: set[str] = field(default_factory=set)
+    """The sources whose title names it."""
+    is_described: bool = False
+    """Whether it is the subject of a sentence."""
+    leads_a_table: bool = False
     slug: str = ""
 
     @property
@@ -45,89 +56,194 @@ class WikiTopic:
     def path(self) -> str:
         return f"{'concepts' if self.kind == 'concept' else 'entities'}/{self.slug}.md"
 
+    @property
+    def places(self) -> list[Place]:
+        return self.sections + self.mentions
 
-def choose_topics(analyses: Mapping[str, Analysis]) -> list[WikiTopic]:
-    """Return the topics, most important first. Each source nominates those that distinguish it."""
-    uses: dict[str, dict[str, Phrase]] = defaultdict(dict)
-    for source_id, analysis in analyses.items():
-        for key, phrase in analysis.phrases.items():
-            uses[key][source_id] = phrase
-    sentences = sum(len(analysis.quotes) for analysis in analyses.values())
-    needed = max(1, round(math.log10(sentences + 1) * 1.5 - 1.5))
-    corpus = float(f"{len(analyses):.2g}")  # Rounded, so that one more document shifts no other's weights.
-    in_lower_case = Counter(chain.from_iterable(one.lower_words.split() for one in analyses.values()))
-    topics = {
-        key: topic
-        for key, used in uses.items()
-        if (topic := _topic(key, used, needed, corpus)) and not _is_plain_word(topic, in_lower_case)
-    }
-    for key in _fragments(topics):
-        del topics[key]
-    for source_id, analysis in analyses.items():
-        own = sorted(
-            (topics[k] for k in analysis.phrases if k in topics), key=lambda t: -t.weights[source_id]
-        )
-        room = MIN_NOMINATED + int(math.sqrt(len(analysis.quotes)) / 3 + len(analysis.quotes) / 100)
-        for kind in ("concept", "entity"):
-            for topic in [topic for topic in own if topic.kind == kind][:room]:
-                topic.nominators.add(source_id)
-                topic.score += topic.weights[source_id]
-    ranked = sorted(topics.values(), key=lambda topic: (-round(topic.score, 6), topic.key))
-    chosen = [topic for topic in ranked if topic.nominators][: int(TOPIC_LIMIT_FACTOR * math.sqrt(sentences))]
-    taken: dict[Kind, set[str]] = defaultdict(set)
-    for topic in sorted(chosen, key=lambda topic: (len(topic.label), topic.key)):
-        by_weight = sorted(topic.weights.items(), key=lambda one: -one[1])
-        topic.weights = {
-            s: w for at, (s, w) in enumerate(by_weight) if at < MAX_SOURCES or s in topic.nominators
-        }
-        topic.slug = unique(slug(topic.label), taken[topic.kind].__contains__)
-        taken[topic.kind].add(topic.slug)
-    return chosen
+    @property
+    def source_ids(self) -> list[str]:
+        return sorted({place.source_id for place in self.places})
 
 
-def _fragments(topics: Mapping[str, WikiTopic]) -> set[str]:
-    """Return the keys of the topics that rarely occur outside one longer topic."""
-    found = set()
-    for topic in topics.values():
-        parts = topic.key.split()
-        for first, last in combinations(range(len(parts) + 1), 2):
-            inner = topics.get(" ".join(parts[first:last]), topic)
-            if inner is not topic and inner.mentions > 1 and topic.mentions >= INSIDE_SHARE * inner.mentions:
-                found.add(inner.key)
-    return found
+def choose_topics(
+    analyses: Mapping[str, Analysis], judge: Judge | None, earlier: Iterable[Node] = ()
+) -> list[WikiTopic]:
+    """Return the topics in order of their keys. One that is among the `earlier` nodes keeps its address.
 
-
-def _is_plain_word(topic: WikiTopic, in_lower_case: Counter[str]) -> bool:
-    """Return whether an entity is a common word that happened to be capitalised, as in `the Data team`."""
-    is_capitalised = topic.kind == "entity" and topic.label.istitle()
-    return is_capitalised and 2 * in_lower_case[topic.label.lower()] >= len(topic.weights)
-
-
-def _topic(key: str, used: dict[str, Phrase], needed: int, corpus: float) -> WikiTopic | None:
-    """Return the phrase as a topic if it qualifies.
-
-    `needed` is how often it must stand alone or in a heading.
+    Without a judge, a doubtful mention is left out.
     """
-    if sum(phrase.whole + phrase.placed for phrase in used.values()) < needed - 1:
-        return None
-    _, mentions, wholes, named, lower, placed, *_ = zip(*used.values(), strict=True)
-    whole, parts = sum(wholes), key.split()
-    if whole < WHOLE_SHARE * sum(mentions) or GENERIC.issuperset(parts):
-        return None
-    labels = Counter[str]()
-    for phrase in used.values():
-        labels[phrase.label] += phrase.mentions
-    # `COPY` is a name even where `copy` is a word too.
-    share = NAMED_SHARE / (1 + max(labels, key=labels.__getitem__).isupper())
-    is_name = sum(named) > share * (sum(named) + sum(lower)) and 2 * sum(named) >= min(needed, 2)
-    # An everyday word is a concept only where it heads something; in a large corpus, a whole document.
-    if not is_name and len(parts) == 1 and max(placed) < (IN_TITLE if corpus > 100 else needed > 1):
-        return None
-    if whole + sum(placed) < (needed if any(placed) else 2 * needed - 1) - 2 * (is_name and needed < 4):
-        return None
-    if not is_name and whole + sum(placed) < 2 and len(parts) != 2:
-        return None
-    label = max(labels, key=lambda form: (form.islower() != is_name, labels[form]))
-    rarity = math.log(1 + corpus / len(used))
-    weights = {source_id: phrase.weight * rarity for source_id, phrase in used.items()}
-    return WikiTopic(key, "entity" if is_name else "concept", label, sum(mentions), weights)
+    topics = _Selection(analyses).choose(judge)
+    known = {_merged(key_of(node.label)): node for node in earlier if node.type in ("concept", "entity")}
+    taken: set[str] = set()
+    for topic in sorted(topics, key=lambda topic: _merged(topic.key) not in known):
+        name = slug(topic.label)
+        if node := known.get(_merged(topic.key)):
+            topic.kind, name = "concept" if node.type == "concept" else "entity", node.id.partition(":")[2]
+        topic.slug = unique(name, taken.__contains__)
+        taken.add(topic.slug)
+    return topics
+
+
+def _merged(key: str) -> str:
+    """`StatefulSet` and `stateful set` are one topic."""
+    return key.replace(" ", "")
+
+
+class _Selection:
+    def __init__(self, analyses: Mapping[str, Analysis]) -> None:
+        self._analyses = {name: one for name, one in sorted(analyses.items()) if any(one.words)}
+        self._topics: dict[str, WikiTopic] = {}
+        self._spelled_out = {k: v for one in self._analyses.values() for k, v in one.abbreviations.items()}
+        self._names = {label for one in self._analyses.values() for label in one.names}
+        self._depths: dict[tuple[str, Place], int] = {}
+        """How deep the heading is that puts a place under a topic. A title is at 0."""
+
+    def choose(self, judge: Judge | None) -> list[WikiTopic]:
+        for name, analysis in self._analyses.items():
+            self._add_headings(name, analysis)
+        self._drop_form_headings()
+        for name, analysis in self._analyses.items():
+            self._add_names(name, analysis)
+        self._find_mentions()
+        topics = [topic for _, topic in sorted(self._topics.items()) if self._has_support(topic)]
+        for topic in topics:
+            self._settle_mentions(topic, judge)
+        topics = list(filter(self._has_support, topics))
+        self._share_out(topics)
+        return list(filter(self._has_support, topics))
+
+    def _quote(self, place: Place) -> Quote:
+        return self._analyses[place.source_id].quotes[place.number]
+
+    def _topic(self, label: str, kind: Literal["concept", "entity"]) -> WikiTopic:
+        key = self._spelled_out.get(key := key_of(label), key)
+        shown = label[0].upper() + label[1:] if kind == "concept" and label.islower() else label
+        return self._topics.setdefault(_merged(key), WikiTopic(key, shown, kind))
+
+    def _put_under(self, topic: WikiTopic, place: Place, depth: int) -> None:
+        if (topic.key, place) not in self._depths:
+            topic.sections.append(place)
+        self._depths[topic.key, place] = depth
+
+    def _add_headings(self, name: str, analysis: Analysis) -> None:
+        for headings, run in groupby(enumerate(analysis.quotes), lambda one: one[1].headings):
+            places = [Place(name, number) for number, _ in run]
+            for depth, heading in enumerate([analysis.title, *headings]):
+                for topic in (self._topic(subject, "concept") for subject in subjects_of(heading)):
+                    topic.titled.update([name] * (depth == 0))
+                    for place in places:
+                        self._put_under(topic, place, depth)
+
+    def _drop_form_headings(self) -> None:
+        """`Impact` heads a part of every runbook, and is the subject of none."""
+        for key, topic in list(self._topics.items()):
+            using = {name for name, at in topic.sections if topic.key in self._analyses[name].words[at]}
+            if (count := len(topic.source_ids)) >= FORM_SOURCES and 2 * len(using) <= count:
+                del self._topics[key]
+
+    def _add_names(self, name: str, analysis: Analysis) -> None:
+        plain_words = set(analysis.lower_words.split())
+        for label, is_subject in analysis.names.items():
+            if label.lower() not in plain_words or not label.isalpha():
+                topic = self._topic(label, "entity")
+                # A heading's capitals say nothing, but a sentence about it shows that it is a name.
+                if is_subject and not topic.is_described and key_of(label) == topic.key:
+                    topic.is_described, topic.kind, topic.label = True, "entity", label
+        rows = ((Place(name, number), quote) for number, quote in enumerate(analysis.quotes) if quote.cells)
+        for _, run in groupby(rows, lambda row: (row[1].headings, row[1].header)):
+            table = dict(run)
+            largest = _largest(table)
+            for place, quote in table.items():
+                # A sheet lists things. A table in a text as often lists cases: `Domestic`, `Over $500`.
+                label = quote.cells[0]
+                is_identifier = " " not in label and not label.isalpha()
+                if can_be_topic(label) and (is_identifier or label in self._names or not quote.headings):
+                    topic = self._topic(label, "entity")
+                    topic.leads_a_table |= place == largest and not quote.headings
+                    self._put_under(topic, place, len(quote.headings) + 1)
+
+    def _find_mentions(self) -> None:
+        phrases = {topic.key: topic for topic in self._topics.values()}
+        phrases |= {short: phrases[key] for short, key in self._spelled_out.items() if key in phrases}
+        beginnings = {" ".join(key.split()[:n]) for key in phrases for n in range(1, MAX_WORDS + 1)}
+        for name, analysis in self._analyses.items():
+            for number, text in enumerate(analysis.words):
+                place = Place(name, number)
+                for key in dict.fromkeys(_phrases_in(text.split(), phrases, beginnings)):
+                    topic, said = phrases[key], analysis.quotes[number].text
+                    # Lower case makes a name or an abbreviation another word: `Go`, `IT`.
+                    if key != topic.key:
+                        is_meant = key.upper() in said
+                    else:
+                        is_meant = topic.kind == "concept" or " " in key or topic.label in said
+                    if is_meant and (topic.key, place) not in self._depths:
+                        topic.mentions.append(place)
+
+    def _has_support(self, topic: WikiTopic) -> bool:
+        if topic.titled and len(topic.source_ids) == 1:
+            return False  # The source's own page says it all.
+        if not topic.sections and not topic.is_described:
+            return False
+        return topic.leads_a_table or len({self._quote(place).pin for place in topic.places}) > 1
+
+    def _settle_mentions(self, topic: WikiTopic, judge: Judge | None) -> None:
+        """Keep the mentions that name the topic soonest. An everyday word is ambiguous, and is judged."""
+        distinct = {self._quote(place).text: place for place in reversed(topic.mentions)}
+
+        def words_before(place: Place) -> int:
+            return self._analyses[place.source_id].words[place.number].partition(topic.key)[0].count(" ")
+
+        best = sorted(distinct.values(), key=lambda place: (words_before(place), place))[:MAX_MENTIONS]
+        # Within the source that heads a section with it, a word keeps its sense.
+        own = {place.source_id for place in topic.sections}
+        is_word = topic.kind == "concept" and topic.label.isalpha() and topic.label.istitle()
+        doubtful = [place for place in best if is_word and place.source_id not in own]
+        topic.mentions = [place for place in best if place not in doubtful]
+        if judge and (doubtful := doubtful[:MAX_JUDGED]):
+            # The first section's title and headings say in which sense the word is meant.
+            first = topic.sections[0]
+            sense = ": ".join([self._analyses[first.source_id].title, *self._quote(first).headings])
+            verdicts = judge(sense, [self._quote(place).text for place in doubtful])
+            topic.mentions += compress(doubtful, verdicts)
+
+    def _share_out(self, topics: list[WikiTopic]) -> None:
+        """Give each quote to the topics that it is most about: by its nearest heading, then by mention."""
+        claims = [(-self._depths[t.key, p], t.key, p, t) for t in topics for p in t.sections]
+        claims += [(1, topic.key, place, topic) for topic in topics for place in topic.mentions]
+        for topic in topics:
+            topic.sections, topic.mentions = [], []
+        shown = Counter[Place]()
+        for rank, _, place, topic in sorted(claims, key=lambda claim: claim[:3]):
+            # A title's topic leaves to a heading's topic what stands under that heading.
+            room = TOPICS_PER_QUOTE if rank or self._quote(place).cells else 1
+            places = topic.mentions if rank == 1 else topic.sections
+            if shown[place] < room and len(places) < MAX_SECTION_QUOTES:
+                places.append(place)
+                shown[place] += 1
+        for topic in topics:
+            topic.sections.sort(key=lambda place: (place.source_id not in topic.titled, place))
+
+
+def _phrases_in(words: list[str], phrases: Mapping[str, WikiTopic], beginnings: set[str]) -> Iterator[str]:
+    """Yield the phrases that the words hold, but no concept that is part of a longer one."""
+    covered = 0
+    for first, word in enumerate(words):
+        found, phrase, end = "", word, first + 1
+        while phrase in beginnings:
+            if phrase in phrases and phrases[phrase].kind == "entity":
+                yield phrase
+            if phrase in phrases and phrases[phrase].kind == "concept" and end > covered:
+                found, covered = phrase, end
+            phrase, end = f"{phrase} {words[end] if end < len(words) else ''}", end + 1
+        if found:
+            yield found
+
+
+def _largest(table: Mapping[Place, Quote]) -> Place | None:
+    """Return the row with the most money in the table's first column of money, if it has one."""
+    for column, cell in enumerate(next(iter(table.values())).cells):
+        if (number := split_number(cell)) and is_currency(number.unit):
+            cells = {row.cells[column]: place for place, row in table.items() if column < len(row.cells)}
+            amounts = amounts_in(cells)
+            return cells[max(amounts, key=amounts.__getitem__)] if amounts else None
+    return None

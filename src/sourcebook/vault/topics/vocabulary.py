@@ -6,13 +6,14 @@ from functools import lru_cache
 from sourcebook.text.english import GENERIC_NOUNS, MODIFIERS, WEEKDAYS
 from sourcebook.text.terms import fold, stem
 
+_WORD = re.compile(r"[^\W_]+")
 _ENDINGS = re.compile(r"(?:ies|ie)$|(?:(?<=ss|ch|sh|us)|(?<=x))es?$|(?<![siu])s$")
 
 
 @lru_cache(maxsize=100_000)
 def word_key(word: str) -> str:
     """Return one key for singular and plural. A stemmer would also merge `operator` with `operation`."""
-    folded = fold(word).replace("-", " ")
+    folded = fold(word)
     if not folded.isascii():
         return stem(folded)
     if word[:-1].isupper() and len(word) > 2:
@@ -20,5 +21,14 @@ def word_key(word: str) -> str:
     return _ENDINGS.sub(lambda end: "y" * (end[0][0] == "i"), folded) if len(folded) > 3 else folded
 
 
-GENERIC = frozenset(map(word_key, GENERIC_NOUNS | WEEKDAYS | MODIFIERS))
-"""A key phrase needs at least one word that is not among these."""
+def key_of(text: str) -> str:
+    """Return the keys of a text's words, separated by spaces."""
+    return " ".join(map(word_key, _WORD.findall(text)))
+
+
+KINDS_OF_TEXT = frozenset(
+    key_of("checklist FAQ guide guideline handbook manual policy procedure process runbook rule").split()
+)
+_PARTS_OF_A_TEXT = key_of("afterwards meaning prerequisite requirement scope todo").split()
+GENERIC = KINDS_OF_TEXT.union(_PARTS_OF_A_TEXT, map(word_key, GENERIC_NOUNS | WEEKDAYS | MODIFIERS))
+"""A topic needs at least one word that is not among these."""

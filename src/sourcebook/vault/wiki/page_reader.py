@@ -1,15 +1,18 @@
 """Reads pages, hiding what deleted or edited sources said even before the next compile."""
 
+from functools import partial
 from typing import Any
 
 from sourcebook.errors import NotFoundError
 from sourcebook.text.limits import check_text
-from sourcebook.vault.compiler.current import is_pin_current, pruned_graph, withdrawn_paths
+from sourcebook.vault.compiler.current import as_compiled, is_pin_current, pruned_graph, withdrawn_paths
 from sourcebook.vault.compiler.pipeline import restore
-from sourcebook.vault.compiler.publisher import is_compiled
+from sourcebook.vault.compiler.publisher import VERSION_FIELDS, is_compiled
+from sourcebook.vault.graph import files
 from sourcebook.vault.layout import COMPILED, Vault, text_of
 from sourcebook.vault.markdown.markup import links_in, pins_in, without_links
 from sourcebook.vault.markdown.page_file import page_of, parse, with_frontmatter
+from sourcebook.vault.markdown.quotations import only_current
 from sourcebook.vault.records import Page, VaultRecord
 
 SAVED = ("outputs/", "context/")
@@ -73,7 +76,7 @@ def read_page(vault: Vault, path: str) -> PageContent:
 def page_text(vault: Vault, path: str) -> str | None:
     """Return a page's text with its frontmatter, or None if it is missing or all of its sources are gone.
 
-    A page whose sources changed is marked stale, and its lines with outdated pins are removed.
+    A page whose sources changed is marked stale, and its quotations with outdated pins are removed.
     """
     restore(vault)
     real = vault.locate(vault.wiki, check_text("path", path))
@@ -84,7 +87,11 @@ def page_text(vault: Vault, path: str) -> str | None:
     if not is_compiled(name, text):
         return _saved_text(vault, text) if name.startswith(SAVED) else text
     fields, body = parse(text)
-    hashes, compiled_from = vault.source_hashes(), page_of(path, fields).source_semantic_hashes
+    page = as_compiled(written := page_of(path, fields), files.load(vault))
+    if page != written:
+        fields |= page.model_dump(include=set(VERSION_FIELDS), by_alias=False)
+        text = with_frontmatter(fields, body)
+    hashes, compiled_from = vault.source_hashes(), page.source_semantic_hashes
     if compiled_from and hashes.keys().isdisjoint(compiled_from):
         return None
     lost = withdrawn_paths(vault)
@@ -92,8 +99,8 @@ def page_text(vault: Vault, path: str) -> str | None:
         return None
     if compiled_from.items() <= hashes.items() and lost.isdisjoint(links_in(body)):
         return text
-    lines = (line for line in body.split("\n") if all(is_pin_current(vault, pin) for pin in pins_in(line)))
-    return with_frontmatter(fields | {"freshness": "stale"}, without_links("\n".join(lines), lost))
+    current = only_current(body, partial(is_pin_current, vault))
+    return with_frontmatter(fields | {"freshness": "stale"}, without_links(current, lost))
 
 
 def _saved_text(vault: Vault, text: str) -> str:

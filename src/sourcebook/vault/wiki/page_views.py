@@ -1,5 +1,6 @@
 """The views of pages and of approval bundles that the web app shows."""
 
+from sourcebook.vault.compiler import rejections
 from sourcebook.vault.compiler.approvals import (
     ApprovalEntry,
     ApprovalSummary,
@@ -8,11 +9,13 @@ from sourcebook.vault.compiler.approvals import (
     read_approval,
 )
 from sourcebook.vault.compiler.current import pruned_graph
+from sourcebook.vault.graph import files
 from sourcebook.vault.graph.index import GraphIndex
 from sourcebook.vault.graph.records import Graph
 from sourcebook.vault.layout import Vault
-from sourcebook.vault.markdown.diffs import Hunk, diff_of
+from sourcebook.vault.markdown.diffs import Hunk, diff_of, mark_words
 from sourcebook.vault.markdown.elements import Element, elements_of
+from sourcebook.vault.markdown.markup import without_pins
 from sourcebook.vault.markdown.page_file import page_of, parse
 from sourcebook.vault.records import Page, VaultRecord
 from sourcebook.vault.wiki.page_reader import read_page
@@ -22,6 +25,8 @@ MAX_BACKLINKS = 30
 
 class WikiState(VaultRecord):
     compiled: bool
+    changed_documents: int
+    """How many were added, changed or deleted since the last compile, and not rejected in a review."""
     approvals: list[ApprovalSummary]
 
 
@@ -39,7 +44,7 @@ class PageView(VaultRecord):
 class Proposal(ApprovalEntry):
     """A staged change.
 
-    `hunks` compare the bodies, and `changed_keys` names the changes in the frontmatter.
+    `hunks` compare the bodies without their pins, and `changed_keys` names the changes in the frontmatter.
     """
 
     hunks: list[Hunk]
@@ -51,8 +56,14 @@ class BundleView(ApprovalSummary):
 
 
 def wiki_state(vault: Vault) -> WikiState:
-    compiled = pruned_graph(vault) is not None
-    return WikiState(compiled=compiled, approvals=list_approvals(vault))
+    compiled, stored = pruned_graph(vault) and files.load(vault), vault.source_hashes()
+    shown = {source.source_id: source.semantic_hash for source in compiled.sources} if compiled else {}
+    changed = {name for name, _ in shown.items() ^ stored.items()}
+    return WikiState(
+        compiled=compiled is not None,
+        changed_documents=len(changed - rejections.rejected_sources(vault, changed)),
+        approvals=list_approvals(vault),
+    )
 
 
 def index_of(vault: Vault) -> GraphIndex:
@@ -82,8 +93,7 @@ def review_of(vault: Vault, approval_id: str, offset: int, limit: int) -> Bundle
 
 
 def _proposal(entry: EntryWithDiff) -> Proposal:
-    if entry.status != "pending":
-        return Proposal(**dict(entry), hunks=[], changed_keys=[])
     (before, old), (after, new) = parse(entry.current_content or ""), parse(entry.staged_content or "")
     changed = [key for key in before | after if before.get(key) != after.get(key)] if before and after else []
-    return Proposal(**dict(entry), hunks=diff_of(entry.path, old, new)[1].hunks, changed_keys=changed)
+    hunks = diff_of(entry.path, without_pins(old), without_pins(new))[1].hunks
+    return Proposal(**dict(entry), hunks=list(map(mark_words, hunks)), changed_keys=changed)

@@ -67,10 +67,12 @@ def list_bundles(vault: "Vault") -> Printout:
     from sourcebook.vault.compiler.approvals import list_approvals
 
     found = list_approvals(vault)
-    rows = ((one.approval_id, one.pending_count, one.accepted_count, one.rejected_count) for one in found)
-    return Printout(
-        found, or_else(found, "Nothing is staged."), ("ID", "Pending", "Accepted", "Rejected"), rows
+    rows = (
+        (one.approval_id, one.pending_count, one.accepted_count, one.rejected_count, one.superseded_count)
+        for one in found
     )
+    columns = ("ID", "Pending", "Accepted", "Rejected", "Superseded")
+    return Printout(found, or_else(found, "Nothing is staged."), columns, rows)
 
 
 review = group("review", "List, read, accept or reject the changes that compile has staged.", list_bundles)

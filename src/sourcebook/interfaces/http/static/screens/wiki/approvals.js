@@ -6,23 +6,22 @@ import { badge, empty, note, toast } from "../../widgets/states.js";
 import { offset, pager } from "../../widgets/tabs.js";
 
 const PAGE = 20;
-const TONES = { accepted: "good", rejected: "bad" };
-const MACHINERY = /(\[\[[^[\]|]*\||\]\]|\[[^[\]]*~\w{8}\]|\[source:[^[\]]*\])/;
+const TONES = { accepted: "good", rejected: "bad", superseded: "info" };
+const MARKUP = /\[\[[^[\]|]*\||\]\]|^> ?|\\(?=[^\w\s]|_)/g;
+const COUNTS = ["Pending", "Accepted", "Rejected", "Superseded"];
 const LINES = { add: "ins", remove: "del", context: "span" };
 
 export const approvals = ({ id }, state) => (id ? bundle(id) : listing(state.approvals));
 
 function listing(items) {
   if (!items.length) return empty("check", "Nothing to approve", h("p", "A compile can hold its changes here."));
-  const row = ({ approvalId: id, createdAt, pendingCount, acceptedCount, rejectedCount }) =>
+  const row = (item) =>
     h(
       "tr",
-      h("td", h("a.name", { href: link("wiki/approvals", { id }) }, `Compile of ${moment(createdAt)}`)),
-      Object.entries({ Pending: pendingCount, Accepted: acceptedCount, Rejected: rejectedCount }).map(
-        ([label, value]) => h("td", { "data-label": label }, number(value)),
-      ),
+      h("td", h("a.name", { href: link("wiki/approvals", { id: item.approvalId }) }, `Compile of ${moment(item.createdAt)}`)),
+      COUNTS.map((label) => h("td", { "data-label": label }, number(item[`${label.toLowerCase()}Count`]))),
     );
-  return table(["Changes", "Pending", "Accepted", "Rejected"], items.map(row));
+  return table(["Changes", ...COUNTS], items.map(row));
 }
 
 /** A decision draws it again in `place`, so that the reviewer keeps their place in a long list. */
@@ -36,7 +35,7 @@ async function bundle(approval_id, place = h("div.stack")) {
       try {
         const { updatedEntries, pendingCount: left } = await call("wiki/review", { approval_id, decision, targets });
         toast(`${spoken(decision)}ed ${count(updatedEntries.length, "change")}.`);
-        left ? await bundle(approval_id, place) : go();
+        if (place.isConnected) left ? await bundle(approval_id, place) : go();
       } catch (error) {
         fill(failure, note("bad", error.message)).scrollIntoView({ block: "center" });
       }
@@ -48,7 +47,7 @@ async function bundle(approval_id, place = h("div.stack")) {
     );
   }
 
-  const card = ({ pageId, title, changeType, status, nextPath, previousPath, editedByHand, hunks, changedKeys }) =>
+  const card = ({ pageId, title, changeType, status, nextPath, previousPath, editedByHand, hunks }) =>
     h(
       "article.card.change",
       h(
@@ -58,7 +57,6 @@ async function bundle(approval_id, place = h("div.stack")) {
       ),
       status === "pending" && editedByHand && note("warn", "Accepting replaces an edit that was made by hand."),
       hunks.length > 0 && h("pre.diff", { tabindex: 0 }, hunks.map(hunk)),
-      changedKeys.length > 0 && h("small", `Frontmatter changed: ${changedKeys.join(", ")}`),
     );
   return redraw(
     place,
@@ -74,7 +72,7 @@ async function bundle(approval_id, place = h("div.stack")) {
   );
 }
 
-const hunk = ({ lines }) => h("div", lines.map(({ type, value }) => h(LINES[type], toned(value))));
+const hunk = ({ lines }) => h("div", lines.map(({ type, value, parts }) => h(LINES[type], (parts ?? [value]).map(words))));
 
-/** Link targets and pins recede, so that the words stand out. */
-const toned = (line) => line.split(MACHINERY).map((part, at) => (at % 2 ? h("small", part) : part));
+/** Every second part of a line is what changed in it. Link targets and escapes are left out. */
+const words = (part, at) => (at % 2 && part ? h("mark", part) : part.replace(MARKUP, ""));

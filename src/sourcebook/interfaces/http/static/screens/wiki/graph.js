@@ -18,9 +18,11 @@ export function graph({ q, focus = q }) {
 
   async function build() {
     const scene = await call("wiki/graph", { focus, offset: offset() });
+    if (focus && !scene.trail.length) return unknown(focus, scene.suggestions);
     if (!scene.spots.length) return empty("wiki", "The graph has no nodes");
     const last = scene.trail.at(-1);
     trail.append(...scene.trail.map(({ id, label }) => h("a", { href: focusing(id) }, label)));
+    if (last && last.type !== "community") trail.append(h("span.muted", degree(last.size, scene.total)));
     if (last?.path) trail.append(pageLink(last.path, "Open its page", ".button"));
     const types = [...new Set(scene.spots.map((spot) => spot.type))].sort();
     const listed = types.includes("community") ? "communities" : "nodes";
@@ -38,6 +40,18 @@ export function graph({ q, focus = q }) {
   return [h("div.row.apart", trail, finder("wiki/graph", q, "Find a node")), loading(build, "Laying out the graph…")];
 }
 
+/** The degree also counts the nodes that share a source with it, which are not drawn. */
+const degree = (size, linked) =>
+  `Degree ${number(size)}` + (size > linked ? `: ${number(linked)} linked, ${number(size - linked)} through a source` : "");
+
+const unknown = (name, suggestions) =>
+  empty(
+    "search",
+    `No node is named “${name}”`,
+    suggestions.length > 0 &&
+      h("p.row", "Did you mean", suggestions.map(({ id, label }) => h("a", { href: focusing(id) }, label))),
+  );
+
 function canvas({ spots, ties }, centre) {
   const byId = new Map(spots.map((spot) => [spot.id, spot]));
   const largest = Math.max(1, ...spots.map((spot) => spot.size));
@@ -47,7 +61,7 @@ function canvas({ spots, ties }, centre) {
   });
   const dots = spots.map(({ id, label, type, size, x, y }) => {
     const width = `${0.6 + 1.5 * Math.sqrt(size / largest)}rem`;
-    const title = `${label}: ${spoken(type).toLowerCase()}, ${count(size, type === "community" ? "node" : "edge")}`;
+    const title = `${label}: ${spoken(type).toLowerCase()}, ${type === "community" ? count(size, "node") : `degree ${size}`}`;
     const events = { onpointerenter: () => light(id), onfocus: () => light(id), onpointerleave: light, onblur: light };
     const style = { left: share(x), top: share(y) };
     const attributes = { href: focusing(id), title, style, "data-type": type, "aria-current": id === centre && "true" };

@@ -3,7 +3,7 @@ import { h } from "../../lib/dom.js";
 import { go, link } from "../../lib/links.js";
 import { count } from "../../lib/words.js";
 import { confirmed } from "../../widgets/dialog.js";
-import { empty, gaps, loading, operatorOnly, toast } from "../../widgets/states.js";
+import { empty, gaps, loading, note, operatorOnly, toast } from "../../widgets/states.js";
 import { tabs } from "../../widgets/tabs.js";
 import { approvals } from "./approvals.js";
 import { graph } from "./graph.js";
@@ -25,8 +25,21 @@ export async function wiki(params, part) {
   const build = part === "approvals" ? approvals : !compiled ? uncompiled : part === "graph" ? graph : pages;
   const again = compiled && h("button", { onclick: () => compile(true) }, "Compile");
   const content = loading(async () => build(params, state));
-  return h("div.column.wide", tabs("Wiki", parts, again), gaps(unseen.splice(0)), content);
+  const notice = compiled && !part && state.changedDocuments > 0 && outdated(state.changedDocuments, pending);
+  return h("div.column.wide", tabs("Wiki", parts, again), gaps(unseen.splice(0)), notice, content);
 }
+
+const outdated = (documents, pending) =>
+  note(
+    "warn",
+    h(
+      "div.row.apart.outdated",
+      `${count(documents, "document")} changed since the last compile.`,
+      pending
+        ? h("a.button", { href: link("wiki/approvals") }, "Review the changes")
+        : h("button", { onclick: () => compile(true) }, "Compile now"),
+    ),
+  );
 
 const uncompiled = () =>
   empty(
@@ -47,7 +60,7 @@ const compile = (checked) =>
     act: async ({ approve }) => {
       const done = await call("wiki/compile", { approve: Boolean(approve) });
       unseen = done.gaps;
-      toast(`${count(done.changedPages.length, "page")} ${approve ? "to review" : "changed"}.`);
+      toast(`${count(done.changedPages.length, "page")} ${approve && done.approvalId ? "to review" : "changed"}.`);
       go(done.approvalId ? link("wiki/approvals", { id: done.approvalId }) : location.hash);
     },
   });

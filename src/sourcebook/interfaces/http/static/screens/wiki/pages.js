@@ -47,11 +47,11 @@ async function page(path) {
 const shown = (elements) =>
   elements.map((element, at) => {
     if (typeof element === "string") return element;
-    const { tag, children, target } = element;
+    const { tag, children, target, start } = element;
     if (tag === "page") return pageLink(target, shown(children));
     if (tag === "web") return h("a", { href: target, target: "_blank" }, shown(children));
     if (tag === "pin") return citationLink(".chip", target, quoted(elements.slice(0, at)), "source");
-    return tag === "table" ? h("div.scrolls", h(tag, shown(children))) : h(tag, shown(children));
+    return tag === "table" ? h("div.scrolls", h(tag, shown(children))) : h(tag, { start }, shown(children));
   });
 
 /** A pin ends the line that quotes its passage. */
