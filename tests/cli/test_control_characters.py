@@ -38,7 +38,7 @@ def test_no_command_and_no_generated_file_holds_one_raw(cli, tmp_path):
         assert not set(text) & set(CONTROLS), text
     assert r"sells \u001b[2J\u0007\u0008\u009b31m\u007f\u202e\u2066 anvils" in cli("show", "acme\u202e").out
     assert cli("show", "acme\u202e#0", "--json").json["text"] == TEXT
-    assert r"\u202e\u2066 anvils" in (tmp_path / "wiki/entities/acme.md").read_text()
+    assert r"\u202e\u2066 anvils" in next(tmp_path.glob("wiki/sources/acme*")).read_text()
     # The escaped pins still resolve, and no page passes for edited.
     assert {one["code"] for one in cli("lint", "--json").json} <= {"orphan_page"}
     assert cli("compile", "--json").json["conflicts"] == []

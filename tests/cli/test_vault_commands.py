@@ -43,7 +43,8 @@ def test_review_and_lint(cli, book, tmp_path):
     bundle = cli("compile", "--approve", "--json").json["approvalId"]
     assert bundle in cli("review").out and "+# Fees" in cli("review", "show").out
     assert not (tmp_path / "wiki/index.md").exists()
-    assert "Accepted: 1." in cli("review", "accept", "index.md").out
+    first = cli("review", "show", "--json").json["entries"][0]["nextPath"]
+    assert "Accepted: 1." in cli("review", "accept", first).out
     assert "Pending: 0" in cli("review", "accept").out and cli("lint") == (0, "No findings.\n", "")
 
     [page] = (tmp_path / "wiki/sources").glob("fees-*.md")
