@@ -32,7 +32,7 @@ def test_topics_are_real_and_quotations_keep_their_heading_and_header(page, visi
     page.set_viewport_size({"width": 390, "height": 800})
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
     wiki.locator(".chip").first.click()
-    expect(page.locator(".viewer")).to_contain_text("Book flights")
+    expect(page.locator(".viewer mark").first).to_contain_text("Book flights")
 
 
 def test_a_question_opens_its_answer(page, visit):

@@ -6,6 +6,8 @@ import { finder } from "../../widgets/filters.js";
 import { citationLink } from "../../widgets/hits.js";
 import { badge, empty, loading } from "../../widgets/states.js";
 
+const QUOTE_CHARS = 500;
+
 export const pageLink = (path, label, selector = "") => h(`a${selector}`, { href: link("wiki", { path }) }, label);
 
 export const pages = ({ q, path = "index.md" }) => [
@@ -44,15 +46,19 @@ async function page(path) {
   );
 }
 
-const shown = (elements) =>
+const shown = (elements, quote) =>
   elements.map((element, at) => {
     if (typeof element === "string") return element;
     const { tag, children, target, start } = element;
     if (tag === "page") return pageLink(target, shown(children));
     if (tag === "web") return h("a", { href: target, target: "_blank" }, shown(children));
-    if (tag === "pin") return citationLink(".chip", target, quoted(elements.slice(0, at)), "source");
-    return tag === "table" ? h("div.scrolls", h(tag, shown(children))) : h(tag, { start }, shown(children));
+    if (tag === "pin") return citationLink(".chip", target, quote ?? quoted(elements.slice(0, at)), "source");
+    if (tag === "blockquote") return h(tag, shown(children, words(children[0]).slice(0, QUOTE_CHARS)));
+    return tag === "table" ? h("div.scrolls", h(tag, shown(children))) : h(tag, { start }, shown(children, quote));
   });
+
+/** The pin of a block quote marks its first paragraph in the source. */
+const words = (element) => (typeof element === "string" ? element : (element?.children ?? []).map(words).join(""));
 
 /** A pin ends the line that quotes its passage. */
 const quoted = (line) => line.filter((part) => typeof part === "string").join("").match(/“(.*?)…?”[^”]*$/)?.[1];
