@@ -153,7 +153,7 @@ class AgentTask:
             {"question": exchange.question, "answer": exchange.answer[:EARLIER_ANSWER_CHARS]}
             for exchange in self._state.history
         ]
-        return self._shown.prompt(None, **({"conversation": history} if history else {}), **task)
+        return self._shown.prompt(**(({"conversation": history} if history else {}) | task))
 
     @property
     def _roles(self) -> tuple[ServerRole | None, ...]:
