@@ -93,6 +93,12 @@ def test_a_community_keeps_its_id_when_a_larger_one_appears(index):
     assert {one.id for one in index.graph.communities} < {one.id for one in grown.communities}
 
 
+def test_communities_that_merged_stay_as_they_are_in_the_next_build(index):
+    together = [[name for one in index.graph.communities for name in one.node_ids]]
+    merged = build_graph(*mentioning(SEA_AND_SKY), together, index.graph.communities)
+    assert build_graph(*mentioning(SEA_AND_SKY), together, merged.communities) == merged
+
+
 def test_paths_and_walks(index):
     route = lookups.shortest_path(index, "tide", "hail")
     assert route.summary.startswith("tide → c → wind → ") and len(route.edge_ids) == 4

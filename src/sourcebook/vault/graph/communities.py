@@ -68,8 +68,8 @@ def name_communities(nodes: dict[str, Node], groups: Groups, earlier: Sequence[C
     seniority = {namesake: place for place, namesake in enumerate(ids)}
     for number, group in enumerate(present, 1):
         members = sorted((nodes[name] for name in group), key=partial(_prominence, titles[number]))
-        members.sort(key=lambda node: seniority.get(node.id, len(seniority)))
-        first = members[0]
+        first = min(members, key=lambda node: seniority.get(node.id, len(seniority)))
+        members.sort(key=lambda node: node is not first)
         unused = (one for n in count(1) if (one := f"community:{slug(first.label)}-{n}") not in taken)
         taken.add(name := ids.get(first.id) or next(unused))
         communities.append(Community(id=name, label=first.label, node_ids=[node.id for node in members]))
