@@ -21,8 +21,8 @@ WORKSPACE = workspace("""
         command: [ops-server, --level, 1.10]
         env: {KEY: "${OPS_KEY}"}
         permission: strict
-        permission_overrides: {go: open, purge: open, shell: open}
-        effects: {look: read}
+        permission_overrides: {go: open, purge: open, shell: open, peek: cautious, halt: cautious}
+        effects: {look: read, halt: write}
       - {id: notes, transport: http, endpoint: "http://127.0.0.1:1/mcp", role: memory}
     """)
 FILES = {
@@ -118,6 +118,7 @@ def test_one_of_several_saves_from_a_version_wins(support):
         ("workspace.yaml", WORKSPACE + bound("memory-writer")),
         ("skills/restart.yaml", skill("restart", "{type: mcp_tool, server: ops, tool: shell}")),
         ("skills/restart.yaml", skill("restart", "{type: mcp_tool, server: ops, tool: fetch}")),
+        ("skills/restart.yaml", skill("restart", "{type: mcp_tool, server: ops, tool: peek}")),
         ("skills/restart.yaml", skill("restart", "{type: mcp_tool, server: ops, tool: go}")),
         ("archetypes/clerk.yaml", archetype("clerk", "{skills: [both]}")),
         ("archetypes/clerk.yaml", archetype("clerk", "{model: {provider: openrouter}}")),
@@ -135,9 +136,10 @@ def test_an_edit_gains_no_power(desk, path, text):
     assert {file.path: (desk / file.path).read_text() for file in list_files(desk)} == FILES
 
 
-def test_a_skill_may_take_another_tool_that_needs_confirmation(desk):
-    save(desk, "skills/restart.yaml", skill("restart", "{type: mcp_tool, server: ops, tool: stop}"))
-    assert load(desk, "main").root.skills[0].implementation.tool == "stop"
+@pytest.mark.parametrize("tool", ["stop", "halt"])
+def test_a_skill_may_take_another_tool_that_needs_confirmation(desk, tool):
+    save(desk, "skills/restart.yaml", skill("restart", f"{{type: mcp_tool, server: ops, tool: {tool}}}"))
+    assert load(desk, "main").root.skills[0].implementation.tool == tool
 
 
 def test_only_a_file_that_the_agent_can_do_without_is_deleted(desk):

@@ -96,11 +96,14 @@ def _capabilities(definition: Definition) -> Iterator[str]:
 
 
 def _is_harmless(server: Server | None, tool: str, *, is_bound: bool) -> bool:
-    """Return whether the tool only reads, or its tier stops it from changing anything without a person.
+    """Return whether the tool only reads, or is sure not to run without a person.
 
-    A fetch is never harmless, since it sends data out.
+    A fetch is never harmless, since it sends data out. Under `cautious`, a tool with no `effects` entry runs
+    unattended if its server calls it read-only, and so does one that saves to memory.
     """
     if server is None or server.role == "web" or tool == FETCH_TOOL:
         return False
-    only_reads = server.effects.get(tool) == "read" or server.searches_store(tool)
-    return only_reads or (server.tier(tool) != "open" and not is_bound)
+    if server.effects.get(tool) == "read" or server.searches_store(tool):
+        return True
+    tier, is_known_write = server.tier(tool), bool(server.effects.get(tool)) and server.role != "memory"
+    return not is_bound and (is_known_write if tier == "cautious" else tier != "open")
