@@ -84,22 +84,22 @@ class RunLog:
         return sorted(self._folder.glob(f"{self._owner}/{name}.json"), key=lambda file: file.name)[::-1]
 
 
-def _without_passages(event: Event, question: str) -> Event:
-    """Mask every word of a query or tool argument that is not in the question.
+def masked(value: object, typed: str) -> str:
+    """Mask every word of a query or tool argument that is not in `typed`.
 
-    A model may have copied those words from a passage, and the log outlives the document.
+    A model may have copied those words from a passage, and no purge would erase them from an agent's files.
     """
-    asked = set(_WORD.findall(question.casefold()))
+    known = set(_WORD.findall(typed.casefold()))
+    return _WORD.sub(lambda word: word[0] if word[0].casefold() in known else "…", str(value))
 
-    def masked(value: object) -> str:
-        return _WORD.sub(lambda word: word[0] if word[0].casefold() in asked else "…", str(value))
 
+def _without_passages(event: Event, question: str) -> Event:
     summary, detail = event.summary, dict(event.detail)
     if query := detail.get("query"):
-        detail["query"] = masked(query)
+        detail["query"] = masked(query, question)
         summary = summary.replace(f"“{query}”", f"“{detail['query']}”")
     if arguments := detail.get("arguments"):
-        detail["arguments"] = {name: masked(value) for name, value in arguments.items()}
+        detail["arguments"] = {name: masked(value, question) for name, value in arguments.items()}
     return replace(event, summary=summary, detail=detail)
 
 

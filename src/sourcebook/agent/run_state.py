@@ -31,6 +31,7 @@ class RunState:
     trace: Trace
     token: Token | None
     """The remote caller, or None for the local operator."""
+    question: str
     history: Sequence[Exchange]
     gaps: list[Gap] = field(default_factory=list)
     flags: list[str] = field(default_factory=list)

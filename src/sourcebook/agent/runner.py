@@ -207,6 +207,7 @@ class Runner:
             self._waiting_calls,
             trace,
             token,
+            question,
             history,
             gaps,
         )

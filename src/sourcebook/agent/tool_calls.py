@@ -11,6 +11,7 @@ from referencing.exceptions import Unresolvable
 
 from sourcebook.agent import tool_results
 from sourcebook.agent.definition.model import SEARCH_TOOLS, AgentNode, Server, Skill, ToolCall
+from sourcebook.agent.logs import masked
 from sourcebook.agent.permissions import ServerTool
 from sourcebook.agent.run_state import RunState
 from sourcebook.errors import MissingExtraError, ServerError, SourcebookError
@@ -129,7 +130,10 @@ def call(
         )
         return refusal
     if reason := tool.confirmation_reason(arguments, saves_user_text=saves_user_text):
-        pending = state.waiting_calls.hold(tool, arguments, reason, state.definition.id, state.trace.run_id)
+        may_quote = _may_quote(state, tool, chosen)
+        pending = state.waiting_calls.hold(
+            tool, arguments, reason, state.definition.id, state.trace.run_id, may_quote=may_quote
+        )
         if pending not in state.pending:
             state.pending.append(pending)
             state.trace.note(
@@ -223,6 +227,13 @@ def _refusal(
         return None
     state.gaps.append(Gap("tool_denied", str(tool), message))
     return ToolOutcome("denied", message)
+
+
+def _may_quote(state: RunState, tool: ServerTool, chosen: dict[str, Any]) -> bool:
+    """Return whether an argument has a word that is neither the user's nor in the tool's schema."""
+    typed = " ".join([state.question, *(one.question for one in state.history), str(tool.properties)])
+    values = (str(value) for value in chosen.values() if not isinstance(value, bool | None))
+    return any(masked(value, typed) != value for value in values)
 
 
 def _trace_detail(tool: ServerTool, arguments: dict[str, Any]) -> dict[str, Any]:

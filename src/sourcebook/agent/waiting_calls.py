@@ -43,7 +43,8 @@ def asking_run(confirmation_id: str) -> str:
 class WaitingCalls:
     """One file for each call in the store's `waiting` folder, so that it outlives the process.
 
-    A call stays in memory instead if its arguments hold a secret, or the store cannot be written.
+    A call stays in memory instead if its arguments hold a secret or may quote a document, or if the store
+    cannot be written.
     """
 
     def __init__(self, store: Path) -> None:
@@ -53,7 +54,14 @@ class WaitingCalls:
         self._current()
 
     def hold(
-        self, tool: ServerTool, arguments: dict[str, Any], reason: str, agent: str, run_id: str
+        self,
+        tool: ServerTool,
+        arguments: dict[str, Any],
+        reason: str,
+        agent: str,
+        run_id: str,
+        *,
+        may_quote: bool,
     ) -> Pending:
         """Return the waiting call. Asking twice gives the same one, so that it cannot be made twice."""
         # A tool with a `confirmed` argument asks too, and one confirmation covers both.
@@ -66,7 +74,7 @@ class WaitingCalls:
                 if is_same and other.expires > now + READING_SECONDS:
                     return other.pending
             call = WaitingCall(pending, agent, server.owner, server.address, now + CONFIRM_WITHIN_SECONDS)
-            if not self._save(call):
+            if may_quote or not self._save(call):
                 self._unsaved[pending.confirmation_id] = call
         return pending
 

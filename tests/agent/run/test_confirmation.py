@@ -24,10 +24,10 @@ def asking(support, server, model, tmp_path):
     """Starts a runner whose model asks for one call, and returns it with that run and the call's id."""
     with Sourcebook(tmp_path / "store") as book:
 
-        def ask(tool="delete_backup", token=None, **arguments):
+        def ask(tool="delete_backup", token=None, request=REQUEST, **arguments):
             settings = model([tool_call(f"live_{tool}", arguments or {"name": "old"})], "No.", route="live")
             runner = support({"mcp_servers": [server("live")]}, book=book, **settings)
-            run = runner.run(REQUEST, token=token)
+            run = runner.run(request, token=token)
             return runner, run, run.pending[0].confirmation_id
 
         yield ask
@@ -65,15 +65,18 @@ def test_a_call_outlives_its_runner_and_is_made_once_however_often_it_is_asked_f
     ]
 
 
-def test_a_secret_or_an_expired_call_is_not_kept_on_disk(asking, calls, monkeypatch):
-    runner, _, with_secret = asking(name="postgres://app:s3cr3tPassw0rd@db/app")
+def test_a_secret_a_quotation_or_an_expired_call_is_not_kept_on_disk(asking, calls, monkeypatch):
+    secret = "postgres://app:s3cr3tPassw0rd@db/app"
+    runner, _, with_secret = asking(request=f"Get rid of {secret} now.", name=secret)
+    quoting, _, with_quotation = asking(name="Backups are kept in the Leeds vault.")
     with monkeypatch.context() as patch:
         patch.setattr(waiting_calls, "CONFIRM_WITHIN_SECONDS", 0)
         *_, expired = asking()
     with pytest.raises(NotFoundError, match="expired"):
         runner.confirm(expired)
-    assert list((runner.book.path / "waiting").glob("*.json")) == calls == []
+    assert list((runner.book.path / "waiting").glob("*.json")) == [] and MADE[0] not in calls
     assert "Deleted." in runner.confirm(with_secret).text
+    assert "Deleted." in quoting.confirm(with_quotation).text
 
 
 @pytest.mark.parametrize(
