@@ -68,6 +68,19 @@ def test_a_summary_keeps_to_the_filter(empty):
     )
 
 
+def test_a_summary_leaves_out_settings_and_stray_figures(empty):
+    empty.add_bytes("visitors.md", b"---\nowner: IT\n---\nVisitors sign in at the desk.\n\n# Page\n\n1\n")
+    assert [hit.quote for hit in empty.ask("Summarise visitors.md").citations] == [
+        "Visitors sign in at the desk."
+    ]
+
+
+def test_a_side_that_is_quoted_with_the_other_is_not_called_missing(empty):
+    said = "Contractor accounts expire after 90 days. Employee accounts expire on the last working day."
+    empty.put("contractors", said)
+    assert empty.ask("Compare contractor accounts with employee accounts").text == f"{said} [contractors#0]"
+
+
 def test_a_comparison_quotes_each_side(contracts):
     answer = contracts.ask("Compare the notice periods of Lifts and Windows")
     assert documents(answer) == ["lifts", "windows"] and "30 days" in answer.text and "60 days" in answer.text
@@ -101,6 +114,20 @@ def test_a_comparison_of_rows_quotes_both(handbook):
 )
 def test_a_follow_up_takes_its_subject_from_the_last_exchange(earlier, answer, read_as, doc_id):
     assert standalone("Who owns it?", [Exchange(earlier, answer)])[:2] == (read_as, doc_id)
+
+
+@pytest.mark.parametrize(
+    ("earlier", "question", "read_as"),
+    [
+        ("Who owns Globex Labs?", "And Acme?", "Who owns Acme?"),
+        ("How do I rotate API keys?", "What about SSH keys?", "How do I rotate SSH keys?"),
+        ("Can Ines approve Acme invoices?", "What about Omar?", "What about Omar?"),
+        ("Who owns Acme?", "And who pays?", "who pays?"),
+        ("When does the freeze start?", "How long does that last?", "How long does freeze last?"),
+    ],
+)
+def test_a_follow_up_is_completed_only_where_its_place_is_clear(earlier, question, read_as):
+    assert standalone(question, [Exchange(earlier, "")]).question == read_as
 
 
 def test_a_follow_up_is_asked_of_the_contract_last_cited(contracts):

@@ -8,13 +8,18 @@ from sourcebook.answers.relevance.candidates import READ_CHARS, Piece
 from sourcebook.answers.relevance.excerpts import excerpts
 from sourcebook.backends.models.registry import Models
 from sourcebook.backends.store.rows import Passage
+from sourcebook.text.terms import words
 
 PASSAGES_READ = 40
-"""Of a longer document, so many passages are read, at even distances."""
+"""Of a longer document, the opening and about so many passages are read, at even distances."""
 LARGEST_SHARE = 0.6
 """No one excerpt may take more of the room."""
 OPENING_BONUS = 0.15
-"""Added to the cosine for opening a section, and again for the document: writers put the point first."""
+"""Added to the cosine for opening a section: writers put the point first."""
+LEAD_BONUS, LEAD_EXCERPTS = 0.3, 4
+"""Added for opening the document, and halved every so many excerpts from there."""
+FEWEST_WORDS = 4
+"""An excerpt with less prose, such as a stray figure or a block of settings, says nothing on its own."""
 REPEAT_PENALTY = 0.5
 """The weight of an excerpt's likeness to the nearest one that is already chosen."""
 SECTION_PENALTY = 0.2
@@ -23,8 +28,10 @@ SECTION_PENALTY = 0.2
 
 def key_sentences(models: Models, passages: list[Passage], room: int) -> list[Quotation]:
     """Return quotations that fit in `room` characters, in reading order."""
-    read = passages[:: -(-len(passages) // PASSAGES_READ)]
+    step = -(-len(passages) // PASSAGES_READ)
+    read = [one for at, one in enumerate(passages) if at < LEAD_EXCERPTS or not at % step]
     blocks = [block for passage in read for block in _blocks(passage)]
+    blocks = list(filter(_says_something, blocks)) or blocks
     whole = quotations(piece for block in blocks for piece in block)
     short = [block for block in blocks if length_of(quotations(block)) <= LARGEST_SHARE * room]
     if length_of(whole) <= room or not short:
@@ -35,7 +42,7 @@ def key_sentences(models: Models, passages: list[Passage], room: int) -> list[Qu
     centre = vectors.mean(axis=0)
     worth = vectors @ centre / float(centre @ centre) ** 0.5
     for at, section in enumerate(sections):
-        worth[at] += OPENING_BONUS * ((section not in sections[:at]) + (at == 0))
+        worth[at] += OPENING_BONUS * (section not in sections[:at]) + LEAD_BONUS / 2 ** (at / LEAD_EXCERPTS)
     chosen: list[int] = []
 
     def gain(at: int) -> float:
@@ -55,8 +62,16 @@ def key_sentences(models: Models, passages: list[Passage], room: int) -> list[Qu
     return quoted(chosen)
 
 
+def _says_something(block: list[Piece]) -> bool:
+    passage, first = block[0]
+    if passage.ordinal and not first.start and passage.chunk.text[0].islower():
+        return False  # The end of a sentence from the page before.
+    prose = (unit.plain for piece in block for unit in piece.excerpt.units if unit.kind != "code")
+    return len(words(" ".join(prose))) >= FEWEST_WORDS
+
+
 def _blocks(passage: Passage) -> list[list[Piece]]:
-    """Return each excerpt that says something. A table's rows stay together: one alone is no summary."""
+    """Return each excerpt that may be quoted. A table's rows stay together: one alone is no summary."""
     text = passage.chunk.text
     screened = without_instructions(text)
     pieces = [

@@ -19,6 +19,7 @@ from sourcebook.search.engine import Engine, model_gap
 from sourcebook.search.ranking import Found
 from sourcebook.search.request import Within
 from sourcebook.search.selection import selection_of
+from sourcebook.text.sentences import sentences
 from sourcebook.text.tables import split_row
 from sourcebook.text.terms import content_terms
 
@@ -69,7 +70,7 @@ def overview(engine: Engine, question: str, within: Within) -> Overview | None:
     """
     if not (subjects := subjects_of(question)):
         return None
-    inquiries = [retrieve(engine, f"about {one}", f"What is {one}?", within) for one in subjects]
+    inquiries = [retrieve(engine, f"What about {one}?", f"What is {one}?", within) for one in subjects]
     try:
         sides = [_named(engine, inquiry, within, QUOTED_CHARS // len(subjects)) for inquiry in inquiries]
         if all(sides) and sides[0] not in sides[1:]:
@@ -78,6 +79,8 @@ def overview(engine: Engine, question: str, within: Within) -> Overview | None:
         gap = model_gap("No key sentences were chosen.", error)
         return Overview(Answer("uncertain", UNCERTAIN, gaps=[gap]), inquiries)
     answer = quoted_answer(engine, inquiries)
+    if side := _side_that_tells_both(inquiries, answer):
+        answer = quoted_answer(engine, [side])
     return Overview(answer, inquiries) if answer.citations or len(subjects) == 1 else None
 
 
@@ -102,6 +105,21 @@ def _sides(left: str, right: str, aspect: str | None) -> list[str]:
     if len(own) == 1 and not right.lower().startswith("the "):
         left = " ".join([left, *(word for word in right.split()[1:] if word.islower())])
     return [f"{aspect} for {side}" if aspect else side for side in (left, right)]
+
+
+def _side_that_tells_both(inquiries: list[Inquiry], answer: Answer) -> Inquiry | None:
+    """Return the only side that is answered, if its quotations have a sentence about the other one alone."""
+    found = [one for one, part in zip(inquiries, answer.parts, strict=True) if part.status == "answered"]
+    if (len(found), len(inquiries)) != (1, 2):
+        return None
+    other = next(one.question for one in inquiries if one is not found[0])
+    said = (content_terms(one) for hit in answer.citations for one in sentences(hit.quote or ""))
+    is_told = any(_holds(terms, other) and not _holds(terms, found[0].question) for terms in said)
+    return found[0] if is_told else None
+
+
+def _holds(terms: set[str], question: Question) -> bool:
+    return question.held_by(terms) == set(question.topic)
 
 
 def _named(engine: Engine, inquiry: Inquiry, within: Within, room: int) -> list[Quotation]:
@@ -151,8 +169,7 @@ def _named_passages(engine: Engine, inquiry: Inquiry, within: Within) -> list[Pa
 
 def _is_named(question: Question, terms: set[str], is_only_document: bool) -> bool:
     """A title need not say what kind of text it heads, and `this document` names the only one there is."""
-    is_whole = question.held_by(terms | KINDS_OF_TEXT) == set(question.topic)
-    return is_whole and (is_only_document or bool(question.held_by(terms)))
+    return _holds(terms | KINDS_OF_TEXT, question) and (is_only_document or bool(question.held_by(terms)))
 
 
 def _quoting(engine: Engine, question: str, inquiries: list[Inquiry], sides: list[list[Quotation]]) -> Answer:

@@ -41,7 +41,9 @@ _ASKS_FOR_FACT = regex.compile(r"(?i)(?:how (?:long|many|much|often|soon)|when|w
 _ASKS_FOR_REMEDY = regex.compile(
     r"(?i)\b(?:fix|resolv|repair|mitigat|remed|troubleshoot|what (?:to do|now|(?:do|should|can) (?:I|we) do))"
 )
-_PRONOUN = regex.compile(r"(?i)\b(?:it|its|they|them|their|that(?=\W*$))\b")
+PRONOUN = regex.compile(
+    r"(?i)\b(?:it|its|they|them|their|that(?=\W*$)|(?<=\b(?:does|did|will|would) )th(?:at|is)(?= \w+\W*$))\b"
+)
 _POINTS_BACK = regex.compile(r"(?i)\b(?:that|this|those|these|ones?)\b")
 _POSSESSIVE = regex.compile(r"['’]s$")
 _NAME = regex.compile(r"\pL.*|\d{3,4}")
@@ -113,7 +115,7 @@ def completed(part: str, first: Question) -> str:
     own = understand(part)
     written = {word: first.text[start:end] for start, end, word in find_words(first.text)}
     names = [word for word in first.anchors if not word.text.isdigit()]
-    if _PRONOUN.search(part) or _POINTS_BACK.search(part) or (len(own.topic) < 2 and not own.anchors):
+    if PRONOUN.search(part) or _POINTS_BACK.search(part) or (len(own.topic) < 2 and not own.anchors):
         borrowed = _subject_of(first, names)
     else:
         borrowed = [word for word in names if _POSSESSIVE.search(written[word]) and not own.anchors]
@@ -123,7 +125,7 @@ def completed(part: str, first: Question) -> str:
 
 def with_subject(question: str, subject: str) -> str:
     """Put the subject in place of the question's pronoun, or else after the question."""
-    if not (pronoun := _PRONOUN.search(question)):
+    if not (pronoun := PRONOUN.search(question)):
         return f"{question.rstrip('?')} ({subject})?"
     ending = "'s" if pronoun[0].lower() in ("its", "their") else ""
     return f"{question[: pronoun.start()]}{subject}{ending}{question[pronoun.end() :]}"

@@ -2,11 +2,11 @@
 
 import json
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import cast, get_args
 
 from sourcebook.errors import InvalidArgumentError, TooLargeError
-from sourcebook.records import Metadata, Scope
+from sourcebook.records import Exchange, Metadata, Scope
 
 LIMITS = {
     "doc_id_chars": 2048,
@@ -45,6 +45,12 @@ def check_text(name: str, value: object, max_chars: int | None = None) -> str:
             f"{name} is not valid Unicode at position {error.start}. Decode it with its real encoding."
         ) from error
     return value
+
+
+def check_history(history: Sequence[Exchange]) -> Sequence[Exchange]:
+    if not isinstance(history, Sequence) or not all(isinstance(one, Exchange) for one in history):
+        raise InvalidArgumentError("history must be a list of Exchange(question, answer), oldest first.")
+    return history
 
 
 def check_name(name: str, value: object) -> str:
