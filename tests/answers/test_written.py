@@ -48,6 +48,20 @@ def test_a_supported_draft_is_the_answer_and_verifies_later(open_book, chat):
     assert [request["temperature"] for request in chat.requests] == [0]
 
 
+@pytest.mark.parametrize("echo", ["> refunds\n> ", f"Question: {QUESTION}\n**Answer:** "])
+def test_what_a_model_repeats_of_the_prompt_is_left_out(open_book, chat, echo):
+    chat.script = [f"{echo}{TRUE}."]
+    answer = open_book().ask(QUESTION)
+    assert (answer.text, answer.gaps) == (f"{TRUE} [refunds#0].", [])
+
+
+def test_naming_the_document_is_no_summary(open_book, chat):
+    chat.script, book = ["This information can be found in the baggage policy."], open_book()
+    book.put("bags", BAGS, title="Baggage policy")
+    answer = book.ask("Summarise the baggage policy")
+    assert (answer.text, kinds(answer)) == (f"{BAGS} [bags#0]", ["draft_rejected"])
+
+
 def test_a_failed_claim_goes_back_with_its_reason(open_book, chat):
     chat.script = ["Refunds are paid within 30 days [1].", f"{TRUE} [1]."]
     answer = open_book().ask(QUESTION)
@@ -180,8 +194,8 @@ def test_429_and_5xx_are_retried(open_book, chat):
         (500, 2, "500"),
         (401, 1, "CHAT_API_KEY"),
         (HANG, 2, "CHAT_TIMEOUT"),
-        (b"<html>", 1, "CHAT_URL"),
-        (b"{}", 1, "CHAT_URL"),
+        (b"<html>", 2, "CHAT_URL"),  # What is no stream is asked for again, whole.
+        (b"{}", 2, "CHAT_URL"),
     ],
 )
 def test_a_failing_server_is_a_stated_gap(open_book, chat, reply, requests, fix):

@@ -31,6 +31,7 @@ MAX_FAULTS = 4
 _UNFINISHED = regex.compile(r"(?m)(?:^(?:[^\pL\n]*\S*|[ \t]*[|`~].*)|[\[(【][^\])】\n]*|(?<!\S)\S*)\Z")
 _BOUNDARY = regex.compile(r"[.!?。\n]")
 _NUMBERED = regex.compile(r"\d+[.)]")
+_LABELS = regex.compile(r"^\W*(?:Question:.*?(?:Answer:|$)|Answer:)\** *")
 _CLOSING_MARK = regex.compile(r"[.!?:。]?\Z")
 # With the passage's number gone, these words would point at nothing.
 _ATTRIBUTION = regex.compile(
@@ -117,7 +118,7 @@ class CheckedDraft:
         news, self._length = draft[max(self._length - BOUNDARY_REACH, 0) :], len(draft)
         if self.is_lost or not (is_whole or _BOUNDARY.search(news)):
             return
-        draft = draft if is_whole else _UNFINISHED.sub("", draft, count=1)
+        draft = self._without_echoes(draft if is_whole else _UNFINISHED.sub("", draft, count=1))
         if not (draft.startswith(self._read) or self._read.startswith(draft)):  # The model began again.
             self._read, self._held, self._last = "", [], None
         blocks = _blocks(Draft(draft, GivenEvidence(self.shown.evidence)).statements)
@@ -128,10 +129,16 @@ class CheckedDraft:
                 self._check(draft[start:end], statements, "\n" * min(breaks, 2) or " ")
                 self._read = draft[:end]
 
+    def _without_echoes(self, draft: str) -> str:
+        """Blank the prompt's own lines, which a small model repeats: the question and the headings."""
+        shown = zip(self.shown.evidence, self.shown.hits, strict=True)
+        headings = {bare(evidence.context or hit.doc_id) for evidence, hit in shown}
+        lines = (_LABELS.sub("", line) for line in draft.split("\n"))
+        return "\n".join("" if bare(line.lstrip("#> ")) in headings else line for line in lines)
+
     def _check(self, written: str, statements: list[Statement], gap: str) -> None:
         before, self._last = self._last, None
         said = {bare(claim.text) for block in self._kept + self._held for claim in block.claims}
-        said.update(bare(one.context) for one in self.shown.evidence)  # A small model echoes the headings.
         if said.issuperset(bare(one.text) for one in statements):
             self._repeats += 1
             return
@@ -146,7 +153,7 @@ class CheckedDraft:
             gap if before and self._kept + self._held and before is (self._kept + self._held)[-1] else "\n\n"
         )
         block = _Block(gap, _cited(written, statements, claims, texts), claims, citations)
-        if citations:
+        if citations and not self._only_names_source(block):
             self._last = block
             self._keep_if_answering(block)
         elif self._kept and admits_miss(statements[0]) and block.text != NOT_FOUND:
@@ -172,6 +179,15 @@ class CheckedDraft:
         except TooLargeError as error:
             return [_failure(first.text, str(error))]
         return [claim for claim in verdict.claims if claim.start >= len(context)]
+
+    def _only_names_source(self, block: _Block) -> bool:
+        """The gate finds it true that "this is covered in the leave policy", but it tells nothing."""
+        said = content_terms(" ".join(claim.text for claim in block.claims))
+        cited = [one for one in self.shown.evidence if one.citation in block.citations]
+        named = content_terms(" ".join(one.context for one in cited))
+        return bool(said & named) and (said - named).isdisjoint(
+            content_terms(" ".join(one.text for one in cited))
+        )
 
     def _keep_if_answering(self, block: _Block) -> None:
         """Each passage must earn its place: what it supports is held back until that answers the question."""
