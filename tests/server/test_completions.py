@@ -1,11 +1,15 @@
 """`/v1` through the `openai` package, and the stream of `ask`."""
 
+import asyncio
 import json
 
 import openai
 import pytest
 from support.chat import chatting
 from support.server import Server, failure
+
+from sourcebook.errors import InvalidArgumentError
+from sourcebook.records import Exchange
 
 RULE = "Refunds are paid within 14 days. Refunds are approved by Ines."
 QUESTION = "How soon are refunds paid?"
@@ -42,6 +46,17 @@ def test_a_conversation_as_a_chat_app_sends_it(caller):
     assert "14 days" not in text_of(complete(caller.server.tenant(), QUESTION))
 
 
+def test_the_client_asks_a_follow_up(caller):
+    async def converse():
+        async with caller.client() as client:
+            with pytest.raises(InvalidArgumentError, match="Exchange"):
+                await client.knowledge.ask("Who approves them?", history=[{"question": QUESTION}])
+            return await client.knowledge.ask("Who approves them?", history=[Exchange(QUESTION, "Soon.")])
+
+    caller.book.put("refunds", RULE)
+    assert asyncio.run(converse()).parts[0].question.startswith("Who approves refunds")
+
+
 def test_errors_have_openais_shape(caller):
     with pytest.raises(openai.AuthenticationError) as refused:
         client_of(caller, "wrong").models.list()
@@ -67,10 +82,11 @@ def test_errors_have_openais_shape(caller):
             f"Provide a concise, 5-word-or-less title for the conversation.\n\nUser: {QUESTION}\nAI: Soon.",
             QUESTION,
         ),
+        ("Hi!", "Hello, I am Sourcebook. Ask me about the documents."),
     ],
-    ids=["title", "tags", "plain title"],
+    ids=["title", "tags", "plain title", "greeting"],
 )
-def test_a_chat_apps_own_tasks_are_not_searched_for(caller, prompt, reply):
+def test_a_greeting_and_a_chat_apps_own_tasks_are_not_searched_for(caller, prompt, reply):
     assert text_of(complete(caller, prompt)) == reply
 
 

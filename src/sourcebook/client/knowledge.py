@@ -21,7 +21,14 @@ from sourcebook.records import (
     TableListing,
     Verdict,
 )
-from sourcebook.text.limits import DEFAULT_SQL_ROWS, LIMITS, check_count, check_name, check_text
+from sourcebook.text.limits import (
+    DEFAULT_SQL_ROWS,
+    LIMITS,
+    check_count,
+    check_history,
+    check_name,
+    check_text,
+)
 
 
 class Knowledge(DocumentHandle, JobHandle):
@@ -88,7 +95,7 @@ class Knowledge(DocumentHandle, JobHandle):
             doc_id: Limits the search to this document.
             history: The earlier exchanges of the conversation, oldest first, for a follow-up question.
         """
-        earlier = [{"question": exchange.question, "answer": exchange.answer} for exchange in history]
+        earlier = [{"question": one.question, "answer": one.answer} for one in check_history(history)]
         body = {"question": self.checked_query(question), "history": earlier or None} | restriction(
             filters, doc_id
         )

@@ -11,6 +11,7 @@ from fastapi.sse import format_sse_event
 from pydantic import BaseModel
 from pydantic_core import to_json
 
+from sourcebook.agent.direct_answers import greeting
 from sourcebook.errors import InvalidArgumentError, NotFoundError
 from sourcebook.interfaces.http.chat_app_tasks import reply_to_task
 from sourcebook.interfaces.http.error_responses import OPENAI_PREFIX, response_to
@@ -85,7 +86,7 @@ async def chat_completion(body: CompletionRequest, caller: Requester) -> Respons
     """Answer the last message from the documents. The field `sourcebook` holds the whole result of `ask`."""
     _check_model(body.model)
     question, history = _conversation(body.messages)
-    reply = reply_to_task(question)
+    reply = reply_to_task(question) or greeting(question, "Sourcebook", ())
 
     async def ask(on_text: Callable[[str], None] | None = None) -> Answer:
         if reply is None:
