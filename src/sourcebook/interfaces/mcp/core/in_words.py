@@ -114,7 +114,7 @@ def _letters(text: str) -> str:
 def _lines(match: ToolMatch) -> Iterator[str]:
     number = f"row {match['row']}" if "row" in match else match.get("line", "")
     yield from (f"  {line}" for line in match.get("before", ()) if line)
-    yield f"{number}: {match['text']}"
+    yield f"{number}: {match['text']}" if number else match["text"]
     yield from (f"  {line}" for line in match.get("after", ()) if line)
 
 
