@@ -21,6 +21,16 @@ _OWN_ENCODING = "svg drawio dio fodt fodp fodg eml mbox mhtml mht"
 _BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _META_CHARSET = re.compile(rb"""<meta\s[^<>]*?\bcharset\s*=\s*["']?([\w-]{1,40})""", re.IGNORECASE)
 _META_CHARSET_WITHIN_BYTES = 8192
+_CODE_PAGES = {10000: "mac_roman", 10007: "mac_cyrillic", 10029: "mac_latin2", 20866: "koi8-r"}
+_CODE_PAGES |= {50220: "iso-2022-jp", 51932: "euc-jp", 51949: "euc-kr", 54936: "gb18030", 65001: "utf-8"}
+_CODE_PAGES |= {28590 + part: f"iso-8859-{part}" for part in range(1, 16)}
+
+
+def code_page_encoding(number: int | None) -> str | None:
+    """Return the encoding of a Windows code page, if Python has it."""
+    with suppress(LookupError):
+        return codecs.lookup(_CODE_PAGES.get(number or 0, f"cp{number}")).name
+    return None
 
 
 def decode_text(data: bytes, encodings: tuple[str, ...], stated: str | None) -> str:

@@ -15,6 +15,7 @@ from sourcebook.readers import mail, mime
 from sourcebook.readers.base import ReadOptions, decode
 from sourcebook.readers.budget import MAX_DEPTH, too_deeply_packed
 from sourcebook.readers.containers import OLE_SIGNATURE, check_expansion
+from sourcebook.readers.encoding import code_page_encoding
 from sourcebook.text.blocks import Parsed
 
 # Property ids, from [MS-OXPROPS].
@@ -25,8 +26,6 @@ _RECIPIENT_TYPE, _RECIPIENT_NAMES, _RECIPIENT_ADDRESSES = 0x0C15, (0x3001,), (0x
 _FILE_NAMES, _FILE_DATA, _FILE_TYPE, _CONTENT_ID = (0x3707, 0x3704, 0x3001), 0x3701, 0x370E, 0x3712
 _CODE_PAGE, _HTML_CODE_PAGE = 0x3FFD, 0x3FDE
 _RECIPIENT_HEADERS = {1: "To", 2: "Cc", 3: "Bcc"}
-_ENCODINGS = {20866: "koi8-r", 50220: "iso-2022-jp", 51932: "euc-jp", 51949: "euc-kr", 54936: "gb18030"}
-_ENCODINGS |= {65001: "utf-8"} | {28590 + part: f"iso-8859-{part}" for part in range(1, 16)}
 _EMBEDDED = "__substg1.0_3701000D"
 _EPOCH = datetime(1601, 1, 1, tzinfo=UTC)
 _MOST_RTF_GROWTH = 8
@@ -67,7 +66,7 @@ class _Storage:
 
     def encoding(self, key: int) -> str | None:
         page = self.numbers.get(key, 0) & 0xFFFF
-        return _ENCODINGS.get(page, f"cp{page}") if page else None
+        return code_page_encoding(page)
 
     def binary(self, key: int) -> bytes:
         return self._stream(f"__substg1.0_{key:04X}0102")

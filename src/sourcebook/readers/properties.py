@@ -7,6 +7,7 @@ from contextlib import closing, suppress
 
 from sourcebook.errors import ReadError, SourcebookError
 from sourcebook.readers.base import ReadOptions, decode
+from sourcebook.readers.encoding import code_page_encoding, html_encoding
 from sourcebook.readers.front_matter import split_front_matter
 from sourcebook.text.filters import as_json
 
@@ -65,9 +66,9 @@ def _summary(data: bytes) -> Properties:
             summary = file.get_metadata()
         times = {"modified": summary.last_saved_time, "created": summary.create_time}
         texts = {"tags": summary.keywords, "author": summary.author}
-        code_page = f"cp{(summary.codepage or 1252) % 2**16}"
+        encoding = code_page_encoding((summary.codepage or 0) % 2**16) or "cp1252"
         return {name: f"{time.isoformat()}Z" for name, time in times.items() if time} | {
-            name: text.decode(code_page, "replace") if isinstance(text, bytes) else text
+            name: text.decode(encoding, "replace") if isinstance(text, bytes) else text
             for name, text in texts.items()
         }
     except Exception as error:  # olefile raises many kinds for a damaged stream.
@@ -103,8 +104,6 @@ def _pdf(data: bytes, options: ReadOptions) -> Properties:
 def _html(data: bytes, options: ReadOptions) -> Properties:
     """Read plain, Dublin Core and Open Graph meta tags, and the dates of a JSON-LD script."""
     from lxml import etree
-
-    from sourcebook.readers.encoding import html_encoding
 
     text = decode(data, options, html_encoding(data))
     head = re.split(r"(?i)<body\b", text, maxsplit=1)[0].encode(errors="replace")

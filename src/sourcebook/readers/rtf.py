@@ -2,12 +2,12 @@
 
 import codecs
 import re
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from sourcebook.errors import ReadError
 from sourcebook.readers.base import ReadOptions
 from sourcebook.readers.containers import RESAVE
+from sourcebook.readers.encoding import code_page_encoding
 from sourcebook.readers.glyphs import Font, is_symbol_font, shown
 from sourcebook.readers.office_layout import document
 from sourcebook.readers.office_nodes import (
@@ -80,7 +80,8 @@ class _Reader:
         self._fonts: dict[int | None, tuple[str, str]] = {}
         self._styles: dict[int | None, str] = {}
         self._default_font = root.values.get("deff")
-        self._encoding = _codec(root.values.get("ansicpg"), "mac_roman" if "mac" in root.values else "cp1252")
+        default = "mac_roman" if "mac" in root.values else "cp1252"
+        self._encoding = code_page_encoding(root.values.get("ansicpg")) or default
         self.section["elements"] = self._story(root, _State(Font(), self._encoding)) + self._notes
 
     def _story(self, group: Group, around: _State) -> list[OfficeNode]:
@@ -198,7 +199,7 @@ class _Reader:
             entries[-1].append(item)
         for entry in (*entries, *table.groups):
             name, values = _entry_name(entry), entry.values
-            encoding = _codec(_CODE_PAGES.get(values.get("fcharset") or 0), self._encoding)
+            encoding = code_page_encoding(_CODE_PAGES.get(values.get("fcharset") or 0)) or self._encoding
             self._fonts[values.get("f")] = name, "latin-1" if is_symbol_font(name) else encoding
 
     def _field(self, group: Group, state: _State, story: Story) -> None:
@@ -219,12 +220,6 @@ def _write(text: str, state: _State, story: Story) -> None:
         if not story.runs or story.runs[-1] | {"text": ""} != node:
             story.runs.append(node)
         story.runs[-1]["text"] += text
-
-
-def _codec(code_page: int | None, default: str) -> str:
-    with suppress(LookupError):
-        return "mac_roman" if code_page == _CODE_PAGES[77] else codecs.lookup(f"cp{code_page}").name
-    return default
 
 
 def _entry_name(entry: Group) -> str:
