@@ -244,6 +244,12 @@ def test_a_tag_token_changes_only_what_it_sees_and_cannot_untag_it(book, limited
     assert ids(limited(tags=["hr"], prefixes=["docs"])) == ["docs/hr/leave.md"]
 
 
+def test_tags_match_in_any_case(book, limited):
+    book.put("memo", "A memo.", metadata={"tags": "it,HR"})
+    tagged = [one.doc_id for one in book.list(filters={"tags": "Hr"}).items]
+    assert tagged == ids(limited(tags=["Hr"])) == ["docs/hr/leave.md", "memo"]
+
+
 def test_a_file_that_loses_its_tag_leaves_the_limit_at_once(book, limited, tmp_path):
     tenant = limited(tags=["hr"])
     assert tenant.grep("25 days").total == 1

@@ -58,7 +58,7 @@ class Condition:
         return not places.isdisjoint(_ORDERS[self.operator]) if places else None
 
     def _equals(self, value: object) -> bool:
-        if canonical_json(value) in self._spellings:
+        if self._spelling(value) in self._spellings:
             return True
         stated = self.name == DATE and period_of(value)
         return any(period.locate(stated.start) == 0 for period in self._periods) if stated else False
@@ -71,9 +71,12 @@ class Condition:
         stated = period_of(value) if self._periods else None
         return self._periods[0].locate(stated.start) if stated else None
 
+    def _spelling(self, value: object) -> str:
+        return canonical_json(value.lower() if self.name == TAGS and isinstance(value, str) else value)
+
     @cached_property
     def _spellings(self) -> frozenset[str]:
-        return frozenset(map(canonical_json, self.wanted))
+        return frozenset(map(self._spelling, self.wanted))
 
     @cached_property
     def _periods(self) -> list[Period]:

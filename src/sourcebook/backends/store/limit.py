@@ -38,7 +38,8 @@ class Limit(NamedTuple):
     def covers(self, doc_id: str, metadata: Metadata) -> bool:
         if self.prefixes and not (doc_id in self.prefixes or doc_id.startswith(self.folders)):
             return False
-        return not self.tags or any(tag in self.tags for tag in members_of(TAGS, metadata.get(TAGS)))
+        own = {tag.lower() for tag in members_of(TAGS, metadata.get(TAGS)) if isinstance(tag, str)}
+        return not self.tags or any(tag.lower() in own for tag in self.tags)
 
     def owns(self, doc_id: str) -> bool:
         """Return whether the id alone is enough. Only then can it be taken without learning if it is free."""
