@@ -28,14 +28,19 @@ def parse_page(data: bytes, settings: Settings) -> etree._Element:
     return etree.Element("html") if root is None else root
 
 
-def links_of(root: etree._Element, page: httpx.URL) -> list[LinkedPage]:
-    """Return the other pages of its site that a page links to, in order."""
+def links_of(root: etree._Element, page: httpx.URL, *, with_nofollow: bool = True) -> list[LinkedPage]:
+    """Return the other pages of its site that a page links to, in order.
+
+    Sites mark as `nofollow` the links to a page's source, history or editor, which repeat its text.
+    """
     base = page
     if (stated := root.find(".//base[@href]")) is not None:
         with suppress(FetchError):
             base = parse_url(stated.get("href", ""), page)
     titles: dict[str, str] = {}
     for anchor in root.iterfind(".//a[@href]"):
+        if not with_nofollow and "nofollow" in anchor.get("rel", "").lower().split():
+            continue
         try:
             target = parse_url(anchor.get("href", ""), base)
         except FetchError:

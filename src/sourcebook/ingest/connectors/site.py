@@ -67,7 +67,8 @@ class Site(Pages):
         data, kind = (page.data, page.kind) if page.data else self._original(httpx.URL(page.url))
         if kind in HTML_KINDS and data:
             root = parse_page(data, self.followed.settings)
-            self._extend(httpx.URL(link.url) for link in links_of(root, httpx.URL(page.url)))
+            links = links_of(root, httpx.URL(page.url), with_nofollow=False)
+            self._extend(httpx.URL(link.url) for link in links)
 
     def is_required(self, item: IngestItem) -> bool:
         return False
