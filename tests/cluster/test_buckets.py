@@ -1,6 +1,9 @@
 """Buckets as sources, against rclone's S3 server, and with the catalog on PostgreSQL too."""
 
 import os
+import shlex
+import subprocess
+from pathlib import Path
 
 import httpx
 import pytest
@@ -8,7 +11,7 @@ from support.backends import Service, free_ports, prefix
 from support.folders import ids, open_book, traces, write
 from support.places import FolderPlace, GitPlace, SitePlace
 from support.site import site  # noqa: F401
-from support.source_contract import Contract
+from support.source_contract import Contract, FilesContract
 
 from sourcebook.errors import FetchError, InvalidArgumentError
 
@@ -56,7 +59,7 @@ def server(monkeypatch):
         yield running
 
 
-class TestBucket(Contract):
+class TestBucket(FilesContract):
     @pytest.fixture
     def place(self, server):
         return BucketPlace(server)
@@ -87,6 +90,22 @@ def test_a_profile_gives_the_credentials_which_are_kept_nowhere(server, tmp_path
         with pytest.raises(InvalidArgumentError) as caught:
             book.add(f"s3://{KEY}:{SECRET}@team/docs")
     assert traces(tmp_path / "store", "zqxjvk") == [] and "zqxjvk" not in f"{report}{caught.value}"
+
+
+def test_the_manuals_rclone_commands_fill_a_folder(tmp_path):
+    """Local folders stand in for the three services."""
+    manual = (Path(__file__).parents[2] / "docs" / "sources.md").read_text("utf-8")
+    commands = [shlex.split(line) for line in manual.splitlines() if line.startswith("rclone sync ")]
+    remotes = dict(command[2].split(":") for command in commands)
+    config = "".join(f"[{name}]\ntype = local\n" for name in remotes)
+    write(tmp_path, {"rclone.conf": config} | {f"{folder}/a.txt": "alpha" for folder in remotes.values()})
+    for _, *arguments in commands:
+        subprocess.run(
+            [prefix() / "bin" / "rclone", "--config=rclone.conf", *arguments], cwd=tmp_path, check=True
+        )
+    with open_book(tmp_path / "store") as book:
+        added = book.add(tmp_path / "FOLDER").added
+    assert added == [f"FOLDER/{name}/a.txt" for name in ("drive", "dropbox", "sharepoint")]
 
 
 @pytest.mark.parametrize(

@@ -3,20 +3,22 @@
 import base64
 import os
 import subprocess
+import tempfile
 from contextlib import closing
 from unittest.mock import Mock
 
 import pytest
-from support.folders import ids, open_book, traces
+from support.folders import ids, open_book, traces, write
 from support.places import GitPlace
 from support.site import Site
-from support.source_contract import Contract
+from support.source_contract import FilesContract
 from typer.testing import CliRunner
 
 from sourcebook.backends.store import sources
 from sourcebook.errors import FetchError, InvalidArgumentError
 from sourcebook.ingest import addresses
 from sourcebook.ingest.connectors.git_address import parse_git_url
+from sourcebook.ingest.connectors.git_command import scratch_folder
 from sourcebook.interfaces.cli import app
 from sourcebook.interfaces.mcp.core import in_words
 from sourcebook.interfaces.mcp.core.results import passage_of
@@ -40,8 +42,32 @@ def place(tmp_path):
     return GitPlace(tmp_path / "team" / "handbook")
 
 
-class TestRepository(Contract):
+class TestRepository(FilesContract):
     pass
+
+
+def test_a_subdirectory_obeys_the_ignore_files_above_it_but_not_gits(book, place):
+    place.commit(dict.fromkeys(["a/guide/open.md", "a/guide/pay.md", "a/guide/hr/b.md"], "alpha"))
+    place.commit({".sourcebookignore": "pay.md", "a/.sourcebookignore": "guide/hr/", ".gitignore": "*.md"})
+    assert book.add(f"{place.url}#subdirectory=a/guide").added == ["guide/open.md"]
+    assert book.add(f"{place.url}#subdirectory=a/guide/hr").added == ["hr/b.md"]
+
+
+def test_a_renamed_credentials_file_stays_hidden(book, place, store):
+    place.commit({"secrets.yaml": "door: zqxjvk"})
+    book.add(place.url)
+    place.git("mv", "secrets.yaml", "notes.yaml")
+    place.commit()
+    assert (book.sync().added, traces(store, "zqxjvk")) == (["handbook/notes.yaml"], [])
+
+
+def test_what_a_killed_run_downloaded_is_deleted_by_the_next(book, place, tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(write(tmp_path / "tmp", {"sourcebook-git-left/HEAD": ""})))
+    place.commit({"a.md": "alpha"})
+    with scratch_folder() as in_use:
+        write(in_use, {"HEAD": ""})
+        book.add(place.url)
+        assert list((tmp_path / "tmp").glob("sourcebook-git-*")) == [in_use]
 
 
 def test_a_citation_links_to_the_line_at_the_commit_that_was_read(book, place, user_config):

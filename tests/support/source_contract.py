@@ -45,6 +45,15 @@ class Contract:
         assert (report.removed, report.failed, len(loaded), len(embedder.seen)) == (gone, [], 2, 2)
         assert book.get(report.added[0]).metadata["doc_type"] == "guide"
 
+    def test_labels_follow_a_rename(self, book, place):
+        book.update(found(book, "beta")[0], metadata={"tags": "private"})
+        place.set({"a": "alpha", "renamed": "beta", "c": "gamma", "d": "delta"})
+        labels = [book.get(doc_id).metadata for doc_id in book.sync().added]
+        assert [(one["doc_type"], one.get("tags")) for one in labels] == [
+            ("guide", None),
+            ("guide", "private"),
+        ]
+
     def test_one_that_is_down_or_empty_deletes_nothing_and_the_others_still_sync(self, book, place, tmp_path):
         book.add(write(tmp_path / "other", {"x.txt": "zeta"}))
         before = ids(book)
@@ -61,6 +70,7 @@ class Contract:
                 gap for gap in book.search("alpha", mode="lexical").gaps if gap.source == failing.source
             )
             assert failing.kind == "folder" or "today" in gap.message
+            assert failing.kind == "folder" or f"sources --drop {failing.source}`" in report.failed[0].reason
             mend()
             assert book.sync().failed == book.search("alpha", mode="lexical").gaps == []
 
@@ -98,3 +108,26 @@ class Contract:
             copy.import_archive(io.BytesIO(archive.getvalue()))
             assert copy.sources() == book.sources()
             assert copy.sync().updated == found(copy, "delta") != []
+
+
+class FilesContract(Contract):
+    """For a place that holds files."""
+
+    def test_it_skips_what_a_folder_skips(self, book, place):
+        kept = ["hr/open.txt", "notes/keep.draft.txt"]
+        skipped = [
+            ".env",
+            ".x/a.txt",
+            "node_modules/a/README.md",
+            "id_rsa",
+            "tls.pem",
+            "~$a.txt",
+            "x.draft.txt",
+        ]
+        write(place.folder, dict.fromkeys([*kept, *skipped, "hr/pay/a.txt"], "zeta"))
+        rules = {".sourcebookignore": "/c.txt\n*.draft.txt", "hr/.sourcebookignore": "pay/"}
+        write(place.folder, rules | {"notes/.sourcebookignore": "!keep.*"})
+        place.set(FILES | {"x.draft": "zeta"})
+        report = book.sync()
+        assert [doc_id.partition("/")[2] for doc_id in report.added + report.removed] == [*kept, "c.txt"]
+        assert (report.failed, book.sync().unchanged) == ([], ids(book))

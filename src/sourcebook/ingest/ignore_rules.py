@@ -2,17 +2,18 @@
 
 import os
 import stat
-from collections.abc import Container
+from collections.abc import Callable, Container
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 from sourcebook.backends.git.config import read_user_file
-from sourcebook.backends.git.files import read_file
+from sourcebook.backends.git.files import MAX_TEXT_BYTES, read_file
 from sourcebook.backends.git.patterns import Patterns
 from sourcebook.backends.git.repository import Repository, work_tree_around
 from sourcebook.backends.store.rows import prefix_of
+from sourcebook.errors import FetchError
 
 GIT_IGNORE, OWN_IGNORE = ".gitignore", ".sourcebookignore"
 _RULE_ENTRIES = (".git", GIT_IGNORE, OWN_IGNORE)
@@ -89,6 +90,42 @@ class Rules:
             return ()
         patterns = _compiled(content, bool(self.repository and self.repository.ignores_case))
         return (_RuleFile(str(file), prefix_of(folder), patterns),)
+
+
+class ListedRules:
+    """The rules of the folder `top` of a repository or bucket, which is known only as a list of paths.
+
+    `read` returns the content of a rule file, or nothing if there is none. It may be asked above `top`.
+    """
+
+    def __init__(self, top: str, read: Callable[[str], bytes]) -> None:
+        self._top, self._read = f"{top}/" if top else "", read
+        self._within: dict[str, Rules | str] = {}
+        """For each folder, its rules, or else the rule file that hides all of it."""
+
+    def ignored_by(self, relative: str) -> str | None:
+        """Return the rule file that hides a file, or a folder on the way to it from `top`."""
+        path, folder = self._top + relative, ""
+        rules = self._entered(folder, Rules())
+        for name in path.split("/")[:-1]:
+            folder += f"{name}/"
+            rules = rules if isinstance(rules, str) else self._entered(folder, rules)
+        return rules if isinstance(rules, str) else rules.ignored_by(path, is_folder=False)
+
+    def _entered(self, folder: str, outer: Rules) -> Rules | str:
+        if folder not in self._within:
+            if self._top.startswith(folder):  # It was added by name.
+                outer = outer.showing(folder[:-1])
+            self._within[folder] = outer.ignored_by(folder[:-1], is_folder=True) or Rules(
+                outer.own + self._load(folder, OWN_IGNORE), outer.git + self._load(folder, GIT_IGNORE)
+            )
+        return self._within[folder]
+
+    def _load(self, folder: str, name: str) -> tuple[_RuleFile, ...]:
+        content = self._read(folder + name)
+        if len(content) > MAX_TEXT_BYTES:
+            raise FetchError(f"Its {folder}{name} is larger than {MAX_TEXT_BYTES // 2**20} MB. Shorten it.")
+        return (_RuleFile(folder + name, folder, _compiled(content)),) if content else ()
 
 
 def rules_above(folder: str, outer: str | None) -> Rules:

@@ -1,10 +1,14 @@
 """A remote source's part in a sync. Unless all of it could be seen, nothing of it is deleted."""
 
+import hashlib
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import UTC, datetime
+from functools import cached_property
 
 from sourcebook.backends.store import remotes, sources
 from sourcebook.backends.store.rows import HELD_OUT
+from sourcebook.backends.store.sources import Source
 from sourcebook.backends.store.writer import TIME_FORMAT, Writer
 from sourcebook.errors import FetchError, SourcebookError, StoreError, TooLargeError
 from sourcebook.ingest.addresses import UnavailableError
@@ -14,6 +18,7 @@ from sourcebook.ingest.items import IngestItem, summary_of
 from sourcebook.ingest.pipeline import Pipeline
 from sourcebook.ingest.syncing import Run
 from sourcebook.records import Problem
+from sourcebook.text.credential_rules import is_credentials_file
 
 MAX_FAILURES_IN_A_ROW = 5
 MAX_BROKEN_KEPT = 1000
@@ -64,7 +69,7 @@ class RemoteRun(Run):
         if not fetched.kind and self.pipeline.skip_if_unchanged(fetched):
             return None
         self._fetched.append(fetched.source)
-        return fetched
+        return self._with_earlier_labels(fetched, item.known)
 
     def gone(self) -> list[str]:
         if not self._present and not self.listing.failed:
@@ -87,6 +92,23 @@ class RemoteRun(Run):
             remotes.forget_empty_pages(writer, self._fetched)
             if not sources.of_root(writer, self._url):  # A mistyped address would fail every later sync.
                 remotes.forget(writer, self._url)
+
+    def _with_earlier_labels(self, item: IngestItem, redirected: Source | None) -> IngestItem:
+        """Give a new item the labels of the page that moved there, or of a vanished one with its bytes."""
+        if item.known or not item.file or not (redirected or self._unlisted):
+            return item
+        earlier = redirected or self._unlisted.get(hashlib.sha256(item.load()).hexdigest())
+        if earlier is None:
+            return item
+        hidden = {"redact": item.redact, "credentials": is_credentials_file(earlier.source)}
+        labels = earlier.labels | {label: True for label, applies in hidden.items() if applies}
+        return replace(item, file=replace(item.file, labels=labels))
+
+    @cached_property
+    def _unlisted(self) -> dict[str | None, Source]:
+        """The stored items that the source no longer lists, by content hash."""
+        listed, known = {item.source for item in self.listing.items}, self._followed.known.values()
+        return {one.content_hash: one for one in known if one.doc_id and one.source not in listed}
 
     def _is_ours(self, item: IngestItem) -> bool:
         """Return whether to read it. What two sources hold is refreshed by the one that `add` read last."""
@@ -122,5 +144,4 @@ class RemoteRun(Run):
 
     @property
     def _nothing_listed(self) -> str:
-        kept = "Its documents were kept. To delete them, use `sourcebook sources --drop`."
-        return f"{self._url} has nothing to read. {kept if self._stored else 'Check the address.'}"
+        return f"{self._url} has nothing to read. Check the address."

@@ -1,6 +1,7 @@
 """Adds and refreshes the sources that are not on this machine."""
 
 import re
+import shlex
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
@@ -86,18 +87,33 @@ def refresh(pipeline: Pipeline, followed: Collection[Remote]) -> None:
         if remote.state.get(_SIGNED_IN) or needs_credentials(remote.url):
             pipeline.report.skipped.append(Problem(remote.url, _NOT_REFRESHED))
             continue
-        with ExitStack() as resources:
-            one = Followed(pipeline.corpus, pipeline.settings, remote)
-            try:
-                run = RemoteRun(pipeline, _reopen(one, resources), one)
-            except StoreError:
-                raise
-            except SourcebookError as error:
-                pipeline.report.failed.append(Problem(remote.url, str(error), error.code))
-                with pipeline.corpus.write() as writer:
-                    remotes.mark(writer, remote.url, error=str(error))
-            else:
-                sync(pipeline, [run])
+        failed, earlier = pipeline.report.failed, len(pipeline.report.failed)
+        _refresh_one(pipeline, remote)
+        failed[earlier:] = (
+            _with_way_out(one) if one.source == remote.url else one for one in failed[earlier:]
+        )
+
+
+def _refresh_one(pipeline: Pipeline, remote: Remote) -> None:
+    with ExitStack() as resources:
+        followed = Followed(pipeline.corpus, pipeline.settings, remote)
+        try:
+            run = RemoteRun(pipeline, _reopen(followed, resources), followed)
+        except StoreError:
+            raise
+        except SourcebookError as error:
+            pipeline.report.failed.append(Problem(remote.url, str(error), error.code))
+            with pipeline.corpus.write() as writer:
+                remotes.mark(writer, remote.url, error=str(error))
+        else:
+            sync(pipeline, [run])
+
+
+def _with_way_out(problem: Problem) -> Problem:
+    """A source that is gone for good fails every sync, until it is dropped."""
+    drop = f"sourcebook sources --drop {shlex.quote(problem.source)}"
+    way_out = f"What was stored is kept. If the source is gone for good, `{drop}` deletes that too."
+    return replace(problem, reason=f"{problem.reason} {way_out}")
 
 
 def _reopen(followed: Followed, resources: ExitStack) -> Connector:

@@ -34,6 +34,8 @@ def remove(
             touched[corpus.key] = corpus
         if not known:
             reason = f"{name!r} is no document, snapshot or source. `sourcebook list` shows the ids."
+            if sources_first:
+                reason = f"{name!r} is no source. Give it as `sourcebook sources` shows it."
             report.failed.append(Problem(name, reason, NotFoundError.code))
     for corpus in touched.values():
         report.gaps.extend(gap for gap in purge(corpus) if gap not in report.gaps)

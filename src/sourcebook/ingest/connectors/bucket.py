@@ -15,6 +15,7 @@ from sourcebook.ingest.addresses import UnavailableError, checked_addresses, sho
 from sourcebook.ingest.connectors.followed import Followed
 from sourcebook.ingest.connectors.protocol import Listing, bytes_of
 from sourcebook.ingest.file_bytes import check_size
+from sourcebook.ingest.ignore_rules import ListedRules
 from sourcebook.ingest.items import IngestItem
 
 _ADDRESS = re.compile(r"(?P<scheme>s3|gs|az)://(?P<bucket>\w[\w.-]*)(?:/(?P<prefix>[^?]*))?", re.IGNORECASE)
@@ -61,24 +62,29 @@ class Bucket:
             if not objects and PurePosixPath(self._prefix).suffix:  # It names one object.
                 objects = [self._store.head(self._prefix)]
         # A console makes a folder as an empty object.
-        for found in (one for one in objects if one["size"]):
+        filled = {found["path"]: found for found in objects if found["size"]}
+        rules = ListedRules(self._prefix, lambda key: self._download(key)[0] if key in filled else b"")
+        for found in filled.values():
             path = found["path"].removeprefix(f"{self._prefix}/") if found["path"] != self._prefix else ""
             version = f"{found['e_tag'] or found['last_modified'].isoformat()} {found['size']}"
             source = f"{self._top}/{found['path']}"
             self._followed.list_file(
-                listing, source, path or PurePosixPath(source).name, version, found["size"]
+                listing, rules, source, path or PurePosixPath(source).name, version, found["size"]
             )
         return listing
 
     def fetch(self, item: IngestItem) -> IngestItem:
         assert item.file
         check_size(item.file.size, self._followed.settings)
-        with self._explained(item.source):
-            answer = self._store.get(item.source.removeprefix(f"{self._top}/"))
+        data, modified = self._download(item.source.removeprefix(f"{self._top}/"))
+        return replace(item, load=bytes_of(data), properties={"modified": modified.isoformat()})
+
+    def _download(self, key: str) -> tuple[bytes, datetime]:
+        with self._explained(f"{self._top}/{key}"):
+            answer = self._store.get(key)
             facts = answer.meta
             check_size(facts["size"], self._followed.settings)
-            data = bytes(answer.bytes())
-        return replace(item, load=bytes_of(data), properties={"modified": facts["last_modified"].isoformat()})
+            return bytes(answer.bytes()), facts["last_modified"]
 
     def _open(self) -> Any:
         try:

@@ -10,6 +10,7 @@ from sourcebook.backends.store.remotes import Remote
 from sourcebook.backends.store.sources import Source
 from sourcebook.errors import UnsupportedFormatError
 from sourcebook.ingest.connectors.protocol import Listing
+from sourcebook.ingest.ignore_rules import ListedRules
 from sourcebook.ingest.items import File, IngestItem, Labels
 from sourcebook.ingest.recipes import Recipes
 from sourcebook.readers import format_of
@@ -52,11 +53,16 @@ class Followed:
         known = self.known.get(item.source)
         return known.stamp if known and not known.error and self._recipes.is_current(item) else None
 
-    def list_file(self, listing: Listing, source: str, path: str, version: str | None, size: int = 0) -> None:
+    def list_file(
+        self, listing: Listing, rules: ListedRules, source: str, path: str, version: str | None, size: int = 0
+    ) -> None:
         """List the file at a relative `path` of a repository or bucket, unless a folder would skip it."""
         file = PurePosixPath(path)
         if is_temporary(file.name) or file.name == FILE_NAME or any(map(is_hidden_or_a_tools, file.parts)):
             listing.skipped.append(Problem(source, "It is hidden or temporary, or belongs to a tool."))
+            return
+        if rule_file := rules.ignored_by(path):
+            listing.skipped.append(Problem(source, f"It is ignored by {rule_file}."))
             return
         try:
             kind = format_of(file.name)

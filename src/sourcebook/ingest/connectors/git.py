@@ -7,11 +7,10 @@ and only if that has moved downloads its trees, and then the blobs that changed.
 import re
 import shutil
 import subprocess
-import tempfile
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import cached_property
-from pathlib import Path
+from pathlib import PurePosixPath
 from typing import IO
 from urllib.parse import urlsplit
 
@@ -19,9 +18,10 @@ from sourcebook.errors import FetchError
 from sourcebook.ingest.addresses import UnavailableError, checked_addresses
 from sourcebook.ingest.connectors.followed import Followed
 from sourcebook.ingest.connectors.git_address import GitAddress
-from sourcebook.ingest.connectors.git_command import Git, RedirectedError
+from sourcebook.ingest.connectors.git_command import Git, RedirectedError, scratch_folder
 from sourcebook.ingest.connectors.protocol import BrokenError, Listing, bytes_of
 from sourcebook.ingest.file_bytes import check_size
+from sourcebook.ingest.ignore_rules import OWN_IGNORE, ListedRules
 from sourcebook.ingest.items import IngestItem
 from sourcebook.readers.base import READERS_VERSION
 from sourcebook.records import Problem
@@ -40,7 +40,7 @@ _DEEPER = ("--deepen=32", "--deepen=1024", "--unshallow")
 class Repository:
     def __init__(self, followed: Followed, address: GitAddress, resources: ExitStack) -> None:
         self._followed, self._address, self._resources = followed, address, resources
-        self._folder = Path(resources.enter_context(tempfile.TemporaryDirectory(prefix="sourcebook-git-")))
+        self._folder = resources.enter_context(scratch_folder())
         self._git, self._seconds = Git(self._folder, address.url), followed.settings.fetch_timeout
         self._ref = ""
         self._paths: dict[str, str] = {}
@@ -55,18 +55,22 @@ class Repository:
         is_settled = (
             remote.complete and not remote.error and not any(s.error for s in followed.known.values())
         )
+        folder = self._address.subdirectory
         if is_settled and listing.state == remote.state:
-            prefix = self._address.source_of("")
+            prefix, applied = self._address.source_of(""), ListedRules(folder, lambda _: b"")
             for source in [*followed.known, *remote.broken]:
                 known = followed.known.get(source)
-                self._list_file(listing, source.removeprefix(prefix), known.stamp if known else None)
+                self._list_file(listing, applied, source.removeprefix(prefix), known.stamp if known else None)
             return listing
+        rules = ListedRules(folder, self._rule_file)
         for path, (mode, blob) in self._tree.items():
+            if folder and not path.startswith(f"{folder}/"):
+                continue
             if mode in _NOT_FILES or not path.isprintable():
                 reason = _NOT_FILES.get(mode, "Its name is not printable UTF-8. Rename it.")
                 listing.skipped.append(Problem(self._address.source_of(ascii(path)[1:-1]), reason))
             else:
-                self._list_file(listing, path, blob)
+                self._list_file(listing, rules, path, blob)
         stale = (
             item for item in listing.items if item.file and item.file.version != followed.stored_version(item)
         )
@@ -89,10 +93,15 @@ class Repository:
             properties={"modified": date} if (date := self._date_of(path)) else None,
         )
 
-    def _list_file(self, listing: Listing, path: str, blob: str | None) -> None:
+    def _rule_file(self, path: str) -> bytes:
+        """Git's own rules are left out, since they never hide a committed file."""
+        is_there = path.endswith(OWN_IGNORE) and path in self._tree
+        return self._blob(self._tree[path][1]) if is_there else b""
+
+    def _list_file(self, listing: Listing, rules: ListedRules, path: str, blob: str | None) -> None:
         source, folder = self._address.source_of(path), self._address.subdirectory
         self._paths[source] = path
-        self._followed.list_file(listing, source, path.removeprefix(f"{folder}/"), blob)
+        self._followed.list_file(listing, rules, source, path.removeprefix(f"{folder}/"), blob)
 
     def _connect(self) -> str:
         """Return the id that the branch or tag has now."""
@@ -156,9 +165,10 @@ class Repository:
 
     @cached_property
     def _tree(self) -> dict[str, tuple[bytes, str]]:
-        """The mode and id of each file, by its path."""
+        """The mode and id of each file in the subdirectory, and of each rule file above it, by path."""
         folder = self._address.subdirectory
-        rows = self._local("ls-tree", "-r", "-z", self._commit, "--", *[f"{folder}/"] * bool(folder))
+        wanted = [f"{folder}/", *(str(above / OWN_IGNORE) for above in PurePosixPath(folder).parents)]
+        rows = self._local("ls-tree", "-r", "-z", self._commit, "--", *(wanted if folder else ()))
         entries = (row.split(b"\t", 1) for row in rows.split(b"\0") if row)
         return {_path(name): (facts[:6], facts.split()[2].decode()) for facts, name in entries}
 

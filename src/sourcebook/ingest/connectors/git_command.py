@@ -8,6 +8,7 @@ import os
 import re
 import shutil
 import subprocess
+import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cached_property
@@ -15,6 +16,7 @@ from pathlib import Path
 from typing import IO
 
 import psutil
+from filelock import FileLock
 
 from sourcebook.errors import MissingExtraError
 from sourcebook.ingest.addresses import UnavailableError
@@ -53,10 +55,27 @@ _CAUSES = {
     r"resolve|connect|timed out|error: (5\d\d|429)": "Its server is down or cannot be reached.",
 }
 _OTHERWISE = "Git failed. Run `git clone` on it to see why."
+_SCRATCH, _IN_USE = "sourcebook-git-", "in-use.lock"
 
 
 class RedirectedError(UnavailableError):
     """The server sent git to another address, which nobody has checked."""
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """Yield a temporary folder. Those that killed runs left are deleted, since they hold unredacted files."""
+    # Only the holder of a folder's lock makes it a repository, so a new one is never taken for a leftover.
+    for head in Path(tempfile.gettempdir()).glob(f"{_SCRATCH}*/HEAD"):
+        with suppress(OSError):  # It is in use, or another user's.
+            if not head.parent.is_symlink():
+                with FileLock(head.with_name(_IN_USE), timeout=0):
+                    shutil.rmtree(head.parent)
+    with (
+        tempfile.TemporaryDirectory(prefix=_SCRATCH, ignore_cleanup_errors=True) as folder,
+        FileLock(Path(folder, _IN_USE)),
+    ):
+        yield Path(folder)
 
 
 class Git:

@@ -164,12 +164,21 @@ def print_report(report: IngestReport) -> None:
         if hidden := {kind: count for kind, count in counts.items() if count}:
             say(f"Redacted in {doc_id}: {', '.join(f'{count} {kind}' for kind, count in hidden.items())}")
     for problem in report.skipped[:MAX_SKIPPED_SHOWN]:
-        say(f"Skipped {problem.source}: {problem.reason}", "dim")
+        say(f"Skipped {_named(problem.source, problem.reason)}", "dim")
     if len(report.skipped) > MAX_SKIPPED_SHOWN:
         say(f"And {len(report.skipped) - MAX_SKIPPED_SHOWN:,} more skipped; --json lists them all.", "dim")
     for problem in report.failed:
-        say(f"Failed {problem.source}: {problem.reason}", "red")
+        say(f"Failed {_named(problem.source, problem.reason)}", "red")
     print_gaps(report.gaps)
+
+
+def _named(source: str, reason: str) -> str:
+    """Name the source once, though a reason may start with it."""
+    return (
+        f"{source}: It{reason.removeprefix(source)}"
+        if reason.startswith(f"{source} ")
+        else f"{source}: {reason}"
+    )
 
 
 def note_skipped(report: IngestReport, folder: object) -> None:
@@ -230,9 +239,9 @@ def print_sources(statuses: Sequence[SourceStatus]) -> None:
     print_table(("Source", "Kind", "Documents", "Last success", "State"), rows)
     for status in statuses:
         if status.error:
-            say(f"Failed {status.source}: {status.error}", "red")
+            say(f"Failed {_named(status.source, status.error)}", "red")
         for problem in status.broken[:MAX_SKIPPED_SHOWN]:
-            say(f"Broken {problem.source}: {problem.reason}", "yellow")
+            say(f"Broken {_named(problem.source, problem.reason)}", "yellow")
         if len(status.broken) > MAX_SKIPPED_SHOWN:
             say(f"And {len(status.broken) - MAX_SKIPPED_SHOWN:,} more broken; --json lists them all.", "dim")
 
