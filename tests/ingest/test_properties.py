@@ -9,7 +9,7 @@ import pytest
 from sourcebook import Sourcebook
 from sourcebook.readers import ReadOptions
 from sourcebook.readers.properties import properties_of
-from sourcebook.text.properties import MAX_BYTES, clean_properties, stated_metadata
+from sourcebook.text.properties import MAX_BYTES, MAX_KEYS, clean_properties, stated_metadata
 from sourcebook.text.redaction import Redactor
 
 DC = 'xmlns:dc="http://purl.org/dc/elements/1.1/" xmlns:m="urn:m"'
@@ -115,6 +115,8 @@ def test_properties_are_bounded():
     keys = "".join(f"key{number}: {'é' * 400}\n" for number in range(20))
     found = metadata_of("md", f"---\n{keys}date: 2025\ntags: {', '.join(map(str, range(99)))}\n---\n")
     assert len(json.dumps(found)) <= MAX_BYTES and found["date"] == "2025" and len(found["tags"]) == 50
+    keys = "".join(f"key{number}: x\n" for number in range(MAX_KEYS + 1))
+    assert len(metadata_of("md", f"---\n{keys}---\n")) == MAX_KEYS
 
 
 def test_labels_win_and_the_rest_follows_the_file(tmp_path):

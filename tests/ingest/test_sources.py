@@ -15,6 +15,7 @@ from support.source_contract import Contract
 from typer.testing import CliRunner
 
 from sourcebook.errors import FetchError, ForbiddenError
+from sourcebook.ingest import site_lists
 from sourcebook.interfaces.cli import app
 from sourcebook.interfaces.tenants.access_control import LOCAL
 from sourcebook.interfaces.tenants.host import Host
@@ -82,9 +83,10 @@ def test_links_are_followed_through_unchanged_pages(book, site):
 
 
 @pytest.mark.parametrize(
-    "harm", ["part is down", "cut short", "too many", "sign-in", "refused", "sitemap is gone"]
+    "harm",
+    ["part is down", "cut short", "too many", "too many parts", "sign-in", "refused", "sitemap is gone"],
 )
-def test_a_listing_that_may_be_incomplete_deletes_nothing(store, site, harm):
+def test_a_listing_that_may_be_incomplete_deletes_nothing(store, site, harm, monkeypatch):
     a, b = site.publish("/a", "alpha"), site.publish("/b", "beta")
     parts = [site.serve(f"/{n}.xml", sitemap([url]), "text/xml") for n, url in enumerate((a, b))]
     site.serve("/sitemap.xml", sitemap(parts, "sitemapindex"), "text/xml")
@@ -95,6 +97,7 @@ def test_a_listing_that_may_be_incomplete_deletes_nothing(store, site, harm):
             "part is down": lambda: site.serve("/1.xml", "", status=500),
             "cut short": lambda: site.serve("/1.xml", sitemap([a, b])[:-40], "text/xml"),
             "too many": lambda: site.serve("/1.xml", sitemap([site.url("/c"), b]), "text/xml"),
+            "too many parts": lambda: monkeypatch.setattr(site_lists, "MAX_SITEMAPS", 1),
             "sign-in": lambda: site.redirect("/b", "/login"),
             "refused": lambda: site.serve("/b", "No", status=403),
             "sitemap is gone": lambda: site.routes.pop("/sitemap.xml"),

@@ -24,6 +24,7 @@ from sourcebook.ingest import fetch, snapshots
 from sourcebook.ingest.site_lists import MAX_SITEMAPS
 from sourcebook.readers import budget, grid, image
 from sourcebook.settings import Settings
+from sourcebook.text import properties
 from sourcebook.text.limits import LIMITS
 from sourcebook.vault import Vault, layout
 from sourcebook.vault.code import module_reader
@@ -352,6 +353,7 @@ ROWS = {
     "Chunks of one `put`": Limit(LIMITS["chunks"], chunks, 10**7),
     "Batch": Limit(LIMITS["batch_documents"], batch, 10**12, True),
     "Metadata or filters, as JSON": Limit(LIMITS["metadata_bytes"], metadata, 10**12, True),
+    "Metadata read from a file": Limit(properties.MAX_KEYS),
     "Depth of metadata or filters": Limit(LIMITS["metadata_depth"], depth, 10**5, True),
     "Query, question or pattern": Limit(LIMITS["query_chars"], query, 100 * MB, True),
     "`top_k`": Limit(LIMITS["top_k"], hits, 10**12),
