@@ -4,7 +4,7 @@ from typing import Any
 
 from sourcebook.interfaces.mcp.tools import compact_json
 from sourcebook.vault.markdown.markup import estimate_tokens
-from sourcebook.vault.storage.packs import BuiltPack, Pack
+from sourcebook.vault.storage.packs import MIN_BUDGET, BuiltPack, Pack
 
 _RESERVED_SHARE, _MOST_RESERVED = 5, 300
 """A fifth of the budget, up to this many tokens, is kept from the text for the paths and the small fields."""
@@ -13,7 +13,8 @@ _FIRST = ("estimatedTokens", "budgetTokens", "gaps")
 
 def needed_tokens(pack: Pack, text: str) -> int:
     """Return the tokens that the reply needs if the pack is rendered as `text`."""
-    return _tokens(_least(pack, text)) + min(pack.budget_tokens // _RESERVED_SHARE, _MOST_RESERVED)
+    spare = pack.budget_tokens - MIN_BUDGET  # The smallest budget has room for the best passage and no more.
+    return _tokens(_least(pack, text)) + min(pack.budget_tokens // _RESERVED_SHARE, _MOST_RESERVED, spare)
 
 
 def within_budget(built: BuiltPack) -> dict[str, Any]:
