@@ -34,7 +34,7 @@ def commands(page):
 def code_in(*pages):
     """Every word, path and name that stands in backticks."""
     spans = re.findall(r"`([^`\n]+)`", "".join(PAGES[f"docs/{page}.md"] for page in pages))
-    return {word for span in spans for word in re.findall(r"[\w./-]+", span)}
+    return {word for span in spans for word in re.findall(r"(?:/\{\w+\}|[\w./-])+", span)}
 
 
 def example(page, number=0):
