@@ -153,7 +153,7 @@ def figures(book, size):
 
 
 def grep_context(book, size):
-    book.put("a", "pump" + "\nline" * 60)
+    book.put("fact", "pump" + "\nline" * 60)
     assert len(book.grep("pump", context=size).items[0].after) == size
 
 
