@@ -51,6 +51,7 @@ def test_validate_gives_each_problem_a_code_place_and_fix(cli, tmp_path):
         "file",
         "line",
         "suggestion",
+        "keys",
     }
     write(tmp_path, {"topologies/main.yaml": topology()})
     outcome = cli("validate")
