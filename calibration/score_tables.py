@@ -1,6 +1,6 @@
 """Scores computed answers and the gate's table checks, through the public API.
 
-    python calibration/score_tables.py everyday fitting|held_out
+    python calibration/score_tables.py everyday fitting|more_fitting|held_out
     python calibration/score_tables.py wtq DATA train|dev [SAMPLE]
     python calibration/score_tables.py tabfact DATA fitting|held_out [SAMPLE]
 

@@ -42,6 +42,14 @@ class Rows(list):
         return self.where(**{field: pick(self.values(field))}).values(label)
 
 
+def summed(field):
+    return lambda rows: rows.total(field)
+
+
+def averaged(field):
+    return lambda rows: rows.mean(field)
+
+
 def winners(scores, pick=max):
     return [key for key, score in scores.items() if score == pick(scores.values())]
 
@@ -65,6 +73,12 @@ class Maker(random.Random):
 
     def people(self, count):
         return self.sample([f"{a} {b}" for a in FIRST_NAMES.split() for b in LAST_NAMES.split()], count)
+
+
+def lines(header, rows, **written):
+    """Return a header and rows as lists of cells. `written` gives a format for some fields."""
+    cells = ([written.get(k, lambda v: v)(v) for k, v in vars(row).items()] for row in rows)
+    return [header.split(", "), *cells]
 
 
 def write_csv(path, lines, delimiter=","):

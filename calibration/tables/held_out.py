@@ -1,251 +1,243 @@
-"""Model-labelled everyday questions on other tables, written after the planner and not used to build it."""
+"""Model-labelled everyday questions on other tables, not used to build the planner."""
 
-from datetime import date, timedelta
+from datetime import date
 
-from tables.business import Maker, top, winners, write_csv, write_workbook
+from tables.business import Maker, averaged, lines, summed, top, winners, write_csv, write_workbook
 
-make = Maker(22)
-NIGHTLY = {"Single": 85, "Double": 120, "Suite": 260}
-guests = make.people(130)
-bookings = make.rows(
-    130,
+make = Maker(23)
+donors = make.people(110)
+gifts = make.rows(
+    110,
     lambda at: {
-        "ref": f"BK{3100 + at}",
-        "guest": guests[at],
-        "room": (room := make.choice(list(NIGHTLY))),
-        "arrives": make.day(2025, 360),
-        "nights": (nights := make.randint(1, 9)),
-        "channel": make.one_of("Direct, Expedia, Airbnb, Agency"),
-        "total": nights * NIGHTLY[room] + make.randrange(0, 90),
-        "state": make.one_of("Confirmed, Confirmed, Confirmed, Cancelled, No-show"),
+        "receipt": f"R-{5200 + at}",
+        "donor": donors[at],
+        "day": make.day(2024, 730),
+        "fund": make.one_of("Library, Scholarships, Roof Repair, General"),
+        "method": make.one_of("Card, Cheque, Bank Transfer, PayPal"),
+        "amount": make.money(10, 5000),
+        "recurring": make.one_of("Yes, No, No"),
     },
 )
-runs = make.rows(
-    160,
+trips = make.rows(
+    150,
     lambda at: {
-        "day": make.day(2025, 180),
-        "line": make.one_of("Press, Lathe, Welder"),
-        "shift": make.one_of("Morning, Evening, Night"),
-        "operator": make.one_of("Ola Berg, Tariq Aziz, Mei Wong, Luis Prado"),
-        "made": make.randint(200, 1400),
-        "defects": make.randint(0, 40),
-        "downtime": make.randint(0, 120),
+        "day": make.day(2025, 270),
+        "vehicle": make.one_of("Sprinter, Transit, Ducato, Vivaro"),
+        "driver": make.one_of("Jorge Lima, Hanna Voss, Imran Shah, Tess Doyle"),
+        "destination": make.one_of("Ghent, Lille, Utrecht, Cologne, Antwerp"),
+        "distance": make.randint(30, 640),
+        "fuel": make.money(4, 80),
+        "tolls": make.money(0, 45),
     },
 )
-claims = make.rows(
-    100,
+tenants = make.people(48)
+flats = make.rows(
+    48,
     lambda at: {
-        "id": f"CL-{700 + at}",
-        "kind": make.one_of("Auto, Home, Travel, Health"),
-        "adjuster": make.one_of("Ruth Adler, Kofi Mensah, Sara Quist"),
-        "filed": make.day(2024, 700),
-        "claimed": (claimed := make.money(150, 24_000)),
-        "payout": round(claimed * make.uniform(0.4, 1), 2) if at % 4 else None,
-        "outcome": "Approved" if at % 4 else make.one_of("Denied, Under Review"),
+        "unit": f"U{101 + at}",
+        "building": make.one_of("Maple Court, Harbour View, Kings Yard"),
+        "bedrooms": make.randint(1, 4),
+        "area": make.randint(380, 1600),
+        "tenant": tenants[at] if at % 6 else None,
+        "rent": make.randrange(700, 3200, 5),
+        "ends": make.day(2026, 700),
+        "state": "Occupied" if at % 6 else "Vacant",
     },
 )
-TITLES = "Excel Basics, First Aid, Negotiation, Forklift, Public Speaking, Data Privacy, Leadership, Coaching"
-courses = make.rows(
-    8,
+people = make.people(90)
+applicants = make.rows(
+    90,
     lambda at: {
-        "title": TITLES.split(", ")[at],
-        "trainer": ["Vera Kuhn", "Paul Osei", "Nina Ferro"][at % 3],
-        "format": ["Online", "Classroom"][at % 2],
-        "starts": date(2026, 1, 12) + timedelta(make.randrange(200)),
-        "fee": make.randrange(90, 900, 5),
-        "enrolled": make.randint(4, 40),
-        "capacity": make.randrange(40, 61, 5),
-        "rating": round(make.uniform(3, 5), 2),
+        "name": people[at],
+        "role": make.one_of("Accountant, Data Analyst, Nurse, Receptionist"),
+        "source": make.one_of("Referral, Indeed, Careers Page, Job Fair"),
+        "applied": make.day(2025, 200),
+        "years": make.randint(0, 18),
+        "score": make.randint(350, 990) / 10,
+        "stage": make.one_of("Screening, Interview, Hired, Rejected, Rejected"),
+        "recruiter": make.one_of("Wanda Pike, Yusuf Demir, Colm Healy"),
     },
 )
-assets = make.rows(
-    70,
+DISHES = "Lasagne, Risotto, Tiramisu, Bruschetta, Minestrone, Calzone, Panna Cotta, Gnocchi, Arancini"
+dishes = make.rows(
+    9,
     lambda at: {
-        "tag": f"AT-{1000 + at}",
-        "device": make.one_of("Laptop, Monitor, Phone, Printer"),
-        "brand": make.one_of("Dell, Apple, Lenovo, HP"),
-        "site": make.one_of("Leeds, Porto, Tallinn"),
-        "bought": make.day(2020, 1900),
-        "price": make.money(110, 2900),
-        "encrypted": make.one_of("Yes, Yes, No"),
+        "dish": DISHES.split(", ")[at],
+        "course": {"m": "Main", "d": "Dessert", "s": "Starter"}["mmdssmdms"[at]],
+        "price": make.randrange(60, 240) / 10,
+        "cost": make.money(1, 5),
+        "sold": make.randint(40, 900),
+        "calories": make.randrange(180, 1100, 5),
+        "vegetarian": "No" if at in (0, 5, 8) else "Yes",
     },
 )
-bills = make.rows(
-    24,
+repairs = make.rows(
+    120,
     lambda at: {
-        "month": date(2024 + at // 12, at % 12 + 1, 1),
-        "power": make.randint(9000, 21_000),
-        "water": make.randint(60, 240),
-        "cost": make.money(1800, 5200),
+        "job": f"WO-{300 + at}",
+        "opened": make.day(2025, 330),
+        "trade": make.one_of("Plumbing, Electrical, Heating, Carpentry"),
+        "contractor": make.one_of("Fixwell, Brandt & Sons, Northside Services"),
+        "urgency": make.one_of("Routine, Routine, Urgent, Emergency"),
+        "hours": make.randint(1, 32) / 2,
+        "charge": make.money(60, 2400),
     },
 )
 
 
 def write(folder):
-    def lines(header, rows, **written):
-        cells = ([written.get(k, lambda v: v)(v) for k, v in vars(row).items()] for row in rows)
-        return [header.split(", "), *cells]
-
-    header = "Booking Ref, Guest, Room Type, Check-in, Nights, Channel, Total Paid, Status"
-    write_csv(folder / "hotel_bookings.csv", lines(header, bookings, total="${:,.2f}".format))
-    header = "date, machine, shift, operator, units_produced, defects, downtime_minutes"
-    write_csv(folder / "production_log.csv", lines(header, runs))
-    header = "Claim ID, Policy Type, Adjuster, Date Filed, Amount Claimed, Payout, Outcome"
-    write_workbook(folder / "insurance.xlsx", {"Claims": [["Claims register"], [], *lines(header, claims)]})
-    header = "Course, Trainer, Format, Start Date, Fee, Enrolled, Capacity, Rating"
-    write_workbook(folder / "training.xlsx", {"Courses": lines(header, courses)})
-    header = "Asset Tag, Device, Brand, Site, Purchase Date, Purchase Price (EUR), Encrypted"
-    written = {"bought": "{:%d.%m.%Y}".format, "price": lambda price: f"{price:.2f}".replace(".", ",")}
-    write_csv(folder / "it_assets.csv", lines(header, assets, **written), ";")
-    header = "Month, Electricity (kWh), Water (m3), Utility Cost"
-    write_csv(folder / "utilities.csv", lines(header, bills, month="{:%b %Y}".format, cost="£{:,.2f}".format))
-
-
-def summed(field):
-    return lambda rows: rows.total(field)
-
-
-def averaged(field):
-    return lambda rows: rows.mean(field)
-
-
-def billed_in(year, *months):
-    return bills.where(lambda r: r.month.year == year and (not months or r.month.month in months))
+    header = "Receipt No, Donor, Date Received, Fund, Payment Method, Amount, Recurring"
+    write_csv(folder / "donations.csv", lines(header, gifts, amount="£{:,.2f}".format))
+    header = "trip_date, vehicle, driver, destination, distance_km, fuel_litres, tolls_eur"
+    comma = dict.fromkeys(("fuel", "tolls"), lambda number: f"{number:.2f}".replace(".", ","))
+    write_csv(folder / "van_trips.csv", lines(header, trips, day="{:%d/%m/%Y}".format, **comma), ";")
+    header = "Unit, Building, Bedrooms, Area (sq ft), Tenant, Monthly Rent, Lease End, Status"
+    total = ["Total", None, None, flats.total("area"), None, flats.total("rent")]
+    write_workbook(folder / "rent_roll.xlsx", {"Units": [["Rent roll"], [], *lines(header, flats), total]})
+    header = "Candidate, Role, Source, Applied On, Years of Experience, Test Score, Stage, Recruiter"
+    write_workbook(folder / "hiring.xlsx", {"Applicants": lines(header, applicants)})
+    header = "Dish, Course, Menu Price, Food Cost, Portions Sold, Calories, Vegetarian"
+    write_csv(folder / "menu.csv", lines(header, dishes, price="${:.2f}".format, cost="${:.2f}".format))
+    header = "Work Order, Opened, Trade, Contractor, Urgency, Labour Hours, Charge"
+    write_workbook(folder / "maintenance.xlsx", {"Repairs": lines(header, repairs)})
 
 
 QUESTIONS = [
-    ("how many bookings do we have", len(bookings)),
-    ("How many bookings were cancelled?", len(bookings.where(state="Cancelled"))),
-    ("no-shows count", len(bookings.where(state="No-show"))),
-    ("Total paid for suite bookings, please.", bookings.where(room="Suite").total("total")),
-    ("whats the avg number of nights per booking", bookings.mean("nights")),
-    ("Which channel gives us the most bookings?", winners(bookings.by("channel", len))),
-    ("How much money did we get through Expedia?", bookings.where(channel="Expedia").total("total")),
-    ("bookings by room type", bookings.by("room", len)),
-    ("Which guest paid the most?", bookings.best("guest", "total")),
-    (f"When does {guests[12]} check in?", bookings[12].arrives),
-    ("what room type is BK3150", bookings[50].room),
-    ("How many guests stayed more than 7 nights?", len(bookings.where(lambda r: r.nights > 7))),
-    ("Number of check-ins in August 2025", len(bookings.where(lambda r: r.arrives.month == 8))),
-    ("What share of bookings came from Airbnb?", 100 * len(bookings.where(channel="Airbnb")) / 130),
-    ("total nights booked direct", bookings.where(channel="Direct").total("nights")),
-    ("Could you count the confirmed double bookings?", len(bookings.where(room="Double", state="Confirmed"))),
-    ("What's the longest stay in nights?", max(bookings.values("nights"))),
-    ("HOW MANY BOOKINGS OVER $1000", len(bookings.where(lambda r: r.total > 1000))),
-    ("Which room type earned the least in total?", winners(bookings.by("room", summed("total")), min)),
-    ("How many bookings included breakfast?", None),
-    ("How many guests came from Japan?", None),
-    ("What is our average commission on bookings?", None),
-    ("How many units did we produce in total?", runs.total("made")),
-    ("total defects on the night shift", runs.where(shift="Night").total("defects")),
-    ("Which machine had the most downtime?", winners(runs.by("line", summed("downtime")))),
-    ("which operator produced the most units", winners(runs.by("operator", summed("made")))),
-    ("Who has the fewest defects?", winners(runs.by("operator", summed("defects")), min)),
-    ("Average downtime for the lathe?", runs.where(line="Lathe").mean("downtime")),
-    ("units produced by shift", runs.by("shift", summed("made"))),
+    ("how many donations have we had so far", len(gifts)),
+    ("How much was donated to the library fund?", gifts.where(fund="Library").total("amount")),
+    ("total donations 2025", gifts.where(lambda r: r.day.year == 2025).total("amount")),
+    ("whats the average donation amount", gifts.mean("amount")),
+    ("Who was our biggest donor?", gifts.best("donor", "amount")),
+    ("Which fund attracted the most money?", winners(gifts.by("fund", summed("amount")))),
+    ("how many donations arrived by cheque", len(gifts.where(method="Cheque"))),
+    ("Quick one: how many donations are recurring?", len(gifts.where(recurring="Yes"))),
+    ("break down the amount by payment method", gifts.by("method", summed("amount"))),
+    (f"How much did {donors[31]} donate?", gifts[31].amount),
+    ("number of donations above £2,500", len(gifts.where(lambda r: r.amount > 2500))),
+    ("Which fund did R-5244 go to?", gifts[44].fund),
+    ("smallest donation amount?", min(gifts.values("amount"))),
+    ("What % of donations were made via PayPal?", 100 * len(gifts.where(method="PayPal")) / 110),
     (
-        "How many defects did Mei have in March?",
-        runs.where(lambda r: r.day.month == 3, operator="Mei Wong").total("defects"),
+        "hey, can you sum up the amount for scholarships in 2024? thx",
+        gifts.where(lambda r: r.day.year == 2024, fund="Scholarships").total("amount"),
     ),
-    ("how many minutes of downtime in Q2", runs.where(lambda r: r.day.month > 3).total("downtime")),
-    ("How many operators are there?", 4),
+    ("top 5 donors by amount", top(gifts.by("donor", summed("amount")), 5)),
+    ("Most popular payment method", winners(gifts.by("method", len))),
+    ("How many donations were anonymous?", None),
+    ("How much of the library fund has been spent?", None),
+    ("How many trips were logged?", len(trips)),
+    ("total distance driven by Hanna", trips.where(driver="Hanna Voss").total("distance")),
+    ("Which driver covered the most km?", winners(trips.by("driver", summed("distance")))),
+    ("How much fuel did the Sprinter burn?", trips.where(vehicle="Sprinter").total("fuel")),
+    ("how many trips to Lille", len(trips.where(destination="Lille"))),
+    ("What did we pay in tolls in June?", trips.where(lambda r: r.day.month == 6).total("tolls")),
+    ("avg distance per trip", trips.mean("distance")),
+    ("Which destination do we visit most often?", winners(trips.by("destination", len))),
+    ("tolls per vehicle", trips.by("vehicle", summed("tolls"))),
+    ("How many trips were longer than 500 km?", len(trips.where(lambda r: r.distance > 500))),
     (
-        "I'd like the total units produced on the press in January 2025.",
-        runs.where(lambda r: r.day.month == 1, line="Press").total("made"),
+        "When did Imran last drive to Ghent?",
+        max(trips.where(driver="Imran Shah", destination="Ghent").values("day")),
     ),
-    ("how many times was downtime above 100 minutes", len(runs.where(lambda r: r.downtime > 100))),
-    ("max defects", max(runs.values("defects"))),
+    ("How many different drivers do we employ?", 4),
     (
-        "Difference in units produced between the morning and evening shift?",
-        abs(runs.where(shift="Morning").total("made") - runs.where(shift="Evening").total("made")),
+        "how many trips did Tess take with the Ducato",
+        len(trips.where(driver="Tess Doyle", vehicle="Ducato")),
     ),
-    ("Which shift has the highest average defects?", winners(runs.by("shift", averaged("defects")))),
+    ("which vehicle consumed the least fuel overall", winners(trips.by("vehicle", summed("fuel")), min)),
+    ("Total distance excluding Cologne", trips.where(lambda r: r.destination != "Cologne").total("distance")),
     (
-        "Which month did we produce the most units?",
-        winners(runs.by(lambda r: f"{r.day:%Y-%m}", summed("made"))),
+        "I need the fuel total for Q1 2025 for my report",
+        trips.where(lambda r: r.day.month < 4).total("fuel"),
+    ),
+    ("How many trips were delayed?", None),
+    ("How many trips went to Paris?", None),
+    ("How many units are vacant?", 8),
+    ("What's the total monthly rent?", flats.total("rent")),
+    ("How much rent does Harbour View bring in?", flats.where(building="Harbour View").total("rent")),
+    ("Who lives in U117?", flats[16].tenant),
+    ("average rent for 2 bedroom units", flats.where(bedrooms=2).mean("rent")),
+    ("Which unit has the largest area?", flats.best("unit", "area")),
+    ("how many leases end in 2026", len(flats.where(lambda r: r.ends.year == 2026))),
+    ("Which building contains the most units?", winners(flats.by("building", len))),
+    (f"When does {tenants[8]}'s lease end?", flats[8].ends),
+    ("list the vacant units", flats.where(state="Vacant").values("unit")),
+    ("units with at least 3 bedrooms, how many", len(flats.where(lambda r: r.bedrooms >= 3))),
+    (
+        "What is the lowest rent we charge at Maple Court?",
+        min(flats.where(building="Maple Court").values("rent")),
+    ),
+    ("avg rent by building", flats.by("building", averaged("rent"))),
+    ("How many units rent for between 1000 and 2000?", len(flats.where(lambda r: 1000 <= r.rent <= 2000))),
+    (
+        "Just wondering how many occupied units Kings Yard has",
+        len(flats.where(building="Kings Yard", state="Occupied")),
+    ),
+    ("total sq ft", flats.total("area")),
+    ("How many tenants are behind on rent?", None),
+    ("How many units allow pets?", None),
+    ("How many candidates applied?", 90),
+    ("how many people did we hire", len(applicants.where(stage="Hired"))),
+    ("How many applicants for the nurse role?", len(applicants.where(role="Nurse"))),
+    ("Which source yields the most candidates?", winners(applicants.by("source", len))),
+    ("Who achieved the highest test score?", applicants.best("name", "score")),
+    ("average test score of data analysts", applicants.where(role="Data Analyst").mean("score")),
+    ("How many candidates is Wanda looking after?", len(applicants.where(recruiter="Wanda Pike"))),
+    ("candidates by stage", applicants.by("stage", len)),
+    (
+        "How many candidates have 10+ years of experience?",
+        len(applicants.where(lambda r: r.years >= 10)),
+    ),
+    (f"What stage is {people[20]} at?", applicants[20].stage),
+    ("How many referrals ended up rejected?", len(applicants.where(source="Referral", stage="Rejected"))),
+    ("how many applied in March 2025", len(applicants.where(lambda r: r.applied.month == 3))),
+    (
+        "What proportion of candidates reached us through Indeed, in percent?",
+        100 * len(applicants.where(source="Indeed")) / 90,
+    ),
+    ("Which role has the lowest average test score?", winners(applicants.by("role", averaged("score")), min)),
+    ("How many candidates scored below 50?", len(applicants.where(lambda r: r.score < 50))),
+    ("remind me who the recruiter for " + people[5] + " is", applicants[5].recruiter),
+    ("How many candidates withdrew?", None),
+    ("How many female candidates were hired?", None),
+    ("How many dishes are on the menu?", 9),
+    ("What's our best selling dish?", dishes.best("dish", "sold")),
+    ("price of the risotto", dishes[1].price),
+    ("How many calories does the Calzone contain?", dishes[5].calories),
+    ("Which dishes are vegetarian?", dishes.where(vegetarian="Yes").values("dish")),
+    ("how many desserts do we serve", 2),
+    ("Total portions sold for mains", dishes.where(course="Main").total("sold")),
+    ("Which starter has the fewest calories?", dishes.where(course="Starter").best("dish", "calories", min)),
+    ("What is the average food cost?", dishes.mean("cost")),
+    ("Which dish has the highest menu price?", dishes.best("dish", "price")),
+    ("Did we sell more Lasagne or Gnocchi?", "Lasagne" if dishes[0].sold > dishes[7].sold else "Gnocchi"),
+    ("difference in calories between tiramisu and panna cotta", abs(dishes[2].calories - dishes[6].calories)),
+    ("dishes under 600 calories", dishes.where(lambda r: r.calories < 600).values("dish")),
+    ("portions sold by course pls", dishes.by("course", summed("sold"))),
+    ("How many dishes are gluten free?", None),
+    ("How many work orders were raised in total?", 120),
+    ("How much has Fixwell charged us?", repairs.where(contractor="Fixwell").total("charge")),
+    ("how many emergency repairs", len(repairs.where(urgency="Emergency"))),
+    ("Which trade takes up the most labour hours?", winners(repairs.by("trade", summed("hours")))),
+    ("Average charge for a plumbing job?", repairs.where(trade="Plumbing").mean("charge")),
+    ("Which contractor carried out WO-377?", repairs[77].contractor),
+    ("What was the most expensive work order?", repairs.best("job", "charge")),
+    (
+        "total hours on heating repairs since 1 July 2025",
+        repairs.where(lambda r: r.opened >= date(2025, 7, 1), trade="Heating").total("hours"),
+    ),
+    ("Which contractor completed the fewest work orders?", winners(repairs.by("contractor", len), min)),
+    ("How many repairs needed more than 8 hours?", len(repairs.where(lambda r: r.hours > 8))),
+    ("how many repairs weren't routine", len(repairs.where(lambda r: r.urgency != "Routine"))),
+    ("charges by contractor", repairs.by("contractor", summed("charge"))),
+    (
+        "How many urgent electrical jobs did Brandt & Sons do?",
+        len(repairs.where(urgency="Urgent", trade="Electrical", contractor="Brandt & Sons")),
     ),
     (
-        "what's the defect rate for the welder in percent",
-        100 * runs.where(line="Welder").total("defects") / runs.where(line="Welder").total("made"),
+        "In which month were the most work orders opened?",
+        winners(repairs.by(lambda r: f"{r.opened:%Y-%m}", len)),
     ),
-    ("How many accidents happened on the night shift?", None),
-    ("How many units were scrapped?", None),
-    ("How many claims are there?", len(claims)),
-    ("how many claims got denied", len(claims.where(outcome="Denied"))),
-    ("What is the total payout?", claims.total("payout")),
-    ("Total amount claimed for auto", claims.where(kind="Auto").total("claimed")),
-    ("avg payout on home claims", claims.where(kind="Home").mean("payout")),
-    ("Which adjuster handles the most claims?", winners(claims.by("adjuster", len))),
-    ("Who is the adjuster for CL-742?", claims[42].adjuster),
-    ("How many claims were filed in 2024?", len(claims.where(lambda r: r.filed.year == 2024))),
-    ("What was the highest payout?", max(claims.values("payout"))),
-    ("Which claim had the largest amount claimed?", claims.best("id", "claimed")),
-    (
-        "How many of Kofi's claims are still under review?",
-        len(claims.where(adjuster="Kofi Mensah", outcome="Under Review")),
-    ),
-    ("pls give me claims per policy type", claims.by("kind", len)),
-    ("What percentage of claims are approved?", 75),
-    (
-        "How much did we pay out on travel claims in 2025?",
-        claims.where(lambda r: r.filed.year == 2025, kind="Travel").total("payout"),
-    ),
-    ("number of claims with payout > 10k", len(claims.where(lambda r: (r.payout or 0) > 10_000))),
-    ("When was the latest claim filed?", max(claims.values("filed"))),
-    ("How many claims have no payout?", 25),
-    ("Which policy type has the highest total payout?", winners(claims.by("kind", summed("payout")))),
-    ("top 3 claims by amount claimed", top(claims.by("id", summed("claimed")), 3)),
-    ("How many claims were fraudulent?", None),
-    ("What is the total premium for health policies?", None),
-    ("How many courses do we offer?", 8),
-    ("What's the fee for First Aid?", courses[1].fee),
-    ("cheapest course?", courses.best("title", "fee", min)),
-    ("Which course has the best rating?", courses.best("title", "rating")),
-    ("Who teaches Negotiation?", courses[2].trainer),
-    ("How many people are enrolled in total?", courses.total("enrolled")),
-    ("which courses are online", courses.where(format="Online").values("title")),
-    ("When does Leadership start?", courses[6].starts),
-    ("How many courses does Vera run?", 3),
-    ("average fee of the classroom courses", courses.where(format="Classroom").mean("fee")),
-    ("Which course starts first?", courses.best("title", "starts", min)),
-    ("List courses with a fee under 500", courses.where(lambda r: r.fee < 500).values("title")),
-    ("Is Coaching more expensive than Data Privacy?", "yes" if courses[7].fee > courses[5].fee else "no"),
-    ("Which trainer has the highest average rating?", winners(courses.by("trainer", averaged("rating")))),
-    ("total capacity of online courses", courses.where(format="Online").total("capacity")),
-    ("How many seats are left in Excel Basics?", courses[0].capacity - courses[0].enrolled),
-    ("How many people passed First Aid?", None),
-    ("How many laptops do we have?", len(assets.where(device="Laptop"))),
-    ("how many dell monitors", len(assets.where(device="Monitor", brand="Dell"))),
-    ("What's the total purchase price of all assets?", assets.total("price")),
-    ("How much did we spend on Apple devices?", assets.where(brand="Apple").total("price")),
-    ("How many devices are not encrypted?", len(assets.where(encrypted="No"))),
-    ("Which site has the most assets?", winners(assets.by("site", len))),
-    ("assets per site", assets.by("site", len)),
-    ("Average price of a phone", assets.where(device="Phone").mean("price")),
-    ("How many assets were bought before 2022?", len(assets.where(lambda r: r.bought.year < 2022))),
-    ("Where is AT-1033?", assets[33].site),
-    ("which asset is the oldest", assets.best("tag", "bought", min)),
-    ("Most common brand?", winners(assets.by("brand", len))),
-    (
-        "unencrypted laptops in Porto - how many?",
-        len(assets.where(encrypted="No", device="Laptop", site="Porto")),
-    ),
-    ("How many assets cost more than €2,000?", len(assets.where(lambda r: r.price > 2000))),
-    ("Which printer was the most expensive?", assets.where(device="Printer").best("tag", "price")),
-    ("How many devices are in Tallinn?", len(assets.where(site="Tallinn"))),
-    ("How many laptops are out of warranty?", None),
-    ("How many tablets do we own?", None),
-    ("What was the total utility cost in 2025?", billed_in(2025).total("cost")),
-    ("How much electricity did we use in 2024?", billed_in(2024).total("power")),
-    ("which month had the highest utility cost", [f"{one:%b %Y}" for one in bills.best("month", "cost")]),
-    ("water in March 2025", bills[14].water),
-    ("Average monthly electricity?", bills.mean("power")),
-    ("How many months had a utility cost above £4,000?", len(bills.where(lambda r: r.cost > 4000))),
-    ("utility cost Q4 2024", billed_in(2024, 10, 11, 12).total("cost")),
-    (
-        "How did the utility cost change from 2024 to 2025?",
-        billed_in(2025).total("cost") - billed_in(2024).total("cost"),
-    ),
-    ("lowest water usage", min(bills.values("water"))),
-    ("How much gas did we use in 2025?", None),
+    ("How many work orders had to be redone?", None),
+    ("What is the total charge for roofing?", None),
 ]

@@ -24,6 +24,8 @@ SHEETS = {
     "cup.csv": "Team,Won\n"
     + "\n".join(f"{name},{len(name)}" for name in ["Ayr", "Bury", "Leeds", "Oxford", "Reading", "Barnsley"]),
     "bugs.csv": 'Bug,Tags\nB1,urgent\nB2,"billing, urgent"\nB3,billing\nB4,billing',
+    "courses.csv": "Course,Trainer,Start date,Seats\nWelding,Vera Kuhn,2025-03-01,5\n"
+    "Forklift,Paul Osei,2025-04-01,8\nFirst Aid,Vera Kuhn,2026-01-05,4",
     "league.md": "A side needs seven players for its matches.\n\n"
     "| Team | Played | Lost |\n|---|---|---|\n| Rovers | 10 | 1 |\n| Albion | 10 | 8 |\n| United | 9 | 6 |",
 }
@@ -72,6 +74,10 @@ def sheets(tmp_path_factory):
         ("bugs.csv", "How many bugs are urgent?", 2),
         ("debian.csv", "Which version came after 2.1?", "3"),
         ("league.md", "Which team has the fewest losses?", "Rovers"),
+        ("courses.csv", "How many courses have 5+ seats?", 2),
+        ("courses.csv", "How many courses does Vera run?", 2),
+        ("courses.csv", "How many courses did Vera cancel?", None),
+        ("courses.csv", "Who teaches Forklift?", "Paul Osei"),
     ],
 )
 def test_the_value_is_right_or_withheld(sheets, sheet, question, value):

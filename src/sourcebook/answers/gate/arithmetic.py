@@ -12,8 +12,8 @@ from sourcebook.answers.gate.passages import Excerpt, Passage, Sentence
 from sourcebook.answers.tables.claims import ClaimCheck, check_claim, ranking_facts
 from sourcebook.answers.tables.data_table import DataTable
 from sourcebook.answers.tables.extraction import PassageText, extract_tables
+from sourcebook.answers.tables.questions.judge import Judge
 from sourcebook.answers.tables.routing import prose_states_it
-from sourcebook.answers.tables.similarity import similarity_of
 from sourcebook.backends.models.registry import Models
 from sourcebook.text.cells import amounts_in
 from sourcebook.text.measures import MEASURES
@@ -33,9 +33,8 @@ def computed_check(
     if not with_rows or prose_states_it(claim, (one.evidence.text for one in passages), needs_figure=False):
         return None
     tables = {table: passage for passage in reversed(with_rows) for table in _whole_tables(passage)}
-    checks = (
-        (check_claim(claim, table, similarity_of(models)), passage) for table, passage in tables.items()
-    )
+    judge = Judge(models)
+    checks = ((check_claim(claim, table, judge), passage) for table, passage in tables.items())
     found = [(check, _row_of(check, passage)) for check, passage in checks if check]
     return max(found, key=lambda pair: pair[0].is_supported, default=None)
 

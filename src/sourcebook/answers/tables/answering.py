@@ -1,5 +1,6 @@
 """Answers a question by computing over a table, and keeps sample rows from passing for such an answer."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
@@ -9,9 +10,9 @@ from sourcebook.answers.tables import routing
 from sourcebook.answers.tables.catalog import TableCatalog
 from sourcebook.answers.tables.presentation import UsedRows, not_computed, present, present_row
 from sourcebook.answers.tables.questions.computing import EQUALLY_LIKELY, Computation, compute
+from sourcebook.answers.tables.questions.judge import Judge
 from sourcebook.answers.tables.questions.mentions import NoSingleValueError, UnclearError
 from sourcebook.answers.tables.questions.queries import same_value
-from sourcebook.answers.tables.similarity import similarity_of
 from sourcebook.answers.tables.stated_rows import stated_row
 from sourcebook.errors import ModelError
 from sourcebook.records import Answer, AnswerPart, Gap
@@ -142,10 +143,11 @@ class TableQuestion:
         return routing.candidates(self._text, self._catalog.tables, found)
 
     def _computations(self) -> dict[str, Computation]:
-        found, similarity = dict[str, Computation](), similarity_of(self._engine.models)
+        found, judge, limit = dict[str, Computation](), Judge(self._engine.models), math.inf
         for name in self._candidates:
             try:
-                found[name] = compute(self._text, self._catalog.tables[name].data, name, similarity)
+                found[name] = compute(self._text, self._catalog.tables[name].data, name, judge, limit)
+                limit = min(limit, found[name].cost + EQUALLY_LIKELY)
             except UnclearError as doubt:
                 self._reasons[name] = str(doubt)
                 self._is_understood |= isinstance(doubt, NoSingleValueError)

@@ -10,7 +10,7 @@ from sourcebook.answers.tables.data_table import DataTable
 from sourcebook.answers.tables.presentation import summary
 from sourcebook.answers.tables.questions.computing import best_reading, schema_of
 from sourcebook.answers.tables.questions.fields import Field
-from sourcebook.answers.tables.questions.meanings import Similarity
+from sourcebook.answers.tables.questions.judge import Judge
 from sourcebook.answers.tables.questions.mentions import Mention, UnclearError
 from sourcebook.answers.tables.questions.statements import check_statement
 from sourcebook.answers.tables.questions.tagging import Tagger
@@ -28,15 +28,15 @@ class ClaimCheck(NamedTuple):
     """The first of the rows that took part, as written."""
 
 
-def check_claim(claim: str, table: DataTable, similarity: Similarity | None) -> ClaimCheck | None:
+def check_claim(claim: str, table: DataTable, judge: Judge | None) -> ClaimCheck | None:
     """Return None unless the claim calls for a computation, and every part of it is accounted for."""
     try:
-        result = best_reading(claim, table, "cited_table", similarity, check_statement).result
-        if result.value == "no":
-            # A word that the model guessed may be wrong, which is no ground for a contradiction.
-            result = best_reading(claim, table, "cited_table", None, check_statement).result
+        found = best_reading(claim, table, "cited_table", judge, check_statement)
     except UnclearError:
         return None
+    result = found.result
+    if result.value == "no" and found.is_guessed:
+        return None  # A word that a model matched may be wrong, which is no ground for a contradiction.
     computed = " ".join(summary(replace(result, is_verdict=False)).split())
     reason = f"By its table, {computed}. That is `{result.sql}`."
     return ClaimCheck(

@@ -6,8 +6,8 @@ from contextlib import suppress
 from sourcebook.answers.tables.catalog import TableCatalog
 from sourcebook.answers.tables.presentation import UsedRows, present
 from sourcebook.answers.tables.questions.computing import compute
+from sourcebook.answers.tables.questions.judge import Judge
 from sourcebook.answers.tables.questions.mentions import UnclearError
-from sourcebook.answers.tables.similarity import similarity_of
 from sourcebook.errors import ChangedFileError, InvalidArgumentError
 from sourcebook.records import Answer
 from sourcebook.search.engine import Engine
@@ -31,6 +31,6 @@ def recompute(engine: Engine, block: str) -> Answer | None:
     for name in catalog.tables.keys() & _TABLE.findall(query["sql"]):
         with suppress(UnclearError):
             table = catalog.tables[name]
-            result = compute(question, table.data, name, similarity_of(engine.models)).result
+            result = compute(question, table.data, name, Judge(engine.models)).result
             return present(engine.corpus, result, [UsedRows(table, result.used_rows)], question)
     return None

@@ -1,5 +1,6 @@
 """Answers a question over one table, if its likeliest readings agree."""
 
+import math
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -7,7 +8,8 @@ from dataclasses import dataclass, replace
 from sourcebook.answers.tables.data_table import DataTable
 from sourcebook.answers.tables.questions.aggregates import aggregate
 from sourcebook.answers.tables.questions.comparisons import difference, share
-from sourcebook.answers.tables.questions.meanings import Similarity
+from sourcebook.answers.tables.questions.judge import Judge, RefusedError, unmatched
+from sourcebook.answers.tables.questions.meanings import ALIKE
 from sourcebook.answers.tables.questions.mentions import NoSingleValueError, Reading, UnclearError
 from sourcebook.answers.tables.questions.plan import Plan
 from sourcebook.answers.tables.questions.queries import Result, Runner, same_value
@@ -21,6 +23,8 @@ EQUALLY_LIKELY = 0.12
 """Readings whose costs differ by less than this must give the same value."""
 FAR_FETCHED = 1.0
 """A reading that costs this much more than the likeliest is not tried, even if that one fails."""
+MAX_REFUSALS = 3
+"""Each takes a call of the entailment model, and a wrong reading may pass by chance."""
 
 _YES_OR_NO = frozenset({"is", "are", "was", "were", "do", "does", "did", "has", "have"})
 
@@ -31,27 +35,37 @@ class Computation:
     cost: float
     """How far-fetched the reading is, for choosing among tables."""
     is_lookup: bool
+    is_guessed: bool
+    """Whether a model matched one of its words to a column, a cell or the rows."""
 
 
-def compute(question: str, table: DataTable, name: str, similarity: Similarity | None) -> Computation:
+def compute(
+    question: str, table: DataTable, name: str, judge: Judge | None, limit: float = math.inf
+) -> Computation:
     """Compute the answer to a question over the table that SQL calls `name`, or raise `UnclearError`."""
-    return best_reading(question, table, name, similarity, _answer)
+    return best_reading(question, table, name, judge, _answer, limit)
 
 
 def best_reading(
     text: str,
     table: DataTable,
     name: str,
-    similarity: Similarity | None,
+    judge: Judge | None,
     run: Callable[[Reading, Runner], Result],
+    limit: float = math.inf,
 ) -> Computation:
-    """Run the readings of a text from the likeliest on, and return the first result that has no rival."""
+    """Run the readings of a text from the likeliest on, and return the first result that has no rival.
+
+    No reading that costs more than `limit` is tried.
+    """
     _refuse_named_total(text, table)
-    readings = Tagger(text, schema_of(table), similarity).readings()
-    best, doubts, limit = None, list[UnclearError](), readings[0][0] + FAR_FETCHED
+    readings = Tagger(text, schema_of(table), judge).readings()
+    unknown = [one.text for one in readings[0][1].parts if one.cost > ALIKE and not one.field]
+    best, doubts = None, [unmatched(unknown) if unknown else UnclearError()]
+    limit = min(limit, readings[0][0] + FAR_FETCHED)
     with closing(Runner(table, name)) as runner:
         for cost, reading in readings:
-            if cost > limit:
+            if cost > limit or sum(isinstance(one, RefusedError) for one in doubts) >= MAX_REFUSALS:
                 break
             try:
                 result = run(reading, runner)
@@ -62,12 +76,10 @@ def best_reading(
                 limit = min(limit, cost + EQUALLY_LIKELY) if reading.is_understood else limit
             if best and not same_value(best.result.value, result.value):
                 raise UnclearError(f"It can be read in two ways: `{best.result.sql}` or `{result.sql}`.")
-            is_lookup = (
-                not any(one.kind in _COMPUTING for one in reading.mentions) and result.deciding_rows == 1
-            )
-            best = best or Computation(
-                replace(result, notes=[*_notes(reading, result.sql), *result.notes]), cost, is_lookup
-            )
+            mentions, notes = reading.mentions, [*_notes(reading, result.sql), *result.notes]
+            is_lookup = not any(one.kind in _COMPUTING for one in mentions) and result.deciding_rows == 1
+            is_guessed = any(one.is_guess and (one.cost >= ALIKE or one.kind == "rows") for one in mentions)
+            best = best or Computation(replace(result, notes=notes), cost, is_lookup, is_guessed)
     if not best:
         raise max(doubts, key=lambda doubt: (isinstance(doubt, NoSingleValueError), bool(str(doubt))))
     return best
@@ -148,8 +160,10 @@ def _refuse_named_total(text: str, table: DataTable) -> None:
 def _notes(reading: Reading, sql: str) -> list[str]:
     """Say how the words that were matched by meaning were read, and what is doubtful in their columns."""
     notes, fields = [], [field for field in reading.schema.fields if field.sql in sql]
-    for mention in reading.mentions:
-        if mention.is_guess and not mention.cells:
+    for mention in reading.parts:
+        if mention in reading.ignored:
+            notes.append(f"“{mention.text}” is taken to change nothing.")
+        elif mention.is_guess and not mention.cells:
             notes.append(
                 f"“{mention.text}” is taken to mean {mention.field.name if mention.field else 'the rows'}."
             )

@@ -14,7 +14,13 @@ from sourcebook.answers.tables.questions.operands import (
     numbered_field,
     time_field,
 )
-from sourcebook.answers.tables.questions.vocabulary import ABOUT_QUALITY, ABOUT_TIME, YES
+from sourcebook.answers.tables.questions.vocabulary import (
+    ABOUT_QUALITY,
+    ABOUT_TIME,
+    MEASURE_VERBS,
+    YES,
+    key_of,
+)
 
 _HAVING = frozenset({"has", "have", "had", "having", "with", "get", "got"})
 _OPPOSITE = {">": "<", "<": ">", ">=": "<=", "<=": ">="}
@@ -96,8 +102,7 @@ def _joined(reading: Reading, first: Condition, second: Condition) -> Condition:
 def _take_negation(reading: Reading, *mentions: Mention | None) -> bool:
     """Take a "not" that stands before the first of these parts."""
     first = min(filter(None, mentions), key=reading.position)
-    verb = reading.before(first, "verb", "rows")
-    word = reading.before(verb or first, "not")
+    word = reading.before(reading.before(first, "rows") or first, "not")
     if word and word.words == {"out", "of"} and first.kind == "value":
         return False  # "Out of A and B" chooses between them.
     reading.take(word)
@@ -180,7 +185,7 @@ def _equality(reading: Reading, value: Mention) -> Condition | None:
         sql = f"{field.sql} = {listed}" if len(value.cells) == 1 else f"{field.sql} IN ({listed})"
     elif numbered := numbered_field(reading, value, beside):
         field, named = numbered
-        sql = f"{field.sql} = {literal(in_unit(value, field))}"
+        sql = f"{field.sql} {value.operator or '='} {literal(in_unit(value, field))}"
     else:
         return None
     is_negated = _take_negation(reading, value, named) != (value.operator == "not")
@@ -194,7 +199,7 @@ def _presence(reading: Reading, column: Mention) -> Condition | None:
     if field.role == "flag":
         cells = [literal(cell) for cell in field.columns[0].values if cell.lower() in YES]
         sql = f"{field.sql} IN ({', '.join(cells)})"
-    elif reading.before(reading.before(column, "verb") or column, "not") or _is_had(reading, column):
+    elif reading.before(column, "not") or _is_had(reading, column):
         is_there = "> 0" if "profit" in field.concepts else "<> 0"  # A loss is no profit.
         sql = f"{field.sql} {is_there}" if field.role == "amount" else f"{field.sql} IS NOT NULL"
         if field.role == "text":
@@ -211,9 +216,8 @@ def _is_had(reading: Reading, column: Mention) -> bool:
     asker = next(iter(reading.find("count", "ask")), None)
     head = asker and reading.head_after(asker)
     is_last = (reading.after(column, "rows") or column) is reading.mentions[-1] and not column.is_guess
-    is_object = bool(
-        _HAVING.intersection(column.lead) or reading.before(column, "verb") or "stock" in column.words
-    )
+    is_object = not _HAVING.isdisjoint(column.lead) or "stock" in column.words
+    is_object |= not MEASURE_VERBS.isdisjoint(map(key_of, column.lead))
     is_plain = not reading.find("extreme", "aggregate", "compare", "same")
     return (
         is_last

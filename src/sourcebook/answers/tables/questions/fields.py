@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from typing import Literal
 
 from sourcebook.answers.tables.columns import Column
@@ -29,6 +30,8 @@ SIGNED_SHARE = 0.25
 YEARS = range(1500, 2101)
 
 _PERIOD_NAME = re.compile(rf"(?:(?:q[1-4]|h[12]|(?:fy)?\d{{2,4}}|{'|'.join(map(key_of, MONTHS))}) ?)+")
+_DOER = re.compile(r"(?i)(?:[eo]r|ist|ian)$")
+_FULL_NAME = re.compile(r"[^\W\da-z][^\W\d]+(?:[ '’-][^\W\da-z][^\W\d]*){1,2}")
 _QUALIFIER = re.compile(r"(?i)\(.*|\[.*|\b(?:before|after|without|with|excl?|incl?|excluding|including)\b.*")
 
 
@@ -174,8 +177,9 @@ def field_of(column: Column, topic: set[str]) -> Field:
     if concepts == {"money"} and all(word in CONCEPTS or word in ("order", "deal") for word in words):
         concepts |= topic & MONEY or PAYMENTS
     concepts |= CONCEPTS.get(key_of(column.unit), set()) if column.unit else set()
-    if column.type == "text" and words[1:] in (("by",), ("to",)):
-        concepts.add("agent")  # Approved by, Assigned to.
+    is_doer = _DOER.search(column.name) and all(map(_FULL_NAME.fullmatch, islice(column.values, 9)))
+    if column.type == "text" and ((is_doer and not concepts) or words[1:] in (("by",), ("to",))):
+        concepts.add("agent")  # Trainer, Approved by, Assigned to.
     role = _role(column, words, concepts)
     is_rate = column.unit == "%" or not vocabulary.RATE_WORDS.isdisjoint(keys_of(spaced(column.name)))
     # `Units` and `Units sold` add up, and so does `Total price`.

@@ -38,6 +38,9 @@ def find_literals(text: str, schema: Schema) -> Iterator[tuple[int, int, Mention
         ):
             end = quantity.start + unit.start()  # The "hours" of "48 hours" also names the column.
         number = Mention(
-            "number", quantity=replace(quantity, hedged=bool(hedge)), cost=SLIGHT_DOUBT * quantity.is_year
+            "number",
+            operator=">=" if text.startswith("+", quantity.end) else "",
+            quantity=replace(quantity, hedged=bool(hedge)),
+            cost=SLIGHT_DOUBT * quantity.is_year,
         )
         yield hedge.start() if hedge else quantity.start, end, number

@@ -1,10 +1,11 @@
 """Matches words to a table's columns and cells: by spelling first, and else by meaning."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from itertools import islice, takewhile
 
 from sourcebook.answers.tables.questions.fields import Field, spaced
+from sourcebook.answers.tables.questions.judge import Judge
 from sourcebook.answers.tables.questions.mentions import SLIGHT_DOUBT, Mention
 from sourcebook.answers.tables.questions.schema import Schema
 from sourcebook.answers.tables.questions.vocabulary import (
@@ -27,9 +28,6 @@ from sourcebook.answers.tables.questions.vocabulary import (
 from sourcebook.text.english import NEGATORS
 from sourcebook.text.measures import measure_named
 from sourcebook.text.terms import stem
-
-Similarity = Callable[[str, Sequence[str]], Sequence[float]]
-"""Returns the cosine between a word and each of some texts."""
 
 PART_OF_NAME, PART_OF_CELL, SAME_CONCEPT, ALIKE = 0.3, 0.5, 0.6, 0.9
 """The costs of the ways to match. A whole name or cell costs nothing."""
@@ -58,7 +56,7 @@ def named_columns(
 ) -> Iterator[Mention]:
     """Yield the columns whose name is these words, or has them."""
     for field in (*schema.fields, *(one for one in schema.derived if one.role == "time_unit")):
-        if keys in (field.words, field.all_words):
+        if keys == field.all_words or "".join(keys) == "".join(field.words):  # "Pay out" is the Payout.
             yield column_mention(field, PART_OF_NAME if field.role == "time_unit" else 0)
         elif not whole_only and len(set(keys)) == len(keys) and set(keys) <= set(field.words):
             # A name's last word says what it is, so "cost" is more likely Unit cost than Cost centre.
@@ -170,7 +168,7 @@ def named_rows(schema: Schema, word: str, before: str) -> Iterator[Mention]:
 def same_concept(schema: Schema, word: str) -> Iterator[Mention]:
     """Yield the columns that hold what a word stands for, such as Salary for "earn"."""
     key, unit = key_of(word), measure_named(word)
-    if key in NARROW_PRICES - schema.title_words:
+    if key in NARROW_PRICES - schema.title_words or word.endswith("ly"):  # "Weekly" is no duration.
         return
     concepts = CONCEPTS.get(key, set())
     usual = {concept for concept in concepts if (key, concept) not in LESS_USUAL}
@@ -206,11 +204,11 @@ def opposites(schema: Schema, word: str) -> Iterator[Mention]:
             yield Mention("value", operator="not", field=field, cells=tuple(cells), cost=PART_OF_NAME)
 
 
-def alike(schema: Schema, word: str, similarity: Similarity) -> Iterator[Mention]:
+def alike(schema: Schema, word: str, judge: Judge) -> Iterator[Mention]:
     """Yield what the embedding model finds a word to mean: a column, a category, or the rows."""
     concepts = CONCEPTS.get(key_of(word))
     names = [spaced(field.name) for field in schema.fields]
-    cosines = similarity(word, names)
+    cosines = judge.similarity(word, names)
     for field, cosine in zip(schema.fields, cosines, strict=True):
         if (
             cosine >= COLUMN_COSINE
@@ -223,7 +221,7 @@ def alike(schema: Schema, word: str, similarity: Similarity) -> Iterator[Mention
         cells = list(field.columns[0].values) if len(field.columns[0].values) <= MAX_CATEGORIES else []
         if field.role == "text" and len(cells) > 1 and field.distinct_share < 1:
             (best, cell), (second, _), *_ = sorted(
-                zip(similarity(word, cells), cells, strict=True), reverse=True
+                zip(judge.similarity(word, cells), cells, strict=True), reverse=True
             )
             if best >= CELL_COSINE and best - second >= CELL_MARGIN and not _is_opposite(word, cell):
                 yield Mention("value", field=field, cells=(cell,), cost=ALIKE + 1 - best, is_guess=True)
@@ -235,23 +233,17 @@ def alike(schema: Schema, word: str, similarity: Similarity) -> Iterator[Mention
     if len(parts) > 1 and (total := schema.main_amount) and total.words == ("total",) and not concepts:
         # Under Gold, Silver, Bronze and Total, the "medals" are the total.
         yield column_mention(total, ALIKE + 0.3, is_guess=True)
-    yield from alike_rows(schema, word, similarity)
+    yield from alike_rows(schema, word, judge)
 
 
-def alike_rows(
-    schema: Schema, word: str, similarity: Similarity, cost: float = ALIKE + 0.4
-) -> Iterator[Mention]:
-    """Yield the meaning of a word as a noun for the rows, if it is like the title or fits the columns."""
-    concepts = CONCEPTS.get(key_of(word), set())
-    if schema.title:
-        fits = not concepts and max(similarity(word, schema.title)) >= COLUMN_COSINE
-    else:
-        names = [spaced(field.name) for field in schema.fields]
-        # In a list of staff, "contractors" are more likely some of them than all.
-        is_staff_list = schema.lists_people and schema.with_concept("salary", "gender")
-        may_be_rows = (not concepts or concepts & (PEOPLE | THINGS)) and not is_staff_list
-        fits = bool(may_be_rows) and max(similarity(word, [", ".join(names), *names])) >= TOPIC_COSINE
-    if fits:
+def alike_rows(schema: Schema, word: str, judge: Judge, cost: float = ALIKE + 0.4) -> Iterator[Mention]:
+    """Yield the meaning of a word as a noun for the rows. Where a title names them, it is judged later."""
+    concepts, names = CONCEPTS.get(key_of(word), set()), [spaced(field.name) for field in schema.fields]
+    # In a list of staff, "contractors" are more likely some of them than all.
+    is_staff_list = schema.lists_people and schema.with_concept("salary", "gender")
+    may_be_rows = (not concepts or concepts & (PEOPLE | THINGS)) and not is_staff_list
+    texts = [", ".join(names), *names]
+    if schema.title or (may_be_rows and max(judge.similarity(word, texts)) >= TOPIC_COSINE):
         yield Mention("rows", cost=cost, is_guess=True)
 
 

@@ -2,12 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from sourcebook.answers.tables.questions.fields import Field
 from sourcebook.answers.tables.questions.periods import Period
 from sourcebook.answers.tables.questions.schema import Schema
 from sourcebook.answers.tables.questions.vocabulary import Kind
 from sourcebook.text.quantities import Quantity
+
+if TYPE_CHECKING:
+    from sourcebook.answers.tables.questions.judge import Judge
 
 SLIGHT_DOUBT = 0.15
 """The least cost that makes a reading give way to another."""
@@ -82,9 +86,15 @@ class Mention:
 class Reading:
     """One meaning for each part of a question. The grammar takes parts away until none is left."""
 
-    def __init__(self, mentions: Sequence[Mention], schema: Schema, words: Sequence[str]) -> None:
-        self.mentions = list(mentions)
-        self.left = list(mentions)
+    def __init__(
+        self, text: str, parts: Sequence[Mention], schema: Schema, words: Sequence[str], judge: "Judge | None"
+    ) -> None:
+        self.text, self.parts = text, parts
+        self.mentions = [one for one in parts if one.kind not in ("filler", "unknown")]
+        self.left = list(self.mentions)
+        self.ignored = [one for one in parts if one.kind == "unknown"]
+        """The words that the query makes no use of."""
+        self.judge = judge
         self.schema = schema
         self.words = words
         """All the words of the question, in lower case."""

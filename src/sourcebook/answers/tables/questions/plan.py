@@ -2,12 +2,14 @@
 
 from sourcebook.answers.tables.questions.conditions import Condition, take_conditions
 from sourcebook.answers.tables.questions.fields import FREQUENCY, ROW_ORDER, Field, spaced
+from sourcebook.answers.tables.questions.judge import unmatched
 from sourcebook.answers.tables.questions.mentions import Mention, Reading, UnclearError
 from sourcebook.answers.tables.questions.queries import Measure, Runner
 from sourcebook.answers.tables.questions.related_rows import relate_to_row, take_column_comparison
-from sourcebook.answers.tables.questions.vocabulary import CONCEPTS, key_of, keys_of
+from sourcebook.answers.tables.questions.vocabulary import CONCEPTS, FILLERS, MEASURE_VERBS, MONEY, key_of
+from sourcebook.text.english import PHRASE_BREAKS
 
-_STATES = frozenset(keys_of("status state stage phase"))
+_OPERATIONS = ("count", "ask", "extreme", "aggregate", "compare", "each", "distinct", "share", "same")
 _BEFORE_A_NOUN = frozenset({"the", "a", "an", "this", "only", "one", "other"})
 
 
@@ -102,17 +104,26 @@ class Plan:
         for mention in reading.left:
             if mention.kind in ("label", "amount", "ask") and mention.field:
                 is_used = columns.issuperset(mention.field.columns) and mention.field.role != "time_unit"
-                is_harmless = is_used or self._names_the_rows(mention) or self._is_true_of_all(mention)
+                is_harmless = is_used or self._names_the_rows(mention)
             elif mention.kind == "rows":
                 is_harmless = not mention.is_guess or self._stands_as_noun(mention)
-            elif mention.kind == "verb":
-                is_harmless = self._is_implied(
-                    mention, [field for field in (*used, *reading.conditioned) if field]
-                )
             else:
                 is_harmless = mention.kind == "ask"
-            if not is_harmless:
+            if is_harmless:
+                continue
+            if not (mention.kind in ("label", "amount") and (mention.is_guess or mention.is_participle)):
                 raise UnclearError(f"It is unclear what “{mention.text}” means for this table.")
+            reading.ignored.append(mention)
+        if needed := [one.text for one in reading.ignored if not reading.judge or self._has_a_role(one)]:
+            raise unmatched(needed)
+        # In "how many units did we sell", the guess that "sell" is Units produced adds nothing to the query.
+        amounts = [one for one in reading.mentions if one.kind == "amount" and one not in reading.ignored]
+        closest = {one.field: one for one in sorted(amounts, key=lambda one: one.cost)[::-1]}.values()
+        reading.ignored += [
+            one for one in amounts if one.is_guess and one not in closest and not one.words & FILLERS
+        ]
+        if reading.judge:
+            reading.judge.confirm(reading, list(filter(None, used)))
         reading.is_understood = True
         for field in (*used, *reading.conditioned):
             if field and field.is_signed:
@@ -128,29 +139,25 @@ class Plan:
         if negative and (positive or any(one.kind in ("extreme", "compare") for one in mentions)):
             raise UnclearError(f"{field.name} has amounts in and out. Name it, and say which sign is meant.")
 
-    def _is_implied(self, verb: Mention, used: list[Field]) -> bool:
-        """Return whether a verb only repeats a column: "sold" a quantity, or "issued" a date."""
-        named = [one for one in self.reading.mentions if one.field]
-        if verb.operator == "time":
-            is_dated = any(one.is_time or one.role == "time_unit" or one is ROW_ORDER for one in used)
-            return is_dated or (verb.text.lower().endswith(("ed", "built")) and not self._has_states())
-        if verb.operator == "named time":
-            return any(one.kind == "label" and one.column.is_time and not one.is_guess for one in named)
-        is_recorded = self.reading.schema.with_concept(*CONCEPTS.get(key_of(verb.text), set()) & {"quantity"})
-        return bool(is_recorded) or any(one.column.is_numeric for one in named)
-
-    def _has_states(self) -> bool:
-        """Return whether some rows may not have been issued or published yet."""
-        return any(
-            one.role == "flag" or (one.is_time and not one.is_full) or not _STATES.isdisjoint(one.words)
-            for one in self.reading.schema.fields
-        )
-
-    def _is_true_of_all(self, column: Mention) -> bool:
-        """Return whether a word such as "ranked" or "assigned" only says that a full column is filled."""
-        field = column.column
-        is_plain = field.role in ("identifier", "rank") or (field.role == "text" and field.distinct_share < 1)
-        return column.is_participle and not column.is_guess and is_plain and field.is_full
+    def _has_a_role(self, word: Mention) -> bool:
+        """Return whether a word stands where a comparison does, or the thing to count, rank or group by."""
+        parts = self.reading.parts
+        at = parts.index(word)
+        before = next((one for one in parts[:at][::-1] if not one.words <= {"the", "our", "of"}), None)
+        following = parts[at + 1 : at + 2]
+        has_amount = any(one.kind == "amount" and one is not word for one in parts)
+        is_verb = word.is_participle or key_of(word.text) in MEASURE_VERBS
+        if not is_verb and any(one.kind in ("number", "period") for one in following):
+            return True  # It may compare, as in "starting 20 May".
+        is_money = bool(CONCEPTS.get(key_of(word.text), set()) & MONEY) and not word.lead
+        if is_money and not has_amount and any(one.kind == "aggregate" for one in parts[:at]):
+            return True  # "The total shipping cost" is not the total of whatever amount there is.
+        describes_next = not word.is_plural and any(one.field or one.kind == "rows" for one in following)
+        if not before or before.operator == "who" or describes_next or word.words <= PHRASE_BREAKS:
+            return False
+        if before.kind == "count" and "person" in CONCEPTS.get(key_of(word.text), ()):
+            return not has_amount  # People may be the unit of an amount.
+        return before.kind in _OPERATIONS or before.words == {"by"}
 
     def _rows_are_alternatives(self) -> bool:
         return all(one.mentions[0].is_guess or one.is_negated for one in self.conditions)
@@ -175,7 +182,8 @@ class Plan:
         position = reading.position(word)
         following = reading.mentions[position + 1 : position + 2]
         qualifies = any(not one.lead and one.kind in ("rows", "label", "amount") for one in following)
-        if len(guessed) > 1 or word.text.lower().endswith(("ed", "ly")) or (qualifies and not word.is_plural):
+        endings = ("ed", "ly", "ing") if reading.schema.title else ("ed", "ly")
+        if len(guessed) > 1 or word.text.lower().endswith(endings) or (qualifies and not word.is_plural):
             return False
         if any(
             reading.head_after(one) is word
@@ -187,4 +195,4 @@ class Plan:
             is_subject = word.lead[-1] in _BEFORE_A_NOUN and not word.is_plural
             is_counting = any(one.kind == "count" for one in reading.mentions)
             return is_subject and (bool(self.conditions) or not is_counting)
-        return position > 0 and reading.mentions[position - 1].kind not in ("label", "not", "verb")
+        return position > 0 and reading.mentions[position - 1].kind not in ("label", "not")

@@ -87,7 +87,7 @@ def _take_bound(reading: Reading, figure: Mention) -> str:
     than = reading.before(figure, "than")
     word = reading.before(than or figure, "compare")
     if not word or word.field:
-        return ""
+        return figure.operator
     reading.take(word, than)
     return word.operator
 

@@ -7,34 +7,32 @@ from dataclasses import replace
 from itertools import islice, pairwise, product
 
 from sourcebook.answers.tables.questions import meanings, vocabulary
+from sourcebook.answers.tables.questions.judge import Judge, unmatched
 from sourcebook.answers.tables.questions.literals import find_literals
-from sourcebook.answers.tables.questions.meanings import PART_OF_CELL, PART_OF_NAME, Similarity
+from sourcebook.answers.tables.questions.meanings import ALIKE, PART_OF_CELL, PART_OF_NAME
 from sourcebook.answers.tables.questions.mentions import SLIGHT_DOUBT, Mention, Reading, UnclearError
 from sourcebook.answers.tables.questions.operators import GRADES, operator_meanings
 from sourcebook.answers.tables.questions.schema import Schema
-from sourcebook.answers.tables.questions.vocabulary import (
-    CONCEPTS,
-    FILLERS,
-    FUNCTION_WORDS,
-    OPERATORS,
-    TOKEN,
-    key_of,
-)
-from sourcebook.text.english import PHRASE_BREAKS, VERBS
+from sourcebook.answers.tables.questions.vocabulary import FILLERS, FUNCTION_WORDS, OPERATORS, TOKEN, key_of
+from sourcebook.text import english
+from sourcebook.text.measures import measure_named
 
 MAX_WORDS = 60
 MAX_PART_WORDS = 14
 MAX_MEANINGS = 5
+MAX_UNKNOWN = 3
 MAX_READINGS = 600
 BESIDE_ITS_COLUMN = -0.35
 """The cost of a value next to its column, as in "the Sales department" and "50% complete"."""
 NAMES_THE_TABLE = -0.5
+IGNORED = 1.45
+"""The cost of making no use of a word, which is more than that of any match for it."""
 
 _POSSESSIVE = r"(?<=[^\W\d])\ ?['’]s\b"
 _NOT_READ = re.compile(
-    rf"""(?ix) {_POSSESSIVE}
+    rf"""(?ix) {_POSSESSIVE} | \b(?:thanks|thank\ you|thx)\W*$
     | ^(?:(?:hi|hey|hello|ok|so|please)\W+)*
-       (?:(?:can|could|would)\ you\b | do\ you\ know\b
+       (?:(?:can|could|would)\ (?:you|i\ (?:get|have|see))\b | do\ you\ know\b
         | (?:i|we)(?:\ need|\ want|\ would\ like|['’]d\ like)\b)?"""
 )
 _BEFORE_A_NAME = frozenset({"in", "the", "from", "for"})
@@ -43,9 +41,9 @@ _BEFORE_A_NAME = frozenset({"in", "the", "from", "for"})
 class Tagger:
     """Finds what each part of one question can mean in one table."""
 
-    def __init__(self, question: str, schema: Schema, similarity: Similarity | None) -> None:
+    def __init__(self, question: str, schema: Schema, judge: Judge | None) -> None:
         self._text = _NOT_READ.sub(lambda match: " " * len(match[0]), question)
-        self._schema, self._similarity = schema, similarity
+        self._schema, self._judge = schema, judge
         self._tokens = list(re.finditer(f"{TOKEN.pattern}|&", self._text))
         if not 0 < len(self._tokens) <= MAX_WORDS:
             raise UnclearError(f"Only a question of up to {MAX_WORDS} words is computed.")
@@ -62,8 +60,9 @@ class Tagger:
     def readings(self) -> list[tuple[float, Reading]]:
         """Return the readings with their costs, the likeliest first."""
         parts = [(text, found or self._guess(text)) for text, found in self._parts()]
-        if unknown := [f"“{text}”" for text, found in parts if not found]:
-            raise UnclearError(f"Nothing in the table matches {', '.join(unknown[:4])}.")
+        unknown = [text for text, found in parts if all(one.cost > ALIKE for one in found)]
+        if len(unknown) > MAX_UNKNOWN or not all(found for _, found in parts):
+            raise unmatched([text for text, found in parts if not found] or unknown)
         options = [
             [replace(one, text=text) for one in sorted(found, key=lambda one: one.cost)[:MAX_MEANINGS]]
             for text, found in parts
@@ -75,16 +74,15 @@ class Tagger:
         return [found for _, found in self._parts()]
 
     def _reading(self, chosen: tuple[Mention, ...]) -> tuple[float, Reading]:
-        mentions, lead = [], list[str]()
+        parts, lead = [], list[str]()
         for mention in chosen:
-            if mention.kind == "filler":
-                lead += mention.text.lower().replace("&", "and").split()
-            else:
-                mentions.append(replace(mention, lead=tuple(lead)))
-                lead = []
+            parts.append(replace(mention, lead=tuple(lead)))
+            is_lead = mention.kind in ("filler", "unknown")
+            lead = [*lead, *mention.text.lower().replace("&", "and").split()] if is_lead else []
+        reading = Reading(self._text, parts, self._schema, self._words, self._judge)
         cost = sum(mention.cost for mention in chosen)
-        cost += BESIDE_ITS_COLUMN * sum(_belong_together(*pair) for pair in pairwise(mentions))
-        return cost, Reading(mentions, self._schema, self._words)
+        cost += BESIDE_ITS_COLUMN * sum(_belong_together(*pair) for pair in pairwise(reading.mentions))
+        return cost, reading
 
     def _parts(self) -> Iterator[tuple[str, list[Mention]]]:
         """Yield the longest run of words that means something, from left to right."""
@@ -169,10 +167,10 @@ class Tagger:
             if at or word not in ("who", "when", "where", "which"):
                 yield Mention("filler", cost=SLIGHT_DOUBT * ((word,) in OPERATORS))
             return
-        if self._similarity and not schema.title and named and all(one.is_guess for one in named):
+        if self._judge and not schema.title and named and all(one.is_guess for one in named):
             # It is part of some cells, but with no title to tell, it may as well be what the rows are.
             yield from (
-                meanings.alike_rows(schema, word, self._similarity, PART_OF_CELL) if _may_guess(word) else ()
+                meanings.alike_rows(schema, word, self._judge, PART_OF_CELL) if _may_guess(word) else ()
             )
         yield from meanings.named_rows(schema, word, key_of(before))
         yield from meanings.opposites(schema, word) if not named else ()
@@ -184,7 +182,10 @@ class Tagger:
         if "value" not in exact and not is_amount and word in FILLERS:
             yield Mention("filler", cost=PART_OF_CELL)
         elif not is_category and not (named and before in ("the", "a", "an")):
-            yield from _verb_meanings(key)
+            if key in vocabulary.MEASURE_VERBS:
+                yield Mention("unknown", cost=meanings.SAME_CONCEPT + SLIGHT_DOUBT)
+            elif named and (word in english.VERBS or word.endswith("ed")):
+                yield Mention("unknown", cost=IGNORED)
         # "How much do I get?" asks about a rule, and "how much did I spend?" about one person's records.
         is_personal = not schema.with_concept("person", "agent") and {"do", "am"}.isdisjoint(self._words)
         if word in ("i", "my") and is_personal:
@@ -192,25 +193,27 @@ class Tagger:
 
     def _guess(self, word: str) -> list[Mention]:
         """Match a word by meaning. A name can only be a cell: Portugal is not the column Country."""
-        if not (self._similarity and _may_guess(word.lower())):
+        lower = word.lower()
+        if not self._judge or not word.isalpha() or (lower,) in GRADES or (lower,) in OPERATORS:
             return []
-        is_name = word.istitle() and not self._text.istitle() and word != self._tokens[0][0]
-        found = meanings.alike(self._schema, word.lower(), self._similarity)
-        return [one for one in found if one.kind == "value" or not is_name]
+        found = list(meanings.alike(self._schema, lower, self._judge)) if _may_guess(lower) else []
+        if word.istitle() and not self._text.istitle() and word != self._tokens[0][0]:
+            return [one for one in found if one.kind == "value"]
+        return found if _changes_the_result(lower) else [*found, Mention("unknown", cost=IGNORED)]
+
+
+def _changes_the_result(word: str) -> bool:
+    """Return whether a word is a quantity, a time or a negation, so that no model need be asked."""
+    kinds = (english.IMPLIED_NUMBERS, english.MODIFIERS, english.NEGATORS, english.MONTHS, english.WEEKDAYS)
+    is_figure = (
+        word in ("number", "consecutive") or key_of(word) in vocabulary.RATE_WORDS or measure_named(word)
+    )
+    return bool(is_figure) or word in ("i", "my") or any(word in kind for kind in kinds)
 
 
 def _may_guess(word: str) -> bool:
-    is_known = word in PHRASE_BREAKS or word in VERBS or (word,) in GRADES or (word,) in OPERATORS
-    return word.isalpha() and len(word) > 2 and not is_known
-
-
-def _verb_meanings(key: str) -> Iterator[Mention]:
-    if key in vocabulary.TIME_VERBS:
-        yield Mention("verb", operator="time", cost=PART_OF_CELL)
-    elif key in vocabulary.MEASURE_VERBS:
-        yield Mention("verb", operator="amount", cost=PART_OF_CELL)
-    elif CONCEPTS.get(key, set()) & {"start", "end"}:
-        yield Mention("verb", operator="named time", cost=1)
+    is_known = word in english.PHRASE_BREAKS or word in english.VERBS
+    return word.isalpha() and len(word) > 2 and not (is_known or (word,) in GRADES or (word,) in OPERATORS)
 
 
 def _belong_together(first: Mention, second: Mention) -> bool:

@@ -39,7 +39,8 @@ def take_group(reading: Reading) -> Field | None:
     """Take the column after "per", "each" or "by"."""
     markers, labels = reading.find("each"), reading.find("label")
     keys = [one for one in labels if "by" in one.lead or reading.before(one, "each")]
-    keys += [one for one in labels if one.column.role == "time_unit" and one.text.endswith("ly")]
+    times = [one for one in labels if one.column.role == "time_unit" or one.column.is_time]
+    keys += [one for one in times if one.text.endswith("ly")]
     if len(set(keys)) > 1 or (keys and reading.after(keys[0], "label")):
         raise UnclearError("It groups by several columns, which takes SQL.")
     if keys:

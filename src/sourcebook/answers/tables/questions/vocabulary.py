@@ -29,7 +29,7 @@ Kind = Literal[
     "or",
     "ask",
     "filler",
-    "verb",
+    "unknown",  # A word that stands for nothing in the table, and may be harmless.
 ]
 
 TOKEN = re.compile(r"[^\W_]+|[<>]=?|[%#=]")
@@ -167,10 +167,9 @@ FILLERS = (
         "only just also still currently exactly equal = ever so far entire whole other one single grand "
         "listed shown recorded according look read check calculate compute know want appear appears "
         "appeared located based named called get gets got make makes made take takes took place placed come "
-        "comes came go goes went work works worked working live lives use uses used send sent handle "
-        "handled hold held belong belongs play plays played compete competed competing participated "
-        "finish finished occur occurred happen happened exist contain contains contained featured "
-        "either represented ranked directly immediately right level levels figure figures see"
+        "comes came go goes went work works worked working live lives use uses used send sent held "
+        "play plays played compete competed competing participated finish finished occur occurred happen "
+        "happened exist either represented ranked directly immediately right level levels figure figures see"
     )
 )
 """They join the parts of a question, and never change which rows are meant."""
@@ -181,10 +180,7 @@ MEASURE_VERBS = frozenset(
         "given order produce"
     )
 )
-"""They add nothing where the question names the amount, as in "how many points did X score"."""
-
-TIME_VERBS = frozenset(keys_of("release publish launch issue create add open establish found built log air"))
-"""They say that a row came to be, which its date records: "how many were issued in May"."""
+"""They may name a column, or only go with one, as in "how many points did X score"."""
 
 RECORD_NOUNS = frozenset(keys_of("contract claim deal case request report"))
 """After the table's own name, as in "vendor contracts", they too are its rows."""
