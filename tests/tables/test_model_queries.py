@@ -7,7 +7,7 @@ import pytest
 from sourcebook import Sourcebook
 from sourcebook.settings import load_settings
 
-QUESTION = "What is the total revenue from Globex, as I asked?"
+QUESTION = "What is the total revenue from Globex, Sam?"
 GOOD = "SELECT SUM(Revenue) FROM orders WHERE Customer = 'Globex'"
 
 

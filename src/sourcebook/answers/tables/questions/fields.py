@@ -151,6 +151,10 @@ def sum_of(fields: list[Field], name: str = "") -> Field:
     return Field(name, f"({sql})", "amount", columns, fields[0].concepts, adds_up=True)
 
 
+def holds_full_names(column: Column) -> bool:
+    return all(map(_FULL_NAME.fullmatch, islice(column.values, 9)))
+
+
 def spaced(name: str) -> str:
     """Return a name such as `unitPrice` or `unit_price` as words."""
     return re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", name)
@@ -177,9 +181,10 @@ def field_of(column: Column, topic: set[str]) -> Field:
     if concepts == {"money"} and all(word in CONCEPTS or word in ("order", "deal") for word in words):
         concepts |= topic & MONEY or PAYMENTS
     concepts |= CONCEPTS.get(key_of(column.unit), set()) if column.unit else set()
-    is_doer = _DOER.search(column.name) and all(map(_FULL_NAME.fullmatch, islice(column.values, 9)))
-    if column.type == "text" and ((is_doer and not concepts) or words[1:] in (("by",), ("to",))):
-        concepts.add("agent")  # Trainer, Approved by, Assigned to.
+    if column.type == "text" and words[1:] in (("by",), ("to",)):
+        concepts.add("agent")  # Approved by, Assigned to.
+    elif not concepts and _DOER.search(column.name) and holds_full_names(column):
+        concepts.add("doer")  # Trainer, Recruiter.
     role = _role(column, words, concepts)
     is_rate = column.unit == "%" or not vocabulary.RATE_WORDS.isdisjoint(keys_of(spaced(column.name)))
     # `Units` and `Units sold` add up, and so does `Total price`.

@@ -151,7 +151,8 @@ def _initials(cell: str) -> str:
 def named_rows(schema: Schema, word: str, before: str) -> Iterator[Mention]:
     """Yield the meaning of a word as a name for the rows, such as "orders" in orders.csv."""
     key, by_words = key_of(word), {field.words: field for field in schema.fields}
-    if key in schema.title_words and by_words.get((key,)) in schema.amounts and not word.endswith("s"):
+    is_amount = any(field.words[-1:] == (key,) for field in schema.amounts)
+    if key in schema.title_words and is_amount and not word.endswith("s"):
         return  # In budget.xlsx, "the budget" is that column.
     if key in schema.title_words and (key,) not in by_words:
         # Where an order has several lines, the rows are not the orders.

@@ -185,6 +185,10 @@ def _asks_for_value(reading: Reading, field: Field, first: Mention | None, *, na
     askers = reading.find("ask")
     if any(one.operator == "how much" and one.field in (None, field) for one in askers):
         return True
+    is_row = first and first.kind == "rows" and not (first.is_plural or names_row)
+    following = reading.mentions[reading.position(first) + 1 :][:1] if first and is_row else []
+    if any(one.field is field and not one.lead for one in following):
+        return True  # "The smallest donation amount"
     if field.is_time and any(one.operator == "when" for one in askers):
         return True
     if (

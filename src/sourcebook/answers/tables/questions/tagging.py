@@ -172,7 +172,11 @@ class Tagger:
             yield from (
                 meanings.alike_rows(schema, word, self._judge, PART_OF_CELL) if _may_guess(word) else ()
             )
-        yield from meanings.named_rows(schema, word, key_of(before))
+        # In hiring.csv, "how many did we hire" asks for the rows that say Hired.
+        is_state = (before == "we" or word.endswith("ed")) and any(
+            one.cells and not one.cost for one in named
+        )
+        yield from meanings.named_rows(schema, word, key_of(before)) if not is_state else ()
         yield from meanings.opposites(schema, word) if not named else ()
         exact = {one.kind for one in named if one.cost < PART_OF_NAME}
         if word != "total" and not exact - {"value"}:

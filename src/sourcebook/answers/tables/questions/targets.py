@@ -1,6 +1,6 @@
 """Takes the parts of a question that say which column to answer with, or to group by."""
 
-from sourcebook.answers.tables.questions.fields import Field
+from sourcebook.answers.tables.questions.fields import Field, holds_full_names
 from sourcebook.answers.tables.questions.mentions import Mention, Reading, UnclearError
 from sourcebook.answers.tables.questions.vocabulary import PEOPLE, PLACES, key_of
 
@@ -88,6 +88,8 @@ def _implied_target(reading: Reading, asker: str) -> Field:
     else:
         named = [field for field in texts if field is schema.name_field and not field.is_mostly_digits]
         people = [field for field in texts if field.concepts & PEOPLE]
+        if any(holds_full_names(field.columns[0]) for field in named):  # The Candidate, not the Recruiter.
+            people = [field for field in people if "doer" not in field.concepts]
         fitting = [field for field in named if field in people] or people or named
     if len(fitting) != 1:
         raise UnclearError(f"It is unclear which column “{asker}” asks for.")

@@ -255,7 +255,7 @@ for _concept, _members in _CONCEPTS.items():
 PAYMENTS = _words("revenue cost price salary")
 """A column that is just called Amount or Total may hold any of these."""
 MONEY = PAYMENTS | _words("money profit tax bonus commission discount budget balance refund debit")
-PEOPLE = _words("person agent manager customer vendor")
+PEOPLE = _words("person agent doer manager customer vendor")
 PLACES = _words("place city country region")
 THINGS = PLACES | _words("company department product category role")
 
