@@ -54,6 +54,7 @@ def test_a_summary_quotes_the_sections_of_the_named_document(handbook):
 
 def test_a_summary_of_what_is_not_there_is_a_miss(handbook):
     assert handbook.ask("Summarise the parental leave policy").status != "answered"
+    assert "which document" in handbook.ask("Summarise this document").text
 
 
 def test_a_summary_keeps_to_the_filter(empty):

@@ -29,6 +29,7 @@ from sourcebook.agent.tool_calls import OfferedTool, ToolOutcome
 from sourcebook.agent.tool_loop import FunctionTool, run_tool_loop
 from sourcebook.agent.tool_results import without_urls
 from sourcebook.answers.gate.verdict import EVIDENCE_CHARS
+from sourcebook.answers.overviews import subjects_of
 from sourcebook.answers.prompt_context import PromptPassages
 from sourcebook.backends.models.chat import Turn
 from sourcebook.records import Hit
@@ -103,7 +104,9 @@ class AgentTask:
         elif not self.can_search:
             self._call_best_tool(question, self.offers("documents", None))
         elif not self.retrieval.rounds:
-            self.retrieval.run_rounds(without_urls(question), rewrites, self._part.follow_up)
+            # An address is no search term, unless it is what should be summarised or compared.
+            query = question if subjects_of(question) else without_urls(question)
+            self.retrieval.run_rounds(query, rewrites, self._part.follow_up)
             if self.retrieval.missed and "://" not in question:
                 # Routing rules miss many ways of asking about a live system or about oneself.
                 likely = [

@@ -23,6 +23,7 @@ from sourcebook.text.sentences import sentences
 from sourcebook.text.tables import split_row
 from sourcebook.text.terms import content_terms
 
+_WHICH = "I could not tell which document to summarise. Give its title or file name."
 _POLITELY = r"(?:please,?\ |(?:can|could|would)\ you\ |briefly\ |quickly\ )*"
 _SUMMARY = regex.compile(
     rf"""(?ix){_POLITELY}(?:
@@ -78,6 +79,8 @@ def overview(engine: Engine, question: str, within: Within) -> Overview | None:
     except ModelError as error:
         gap = model_gap("No key sentences were chosen.", error)
         return Overview(Answer("uncertain", UNCERTAIN, gaps=[gap]), inquiries)
+    if len(subjects) == 1 and inquiries[0].found and _holds(KINDS_OF_TEXT, inquiries[0].question):
+        return Overview(Answer("uncertain", _WHICH), inquiries)
     answer = quoted_answer(engine, inquiries)
     if side := _side_that_tells_both(inquiries, answer):
         answer = quoted_answer(engine, [side])
