@@ -3,12 +3,16 @@
 `twins/converted.zip` holds the flat files beside it after `soffice --convert-to`, by LibreOffice 7.4.
 """
 
+import io
+import struct
 from pathlib import Path
 
+import olefile
 import pytest
 from support.office import unzipped
 
 from sourcebook.readers import ReadOptions, format_of, ocr, read
+from sourcebook.readers.properties import properties_of
 from sourcebook.text.chunking import chunk_blocks
 
 TWINS = Path(__file__).parent / "twins"
@@ -99,3 +103,13 @@ def test_a_workbook(kind):
 def test_a_picture_of_text_is_read_by_ocr():
     lines, unread = lines_and_gaps("letter.docx", ocr=True)
     assert ("The gate is locked at 19:45." in " ".join(lines), unread) == (True, [])
+
+
+def test_a_letter_saved_on_a_mac_has_its_author():
+    name, data = "\x05SummaryInformation", io.BytesIO(FILES["letter.doc"])
+    # Two properties: the code page, which is Mac Roman, and the author.
+    section = struct.pack("<6I2I2I4s", 44, 2, 1, 24, 4, 32, 2, 10000, 30, 4, "Zoë".encode("mac_roman"))
+    with olefile.OleFileIO(data, write_mode=True) as file:
+        old = file.openstream(name).read()
+        file.write_stream(name, (old[:48] + section).ljust(len(old), b"\0"))
+    assert properties_of(data.getvalue(), "doc", ReadOptions())["author"] == "Zoë"
