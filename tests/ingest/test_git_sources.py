@@ -53,6 +53,11 @@ def test_a_subdirectory_obeys_the_ignore_files_above_it_but_not_gits(book, place
     assert book.add(f"{place.url}#subdirectory=a/guide/hr").added == ["hr/b.md"]
 
 
+def test_the_address_that_a_forge_offers_for_cloning_gets_its_spelling(book):
+    with pytest.raises(InvalidArgumentError, match=r"git\+ssh://git@docs\.invalid/team/a\.git"):
+        book.add("git@docs.invalid:team/a.git")
+
+
 def test_a_renamed_credentials_file_stays_hidden(book, place, store):
     place.commit({"secrets.yaml": "door: zqxjvk"})
     book.add(place.url)

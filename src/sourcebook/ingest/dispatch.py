@@ -25,6 +25,7 @@ from sourcebook.ingest.roots import follow
 from sourcebook.records import Problem
 
 is_url = re.compile(r"[A-Za-z][A-Za-z0-9+]+://|(?i:git\+ext::)").match
+_SHORT_SSH_ADDRESS = re.compile(r"(\w+@[\w.-]+):/?(.+\.git)")
 
 
 def add_sources(
@@ -47,6 +48,9 @@ def add_sources(
             pipeline.report.failed.append(Problem(source, str(error), error.code))
 
     names = spellings(given)
+    for name in names:
+        if (short := _SHORT_SSH_ADDRESS.fullmatch(name)) and not os.path.lexists(name):
+            raise InvalidArgumentError(f"To add that repository, write git+ssh://{short[1]}/{short[2]}")
     paths = []
     for path in dict.fromkeys(resolve(name) for name in names if not is_url(name)):
         if scope_token is not None or site:

@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 from sourcebook.errors import FetchError, InvalidArgumentError, MissingExtraError
 from sourcebook.ingest.addresses import UnavailableError, checked_addresses, shown_as_given
 from sourcebook.ingest.connectors.followed import Followed
-from sourcebook.ingest.connectors.protocol import Listing, bytes_of
+from sourcebook.ingest.connectors.protocol import DOWNLOAD_TIMEOUTS, Listing, bytes_of
 from sourcebook.ingest.file_bytes import check_size
 from sourcebook.ingest.ignore_rules import ListedRules
 from sourcebook.ingest.items import IngestItem
@@ -33,7 +33,6 @@ _CAUSES = {
 }
 _OTHERWISE = "Its server is down, cannot be reached, or did not answer in time."
 _CREDENTIALS_LAST = timedelta(minutes=10)
-_DOWNLOAD_TIMEOUTS = 20
 
 
 def bucket_url(text: str) -> str:
@@ -101,7 +100,7 @@ class Bucket:
         if endpoint:
             options["base_url" if self._scheme == "gs" else "endpoint"] = endpoint
         patience = timedelta(seconds=settings.fetch_timeout)
-        client = {"timeout": patience * _DOWNLOAD_TIMEOUTS, "read_timeout": patience}
+        client = {"timeout": patience * DOWNLOAD_TIMEOUTS, "read_timeout": patience}
         with self._explained(self._url):
             return from_url(
                 self._top,

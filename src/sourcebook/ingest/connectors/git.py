@@ -19,7 +19,7 @@ from sourcebook.ingest.addresses import UnavailableError, checked_addresses
 from sourcebook.ingest.connectors.followed import Followed
 from sourcebook.ingest.connectors.git_address import GitAddress
 from sourcebook.ingest.connectors.git_command import Git, RedirectedError, scratch_folder
-from sourcebook.ingest.connectors.protocol import BrokenError, Listing, bytes_of
+from sourcebook.ingest.connectors.protocol import DOWNLOAD_TIMEOUTS, BrokenError, Listing, bytes_of
 from sourcebook.ingest.file_bytes import check_size
 from sourcebook.ingest.ignore_rules import OWN_IGNORE, ListedRules
 from sourcebook.ingest.items import IngestItem
@@ -27,8 +27,6 @@ from sourcebook.readers.base import READERS_VERSION
 from sourcebook.records import Problem
 
 BLOBS_A_REQUEST = 500
-DOWNLOAD_TIMEOUTS = 20
-"""A download may take this many times `fetch_timeout`."""
 
 _COMMIT_ID = re.compile(r"[0-9a-f]{40}")
 _LFS_POINTER = re.compile(rb"version https://git-lfs\.github\.com/spec/v1\r?\n(.+\n)*?oid sha256:")

@@ -8,6 +8,9 @@ from sourcebook.errors import FetchError
 from sourcebook.ingest.items import IngestItem
 from sourcebook.records import Problem
 
+DOWNLOAD_TIMEOUTS = 20
+"""A download may take this many times `fetch_timeout`."""
+
 
 @dataclass(slots=True)
 class Listing:
