@@ -1,8 +1,7 @@
 """The parts of a question, each in one of its meanings, and the bookkeeping of which are accounted for."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 from sourcebook.answers.tables.questions.fields import Field
 from sourcebook.answers.tables.questions.periods import Period
@@ -10,8 +9,8 @@ from sourcebook.answers.tables.questions.schema import Schema
 from sourcebook.answers.tables.questions.vocabulary import Kind
 from sourcebook.text.quantities import Quantity
 
-if TYPE_CHECKING:
-    from sourcebook.answers.tables.questions.judge import Judge
+Confirm = Callable[["Reading", list[Field]], None]
+"""Raises `UnclearError` if a word that a query over these fields ignores may change its result."""
 
 SLIGHT_DOUBT = 0.15
 """The least cost that makes a reading give way to another."""
@@ -87,14 +86,19 @@ class Reading:
     """One meaning for each part of a question. The grammar takes parts away until none is left."""
 
     def __init__(
-        self, text: str, parts: Sequence[Mention], schema: Schema, words: Sequence[str], judge: "Judge | None"
+        self,
+        text: str,
+        parts: Sequence[Mention],
+        schema: Schema,
+        words: Sequence[str],
+        confirm: Confirm | None,
     ) -> None:
         self.text, self.parts = text, parts
         self.mentions = [one for one in parts if one.kind not in ("filler", "unknown")]
         self.left = list(self.mentions)
         self.ignored = [one for one in parts if one.kind == "unknown"]
         """The words that the query makes no use of."""
-        self.judge = judge
+        self.confirm = confirm
         self.schema = schema
         self.words = words
         """All the words of the question, in lower case."""

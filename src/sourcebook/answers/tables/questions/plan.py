@@ -114,7 +114,7 @@ class Plan:
             if not (mention.kind in ("label", "amount") and (mention.is_guess or mention.is_participle)):
                 raise UnclearError(f"It is unclear what “{mention.text}” means for this table.")
             reading.ignored.append(mention)
-        if needed := [one.text for one in reading.ignored if not reading.judge or self._has_a_role(one)]:
+        if needed := [one.text for one in reading.ignored if not reading.confirm or self._has_a_role(one)]:
             raise unmatched(needed)
         # In "how many units did we sell", the guess that "sell" is Units produced adds nothing to the query.
         amounts = [one for one in reading.mentions if one.kind == "amount" and one not in reading.ignored]
@@ -122,8 +122,8 @@ class Plan:
         reading.ignored += [
             one for one in amounts if one.is_guess and one not in closest and not one.words & FILLERS
         ]
-        if reading.judge:
-            reading.judge.confirm(reading, list(filter(None, used)))
+        if reading.confirm:
+            reading.confirm(reading, list(filter(None, used)))
         reading.is_understood = True
         for field in (*used, *reading.conditioned):
             if field and field.is_signed:

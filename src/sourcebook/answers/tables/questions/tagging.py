@@ -79,7 +79,8 @@ class Tagger:
             parts.append(replace(mention, lead=tuple(lead)))
             is_lead = mention.kind in ("filler", "unknown")
             lead = [*lead, *mention.text.lower().replace("&", "and").split()] if is_lead else []
-        reading = Reading(self._text, parts, self._schema, self._words, self._judge)
+        confirm = self._judge.confirm if self._judge else None
+        reading = Reading(self._text, parts, self._schema, self._words, confirm)
         cost = sum(mention.cost for mention in chosen)
         cost += BESIDE_ITS_COLUMN * sum(_belong_together(*pair) for pair in pairwise(reading.mentions))
         return cost, reading
