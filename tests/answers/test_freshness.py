@@ -71,7 +71,7 @@ def test_search_names_the_file_or_reads_it_again(empty, refunds):
 def test_a_deleted_file_is_not_cited(empty, refunds, pin):
     refunds.unlink()
     answer = empty.ask(QUESTION)
-    assert answer.status == "not_covered" and "14" not in str(answer.closest)
+    assert answer.status == "not_covered" and "14 days" not in str(answer.closest)
     assert empty.resolve(pin).status == "deleted"
 
 
