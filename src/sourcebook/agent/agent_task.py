@@ -156,7 +156,8 @@ class AgentTask:
             {"question": exchange.question, "answer": exchange.answer[:EARLIER_ANSWER_CHARS]}
             for exchange in self._state.history
         ]
-        return self._shown.prompt(**(({"conversation": history} if history else {}) | task))
+        earlier: dict[str, Any] = {"conversation": history} if history else {}
+        return self._shown.prompt(**earlier, **task)
 
     @property
     def _roles(self) -> tuple[ServerRole | None, ...]:
