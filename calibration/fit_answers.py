@@ -31,7 +31,7 @@ from sourcebook.search.request import Within
 GROUPS = {"natural": (None, 3), "manuals": (28, 2), "short": (30, 2)}
 """How many questions of each set are asked, and how many passages are read for each. The hardest is first."""
 MULTILINGUAL_GROUPS = {"xquad": (None, 3)}
-UNCOVERED_ANSWERED, ANSWERED_WRONGLY, ANSWERABLE_DENIED, RIGHT_HITS_FLAGGED = 0.07, 0.04, 0.03, 0.05
+UNCOVERED_ANSWERED, ANSWERED_WRONGLY, ANSWERABLE_DENIED, RIGHT_HITS_FLAGGED = 0.07, 0.04, 0.01, 0.05
 """The shares of errors that the thresholds allow on the fit split. Other documents will have more."""
 UNLABELLED_WEIGHT = 0.4
 """Another passage than the labelled one often answers too, so it is weak evidence of a wrong answer."""

@@ -22,7 +22,7 @@ ENGLISH = Weights(
         "lacks_name": -0.14,
     },
     answered_from=0.61,
-    not_covered_below=0.122,
+    not_covered_below=0.105,
     related_from=0.192,
 )
 MULTILINGUAL = Weights(
