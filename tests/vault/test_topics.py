@@ -47,6 +47,11 @@ def test_words_of_one_root_do_not():
         ("Reading data from a pipe", ["Reading data from a pipe"]),
         ("What we do not sell", []),
         ("Overview", []),
+        ("Step 2: Glaze", []),
+        ("Check the cone", []),
+        ("After a firing", ["firing"]),
+        ("Automated process", []),
+        ("Daily", []),
     ],
 )
 def test_what_a_heading_is_about(heading, subjects):
@@ -64,6 +69,30 @@ def test_a_forms_headings_are_no_topics_and_an_abbreviation_is_its_long_form(tmp
         assert "Unused PTO" in read_page(vault, "concepts/paid-time-off.md").content
 
 
+def test_front_matter_contents_and_addresses_say_nothing_of_a_topic(tmp_path):
+    parts = ("Glazes", "Shelves", "Cones")
+    contents = "".join(f"- [{part}](#{part.lower()})\n" for part in parts)
+    sections = "".join(f"\n## {part}\n\nAsk Ann.\n" for part in parts)
+    documents = {
+        "kiln.md": f"---\nsection: 7\n---\n# Kiln\n\nA kiln fires pots.\n\n{contents}{sections}",
+        "shop.md": "# Shop\n\n## Kiln\n\nIt is in the yard.\n\n## Mail\n\nWrite to kiln@example.com today.",
+    }
+    with open_book(tmp_path / "store") as book:
+        book.add(write(tmp_path / "docs", documents), embed=False)
+        vault = Vault(book, tmp_path)
+        assert topics(vault).keys() == {"Kiln"}
+        page = read_page(vault, topics(vault)["Kiln"]).content
+        assert page.startswith("# Kiln\n\n> A kiln fires pots.") and "@" not in page
+
+
+@pytest.mark.parametrize(("most", "expected"), [(900, {"Elm"}), (60, set())])
+def test_a_row_that_nothing_names_is_a_topic_if_it_outweighs_the_rest(tmp_path, most, expected):
+    sheet = f"Wood,Year,Tonnes\nAsh,2020,40\nElm,2021,{most}\nFir,2022,30\nOak,2023,20\nYew,2024,10\n"
+    with open_book(tmp_path / "store") as book:
+        book.add(write(tmp_path / "docs", {"stock.csv": sheet}), embed=False)
+        assert topics(Vault(book, tmp_path)).keys() == expected
+
+
 @pytest.fixture
 def handbook(tmp_path, handbook_folder):
     with open_book(tmp_path / "store") as book:
@@ -78,7 +107,8 @@ def test_the_handbooks_topics_rest_on_several_passages_that_keep_their_meaning(h
     assert found.keys().isdisjoint({"MB", "West", "UTC", "Open Ledgerfern", "Steps"})
     assert sum(len(pins_in(pages[path])) < 2 for path in found.values()) <= 0.05 * len(found)
     travel = read_page(handbook, found["Travel"]).content
-    assert travel.startswith("# Travel\n\n> Book flights") and "| Destination | Hotel per night |" in travel
+    assert travel.startswith("# Travel\n\n## Expense policy › Travel\n\n> Book flights")
+    assert "| Destination | Hotel per night |" in travel
     assert travel.index("What we do not reimburse") < travel.index("Travel costs for a partner")
     assert lint_vault(handbook) == []
 

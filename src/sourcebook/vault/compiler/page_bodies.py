@@ -126,10 +126,10 @@ class PageBodies:
         topic: WikiTopic | None = None,
         is_attributed: bool = True,
     ) -> str:
-        """Quote the places, each under its headings. Those from a further source get its title too."""
+        """Quote the places, each under its headings. Its source's title says whose `Schedule` it is."""
         parts: list[str] = []
         for (name, headings), run in groupby(places, lambda one: (one.source_id, self._quote(one).headings)):
-            is_own = not is_attributed or (topic and topic.sections and name == places[0].source_id)
+            is_own = not is_attributed or (topic and name in topic.titled and name == places[0].source_id)
             heading = " › ".join(headings if is_own else (self.labels[name], *headings))
             if heading and not (topic and heading == topic.label and not parts):
                 parts.append(f"{level} {escape(heading)}")

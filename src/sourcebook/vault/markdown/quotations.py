@@ -35,6 +35,10 @@ class Quote(NamedTuple):
     caption: str = ""
 
     @property
+    def is_code(self) -> bool:
+        return self.markdown.startswith("```")
+
+    @property
     def for_a_model(self) -> str:
         """Its text with the lists and tables that give it its meaning."""
         head = [self.caption, "", markdown_header(self.header)] if self.header else []

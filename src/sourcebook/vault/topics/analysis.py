@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import NamedTuple
 
 import regex
@@ -26,12 +27,13 @@ from sourcebook.vault.topics.frames import frame_of
 from sourcebook.vault.topics.subjects import abbreviations, names_in
 from sourcebook.vault.topics.vocabulary import key_of
 
-FORMAT = 6
+FORMAT = 7
 """Increase this whenever the content of an analysis changes."""
 CLAIM_CHARS = 450
 
 _LOWER_WORD = regex.compile(r"(?<= )\p{Ll}{2,}+(?=[ ,]|\.(?!\S))")
-# A line of a table of contents.
+_ADDRESS = regex.compile(r"(?<!\S)\S*?(?:\w@\w|://)\S*")
+# A line of a table of contents that its reader did not recognise.
 _CONTENTS = regex.compile(r"\.{4,} ?\d|(?:\. ){4}|^\W*\d+(?:\.\d+)+\.? [^.]+\. \d+(?:\.\d+)+\.? ")
 
 
@@ -50,7 +52,7 @@ class Analysis(VaultRecord):
     title: str = ""
     quotes: list[Quote] = Field(default_factory=list)
     words: list[str] = Field(default_factory=list)
-    """The keys of each quote's words. There are none for a quote that makes no sense without the last."""
+    """The keys of each quote's words, outside addresses. There are none if it needs the quote before it."""
     claims: list[Claim] = Field(default_factory=list)
     names: dict[str, bool] = Field(default_factory=dict)
     """Each name, and whether some sentence has it as its subject."""
@@ -94,7 +96,9 @@ def _analyse(book: Sourcebook, version: Version) -> tuple[Analysis, Gap | None]:
     if not document.found or text_hash(document.title, digests) != version.text_hash:
         message = "It was changed or deleted during the compile. Run `sourcebook compile` again."
         return Analysis(), Gap("changed_file", document.doc_id, message)
-    analysis = _analyse_text(document)
+    with book.services.corpus.read() as view:
+        contents = {one.chunk.text for one in view.passages_of(document.doc_id) if one.chunk.is_contents}
+    analysis = _analyse_text(replace(document, chunks=[c for c in document.chunks if c.text not in contents]))
     try:
         analysis.module = read_module(book, document)
     except (MissingExtraError, ReadError, TooLargeError) as error:
@@ -106,7 +110,7 @@ def _analyse_text(document: Document) -> Analysis:
     analysis, is_prose = Analysis(title=document.title), not is_code(document.doc_id)
     for excerpt, quote, stands_alone in _quotes(document):
         analysis.quotes.append(quote)
-        analysis.words.append(key_of(quote.text) if stands_alone and is_prose else "")
+        analysis.words.append(key_of(_ADDRESS.sub("", quote.text)) if stands_alone and is_prose else "")
         for unit in excerpt.units:
             if is_prose and unit.kind in ("sentence", "item") and is_stated(unit.text):
                 sentence = visible_text(current(unit.plain))

@@ -6,10 +6,10 @@ A topic depends only on the passages that name it, so a change to any other pass
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import compress, groupby
+from itertools import compress, dropwhile, groupby, zip_longest
 from typing import Literal, NamedTuple
 
-from sourcebook.text.cells import amounts_in, is_currency, split_number
+from sourcebook.text.cells import amounts_in
 from sourcebook.vault.graph.records import Node
 from sourcebook.vault.markdown.quotations import Quote
 from sourcebook.vault.names import slug, unique
@@ -22,6 +22,7 @@ TOPICS_PER_QUOTE = 3
 """With its source's page, a changed figure rewrites at most four pages."""
 FORM_SOURCES = 3
 """A heading that this many sources have, over text that seldom uses its words, is part of a form."""
+MIN_COMPARED_ROWS = 5
 
 Judge = Callable[[str, Sequence[str]], list[bool]]
 """Says of each text whether it bears on a topic."""
@@ -45,7 +46,7 @@ class WikiTopic:
     """The sources whose title names it."""
     is_described: bool = False
     """Whether it is the subject of a sentence."""
-    leads_a_table: bool = False
+    dominates_a_sheet: bool = False
     slug: str = ""
 
     @property
@@ -126,7 +127,9 @@ class _Selection:
         self._depths[topic.key, place] = depth
 
     def _add_headings(self, name: str, analysis: Analysis) -> None:
-        for headings, run in groupby(enumerate(analysis.quotes), lambda one: one[1].headings):
+        # Code before any word of text, such as front matter, does not say what the title's subject is.
+        quotes = dropwhile(lambda one: not one[1].headings and one[1].is_code, enumerate(analysis.quotes))
+        for headings, run in groupby(quotes, lambda one: one[1].headings):
             places = [Place(name, number) for number, _ in run]
             for depth, heading in enumerate([analysis.title, *headings]):
                 for topic in (self._topic(subject, "concept") for subject in subjects_of(heading)):
@@ -150,17 +153,17 @@ class _Selection:
                 if is_subject and not topic.is_described and key_of(label) == topic.key:
                     topic.is_described, topic.kind, topic.label = True, "entity", label
         rows = ((Place(name, number), quote) for number, quote in enumerate(analysis.quotes) if quote.cells)
-        for _, run in groupby(rows, lambda row: (row[1].headings, row[1].header)):
+        for (headings, _), run in groupby(rows, lambda row: (row[1].headings, row[1].header)):
             table = dict(run)
-            largest = _largest(table)
+            dominant = () if headings else _dominant_rows(table)
             for place, quote in table.items():
                 # A sheet lists things. A table in a text as often lists cases: `Domestic`, `Over $500`.
                 label = quote.cells[0]
                 is_identifier = " " not in label and not label.isalpha()
-                if can_be_topic(label) and (is_identifier or label in self._names or not quote.headings):
+                if can_be_topic(label) and (is_identifier or label in self._names or not headings):
                     topic = self._topic(label, "entity")
-                    topic.leads_a_table |= place == largest and not quote.headings
-                    self._put_under(topic, place, len(quote.headings) + 1)
+                    topic.dominates_a_sheet |= place in dominant
+                    self._put_under(topic, place, len(headings) + 1)
 
     def _find_mentions(self) -> None:
         phrases = {topic.key: topic for topic in self._topics.values()}
@@ -184,7 +187,7 @@ class _Selection:
             return False  # The source's own page says it all.
         if not topic.sections and not topic.is_described:
             return False
-        return topic.leads_a_table or len({self._quote(place).pin for place in topic.places}) > 1
+        return topic.dominates_a_sheet or len({self._quote(place).pin for place in topic.places}) > 1
 
     def _settle_mentions(self, topic: WikiTopic, judge: Judge | None) -> None:
         """Keep the mentions that name the topic soonest. An everyday word is ambiguous, and is judged."""
@@ -239,11 +242,17 @@ def _phrases_in(words: list[str], phrases: Mapping[str, WikiTopic], beginnings: 
             yield found
 
 
-def _largest(table: Mapping[Place, Quote]) -> Place | None:
-    """Return the row with the most money in the table's first column of money, if it has one."""
-    for column, cell in enumerate(next(iter(table.values())).cells):
-        if (number := split_number(cell)) and is_currency(number.unit):
-            cells = {row.cells[column]: place for place, row in table.items() if column < len(row.cells)}
-            amounts = amounts_in(cells)
-            return cells[max(amounts, key=amounts.__getitem__)] if amounts else None
-    return None
+def _dominant_rows(table: Mapping[Place, Quote]) -> set[Place]:
+    """Return the rows that outweigh all the others together in some column of numbers.
+
+    A sheet is largely about such a row, even if nothing else names it. Ids and years never add up that way.
+    """
+    found = set()
+    for column in zip_longest(*(row.cells for row in table.values()), fillvalue=""):
+        amounts = amounts_in(column)
+        sizes = {
+            place: abs(amounts[cell]) for place, cell in zip(table, column, strict=True) if cell in amounts
+        }
+        if len(sizes) >= MIN_COMPARED_ROWS and 2 * max(sizes.values()) > sum(sizes.values()):
+            found.add(max(sizes, key=sizes.__getitem__))
+    return found

@@ -13,6 +13,8 @@ MAX_WORDS = 6
 _NUMBERING = regex.compile(
     r"^(?:\p{Lu}\p{Ll}+ (?=\d+[.:]))?(?:\d+|\p{Lu}(?=\.))(?:\.\w+)*(?:[.):]| ?[-–—]| ) *"
 )
+_STEP = regex.compile(r"(?i)step \d")
+_PARTICIPLE = regex.compile(r"\pL{3,}[^e]ed")
 _PARTS = regex.compile(r", (?:and )?| (?:and|&|/|[-–—]) |: ")
 _ASIDE = regex.compile(r" ?\([^()]*\)")
 _ABBREVIATED = regex.compile(r"((?:[\w-]+ ){2,6})\((\p{Lu}{2,6})s?\)")
@@ -20,21 +22,33 @@ _TOKEN = regex.compile(r"\w+(?:[-.&]\w+)*|[^\w\s]")
 _NAME_BY_SHAPE = regex.compile(r"\pL\w*(?:_\pL|\p{Lu})")
 _AUXILIARIES = frozenset({"is", "was", "has", "had", "will", "can", "must", "may"})
 _INFLECTED = regex.compile(r"\p{Ll}{2,}(?:[^s]s|ed)")
+_OBJECT_OPENERS = frozenset({"a", "an", "the", "your"})
 _OPENERS = frozenset('.!?(|:;“"•—–-*>[')
 
 
 def subjects_of(heading: str) -> list[str]:
     """Return what a heading names: `Handling an incident` gives `incident`, and `Pay and rest` gives both.
 
-    A heading with more grammar than that, such as `Reading data from a pipe`, is its own subject.
+    A heading with more grammar than that, such as `Reading data from a pipe`, is its own subject. A step
+    or an instruction, such as `Check the date`, has none: it belongs with the rest of its procedure.
     """
+    if _STEP.match(heading):
+        return []
     whole = _ASIDE.sub("", _NUMBERING.sub("", heading)).strip(" .:")
     whole = whole.capitalize() if whole.isupper() and " " in whole else whole
+    if _is_instruction(whole.split()):
+        return []
     parts = [_noun_phrase(part.split()) for part in _PARTS.split(whole)]
     if not all(parts):
         first = whole.partition(" ")[0].lower()
         parts = [] if first in english.PHRASE_BREAKS or "?" in whole else [whole]
-    return [part for part in parts if can_be_topic(part)]
+    return [part for part in parts if can_be_topic(part) and not _PARTICIPLE.fullmatch(part)]
+
+
+def _is_instruction(words: list[str]) -> bool:
+    has_object = len(words) > 2 and words[1] in _OBJECT_OPENERS
+    first = words[0].lower() if has_object else ""
+    return first.isalpha() and not first.endswith("ing") and first not in english.PHRASE_BREAKS
 
 
 def can_be_topic(label: str) -> bool:

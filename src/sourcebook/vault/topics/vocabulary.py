@@ -29,6 +29,9 @@ def key_of(text: str) -> str:
 KINDS_OF_TEXT = frozenset(
     key_of("checklist FAQ guide guideline handbook manual policy procedure process runbook rule").split()
 )
-_PARTS_OF_A_TEXT = key_of("afterwards meaning prerequisite requirement scope todo").split()
-GENERIC = KINDS_OF_TEXT.union(_PARTS_OF_A_TEXT, map(word_key, GENERIC_NOUNS | WEEKDAYS | MODIFIERS))
+_PARTS_OF_A_TEXT = key_of("afterwards meaning plan prerequisite requirement scope todo").split()
+_HOW_OFTEN = ("hourly", "daily", "nightly", "weekly", "monthly", "quarterly", "yearly", "annual")
+GENERIC = KINDS_OF_TEXT.union(
+    _PARTS_OF_A_TEXT, _HOW_OFTEN, map(word_key, GENERIC_NOUNS | WEEKDAYS | MODIFIERS)
+)
 """A topic needs at least one word that is not among these."""
