@@ -16,6 +16,7 @@ from torture.history import WRITERS, History
 
 from sourcebook import Sourcebook
 from sourcebook.vault import Vault
+from sourcebook.vault.compiler.current import current_graph
 from sourcebook.vault.compiler.pipeline import compile_vault
 from sourcebook.vault.markdown.page_file import parse
 
@@ -117,9 +118,9 @@ def check_wiki(vault, edits, fresh):
     pages, wanted = pages_of(vault), pages_of(fresh)
     assert {path: pages.get(path) for path in edits} == edits
     # A community keeps the name that it had, which a new folder cannot know.
-    assert all(
-        path.startswith("graph/communities/") for path in pages.keys() ^ (wanted.keys() | edits.keys())
-    )
+    listed = {page.path for page in current_graph(vault).pages if page.kind == "community_summary"}
+    anew = {path for path in wanted if path.startswith("graph/communities/")}
+    assert pages.keys() == (wanted.keys() - anew) | listed | edits.keys() and len(listed) == len(anew)
     for path in (path for path in wanted if path.startswith("sources/") and path not in edits):
         assert parse(pages[path])[1] == parse(wanted[path])[1]
     assert list(vault.root.rglob("*.tmp")) == []

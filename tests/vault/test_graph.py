@@ -11,6 +11,7 @@ from sourcebook.vault.graph import lookups
 from sourcebook.vault.graph.builder import build_graph
 from sourcebook.vault.graph.graphml import graphml
 from sourcebook.vault.graph.index import GraphIndex
+from sourcebook.vault.graph.pages import community_pages, moved_path
 from sourcebook.vault.graph.records import Edge, Node
 from sourcebook.vault.graph.report import report_of
 from sourcebook.vault.graph.scenes import scene_of
@@ -93,10 +94,16 @@ def test_a_community_keeps_its_id_when_a_larger_one_appears(index):
     assert {one.id for one in index.graph.communities} < {one.id for one in grown.communities}
 
 
-def test_communities_that_merged_stay_as_they_are_in_the_next_build(index):
+def test_communities_that_merged_stay_as_they_are_and_answer_to_both_addresses(index):
     together = [[name for one in index.graph.communities for name in one.node_ids]]
     merged = build_graph(*mentioning(SEA_AND_SKY), together, index.graph.communities)
     assert build_graph(*mentioning(SEA_AND_SKY), together, merged.communities) == merged
+    (survivor,) = merged.communities
+    for earlier in index.graph.communities:
+        assert lookups.get_community(GraphIndex(merged), earlier.id).id == survivor.id
+        assert scene_of(GraphIndex(merged), earlier.id).trail[0].id == survivor.id
+        path = f"graph/communities/{earlier.id.removeprefix('community:')}.md"
+        assert moved_path(merged, path) == community_pages(merged)[0].path
 
 
 def test_paths_and_walks(index):

@@ -11,7 +11,8 @@ import networkx as nx
 from sourcebook.errors import NotFoundError
 from sourcebook.text.limits import LIMITS, check_text
 from sourcebook.text.terms import content_terms, fold
-from sourcebook.vault.graph.records import Edge, Graph, Hyperedge, Node, NodeType
+from sourcebook.vault.graph.records import Community, Edge, Graph, Hyperedge, Node, NodeType
+from sourcebook.vault.names import slug
 
 EQUAL, PREFIX, SUBSTRING, PER_WORD = 100, 80, 60, 10
 ALIKE = 0.7
@@ -37,6 +38,14 @@ class GraphIndex:
         if latest is None or latest.graph is not graph:
             latest = cls._latest = cls(graph)
         return latest
+
+    def community_at(self, community_id: str) -> Community | None:
+        """Return the community with this id or, if it merged into another, the one that has its namesake."""
+        if community_id in self.communities or not community_id.startswith("community:"):
+            return self.communities.get(community_id)
+        name = community_id.removeprefix("community:").rpartition("-")[0]
+        homes = (node.community_id for node in self.graph.nodes if slug(node.label) == name)
+        return self.communities.get(next(filter(None, homes), ""))
 
     @cached_property
     def edges_of(self) -> dict[str, list[Edge]]:

@@ -137,7 +137,7 @@ def get_community(index: GraphIndex, target: str, limit: int = 25) -> CommunityV
     wanted, nodes = normalize_name(target), index.nodes
     community = next(
         (c for c in index.graph.communities if wanted in (normalize_name(c.id), normalize_name(c.label))),
-        None,
+        index.community_at(target),
     )
     if community is None:
         raise NotFoundError(f"Could not resolve graph community: {target}")

@@ -13,6 +13,7 @@ from sourcebook.vault.records import PageKind
 MAX_MEMBERS = 60
 MAX_SOURCES = 20
 MAX_NAMED = 5
+COMMUNITIES = "graph/communities/"
 
 
 class GraphPage(NamedTuple):
@@ -86,8 +87,14 @@ def _community(index: GraphIndex, community: Community) -> GraphPage:
     )
 
 
+def moved_path(graph: Graph, path: str) -> str:
+    """Return where a community's page is after a merger. Any other path stays as it is."""
+    community = GraphIndex.of(graph).community_at(path.replace(COMMUNITIES, "community:").removesuffix(".md"))
+    return _path(community) if community else path
+
+
 def _path(community: Community) -> str:
-    return f"graph/communities/{community.id.removeprefix('community:')}.md"
+    return f"{COMMUNITIES}{community.id.removeprefix('community:')}.md"
 
 
 def _mention(index: GraphIndex, node_id: str, label: str = "") -> str:

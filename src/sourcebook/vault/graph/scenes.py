@@ -52,8 +52,8 @@ class Scene(VaultRecord):
 
 def scene_of(index: GraphIndex, focus: str | None = None, offset: int = 0) -> Scene:
     """Return the scene for `focus`, a community's id or a node's name, or else for the whole graph."""
-    if focus in index.communities:
-        return _community(index, index.communities[focus], offset)
+    if community := index.community_at(focus or ""):
+        return _community(index, community, offset)
     if focus and (node := index.resolve(focus)):
         return _neighbourhood(index, node, offset)
     if focus:

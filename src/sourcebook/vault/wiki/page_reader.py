@@ -9,6 +9,7 @@ from sourcebook.vault.compiler.current import as_compiled, is_pin_current, prune
 from sourcebook.vault.compiler.pipeline import restore
 from sourcebook.vault.compiler.publisher import VERSION_FIELDS, is_compiled
 from sourcebook.vault.graph import files
+from sourcebook.vault.graph.pages import moved_path
 from sourcebook.vault.layout import COMPILED, Vault, text_of
 from sourcebook.vault.markdown.markup import links_in, pins_in, without_links
 from sourcebook.vault.markdown.page_file import page_of, parse, with_frontmatter
@@ -67,6 +68,8 @@ def list_pages(vault: Vault) -> list[Page]:
 
 def read_page(vault: Vault, path: str) -> PageContent:
     text = page_text(vault, path)
+    if text is None and (graph := pruned_graph(vault)) and (moved := moved_path(graph, path)) != path:
+        path, text = moved, page_text(vault, moved)
     if text is None:
         raise NotFoundError(f"Page not found: {path}")
     fields, body = parse(text)
