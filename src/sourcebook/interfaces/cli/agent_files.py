@@ -27,7 +27,9 @@ def init(
     for path in scaffold.create(directory, format):
         output.say(f"Wrote {directory / path}")
     output.say(f"\nPut your documents in {directory / scaffold.DOCS[format]}, then try:")
-    output.say(f'  sourcebook run {shlex.quote(directory.as_posix())} --input "{scaffold.QUESTION}"')
+    folder = shlex.quote(directory.as_posix())
+    output.say(f'  sourcebook run {folder} --input "{scaffold.QUESTION}"')
+    output.say(f"\nTo chat with it and edit it in a browser:\n  sourcebook serve --agent {folder}")
 
 
 @commands.command()
