@@ -125,6 +125,9 @@ def test_nonsense_matches_nothing_well(page, visit):
     expect(page.locator(".hit").first).to_be_hidden()
     visit("search", q="deadline for expense claims")
     expect(page.locator(".hit:visible").first).to_contain_text("30 days")
+    with page.expect_request("**/view/search") as sent:
+        visit("search", q="expense claims")
+    assert not sent.value.post_data_json["rerank"], "a passage has both words, so no model need judge"
 
 
 @pytest.mark.parametrize(

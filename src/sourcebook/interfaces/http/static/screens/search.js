@@ -42,10 +42,10 @@ export function search(params) {
 
 async function results(params) {
   const { q: query, mode = "hybrid", collection } = params;
+  const [address, start] = [screenAddress(), offset()];
   // A search by meaning finds its nearest passages however far they are, so they are judged. Keywords either occur or not.
-  const rerank = mode !== "lexical" && access.reranks;
-  const asked = { query, mode, collection, offset: offset(), top_k: PAGE, rerank, correct: true };
-  const address = screenAddress();
+  const rerank = mode !== "lexical" && access.reranks && !(mode === "hybrid" && !collection && (await hasEveryWord(params)));
+  const asked = { query, mode, collection, offset: start, top_k: PAGE, rerank, correct: true };
   const { result, matches } = await call("view/search", { ...asked, ...within(params) });
   const { items, total } = result;
   if (address !== screenAddress() || leftMissingPage(total, PAGE)) return null;
@@ -71,6 +71,12 @@ async function results(params) {
       ? h("details.closest", { open: !good.length && (hasWords || offset() > 0) }, h("summary", "Weak matches"), h("div.stack", weak, more))
       : more,
   ];
+}
+
+/** If one passage has all the words, something matches well, and no model need say so. */
+async function hasEveryWord(params) {
+  const { items, terms } = await call("knowledge/search", { query: params.q, top_k: 1, ...within(params) });
+  return items.some((hit) => terms.every((term) => hit.matched_terms.includes(term)));
 }
 
 function miss({ corrections: corrected, corpus_chunks, gaps: unseen }) {

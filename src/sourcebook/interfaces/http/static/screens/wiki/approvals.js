@@ -72,7 +72,9 @@ async function bundle(approval_id, place = h("div.stack")) {
   );
 }
 
-const hunk = ({ lines }) => h("div", lines.map(({ type, value, parts }) => h(LINES[type], (parts ?? [value]).map(words))));
+const hasWords = ({ value }) => value.replace(MARKUP, "").trim();
+const hunk = ({ lines }) =>
+  h("div", lines.filter(hasWords).map(({ type, value, parts }) => h(LINES[type], (parts ?? [value]).map(words))));
 
 /** Every second part of a line is what changed in it. Link targets and escapes are left out. */
 const words = (part, at) => (at % 2 && part ? h("mark", part) : part.replace(MARKUP, ""));

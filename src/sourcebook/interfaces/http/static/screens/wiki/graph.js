@@ -85,7 +85,7 @@ function canvas({ spots, ties }, centre) {
     field.style.setProperty("--zoom", ZOOMS[level]);
     frame.scrollTo((frame.scrollWidth - frame.clientWidth) / 2, (frame.scrollHeight - frame.clientHeight) / 2);
   }
-  requestAnimationFrame(() => zoom(0));
+  new ResizeObserver(() => zoom(0)).observe(frame); // A narrow frame left at its corner would show no node.
   const tools = [iconButton("plus", "Zoom in", () => zoom(1)), iconButton("minus", "Zoom out", () => zoom(-1))];
   return h("figure.graph", frame, h("div.zoom", tools));
 }

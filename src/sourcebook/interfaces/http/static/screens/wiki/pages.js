@@ -30,7 +30,8 @@ async function page(path) {
   const { page, elements, backlinks } = await call("wiki/page", { path });
   const { kind, sourceIds, nodeIds, updatedAt, freshness } = page;
   const sources = sourceIds.length && count(sourceIds.length, "source");
-  const facts = joined(spoken(kind), sources, updatedAt && day(updatedAt));
+  const isDated = updatedAt && (sources || page.managedBy !== "system"); // The index and the graph's pages keep their first date.
+  const facts = joined(spoken(kind), sources, isDated && day(updatedAt));
   return h(
     "div.split",
     h("article.card.prose.wiki-page", shown(elements)),
