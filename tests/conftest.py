@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
-from support.repeats import each_model_input_runs_once, new_stores_copy_the_first  # noqa: F401
+from support.repeats import each_model_input_runs_once, new_stores_copy_the_first, read_here  # noqa: F401
 
 pytest.register_assert_rewrite("support.index_contract", "support.source_contract")
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -13,6 +13,8 @@ settings.load_profile("seeded")
 ROOT = Path(__file__).parent.parent
 SHARED_DATA = ROOT.parent / "shared" / "data"
 SHARE_A_SERVER = ("mcp", "server", "client")
+# To these, files are only input. The other folders read them in worker processes, as users do.
+READ_HERE = ("agent", "answers", "gate", "release", "search", "tables", "vault")
 # These start or kill many processes, or read much with a model. `make test-slow` runs them.
 SLOW = (
     "answers/test_real_documents.py",
@@ -41,6 +43,12 @@ def pytest_itemcollected(item):
     item.add_marker(pytest.mark.xdist_group(path.parts[0] if path.parts[0] in SHARE_A_SERVER else str(path)))
     if path.as_posix() in SLOW:
         item.add_marker(pytest.mark.slow)
+
+
+@pytest.fixture(autouse=True)
+def _workers_only_where_they_matter(request):
+    if request.path.relative_to(ROOT / "tests").parts[0] in READ_HERE:
+        request.getfixturevalue("read_here")
 
 
 @pytest.fixture(scope="session", autouse=True)

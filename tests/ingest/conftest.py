@@ -7,7 +7,6 @@ from support.processes import environment
 from support.site import secure_site, site  # noqa: F401 (fixtures)
 
 from sourcebook import readers
-from sourcebook.ingest import worker
 from sourcebook.ingest.workers import Workers
 
 
@@ -41,12 +40,6 @@ def parsed(monkeypatch):
     jobs, submit = [], Workers.submit
     monkeypatch.setattr(Workers, "submit", lambda self, job: jobs.append(job.data) or submit(self, job))
     return jobs
-
-
-@pytest.fixture
-def read_here(monkeypatch):
-    """Runs the real readers in this process. Starting a worker costs more than most tests do."""
-    monkeypatch.setattr(Workers, "_run", lambda self, job: worker.run(job))
 
 
 @pytest.fixture

@@ -9,6 +9,8 @@ from support.office import saved
 
 from sourcebook.ingest import recipes
 
+pytestmark = pytest.mark.usefixtures("read_here")
+
 
 @pytest.fixture
 def older(monkeypatch):

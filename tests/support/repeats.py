@@ -7,6 +7,8 @@ from sqlalchemy import inspect
 
 from sourcebook.backends.models.runtime import Session
 from sourcebook.backends.store import migrations
+from sourcebook.ingest import worker
+from sourcebook.ingest.workers import Workers
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -41,3 +43,9 @@ def new_stores_copy_the_first():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(migrations, "upgrade", upgrade)
         yield
+
+
+@pytest.fixture
+def read_here(monkeypatch):
+    """Runs the real readers in this process. Starting a worker costs more than most tests do."""
+    monkeypatch.setattr(Workers, "_run", lambda self, job: worker.run(job))
