@@ -6,18 +6,16 @@ import pytest
 from support.embedders import Hashing
 from support.folders import Crash, found, ids, open_book, write
 
-from sourcebook.ingest import pipeline, worker
-from sourcebook.ingest.workers import Workers
+from sourcebook.ingest import pipeline
 
 FILES = {"a": "alpha", "b": "beta", "c": "gamma"}
 
 
 class Contract:
     @pytest.fixture
-    def loaded(self, monkeypatch):
+    def loaded(self, monkeypatch, read_here):
         """The sources whose bytes were asked for. The readers run in this process."""
         seen, load = [], pipeline.load
-        monkeypatch.setattr(Workers, "_run", lambda self, job: worker.run(job))
         monkeypatch.setattr(
             pipeline, "load", lambda item, *rest: seen.append(item.source) or load(item, *rest)
         )
