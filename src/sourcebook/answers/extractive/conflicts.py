@@ -38,7 +38,9 @@ def rival_of(models: Models, question: Question, judgements: list[Judgement]) ->
         # Sections of one document differ on purpose far more often than by mistake.
         same_case = elsewhere and not _other_subject(ours.plain, theirs.plain)
         as_specific = _share(question, other.candidate.text) >= _share(question, best.candidate.text)
-        is_candidate = same_case or (as_specific and (elsewhere or _restates(ours, theirs)))
+        # With fewer of the question's words, it takes the reranker's yes to show that the matter is the same.
+        in_other_words = same_case and (other.candidate.found.relevance or 0.0) > 0
+        is_candidate = in_other_words or (as_specific and (elsewhere or _restates(ours, theirs)))
         if is_candidate and _disagree(models, question, ours.plain, theirs.plain):
             return Rival(other, same_case)
     return None
