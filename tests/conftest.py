@@ -17,9 +17,15 @@ SHARE_A_SERVER = ("mcp", "server", "client")
 READ_HERE = ("agent", "answers", "gate", "release", "search", "tables", "vault")
 # These start or kill many processes, or read much with a model. `make test-slow` runs them.
 SLOW = (
+    "agent/run/test_callers.py",
+    "agent/run/test_examples.py",
+    "agent/run/test_hostile.py",
+    "answers/test_quoted.py",
     "answers/test_real_documents.py",
-    "gate/test_accuracy.py",
     "cli/test_manual.py",
+    "cli/test_process.py",
+    "client/test_examples.py",
+    "gate/test_accuracy.py",
     "ingest/test_convergence.py",
     "ingest/test_git_sources.py",
     "ingest/test_project_life.py",
@@ -27,10 +33,18 @@ SLOW = (
     "ingest/test_watch.py",
     "ingest/test_workers.py",
     "mcp/test_concurrency.py",
+    "mcp/test_roots.py",
+    "mcp/test_setup.py",
     "mcp/test_sharing.py",
+    "models/test_reference.py",
+    "release/test_old_stores.py",
+    "server/test_closed_store.py",
+    "server/test_completions.py",
     "server/test_limited_tokens.py",
     "server/test_openapi.py",
     "server/test_operating.py",
+    "server/test_operator.py",
+    "server/test_site.py",
     "store/test_concurrency.py",
 )
 
