@@ -103,7 +103,8 @@ def _by_people(book: Sourcebook, folder: Path) -> QuestionSet:
     kept = [one for one in passages if one["_id"] in labelled]
     others = [one for one in passages if one["_id"] not in labelled and one["text"].strip()]
     kept += sets.spread(others, BY_PEOPLE_PASSAGES - len(kept))
-    book.put_many({"doc_id": one["_id"], "text": one["text"], "title": one["title"] or None} for one in kept)
+    for one in kept:
+        book.put(one["_id"], one["text"], one["title"] or "")
     book.embed()
     return QuestionSet(folder.name, book, questions)
 
