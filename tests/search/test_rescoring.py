@@ -9,7 +9,9 @@ import pytest
 
 from sourcebook import Sourcebook
 from sourcebook.backends.models.embedding import Rescorer
+from sourcebook.backends.store import vectors
 from sourcebook.core import rescoring_filler
+from sourcebook.search import rescoring
 
 NOTES = {
     "alcohol": "Alcohol is never reimbursed.",
@@ -32,10 +34,17 @@ def book(tmp_path):
         yield book
 
 
-def rescoring_vectors(book):
+def count(book, rows):
     with closing(sqlite3.connect(book.path / "catalog.sqlite3")) as catalog:
-        unlinked = "SELECT count(*) FROM vectors WHERE id NOT IN (SELECT vector_id FROM chunks)"
-        return catalog.execute(unlinked).fetchone()[0]
+        return catalog.execute(f"SELECT count(*) FROM {rows}").fetchone()[0]
+
+
+def rescoring_vectors(book):
+    return count(book, "vectors WHERE id NOT IN (SELECT vector_id FROM chunks)")
+
+
+def threads_named(name):
+    return [thread for thread in threading.enumerate() if thread.name == name]
 
 
 def wait_until_all_are_stored(book):
@@ -68,15 +77,44 @@ def test_a_vector_is_deleted_with_the_last_passage_that_has_its_text(book):
     assert rescoring_vectors(book) == len(NOTES) - 2
 
 
-def test_a_search_does_not_wait_for_a_writer(book):
-    with book.services.corpus.write():
-        assert ranked(book)[0][0] == "alcohol" and rescoring_vectors(book) == 0
+def test_removing_a_document_during_a_change_of_model_leaves_none_of_its_vectors(book):
+    ranked(book)
     wait_until_all_are_stored(book)
+    with book.services.corpus.write() as writer:
+        vectors.adopt_model(writer, "another", "another")
+    book.remove("dogs")
+    assert count(book, "vectors") == 2 * (len(NOTES) - 1)
+
+
+def test_searches_neither_wait_for_a_writer_nor_queue_up_behind_it(book):
+    with book.services.corpus.write():
+        assert ranked(book)[0][0] == ranked(book)[0][0] == "alcohol" and rescoring_vectors(book) == 0
+        assert len(threads_named("sourcebook-saving")) == 1
+    wait_until_all_are_stored(book)
+
+
+def test_a_read_only_caller_stores_none(book, monkeypatch):
+    monkeypatch.setattr(rescoring, "SAVE_WAIT_SECONDS", 60)
+    found = ranked(book.handle(reread=False))
+    assert rescoring_vectors(book) == 0
+    assert ranked(book) == found and rescoring_vectors(book) == len(NOTES)
+
+
+def test_the_filler_closes_while_it_waits_for_a_writer(book, monkeypatch):
+    monkeypatch.setattr(rescoring_filler, "POLL_SECONDS", 0.02)
+    monkeypatch.setattr(rescoring_filler, "CLOSE_WAIT_SECONDS", 0.02)
+    saving, save = threading.Event(), rescoring._save
+    monkeypatch.setattr(rescoring, "_save", lambda *given: saving.set() or save(*given))
+    with book.services.corpus.write(), closing(rescoring_filler.RescoringFiller(book.services)):
+        assert saving.wait(60)
+        [thread] = threads_named("sourcebook-rescoring")
+    thread.join()
 
 
 def test_watching_stores_the_vectors_before_any_search(book, monkeypatch):
     monkeypatch.setattr(rescoring_filler, "POLL_SECONDS", 0.02)
+    monkeypatch.setattr(rescoring_filler, "CLOSE_WAIT_SECONDS", 60)
     with closing(book.watch(stop=threading.Event())) as reports:
         next(reports)
         wait_until_all_are_stored(book)
-    assert "sourcebook-rescoring" not in [thread.name for thread in threading.enumerate()]
+    assert not threads_named("sourcebook-rescoring")

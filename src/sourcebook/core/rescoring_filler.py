@@ -5,12 +5,15 @@ from contextlib import suppress
 
 from sourcebook.backends.store import rescoring_vectors
 from sourcebook.backends.store.rows import CorpusKey
+from sourcebook.core.jobs.throttle import EmbeddingThrottle
 from sourcebook.core.services import Services
 from sourcebook.errors import SourcebookError
 from sourcebook.search import rescoring
 from sourcebook.search.reranking import RERANKED
 
 POLL_SECONDS = 10.0
+CLOSE_WAIT_SECONDS = 2.0
+"""Enough to finish a passage. A thread that waits for a writer, or loads the model, is left behind."""
 SIZES = range(RERANKED + 1, 20_001)
 """In chunks. A smaller corpus is never rescored, and a larger one would keep a core busy for hours."""
 
@@ -18,8 +21,8 @@ SIZES = range(RERANKED + 1, 20_001)
 class RescoringFiller:
     """Fills each corpus of the store once it has stopped changing. It downloads no model."""
 
-    def __init__(self, services: Services) -> None:
-        self._services = services
+    def __init__(self, services: Services, throttle: EmbeddingThrottle | None = None) -> None:
+        self._services, self._throttle = services, throttle or EmbeddingThrottle()
         self._stopping = threading.Event()
         self._seen: dict[CorpusKey, int] = {}
         self._filled: dict[CorpusKey, int] = {}
@@ -28,7 +31,7 @@ class RescoringFiller:
 
     def close(self) -> None:
         self._stopping.set()
-        self._thread.join()
+        self._thread.join(CLOSE_WAIT_SECONDS)
 
     def _follow(self) -> None:
         while not self._stopping.wait(POLL_SECONDS):
@@ -41,5 +44,9 @@ class RescoringFiller:
         for key, change in self._seen.items():
             is_due = change == before.get(key) != self._filled.get(key) and not self._stopping.is_set()
             if is_due and (rescorer := self._services.models.rescorer(download=False)):
-                rescoring.fill(store.corpus(key), rescorer, lambda: not self._stopping.is_set())
+                rescoring.fill(store.corpus(key), rescorer, self._may_continue)
                 self._filled[key] = change
+
+    def _may_continue(self) -> bool:
+        self._throttle.wait()
+        return not self._stopping.is_set()

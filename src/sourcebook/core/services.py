@@ -29,7 +29,7 @@ class Services:
     settings: Settings
     progress: Progress | None = None
     may_reread: bool = True
-    """Whether a question may read a changed file again, which writes to the store."""
+    """Whether a question may read a changed file again, or store rescoring vectors. Both are writes."""
     wait_for_sync: Callable[[], list[Gap]] = list
     """Waits briefly for this process's background sync, and returns gaps for what it has not finished."""
 
@@ -80,7 +80,9 @@ class Services:
     def engine(self, *, refresh: bool = True) -> Engine:
         """Return a search engine for one request. Without `refresh`, it only reports a changed file."""
         freshness = self.freshness() if refresh else None
-        return Engine(self.corpus, self.models, self.embedding.embed_if_small, freshness)
+        return Engine(
+            self.corpus, self.models, self.embedding.embed_if_small, freshness, may_write=self.may_reread
+        )
 
     def corpus_of(self, citation: str) -> Corpus:
         """Return the corpus that a citation points into. A snapshot has a collection of its own."""

@@ -45,15 +45,23 @@ class Engine:
 
     `embed_backlog` is called before each search by meaning, so that new chunks can get their vectors.
     With `freshness`, a changed file's old text is never returned. Without it, a gap names such a file.
+    Without `may_write`, the rescoring vectors that it computes are not stored.
     """
 
     def __init__(
-        self, corpus: Corpus, models: Models, embed_backlog: Callable[[], None], freshness: Freshness | None
+        self,
+        corpus: Corpus,
+        models: Models,
+        embed_backlog: Callable[[], None],
+        freshness: Freshness | None,
+        *,
+        may_write: bool,
     ) -> None:
         self.corpus = corpus
         self.models = models
         self.freshness = freshness
         self._embed_backlog = embed_backlog
+        self._may_write = may_write
 
     def changed_files(self) -> list[Gap]:
         """Return a gap for each file that this request has found to be out of date or out of reach."""
@@ -129,7 +137,7 @@ class Engine:
     def _reranked(self, ranking: Ranking, request: Request) -> Ranking:
         found = ranking.found
         try:
-            found = rerank(self.corpus, self.models, ranking)
+            found = rerank(self.corpus, self.models, ranking, may_write=self._may_write)
         except ModelError as error:
             ranking.gaps.insert(0, model_gap("Not reranked.", error))
         total = ranking.total

@@ -30,19 +30,20 @@ SHORTEST, LONGEST = 60, 900
 LOGIT_WEIGHT = 0.4
 
 
-def rerank(corpus: Corpus, models: Models, ranking: Ranking) -> list[Found]:
+def rerank(corpus: Corpus, models: Models, ranking: Ranking, *, may_write: bool) -> list[Found]:
     """Add each model's opinion to the scores. On its own, either orders worse than the sum does."""
     found = ranking.found
     if ranking.coverage < RESCORED_BELOW and len(found) > RERANKED and (rescorer := models.rescorer()):
-        found = _rescored(corpus, rescorer, ranking)
+        found = _rescored(corpus, rescorer, ranking, may_write)
     read = with_relevance(models, ranking.text, found[:RERANKED])
     return _boosted(read + found[RERANKED:], [LOGIT_WEIGHT * (item.relevance or 0.0) for item in read])
 
 
-def _rescored(corpus: Corpus, rescorer: "Rescorer", ranking: Ranking) -> list[Found]:
+def _rescored(corpus: Corpus, rescorer: "Rescorer", ranking: Ranking, may_write: bool) -> list[Found]:
     found = ranking.found
     found = _boosted(found, [LENGTH_IN_SCORE * _log_length(item) for item in found[:CONSIDERED]])
-    cosines = rescoring.cosines(corpus, rescorer, ranking.text, [item.passage for item in found[:RESCORED]])
+    passages = [item.passage for item in found[:RESCORED]]
+    cosines = rescoring.cosines(corpus, rescorer, ranking.text, passages, may_write=may_write)
     read = [replace(item, cosine=cosine) for item, cosine in zip(found, cosines, strict=False)]
     # An embedder barely tells one identifier from the next, so it then gets its least weight.
     weight = COSINE_WEIGHT * (1 - (RESCORED_BELOW if ranking.has_identifier else ranking.coverage))

@@ -7,10 +7,11 @@ import threading
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
 
 from sourcebook.backends.store import rescoring_vectors
 from sourcebook.backends.store.corpus import Corpus
-from sourcebook.backends.store.database import batches
+from sourcebook.backends.store.database import Database, batches
 from sourcebook.backends.store.rows import Passage
 from sourcebook.errors import StoreError
 from sourcebook.text.passages import model_text
@@ -18,19 +19,22 @@ from sourcebook.text.passages import model_text
 if TYPE_CHECKING:
     from sourcebook.backends.models.embedding import Rescorer
 
-SAVE_WAIT_SECONDS = 0.5
+SAVE_WAIT_SECONDS = 0.1
 """A search waits this long for its new vectors to be stored, and so never for a slow writer."""
 FILL_BATCH = 32
+_saving: WeakKeyDictionary[Database, threading.Lock] = WeakKeyDictionary()
+"""Held while a search's vectors wait to be stored, so that searches do not queue up behind a writer."""
 
 
-def cosines(corpus: Corpus, rescorer: "Rescorer", query: str, passages: Sequence[Passage]) -> list[float]:
+def cosines(
+    corpus: Corpus, rescorer: "Rescorer", query: str, passages: Sequence[Passage], *, may_write: bool
+) -> list[float]:
     with corpus.read() as view:
         known = rescoring_vectors.stored(view, rescorer.fingerprint, [passage.id for passage in passages])
     if made := _embedded(rescorer, [passage for passage in passages if passage.id not in known]):
         known |= made
-        saving = threading.Thread(target=_try_to_save, args=(corpus, rescorer, made), daemon=True)
-        saving.start()
-        saving.join(SAVE_WAIT_SECONDS)
+        if may_write:
+            _try_to_save(corpus, rescorer, made)
     return rescorer.cosines(query, [known[passage.id] for passage in passages])
 
 
@@ -60,5 +64,17 @@ def _save(corpus: Corpus, rescorer: "Rescorer", made: Mapping[int, bytes]) -> No
 
 
 def _try_to_save(corpus: Corpus, rescorer: "Rescorer", made: Mapping[int, bytes]) -> None:
-    with suppress(StoreError):  # On a full or read-only disk, the next process computes them again.
-        _save(corpus, rescorer, made)
+    """Vectors that are not stored now are stored by the next search that needs them."""
+    turn = _saving.setdefault(corpus.database, threading.Lock())
+
+    def save() -> None:
+        try:
+            with suppress(StoreError):  # The disk is full or read-only, or a writer kept the store.
+                _save(corpus, rescorer, made)
+        finally:
+            turn.release()
+
+    if turn.acquire(blocking=False):
+        thread = threading.Thread(target=save, name="sourcebook-saving", daemon=True)
+        thread.start()
+        thread.join(SAVE_WAIT_SECONDS)

@@ -129,6 +129,7 @@ class Writer(View):
         """Sources that the jobs now queued must skip, or they would undo this write."""
         self._term_changes: Counter[str] = Counter()
         self._released_vectors: set[int] = set()
+        self._released_texts: set[bytes] = set()
         self._released_originals: set[int] = set()
 
     def put(self, document: NewDocument, expected_revision: int | None = None) -> PutResult:
@@ -259,15 +260,19 @@ class Writer(View):
             self._count(posting.terms.split(), +1)
 
     def _drop_released_vectors(self) -> None:
-        """A text's rescoring vector, which no chunk links to, goes with its main one."""
+        """A text's rescoring vector, which no chunk links to, goes with its main one.
+
+        A pending chunk may have unlinked vectors too, from before a change of model.
+        """
         drop = delete(vectors).where(~exists().where(chunks.c.vector_id == vectors.c.id))
         # Naming every model lets the database use the index, in which the model comes before the hash.
         any_model = vectors.c.model_id.in_(select(embedding_models.c.id))
         for ids in batches(self._released_vectors):
             gone = self.connection.scalars(drop.where(vectors.c.id.in_(ids)).returning(vectors.c.text_hash))
-            if hashes := gone.all():
-                of_those = (vectors.c.namespace == self.key.namespace, vectors.c.text_hash.in_(hashes))
-                self.connection.execute(drop.where(any_model, *of_those))
+            self._released_texts.update(gone)
+        for hashes in batches(self._released_texts):
+            of_those = (vectors.c.namespace == self.key.namespace, vectors.c.text_hash.in_(hashes))
+            self.connection.execute(drop.where(any_model, *of_those))
 
     def _row(self, doc_id: str) -> AnyRow | None:
         """Return the document's row, even if it is marked as deleted."""
@@ -287,13 +292,14 @@ class Writer(View):
         self.document_count -= 1
         if old.original_id:
             self._released_originals.add(old.original_id)
-        removed = (
-            delete(chunks).where(chunks.c.document_id == old.id).returning(chunks.c.terms, chunks.c.vector_id)
-        )
-        for stored_terms, vector_id in self.connection.execute(removed):
+        its_chunks = delete(chunks).where(chunks.c.document_id == old.id)
+        removed = its_chunks.returning(*chunks.c["terms", "vector_id", "text_hash"])
+        for stored_terms, vector_id, text_hash in self.connection.execute(removed):
             self._count(stored_terms.split(), -1)
             if vector_id:
                 self._released_vectors.add(vector_id)
+            else:
+                self._released_texts.add(text_hash)
 
     def _count(self, held: list[str], sign: int) -> None:
         self.chunk_count += sign
