@@ -97,7 +97,7 @@ def test_the_handshake_imports_no_store_and_no_model(tmp_path):
     with Wire(command, tmp_path) as wire:
         wire.greet()
         wire.send(id="list", method="tools/list")
-        assert len(wire.reply("list")["tools"]) == 26
+        assert len(wire.reply("list")["tools"]) == 27
         imported = {line.rpartition("|")[2].strip() for line in wire.log.read_text().splitlines()}
         wire.start("read", "read_text", path="a.txt")
         assert "Read me." in wire.reply("read")["content"][0]["text"]
