@@ -178,7 +178,7 @@ def test_progress_rises_across_stages():
                 sent.append(notification)
                 relay(*steps.pop(0)) if steps else scope.cancel()
 
-            await relay.forward(send)
+            await relay.forward(send, 0)
 
     anyio.run(watch)
     figures = [figure for figure, _, _ in sent]
