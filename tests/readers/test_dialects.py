@@ -21,6 +21,7 @@ def shown(text, kind):
         ('=== "Linux"\n\n    ```\n    apt\n    ```', [(1, "Linux:"), (4, "apt")]),
         (":::danger[Stop]\nIt burns.\n:::\nAfter.", [(2, "Danger: Stop: It burns."), (4, "After.")]),
         ("```{note}\n:class: wide\nSee {ref}`Fees <fees>`.\n```", [(3, "Note: See Fees.")]),
+        ("```{shell-demo}\n$ make\n$ rm *.o *.a\n```", [(2, "$ make\n$ rm *.o *.a")]),
         (
             "```{list-table} T\n:header-rows: 1\n\n* - A\n  - B\n* - 1\n  - 2\n```",
             [("T", ("A", "B"), (6, "1", "2"))],

@@ -37,6 +37,8 @@ _SETTINGS = re.compile(r"(?::[\w-]+:.*\n)+|---\n(?s:.*?)\n---\n")
 _CODE_DIRECTIVES = re.compile(
     r"code.*|sourcecode|math|mermaid|graphviz|raw|toctree|csv-table|python|julia|bash|sh|sql|ojs|dot"
 )
+_PROMPTS = ("$ ", ">>> ")
+"""A directive that opens with one of these holds a session, whose lines must stay apart."""
 _ADDRESS = re.compile(r"[/#:]|\.\w")
 
 
@@ -172,7 +174,7 @@ class _Walker:
             self._embed(rst.read(node.content.encode(), self._options), node, 1)
         elif name == "list-table" and (rows := self._listed_rows(body, skipped)):
             self._add(table_block(rows, int("header-rows" in node.content[:start]), argument.strip()))
-        elif _CODE_DIRECTIVES.fullmatch(name):
+        elif _CODE_DIRECTIVES.fullmatch(name) or body.lstrip().startswith(_PROMPTS):
             self._code(node)
         else:
             self._set_label(label_of(name, argument), self._at(node))
