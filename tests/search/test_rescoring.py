@@ -6,6 +6,7 @@ import time
 from contextlib import closing
 
 import pytest
+from sqlalchemy import event
 
 from sourcebook import Sourcebook
 from sourcebook.backends.models.embedding import Rescorer
@@ -98,6 +99,14 @@ def test_a_read_only_caller_stores_none(book, monkeypatch):
     found = ranked(book.handle(reread=False))
     assert rescoring_vectors(book) == 0
     assert ranked(book) == found and rescoring_vectors(book) == len(NOTES)
+
+
+@pytest.mark.parametrize("refusal", ["query_only=ON", "max_page_count=1"])
+def test_a_read_only_or_full_store_is_searched_alike(book, monkeypatch, refusal):
+    monkeypatch.setattr(rescoring, "SAVE_WAIT_SECONDS", 60)
+    expected, engine = ranked(book.handle(reread=False)), book.services.store.database._engine
+    event.listen(engine, "checkout", lambda connection, *_: connection.execute(f"PRAGMA {refusal}"))
+    assert ranked(book) == expected and rescoring_vectors(book) == 0
 
 
 def test_the_filler_closes_while_it_waits_for_a_writer(book, monkeypatch):
