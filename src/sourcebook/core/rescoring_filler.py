@@ -1,11 +1,11 @@
 """A long-running process's background thread that stores the rescoring vectors before a search needs them."""
 
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 
 from sourcebook.backends.store import rescoring_vectors
 from sourcebook.backends.store.rows import CorpusKey
-from sourcebook.core.jobs.throttle import EmbeddingThrottle
 from sourcebook.core.services import Services
 from sourcebook.errors import SourcebookError
 from sourcebook.search import rescoring
@@ -21,8 +21,9 @@ SIZES = range(RERANKED + 1, 20_001)
 class RescoringFiller:
     """Fills each corpus of the store once it has stopped changing. It downloads no model."""
 
-    def __init__(self, services: Services, throttle: EmbeddingThrottle | None = None) -> None:
-        self._services, self._throttle = services, throttle or EmbeddingThrottle()
+    def __init__(self, services: Services, pause: Callable[[], None] = lambda: None) -> None:
+        """`pause` is called before each passage, so that a busy server can slow the work down."""
+        self._services, self._pause = services, pause
         self._stopping = threading.Event()
         self._seen: dict[CorpusKey, int] = {}
         self._filled: dict[CorpusKey, int] = {}
@@ -48,5 +49,5 @@ class RescoringFiller:
                 self._filled[key] = change
 
     def _may_continue(self) -> bool:
-        self._throttle.wait()
+        self._pause()
         return not self._stopping.is_set()
