@@ -52,10 +52,11 @@ def test_a_pages_commands_work_in_order_and_print_what_it_shows(page, cli, monke
 @pytest.mark.usefixtures("checkout", "cli")
 def test_the_library_example_runs(capsys):
     exec(blocks("docs/library.md", "python")[0], {})
-    resolved, answer, *also_quoted, passed = filter(None, capsys.readouterr().out.splitlines())
-    assert (resolved, passed) == ("policy:refunds#0 current", "True")
-    assert answer == "answered Refunds are paid within 14 days. [policy:refunds#0]"
-    assert all(line.endswith("[handbook/expense-policy.md#6]") for line in also_quoted)
+    assert capsys.readouterr().out.splitlines() == [
+        "policy:refunds#0 current",
+        "answered Refunds are paid within 14 days. [policy:refunds#0]",
+        "True",
+    ]
 
 
 @pytest.mark.usefixtures("cli")

@@ -107,11 +107,10 @@ def _quoted(engine: Engine, part: _Part, room: int) -> tuple[list[str], list[Hit
     pieces = list(best.candidate.pieces)
     for other in [rival.judgement] if rival else others:
         more = pieces + [piece for piece in other.candidate.pieces if piece not in pieces]
-        is_likely = other.odds >= ALSO_QUOTED_FROM * best.odds and not other.candidate.lacks_name
-        if rival or (is_likely and length_of(quotations(more)) <= room):
+        if rival or (_is_likely_too(other, best) and length_of(quotations(more)) <= room):
             pieces = more
     pieces = _with_whole_paragraphs(pieces, room)
-    if (best.candidate.found.relevance or 0.0) < 0:
+    if _is_doubted(best):
         # A reranker that doubts the passage cannot be trusted to have picked its best part.
         passage = best.candidate.found.passage
         prose = (one for one in excerpts(passage.chunk.text) if one.plain and not one.is_row)
@@ -125,6 +124,16 @@ def _quoted(engine: Engine, part: _Part, room: int) -> tuple[list[str], list[Hit
     if rest:
         paragraphs.append(f"{CONTINUED} {''.join(dict.fromkeys(quotation.marker for quotation in rest))}")
     return paragraphs, [_hit(engine, part.inquiry, quotation) for quotation in shown + rest]
+
+
+def _is_likely_too(other: Judgement, best: Judgement) -> bool:
+    """A passage that the reranker doubts would only pad an answer that it accepts."""
+    is_padding = _is_doubted(other) and not _is_doubted(best)
+    return other.odds >= ALSO_QUOTED_FROM * best.odds and not (other.candidate.lacks_name or is_padding)
+
+
+def _is_doubted(judgement: Judgement) -> bool:
+    return (judgement.candidate.found.relevance or 0.0) < 0
 
 
 def _with_whole_paragraphs(pieces: list[Piece], room: int) -> list[Piece]:
