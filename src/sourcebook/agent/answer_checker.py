@@ -143,7 +143,7 @@ class AnswerChecker:
         ]
         engine = self._state.book.services.engine()
         return not rounds or any(
-            one.is_overview or is_answer(engine, one.inquiry, one.quoted, text, source) for one in rounds
+            one.is_overview or is_answer(engine, one.inquiry, text, source) for one in rounds
         )
 
     def quoted(self) -> Answer:

@@ -19,8 +19,6 @@ from sourcebook.records import Answer, Gap, Hit
 from sourcebook.search.engine import Engine, model_gap
 from sourcebook.text.units import units
 
-SHARE_IN_DOUBT = 0.5
-
 INSTRUCTIONS = f"""\
 Answer the question from the passages alone, in a few short sentences that stay close to their wording.
 Copy numbers, names and commands exactly. Write in the question's language.
@@ -36,7 +34,7 @@ class Writer:
 
     def __init__(self, engine: Engine, quoted: Answer, inquiry: Inquiry | None, gaps: list[Gap]) -> None:
         self._engine, self._quoted, self._gaps = engine, quoted, gaps
-        self._answers = partial(is_answer, engine, inquiry, quoted) if inquiry else lambda *_: True
+        self._answers = partial(is_answer, engine, inquiry) if inquiry else lambda *_: True
         self._shown = PromptPassages(engine.corpus, gaps)
         self._draft = CheckedDraft(engine.models, self._shown, self._answers)
 
@@ -97,21 +95,15 @@ class Writer:
             turns += [Turn("assistant", text), Turn("user", draft.feedback)]
 
 
-def is_answer(engine: Engine, inquiry: Inquiry, quoted: Answer, text: str, source: Hit) -> bool:
-    """Whether a text is judged to answer, if it stands in place of its source's own.
-
-    To replace a `quoted` answer it must pass the same bar. To settle a doubt it needs only a share of that,
-    since the model that chose it is a second opinion.
-    """
+def is_answer(engine: Engine, inquiry: Inquiry, text: str, source: Hit) -> bool:
+    """Whether a text is judged to answer, if it stands in place of its source's own."""
     same = [found for found in inquiry.found if found.passage.doc_id == source.doc_id]
     if not same or inquiry.ranking.model_failed:
         return False
     found = next((one for one in same if one.passage.ordinal == source.ordinal), same[0])
     written = replace(found, passage=replace(found.passage, chunk=replace(found.passage.chunk, text=text)))
     ranked = [written if one is found else one for one in inquiry.found]
-    share = SHARE_IN_DOUBT if quoted.status == "uncertain" else 1.0
-    judged = read(engine, inquiry.question, [written], ranked)
-    return any(one.confidence >= share * one.weights.answered_from for one in judged)
+    return any(one.answers for one in read(engine, inquiry.question, [written], ranked))
 
 
 def gate_is_ready(models: Models, gaps: list[Gap]) -> bool:
