@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import replace
-from functools import partial
 
 from sourcebook.answers.checked_draft import NOT_FOUND, CheckedDraft
 from sourcebook.answers.extractive.answer import DISPUTED, PARTLY_ANSWERED, QUOTED_CHARS
@@ -34,7 +33,7 @@ class Writer:
 
     def __init__(self, engine: Engine, quoted: Answer, inquiry: Inquiry | None, gaps: list[Gap]) -> None:
         self._engine, self._quoted, self._gaps = engine, quoted, gaps
-        self._answers = partial(is_answer, engine, inquiry) if inquiry else lambda *_: True
+        self._inquiry = inquiry
         self._shown = PromptPassages(engine.corpus, gaps)
         self._draft = CheckedDraft(engine.models, self._shown, self._answers)
 
@@ -74,6 +73,12 @@ class Writer:
             written_by=chat.name,
         )
         return _completed(written, quoted, has_faults=len(self._gaps) > reported)
+
+    def _answers(self, text: str, source: Hit) -> bool:
+        """A sentence that echoes the question seems to answer it, so in doubt its source must answer too."""
+        texts = [text] if self._quoted.citations else [text, source.quote or source.text]
+        inquiry = self._inquiry
+        return not inquiry or all(is_answer(self._engine, inquiry, one, source) for one in texts)
 
     def _write(self, chat: Chat, question: str, revisions: int, show: Callable[[str], None]) -> None:
         """What has been shown cannot be taken back, so only a draft of which nothing passed is sent back."""
