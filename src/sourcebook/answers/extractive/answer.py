@@ -127,8 +127,9 @@ def _quoted(engine: Engine, part: _Part, room: int) -> tuple[list[str], list[Hit
 
 
 def _is_likely_too(other: Judgement, best: Judgement) -> bool:
-    """A passage that the reranker doubts would only pad an answer that it accepts."""
-    is_padding = _is_doubted(other) and not _is_doubted(best)
+    """Another document's passage that the reranker doubts would only pad an answer that it accepts."""
+    is_elsewhere = other.candidate.found.passage.doc_id != best.candidate.found.passage.doc_id
+    is_padding = is_elsewhere and _is_doubted(other) and not _is_doubted(best)
     return other.odds >= ALSO_QUOTED_FROM * best.odds and not (other.candidate.lacks_name or is_padding)
 
 
