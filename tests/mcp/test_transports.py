@@ -90,6 +90,6 @@ def test_a_session_with_the_typescript_client(server, url):
     done = run(["node", TYPESCRIPT / "session.mjs", url, *command], RAG_RERANK_ENABLED="false")
     assert done.returncode == 0, done.stderr
     assert json.loads(done.stdout) == {
-        "stdio": {"tools": 26, "heading": "The rota", "missing": "NOT_FOUND", "prompts": 1},
-        "http": {"tools": 11, "heading": "The rota", "missing": None, "prompts": 1},
+        "stdio": {"tools": 27, "heading": "The rota", "missing": "NOT_FOUND", "prompts": 1},
+        "http": {"tools": 12, "heading": "The rota", "missing": None, "prompts": 1},
     }
