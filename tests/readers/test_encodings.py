@@ -25,6 +25,11 @@ def test_common_code_pages_need_no_setting(encoding):
     assert all_text(read(LINES[encoding].encode(encoding), "txt")) == LINES[encoding]
 
 
+def test_a_price_list_keeps_its_pound_signs():
+    text = all_text(read("Item,Price\nDesk,£184\nChair,£75\n".encode("cp1252"), "csv"))
+    assert "£184" in text
+
+
 def test_the_setting_adds_an_encoding_and_noise_is_refused():
     assert Settings().encodings == ReadOptions().encodings
     options = ReadOptions(encodings=("utf_8", "koi8_r"))

@@ -43,13 +43,16 @@ def decode_text(data: bytes, encodings: tuple[str, ...], stated: str | None) -> 
     import chardet
 
     try:
-        found = chardet.detect(
+        guesses = chardet.detect_all(
             data,
+            ignore_threshold=True,
             max_bytes=len(data) + 1,
             include_encodings=encodings,
             compat_names=False,
             no_match_encoding=None,
         )
+        # The detector settles an exact tie, as between £184 and Ł184, by name. The commonest is likelier.
+        found = max(guesses, key=lambda guess: (guess["confidence"], guess["encoding"] == "cp1252"))
         return data.decode(found["encoding"] or "")
     except (LookupError, ValueError) as error:
         raise ReadError(
