@@ -8,6 +8,7 @@ from comparison.sides import common
 from sourcebook import Sourcebook
 from sourcebook.records import Hit
 from sourcebook.settings import load_settings
+from sourcebook.text.passages import model_text
 
 _CHUNKS_A_DOCUMENT = 100
 
@@ -77,13 +78,14 @@ def _searching(store: str, corpus: str, mode: str) -> Iterator[Callable[[str], l
 
 def build(corpus: str, size: int, store: str) -> None:
     known, vectors = {}, common.vectors(corpus)
-    with _with_vectors(store, corpus, known.pop) as book:
+    with _with_vectors(store, corpus, known.__getitem__) as book:
         for start, texts in common.chunks(corpus, size):
             book.put_many(
                 {"doc_id": str(start + at), "chunks": texts[at : at + _CHUNKS_A_DOCUMENT]}
                 for at in range(0, len(texts), _CHUNKS_A_DOCUMENT)
             )
-            known.update(zip(texts, vectors[start:], strict=False))
+            known.clear()
+            known.update(zip((model_text("", (), text) for text in texts), vectors[start:], strict=False))
             book.embed()
 
 
