@@ -9,10 +9,11 @@ from numpy.typing import NDArray
 from sqlalchemy import ColumnElement
 
 from sourcebook.backends.store import gaps, memory
+from sourcebook.backends.store.conditions import starts_with
 from sourcebook.backends.store.corpus import Corpus
 from sourcebook.backends.store.rows import facet, facets_of
 from sourcebook.backends.store.schema import memories
-from sourcebook.backends.store.view import View, starts_with
+from sourcebook.backends.store.view import View
 from sourcebook.backends.store.writer import Writer
 from sourcebook.errors import ConflictError, InvalidArgumentError, TooLargeError
 from sourcebook.records import Gap, Metadata, SearchResult, StoredVector, VectorMatch

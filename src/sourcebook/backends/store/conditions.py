@@ -1,16 +1,35 @@
-"""Translates a `Where` into SQL conditions on the documents table."""
+"""Builds SQL conditions on the documents table, from a `Where`, a prefix or row ids."""
 
 import json
 from collections.abc import Iterable, Iterator
 from datetime import UTC, date, datetime, time
 from typing import Any
 
-from sqlalchemy import ARRAY, JSON, BigInteger, ColumnElement, cast, column, func, select, type_coerce
+from sqlalchemy import (
+    ARRAY,
+    JSON,
+    BigInteger,
+    ColumnElement,
+    and_,
+    cast,
+    column,
+    func,
+    select,
+    true,
+    type_coerce,
+)
 
 from sourcebook.backends.store.schema import documents
 from sourcebook.errors import InvalidArgumentError
 from sourcebook.records import Where
 from sourcebook.text.limits import check_text
+
+LAST_CHARACTER = "\U0010ffff"
+
+
+def starts_with(column: ColumnElement[str], prefix: str) -> ColumnElement[bool]:
+    """Match a prefix by a range. Unlike LIKE, that is case-sensitive, has no wildcards and uses an index."""
+    return and_(column >= prefix, column < prefix + LAST_CHARACTER) if prefix else true()
 
 
 def conditions_of(where: Where | None, dialect: str) -> Iterator[ColumnElement[bool]]:

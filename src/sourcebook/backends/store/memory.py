@@ -5,10 +5,10 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, delete, func, or_, select, true
 
-from sourcebook.backends.store.conditions import is_among
+from sourcebook.backends.store.conditions import is_among, starts_with
 from sourcebook.backends.store.database import upsert
 from sourcebook.backends.store.schema import chunks, documents, memories
-from sourcebook.backends.store.view import AnyRow, View, starts_with
+from sourcebook.backends.store.view import AnyRow, View
 from sourcebook.backends.store.writer import Writer
 
 PASSAGE_PREFIX = "kb:"
