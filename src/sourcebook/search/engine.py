@@ -8,17 +8,18 @@ from typing import TYPE_CHECKING, Protocol
 from sourcebook.backends.models.registry import Models
 from sourcebook.backends.store import gaps, sources, vectors
 from sourcebook.backends.store.corpus import Corpus, SearchSnapshot
-from sourcebook.backends.store.rows import Selection, join_terms
+from sourcebook.backends.store.rows import Selection, terms_among
 from sourcebook.backends.store.view import View
 from sourcebook.errors import IndexUnavailableError, ModelError
 from sourcebook.records import Gap, Hit, SearchResult
 from sourcebook.search import pool, spelling
 from sourcebook.search.hits import hit_of
-from sourcebook.search.lexical import Bm25, Matches, match
+from sourcebook.search.lexical import Bm25, match
 from sourcebook.search.model_check import check_model
 from sourcebook.search.ranking import Found, Ranking
 from sourcebook.search.request import Request
 from sourcebook.search.reranking import CONSIDERED, RERANKED, rerank
+from sourcebook.search.scores import Scores, at_least
 from sourcebook.search.selection import selection_of
 from sourcebook.text.query import Query, parse_query
 
@@ -43,7 +44,7 @@ class Freshness(Protocol):
 class Engine:
     """Searches one corpus for one request.
 
-    `embed_backlog` is called before each search by meaning, so that new chunks can get their vectors.
+    `embed_backlog` is called if a search by meaning finds chunks that have no vector yet.
     With `freshness`, a changed file's old text is never returned. Without it, a gap names such a file.
     Without `may_write`, the rescoring vectors that it computes are not stored.
     """
@@ -84,7 +85,7 @@ class Engine:
         )
 
     def hit(self, found: Found, query: Query) -> Hit:
-        matched = query.found_in({t for t in query.terms if join_terms([t]) in found.passage.terms})
+        matched = query.found_in(terms_among(query.terms, found.passage.terms))
         hit = hit_of(found.passage, self.corpus.key.scope, found.score, matched)
         logit = found.relevance
         return hit if logit is None else replace(hit, relevance=1 / (1 + math.exp(-logit)))
@@ -108,7 +109,8 @@ class Engine:
         shown = {found.passage.source for found in ranking.found}
         files = (file for name, file in ranking.files.items() if name in shown)
         changed = self.freshness.gaps if self.freshness else gaps.changed_gaps(files)
-        return replace(ranking, gaps=gaps.bounded([*ranking.gaps, *changed]))
+        ranking.gaps[:] = gaps.bounded([*ranking.gaps, *changed])
+        return ranking
 
     def _first_stage(self, request: Request) -> Ranking:
         """Rank without the reranker, and start again whenever a top passage's file has changed."""
@@ -123,16 +125,21 @@ class Engine:
         return replace(ranking, found=current, is_partial=bool(outdated or self.freshness.withheld))
 
     def _rank_without(self, request: Request, withheld: Collection[str]) -> Ranking:
-        embedder = self._ready_embedder() if request.mode != "lexical" else None
-        return self.corpus.search(
-            lambda reading: _rank(reading, request, embedder, withheld), with_vectors=bool(embedder)
-        )
+        by_meaning = request.mode != "lexical"
 
-    def _ready_embedder(self) -> "Embedder | None":
+        def rank(reading: SearchSnapshot, pending: list[Gap]) -> Ranking:
+            embedder = self.models.embedder() if by_meaning and reading.view.chunk_count else None
+            return _rank(reading, request, embedder, withheld, pending)
+
+        def rank_unless_pending(reading: SearchSnapshot) -> Ranking | None:
+            return None if by_meaning and vectors.pending_count(reading.view) else rank(reading, [])
+
+        if ranking := self.corpus.search(rank_unless_pending, with_vectors=by_meaning):
+            return ranking
         self._embed_backlog()
-        with self.corpus.read() as view:
-            chunks = view.chunk_count
-        return self.models.embedder() if chunks else None
+        return self.corpus.search(
+            lambda reading: rank(reading, pending_gaps(reading.view)), with_vectors=True
+        )
 
     def _reranked(self, ranking: Ranking, request: Request) -> Ranking:
         found = ranking.found
@@ -148,13 +155,17 @@ class Engine:
 
 
 def _rank(
-    reading: SearchSnapshot, request: Request, embedder: "Embedder | None", withheld: Collection[str]
+    reading: SearchSnapshot,
+    request: Request,
+    embedder: "Embedder | None",
+    withheld: Collection[str],
+    pending: list[Gap],
 ) -> Ranking:
     view, within = reading.view, request.within
     text, corrections = request.query, dict[str, str]()
     query = typed = parse_query(text, phrases=request.phrases)
     bm25 = Bm25(view, query)
-    if request.correct:
+    if request.correct and len(bm25.weights) < len(query.terms):
         quoted = {term for run in typed.phrases for term in run}
         text, corrections = spelling.repair(reading, text, quoted | bm25.weights.keys())
     if corrections:
@@ -164,24 +175,30 @@ def _rank(
     end = request.offset + request.top_k
     if embedder and query.words:
         check_model(view, embedder)
-        best, total, scanned = _pooled(reading, request, bm25, selection, embedder, text)
+        best = _pooled(reading, request, bm25, selection, embedder, text)
+        scanned = len(best)
+        if request.min_score is not None and not request.rerank:
+            best = at_least(best, request.min_score)
+        total = len(best)
     elif request.rerank:
-        best, _, scanned = match(reading, bm25, selection, pool.POOL)
-        best, total = [item._replace(score=item.score / best[0].score) for item in best], len(best)
+        best, _, _, scanned = match(reading, bm25, selection, pool.POOL)
+        top, total = max(best.values(), default=0.0), len(best)
+        best = {chunk_id: score / top for chunk_id, score in best.items()}
     else:
-        best, total, scanned = match(reading, bm25, selection, end, request.min_score)
-    coverage = bm25.coverage(item.posting for item in best[:RERANKED])
+        best, _, total, scanned = match(reading, bm25, selection, end, request.min_score)
+    ids = list(best)
+    coverage = bm25.coverage(view.postings(ids[:RERANKED])) if request.rerank else 0.0
     if not request.rerank:
-        best = best[request.offset : end]
+        ids = ids[request.offset : end]
     elif request.min_score is None:
-        best = best[: max(end, CONSIDERED)]
-    passages = view.passages([item.posting.id for item in best])
+        ids = ids[: max(end, CONSIDERED)]
+    passages = view.passages(ids)
     standing = gaps.standing_gaps(view, within.doc_id, within.source_prefix)
     return Ranking(
         text=text,
         query=query,
         typed=typed,
-        found=[Found(passage, item.score) for passage, item in zip(passages, best, strict=True)],
+        found=[Found(passage, best[passage.id]) for passage in passages],
         total=total,
         scanned=scanned,
         corpus_chunks=view.size()[1],
@@ -189,7 +206,7 @@ def _rank(
         coverage=coverage,
         has_identifier=bm25.has_identifier,
         corrections=corrections,
-        gaps=[*reading.gaps, *standing, *(pending_gaps(view) if embedder else ())],
+        gaps=[*reading.gaps, *standing, *pending],
         files=sources.named(view, {passage.source for passage in passages if passage.source}),
     )
 
@@ -201,18 +218,13 @@ def _pooled(
     selection: Selection,
     embedder: "Embedder",
     text: str,
-) -> Matches:
+) -> Scores:
     from sourcebook.search.semantic import Cosines
 
     cosines = Cosines(reading, embedder.embed_query(text), selection)
     if request.mode == "hybrid":
-        ranked = pool.by_both(reading, bm25, cosines, selection, request.fusion)
-    else:
-        ranked = pool.by_meaning(reading, bm25, cosines, selection)
-    scanned = len(ranked)
-    if request.min_score is not None and not request.rerank:
-        ranked = [item for item in ranked if item.score >= request.min_score]
-    return Matches(ranked, len(ranked), scanned)
+        return pool.by_both(reading, bm25, cosines, selection, request.fusion)
+    return pool.by_meaning(reading, bm25, cosines, selection)
 
 
 def pending_gaps(view: View) -> list[Gap]:

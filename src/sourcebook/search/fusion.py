@@ -24,10 +24,10 @@ def fuse(
     left, right = (
         _by_rank(side) if method == "rank" else _by_score(side, pool) for side in (keyword, vector)
     )
-    return {
-        chunk_id: share * left.get(chunk_id, 0.0) + (1 - share) * right.get(chunk_id, 0.0)
-        for chunk_id in left.keys() | right.keys()
-    }
+    fused = {chunk_id: share * score for chunk_id, score in left.items()}
+    for chunk_id, score in right.items():
+        fused[chunk_id] = fused.get(chunk_id, 0.0) + (1 - share) * score
+    return fused
 
 
 def _by_score(scores: Mapping[int, float], pool: int) -> dict[int, float]:

@@ -25,25 +25,25 @@ def chunk_of(passage: Passage) -> Chunk:
 
 
 def hit_of(passage: Passage, scope: Scope, score: float = 0.0, matched_terms: list[str] | None = None) -> Hit:
-    chunk = chunk_of(passage)
+    chunk, location = passage.chunk, locate(passage.chunk.spans)
     return Hit(
         doc_id=passage.doc_id,
         ordinal=passage.ordinal,
         revision=passage.revision,
-        citation=chunk.citation,
-        pin=chunk.pin,
+        citation=citation_of(passage.doc_id, passage.ordinal),
+        pin=pin_of(passage.doc_id, passage.ordinal, chunk.text),
         title=passage.title,
         text=chunk.text,
         score=score,
         source=passage.source,
-        headings=chunk.headings,
+        headings=list(chunk.headings),
         page=chunk.page,
-        location=chunk.location,
+        location=location,
         matched_terms=matched_terms or [],
         scope=scope,
         metadata=passage.metadata,
         notice=staleness_notice(passage.captured_at, datetime.now(UTC)) if passage.captured_at else None,
-        link=_link_to(passage, chunk.location),
+        link=_link_to(passage, location),
     )
 
 

@@ -1,12 +1,13 @@
 """Exact BM25 from live statistics, so that a ranking depends on the documents and not on their history."""
 
 import math
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from sourcebook.backends.store.corpus import SearchSnapshot
 from sourcebook.backends.store.rows import Posting, Selection, join_terms
 from sourcebook.backends.store.view import View
+from sourcebook.search.scores import Scores, at_least, in_order, last_of
 from sourcebook.text.bm25 import idf, saturate
 from sourcebook.text.query import Query
 
@@ -14,23 +15,10 @@ CONTENTS_WEIGHT = 0.3
 """A contents or index line only points at what the reader wants."""
 
 
-class Scored(NamedTuple):
-    score: float
-    posting: Posting
-
-
-def in_order(scored: Iterable[Scored]) -> list[Scored]:
-    """Sort results as they are always shown: by score, then `doc_id`, then ordinal."""
-    return sorted(scored, key=lambda item: (-item.score, item.posting.doc_id, item.posting.ordinal))
-
-
-def last_of(scores: Collection[float], need: int) -> float:
-    """Return the lowest of the `need` best scores, or -inf if there are fewer."""
-    return sorted(scores)[-need] if len(scores) >= need else -math.inf
-
-
 class Matches(NamedTuple):
-    best: list[Scored]
+    best: Scores
+    postings: dict[int, Posting]
+    """Of the best, and perhaps of others."""
     total: int
     scanned: int
 
@@ -86,26 +74,20 @@ def match(
     """
     view, index = reading.view, reading.keywords
     if not bm25.weights:
-        return Matches([], 0, 0)
-    unindexed = index.tail.postings(view) if index else view.postings_since(0)
+        return Matches({}, {}, 0, 0)
     unfiltered = view.within_limit
     if unfiltered:
         selection &= unfiltered
-        unindexed = (posting for posting in unindexed if unfiltered.admits(posting.document_id, ""))
-    fresh = [Scored(score, posting) for posting in unindexed if (score := bm25.score(posting))]
-    scanned = len(fresh)
-    ranked = fresh = in_order(s for s in fresh if selection.admits(s.posting.document_id, s.posting.facets))
-    total = len(fresh)
+    scores, postings, total, scanned = _unindexed(reading, bm25, selection)
+
+    def rescore(ids: Iterable[int]) -> float:
+        """Score these chunks exactly, and return the score that another needs to enter the result."""
+        for posting in view.postings([at for at in ids if at not in scores]):
+            scores[posting.id], postings[posting.id] = bm25.score(posting), posting
+        # Counting the matches above `min_score` needs all of them.
+        return last_of(scores.values(), need) if min_score is None else min_score
+
     if index:
-        exact: dict[int, Scored] = {}
-
-        def rescore(ids: Iterable[int]) -> float:
-            """Score these chunks exactly, and return the score that another needs to enter the result."""
-            exact.update((p.id, Scored(bm25.score(p), p)) for p in view.postings(set(ids) - exact.keys()))
-            if min_score is not None:  # Counting the matches above it needs all of them.
-                return min_score
-            return last_of([item.score for item in (*fresh, *exact.values())], need)
-
         limit = need + need // 2 + 10
         while True:
             found = index.candidates(view, bm25.weights, bm25.phrases, selection, limit)
@@ -115,12 +97,23 @@ def match(
             if found.ceiling < bar or found.ceiling == -math.inf:
                 break
             limit *= 4
-        ranked = in_order([*fresh, *exact.values()])
         total += found.matching
-        if selection != unfiltered and count_unfiltered:
+        if count_unfiltered and selection != unfiltered:
             found = index.candidates(view, bm25.weights, bm25.phrases, unfiltered, 1)
         scanned += found.matching
     if min_score is not None:
-        ranked = [item for item in ranked if item.score >= min_score]
-        total = len(ranked)
-    return Matches(ranked[:need], total, scanned)
+        scores = at_least(scores, min_score)
+        total = len(scores)
+    return Matches(in_order(scores, postings, need), postings, total, scanned)
+
+
+def _unindexed(reading: SearchSnapshot, bm25: Bm25, selection: Selection) -> Matches:
+    """Return all the matches that the index lacks, in no order."""
+    view, index, unfiltered = reading.view, reading.keywords, reading.view.within_limit
+    scores, postings, scanned = Scores(), {}, 0
+    for posting in index.tail.postings(view) if index else view.postings_since(0):
+        if unfiltered.admits(posting.document_id, "") and (score := bm25.score(posting)):
+            scanned += 1
+            if selection.admits(posting.document_id, posting.facets):
+                scores[posting.id], postings[posting.id] = score, posting
+    return Matches(scores, postings, len(scores), scanned)

@@ -35,7 +35,7 @@ class Ranking:
     weights: dict[str, float]
     """The BM25 weight of each query term that the corpus holds."""
     coverage: float
-    """How much of the query one of the first passages holds, by keyword. See `Bm25.coverage`."""
+    """For the reranker: how much of the query one of the first passages holds. See `Bm25.coverage`."""
     has_identifier: bool
     """Whether the query has an identifier or code that the documents hold."""
     corrections: dict[str, str]

@@ -1,16 +1,17 @@
 """Computes exact cosines for the nearest chunks. The vector index only proposes which chunks to score."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sourcebook.backends.store import vectors
 from sourcebook.backends.store.corpus import SearchSnapshot
+from sourcebook.backends.store.database import batches
 from sourcebook.backends.store.indexes.protocols import Nearest
-from sourcebook.backends.store.rows import Selection
-from sourcebook.search.lexical import last_of
+from sourcebook.backends.store.rows import Place, Selection
+from sourcebook.search.scores import Scores, at_least, last_of
 
 Vector = NDArray[np.float32]
 
@@ -23,7 +24,9 @@ class Cosines:
     def __init__(self, reading: SearchSnapshot, query: Vector, selection: Selection) -> None:
         self._view, self._index, self._query = reading.view, reading.vectors, query
         self._selection = selection
-        self._kept: dict[int, Vector] = {}
+        self.places: dict[int, Place] = {}
+        """Of every chunk that has been scored."""
+        self._kept: dict[int, bytes] = {}
         self._scan: Nearest | None = None
 
     def begin(self) -> Nearest | None:
@@ -32,49 +35,45 @@ class Cosines:
             self._scan = self._index.scan(self._view, self._query, self._selection)
         return self._scan
 
-    def of(self, ids: Iterable[int]) -> dict[int, float]:
-        """Return the cosine of each of these chunks, by id."""
-        return _score(self._query, self._stored(ids))
+    def of(self, ids: Iterable[int]) -> Scores:
+        scores: Scores = {}
+        for batch in batches(ids, _KEPT_VECTORS):
+            scores |= _score(self._query, self._stored(batch))
+        return scores
 
-    def toward(self, ids: Iterable[int], leaders: list[int], weight: float) -> dict[int, float]:
+    def toward(self, ids: Collection[int], leaders: Iterable[int], weight: float) -> Scores:
         """Score like `of`, after adding `weight` times the mean vector of the `leaders` to the query."""
-        stored, query = list(self._stored(ids)), self._query
-        rows = {i: row for found, matrix in stored for i, row in zip(found, matrix, strict=True)}
+        stored, query = self._stored(ids), self._query
         # Summed in rank order, so that the result does not depend on chunk ids.
-        if ordered := [rows[chunk_id] for chunk_id in leaders if chunk_id in rows]:
-            query = query + np.float32(weight) * np.mean(ordered, axis=0, dtype=np.float32)
+        if ordered := [stored[chunk_id] for chunk_id in leaders if chunk_id in stored]:
+            query = query + np.float32(weight) * np.mean(vectors.matrix_of(ordered), axis=0, dtype=np.float32)
         return _score(query, stored)
 
-    def nearest(self, need: int) -> dict[int, float]:
+    def nearest(self, need: int) -> Scores:
         """Return the cosines of the `need` nearest chunks, and of any that tie with the last of them."""
-        view, index, selection = self._view, self._index, self._selection
-        indexed_to = index.last_id if index else 0
-        if selection:
-            scores = self.of(view.selected_ids(selection, after=indexed_to))
-        else:
-            scores = _score(self._query, vectors.stored_after(view, indexed_to))
+        indexed_to, scores = self._index.last_id if self._index else 0, Scores()
+        if vectors.count_after(self._view, indexed_to):
+            scores = self.of(self._view.selected_ids(self._selection, after=indexed_to))
         if best := self.begin():
             limit, ceiling = need + need // 5, math.inf
             while ceiling >= last_of(scores.values(), need) and ceiling > -math.inf:
                 ids, ceiling = best(limit)
-                scores |= self.of(set(ids) - scores.keys())
+                scores |= self.of([at for at in ids if at not in scores])
                 limit *= 2
-        floor = last_of(scores.values(), need)
-        return {chunk_id: score for chunk_id, score in scores.items() if score >= floor}
+        return at_least(scores, last_of(scores.values(), need))
 
-    def _stored(self, ids: Iterable[int]) -> Iterator[tuple[list[int], Vector]]:
-        wanted = set(ids)
-        if known := list(wanted & self._kept.keys()):
-            yield known, np.array([self._kept[chunk_id] for chunk_id in known])
-        for found, matrix in vectors.stored(self._view, wanted.difference(known)):
-            if len(self._kept) < _KEPT_VECTORS:
-                self._kept.update(zip(found, matrix, strict=True))
-            yield found, matrix
+    def _stored(self, ids: Collection[int]) -> dict[int, bytes]:
+        kept, read = self._kept, {}
+        for row in vectors.with_places(self._view, [at for at in ids if at not in kept]):
+            self.places[row.id], read[row.id] = Place._make(row[2:]), row.vector
+        if len(kept) < _KEPT_VECTORS:
+            kept |= read
+        return {at: kept[at] for at in ids if at in kept} | read
 
 
-def _score(query: Vector, stored: Iterable[tuple[list[int], Vector]]) -> dict[int, float]:
-    scores: dict[int, float] = {}
-    for ids, matrix in stored:
-        # Not BLAS, whose result for a row depends on the row's position.
-        scores.update(zip(ids, np.einsum("ij,j->i", matrix, query).tolist(), strict=True))
-    return scores
+def _score(query: Vector, stored: dict[int, bytes]) -> Scores:
+    if not stored:
+        return {}
+    # Not BLAS, whose result for a row depends on the row's position.
+    cosines = np.einsum("ij,j->i", vectors.matrix_of(stored.values()), query)
+    return dict(zip(stored, cosines.tolist(), strict=True))

@@ -84,7 +84,7 @@ def _written_form(reading: SearchSnapshot, spellings: set[str]) -> str | None:
     """Return the spelling of a stem that the passages use. The catalog's vocabulary holds only stems."""
     bm25 = Bm25(reading.view, parse_query(min(spellings)))
     in_focus = Selection(documents=reading.view.document_ids(None, None))
-    ids = [item.posting.id for item in match(reading, bm25, in_focus, _PASSAGES_READ).best]
+    ids = list(match(reading, bm25, in_focus, _PASSAGES_READ).best)
     for passage in reading.view.passages(ids):
         text = f"{passage.chunk.text} {context_of(passage.title, passage.chunk.headings)}"
         if written := next((word.text for word in words(text) if word.text in spellings), None):

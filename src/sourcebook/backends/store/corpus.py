@@ -206,7 +206,7 @@ class Corpus:
             if not lagging:
                 pins = zip(self._followers(with_vectors), (reading.keywords, reading.vectors), strict=False)
                 outages = [gap for follower, pin in pins if pin is None for gap in follower.outage()]
-                return self._run(run, replace(reading, gaps=outages))
+                return self._run(run, replace(reading, gaps=outages) if outages else reading)
         failures = [gap for follower in lagging for gap in follower.update_unless_backing_off()]
         with self._pinned(with_vectors) as (reading, lagging):
             for follower, lag in lagging.items():
@@ -218,12 +218,12 @@ class Corpus:
     def _run(self, run: Callable[[SearchSnapshot], T], reading: SearchSnapshot) -> T:
         keywords = reading.keywords if self._keywords.is_shared else None
         scanner = reading.vectors if reading.vectors and self._vectors.is_shared else None
-        without_files = replace(reading, keywords=keywords, vectors=scanner)
-        if without_files == reading:
+        if keywords is reading.keywords and scanner is reading.vectors:
             return run(reading)
         if results := unless_damaged(lambda: [run(reading)]):
             return results[0]
-        result = run(without_files)  # Raises again if the files were not to blame.
+        # Raises again if the files were not to blame.
+        result = run(replace(reading, keywords=keywords, vectors=scanner))
         self.purge_indexes()
         return result
 

@@ -8,9 +8,9 @@ from pathlib import Path
 from stat import S_ISREG
 from typing import Literal
 
-from sqlalchemy import bindparam, select
+from sqlalchemy import bindparam, exists, select
 
-from sourcebook.backends.store import remotes, sources
+from sourcebook.backends.store import remotes, schema, sources
 from sourcebook.backends.store.prepared_query import PreparedQuery
 from sourcebook.backends.store.schema import documents
 from sourcebook.backends.store.view import AnyRow, View
@@ -26,6 +26,18 @@ _UNREAD = PreparedQuery(
     .where(documents.c.corpus_id == bindparam("corpus"), documents.c.unread.is_not(None))
     .order_by(documents.c.doc_id)
 )
+_CAUSES = {
+    schema.roots: schema.roots.c.error.is_not(None) | ~schema.roots.c.complete,
+    schema.remotes: schema.remotes.c.error.is_not(None) | ~schema.remotes.c.complete,
+    schema.sources: schema.sources.c.error.is_not(None),
+    documents: documents.c.unread.is_not(None),
+}
+"""The rows that `standing_gaps` reports. Most corpora have none, which one statement can tell."""
+_HAS_GAPS = PreparedQuery(
+    select(
+        *(exists().where(table.c.corpus_id == bindparam("corpus"), cause) for table, cause in _CAUSES.items())
+    )
+)
 
 
 def standing_gaps(view: View, doc_id: str | None = None, prefix: str | None = None) -> list[Gap]:
@@ -34,6 +46,8 @@ def standing_gaps(view: View, doc_id: str | None = None, prefix: str | None = No
     def wanted(source: str | None, its_id: str | None) -> bool:
         return doc_id in (None, its_id) and (source or "").startswith(prefix or "")
 
+    if not any(_HAS_GAPS.first(view.connection, corpus=view.id)):
+        return []
     gaps = [
         _root_gap(root)
         for root in sources.roots_touching(view, prefix or "")

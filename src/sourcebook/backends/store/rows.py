@@ -92,14 +92,22 @@ class Passage:
     link: str | None = None
 
 
-class Posting(NamedTuple):
-    """What ranking needs of a chunk."""
+class Place(NamedTuple):
+    """What every ranking needs of a chunk. Equal scores are shown in the order that places sort in."""
 
-    id: int
     doc_id: str
     ordinal: int
-    document_id: int
     is_contents: bool
+
+
+class Posting(NamedTuple):
+    """What keyword ranking needs of a chunk. It starts as a `Place` does, and so sorts among places."""
+
+    doc_id: str
+    ordinal: int
+    is_contents: bool
+    id: int
+    document_id: int
     facets: str
     length: int
     terms: str
@@ -171,6 +179,12 @@ def join_terms(terms: Iterable[str]) -> str:
     return f" {'  '.join(terms)} "
 
 
+def terms_among(wanted: Iterable[str], joined: str) -> set[str]:
+    """Return those of the terms that are in a text made by `join_terms`."""
+    return {term for term in wanted if f" {term} " in joined}
+
+
+_NOWHERE = Location()
 _PLACES = tuple(place.name for place in fields(Location))
 
 
@@ -182,7 +196,10 @@ def encode_spans(spans: Iterable[Span]) -> list[list[Any]]:
 
 
 def decode_spans(stored: list[list[Any]]) -> tuple[Span, ...]:
-    return tuple(
-        Span(start, Location(**{**place, "boxes": tuple(map(tuple, place.get("boxes", ()))) or None}))
-        for start, place in stored
-    )
+    return tuple([Span(start, _location(place)) for start, place in stored])
+
+
+def _location(place: dict[str, Any]) -> Location:
+    if "boxes" in place:
+        place = place | {"boxes": tuple(map(tuple, place["boxes"])) or None}
+    return Location(**place) if place else _NOWHERE

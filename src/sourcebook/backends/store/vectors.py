@@ -1,6 +1,6 @@
 """The catalog's vectors: one for each model and text in a namespace, however many chunks share it."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from sqlalchemy import bindparam, delete, exists, func, insert, select, update
@@ -8,7 +8,7 @@ from sqlalchemy import bindparam, delete, exists, func, insert, select, update
 from sourcebook.backends.store.database import batches, lock
 from sourcebook.backends.store.prepared_query import PreparedQuery
 from sourcebook.backends.store.schema import chunks, documents, embedding_models, vectors
-from sourcebook.backends.store.view import View
+from sourcebook.backends.store.view import AnyRow, View
 from sourcebook.backends.store.writer import Writer
 from sourcebook.text.passages import model_text
 
@@ -29,6 +29,12 @@ _PENDING_COUNT_IN = PreparedQuery(
 )
 _STORED = select(chunks.c.id, vectors.c.vector).join(vectors, vectors.c.id == chunks.c.vector_id)
 _STORED_BY_ID = PreparedQuery(_STORED, chunks.c.id)
+_WITH_PLACES = PreparedQuery(
+    _STORED.add_columns(documents.c.doc_id, *chunks.c["ordinal", "is_contents"]).join(
+        documents, documents.c.id == chunks.c.document_id
+    ),
+    chunks.c.id,
+)
 _AFTER = (chunks.c.corpus_id == bindparam("corpus"), chunks.c.id > bindparam("after"))
 _STORED_AFTER = _STORED.where(*_AFTER).order_by(chunks.c.id).execution_options(stream_results=True)
 _COUNT_AFTER = PreparedQuery(select(func.count()).where(*_AFTER))
@@ -137,7 +143,10 @@ def drop_unused(writer: Writer) -> None:
 
 
 def count_after(view: View, after: int) -> int:
-    return int(_COUNT_AFTER.first(view.connection, corpus=view.id, after=after)[0])
+    def count(_since: int, _old: int | None) -> tuple[int, int]:
+        return int(_COUNT_AFTER.first(view.connection, corpus=view.id, after=after)[0]), 1
+
+    return view.derived(("chunks after", after), count)
 
 
 def count_to(view: View, last_id: int) -> int:
@@ -152,24 +161,22 @@ def ready_after(view: View, after: int) -> Iterator[Batch]:
     with view.connection.execute(query, {"corpus": view.id, "after": after}) as found:
         for rows in found.partitions(_ROWS_A_FETCH):
             ids, blobs, document_ids, facets = zip(*rows, strict=True)
-            yield Batch(ids, document_ids, facets, _matrix(blobs))
+            yield Batch(ids, document_ids, facets, matrix_of(blobs))
 
 
-def stored_after(view: View, after: int) -> Iterator[tuple[list[int], "Matrix"]]:
-    """Yield the vectors of the chunks with ids above `after`, in order, a few thousand at a time."""
-    rows = view.connection.execute(_STORED_AFTER, {"corpus": view.id, "after": after})
-    for batch in rows.partitions(_ROWS_A_FETCH):
-        yield [row[0] for row in batch], _matrix([row[1] for row in batch])
+def with_places(view: View, ids: Iterable[int]) -> list[AnyRow]:
+    """Return the `id`, the `vector` and then the `Place` of those of the chunks that exist and have one."""
+    return _WITH_PLACES.of(view.connection, ids)
 
 
 def stored(view: View, ids: Iterable[int]) -> Iterator[tuple[list[int], "Matrix"]]:
     """Yield the vectors of those of the chunks that still exist and have one."""
     for batch in batches(ids):
         if rows := _STORED_BY_ID.of(view.connection, batch):
-            yield [row[0] for row in rows], _matrix([row[1] for row in rows])
+            yield [row[0] for row in rows], matrix_of([row[1] for row in rows])
 
 
-def _matrix(blobs: Sequence[bytes]) -> "Matrix":
+def matrix_of(blobs: Collection[bytes]) -> "Matrix":
     import numpy as np
 
     return np.frombuffer(b"".join(blobs), dtype="<f4").reshape(len(blobs), -1)
