@@ -23,6 +23,15 @@ def test_init_writes_nothing_over_or_beside_what_is_there(cli, tmp_path, taken):
     assert [path.read_text() for path in tmp_path.rglob("*") if path.is_file()] == ["Mine."]
 
 
+def test_examples_writes_only_what_is_missing(cli, tmp_path, handbook_folder):
+    write(tmp_path, {"examples/handbook/security.md": "Mine."})
+    assert cli("examples").code == 0 and "written: 0" in cli("examples").out
+    handbook = tmp_path / "examples" / "handbook"
+    assert (handbook / "security.md").read_text() == "Mine."
+    assert (handbook / "vendors.csv").read_bytes() == (handbook_folder / "vendors.csv").read_bytes()
+    assert cli("validate", "examples/librarian").code == 0
+
+
 def test_init_puts_no_sample_among_existing_documents(cli, tmp_path):
     write(tmp_path, {"docs/fees.md": "The fee is $5."})
     assert cli("init").code == 0

@@ -1,8 +1,8 @@
 """Installs Sourcebook as users do, outside the checkout. It downloads, so `make test` leaves it out."""
 
-import json
 import os
 import re
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -10,6 +10,7 @@ from pathlib import Path
 import httpx
 import pytest
 from mcp import StdioServerParameters, stdio_client
+from support.manual import blocks
 from support.mcp_client import connect
 
 ROOT = Path(__file__).parent.parent.parent
@@ -68,9 +69,10 @@ def test_init_finds_its_templates(home, tmp_path, options):
     run(tmp_path, program(home), "validate", "agent")
 
 
-def test_ask(home, store):
-    answer = json.loads(run(home, program(home), "ask", QUESTION, "--store", store, "--json"))
-    assert (answer["status"], answer["citations"][0]["doc_id"]) == ("answered", CITED)
+def test_the_readmes_first_commands_print_the_answer_that_it_shows(home, tmp_path):
+    lines = (shlex.split(line, comments=True) for line in blocks("README.md", "sh")[0].splitlines())
+    printed = [run(tmp_path, program(home), *words[1:]) for words in lines if words[0] == "sourcebook"]
+    assert printed[-1] == blocks("README.md", "text")[0] and CITED in printed[-1]
 
 
 def test_mcp(home, store):

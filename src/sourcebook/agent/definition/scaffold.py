@@ -1,4 +1,4 @@
-"""Creates a new agent by copying one of the examples that ship with the package."""
+"""Copies the examples that ship with the package: all of them, or one as a new agent."""
 
 import os
 from pathlib import Path
@@ -40,6 +40,17 @@ def create(directory: PathLike, format: Format) -> list[str]:
     for path, content in files.items():
         replace_file(root / path, content)
     return list(files)
+
+
+def copy_examples(directory: PathLike) -> list[str]:
+    """Write the examples that `directory` lacks, and return their paths."""
+    root = resolve(directory)
+    files = (file for file in _EXAMPLES.rglob("*") if file.is_file() and file.suffix != ".pyc")
+    paths = sorted(file.relative_to(_EXAMPLES).as_posix() for file in files)
+    missing = [path for path in paths if not _is_taken(root, path)]
+    for path in missing:
+        replace_file(root / path, (_EXAMPLES / path).read_bytes())
+    return missing
 
 
 def _agent_files(root: Path) -> list[Path]:

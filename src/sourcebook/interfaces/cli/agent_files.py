@@ -1,4 +1,4 @@
-"""The commands that start an agent's files and check them."""
+"""The commands that write the examples, start an agent's files and check them."""
 
 import shlex
 from pathlib import Path
@@ -11,6 +11,15 @@ from sourcebook.interfaces.cli import options, output
 commands = typer.Typer()
 
 Directory = Annotated[Path, typer.Argument(metavar="[DIR]", help="The agent's folder.")]
+
+
+@commands.command()
+def examples() -> None:
+    """Write the manual's sample documents, agents and programs to ./examples. Nothing is overwritten."""
+    from sourcebook.agent.definition import scaffold
+
+    written = scaffold.copy_examples("examples")
+    output.say(f"The examples are in examples/. Files written: {len(written)}.")
 
 
 @commands.command()
