@@ -161,6 +161,7 @@ class Settings(BaseSettings):
     max_doc_mb: PositiveFloat = 100
     max_doc_pages: PositiveInt = 1000
     max_expanded_mb: PositiveFloat = 500
+    max_file_growth: PositiveFloat = 50
     max_nesting: PositiveInt = 200
     parse_timeout: PositiveFloat = 300
     parse_memory_mb: PositiveInt = 2048

@@ -111,7 +111,7 @@ def test_white_space_does_not_count_towards_the_chunk_limit(book):
         ({"text": b"bytes"}, InvalidArgumentError, "string"),
         ({"text": "half \ud83d"}, InvalidArgumentError, "Unicode"),
         ({"text": "é" * (LIMITS["text_bytes"] // 2 + 1)}, TooLargeError, "bytes"),
-        ({"text": "word " * 10_001, "chunk_size": 4}, TooLargeError, "10,000 chunks"),
+        ({"text": "x" * 400_001, "chunk_size": 40}, TooLargeError, "10,000 chunks"),
         ({"chunk_size": 10, "chunk_overlap": 10}, InvalidArgumentError, "chunk_overlap"),
         ({"text": None, "chunks": ["x"], "chunk_size": 5}, InvalidArgumentError, "chunk_size"),
         ({"text": None, "chunks": ["x"] * 10_001}, TooLargeError, "10,000 chunks"),

@@ -80,6 +80,12 @@ def chunks(book, size):
     assert book.put("a", chunks=[FACT] * size).chunks == size
 
 
+def put_growth(book, size):
+    """Each chunk counts for 1,256 characters."""
+    book.put("a", words(MB), chunk_overlap=1000 - max(1300 // size, 1))
+    assert book.stats().chunks > 700 * size
+
+
 def batch(book, size):
     assert book.put_many({"doc_id": f"{number}", "text": FACT} for number in range(size)).documents == size
 
@@ -186,6 +192,13 @@ def file(book, size):
             opened.write(words(KB - 3).encode() + b".\n\n")
         opened.truncate(size)
     assert sum(len(chunk.text) for chunk in _add(book, "a.txt").chunks) > 0.99 * size
+
+
+def file_growth(book, size):
+    """A row this wide is written with a column's name before each of its cells."""
+    names = ",".join(f"c{number}".ljust(size * 5 // 4, "x") for number in range(300))
+    document = _add(book, "a.csv", "\n".join([names, *[",".join("1" * 300)] * 1000]))
+    assert sum(len(chunk.text) for chunk in document.chunks) > 300_000 * size
 
 
 def pages(book, size):
@@ -351,6 +364,7 @@ ROWS = {
     "Title": Limit(LIMITS["title_chars"], title, 100 * MB),
     "Text of one `put`": Limit(LIMITS["text_bytes"], text, 200 * MB, True),
     "Chunks of one `put`": Limit(LIMITS["chunks"], chunks, 10**7),
+    "Passages of a `put` or batch": Limit(LIMITS["put_growth"], put_growth, 1000),
     "Batch": Limit(LIMITS["batch_documents"], batch, 10**12, True),
     "Metadata or filters, as JSON": Limit(LIMITS["metadata_bytes"], metadata, 10**12, True),
     "Metadata read from a file": Limit(properties.MAX_KEYS),
@@ -377,6 +391,7 @@ ROWS = {
     "File, upload, download or snapshot": Limit(DEFAULTS["max_doc_mb"] * MB, file, 100_000 * MB),
     "Pages, slides or sheets": Limit(DEFAULTS["max_doc_pages"], pages, 20_000),
     "Compressed file, unpacked": Limit(DEFAULTS["max_expanded_mb"] * MB, expanded, 2500 * MB),
+    "Passages of a file": Limit(DEFAULTS["max_file_growth"], file_growth, 800),
     "Files inside a file": Limit(budget.MAX_INNER_FILES, members, 200_000),
     "Depth of files inside files": Limit(budget.MAX_DEPTH, archives, 500),
     "Depth of markup": Limit(DEFAULTS["max_nesting"], nesting, 10**6, True),

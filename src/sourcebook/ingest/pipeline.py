@@ -10,6 +10,7 @@ from sourcebook.backends.store import sources
 from sourcebook.backends.store.corpus import Corpus
 from sourcebook.backends.store.rows import UPLOAD_PREFIX, numbered
 from sourcebook.backends.store.view import unread_of
+from sourcebook.errors import TooLargeError
 from sourcebook.ingest.items import IngestItem
 from sourcebook.ingest.loader import Loaded, load
 from sourcebook.ingest.recipes import Recipes
@@ -20,6 +21,7 @@ from sourcebook.ingest.workers import Workers
 from sourcebook.readers import ReadOptions
 from sourcebook.records import Problem, Progress
 from sourcebook.settings import Settings
+from sourcebook.text.allowance import Allowance
 from sourcebook.text.limits import normal_id
 from sourcebook.text.redaction import Redactor
 
@@ -163,10 +165,21 @@ class Pipeline:
             waiting = self._parsing[key][1]
             waiting.append(replace(loaded, data=waiting[0].data))
         elif result := self._batch.results.get(key) or self._identical_content(loaded):
-            self._batch.add(loaded, result)
+            self._batch.add(loaded, self._with_labels(loaded, result))
         else:
             job = ParseTask(loaded.data, item.kind, self._options, redactor=redactor)
             self._parsing[key] = self._workers.submit(job), [loaded]
+
+    def _with_labels(self, loaded: Loaded, result: Content | TaskFailure) -> Content | TaskFailure:
+        """Refuse a file whose labels would multiply it. Its parse is shared, and knows nothing of them."""
+        if isinstance(result, Content):
+            item, allowance = loaded.item, Allowance.of_file(len(loaded.data), self.settings.max_file_growth)
+            title, metadata = item.labels.get("title", "") + item.name, item.labels.get("metadata", {})
+            try:
+                allowance.take_labels(len(result.chunks), title, metadata)
+            except TooLargeError as error:
+                return TaskFailure(error.code, str(error))
+        return result
 
     def _identical_content(self, loaded: Loaded) -> Content | None:
         """Return the content of a document with the same bytes, so that a copy or a rename is not parsed
@@ -203,7 +216,7 @@ class Pipeline:
                 future, waiting = self._parsing.pop(key)
                 result = self._batch.results[key] = future.result()
                 for loaded in waiting:
-                    self._batch.add(loaded, result)
+                    self._batch.add(loaded, self._with_labels(loaded, result))
             if self._batch.is_due:
                 self._commit()
             if not while_():

@@ -1,6 +1,6 @@
 """Documents that callers hand over as text or as ready-made chunks."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -11,6 +11,7 @@ from sourcebook.errors import InvalidArgumentError
 from sourcebook.ingest.items import Labels, merge_labels
 from sourcebook.ingest.put_secrets import redact_puts
 from sourcebook.records import BatchResult, Location, PutResult, Span
+from sourcebook.text.allowance import KEY_CHARS, Allowance
 from sourcebook.text.chunking import NewChunk
 from sourcebook.text.limits import check_metadata, check_name
 from sourcebook.text.properties import stated_metadata
@@ -20,7 +21,9 @@ from sourcebook.text.splitting import DEFAULT_SIZE, chunk_slices
 
 def put_many(corpus: Corpus, items: Iterable[Mapping[str, Any]]) -> BatchResult:
     """Check every document, and then write them all in one transaction."""
-    prepared = [(_document(put), put.expected_revision) for put in redact_puts(corpus, check_batch(items))]
+    puts = redact_puts(corpus, check_batch(items))
+    allowance = Allowance.of_request(sum(map(_size, puts)), sum(len(put.chunks or ()) for put in puts))
+    prepared = [(_document(put, allowance), put.expected_revision) for put in puts]
     results = []
     with corpus.write() as writer:
         for document, expected in prepared:
@@ -48,9 +51,11 @@ def relabel(corpus: Corpus, doc_id: str, labels: Labels) -> PutResult:
         if source:
             sources.save(writer, replace(source, labels=source.labels | changes))
         changes["metadata"] = stated | changes["metadata"]
-        return writer.put(
-            replace(writer.copy_of(row), stated_title=labels.get("title", row.stated_title), **changes)
-        )
+        document = replace(writer.copy_of(row), stated_title=labels.get("title", row.stated_title), **changes)
+        allowance = Allowance.of_request(sum(len(chunk.text) for chunk in document.chunks), row.chunks)
+        if len(document.title) > len(row.title) or len(document.metadata) > len(row.metadata):
+            allowance.take_labels(row.chunks, document.title, document.metadata)
+        return writer.put(document)
 
 
 def delete_prefix(corpus: Corpus, prefix: str) -> int:
@@ -63,18 +68,23 @@ def delete_prefix(corpus: Corpus, prefix: str) -> int:
         return sum(writer.delete(row.doc_id) for row in writer.page_of_documents(prefix, None, None))
 
 
-def _document(put: Put) -> NewDocument:
+def _size(put: Put) -> int:
+    given = sum(len(chunk.text) + KEY_CHARS * len(chunk.metadata) for chunk in put.chunks or ())
+    return len(put.text or "") + given + len(put.title) + KEY_CHARS * len(put.metadata)
+
+
+def _document(put: Put, allowance: Allowance) -> NewDocument:
     if put.chunks is None:
-        chunks = _split(put.doc_id, put.text or "", put.chunk_size or DEFAULT_SIZE, put.chunk_overlap)
+        made = _split(put.doc_id, put.text or "", put.chunk_size or DEFAULT_SIZE, put.chunk_overlap)
     else:
-        chunks = [NewChunk(text, page=page, metadata=metadata) for text, page, metadata in put.chunks]
+        made = (NewChunk(text, page=page, metadata=metadata) for text, page, metadata in put.chunks)
+    chunks = list(allowance.admit(made, put.title, put.metadata))
     return NewDocument(put.doc_id, chunks, put.title, put.title, put.metadata)
 
 
-def _split(doc_id: str, text: str, size: int, overlap: int | None) -> list[NewChunk]:
-    chunks, line, previous = [], 1, 0
-    for part in chunk_slices(text, size, overlap):
+def _split(doc_id: str, text: str, size: int, overlap: int | None) -> Iterator[NewChunk]:
+    line, previous = 1, 0
+    for count, part in enumerate(chunk_slices(text, size, overlap), 1):
+        check_chunk_count(doc_id, count)
         line, previous = line + text.count("\n", previous, part.start), part.start
-        chunks.append(NewChunk(part.of(text), spans=(Span(len(part.header), Location(line=line)),)))
-        check_chunk_count(doc_id, len(chunks))
-    return chunks
+        yield NewChunk(part.of(text), spans=(Span(len(part.header), Location(line=line)),))

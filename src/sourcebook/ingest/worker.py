@@ -19,8 +19,10 @@ from sourcebook.ingest.raw_text import secrets_in_file
 from sourcebook.readers import ReadOptions, identify, plug_ins, read
 from sourcebook.readers.properties import properties_of
 from sourcebook.records import Metadata
+from sourcebook.text.allowance import Allowance
 from sourcebook.text.blocks import Unread
-from sourcebook.text.chunking import CHUNK_CHARS, NewChunk, chunk_blocks
+from sourcebook.text.chunking import CHUNK_CHARS, NewChunk, each_chunk
+from sourcebook.text.limits import LIMITS
 from sourcebook.text.properties import clean_properties
 from sourcebook.text.redaction import Redactor, without_credentials
 
@@ -75,7 +77,10 @@ class ParseTask(WorkerTask[Content]):
             properties, in_properties = clean_properties(stated, redactor)
             parsed, counts = redactor.parsed(parsed)
             counts = counts or in_properties or secrets_in_file(self.data, redactor, self.options) or None
-        chunks = chunk_blocks(parsed.blocks, self.chunk_chars)
+        made = each_chunk(parsed.blocks, self.chunk_chars)
+        allowance = Allowance.of_file(len(self.data), self.options.max_file_growth)
+        title = parsed.title[: LIMITS["title_chars"]]
+        chunks = list(allowance.admit(made, title, properties or {}) if redactor else made)
         # A lone surrogate would otherwise fail the whole batch, at the catalog.
         "".join([parsed.title, *(text for c in chunks for text in (c.text, *c.headings))]).encode()
         return Content(chunks, parsed.title, parsed.page_count, parsed.unread, counts, kind, properties)

@@ -9,17 +9,20 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 
-from sourcebook.errors import PasswordError, ReadError
+from sourcebook.errors import PasswordError, ReadError, TooLargeError
 from sourcebook.readers.base import ReadOptions
-from sourcebook.readers.budget import too_many_files
+from sourcebook.readers.budget import OverBudgetError, too_many_files
 from sourcebook.readers.encoding import decode_text
 from sourcebook.readers.file_names import is_hidden_or_a_tools, is_no_document, is_temporary
 from sourcebook.readers.inner_files import InnerFile, with_inner_files
 from sourcebook.readers.signatures import has_countless_entries
+from sourcebook.text.allowance import Allowance
 from sourcebook.text.blocks import Parsed
 
 _IS_ENCRYPTED, _IS_UTF8 = 0x1, 0x800
 _AES = 99
+_BYTES_A_CHARACTER = 4
+"""What a member is taken to hold before it is read, so that a ZIP bomb is refused without reading it."""
 _DOS_ENCODINGS = ("cp850", "cp866")
 _FAULTS = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, RuntimeError, ValueError)
 
@@ -33,10 +36,19 @@ def read(data: bytes, options: ReadOptions) -> Parsed:
         raise ReadError(
             f"It is damaged, or not a ZIP archive ({error}). Download or pack it again."
         ) from error
+    allowance = Allowance.of_file(len(data), options.max_file_growth)
+
+    def load(member: zipfile.ZipInfo) -> bytes:
+        try:
+            allowance.take("text", member.file_size // _BYTES_A_CHARACTER)
+        except TooLargeError as error:
+            raise OverBudgetError(str(error)) from None
+        return _unpack(archive, member, options.passwords)
+
     with archive:
         members = archive.infolist()
         files = [
-            InnerFile(name, member.file_size, partial(_unpack, archive, member, options.passwords))
+            InnerFile(name, member.file_size, partial(load, member))
             for name, member in zip(_names(members, options), members, strict=True)
             if not _is_skipped(name, member)
         ]

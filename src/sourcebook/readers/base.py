@@ -34,6 +34,7 @@ class ReadOptions:
         ocr: Whether to recognise the text in scans and pictures.
         max_doc_pages: The most pages, slides or sheets that a document may have.
         max_expanded_mb: The most megabytes that a compressed file may expand to.
+        max_file_growth: How many times its own size a file's passages may come to.
         max_nesting: The deepest that markup may be nested.
         parse_timeout: How many seconds reading may take.
         on_slow_page: A function to call after each slow page, such as one read by OCR. It restarts
@@ -47,6 +48,7 @@ class ReadOptions:
     ocr: bool = True
     max_doc_pages: int = 1000
     max_expanded_mb: float = 500
+    max_file_growth: float = 50
     max_nesting: int = 200
     parse_timeout: float = 300
     on_slow_page: Callable[[], None] = _nothing

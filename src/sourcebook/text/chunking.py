@@ -50,12 +50,15 @@ def chunk_blocks(blocks: Iterable[Block], size: int = CHUNK_CHARS) -> list[NewCh
 
     A heading's line opens the first chunk under it, and every chunk under it lists it in `headings`.
     """
-    chunks = []
+    return list(each_chunk(blocks, size))
+
+
+def each_chunk(blocks: Iterable[Block], size: int) -> Iterator[NewChunk]:
+    """Yield the chunks of `chunk_blocks` one at a time, so that a caller can stop at its limit."""
     for path, section in _sections(blocks):
         headings = tuple(visible_text(block.text)[:MAX_HEADING_CHARS] for block in path)
-        for pieces in _pack([piece for block in _captioned(section) for piece in _pieces(block, size)], size):
-            chunks.append(_assemble(pieces, headings))
-    return chunks
+        for pieces in _pack((piece for block in _captioned(section) for piece in _pieces(block, size)), size):
+            yield _assemble(pieces, headings)
 
 
 def _sections(blocks: Iterable[Block]) -> Iterator[tuple[list[Block], list[Block]]]:
@@ -187,7 +190,7 @@ def _length(pieces: list[_Piece]) -> int:
     return sum(len(_joint(a, b)) + _size(b.text) for a, b in zip([None, *pieces], pieces, strict=False))
 
 
-def _pack(pieces: list[_Piece], size: int) -> Iterator[list[_Piece]]:
+def _pack(pieces: Iterable[_Piece], size: int) -> Iterator[list[_Piece]]:
     current: list[_Piece] = []
     length = 0
     for piece in pieces:

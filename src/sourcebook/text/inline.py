@@ -1,6 +1,6 @@
 """Links and inline code in passages: how readers write them, and how to get the visible words back."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 from urllib.parse import quote
 
@@ -87,18 +87,21 @@ def blank_backticks(text: str) -> str:
 
 def written_span(text: str, start: int, end: int) -> tuple[int, int]:
     """Return where a slice of `visible_text(text)` is in the text, widened to whole links and code."""
-    first, last, hidden = start, end, 0
-    for match in _INLINE.finditer(text):
-        opens, shown = match.start() - hidden, len(_visible(match))
-        if opens >= end:
-            break
-        hidden += len(match[0]) - shown
-        if match["fence"]:
-            continue
-        if start >= opens:
-            first = start + hidden if start >= opens + shown else match.start()
-        last = max(end + hidden, match.end())
-    return first, last
+    [after_first, last] = written_ends(text, (min(start + 1, end), end))
+    around = (opens for opens, closes in inline_spans(text) if closes == after_first)
+    return next(around, after_first - (start < end)), last
+
+
+def written_ends(text: str, ends: Iterable[int]) -> Iterator[int]:
+    """Yield where rising offsets of `visible_text(text)` are in the text, past any link or code they cut."""
+    matches = _INLINE.finditer(text if "](" in text or "`" in text else "")
+    match, hidden, closed = next(matches, None), 0, 0
+    for end in ends:
+        while match and match.start() - hidden < end:
+            hidden += len(match[0]) - len(_visible(match))
+            closed = closed if match["fence"] else match.end()
+            match = next(matches, None)
+        yield max(end + hidden, closed)
 
 
 def _blanked(match: regex.Match[str]) -> str:

@@ -13,6 +13,7 @@ LIMITS = {
     "title_chars": 2048,
     "text_bytes": 2 * 1024 * 1024,
     "chunks": 10_000,
+    "put_growth": 10,
     "metadata_bytes": 16 * 1024,
     "metadata_depth": 32,
     "batch_documents": 100,

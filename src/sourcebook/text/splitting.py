@@ -8,7 +8,7 @@ from itertools import chain
 
 import regex
 
-from sourcebook.text.inline import visible_text, written_span
+from sourcebook.text.inline import visible_text, written_ends
 from sourcebook.text.limits import check_count
 from sourcebook.text.marks import cut
 from sourcebook.text.sentences import sentence_spans, trim
@@ -81,7 +81,7 @@ def split_prose(text: str, size: int) -> list[str]:
 
 def split_visible(text: str, size: int) -> list[str]:
     """Cut as `split_prose` does, but count only visible characters, and keep links, code and marks whole."""
-    cuts = [written_span(text, 0, end)[1] for _, end in _prose_spans(visible_text(text), size, 0)]
+    cuts = list(written_ends(text, (end for _, end in _prose_spans(visible_text(text), size, 0))))
     return list(filter(None, cut(text, cuts[:-1])))
 
 
