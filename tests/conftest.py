@@ -26,6 +26,7 @@ SLOW = (
     "cli/test_process.py",
     "client/test_examples.py",
     "gate/test_accuracy.py",
+    "ingest/test_allowance.py",
     "ingest/test_convergence.py",
     "ingest/test_git_sources.py",
     "ingest/test_project_life.py",
