@@ -45,7 +45,10 @@ def free_ports(count):
 
 
 class Service:
-    """One server process and its folder. As a context manager it is started, then killed and removed."""
+    """One server process and its folder. As a context manager it is started, then killed and removed.
+
+    A folder given as `kept` stays, and a later server starts from the data in it.
+    """
 
     user = _USER
 
@@ -64,11 +67,14 @@ class Service:
 
     def __exit__(self, *_):
         self.kill()
-        shutil.rmtree(self.folder, ignore_errors=True)
+        if not self._kept:
+            shutil.rmtree(self.folder, ignore_errors=True)
 
-    def make_folder(self):
+    def make_folder(self, kept=None):
         """Outside pytest's folders, which other users may not enter."""
-        self.folder = Path(tempfile.mkdtemp(prefix=f"sourcebook-{type(self).__name__.lower()}-"))
+        self._kept = kept
+        self.folder = kept or Path(tempfile.mkdtemp(prefix=f"sourcebook-{type(self).__name__.lower()}-"))
+        self.folder.mkdir(exist_ok=True)
         if self.user:
             shutil.chown(self.folder, self.user["user"])
 
@@ -129,14 +135,15 @@ def _is_alive(process):
 class Postgres(Service):
     """`options` are server settings, such as `shared_buffers="1GB"`."""
 
-    def __init__(self, **options):
-        self.make_folder()
+    def __init__(self, kept=None, **options):
+        self.make_folder(kept)
         [self.port] = free_ports(1)
         programs, data = prefix() / "bin", self.folder / "data"
         # Not the C locale: code that relies on byte order must say so itself.
         locale = ["--encoding=UTF8", "--locale=C", "--locale-provider=icu", "--icu-locale=en-US"]
         initdb = [programs / "initdb", data, "--username=sourcebook", "--auth=trust", "--no-sync", *locale]
-        subprocess.run(initdb, check=True, cwd=self.folder, stdout=subprocess.DEVNULL, **self.user)
+        if not data.exists():
+            subprocess.run(initdb, check=True, cwd=self.folder, stdout=subprocess.DEVNULL, **self.user)
         options |= {"port": self.port, "listen_addresses": "127.0.0.1", "unix_socket_directories": ""}
         # Files in its own folder, since shared memory would outlive a kill.
         options |= {"dynamic_shared_memory_type": "mmap"}
@@ -161,11 +168,11 @@ class Postgres(Service):
 
 
 class SearchNode(Service):
-    def __init__(self, port, transport_port, seeds, java_options):
-        self.make_folder()
+    def __init__(self, port, transport_port, seeds, java_options, kept):
+        self.make_folder(kept)
         self.url = f"http://127.0.0.1:{port}"
         home, config = prefix() / "libexec" / "opensearch", self.folder / "config"
-        shutil.copytree(home / "config", config)
+        shutil.copytree(home / "config", config, dirs_exist_ok=True)
         # The stock options write logs and heap dumps into the installation.
         stock = (config / "jvm.options").read_text().splitlines()
         kept = [line for line in stock if "logs/" not in line and "HeapDump" not in line]
@@ -200,10 +207,13 @@ class SearchNode(Service):
 class OpenSearch:
     """Two nodes cannot elect a manager once one is lost, so `nodes[0]` manages and the rest hold data."""
 
-    def __init__(self, nodes=1, java_options="-Xms512m -Xmx512m -XX:TieredStopAtLevel=1"):
+    def __init__(self, nodes=1, java_options="-Xms512m -Xmx512m -XX:TieredStopAtLevel=1", kept=None):
         ports = free_ports(2 * nodes)
         seeds = ports[nodes:]
-        self.nodes = [SearchNode(ports[n], seeds[n], seeds, java_options) for n in range(nodes)]
+        self.nodes = [
+            SearchNode(ports[n], seeds[n], seeds, java_options, kept and kept / f"opensearch-{n}")
+            for n in range(nodes)
+        ]
         self.url = ",".join(node.url for node in self.nodes)
 
     def __enter__(self):
