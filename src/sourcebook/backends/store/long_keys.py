@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from sqlalchemy import (
+    ARRAY,
     BinaryExpression,
     BindParameter,
     Column,
@@ -16,8 +17,11 @@ from sqlalchemy import (
     Select,
     Text,
     TypeDecorator,
+    any_,
+    cast,
     func,
     literal_column,
+    select,
     type_coerce,
 )
 from sqlalchemy.dialects.postgresql.psycopg import PGCompiler_psycopg
@@ -40,6 +44,15 @@ def indexed_form(key: Iterable[Column[Any]]) -> list[ColumnElement[Any]]:
     """Return the expressions that the unique index on these columns holds."""
     heads = [_head(column) if _is_long(column) else column for column in key]
     return heads + [func.md5(column) for column in key if _is_long(column)]
+
+
+def is_in_array(key: ColumnElement[Any], values: BindParameter[Any]) -> ColumnElement[bool]:
+    """Match a column against one parameter that holds an array, in a way that uses its index."""
+    array = cast(values, ARRAY(key.type))
+    if not _is_long(key):
+        return key == any_(array)
+    heads = select(_head(func.unnest(array).column_valued()))
+    return (_head(key) == any_(func.array(heads.scalar_subquery()))) & (key == any_(array))
 
 
 def _is_long(element: object) -> bool:

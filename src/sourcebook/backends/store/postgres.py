@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -12,8 +12,10 @@ import psycopg
 from psycopg.abc import Buffer
 from psycopg.adapt import Loader
 from psycopg.conninfo import conninfo_to_dict
+from psycopg.pq import Format
 from psycopg.types.string import StrDumperUnknown
 from sqlalchemy import Connection, create_engine, event
+from sqlalchemy.exc import DBAPIError
 
 from sourcebook.backends.store.database import BUSY_SECONDS, Database
 from sourcebook.backends.store.long_keys import Compiler
@@ -68,10 +70,9 @@ class Postgres(Database):
         engine = create_engine(
             "postgresql+psycopg://",
             connect_args=_CONNECTION | given | {"client_encoding": "utf8"},
-            isolation_level="READ COMMITTED",
+            isolation_level="AUTOCOMMIT",  # `_transaction` begins each one itself.
             pool_size=pool,
             max_overflow=-1,  # A thread may hold two at once, so a limit could leave every thread waiting.
-            pool_pre_ping=True,
             pool_use_lifo=True,
             use_native_hstore=False,
             json_serializer=_dump_json,
@@ -85,17 +86,25 @@ class Postgres(Database):
         super().__init__(engine, folder, location, create=create)
         protect_store(folder)
 
-    @contextmanager
-    def read(self) -> Iterator[Connection]:
-        with self._connect() as connection:
-            connection.execution_options(isolation_level="REPEATABLE READ", postgresql_readonly=True)
-            yield connection
-            connection.commit()  # A rollback would make the driver forget its prepared statements.
+    def read(self) -> AbstractContextManager[Connection]:
+        return self._transaction("BEGIN ISOLATION LEVEL REPEATABLE READ, READ ONLY")
+
+    def write(self) -> AbstractContextManager[Connection]:
+        return self._transaction("BEGIN ISOLATION LEVEL READ COMMITTED")
 
     @contextmanager
-    def write(self) -> Iterator[Connection]:
-        with self._connect() as connection, connection.begin():
+    def _transaction(self, begin: str) -> Iterator[Connection]:
+        """`begin` also tests the pooled connection, which saves the round trip of a ping."""
+        with self._connect() as connection:
+            try:
+                connection.exec_driver_sql(begin)
+            except DBAPIError as error:
+                if not error.connection_invalidated:
+                    raise
+                connection.rollback()  # The next statement connects anew.
+                connection.exec_driver_sql(begin)
             yield connection
+            connection.commit()  # Reads too: a rollback makes the driver forget its prepared statements.
 
     def scrub(self) -> bool:
         return True
@@ -142,6 +151,7 @@ def _parameters(url: str) -> dict[str, Any]:
 def _configure(connection: psycopg.Connection[Any], _record: Any) -> None:
     connection.adapters.register_dumper(str, _TextDumper)
     connection.adapters.register_loader("text", _TextLoader)
+    connection.adapters.register_loader("text", _BinaryTextLoader)
     connection.execute("; ".join(_SESSION))
     connection.commit()
 
@@ -158,6 +168,10 @@ class _TextDumper(StrDumperUnknown):
 class _TextLoader(Loader):
     def load(self, data: Buffer) -> str:
         return str(data, "utf-8").replace("\1\1", "\0").replace("\1\2", "\1")
+
+
+class _BinaryTextLoader(_TextLoader):
+    format = Format.BINARY
 
 
 def _dump_json(value: Any) -> str:

@@ -1,13 +1,11 @@
-"""Runs the small queries of every search directly on SQLite, where SQLAlchemy costs more than they do."""
+"""Runs the small queries of every search directly on the driver, where SQLAlchemy costs more than they do."""
 
 import json
-import sqlite3
 from collections import namedtuple
 from collections.abc import Callable, Iterable
-from functools import cached_property
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Select, bindparam, column, func, select
+from sqlalchemy import ColumnElement, Connection, Dialect, Select, bindparam, column, func, select
 from sqlalchemy.dialects import sqlite
 from sqlalchemy.exc import DBAPIError
 
@@ -25,21 +23,27 @@ class _Compiled(NamedTuple):
 
 
 class PreparedQuery:
-    """A statement whose parameters are texts and numbers. With a `key`, `of` reads the rows of given keys."""
+    """A statement whose parameters are texts and numbers. With a `key`, `of` reads the rows of given keys.
+
+    The keys go as one parameter, so that the database prepares one statement for any number of them.
+    """
 
     def __init__(self, statement: Select[*tuple[Any, ...]], key: ColumnElement[Any] | None = None) -> None:
         self._statement, self._key = statement, key
+        self._compiled: dict[str, _Compiled] = {}
 
     def all(self, connection: Connection, **parameters: object) -> list[Any]:
-        if connection.dialect.name != "sqlite":
-            return list(connection.execute(self._portable, parameters))
-        sql, constants, decoders, paths, make_row = self._compiled
-        absolute = project_of(connection.dialect).absolute
+        dialect = connection.dialect
+        sql, constants, decoders, paths, make_row = self._compiled.get(dialect.name) or self._compile(dialect)
+        absolute = project_of(dialect).absolute
         decoders = decoders + [(at, lambda path: path and absolute(path)) for at in paths]
         driver: Any = connection.connection.driver_connection
         try:
-            rows = driver.execute(sql, constants | parameters).fetchall()
-        except sqlite3.Error as error:
+            if dialect.name == "sqlite":
+                rows = driver.execute(sql, constants | parameters).fetchall()
+            else:  # As text, a vector would be twice as long.
+                rows = driver.execute(sql, constants | parameters, binary=True).fetchall()
+        except dialect.loaded_dbapi.Error as error:
             raise DBAPIError(sql, None, error) from error
         if decoders:
             rows = [list(row) for row in rows]
@@ -52,36 +56,45 @@ class PreparedQuery:
         return next(iter(self.all(connection, **parameters)), None)
 
     def of(self, connection: Connection, keys: Iterable[int | str], **parameters: object) -> list[Any]:
-        as_text = connection.dialect.name == "sqlite"
-        if as_text and self._key is not None and isinstance(self._key.type, StoredPath):
+        if self._key is not None and isinstance(self._key.type, StoredPath):
             keys = map(project_of(connection.dialect).stored, map(str, keys))
+        pack = _json_list if connection.dialect.name == "sqlite" else _postgres_array
         return [
-            row
-            for batch in batches(keys)
-            for row in self.all(
-                connection, keys=json.dumps(batch, ensure_ascii=False) if as_text else batch, **parameters
-            )
+            row for batch in batches(keys) for row in self.all(connection, keys=pack(batch), **parameters)
         ]
 
-    @cached_property
-    def _portable(self) -> Select[*tuple[Any, ...]]:
-        return self._among(bindparam("keys", expanding=True))
-
-    @cached_property
-    def _compiled(self) -> _Compiled:
-        # The keys go as one JSON list, so that SQLite prepares one statement for any number of them.
-        statement = self._among(select(column("value")).select_from(func.json_each(bindparam("keys"))))
-        dialect = sqlite.dialect(paramstyle="named")
-        compiled, columns = statement.compile(dialect=dialect), statement.selected_columns
-        decoders = (one.type.dialect_impl(dialect).result_processor(dialect, None) for one in columns)
+    def _compile(self, dialect: Dialect) -> _Compiled:
+        statement, columns = self._statement, self._statement.selected_columns
+        if self._key is not None:
+            statement = statement.where(_among_keys(self._key, dialect))
         paths = [at for at, one in enumerate(columns) if isinstance(one.type, StoredPath)]
-        return _Compiled(
+        decoders = []
+        if dialect.name == "sqlite":  # psycopg decodes JSON and booleans itself.
+            dialect = sqlite.dialect(paramstyle="named")
+            decoders = [one.type.dialect_impl(dialect).result_processor(dialect, None) for one in columns]
+        compiled = statement.compile(dialect=dialect)
+        result = self._compiled[dialect.name] = _Compiled(
             str(compiled),
             dict(compiled.params),
             [(at, decode) for at, decode in enumerate(decoders) if decode and at not in paths],
             paths,
             namedtuple("Row", columns.keys(), rename=True)._make,  # type: ignore[attr-defined]
         )
+        return result
 
-    def _among(self, keys: Any) -> Select[*tuple[Any, ...]]:
-        return self._statement if self._key is None else self._statement.where(self._key.in_(keys))
+
+def _among_keys(key: ColumnElement[Any], dialect: Dialect) -> ColumnElement[bool]:
+    if dialect.name == "sqlite":
+        return key.in_(select(column("value")).select_from(func.json_each(bindparam("keys"))))
+    from sourcebook.backends.store.long_keys import is_in_array
+
+    return is_in_array(key, bindparam("keys"))
+
+
+def _json_list(keys: list[int | str]) -> str:
+    return json.dumps(keys, ensure_ascii=False)
+
+
+def _postgres_array(keys: list[int | str]) -> object:
+    """Write numbers out here, since psycopg takes a microsecond for each."""
+    return keys if isinstance(keys[0], str) else f"{{{','.join(map(str, keys))}}}"
