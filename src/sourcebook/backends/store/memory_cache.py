@@ -5,7 +5,7 @@ from collections.abc import Hashable
 from typing import Any
 
 MAX_SIZE = 100_000_000
-"""In characters of the text that the values were derived from."""
+"""In bytes, or in characters of the text that the values were derived from."""
 
 
 class MemoryCache:
@@ -22,6 +22,11 @@ class MemoryCache:
             if entry := self._entries.pop((corpus, key), None):
                 self._entries[corpus, key] = entry
         return entry and entry[0]
+
+    def values(self, corpus: Hashable) -> list[Any]:
+        """Return a corpus's values, ending with the one that was used last."""
+        with self._lock:
+            return [value for key, (value, _) in self._entries.items() if key[0] == corpus]
 
     def put(self, corpus: Hashable, key: Hashable, value: object, size: int) -> None:
         with self._lock:

@@ -7,27 +7,28 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sourcebook.backends.store import vectors
+from sourcebook.backends.store.indexes.int8_scan import Probe, Scan
 from sourcebook.backends.store.indexes.protocols import Nearest, OutOfStepError, VectorSearcher
 from sourcebook.backends.store.indexes.remote import RemoteIndex, Watermark
+from sourcebook.backends.store.indexes.selected_vectors import selected_rows
+from sourcebook.backends.store.memory_cache import MemoryCache
 from sourcebook.backends.store.rows import Selection
 from sourcebook.backends.store.view import View
 
-EXACT_CHUNKS = 2000
-"""A filter that leaves no more than this is scored from the catalog: a graph would wander."""
 _COSINE_ERROR = 0.001
 
 
 class HnswSearcher(VectorSearcher):
-    def __init__(self, index: "HnswIndex", mark: Watermark) -> None:
-        self._index, self.mark, self.seq = index, mark, mark.seq
+    def __init__(self, index: "HnswIndex", mark: Watermark, cache: MemoryCache) -> None:
+        self._index, self.mark, self.seq, self._cache = index, mark, mark.seq, cache
         self.fingerprint: str = mark.state["fingerprint"]
         self.last_id: int = mark.state["last_id"]
 
     def scan(self, view: View, query: NDArray[np.float32], selection: Selection) -> Nearest:
+        if selection and (rows := selected_rows(self._cache, view, self, selection, len(query))):
+            return Scan(rows, Probe(query)).best
         if selection.is_intricate:
             return lambda _: (view.selected_ids(selection), -math.inf)
-        if selection and len(few := view.selected_ids(selection, limit=EXACT_CHUNKS + 1)) <= EXACT_CHUNKS:
-            return lambda _: (few, -math.inf)
 
         def best(limit: int) -> tuple[list[int], float]:
             limit += limit // 4  # A wider walk of the graph misses fewer.
@@ -55,7 +56,7 @@ class HnswIndex(RemoteIndex[HnswSearcher]):
     def probe(self) -> None: ...
 
     def _searcher(self, mark: Watermark) -> HnswSearcher:
-        return HnswSearcher(self, mark)
+        return HnswSearcher(self, mark, self._database.cache)
 
     def verify(self, view: View, pinned: HnswSearcher | None) -> None:
         self.probe()
