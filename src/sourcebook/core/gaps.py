@@ -9,7 +9,7 @@ from sourcebook.core.services import Services
 from sourcebook.errors import UnsupportedFormatError
 from sourcebook.records import Answer, Gap, GrepResult, Hit, SearchResult, Verdict
 from sourcebook.search.request import Within
-from sourcebook.search.selection import filter_gaps, selection_of
+from sourcebook.search.selection import doubtful_filters, filter_gaps, selection_of
 
 _EMPTY_COLLECTION = (
     "This collection holds no text, so nothing was searched. "
@@ -90,7 +90,7 @@ class RequestGaps:
 
     def _of_selection(self, *, found: bool) -> list[Gap]:
         """Report the filters that could not work, or else why nothing was selected."""
-        if self._within.filters:
+        if doubtful_filters(self._within, found=found):
             with self._corpus.read() as view:
                 if view.size()[1] and (gaps := filter_gaps(view, self._within, found=found)):
                     return gaps

@@ -7,7 +7,7 @@ from sourcebook.backends.store.rows import Selection
 from sourcebook.backends.store.view import View
 from sourcebook.records import Gap
 from sourcebook.search.request import Within
-from sourcebook.text.filters import conditions_in
+from sourcebook.text.filters import Condition, conditions_in
 
 
 def selection_of(view: View, within: Within, withheld: Collection[str] = ()) -> Selection:
@@ -19,15 +19,15 @@ def selection_of(view: View, within: Within, withheld: Collection[str] = ()) -> 
     return selection_by(view, conditions_in(within.filters), documents)
 
 
-def filter_gaps(view: View, within: Within, *, found: bool) -> list[Gap]:
-    """Report each filter on a key that no document has, or on values that it cannot compare.
+def doubtful_filters(within: Within, *, found: bool) -> list[Condition]:
+    """Return the filters that may have gaps. If something was `found`, an exact match is known to work."""
+    return [condition for condition in conditions_in(within.filters) if not (found and condition.is_exact)]
 
-    If something was `found`, the key of an exact match is known to exist, and is not looked for.
-    """
+
+def filter_gaps(view: View, within: Within, *, found: bool) -> list[Gap]:
+    """Report each filter on a key that no document has, or on values that it cannot compare."""
     gaps = []
-    for condition in conditions_in(within.filters):
-        if found and condition.is_exact:
-            continue
+    for condition in doubtful_filters(within, found=found):
         name, (with_key, unordered, example) = condition.name, tally(view, condition)
         if not with_key:
             effect = "the filter leaves nothing out" if condition.is_negated else "nothing was searched"

@@ -181,10 +181,10 @@ class Corpus:
 
         Also yields the indexes that are more than `MAX_LAG` behind, and by how much.
         """
-        keywords = self._keywords.pin()
-        scanner = self._vectors.pin() if with_vectors else None
+        keywords = self._keywords.begin_pin()
+        scanner = self._vectors.begin_pin() if with_vectors else lambda _view: None
         with self.read() as view:
-            reading = SearchSnapshot(view, fitting(keywords, view), fitting(scanner, view))
+            reading = SearchSnapshot(view, fitting(keywords(view), view), fitting(scanner(view), view))
             lags: dict[Follower[Any], int] = {self._keywords: _keyword_lag(view, reading.keywords)}
             if with_vectors:
                 lags[self._vectors] = _vector_lag(view, reading.vectors)

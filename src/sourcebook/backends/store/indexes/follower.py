@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager
 from typing import Generic, TypeVar
 
 from sourcebook.backends.store.indexes.protocols import CorpusIndex, OutOfStepError, S
+from sourcebook.backends.store.indexes.remote import RemoteIndex
 from sourcebook.backends.store.view import View
 from sourcebook.errors import IndexUnavailableError, SourcebookError
 from sourcebook.records import Gap
@@ -37,6 +38,16 @@ class Follower(Generic[S]):
 
     def pin(self) -> S | None:
         return unless_damaged(self._index.pin)
+
+    def begin_pin(self) -> Callable[[View], S | None]:
+        """Call this before taking the snapshot, and its result with it.
+
+        The position of an index on a server is a row of the snapshot, and needs no transaction of its own.
+        """
+        if isinstance(self._index, RemoteIndex):
+            return self._index.pin_in
+        pinned = self.pin()
+        return lambda _view: pinned
 
     def update(self, *, wait: bool = False, verify: bool = False, rebuild: bool = False) -> list[Gap]:
         """Update the index, unless another process is doing so and `wait` is false.

@@ -6,7 +6,9 @@ there and the chunks must number what the snapshot says, so a search cannot miss
 """
 
 import secrets
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 from sqlalchemy import select
@@ -52,15 +54,49 @@ class OpenSearchSearcher(KeywordSearcher):
         selection: Selection,
         limit: int,
     ) -> Candidates:
-        """Return the best chunks. OpenSearch rounds lengths down, so its scores are upper bounds."""
+        return self._request(view, weights, phrases, selection, limit)()
+
+    def candidates_while(
+        self,
+        meanwhile: Callable[[], object],
+        view: View,
+        weights: Mapping[str, float],
+        phrases: Sequence[Sequence[str]],
+        selection: Selection,
+        limit: int,
+    ) -> Candidates:
+        send = self._request(view, weights, phrases, selection, limit)
+        # A pool of its own, since a shared one would hang in a forked process.
+        with ThreadPoolExecutor(1) as pool:
+            try:
+                answer = pool.submit(send)
+            except RuntimeError:  # Python starts no thread once the main one has ended.
+                return send()
+            meanwhile()
+            return answer.result()
+
+    def _request(
+        self,
+        view: View,
+        weights: Mapping[str, float],
+        phrases: Sequence[Sequence[str]],
+        selection: Selection,
+        limit: int,
+    ) -> Callable[[], Candidates]:
+        """Return a function that sends the search. It reads nothing from the catalog, so any thread may."""
         filters: list[Json] = [{"match_phrase": {"terms": " ".join(phrase)}} for phrase in phrases]
         filters += [{"terms": {"facets": group}} for group in selection.facets]
         if selection.without:
             filters.append({"bool": {"must_not": {"terms": {"facets": selection.without}}}})
         if selection.documents is not None:
             filters.append(_of_documents(selection.documents))
-        query = self._within(self.tail.changes(view), *filters)
+        changes = self.tail.changes(view)
+        query = self._within(changes, *filters)
         query["bool"] |= {"should": _scored(weights, view.mean_length), "minimum_should_match": 1}
+        return partial(self._best, query, limit, changes, view.chunk_count)
+
+    def _best(self, query: Json, limit: int, changes: dict[int, int], chunk_count: int) -> Candidates:
+        """Return the best chunks. OpenSearch rounds lengths down, so its scores are upper bounds."""
         body = {"query": query, "sort": ["_score", "chunk"], "stored_fields": "_none_"}
         first = self._cluster.search(body | {"size": min(limit, PAGE), "track_total_hits": True})["hits"]
         matching, page = first["total"]["value"], first["hits"]
@@ -69,14 +105,13 @@ class OpenSearchSearcher(KeywordSearcher):
             following = body | {"size": min(missing, PAGE), "search_after": ranked[-1]}
             page = self._cluster.search(following)["hits"]["hits"]
             ranked += [hit["sort"] for hit in page]
-        self.confirm(view)
+        self.confirm(changes, chunk_count)
         bounds = [score * FLOAT32_ERROR for score, _ in ranked]
         return Candidates([chunk_id for _, chunk_id in ranked], bounds, matching)
 
-    def confirm(self, view: View) -> None:
+    def confirm(self, changes: dict[int, int], chunk_count: int) -> None:
         """Check that the index matches the snapshot. OpenSearch caches the answer until the next write."""
-        changes = self.tail.changes(view)
-        held, expected = self._count(self._within(changes)), view.chunk_count - sum(changes.values())
+        held, expected = self._count(self._within(changes)), chunk_count - sum(changes.values())
         if held != expected:
             raise OutOfStepError(f"OpenSearch holds {held:,} of {expected:,} passages.")
 
@@ -133,7 +168,7 @@ class OpenSearchIndex(RemoteIndex[OpenSearchSearcher]):
         if self._cluster.exists():
             self._cluster.refresh()  # A copy that is only late must not pass for one that has lost chunks.
         if pinned:
-            pinned.confirm(view)
+            pinned.confirm(pinned.tail.changes(view), view.chunk_count)
 
     def _remove(self, corpus_id: int, since: int, changed: list[int]) -> None:
         """Delete the changed documents, and anything past the watermark, as a killed update or a restore

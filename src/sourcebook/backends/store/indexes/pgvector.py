@@ -35,14 +35,14 @@ _EXTENSION = "FROM pg_extension WHERE extname = 'vector'"
 # A host may add to the number, as in 0.8.0.google-3.
 _VERSION = text(f"SELECT regexp_match(extversion, '([0-9]+)[.]([0-9]+)')::int[] {_EXTENSION}")
 # A database has the extension once, and often in another schema than the catalog's.
-_REACH_ITS_SCHEMA = text(
-    "SELECT set_config('search_path', "
-    f"current_setting('search_path') || ', ' || extnamespace::regnamespace, true) {_EXTENSION}"
+_REACH_ITS_SCHEMA = (
+    "(SELECT set_config('search_path', "
+    f"current_setting('search_path') || ', ' || extnamespace::regnamespace, true) {_EXTENSION})"
 )
 _TABLES = text("SELECT tablename FROM pg_tables WHERE schemaname = current_schema() AND tablename ~ :pattern")
 # The planner takes a distance for a cheap operator, and would often sort the whole table.
-_WALK_THE_GRAPH = text(
-    "SELECT set_config('enable_sort', 'off', true), set_config('hnsw.ef_search', :breadth, true), "
+_WALK_THE_GRAPH = (
+    "set_config('enable_sort', 'off', true), set_config('hnsw.ef_search', '{breadth:d}', true), "
     "set_config('hnsw.iterative_scan', 'relaxed_order', true), "
     "set_config('hnsw.max_scan_tuples', '100000', true), set_config('hnsw.scan_mem_multiplier', '8', true)"
 )
@@ -67,9 +67,8 @@ class PgvectorIndex(HnswIndex):
             f"WHERE {' AND '.join(conditions)} ORDER BY distance LIMIT :limit"
         )
         with self._explained():
-            _confirm(view.connection, mark)
-            view.connection.execute(_REACH_ITS_SCHEMA)
-            view.connection.execute(_WALK_THE_GRAPH, {"breadth": str(min(limit, 1000))})
+            walk = _WALK_THE_GRAPH.format(breadth=min(limit, 1000))
+            _confirm(view.connection, mark, _REACH_ITS_SCHEMA, walk)
             rows = view.connection.execute(text(search), values).all()
             view.connection.exec_driver_sql("SET LOCAL enable_sort TO DEFAULT")
         return {chunk_id: -distance for chunk_id, distance in rows}
@@ -80,7 +79,7 @@ class PgvectorIndex(HnswIndex):
         if pinned is None:
             self.probe()
         with self._database.write() as connection, self._explained():
-            connection.execute(_REACH_ITS_SCHEMA)
+            connection.exec_driver_sql(f"SELECT {_REACH_ITS_SCHEMA}")
             state = _extend(connection, view, pinned) if pinned else _build(connection, view)
             if state:
                 self._advance(connection, Watermark(view.id, view.seq, state))
@@ -129,9 +128,13 @@ def _has_outgrown(view: View, last_id: int) -> bool:
     return ready > vectors.count_to(view, last_id) * (1 + _REBUILD_AT_NEW_SHARE)
 
 
-def _confirm(connection: Connection, mark: Watermark) -> None:
-    """Check for the table's marker row, which tells an emptied table from a small one."""
-    if not connection.scalar(text(f"SELECT 1 FROM {mark.state['table']} WHERE document = 0")):
+def _confirm(connection: Connection, mark: Watermark, *settings: str) -> None:
+    """Check for the table's marker row, which tells an emptied table from a small one.
+
+    The `settings` are expressions that are evaluated in the same round trip.
+    """
+    marker = f"EXISTS (SELECT FROM {mark.state['table']} WHERE document = 0)"
+    if not connection.exec_driver_sql(f"SELECT {', '.join((marker, *settings))}").scalar():
         raise OutOfStepError("The pgvector table has been emptied.")
 
 

@@ -62,6 +62,18 @@ class KeywordSearcher(Searcher, Protocol):
     ) -> Candidates:
         """Return the best chunks outside the tail's documents, given each term's live weight."""
 
+    def candidates_while(
+        self,
+        meanwhile: Callable[[], object],
+        view: View,
+        weights: Mapping[str, float],
+        phrases: Sequence[Sequence[str]],
+        selection: Selection,
+        limit: int,
+    ) -> Candidates:
+        """Return the `candidates`. An index that has to wait for a server calls `meanwhile` as it does."""
+        return self.candidates(view, weights, phrases, selection, limit)
+
 
 class VectorSearcher(Searcher, Protocol):
     """Holds every chunk with an id up to `last_id`, as embedded by the model with this `fingerprint`."""

@@ -16,8 +16,10 @@ from sqlalchemy import Connection, bindparam, delete, func, select
 from sourcebook.backends.store.database import Database, upsert
 from sourcebook.backends.store.indexes.generations import Generations
 from sourcebook.backends.store.indexes.protocols import S
+from sourcebook.backends.store.prepared_query import PreparedQuery
 from sourcebook.backends.store.rows import CorpusKey
-from sourcebook.backends.store.schema import corpora, watermarks
+from sourcebook.backends.store.schema import watermarks
+from sourcebook.backends.store.view import View
 from sourcebook.errors import InvalidArgumentError
 
 CONNECT_SECONDS = 3
@@ -25,9 +27,11 @@ ANSWER_SECONDS = 15
 WRITE_SECONDS = 120
 _LOCK_POLL_SECONDS = 0.1
 
-_CORPUS = select(corpora.c.id).where(*(corpora.c[name] == bindparam(name) for name in CorpusKey._fields))
-_THIS_INDEX = (watermarks.c.corpus_id == _CORPUS.scalar_subquery(), watermarks.c.name == bindparam("index"))
-_WATERMARK = select(*watermarks.c["corpus_id", "seq", "state"]).where(*_THIS_INDEX)
+_WATERMARK = PreparedQuery(
+    select(*watermarks.c["corpus_id", "seq", "state"]).where(
+        watermarks.c.corpus_id == bindparam("corpus"), watermarks.c.name == bindparam("index")
+    )
+)
 
 
 class Watermark(NamedTuple):
@@ -43,20 +47,25 @@ class RemoteIndex(ABC, Generic[S]):
     NAME: ClassVar[str]
 
     def __init__(self, database: Database, key: CorpusKey, folder: Path) -> None:
-        self._database, self._folder = database, folder
-        self._key = key._asdict() | {"index": self.NAME}
+        self._database, self._key, self._folder = database, key, folder
         self._pinned: tuple[Watermark, S] | None = None
 
     @abstractmethod
     def _searcher(self, mark: Watermark) -> S: ...
 
     def exists(self) -> bool:
-        return self._watermark() is not None
+        return self.pin() is not None
 
     def pin(self) -> S | None:
-        mark, pinned = self._watermark(), self._pinned
-        if mark is None:
+        with self._database.read() as connection:
+            return self.pin_in(View(connection, self._key))
+
+    def pin_in(self, view: View) -> S | None:
+        """Return a searcher for the watermark that this snapshot holds."""
+        row = _WATERMARK.first(view.connection, corpus=view.id, index=self.NAME)
+        if row is None:
             return None
+        mark, pinned = Watermark(*row), self._pinned
         if pinned is None or pinned[0] != mark:
             pinned = self._pinned = mark, self._searcher(mark)
         return pinned[1]
@@ -67,7 +76,8 @@ class RemoteIndex(ABC, Generic[S]):
             with Generations(self._folder).lock(wait=wait) as held:
                 yield held
             return
-        attempt = select(func.pg_try_advisory_xact_lock(func.hashtextextended(repr(self._key), 0)))
+        name = repr(self._key._asdict() | {"index": self.NAME})
+        attempt = select(func.pg_try_advisory_xact_lock(func.hashtextextended(name, 0)))
         with self._database.write() as connection:
             # Polled, since a feed may take longer than the catalog lets a statement wait.
             while not (held := connection.scalar(attempt)) and wait:
@@ -76,12 +86,8 @@ class RemoteIndex(ABC, Generic[S]):
 
     def clear(self) -> None:
         with self._database.write() as connection:
-            connection.execute(delete(watermarks).where(*_THIS_INDEX), self._key)
-
-    def _watermark(self) -> Watermark | None:
-        with self._database.read() as connection:
-            row = connection.execute(_WATERMARK, self._key).first()
-        return Watermark(*row) if row else None
+            corpus_id = View(connection, self._key).id
+            connection.execute(delete(watermarks).filter_by(corpus_id=corpus_id, name=self.NAME))
 
     def _advance(self, connection: Connection, mark: Watermark) -> None:
         upsert(connection, watermarks, [mark._asdict() | {"name": self.NAME}])
