@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -53,7 +54,8 @@ print(Models(settings).embedder().embed_query("cat").tolist())
 """
     first, second = (process.communicate()[0] for process in [python(code), python(code)])
     assert first == second != ""
-    assert sorted(path.suffix for path in (tmp_path / "cache").iterdir()) == [".graph", ".sha256"]
+    kept = sorted(path.suffix for path in (tmp_path / "cache").iterdir() if path.suffix != ".checked")
+    assert kept == [".graph", ".outline", ".sha256"]
 
 
 def test_the_fingerprint_follows_the_weights_not_the_place(make_model, open_models, tmp_path):
@@ -72,12 +74,24 @@ def test_the_fingerprint_follows_the_weights_not_the_place(make_model, open_mode
 )
 def test_a_damaged_cache_is_rebuilt(make_model, open_models, tmp_path, damage):
     folder = make_model()
+    expected = open_models(folder).embedder().embed_query("cat")
     before = open_models(folder).embedder()
     for path in (tmp_path / "cache").iterdir():
         path.write_bytes(damage(path.read_bytes()))
     after = open_models(folder).embedder()
     assert after.fingerprint == before.fingerprint
-    assert np.array_equal(after.embed_query("cat"), before.embed_query("cat"))
+    assert np.array_equal(after.embed_query("cat"), expected)
+
+
+def test_a_cache_may_be_linked_to_and_lose_any_file(make_model, open_models, tmp_path):
+    folder, cache = make_model(), tmp_path / "cache"
+    expected = open_models(folder).embedder().embed_query("cat")
+    shutil.copytree(cache.rename(tmp_path / "first"), tmp_path / "second", copy_function=os.link)
+    cache.symlink_to(tmp_path / "second")
+    for suffix in ("none", "outline", "checked", "graph"):
+        for path in cache.glob(f"*.{suffix}"):
+            path.unlink()
+        assert np.array_equal(open_models(folder).embedder().embed_query("cat"), expected)
 
 
 def test_a_cache_that_cannot_be_written_only_costs_time(make_model, open_models, tmp_path, caplog):

@@ -1,12 +1,15 @@
-"""The cache of compiled graphs and weight hashes. Any file in it may be deleted or damaged at any time."""
+"""The cache of compiled graphs and weight hashes. Any file in it may be deleted, or be found damaged."""
 
 import hashlib
 import json
 import logging
+import mmap
+import os
 import re
 import tempfile
 import zlib
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from sourcebook.backends.models.files import CONFIG, ModelFiles
@@ -27,7 +30,7 @@ log = logging.getLogger(__name__)
 def weight_hash(files: ModelFiles, weights: Path, cache: Path) -> str:
     """The SHA-256 of the weights, computed again whenever their file has been written to."""
     try:
-        path = _hash_file(weights, cache)
+        path = _stamped(weights, cache, ".sha256")
         if _is_intact(path):
             digest = path.read_bytes()[HEADER_BYTES:].decode()
         else:
@@ -46,7 +49,7 @@ def weight_hash(files: ModelFiles, weights: Path, cache: Path) -> str:
 
 def has_been_loaded(weights: Path, cache: Path) -> bool:
     """Whether Sourcebook has loaded this very file before."""
-    return _hash_file(weights, cache).is_file()
+    return _stamped(weights, cache, ".sha256").is_file()
 
 
 def compiled_graph(
@@ -54,14 +57,53 @@ def compiled_graph(
 ) -> Path | bytes:
     """The file of these weights' int8 graph, compiled if need be; its bytes if it cannot be written."""
     path = cache / f"{_key(GRAPH_VERSION, digest, files.json(CONFIG))}.graph"
-    if _is_intact(path):
-        return path
+    if _is_as_checked(path):
+        return _outline(path)
     if progress:
         progress(f"Compiling {files.name}", 0, 1)
     graph = _compile(files, weights)
     if progress:
         progress(f"Compiling {files.name}", 1, 1)
-    return path if _store(path, graph) else graph
+    if not _store(path, graph):
+        return graph
+    del graph  # Making the outline takes as much memory again.
+    return _outline(path)
+
+
+def _outline(graph: Path) -> Path:
+    """A small graph that refers to the weights in `graph`, or `graph` itself if that cannot be written.
+
+    The runtime then maps the weights into memory instead of parsing and copying them, in half the time.
+    """
+    with graph.open("rb") as file:
+        path = graph.with_name(f"{_key(graph.name, file.read(HEADER_BYTES).hex())}.outline")
+        if _is_intact(path):
+            return path
+        if not os.access(graph.parent, os.W_OK):
+            return graph
+        import onnx
+
+        with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+            model, offset = onnx.ModelProto(), 0
+            model.ParseFromString(memoryview(content)[HEADER_BYTES:])
+            # Only single bytes can be mapped from wherever they lie, and they are nearly all.
+            for tensor in (one for one in model.graph.initializer if one.data_type == onnx.TensorProto.INT8):
+                data = tensor.raw_data
+                offset = content.find(data, offset)
+                onnx.external_data_helper.set_external_data(tensor, graph.name, offset, len(data))
+                tensor.ClearField("raw_data")
+                offset += len(data)
+    return path if _store(path, model.SerializeToString()) else graph
+
+
+def _is_as_checked(path: Path) -> bool:
+    """Whether a large file is intact. It is read for that only if it has been written to since last time."""
+    if path.is_file() and _stamped(path, path.parent, ".checked").exists():
+        return True
+    if is_intact := _is_intact(path):
+        with suppress(OSError):
+            _stamped(path, path.parent, ".checked").touch()
+    return is_intact
 
 
 def _compile(files: ModelFiles, weights: Path) -> bytes:
@@ -85,10 +127,11 @@ def _compile(files: ModelFiles, weights: Path) -> bytes:
         ) from error
 
 
-def _hash_file(weights: Path, cache: Path) -> Path:
-    real = weights.resolve()
+def _stamped(file: Path, cache: Path, suffix: str) -> Path:
+    """The place for a fact about the file as it is now."""
+    real = file.resolve()
     status = real.stat()
-    return cache / f"{_key(str(real), status.st_size, status.st_mtime_ns, status.st_ctime_ns)}.sha256"
+    return cache / f"{_key(str(real), status.st_size, status.st_mtime_ns, status.st_ctime_ns)}{suffix}"
 
 
 def _key(*parts: object) -> str:
