@@ -5,9 +5,10 @@ import shutil
 
 import pytest
 
+from sourcebook import Sourcebook
 from sourcebook.backends.store.corpus import Corpus
 from sourcebook.errors import ChangedFileError, StoreError
-from sourcebook.ingest import unindexed_files
+from sourcebook.ingest import change_detection, unindexed_files
 
 QUESTION = "How soon are refunds paid?"
 RULE = "Refunds are paid within {} days of the request."
@@ -75,6 +76,14 @@ def test_a_deleted_file_is_not_cited(empty, refunds, pin):
     assert empty.resolve(pin).status == "deleted"
 
 
+def test_a_deleted_file_costs_one_listing_of_its_folder(empty, refunds, monkeypatch):
+    listed, walk = [], change_detection.walk
+    monkeypatch.setattr(change_detection, "walk", lambda *given: listed.append(given[0]) or walk(*given))
+    refunds.unlink()
+    assert empty.search("refunds or rooms", mode="lexical", refresh=True).citations() == ["docs/rooms.md#0"]
+    assert listed == [str(refunds.parent)]
+
+
 def test_a_renamed_file_is_cited_by_its_new_name(empty, refunds):
     refunds.rename(refunds.with_name("money.md"))
     assert empty.ask(QUESTION).citations[0].citation == "docs/money.md#0"
@@ -118,6 +127,14 @@ def test_a_store_that_cannot_be_written_gives_no_old_text(empty, refunds, pin, m
     refunds.write_text(RULE.format(30))
     monkeypatch.setattr(Corpus, "write", refuse)
     assert_withheld(empty, refunds, pin, "disk is full")
+
+
+def test_a_search_withholds_a_changed_file_rather_than_wait_for_a_writer(empty, refunds):
+    refunds.write_text(RULE.format(30))
+    with Sourcebook(empty.path) as other, other.services.corpus.write():
+        found = empty.search(QUESTION, mode="lexical", refresh=True)
+    assert found.items == [] and "Another write is under way" in found.gaps[0].message
+    assert empty.search(QUESTION, mode="lexical", refresh=True).items[0].text == RULE.format(30)
 
 
 def test_a_file_that_cannot_be_read_again_gives_no_old_text(empty, refunds, pin):

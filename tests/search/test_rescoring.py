@@ -10,8 +10,10 @@ from sqlalchemy import event
 
 from sourcebook import Sourcebook
 from sourcebook.backends.models.embedding import Rescorer
+from sourcebook.backends.models.registry import Models
 from sourcebook.backends.store import vectors
-from sourcebook.core import rescoring_filler
+from sourcebook.core import poller, rescoring_filler
+from sourcebook.errors import StoreError
 from sourcebook.search import rescoring
 
 NOTES = {
@@ -24,6 +26,7 @@ NOTES = {
     "plants": "The plants are watered weekly.",
     "printer": "The printer is on the second floor.",
 }
+FILLER = "Storing rescoring vectors"
 QUERY = "can I expense a beer"
 
 
@@ -109,21 +112,56 @@ def test_a_read_only_or_full_store_is_searched_alike(book, monkeypatch, refusal)
     assert ranked(book) == expected and rescoring_vectors(book) == 0
 
 
-def test_the_filler_closes_while_it_waits_for_a_writer(book, monkeypatch):
+@pytest.fixture
+def eager(monkeypatch):
     monkeypatch.setattr(rescoring_filler, "POLL_SECONDS", 0.02)
-    monkeypatch.setattr(rescoring_filler, "CLOSE_WAIT_SECONDS", 0.02)
+    monkeypatch.setattr(rescoring_filler, "REST_SECONDS", 0)
+
+
+def test_reindexing_keeps_the_vectors(
+    book,
+):
+    ranked(book)
+    wait_until_all_are_stored(book)
+    book.reindex()
+    assert rescoring_vectors(book) == len(NOTES)
+
+
+def test_the_filler_closes_while_it_waits_for_a_writer(book, monkeypatch, eager):
+    monkeypatch.setattr(poller, "CLOSE_WAIT_SECONDS", 0.02)
     saving, save = threading.Event(), rescoring._save
     monkeypatch.setattr(rescoring, "_save", lambda *given: saving.set() or save(*given))
     with book.services.corpus.write(), closing(rescoring_filler.RescoringFiller(book.services)):
         assert saving.wait(60)
-        [thread] = threads_named("sourcebook-rescoring")
+        [thread] = threads_named(FILLER)
     thread.join()
 
 
-def test_watching_stores_the_vectors_before_any_search(book, monkeypatch):
-    monkeypatch.setattr(rescoring_filler, "POLL_SECONDS", 0.02)
-    monkeypatch.setattr(rescoring_filler, "CLOSE_WAIT_SECONDS", 60)
+def test_watching_stores_the_vectors_before_any_search(book, monkeypatch, eager):
+    monkeypatch.setattr(poller, "CLOSE_WAIT_SECONDS", 60)
     with closing(book.watch(stop=threading.Event())) as reports:
         next(reports)
         wait_until_all_are_stored(book)
-    assert not threads_named("sourcebook-rescoring")
+    assert not threads_named(FILLER)
+
+
+def test_the_filler_loads_no_model_if_nothing_is_missing(book, monkeypatch):
+    ranked(book)
+    wait_until_all_are_stored(book)
+    monkeypatch.setattr(Models, "rescorer", lambda *_, **__: pytest.fail("loaded"))
+    with closing(rescoring_filler.RescoringFiller(book.services)) as filler:
+        filler.poll()
+        filler.poll()
+
+
+def test_the_filler_reports_a_full_store_and_tries_again(book, monkeypatch, caplog, eager):
+    def refuse_once(*_):
+        monkeypatch.setattr(rescoring, "_save", save)
+        raise StoreError("The disk is full.")
+
+    save = rescoring._save
+    monkeypatch.setattr(rescoring, "_save", refuse_once)
+    monkeypatch.setattr(poller, "RETRY_SECONDS", 0)
+    with closing(rescoring_filler.RescoringFiller(book.services)):
+        wait_until_all_are_stored(book)
+    assert f"{FILLER} failed, and will be tried again: The disk is full." in caplog.text

@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 from support.embedders import Hashing
 
@@ -95,6 +97,29 @@ def test_a_search_embeds_a_small_backlog_and_reports_a_large_one(book):
     assert "large#0" in result.citations()
     book.embed()
     assert book.search("otter").gaps == []
+
+
+def test_a_search_embeds_nothing_for_a_reader_or_beside_a_writer(book):
+    book.put("small", chunks=TEXTS)
+    with book.services.corpus.write(), ThreadPoolExecutor(1) as pool:
+        beside = pool.submit(book.search, "whale").result(30)
+    for result in (beside, book.handle(reread=False).search("whale")):
+        assert result.items and [gap.kind for gap in result.gaps] == ["pending_vectors"]
+    assert book.stats().pending_vectors == len(TEXTS)
+
+
+def test_a_large_backlog_elsewhere_leaves_a_narrowed_search_whole(book):
+    book.put("large", chunks=[f"otter {number}" for number in range(SMALL_BACKLOG + 1)])
+    book.put("small", chunks=TEXTS)
+    result = book.search("whale", mode="semantic", doc_id="small")
+    assert (len(result.items), result.gaps) == (len(TEXTS), [])
+
+
+def test_the_few_embedded_passages_do_not_crowd_out_matches_among_the_rest(book):
+    book.put("small", chunks=TEXTS)
+    book.embed()
+    book.put("large", chunks=[f"otter {number}" for number in range(SMALL_BACKLOG + 1)])
+    assert book.search("where would an otter sleep").items[0].doc_id == "large"
 
 
 def test_text_deleted_while_it_is_embedded_is_not_served(tmp_path):

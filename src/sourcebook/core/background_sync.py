@@ -11,6 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from sourcebook.core.poller import Poller
 from sourcebook.records import Gap
 
 if TYPE_CHECKING:
@@ -24,6 +25,15 @@ EMBED_EVERY_SECONDS = 3.0
 RETRY_SECONDS = 30.0
 
 log = logging.getLogger(__name__)
+
+
+class _Embedder(Poller):
+    def __init__(self, book: Sourcebook) -> None:
+        self._book = book
+        super().__init__("Embedding", EMBED_EVERY_SECONDS)
+
+    def poll(self) -> None:
+        self._book.embed()
 
 
 class BackgroundSync:
@@ -91,25 +101,24 @@ class BackgroundSync:
             except Exception as error:  # noqa: BLE001 (a thread that died would leave the folder stale unseen)
                 self._failure = str(error)
                 self._first_sync_ended.set()
-                self._wait_to_retry(f"Syncing {folder}", error)
+                if not self._stop.is_set():
+                    log.warning("Syncing %s failed, and will be tried again: %s", folder, error)
+                    self._stop.wait(RETRY_SECONDS)
 
     def _embed(self) -> None:
         self._opened.wait()
         from sourcebook.core.rescoring_filler import RescoringFiller
         from sourcebook.core.source_refresher import SourceRefresher
 
+        if self._folder:  # Until all its text is stored, reading needs the cores more.
+            self._first_sync_ended.wait()
         services = self.book().services
-        with closing(RescoringFiller(services)), closing(SourceRefresher(services, services.key.namespace)):
-            while not self._stop.wait(EMBED_EVERY_SECONDS):
-                try:
-                    self.book().embed()
-                except Exception as error:  # noqa: BLE001 (it must go on; searches report pending vectors)
-                    self._wait_to_retry("Embedding", error)
-
-    def _wait_to_retry(self, work: str, error: Exception) -> None:
-        if not self._stop.is_set():
-            log.warning("%s failed, and will be tried again: %s", work, error)
-            self._stop.wait(RETRY_SECONDS)
+        with (
+            closing(_Embedder(self.book())),
+            closing(RescoringFiller(services)),
+            closing(SourceRefresher(services, services.key.namespace)),
+        ):
+            self._stop.wait()
 
     def _note_progress(self, stage: str, done: int, total: int) -> None:
         self._progress = f"{stage}: {done:,} of {total:,}"

@@ -1,5 +1,6 @@
 """Embeds the chunks that have no vector yet. Searches, ingests, syncs and jobs only choose when."""
 
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -8,7 +9,10 @@ from dataclasses import dataclass, replace
 from sourcebook.backends.models.registry import Models
 from sourcebook.backends.store import vectors
 from sourcebook.backends.store.corpus import Corpus
+from sourcebook.backends.store.patience import without_waiting
+from sourcebook.backends.store.rows import prefix_of
 from sourcebook.errors import ModelError, SourcebookError, StoreError
+from sourcebook.ingest.paths import PathLike, resolve
 from sourcebook.records import Progress
 from sourcebook.search.model_check import check_model
 
@@ -16,6 +20,8 @@ BATCH = 64
 """Chunks in one transaction, and so the most work that a killed process loses."""
 SMALL_BACKLOG = 256
 """A search embeds up to this many pending chunks before it runs. More are reported as a gap."""
+PORTION = 1000
+"""A question about a folder waits for this many chunks at most, which take a few seconds."""
 _PROBE = "A model that cannot embed this cannot embed anything."
 
 
@@ -32,13 +38,16 @@ class EmbeddingBacklog:
             return vectors.pending_count(view, span)
 
     def embed(
-        self, span: vectors.IdRange | None = None, may_continue: Callable[[], bool] = lambda: True
+        self,
+        span: vectors.IdRange | None = None,
+        may_continue: Callable[[], bool] = lambda: True,
+        limit: int | None = None,
     ) -> int:
-        """Embed what is pending now, and return how many texts the model was given.
+        """Embed what is pending now, or about `limit` chunks. Return how many texts the model was given.
 
         `may_continue` is asked before each batch. No model is loaded when nothing is pending.
         """
-        total = self.size(span)
+        total = min(self.size(span), limit or sys.maxsize)
         done = embedded = 0
         while done < total and may_continue():
             if self.progress:
@@ -50,11 +59,24 @@ class EmbeddingBacklog:
             self.progress("Embedding", done, total)
         return embedded
 
-    def embed_if_small(self) -> None:
+    def embed_if_small(self, span: vectors.IdRange | None) -> None:
         """Embed a backlog that is small enough for a search to wait for, without reporting progress."""
-        if 0 < self.size() <= SMALL_BACKLOG:
-            with suppress(StoreError):  # On a full or read-only disk, the backlog stays and is a gap.
-                replace(self, progress=None).embed()
+        if 0 < self.size(span) <= SMALL_BACKLOG:
+            # If the store is busy, full or read-only, the backlog stays and is a gap.
+            with suppress(StoreError), without_waiting(self.corpus.database):
+                replace(self, progress=None).embed(span)
+
+    def embed_portion(self, folder: PathLike, *, is_new: bool) -> None:
+        """Embed what a question about a folder should wait for.
+
+        That is all of a small backlog. Of a large one it is a portion, so that asking alone gets it done,
+        or nothing if the folder `is_new`, since the first answer has already waited for the reading.
+        """
+        with self.corpus.read() as view:
+            backlog = vectors.backlog_of(view, view.document_ids(None, prefix_of(resolve(folder))))
+        if backlog.size and not (is_new and backlog.size > PORTION):
+            with suppress(ModelError):  # The question meets the same error, and reports it.
+                self.embed(backlog.span, limit=PORTION)
 
     @contextmanager
     def in_background(self) -> Iterator[Callable[[], None]]:
@@ -86,7 +108,7 @@ class EmbeddingBacklog:
                 vectors.adopt_model(writer, embedder.name, embedder.fingerprint)
         self.embed()
         with self.corpus.write() as writer:
-            vectors.drop_unused(writer)
+            vectors.drop_unused(writer, keep_model=self.models.rescorer_name)
 
     def is_model_usable(self) -> bool:
         """Return whether the model works at all, which tells a bad model from a bad text."""

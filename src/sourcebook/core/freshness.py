@@ -1,6 +1,7 @@
 """Keeps a request from citing the old text of a followed file that has changed since the last sync."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
+from typing import TYPE_CHECKING
 
 from sourcebook.backends.store import sources
 from sourcebook.backends.store.corpus import Corpus
@@ -12,7 +13,11 @@ from sourcebook.records import Gap
 from sourcebook.text.limits import check_text
 from sourcebook.text.passages import parse_citation
 
-Reread = Callable[[Collection[str]], None]
+if TYPE_CHECKING:
+    from sourcebook.ingest.change_detection import RootScan
+
+Reread = Callable[[Collection[str], Sequence["RootScan"]], None]
+"""Takes the files' paths, and the folders that have just been listed."""
 
 _READ_ONLY = "This caller may not write to the store. Run `sourcebook sync`."
 _STILL_CHANGING = "It changed again while it was read. Try again, or run `sourcebook sync`."
@@ -47,10 +52,11 @@ class FreshnessCheck:
         states = {file.source: file_state(file) for file in files if file.source not in self._checked}
         self._checked.update(states)
         outdated = {path for path, state in states.items() if state == "changed"}
-        if missing := {path for path, state in states.items() if state == "missing"}:
-            outdated |= self._deleted(missing)
+        missing = {path for path, state in states.items() if state == "missing"}
+        scans = self._scan_around(missing) if missing else []
+        outdated |= missing & {file.source for found in scans for file in found.gone}
         if outdated:
-            self._update(outdated)
+            self._update(outdated, scans)
         return outdated
 
     def check_document(self, doc_id: str) -> bool:
@@ -65,25 +71,24 @@ class FreshnessCheck:
         for gap in self.withheld.values():
             raise ChangedFileError(f"{doc_id!r} is out of date. {gap.message}")
 
-    def _deleted(self, missing: set[str]) -> set[str]:
-        """Tell deleted files from those out of reach, by the rules that `sync` uses."""
+    def _scan_around(self, missing: set[str]) -> list["RootScan"]:
+        """List the files' folders, to tell deleted files from those out of reach as `sync` does."""
         from sourcebook.ingest.change_detection import scan_roots
 
         corpus = self._corpus.limited(None)  # A limit hides the folders.
         with corpus.read() as view:
             owners = sources.roots_touching(view, *map(prefix_of, missing))
-        deleted = set()
-        for found in scan_roots(corpus, owners):
-            deleted |= missing & {file.source for file in found.gone}
+        scans = list(scan_roots(corpus.focused(None), owners))
+        for found in scans:
             if found.error:
                 self._out_of_reach[found.root.path] = Gap("missing_source", found.root.path, found.error)
-        return deleted
+        return scans
 
-    def _update(self, outdated: set[str]) -> None:
+    def _update(self, outdated: set[str], scans: list["RootScan"]) -> None:
         cause = None if self._reread else _READ_ONLY
         try:
             if self._reread:
-                self._reread(outdated)
+                self._reread(outdated, scans)
         except StoreError as error:
             cause = f"The store cannot be written: {error}"
         with self._corpus.read() as view:

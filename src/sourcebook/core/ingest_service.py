@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from sourcebook.backends.models.registry import Models
 from sourcebook.backends.store import gaps, remotes
 from sourcebook.backends.store.corpus import Corpus
+from sourcebook.backends.store.patience import without_waiting
 from sourcebook.backends.store.remotes import Remote
 from sourcebook.backends.store.view import View
 from sourcebook.core.embedding import EmbeddingBacklog
@@ -18,6 +19,7 @@ from sourcebook.settings import Settings
 
 if TYPE_CHECKING:
     from sourcebook.backends.store.jobs import Lease
+    from sourcebook.ingest.change_detection import RootScan
     from sourcebook.ingest.pipeline import Pipeline
 
 
@@ -102,11 +104,12 @@ class IngestService:
             taken = (url for url in urls if remotes.claim(writer, url, self.settings.refresh_minutes * 60))
             return [remote for url in taken if (remote := remotes.named(writer, url))]
 
-    def sync_files(self, paths: Collection[str]) -> None:
-        """Read these followed files again. Their vectors are left to the next search."""
+    def sync_files(self, paths: Collection[str], scanned: Sequence["RootScan"]) -> None:
+        """Read these followed files again for a search, which embeds them. A busy store is an error."""
         from sourcebook.ingest.folders import sync_files
 
-        self.run(lambda pipeline: sync_files(pipeline, paths), embed=False)
+        with without_waiting(self.corpus.database):
+            self.run(lambda pipeline: sync_files(pipeline, paths, scanned), embed=False)
 
 
 def _own_gaps(view: View, report: IngestReport) -> list[Gap]:

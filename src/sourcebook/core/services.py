@@ -29,7 +29,7 @@ class Services:
     settings: Settings
     progress: Progress | None = None
     may_reread: bool = True
-    """Whether a question may read a changed file again, or store rescoring vectors. Both are writes."""
+    """Whether a question may write: read a changed file again, or store vectors."""
     wait_for_sync: Callable[[], list[Gap]] = list
     """Waits briefly for this process's background sync, and returns gaps for what it has not finished."""
 

@@ -18,13 +18,13 @@ from sourcebook.ingest.pipeline import Pipeline
 from sourcebook.ingest.roots import around, by_path, follow
 
 
-def sync_all(pipeline: Pipeline) -> None:
+def sync_all(pipeline: Pipeline, scanned: Sequence[RootScan] = ()) -> None:
     with pipeline.corpus.read() as view:
         roots = sources.all_roots(view)
-    sync(pipeline, roots, {})
+    sync(pipeline, roots, {}, scanned)
 
 
-def sync_files(pipeline: Pipeline, paths: Collection[str]) -> None:
+def sync_files(pipeline: Pipeline, paths: Collection[str], scanned: Sequence[RootScan]) -> None:
     """Bring these followed files up to date, and leave the rest of their folders for the next sync.
 
     A file that has gone may have moved to any followed folder, so it takes a whole sync.
@@ -32,19 +32,19 @@ def sync_files(pipeline: Pipeline, paths: Collection[str]) -> None:
     with pipeline.corpus.read() as view:
         followed = by_path(view)
     holders = {root.path for path in paths for root in around(path, followed)}.union(paths)
-    scans = list(scan_roots(pipeline.corpus, [root for root in followed.values() if root.path in holders]))
+    scans = _scans(pipeline, [root for root in followed.values() if root.path in holders], scanned)
     if any(source.source in paths for found in scans for source in found.gone):
-        sync_all(pipeline)
+        sync_all(pipeline, [*scanned, *scans])
         return
     wanted = (item for found in scans for item in found.items({}) if item.source in paths)
     items = [item for item in wanted if not pipeline.skip_if_unchanged(item)]
     pipeline.ingest(LabelInheritance(pipeline.corpus, scans).apply(items))
 
 
-def sync(pipeline: Pipeline, roots: Sequence[Root], labels: Labels) -> None:
+def sync(pipeline: Pipeline, roots: Sequence[Root], labels: Labels, scanned: Sequence[RootScan] = ()) -> None:
     """Sync these roots together, since a file may have moved from one to another."""
     corpus = pipeline.corpus
-    scans = list(scan_roots(corpus, roots))
+    scans = _scans(pipeline, roots, scanned)
     renamed = list(scan_renamed_roots(corpus, scans))
     inheritance = LabelInheritance(corpus, scans + renamed)
     if "redact" not in labels and (folders := inheritance.folders_to_redact()):
@@ -60,6 +60,14 @@ def sync(pipeline: Pipeline, roots: Sequence[Root], labels: Labels) -> None:
         with corpus.write() as writer:
             for root in sources.roots_touching(writer, prefix_of(found.root.path)):
                 writer.unfollow(root.path)
+
+
+def _scans(pipeline: Pipeline, roots: Sequence[Root], scanned: Sequence[RootScan]) -> list[RootScan]:
+    """List the roots, apart from those that have just been `scanned`."""
+    scans = {found.root.path: found for found in scanned}
+    others = scan_roots(pipeline.corpus, [root for root in roots if root.path not in scans])
+    scans |= {found.root.path: found for found in others}
+    return [scans[root.path] for root in roots if root.path in scans]
 
 
 class _FolderRun(syncing.Run):

@@ -44,16 +44,16 @@ class Freshness(Protocol):
 class Engine:
     """Searches one corpus for one request.
 
-    `embed_backlog` is called if a search by meaning finds chunks that have no vector yet.
     With `freshness`, a changed file's old text is never returned. Without it, a gap names such a file.
-    Without `may_write`, the rescoring vectors that it computes are not stored.
+    `embed_backlog` is called if a search by meaning finds chunks that have no vector yet.
+    Without `may_write`, that is not called, and the rescoring vectors that it computes are not stored.
     """
 
     def __init__(
         self,
         corpus: Corpus,
         models: Models,
-        embed_backlog: Callable[[], None],
+        embed_backlog: Callable[[vectors.IdRange | None], None],
         freshness: Freshness | None,
         *,
         may_write: bool,
@@ -122,24 +122,30 @@ class Engine:
             if not outdated:
                 break
         current = [one for one in ranking.found if one.passage.source not in outdated]
-        return replace(ranking, found=current, is_partial=bool(outdated or self.freshness.withheld))
+        is_partial = ranking.is_partial or bool(outdated or self.freshness.withheld)
+        return replace(ranking, found=current, is_partial=is_partial)
 
     def _rank_without(self, request: Request, withheld: Collection[str]) -> Ranking:
         by_meaning = request.mode != "lexical"
 
-        def rank(reading: SearchSnapshot, pending: list[Gap]) -> Ranking:
+        def rank(reading: SearchSnapshot, backlog: vectors.Backlog) -> Ranking:
             embedder = self.models.embedder() if by_meaning and reading.view.chunk_count else None
-            return _rank(reading, request, embedder, withheld, pending)
+            return _rank(reading, request, embedder, withheld, backlog)
 
-        def rank_unless_pending(reading: SearchSnapshot) -> Ranking | None:
-            return None if by_meaning and vectors.pending_count(reading.view) else rank(reading, [])
+        def backlog_in(view: View) -> vectors.Backlog:
+            if not (by_meaning and vectors.pending_count(view)):
+                return vectors.Backlog()
+            return vectors.backlog_of(view, selection_of(view, request.within).documents)
 
-        if ranking := self.corpus.search(rank_unless_pending, with_vectors=by_meaning):
-            return ranking
-        self._embed_backlog()
-        return self.corpus.search(
-            lambda reading: rank(reading, pending_gaps(reading.view)), with_vectors=True
-        )
+        def rank_unless_pending(reading: SearchSnapshot) -> Ranking | vectors.Backlog:
+            backlog = backlog_in(reading.view)
+            return backlog if backlog.size and self._may_write else rank(reading, backlog)
+
+        outcome = self.corpus.search(rank_unless_pending, with_vectors=by_meaning)
+        if isinstance(outcome, Ranking):
+            return outcome
+        self._embed_backlog(outcome.span)
+        return self.corpus.search(lambda reading: rank(reading, backlog_in(reading.view)), with_vectors=True)
 
     def _reranked(self, ranking: Ranking, request: Request) -> Ranking:
         found = ranking.found
@@ -159,7 +165,7 @@ def _rank(
     request: Request,
     embedder: "Embedder | None",
     withheld: Collection[str],
-    pending: list[Gap],
+    backlog: vectors.Backlog,
 ) -> Ranking:
     view, within = reading.view, request.within
     text, corrections = request.query, dict[str, str]()
@@ -175,7 +181,7 @@ def _rank(
     end = request.offset + request.top_k
     if embedder and query.words:
         check_model(view, embedder)
-        best = _pooled(reading, request, bm25, selection, embedder, text)
+        best = _pooled(reading, request, bm25, selection, embedder, text, backlog.share)
         scanned = len(best)
         if request.min_score is not None and not request.rerank:
             best = at_least(best, request.min_score)
@@ -206,8 +212,9 @@ def _rank(
         coverage=coverage,
         has_identifier=bm25.has_identifier,
         corrections=corrections,
-        gaps=[*reading.gaps, *standing, *pending],
+        gaps=[*reading.gaps, *standing, *pending_gaps(view, backlog.size)],
         files=sources.named(view, {passage.source for passage in passages if passage.source}),
+        is_partial=bool(backlog.size) or any(gap.kind == "incomplete" for gap in standing),
     )
 
 
@@ -218,18 +225,19 @@ def _pooled(
     selection: Selection,
     embedder: "Embedder",
     text: str,
+    pending: float,
 ) -> Scores:
     from sourcebook.search.semantic import Cosines
 
     cosines = Cosines(reading, embedder.embed_query(text), selection)
     if request.mode == "hybrid":
-        return pool.by_both(reading, bm25, cosines, selection, request.fusion)
+        return pool.by_both(reading, bm25, cosines, selection, request.fusion, pending)
     return pool.by_meaning(reading, bm25, cosines, selection)
 
 
-def pending_gaps(view: View) -> list[Gap]:
-    """Return a gap if some passages have no vector yet."""
-    count = vectors.pending_in_focus(view)
+def pending_gaps(view: View, count: int | None = None) -> list[Gap]:
+    """Return a gap if some passages have no vector yet. By default, all those in focus are counted."""
+    count = vectors.pending_in_focus(view) if count is None else count
     message = f"{count:,} passages have no vector yet and are found only by keyword. Run `sourcebook sync`."
     return [Gap("pending_vectors", view.key.collection, message)] if count else []
 

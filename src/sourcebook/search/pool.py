@@ -27,15 +27,25 @@ def by_meaning(reading: SearchSnapshot, bm25: Bm25, cosines: "Cosines", selectio
 
 
 def by_both(
-    reading: SearchSnapshot, bm25: Bm25, cosines: "Cosines", selection: Selection, method: Fusion
+    reading: SearchSnapshot,
+    bm25: Bm25,
+    cosines: "Cosines",
+    selection: Selection,
+    method: Fusion,
+    pending: float,
 ) -> Scores:
-    """Fuse the keyword and vector rankings, move the query toward the best passages, and fuse again."""
+    """Fuse the keyword and vector rankings, move the query toward the best passages, and fuse again.
+
+    `pending` is the share of the chunks that have no vector. Keywords get that much of the vectors' weight,
+    or the nearest of a few embedded chunks would crowd out the matches among the rest.
+    """
     if not bm25.phrases:
         cosines.begin()
     matches = _matches(reading, bm25, selection)
     keyword = dict(islice(matches.best.items(), POOL))
     coverage = bm25.coverage(matches.postings[at] for at in islice(keyword, 1))
     share = keyword_share(coverage, has_identifier=bm25.has_identifier)
+    share += (1 - share) * pending
     near = cosines.of(matches.best) if bm25.phrases else cosines.nearest(POOL)
     places = matches.postings | cosines.places
     first = in_order(fuse(keyword, _by_cosine(near, places), method, POOL, share), places)

@@ -42,7 +42,7 @@ class Ranking:
     gaps: list[Gap]
     files: dict[str, sources.Source] = field(default_factory=dict)
     is_partial: bool = False
-    """Whether a file that ranked well was left out because its stored text is out of date."""
+    """Whether it may lack a good passage: one not yet read or embedded, or of a file that has changed."""
 
     @property
     def model_failed(self) -> bool:

@@ -91,7 +91,8 @@ def _judged(engine: Engine, inquiry: Inquiry) -> _Part:
     except ModelError as error:
         return _Part(inquiry, "uncertain", gaps=[model_gap("The passages were not judged.", error)])
     is_chance = status == "answered" and _is_chance(inquiry, judgements[0])
-    return _Part(inquiry, "uncertain" if is_chance else status, judgements)
+    may_be_elsewhere = status == "not_covered" and inquiry.ranking.is_partial
+    return _Part(inquiry, "uncertain" if is_chance or may_be_elsewhere else status, judgements)
 
 
 def _is_chance(inquiry: Inquiry, best: Judgement) -> bool:

@@ -37,6 +37,11 @@ def locate(name: str, settings: Settings, progress: Progress | None) -> ModelFil
         raise
 
 
+def full_name(name: str, settings: Settings) -> str:
+    """The name that `locate` gives the model's files."""
+    return name if _is_folder(name) else HubModel(name, settings).repository
+
+
 def needs_download(name: str, settings: Settings) -> bool:
     return not _is_folder(name) and HubModel(name, settings).whole_snapshot() is None
 

@@ -72,13 +72,15 @@ class Models:
         return self._entailment(self._settings)
 
     def load_entailment_ahead(self) -> None:
-        """In a thread, beside the search that comes before its use. It downloads nothing."""
-        # The thread may outlive a quick command, and this module cannot be imported once Python is exiting.
-        import concurrent.futures.thread  # noqa: F401
+        """Load the models that judge an answer in a thread, beside what comes first. It downloads nothing."""
+        # The thread may outlive a quick command, and imports fail once Python is exiting.
+        import sourcebook.backends.models.pairs  # noqa: F401
 
         def load() -> None:
-            with suppress(ModelError):  # Whoever needs the model meets the same error.
-                self._entailment(self._offline)
+            # The slowest goes first. A caller that needs the other one sooner loads it meanwhile.
+            for role in (self._entailment, self._reranker):
+                with suppress(ModelError):  # Whoever needs the model meets the same error.
+                    role(self._offline)
 
         if self._settings.cores > 1:
             threading.Thread(target=load).start()  # No daemon: exiting under the runtime's feet can crash.
@@ -121,6 +123,13 @@ class Models:
     def has_default_embedder(self) -> bool:
         """Whether passages are embedded by the small English model, under any of its names."""
         return self._embeds_locally and DEFAULT_EMBEDDER.partition("/")[2] in self._settings.embedding_model
+
+    @property
+    def rescorer_name(self) -> str:
+        """The name under which the rescoring model's vectors are stored. Asking for it loads no model."""
+        from sourcebook.backends.models.hub import full_name
+
+        return full_name(self._settings.rescoring_model, self._settings)
 
     @property
     def _offline(self) -> Settings:

@@ -19,6 +19,7 @@ from sqlalchemy.exc import DBAPIError
 
 from sourcebook.backends.store.database import BUSY_SECONDS, Database
 from sourcebook.backends.store.long_keys import Compiler
+from sourcebook.backends.store.patience import patience
 from sourcebook.backends.store.privacy import protect_store
 from sourcebook.errors import InvalidArgumentError, StoreError
 
@@ -48,7 +49,7 @@ _ADVICE = {
     "3F000": "Create the schema that `search_path` names.",
     "42501": "Grant its user the right to create and use tables there.",
     "53100": "Free some disk space on its server and retry; nothing already stored was lost.",
-    "55P03": f"Another process has held it for over {BUSY_SECONDS} s. Retry when that one is done.",
+    "55P03": "Another process is writing to it. Retry when that one is done.",
 }
 _SIZE = (
     "SELECT sum(pg_total_relation_size(oid)) FROM pg_class "
@@ -90,7 +91,9 @@ class Postgres(Database):
         return self._transaction("BEGIN ISOLATION LEVEL REPEATABLE READ, READ ONLY")
 
     def write(self) -> AbstractContextManager[Connection]:
-        return self._transaction("BEGIN ISOLATION LEVEL READ COMMITTED")
+        brief = patience.get()
+        timeout = f"; SET LOCAL lock_timeout = {brief * 1000:.0f}" if brief else ""
+        return self._transaction(f"BEGIN ISOLATION LEVEL READ COMMITTED{timeout}")
 
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[Connection]:

@@ -17,7 +17,7 @@ from sourcebook.backends.store.writer import Writer
 
 def stored(view: View, fingerprint: str, chunk_ids: Sequence[int]) -> dict[int, bytes]:
     """Return the vector of each of these chunks that has one."""
-    query = select(chunks.c.id, vectors.c.vector).where(_is_its_vector(view, fingerprint))
+    query = select(chunks.c.id, vectors.c.vector).where(_is_its_vector(view, _has(fingerprint)))
     return {row.id: row.vector for row in view.connection.execute(query.where(chunks.c.id.in_(chunk_ids)))}
 
 
@@ -25,6 +25,13 @@ def lacking(view: View, fingerprint: str) -> list[int]:
     """Return the chunks of the corpus that could have a vector, and have none."""
     query = select(chunks.c.id).where(chunks.c.corpus_id == view.id, _lacks_one(view, fingerprint))
     return list(view.connection.scalars(query))
+
+
+def is_whole(view: View, name: str) -> bool:
+    """Return whether a model of this name has given each chunk a vector. Its fingerprint takes loading it."""
+    has_one = exists().where(_is_its_vector(view, embedding_models.c.name == name))
+    query = select(chunks.c.id).where(chunks.c.corpus_id == view.id, ~has_one)
+    return view.connection.scalar(query.limit(1)) is None
 
 
 def save(writer: Writer, name: str, fingerprint: str, made: Mapping[int, bytes]) -> None:
@@ -47,13 +54,16 @@ def embedded_corpora(database: Database, sizes: range) -> dict[CorpusKey, int]:
 
 
 def _lacks_one(view: View, fingerprint: str) -> ColumnElement[bool]:
-    return and_(chunks.c.vector_id.is_not(None), ~exists().where(_is_its_vector(view, fingerprint)))
+    return and_(chunks.c.vector_id.is_not(None), ~exists().where(_is_its_vector(view, _has(fingerprint))))
 
 
-def _is_its_vector(view: View, fingerprint: str) -> ColumnElement[bool]:
-    model = select(embedding_models.c.id).where(embedding_models.c.fingerprint == fingerprint)
+def _has(fingerprint: str) -> ColumnElement[bool]:
+    return embedding_models.c.fingerprint == fingerprint
+
+
+def _is_its_vector(view: View, is_the_model: ColumnElement[bool]) -> ColumnElement[bool]:
     return and_(
         vectors.c.namespace == view.key.namespace,
-        vectors.c.model_id == model.scalar_subquery(),
+        vectors.c.model_id.in_(select(embedding_models.c.id).where(is_the_model)),
         vectors.c.text_hash == chunks.c.text_hash,
     )

@@ -13,6 +13,7 @@ from sqlalchemy.exc import DBAPIError
 
 from sourcebook.backends.store.database import BUSY_SECONDS, CATALOG_FILE, Database, no_store
 from sourcebook.backends.store.folder_lock import folder_lock
+from sourcebook.backends.store.patience import patience
 from sourcebook.backends.store.privacy import protect_store
 from sourcebook.backends.store.sources import stamp_of
 from sourcebook.errors import StoreError, os_errors_as
@@ -122,11 +123,16 @@ class Sqlite(Database):
         "WAL-reset bug"), and SQLite's own write lock does not cover checkpoints. The automatic one runs
         inside `COMMIT`, and so under this lock. The one on closing runs only if no other connection is open.
         """
-        with self._thread_lock, ExitStack() as stack:
+        brief = patience.get()
+        with ExitStack() as stack:
             try:
-                stack.enter_context(folder_lock(self.folder, seconds))
+                if not self._thread_lock.acquire(timeout=brief or -1):
+                    raise TimeoutError
+                stack.callback(self._thread_lock.release)
+                stack.enter_context(folder_lock(self.folder, brief or seconds))
             except TimeoutError as error:
-                raise _BusyError(f"The catalog {self._file} is locked. {_ADVICE['SQLITE_BUSY']}") from error
+                advice = "Another write is under way. Retry shortly." if brief else _ADVICE["SQLITE_BUSY"]
+                raise _BusyError(f"The catalog {self._file} is locked. {advice}") from error
             except OSError as error:
                 advice = _ADVICE["SQLITE_CANTOPEN"]
                 raise StoreError(f"The catalog {self._file} failed: {error.strerror}. {advice}") from error

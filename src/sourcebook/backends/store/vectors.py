@@ -23,6 +23,7 @@ IdRange = tuple[int, int]
 
 _ROWS_A_FETCH = 4096
 _IS_PENDING = (chunks.c.vector_id.is_(None), chunks.c.corpus_id == bindparam("corpus"))
+_PENDING = select(*chunks.c["id", "document_id"]).where(*_IS_PENDING)
 _PENDING_COUNT = PreparedQuery(select(func.count()).where(*_IS_PENDING))
 _PENDING_COUNT_IN = PreparedQuery(
     select(func.count()).where(*_IS_PENDING, chunks.c.id.between(bindparam("first"), bindparam("last")))
@@ -49,19 +50,38 @@ class Batch(NamedTuple):
     matrix: "Matrix"
 
 
+class Backlog(NamedTuple):
+    """The chunks of some documents that have no vector."""
+
+    size: int = 0
+    share: float = 0.0
+    """Of all the chunks of those documents."""
+    span: IdRange | None = None
+    """Their ids lie within it. None stands for the whole corpus."""
+
+
 def pending_count(view: View, span: IdRange | None = None) -> int:
     if span:
         return int(_PENDING_COUNT_IN.first(view.connection, corpus=view.id, first=span[0], last=span[1])[0])
     return int(_PENDING_COUNT.first(view.connection, corpus=view.id)[0])
 
 
+def backlog_of(view: View, document_ids: frozenset[int] | None) -> Backlog:
+    """Describe what is pending in the documents with these row ids. None stands for all of them."""
+    if document_ids is None:
+        count = pending_count(view)
+        return Backlog(count, count and count / view.chunk_count)
+    rows = view.connection.execute(_PENDING, {"corpus": view.id})
+    if not (ids := [chunk_id for chunk_id, document in rows if document in document_ids]):
+        return Backlog()
+    sums = (select(func.sum(documents.c.chunks)).where(documents.c.id.in_(b)) for b in batches(document_ids))
+    total = sum(view.connection.scalar(query) or 0 for query in sums)
+    return Backlog(len(ids), len(ids) / total, (min(ids), max(ids)))
+
+
 def pending_in_focus(view: View) -> int:
     """Return how many chunks of the documents that the view shows have no vector."""
-    count = pending_count(view)
-    if not count or (shown := view.document_ids(None, None)) is None:
-        return count
-    pending = view.connection.scalars(select(chunks.c.document_id).where(*_IS_PENDING), {"corpus": view.id})
-    return sum(document in shown for document in pending)
+    return pending_count(view) and backlog_of(view, view.document_ids(None, None)).size
 
 
 def pending_span(view: View, doc_ids: list[str]) -> IdRange | None:
@@ -137,9 +157,17 @@ def adopt_model(writer: Writer, name: str, fingerprint: str) -> None:
     writer.connection.execute(update(chunks).where(*linked).values(vector_id=None))
 
 
-def drop_unused(writer: Writer) -> None:
+def drop_unused(writer: Writer, keep_model: str) -> None:
+    """Delete the vectors that no chunk links to, except a chunk's from the model of this name."""
+    own = vectors.c.namespace == writer.key.namespace
+    linked = vectors.alias()
+    texts = select(linked.c.text_hash).join(chunks, chunks.c.vector_id == linked.c.id)
+    models = select(embedding_models.c.id).where(embedding_models.c.name == keep_model)
+    is_kept = vectors.c.model_id.in_(models) & vectors.c.text_hash.in_(
+        texts.where(linked.c.namespace == writer.key.namespace)
+    )
     unused = ~exists().where(chunks.c.vector_id == vectors.c.id)
-    writer.connection.execute(delete(vectors).where(vectors.c.namespace == writer.key.namespace, unused))
+    writer.connection.execute(delete(vectors).where(own, unused, ~is_kept))
 
 
 def count_after(view: View, after: int) -> int:

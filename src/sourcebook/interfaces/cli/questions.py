@@ -1,7 +1,8 @@
 """Commands that put questions to the documents: ask, search, grep, verify and resolve."""
 
+import sys
 import tempfile
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,11 +10,12 @@ import typer
 
 from sourcebook.interfaces.cli import options, output, render
 from sourcebook.interfaces.cli.inputs import open_book, read_text
-from sourcebook.records import Fusion, Mode
+from sourcebook.records import Fusion, IngestReport, Mode
 from sourcebook.text.filters import from_text
 
 if TYPE_CHECKING:
     from sourcebook.core.book import Sourcebook
+    from sourcebook.settings import Settings
 
 
 def ask(
@@ -29,12 +31,18 @@ def ask(
 ) -> None:
     """Answer with citations, or say that the documents do not."""
     wanted = from_text(filters or ())
-    with open_book(store, namespace, collection, create=docs is not None) as book:
-        _sync(book, docs, passwords, embed=True)
+    settings = _settings_with_models_loading()
+    with open_book(store, namespace, collection, create=docs is not None, settings=settings) as book:
+        if docs is not None:
+            is_new = not _sync(book, docs, passwords, embed=False).unchanged
+            book.services.embedding.embed_portion(docs, is_new=is_new)
         printed = render.PrintedText()
         is_live = book.settings.chat_url and not as_json
         answer = book.ask(question, wanted, doc_id, folder=docs, on_text=printed.add if is_live else None)
-    output.print_json(answer) if as_json else render.print_answer(answer, printed)
+        output.print_json(answer) if as_json else render.print_answer(answer, printed)
+        is_pending = any(gap.kind == "pending_vectors" for gap in answer.gaps)
+        if docs is not None and is_pending and not any(gap.is_model_failure for gap in answer.gaps):
+            _embed_while_the_user_reads(book)
 
 
 def search(
@@ -62,7 +70,8 @@ def search(
     """Find the passages that best match a query."""
     wanted = from_text(filters or ())
     with open_book(store, namespace, collection, create=docs is not None) as book:
-        _sync(book, docs, None, embed=mode != "lexical")
+        if docs is not None:
+            _sync(book, docs, None, embed=mode != "lexical")
         result = book.search(
             query,
             top_k,
@@ -105,7 +114,8 @@ def grep(
     """Print the lines that match a pattern, in files of every format."""
     wanted = from_text(filters or ())
     with open_book(store, namespace, collection, create=docs is not None) as book:
-        _sync(book, docs, None, embed=False)
+        if docs is not None:
+            _sync(book, docs, None, embed=False)
         result = book.grep(
             pattern,
             literal=literal,
@@ -168,11 +178,31 @@ def resolve(
     raise typer.Exit(0 if found.citation else 1)
 
 
-def _sync(book: "Sourcebook", docs: Path | None, passwords: list[str] | None, *, embed: bool) -> None:
+def _sync(book: "Sourcebook", docs: Path, passwords: list[str] | None, *, embed: bool) -> IngestReport:
     """Sync the `--docs` folder. Files that fail here appear in the result's gaps."""
-    if docs is not None:
-        if docs.is_file():
-            raise typer.BadParameter(
-                f"{docs} is a file. Name its folder, or `add` it and pass --doc-id.", param_hint="--docs"
-            )
-        render.note_skipped(book.add(docs, embed, passwords=passwords or ()), docs)
+    if docs.is_file():
+        raise typer.BadParameter(
+            f"{docs} is a file. Name its folder, or `add` it and pass --doc-id.", param_hint="--docs"
+        )
+    report = book.add(docs, embed, passwords=passwords or ())
+    render.note_skipped(report, docs)
+    return report
+
+
+def _settings_with_models_loading() -> "Settings":
+    """The models load on one core while the other imports the library and opens the store."""
+    from sourcebook.backends.models.registry import Models
+    from sourcebook.settings import load_settings
+
+    settings = load_settings()
+    Models(settings).load_entailment_ahead()
+    return settings
+
+
+def _embed_while_the_user_reads(book: "Sourcebook") -> None:
+    """Only at a terminal. A program that called waits for the exit, and learns from the gap what is left."""
+    if sys.stdout.isatty() and sys.stderr.isatty():
+        output.warn("\nEmbedding them now. Ctrl-C stops that, and keeps what is done.", "dim")
+        with suppress(KeyboardInterrupt):
+            book.embed()
+            output.warn("Done: questions now search by meaning too.", "dim")

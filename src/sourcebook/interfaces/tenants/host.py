@@ -28,7 +28,7 @@ class Host:
         self._tokens = book.tokens
         self._requires_token = self._tokens.required()
         self._refresher = IndexRefresher(book.services.store)
-        self._filler = RescoringFiller(book.services, self.throttle.wait) if embed and jobs else None
+        self._filler = RescoringFiller(book.services) if embed and jobs else None
         self._sources = SourceRefresher(book.services) if jobs else None
         kinds = [READ, EMBED] if embed else [READ]
         self._jobs = JobRunner(book, kinds if jobs else [], self.throttle)
