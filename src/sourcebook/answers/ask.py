@@ -119,7 +119,7 @@ class _Composer:
         return found.answer
 
     def _from_passages(self, parts: list[tuple[str, str]]) -> Answer:
-        self._engine.models.load_entailment_ahead()
+        self._engine.models.load_ahead()
         inquiries = [retrieve(self._engine, *part, self._within) for part in parts]
         self.inquiries += inquiries
         return quoted_answer(self._engine, inquiries)
@@ -204,7 +204,7 @@ def with_notes(answer: Answer, inquiries: list[Inquiry], gaps: list[Gap]) -> Ans
 
 
 def _in_doubt(answer: Answer) -> Answer:
-    """Turn `not_covered` into `uncertain`, because a withheld file may hold the answer."""
+    """Turn `not_covered` into `uncertain`, because what could not be searched may hold the answer."""
     parts = [replace(p, status="uncertain") if p.status == "not_covered" else p for p in answer.parts]
     if answer.status == "not_covered":
         answer = replace(answer, status="uncertain", text=UNCERTAIN)

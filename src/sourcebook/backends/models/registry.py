@@ -71,7 +71,7 @@ class Models:
     def entailment(self) -> Entailment:
         return self._entailment(self._settings)
 
-    def load_entailment_ahead(self) -> None:
+    def load_ahead(self) -> None:
         """Load the models that judge an answer in a thread, beside what comes first. It downloads nothing."""
         # The thread may outlive a quick command, and imports fail once Python is exiting.
         import sourcebook.backends.models.pairs  # noqa: F401

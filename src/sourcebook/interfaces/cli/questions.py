@@ -195,7 +195,7 @@ def _settings_with_models_loading() -> "Settings":
     from sourcebook.settings import load_settings
 
     settings = load_settings()
-    Models(settings).load_entailment_ahead()
+    Models(settings).load_ahead()
     return settings
 
 
