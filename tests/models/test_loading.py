@@ -1,3 +1,4 @@
+import hashlib
 import json
 import os
 import shutil
@@ -5,6 +6,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,9 +14,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from safetensors.numpy import load_file
 
+from sourcebook.backends.models import vocabulary
 from sourcebook.backends.models.bert import BertGraph
+from sourcebook.backends.models.hub import locate
 from sourcebook.backends.models.registry import Models
-from sourcebook.backends.models.tokens import windows
+from sourcebook.backends.models.tokens import Tokens, windows
 from sourcebook.errors import ModelError
 from sourcebook.settings import Settings
 
@@ -36,6 +40,22 @@ print(sorted(heavy & set(sys.modules)))
 print(Models(Settings()).embedder().embed_query("cat").shape, "onnx" in sys.modules)
 """
     assert python(code).communicate()[0] == "[]\n(384,) False\n"
+
+
+def test_the_default_judges_may_share_a_tokenizer(monkeypatch):
+    settings = Settings()
+    files = [locate(name, settings, None) for name in (settings.rerank_model, settings.entailment_model)]
+    digests = {hashlib.sha256((one.folder / "tokenizer.json").read_bytes()).hexdigest() for one in files}
+    assert digests == vocabulary.SAME_TOKENIZER
+    monkeypatch.setattr(vocabulary, "SAME_TOKENIZER", ())
+    first, second = map(Tokens, files)
+    for text in [
+        *(Path(__file__).read_text().splitlines()),
+        " [UNK] a[SEP]b [MASK]",
+        "naïve 北京 \U0001fae0 ﬁ\t\0",
+    ]:
+        assert first.encode(text) == second.encode(text)
+    assert first.pair([5], [6]) == second.pair([5], [6])
 
 
 def test_a_model_is_loaded_once_however_many_ask(make_model, tmp_path):

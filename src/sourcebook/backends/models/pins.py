@@ -22,6 +22,17 @@ class Pin(NamedTuple):
 
 _EMBEDDER_FILES = (CONFIG, TOKENIZER, TOKENIZER_CONFIG, WINDOW_CONFIG, PROMPTS, POOLING, SAFETENSORS)
 
+SAME_TOKENIZER = frozenset(
+    {
+        "305674b4d785287feecfb5f73f24aa75e9b57c87c579cfe24fbd207987d4b4c4",
+        "7aa118770f066a74530d161c7d0b994d0629cc0ff3a0df213f184192773f960a",
+    }
+)
+"""The SHA-256 of the default reranker's and entailment model's tokenizer files.
+
+Both are DeBERTa-v3's, and differ only in options that `Tokens` overrides.
+"""
+
 PINS = {
     "sentence-transformers/all-MiniLM-L6-v2": Pin(
         "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",

@@ -1,22 +1,38 @@
 """Opens a model's tokenizer. Older checkpoints ship only a vocabulary, from which it is put together."""
 
+import hashlib
 import json
+import threading
 from typing import Any
 
 from tokenizers import CompiledTokenizer, Tokenizer
 
 from sourcebook.backends.models.files import BPE_FILES, TOKENIZER, TOKENIZER_CONFIG, WORD_PIECES, ModelFiles
+from sourcebook.backends.models.pins import SAME_TOKENIZER
+
+_shared: list[CompiledTokenizer] = []
+_sharing = threading.Lock()
 
 
 def open_tokenizer(files: ModelFiles) -> CompiledTokenizer:
     main = next(iter(files.vocabulary()), TOKENIZER)
     try:
         if main == TOKENIZER:
-            return Tokenizer.from_file(files.folder / TOKENIZER).compile()
+            return _compiled((files.folder / TOKENIZER).read_bytes())
         parts = _bert(files) if main == WORD_PIECES else _roberta(files)
         return Tokenizer.from_str(json.dumps({"version": "1.0", "added_tokens": [], **parts})).compile()
     except Exception as error:  # The library raises plain Exception.
         raise files.damaged(main, error) from error
+
+
+def _compiled(content: bytes) -> CompiledTokenizer:
+    """Compiling DeBERTa's takes as long as loading its weights, so the default models share one."""
+    if hashlib.sha256(content).hexdigest() not in SAME_TOKENIZER:
+        return Tokenizer.from_str(content.decode()).compile()
+    with _sharing:
+        if not _shared:
+            _shared.append(Tokenizer.from_str(content.decode()).compile())
+        return _shared[0]
 
 
 def _bert(files: ModelFiles) -> dict[str, Any]:
