@@ -15,10 +15,13 @@ def grep(services: Services, request: GrepRequest, within: Within) -> GrepResult
     """Every selected file is checked, and not only those that match, since an edit can add a match."""
     gaps, freshness = RequestGaps(services, within), services.freshness()
     with services.corpus.read() as view:
-        listed = selected_documents(view, selection_of(view, within))
+        seq, selection = view.seq, selection_of(view, within)
+        listed = selected_documents(view, selection)
         files = sources.named(view, {one.source for one in listed if one.source})
     freshness.check(files.values())
     with services.corpus.read() as view:
-        selection = selection_of(view, within, freshness.withheld)
-        result = find_matches(view, request, selection, ReadOptions.of(services.settings))
+        if view.seq != seq or freshness.withheld:
+            selection = selection_of(view, within, freshness.withheld)
+            listed = selected_documents(view, selection)
+        result = find_matches(view, request, listed, selection, ReadOptions.of(services.settings))
     return gaps.add_to_grep(result, freshness.gaps)

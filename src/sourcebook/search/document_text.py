@@ -137,7 +137,11 @@ def _joined(rows: Sequence[AnyRow], *, is_put: bool) -> tuple[str, list[Start]]:
             # Text is cut inside a line at a space, if it has any.
             joint = "\n" * (line - last_line) or " " * (not shared and " " in previous)
             repeated, last_line = spans[0].start + shared, line + body.count("\n")
-        elif is_put and (shared := _overlap(previous, text)) >= _SHORTEST_OVERLAP:
+        elif (
+            is_put
+            and text[:_SHORTEST_OVERLAP] in previous
+            and (shared := _overlap(previous, text)) >= _SHORTEST_OVERLAP
+        ):
             joint, repeated = "", shared
         joint = joint if parts else ""
         starts.append(Start(length + len(joint), ordinal, repeated))

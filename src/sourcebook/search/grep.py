@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from itertools import islice
 
 from sourcebook.backends.store.rows import Selection
-from sourcebook.backends.store.stored_text import selected_documents
+from sourcebook.backends.store.stored_text import Listed
 from sourcebook.backends.store.view import View
 from sourcebook.readers import ReadOptions
 from sourcebook.records import Gap, GrepMatch, GrepResult
@@ -42,8 +42,9 @@ class GrepRequest:
         return compile_pattern(self.pattern, literal=self.literal, ignore_case=self.ignore_case)
 
 
-def find_matches(view: View, request: GrepRequest, selection: Selection, options: ReadOptions) -> GrepResult:
-    listed = selected_documents(view, selection)
+def find_matches(
+    view: View, request: GrepRequest, listed: list[Listed], selection: Selection, options: ReadOptions
+) -> GrepResult:
     deadline = time.monotonic() + LIMITS["grep_seconds"]
     result = _scan(texts_of(view, listed, selection, options), request, deadline)
     if result.total or result.gaps or request.literal or not has_special_characters(request.pattern):
