@@ -28,14 +28,18 @@ class Query:
     def found_in(self, terms: Collection[str]) -> list[str]:
         """Return the searched words that a passage holds, or for an identifier the parts that it holds."""
         held = {term for term in self.terms if term in terms}
-        return sorted({text for word in self.searched for text in _held_of(word, held)})
+        found: set[str] = set()
+        for word in self.searched:
+            if word.extras or len(word.sequence) > 1 or not word.parts:
+                found.update(_held_of(word, held))
+            elif word.sequence[0] in held:
+                found.add(word.text)
+        return sorted(found)
 
 
 def _held_of(word: Word, held: set[str]) -> list[str]:
     if not word.parts:
         return _held_runs(word.sequence, held)
-    if len(word.terms) == 1 and word.terms[0] in held:
-        return [word.text]
     whole = [word.text] if word.text in word.extras else _telling_terms(word._replace(extras=()))
     return [word.text] if held.issuperset(whole) else [part for part in word.parts if stem(part) in held]
 

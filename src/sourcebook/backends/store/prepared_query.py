@@ -12,6 +12,13 @@ from sqlalchemy.exc import DBAPIError
 from sourcebook.backends.store.database import batches
 from sourcebook.backends.store.paths import StoredPath, project_of
 
+_DECODER = json.JSONDecoder()
+
+
+def parse_json(written: str) -> Any:
+    """Parse JSON as the catalog writes it, with no space around it. That takes a third of the time."""
+    return _DECODER.raw_decode(written)[0]
+
 
 class _Compiled(NamedTuple):
     sql: str
@@ -70,7 +77,7 @@ class PreparedQuery:
         paths = [at for at, one in enumerate(columns) if isinstance(one.type, StoredPath)]
         decoders = []
         if dialect.name == "sqlite":  # psycopg decodes JSON and booleans itself.
-            dialect = sqlite.dialect(paramstyle="named")
+            dialect = sqlite.dialect(paramstyle="named", json_deserializer=parse_json)
             decoders = [one.type.dialect_impl(dialect).result_processor(dialect, None) for one in columns]
         compiled = statement.compile(dialect=dialect)
         result = self._compiled[dialect.name] = _Compiled(

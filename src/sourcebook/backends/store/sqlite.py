@@ -83,7 +83,8 @@ class Sqlite(Database):
                 connection = stack.enter_context(self._connect())
             except StoreError as error:
                 connection = stack.enter_context(self._read_without_locks(error))
-            connection.exec_driver_sql("BEGIN")
+            driver: Any = connection.connection.driver_connection
+            driver.execute("BEGIN")  # The pool ends it.
             yield connection
 
     @contextmanager
