@@ -23,7 +23,7 @@ def imported_by(*arguments):
 def test_help_loads_no_store_and_no_model():
     modules, out = imported_by("--help")
     assert "typer" in modules
-    assert not modules & {*MODEL_LIBRARIES, "sqlalchemy", "pydantic", "tantivy"}
+    assert not modules & {*MODEL_LIBRARIES, "sqlalchemy", "pydantic"}
     assert "search" in out
 
 

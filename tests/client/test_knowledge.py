@@ -230,4 +230,4 @@ def test_importing_the_client_loads_no_model_or_store_library():
     code = "import sys, sourcebook.client; print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
     assert "httpx" in loaded
-    assert loaded.isdisjoint({"sqlalchemy", "sqlite3", "tantivy", "numpy", "onnxruntime", "fastapi", "lxml"})
+    assert loaded.isdisjoint({"sqlalchemy", "sqlite3", "numpy", "onnxruntime", "fastapi", "lxml"})

@@ -20,7 +20,6 @@ HEAVY = (
     "sqlalchemy",
     "numpy",
     "onnxruntime",
-    "tantivy",
     "tokenizers",
     "huggingface_hub",
     "sourcebook.core.book",

@@ -1,21 +1,21 @@
 """The indexes in the store's folder: the contract, and what can happen to their files."""
 
+import json
 import shutil
 from random import Random
 
 import pytest
-from support.corpora import WORDS, document, passage, put_all
+from support.corpora import WORDS, document, passage, put_all, ranking
 from support.embedders import Hashing
 from support.harms import delete, garble, truncate
 from support.index_contract import DOCUMENTS, Contract, expected, fill, positions, results, without_index
 
 from sourcebook import Sourcebook
+from sourcebook.backends.store import corpus
 from sourcebook.backends.store.database import CATALOG_FILE
-from sourcebook.backends.store.indexes import int8_scan, parallel_map
+from sourcebook.backends.store.indexes import int8_scan, parallel_map, segment
 from sourcebook.backends.store.rows import Selection, facet
 from sourcebook.records import AnyOf
-from sourcebook.search.lexical import Bm25
-from sourcebook.text.query import parse_query
 
 __all__ = ["expected"]
 
@@ -65,16 +65,40 @@ def test_a_filter_from_a_later_snapshot_hides_nothing_from_an_earlier_one(book):
         assert len(found) == len(fewer) + 10 and found == earlier.selected_ids(selection)
 
 
-def test_a_word_in_every_chunk_of_a_large_corpus_scores_within_its_bound(tmp_path):
-    """At this size, tantivy's single precision takes 0.12% off the word's weight."""
+def test_segments_of_any_size_change_no_result(book, tmp_path, monkeypatch):
+    monkeypatch.setattr(segment, "MAX_ROWS", 256)
+    random, documents = Random(4), dict(DOCUMENTS)
+    book.services.corpus.update_indexes(rebuild=True)
+    for edits in (1, 2, 9, 1):
+        edited = {n: document(random, n) for n in random.sample(range(130), edits)}
+        documents |= edited
+        put_all(book, edited.values())
+        book.embed()
+    assert 5 < len(list(book.path.glob("index/*/keywords/*/*"))) < 10
+    assert results(book) == without_index(tmp_path / "plain", documents)
+
+
+def test_long_repetitive_and_empty_chunks_are_indexed_as_they_are_scored(tmp_path, monkeypatch):
+    chunks = ["ha " * 70_000 + "ho hum", "ha ha ho", "ho ha ho ha", "?!", "hum 成语接龙 ho", "ho"]
+    queries = ["ha hum", '"ha ho hum"', '"ha ha" ho', '"ho ha ho"', '"成语" "ho"', '"ho unheard"', '"ho"']
+
+    def found():
+        return [ranking(book.search(query, 10, mode="lexical")) for query in queries]
+
     with Sourcebook(tmp_path, embedder=Hashing()) as book:
-        put_all(book, ({"doc_id": doc_id, "chunks": ["acme"] * 3491} for doc_id in "abcdefghi"))
-        [keywords] = book.services.corpus._followers(with_vectors=False)
-        keywords.update()
-        with book.services.corpus.read() as view:
-            bm25 = Bm25(view, parse_query("acme"))
-            found = keywords.pin().candidates(view, bm25.weights, (), Selection(), 1)
-            assert bm25.score(*view.postings(found.ids)) <= found.ceiling
+        book.put("a", chunks=chunks)
+        scored = found()
+        monkeypatch.setattr(corpus, "INDEX_FROM_CHUNKS", 0)
+        book.services.corpus.update_indexes(with_vectors=False)
+        assert len(positions(book)) == 1
+        assert found() == scored
+    assert [total for _, total, _ in scored] == [4, 1, 2, 1, 1, 0, 5]
+
+
+def of_an_earlier_format(path):
+    state = json.loads(path.read_text())
+    state.pop("files", None)
+    path.write_text(json.dumps(state | {"checksums": [0, 0]}))
 
 
 def mistype(path):
@@ -86,12 +110,12 @@ def mistype(path):
     [
         ("*", delete),
         ("*", truncate),
-        ("*.idx", garble),
-        ("*.pos", garble),
-        ("*.fast", garble),
-        ("*.fieldnorm", garble),
-        ("*.idx", truncate),
-        ("meta.json", garble),
+        ("*.arrays", garble),
+        ("*.arrays", truncate),
+        ("*.arrays", delete),
+        ("*.f32", garble),
+        ("*.u32", garble),
+        ("*.json", of_an_earlier_format),
         ("*.json", mistype),
         ("*.i8", garble),
         ("*.i64", garble),

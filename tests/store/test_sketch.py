@@ -33,7 +33,8 @@ def test_it_finds_the_neighbours_or_gives_way_to_a_full_scan(tmp_path, monkeypat
         exact = nearest()
         monkeypatch.setattr(int8, "SKETCH_FROM_ROWS", CHUNKS)
         monkeypatch.setattr(int8, "SKETCH_FROM_SCANS", 0)
-        monkeypatch.setattr(sketch, "_SHARE", 0.35)
+        monkeypatch.setattr(sketch, "_FIRST_ROWS", 4)
+        monkeypatch.setattr(sketch, "_LARGEST_SHARE", 0.6)
         monkeypatch.setattr(sketch, "_ROWS_A_RESULT", 4)
         monkeypatch.setattr(sketch, "Scan", lambda *given: full_scans.append(1) or int8_scan.Scan(*given))
         assert nearest() == exact

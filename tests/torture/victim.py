@@ -13,7 +13,7 @@ from torture.history import WRITERS, History
 from sourcebook import Sourcebook
 from sourcebook.backends.store import corpus, migrations
 from sourcebook.backends.store.indexes.int8 import Int8Index
-from sourcebook.backends.store.indexes.tantivy import TantivyIndex
+from sourcebook.backends.store.indexes.inverted import InvertedIndex
 from sourcebook.backends.store.sqlite import Sqlite
 from sourcebook.vault import Vault
 from sourcebook.vault.compiler import pipeline
@@ -23,7 +23,7 @@ PHASES = ("migration", "write", "commit", "keyword index", "vector index", "comp
 _FUNCTIONS = {
     "migration": (migrations, "upgrade"),
     "commit": (DefaultDialect, "do_commit"),
-    "keyword index": (TantivyIndex, "update"),
+    "keyword index": (InvertedIndex, "update"),
     "vector index": (Int8Index, "update"),
     "compile": (pipeline, "build_wiki"),
     "publish": (pipeline, "publish"),

@@ -19,7 +19,7 @@ from sourcebook.search.model_check import check_model
 from sourcebook.search.ranking import Found, Ranking
 from sourcebook.search.request import Request
 from sourcebook.search.reranking import CONSIDERED, RERANKED, rerank
-from sourcebook.search.scores import Scores, at_least
+from sourcebook.search.scores import Scores, at_least, in_order
 from sourcebook.search.selection import selection_of
 from sourcebook.text.query import Query, parse_query
 
@@ -187,17 +187,18 @@ def _rank(
             best = at_least(best, request.min_score)
         total = len(best)
     elif request.rerank:
-        best, _, _, scanned = match(reading, bm25, selection, pool.POOL)
+        best, _, scanned = match(reading, bm25, selection, pool.POOL)
         top, total = max(best.values(), default=0.0), len(best)
         best = {chunk_id: score / top for chunk_id, score in best.items()}
     else:
-        best, _, total, scanned = match(reading, bm25, selection, end, request.min_score)
-    ids = list(best)
-    coverage = bm25.coverage(view.postings(ids[:RERANKED])) if request.rerank else 0.0
-    if not request.rerank:
-        ids = ids[request.offset : end]
-    elif request.min_score is None:
-        ids = ids[: max(end, CONSIDERED)]
+        best, total, scanned = match(reading, bm25, selection, end, request.min_score)
+    if request.rerank:
+        ids = list(
+            in_order(reading, best, max(end, CONSIDERED) if request.min_score is None else 2 * pool.POOL)
+        )
+        coverage = bm25.coverage(view.postings(ids[:RERANKED]))
+    else:
+        ids, coverage = list(in_order(reading, best, end))[request.offset :], 0.0
     passages = view.passages(ids)
     standing = gaps.standing_gaps(view, within.doc_id, within.source_prefix)
     return Ranking(

@@ -19,7 +19,7 @@ def keyword_share(coverage: float, *, has_identifier: bool) -> float:
 def fuse(
     keyword: Mapping[int, float], vector: Mapping[int, float], method: Fusion, pool: int, share: float
 ) -> dict[int, float]:
-    """Return scores from 0 to 1 by chunk id. Each input is in rank order and has at most `pool` entries."""
+    """Return scores from 0 to 1 by chunk id. Each input has at most `pool` entries, for `rank` in order."""
     share = EQUAL_SHARE if method == "rank" else share
     left, right = (
         _by_rank(side) if method == "rank" else _by_score(side, pool) for side in (keyword, vector)

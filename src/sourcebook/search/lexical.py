@@ -1,24 +1,20 @@
 """Exact BM25 from live statistics, so that a ranking depends on the documents and not on their history."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from sourcebook.backends.store.corpus import SearchSnapshot
 from sourcebook.backends.store.rows import Posting, Selection, join_terms
 from sourcebook.backends.store.view import View
-from sourcebook.search.scores import Scores, at_least, in_order, last_of
-from sourcebook.text.bm25 import idf, saturate
+from sourcebook.search.scores import Scores, at_least, best_of, last_of
+from sourcebook.text.bm25 import CONTENTS_WEIGHT, idf, saturate
 from sourcebook.text.query import Query
-
-CONTENTS_WEIGHT = 0.3
-"""A contents or index line only points at what the reader wants."""
 
 
 class Matches(NamedTuple):
     best: Scores
-    postings: dict[int, Posting]
-    """Of the best, and perhaps of others."""
+    """In no order."""
     total: int
     scanned: int
 
@@ -67,36 +63,39 @@ def match(
     min_score: float | None = None,
     *,
     count_unfiltered: bool = True,
+    meanwhile: Callable[[], object] = lambda: None,
 ) -> Matches:
     """Return the `need` best keyword matches, with the number of matches after and before filtering.
 
     Counting those before filtering takes a second search, which `count_unfiltered` can turn off.
+    `meanwhile` is other work, to be done if an index server keeps the search waiting.
     """
     view, index = reading.view, reading.keywords
     if not bm25.weights:
-        return Matches({}, {}, 0, 0)
+        return Matches({}, 0, 0)
     unfiltered = view.within_limit
     if unfiltered:
         selection &= unfiltered
-    scores, postings, total, scanned = _unindexed(reading, bm25, selection)
+    scores, total, scanned = _unindexed(reading, bm25, selection)
 
-    def rescore(ids: Iterable[int]) -> float:
-        """Score these chunks exactly, and return the score that another needs to enter the result."""
-        for posting in view.postings([at for at in ids if at not in scores]):
-            scores[posting.id], postings[posting.id] = bm25.score(posting), posting
-        # Counting the matches above `min_score` needs all of them.
+    def bar() -> float:
+        """Return the score that a chunk needs. Counting the matches above `min_score` needs all of them."""
         return last_of(scores.values(), need) if min_score is None else min_score
 
     if index:
         limit = need + need // 2 + 10
+        found = index.candidates_while(meanwhile, view, bm25.weights, bm25.phrases, selection, limit)
         while True:
-            found = index.candidates(view, bm25.weights, bm25.phrases, selection, limit)
-            # Reading a chunk is the cost, and the first few past the page most often rule out the rest.
-            bar = rescore(found.ids[: need + need // 8 + 2])
-            bar = rescore(at for at, bound in zip(found.ids, found.bounds, strict=True) if bound >= bar)
-            if found.ceiling < bar or found.ceiling == -math.inf:
+            if found.is_exact:
+                scores.update(zip(found.ids, found.bounds, strict=True))
+            else:
+                # Reading a chunk is the cost, and the first few past the page most often rule out the rest.
+                _rescore(reading, bm25, found.ids[: need + need // 8 + 2], scores)
+                _rescore(reading, bm25, found.reaching(bar()), scores)
+            if found.ceiling < bar() or found.ceiling == -math.inf:
                 break
             limit *= 4
+            found = index.candidates(view, bm25.weights, bm25.phrases, selection, limit)
         total += found.matching
         if count_unfiltered and selection != unfiltered:
             found = index.candidates(view, bm25.weights, bm25.phrases, unfiltered, 1)
@@ -104,16 +103,21 @@ def match(
     if min_score is not None:
         scores = at_least(scores, min_score)
         total = len(scores)
-    return Matches(in_order(scores, postings, need), postings, total, scanned)
+    return Matches(best_of(reading, scores, need), total, scanned)
+
+
+def _rescore(reading: SearchSnapshot, bm25: Bm25, ids: list[int], scores: Scores) -> None:
+    for posting in reading.view.postings([at for at in ids if at not in scores]):
+        scores[posting.id], reading.places[posting.id] = bm25.score(posting), posting
 
 
 def _unindexed(reading: SearchSnapshot, bm25: Bm25, selection: Selection) -> Matches:
-    """Return all the matches that the index lacks, in no order."""
+    """Return all the matches that the index lacks."""
     view, index, unfiltered = reading.view, reading.keywords, reading.view.within_limit
-    scores, postings, scanned = Scores(), {}, 0
+    scores, scanned = Scores(), 0
     for posting in index.tail.postings(view) if index else view.postings_since(0):
         if unfiltered.admits(posting.document_id, "") and (score := bm25.score(posting)):
             scanned += 1
             if selection.admits(posting.document_id, posting.facets):
-                scores[posting.id], postings[posting.id] = score, posting
-    return Matches(scores, postings, len(scores), scanned)
+                scores[posting.id], reading.places[posting.id] = score, posting
+    return Matches(scores, len(scores), scanned)

@@ -24,8 +24,9 @@ class Cosines:
     def __init__(self, reading: SearchSnapshot, query: Vector, selection: Selection) -> None:
         self._view, self._index, self._query = reading.view, reading.vectors, query
         self._selection = selection
-        self.places: dict[int, Place] = {}
-        """Of every chunk that has been scored."""
+        self._places = reading.places
+        self.contents: set[int] = set()
+        """Those of the chunks scored so far that are tables of contents."""
         self._kept: dict[int, bytes] = {}
         self._scan: Nearest | None = None
 
@@ -36,18 +37,19 @@ class Cosines:
         return self._scan
 
     def of(self, ids: Iterable[int]) -> Scores:
+        """Return the cosines of chunks that the snapshot's indexes or catalog have named."""
         scores: Scores = {}
         for batch in batches(ids, _KEPT_VECTORS):
-            scores |= _score(self._query, self._stored(batch))
+            scores |= _score(self._query, *self._vectors(batch))
         return scores
 
     def toward(self, ids: Collection[int], leaders: Iterable[int], weight: float) -> Scores:
         """Score like `of`, after adding `weight` times the mean vector of the `leaders` to the query."""
-        stored, query = self._stored(ids), self._query
+        (found, matrix), query = self._vectors(ids), self._query
         # Summed in rank order, so that the result does not depend on chunk ids.
-        if ordered := [stored[chunk_id] for chunk_id in leaders if chunk_id in stored]:
-            query = query + np.float32(weight) * np.mean(vectors.matrix_of(ordered), axis=0, dtype=np.float32)
-        return _score(query, stored)
+        if rows := [found.index(chunk_id) for chunk_id in leaders if chunk_id in found]:
+            query = query + np.float32(weight) * np.mean(matrix[rows], axis=0, dtype=np.float32)
+        return _score(query, found, matrix)
 
     def nearest(self, need: int) -> Scores:
         """Return the cosines of the `need` nearest chunks, and of any that tie with the last of them."""
@@ -62,18 +64,28 @@ class Cosines:
                 limit *= 2
         return at_least(scores, last_of(scores.values(), need))
 
+    def _vectors(self, ids: Collection[int]) -> tuple[list[int], Vector]:
+        found, matrix = list[int](), np.zeros((0, len(self._query)), np.float32)
+        if self._index and (copies := self._index.copies(ids)):
+            found, matrix, last_id = copies.ids, copies.matrix, self._index.last_id
+            self.contents.update(copies.contents)
+            ids = [at for at in ids if at > last_id]
+        if stored := self._stored(ids):
+            return [*found, *stored], np.concatenate([matrix, vectors.matrix_of(stored.values())])
+        return found, matrix
+
     def _stored(self, ids: Collection[int]) -> dict[int, bytes]:
         kept, read = self._kept, {}
         for row in vectors.with_places(self._view, [at for at in ids if at not in kept]):
-            self.places[row.id], read[row.id] = Place._make(row[2:]), row.vector
+            read[row.id] = row.vector
+            self._places.setdefault(row.id, Place(row.doc_id, row.ordinal))
+            if row.is_contents:
+                self.contents.add(row.id)
         if len(kept) < _KEPT_VECTORS:
             kept |= read
         return {at: kept[at] for at in ids if at in kept} | read
 
 
-def _score(query: Vector, stored: dict[int, bytes]) -> Scores:
-    if not stored:
-        return {}
+def _score(query: Vector, ids: list[int], matrix: Vector) -> Scores:
     # Not BLAS, whose result for a row depends on the row's position.
-    cosines = np.einsum("ij,j->i", vectors.matrix_of(stored.values()), query)
-    return dict(zip(stored, cosines.tolist(), strict=True))
+    return dict(zip(ids, np.einsum("ij,j->i", matrix, query).tolist(), strict=True))

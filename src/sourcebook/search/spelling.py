@@ -6,6 +6,7 @@ from collections import defaultdict
 from sourcebook.backends.store.corpus import SearchSnapshot
 from sourcebook.backends.store.rows import Selection
 from sourcebook.search.lexical import Bm25, match
+from sourcebook.search.scores import in_order
 from sourcebook.text.languages import english_frequency, has_foreign_grammar, is_english
 from sourcebook.text.passages import context_of
 from sourcebook.text.query import parse_query
@@ -84,7 +85,7 @@ def _written_form(reading: SearchSnapshot, spellings: set[str]) -> str | None:
     """Return the spelling of a stem that the passages use. The catalog's vocabulary holds only stems."""
     bm25 = Bm25(reading.view, parse_query(min(spellings)))
     in_focus = Selection(documents=reading.view.document_ids(None, None))
-    ids = list(match(reading, bm25, in_focus, _PASSAGES_READ).best)
+    ids = list(in_order(reading, match(reading, bm25, in_focus, _PASSAGES_READ).best, _PASSAGES_READ))
     for passage in reading.view.passages(ids):
         text = f"{passage.chunk.text} {context_of(passage.title, passage.chunk.headings)}"
         if written := next((word.text for word in words(text) if word.text in spellings), None):

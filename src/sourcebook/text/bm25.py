@@ -1,9 +1,17 @@
-"""The BM25 formula, shared by the exact scorer and by the index that must bound it."""
+"""The BM25 formula, shared by the keyword index and the scorer of the chunks that it lacks."""
 
 import math
+from typing import TYPE_CHECKING, Any, TypeVar
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
 
 K1 = 1.2
 B = 0.75
+CONTENTS_WEIGHT = 0.3
+"""A contents or index line only points at what the reader wants."""
+
+Numbers = TypeVar("Numbers", float, "NDArray[Any]")
 
 
 def idf(holding: int, size: int) -> float:
@@ -11,6 +19,6 @@ def idf(holding: int, size: int) -> float:
     return math.log(1 + (size - holding + 0.5) / (holding + 0.5))
 
 
-def saturate(count: int, length: int, mean_length: float) -> float:
+def saturate(count: Numbers, length: Numbers, mean_length: float) -> Numbers:
     """Return how much `count` occurrences of a term are worth in a chunk of `length` terms."""
     return count * (K1 + 1) / (count + K1 * (1 - B + B * length / mean_length))

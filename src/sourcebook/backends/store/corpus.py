@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, TypeVar
@@ -20,7 +20,7 @@ from sourcebook.backends.store.indexes.generations import Generations
 from sourcebook.backends.store.indexes.protocols import KeywordSearcher, OutOfStepError, VectorSearcher
 from sourcebook.backends.store.limit import Limit
 from sourcebook.backends.store.relocation import locate_project
-from sourcebook.backends.store.rows import CorpusKey
+from sourcebook.backends.store.rows import CorpusKey, Place, Posting
 from sourcebook.backends.store.schema import corpora
 from sourcebook.backends.store.view import View
 from sourcebook.backends.store.writer import Writer
@@ -48,6 +48,8 @@ class SearchSnapshot:
     vectors: VectorSearcher | None
     gaps: Sequence[Gap] = ()
     """The index servers that failed."""
+    places: dict[int, Place | Posting] = field(default_factory=dict, init=False)
+    """By id, the chunks that the search has read so far."""
 
 
 def _keyword_lag(view: View, searcher: KeywordSearcher | None) -> int:

@@ -93,11 +93,10 @@ class Passage:
 
 
 class Place(NamedTuple):
-    """What every ranking needs of a chunk. Equal scores are shown in the order that places sort in."""
+    """Where a chunk is. Equal scores are shown in the order that places sort in."""
 
     doc_id: str
     ordinal: int
-    is_contents: bool
 
 
 class Posting(NamedTuple):

@@ -39,6 +39,7 @@ _WITH_PLACES = PreparedQuery(
 _AFTER = (chunks.c.corpus_id == bindparam("corpus"), chunks.c.id > bindparam("after"))
 _STORED_AFTER = _STORED.where(*_AFTER).order_by(chunks.c.id).execution_options(stream_results=True)
 _COUNT_AFTER = PreparedQuery(select(func.count()).where(*_AFTER))
+_EXISTING = PreparedQuery(select(chunks.c.id).where(chunks.c.corpus_id == bindparam("corpus")), chunks.c.id)
 
 
 class Batch(NamedTuple):
@@ -47,6 +48,7 @@ class Batch(NamedTuple):
     ids: Sequence[int]
     documents: Sequence[int]
     facets: Sequence[str]
+    are_contents: Sequence[bool]
     matrix: "Matrix"
 
 
@@ -181,19 +183,24 @@ def count_to(view: View, last_id: int) -> int:
     return view.chunk_count - count_after(view, last_id)
 
 
+def existing(view: View, ids: Iterable[int]) -> list[int]:
+    """Return those of the chunks that have not been deleted."""
+    return [at for (at,) in _EXISTING.of(view.connection, ids, corpus=view.id)]
+
+
 def ready_after(view: View, after: int) -> Iterator[Batch]:
     """Yield the chunks with ids above `after`, in order, up to the first that still lacks its vector."""
-    query = _STORED_AFTER.add_columns(chunks.c.document_id, chunks.c.facets)
+    query = _STORED_AFTER.add_columns(*chunks.c["document_id", "facets", "is_contents"])
     if stop := first_pending_id(view):
         query = query.where(chunks.c.id < stop)
     with view.connection.execute(query, {"corpus": view.id, "after": after}) as found:
         for rows in found.partitions(_ROWS_A_FETCH):
-            ids, blobs, document_ids, facets = zip(*rows, strict=True)
-            yield Batch(ids, document_ids, facets, matrix_of(blobs))
+            ids, blobs, document_ids, facets, are_contents = zip(*rows, strict=True)
+            yield Batch(ids, document_ids, facets, are_contents, matrix_of(blobs))
 
 
 def with_places(view: View, ids: Iterable[int]) -> list[AnyRow]:
-    """Return the `id`, the `vector` and then the `Place` of those of the chunks that exist and have one."""
+    """Return the vector, the place and `is_contents` of those of the chunks that exist and have a vector."""
     return _WITH_PLACES.of(view.connection, ids)
 
 

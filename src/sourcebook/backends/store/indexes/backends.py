@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from sourcebook.backends.store.database import Database
+from sourcebook.backends.store.indexes.inverted import InvertedIndex
 from sourcebook.backends.store.indexes.protocols import CorpusIndex
-from sourcebook.backends.store.indexes.tantivy import TantivyIndex
 from sourcebook.backends.store.rows import CorpusKey
 from sourcebook.errors import MissingExtraError
 from sourcebook.settings import Settings
@@ -27,7 +27,7 @@ class Backends:
 
     def keywords(self, key: CorpusKey, folder: Path) -> CorpusIndex[Any]:
         if self._cluster is None:
-            return TantivyIndex(folder)
+            return InvertedIndex(folder)
         from sourcebook.backends.store.indexes.opensearch import OpenSearchIndex
 
         return OpenSearchIndex(self._database, key, folder, self._cluster)

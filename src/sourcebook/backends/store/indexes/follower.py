@@ -146,12 +146,6 @@ def unless_damaged(use_index: Callable[[], T]) -> T | None:
         return use_index()
     except SourcebookError:
         raise
-    except BaseException as error:
-        # tantivy reports some damage as a Rust panic, which is not an Exception.
-        if (
-            not isinstance(error, OSError | ValueError | KeyError | TypeError)
-            and type(error).__name__ != "PanicException"
-        ):
-            raise
+    except (OSError, ValueError, KeyError, TypeError) as error:
         log.info("An index is unusable and will be rebuilt from the catalog: %s", error)
         return None

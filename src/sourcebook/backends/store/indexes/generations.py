@@ -4,12 +4,14 @@ import json
 import os
 import secrets
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from sourcebook.backends.store.privacy import make_private_folder
+from sourcebook.backends.store.sources import stamp_of
 
 
 class Generations:
@@ -20,15 +22,19 @@ class Generations:
     def current(self) -> dict[str, Any] | None:
         """Return the state that was last published, or None if its file is missing or damaged."""
         try:
-            state = json.loads(self._pointer.read_bytes())
+            with open(self._pointer, "rb", buffering=0) as file:  # noqa: PTH123 (runs before every search)
+                return _state_in(file.read())
         except (OSError, ValueError):
             return None
-        valid = (
-            isinstance(state, dict)
-            and str(state.get("generation", "")).isalnum()
-            and isinstance(state.get("seq"), int)
-        )
-        return state if valid else None
+
+    def stamps(self, state: dict[str, Any], names: Iterable[str]) -> dict[str, object]:
+        """Return for each of a generation's files a value that changes with it.
+
+        A file that has changed must be mapped and checked again: reading past a truncated end would kill the
+        process.
+        """
+        folder = f"{self.folder}/{state['generation']}/"
+        return {name: stamp_of(os.stat(folder + name)) for name in names}  # noqa: PTH116 (as above)
 
     def create(self) -> Path:
         path = self.folder / secrets.token_hex(8)
@@ -85,3 +91,14 @@ class Generations:
             if path.is_dir() and path != keep:
                 # Windows refuses while a reader has the files mapped; the next sweep gets them.
                 shutil.rmtree(path, ignore_errors=True)
+
+
+@lru_cache(maxsize=128)
+def _state_in(written: bytes) -> dict[str, Any] | None:
+    state = json.loads(written)
+    valid = (
+        isinstance(state, dict)
+        and str(state.get("generation", "")).isalnum()
+        and isinstance(state.get("seq"), int)
+    )
+    return state if valid else None

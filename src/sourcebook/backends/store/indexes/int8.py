@@ -1,12 +1,13 @@
-"""A memory-mapped int8 copy of a corpus's vectors, scanned for candidates.
+"""Memory-mapped copies of a corpus's vectors: in int8 to scan for candidates, and exact to score those.
 
 Rows are only appended, in chunk id order. Chunks never change and their ids are never reused, so a row is
-either right or belongs to a deleted chunk, which rescoring from the catalog drops.
+either right or belongs to a deleted chunk, which is dropped from the candidates.
 """
 
 import itertools
 import os
 import zlib
+from collections.abc import Collection
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -17,15 +18,17 @@ from numpy.typing import NDArray
 from sourcebook.backends.store import vectors
 from sourcebook.backends.store.indexes.int8_scan import Probe, Rows, Scan, lengths_of, quantise
 from sourcebook.backends.store.indexes.local import LocalIndex
-from sourcebook.backends.store.indexes.protocols import Nearest, VectorSearcher
+from sourcebook.backends.store.indexes.protocols import Copies, Nearest, VectorSearcher
 from sourcebook.backends.store.indexes.sketch import Shortlist, Sketch
 from sourcebook.backends.store.rows import Selection
-from sourcebook.backends.store.sources import stamp_of
 from sourcebook.backends.store.view import View
 
-_IDS, _CODES = "ids.i64", "codes.i8"
+_IDS, _CODES, _MARKS, _EXACT = "ids.i64", "codes.i8", "marks.u32", "exact.f32"
+"""A row's marks are the checksum of its exact vector, and whether the chunk is a table of contents."""
+_CHECKED_WHOLE = (_IDS, _CODES, _MARKS)
+"""A search reads little of the exact vectors, so those are checked row by row."""
 _KEPT_SELECTIONS = 16
-SKETCH_FROM_ROWS = 250_000
+SKETCH_FROM_ROWS = 50_000
 SKETCH_FROM_SCANS = 30
 """Making a sketch costs about as much as it saves in this many scans, so a single command makes none."""
 
@@ -36,11 +39,11 @@ class Int8Searcher(VectorSearcher):
         self.fingerprint: str = state["fingerprint"]
         self.seq: int = state["seq"]
         self.rows: int = state["rows"]
-        self._ids = np.asarray(np.memmap(folder / _IDS, np.int64, "r", shape=(self.rows,)))
-        self._codes = np.asarray(
-            np.memmap(folder / _CODES, np.int8, "r", shape=(self.rows, state["dimension"]))
-        )
-        self.checksums = [zlib.crc32(self._ids.data), zlib.crc32(self._codes.data)]
+        self._ids = _mapped(folder / _IDS, np.int64, self.rows)
+        self._codes = _mapped(folder / _CODES, np.int8, self.rows, state["dimension"])
+        self._marks = _mapped(folder / _MARKS, np.uint32, self.rows, 2)
+        self._exact = _mapped(folder / _EXACT, np.float32, self.rows, state["dimension"])
+        self.checksums = [zlib.crc32(array.data) for array in (self._ids, self._codes, self._marks)]
         if self.checksums != state["checksums"]:
             raise ValueError("the vector files fail their checksums")
         self.last_id = int(self._ids[-1])
@@ -56,6 +59,24 @@ class Int8Searcher(VectorSearcher):
         return Sketch(self._rows)
 
     def scan(self, view: View, query: NDArray[np.float32], selection: Selection) -> Nearest:
+        best = self._scan(view, query, selection)
+
+        def without_deleted(limit: int) -> tuple[list[int], float]:
+            ids, ceiling = best(limit)
+            return vectors.existing(view, ids), ceiling
+
+        return best if vectors.count_to(view, self.last_id) == self.rows else without_deleted
+
+    def copies(self, ids: Collection[int]) -> Copies:
+        wanted = np.fromiter(ids, np.int64, len(ids))
+        wanted = wanted[wanted <= self.last_id]
+        places = self._ids.searchsorted(wanted)
+        matrix, marks = self._exact.take(places, axis=0), self._marks.take(places, axis=0)
+        if (_row_sums(matrix) != marks[:, 0]).any():
+            raise ValueError("an exact vector fails its checksum")
+        return Copies(wanted.tolist(), matrix, wanted[marks[:, 1] > 0].tolist())
+
+    def _scan(self, view: View, query: NDArray[np.float32], selection: Selection) -> Nearest:
         rows, probe = self._rows, Probe(query)
         if selection:
             return Scan(rows, probe, self._places(view, selection)).best
@@ -87,12 +108,10 @@ class Int8Index(LocalIndex):
         if state is None:
             self._open = None
             return None
-        folder = self.generations.folder / state["generation"]
-        # Changed files are mapped and checked again: reading past a truncated end would kill the process.
-        seen = state, [stamp_of((folder / name).stat()) for name in (_IDS, _CODES)]
+        seen = state, self.generations.stamps(state, (*_CHECKED_WHOLE, _EXACT))
         opened = self._open
         if opened is None or opened[0] != seen:
-            opened = self._open = seen, Int8Searcher(folder, state)
+            opened = self._open = seen, Int8Searcher(self.generations.folder / state["generation"], state)
         return opened[1]
 
     def update(self, view: View, pinned: Int8Searcher | None) -> bool:
@@ -102,21 +121,37 @@ class Int8Index(LocalIndex):
             pinned = None
         folder = pinned.folder if pinned else self.generations.create()
         rows, dimension = pinned.rows if pinned else 0, 0
-        id_sum, code_sum = pinned.checksums if pinned else (0, 0)
+        checksums = pinned.checksums if pinned else [0] * len(_CHECKED_WHOLE)
         for batch in vectors.ready_after(view, pinned.last_id if pinned else 0):
             dimension = batch.matrix.shape[1]
-            packed = np.asarray(batch.ids, dtype=np.int64).tobytes()
-            codes = quantise(batch.matrix).tobytes()
-            _write_at(folder / _IDS, rows * 8, packed)
-            _write_at(folder / _CODES, rows * dimension, codes)
-            id_sum, code_sum = zlib.crc32(packed, id_sum), zlib.crc32(codes, code_sum)
+            arrays: dict[str, NDArray[Any]] = {
+                _IDS: np.asarray(batch.ids, dtype=np.int64),
+                _CODES: quantise(batch.matrix),
+                _MARKS: np.column_stack([_row_sums(batch.matrix), np.asarray(batch.are_contents, np.uint32)]),
+                _EXACT: batch.matrix,
+            }
+            for name, array in arrays.items():
+                _write_at(folder / name, rows * array[0].nbytes, array.tobytes())
+            checksums = [
+                zlib.crc32(arrays[name].data, so_far)
+                for name, so_far in zip(_CHECKED_WHOLE, checksums, strict=True)
+            ]
             rows += len(batch.ids)
         if dimension:
-            shape = {"rows": rows, "dimension": dimension, "checksums": [id_sum, code_sum]}
+            shape = {"rows": rows, "dimension": dimension, "checksums": checksums}
             self.generations.publish(folder, view.seq, fingerprint=view.fingerprint, **shape)
         elif not pinned:
             self.clear()
         return True
+
+
+def _mapped(path: Path, kind: type[np.generic], *shape: int) -> NDArray[Any]:
+    return np.asarray(np.memmap(path, kind, "r", shape=shape))
+
+
+def _row_sums(matrix: NDArray[np.float32]) -> NDArray[np.uint32]:
+    sums: NDArray[np.uint32] = matrix.view(np.uint32).sum(axis=1, dtype=np.uint32)
+    return sums
 
 
 def _write_at(path: Path, offset: int, data: bytes) -> None:

@@ -14,11 +14,12 @@ T = TypeVar("T")
 
 
 class ParallelMap(Generic[T]):
-    def __init__(self, work: Callable[[slice], T], rows: int) -> None:
+    def __init__(self, work: Callable[[slice], T], rows: int, threads_from: int | None = None) -> None:
+        """Threads are worth starting from `threads_from` rows on. The default is for int8 products."""
         self._work = work
         self._parts = [slice(at, at + _ROWS_A_PART) for at in range(0, rows, _ROWS_A_PART)]
         self._started: list[Future[T]] = []
-        if rows >= _THREADS_FROM_ROWS and (spare := usable_cores() - 1):
+        if rows >= (threads_from or _THREADS_FROM_ROWS) and (spare := usable_cores() - 1):
             # A pool of its own, since a shared one would hang in a forked process.
             pool = ThreadPoolExecutor(spare)
             with suppress(RuntimeError):  # Python starts no thread once the main one has ended.

@@ -2,7 +2,7 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeVar
 
@@ -28,11 +28,26 @@ class Candidates(NamedTuple):
     bounds: list[float]
     """For each of them, an exact score that neither it nor any chunk ranked after it exceeds."""
     matching: int
+    is_exact: bool = False
+    """Whether the bounds are the exact scores, so that no chunk need be read."""
 
     @property
     def ceiling(self) -> float:
         """No chunk left out can have a higher exact score."""
         return self.bounds[-1] if self.matching > len(self.ids) else -math.inf
+
+    def reaching(self, score: float) -> list[int]:
+        """Return those that may have this exact score, or a higher one."""
+        return [at for at, bound in zip(self.ids, self.bounds, strict=True) if bound >= score]
+
+
+class Copies(NamedTuple):
+    """Exact vectors, as the catalog has them."""
+
+    ids: list[int]
+    matrix: "Matrix"
+    contents: list[int]
+    """Those of the chunks that are tables of contents."""
 
 
 class Searcher(Protocol):
@@ -88,8 +103,12 @@ class VectorSearcher(Searcher, Protocol):
     def scan(self, view: View, query: "Matrix", selection: Selection) -> Nearest:
         """Begin a search for the nearest chunks.
 
-        It may work in the background, and may propose deleted chunks.
+        It may work in the background, and may propose deleted chunks unless it has `copies`.
         """
+
+    def copies(self, ids: Collection[int]) -> Copies | None:
+        """Return the vectors of those of these existing chunks that it holds, if it keeps them exactly."""
+        return None
 
 
 S = TypeVar("S", bound=Searcher)

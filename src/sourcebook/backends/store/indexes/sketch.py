@@ -1,25 +1,31 @@
 """One bit for each component of a vector, to pick the few rows of a large index that are worth scoring.
 
-Unlike a full scan, it can miss a neighbour. A query for which the bits predict badly gets the full scan.
+Unlike a full scan, it can miss a neighbour. The shortlist grows while the best rows reach its edge, so a
+query for which the bits predict badly ends with the full scan.
 """
 
+import math
 from functools import cached_property
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
+import simsimd
 from numpy.typing import NDArray
 
 from sourcebook.backends.store.indexes.int8_scan import Probe, Rows, Scan
 from sourcebook.backends.store.indexes.parallel_map import ParallelMap
 
-_SHARE = 0.02
-"""Of the rows, those with the fewest bits unlike the query's."""
-_SAMPLE = 8192
-_ROWS_A_STEP = 4096
+_FIRST_ROWS = 12
+"""Times the square root of the number of rows: the first shortlist's size."""
+_LARGEST_SHARE = 0.25
+"""Of the rows. Picking more of them out costs as much as scanning all."""
 _ROWS_A_RESULT = 10
 """A shortlist with fewer than this says too little about what lies beyond it."""
-_STRAYS = 0.1
-"""If more of the best rows than this lie in the shortlist's far half, others are likely to lie outside it."""
+_STRAYS = 0.02
+"""The share of the best rows that may lie in the shortlist's far half. About a third as many lie outside."""
+_SAMPLE = 4096
+_ROWS_A_STEP = 4096
+_THREADS_FROM_ROWS = 200_000
 
 
 class Sketch:
@@ -28,48 +34,71 @@ class Sketch:
         # Some models point all their vectors one way, so a component's sign would say nothing.
         self._middle = np.median(rows.codes[::stride], axis=0).astype(np.int8)
         steps = range(0, len(rows.ids), _ROWS_A_STEP)
-        self.bits = np.concatenate([self.bits_of(rows.codes[at : at + _ROWS_A_STEP]) for at in steps], axis=1)
-        self.sample = np.ascontiguousarray(self.bits[:, ::stride])
+        self.bits = np.concatenate([self.bits_of(rows.codes[at : at + _ROWS_A_STEP]) for at in steps])
+        self.sample = self.bits[::stride].copy()
 
-    def bits_of(self, codes: NDArray[np.int8]) -> NDArray[np.uint64]:
-        """Return the sign bits, a column of words for each row, so that counting reads memory in order."""
-        packed = np.packbits(codes > self._middle, axis=1)
-        words = np.zeros((len(codes), -(-packed.shape[1] // 8)), np.uint64)
-        words.view(np.uint8)[:, : packed.shape[1]] = packed
-        return np.ascontiguousarray(words.T)
+    def bits_of(self, codes: NDArray[np.int8]) -> NDArray[np.uint8]:
+        return np.packbits(codes > self._middle, axis=1)
+
+
+class _Picked(NamedTuple):
+    places: NDArray[np.intp]
+    distances: NDArray[np.float32]
+    scores: NDArray[np.float32]
 
 
 class Shortlist:
+    """The rows whose bits differ from the query's in the fewest places. That number is their distance."""
+
     def __init__(self, sketch: Sketch, probe: Probe) -> None:
-        rows, bits = sketch.rows, sketch.bits_of(probe.code)
-        self._rows, self._probe = rows, probe
-        sampled = _unlike(sketch.sample, bits)
-        cut = np.partition(sampled, rank := int(len(sampled) * _SHARE))[rank]
+        self._sketch, self._rows, self._probe = sketch, sketch.rows, probe
+        self._bits, self._size = sketch.bits_of(probe.code), len(sketch.bits)
+        self._sampled = np.sort(_distances(sketch.sample, self._bits))
+        self._share = _FIRST_ROWS / math.sqrt(self._size)
+        self._distances: dict[int, NDArray[np.float32]] = {}
+        self._picked: list[_Picked] = []
+        self._picking: ParallelMap[_Picked] | None = self._pick(-1, self._reach(self._share))
 
-        def pick(part: slice) -> tuple[NDArray[np.intp], NDArray[np.uint16], NDArray[np.float32]]:
-            unlike = _unlike(sketch.bits[:, part], bits)
-            near = np.flatnonzero(unlike <= cut)
-            return near + part.start, unlike[near], probe.scores(rows, near + part.start)
+    def best(self, limit: int) -> tuple[list[int], float]:
+        while self._share <= _LARGEST_SHARE:
+            if self._picking:
+                self._picked = [
+                    _Picked(*map(np.concatenate, zip(*self._picked, *self._picking.finish(), strict=True)))
+                ]
+                self._picking = None
+            [(places, distances, scores)] = self._picked
+            if limit * _ROWS_A_RESULT <= len(places):
+                top, ceiling = self._probe.best(scores, limit)
+                if np.count_nonzero(distances[top] > self._reach(self._share / 2)) <= _STRAYS * len(top):
+                    return self._rows.ids[places[top]].tolist(), ceiling
+            self._share *= 2
+            if self._share <= _LARGEST_SHARE:
+                self._picking = self._pick(self._reach(self._share / 2), self._reach(self._share))
+        return self._full.best(limit)
 
-        self._split = ParallelMap(pick, len(rows.ids))
+    def _reach(self, share: float) -> float:
+        """Return the distance within which about that share of the rows lie."""
+        return float(self._sampled[int(len(self._sampled) * min(share, _LARGEST_SHARE))])
 
-    @cached_property
-    def _picked(self) -> list[NDArray[Any]]:
-        return list(map(np.concatenate, zip(*self._split.finish(), strict=True)))
+    def _pick(self, beyond: float, within: float) -> ParallelMap[_Picked]:
+        """Begin to score the rows between two distances."""
+        # The work must not refer to `self`, or the cycle would keep its arrays until the next collection.
+        known, sketch, bits, probe = self._distances, self._sketch, self._bits, self._probe
+
+        def pick(part: slice) -> _Picked:
+            if (distances := known.get(part.start)) is None:
+                distances = known[part.start] = _distances(sketch.bits[part], bits)
+            near = (distances <= within).nonzero()[0]
+            near = near[distances[near] > beyond]
+            places = near + part.start
+            return _Picked(places, distances[near], probe.scores(sketch.rows, places))
+
+        return ParallelMap(pick, self._size, _THREADS_FROM_ROWS)
 
     @cached_property
     def _full(self) -> Scan:
         return Scan(self._rows, self._probe)
 
-    def best(self, limit: int) -> tuple[list[int], float]:
-        places, unlike, scores = self._picked
-        if limit * _ROWS_A_RESULT <= len(places):
-            top, ceiling = self._probe.best(scores, limit)
-            if np.count_nonzero(unlike[top] >= np.median(unlike)) <= _STRAYS * len(top):
-                return self._rows.ids[places[top]].tolist(), ceiling
-        return self._full.best(limit)
 
-
-def _unlike(columns: NDArray[np.uint64], bits: NDArray[np.uint64]) -> NDArray[np.uint16]:
-    counts: NDArray[np.uint16] = np.bitwise_count(columns ^ bits).sum(axis=0, dtype=np.uint16)
-    return counts
+def _distances(rows: NDArray[np.uint8], bits: NDArray[np.uint8]) -> NDArray[np.float32]:
+    return np.asarray(simsimd.hamming(bits, rows, dtype="bin8", out_dtype="float32")).ravel()
