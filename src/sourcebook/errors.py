@@ -157,6 +157,12 @@ class RateLimitError(SourcebookError):
         self.retry_after = retry_after
 
 
+class QuotaError(SourcebookError):
+    """The write would take its namespace past its quota. What was stored before is unchanged."""
+
+    code = "quota_exceeded"
+
+
 class ServerError(SourcebookError):
     """A server could not be reached or started, or failed for a reason of its own."""
 

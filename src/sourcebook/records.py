@@ -254,6 +254,10 @@ class Stats:
     limits: dict[str, int]
     gaps: list[Gap]
     strategy: str = "bm25"
+    used_bytes: int | None = None
+    """What the whole namespace counts towards its quota. It is None for a limited token."""
+    quota_bytes: int | None = None
+    """None if the namespace has no quota."""
 
 
 @dataclass(frozen=True, slots=True)

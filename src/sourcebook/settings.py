@@ -183,8 +183,11 @@ class Settings(BaseSettings):
     relevance_floor: float | None = None
     max_rounds: PositiveInt = 3
 
+    quota_mb: PositiveFloat | None = None
+    namespace_quotas_mb: Annotated[tuple[tuple[str, PositiveFloat], ...], NoDecode] = ()
     max_body_mb: PositiveFloat = 32
     requests_per_minute: PositiveInt = 60_000
+    max_waiting: PositiveInt = 100
     shutdown_timeout: PositiveInt = 20
     server: str | None = None
     token: SecretStr | None = None
@@ -206,6 +209,13 @@ class Settings(BaseSettings):
     @classmethod
     def _split_commas(cls, value: object) -> object:
         return [name.strip() for name in value.split(",")] if isinstance(value, str) else value
+
+    @field_validator("namespace_quotas_mb", mode="before")
+    @classmethod
+    def _split_pairs(cls, value: object) -> object:
+        if isinstance(value, str):
+            return [[part.strip() for part in pair.rsplit("=", 1)] for pair in value.split(",")]
+        return list(value.items()) if isinstance(value, dict) else value
 
     @field_validator("allowed_roots", mode="before")
     @classmethod

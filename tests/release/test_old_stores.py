@@ -52,6 +52,8 @@ def test_it_takes_writes_and_still_follows_its_folder(opened):
     report = book.sync()
     assert (report.added, report.removed, report.failed) == (["notes/wheel.md"], [], [])
     assert book.doctor().problems == []
+    used = book.stats().used_bytes
+    assert book.delete("policy:refunds") and 0 < book.stats().used_bytes < used
 
 
 @pytest.mark.parametrize("relocate", [shutil.copytree, shutil.move])

@@ -52,7 +52,7 @@ def test_what_is_no_whole_archive_of_this_version_is_refused_and_leaves_nothing(
         (data + data, "damaged"),
         (edited(data, lines[4], lines[5]), "damaged"),
         (edited(data, b'"columns":["id"', b'"columns":["name"'), "damaged"),
-        (edited(data, b'"version":3', b'"version":4'), "newer Sourcebook"),
+        (edited(data, b'"version":4', b'"version":5'), "newer Sourcebook"),
     ]
     faults += [(data[:at] + b"\xff" * 8 + data[at + 8 :], "damaged|cut") for at in range(20, len(data), 400)]
     others = (b"", b"PK\3\4", gzip.decompress(data), gzip.compress(b"[]\n"), gzip.compress(b"[" * 10**6))

@@ -112,7 +112,8 @@ def eventually(check, seconds=60):
 def server(tmp_path_factory):
     """Shared by every test, each in a namespace of its own."""
     folder = tmp_path_factory.mktemp("server")
-    with Server(folder, "--no-embed", "--tools", "core,rag,reader", allow_private_urls=True) as running:
+    settings = {"allow_private_urls": True, "namespace_quotas_mb": "small=0.01"}
+    with Server(folder, "--no-embed", "--tools", "core,rag,reader", **settings) as running:
         running.tenant()
         yield running
         assert "Traceback" not in running.log

@@ -1,11 +1,14 @@
 """Reports a corpus's counts and problems, and repairs the problems."""
 
+import math
 import threading
 import time
 from collections.abc import Callable, Iterator
 
 from sourcebook.backends.store import gaps, integrity, sources, vectors
 from sourcebook.backends.store.corpus import Corpus
+from sourcebook.backends.store.quota import Quota
+from sourcebook.backends.store.view import View
 from sourcebook.core.gaps import RequestGaps
 from sourcebook.core.services import Services
 from sourcebook.errors import ModelError, StoreError
@@ -14,7 +17,7 @@ from sourcebook.search.engine import pending_gaps
 from sourcebook.search.model_check import check_model
 from sourcebook.text.limits import LIMITS
 
-_NOT_URGENT = ("unread", "older_reader")
+_NOT_URGENT = ("unread", "older_reader", "near_quota")
 
 
 def stats(services: Services) -> Stats:
@@ -22,6 +25,7 @@ def stats(services: Services) -> Stats:
     with services.corpus.read() as view:
         terms, postings = view.vocabulary_size()
         documents, chunks = view.size()
+        quota = _quota(services, view)
         return Stats(
             documents=documents,
             chunks=chunks,
@@ -34,7 +38,13 @@ def stats(services: Services) -> Stats:
             disk_bytes=services.store.disk_bytes(),
             limits=dict(LIMITS),
             gaps=request_gaps.with_sync(gaps.bounded(gaps.standing_gaps(view)) + pending_gaps(view)),
+            used_bytes=None if view.limit else quota.used,
+            quota_bytes=int(quota.limit) if math.isfinite(quota.limit) else None,
         )
+
+
+def _quota(services: Services, view: View) -> Quota:
+    return Quota(view.connection, view.key.namespace, services.store.quotas, tells_use=view.limit is None)
 
 
 def store_faults(services: Services) -> list[Gap]:
@@ -91,6 +101,7 @@ def _findings(services: Services, in_store: list[Gap]) -> Iterator[Gap]:
     with corpus.read() as view:
         for fault in integrity.faults(view) if is_whole else ():
             yield Gap("inconsistent_catalog", file, f"{fault} Run `sourcebook doctor --repair`.")
+        yield from _quota(services, view).gaps()
         yield from pending_gaps(view)
         yield from gaps.standing_gaps(view)
         yield from gaps.changed_gaps(sources.under(view, "").values())

@@ -11,7 +11,7 @@ from sourcebook.backends.store import absences, remotes, sources
 from sourcebook.backends.store.rows import HELD_OUT, NewDocument, numbered
 from sourcebook.backends.store.sources import Source
 from sourcebook.backends.store.writer import Writer
-from sourcebook.errors import PasswordError, ReadError
+from sourcebook.errors import PasswordError, QuotaError, ReadError
 from sourcebook.ingest.items import IngestItem
 from sourcebook.ingest.loader import Loaded
 from sourcebook.ingest.recipes import CURRENT_READERS, Recipes
@@ -60,11 +60,12 @@ class Recorder:
             elif isinstance(result, TaskFailure) and _waits_for_password(item, loaded, result):
                 self.report.skipped.append(Problem(item.source, _WAITS_FOR_PASSWORD))
             elif isinstance(result, TaskFailure):
-                self.report.failed.append(Problem(item.source, result.reason, result.code))
-                if not self.rereading and not _replaces_on_request(item):
-                    states.append(self._failed(replace(loaded, item=item), result))
+                states += self._fail(replace(loaded, item=item), result)
             else:
-                states.append(self._succeed(writer, replace(loaded, item=item), result))
+                try:
+                    states.append(self._succeed(writer, replace(loaded, item=item), result))
+                except QuotaError as error:  # Nothing of it was written, and a smaller file may still fit.
+                    states += self._fail(replace(loaded, item=item), TaskFailure(error.code, str(error)))
         sources.save(writer, *states)
         absences.forget(writer, [state.source for state in states if state.source not in current])
         if self._lease:
@@ -85,6 +86,11 @@ class Recorder:
             return not self._recipes.has_read(item, loaded.digest)
         stored = item.known.content_hash if item.known else None
         return item.redact != loaded.item.redact or (self.rereading and stored != loaded.digest)
+
+    def _fail(self, loaded: Loaded, failure: TaskFailure) -> list[Source]:
+        """Report a failure, and return the source's new state if it gets one."""
+        self.report.failed.append(Problem(loaded.item.source, failure.reason, failure.code))
+        return [] if self.rereading or _replaces_on_request(loaded.item) else [self._failed(loaded, failure)]
 
     def _failed(self, loaded: Loaded, failure: TaskFailure) -> Source:
         item = loaded.item

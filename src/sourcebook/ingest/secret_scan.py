@@ -1,5 +1,6 @@
 """Keeps secrets out of a corpus: chooses each source's redactor, and cleans what was stored without it."""
 
+import math
 from contextlib import suppress
 from dataclasses import replace
 
@@ -82,6 +83,7 @@ class SecretScanner:
                 document = replace(document, chunks=content.chunks, unread=content.unread)
                 counts = content.redactions or counts
         with self._corpus.write() as writer:
+            writer.quota.limit = math.inf  # A marker may be longer than the secret that it replaces.
             writer.put(document, row.revision)
             for source in sources.named(writer, filter(None, [document.source])).values():
                 sources.save(writer, replace(source, labels=Redactor(self.patterns).value(source.labels)[0]))

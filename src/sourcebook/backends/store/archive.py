@@ -13,7 +13,7 @@ from sqlalchemy.exc import DataError, IntegrityError
 
 from sourcebook.backends.store import schema
 from sourcebook.backends.store.database import Database, upsert
-from sourcebook.backends.store.migrations.rows import follow_urls, upgrade_rows
+from sourcebook.backends.store.migrations.rows import estimate_use, follow_urls, upgrade_rows
 from sourcebook.backends.store.relocation import adopt_files
 from sourcebook.backends.store.schema import (
     UNFINISHED,
@@ -27,19 +27,20 @@ from sourcebook.backends.store.schema import (
 from sourcebook.errors import ReadError, StoreError, TooLargeError
 from sourcebook.records import Gap, Progress
 
-FORMAT, VERSION = "sourcebook-archive", 3
+FORMAT, VERSION = "sourcebook-archive", 4
 """A change to the columns of `TABLES` needs a new version, and a way to read the rows of this one."""
 _ADDED_IN = dict.fromkeys(
     ("documents.link", "documents.properties", "sources.properties", "tokens.prefixes", "tokens.tags"), 3
-)
+) | {"documents.size": 4}
 """The version that added a column to an older table. Rows from before it get the column's default."""
 _VERSION_1_TABLES = (
     *(schema.embedding_models, corpora, originals, schema.vectors, schema.documents, schema.chunks),
     *(schema.terms, schema.memories, schema.roots, schema.sources, searches, tokens, properties),
 )
 _VERSION_2_TABLES = (*_VERSION_1_TABLES, schema.vanished, schema.held_out, schema.admissions)
-TABLES = (*_VERSION_2_TABLES, schema.remotes)
-_TABLES_BY_VERSION = {1: _VERSION_1_TABLES, 2: _VERSION_2_TABLES, VERSION: TABLES}
+_VERSION_3_TABLES = (*_VERSION_2_TABLES, schema.remotes)
+TABLES = (*_VERSION_3_TABLES, schema.namespaces)
+_TABLES_BY_VERSION = {1: _VERSION_1_TABLES, 2: _VERSION_2_TABLES, 3: _VERSION_3_TABLES, VERSION: TABLES}
 _BATCH_ROWS, _BATCH_BYTES = 1000, 8 * 2**20
 _HEADER_BYTES = 2**16
 _ROW_BYTES = 64 * 2**20
@@ -91,6 +92,8 @@ def read(database: Database, file: IO[bytes], max_doc_mb: float, progress: Progr
                     upgrade_rows(connection)
                 if version < 3:
                     follow_urls(connection)
+                if version < 4:
+                    estimate_use(connection)
             except EOFError as error:
                 raise _refusal("is cut short. Copy it or export it again") from error
             except TooLargeError:

@@ -19,6 +19,7 @@ from sourcebook.backends.store.indexes.follower import Follower, fitting, unless
 from sourcebook.backends.store.indexes.generations import Generations
 from sourcebook.backends.store.indexes.protocols import KeywordSearcher, OutOfStepError, VectorSearcher
 from sourcebook.backends.store.limit import Limit
+from sourcebook.backends.store.quota import Quotas
 from sourcebook.backends.store.relocation import locate_project
 from sourcebook.backends.store.rows import CorpusKey, Place, Posting
 from sourcebook.backends.store.schema import corpora
@@ -69,8 +70,8 @@ def _vector_lag(view: View, searcher: VectorSearcher | None) -> int:
 class Corpus:
     """One corpus's transactions and indexes."""
 
-    def __init__(self, database: Database, backends: Backends, key: CorpusKey) -> None:
-        self.database = database
+    def __init__(self, database: Database, backends: Backends, quotas: Quotas, key: CorpusKey) -> None:
+        self.database, self._quotas = database, quotas
         self.key = key
         name = hash_of(repr((database.identity, *key)))[:24]
         self._backends, self._folder = backends, database.folder / "index" / name
@@ -108,7 +109,7 @@ class Corpus:
     def write(self) -> Iterator[Writer]:
         """Open a write on the catalog alone. Searches see the change at once, whatever the indexes hold."""
         with self.database.write() as connection:
-            writer = Writer(connection, self.key, self._focus, self.limit, self.database.cache)
+            writer = Writer(connection, self.key, self._quotas, self._focus, self.limit, self.database.cache)
             # After a restore from a backup, new writes would reuse numbers that an index has already seen.
             for files in self._index_files():
                 files.withdraw_if_past(writer.seq)
@@ -242,8 +243,11 @@ class Store:
         self._focus: Viewpoint | None = None
         self.limit: Limit | None = None
         self._backends = Backends(self.database, settings)
+        self.quotas = Quotas(settings)
         # Bounded, since each open keyword index holds a thread and some files.
-        self._open = lru_cache(self.OPEN_CORPORA)(lambda key: Corpus(self.database, self._backends, key))
+        self._open = lru_cache(self.OPEN_CORPORA)(
+            lambda key: Corpus(self.database, self._backends, self.quotas, key)
+        )
 
     def corpus(self, key: CorpusKey) -> Corpus:
         return self._open(key).focused(self._focus).limited(self.limit)

@@ -14,7 +14,7 @@ from sourcebook.backends.store import vectors
 from sourcebook.backends.store.database import Database, batches, now
 from sourcebook.backends.store.limit import Limit
 from sourcebook.backends.store.rows import UPLOAD_PREFIX, CorpusKey
-from sourcebook.backends.store.schema import UNFINISHED, corpora, job_inputs, jobs, overtaken
+from sourcebook.backends.store.schema import UNFINISHED, corpora, documents, job_inputs, jobs, overtaken
 from sourcebook.backends.store.view import AnyRow
 from sourcebook.backends.store.writer import Writer
 from sourcebook.errors import NotFoundError, RateLimitError, SourcebookError
@@ -141,9 +141,21 @@ def add_read(writer: Writer, kind: str, source: str, data: bytes) -> Job:
     waiting = select(func.count()).where(jobs.c.namespace == namespace, UNFINISHED, _IS_READ)
     if connection.execute(waiting).scalar_one() >= MAX_UNFINISHED:
         raise RateLimitError(f"{MAX_UNFINISHED} jobs are unfinished. Wait for some before adding more.")
+    if source.startswith(UPLOAD_PREFIX):
+        _require_room(writer, source, len(data))
     row = add(connection, kind, namespace, writer.id, source=source, sender_limit=writer.limit)
     connection.execute(insert(job_inputs), {"job": row.id, "sealed": kind != READ, "data": data})
     return Job(row.job_id, shown(source), "queued")
+
+
+def _require_room(writer: Writer, source: str, size: int) -> None:
+    """Refuse an upload that cannot fit beside those that wait. Its job counts what it really takes."""
+    replaced = select(documents.c.size).filter_by(corpus_id=writer.id, source=source)
+    growth = size - (writer.connection.scalar(replaced) or 0)
+    if growth > 0:
+        waiting = select(func.sum(func.length(job_inputs.c.data))).join_from(job_inputs, jobs)
+        mine = waiting.where(UNFINISHED, jobs.c.namespace == writer.key.namespace)
+        writer.quota.require(growth + (writer.connection.scalar(mine) or 0))
 
 
 def namespaces_due(database: Database, kinds: Collection[str]) -> Sequence[str]:

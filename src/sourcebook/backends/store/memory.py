@@ -1,12 +1,15 @@
 """The rows of vector memory: vectors that callers supply, under keys of their choosing."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
-from sqlalchemy import ColumnElement, delete, func, or_, select, true
+from sqlalchemy import ColumnElement, delete, func, or_, select, true, update
 
 from sourcebook.backends.store.conditions import is_among, starts_with
-from sourcebook.backends.store.database import upsert
+from sourcebook.backends.store.database import batches, upsert
+from sourcebook.backends.store.quota import MEMORY_SIZE
 from sourcebook.backends.store.schema import chunks, documents, memories
 from sourcebook.backends.store.view import AnyRow, View
 from sourcebook.backends.store.writer import Writer
@@ -35,12 +38,38 @@ def save(writer: Writer, rows: Sequence[dict[str, Any]]) -> None:
         keys = (row["key"] for row in rows if row["chunk_id"] is None)
         if any(key.startswith(PASSAGE_PREFIX) or not limit.owns(key) for key in keys):
             raise limit.refusal()
-    upsert(writer.connection, memories, [row | {"corpus_id": writer.id} for row in rows])
+    with _charged(writer, [row["key"] for row in rows]):
+        upsert(writer.connection, memories, [row | {"corpus_id": writer.id} for row in rows])
 
 
 def forget(writer: Writer, key: str) -> bool:
     named = (memories.c.corpus_id == writer.id, memories.c.key == key, _covered(writer))
-    return writer.connection.execute(delete(memories).where(*named)).rowcount > 0
+    with _charged(writer, [key]):
+        return writer.connection.execute(delete(memories).where(*named)).rowcount > 0
+
+
+@contextmanager
+def _charged(writer: Writer, keys: list[str]) -> Iterator[None]:
+    """Count what the block changes under these keys towards the quota."""
+    before = _sizes(writer, keys)
+    yield
+    growth = _sizes(writer, keys)
+    growth.subtract(before)
+    writer.quota.charge(growth.total())
+    for document_id in filter(None, growth):  # Deleting the document then frees its passages' vectors too.
+        grown = documents.c.size + growth[document_id]
+        writer.connection.execute(update(documents).filter_by(id=document_id).values(size=grown))
+
+
+def _sizes(view: View, keys: list[str]) -> Counter[int | None]:
+    """Return the bytes under these keys, by the document whose passages they stand for."""
+    query = select(chunks.c.document_id, MEMORY_SIZE).outerjoin_from(memories, chunks)
+    sizes: Counter[int | None] = Counter()
+    for batch in batches(keys):
+        named = query.where(memories.c.corpus_id == view.id, memories.c.key.in_(batch))
+        for document_id, size in view.connection.execute(named):
+            sizes[document_id] += size
+    return sizes
 
 
 def first(view: View, *conditions: ColumnElement[bool]) -> AnyRow | None:

@@ -20,7 +20,7 @@ from sqlalchemy import (
 
 from sourcebook.backends.store.paths import StoredPath
 
-FORMAT_VERSION = "0004"
+FORMAT_VERSION = "0005"
 
 metadata = MetaData()
 
@@ -42,6 +42,14 @@ embedding_models = Table(
     Column("id", Id, primary_key=True),
     Column("name", Text, nullable=False),
     Column("fingerprint", Text, nullable=False, unique=True),
+)
+
+# The bytes that each namespace holds, as `quota` counts them.
+namespaces = Table(
+    "namespaces",
+    metadata,
+    Column("namespace", Text, primary_key=True, info=LONG),
+    Column("used", BigInteger, nullable=False),
 )
 
 corpora = Table(
@@ -87,6 +95,7 @@ documents = Table(
     Column("ingested_at", Text),
     Column("link", Text),
     Column("properties", JSON(none_as_null=True)),
+    Column("size", BigInteger),
     UniqueConstraint("corpus_id", "doc_id"),
     Index("documents_by_change", "corpus_id", "seq", "chunks"),
     Index("documents_by_source", "corpus_id", "source"),

@@ -16,6 +16,7 @@ from sourcebook.backends.store.database import batches, lock, upsert
 from sourcebook.backends.store.focus import Viewpoint, admit, focus_on
 from sourcebook.backends.store.limit import Limit
 from sourcebook.backends.store.memory_cache import MemoryCache
+from sourcebook.backends.store.quota import Quota, Quotas, size_of
 from sourcebook.backends.store.rows import (
     HELD_OUT,
     PLAIN_FIELDS,
@@ -116,6 +117,7 @@ class Writer(View):
         self,
         connection: Connection,
         key: CorpusKey,
+        quotas: Quotas,
         viewpoint: Viewpoint | None = None,
         limit: Limit | None = None,
         cache: MemoryCache | None = None,
@@ -125,6 +127,7 @@ class Writer(View):
         self._cache = MemoryCache()  # What it derives from now on may never be committed.
         if not self.id:
             self.id = connection.execute(insert(corpora).returning(corpora.c.id), key._asdict()).scalar_one()
+        self.quota = Quota(connection, key.namespace, quotas, tells_use=limit is None)
         self.overtaking: set[str] = set()
         """Sources that the jobs now queued must skip, or they would undo this write."""
         self._term_changes: Counter[str] = Counter()
@@ -144,10 +147,12 @@ class Writer(View):
         if document.source is None:
             self.admit([PUT_PREFIX + document.doc_id])
         _check_revision(document.doc_id, old, expected_revision)
+        size = size_of(document)
+        self.quota.charge(size - (old.size if old and not old.deleted else 0))
         self.seq += 1
         self.document_count += 1
         revision = old.revision + 1 if old else 1
-        values = self._document_values(document) | {"revision": revision, "seq": self.seq}
+        values = self._document_values(document) | {"revision": revision, "seq": self.seq, "size": size}
         analysed = self._analysed(old, document)
         if old:
             self._release(old)
@@ -175,6 +180,7 @@ class Writer(View):
             absences.erase_labels(self, normal_id(doc_id))
             return False
         _check_revision(doc_id, old, expected_revision)
+        self.quota.charge(-old.size)
         self.seq += 1
         self._release(old)
         if old.source:
@@ -231,6 +237,7 @@ class Writer(View):
             self.connection.execute(
                 delete(terms).where(terms.c.corpus_id == self.id, terms.c.term.in_(gone), terms.c.chunks <= 0)
             )
+        self.quota.save()
         self._drop_released_vectors()
         for ids in batches(self._released_originals):
             unused = ~exists().where(documents.c.original_id == originals.c.id)

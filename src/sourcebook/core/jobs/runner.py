@@ -36,6 +36,7 @@ class JobRunner:
     ) -> None:
         self._book, self._kinds, self._throttle = book, kinds, throttle or EmbeddingThrottle()
         self._database = book.services.store.database
+        book.services.store.quotas.serves_tokens = True  # Only servers and workers have a runner.
         self._sealer = Sealer(book.settings, book.path)
         self._running: dict[tuple[str, str], Lease] = {}
         """The running jobs, by kind and namespace."""

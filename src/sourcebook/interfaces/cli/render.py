@@ -207,11 +207,13 @@ def print_passages(passages: Sequence[Hit | Chunk]) -> None:
 
 
 def print_stats(stats: Stats, store: str) -> None:
+    quota = f" of a quota of {stats.quota_bytes / 2**20:,.1f} MB" if stats.quota_bytes else ""
     lines = {
         "Store": f"{store} ({(stats.disk_bytes or 0) / 2**20:,.1f} MB)",
         "Documents": f"{stats.documents:,}",
         "Passages": f"{stats.chunks:,} ({stats.pending_vectors:,} without a vector)",
         "Terms": f"{stats.terms:,}",
+        "Namespace": f"{(stats.used_bytes or 0) / 2**20:,.1f} MB{quota}",
         "Embedding model": stats.embedding_model or "none yet",
     }
     for name, value in lines.items():

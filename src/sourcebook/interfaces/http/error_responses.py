@@ -38,6 +38,7 @@ _STATUSES: dict[type[SourcebookError], int] = {
     errors.ModelError: 503,
     errors.MissingExtraError: 503,
     errors.StoreError: 503,
+    errors.QuotaError: 507,
 }
 _ROUTING = {
     404: ("not_found", "There is no such route. /openapi.json lists them."),

@@ -2,12 +2,28 @@
 
 import json
 import time
+from collections import Counter
 
-from sqlalchemy import Connection, delete, insert, or_, select, update
+from sqlalchemy import Connection, delete, func, insert, or_, select, update
 
+from sourcebook.backends.store.database import upsert
+from sourcebook.backends.store.quota import MEMORY_SIZE, ROW_BYTES
 from sourcebook.backends.store.rows import UPLOAD_PREFIX, numbered
-from sourcebook.backends.store.schema import admissions, documents, properties, remotes, sources
+from sourcebook.backends.store.schema import (
+    admissions,
+    chunks,
+    corpora,
+    documents,
+    memories,
+    namespaces,
+    originals,
+    properties,
+    remotes,
+    sources,
+)
 from sourcebook.text.limits import normal_id
+
+_USUAL_CHUNK_BYTES = 1000
 
 
 def upgrade_rows(connection: Connection) -> None:
@@ -26,6 +42,25 @@ def follow_urls(connection: Connection) -> None:
         own = {"corpus_id": corpus_id, "url": url, "synced_at": read_at, "tried_at": time.time()}
         connection.execute(insert(remotes), blank | own)
         connection.execute(update(sources).filter_by(corpus_id=corpus_id, source=url).values(root=url))
+
+
+def estimate_use(connection: Connection) -> None:
+    """Give each document a size, and each namespace their sum. Reading every chunk would take too long."""
+    original = select(func.length(originals.c.data)).where(originals.c.id == documents.c.original_id)
+    in_chunks = documents.c.chunks * (ROW_BYTES + _USUAL_CHUNK_BYTES)
+    size = ROW_BYTES + in_chunks + func.coalesce(original.scalar_subquery(), 0)
+    connection.execute(update(documents).where(~documents.c.deleted).values(size=size))
+    of_passages = select(chunks.c.document_id, func.sum(MEMORY_SIZE)).join_from(memories, chunks)
+    for document_id, more in connection.execute(of_passages.group_by(chunks.c.document_id)).all():
+        connection.execute(update(documents).filter_by(id=document_id).values(size=documents.c.size + more))
+    used: Counter[str] = Counter()
+    for table, bytes_, counts in (
+        (documents, documents.c.size, ~documents.c.deleted),
+        (memories, MEMORY_SIZE, memories.c.chunk_id.is_(None)),
+    ):
+        sums = select(corpora.c.namespace, func.sum(bytes_)).where(corpora.c.id == table.c.corpus_id, counts)
+        used.update({name: int(total) for name, total in connection.execute(sums.group_by("namespace"))})
+    upsert(connection, namespaces, [{"namespace": name, "used": total} for name, total in used.items()])
 
 
 def _move_admissions(connection: Connection) -> None:
