@@ -16,11 +16,11 @@ from sourcebook.client.endpoints import (
     refusal_advice,
     retry_wait,
 )
-from sourcebook.client.prefixes import prefixes_for
 from sourcebook.client.transport import bearer, http_client, web_url
 from sourcebook.client.vectors import numbers
 from sourcebook.errors import InvalidArgumentError, ModelError
 from sourcebook.text.limits import check_count, check_name
+from sourcebook.text.prefixes import prefixes_for
 
 Embeddings = Iterable[Iterable[float]]
 Provider = Callable[[list[str]], Embeddings | Awaitable[Embeddings]]

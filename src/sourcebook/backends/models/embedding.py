@@ -11,8 +11,8 @@ from sourcebook.backends.models.encoder import Encoder
 from sourcebook.backends.models.files import DENSE_LAYER, POOLING, PROMPTS, WINDOW_CONFIG
 from sourcebook.backends.models.tokens import windows
 from sourcebook.backends.models.vectors import Vectors, unit_rows
-from sourcebook.client.prefixes import Prefixes, prefixes_for
 from sourcebook.errors import ModelError
+from sourcebook.text.prefixes import Prefixes, prefixes_for
 
 # Keyed by the names in both the older and the newer form of 1_Pooling/config.json.
 POOLING_NAMES = {"mean_tokens": "mean", "cls_token": "cls", "max_tokens": "max"}

@@ -21,9 +21,9 @@ from sourcebook.client.endpoints import (
     refusal_advice,
     retry_wait,
 )
-from sourcebook.client.prefixes import Prefixes, prefixes_for
 from sourcebook.errors import ModelError
 from sourcebook.settings import Settings
+from sourcebook.text.prefixes import Prefixes, prefixes_for
 
 if TYPE_CHECKING:
     import httpx
