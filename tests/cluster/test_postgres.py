@@ -304,3 +304,12 @@ def test_removals_labels_and_redaction_of_followed_files_are_kept(open_book, tmp
     own = book.focus(docs / "devices")
     own.put("note", "Ours.")
     assert (ids(own), found(book, "zqxjvkwpfb")) == (["docs/devices/c.cfg", "note"], [])
+
+
+def test_a_search_leaves_vectors_pending_rather_than_wait_for_a_writer(open_book):
+    book = open_book()
+    book.put_many([{"doc_id": "a", "text": "red fox"}, {"doc_id": "b", "text": "blue whale"}])
+    with book.services.corpus.write():
+        result = book.search("whale", doc_id="b")
+    assert (result.citations(), [gap.kind for gap in result.gaps]) == (["b#0"], ["pending_vectors"])
+    assert book.search("whale").gaps == []

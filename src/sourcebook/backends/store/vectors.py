@@ -77,7 +77,7 @@ def backlog_of(view: View, document_ids: frozenset[int] | None) -> Backlog:
     if not (ids := [chunk_id for chunk_id, document in rows if document in document_ids]):
         return Backlog()
     sums = (select(func.sum(documents.c.chunks)).where(documents.c.id.in_(b)) for b in batches(document_ids))
-    total = sum(view.connection.scalar(query) or 0 for query in sums)
+    total = sum(int(view.connection.scalar(query) or 0) for query in sums)
     return Backlog(len(ids), len(ids) / total, (min(ids), max(ids)))
 
 
