@@ -1,10 +1,11 @@
 """`tables` and `sql`: what they see, what they refuse, and how they follow the documents."""
 
 import pytest
+from support.office import zipped
 from support.sheets import ORDERS
 
 from sourcebook import Sourcebook
-from sourcebook.answers.tables import data_table
+from sourcebook.answers.tables import data_table, stored_table
 from sourcebook.errors import ChangedFileError, NotFoundError, QueryError, TooLargeError
 from sourcebook.text.limits import LIMITS
 
@@ -34,6 +35,47 @@ def test_a_join_across_files_names_both_with_their_revisions(book):
     assert [(one.doc_id, one.revision) for one in result.tables] == [
         (name, book.get(name).revision) for name in ("orders.csv", "reps")
     ]
+
+
+def test_a_query_finds_each_table_under_the_name_that_the_list_gives(book):
+    def table(number):
+        return f"| n | m{number} |\n|---|---|\n| {number} | 1 |"
+
+    book.put("sales.md", "\n\nAnd then:\n\n".join(map(table, range(3))))
+    book.put("team.md", f"# North\n\n{table(3)}\n\n# South\n\n{table(4)}")
+    names = ["sales 2.md", "a/Café.md", "b/cafe.md", "2024.md", "order.md", "team_north.md", "---", "x" * 70]
+    for number, name in enumerate(names, 5):
+        book.put(name, table(number))
+    listed = book.tables()
+    assert len(listed) == 13
+    for one in listed:
+        assert book.sql(f"SELECT n FROM [{one.name}]").rows == [one.columns[0].examples]
+
+
+def test_a_query_reads_no_other_document(book, monkeypatch):
+    read = []
+    extract = stored_table.extract_tables
+    monkeypatch.setattr(stored_table, "extract_tables", lambda texts: read.append(texts) or extract(texts))
+    for name in ("orders", "staff", "ordered"):
+        book.put(name, f"| {name} | n |\n|---|---|\n| a | 1 |")
+    assert (book.sql("SELECT n FROM orders").rows, len(read)) == ([[1]], 1)
+    with pytest.raises(QueryError, match="Other tables: ordered, staff"):
+        book.sql("SELECT m FROM orders")
+
+
+def test_rows_of_any_width_and_markup_keep_their_columns(book, monkeypatch):
+    monkeypatch.setattr(data_table, "_ROWS_AT_ONCE", 2)
+    rows = ["| a | 1 |", "| b | 2 |", "  | c | 3 | x |  ", "| d\\|e | **4** |", "| 5 | 5 | y |", "| f |"]
+    book.put("t", chunks=["\n".join(["| k | n |", "|---|---|", *rows])])
+    assert book.sql("SELECT * FROM t").rows == [
+        *(["a", 1, None], ["b", 2, None], ["c", 3, "x"]),
+        *(["d|e", 4, None], ["5", 5, "y"], ["f", None, None]),
+    ]
+
+
+def test_a_sheet_inside_an_archive_is_a_sheet(book):
+    book.add_bytes("all.zip", zipped({"orders.csv": ORDERS}), embed=False)
+    assert book.ask("How many rows are there?").value == 6
 
 
 def test_whole_numbers_divide_exactly_and_rows_are_limited(office):

@@ -21,10 +21,10 @@ def list_tables(services: Services, doc_id: str | None) -> list[TableInfo]:
 
 def query_tables(services: Services, query: str, max_rows: int) -> SqlResult:
     from sourcebook.answers.tables.catalog import TableCatalog
-    from sourcebook.answers.tables.sql import run_sql
+    from sourcebook.answers.tables.sql import run_sql, words_of
 
     gaps, engine = RequestGaps(services), services.engine()
-    result = run_sql(TableCatalog(engine, Within()), query, max_rows)
+    result = run_sql(TableCatalog(engine, Within(), words_of(query)), query, max_rows)
     return replace(
         result, gaps=gaps.of_documents([table.doc_id for table in result.tables], engine.changed_files())
     )

@@ -33,13 +33,13 @@ _NUMBER = re.compile(
       |\^[a-z]|(?:(?<=[\d.,]{{3}})|(?<=[%)]))\^\d\d?)?  # A raised one, where it is no power.
     """
 )
+_PLAIN_NUMBER = re.compile(r"([$€£]?)([0-9]+(?:[.,][0-9]+)*)")
 _SPELLINGS: dict[DecimalMark, re.Pattern[str]] = {
     ".": re.compile(r"(?:\d*|[1-9]\d{0,2}(?:[,'’ ]\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3})(?:\.\d+)?"),
     ",": re.compile(r"(?:\d+|[1-9]\d{0,2}(?:[.'’ ]\d{3})+)(?:,\d+)?"),
 }
 _STRUCK = re.compile(r"~~.+?~~")
 _EMPHASIS = re.compile(r"(?<!\w)(\*\*|__)(.+?)\1(?!\w)")
-_WITHOUT_GROUPING = {".": str.maketrans("", "", ",'’ "), ",": str.maketrans(",", ".", ".'’ ")}
 
 
 class WrittenNumber(NamedTuple):
@@ -57,15 +57,18 @@ class WrittenNumber(NamedTuple):
         """Return None if the digits cannot be read with this decimal mark."""
         if not _SPELLINGS[mark].fullmatch(self.digits):
             return None
-        return float(self.digits.translate(_WITHOUT_GROUPING[mark]) + self.exponent) * self.factor
+        digits = (
+            self.digits.replace(",", "") if mark == "." else self.digits.replace(".", "").replace(",", ".")
+        )
+        return float(digits.replace("'", "").replace("’", "").replace(" ", "") + self.exponent) * self.factor
 
 
 def split_number(cell: str) -> WrittenNumber | None:
     """Return the parts of a cell that holds one number and nothing else."""
+    if match := _PLAIN_NUMBER.fullmatch(cell):  # Most cells.
+        return WrittenNumber(match[2], "", 1, match[1])
     if not (match := _NUMBER.fullmatch(cell if cell.isascii() else unicodedata.normalize("NFKC", cell))):
         return None
-    if match.lastgroup == "digits" and not (match["before"] or match["inside"]):  # Most cells.
-        return WrittenNumber(match["digits"], "", 1, match["currency"] or "")
     signs = match["before"] + match["inside"] + (match["after"] or "")
     scale = (match["scale"] or "").lower()
     factor = (SCALES.get(scale) or SHORT_SCALES.get(scale, 1)) * (-1 if signs.strip("+ ") else 1)

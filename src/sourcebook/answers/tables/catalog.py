@@ -2,16 +2,17 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import PurePosixPath
 
 from sourcebook.answers.tables.data_table import tidy, unique_names
 from sourcebook.answers.tables.engine import is_plain_name
-from sourcebook.answers.tables.stored_table import StoredTable, tables_of
+from sourcebook.answers.tables.stored_table import StoredTable, file_name_of, tables_of
 from sourcebook.backends.store import sources
+from sourcebook.backends.store.document_names import documents_named
 from sourcebook.backends.store.rows import Selection
 from sourcebook.backends.store.table_text import documents_with_tables
-from sourcebook.backends.store.view import View
+from sourcebook.backends.store.view import AnyRow, View
 from sourcebook.records import TableColumn, TableInfo, TableSource
 from sourcebook.search.engine import Engine
 from sourcebook.search.request import Within
@@ -26,12 +27,18 @@ MAX_NAME_CHARS = 60
 
 OUT_OF_DATE = "Its file has changed and could not be read again. Run `sourcebook sync`."
 
+_WORD = re.compile(r"[^\W_]+")
+
 
 class TableCatalog:
-    """Creating it reads the changed files among the tables' again, as a search does for its hits."""
+    """Creating it reads the changed files among the tables' again, as a search does for its hits.
 
-    def __init__(self, engine: Engine, within: Within) -> None:
-        self.corpus = engine.corpus
+    Given the `words` of a query, it holds the tables that they may name, and reads no other document.
+    """
+
+    def __init__(self, engine: Engine, within: Within, words: Iterable[str] | None = None) -> None:
+        self.corpus, self._engine, self._within = engine.corpus, engine, within
+        self._prefixes = None if words is None else {prefix for word in words for prefix in _prefixes(word)}
         self.tables, files = self._read(within)
         if engine.freshness and engine.freshness.check(files):
             self.tables, _ = self._read(within)
@@ -39,6 +46,9 @@ class TableCatalog:
         self.outdated = {name: table for name, table in self.tables.items() if table.source in withheld}
         """The tables that must not be used, because their files have changed."""
         self.tables = {name: table for name, table in self.tables.items() if name not in self.outdated}
+
+    def whole(self) -> "TableCatalog":
+        return self if self._prefixes is None else TableCatalog(self._engine, self._within)
 
     def describe(self, name: str) -> TableInfo:
         table = self.tables.get(name) or self.outdated[name]
@@ -64,14 +74,19 @@ class TableCatalog:
 
     def _read(self, within: Within) -> tuple[dict[str, StoredTable], list[sources.Source]]:
         with self.corpus.read() as view:
-            documents = documents_with_tables(view, self.corpus.database.cache)
-            by_document = {row.id: tables_of(self.corpus, view, row) for row in documents}
+            by_document = {row.id: tables_of(self.corpus, view, row) for row in self._documents(view)}
             everything = [table for tables in by_document.values() for table in tables]
             # A table has the same name whichever part of the corpus is asked for.
             named = dict(zip(everything, _names(everything), strict=True))
             tables = {named[table]: table for table in _selected(view, within, by_document)}
             files = sources.named(view, {table.source for table in tables.values() if table.source})
         return tables, list(files.values())
+
+    def _documents(self, view: View) -> list[AnyRow]:
+        cache = self.corpus.database.cache
+        if self._prefixes is None:
+            return documents_with_tables(view, cache)
+        return documents_named(view, cache, _prefixes_of_file, self._prefixes)
 
 
 def _selected(view: View, within: Within, by_document: dict[int, list[StoredTable]]) -> list[StoredTable]:
@@ -102,5 +117,25 @@ def _names(tables: Sequence[StoredTable]) -> list[str]:
     return unique_names(names)
 
 
+def _prefixes_of_file(doc_id: str) -> set[str]:
+    """Return how the names of a document's tables begin, and the series of names that it has a place in."""
+    slug = _slug(file_name_of(doc_id))
+    return {slug, _series(slug)}
+
+
+def _prefixes(name: str) -> Iterator[str]:
+    """Yield one prefix, at least, of each file that has this table or decides which table has its name."""
+    for bare in (name, name.removeprefix("table_")):
+        parts = bare.split("_", MAX_NAME_CHARS)
+        yield from ("_".join(parts[:count]) for count in range(len(parts) + 1))
+        yield _series(bare)
+
+
+def _series(name: str) -> str:
+    """With a sales_2.csv, the second table of sales.xlsx may be sales_3. Both are in the series `sales_#`."""
+    head, _, last = name.rpartition("_")
+    return f"{head}_#" if head and last.isdigit() else name
+
+
 def _slug(text: str) -> str:
-    return "_".join(re.findall(r"[^\W_]+", fold(text)))[:MAX_NAME_CHARS].rstrip("_")
+    return "_".join(_WORD.findall(fold(text)))[:MAX_NAME_CHARS].rstrip("_")

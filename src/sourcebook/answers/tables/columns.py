@@ -23,7 +23,7 @@ TYPED_SHARE = 0.75
 """A column holds numbers or dates if at least this share of its filled cells do."""
 SAMPLE_CELLS = 200
 
-PLACEHOLDER = re.compile(r"(?i)[-–—−?.$€£ ]*|#?n/?a|n\.a\.|nan|null|nil|none|tb[acd]|unknown|#[A-Z/0]+[!?]")
+_PLACEHOLDER = re.compile(r"(?i)[-–—−?.$€£ ]*|#?n/?a|n\.a\.|nan|null|nil|none|tb[acd]|unknown|#[A-Z/0]+[!?]")
 _VERSION = re.compile(r"(?i)version$")
 """1.10 is not 1.1."""
 _NO_TEXT = frozenset({"", "-", "–", "—"})
@@ -79,9 +79,13 @@ def type_columns(names: Sequence[str], cells_by_column: Sequence[Sequence[str]])
     return columns
 
 
+def is_placeholder(cell: str) -> bool:
+    return not cell[-1:].isdigit() and bool(_PLACEHOLDER.fullmatch(cell))
+
+
 def _filled(cells: Sequence[str]) -> Counter[str]:
     counts = Counter(cells)
-    for cell in [cell for cell in counts if not cell[-1:].isdigit() and PLACEHOLDER.fullmatch(cell)]:
+    for cell in list(filter(is_placeholder, counts)):
         del counts[cell]
     return counts
 

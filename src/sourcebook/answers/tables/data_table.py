@@ -6,12 +6,12 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
-from operator import itemgetter
+from itertools import chain, compress, count, islice, repeat, zip_longest
 
-from sourcebook.answers.tables.columns import PLACEHOLDER, Column, type_columns
+from sourcebook.answers.tables.columns import Column, is_placeholder, type_columns
 from sourcebook.answers.tables.engine import PackedTable, pack, quote_name
 from sourcebook.answers.tables.extraction import WrittenTable
-from sourcebook.answers.tables.summary_rows import heading_rows, total_rows
+from sourcebook.answers.tables.summary_rows import heading_rows, row_at, rows_where, total_rows
 from sourcebook.records import CellValue
 from sourcebook.text.cells import plain_cell
 from sourcebook.text.marks import STRUCK_OUT, is_hidden
@@ -25,7 +25,8 @@ CUT_ROWS = (
     "Some rows were too long for one passage and are missing. Put the text again with a larger chunk_size."
 )
 
-_MARKUP = re.compile(r"[*`_~\[]")
+_ROWS_AT_ONCE = 2000
+_MARKUP = "*`_~["
 _WHOLE_NUMBER_NAME = re.compile(r"(?i)(?:\b|_)(?:id|no|number|code|year|zip|page|row)(?:\b|_)|#")
 
 
@@ -40,38 +41,34 @@ class DataTable:
         """What the planner has worked out about it, once a question has been asked."""
         self.title = " ".join(filter(None, (title, plain_cell(written.heading))))
         """The words that say what the whole table is about, such as the names of its file and sheet."""
-        cells = [_plain_cells(row.text) for row in written.rows]
-        header = tuple(map(plain_cell, written.header))
-        width = max(len(written.header), *map(len, cells))
-        names = _column_names(header, min(width, MAX_COLUMNS))
-        cells = [row if len(row) == len(names) else (*row, *[""] * width)[: len(names)] for row in cells]
-        no_data = heading_rows(cells) | {
-            at for at, row in enumerate(cells) if row == header or all(map(PLACEHOLDER.fullmatch, row))
-        }
-        kept = [at for at in range(len(cells)) if at not in no_data]
-        self.columns = _typed(names, [cells[at] for at in kept])
-        totals = {kept[at] for at in total_rows(self.columns, [cells[at] for at in kept])}
+        lines, header = written.rows.texts, tuple(map(plain_cell, written.header))
+        cells = _cells_by_column(lines, len(header))
+        width, cells = len(cells), cells[:MAX_COLUMNS]
+        names = _column_names(header, len(cells))
+        no_data = heading_rows(cells) | _empty_rows(cells, header)
+        self.columns = type_columns(names, _without(cells, no_data))
+        kept = [at for at in range(len(lines)) if at not in no_data] if no_data else range(len(lines))
+        totals = {kept[at] for at in total_rows(self.columns)}
         self.closing_total: dict[str, CellValue] = {}
         """By column, the figures of a last row that is the table's only total."""
-        if totals == {len(cells) - 1} and "total" in " ".join(cells[-1]).lower():
+        if totals == {len(lines) - 1} and "total" in " ".join(row_at(cells, -1)).lower():
             self.closing_total = {one.name: tidy(one.values.get(one.cells[-1])) for one in self.columns}
         if totals:
-            kept = [at for at in kept if at not in totals]
-            self.columns = _typed(names, [cells[at] for at in kept])
+            self.columns = type_columns(names, _without(cells, no_data | totals))
         for at, name in enumerate(written.header[:MAX_COLUMNS]):
             if is_hidden(name):
                 doubt = f"{self.columns[at].doubt} The column {names[at]} is hidden.".lstrip()
                 self.columns[at] = replace(self.columns[at], doubt=doubt)
-        self.rows = [written.rows[at] for at in kept]
-        self._hidden = {at for at, row in enumerate(self.rows) if is_hidden(row.text)}
-        struck = sum("~~" in row.text or STRUCK_OUT in row.text for row in written.rows)
-        self.total_labels = [next(filter(None, cells[at])) for at in sorted(totals)]
+        self.rows = written.rows.without(no_data | totals)
+        self._hidden = set(compress(count(), map(is_hidden, self.rows.texts)))
+        struck = sum("~~" in line or STRUCK_OUT in line for line in lines)
+        self.total_labels = [next(filter(None, row_at(cells, at))) for at in sorted(totals)]
         """The first filled cell of each totals row."""
         self._notes = [
             *([CUT_ROWS] if written.has_cut_rows else []),
             *([f"Only the first {MAX_COLUMNS:,} columns can be queried."] if width > MAX_COLUMNS else []),
             *_left_out("Totals rows", self.total_labels),
-            *_left_out("Heading rows", [cells[at][0] for at in sorted(no_data) if cells[at][0]]),
+            *_left_out("Heading rows", [cells[0][at] for at in sorted(no_data) if cells[0][at]]),
             *([f"What is struck out is left out ({struck:,} of the rows)."] if struck else []),
             *(["The sheet is hidden."] if is_hidden(written.heading) else []),
         ]
@@ -107,29 +104,63 @@ def unique_names(names: Iterable[str]) -> list[str]:
     """Number the names that repeat an earlier one. SQL does not tell upper from lower case."""
     taken: dict[str, str] = {}
     for name in names:
-        unique, count = name, 1
+        unique, number = name, 1
         while unique.lower() in taken:
-            count += 1
-            unique = f"{name}_{count}"
+            number += 1
+            unique = f"{name}_{number}"
         taken[unique.lower()] = unique
     return list(taken.values())
 
 
-def _plain_cells(line: str) -> tuple[str, ...]:
+def _cells_by_column(lines: Sequence[str], least_width: int) -> list[list[str]]:
+    """Return the cells as they are shown. Equal ones become one string, which saves most of the memory."""
+    columns: list[list[str]] = [[] for _ in range(least_width)]
+    shown: list[dict[str, str]] = [{} for _ in columns]
+    for done in range(0, len(lines), _ROWS_AT_ONCE):
+        batch = lines[done : done + _ROWS_AT_ONCE]
+        parts = _split(batch)
+        for _ in range(len(columns), len(parts)):
+            columns.append([""] * done)
+            shown.append({})
+        for column, known, cells in zip(
+            columns, shown, chain(parts, repeat([""] * len(batch))), strict=False
+        ):
+            column += map(known.setdefault, cells, cells)
+    return columns
+
+
+def _split(lines: Sequence[str]) -> Sequence[Sequence[str]]:
+    """Return the cells of some rows by column. Where all are plain and equally wide, one cut does it."""
     # SQL compares bytes, and a Mac may save an accent apart from its letter.
-    cells = split_row(unicodedata.normalize("NFC", line.replace("\0", "")))
-    return tuple(map(plain_cell, cells)) if _MARKUP.search(line) else cells
+    text = unicodedata.normalize("NFC", "\n".join(lines).replace("\0", ""))
+    step, cells = lines[0].count("|"), f"{text}\n".split("|")
+    if cells[step::step] == ["\n"] * len(lines) and not any(map(text.__contains__, f"\\{_MARKUP}")):
+        return [list(map(str.strip, cells[at::step])) for at in range(1, step)]
+    return list(islice(zip_longest(*map(_plain_cells, text.split("\n")), fillvalue=""), MAX_COLUMNS + 1))
+
+
+def _plain_cells(line: str) -> tuple[str, ...]:
+    cells = split_row(line)
+    return tuple(map(plain_cell, cells)) if any(map(line.__contains__, _MARKUP)) else cells
+
+
+def _empty_rows(cells: Sequence[Sequence[str]], header: tuple[str, ...]) -> set[int]:
+    """Return the indexes of the rows that hold only placeholders, or repeat the header."""
+    # Any column would do. A full one with few values has the fewest suspects, and finds them soonest.
+    at = min(range(len(cells)), key=lambda at: len(set(cells[at][:100])) + 100 * ("" in cells[at][:100]))
+    suspects = rows_where(cells[at], lambda cell: cell in header[at : at + 1] or is_placeholder(cell))
+    rows = ((index, row_at(cells, index)) for index in suspects)
+    return {index for index, row in rows if row == header or all(map(is_placeholder, row))}
+
+
+def _without(cells: list[list[str]], rows: set[int]) -> list[list[str]]:
+    kept = [at not in rows for at in range(len(cells[0]))] if rows else []
+    return [list(compress(column, kept)) for column in cells] if rows else cells
 
 
 def _column_names(header: Sequence[str], width: int) -> list[str]:
     names = [name.replace("\0", "") for name in [*header, *[""] * width][:width]]
     return unique_names(name or f"column_{at}" for at, name in enumerate(names, 1))
-
-
-def _typed(names: list[str], rows: list[tuple[str, ...]]) -> list[Column]:
-    shared: dict[str, str] = {}  # Equal cells become one string, which saves most of the memory.
-    columns = (list(map(itemgetter(at), rows)) for at in range(len(names)))
-    return type_columns(names, [list(map(shared.setdefault, cells, cells)) for cells in columns])
 
 
 def _sql_type(column: Column) -> str:

@@ -6,11 +6,10 @@ from typing import NamedTuple
 
 import regex
 
+from sourcebook.answers.tables.excerpts import Excerpt, Excerpts
 from sourcebook.text.chunking import CHUNK_CHARS, MAX_HEADING_CHARS
 from sourcebook.text.markdown import MARKDOWN_BLOCK
 from sourcebook.text.tables import HEADER_RULE, markdown_row, split_row
-
-_LINE = regex.compile(r"\S(?:[^\n]*\S)?")
 
 
 class PassageText(NamedTuple):
@@ -21,15 +20,6 @@ class PassageText(NamedTuple):
     page: int | None = None
 
 
-class Excerpt(NamedTuple):
-    """A row or a paragraph, and the slice `start:end` of the passage with this index in which it begins."""
-
-    text: str
-    passage: int
-    start: int
-    end: int
-
-
 @dataclass
 class WrittenTable:
     """A table as text. Each row is one line of Markdown, and `header` is empty if there is none."""
@@ -37,7 +27,7 @@ class WrittenTable:
     header: tuple[str, ...]
     heading: str
     caption: str = ""
-    rows: list[Excerpt] = field(default_factory=list)
+    rows: Excerpts = field(default_factory=Excerpts)
     headings: tuple[str, ...] = ()
     """The whole path of headings above it."""
     has_cut_rows: bool = False
@@ -58,21 +48,21 @@ def extract_tables(passages: Sequence[PassageText]) -> list[WrittenTable]:
             header, rows = (split_row(block[0].text), block[2:]) if has_header else ((), block)
             if not (current and _continues(current, header, block[0], between, passages)):
                 # A line that stands alone is the header of a table in which every row is long.
-                header, rows = (split_row(block[0].text), []) if len(block) == 1 else (header, rows)
+                header, rows = (split_row(block[0].text), Excerpts()) if len(block) == 1 else (header, rows)
                 current = WrittenTable(header, heading, headings=passages[block[0].passage].headings)
                 above = _take_long_rows(current, between)
                 current.caption = above[-1].text if above and above[-1].passage == block[0].passage else ""
                 tables.append(current)
-            current.rows += rows
+            current.rows.extend(rows)
             paragraphs = []
         if current:
             _take_long_rows(current, paragraphs)
     return [table for table in tables if table.rows]
 
 
-def _sections(passages: Sequence[PassageText]) -> Iterator[tuple[str, list[Excerpt | list[Excerpt]]]]:
+def _sections(passages: Sequence[PassageText]) -> Iterator[tuple[str, list[Excerpt | Excerpts]]]:
     """Yield each heading with the blocks under it: paragraphs, and lists of table lines."""
-    heading, blocks = "", list[Excerpt | list[Excerpt]]()
+    heading, blocks = "", list[Excerpt | Excerpts]()
     previous = PassageText("")
     for at, passage in enumerate(passages):
         text = passage.text
@@ -84,9 +74,7 @@ def _sections(passages: Sequence[PassageText]) -> Iterator[tuple[str, list[Excer
                 yield heading, blocks
                 heading, blocks = block[0].lstrip("# ").strip(), []
             elif block["table"]:
-                blocks.append(
-                    [Excerpt(one[0], at, *one.span()) for one in _LINE.finditer(text, *block.span())]
-                )
+                blocks.append(Excerpts.of_lines(block[0], at, block.start()))
             else:
                 blocks.append(Excerpt(block[0].strip(), at, *block.span()))
         previous = passage
@@ -113,14 +101,16 @@ def _continues(
     """Return whether some table lines are more of the table above them."""
     if not table.rows:
         return False
-    last = table.rows[-1]
-    same_width = len(split_row(first_line.text)) == len(split_row(last.text))
-    if not (header == table.header if header else same_width and first_line.passage > last.passage):
+    if not (header == table.header if header else _is_next_row(first_line, table.rows[-1])):
         return False
     # Footnotes may stand under the part of a table that ends a page.
     page = passages[first_line.passage].page
     on_this_page = [one for one in between if passages[one.passage].page == page]
     return all(one.text == table.caption for one in on_this_page) or any(map(_is_cut_row, between[:1]))
+
+
+def _is_next_row(line: Excerpt, last: Excerpt) -> bool:
+    return line.passage > last.passage and len(split_row(line.text)) == len(split_row(last.text))
 
 
 def _is_cut_row(paragraph: Excerpt) -> bool:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from sourcebook.answers.extractive.quotations import quotations, quoting_hit
 from sourcebook.answers.relevance.candidates import Piece
 from sourcebook.answers.relevance.excerpts import excerpts
-from sourcebook.answers.tables.extraction import Excerpt
+from sourcebook.answers.tables.excerpts import Excerpt
 from sourcebook.answers.tables.questions.queries import Result
 from sourcebook.answers.tables.stated_rows import StatedRow
 from sourcebook.answers.tables.stored_table import StoredTable

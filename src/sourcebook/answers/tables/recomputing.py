@@ -8,6 +8,7 @@ from sourcebook.answers.tables.presentation import UsedRows, present
 from sourcebook.answers.tables.questions.computing import compute
 from sourcebook.answers.tables.questions.judge import Judge
 from sourcebook.answers.tables.questions.mentions import UnclearError
+from sourcebook.answers.tables.sql import words_of
 from sourcebook.errors import ChangedFileError, InvalidArgumentError
 from sourcebook.records import Answer
 from sourcebook.search.engine import Engine
@@ -21,7 +22,10 @@ def recompute(engine: Engine, block: str) -> Answer | None:
     """Return the answer that a block of SQL gives today, or None if it gives none."""
     if not (query := _QUERY.fullmatch(block.strip())):
         return None
-    catalog = TableCatalog(engine, Within())
+    try:
+        catalog = TableCatalog(engine, Within(), words_of(query["sql"]))
+    except InvalidArgumentError:
+        return None
     if not (question := query["question"]):
         from sourcebook.answers.tables.model_queries import answer_of_query
 

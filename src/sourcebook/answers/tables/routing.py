@@ -147,7 +147,7 @@ def _singles_out(question: str, rows: list[str], table: StoredTable) -> bool:
     asked = subject_keys(question)
     words = [word for word in TOKEN.findall(rows[0].lower()) if key_of(word) in asked]
     holding = (
-        row.text.lower() for row in table.written.rows if all(word in row.text.lower() for word in words)
+        text for text in map(str.lower, table.written.rows.texts) if all(map(text.__contains__, words))
     )
     whole_words = (text for text in holding if set(words) <= set(TOKEN.findall(text)))
     return bool(words) and next(islice(whole_words, len(rows), None), None) is None

@@ -28,12 +28,17 @@ SQL_TOKEN = re.compile(
 )
 
 
-def run_sql(catalog: TableCatalog, query: str, max_rows: int) -> SqlResult:
-    """Run one SELECT statement. The result has no gaps yet."""
+def words_of(query: str) -> set[str]:
+    """Return the words and names of a query in lower case, or raise if it is empty or too long."""
     if not check_text("The query", query, LIMITS["sql_chars"]).strip(" \t\r\n;"):
         raise InvalidArgumentError("The query is empty. Write a SELECT statement.")
+    return {match[match.lastgroup].lower() for match in SQL_TOKEN.finditer(query) if match.lastgroup}
+
+
+def run_sql(catalog: TableCatalog, query: str, max_rows: int) -> SqlResult:
+    """Run one SELECT statement. The result has no gaps yet."""
+    words = words_of(query)
     check_count("max_rows", max_rows, 1, LIMITS["sql_rows"])
-    words = {match[match.lastgroup].lower() for match in SQL_TOKEN.finditer(query) if match.lastgroup}
     for name in words & catalog.outdated.keys():
         raise ChangedFileError(f"The table {name} is out of date. {OUT_OF_DATE}")
     names = [name for name in catalog.tables if name in words]
@@ -42,7 +47,7 @@ def run_sql(catalog: TableCatalog, query: str, max_rows: int) -> SqlResult:
         _strict(query), {name: _packed(catalog, name, located) for name in names}, max_rows + 1
     )
     if "error" in outcome:
-        raise QueryError(f"{_explained(outcome['error'])} {_what_exists(catalog, names)}")
+        raise QueryError(f"{_explained(outcome['error'])} {_what_exists(catalog.whole(), names)}")
     read = [name for name in names if name in outcome["read"]]
     notes = [
         f"{name}: {note}"
@@ -125,7 +130,7 @@ def _explained(error: str) -> str:
 def _what_exists(catalog: TableCatalog, named: list[str]) -> str:
     if not catalog.tables:
         return "There are no tables. Add a file that has one, such as a CSV file or a workbook."
-    shown = (named or list(catalog.tables))[:TABLES_NAMED]
+    shown = ([name for name in named if name in catalog.tables] or list(catalog.tables))[:TABLES_NAMED]
     listed = "; ".join(
         f"{name} ({', '.join(quote_name(column.name) for column in catalog.tables[name].data.columns)})"
         for name in shown

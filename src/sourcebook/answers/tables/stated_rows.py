@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from sourcebook.answers.tables.data_table import DataTable
 from sourcebook.answers.tables.engine import quote_name
-from sourcebook.answers.tables.extraction import Excerpt
+from sourcebook.answers.tables.excerpts import Excerpt
 from sourcebook.answers.tables.questions.computing import Computation
 from sourcebook.records import AnswerValue
 

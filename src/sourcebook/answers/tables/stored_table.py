@@ -1,14 +1,14 @@
 """The tables of one stored document. They are derived from its passages on first use, and kept in memory."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import PurePosixPath
 
 from sourcebook.answers.tables.data_table import DataTable
 from sourcebook.answers.tables.extraction import PassageText, WrittenTable, extract_tables
 from sourcebook.backends.store.corpus import Corpus
-from sourcebook.backends.store.rows import Passage
+from sourcebook.backends.store.rows import UPLOAD_PREFIX, Passage
 from sourcebook.backends.store.table_text import passage_texts
 from sourcebook.backends.store.view import AnyRow, View
 from sourcebook.errors import ChangedFileError
@@ -18,12 +18,18 @@ from sourcebook.text.tables import split_row
 SHEET_FORMATS = frozenset({"csv", "tsv", "xlsx", "xlsm", "xlsb", "xls", "ods", "spreadsheetml"})
 SAMPLE_ROWS = 20
 SENTENCE_WORDS = 8
+TYPED_GROWTH = 4
+"""Typed columns take about this many times the memory of the rows as text."""
 
 
 class StoredTable:
     """One table in one revision of a document. Its columns are typed when `data` is first read."""
 
-    def __init__(self, document: AnyRow, written: WrittenTable, passage_ids: Sequence[int]) -> None:
+    def __init__(
+        self, document: AnyRow, written: WrittenTable, passage_ids: Sequence[int], grow: Callable[[int], None]
+    ) -> None:
+        self._grow = grow
+        self.size = sum(map(len, written.rows.texts))
         self.doc_id: str = document.doc_id
         self.revision: int = document.revision
         self.source: str | None = document.source
@@ -36,8 +42,7 @@ class StoredTable:
 
     @property
     def file_name(self) -> str:
-        """The last part of the document's id, without its extension."""
-        return PurePosixPath(self.doc_id.removeprefix("upload:")).stem
+        return file_name_of(self.doc_id)
 
     @cached_property
     def has_prose(self) -> bool:
@@ -47,6 +52,7 @@ class StoredTable:
 
     @cached_property
     def data(self) -> DataTable:
+        self._grow(TYPED_GROWTH * self.size)
         return DataTable(self.written, self.file_name, is_sheet=self.is_sheet)
 
     def passages(self, corpus: Corpus, ordinals: Iterable[int]) -> dict[int, Passage]:
@@ -59,6 +65,12 @@ class StoredTable:
             return {passage.ordinal: passage for passage in view.passages(ids)}
 
 
+def file_name_of(doc_id: str) -> str:
+    """Return the last part of a document's id, without its extension."""
+    name = doc_id.removeprefix(UPLOAD_PREFIX).rstrip("/").rpartition("/")[2]
+    return name.rpartition(".")[0] or name
+
+
 def tables_of(corpus: Corpus, view: View, document: AnyRow) -> list[StoredTable]:
     """Return a document's tables as of the view's snapshot."""
     cache = corpus.database.cache
@@ -66,10 +78,9 @@ def tables_of(corpus: Corpus, view: View, document: AnyRow) -> list[StoredTable]
     if seq != document.seq or any(table.source != document.source for table in tables):
         passages = passage_texts(view, document)
         texts = [PassageText(one.text, tuple(one.headings), one.page) for one in passages]
-        ids = [one.id for one in passages]
-        tables = [StoredTable(document, written, ids) for written in extract_tables(texts)]
-        size = sum(len(row.text) for table in tables for row in table.written.rows)
-        cache.put(corpus.key, document.id, (document.seq, tables), size + 1)
+        ids, grow = [one.id for one in passages], partial(cache.grow, corpus.key, document.id)
+        tables = [StoredTable(document, written, ids, grow) for written in extract_tables(texts)]
+        cache.put(corpus.key, document.id, (document.seq, tables), sum(one.size for one in tables) + 1)
     found: list[StoredTable] = tables
     return found
 

@@ -2,7 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import compress, count
+from operator import eq, not_
 
 from sourcebook.answers.tables.columns import Column
 from sourcebook.answers.tables.dates import split_date
@@ -16,7 +18,7 @@ _TOTAL = r"(?:sub-? ?|grand )?totals?"
 _TOTAL_LABEL = re.compile(rf"(?i)\W*{_TOTAL}\b(?: *\(.*\))?\W*(?P<after>.*)|(?P<before>.*\S) +{_TOTAL}\W*")
 _OTHER_LABEL = re.compile(r"(?i)\W*(?:sum|summe|gesamt\w*|totaal|totale|overall|all(?: \w+)?|career)\W*")
 _STATISTIC_LABEL = re.compile(r"(?i)\W*(?:average|avg|mean|median)\W*")
-_MAY_SUM_UP = re.compile(r"(?i)^$|tota|sum|gesamt|all|career|av|me[ad]")
+_MAY_SUM_UP = re.compile(r"^$|tota|sum|gesamt|all|career|av|me[ad]")
 """A quick test that the first cell of every such row passes."""
 
 Cells = Sequence[str]
@@ -40,22 +42,26 @@ class _ColumnSums:
         return self.rows > 1 and equal > 0 and 2 * equal >= len(amounts)
 
 
-def total_rows(columns: Sequence[Column], rows: Sequence[Cells]) -> set[int]:
+def total_rows(columns: Sequence[Column]) -> set[int]:
     """Return the indexes of the rows that sum up others.
 
     The label of such a row usually starts or ends with "total". So does the name of a company such as
     Total Energies, and where the wording leaves that open, the row's figures must add up.
     """
-    verdicts = [
-        _reads_as_total(columns, row, is_last=row is rows[-1]) if _MAY_SUM_UP.search(row[0]) else False
-        for row in rows
-    ]
-    if None not in verdicts:
-        return {at for at, verdict in enumerate(verdicts) if verdict}
+    cells = [column.cells for column in columns]
+    if all(cells[0]) and not _MAY_SUM_UP.search("\n".join(cells[0]).lower()):
+        return set()
+    verdicts = {
+        at: _reads_as_total(columns, row_at(cells, at), is_last=at == len(cells[0]) - 1)
+        for at in rows_where(cells[0], lambda label: _MAY_SUM_UP.search(label.lower()))
+    }
+    if None not in verdicts.values():
+        return {at for at, verdict in verdicts.items() if verdict}
     numbers = [(at, column.values) for at, column in enumerate(columns) if column.type == "number"]
     totals = set()
     whole_table, since_last_total = _ColumnSums(), _ColumnSums()
-    for index, (row, verdict) in enumerate(zip(rows, verdicts, strict=True)):
+    for index, row in enumerate(zip(*cells, strict=True)):
+        verdict = verdicts.get(index, False)
         amounts = {at: float(size) for at, values in numbers if (size := values.get(row[at]))}
         if verdict or (verdict is None and (since_last_total.match(amounts) or whole_table.match(amounts))):
             totals.add(index)
@@ -66,19 +72,27 @@ def total_rows(columns: Sequence[Column], rows: Sequence[Cells]) -> set[int]:
     return totals
 
 
-def heading_rows(rows: Sequence[Cells]) -> set[int]:
+def heading_rows(cells: Sequence[Cells]) -> set[int]:
     """Return the indexes of the rows that hold one text only, where the others always fill more columns."""
-    banners = {
-        at
-        for at, row in enumerate(rows)
-        if len(row) > 3 and row[-1] == row[-2] == row[-3] and _is_banner(row)
-    }
-    lone = {at for at, row in enumerate(rows) if len(row) > 2 and not row[1] and row[0] and not any(row[1:])}
-    if not lone:
+    if len(cells) < 3:
+        return set()
+    repeating = compress(count(), map(eq, cells[-1], cells[-2])) if len(cells) > 3 else ()
+    banners = {at for at in repeating if _is_banner(row_at(cells, at))}
+    lone = [at for at in rows_where(cells[1], not_) if cells[0][at] and not any(row_at(cells[1:], at))]
+    if not lone or sum(column.count("") == len(lone) < len(column) for column in cells[1:]) < 2:
         return banners
-    others = [row for at, row in enumerate(rows) if at not in lone]
-    always_filled = sum(all(cells) for cells in list(zip(*others, strict=True))[1:])
-    return banners | {at for at in lone if always_filled > 1 and not any(map(str.isdigit, rows[at][0][-1:]))}
+    return banners | {at for at in lone if not cells[0][at][-1].isdigit()}
+
+
+def row_at(cells: Sequence[Cells], at: int) -> tuple[str, ...]:
+    """Return one row of a table whose cells are given by column."""
+    return tuple(column[at] for column in cells)
+
+
+def rows_where(column: Cells, test: Callable[[str], object]) -> Iterator[int]:
+    """Yield the indexes of the cells that pass a test, which each distinct one is given once."""
+    if passing := set(filter(test, set(column))):
+        yield from compress(count(), map(passing.__contains__, column))
 
 
 def _is_banner(row: Cells) -> bool:

@@ -30,16 +30,26 @@ class MemoryCache:
 
     def put(self, corpus: Hashable, key: Hashable, value: object, size: int) -> None:
         with self._lock:
-            self._drop((corpus, key))
-            while self._entries and self._size + size > MAX_SIZE:
-                self._drop(next(iter(self._entries)))
-            self._entries[corpus, key] = value, size
-            self._size += size
+            self._put((corpus, key), value, size)
+
+    def grow(self, corpus: Hashable, key: Hashable, more: int) -> None:
+        """Count a value as larger, if it is still kept."""
+        with self._lock:
+            if entry := self._entries.get((corpus, key)):
+                self._put((corpus, key), entry[0], entry[1] + more)
 
     def forget(self, corpus: Hashable) -> None:
         with self._lock:
             for key in [key for key in self._entries if key[0] == corpus]:
                 self._drop(key)
+
+    def _put(self, key: tuple[Hashable, Hashable], value: object, size: int) -> None:
+        size = min(size, MAX_SIZE // 2)  # Or the next small value would drop a huge one, at every request.
+        self._drop(key)
+        while self._entries and self._size + size > MAX_SIZE:
+            self._drop(next(iter(self._entries)))
+        self._entries[key] = value, size
+        self._size += size
 
     def _drop(self, key: tuple[Hashable, Hashable]) -> None:
         self._size -= self._entries.pop(key, (None, 0))[1]
