@@ -26,6 +26,13 @@ SHEETS = {
     "bugs.csv": 'Bug,Tags\nB1,urgent\nB2,"billing, urgent"\nB3,billing\nB4,billing',
     "courses.csv": "Course,Trainer,Start date,Seats\nWelding,Vera Kuhn,2025-03-01,5\n"
     "Forklift,Paul Osei,2025-04-01,8\nFirst Aid,Vera Kuhn,2026-01-05,4",
+    "gifts.csv": "Donor,Fund,Amount\nAna,Roof Repair,$40\nBen,Library,$15\nCleo,Library,$6",
+    "orders.csv": "Customer,Service,Amount\nAcme,Audit,$40\nGlobex,Audit,$15\nAcme,Training,$6",
+    "card.csv": "Merchant,Category,Amount\nShell,Fuel,$40\nAral,Fuel,$15\nIbis,Hotels,$6",
+    "march.csv": "Day,Category,Amount\n2025-03-01,Fuel,$40\n2025-03-02,Fuel,$15\n2025-03-03,Hotels,$6",
+    "hiring.csv": "Candidate,Recruiter,Test score,Stage\nAna Ruiz,Wanda Pike,70,Hired\n"
+    "Ben Okoro,Colm Healy,90,Rejected\nCleo Park,Wanda Pike,50,Hired",
+    "rent_roll.csv": "Unit,Building,Monthly rent\nU1,Maple Court,900\nU2,Maple Court,700\nU3,Kings Yard,500",
     "league.md": "A side needs seven players for its matches.\n\n"
     "| Team | Played | Lost |\n|---|---|---|\n| Rovers | 10 | 1 |\n| Albion | 10 | 8 |\n| United | 9 | 6 |",
 }
@@ -78,6 +85,24 @@ def sheets(tmp_path_factory):
         ("courses.csv", "How many courses does Vera run?", 2),
         ("courses.csv", "How many courses did Vera cancel?", None),
         ("courses.csv", "Who teaches Forklift?", "Paul Osei"),
+        ("gifts.csv", "How much of the library fund has been spent?", None),
+        ("gifts.csv", "What is the total charge for roof repair?", None),
+        ("gifts.csv", "How much did Ben pay?", 15),
+        ("orders.csv", "How much did we spend?", None),
+        ("orders.csv", "How much did we spend on audits?", None),
+        ("orders.csv", "What are our total costs?", None),
+        ("orders.csv", "How much did Acme spend?", 46),
+        ("orders.csv", "How much did we charge Acme?", 46),
+        ("orders.csv", "What do we charge for an audit?", None),
+        ("orders.csv", "What do we charge for training?", 6),
+        ("card.csv", "How much did we spend on fuel?", 55),
+        ("card.csv", "What is the total revenue?", None),
+        ("march.csv", "How much did we spend on fuel?", 55),
+        ("donations.csv", "What is the smallest donation amount?", 6),
+        ("hiring.csv", "How many people did we hire?", 2),
+        ("hiring.csv", "Who has the highest test score?", "Ben Okoro"),
+        ("rent_roll.csv", "What is the lowest rent at Maple Court?", 700),
+        ("card.csv", "spending on fuel", 55),
     ],
 )
 def test_the_value_is_right_or_withheld(sheets, sheet, question, value):

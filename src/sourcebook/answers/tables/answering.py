@@ -11,7 +11,7 @@ from sourcebook.answers.tables.catalog import TableCatalog
 from sourcebook.answers.tables.presentation import UsedRows, not_computed, present, present_row
 from sourcebook.answers.tables.questions.computing import EQUALLY_LIKELY, Computation, compute
 from sourcebook.answers.tables.questions.judge import Judge
-from sourcebook.answers.tables.questions.mentions import NoSingleValueError, UnclearError
+from sourcebook.answers.tables.questions.mentions import NoSingleValueError, OtherSubjectError, UnclearError
 from sourcebook.answers.tables.questions.queries import same_value
 from sourcebook.answers.tables.stated_rows import stated_row
 from sourcebook.errors import ModelError
@@ -42,6 +42,7 @@ class TableQuestion:
         self._asks_to_compute = routing.asks_about_many_rows(self._text)
         self._reasons: dict[str, str] = {}
         """By table, why the question could not be computed over it."""
+        self._about_other_things: set[str] = set()
         self._is_ambiguous = False
         self._is_understood = False
         """Whether the planner accounted for every word. Then a model's query could only hide a doubt."""
@@ -113,15 +114,16 @@ class TableQuestion:
                 n for n, t in tables.items() if t.doc_id == first.doc_id and first.ordinal in t.ordinals
             ]
             line = (first.quote or "").strip().partition("\n")[0]
-            name = next((n for n in holders if any(row.text == line for row in tables[n].written.rows)), "")
+            name = next((n for n in holders if line in tables[n].written.rows.texts), "")
             rows = [
                 hit for hit in answer.citations if hit.doc_id == first.doc_id and routing.quotes_rows(hit)
             ]
             is_backed = not self._asks_to_compute and len(rows) < len(answer.citations)
+            is_doubted = self._is_ambiguous or name in self._about_other_things
             if (
                 not name
                 or is_backed
-                or not (self._is_ambiguous or routing.are_sample_rows(self._text, rows, tables[name]))
+                or not (is_doubted or routing.are_sample_rows(self._text, rows, tables[name]))
             ):
                 return answer
         elif not (self._is_ambiguous or (self.is_about_a_table and self._catalog.tables[name].is_sheet)):
@@ -151,6 +153,8 @@ class TableQuestion:
             except UnclearError as doubt:
                 self._reasons[name] = str(doubt)
                 self._is_understood |= isinstance(doubt, NoSingleValueError)
+                if isinstance(doubt, OtherSubjectError):
+                    self._about_other_things.add(name)
             except ModelError as error:
                 self._gaps.append(model_gap("Words were not matched to a table's columns by meaning.", error))
         return found

@@ -26,6 +26,10 @@ class NoSingleValueError(UnclearError):
     """Every word is accounted for, and yet no one value is right, as for a sum of dollars and euros."""
 
 
+class OtherSubjectError(NoSingleValueError):
+    """The table is about something else than what is asked, so that its rows are no answer either."""
+
+
 @dataclass(frozen=True, eq=False)
 class Mention:
     """Some words of a question in one meaning."""

@@ -4,6 +4,7 @@ from sourcebook.answers.tables.questions.conditions import Condition, take_condi
 from sourcebook.answers.tables.questions.fields import FREQUENCY, ROW_ORDER, Field, spaced
 from sourcebook.answers.tables.questions.judge import unmatched
 from sourcebook.answers.tables.questions.mentions import Mention, Reading, UnclearError
+from sourcebook.answers.tables.questions.payments import asks_for_a_price, check_direction
 from sourcebook.answers.tables.questions.queries import Measure, Runner
 from sourcebook.answers.tables.questions.related_rows import relate_to_row, take_column_comparison
 from sourcebook.answers.tables.questions.vocabulary import CONCEPTS, FILLERS, MEASURE_VERBS, MONEY, key_of
@@ -67,7 +68,10 @@ class Plan:
         # The rows of a table within a text are often alternatives, such as the limits of several plans.
         is_implied = not measure.function and not is_grouped
         is_guess = not measure.function and not self.implies_sum(field)
-        if not may_add or is_guess or (is_implied and not table.is_sheet and self._rows_are_alternatives()):
+        is_one_of = asks_for_a_price(self.reading, field) or (
+            not table.is_sheet and self._rows_are_alternatives()
+        )
+        if not may_add or is_guess or (is_implied and is_one_of):
             raise UnclearError(
                 f"Several rows have a {field.name}. Ask for one row, the total or the average."
             )
@@ -122,6 +126,8 @@ class Plan:
         reading.ignored += [
             one for one in amounts if one.is_guess and one not in closest and not one.words & FILLERS
         ]
+        for field in filter(None, used):
+            check_direction(reading, field)
         if reading.confirm:
             reading.confirm(reading, list(filter(None, used)))
         reading.is_understood = True
