@@ -64,14 +64,14 @@ def tracked(vault: Vault) -> Iterator[CompileOptions]:
     """Hold the `compile` lock, then register the generated files and the options with the store."""
     with vault.lock("compile"):
         # Recorded first too, so that a purge during the first compile knows which lock to wait for.
-        before = _derivations(vault).get(vault.out) or _record(vault, CompileOptions(), erased=False)
+        before = _derivations(vault).get(vault.out) or _record(vault, CompileOptions(), [], erased=False)
         recipe = CompileOptions.model_validate(before.recipe)
         erased = before.erased
         try:
             yield recipe
             erased = False
         finally:
-            _record(vault, recipe, erased=erased)
+            _record(vault, recipe, before.files, erased=erased)
 
 
 def adopt(vault: Vault) -> None:
@@ -104,8 +104,8 @@ def _derivations(vault: Vault) -> Derivations:
     return Derivations(vault.book.path, vault.book.key)
 
 
-def _record(vault: Vault, recipe: CompileOptions, *, erased: bool) -> Derivation:
-    made = [*_pages(vault), *_analyses(vault)]
+def _record(vault: Vault, recipe: CompileOptions, earlier: list[DerivedFile], *, erased: bool) -> Derivation:
+    made = [*_pages(vault, earlier), *_analyses(vault)]
     documents = {key for file in made for key in file.documents}
     with suppress(StoreError):  # A damaged graph adds nothing.
         if graph := files.load(vault):
@@ -127,11 +127,14 @@ def _record(vault: Vault, recipe: CompileOptions, *, erased: bool) -> Derivation
     return derivation
 
 
-def _pages(vault: Vault) -> Iterator[DerivedFile]:
+def _pages(vault: Vault, earlier: list[DerivedFile]) -> Iterator[DerivedFile]:
     """Yield each page with the documents that it depends on: its sources, its links and its backlinks."""
-    wiki = _relative(vault, vault.wiki)
+    wiki, known = _relative(vault, vault.wiki), {(one.path, one.digest): one for one in earlier}
     for path, text in read_wiki(vault).items():
-        if is_compiled(path, text) and is_untouched(text):
+        digest = digest_of_text(text)
+        if unchanged := known.get((f"{wiki}/{path}", digest)):
+            yield unchanged
+        elif is_compiled(path, text) and is_untouched(text):
             fields, body = parse(text)
             page = page_of(path, fields)
             named = [
@@ -140,7 +143,7 @@ def _pages(vault: Vault) -> Iterator[DerivedFile]:
             ]
             # A page with no source of its own is about the whole graph.
             keys = sorted(set(map(_key, page.source_ids + named))) if page.source_ids else []
-            yield DerivedFile(path=f"{wiki}/{path}", documents=keys, digest=digest_of_text(text))
+            yield DerivedFile(path=f"{wiki}/{path}", documents=keys, digest=digest)
 
 
 def _analyses(vault: Vault) -> Iterator[DerivedFile]:

@@ -21,8 +21,9 @@ _ESCAPED = re.compile(r"\\([^\w\s]|_)")
 _ESCAPED_IN_A_PIN = re.compile(rf"{_ESCAPED.pattern}|\\u([0-9a-f]{{4}})")
 _NOT_IN_A_LABEL = str.maketrans("[]<>|`\\", "()‹›/'/")
 _LINK = re.compile(r"\[(?<!\\\[)\[([^\[\]|#\\\n]+)[^\[\]\n]*\]\]")
-_PIN = re.compile(r"(?<!\\)\[((?:\\.|[^\[\]\\\n])+#\d{1,9}~[0-9a-f]{8})\]")
-_SOURCE = re.compile(r"(?<!\\)\[source:([^\[\]\s]+)\]")
+# A pattern that starts with its bracket is found many times faster than one that starts by looking back.
+_PIN = re.compile(r"\[(?<!\\\[)((?:\\.|[^\[\]\\\n])+#\d{1,9}~[0-9a-f]{8})\]")
+_SOURCE = re.compile(r"\[(?<!\\\[)source:([^\[\]\s]+)\]")
 _SECTION = re.compile(
     r"(?m)^## (?:Summary|Concepts|Entities|Claims|Sections|Questions|Related|Sources)$"
     r"|^> *(?:```+$|[-|]+$|- )?|^#+ |^- "
@@ -54,7 +55,7 @@ def link(path: str, title: str) -> str:
 
 def links_in(text: str) -> list[str]:
     """Return the distinct paths that a page links to."""
-    targets = _LINK.findall(_QUOTED_CODE.sub("", text))
+    targets = _LINK.findall(_QUOTED_CODE.sub("", text) if "```" in text else text)
     return list(dict.fromkeys(f"{target.strip().removesuffix('.md')}.md" for target in targets))
 
 

@@ -51,15 +51,17 @@ def _same_wording(claims: list[SourcedQuote]) -> Iterator[tuple[SourcedQuote, So
 def _near_wording(claims: list[SourcedQuote]) -> Iterator[tuple[SourcedQuote, SourcedQuote]]:
     """Pair sentences with figures where one has all the terms of the other and only a few more."""
     figured = [claim for claim in claims if _FIGURE.search(claim.quote.text)]
-    terms = [set(claim.quote.frame.split()) for claim in figured]
     postings = defaultdict(list)
-    for at, own in enumerate(terms):
-        for term in own:
+    for at, claim in enumerate(figured):
+        for term in set(claim.quote.frame.split()):
             postings[term].append(at)
-    for at, own in enumerate(terms):
-        rarest = min((postings[term] for term in own), key=len)
+    for at, claim in enumerate(figured):
+        own = set(claim.quote.frame.split())
+        rarest = min(map(postings.__getitem__, own), key=len)
         for other in rarest if len(rarest) <= MAX_SENTENCES_PER_TERM else ():
-            if own < terms[other] and len(own) >= 0.6 * len(terms[other]):
+            theirs = figured[other].quote.frame
+            is_longer = len(theirs) > len(claim.quote.frame)
+            if is_longer and own < (terms := set(theirs.split())) and len(own) >= 0.6 * len(terms):
                 yield figured[min(at, other)], figured[max(at, other)]
 
 
