@@ -36,11 +36,12 @@ from support.backends import OpenSearch, Postgres
 TARGET = 100_000_000
 CHUNKS_A_DOCUMENT = 50
 GROUPS = 20
+FILTERED = "Hybrid, 5% filter"
 SEARCHES: dict[str, dict[str, Any]] = {
     "Keyword": {"mode": "lexical"},
     "Semantic": {"mode": "semantic"},
     "Hybrid": {"mode": "hybrid"},
-    "Hybrid, 5% filter": {"mode": "hybrid", "filters": {"group": 0}},
+    FILTERED: {"mode": "hybrid", "filters": {"group": 0}},
 }
 SERVER = {"shared_buffers": "2GB", "maintenance_work_mem": "2GB", "max_wal_size": "8GB"}
 _BASIS = np.random.default_rng(0).standard_normal((24, 384), dtype=np.float32)
@@ -95,7 +96,7 @@ class Load:
 
 
 class Searches(NamedTuple):
-    latency: dict[str, Any]
+    seconds: list[float]
     found: list[list[str]]
 
 
@@ -130,8 +131,7 @@ def search(book: Sourcebook, asked: list[str], options: dict[str, Any]) -> Searc
         seconds.append(time.perf_counter() - started)
     if gaps := [gap for result in results for gap in result.gaps]:
         raise SystemExit(gaps[0].message)
-    warm = seconds[len(asked) // 10 :]  # The first tenth warms up.
-    return Searches(latency(warm), [result.citations() for result in results])
+    return Searches(seconds, [result.citations() for result in results])
 
 
 def search_all(book: Sourcebook, asked: list[str]) -> dict[str, Searches]:
@@ -189,9 +189,16 @@ def report(local: Run, cluster: Run, chunks: int) -> None:
         both = local.searches[name], cluster.searches[name]
         pairs = zip(*(one.found for one in both), strict=True)
         shared = statistics.fmean(len({*ours} & {*theirs}) / len(ours) for ours, theirs in pairs if ours)
-        times = ("{p50_ms:.1f} / {p95_ms:.1f}".format(**one.latency) for one in both)
+        warm = (latency(one.seconds[len(one.seconds) // 10 :]) for one in both)  # The first tenth warms up.
+        times = ("{p50_ms:.1f} / {p95_ms:.1f}".format(**one) for one in warm)
         rows.append((name, *times, f"{shared:.1%}"))
     table(("Top 10, ms (median / 95th percentile)", "Embedded", "Cluster", "Hits in common"), *rows)
+    filtered = [run.searches[FILTERED].seconds for run in (local, cluster)]
+    table(
+        (f"{FILTERED}, ms", "Embedded", "Cluster"),
+        ("The first search", *(f"{1000 * seconds[0]:,.0f}" for seconds in filtered)),
+        ("The slowest later one", *(f"{1000 * max(seconds[1:], default=0):,.0f}" for seconds in filtered)),
+    )
     rows = [
         (name, *(f"{run.sizes[name] / chunks:,.0f} bytes" for run in runs), f"{size * scale / 1e9:,.0f} GB")
         for name, size in cluster.load.sizes.items()
