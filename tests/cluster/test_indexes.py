@@ -7,7 +7,7 @@ from support.embedders import Hashing
 from support.index_contract import Contract, expected, fill
 
 from sourcebook import Sourcebook
-from sourcebook.backends.store.indexes import opensearch, opensearch_cluster, selected_vectors
+from sourcebook.backends.store.indexes import kept_filters, opensearch, opensearch_cluster
 from sourcebook.settings import load_settings
 
 __all__ = ["expected"]
@@ -37,7 +37,7 @@ def store(request, tmp_path_factory):
 @pytest.fixture
 def book(store, monkeypatch):
     """A new corpus beside those of the earlier tests, which must not affect it."""
-    monkeypatch.setattr(selected_vectors, "MAX_CHUNKS", 20)  # So that filters reach the graph.
+    monkeypatch.setattr(kept_filters, "MAX_CHUNKS", 20)  # So that filters reach the graph.
     monkeypatch.setattr(opensearch, "STEP_CHUNKS", 700)
     for module in (opensearch, opensearch_cluster):
         monkeypatch.setattr(module, "PAGE", 120)

@@ -16,7 +16,7 @@ from support.embedders import Hashing
 
 from sourcebook import Sourcebook
 from sourcebook.backends.store import corpus
-from sourcebook.backends.store.indexes import selected_vectors
+from sourcebook.backends.store.indexes import kept_filters
 from sourcebook.backends.store.limit import Limit
 from sourcebook.backends.store.schema import watermarks
 from sourcebook.records import AnyOf
@@ -127,7 +127,7 @@ class Contract:
         book.embed()
         limited = book.with_services(book.services.limited(Limit(tags=("t1",))))
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(selected_vectors, "MAX_CHUNKS", 10)
+            patch.setattr(kept_filters, "MAX_CHUNKS", 10)
             for mode in ("lexical", "semantic"):
                 search = partial(book.search, " ".join(WORDS[9:12]), 20, mode=mode)
                 for filters, exact in (

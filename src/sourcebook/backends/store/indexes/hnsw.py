@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from sourcebook.backends.store import vectors
 from sourcebook.backends.store.indexes.int8_scan import Probe, Scan
+from sourcebook.backends.store.indexes.kept_filters import selected_vectors
 from sourcebook.backends.store.indexes.protocols import Nearest, OutOfStepError, VectorSearcher
 from sourcebook.backends.store.indexes.remote import RemoteIndex, Watermark
-from sourcebook.backends.store.indexes.selected_vectors import selected_rows
 from sourcebook.backends.store.memory_cache import MemoryCache
 from sourcebook.backends.store.rows import Selection
 from sourcebook.backends.store.view import View
@@ -25,7 +25,7 @@ class HnswSearcher(VectorSearcher):
         self.last_id: int = mark.state["last_id"]
 
     def scan(self, view: View, query: NDArray[np.float32], selection: Selection) -> Nearest:
-        if selection and (rows := selected_rows(self._cache, view, self, selection, len(query))):
+        if selection and (rows := selected_vectors(self._cache, view, self, selection, len(query))):
             return Scan(rows, Probe(query)).best
         if selection.is_intricate:
             return lambda _: (view.selected_ids(selection), -math.inf)

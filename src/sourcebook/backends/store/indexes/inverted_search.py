@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache, partial
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,7 @@ from sourcebook.backends.store.indexes.protocols import Candidates, KeywordSearc
 from sourcebook.backends.store.indexes.segment import Segment, fit_together, hashes_of, merged, pieces_of
 from sourcebook.backends.store.indexes.segment_search import SegmentSearcher
 from sourcebook.backends.store.indexes.tail import Tail
-from sourcebook.backends.store.rows import Selection
+from sourcebook.backends.store.rows import Posting, Selection
 from sourcebook.backends.store.view import View
 
 _KEPT_SELECTIONS = 16
@@ -107,6 +108,15 @@ class InvertedSearcher(KeywordSearcher):
 
 def empty() -> InvertedSearcher:
     return InvertedSearcher(0, {}, np.zeros(0, np.intp))
+
+
+def in_memory(seq: int, postings: Iterable[Posting]) -> InvertedSearcher | None:
+    """Index these chunks without writing a file, or return None if they are too many for one segment."""
+    runs = list(islice(_runs([], pieces_of(postings)), 2))
+    if len(runs) > 1:
+        return None
+    segments = {"selected": SegmentSearcher(merged(runs[0]))} if runs else {}
+    return InvertedSearcher(seq, segments, np.zeros(0, np.intp))
 
 
 def opened(folder: Path, names: list[str], sound: Mapping[str, SegmentSearcher]) -> InvertedSearcher:

@@ -23,6 +23,7 @@ from sourcebook.backends.store.indexes.protocols import (
 )
 from sourcebook.backends.store.indexes.remote import RemoteIndex, Watermark
 from sourcebook.backends.store.indexes.tail import Tail
+from sourcebook.backends.store.memory_cache import MemoryCache
 from sourcebook.backends.store.rows import CorpusKey, Selection
 from sourcebook.backends.store.schema import chunks, documents
 from sourcebook.backends.store.view import View
@@ -41,8 +42,8 @@ _ENTRIES = (
 
 
 class OpenSearchSearcher(KeywordSearcher):
-    def __init__(self, cluster: Cluster, mark: Watermark) -> None:
-        self._cluster, self._mark = cluster, mark
+    def __init__(self, cluster: Cluster, mark: Watermark, cache: MemoryCache) -> None:
+        self._cluster, self._mark, self._cache = cluster, mark, cache
         self.seq = mark.seq
         self.tail = Tail(mark.seq)
 
@@ -54,7 +55,7 @@ class OpenSearchSearcher(KeywordSearcher):
         selection: Selection,
         limit: int,
     ) -> Candidates:
-        return self._request(view, weights, phrases, selection, limit)()
+        return self.candidates_while(lambda: None, view, weights, phrases, selection, limit)
 
     def candidates_while(
         self,
@@ -65,25 +66,11 @@ class OpenSearchSearcher(KeywordSearcher):
         selection: Selection,
         limit: int,
     ) -> Candidates:
-        send = self._request(view, weights, phrases, selection, limit)
-        # A pool of its own, since a shared one would hang in a forked process.
-        with ThreadPoolExecutor(1) as pool:
-            try:
-                answer = pool.submit(send)
-            except RuntimeError:  # Python starts no thread once the main one has ended.
-                return send()
-            meanwhile()
-            return answer.result()
+        if selection:
+            from sourcebook.backends.store.indexes.kept_filters import selected_keywords  # It needs NumPy.
 
-    def _request(
-        self,
-        view: View,
-        weights: Mapping[str, float],
-        phrases: Sequence[Sequence[str]],
-        selection: Selection,
-        limit: int,
-    ) -> Callable[[], Candidates]:
-        """Return a function that sends the search. It reads nothing from the catalog, so any thread may."""
+            if kept := selected_keywords(self._cache, view, self.seq, selection):
+                return kept.candidates(view, weights, phrases, Selection(), limit)
         filters: list[Json] = [{"match_phrase": {"terms": " ".join(phrase)}} for phrase in phrases]
         filters += [{"terms": {"facets": group}} for group in selection.facets]
         if selection.without:
@@ -93,10 +80,21 @@ class OpenSearchSearcher(KeywordSearcher):
         changes = self.tail.changes(view)
         query = self._within(changes, *filters)
         query["bool"] |= {"should": _scored(weights, view.mean_length), "minimum_should_match": 1}
-        return partial(self._best, query, limit, changes, view.chunk_count)
+        search = partial(self._best, query, limit, changes, view.chunk_count)
+        # A pool of its own, since a shared one would hang in a forked process.
+        with ThreadPoolExecutor(1) as pool:
+            try:
+                found = pool.submit(search)
+            except RuntimeError:  # Python starts no thread once the main one has ended.
+                return search()
+            meanwhile()
+            return found.result()
 
     def _best(self, query: Json, limit: int, changes: dict[int, int], chunk_count: int) -> Candidates:
-        """Return the best chunks. OpenSearch rounds lengths down, so its scores are upper bounds."""
+        """Return the best chunks. OpenSearch rounds lengths down, so its scores are upper bounds.
+
+        It runs in another thread, and so must not read the catalog.
+        """
         body = {"query": query, "sort": ["_score", "chunk"], "stored_fields": "_none_"}
         first = self._cluster.search(body | {"size": min(limit, PAGE), "track_total_hits": True})["hits"]
         matching, page = first["total"]["value"], first["hits"]
@@ -141,7 +139,7 @@ class OpenSearchIndex(RemoteIndex[OpenSearchSearcher]):
         self._cluster = cluster
 
     def _searcher(self, mark: Watermark) -> OpenSearchSearcher:
-        return OpenSearchSearcher(self._cluster, mark)
+        return OpenSearchSearcher(self._cluster, mark, self._database.cache)
 
     def update(self, view: View, pinned: OpenSearchSearcher | None) -> bool:
         if pinned:
