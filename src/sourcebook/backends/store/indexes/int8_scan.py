@@ -14,6 +14,8 @@ _ERROR_PER_PEAK = 0.02
 """Six standard deviations of an int8 cosine's error, for each unit of the vectors' largest component."""
 _LOWEST_PEAK = 0.2
 _STRIDE = 32
+_ROWS_A_COPY = 1024
+"""Picked rows are copied together this many at a time, so that they are still in the cache when scored."""
 
 
 class Rows(NamedTuple):
@@ -31,12 +33,18 @@ class Probe:
         self._error = _ERROR_PER_PEAK * max(float(np.abs(query).max()), _LOWEST_PEAK)
 
     def scores(self, rows: Rows, which: slice | NDArray[np.intp]) -> NDArray[np.float32]:
-        codes = rows.codes[which] if isinstance(which, slice) else rows.codes.take(which, axis=0)
+        if isinstance(which, slice):
+            products = self._products(rows.codes[which])
+        else:
+            steps = (which[at : at + _ROWS_A_COPY] for at in range(0, len(which) or 1, _ROWS_A_COPY))
+            products = np.concatenate([self._products(rows.codes.take(step, axis=0)) for step in steps])
+        scores: NDArray[np.float32] = products / rows.lengths[which]
+        return scores
+
+    def _products(self, codes: NDArray[np.int8]) -> NDArray[np.float32]:
         if not len(codes):
             return np.zeros(0, np.float32)
-        products = simsimd.cdist(self.code, codes, metric="dot", out_dtype="float32")
-        scores: NDArray[np.float32] = np.asarray(products).ravel() / rows.lengths[which]
-        return scores
+        return np.asarray(simsimd.cdist(self.code, codes, metric="dot", out_dtype="float32")).ravel()
 
     def best(self, scores: NDArray[np.float32], limit: int) -> tuple[NDArray[np.intp], float]:
         """Return the positions of up to `limit` of the highest scores, and a cosine that the others do not

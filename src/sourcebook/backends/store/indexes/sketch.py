@@ -43,7 +43,7 @@ class Sketch:
 
 class _Picked(NamedTuple):
     places: NDArray[np.intp]
-    distances: NDArray[np.float32]
+    distances: NDArray[np.float64]
     scores: NDArray[np.float32]
 
 
@@ -55,7 +55,7 @@ class Shortlist:
         self._bits, self._size = sketch.bits_of(probe.code), len(sketch.bits)
         self._sampled = np.sort(_distances(sketch.sample, self._bits))
         self._share = _FIRST_ROWS / math.sqrt(self._size)
-        self._distances: dict[int, NDArray[np.float32]] = {}
+        self._distances: dict[int, NDArray[np.float64]] = {}
         self._picked: list[_Picked] = []
         self._picking: ParallelMap[_Picked] | None = self._pick(-1, self._reach(self._share))
 
@@ -100,5 +100,5 @@ class Shortlist:
         return Scan(self._rows, self._probe)
 
 
-def _distances(rows: NDArray[np.uint8], bits: NDArray[np.uint8]) -> NDArray[np.float32]:
-    return np.asarray(simsimd.hamming(bits, rows, dtype="bin8", out_dtype="float32")).ravel()
+def _distances(rows: NDArray[np.uint8], bits: NDArray[np.uint8]) -> NDArray[np.float64]:
+    return np.asarray(simsimd.hamming(bits, rows, dtype="bin8")).ravel()
