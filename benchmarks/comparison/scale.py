@@ -14,7 +14,9 @@ SIDES = ("ours", "lance", "fts5", "bm25")
 RECALL = 0.99
 _ROUNDS = 3
 _LARGE = 1_000_000
-"""From this size on, hybrid search need only match its peer."""
+"""From this size on, hybrid search has a lower target."""
+_SLOW_MS = 100
+"""A side this slow has only one turn. That lasts long enough to even out the drift."""
 
 
 class Scale:
@@ -38,23 +40,26 @@ class Scale:
             quality = (
                 f"answer {our_quality:.2f} / {peer_quality:.2f}; recall {recall:.3f} / {tuned['recall']:.3f}"
             )
-            name, target = f"LanceDB (ef {tuned['effort']})", 2 if size < _LARGE else 1
+            name, target = f"LanceDB (ef {tuned['effort']})", 2 if size < _LARGE else 1.5
             yield Row(f"Hybrid top 10, {size:,} chunks", name, ours, peer, "ms", target, quality)
 
     def keyword(self) -> Iterator[Row]:
         for size in self.sizes:
             (ours, our_quality), *peers = self._in_turns(size, ours={"mode": "lexical"}, fts5={}, bm25={})
-            targets = {"SQLite FTS5": 10, "bm25s": None}
+            targets = {"SQLite FTS5": 10, "bm25s": 0.5}
             for (name, target), (peer, peer_quality) in zip(targets.items(), peers, strict=True):
                 quality = f"answer {our_quality:.2f} / {peer_quality:.2f}"
                 yield Row(f"Keyword top 10, {size:,} chunks", name, ours, peer, "ms", target, quality)
 
     def _in_turns(self, size: int, **sides: dict[str, Any]) -> list[tuple[float, float]]:
         """Each side's best round. They take turns, since a machine's speed drifts."""
-        rounds = [
-            [self._top(side, size, **options) for side, options in sides.items()] for _ in range(_ROUNDS)
-        ]
-        return list(map(min, zip(*rounds, strict=True)))
+        best: dict[str, tuple[float, float]] = {}
+        for _ in range(_ROUNDS):
+            for side, options in sides.items():
+                if side not in best or best[side][0] < _SLOW_MS:
+                    turn = self._top(side, size, **options)
+                    best[side] = min(turn, best.get(side, turn))
+        return list(best.values())
 
     def _top(self, side: str, size: int, **options: Any) -> tuple[float, float]:
         """The median milliseconds, and the share of the questions answered."""

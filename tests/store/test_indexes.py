@@ -13,7 +13,7 @@ from support.index_contract import DOCUMENTS, Contract, expected, fill, position
 from sourcebook import Sourcebook
 from sourcebook.backends.store import corpus
 from sourcebook.backends.store.database import CATALOG_FILE
-from sourcebook.backends.store.indexes import int8_scan, parallel_map, segment
+from sourcebook.backends.store.indexes import int8_scan, inverted_search, parallel_map, segment
 from sourcebook.backends.store.rows import Selection, facet
 from sourcebook.records import AnyOf
 
@@ -91,6 +91,11 @@ def test_long_repetitive_and_empty_chunks_are_indexed_as_they_are_scored(tmp_pat
         monkeypatch.setattr(corpus, "INDEX_FROM_CHUNKS", 0)
         book.services.corpus.update_indexes(with_vectors=False)
         assert len(positions(book)) == 1
+        assert found() == scored
+        book.put("b", chunks=["?!"])
+        scored = found()
+        monkeypatch.setattr(inverted_search, "_MERGE_RATIO", 0)
+        book.services.corpus.update_indexes(with_vectors=False)
         assert found() == scored
     assert [total for _, total, _ in scored] == [4, 1, 2, 1, 1, 0, 5]
 

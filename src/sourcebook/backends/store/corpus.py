@@ -244,7 +244,7 @@ class Store:
         self.limit: Limit | None = None
         self._backends = Backends(self.database, settings)
         self.quotas = Quotas(settings)
-        # Bounded, since each open keyword index holds a thread and some files.
+        # Bounded, since each open index holds some files.
         self._open = lru_cache(self.OPEN_CORPORA)(
             lambda key: Corpus(self.database, self._backends, self.quotas, key)
         )

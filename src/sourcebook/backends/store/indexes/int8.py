@@ -39,9 +39,10 @@ class Int8Searcher(VectorSearcher):
         self.fingerprint: str = state["fingerprint"]
         self.seq: int = state["seq"]
         self.rows: int = state["rows"]
-        self._ids = _mapped(folder / _IDS, np.int64, self.rows)
+        # The small files are copied, since each mapping holds a file descriptor.
+        self._ids = _mapped(folder / _IDS, np.int64, self.rows).copy()
         self._codes = _mapped(folder / _CODES, np.int8, self.rows, state["dimension"])
-        self._marks = _mapped(folder / _MARKS, np.uint32, self.rows, 2)
+        self._marks = _mapped(folder / _MARKS, np.uint32, self.rows, 2).copy()
         self._exact = _mapped(folder / _EXACT, np.float32, self.rows, state["dimension"])
         self.checksums = [zlib.crc32(array.data) for array in (self._ids, self._codes, self._marks)]
         if self.checksums != state["checksums"]:

@@ -126,7 +126,7 @@ def opened(folder: Path, names: list[str], sound: Mapping[str, SegmentSearcher])
         name: sound.get(name) or SegmentSearcher(Segment(**array_file.load(folder / name))) for name in rest
     }
     state = array_file.load(folder / commit)
-    return InvertedSearcher(int(state["seq"][0]), segments, state["deleted"])
+    return InvertedSearcher(int(state["seq"][0]), segments, state["deleted"].copy())
 
 
 def _runs(run: list[Segment], pieces: Iterable[Segment]) -> Iterator[list[Segment]]:

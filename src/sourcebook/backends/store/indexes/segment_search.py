@@ -19,8 +19,8 @@ class SegmentSearcher:
         self._saturations: tuple[float, Array] = 0.0, np.zeros(0)
         # Single items come faster out of a memory view than out of an array.
         self._hashes, self._starts = (
-            segment.hashes.data.cast("B").cast("Q"),
-            segment.entry_starts.data.cast("B").cast("i"),
+            segment.hashes.data,
+            segment.entry_starts.data,
         )
 
     def entries(self, hashes: Array) -> list[slice]:
