@@ -21,4 +21,5 @@ def idf(holding: int, size: int) -> float:
 
 def saturate(count: Numbers, length: Numbers, mean_length: float) -> Numbers:
     """Return how much `count` occurrences of a term are worth in a chunk of `length` terms."""
-    return count * (K1 + 1) / (count + K1 * (1 - B + B * length / mean_length))
+    worth: Numbers = count * (K1 + 1) / (count + K1 * (1 - B + B * length / mean_length))
+    return worth

@@ -22,8 +22,8 @@ def save(folder: Path, arrays: Mapping[str, Array]) -> str:
     layout = json.dumps({name: [array.dtype.str, len(array)] for name, array in arrays.items()})
     draft, checksum = folder / "draft", 0
     with draft.open("wb") as file:
-        for part in (f"{layout}\n".encode(), *(array.data for array in arrays.values())):
-            for piece in (bytes(-file.tell() % _ALIGNMENT), part):
+        for part in (memoryview(f"{layout}\n".encode()), *(array.data for array in arrays.values())):
+            for piece in (memoryview(bytes(-file.tell() % _ALIGNMENT)), part):
                 file.write(piece)
                 checksum = zlib.crc32(piece, checksum)
         file.flush()

@@ -54,7 +54,7 @@ class InvertedSearcher(KeywordSearcher):
                 scores *= selected[at]
             for phrase in phrases:
                 scores *= one.with_phrase(phrase)
-            matching += np.count_nonzero(scores.view(np.int64))  # Integers are counted faster.
+            matching += int(np.count_nonzero(scores.view(np.int64)))  # Integers are counted faster.
             # Any `limit` rows set a bar for the best, and a rare term's rows set a high one.
             if bar == _ANY_MATCH and (
                 samples := [one.segment.rows[run] for run in entries if run.stop - run.start >= limit]
@@ -68,9 +68,7 @@ class InvertedSearcher(KeywordSearcher):
         scores = np.concatenate(best)
         top = (scores >= bar).nonzero()[0]
         top = top[scores[top].argsort()[: -limit - 1 : -1]]
-        return Candidates(
-            np.concatenate(ids)[top].tolist(), scores[top].tolist(), int(matching), is_exact=True
-        )
+        return Candidates(np.concatenate(ids)[top].tolist(), scores[top].tolist(), matching, is_exact=True)
 
     def write_next(self, folder: Path, view: View) -> list[str]:
         """Write what the snapshot adds, and return the next state's files as `opened` takes them."""
