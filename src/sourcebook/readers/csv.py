@@ -42,7 +42,7 @@ def rows_of(data: bytes, options: ReadOptions, delimiter: str | None = None) -> 
     stated = declared[1] if declared and declared[1] not in '" ' else None
     delimiter = delimiter or stated or _vote(lines[start:][:VOTING_LINES])
     rows = [
-        Row(tuple(" ".join(cell.split()) for cell in cells), Location(line=line, row=number))
+        Row(tuple(map(" ".join, map(str.split, cells))), Location(line=line, row=number))
         for number, (line, cells) in enumerate(_records(lines, delimiter, start), 1)
     ]
     check_cells(len(rows) * max((len(row.cells) for row in rows), default=0))

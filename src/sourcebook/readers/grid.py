@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise, zip_longest
 from typing import Literal
@@ -204,6 +204,17 @@ def _spread(upper: Sequence[str], lower: Sequence[str]) -> list[str]:
     return names
 
 
+def filled_columns(rows: Sequence[Row], is_filled: Callable[[str], bool] = bool) -> list[int]:
+    """Return the columns that hold a filled cell. Most show it in their first rows."""
+    width = max((len(row.cells) for row in rows), default=0)
+    unfilled = set(range(width))
+    for row in rows:
+        unfilled -= {i for i, cell in enumerate(row.cells) if i in unfilled and is_filled(cell)}
+        if not unfilled:
+            break
+    return [i for i in range(width) if i not in unfilled]
+
+
 def table_block(
     rows: Sequence[Row], header_rows: int, caption: str = "", location: Location | None = None
 ) -> Block | None:
@@ -212,9 +223,7 @@ def table_block(
     A header row that is one merged cell becomes part of the caption. A body row of that kind keeps its text
     in its first cell only.
     """
-    columns = sorted(
-        {i for row in rows for i, cell in enumerate(row.cells) if cell and not isinstance(cell, Spanned)}
-    )
+    columns = filled_columns(rows, lambda cell: bool(cell) and not isinstance(cell, Spanned))
     if not columns:
         return Block("paragraph", caption, location=location or Location()) if caption else None
     if not any(any(row.cells) for row in rows[header_rows:]):
@@ -223,7 +232,8 @@ def table_block(
     names = []
     body = []
     for index, row in enumerate(rows):
-        cells = [row.cells[i] if i < len(row.cells) else "" for i in columns]
+        is_whole = len(row.cells) == len(columns) == columns[-1] + 1
+        cells = list(row.cells) if is_whole else [row.cell(i) for i in columns]
         banner = len(cells) > 1 and isinstance(cells[1], Spanned) and len(written(cells)) == 1 and cells[0]
         if index < header_rows and banner and all(cells):
             titles.append(cells[0])

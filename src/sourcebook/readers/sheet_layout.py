@@ -9,6 +9,7 @@ from sourcebook.readers.grid import (
     SAMPLE_ROWS,
     Spanned,
     count_header_rows,
+    filled_columns,
     names_columns,
     shape_of,
     table_block,
@@ -46,7 +47,7 @@ def blocks_of_sheet(rows: Sequence[Row]) -> list[Block]:
 
 
 def _columns(rows: Sequence[Row]) -> set[int]:
-    return {index for row in rows for index, cell in enumerate(row.cells) if cell}
+    return set(filled_columns(rows))
 
 
 def _is_lone(row: Row) -> bool:
@@ -64,7 +65,7 @@ def _cut(rows: Sequence[Row], start: int, stop: int | None) -> list[Row]:
 def _side_by_side(rows: list[Row]) -> Iterator[list[Row]]:
     """Split rows at empty columns that separate two tables, but not at spacing within one table."""
     start = 0
-    gaps = [after for before, after in pairwise(sorted(_columns(rows))) if after > before + 1]
+    gaps = [after for before, after in pairwise(filled_columns(rows)) if after > before + 1]
     for after in gaps if len(gaps) <= MAX_TABLES_ACROSS else []:
         left = _cut(rows, start, after)
         if _independent(left, _cut(rows, after, None)):

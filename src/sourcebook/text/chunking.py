@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import groupby
+from typing import NamedTuple
 
 import regex
 
@@ -20,6 +21,7 @@ MOST_WRITTEN = 3
 """Addresses do not count towards a chunk's size until they make it this many times as long."""
 MAX_HEADING_CHARS = 200
 MAX_CAPTION_CHARS = 400
+_NOWHERE = Location()
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,8 +36,7 @@ class NewChunk:
     metadata: Metadata = field(default_factory=dict)
 
 
-@dataclass(frozen=True, slots=True)
-class _Piece:
+class _Piece(NamedTuple):
     """Text that is never cut further."""
 
     text: str
@@ -152,13 +153,13 @@ def _table_pieces(block: Block, size: int) -> Iterator[_Piece]:
         caption = split_visible(sentences(caption)[-1], MAX_CAPTION_CHARS)[-1]
     lead = caption + "\n\n" if caption else ""
     header = markdown_header(table.header) + "\n" if any(table.header) else ""
-    rows = [(row, markdown_row(row.cells)) for row in table.rows if any(cell.strip() for cell in row.cells)]
+    rows = [(row, markdown_row(row.cells)) for row in table.rows if "".join(row.cells).strip()]
     if (lead or header) and all(_size(line) > size for _, line in rows):
         names = markdown_row(table.header) if header else ""
         yield from _pieces(replace(block, kind="paragraph", text=lead + names), size)
     for row, line in rows:
-        location = block.location if row.location == Location() else row.location
-        if _size(line) <= size:
+        location = block.location if row.location == _NOWHERE else row.location
+        if len(line) <= size or _size(line) <= size:
             yield _Piece(line, block, location, lead + header)
         else:
             yield from (_Piece(lead + text, block, location) for text in _long_row(table, row, size))
@@ -224,15 +225,14 @@ def _lead_in(pieces: list[_Piece], size: int) -> int:
 def _assemble(pieces: list[_Piece], headings: tuple[str, ...]) -> NewChunk:
     text = ""
     spans: list[Span] = []
+    last = pieces[-1].block
     for previous, piece in zip([None, *pieces], pieces, strict=False):
         text += _joint(previous, piece)
         # A heading carried over from the page before has no place on this one.
-        if _place(piece.block) == _place(pieces[-1].block) and (
-            not spans or spans[-1].location != piece.location
-        ):
+        is_here = piece.block is last or _place(piece.block) == _place(last)
+        if is_here and (not spans or spans[-1].location != piece.location):
             spans.append(Span(len(text), piece.location))
         text += piece.text
-    last = pieces[-1].block
     return NewChunk(text, headings, last.page, tuple(spans), is_contents=last.kind == "contents")
 
 

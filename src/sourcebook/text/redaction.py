@@ -46,6 +46,7 @@ KEY_TYPES = (
 )
 
 _MARK = "<REDACTED:"
+_LONG_CHARS = 2**20
 _LINE = re.compile(r"[^\r\n]+")
 
 
@@ -156,8 +157,9 @@ class Redactor:
         if self.thorough:
             lines = _LINE.finditer(text)
             regions["configuration"] = [line.span() for line in lines if CONFIGURATION_CUE.search(line[0])]
+        haystack = text if len(text) < _LONG_CHARS else _cues_in(text, rules)
         for precedence, rule in enumerate(rules):
-            if not rule.cues or any(cue in text for cue in rule.cues):
+            if not rule.cues or any(cue in haystack for cue in rule.cues):
                 for region in regions[rule.where]:
                     yield from (_Secret(*span, precedence, rule.kind) for span in _values(rule, text, region))
         for precedence, custom in enumerate(self.patterns, len(rules)):
@@ -174,6 +176,18 @@ def redact(text: str) -> tuple[str, dict[str, int]]:
 def without_credentials(value: T) -> T:
     """Return a text or JSON value without its private keys and unmistakable tokens."""
     return Redactor().value(value)[0]
+
+
+def _cues_in(text: str, rules: Sequence[Rule]) -> str | set[str]:
+    """Find every rule's cues in one pass over a long text. If that fails, return the text to look in."""
+    import re2
+
+    cues = ["", *(cue for rule in rules for cue in rule.cues)]  # The first always matches.
+    finder = re2.Set.SearchSet()
+    for cue in cues:
+        finder.Add(re2.escape(cue.encode()))
+    finder.Compile()
+    return {cues[at] for at in finder.Match(text.encode(errors="replace")) or ()} or text
 
 
 def _texts(block: Block) -> list[str]:

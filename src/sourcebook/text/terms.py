@@ -10,7 +10,7 @@ import threading
 import unicodedata
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from itertools import groupby, pairwise
+from itertools import chain, groupby, pairwise
 from typing import NamedTuple
 
 import regex
@@ -27,13 +27,16 @@ _JOINER = r"(?:[-_./:@\u2010\u2011]{1,3}|['’]|(?<=\d),(?=\d{3}(?!\d)))"
 _SUFFIX = r"(?:(?:\+\+|#)(?!\w))?"
 _TOKEN = regex.compile(rf"(?V1)(?:{_UNSPACED}\p{{M}}*)+|{_PIECE}(?:{_JOINER}{_PIECE})*{_SUFFIX}")
 # The same tokens for ASCII text, several times faster.
-_ASCII_TOKEN = re.compile(rf"[^\W_]+(?:{_JOINER}[^\W_]+)*{_SUFFIX}", re.ASCII)
+_ASCII_TOKEN = re.compile(rf"[a-zA-Z0-9]++(?:{_JOINER}[a-zA-Z0-9]++)*+{_SUFFIX}", re.ASCII)
 _IS_UNSPACED = regex.compile(rf"(?V1){_UNSPACED}")
-_SEPARATORS = regex.compile(r"[-_./:@'+#]+")
-_PATH_SEPARATORS = regex.compile(r"[/:@]+")
+_SEPARATORS = re.compile(r"[-_./:@'+#]+")
+_SEPARATORS_TO_SPACES = str.maketrans(dict.fromkeys("-_./:@'+#", " "))
+_PATH_SEPARATORS = re.compile(r"[/:@]+")
 _PLURAL_ACRONYM = regex.compile(r"\p{Lu}+s")
 _SYMBOL = regex.compile(r"[\p{So}\p{No}]")
 _HALVES = regex.compile(r"\p{Lu}+(?!\p{Ll})|\p{Lu}?\p{Ll}+|\d+")
+# A quick test that most ids, dates, amounts and addresses pass: no part mixes cases, or letters and digits.
+_HAS_NO_HALVES = re.compile(r"(?:(?:[0-9]++|[A-Z]?[a-z]++|[A-Z]++)(?:[-_./:@]++|\Z))++")
 # Only marks that writers leave out freely: an Indic vowel sign or a kana voicing mark changes the word.
 _OPTIONAL_MARKS = regex.compile(
     r"(?<=[\p{Latin}\p{Greek}\p{Arabic}\p{Hebrew}\u0435])\p{M}+|[\u00ad\u200c\u200d\u0640,]"
@@ -87,7 +90,7 @@ def fold(text: str) -> str:
 
 def stem(word: str) -> str:
     """Return the stem of a folded word. The script picks the language; Latin script is stemmed as English."""
-    script = _SCRIPT.match(word)
+    script = None if word.isascii() else _SCRIPT.match(word)
     language = (script and script.lastgroup) or "english"
     if not hasattr(_stemmers, language):
         setattr(_stemmers, language, Stemmer.Stemmer(language, 0))
@@ -110,20 +113,32 @@ def analyse(token: str) -> Word:
         return Word(text, tuple(characters), tuple(a + b for a, b in pairwise(characters)))
     text = text.removesuffix("'s")
     parts = [part for part in _SEPARATORS.split(text) if part]
-    sequence = [stem(part) for part in parts]
-    extras, camel_halves = [], []
-    if parts != [text] and "'" not in text:
+    halves = chain.from_iterable(map(_halves, _SEPARATORS.split(token)))
+    return Word(text, _tidy(map(stem, parts)), _extras(token), (*parts, *halves))
+
+
+@lru_cache(maxsize=50_000)
+def _extras(token: str) -> tuple[str, ...]:
+    text = fold(token).removesuffix("'s")
+    extras = [text] if _SEPARATORS.search(text) and "'" not in text else []
+    if extras and ("/" in text or ":" in text or "@" in text):
         # `192.0.2.0/24` is also found by `192.0.2.0`, and `docs/on-call.md` by `on-call.md`.
-        extras += [text, *(piece for piece in _PATH_SEPARATORS.split(text) if _SEPARATORS.search(piece))]
-    for part in _SEPARATORS.split(token):
-        halves = _HALVES.findall(part)
-        if 1 < len(halves) <= 6 and "," not in part and not _PLURAL_ACRONYM.fullmatch(part):
-            camel_halves += [fold(half) for half in halves if len(half) > 1]
-    extras += map(stem, camel_halves)
-    return Word(text, _tidy(sequence), _tidy(list(dict.fromkeys(extras))), (*parts, *camel_halves))
+        extras += filter(_SEPARATORS.search, _PATH_SEPARATORS.split(text))
+    if not _HAS_NO_HALVES.fullmatch(token):
+        extras += (stem(half) for part in _SEPARATORS.split(token) for half in _halves(part))
+    is_tidy = len(token) <= MAX_TERM_CHARS and token.isascii()
+    return tuple(dict.fromkeys(extras)) if is_tidy else _tidy(dict.fromkeys(extras))
 
 
-def _tidy(terms: list[str]) -> tuple[str, ...]:
+def _halves(part: str) -> tuple[str, ...]:
+    """Return the folded halves of `camelCase` or `FY2022`."""
+    halves = _HALVES.findall(part)
+    if 1 < len(halves) <= 6 and "," not in part and not _PLURAL_ACRONYM.fullmatch(part):
+        return tuple(fold(half) for half in halves if len(half) > 1)
+    return ()
+
+
+def _tidy(terms: Iterable[str]) -> tuple[str, ...]:
     """Remove empty terms and the spaces that folding can add (`ﷺ`), since spaces separate stored terms."""
     return tuple(filter(None, ("".join(term.split())[:MAX_TERM_CHARS] for term in terms)))
 
@@ -155,12 +170,28 @@ def _compose(text: str) -> str:
 
 def index_terms(*texts: str) -> list[str]:
     """Return all terms of a passage and its context. `BREAK` stops phrases at the end of a text."""
-    found = [words(text) for text in texts]
     terms: list[str] = []
-    for run in filter(None, found):
-        terms += [term for word in run for term in word.sequence]
-        terms.append(BREAK)
-    return terms + [term for run in found for word in run for term in word.extras]
+    extras: list[str] = []
+    for text in filter(None, texts):
+        if text.isascii():
+            # What `analyse` gives, without making a `Word` of each: most of a table's values occur once.
+            tokens = _ASCII_TOKEN.findall(text)
+            folded = fold(" ".join([*tokens, ""])).replace("'s ", " ")
+            terms += map(_term_of_part, folded.translate(_SEPARATORS_TO_SPACES).split())
+            extras += chain.from_iterable(map(_extras, tokens))
+            has_words = bool(tokens)
+        else:
+            found = words(text)
+            terms += (term for word in found for term in word.sequence)
+            extras += (term for word in found for term in word.extras)
+            has_words = bool(found)
+        terms += [BREAK] * has_words
+    return terms + extras
+
+
+@lru_cache(maxsize=50_000)
+def _term_of_part(part: str) -> str:
+    return (part if part.isdigit() else stem(part))[:MAX_TERM_CHARS]
 
 
 def content_terms(text: str) -> set[str]:
