@@ -7,7 +7,6 @@ from dataclasses import replace
 from sourcebook.core.freshness import document_of
 from sourcebook.core.gaps import RequestGaps
 from sourcebook.core.services import Services
-from sourcebook.errors import StoreError
 from sourcebook.records import Answer, Exchange, Gap, Hit, Resolution, SearchResult, SubQuery, Verdict
 from sourcebook.search.pins import resolve_pin
 from sourcebook.search.request import Request, Within
@@ -29,12 +28,11 @@ def search(services: Services, request: Request, *, assess: bool, refresh: bool)
 def log_search(
     services: Services, hits: list[Hit], started: float, sub_query: SubQuery
 ) -> tuple[int, list[Gap]]:
-    """Record a search that began at `started`. Return its round, and a gap if it could not be recorded."""
+    """Record a search that began at `started`. Return its round, and a gap if the log is not written."""
     latency_ms = (time.perf_counter() - started) * 1000
-    try:
-        return services.search_log.record(hits, latency_ms, sub_query.id, sub_query.round), []
-    except StoreError as error:  # A read-only store can still be searched.
-        return sub_query.round or 1, [Gap("not_logged", "search log", str(error))]
+    log = services.search_log
+    number = log.record(hits, latency_ms, sub_query.id, sub_query.round)
+    return number, [Gap("not_logged", "search log", str(error))] if (error := log.failure) else []
 
 
 def ask(

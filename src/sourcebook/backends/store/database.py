@@ -19,6 +19,7 @@ from sqlalchemy.exc import DBAPIError
 from sourcebook.backends.store.memory_cache import MemoryCache
 from sourcebook.backends.store.paths import Project, use_project
 from sourcebook.backends.store.schema import FORMAT_VERSION, properties
+from sourcebook.backends.store.unwritten_searches import UnwrittenSearches
 from sourcebook.errors import NotFoundError, StoreError
 
 CATALOG_FILE = "catalog.sqlite3"
@@ -98,6 +99,7 @@ class Database(ABC):
         """The catalog's file, or its URL without the password."""
         self._engine, self._closed = engine, False
         self.cache = MemoryCache()
+        self.unwritten_searches = UnwrittenSearches(self.write)
         self.project = Project()
         """What the catalog's paths are relative to. `Store` sets it."""
         try:
@@ -143,6 +145,7 @@ class Database(ABC):
         """Get ready for a migration, outside its transaction."""
 
     def close(self) -> None:
+        self.unwritten_searches.close()
         self._closed = True
         self.cache = MemoryCache()
         self._engine.dispose()
