@@ -95,5 +95,7 @@ def test_the_manual_lists_every_column_and_no_table_is_forgotten(backup):
         "jobs",
         "job_inputs",
         "overtaken",
+        "released_vectors",
+        "term_parts",
         "watermarks",
     }

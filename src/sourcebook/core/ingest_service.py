@@ -87,6 +87,7 @@ class IngestService:
         """Sync the followed paths, and these remote sources."""
         from sourcebook.ingest.originals import sync_and_reread
 
+        self.corpus.settle()
         return self.run(lambda pipeline: sync_and_reread(pipeline, remote), embed=embed, passwords=passwords)
 
     def due(self) -> list[str]:

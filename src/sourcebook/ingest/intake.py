@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from sourcebook.backends.store import sources
-from sourcebook.backends.store.writer import content_hash
+from sourcebook.backends.store.originals import content_hash
 from sourcebook.errors import ReadError
 from sourcebook.ingest import uploads
 from sourcebook.ingest.file_bytes import format_of_file, read_file

@@ -4,7 +4,7 @@ import re
 import time
 from dataclasses import dataclass
 
-from sourcebook.backends.store.writer import content_hash
+from sourcebook.backends.store.originals import content_hash
 from sourcebook.errors import ReadError, SourcebookError
 from sourcebook.ingest.file_bytes import check_size
 from sourcebook.ingest.items import IngestItem

@@ -78,7 +78,7 @@ class Pipeline:
         self.progress, self._on_commit = progress, on_commit
         self._recipes = Recipes(settings)
         self._scanner = SecretScanner(self.corpus, settings)
-        self._recorder = Recorder(self._recipes, lease)
+        self._recorder = Recorder(self.corpus, self._recipes, lease)
         self.report = self._recorder.report
         self._options = replace(ReadOptions.of(settings), passwords=tuple(passwords))
         self._workers = Workers(settings)
@@ -167,7 +167,8 @@ class Pipeline:
         elif result := self._batch.results.get(key) or self._identical_content(loaded):
             self._batch.add(loaded, self._with_labels(loaded, result))
         else:
-            job = ParseTask(loaded.data, item.kind, self._options, redactor=redactor)
+            destination = self._recorder.destination(item)
+            job = ParseTask(loaded.data, item.kind, self._options, redactor=redactor, destination=destination)
             self._parsing[key] = self._workers.submit(job), [loaded]
 
     def _with_labels(self, loaded: Loaded, result: Content | TaskFailure) -> Content | TaskFailure:
@@ -225,8 +226,7 @@ class Pipeline:
 
     def _commit(self) -> None:
         if outcomes := self._batch.outcomes:
-            with self.corpus.write() as writer:
-                self._recorder.record(writer, outcomes)
+            self._recorder.record(outcomes)
             if self._on_commit:
                 self._on_commit()
         self._batch = _Batch()

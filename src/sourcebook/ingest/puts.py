@@ -23,7 +23,8 @@ def put_many(corpus: Corpus, items: Iterable[Mapping[str, Any]]) -> BatchResult:
     """Check every document, and then write them all in one transaction."""
     puts = redact_puts(corpus, check_batch(items))
     allowance = Allowance.of_request(sum(map(_size, puts)), sum(len(put.chunks or ()) for put in puts))
-    prepared = [(_document(put, allowance), put.expected_revision) for put in puts]
+    checked = [(_document(put, allowance), put.expected_revision) for put in puts]
+    prepared = [(corpus.prepare(document), expected) for document, expected in checked]
     results = []
     with corpus.write() as writer:
         for document, expected in prepared:
@@ -39,8 +40,16 @@ def put_many(corpus: Corpus, items: Iterable[Mapping[str, Any]]) -> BatchResult:
 
 def relabel(corpus: Corpus, doc_id: str, labels: Labels) -> PutResult:
     """Change a document's title, or merge into its metadata. Later syncs of its file keep the change."""
+    with corpus.read() as view:
+        read = view.existing_document(doc_id)
+        copy = view.copy_of(read)
+    allowance = Allowance.of_request(sum(len(chunk.text) for chunk in copy.chunks), read.chunks)
+    titles = dict.fromkeys(("title", "stated_title"), labels["title"]) if "title" in labels else {}
+    copy = corpus.prepare(replace(copy, **titles))
     with corpus.write() as writer:
         row = writer.existing_document(doc_id)
+        if row.seq != read.seq:
+            copy = replace(writer.copy_of(row), **titles)
         source = sources.named(writer, [row.source] if row.source else []).get(row.source)
         stated = stated_metadata(row.properties, source.properties if source else None)
         labelled = source.labels.get("metadata", {}) if source else {}
@@ -51,8 +60,7 @@ def relabel(corpus: Corpus, doc_id: str, labels: Labels) -> PutResult:
         if source:
             sources.save(writer, replace(source, labels=source.labels | changes))
         changes["metadata"] = stated | changes["metadata"]
-        document = replace(writer.copy_of(row), stated_title=labels.get("title", row.stated_title), **changes)
-        allowance = Allowance.of_request(sum(len(chunk.text) for chunk in document.chunks), row.chunks)
+        document = replace(copy, **changes)
         if len(document.title) > len(row.title) or len(document.metadata) > len(row.metadata):
             allowance.take_labels(row.chunks, document.title, document.metadata)
         return writer.put(document)

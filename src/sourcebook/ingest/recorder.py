@@ -4,11 +4,14 @@ A source's state commits with its document, so a run that is killed resumes wher
 """
 
 from dataclasses import replace
+from itertools import islice
 from pathlib import PurePath
 from typing import TYPE_CHECKING
 
 from sourcebook.backends.store import absences, remotes, sources
-from sourcebook.backends.store.rows import HELD_OUT, NewDocument, numbered
+from sourcebook.backends.store.corpus import Corpus
+from sourcebook.backends.store.originals import Original
+from sourcebook.backends.store.rows import HELD_OUT, Names, NewDocument, numbered
 from sourcebook.backends.store.sources import Source
 from sourcebook.backends.store.writer import Writer
 from sourcebook.errors import PasswordError, QuotaError, ReadError
@@ -16,10 +19,11 @@ from sourcebook.ingest.items import IngestItem
 from sourcebook.ingest.loader import Loaded
 from sourcebook.ingest.recipes import CURRENT_READERS, Recipes
 from sourcebook.ingest.secret_scan import report_secrets
-from sourcebook.ingest.worker import Content, TaskFailure
+from sourcebook.ingest.worker import Content, Destination, TaskFailure
 from sourcebook.ingest.workers import OVER_CAP
 from sourcebook.records import IngestReport, Problem
 from sourcebook.text.limits import LIMITS, normal_id
+from sourcebook.text.passages import name_of
 from sourcebook.text.properties import stated_metadata
 
 if TYPE_CHECKING:
@@ -32,15 +36,43 @@ _WAITS_FOR_PASSWORD = "An older reader read it, and that text is kept. To read i
 
 
 class Recorder:
-    def __init__(self, recipes: Recipes, lease: "Lease | None") -> None:
+    def __init__(self, corpus: Corpus, recipes: Recipes, lease: "Lease | None") -> None:
         self.report = IngestReport()
         self.must_purge = False
         """Whether text that had been stored in the clear was replaced by its redacted form."""
         self.rereading = False
         """Whether the bytes are stored originals, which say nothing about the state of their files."""
-        self._recipes, self._lease = recipes, lease
+        self._corpus, self._recipes, self._lease = corpus, recipes, lease
+        self._same_chunks: dict[str, int] = {}
+        """For each source that was read again to the same chunks, its document's change number."""
 
-    def record(self, writer: Writer, outcomes: list[Outcome]) -> None:
+    def destination(self, item: IngestItem) -> Destination:
+        """Say how the item will be stored, unless another writer relabels it first."""
+        doc_id = (item.known and item.known.doc_id) or normal_id(item.doc_id)
+        compress = not self._corpus.database.is_shared
+        return Destination(name_of(doc_id), item.labels.get("title", ""), item.name, compress)
+
+    def record(self, outcomes: list[Outcome]) -> None:
+        """Commit the outcomes together. What takes long is done before the lock is taken."""
+        self._same_chunks = {}
+        prepared = [self._prepare(*outcome) for outcome in outcomes]
+        with self._corpus.write() as writer:
+            self._record(writer, prepared)
+
+    def _prepare(self, loaded: Loaded, content: Content | TaskFailure | None) -> Outcome:
+        if not isinstance(content, Content):
+            return loaded, content
+        known, original = loaded.item.known, loaded.data if content.redactions is None else None
+        if known and known.doc_id and known.content_hash == loaded.digest:
+            with self._corpus.read() as view:
+                old = view.document(known.doc_id)
+                if old and (view.original(old), view.chunks_of(old)) == (original, list(content.chunks)):
+                    self._same_chunks[loaded.item.source] = old.seq
+        if original:
+            loaded = replace(loaded, data=Original.of(original, loaded.digest))
+        return loaded, self.destination(loaded.item).prepare(content)
+
+    def _record(self, writer: Writer, outcomes: list[Outcome]) -> None:
         # Read again under the lock: another process may have synced, relabelled or removed these sources.
         names = [loaded.item.source for loaded, _ in outcomes]
         current = sources.named(writer, names)
@@ -138,7 +170,8 @@ class Recorder:
                 self.report_unchanged(replace(state, doc_id=None))
             return None
         doc_id = state.doc_id or _free_id(writer, normal_id(loaded.item.doc_id))
-        document = _document(doc_id, loaded, content, state)
+        names = self.destination(loaded.item).names(content.title)
+        document = _document(doc_id, names, loaded, content, state)
         if self.rereading and state.error and (old := writer.document(doc_id)):
             # The source's labels were given with the version that failed, and this is the one before.
             document = replace(
@@ -149,7 +182,8 @@ class Recorder:
                 properties=old.properties,
             )
         has_same_bytes = loaded.item.known and loaded.item.known.content_hash == loaded.digest
-        if has_same_bytes and sources.confirm_read(writer, document):
+        compared = self._same_chunks.get(state.source)
+        if has_same_bytes and compared and sources.confirm_read(writer, document, compared):
             self.report.unchanged.append(doc_id)
         else:
             (self.report.added if writer.put(document).created else self.report.updated).append(doc_id)
@@ -193,10 +227,13 @@ def _unless_blank(
 
 def _is_blank(content: Content) -> bool:
     """Return whether nothing visible was read, or only the title of a page that a script would fill."""
-    text = "".join(chunk.text for chunk in content.chunks)
-    if content.unread:
-        text = text.replace(content.title, "", 1)
-    return not any(char.isprintable() and not char.isspace() for char in text)
+    shown = (char for chunk in content.chunks for char in chunk.text if _is_visible(char))
+    title = "".join(filter(_is_visible, content.title)) if content.unread else ""
+    return "".join(islice(shown, len(title) + 1)) in ("", title)
+
+
+def _is_visible(char: str) -> bool:
+    return char.isprintable() and not char.isspace()
 
 
 def _is_held_out(item: IngestItem, held_out: set[str]) -> bool:
@@ -211,15 +248,13 @@ def _is_held_out(item: IngestItem, held_out: set[str]) -> bool:
     )
 
 
-def _document(doc_id: str, loaded: Loaded, content: Content, state: Source) -> NewDocument:
-    found_title = content.title[: LIMITS["title_chars"]]
-    stated_title = state.labels.get("title") or found_title
+def _document(doc_id: str, names: Names, loaded: Loaded, content: Content, state: Source) -> NewDocument:
     return NewDocument(
         doc_id=doc_id,
         chunks=content.chunks,
-        title=stated_title or loaded.item.name,
-        stated_title=stated_title,
-        content_title=found_title,
+        title=names.title,
+        stated_title=names.stated_title,
+        content_title=content.title[: LIMITS["title_chars"]],
         metadata=stated_metadata(content.properties, state.properties) | state.labels.get("metadata", {}),
         properties=content.properties or None,
         source=state.source,

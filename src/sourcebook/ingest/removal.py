@@ -49,7 +49,9 @@ def purge(corpus: Corpus, rewritten: Collection[str] = ()) -> list[Gap]:
     if corpus.database.is_shared:
         with corpus.write() as writer:
             purges.record(writer)
-    return corpus.purge_indexes() + wipe(corpus, rewritten)
+    message = "Terms or vectors of a large deleted document remain. Free some disk space, and repeat this."
+    gaps = [] if corpus.settle() else [Gap("not_purged", corpus.database.location, message)]
+    return gaps + corpus.purge_indexes() + wipe(corpus, rewritten)
 
 
 def _remove(writer: Writer, name: str, report: IngestReport) -> bool:

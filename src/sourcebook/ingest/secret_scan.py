@@ -82,6 +82,7 @@ class SecretScanner:
             if isinstance(content := workers.submit(job).result(), Content) and _covers(content, stored):
                 document = replace(document, chunks=content.chunks, unread=content.unread)
                 counts = content.redactions or counts
+        document = self._corpus.prepare(document)
         with self._corpus.write() as writer:
             writer.quota.limit = math.inf  # A marker may be longer than the secret that it replaces.
             writer.put(document, row.revision)

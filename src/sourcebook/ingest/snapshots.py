@@ -65,6 +65,7 @@ def take(store: Store, key: CorpusKey, settings: Settings, capture: Capture) -> 
     document = NewDocument(
         snapshot_id, chunks, title, title, check_metadata("metadata", metadata), captured_at=when
     )
+    document = store.corpus(key).prepare(document)
     collection = name = f"{SNAPSHOT_PREFIX}{title}_{when.replace(':', '')}"
     for number in count(2):
         with store.corpus(key._replace(collection=collection)).write() as writer:

@@ -8,12 +8,13 @@ import sys
 import threading
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import BinaryIO, Generic, TypeVar
+from typing import BinaryIO, Generic, NamedTuple, TypeVar
 
 from sourcebook import errors
+from sourcebook.backends.store.rows import LARGE_CHUNKS, Names
 from sourcebook.ingest.paths import printable
 from sourcebook.ingest.raw_text import secrets_in_file
 from sourcebook.readers import ReadOptions, identify, plug_ins, read
@@ -49,7 +50,7 @@ class WorkerTask(ABC, Generic[T]):
 class Content:
     """The passages, title and unread parts of a parsed file."""
 
-    chunks: list[NewChunk]
+    chunks: Sequence[NewChunk]
     title: str
     page_count: int | None
     unread: list[Unread]
@@ -60,6 +61,25 @@ class Content:
     properties: Metadata | None = None
 
 
+class Destination(NamedTuple):
+    """How a file is going to be stored."""
+
+    file_name: str
+    labelled_title: str
+    fallback_title: str
+    compress: bool
+
+    def names(self, content_title: str) -> Names:
+        stated = self.labelled_title or content_title[: LIMITS["title_chars"]]
+        return Names(stated or self.fallback_title, stated, self.file_name)
+
+    def prepare(self, content: Content) -> Content:
+        from sourcebook.backends.store.prepared_chunks import prepare_chunks
+
+        names = self.names(content.title)
+        return replace(content, chunks=prepare_chunks(content.chunks, names, compress=self.compress))
+
+
 @dataclass(frozen=True, slots=True)
 class ParseTask(WorkerTask[Content]):
     chunk_chars: int = CHUNK_CHARS
@@ -67,8 +87,16 @@ class ParseTask(WorkerTask[Content]):
     """None is for text that is shown and not stored."""
     plug_ins: Mapping[str, str] = field(default_factory=plug_ins)
     """Looked up once by the parent, since that would be much of each worker's start."""
+    destination: Destination | None = None
 
     def perform(self) -> Content:
+        content = self._read()
+        # Here, it holds up no thread of a server. For a small file, the parent's warm caches are worth more.
+        if self.destination and len(content.chunks) >= LARGE_CHUNKS:
+            return self.destination.prepare(content)
+        return content
+
+    def _read(self) -> Content:
         kind = identify(self.data, self.kind, self.plug_ins)
         parsed, counts = read(self.data, kind, self.options, self.plug_ins), None
         properties = None

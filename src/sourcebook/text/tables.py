@@ -59,7 +59,7 @@ class Table(Generic[RowT]):
 
 def markdown_row(cells: Iterable[str]) -> str:
     """Write plain-text cells as one line of a Markdown table."""
-    return "| " + " | ".join(" ".join(cell.split()).replace("|", "\\|") for cell in cells) + " |"
+    return "| " + " | ".join([" ".join(cell.split()).replace("|", "\\|") for cell in cells]) + " |"
 
 
 def markdown_header(names: Sequence[str]) -> str:

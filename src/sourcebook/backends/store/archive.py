@@ -5,16 +5,22 @@ import gzip
 import json
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import IO, Any
 
 from sqlalchemy import Connection, LargeBinary, Select, Table, func, insert, select
 from sqlalchemy.exc import DataError, IntegrityError
 
-from sourcebook.backends.store import schema
-from sourcebook.backends.store.database import Database, upsert
+from sourcebook.backends.store import schema, term_counts
+from sourcebook.backends.store.compressed_columns import FileBytes
+from sourcebook.backends.store.compression import compressor
+from sourcebook.backends.store.database import Database, batches, upsert
 from sourcebook.backends.store.migrations.rows import estimate_use, follow_urls, upgrade_rows
+from sourcebook.backends.store.released_vectors import IS_RELEASED
 from sourcebook.backends.store.relocation import adopt_files
+from sourcebook.backends.store.rows import LARGE_CHUNKS
 from sourcebook.backends.store.schema import (
     UNFINISHED,
     corpora,
@@ -61,8 +67,11 @@ class Archived:
 
 def write(database: Database, file: IO[bytes], progress: Progress | None) -> Archived:
     """Export the store from one snapshot, so that writers need not stop."""
+    database.unwritten_searches.flush()
     with database.read() as connection, gzip.GzipFile("", "wb", 1, file, mtime=0) as stream:
         counts = {table.name: _count(connection, _rows(table)) for table in TABLES}
+        unsettled = term_counts.unsettled_rows(connection)
+        counts["terms"] += len(unsettled)
         waiting = _count(connection, select(jobs).where(UNFINISHED, jobs.c.source != ""))
         stream.write(
             _line({"format": FORMAT, "version": VERSION, "rows": counts, "unfinished_jobs": waiting})
@@ -71,7 +80,8 @@ def write(database: Database, file: IO[bytes], progress: Progress | None) -> Arc
         for table in TABLES:
             stream.write(_line({"table": table.name, "columns": _columns(table)}))
             query = _rows(table).execution_options(yield_per=1 if table is originals else _BATCH_ROWS)
-            for batch in connection.execute(query).partitions():
+            more = batches(unsettled if table is schema.terms else (), _BATCH_ROWS)
+            for batch in chain(connection.execute(query).partitions(), more):
                 stream.write(b"".join(_line(tuple(row)) for row in batch))
                 done += len(batch)
                 if progress:
@@ -100,8 +110,12 @@ def read(database: Database, file: IO[bytes], max_doc_mb: float, progress: Progr
                 raise
             except (*_MALFORMED, DataError, IntegrityError) as error:
                 raise _refusal("is damaged. Copy it or export it again") from error
+            for corpus_id in connection.scalars(select(corpora.c.id)).all():
+                term_counts.rebuild_parts(connection, corpus_id)
             adopt_files(connection, database, imported=True)
             _refresh_sequences(connection)
+    with suppress(StoreError):
+        database.scrub()  # The write-ahead log has grown to the store's size.
     return contents
 
 
@@ -114,6 +128,10 @@ def _rows(table: Table) -> Select[*tuple[Any, ...]]:
     query = select(*table.c[*_columns(table)])
     if table is properties:  # Each store keeps its own.
         return query.where(table.c.key.not_in(("identity", "secret", "project")))
+    if table is schema.terms:
+        return query.where(table.c.corpus_id.not_in(term_counts.UNSETTLED_CORPORA))
+    if table is schema.vectors:
+        query = query.where(~IS_RELEASED)
     return query.order_by(table.c.id) if "id" in table.c else query
 
 
@@ -181,6 +199,8 @@ def _load(
         if json.loads(_next(lines)) != {"table": table.name, "columns": names}:
             raise ValueError(f"The table {table.name} does not start where it should.")
         for batch in _batches(table, names, lines, counts[table.name]):
+            if table is schema.chunks and connection.dialect.name == "sqlite":
+                _compress_large(connection, batch)
             if table in (tokens, properties):  # The new store may have some already.
                 upsert(connection, table, batch)
             else:
@@ -192,6 +212,17 @@ def _load(
         raise ValueError("Something follows the last table.")
 
 
+def _compress_large(connection: Connection, rows: list[dict[str, Any]]) -> None:
+    ids, column = {row["document_id"] for row in rows}, schema.documents.c
+    large = set(
+        connection.scalars(select(column.id).where(column.id.in_(ids), column.chunks >= LARGE_CHUNKS))
+    )
+    pack = compressor()
+    for row in (row for row in rows if row["document_id"] in large):
+        plain = {"terms": row["terms"], "text": row["text"], "spans": json.dumps(row["spans"])}
+        row.update({name: pack(str.encode(value)) for name, value in plain.items()})
+
+
 def _next(lines: Iterator[bytes]) -> bytes:
     if line := next(lines, None):
         return line
@@ -201,7 +232,7 @@ def _next(lines: Iterator[bytes]) -> bytes:
 def _batches(
     table: Table, names: list[str], lines: Iterator[bytes], count: int
 ) -> Iterator[list[dict[str, Any]]]:
-    binary = [c.name for c in table.c if isinstance(c.type, LargeBinary)]
+    binary = [c.name for c in table.c if isinstance(c.type, LargeBinary | FileBytes)]
     batch, size = [], 0
     for number in range(1, count + 1):
         line = _next(lines)

@@ -1,6 +1,8 @@
 """A store, and the handle on one of its corpora that keeps the catalog and the indexes in step."""
 
 import copy
+import logging
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
@@ -10,7 +12,7 @@ from typing import Any, TypeVar
 
 from sqlalchemy import select
 
-from sourcebook.backends.store import purges, vectors
+from sourcebook.backends.store import purges, released_vectors, term_counts, vectors
 from sourcebook.backends.store.connect import open_database
 from sourcebook.backends.store.database import Database
 from sourcebook.backends.store.focus import Viewpoint
@@ -19,13 +21,14 @@ from sourcebook.backends.store.indexes.follower import Follower, fitting, unless
 from sourcebook.backends.store.indexes.generations import Generations
 from sourcebook.backends.store.indexes.protocols import KeywordSearcher, OutOfStepError, VectorSearcher
 from sourcebook.backends.store.limit import Limit
+from sourcebook.backends.store.prepared_chunks import prepare
 from sourcebook.backends.store.quota import Quotas
 from sourcebook.backends.store.relocation import locate_project
-from sourcebook.backends.store.rows import CorpusKey, Place, Posting
+from sourcebook.backends.store.rows import CorpusKey, NewDocument, Place, Posting
 from sourcebook.backends.store.schema import corpora
 from sourcebook.backends.store.view import View
 from sourcebook.backends.store.writer import Writer
-from sourcebook.errors import IndexUnavailableError
+from sourcebook.errors import IndexUnavailableError, StoreError
 from sourcebook.records import Gap
 from sourcebook.settings import Settings
 from sourcebook.text.hashes import hash_of
@@ -36,7 +39,10 @@ MAX_LAG = 300
 """Changed documents and chunks that a search scores from the catalog before it updates an index."""
 MAX_UNINDEXED = 50_000
 """The most that a search scores from the catalog in place of an index server."""
+_PAUSE_SECONDS = 0.006
+"""Between the steps of a large write. Those who wait for the lock do not queue, but try every 2 ms."""
 
+log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 
@@ -105,9 +111,42 @@ class Corpus:
         with self.database.read() as connection:
             yield View(connection, self.key, self._focus, self.limit, self.database.cache)
 
+    def prepare(self, document: NewDocument) -> NewDocument:
+        """Do the slow part of storing a document. Call it before `write`, which holds up other writers."""
+        return prepare(document, compress=not self.database.is_shared)
+
     @contextmanager
     def write(self) -> Iterator[Writer]:
         """Open a write on the catalog alone. Searches see the change at once, whatever the indexes hold."""
+        with self._transaction() as writer:
+            yield writer
+            if not (is_large := writer.added_large or writer.deleted_large):
+                writer.settle_some()  # In case the writer of a large document was killed.
+        if writer.added_large:  # Or the next search would have to.
+            self.update_indexes(with_vectors=False)
+        if is_large and self.settle():
+            with suppress(StoreError):
+                self.database.scrub()  # The write-ahead log has grown to the document's size.
+
+    def settle(self) -> bool:
+        """Finish what large documents left, letting other writers in between. Return false if that failed.
+
+        Results are the same before and after, but deleted terms and vectors are in the catalog until then.
+        """
+        with self.read() as view:
+            at = view.connection, view.id
+            has_work = not (term_counts.is_settled(*at) and released_vectors.is_settled(*at))
+        try:
+            while has_work:
+                time.sleep(_PAUSE_SECONDS)
+                with self._transaction() as writer:
+                    has_work = writer.settle_some()
+        except StoreError as error:
+            log.warning("A large write is stored, but later writes must tidy up after it. %s", error)
+        return not has_work
+
+    @contextmanager
+    def _transaction(self) -> Iterator[Writer]:
         with self.database.write() as connection:
             writer = Writer(connection, self.key, self._quotas, self._focus, self.limit, self.database.cache)
             # After a restore from a backup, new writes would reuse numbers that an index has already seen.

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from sqlalchemy import exists, func, or_, select, update
 
-from sourcebook.backends.store.schema import chunks, documents, originals, sources, terms, vectors
+from sourcebook.backends.store import term_counts
+from sourcebook.backends.store.schema import chunks, documents, originals, sources, vectors
 from sourcebook.backends.store.view import View
 from sourcebook.backends.store.writer import Writer
 from sourcebook.text.terms import BREAK
@@ -24,9 +25,7 @@ def faults(view: View) -> Iterator[str]:
     for posting in view.postings_since(-1):
         holding.update(set(posting.terms.split()) - {BREAK})
         count, tokens = count + 1, tokens + posting.length
-    stored = dict(
-        view.connection.execute(view.rows(terms).with_only_columns(terms.c.term, terms.c.chunks)).all()
-    )
+    stored = term_counts.of_corpus(view.connection, view.id)
     counted = (len(View(view.connection, view.key).documents()), count, tokens, holding)
     if counted != (view.document_count, view.chunk_count, view.token_count, stored):
         yield "The ranking statistics do not match the passages."

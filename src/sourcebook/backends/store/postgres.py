@@ -178,7 +178,11 @@ class _BinaryTextLoader(_TextLoader):
 
 
 def _dump_json(value: Any) -> str:
-    return _replace_escapes(json.dumps(value), {r"\u0000": r"\u0001\u0001", r"\u0001": r"\u0001\u0002"})
+    return without_nul(json.dumps(value))
+
+
+def without_nul(written_json: str) -> str:
+    return _replace_escapes(written_json, {r"\u0000": r"\u0001\u0001", r"\u0001": r"\u0001\u0002"})
 
 
 def _load_json(data: bytes) -> Any:

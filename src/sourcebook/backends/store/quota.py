@@ -9,18 +9,16 @@ from functools import cached_property
 from sqlalchemy import Connection, Text, bindparam, cast, exists, func, literal, select
 
 from sourcebook.backends.store.database import upsert
+from sourcebook.backends.store.prepared_chunks import PreparedChunks
 from sourcebook.backends.store.prepared_query import PreparedQuery
-from sourcebook.backends.store.rows import NewDocument, facets_of
+from sourcebook.backends.store.rows import ROW_BYTES, NewDocument, byte_count, facets_of
 from sourcebook.backends.store.schema import memories, namespaces, tokens
 from sourcebook.errors import QuotaError
 from sourcebook.records import Gap
 from sourcebook.settings import Settings
-from sourcebook.text.chunking import NewChunk
 
 TOKEN_QUOTA_MB = 10 * 1024
 """For a namespace that a token may write to, unless a setting gives it another."""
-ROW_BYTES = 2048
-"""Counted for each document and each chunk, for its row, its vector and its entries in the indexes."""
 _MB = 2**20
 _NEARLY_FULL = 0.9
 _ADVICE = (
@@ -36,19 +34,16 @@ MEMORY_SIZE = sum(
 _USED = PreparedQuery(select(namespaces.c.used).where(namespaces.c.namespace == bindparam("namespace")))
 
 
-def size_of(document: NewDocument) -> int:
+def size_of(document: NewDocument, chunks: PreparedChunks) -> int:
     """Return the bytes that a document counts for."""
-    own = ROW_BYTES + _bytes(document.doc_id) + _bytes(document.metadata) + len(document.original or b"")
-    in_each_chunk = _bytes(document.title) + len(facets_of(document.metadata))
-    return own + sum(in_each_chunk + chunk_size(chunk) for chunk in document.chunks)
-
-
-def chunk_size(chunk: NewChunk) -> int:
-    return ROW_BYTES + _bytes(chunk.text) + _bytes(chunk.headings) + _bytes(chunk.metadata)
-
-
-def _bytes(value: object) -> int:
-    return len(str(value).encode(errors="replace")) if value else 0
+    own = (
+        ROW_BYTES
+        + byte_count(document.doc_id)
+        + byte_count(document.metadata)
+        + len(document.original or b"")
+    )
+    in_each_chunk = byte_count(document.title) + len(facets_of(document.metadata))
+    return own + chunks.size + in_each_chunk * len(chunks)
 
 
 class Quotas:

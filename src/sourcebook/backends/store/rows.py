@@ -23,6 +23,10 @@ HELD_OUT = "held out"
 SNAPSHOT_ID_PREFIX = "snap_"
 SNAPSHOT_PREFIX = "snapshot_"
 """What the name of a snapshot's collection starts with."""
+ROW_BYTES = 2048
+"""A quota counts this for each document and each chunk: its row, its vector and its index entries."""
+LARGE_CHUNKS = 2000
+"""A document with this many chunks is large: its rows are compressed, and its terms are counted in parts."""
 _FACETS_IN_A_QUERY = 50
 
 
@@ -67,6 +71,15 @@ class NewDocument:
     """The address of the version that was read. After a space comes what a line's number is appended with."""
     ingested_at: str | None = field(default=None, compare=False)
     """Now, unless it is a copy: relabelling a document must not change the date in its citations."""
+
+
+class Names(NamedTuple):
+    """What the rows of a document's chunks take from the document."""
+
+    title: str
+    stated_title: str
+    file_name: str
+    """It is indexed too, since it is often all that identifies a chunk."""
 
 
 PLAIN_FIELDS = tuple(name for name in NewDocument.__slots__ if name not in ("chunks", "original", "unread"))
@@ -171,6 +184,14 @@ def facet(key: str, value: object) -> str:
 
 def facets_of(metadata: Metadata) -> str:
     return " ".join(facet(*pair) for pair in metadata.items())
+
+
+def chunk_size(chunk: NewChunk) -> int:
+    return ROW_BYTES + byte_count(chunk.text) + byte_count(chunk.headings) + byte_count(chunk.metadata)
+
+
+def byte_count(value: object) -> int:
+    return len(str(value).encode(errors="replace")) if value else 0
 
 
 def join_terms(terms: Iterable[str]) -> str:

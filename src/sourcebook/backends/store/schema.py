@@ -18,6 +18,7 @@ from sqlalchemy import (
     literal_column,
 )
 
+from sourcebook.backends.store.compressed_columns import CompressibleJson, CompressibleText, FileBytes
 from sourcebook.backends.store.paths import StoredPath
 
 FORMAT_VERSION = "0005"
@@ -123,10 +124,10 @@ chunks = Table(
     Column("page", Id),
     Column("facets", Text, nullable=False),
     Column("length", Id, nullable=False),
-    Column("terms", Text, nullable=False),
-    Column("text", Text, nullable=False),
+    Column("terms", CompressibleText, nullable=False),
+    Column("text", CompressibleText, nullable=False),
     Column("headings", JSON, nullable=False),
-    Column("spans", JSON, nullable=False),
+    Column("spans", CompressibleJson, nullable=False),
     Column("metadata", JSON, nullable=False),
     UniqueConstraint("document_id", "ordinal"),
     Index("chunks_by_corpus", "corpus_id", "id", "document_id", "facets"),
@@ -152,6 +153,21 @@ terms = Table(
     sqlite_with_rowid=False,
 )
 
+# The term counts of large documents, and whether `terms` includes them yet: see `term_counts`.
+term_parts = Table(
+    "term_parts",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("corpus_id", Id, nullable=False),
+    Column("document_id", Id),
+    Column("sign", Id, nullable=False),
+    Column("first_term", Text, nullable=False),
+    Column("last_term", Text, nullable=False),
+    Column("counts", LargeBinary, nullable=False),
+    Index("term_parts_by_sign", "corpus_id", "sign"),
+    Index("term_parts_by_document", "document_id"),
+)
+
 vectors = Table(
     "vectors",
     metadata,
@@ -163,13 +179,24 @@ vectors = Table(
     UniqueConstraint("namespace", "model_id", "text_hash"),
 )
 
+# The chunks of large documents that were deleted, until their vectors have been deleted too.
+released_vectors = Table(
+    "released_vectors",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("corpus_id", Id, nullable=False),
+    Column("vector_id", Id),
+    Column("text_hash", LargeBinary, nullable=False),
+    Index("released_vectors_by_corpus", "corpus_id", "id"),
+)
+
 originals = Table(
     "originals",
     metadata,
     Column("id", Id, primary_key=True),
     Column("namespace", Text, nullable=False, info=LONG),
     Column("content_hash", Text, nullable=False),
-    Column("data", LargeBinary, nullable=False),
+    Column("data", FileBytes, nullable=False),
     UniqueConstraint("namespace", "content_hash"),
 )
 

@@ -14,7 +14,7 @@ from sourcebook.backends.store.database import upsert
 from sourcebook.backends.store.prepared_query import PreparedQuery
 from sourcebook.backends.store.rows import NewDocument, prefix_of
 from sourcebook.backends.store.schema import documents, originals, roots, sources
-from sourcebook.backends.store.view import AnyRow, View
+from sourcebook.backends.store.view import AnyRow, View, outline_of
 from sourcebook.backends.store.writer import Writer
 from sourcebook.text.chunking import CHUNKER_VERSION
 
@@ -173,10 +173,15 @@ def read_otherwise(view: View, recipe_start: str) -> list[str]:
     return [row.doc_id for row in view.connection.execute(query) if view.focus.shows(row.source)]
 
 
-def confirm_read(writer: Writer, document: NewDocument) -> bool:
-    """If a new read gave just what is stored, note its recipe without a new revision, and return true."""
+def confirm_read(writer: Writer, document: NewDocument, compared: int) -> bool:
+    """If a new read of the same bytes gave just what is stored, note its recipe without a new revision.
+
+    Before it took the lock, the caller compared its chunks and original with those of the change `compared`.
+    """
     old = writer.document(document.doc_id)
-    if old is None or not writer.holds(replace(document, recipe=old.recipe)):
+    if old is None or old.seq != compared:
+        return False
+    if outline_of(old) != replace(document, chunks=(), original=None, recipe=old.recipe):
         return False
     writer.connection.execute(update(documents).where(documents.c.id == old.id), {"recipe": document.recipe})
     return True

@@ -6,6 +6,7 @@ from sqlalchemy import select
 
 from sourcebook.backends.store.database import batches
 from sourcebook.backends.store.memory_cache import MemoryCache
+from sourcebook.backends.store.rows import LARGE_CHUNKS
 from sourcebook.backends.store.schema import chunks, documents
 from sourcebook.backends.store.view import AnyRow, View
 
@@ -13,7 +14,7 @@ _KEY = "documents with tables"
 
 
 def documents_with_tables(view: View, cache: MemoryCache) -> list[AnyRow]:
-    """Return the documents in focus that have a line of a Markdown table, in id order.
+    """Return the documents in focus that are large or have a line of a Markdown table, in id order.
 
     Only the documents written since the last call are scanned.
     """
@@ -23,8 +24,9 @@ def documents_with_tables(view: View, cache: MemoryCache) -> list[AnyRow]:
         has_row = select(chunks.c.id).where(
             chunks.c.document_id == documents.c.id, chunks.c.text.like("%| %|%") | chunks.c.text.like("%|-%")
         )
+        may_have_row = (documents.c.chunks >= LARGE_CHUNKS) | has_row.exists()  # SQL cannot read the first.
         query = select(documents.c.id).where(
-            documents.c.corpus_id == view.id, documents.c.seq > seq, has_row.exists()
+            documents.c.corpus_id == view.id, documents.c.seq > seq, may_have_row
         )
         ids = ids.union(view.connection.scalars(query))
         cache.put(view.key, _KEY, (view.seq, ids), len(ids))

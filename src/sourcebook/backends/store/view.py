@@ -1,11 +1,13 @@
 """Reads of one corpus's chunks and term statistics, all from one snapshot of the catalog."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 from itertools import chain, islice
 
 from sqlalchemy import ColumnElement, bindparam, func, or_, select, true
 
+from sourcebook.backends.store import term_counts
 from sourcebook.backends.store.database import batches
 from sourcebook.backends.store.document_view import CHANGED, AnyRow, DocumentView
 from sourcebook.backends.store.limit import TermCounts
@@ -24,7 +26,7 @@ from sourcebook.text.blocks import Unread
 from sourcebook.text.chunking import NewChunk
 from sourcebook.text.limits import normal_id
 
-__all__ = ["AnyRow", "View", "unread_of"]
+__all__ = ["AnyRow", "View", "outline_of", "unread_of"]
 
 _ROWS_A_FETCH = 1000
 _JOINED = chunks.join(documents, chunks.c.document_id == documents.c.id)
@@ -107,17 +109,9 @@ class View(DocumentView):
 
     def copy_of(self, document: AnyRow) -> NewDocument:
         """Return a stored document in the form that would write it again."""
-        return NewDocument(
-            chunks=self.chunks_of(document),
-            original=self.original(document),
-            unread=unread_of(document),
-            **{name: getattr(document, name) for name in PLAIN_FIELDS},
+        return replace(
+            outline_of(document), chunks=self.chunks_of(document), original=self.original(document)
         )
-
-    def holds(self, document: NewDocument) -> bool:
-        """Return whether writing this document would change nothing."""
-        row = self.document(document.doc_id)
-        return row is not None and self.copy_of(row) == document
 
     def postings_since(self, seq: int) -> Iterator[Posting]:
         """Yield the chunks of the documents written after the change `seq`."""
@@ -145,13 +139,16 @@ class View(DocumentView):
         found = (self.connection.scalars(query.where(part).limit(limit)).all() for part in parts)
         return list(islice(chain.from_iterable(found), limit))
 
-    def frequencies(self, wanted: Iterable[str]) -> dict[str, int]:
+    def frequencies(self, wanted: Collection[str]) -> dict[str, int]:
         """Return how many chunks hold each term. Terms that none holds are left out."""
         held = dict(_FREQUENCIES.of(self.connection, wanted, corpus=self.id))
+        held = term_counts.corrected(self.connection, self.id, held, wanted)
         return self._own_terms.frequencies(held) if self._own_terms else held
 
-    def terms_in(self, doc_id: str, wanted: Iterable[str]) -> frozenset[str]:
+    def terms_in(self, doc_id: str, wanted: Collection[str]) -> frozenset[str]:
         """Return those of the terms that occur anywhere in one document."""
+        if (held := term_counts.held_by(self.connection, self.id, doc_id, wanted)) is not None:
+            return held
         key = {"corpus": self.id, "doc": doc_id}
         return frozenset(
             t for t in wanted if self.connection.scalar(_HOLDER, key | {"needle": join_terms([t])})
@@ -161,9 +158,18 @@ class View(DocumentView):
         """Return the number of distinct terms, and of postings."""
         if self._own_terms:
             return self._own_terms.size()
+        if not term_counts.is_settled(self.connection, self.id):
+            counts = term_counts.of_corpus(self.connection, self.id)
+            return len(counts), sum(counts.values())
         query = select(func.count(), func.coalesce(func.sum(terms.c.chunks), 0))
         distinct, postings = self.connection.execute(query.where(terms.c.corpus_id == self.id)).one()
         return distinct, int(postings)
+
+
+def outline_of(document: AnyRow) -> NewDocument:
+    """Return a stored document without its chunks and its original."""
+    plain = {name: getattr(document, name) for name in PLAIN_FIELDS}
+    return NewDocument(chunks=(), unread=unread_of(document), **plain)
 
 
 def unread_of(document: AnyRow) -> list[Unread]:

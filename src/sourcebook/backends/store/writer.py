@@ -1,7 +1,5 @@
 """Writes to one corpus, inside one transaction. Statistics and the change log move with the chunks."""
 
-import hashlib
-import json
 import os
 from collections import Counter
 from collections.abc import Iterable
@@ -9,23 +7,24 @@ from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, delete, exists, func, insert, select, text, update
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, exists, func, insert, select, update
 
-from sourcebook.backends.store import absences
+from sourcebook.backends.store import absences, released_vectors, term_counts
+from sourcebook.backends.store.chunk_inserts import insert_chunks
 from sourcebook.backends.store.database import batches, lock, upsert
 from sourcebook.backends.store.focus import Viewpoint, admit, focus_on
 from sourcebook.backends.store.limit import Limit
 from sourcebook.backends.store.memory_cache import MemoryCache
+from sourcebook.backends.store.originals import Original
+from sourcebook.backends.store.prepared_chunks import count_terms, names_of, prepare_chunks
 from sourcebook.backends.store.quota import Quota, Quotas, size_of
 from sourcebook.backends.store.rows import (
     HELD_OUT,
+    LARGE_CHUNKS,
     PLAIN_FIELDS,
     PUT_PREFIX,
     CorpusKey,
     NewDocument,
-    encode_spans,
-    facets_of,
-    join_terms,
 )
 from sourcebook.backends.store.schema import (
     UNFINISHED,
@@ -33,7 +32,6 @@ from sourcebook.backends.store.schema import (
     chunks,
     corpora,
     documents,
-    embedding_models,
     jobs,
     originals,
     overtaken,
@@ -41,21 +39,14 @@ from sourcebook.backends.store.schema import (
     roots,
     sources,
     terms,
-    vectors,
 )
 from sourcebook.backends.store.view import AnyRow, View
 from sourcebook.errors import ConflictError, InvalidArgumentError
 from sourcebook.records import PutResult
-from sourcebook.text.chunking import CHUNKER_VERSION, NewChunk
-from sourcebook.text.inline import links_in, visible_text
+from sourcebook.text.chunking import CHUNKER_VERSION
 from sourcebook.text.limits import normal_id
-from sourcebook.text.passages import context_of, digest_of, model_text, name_of
-from sourcebook.text.terms import BREAK, index_terms
 
 TIME_FORMAT = "%Y-%m-%dT%H:%M:%SZ"
-
-_Analysed = dict[tuple[tuple[str, ...], str], str]
-"""Stored terms by a chunk's headings and text."""
 
 _DOCUMENT = select(documents).where(
     documents.c.corpus_id == bindparam("corpus"), documents.c.doc_id == bindparam("doc")
@@ -63,41 +54,10 @@ _DOCUMENT = select(documents).where(
 _ORIGINAL = select(originals.c.id).where(
     originals.c.namespace == bindparam("namespace"), originals.c.content_hash == bindparam("content_hash")
 )
-_KNOWN_VECTOR = select(vectors.c.id).where(
-    vectors.c.namespace == bindparam("namespace"),
-    vectors.c.model_id == bindparam("model"),
-    vectors.c.text_hash == bindparam("hash"),
-)
-_INSERT_CHUNK = insert(chunks).values(text_hash=bindparam("hash"), vector_id=_KNOWN_VECTOR.scalar_subquery())
-# One statement for all of a write's terms: sent as rows, they cost more than the rest of the write.
-_ADD_TERMS = {
-    dialect: text(
-        "INSERT INTO terms (corpus_id, term, chunks) "
-        f"SELECT :corpus, key, CAST(value AS bigint) FROM {pairs} WHERE true "
-        "ON CONFLICT (corpus_id, term) DO UPDATE SET chunks = terms.chunks + excluded.chunks"
-    )
-    for dialect, pairs in (
-        ("sqlite", "json_each(:changes)"),
-        ("postgresql", "json_each_text(CAST(:changes AS json))"),
-    )
-}
 _NEWEST_JOB = select(func.max(jobs.c.id)).where(
     UNFINISHED, jobs.c.corpus_id == bindparam("corpus"), jobs.c.source != ""
 )
 _TOMBSTONE = {column.name: None for column in documents.c if column.nullable} | {"deleted": True, "chunks": 0}
-
-
-def content_hash(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()
-
-
-def chunk_terms(document: NewDocument, chunk: NewChunk) -> list[str]:
-    """Return a chunk's index terms. They include its file's name, which is often all that identifies it."""
-    name = name_of(document.doc_id) if document.source else ""
-    # Addresses come last, so that a phrase runs on through a link.
-    addresses = " ".join(link.address for link in links_in(chunk.text))
-    context = context_of(document.title, chunk.headings)
-    return index_terms(visible_text(chunk.text), context, name * (name != document.title), addresses)
 
 
 def _check_revision(doc_id: str, old: AnyRow | None, expected: int | None) -> None:
@@ -130,13 +90,14 @@ class Writer(View):
         self.quota = Quota(connection, key.namespace, quotas, tells_use=limit is None)
         self.overtaking: set[str] = set()
         """Sources that the jobs now queued must skip, or they would undo this write."""
+        self.added_large = self.deleted_large = False
+        """A large document leaves work that `settle_some` does a step at a time."""
         self._term_changes: Counter[str] = Counter()
-        self._released_vectors: set[int] = set()
-        self._released_texts: set[bytes] = set()
+        self._released_chunks: list[tuple[int | None, bytes]] = []
         self._released_originals: set[int] = set()
 
     def put(self, document: NewDocument, expected_revision: int | None = None) -> PutResult:
-        """Replace the whole document. Chunks whose text has been embedded before get that vector at once."""
+        """Replace the whole document. Unless `Corpus.prepare` has seen it, that work is done in the lock."""
         if limit := self.limit:
             may_take = limit.owns(document.doc_id) or self.document(document.doc_id)
             if not (may_take and limit.covers(document.doc_id, document.metadata)):
@@ -147,13 +108,14 @@ class Writer(View):
         if document.source is None:
             self.admit([PUT_PREFIX + document.doc_id])
         _check_revision(document.doc_id, old, expected_revision)
-        size = size_of(document)
+        compress = self.connection.dialect.name == "sqlite"
+        prepared = prepare_chunks(document.chunks, names_of(document), compress=compress)
+        size = size_of(document, prepared)
         self.quota.charge(size - (old.size if old and not old.deleted else 0))
         self.seq += 1
         self.document_count += 1
         revision = old.revision + 1 if old else 1
         values = self._document_values(document) | {"revision": revision, "seq": self.seq, "size": size}
-        analysed = self._analysed(old, document)
         if old:
             self._release(old)
             self.connection.execute(update(documents).where(documents.c.id == old.id), values)
@@ -162,9 +124,12 @@ class Writer(View):
             document_id = self.connection.execute(
                 insert(documents).returning(documents.c.id), values
             ).scalar_one()
-        for batch in batches(enumerate(document.chunks), 1000):
-            rows = [self._chunk_values(document, document_id, at, chunk, analysed) for at, chunk in batch]
-            self.connection.execute(_INSERT_CHUNK, rows)
+        insert_chunks(self, document_id, document.metadata, prepared)
+        self.chunk_count += len(prepared)
+        self.token_count += sum(row.length for row in prepared.rows)
+        self._term_changes.update(prepared.term_counts)
+        term_counts.add_later(self.connection, self.id, document_id, prepared.term_parts)
+        self.added_large |= len(prepared) >= LARGE_CHUNKS
         return PutResult(document.doc_id, revision, len(document.chunks), created=not old or old.deleted)
 
     def delete(
@@ -227,18 +192,9 @@ class Writer(View):
 
     def finish(self) -> None:
         """Save the statistics, and delete the vectors and originals that lost their last reference."""
-        changes = sorted(
-            (term, change) for term, change in self._term_changes.items() if change and term != BREAK
-        )
-        if changes:
-            values = {"corpus": self.id, "changes": json.dumps(dict(changes), ensure_ascii=False)}
-            self.connection.execute(_ADD_TERMS[self.connection.dialect.name], values)
-        for gone in batches(term for term, change in changes if change < 0):
-            self.connection.execute(
-                delete(terms).where(terms.c.corpus_id == self.id, terms.c.term.in_(gone), terms.c.chunks <= 0)
-            )
+        term_counts.apply(self.connection, self.id, self._term_changes)
         self.quota.save()
-        self._drop_released_vectors()
+        released_vectors.drop(self.connection, self.key.namespace, self._released_chunks)
         for ids in batches(self._released_originals):
             unused = ~exists().where(documents.c.original_id == originals.c.id)
             self.connection.execute(delete(originals).where(originals.c.id.in_(ids), unused))
@@ -257,41 +213,23 @@ class Writer(View):
             },
         )
 
+    def settle_some(self) -> bool:
+        """Take one short step of the work that large documents left, and return whether there was any."""
+        return term_counts.settle_one(self.connection, self.id) or released_vectors.settle_some(
+            self.connection, self.key.namespace, self.id
+        )
+
     def recount(self) -> None:
         """Recompute the statistics from the chunks."""
         self.connection.execute(delete(terms).where(terms.c.corpus_id == self.id))
-        self._term_changes.clear()
+        term_counts.rebuild_parts(self.connection, self.id)
         self.document_count = len(View(self.connection, self.key).documents())
-        self.chunk_count = self.token_count = 0
-        for posting in self.postings_since(-1):
-            self._count(posting.terms.split(), +1)
-
-    def _drop_released_vectors(self) -> None:
-        """A text's rescoring vector, which no chunk links to, goes with its main one.
-
-        A pending chunk may have unlinked vectors too, from before a change of model.
-        """
-        drop = delete(vectors).where(~exists().where(chunks.c.vector_id == vectors.c.id))
-        # Naming every model lets the database use the index, in which the model comes before the hash.
-        any_model = vectors.c.model_id.in_(select(embedding_models.c.id))
-        for ids in batches(self._released_vectors):
-            gone = self.connection.scalars(drop.where(vectors.c.id.in_(ids)).returning(vectors.c.text_hash))
-            self._released_texts.update(gone)
-        for hashes in batches(self._released_texts):
-            of_those = (vectors.c.namespace == self.key.namespace, vectors.c.text_hash.in_(hashes))
-            self.connection.execute(drop.where(any_model, *of_those))
+        self.chunk_count, self.token_count = self._totals(chunks.c.corpus_id == self.id)
+        self._term_changes = count_terms(posting.terms for posting in self.postings_since(-1))
 
     def _row(self, doc_id: str) -> AnyRow | None:
         """Return the document's row, even if it is marked as deleted."""
         return self.connection.execute(_DOCUMENT, {"corpus": self.id, "doc": doc_id}).first()
-
-    def _analysed(self, old: AnyRow | None, document: NewDocument) -> _Analysed:
-        """Return the old chunks' stored terms, so that an edit need not recompute the unchanged ones."""
-        alike = (document.title, document.source, CHUNKER_VERSION)
-        if old is None or (old.title, old.source, old.chunker) != alike:
-            return {}
-        stored = select(*chunks.c["headings", "text", "terms"]).where(chunks.c.document_id == old.id)
-        return {(tuple(row.headings), row.text): row.terms for row in self.connection.execute(stored)}
 
     def _release(self, old: AnyRow) -> None:
         if old.deleted:
@@ -299,19 +237,27 @@ class Writer(View):
         self.document_count -= 1
         if old.original_id:
             self._released_originals.add(old.original_id)
-        its_chunks = delete(chunks).where(chunks.c.document_id == old.id)
-        removed = its_chunks.returning(*chunks.c["terms", "vector_id", "text_hash"])
-        for stored_terms, vector_id, text_hash in self.connection.execute(removed):
-            self._count(stored_terms.split(), -1)
-            if vector_id:
-                self._released_vectors.add(vector_id)
-            else:
-                self._released_texts.add(text_hash)
+        its = chunks.c.document_id == old.id
+        if old.chunks >= LARGE_CHUNKS and term_counts.subtract_later(self.connection, old.id):
+            self.deleted_large = True
+            released_vectors.drop_later(self.connection, self.key.namespace, old.id)
+            chunk_count, token_count = self._totals(its)
+            self.connection.execute(delete(chunks).where(its))
+        else:
+            returned = chunks.c["terms", "length", "vector_id", "text_hash"]
+            rows = self.connection.execute(delete(chunks).where(its).returning(*returned)).all()
+            chunk_count, token_count = len(rows), sum(row.length for row in rows)
+            self._term_changes.subtract(count_terms(row.terms for row in rows))
+            self._released_chunks += ((row.vector_id, row.text_hash) for row in rows)
+        self.chunk_count -= chunk_count
+        self.token_count -= token_count
 
-    def _count(self, held: list[str], sign: int) -> None:
-        self.chunk_count += sign
-        self.token_count += sign * len(held)
-        (self._term_changes.update if sign > 0 else self._term_changes.subtract)(set(held))
+    def _totals(self, which: ColumnElement[bool]) -> tuple[int, int]:
+        """Return the number of these chunks, and of the tokens in them."""
+        count, tokens = self.connection.execute(
+            select(func.count(), func.sum(chunks.c.length)).where(which)
+        ).one()
+        return count, int(tokens or 0)
 
     def _document_values(self, document: NewDocument) -> dict[str, Any]:
         return {name: getattr(document, name) for name in PLAIN_FIELDS} | {
@@ -327,34 +273,9 @@ class Writer(View):
     def _keep(self, data: bytes | None) -> int | None:
         if data is None:
             return None
-        key = {"namespace": self.key.namespace, "content_hash": content_hash(data)}
+        data = Original.of(data)
+        key = {"namespace": self.key.namespace, "content_hash": data.digest}
         known: int | None = self.connection.scalar(_ORIGINAL, key)
         return known or self.connection.scalar(
             insert(originals).returning(originals.c.id), key | {"data": data}
         )
-
-    def _chunk_values(
-        self, document: NewDocument, document_id: int, ordinal: int, chunk: NewChunk, analysed: _Analysed
-    ) -> dict[str, Any]:
-        stored = analysed.get((tuple(chunk.headings), chunk.text))
-        held = chunk_terms(document, chunk) if stored is None else stored.split()
-        self._count(held, +1)
-        embedded = model_text(document.stated_title, chunk.headings, chunk.text)
-        return {
-            "namespace": self.key.namespace,
-            "model": self.model_id,
-            "hash": hashlib.sha256(embedded.encode()).digest()[:16],
-            "corpus_id": self.id,
-            "document_id": document_id,
-            "ordinal": ordinal,
-            "digest": digest_of(chunk.text),
-            "is_contents": chunk.is_contents,
-            "page": chunk.page,
-            "facets": facets_of(document.metadata | chunk.metadata),
-            "length": len(held),
-            "terms": join_terms(held),
-            "text": chunk.text,
-            "headings": chunk.headings,
-            "spans": encode_spans(chunk.spans),
-            "metadata": chunk.metadata,
-        }

@@ -5,9 +5,9 @@ from pathlib import PurePosixPath
 from typing import Literal
 
 from sourcebook.backends.store import sources
+from sourcebook.backends.store.originals import content_hash
 from sourcebook.backends.store.rows import UPLOAD_PREFIX
 from sourcebook.backends.store.view import AnyRow, View
-from sourcebook.backends.store.writer import content_hash
 from sourcebook.errors import ConflictError
 from sourcebook.ingest.items import Labels
 

@@ -7,8 +7,8 @@ from collections import Counter
 from sqlalchemy import Connection, delete, func, insert, or_, select, update
 
 from sourcebook.backends.store.database import upsert
-from sourcebook.backends.store.quota import MEMORY_SIZE, ROW_BYTES
-from sourcebook.backends.store.rows import UPLOAD_PREFIX, numbered
+from sourcebook.backends.store.quota import MEMORY_SIZE
+from sourcebook.backends.store.rows import ROW_BYTES, UPLOAD_PREFIX, numbered
 from sourcebook.backends.store.schema import (
     admissions,
     chunks,
