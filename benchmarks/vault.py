@@ -1,9 +1,8 @@
-"""Compile and graph speed on a folder of documents, and how compile grows with their number.
+"""Compile and graph speed on a folder of documents.
 
     python benchmarks/vault.py /usr/share/doc/postgresql-doc-15/html [--embed] [--keep DIR]
 
-Ingest is not timed. Growth is in CPU seconds, so that a busy machine does not distort it.
-It compares the folder with every tenth file of it, per passage.
+Ingest is not timed. growth.py measures how a compile grows.
 A second run with the same --keep starts from the compiled wiki, and leaves out the full compile.
 Exits with 1 if a target is missed.
 """
@@ -26,7 +25,7 @@ from sourcebook.vault.lint import lint_vault
 from sourcebook.vault.queries import graph_index, query_graph
 from sourcebook.vault.wiki.page_search import search_pages
 
-FULL_SECONDS, CHANGE_SECONDS, QUERY_SECONDS, GROWTH = 60, 3, 0.1, 1.2
+FULL_SECONDS, CHANGE_SECONDS, QUERY_SECONDS = 60, 3, 0.1
 ROUNDS = 3
 
 Row = tuple[str, float, float | None]
@@ -49,18 +48,8 @@ def ingested(root: Path, files: list[Path], embed: bool) -> Vault:
     return Vault(book, root)
 
 
-def full_compile(whole: Vault, files: list[Path], embed: bool) -> list[Row]:
-    with tempfile.TemporaryDirectory() as scratch:
-        tenth = ingested(Path(scratch), files[::10], embed)
-        with tenth.book:
-            compile_vault(Vault(tenth.book, Path(scratch) / "warm"))  # So that imports are not timed.
-            small = timed(lambda: compile_vault(tenth), time.process_time)
-            ratio = whole.book.stats().chunks / tenth.book.stats().chunks
-    full = timed(lambda: compile_vault(whole), time.process_time)
-    return [
-        ("full compile, CPU s", full, FULL_SECONDS),
-        ("time a passage, over that at a tenth of the size", full / small / ratio, GROWTH),
-    ]
+def full_compile(vault: Vault) -> Row:
+    return "full compile, CPU s", timed(lambda: compile_vault(vault), time.process_time), FULL_SECONDS
 
 
 def after_a_change(vault: Vault, compile_: Callable[[], object], embed: bool) -> float:
@@ -96,7 +85,7 @@ def main() -> int:
     files = sorted(path for path in options.folder.rglob("*") if path.is_file())
     with tempfile.TemporaryDirectory() as scratch:
         whole = ingested(options.keep or Path(scratch), files, options.embed)
-        rows = [] if whole.graph_path.exists() else full_compile(whole, files, options.embed)
+        rows = [] if whole.graph_path.exists() else [full_compile(whole)]
         size, pages = whole.book.stats(), len(current_graph(whole).pages)
         print(f"{size.documents:,} documents, {size.chunks:,} passages, {pages:,} pages")
 
