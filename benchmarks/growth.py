@@ -1,10 +1,11 @@
 """How the CPU time and peak memory of each job grow when its input is ten times as large.
 
-    python benchmarks/growth.py [--only files document table] [--jobs add sql ...] [--keep DIR]
+    python benchmarks/growth.py [--only files document table sheet] [--jobs add sql ...] [--keep DIR]
 
 files     200 and 2,000 Markdown notes of three passages, a tenth with a table, and a small sheet for `sql`
 document  One Markdown file of 0.2 and 2 MB
 table     One CSV file of 20,000 and 200,000 rows
+sheet     One of 2,000 and 20,000 rows, for `compile`
 
 Each job runs in a process of its own, after the same job on a tiny store has loaded its code. The figures are
 what it then adds, its child processes included. Vectors come from a hash, since a model only adds a cost for
@@ -145,11 +146,12 @@ JOBS = {
     "compile-edit": compile_wiki,
 }
 INPUTS = {
-    "files": (many_files, 200, 3, {"ask"}),
-    "document": (one_document, 100, 3, {"sql", "ask"}),
-    "table": (one_table, 20_000, 100, set()),
+    "files": (many_files, 200, 3, set(JOBS) - {"ask"}),
+    "document": (one_document, 100, 3, set(JOBS) - {"sql", "ask"}),
+    "table": (one_table, 20_000, 100, set(JOBS) - {"compile", "compile-edit"}),
+    "sheet": (one_table, 2000, 100, {"add", "compile"}),
 }
-"""Each has its maker, its usual and tiny sizes, and the jobs that do not apply."""
+"""Each has its maker, its usual and tiny sizes, and its jobs."""
 
 
 def usage() -> np.ndarray:
@@ -188,13 +190,13 @@ def main() -> None:
         ProcessPoolExecutor(1, context, max_tasks_per_child=1) as pool,
     ):
         for name in options.only:
-            files, usual, tiny, left_out = INPUTS[name]
+            files, usual, tiny, jobs = INPUTS[name]
             work = (options.keep or Path(scratch)).resolve() / name
             pairs = [(work / f"tiny-{size}", work / str(size)) for size in (usual, TIMES * usual)]
             for small, home in pairs if "add" in options.jobs else ():
                 written(small, files, tiny)
                 written(home, files, int(home.name))
-            for job in (job for job in options.jobs if job not in left_out):
+            for job in (job for job in options.jobs if job in jobs):
                 (time1, peak1), (time10, peak10) = (
                     pool.submit(measure, JOBS[job], *pair).result() for pair in pairs
                 )

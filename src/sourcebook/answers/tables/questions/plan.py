@@ -126,8 +126,8 @@ class Plan:
         reading.ignored += [
             one for one in amounts if one.is_guess and one not in closest and not one.words & FILLERS
         ]
-        for field in filter(None, used):
-            check_direction(reading, field)
+        for amount in filter(None, used):
+            check_direction(reading, amount)
         if reading.confirm:
             reading.confirm(reading, list(filter(None, used)))
         reading.is_understood = True
