@@ -1,10 +1,12 @@
 """Keyword searches a second over HTTP under concurrent writes, and what a small session corpus costs.
 
     python benchmarks/serving.py [--store DIR] [--chunks 100000] [--seconds 20] [--sessions 10000]
+                                 [--workers 2]
 
 The real server process runs with its defaults and a bearer token. Its peers, in the same run, are the bare
 library on one thread with the same queries and writes, and the server's empty /healthz route. Text is
 generated, with word frequencies by Zipf's law. A store given with --store is built once and reused.
+The searches are then sent to a server with --workers.
 """
 
 import argparse
@@ -21,7 +23,7 @@ import threading
 import time
 import uuid
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -30,6 +32,7 @@ import psutil
 from sourcebook import Sourcebook
 
 TARGET = 150
+TWO_WORKERS_TARGET = 1.6
 CLIENTS = 16
 WRITES_A_SECOND = 5
 CHUNKS_A_DOCUMENT = 5
@@ -98,11 +101,16 @@ class Server(NamedTuple):
     token: str
 
     def cpu_seconds(self) -> float:
-        return sum(self.process.cpu_times()[:2])
+        total = 0.0
+        for process in (self.process, *self.process.children(recursive=True)):
+            with suppress(psutil.Error):
+                total += sum(process.cpu_times()[:4])
+        return total
 
 
 @contextmanager
-def serving(book: Sourcebook, *options: str) -> Iterator[Server]:
+def serving(book: Sourcebook, *options: str, wait: bool = True) -> Iterator[Server]:
+    """Without `wait`, the server is killed at the end, with the work that it has left."""
     token = book.tokens.create(NAMESPACE)
     command = [
         sys.executable,
@@ -126,7 +134,7 @@ def serving(book: Sourcebook, *options: str) -> Iterator[Server]:
             threading.Thread(target=sys.stderr.writelines, args=[process.stderr], daemon=True).start()
             yield Server(psutil.Process(process.pid), int(address[1]), token)
         finally:
-            process.terminate()
+            process.terminate() if wait else process.kill()
             process.wait()
             book.tokens.revoke(token)
 
@@ -141,16 +149,22 @@ async def send(server: Server, path: str, bodies: Iterator[Any], tally: Tally, p
     reader, writer = await asyncio.open_connection("127.0.0.1", server.port)
     began = time.perf_counter()
     for number, body in enumerate(bodies):
-        await asyncio.sleep(max(0, began + number * pace - time.perf_counter()))
-        method, data = ("GET", "") if body is None else ("POST", json.dumps(body))
+        if pace:
+            await asyncio.sleep(max(0, began + number * pace - time.perf_counter()))
+        method, kind, data = "POST", "multipart/form-data; boundary=form", body
+        if not isinstance(body, bytes):
+            method, data = ("GET", b"") if body is None else ("POST", json.dumps(body).encode())
+            kind = "application/json"
         started = time.perf_counter()
         writer.write(
             f"{method} {path} HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {server.token}\r\n"
-            f"Content-Type: application/json\r\nContent-Length: {len(data)}\r\n\r\n{data}".encode()
+            f"Content-Type: {kind}\r\nContent-Length: {len(data)}\r\nAccept: */*\r\n\r\n".encode()
+            + data
         )
         head = await reader.readuntil(b"\r\n\r\n")
-        reply = await reader.readexactly(int(re.search(rb"content-length: (\d+)", head)[1]))
-        if head.startswith(b"HTTP/1.1 200"):
+        length = re.search(rb"content-length: (\d+)", head)
+        reply = await (reader.readexactly(int(length[1])) if length else reader.readuntil(b"\r\n0\r\n\r\n"))
+        if head.startswith(b"HTTP/1.1 20"):
             tally.latencies.append(time.perf_counter() - started)
         else:
             tally.errors.append(reply)
@@ -223,6 +237,7 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=20)
     parser.add_argument("--sessions", type=int, default=10_000, help="0 leaves that part out")
     parser.add_argument("--no-embed", action="store_true", help="serve without background embedding")
+    parser.add_argument("--workers", type=int, default=2, help="1 leaves that part out")
     given = parser.parse_args()
     documents, options = given.chunks // CHUNKS_A_DOCUMENT, ["--no-embed"] * given.no_embed
     with tempfile.TemporaryDirectory() as scratch:
@@ -234,14 +249,20 @@ def main() -> None:
             )
             peer = library_rate(book, documents, given.seconds / 2)
             print(f"The library on one thread: {peer:,.0f} a second")
-            with serving(book, *options) as server:
+            with serving(book, *options, "--workers", "1") as server:
                 rate = asyncio.run(measure_searches(server, documents, given.seconds))
-        print(f"HTTP with {CLIENTS} clients gives {rate / peer:.2f} of that. Target: {TARGET} a second.")
+            print(f"HTTP with {CLIENTS} clients gives {rate / peer:.2f} of that. Target: {TARGET} a second.")
+            scales = True
+            if given.workers > 1 and rate:
+                with serving(book, *options, "--workers", str(given.workers)) as server:
+                    gain = asyncio.run(measure_searches(server, documents, given.seconds)) / rate
+                print(f"{given.workers} workers give {gain:.2f} times as many. Target: {TWO_WORKERS_TARGET}.")
+                scales = gain >= TWO_WORKERS_TARGET
         flat = True
         if given.sessions:
             with Sourcebook(Path(scratch, "sessions")) as book, serving(book, *options) as server:
                 flat = asyncio.run(measure_sessions(server, book.path, given.sessions))
-    sys.exit(0 if rate >= TARGET and flat else 1)
+    sys.exit(0 if rate >= TARGET and scales and flat else 1)
 
 
 if __name__ == "__main__":

@@ -42,6 +42,7 @@ SLOW = (
     "server/test_closed_store.py",
     "server/test_completions.py",
     "server/test_limited_tokens.py",
+    "server/test_workers.py",
     "server/test_openapi.py",
     "server/test_operating.py",
     "server/test_operator.py",

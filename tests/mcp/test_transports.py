@@ -42,6 +42,7 @@ def test_a_read_only_server_over_http(url, mode):
         ({"Host": "rebound.example"}, 421),
         ({"Origin": "http://site.example"}, 403),
         ({"Origin": "null"}, 403),
+        ({"X-Forwarded-For": "192.0.2.1"}, 403),
         ({"Origin": "http://localhost:6274"}, 200),
     ],
 )

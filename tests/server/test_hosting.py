@@ -14,9 +14,9 @@ from sourcebook import Sourcebook
 from sourcebook.backends.models.registry import Models
 from sourcebook.backends.store.corpus import INDEX_FROM_CHUNKS
 from sourcebook.errors import ChangedFileError, ConflictError, NotFoundError, StoreError
-from sourcebook.interfaces.http.thread_pools import SerialFirstPool
 from sourcebook.interfaces.tenants.access_control import LOCAL
 from sourcebook.interfaces.tenants.host import Host
+from sourcebook.interfaces.thread_pool import SerialFirstPool
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 """The routes that only a server without tokens answers."""
 
 import shutil
+import socket
 
 import pytest
 from support.server import Server, failure
@@ -45,6 +46,16 @@ def test_no_path_leads_out_of_the_agent_or_the_wiki(operator):
     assert operator.ok("wiki/page", path="index.md")["elements"][0]["tag"] == "h1"
     assert failure(operator.post("wiki/page", path="../agent/agent/SOUL.md")) == (404, "not_found")
     assert failure(operator.post("agent-files/read", path="../serve.log")) == (403, "outside_roots")
+
+
+def test_a_caller_behind_a_proxy_is_not_the_operator(operator):
+    for header in ("Forwarded", "X-Forwarded-For", "X-Forwarded-Proto", "X-Real-IP", "Via"):
+        assert failure(operator.send("wiki/state", {header: "192.0.2.1"})) == (403, "forbidden")
+        assert failure(operator.mcp("tools/list", {header: "192.0.2.1"})) == (403, "forbidden")
+    url = operator.server.http.base_url
+    with socket.create_connection((url.host, url.port)) as as_nginx:
+        as_nginx.sendall(f"POST /api/v2/wiki/state HTTP/1.0\r\nHost: {url.host}:{url.port}\r\n\r\n".encode())
+        assert b" 403 " in as_nginx.recv(100)
 
 
 def test_a_foreign_host_gets_neither_the_app_nor_the_wiki(operator):

@@ -20,11 +20,12 @@ START_SECONDS = 90
 class Server:
     """`book` is the test's own handle on the server's store. Settings are given by their lower-case names."""
 
-    def __init__(self, folder, *arguments, store=None, **settings):
+    def __init__(self, folder, *arguments, store=None, workers=1, **settings):
         self.book = Sourcebook(store or folder / "store")
         self._log = folder / "serve.log"
         variables = {f"SOURCEBOOK_{name.upper()}": str(value) for name, value in settings.items()}
         command = [sys.executable, "-m", "sourcebook", "serve", "--port", "0", "--store", self.book.path]
+        command += ["--workers", str(workers)] if workers else []
         with self._log.open("w") as log:
             self.process = subprocess.Popen([*command, *arguments], env=environment(**variables), stderr=log)
         try:

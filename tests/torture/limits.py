@@ -22,6 +22,7 @@ from sourcebook.backends.store import jobs
 from sourcebook.core.files import glob, images
 from sourcebook.ingest import fetch, snapshots
 from sourcebook.ingest.site_lists import MAX_SITEMAPS
+from sourcebook.interfaces.http.thread_pools import QUICK_WAITING_FACTOR
 from sourcebook.readers import budget, grid, image
 from sourcebook.settings import Settings
 from sourcebook.text import properties
@@ -405,7 +406,11 @@ ROWS = {
     "Pages of a site": Limit(DEFAULTS["site_max_pages"]),
     "Sitemaps of a site": Limit(MAX_SITEMAPS),
     "JSON body": Limit(DEFAULTS["max_body_mb"] * MB, body, 500 * MB),
-    "Requests of one token to one process": Limit(DEFAULTS["requests_per_minute"]),
+    "Requests of one token to one server": Limit(DEFAULTS["requests_per_minute"]),
+    "Slow requests of one kind that a namespace has waiting": Limit(DEFAULTS["max_waiting"]),
+    "Searches, reads or writes that a namespace has waiting": Limit(
+        DEFAULTS["max_waiting"] * QUICK_WAITING_FACTOR
+    ),
     "Unfinished jobs of a namespace": Limit(jobs.MAX_UNFINISHED),
     "Image for `view_image`": Limit(images.MAX_IMAGE_MB * MB, shown_image, 100 * MB),
     "Entries that `list_files` looks at": Limit(glob.MAX_ENTRIES_SEEN, entries, 10**7),

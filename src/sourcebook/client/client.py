@@ -19,7 +19,7 @@ class Client:
             of this machine.
         token: The bearer token. The default is `SOURCEBOOK_TOKEN`.
         timeout: How many seconds to wait for a reply.
-        retries: How often to repeat a request that hit the server's rate limit.
+        retries: How often to repeat a request that the server was too busy to take.
     """
 
     def __init__(

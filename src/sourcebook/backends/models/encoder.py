@@ -6,7 +6,8 @@ from typing import TypeVar
 from sourcebook.backends.models.compiled import compiled_graph, weight_hash
 from sourcebook.backends.models.files import CONFIG, SAFETENSORS, unsupported
 from sourcebook.backends.models.hub import locate
-from sourcebook.backends.models.runtime import Floats, GraphError, Session, spread
+from sourcebook.backends.models.runtime import Floats, GraphError, Session
+from sourcebook.backends.models.scheduler import spread
 from sourcebook.backends.models.tokens import Input, Tokens
 from sourcebook.errors import ModelError
 from sourcebook.records import Progress

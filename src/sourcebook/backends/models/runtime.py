@@ -1,21 +1,15 @@
 """Runs the graph of every encoder on ONNX Runtime.
 
-A call runs one unpadded text on one thread, and a pool spreads calls over the cores. That is faster than
+A call runs one unpadded text on one thread, and `scheduler` spreads calls over the cores. That is faster than
 padded batches on several threads, and makes each result independent of what it was computed with.
 """
 
 import os
-from collections import deque
-from collections.abc import Callable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from functools import cache
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
-
-from sourcebook.settings import usable_cores
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxruntime
@@ -23,11 +17,8 @@ import onnxruntime
 onnxruntime.disable_telemetry_events()  # Older Windows builds ignore the variable.
 
 Floats = NDArray[np.float32]
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 FATAL_ONLY = 4
-QUEUED_A_THREAD = 16
 
 
 class GraphError(Exception):
@@ -63,29 +54,3 @@ class Session:
             return [output[0] for output in self._session.run(None, feed)]
         except Exception as error:
             raise GraphError(str(error)) from error
-
-
-def spread(work: Callable[[Item], Result], items: Sequence[Item], threads: int | None) -> list[Result]:
-    """`work` applied to each item on up to `threads` cores (default: all usable ones), in order."""
-    workers = threads or usable_cores()
-    if workers == 1 or len(items) <= 1:
-        return [work(item) for item in items]
-    pool = _pool(workers, os.getpid())
-    results: list[Result] = []
-    queued: deque[Future[Result]] = deque()
-    try:
-        for item in items:
-            # Only a few wait at a time, so that a query never waits behind a whole ingest.
-            if len(queued) == workers * QUEUED_A_THREAD:
-                results.append(queued.popleft().result())
-            queued.append(pool.submit(work, item))
-        return results + [future.result() for future in queued]
-    finally:
-        for future in queued:
-            future.cancel()
-
-
-@cache
-def _pool(workers: int, _process: int) -> ThreadPoolExecutor:
-    """One pool for all models. Keyed by process, since threads do not survive a fork."""
-    return ThreadPoolExecutor(workers, thread_name_prefix="sourcebook-model")

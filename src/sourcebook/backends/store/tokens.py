@@ -5,9 +5,10 @@ from collections.abc import Iterable
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from sqlalchemy import bindparam, delete, exists, insert, or_, select
+from sqlalchemy import bindparam, delete, exists, func, insert, or_, select
 
 from sourcebook.backends.store.database import Database, upsert
+from sourcebook.backends.store.prepared_query import PreparedQuery
 from sourcebook.backends.store.schema import properties, tokens
 from sourcebook.backends.store.view import AnyRow
 from sourcebook.backends.store.writer import TIME_FORMAT
@@ -21,7 +22,7 @@ _SECRET_BYTES = 32
 _ID_BYTES = 6
 
 _FIELDS = tokens.c[*Token.__slots__]
-_BY_HASH = select(*_FIELDS).where(tokens.c.hash == bindparam("hash"))
+_BY_HASH = PreparedQuery(select(*_FIELDS).where(tokens.c.hash == bindparam("hash")))
 _CLOSED = {"key": "tokens_required", "value": "true"}
 """The property that a revocation leaves behind, so that revoking the last token does not let everyone in."""
 _IS_CLOSED = properties.c.key == _CLOSED["key"]
@@ -94,12 +95,17 @@ class TokenStore:
 
     def find(self, secret: str) -> Token | None:
         with self._database.read() as connection:
-            row = connection.execute(_BY_HASH, {"hash": hash_of(secret)}).first()
+            row = _BY_HASH.first(connection, hash=hash_of(secret))
         return _token(row) if row else None
 
     def exist(self) -> bool:
         with self._database.read() as connection:
             return bool(connection.scalar(select(_ANY)))
+
+    def count_namespaces(self) -> int:
+        """Return how many namespaces have a token."""
+        with self._database.read() as connection:
+            return connection.execute(select(func.count(tokens.c.namespace.distinct()))).scalar_one()
 
     def required(self) -> bool:
         """Return whether callers need a token: from the first one that is created until `allow_anonymous`."""

@@ -13,12 +13,13 @@ _CHECK_SECONDS = 1.0
 class EmbeddingThrottle:
     def __init__(self) -> None:
         self._closed = threading.Event()
-        self._requests = 0
+        self.requests: list[int] | memoryview = [0]
+        """Holds their count. A server with workers puts shared memory in its place."""
         self._batch_began = time.monotonic(), 0
         """When the last batch began, and the count of requests at that time."""
 
     def count_request(self) -> None:
-        self._requests += 1
+        self.requests[0] += 1
 
     def wait(self) -> None:
         """Sleep in proportion to the last batch's duration, but only for as long as the server stays busy."""
@@ -26,12 +27,12 @@ class EmbeddingThrottle:
         duration = min(time.monotonic() - since, _LONGEST_BATCH_SECONDS)
         until = time.monotonic() + duration * (1 / BUSY_SHARE - 1)
         while (now := time.monotonic()) < until:
-            if self._requests - requests < BUSY_REQUESTS_A_SECOND * (now - since):
+            if self.requests[0] - requests < BUSY_REQUESTS_A_SECOND * (now - since):
                 break
-            since, requests = now, self._requests
+            since, requests = now, self.requests[0]
             if self._closed.wait(min(_CHECK_SECONDS, until - now)):
                 break
-        self._batch_began = time.monotonic(), self._requests
+        self._batch_began = time.monotonic(), self.requests[0]
 
     def close(self) -> None:
         self._closed.set()

@@ -23,6 +23,9 @@ def serve(
     tools: Annotated[str, typer.Option(metavar="SETS", help="The tool sets that /mcp offers.")] = "core",
     embed: Annotated[bool, typer.Option(help="Embed new text in the background.")] = True,
     jobs: Annotated[bool, typer.Option(help="Run jobs here. Without, `sourcebook worker` must.")] = True,
+    workers: Annotated[
+        int | None, typer.Option(min=1, max=256, help="The processes that answer searches.")
+    ] = None,
     agent: Annotated[Path | None, typer.Option(metavar="DIR", help="Also serve this agent.")] = None,
     topology: Annotated[str | None, typer.Option(help="The agent's topology, if it has several.")] = None,
     store: options.Store = None,
@@ -34,13 +37,14 @@ def serve(
     from sourcebook.core.book import Sourcebook
     from sourcebook.interfaces.http import server
     from sourcebook.interfaces.http.operator_access import OperatorAccess
+    from sourcebook.interfaces.http.uvicorn_server import LOG_FORMAT
     from sourcebook.interfaces.mcp import toolsets
 
     if topology and not agent:
         raise typer.BadParameter("It needs --agent.", param_hint="--topology")
     definition = load(agent, topology) if agent else None
     tool_sets = toolsets.parse([tools])
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    logging.basicConfig(format=LOG_FORMAT)
     with (
         Sourcebook(store, settings=agent_settings() if agent else None) as book,
         wiki_restored(book),
@@ -52,7 +56,14 @@ def serve(
             render.note_skipped(runner.sync(embed), runner.definition.docs)
         say = partial(warn, style="")
         server.serve(
-            OperatorAccess(book, runner), host, port, tool_sets=tool_sets, embed=embed, jobs=jobs, say=say
+            OperatorAccess(book, runner),
+            host,
+            port,
+            tool_sets=tool_sets,
+            embed=embed,
+            jobs=jobs,
+            workers=workers,
+            say=say,
         )
 
 

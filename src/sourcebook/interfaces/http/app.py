@@ -25,9 +25,12 @@ from sourcebook.interfaces.http import (
     viewer,
     wiki,
 )
-from sourcebook.interfaces.http.metrics import MetricsMiddleware
+from sourcebook.interfaces.http.forwarding import ForwardingMiddleware
+from sourcebook.interfaces.http.metrics import MetricsMiddleware, registry_of_workers
 from sourcebook.interfaces.http.middleware import MCP_PATH, PUBLIC_PATHS, AdmissionMiddleware
 from sourcebook.interfaces.http.operator_access import OperatorAccess
+from sourcebook.interfaces.http.rate_limit import RateLimit
+from sourcebook.interfaces.http.supervisor import SharedFolder
 from sourcebook.interfaces.http.thread_pools import ThreadPools
 from sourcebook.interfaces.mcp import toolsets
 from sourcebook.interfaces.mcp.caller import Caller
@@ -38,16 +41,24 @@ _SUMMARY = "Store documents, search them, and get answers that can be checked."
 
 
 def create_app(
-    host: Host, tool_sets: Sequence[str] = toolsets.DEFAULT, operator: OperatorAccess | None = None
+    host: Host,
+    tool_sets: Sequence[str] = toolsets.DEFAULT,
+    operator: OperatorAccess | None = None,
+    shared: SharedFolder | None = None,
 ) -> FastAPI:
-    """Build the application. The caller closes `host` after it stops. Without `operator`, nobody is one."""
+    """Build the application. The caller closes `host` after it stops. Without `operator`, nobody is one.
+
+    With `shared`, it is a worker's.
+    """
     shown = without_model_folders(host.settings)
 
     def mcp_caller(request: Request) -> Caller:
         tenant = request.state.tenant
         return Caller(lambda: tenant, read_only=tenant.token.read_only, settings=shown)
 
-    mcp = http_endpoint(mcp_caller, tool_sets, max_doc_mb=host.settings.max_doc_mb)
+    mcp = http_endpoint(
+        mcp_caller, tool_sets, max_doc_mb=host.settings.max_doc_mb, max_waiting=host.settings.max_waiting
+    )
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
@@ -74,10 +85,13 @@ def create_app(
         paths.update(route.path for route in module.routes.routes if isinstance(route, Route))
     app.add_route(MCP_PATH, mcp, include_in_schema=False)  # type: ignore[arg-type]
     registry = CollectorRegistry()
-    _add_probes(app, registry)
+    _add_probes(app, registry_of_workers(shared.path) if shared else registry)
     site.install(app)
     error_responses.install(app)
-    app.add_middleware(AdmissionMiddleware, host)
+    if shared:
+        app.add_middleware(ForwardingMiddleware, shared.main_socket)
+    rate_limit = RateLimit(host.settings.requests_per_minute, shared.path if shared else None)
+    app.add_middleware(AdmissionMiddleware, host, rate_limit)
     app.add_middleware(site.SecurityHeadersMiddleware)
     app.add_middleware(MetricsMiddleware, registry, paths)
     _describe_admission(app)

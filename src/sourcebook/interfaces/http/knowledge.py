@@ -41,6 +41,14 @@ class DeletedCount:
     deleted: int
 
 
+# Routes are tried in order, so the commonest comes first.
+@routes.post("/search")
+async def search(body: bodies.Search, caller: Requester) -> SearchResult:
+    """Rank passages: by BM25, with no model, unless `mode` or `rerank` says otherwise."""
+    pool = caller.pools.searching(body.mode, body.rerank)
+    return await caller.run(pool, body, lambda book: book.search(**body.arguments()))
+
+
 @routes.post("/put")
 async def put(body: bodies.PutDocument, caller: Requester) -> PutResult:
     """Write a whole document, replacing any with that id."""
@@ -81,13 +89,6 @@ async def delete(body: bodies.Delete, caller: Requester) -> DeleteResponse:
 async def delete_prefix(body: bodies.DeletePrefix, caller: Requester) -> DeletedCount:
     """Delete every document whose id starts with `prefix`, all or nothing."""
     return DeletedCount(await caller.write(body, lambda book: book.delete_prefix(body.prefix)))
-
-
-@routes.post("/search")
-async def search(body: bodies.Search, caller: Requester) -> SearchResult:
-    """Rank passages: by BM25, with no model, unless `mode` or `rerank` says otherwise."""
-    pool = caller.pools.searching(body.mode, body.rerank)
-    return await caller.run(pool, body, lambda book: book.search(**body.arguments()))
 
 
 @routes.post("/grep")

@@ -1,12 +1,23 @@
 """Prometheus metrics. They count requests by route and status, and say nothing of any namespace."""
 
+import os
 import time
 from collections.abc import Collection
+from pathlib import Path
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
+from prometheus_client.multiprocess import MultiProcessCollector
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 _BUCKETS = (0.002, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 60)
+
+
+def registry_of_workers(folder: Path) -> CollectorRegistry:
+    """Return the sums over the workers that write their metrics to `folder`, and their parent's own."""
+    registry = CollectorRegistry()
+    MultiProcessCollector(registry, str(folder))  # type: ignore[no-untyped-call]
+    ProcessCollector(pid=os.getppid, registry=registry)
+    return registry
 
 
 class MetricsMiddleware:
@@ -21,7 +32,12 @@ class MetricsMiddleware:
         self._seconds = Histogram(
             "sourcebook_request_seconds", "Time to answer.", ["route"], buckets=_BUCKETS, registry=registry
         )
-        self._open = Gauge("sourcebook_requests_in_progress", "Requests being served.", registry=registry)
+        self._open = Gauge(
+            "sourcebook_requests_in_progress",
+            "Requests being served.",
+            registry=registry,
+            multiprocess_mode="livesum",
+        )
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":

@@ -1,30 +1,33 @@
 """Checks each request's origin, token, rate and size before its body is read."""
 
 import ipaddress
-import math
-import time
-from collections import defaultdict
+from collections.abc import Callable
+from typing import TypeVar
 from urllib.parse import urlsplit
 
-from pyrate_limiter import Duration, Rate, RateItem, StateBucket
 from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from sourcebook.backends.models.scheduler import requester
 from sourcebook.core.sanitizer import hide_server_failure
-from sourcebook.errors import ForbiddenError, RateLimitError, SourcebookError, UnauthorizedError
+from sourcebook.errors import ForbiddenError, SourcebookError, UnauthorizedError
 from sourcebook.interfaces.http.error_responses import response_to
 from sourcebook.interfaces.http.ingest import UPLOAD_PATH
+from sourcebook.interfaces.http.rate_limit import RateLimit
 from sourcebook.interfaces.http.site import is_page
-from sourcebook.interfaces.http.thread_pools import ThreadPool
 from sourcebook.interfaces.mcp.http import largest_message_mb
+from sourcebook.interfaces.sockets import is_proxied
 from sourcebook.interfaces.tenants.access_control import LOCAL
 from sourcebook.interfaces.tenants.host import Host
+from sourcebook.interfaces.thread_pool import ThreadPool
 
 PUBLIC_PATHS = ("/healthz", "/metrics", "/openapi.json")
 MCP_PATH = "/mcp"
 
 _MB = 2**20
+
+T = TypeVar("T")
 
 
 def is_loopback(host: str | None) -> bool:
@@ -38,12 +41,10 @@ def is_loopback(host: str | None) -> bool:
 class AdmissionMiddleware:
     """Authenticates every request to a path that is not public, and puts its tenant in the state."""
 
-    def __init__(self, app: ASGIApp, host: Host) -> None:
-        self._app, self._host = app, host
+    def __init__(self, app: ASGIApp, host: Host, rate_limit: RateLimit) -> None:
+        self._app, self._host, self._rate_limit = app, host, rate_limit
         self._pool = ThreadPool(1)
         settings = host.settings
-        self._rate = Rate(settings.requests_per_minute, Duration.MINUTE)
-        self._buckets: defaultdict[str, StateBucket] = defaultdict(lambda: StateBucket([self._rate]))
         self._json_limit = (settings.max_body_mb, "SOURCEBOOK_MAX_BODY_MB")
         self._file_limits = {
             UPLOAD_PATH: (settings.max_doc_mb + 1, "SOURCEBOOK_MAX_DOC_MB"),  # With a form around it.
@@ -52,7 +53,8 @@ class AdmissionMiddleware:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "http":
-            self._host.throttle.count_request()
+            if scope.get("client"):  # Or else it comes from a worker, which has counted it.
+                self._host.throttle.count_request()
             headers = Headers(scope=scope)
             try:
                 await self._admit(scope, headers)
@@ -68,24 +70,25 @@ class AdmissionMiddleware:
         if headers.get("sec-fetch-site") in ("cross-site", "same-site") and scope["path"] != "/":
             raise ForbiddenError("A page on another site cannot call this server.")
         if scope["path"] in PUBLIC_PATHS or is_page(scope["path"]):
-            if _is_foreign(headers) and not await self._pool.run(self._host.requires_token):
+            if _is_foreign(headers) and not await self._look_up(self._host.requires_token):
                 raise _foreign()
             return
-        token = await self._pool.run(lambda: self._host.authenticate(_bearer(headers)))
+        token = await self._look_up(lambda: self._host.authenticate(_bearer(headers)))
         if token is not LOCAL:
-            self._check_rate(token.id)
+            self._rate_limit.count(token.id)
         elif _is_foreign(headers):
             raise _foreign()
+        elif is_proxied(scope):
+            raise ForbiddenError(
+                "This server has no tokens, so it refuses what may have come through a proxy: a forwarding "
+                "header, or HTTP/1.0. Call it directly, or run `sourcebook token create NAMESPACE`."
+            )
+        requester.set(token.namespace)
         scope.setdefault("state", {})["tenant"] = self._host.tenant(token)
 
-    def _check_rate(self, token_id: str) -> None:
-        bucket = self._buckets[token_id]
-        request = RateItem(token_id, time.monotonic_ns() // 10**6)
-        if not bucket.put(request):
-            seconds = math.ceil(Duration.MINUTE.value / self._rate.limit / 1000)
-            raise RateLimitError(
-                f"This token may make {self._rate.limit:,} requests a minute. Retry in {seconds} s.", seconds
-            )
+    async def _look_up(self, read: Callable[[], T]) -> T:
+        """Reading one row of a local catalog waits for nothing, and costs less than a thread would."""
+        return await self._pool.run(read) if self._host.settings.database_url else read()
 
     def _with_size_limit(self, path: str, headers: Headers, receive: Receive) -> Receive:
         """Refuse too large a stated length at once, and any other body as soon as it passes the limit."""

@@ -14,8 +14,9 @@ from starlette.exceptions import HTTPException
 from sourcebook.errors import InvalidArgumentError
 from sourcebook.interfaces.http import error_responses
 from sourcebook.interfaces.http.bodies import Scoped
-from sourcebook.interfaces.http.thread_pools import ThreadPool, ThreadPools
+from sourcebook.interfaces.http.thread_pools import ThreadPools
 from sourcebook.interfaces.tenants.tenant import Tenant
+from sourcebook.interfaces.thread_pool import ThreadPool
 from sourcebook.records import SCOPE_OWNERS
 
 T = TypeVar("T")

@@ -50,7 +50,7 @@ async def search_vectors(body: bodies.SearchVectors, caller: Requester) -> Vecto
     """The nearest vectors by cosine."""
     query = (body.vector, body.top_k, body.filters, body.prefix)
     return VectorMatches(
-        await caller.run(caller.pools.models, body, lambda book: book.vectors.search(*query))
+        await caller.run(caller.pools.scanning, body, lambda book: book.vectors.search(*query))
     )
 
 
@@ -67,4 +67,4 @@ async def set_passages(body: bodies.SetPassages, caller: Requester) -> Stored:
 async def search_passages(body: bodies.SearchPassages, caller: Requester) -> SearchResult:
     """The passages whose vectors in `index` are nearest."""
     query = (body.index, body.model, body.vector, body.top_k, Within(body.filters, body.doc_id))
-    return await caller.run(caller.pools.models, body, lambda book: book.vectors.search_passages(*query))
+    return await caller.run(caller.pools.scanning, body, lambda book: book.vectors.search_passages(*query))

@@ -1,5 +1,6 @@
 """Streamable HTTP: an endpoint for another server to route to, and a loopback server of its own."""
 
+import math
 import socket
 from collections.abc import Callable, Sequence
 from contextlib import AbstractAsyncContextManager
@@ -20,6 +21,7 @@ from sourcebook.interfaces.mcp import toolsets
 from sourcebook.interfaces.mcp.caller import Call, Caller
 from sourcebook.interfaces.mcp.install import HTTP_PATH, LOOPBACK
 from sourcebook.interfaces.mcp.server import build_server
+from sourcebook.interfaces.sockets import is_proxied
 
 SHUTDOWN_SECONDS = 2
 
@@ -50,7 +52,7 @@ class _WhileOpen:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         try:
-            await anyio.to_thread.run_sync(self._check)
+            await anyio.to_thread.run_sync(self._check, scope)
         except SourcebookError as error:
             status = 403 if isinstance(error, ForbiddenError) else 503
             body = {"jsonrpc": "2.0", "id": None, "error": {"code": INVALID_REQUEST, "message": str(error)}}
@@ -58,7 +60,12 @@ class _WhileOpen:
         else:
             await self._endpoint(scope, receive, send)
 
-    def _check(self) -> None:
+    def _check(self, scope: Scope) -> None:
+        if is_proxied(scope):
+            raise ForbiddenError(
+                "`sourcebook mcp --transport http` takes no token, so it refuses what may have come through "
+                "a proxy: a forwarding header, or HTTP/1.0. Use the /mcp of `sourcebook serve` with a token."
+            )
         if self._caller.has_store() and Call(self._caller, None).local_book.tokens.required():
             raise ForbiddenError(
                 "This store requires a token, and `sourcebook mcp --transport http` takes none. Use stdio "
@@ -71,6 +78,7 @@ def http_endpoint(
     tool_sets: Sequence[str] = toolsets.DEFAULT,
     *,
     max_doc_mb: float = 100,
+    max_waiting: float = math.inf,
     loopback_only: bool = False,
 ) -> Endpoint:
     """Return a stateless endpoint, in which each request has only the rights that `caller_of` gives it.
@@ -80,7 +88,7 @@ def http_endpoint(
     """
     return Endpoint(
         StreamableHTTPSessionManager(
-            build_server(caller_of, tool_sets),
+            build_server(caller_of, tool_sets, max_waiting),
             stateless=True,
             security_settings=_LOOPBACK_ONLY if loopback_only else None,
             max_request_body_size=int(largest_message_mb(max_doc_mb) * 2**20),

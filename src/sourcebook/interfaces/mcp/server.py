@@ -1,6 +1,7 @@
 """The MCP request handlers: they list a caller's tools, and run them off the event loop."""
 
 import logging
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from importlib.metadata import version
@@ -10,12 +11,13 @@ import anyio
 from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
 
-from sourcebook.errors import SourcebookError
+from sourcebook.errors import RateLimitError, SourcebookError
 from sourcebook.interfaces.mcp import toolsets
 from sourcebook.interfaces.mcp.caller import Call, Caller
 from sourcebook.interfaces.mcp.progress import Relay
 from sourcebook.interfaces.mcp.resources import resource_handlers
 from sourcebook.interfaces.mcp.tools import RegisteredTool, text_block
+from sourcebook.interfaces.thread_pool import ThreadPool
 
 Context = ServerRequestContext[Any, Any]
 
@@ -38,9 +40,11 @@ _NAMES: dict[tuple[str, ...], str] = {("rag",): "rag-mcp", ("vault",): "swarmvau
 log = logging.getLogger(__name__)
 
 
-def build_server(caller_of: Callable[[Any], Caller], tool_sets: Sequence[str]) -> Server[Any]:
+def build_server(
+    caller_of: Callable[[Any], Caller], tool_sets: Sequence[str], max_waiting: float = math.inf
+) -> Server[Any]:
     """Build the server. `caller_of` is given each message's HTTP request, or None over stdio."""
-    handlers = _Handlers(caller_of, tool_sets)
+    handlers = _Handlers(caller_of, tool_sets, max_waiting)
     return Server(
         _NAMES.get(tuple(tool_sets), "sourcebook"),
         version=version("sourcebook"),
@@ -54,7 +58,9 @@ def build_server(caller_of: Callable[[Any], Caller], tool_sets: Sequence[str]) -
 
 
 class _Handlers:
-    def __init__(self, caller_of: Callable[[Any], Caller], tool_sets: Sequence[str]) -> None:
+    def __init__(
+        self, caller_of: Callable[[Any], Caller], tool_sets: Sequence[str], max_waiting: float
+    ) -> None:
         sets = toolsets.load(tool_sets)
         self.rules = "\n".join(dict.fromkeys(line for one in sets for line in one.rules.splitlines()))
         self.resources = [resource for one in sets for resource in one.resources]
@@ -65,8 +71,8 @@ class _Handlers:
             for tool in one.tools
         ]
         # Separate pools, so that no number of ingests leaves a search without a thread.
-        self._readers = anyio.CapacityLimiter(READING_THREADS)
-        self._writers = anyio.CapacityLimiter(WRITING_THREADS)
+        self._readers = ThreadPool(READING_THREADS, max_waiting, abandon=True)
+        self._writers = ThreadPool(WRITING_THREADS, max_waiting, abandon=True)
 
     async def list_tools(self, context: Context, _: object) -> types.ListToolsResult:
         offered = self._offered(self._caller_of(context.request), context)
@@ -82,11 +88,12 @@ class _Handlers:
         relay, writes = Relay(), tool.effect != "reads"
         async with anyio.create_task_group() as tasks:
             tasks.start_soon(relay.forward, context.session.report_progress, 0 if writes else QUIET_SECONDS)
-            result = await anyio.to_thread.run_sync(
-                lambda: _run(tool, Call(caller, relay if writes else None), params.arguments or {}),
-                abandon_on_cancel=True,
-                limiter=self._writers if writes else self._readers,
-            )
+            try:
+                result = await (self._writers if writes else self._readers).run(
+                    lambda: _run(tool, Call(caller, relay if writes else None), params.arguments or {})
+                )
+            except RateLimitError as error:
+                result = tool.fail(error)
             tasks.cancel_scope.cancel()
         return result
 

@@ -18,16 +18,25 @@ class Host:
     """Decides who a caller is, and gives each one a `Tenant`.
 
     With `embed` off, vectors are made only by the jobs and searches that ask for them. With `jobs` off,
-    uploads, URLs, refreshes and embedding are left to `sourcebook worker`.
+    uploads, URLs, refreshes and embedding are left to `sourcebook worker`. With `indexes` off, another
+    process on this machine keeps the index files up to date. With `closed`, callers always need a token.
     """
 
-    def __init__(self, book: Sourcebook, *, embed: bool = True, jobs: bool = True) -> None:
+    def __init__(
+        self,
+        book: Sourcebook,
+        *,
+        embed: bool = True,
+        jobs: bool = True,
+        indexes: bool = True,
+        closed: bool = False,
+    ) -> None:
         self.settings = book.settings
         self.throttle = EmbeddingThrottle()
         self._book, self._store_faults = book, CachedStoreFaults()
         self._tokens = book.tokens
-        self._requires_token = self._tokens.required()
-        self._refresher = IndexRefresher(book.services.store)
+        self._requires_token = closed or self._tokens.required()
+        self._refresher = IndexRefresher(book.services.store) if indexes else None
         self._filler = RescoringFiller(book.services) if embed and jobs else None
         self._sources = SourceRefresher(book.services) if jobs else None
         kinds = [READ, EMBED] if embed else [READ]
@@ -62,9 +71,6 @@ class Host:
     def close(self) -> None:
         """Give the running jobs `shutdown_timeout` seconds to finish. The store stays open."""
         self.throttle.close()
-        self._refresher.close()
-        if self._filler:
-            self._filler.close()
-        if self._sources:
-            self._sources.close()
-        self._jobs.close()
+        for part in (self._refresher, self._filler, self._sources, self._jobs):
+            if part:
+                part.close()

@@ -1,6 +1,8 @@
 // Calls to the HTTP API. The token stays in this tab, and no cookie is used.
 
 const TOKEN = "sourcebook.token";
+const RETRIES = 3;
+const LONGEST_WAIT_SECONDS = 10;
 
 /** What the caller may do; `enter` fills it in. */
 export const access = {};
@@ -10,8 +12,20 @@ export const keepToken = (token) => sessionStorage.setItem(TOKEN, token);
 export const dropToken = () => sessionStorage.removeItem(TOKEN);
 export const enter = async () => Object.assign(access, await call("library/access"));
 
-/** Posts JSON or a form. A failure is an Error with the API's `code`. `onprogress` follows the upload, and `onreply` the reply. */
-export function call(operation, body = {}, { onprogress, onreply, responseType = "json" } = {}) {
+/** Posts JSON or a form. A failure is an Error with the API's `code`. A busy server has done nothing, so it is asked again. */
+export async function call(operation, body = {}, options = {}) {
+  for (let retries = RETRIES; ; retries--) {
+    try {
+      return await post(operation, body, options);
+    } catch (error) {
+      if (!retries || !(error.retryAfter <= LONGEST_WAIT_SECONDS)) throw error;
+      await new Promise((resolve) => setTimeout(resolve, error.retryAfter * 1000));
+    }
+  }
+}
+
+/** `onprogress` follows the upload, and `onreply` the reply. */
+function post(operation, body, { onprogress, onreply, responseType = "json" }) {
   const request = new XMLHttpRequest(); // Unlike fetch, it reports how far an upload is.
   request.open("POST", `api/v2/${operation}`);
   request.responseType = responseType;
@@ -38,9 +52,11 @@ export async function stream(operation, body, ontext) {
   throw Object.assign(new Error("The answer broke off."), data?.error);
 }
 
-function failure({ status, response }) {
+function failure(request) {
+  let { status, response } = request;
   if (typeof response === "string") response = response.startsWith('{"error"') && JSON.parse(response);
   const error = response?.error ?? { message: `The server answered with status ${status}.` };
   if (status === 401) dispatchEvent(new CustomEvent("unauthorized", { detail: error.message }));
+  if (status === 429) error.retryAfter = Number(request.getResponseHeader("Retry-After") ?? 1);
   return Object.assign(new Error(), error);
 }
