@@ -246,7 +246,9 @@ def locate(spans: Iterable[Span], start: int = 0, end: int | None = None) -> Loc
             touched.append(span.location)
     boxes = tuple(dict.fromkeys(box for location in touched for box in location.boxes or ()))
     firsts = {
-        name: next((value for location in touched if (value := getattr(location, name)) is not None), None)
+        name: value
+        for location in reversed(touched)
         for name in ("line", "slide", "sheet", "row", "anchor", "file", "message", "cell", "time")
+        if (value := getattr(location, name)) is not None
     }
     return Location(**firsts, boxes=boxes or None)

@@ -68,7 +68,8 @@ class Word(NamedTuple):
     @property
     def is_code(self) -> bool:
         """Whether it has a digit or an underscore, and is more than a small number."""
-        return len(self.text) > 2 and any(letter.isdigit() or letter == "_" for letter in self.text)
+        text = self.text
+        return len(text) > 2 and not text.isalpha() and any(c.isdigit() or c == "_" for c in text)
 
     @property
     def is_identifier(self) -> bool:

@@ -5,19 +5,19 @@ from collections import namedtuple
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Dialect, Select, bindparam, column, func, select
+from sqlalchemy import JSON, ColumnElement, Connection, Dialect, Select, bindparam, column, func, select
 from sqlalchemy.dialects import sqlite
 from sqlalchemy.exc import DBAPIError
 
 from sourcebook.backends.store.database import batches
 from sourcebook.backends.store.paths import StoredPath, project_of
 
-_DECODER = json.JSONDecoder()
+_DECODER, _ENCODER = json.JSONDecoder(), json.JSONEncoder(ensure_ascii=False)
 
 
-def parse_json(written: str) -> Any:
-    """Parse JSON as the catalog writes it, with no space around it. That takes a third of the time."""
-    return _DECODER.raw_decode(written)[0]
+def _parse_json(written: str | None) -> Any:
+    """Parse an object or a list as the catalog writes it, with no space around it, in a third of the time."""
+    return written and _DECODER.raw_decode(written)[0]
 
 
 class _Compiled(NamedTuple):
@@ -77,8 +77,13 @@ class PreparedQuery:
         paths = [at for at, one in enumerate(columns) if isinstance(one.type, StoredPath)]
         decoders = []
         if dialect.name == "sqlite":  # psycopg decodes JSON and booleans itself.
-            dialect = sqlite.dialect(paramstyle="named", json_deserializer=parse_json)
-            decoders = [one.type.dialect_impl(dialect).result_processor(dialect, None) for one in columns]
+            dialect = sqlite.dialect(paramstyle="named", json_deserializer=_parse_json)
+            decoders = [
+                _parse_json
+                if isinstance(one.type, JSON)
+                else one.type.dialect_impl(dialect).result_processor(dialect, None)
+                for one in columns
+            ]
         compiled = statement.compile(dialect=dialect)
         result = self._compiled[dialect.name] = _Compiled(
             str(compiled),
@@ -99,7 +104,7 @@ def _among_keys(key: ColumnElement[Any], dialect: Dialect) -> ColumnElement[bool
 
 
 def _json_list(keys: list[int | str]) -> str:
-    return json.dumps(keys, ensure_ascii=False)
+    return _ENCODER.encode(keys)
 
 
 def _postgres_array(keys: list[int | str]) -> object:
