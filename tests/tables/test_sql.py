@@ -73,6 +73,11 @@ def test_rows_of_any_width_and_markup_keep_their_columns(book, monkeypatch):
     ]
 
 
+def test_lines_of_bars_without_a_cell_are_an_empty_table(book):
+    book.put("t", "|\\|\n|\\|\n\nA | b | c.")
+    assert [one.row_count for one in book.tables()] == [0]
+
+
 def test_a_sheet_inside_an_archive_is_a_sheet(book):
     book.add_bytes("all.zip", zipped({"orders.csv": ORDERS}), embed=False)
     assert book.ask("How many rows are there?").value == 6

@@ -26,7 +26,7 @@ def _nothing() -> None:
 
 @dataclass(frozen=True, slots=True)
 class ReadOptions:
-    """The settings that a reader may need. All but the last three come from the setting of that name.
+    """The settings that a reader may need. Those that have the name of a setting come from it.
 
     Args:
         encodings: The encodings that a text file may be in.
@@ -34,13 +34,13 @@ class ReadOptions:
         ocr: Whether to recognise the text in scans and pictures.
         max_doc_pages: The most pages, slides or sheets that a document may have.
         max_expanded_mb: The most megabytes that a compressed file may expand to.
-        max_file_growth: How many times its own size a file's passages may come to.
         max_nesting: The deepest that markup may be nested.
         parse_timeout: How many seconds reading may take.
         on_slow_page: A function to call after each slow page, such as one read by OCR. It restarts
             `parse_timeout`, which a long scan would otherwise exceed.
         budget: For a file inside another, what the outermost file has unpacked so far.
         depth: How many files this one lies inside.
+        max_file_growth: How many times its own size a file's passages may come to.
     """
 
     encodings: tuple[str, ...] = tuple(_ENCODINGS.split())
@@ -48,12 +48,12 @@ class ReadOptions:
     ocr: bool = True
     max_doc_pages: int = 1000
     max_expanded_mb: float = 500
-    max_file_growth: float = 50
     max_nesting: int = 200
     parse_timeout: float = 300
     on_slow_page: Callable[[], None] = _nothing
     budget: Budget | None = None
     depth: int = 0
+    max_file_growth: float = 50
 
     @classmethod
     def of(cls, settings: "Settings") -> "ReadOptions":

@@ -42,7 +42,7 @@ class DataTable:
         self.title = " ".join(filter(None, (title, plain_cell(written.heading))))
         """The words that say what the whole table is about, such as the names of its file and sheet."""
         lines, header = written.rows.texts, tuple(map(plain_cell, written.header))
-        cells = _cells_by_column(lines, len(header))
+        cells = _cells_by_column(lines, len(header) or 1)
         width, cells = len(cells), cells[:MAX_COLUMNS]
         names = _column_names(header, len(cells))
         no_data = heading_rows(cells) | _empty_rows(cells, header)
