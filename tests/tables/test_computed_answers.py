@@ -1,7 +1,10 @@
 """`ask` over tables, with no chat model."""
 
 import pytest
+from support.office import zipped
 from support.sheets import ORDERS
+
+from sourcebook.answers.tables import stored_table
 
 
 @pytest.mark.parametrize(
@@ -172,3 +175,15 @@ def test_an_edit_is_seen_without_a_sync(book, tmp_path):
     assert book.ask("How many orders are pending?").value == 1
     file.write_text(ORDERS.replace("Cancelled", "Pending"))
     assert book.ask("How many orders are pending?").value == 2
+
+
+def test_a_question_parses_the_sheets_but_no_table_of_an_unrelated_text(book, monkeypatch):
+    book.add_bytes("all.zip", zipped({"Orders.CSV": ORDERS}), embed=False)
+    book.add_bytes("pets.csv", b"Pet,Legs\ncat,4\nhen,2", embed=False)
+    book.put("ports", "| Port | Use |\n|---|---|\n| 22 | ssh |\n| 80 | web |")
+    read, texts = set(), stored_table.passage_texts
+    monkeypatch.setattr(
+        stored_table, "passage_texts", lambda *given: read.add(given[1].doc_id) or texts(*given)
+    )
+    assert book.search("How many clients are there?", mode="lexical").items == []
+    assert (book.ask("How many clients are there?").value, read) == (3, {"all.zip", "pets.csv"})

@@ -59,7 +59,7 @@ class TableQuestion:
         from sourcebook.answers.tables.model_queries import answer_by_model
 
         names = list(self._candidates)[:TABLES_SHOWN_TO_A_MODEL]
-        answer = answer_by_model(reply, revisions, self._catalog, names, self._text, self._gaps)
+        answer = answer_by_model(reply, revisions, self._catalog.whole(), names, self._text, self._gaps)
         return answer and self._completed(answer)
 
     def by_planner(self, *, lookups: bool) -> Answer | None:
@@ -108,8 +108,11 @@ class TableQuestion:
         if not self._candidates:
             return answer
         name = next(iter(self._reasons if self._is_ambiguous else self._candidates))
+        tables = self._catalog.tables
         if answer.status == "answered":
-            first, tables = answer.citations[0], self._catalog.tables
+            first = answer.citations[0]
+            if not any(one.passage.doc_id == first.doc_id for one in self._ranking.found):
+                tables = TableCatalog.of_sheets_and(self._engine, self._within, {first.doc_id}).tables
             holders = [
                 n for n, t in tables.items() if t.doc_id == first.doc_id and first.ordinal in t.ordinals
             ]
@@ -126,15 +129,18 @@ class TableQuestion:
                 or not (is_doubted or routing.are_sample_rows(self._text, rows, tables[name]))
             ):
                 return answer
-        elif not (self._is_ambiguous or (self.is_about_a_table and self._catalog.tables[name].is_sheet)):
+        elif not (self._is_ambiguous or (self.is_about_a_table and tables[name].is_sheet)):
             return answer
         closest = (answer.citations or answer.closest)[:CLOSEST]
-        described = not_computed(name, self._catalog.tables[name], self._reasons.get(name, ""), closest)
+        described = not_computed(name, tables[name], self._reasons.get(name, ""), closest)
         return self._completed(replace(described, gaps=answer.gaps))
 
     @cached_property
     def _catalog(self) -> TableCatalog:
-        return TableCatalog(self._engine, self._within)
+        """The tables that can be candidates. A sheet is always one if the corpus has no other table."""
+        found = {one.passage.doc_id for one in self._ranking.found}
+        catalog = TableCatalog.of_sheets_and(self._engine, self._within, found)
+        return catalog.whole() if [table.is_sheet for table in catalog.tables.values()] == [True] else catalog
 
     @cached_property
     def _candidates(self) -> dict[str, float]:

@@ -7,9 +7,9 @@ from pathlib import PurePosixPath
 
 from sourcebook.answers.tables.data_table import tidy, unique_names
 from sourcebook.answers.tables.engine import is_plain_name
-from sourcebook.answers.tables.stored_table import StoredTable, file_name_of, tables_of
+from sourcebook.answers.tables.stored_table import SHEET_FORMATS, StoredTable, file_name_of, tables_of
 from sourcebook.backends.store import sources
-from sourcebook.backends.store.document_names import documents_named
+from sourcebook.backends.store.document_names import documents_named, holders_of
 from sourcebook.backends.store.rows import Selection
 from sourcebook.backends.store.table_text import documents_with_tables
 from sourcebook.backends.store.view import AnyRow, View
@@ -24,6 +24,8 @@ from sourcebook.text.terms import fold
 EXAMPLES = 3
 MAX_EXAMPLE_CHARS = 80
 MAX_NAME_CHARS = 60
+MANY_SHEETS = 100
+"""Among more files than this, picking some saves nothing."""
 
 OUT_OF_DATE = "Its file has changed and could not be read again. Run `sourcebook sync`."
 
@@ -46,6 +48,20 @@ class TableCatalog:
         self.outdated = {name: table for name, table in self.tables.items() if table.source in withheld}
         """The tables that must not be used, because their files have changed."""
         self.tables = {name: table for name, table in self.tables.items() if name not in self.outdated}
+
+    @classmethod
+    def of_sheets_and(cls, engine: Engine, within: Within, doc_ids: set[str]) -> "TableCatalog":
+        """Hold every sheet, and the tables of these documents. A manual's other tables are not parsed."""
+
+        def sheets() -> frozenset[str]:
+            with engine.corpus.read() as view:
+                return holders_of(view, engine.corpus.database.cache, SHEET_FORMATS)
+
+        if len(sheets()) > MANY_SHEETS:
+            return cls(engine, within)
+        first = cls(engine, within, map(_file_slug, sheets() | doc_ids))
+        # That may have found a sheet renamed, and only a whole name shows which files compete for it.
+        return cls(engine, within, [*map(_file_slug, sheets() | doc_ids), *first.tables])
 
     def whole(self) -> "TableCatalog":
         return self if self._prefixes is None else TableCatalog(self._engine, self._within)
@@ -119,7 +135,7 @@ def _names(tables: Sequence[StoredTable]) -> list[str]:
 
 def _prefixes_of_file(doc_id: str) -> set[str]:
     """Return how the names of a document's tables begin, and the series of names that it has a place in."""
-    slug = _slug(file_name_of(doc_id))
+    slug = _file_slug(doc_id)
     return {slug, _series(slug)}
 
 
@@ -135,6 +151,10 @@ def _series(name: str) -> str:
     """With a sales_2.csv, the second table of sales.xlsx may be sales_3. Both are in the series `sales_#`."""
     head, _, last = name.rpartition("_")
     return f"{head}_#" if head and last.isdigit() else name
+
+
+def _file_slug(doc_id: str) -> str:
+    return _slug(file_name_of(doc_id))
 
 
 def _slug(text: str) -> str:
