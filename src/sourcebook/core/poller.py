@@ -4,6 +4,7 @@ import logging
 import threading
 from abc import ABC, abstractmethod
 
+from sourcebook.backends.models.scheduler import requester
 from sourcebook.errors import SourcebookError
 
 RETRY_SECONDS = 10.0
@@ -35,6 +36,7 @@ class Poller(ABC):
         self._thread.join(CLOSE_WAIT_SECONDS)
 
     def _run(self) -> None:
+        requester.set(self._work)  # So that a question never waits in line behind its model calls.
         pause, reported = self._seconds, None
         while pause and not self.stopping.wait(pause):
             try:
