@@ -78,11 +78,10 @@ class PreparedQuery:
         decoders = []
         if dialect.name == "sqlite":  # psycopg decodes JSON and booleans itself.
             dialect = sqlite.dialect(paramstyle="named", json_deserializer=_parse_json)
+            kinds = [one.type.dialect_impl(dialect) for one in columns]
             decoders = [
-                _parse_json
-                if isinstance(one.type, JSON)
-                else one.type.dialect_impl(dialect).result_processor(dialect, None)
-                for one in columns
+                _parse_json if isinstance(kind, JSON) else kind.result_processor(dialect, None)
+                for kind in kinds
             ]
         compiled = statement.compile(dialect=dialect)
         result = self._compiled[dialect.name] = _Compiled(
