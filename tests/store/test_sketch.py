@@ -38,4 +38,7 @@ def test_it_finds_the_neighbours_or_gives_way_to_a_full_scan(tmp_path, monkeypat
         monkeypatch.setattr(sketch, "_ROWS_A_RESULT", 4)
         monkeypatch.setattr(sketch, "Scan", lambda *given: full_scans.append(1) or int8_scan.Scan(*given))
         assert nearest() == exact
-    assert len(full_scans) == QUERIES if kind == "misleading" else len(full_scans) < QUERIES / 5
+        assert len(full_scans) == QUERIES if kind == "misleading" else len(full_scans) < QUERIES / 5
+        book.put("later", chunks=[str(CHUNKS + at) for at in range(QUERIES)])
+        book.embed()
+        assert [found[0] for found in nearest()] == [f"later#{at}" for at in range(QUERIES)]

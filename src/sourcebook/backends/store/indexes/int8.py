@@ -7,7 +7,7 @@ either right or belongs to a deleted chunk, which is dropped from the candidates
 import itertools
 import os
 import zlib
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -34,7 +34,8 @@ SKETCH_FROM_SCANS = 30
 
 
 class Int8Searcher(VectorSearcher):
-    def __init__(self, folder: Path, state: dict[str, Any]) -> None:
+    def __init__(self, folder: Path, state: dict[str, Any], earlier: "Int8Searcher | None") -> None:
+        """`earlier` had the first rows of the same files. What it checked and worked out is taken over."""
         self.folder = folder
         self.fingerprint: str = state["fingerprint"]
         self.seq: int = state["seq"]
@@ -44,20 +45,24 @@ class Int8Searcher(VectorSearcher):
         self._codes = _mapped(folder / _CODES, np.int8, self.rows, state["dimension"])
         self._marks = _mapped(folder / _MARKS, np.uint32, self.rows, 2).copy()
         self._exact = _mapped(folder / _EXACT, np.float32, self.rows, state["dimension"])
-        self.checksums = [zlib.crc32(array.data) for array in (self._ids, self._codes, self._marks)]
+        known, sums = (earlier.rows, earlier.checksums) if earlier else (0, [0] * len(_CHECKED_WHOLE))
+        self.checksums: list[int] = _continued(
+            sums, [rows[known:] for rows in (self._ids, self._codes, self._marks)]
+        )
         if self.checksums != state["checksums"]:
             raise ValueError("the vector files fail their checksums")
         self.last_id = int(self._ids[-1])
-        self._scans = itertools.count()
+        self._scans: Iterator[int] = earlier._scans if earlier else itertools.count()
+        self._lengths: NDArray[np.float32] = earlier._lengths if earlier else np.zeros(0, np.float32)
+        self._sketch: Sketch | None = earlier._sketch if earlier else None
         self._selected: dict[Selection, tuple[int, NDArray[np.intp]]] = {}
 
     @cached_property
     def _rows(self) -> Rows:
-        return Rows(self._ids, self._codes, lengths_of(self._codes))
-
-    @cached_property
-    def _sketch(self) -> Sketch:
-        return Sketch(self._rows)
+        known = self._lengths
+        if len(known) < self.rows:
+            self._lengths = np.concatenate([known, lengths_of(self._codes[len(known) :])])
+        return Rows(self._ids, self._codes, self._lengths)
 
     def scan(self, view: View, query: NDArray[np.float32], selection: Selection) -> Nearest:
         best = self._scan(view, query, selection)
@@ -82,6 +87,8 @@ class Int8Searcher(VectorSearcher):
         if selection:
             return Scan(rows, probe, self._places(view, selection)).best
         if self.rows >= SKETCH_FROM_ROWS and next(self._scans) >= SKETCH_FROM_SCANS:
+            if self._sketch is None or self._sketch.rows is not rows:
+                self._sketch = Sketch(rows, self._sketch)
             return Shortlist(self._sketch, probe).best
         return Scan(rows, probe).best
 
@@ -112,7 +119,12 @@ class Int8Index(LocalIndex):
         seen = state, self.generations.stamps(state, (*_CHECKED_WHOLE, _EXACT))
         opened = self._open
         if opened is None or opened[0] != seen:
-            opened = self._open = seen, Int8Searcher(self.generations.folder / state["generation"], state)
+            folder = self.generations.folder / state["generation"]
+            has_grown = opened and opened[1].folder == folder and opened[1].rows < state["rows"]
+            opened = self._open = (
+                seen,
+                Int8Searcher(folder, state, opened[1] if opened and has_grown else None),
+            )
         return opened[1]
 
     def update(self, view: View, pinned: Int8Searcher | None) -> bool:
@@ -133,10 +145,7 @@ class Int8Index(LocalIndex):
             }
             for name, array in arrays.items():
                 _write_at(folder / name, rows * array[0].nbytes, array.tobytes())
-            checksums = [
-                zlib.crc32(arrays[name].data, so_far)
-                for name, so_far in zip(_CHECKED_WHOLE, checksums, strict=True)
-            ]
+            checksums = _continued(checksums, [arrays[name] for name in _CHECKED_WHOLE])
             rows += len(batch.ids)
         if dimension:
             shape = {"rows": rows, "dimension": dimension, "checksums": checksums}
@@ -144,6 +153,10 @@ class Int8Index(LocalIndex):
         elif not pinned:
             self.clear()
         return True
+
+
+def _continued(checksums: list[int], arrays: list[NDArray[Any]]) -> list[int]:
+    return [zlib.crc32(array.data, so_far) for array, so_far in zip(arrays, checksums, strict=True)]
 
 
 def _mapped(path: Path, kind: type[np.generic], *shape: int) -> NDArray[Any]:

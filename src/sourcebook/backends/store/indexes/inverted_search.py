@@ -19,6 +19,8 @@ from sourcebook.backends.store.view import View
 _KEPT_SELECTIONS = 16
 _MERGE_RATIO = 8
 """New chunks are merged with a segment of up to this many times their number, so that few are small."""
+_FEW_CHUNKS = 256
+"""Fewer count as this many, since every segment slows a search and a small merge is quick."""
 _ANY_MATCH = float(np.finfo(np.float64).tiny)
 
 
@@ -76,7 +78,7 @@ class InvertedSearcher(KeywordSearcher):
         kept = {name: one.segment for name, one in self.segments.items()}
         run, size = list[Segment](), sum(self.tail.changes(view).values())
         for name, last in reversed(list(kept.items())):
-            if len(last.ids) > _MERGE_RATIO * size or not fit_together([last, *run]):
+            if len(last.ids) > _MERGE_RATIO * max(size, _FEW_CHUNKS) or not fit_together([last, *run]):
                 break
             run, size = [kept.pop(name), *run], size + len(last.ids)
         runs = _runs(run, pieces_of(view.postings_since(self.seq)))

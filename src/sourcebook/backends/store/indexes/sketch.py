@@ -29,12 +29,20 @@ _THREADS_FROM_ROWS = 200_000
 
 
 class Sketch:
-    def __init__(self, rows: Rows) -> None:
-        self.rows, stride = rows, max(1, len(rows.ids) // _SAMPLE)
+    def __init__(self, rows: Rows, earlier: "Sketch | None") -> None:
+        """`earlier` is a sketch of the first rows. It is continued until the rows have doubled."""
+        self.rows, count, stride = rows, len(rows.ids), max(1, len(rows.ids) // _SAMPLE)
+        if earlier and count >= 2 * earlier._first_count:
+            earlier = None
+        self._first_count: int = earlier._first_count if earlier else count
         # Some models point all their vectors one way, so a component's sign would say nothing.
-        self._middle = np.median(rows.codes[::stride], axis=0).astype(np.int8)
-        steps = range(0, len(rows.ids), _ROWS_A_STEP)
-        self.bits = np.concatenate([self.bits_of(rows.codes[at : at + _ROWS_A_STEP]) for at in steps])
+        self._middle: NDArray[np.int8] = (
+            earlier._middle if earlier else np.median(rows.codes[::stride], axis=0).astype(np.int8)
+        )
+        parts = [earlier.bits] if earlier else []
+        steps = range(sum(map(len, parts)), count, _ROWS_A_STEP)
+        parts += [self.bits_of(rows.codes[at : at + _ROWS_A_STEP]) for at in steps]
+        self.bits: NDArray[np.uint8] = np.concatenate(parts)
         self.sample = self.bits[::stride].copy()
 
     def bits_of(self, codes: NDArray[np.int8]) -> NDArray[np.uint8]:
