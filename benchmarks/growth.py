@@ -2,10 +2,10 @@
 
     python benchmarks/growth.py [--only files document table sheet] [--jobs add sql ...] [--keep DIR]
 
-files     200 and 2,000 Markdown notes of three passages, a tenth with a table, and a small sheet for `sql`
-document  One Markdown file of 0.2 and 2 MB
+files     100 and 1,000 Markdown notes of three passages, a tenth with a table, and a small sheet for `sql`
+document  One Markdown file of 0.1 and 1 MB
 table     One CSV file of 20,000 and 200,000 rows
-sheet     One of 2,000 and 20,000 rows, for `compile`
+sheet     One of 1,000 and 10,000 rows, for `compile`
 
 Each job runs in a process of its own, after the same job on a tiny store has loaded its code. The figures are
 what it then adds, its child processes included. Vectors come from a hash, since a model only adds a cost for
@@ -20,14 +20,17 @@ import resource
 import shutil
 import sys
 import tempfile
+import threading
 import time
 import zlib
 from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import suppress
 from datetime import date, timedelta
 from pathlib import Path
 
 import numpy as np
+import psutil
 
 from sourcebook import Sourcebook
 from sourcebook.settings import Settings
@@ -146,27 +149,44 @@ JOBS = {
     "compile-edit": compile_wiki,
 }
 INPUTS = {
-    "files": (many_files, 200, 3, set(JOBS) - {"ask"}),
-    "document": (one_document, 100, 3, set(JOBS) - {"sql", "ask"}),
-    "table": (one_table, 20_000, 100, set(JOBS) - {"compile", "compile-edit"}),
-    "sheet": (one_table, 2000, 100, {"add", "compile"}),
+    "files": (many_files, 100, 3, set(JOBS) - {"ask"}),
+    "document": (one_document, 50, 3, set(JOBS) - {"sql", "ask"}),
+    "table": (one_table, 20_000, 100, {"add", "sync", "sql", "ask", "export", "import"}),
+    "sheet": (one_table, 1000, 100, {"add", "compile"}),
 }
 """Each has its maker, its usual and tiny sizes, and its jobs."""
 
 
-def usage() -> np.ndarray:
-    """CPU seconds and peak megabytes, of this process and then of its children."""
-    unit = 2**20 if sys.platform == "darwin" else 2**10
-    both = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
-    return np.array([[one.ru_utime + one.ru_stime, one.ru_maxrss / unit] for one in both])
+def own_megabytes() -> float:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+
+
+def child_seconds() -> float:
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+
+def watch_children(done: threading.Event) -> tuple[float, float]:
+    """Return their peak megabytes, and the CPU seconds of watching. `ru_maxrss` would count the parent."""
+    own, peak = psutil.Process(), 0
+    while not done.wait(0.25):
+        with suppress(psutil.Error):
+            started = (child for child in own.children() if child.cmdline() != own.cmdline())
+            peak = max(peak, sum(child.memory_info().rss for child in started))
+    return peak / 2**20, time.thread_time()
 
 
 def measure(job: Callable[[Path], None], tiny: Path, home: Path) -> tuple[float, float]:
     job(tiny)
-    before = usage()
-    job(home)
-    seconds, megabytes = (usage() - before).sum(axis=0)
-    return seconds - before[1, 0], megabytes  # A child takes as long to start as it did for the tiny store.
+    # A child takes as long to start as it did for the tiny store.
+    seconds, megabytes, done = time.process_time() + 2 * child_seconds(), own_megabytes(), threading.Event()
+    with ThreadPoolExecutor(1) as pool:
+        watching = pool.submit(watch_children, done)
+        try:
+            job(home)
+        finally:
+            done.set()
+    children, overhead = watching.result()
+    return time.process_time() + child_seconds() - seconds - overhead, own_megabytes() - megabytes + children
 
 
 def written(home: Path, files: Callable[[int], dict[str, str]], size: int) -> None:
@@ -182,7 +202,9 @@ def main() -> None:
     parser.add_argument("--jobs", nargs="+", choices=JOBS, default=list(JOBS))
     parser.add_argument("--keep", type=Path, metavar="DIR")
     options = parser.parse_args()
-    multiprocessing.set_forkserver_preload(["__main__"])
+    multiprocessing.set_forkserver_preload(
+        ["__main__", "sourcebook.answers.ask", "sourcebook.ingest.pipeline"]
+    )
     context = multiprocessing.get_context("forkserver")
     print("| Input | Job | CPU s | At 10x | Ratio | Peak MB | At 10x |\n|---|---|---|---|---|---|---|")
     with (
