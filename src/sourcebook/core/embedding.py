@@ -126,7 +126,10 @@ class EmbeddingBacklog:
         embedder = self.models.embedder()
         with self.corpus.read() as view:
             check_model(view, embedder)
-            chunk_ids, texts = vectors.pending(view, embedder.fingerprint, BATCH, span)
+            # Only the default model is known to rank condensed passages as well as whole ones.
+            chunk_ids, texts = vectors.pending(
+                view, embedder.fingerprint, BATCH, span, condensed=self.models.has_default_embedder
+            )
         if not chunk_ids:
             return 0, 0
         rows = list(embedder.embed_passages(list(texts.values()))) if texts else []

@@ -10,7 +10,7 @@ from sourcebook.backends.store.prepared_query import PreparedQuery
 from sourcebook.backends.store.schema import chunks, documents, embedding_models, vectors
 from sourcebook.backends.store.view import AnyRow, View
 from sourcebook.backends.store.writer import Writer
-from sourcebook.text.passages import model_text
+from sourcebook.text.passages import condensed_text, model_text
 
 if TYPE_CHECKING:
     import numpy as np
@@ -103,7 +103,7 @@ def first_pending_id(view: View) -> int | None:
 
 
 def pending(
-    view: View, fingerprint: str, limit: int, span: IdRange | None
+    view: View, fingerprint: str, limit: int, span: IdRange | None, *, condensed: bool
 ) -> tuple[list[int], dict[bytes, str]]:
     """Return the oldest chunks that lack a vector, and by hash those of their texts that are new to the
     model.
@@ -124,8 +124,9 @@ def pending(
             )
         )
     )
+    text_of = condensed_text if condensed else model_text
     texts = {
-        r.text_hash: model_text(r.stated_title, r.headings, r.text) for r in rows if r.text_hash not in known
+        r.text_hash: text_of(r.stated_title, r.headings, r.text) for r in rows if r.text_hash not in known
     }
     return [row.id for row in rows], texts
 
