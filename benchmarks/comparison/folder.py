@@ -43,7 +43,7 @@ class Folder:
         found = (self._call(side, "search", queries=list(self.asked)).result for side in SIDES)
         quality = "answer {:.2f} / {:.2f}".format(*(texts.answered(self.asked, one) for one in found))
         work = "Folder to hybrid-searchable"
-        yield Row(work, PEER, ours.seconds, peer.seconds, "s", 3, quality)
+        yield Row(work, PEER, ours.seconds, peer.seconds, "s", 4, quality)
         sizes = f"{ours.result:,} / {peer.result:,} chunks"
         yield Row(f"{work}, peak memory", PEER, ours.megabytes, peer.megabytes, "MB", 3, sizes)
 
