@@ -9,8 +9,7 @@ from sqlalchemy import ColumnElement, delete, func, or_, select, true, update
 
 from sourcebook.backends.store.conditions import is_among, starts_with
 from sourcebook.backends.store.database import batches, upsert
-from sourcebook.backends.store.quota import MEMORY_SIZE
-from sourcebook.backends.store.schema import chunks, documents, memories
+from sourcebook.backends.store.schema import MEMORY_SIZE, chunks, documents, memories
 from sourcebook.backends.store.view import AnyRow, View
 from sourcebook.backends.store.writer import Writer
 

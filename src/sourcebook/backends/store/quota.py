@@ -6,13 +6,13 @@ The count is of what was handed over, and not of the database's pages, so it is 
 import math
 from functools import cached_property
 
-from sqlalchemy import Connection, Text, bindparam, cast, exists, func, literal, select
+from sqlalchemy import Connection, bindparam, exists, select
 
 from sourcebook.backends.store.database import upsert
 from sourcebook.backends.store.prepared_chunks import PreparedChunks
 from sourcebook.backends.store.prepared_query import PreparedQuery
 from sourcebook.backends.store.rows import ROW_BYTES, NewDocument, byte_count, facets_of
-from sourcebook.backends.store.schema import memories, namespaces, tokens
+from sourcebook.backends.store.schema import namespaces, tokens
 from sourcebook.errors import QuotaError
 from sourcebook.records import Gap
 from sourcebook.settings import Settings
@@ -24,12 +24,6 @@ _NEARLY_FULL = 0.9
 _ADVICE = (
     "Delete documents, or have the operator raise SOURCEBOOK_QUOTA_MB or SOURCEBOOK_NAMESPACE_QUOTAS_MB."
 )
-
-MEMORY_SIZE = sum(
-    map(func.length, (*memories.c["key", "facets", "vector"], cast(memories.c.metadata, Text))),
-    start=literal(ROW_BYTES // 8),
-)
-"""The bytes that a row of vector memory counts for. A passage's vector is part of its document's size."""
 
 _USED = PreparedQuery(select(namespaces.c.used).where(namespaces.c.namespace == bindparam("namespace")))
 

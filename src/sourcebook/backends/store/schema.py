@@ -15,6 +15,8 @@ from sqlalchemy import (
     Text,
     UniqueConstraint,
     cast,
+    func,
+    literal,
     literal_column,
 )
 
@@ -308,6 +310,11 @@ memories = Table(
     Index("memories_by_family", "corpus_id", "family"),
     Index("memories_by_chunk", "chunk_id"),
 )
+MEMORY_SIZE = sum(
+    map(func.length, (*memories.c["key", "facets", "vector"], cast(memories.c.metadata, Text))),
+    start=literal(256),
+)
+"""The bytes that a row counts towards a quota. A passage's vector is part of its document's size."""
 
 tokens = Table(
     "tokens",

@@ -79,13 +79,14 @@ def create_app(
     )
     app.state.pools, app.state.operator = ThreadPools(host.settings), operator
     app.state.runner = operator and operator.runner
+    registry = CollectorRegistry()
+    # First, since a router is built when a request first gets as far as it, and that stalls every other.
+    _add_probes(app, registry_of_workers(shared.path) if shared else registry)
     paths = {MCP_PATH, *PUBLIC_PATHS}
     for module in (knowledge, ingest, vectors, viewer, library, wiki, runs, agent_files, completions):
         app.include_router(module.routes)
         paths.update(route.path for route in module.routes.routes if isinstance(route, Route))
     app.add_route(MCP_PATH, mcp, include_in_schema=False)  # type: ignore[arg-type]
-    registry = CollectorRegistry()
-    _add_probes(app, registry_of_workers(shared.path) if shared else registry)
     site.install(app)
     error_responses.install(app)
     if shared:

@@ -6,10 +6,9 @@ from collections import Counter
 
 from sqlalchemy import Connection, delete, func, insert, or_, select, update
 
-from sourcebook.backends.store.database import upsert
-from sourcebook.backends.store.quota import MEMORY_SIZE
 from sourcebook.backends.store.rows import ROW_BYTES, UPLOAD_PREFIX, numbered
 from sourcebook.backends.store.schema import (
+    MEMORY_SIZE,
     admissions,
     chunks,
     corpora,
@@ -60,7 +59,8 @@ def estimate_use(connection: Connection) -> None:
     ):
         sums = select(corpora.c.namespace, func.sum(bytes_)).where(corpora.c.id == table.c.corpus_id, counts)
         used.update({name: int(total) for name, total in connection.execute(sums.group_by("namespace"))})
-    upsert(connection, namespaces, [{"namespace": name, "used": total} for name, total in used.items()])
+    for name, total in used.items():
+        connection.execute(insert(namespaces), {"namespace": name, "used": total})
 
 
 def _move_admissions(connection: Connection) -> None:
