@@ -15,8 +15,7 @@ def documents_named(
     view: View, cache: MemoryCache, names_of: Callable[[str], Iterable[str]], wanted: Iterable[str]
 ) -> list[AnyRow]:
     """Return the documents in focus to whose id `names_of` gives a wanted name, in id order."""
-    by_name: dict[str, list[int]]
-    seq, by_name = cache.get(view.key, names_of) or (None, {})
+    seq, by_name = cache.get(view.key, names_of) or (None, dict[str, list[int]]())
     if seq != view.seq:
         by_name, ids = defaultdict(list), select(*documents.c["id", "doc_id"]).filter_by(corpus_id=view.id)
         for document, doc_id in view.connection.execute(ids):
