@@ -13,7 +13,7 @@ from pydantic import TypeAdapter, ValidationError
 from sourcebook.agent.permissions import ServerTool
 from sourcebook.agent.records import Pending
 from sourcebook.backends.store.privacy import make_private_folder
-from sourcebook.core.files.atomic_write import replace_file
+from sourcebook.core.files.atomic_write import DRAFT_NAMES, replace_file
 from sourcebook.errors import StoreError, os_errors_as
 from sourcebook.text.redaction import redact
 
@@ -114,6 +114,10 @@ class WaitingCalls:
             now = time.time()
             self._unsaved = {key: call for key, call in self._unsaved.items() if call.expires > now}
             calls = list(self._unsaved.values())
+        for draft in self._folder.glob(DRAFT_NAMES):  # Of a process that was killed.
+            with suppress(OSError):
+                if draft.stat().st_mtime < now - CONFIRM_WITHIN_SECONDS:
+                    draft.unlink()
         for file in self._folder.glob("*.json"):
             with suppress(OSError, ValidationError):  # It was just taken, or is damaged and so never made.
                 if (call := _RECORD.validate_json(file.read_bytes())).expires <= now:

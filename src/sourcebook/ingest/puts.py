@@ -44,7 +44,7 @@ def relabel(corpus: Corpus, doc_id: str, labels: Labels) -> PutResult:
         read = view.existing_document(doc_id)
         copy = view.copy_of(read)
     allowance = Allowance.of_request(sum(len(chunk.text) for chunk in copy.chunks), read.chunks)
-    titles = dict.fromkeys(("title", "stated_title"), labels["title"]) if "title" in labels else {}
+    titles: Labels = dict.fromkeys(("title", "stated_title"), labels["title"]) if "title" in labels else {}
     copy = corpus.prepare(replace(copy, **titles))
     with corpus.write() as writer:
         row = writer.existing_document(doc_id)

@@ -93,6 +93,7 @@ class ParseTask(WorkerTask[Content]):
         content = self._read()
         # Here, it holds up no thread of a server. For a small file, the parent's warm caches are worth more.
         if self.destination and len(content.chunks) >= LARGE_CHUNKS:
+            self.options.on_slow_page()  # The file has been read, so its time limit starts anew.
             return self.destination.prepare(content)
         return content
 

@@ -62,7 +62,7 @@ def _copy(view: View, rows: Iterator[tuple[Any, ...]], prepared: PreparedChunks)
     try:
         with driver.cursor() as cursor, cursor.copy(statement) as copy:
             for row in rows:
-                values = [*row, known.get(row[0])]
+                values: list[Any] = [*row, known.get(row[0])]
                 for at in json_columns:
                     values[at] = without_nul(values[at])
                 copy.write_row(values)

@@ -4,7 +4,7 @@ import copy
 import logging
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -118,11 +118,14 @@ class Corpus:
     @contextmanager
     def write(self) -> Iterator[Writer]:
         """Open a write on the catalog alone. Searches see the change at once, whatever the indexes hold."""
-        with self._transaction() as writer:
+        with ExitStack() as until_committed, self._transaction() as writer:
             yield writer
             if not (is_large := writer.added_large or writer.deleted_large):
                 writer.settle_some()  # In case the writer of a large document was killed.
-        if writer.added_large:  # Or the next search would have to.
+            elif writer.added_large and not self._keywords.is_shared:
+                with suppress(OSError):  # Or a search might begin to index it, and wait for that.
+                    until_committed.enter_context(self._index_files()[0].lock(wait=False))
+        if writer.added_large:
             self.update_indexes(with_vectors=False)
         if is_large and self.settle():
             with suppress(StoreError):
