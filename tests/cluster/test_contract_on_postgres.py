@@ -7,6 +7,8 @@ from server.test_jobs import *
 from store.test_archive import *
 from store.test_concurrency import *
 from store.test_documents import *
+from store.test_large_documents import *
+from store.test_search_log import *
 from store.test_vectors import *
 from support.books import book, embedder
 from support.site import site

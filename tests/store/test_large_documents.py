@@ -1,14 +1,14 @@
 """A large document is stored in another form, and over several commits. Nothing that is read may differ."""
 
 import io
-import sys
 from dataclasses import asdict
+from functools import partial
 
 import pytest
 from sqlalchemy import func, select
 from support.archives import exported
 from support.embedders import Hashing
-from support.large import orders
+from support.large import count_as_large, orders
 
 from sourcebook import Sourcebook
 from sourcebook.backends.store import integrity, prepared_chunks, schema
@@ -21,18 +21,9 @@ from sourcebook.text.chunking import NewChunk
 
 @pytest.fixture
 def large_from(monkeypatch, read_here):
-    def set_threshold(chunks):
-        for name, module in list(sys.modules.items()):
-            if name.startswith("sourcebook.") and hasattr(module, "LARGE_CHUNKS"):
-                monkeypatch.setattr(module, "LARGE_CHUNKS", chunks)
-
-    import sourcebook.answers.tables.catalog
-    import sourcebook.backends.store.archive
-    import sourcebook.ingest.worker  # noqa: F401
-
-    monkeypatch.setattr(prepared_chunks, "TERMS_A_PART", 150)
-    set_threshold(5)
-    return set_threshold
+    large_from = partial(count_as_large, monkeypatch.setattr)
+    large_from(5)
+    return large_from
 
 
 def embedded_store(path):

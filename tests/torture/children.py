@@ -5,6 +5,7 @@ import multiprocessing
 import os
 import sys
 import time
+from importlib.util import find_spec
 from multiprocessing.connection import wait
 from typing import NamedTuple
 
@@ -13,9 +14,13 @@ from sourcebook.interfaces.cli import main
 PATIENCE_SECONDS = 120
 
 context = multiprocessing.get_context("forkserver")
-_MODULES = "book cli cli.progress cli.render ingest.pipeline models.embedding search.semantic"
-_MODULES += " store.indexes.int8 store.migrations store.sqlite vault.compiling"
-context.set_forkserver_preload(["pytest", *(f"sourcebook.{name}" for name in _MODULES.split())])
+_MODULES = "core.book interfaces.cli.progress interfaces.cli.render ingest.pipeline search.semantic"
+_MODULES += " backends.models.embedding backends.store.indexes.int8"
+_MODULES += " backends.store.migrations vault.compiler.pipeline"
+_MODULES += " backends.store.archive backends.store.indexes.inverted_search readers.markdown"
+_PRELOADED = ["pytest", *(f"sourcebook.{name}" for name in _MODULES.split())]
+assert all(map(find_spec, _PRELOADED)), "the server would pass over a module that has moved"
+context.set_forkserver_preload(_PRELOADED)
 
 
 class Outcome(NamedTuple):
