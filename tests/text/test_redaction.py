@@ -127,3 +127,11 @@ def test_a_private_key_split_over_blocks_is_one_secret(lines):
     clean, counts = Redactor(thorough=True).parsed(Parsed([Block("paragraph", text) for text in texts]))
     assert [block.text for block in clean.blocks] == ["Use <REDACTED:private_key_block>", "Then restart."]
     assert found(counts) == {"private_key_block": 1}
+
+
+def test_a_text_long_enough_for_the_one_pass_scan_loses_the_same_secrets():
+    lines = "\nsnmp-server community s3cretString RO\ntoken ghp_" + "a1B2c3D4e" * 4 + "\n"
+    filler = "." * 2**20
+    clean, counts = redact(lines)
+    assert sum(counts.values()) == 2
+    assert redact(filler + lines) == (filler + clean, counts)
