@@ -81,6 +81,7 @@ def test_a_long_document_is_read_in_pages_that_a_client_takes(book):
             texts.append("".join(one["text"] for one in result.structured_content["passages"]))
             cursor = result.structured_content.get("next_cursor")
     assert len(texts) > 2 and "".join(texts) == LONG
+    assert result.structured_content["document"]["doc_id"] == "long.md"
 
 
 def test_a_search_is_narrowed_before_it_is_ranked(server, unranked):

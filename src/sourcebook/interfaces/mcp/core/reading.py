@@ -13,6 +13,7 @@ from sourcebook.interfaces.mcp.core.results import (
     DocumentListing,
     ListedDocument,
     PassagesRead,
+    document_of,
     excerpt_of,
     passage_of,
     source_of,
@@ -66,8 +67,8 @@ def read_passage(
     if cursor and cursor >= len(excerpts):
         raise InvalidArgumentError(f"cursor must be below {len(excerpts):,} here. Start again without it.")
     document = call.book.get(doc_id, include_chunks=False)  # Reading may have brought it up to date.
-    passages = fitting(excerpt_of(call, document, excerpt) for excerpt in excerpts[cursor:])
-    read = PassagesRead(passages=passages, gaps=document.gaps)
+    passages = fitting(excerpt_of(doc_id, excerpt) for excerpt in excerpts[cursor:])
+    read = PassagesRead(document=document_of(call, document), passages=passages, gaps=document.gaps)
     if cursor + len(passages) < len(excerpts):
         read["next_cursor"] = cursor + len(passages)
     return read

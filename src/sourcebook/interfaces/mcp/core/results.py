@@ -41,18 +41,24 @@ class ToolPlace(TypedDict, total=False):
     time: str
 
 
-class ToolPassage(ToolPlace):
+class ToolDocument(TypedDict):
     source: str
+    doc_id: str
+    title: str
+
+
+class ToolExcerpt(ToolPlace):
     heading: str
     text: str
     citation: str
     page: int | None
-    doc_id: str
-    title: str
+    notice: NotRequired[str]
+
+
+class ToolPassage(ToolDocument, ToolExcerpt):
     low_confidence: NotRequired[bool]
     quote: NotRequired[str]
     link: NotRequired[str]
-    notice: NotRequired[str]
     also_in: NotRequired[list[str]]
 
 
@@ -122,8 +128,9 @@ class ToolVerdict(TypedDict):
 
 
 class PassagesRead(TypedDict):
-    passages: list[ToolPassage]
+    passages: list[ToolPassage] | list[ToolExcerpt]
     gaps: list[Gap]
+    document: NotRequired[ToolDocument]
     next_cursor: NotRequired[int]
 
 
@@ -167,7 +174,7 @@ class Status(TypedDict):
 
 
 def passage_of(call: Call, hit: Hit) -> ToolPassage:
-    shown = excerpt_of(call, hit, hit)
+    shown = cast("ToolPassage", {**document_of(call, hit), **excerpt_of(hit.doc_id, hit)})
     shown["text"] = clipped(hit.text)
     if hit.low_confidence is not None:
         shown["low_confidence"] = hit.low_confidence
@@ -178,20 +185,22 @@ def passage_of(call: Call, hit: Hit) -> ToolPassage:
     return shown
 
 
-def excerpt_of(call: Call, document: Document | Hit, excerpt: Excerpt | Hit) -> ToolPassage:
-    shown = ToolPassage(
-        source=source_of(call, document.source, document.doc_id),
-        heading=excerpt.headings[-1] if excerpt.headings else Path(document.doc_id).stem,
+def excerpt_of(doc_id: str, excerpt: Excerpt | Hit) -> ToolExcerpt:
+    shown = ToolExcerpt(
+        heading=excerpt.headings[-1] if excerpt.headings else Path(doc_id).stem,
         text=excerpt.text,
         citation=excerpt.citation,
         page=excerpt.page,
-        doc_id=document.doc_id,
-        title=document.title,
     )
-    shown.update(cast("ToolPassage", _place_of(excerpt.location)))
+    shown.update(cast("ToolExcerpt", _place_of(excerpt.location)))
     if excerpt.notice:
         shown["notice"] = excerpt.notice
     return shown
+
+
+def document_of(call: Call, document: Document | Hit) -> ToolDocument:
+    source = source_of(call, document.source, document.doc_id)
+    return ToolDocument(source=source, doc_id=document.doc_id, title=document.title)
 
 
 def match_of(match: GrepMatch) -> ToolMatch:
