@@ -24,6 +24,8 @@ from sourcebook.settings import load_settings
 from sourcebook.text.hashes import hash_of
 
 LONGEST_ANSWER = 1500
+Labelled = tuple[Path, dict[str, Any]]
+"""A question with its corpus."""
 
 
 def cached(folder: Path) -> Callable[[Chat, str, Sequence[Turn]], Iterator[str]]:
@@ -68,12 +70,20 @@ def outcome(question: dict[str, Any], answer: Answer) -> str:
     return "right" if is_right else "wrong"
 
 
+def drawn(pool: list[Labelled], count: int, skipped: int, seed: int) -> list[Labelled]:
+    spent = random.Random(seed).sample(pool, skipped)
+    return random.Random(seed).sample([one for one in pool if one not in spent], count)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("work", type=Path)
     parser.add_argument("corpora", type=Path, nargs="+")
     parser.add_argument("--questions", type=int, default=60, help="How many to draw in all.")
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument(
+        "--skip", type=int, default=0, help="Leave out the questions that a draw of so many gives."
+    )
     options, settings = parser.parse_args(), load_settings()
     if not settings.chat_url:
         parser.error("Set SOURCEBOOK_CHAT_URL and SOURCEBOOK_CHAT_MODEL.")
@@ -90,7 +100,7 @@ def main() -> None:
     ):
         for corpus in options.corpora:
             store.collection(corpus.name).add(corpus / "docs")
-        for corpus, question in random.Random(options.seed).sample(pool, options.questions):
+        for corpus, question in drawn(pool, options.questions, options.skip, options.seed):
             book = store.collection(corpus.name)
             without = book.with_services(replace(book.services, settings=quoting)).ask(question["text"])
             answer = book.ask(question["text"])

@@ -22,6 +22,7 @@ SLOW = (
     "agent/run/test_hostile.py",
     "answers/test_quoted.py",
     "answers/test_real_documents.py",
+    "answers/test_second_opinion.py",
     "cli/test_manual.py",
     "cli/test_process.py",
     "client/test_examples.py",

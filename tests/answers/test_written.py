@@ -5,7 +5,7 @@ import socket
 import threading
 
 import pytest
-from support.chat import HANG
+from support.chat import HANG, ended
 
 from sourcebook import Sourcebook
 from sourcebook.backends.models.reasoning import without_reasoning
@@ -48,11 +48,37 @@ def test_a_supported_draft_is_the_answer_and_verifies_later(open_book, chat):
     assert [request["temperature"] for request in chat.requests] == [0]
 
 
-@pytest.mark.parametrize("echo", ["> refunds\n> ", f"Question: {QUESTION}\n**Answer:** "])
+@pytest.mark.parametrize("echo", ["> refunds\n> ", "> refunds > ", f"Question: {QUESTION}\n**Answer:** "])
 def test_what_a_model_repeats_of_the_prompt_is_left_out(open_book, chat, echo):
     chat.script = [f"{echo}{TRUE}."]
     answer = open_book().ask(QUESTION)
     assert (answer.text, answer.gaps) == (f"{TRUE} [refunds#0].", [])
+
+
+@pytest.mark.parametrize(
+    "verdict", ["No, r", "Yes. R", "**No**, r", "**No,** r", "Based on the passages, no: r"]
+)
+def test_a_yes_or_no_that_the_gate_cannot_check_is_not_shown(open_book, chat, verdict):
+    chat.script = [f"{verdict}{TRUE[1:]}."]
+    assert open_book().ask(QUESTION).text == f"{TRUE} [refunds#0]."
+
+
+def test_a_sentence_that_was_cut_off_is_not_shown(open_book, chat):
+    chat.script = [ended("length", f"{TRUE}. A refund needs the")]
+    answer = open_book().ask(QUESTION)
+    assert (answer.text, kinds(answer)) == (f"{TRUE} [refunds#0].\n\n{QUOTED}", ["truncated"])
+
+
+@pytest.mark.parametrize("more", ["", " How heavy may a bag be?"])
+def test_a_written_answer_is_no_longer_than_a_quoted_one(open_book, chat, more):
+    name = "terms/" * 30 + "refunds"
+    rules = " ".join(f"Refunds in zone {zone} are paid within {zone + 2} days." for zone in range(1, 9))
+    chat.script, book, pieces = [rules, BAGS], open_book(), []
+    book.delete("refunds")
+    book.put(name, rules, title="Refunds")
+    answer = book.ask(QUESTION + more, on_text=pieces.append)
+    assert f"within 3 days [{name}#0]." in answer.text and kinds(answer) == ["truncated"]
+    assert len(answer.text) <= 1500 and "".join(pieces) == answer.text
 
 
 def test_naming_the_document_is_no_summary(open_book, chat):

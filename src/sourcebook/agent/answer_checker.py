@@ -14,7 +14,9 @@ from sourcebook.agent.team import Team
 from sourcebook.answers import gate
 from sourcebook.answers.checked_draft import CheckedDraft
 from sourcebook.answers.extractive.answer import UNCERTAIN
-from sourcebook.answers.generative import INSTRUCTIONS, gate_is_ready, is_answer
+from sourcebook.answers.generative import gate_is_ready
+from sourcebook.answers.prompt_context import INSTRUCTIONS
+from sourcebook.answers.second_opinion import is_answer
 from sourcebook.answers.tables.answering import TableQuestion
 from sourcebook.backends.models.chat import Turn
 from sourcebook.errors import ModelError, TooLargeError

@@ -12,7 +12,7 @@ from sourcebook.agent.findings import grounded_findings
 from sourcebook.agent.model_replies import extract_json
 from sourcebook.agent.tool_calls import schema_error
 from sourcebook.agent.tool_loop import FunctionTool
-from sourcebook.answers.generative import INSTRUCTIONS
+from sourcebook.answers.prompt_context import INSTRUCTIONS
 from sourcebook.backends.models.chat import Turn
 from sourcebook.text.limits import LIMITS
 from sourcebook.text.terms import words

@@ -4,11 +4,18 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
-from sourcebook.answers.extractive.answer import NOT_COVERED, PARTLY_ANSWERED, UNCERTAIN, quoted_answer
+from sourcebook.answers.extractive.answer import (
+    LONGEST_ANSWER,
+    NOT_COVERED,
+    PARTLY_ANSWERED,
+    UNCERTAIN,
+    quoted_answer,
+)
 from sourcebook.answers.extractive.inquiry import Inquiry, retrieve
 from sourcebook.answers.follow_ups import recent, standalone
 from sourcebook.answers.overviews import overview
 from sourcebook.answers.question import split_parts
+from sourcebook.answers.relevance.judge import is_firm
 from sourcebook.answers.tables.answering import TableQuestion
 from sourcebook.answers.tables.routing import quotes_rows
 from sourcebook.errors import ChatError, InvalidArgumentError
@@ -64,11 +71,12 @@ class _Composer:
         self._quoted: dict[str, tuple[Answer, Inquiry | None]] = {}
         """By question, what a chat model may rewrite."""
         self._parts = parts = split_parts(question)
+        self._room = _room_for_each([typed for typed, _ in parts])
         on_tables = [TableQuestion(engine, *part, within, self.gaps) for part in parts]
         computed = list(map(self._from_tables, on_tables))
         is_about_a_table = any(one.is_about_a_table for one in on_tables)
         if len(parts) > 1 and not (any(computed) or self._uses_chat):
-            self._answers = [self._from_passages(parts)]
+            self._answers = [self._from_passages(parts, LONGEST_ANSWER)]
             if not (is_about_a_table and any(map(quotes_rows, self._answers[0].citations))):
                 return
         self._answers = [self._for_part(*each) for each in zip(parts, on_tables, computed, strict=True)]
@@ -80,7 +88,7 @@ class _Composer:
     def written(self, show: Callable[[str], None]) -> Answer:
         """Return the whole answer. `show` is given its text so far, unless its opening is still in doubt."""
         typed, answers = [typed for typed, _ in self._parts], self._answers
-        is_steady = (len(answers) == 1 or all(answer.status == "answered" for answer in answers)) and not any(
+        is_steady = (len(answers) == 1 or all(map(is_firm, answers))) and not any(
             hit.notice for answer in answers for hit in answer.citations + answer.closest
         )
         done: list[Answer] = []
@@ -109,7 +117,7 @@ class _Composer:
         question = part[1]
 
         def quoted() -> Answer:
-            self._quoted[question] = self._from_passages([part]), self.inquiries[-1]
+            self._quoted[question] = self._from_passages([part], self._room), self.inquiries[-1]
             return self._quoted[question][0]
 
         if computed or not (found := overview(self._engine, question, self._within)):
@@ -118,11 +126,11 @@ class _Composer:
         self._quoted[question] = found.answer, found.inquiry
         return found.answer
 
-    def _from_passages(self, parts: list[tuple[str, str]]) -> Answer:
+    def _from_passages(self, parts: list[tuple[str, str]], room: int) -> Answer:
         self._engine.models.load_ahead()
         inquiries = [retrieve(self._engine, *part, self._within) for part in parts]
         self.inquiries += inquiries
-        return quoted_answer(self._engine, inquiries)
+        return quoted_answer(self._engine, inquiries, room)
 
     def _rewritten(
         self, question: str, quoted: Answer, inquiry: Inquiry | None, show: Callable[[str], None]
@@ -130,8 +138,9 @@ class _Composer:
         from sourcebook.answers.generative import Writer
         from sourcebook.backends.models.chat import Chat
 
-        writer, chat = Writer(self._engine, quoted, inquiry, self.gaps), Chat(self._settings, self.gaps)
-        return writer.answer(chat, question, self._settings.chat_revisions, show)
+        chat = Chat(self._settings, self.gaps)
+        writer = Writer(self._engine, chat, question, inquiry, self._room, self.gaps)
+        return writer.answer(quoted, self._settings.chat_revisions, show)
 
     def _by_chat(self, write: Callable[[], Answer | None]) -> Answer | None:
         try:
@@ -140,6 +149,14 @@ class _Composer:
             self._uses_chat = False
             self.gaps.append(Gap(error.code, "chat model", f"Answered without the chat model. {error}"))
             return None
+
+
+def _room_for_each(questions: list[str]) -> int:
+    """Parts that are answered one by one share what their headings leave, unless those are very long."""
+    if len(questions) == 1:
+        return LONGEST_ANSWER
+    headings = "\n\n".join([PARTLY_ANSWERED, _joined_text(questions, [""] * len(questions))])
+    return max(LONGEST_ANSWER - len(headings), LONGEST_ANSWER * 3 // 4) // len(questions)
 
 
 def _joined(questions: list[str], answers: list[Answer]) -> Answer:

@@ -1,5 +1,6 @@
 """Checks a chat model's draft as it is written, and keeps the statements that pass, with citations."""
 
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from textwrap import shorten
@@ -9,17 +10,16 @@ import regex
 from sourcebook.answers import gate
 from sourcebook.answers.gate.draft import Draft
 from sourcebook.answers.gate.evidence import GivenEvidence
-from sourcebook.answers.gate.framing import admits_miss
+from sourcebook.answers.gate.framing import admits_miss, is_bare_answer
 from sourcebook.answers.gate.passages import bare
-from sourcebook.answers.gate.premise import REFERS_BACK
 from sourcebook.answers.gate.statements import Statement
-from sourcebook.answers.prompt_context import PromptPassages
+from sourcebook.answers.prompt_context import NOT_FOUND, PromptPassages
 from sourcebook.backends.models.registry import Models
 from sourcebook.errors import TooLargeError
 from sourcebook.records import Claim, Gap, Hit
+from sourcebook.text.sentences import REFERS_BACK
 from sourcebook.text.terms import content_terms
 
-NOT_FOUND = "I could not find this in the documents."
 READ_CHARS = 8000
 BOUNDARY_REACH = 40
 """A sentence is known to have ended within so many characters."""
@@ -27,11 +27,22 @@ FEEDBACK_CHARS = 200
 MAX_FAULTS = 4
 """A model that has failed or repeated itself this often has lost its way, and the rest is not read."""
 
+REJECTED = Gap(
+    "draft_rejected", "chat model", "It wrote no answer that passed the checks, so it was not used."
+)
+_REMOVED = Gap("claims_removed", "chat model", "Statements that the passages do not support were removed.")
+_SHORTENED = Gap("truncated", "chat model", "Its answer was too long, and the end was left out.")
+
 # What may still become a marker, a word, a row, a fence or a step's number.
 _UNFINISHED = regex.compile(r"(?m)(?:^(?:[^\pL\n]*\S*|[ \t]*[|`~].*)|[\[(【][^\])】\n]*|(?<!\S)\S*)\Z")
 _BOUNDARY = regex.compile(r"[.!?。\n]")
 _NUMBERED = regex.compile(r"\d+[.)]")
 _LABELS = regex.compile(r"^\W*(?:Question:.*?(?:Answer:|$)|Answer:)\** *")
+# The gate checks the statement after a verdict, but cannot tell whether the verdict follows from it.
+_YES, _PAUSE = "(?:yes|no|sure|certainly|of course)", r"(?: ?[,;:!—–]| - |\.?$)"
+_VERDICT = regex.compile(
+    rf"(?i)(?:^\*\*{_YES}\*\*{_PAUSE}|^\*\*{_YES}{_PAUSE}\*\*|(?<=^[#* ]*){_YES}{_PAUSE}) *(?P<first>\w*)"
+)
 _CLOSING_MARK = regex.compile(r"[.!?:。]?\Z")
 # With the passage's number gone, these words would point at nothing.
 _ATTRIBUTION = regex.compile(
@@ -61,7 +72,13 @@ class CheckedDraft:
     models: Models
     shown: PromptPassages
     answers: Answers
+    room: int = sys.maxsize
+    """The most characters that `text` may have."""
     failed: list[Claim] = field(default_factory=list)
+    admits_miss: bool = False
+    """Whether it says anywhere that the passages leave something open."""
+    is_full: bool = False
+    """Whether a statement passed that there was no room for."""
 
     def __post_init__(self) -> None:
         self._kept: list[_Block] = []
@@ -72,7 +89,7 @@ class CheckedDraft:
 
     @property
     def text(self) -> str:
-        return "".join(block.gap + block.text for block in self._kept).lstrip()
+        return _text_of(self._kept)
 
     @property
     def claims(self) -> list[Claim]:
@@ -89,8 +106,9 @@ class CheckedDraft:
         return list({(hit.citation, hit.quote): hit for hit in hits}.values())
 
     @property
-    def is_lost(self) -> bool:
-        return len(self.failed) + self._repeats >= MAX_FAULTS
+    def is_over(self) -> bool:
+        """Whether the rest of the draft is not read."""
+        return self.is_full or len(self.failed) + self._repeats >= MAX_FAULTS
 
     @property
     def feedback(self) -> str:
@@ -102,21 +120,19 @@ class CheckedDraft:
     @property
     def gaps(self) -> list[Gap]:
         """What the reader should know of the parts that were not kept."""
-        if self.text:
-            said = "Statements that the passages do not support were removed."
-            return [Gap("claims_removed", "chat model", said)] if self.failed else []
-        said = "It wrote no answer that passed the checks, so it was not used."
-        return [Gap("draft_rejected", "chat model", said)]
+        if not self.text:
+            return [REJECTED]
+        return [gap for gap, holds in ((_REMOVED, self.failed), (_SHORTENED, self.is_full)) if holds]
 
     def read(self, draft: str, *, is_whole: bool) -> None:
         """Check what is new in the draft so far. A block is complete once the next one has begun."""
-        if len(draft) > READ_CHARS and not self.is_lost:
+        if len(draft) > READ_CHARS and not self.is_over:
             self.read(draft[:READ_CHARS], is_whole=False)
             self.failed.append(_failure(draft[len(self._read) : READ_CHARS], "It is too long."))
             self._repeats = MAX_FAULTS
         # Parsing the whole draft again for each word would be slow.
         news, self._length = draft[max(self._length - BOUNDARY_REACH, 0) :], len(draft)
-        if self.is_lost or not (is_whole or _BOUNDARY.search(news)):
+        if self.is_over or not (is_whole or _BOUNDARY.search(news)):
             return
         draft = self._without_echoes(draft if is_whole else _UNFINISHED.sub("", draft, count=1))
         if not (draft.startswith(self._read) or self._read.startswith(draft)):  # The model began again.
@@ -124,7 +140,7 @@ class CheckedDraft:
         blocks = _blocks(Draft(draft, GivenEvidence(self.shown.evidence)).statements)
         for statements in blocks if is_whole else blocks[:-1]:
             start, end = statements[0].start, statements[-1].end
-            if start >= len(self._read) and not self.is_lost:
+            if start >= len(self._read) and not self.is_over:
                 breaks = draft.count("\n", len(self._read), start) if self._read else 2
                 self._check(draft[start:end], statements, "\n" * min(breaks, 2) or " ")
                 self._read = draft[:end]
@@ -132,12 +148,14 @@ class CheckedDraft:
     def _without_echoes(self, draft: str) -> str:
         """Blank the prompt's own lines, which a small model repeats: the question and the headings."""
         shown = zip(self.shown.evidence, self.shown.hits, strict=True)
-        headings = {bare(evidence.context or hit.doc_id) for evidence, hit in shown}
-        lines = (_LABELS.sub("", line) for line in draft.split("\n"))
-        return "\n".join("" if bare(line.lstrip("#> ")) in headings else line for line in lines)
+        paths = [bare(evidence.context or hit.doc_id).split(" > ") for evidence, hit in shown]
+        return "\n".join(_without_path(_LABELS.sub("", line), paths) for line in draft.split("\n"))
 
     def _check(self, written: str, statements: list[Statement], gap: str) -> None:
+        if all(is_bare_answer(one.plain) for one in statements):
+            return
         before, self._last = self._last, None
+        self.admits_miss |= any(map(admits_miss, statements))
         said = {bare(claim.text) for block in self._kept + self._held for claim in block.claims}
         if said.issuperset(bare(one.text) for one in statements):
             self._repeats += 1
@@ -157,7 +175,7 @@ class CheckedDraft:
             self._last = block
             self._keep_if_answering(block)
         elif self._kept and admits_miss(statements[0]) and block.text != NOT_FOUND:
-            self._kept.append(block)  # It names the part that stays open. Other filler is dropped.
+            self._keep([block])  # It names the part that stays open. Other filler is dropped.
 
     def _verified(self, written: str, first: Statement, before: _Block | None) -> list[Claim]:
         """Return the block's claims. One that says "it" is read after the sentence that it refers to."""
@@ -192,13 +210,28 @@ class CheckedDraft:
     def _keep_if_answering(self, block: _Block) -> None:
         """Each passage must earn its place: what it supports is held back until that answers the question."""
         if any(name in kept.citations for kept in self._kept for name in block.citations):
-            self._kept.append(block)
-            self._held = []
+            self._keep([block])
             return
         self._held = [one for one in self._held if one.citations[0] in block.citations] + [block]
         text = "\n".join(claim.text for one in self._held for claim in one.claims)
         if self.answers(text, self.shown.quoting(*_source(block))):
-            self._kept, self._held = self._kept + self._held, []
+            self._keep(self._held)
+
+    def _keep(self, blocks: list[_Block]) -> None:
+        self.is_full = len(_text_of(self._kept + blocks)) > self.room
+        self._kept, self._held = self._kept + ([] if self.is_full else blocks), []
+
+
+def _text_of(blocks: list[_Block]) -> str:
+    return "".join(block.gap + block.text for block in blocks).lstrip()
+
+
+def _without_path(line: str, paths: list[list[str]]) -> str:
+    """Remove as much of a path of headings as the line opens with."""
+    steps = line.lstrip("#> ").split(" > ")
+    said = list(map(bare, steps))
+    copied = max((at for path in paths for at in range(len(path) + 1) if said[:at] == path[:at]), default=0)
+    return " > ".join(steps[copied:]) if copied else line
 
 
 def _short(text: str) -> str:
@@ -236,7 +269,7 @@ def _cited(written: str, statements: list[Statement], claims: list[Claim], texts
         text += written[end : statement.start - offset].replace("> ", "")
         end, names = statement.end - offset, _used(claim, texts)
         if statement.kind in ("sentence", "item", "heading"):
-            said = _ATTRIBUTION.sub(_capitalised, statement.text)
+            said = _VERDICT.sub(_capitalised, _ATTRIBUTION.sub(_capitalised, statement.text))
             at = len(_CLOSING_MARK.sub("", said, count=1))
             text += f"{said[:at]} {_markers(names)}{said[at:]}" if names else said
             continue
@@ -247,8 +280,8 @@ def _cited(written: str, statements: list[Statement], claims: list[Claim], texts
     return text
 
 
-def _capitalised(attribution: regex.Match[str]) -> str:
-    first = attribution["first"] or ""
+def _capitalised(opening: regex.Match[str]) -> str:
+    first = opening["first"] or ""
     return first.capitalize() if first.isalpha() and first.islower() else first
 
 

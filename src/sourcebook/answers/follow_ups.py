@@ -26,7 +26,7 @@ EXCHANGE_CHARS = 4000
 MAX_TOPIC_WORDS = 3
 """A question that names more than this has a subject of its own."""
 
-_REFERS_BACK = regex.compile(rf"{PRONOUN.pattern}|\b(?:this|those|these|one)\W*$")
+_PRONOUN_FOR_SUBJECT = regex.compile(rf"{PRONOUN.pattern}|\b(?:this|those|these|one)\W*$")
 _ELLIPSIS = regex.compile(r"(?i)^(?:and,? )?(?:(?:what|how) about )?(?=(?:for|in|on|at|during|if|when)\b)")
 _ANOTHER = regex.compile(r"(?i)(?:(?:and,? )?(?:what|how) about|and) (?:the |an? |my |our )?(.+?)\W*")
 _IS_FULL_QUESTION = regex.compile(r"(?i)^when \w+ |, |\b(?:how|what|where|which|who|why)\b")
@@ -73,7 +73,7 @@ def _completed(question: str, earlier: str, answer: str) -> Standalone:
     doc_id = _cited_document(answer)
     if any(content_terms(thing) & KINDS_OF_TEXT for thing in _THIS_THING.findall(alone)):
         return Standalone(alone, doc_id, is_about_document=True)
-    if not (is_short and _REFERS_BACK.search(alone)):
+    if not (is_short and _PRONOUN_FOR_SUBJECT.search(alone)):
         return Standalone(alone)
     name = _row_name(answer)
     rewritten = with_subject(alone, name) if name else completed(alone, understand(earlier))

@@ -4,6 +4,11 @@ import regex
 
 from sourcebook.text.inline import inline_spans
 
+REFERS_BACK = regex.compile(
+    r"(?i)(?:\w+, )?(?:it|its|they|their|this|these|those|that|he|she|his|her|such|otherwise)\b"
+)
+"""Matches the opening of a sentence that cannot be understood without the one before it."""
+
 _END = regex.compile(r"""(?<![.!?])[.!?]++["'”’)\]*_]*+(?=\s)|[。！？।؟]++["'”’」』）)]*+""")
 _ABBREVIATION = regex.compile(
     r"""(?rx) (?<![\w.]) (?:

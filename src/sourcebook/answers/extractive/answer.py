@@ -32,8 +32,9 @@ PARTLY_ANSWERED = "I could not answer every part of the question."
 DISPUTED = "The sources disagree:"
 CLOSEST = 3
 LONGEST_ANSWER = 1500
-QUOTED_CHARS = 1350
-"""The room for quotations. With the sentences around them, an answer stays within the longest."""
+FRAME_CHARS = 150
+"""Kept free for the sentences around the quotations, such as where they go on."""
+QUOTED_CHARS = LONGEST_ANSWER - FRAME_CHARS
 ALSO_QUOTED_FROM = 0.07
 """Another passage is quoted too if its odds of answering are at least this share of the best one's."""
 
@@ -51,17 +52,26 @@ class _Part:
         return AnswerPart(self.inquiry.typed, self.status, round(confidence, 3))
 
 
-def quoted_answer(engine: Engine, inquiries: list[Inquiry]) -> Answer:
-    """Answer each part. The answer is `answered` if any part is, and then it names those that are not."""
+def quoted_answer(
+    engine: Engine, inquiries: list[Inquiry], longest: int = LONGEST_ANSWER, *, is_vouched_for: bool = False
+) -> Answer:
+    """Answer each part. The answer is `answered` if any part is, and then it names those that are not.
+
+    With `is_vouched_for`, the likeliest passage is taken as the answer, whatever its confidence.
+    """
     parts = [_judged(engine, inquiry) for inquiry in inquiries]
+    parts = [
+        replace(part, status="answered") if is_vouched_for and part.judgements else part for part in parts
+    ]
     answered = [part for part in parts if part.status == "answered"]
     missed = [part for part in parts if part.status != "answered"]
-    closest = [pair for part in missed for pair in _closest(engine, part, len(missed))]
+    quotable = longest - FRAME_CHARS
+    closest = [pair for part in missed for pair in _closest(engine, part, len(missed), quotable)]
     status: AnswerStatus
     citations: list[Hit] = []
     if answered:
         status, paragraphs = "answered", [PARTLY_ANSWERED] if missed else []
-        room = (QUOTED_CHARS - sum(len(_admission(part)) for part in missed)) // len(answered)
+        room = (quotable - sum(len(_admission(part)) for part in missed)) // len(answered)
         for part in parts:
             said, hits = _quoted(engine, part, room) if part in answered else ([_admission(part)], [])
             paragraphs, citations = paragraphs + said, citations + hits
@@ -73,7 +83,7 @@ def quoted_answer(engine: Engine, inquiries: list[Inquiry]) -> Answer:
     text = "\n\n".join(dict.fromkeys(paragraphs))
     return Answer(
         status,
-        text if len(text) <= LONGEST_ANSWER else without_addresses(text),
+        text if len(text) <= longest else without_addresses(text),
         citations=list({(hit.citation, hit.quote): hit for hit in citations}.values()),
         closest=list({hit.citation: hit for _, hit in closest}.values()),
         gaps=[gap for part in parts for gap in part.gaps],
@@ -158,13 +168,13 @@ def _in_reading_order(pieces: list[Piece]) -> list[Piece]:
     return sorted(pieces, key=lambda piece: (order.index(piece.passage.id), piece.excerpt.start))
 
 
-def _closest(engine: Engine, part: _Part, parts: int) -> list[tuple[Quotation | None, Hit]]:
+def _closest(engine: Engine, part: _Part, parts: int, quotable: int) -> list[tuple[Quotation | None, Hit]]:
     """Return the best excerpt of each of the likeliest passages, or the passages if none was judged."""
     inquiry = part.inquiry
     if not part.judgements:
         return [(None, engine.hit(found, inquiry.ranking.query)) for found in inquiry.found[:CLOSEST]]
     likeliest = [judgement.candidate for judgement in part.judgements[: max(CLOSEST // parts, 1)]]
-    room, closest = QUOTED_CHARS // parts, list[tuple[Quotation | None, Hit]]()
+    room, closest = quotable // parts, list[tuple[Quotation | None, Hit]]()
     for at, candidate in enumerate(likeliest):
         # The likelier excerpt may take more than an equal share of the room.
         share = room * 2 // (len(likeliest) - at + 1)

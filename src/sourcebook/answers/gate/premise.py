@@ -11,6 +11,7 @@ import regex
 from sourcebook.answers.gate.passages import Excerpt, Passage, Sentence
 from sourcebook.backends.models.vectors import Embedder
 from sourcebook.text.marks import current
+from sourcebook.text.sentences import REFERS_BACK
 
 # Only so many excerpts, those with most of the claim's words, are also compared with it by meaning.
 CANDIDATES = 24
@@ -18,9 +19,6 @@ CANDIDATES = 24
 NEW_WORDS_WEIGHT = 2.0
 NEIGHBOUR_BONUS = 0.1
 LONGEST_EXCERPT_CHARS = 900
-REFERS_BACK = regex.compile(
-    r"(?i)(?:\w+, )?(?:it|its|they|their|this|these|those|that|he|she|his|her|such|otherwise)\b"
-)
 _ITEM_LABEL = regex.compile(r"`[^`]+`|[^:`]{1,40}(?=: )")
 _YEAR = regex.compile(r"\d{4}")
 _TOKEN = regex.compile(r"\w{1,10}|[^\w\s]")

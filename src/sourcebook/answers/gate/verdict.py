@@ -9,11 +9,12 @@ from sourcebook.answers.gate.evidence import Evidence, GivenEvidence, Library, R
 from sourcebook.answers.gate.framing import admits_miss, assertion, is_bare_answer, lead_in
 from sourcebook.answers.gate.judging import SAME_SUBJECT, Case, Finding, copy_finding, judge
 from sourcebook.answers.gate.passages import Sentence, read_passage
-from sourcebook.answers.gate.premise import REFERS_BACK, rank_excerpts
+from sourcebook.answers.gate.premise import rank_excerpts
 from sourcebook.backends.models.registry import Models
 from sourcebook.errors import InvalidArgumentError, TooLargeError
 from sourcebook.records import Claim, Verdict
 from sourcebook.text.limits import check_text
+from sourcebook.text.sentences import REFERS_BACK
 
 PASSING = ("supported", "not_a_claim")
 DRAFT_CHARS = 20_000

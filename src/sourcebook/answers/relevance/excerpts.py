@@ -8,6 +8,7 @@ import regex
 
 from sourcebook.text.inline import visible_text
 from sourcebook.text.marks import current
+from sourcebook.text.sentences import REFERS_BACK
 from sourcebook.text.units import Unit, units
 
 PARAGRAPH_CHARS = 350
@@ -19,7 +20,6 @@ _QUALIFIES = regex.compile(
     r"(?i)\W*(?:however|but|except|unless|otherwise|note|(?:the |an |one )?(?:only )?exceptions?"
     r"|th(?:is|at) (?:\w+ )?does not apply|if so|if not)\b"
 )
-_REFERS_BACK = regex.compile(r"(?:This|These|That|Those|It|They|He|She|His|Her|Its|Their|Such)\b")
 _INTRODUCES = regex.compile(r"(?i):\W*$|\b(?:following|follows|below|these)\b")
 _NUMBERED = regex.compile(r"\d+[.)]")
 _SENTENCE_ENDS = (".", "!", "?", "。")
@@ -118,7 +118,7 @@ def _joins(group: list[Unit], rest: list[Unit], *, same_block: bool) -> bool:
         return True
     items = [one for one in group if one.kind == "item"]
     if same_block:
-        return bool(items or _REFERS_BACK.match(unit.text)) or _length([*group, unit]) <= PARAGRAPH_CHARS
+        return bool(items or REFERS_BACK.match(unit.text)) or _length([*group, unit]) <= PARAGRAPH_CHARS
     if unit.kind == "item":
         return _item_joins(group, items, unit)
     ahead = takewhile(lambda one: one.kind != "heading", rest)

@@ -15,7 +15,7 @@ from sourcebook.answers.relevance.candidates import READ_CHARS, Candidate, gathe
 from sourcebook.answers.relevance.weights import ENGLISH, MULTILINGUAL, Weights
 from sourcebook.backends.models.registry import Models
 from sourcebook.errors import ModelError
-from sourcebook.records import AnswerStatus
+from sourcebook.records import Answer, AnswerStatus
 from sourcebook.search.engine import Engine, model_gap
 from sourcebook.search.ranking import Found, Ranking
 from sourcebook.search.reranking import model_texts, with_relevance
@@ -28,6 +28,8 @@ RIVAL_SLACK = 1.0
 """One more passage is read in any case if it trails the best by at most this many logits."""
 GREATEST_LEAD, LONE_LEAD = 3.0, 0.5
 """The only passage that there is gets an ordinary lead."""
+POSSIBLE_FROM, FIRM_FROM = 0.25, 0.85
+"""Between these confidences it is a close call, which a chat model's opinion can tip."""
 ASSESSED = 50
 """Hits further down a page are flagged unread."""
 OFF_TOPIC_BELOW = 0.15
@@ -126,6 +128,10 @@ def status_of(models: Models, question: Question, judgements: list[Judgement]) -
         texts, models.entailment(), models.likeness()
     )
     return "not_covered" if is_sure else "uncertain"
+
+
+def is_firm(answer: Answer) -> bool:
+    return answer.status == "answered" and all(part.confidence >= FIRM_FROM for part in answer.parts)
 
 
 def relatedness(models: Models, query: str, found: list[Found]) -> list[float]:
