@@ -52,13 +52,13 @@ class ToolExcerpt(ToolPlace):
     text: str
     citation: str
     page: int | None
+    link: NotRequired[str]
     notice: NotRequired[str]
 
 
 class ToolPassage(ToolDocument, ToolExcerpt):
     low_confidence: NotRequired[bool]
     quote: NotRequired[str]
-    link: NotRequired[str]
     also_in: NotRequired[list[str]]
 
 
