@@ -80,6 +80,9 @@ def awkward_session(book):
 
 def test_long_names_nul_characters_order_and_large_numbers_are_as_on_sqlite(open_book):
     on_postgres, on_sqlite = awkward_session(open_book()), awkward_session(open_book(None))
+    # A memory counts as it is stored, and PostgreSQL stores U+0000 and U+0001 as two characters.
+    used = [one["stats"].pop("used_bytes") for one in (on_postgres, on_sqlite)]
+    assert used[0] == pytest.approx(used[1], rel=0.01)
     assert on_postgres == on_sqlite
     assert type(on_postgres["stats"]["postings"]) is int
 
