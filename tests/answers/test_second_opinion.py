@@ -40,7 +40,7 @@ def test_a_close_call_is_quoted_when_the_model_agrees(book, chat):
     chat.script, pieces = [f"{IN_THE_HOLD}."], []
     answer = book.ask(CLOSE_CALL, on_text=pieces.append)
     assert (answer.status, answer.written_by, pieces) == ("answered", None, [answer.text])
-    assert answer.text.startswith(f"{DOCUMENTS['pets']} [pets#0]") and not answer.gaps
+    assert answer.text == f"{DOCUMENTS['pets']} [pets#0]" and not answer.gaps
     assert answer.parts[0].confidence < 0.61
 
 
@@ -49,10 +49,10 @@ def test_a_close_call_is_quoted_when_the_model_agrees(book, chat):
     [
         (CLOSE_CALL, f"{IN_THE_HOLD}. Dogs fly for $90."),
         (CLOSE_CALL, f"The passages do not say where a dog sits. {IN_THE_HOLD}."),
-        (CLOSE_CALL, DOCUMENTS["refunds"]),
+        (CLOSE_CALL, f"{IN_THE_HOLD}. {DOCUMENTS['seats']}"),
         (FAR_OFF, DOCUMENTS["delay"]),
     ],
-    ids=["invents", "admits a miss", "another passage", "the judge disagrees"],
+    ids=["invents", "admits a miss", "another passage too", "the judge disagrees"],
 )
 def test_a_model_that_always_answers_is_not_believed(book, chat, question, reply):
     chat.script, pieces = [reply], []

@@ -38,11 +38,11 @@ def confidence_in(engine: Engine, inquiry: Inquiry, draft: CheckedDraft) -> floa
 
 
 def agrees_with_judge(quoted: Answer, draft: CheckedDraft, confidence: float) -> bool:
-    """Whether a draft invents nothing, and answers from the passage that the judge nearly accepted.
+    """Whether a draft invents nothing, and draws only on the passage that the judge nearly accepted.
 
     A sentence that echoes the question seems to answer it, so the draft's own confidence is not enough.
     """
-    is_same = [hit.citation for hit in quoted.closest[:1]] == [draft.citations[0].citation]
+    is_same = {hit.citation for hit in quoted.closest[:1]} == {hit.citation for hit in draft.citations}
     return is_same and not draft.failed and min(confidence, quoted.parts[0].confidence) >= POSSIBLE_FROM
 
 

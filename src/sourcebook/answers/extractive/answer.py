@@ -57,12 +57,11 @@ def quoted_answer(
 ) -> Answer:
     """Answer each part. The answer is `answered` if any part is, and then it names those that are not.
 
-    With `is_vouched_for`, the likeliest passage is taken as the answer, whatever its confidence.
+    With `is_vouched_for`, the likeliest passage alone is the answer, whatever its confidence.
     """
     parts = [_judged(engine, inquiry) for inquiry in inquiries]
-    parts = [
-        replace(part, status="answered") if is_vouched_for and part.judgements else part for part in parts
-    ]
+    if is_vouched_for:
+        parts = [_vouched_for(part) for part in parts]
     answered = [part for part in parts if part.status == "answered"]
     missed = [part for part in parts if part.status != "answered"]
     quotable = longest - FRAME_CHARS
@@ -105,6 +104,10 @@ def _judged(engine: Engine, inquiry: Inquiry) -> _Part:
     return _Part(inquiry, "uncertain" if is_chance or may_be_elsewhere else status, judgements)
 
 
+def _vouched_for(part: _Part) -> _Part:
+    return replace(part, status="answered", judgements=part.judgements[:1]) if part.judgements else part
+
+
 def _is_chance(inquiry: Inquiry, best: Judgement) -> bool:
     """A question of stop words alone means nothing to the models, unless the quote has those very words."""
     asked = words(inquiry.question.text)
@@ -121,8 +124,8 @@ def _quoted(engine: Engine, part: _Part, room: int) -> tuple[list[str], list[Hit
         if rival or (_is_likely_too(other, best) and length_of(quotations(more)) <= room):
             pieces = more
     pieces = _with_whole_paragraphs(pieces, room)
-    if _is_doubted(best):
-        # A reranker that doubts the passage cannot be trusted to have picked its best part.
+    if _is_doubted(best) or not best.answers:
+        # A model that doubts the passage cannot be trusted to have picked its best part.
         passage = best.candidate.found.passage
         prose = (one for one in excerpts(passage.chunk.text) if one.plain and not one.is_row)
         pieces = _with_if_room(pieces, passage, prose, room)
