@@ -1,5 +1,6 @@
 """`serve --workers`: several processes that must act as one server."""
 
+import shutil
 import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -76,6 +77,14 @@ def test_a_worker_that_dies_is_replaced_and_callers_wait_for_it(served):
     eventually(lambda: len(set(workers_of(served)) - set(before)) == 1)
     assert all(caller.post("search", query="x").is_success for _ in range(10))
     assert "A worker process ended with status -9" in served.log
+
+
+def test_the_server_recovers_when_the_system_deletes_its_temporary_folder(served):
+    caller, before = served.tenant(), workers_of(served)
+    shutil.rmtree(before[0].environ()["PROMETHEUS_MULTIPROC_DIR"])
+    eventually(lambda: len(set(workers_of(served)) - set(before)) == 2)
+    caller.ok("put", doc_id="a", text="Refunds take a week.")
+    assert {caller.ok("search", query="refunds")["total"] for _ in range(10)} == {1}
 
 
 def test_ctrl_c_lets_a_request_finish_and_leaves_no_process(served, site):

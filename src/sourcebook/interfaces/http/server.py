@@ -48,6 +48,10 @@ class _MainProcess(UvicornServer):
                 if await asyncio.to_thread(self._is_shared):
                     self._is_shared = None
                     await self._share()
+        if self._supervisor.has_lost_folder:
+            with suppress(ServerError):  # The next tick tries again.
+                await self._accept_from(await asyncio.to_thread(self._supervisor.start_again))
+                self._say("The server's temporary folder was deleted, so its workers start again.")
         return await super().on_tick(counter)
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
@@ -67,14 +71,18 @@ class _MainProcess(UvicornServer):
     async def _hand_over(self, from_workers: socket.socket) -> None:
         """Take connections from the workers, and leave those of callers to them."""
         loop, public = asyncio.get_running_loop(), self.servers[0]
-        protocol: Any = self.config.http_protocol_class
-        connect = partial(protocol, self.config, self.server_state, self.lifespan.state)
-        self.servers.append(await loop.create_server(connect, sock=from_workers, backlog=self.config.backlog))
+        await self._accept_from(from_workers)
         self._has_handed_over = True
         # Closing it at once would drop a connection that has just been accepted.
         loop.remove_reader(public.sockets[0].fileno())
         await asyncio.sleep(_ACCEPTING_SECONDS)
         public.close()
+
+    async def _accept_from(self, listener: socket.socket) -> None:
+        loop = asyncio.get_running_loop()
+        protocol: Any = self.config.http_protocol_class
+        connect = partial(protocol, self.config, self.server_state, self.lifespan.state)
+        self.servers.append(await loop.create_server(connect, sock=listener, backlog=self.config.backlog))
 
     async def _respond(self, app: ASGIApp, scope: Scope, receive: Receive, send: Send) -> None:
         """Tell a caller who connected before the hand-over to connect again."""

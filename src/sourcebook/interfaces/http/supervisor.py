@@ -77,30 +77,35 @@ class Supervisor:
         self._stopping, self._starting = threading.Event(), threading.Lock()
         self._tried, self._has_failed = threading.Semaphore(0), False
         self._temporary = ExitStack()
+        self._plan: WorkerPlan | None = None
 
     @property
     def has_started(self) -> bool:
         return bool(self._threads)
 
+    @property
+    def has_lost_folder(self) -> bool:
+        """Whether the shared folder was deleted, as systemd can do when the server's user logs out."""
+        return bool(self._plan and not self._stopping.is_set() and not self._plan.shared.main_socket.exists())
+
     def start(self) -> socket.socket:
         """Wait until the workers take requests, and return the socket to which they forward."""
-        in_memory = _IN_MEMORY if os.access(_IN_MEMORY, os.W_OK) else None
-        with os_errors_as(ServerError, "make a temporary folder", "Set TMPDIR to a writable one."):
-            folder = tempfile.TemporaryDirectory(prefix="sourcebook-", dir=in_memory)
-            shared = SharedFolder(Path(self._temporary.enter_context(folder)))
-            main_socket = socket.create_server(str(shared.main_socket), family=socket.AF_UNIX)
-            self._temporary.enter_context(main_socket)
-            self._host.throttle.requests = shared.request_count()
-        threads = max(1, self.settings.cores // len(self._listeners))
-        settings = self.settings.model_copy(update={"threads": threads})
-        plan = WorkerPlan(self._store, settings, shared, self._host.requires_token())
+        main_socket = self._make_plan()
         for listener in self._listeners:
-            self._threads.append(threading.Thread(target=self._keep, args=[plan, listener], daemon=True))
+            self._threads.append(threading.Thread(target=self._keep, args=[listener], daemon=True))
             self._threads[-1].start()
         for _ in self._threads:
             self._tried.acquire()
         if self._has_failed:
             raise ServerError("A worker process did not start. The lines above say why.")
+        return main_socket
+
+    def start_again(self) -> socket.socket:
+        """Replace the workers with ones that share a new folder, and return the socket in it."""
+        with self._starting:
+            main_socket = self._make_plan()
+            for worker in self._workers:
+                worker.terminate()
         return main_socket
 
     def give_workers_priority(self) -> None:
@@ -129,10 +134,24 @@ class Supervisor:
         self.stop()
         self._temporary.close()
 
-    def _keep(self, plan: WorkerPlan, listener: socket.socket) -> None:
+    def _make_plan(self) -> socket.socket:
+        """Make the shared folder for the workers that start from now on, and return the socket in it."""
+        in_memory = _IN_MEMORY if os.access(_IN_MEMORY, os.W_OK) else None
+        with os_errors_as(ServerError, "make a temporary folder", "Set TMPDIR to a writable one."):
+            folder = tempfile.TemporaryDirectory(prefix="sourcebook-", dir=in_memory)
+            shared = SharedFolder(Path(self._temporary.enter_context(folder)))
+            main_socket = socket.create_server(str(shared.main_socket), family=socket.AF_UNIX)
+            self._temporary.enter_context(main_socket)
+            self._host.throttle.requests = shared.request_count()
+        threads = max(1, self.settings.cores // len(self._listeners))
+        settings = self.settings.model_copy(update={"threads": threads})
+        self._plan = WorkerPlan(self._store, settings, shared, self._host.requires_token())
+        return main_socket
+
+    def _keep(self, listener: socket.socket) -> None:
         while True:
             try:
-                ending = f"ended with status {self._run(plan, listener)}"
+                ending = f"ended with status {self._run(listener)}"
             except OSError as error:
                 ending = f"could not be started ({error.strerror})"
             self._has_failed = True
@@ -141,15 +160,15 @@ class Supervisor:
                 return
             self._say(f"A worker process {ending}. Starting another.")
 
-    def _run(self, plan: WorkerPlan, listener: socket.socket) -> int:
+    def _run(self, listener: socket.socket) -> int:
         """Run one worker to its end, passing on what it logs."""
-        variables = {
-            "PYTHONPATH": os.pathsep.join(filter(None, sys.path)),
-            "PROMETHEUS_MULTIPROC_DIR": str(plan.shared.path),
-        }
         with self._starting:
-            if self._stopping.is_set():
+            if self._stopping.is_set() or not (plan := self._plan):
                 return 0
+            variables = {
+                "PYTHONPATH": os.pathsep.join(filter(None, sys.path)),
+                "PROMETHEUS_MULTIPROC_DIR": str(plan.shared.path),
+            }
             worker = subprocess.Popen(
                 [sys.executable, "-P", "-c", _PROGRAM, str(listener.fileno())],
                 stdin=subprocess.PIPE,
