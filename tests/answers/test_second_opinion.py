@@ -51,8 +51,9 @@ def test_a_close_call_is_quoted_when_the_model_agrees(book, chat):
         (CLOSE_CALL, f"The passages do not say where a dog sits. {IN_THE_HOLD}."),
         (CLOSE_CALL, f"{IN_THE_HOLD}. {DOCUMENTS['seats']}"),
         (FAR_OFF, DOCUMENTS["delay"]),
+        ("can I pick a window seat", "Yes, you can pick a seat."),
     ],
-    ids=["invents", "admits a miss", "another passage too", "the judge disagrees"],
+    ids=["invents", "admits a miss", "another passage too", "the judge disagrees", "only an echo"],
 )
 def test_a_model_that_always_answers_is_not_believed(book, chat, question, reply):
     chat.script, pieces = [reply], []

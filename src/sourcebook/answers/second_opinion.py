@@ -18,6 +18,7 @@ from sourcebook.backends.models.chat import Chat
 from sourcebook.records import Answer, Hit
 from sourcebook.search.engine import Engine
 from sourcebook.search.ranking import Found
+from sourcebook.text.terms import content_terms
 
 FURTHER_CHARS, CONTROL_CHARS = 8000, 2000
 """The first leaves room for a reply in a context of 4,096 tokens."""
@@ -42,8 +43,21 @@ def agrees_with_judge(quoted: Answer, draft: CheckedDraft, confidence: float) ->
 
     A sentence that echoes the question seems to answer it, so the draft's own confidence is not enough.
     """
-    is_same = {hit.citation for hit in quoted.closest[:1]} == {hit.citation for hit in draft.citations}
-    return is_same and not draft.failed and min(confidence, quoted.parts[0].confidence) >= POSSIBLE_FROM
+    part, cited = quoted.parts[0], {hit.citation for hit in draft.citations}
+    if draft.failed or cited != {hit.citation for hit in quoted.closest[:1]}:
+        return False
+    if any(_is_echo(claim.text, part.question, draft.citations[0].text) for claim in draft.claims):
+        return False
+    return min(confidence, part.confidence) >= POSSIBLE_FROM
+
+
+def _is_echo(statement: str, question: str, passage: str) -> bool:
+    """Whether it only turns the question into a verdict, in words that the passage lacks.
+
+    The gate passes such a sentence too easily when the passage is on a nearby subject.
+    """
+    said = content_terms(statement) - content_terms("yes no not cannot")
+    return said <= content_terms(question) and not said <= content_terms(passage)
 
 
 def can_say_no(engine: Engine, chat: Chat, inquiry: Inquiry, draft: CheckedDraft) -> bool:
