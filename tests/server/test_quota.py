@@ -64,6 +64,20 @@ def test_a_file_that_does_not_fit_fails_alone_and_is_read_once_there_is_room(tmp
         assert book.sync(embed=False).added == ["docs/large.md"]
 
 
+def test_a_file_that_fits_only_once_survives_a_rename(tmp_path):
+    (docs := tmp_path / "docs").mkdir()
+    (docs / "old.md").write_text(PAGE)
+    with opened(tmp_path, quota_mb=0.06) as book:
+        book.add(docs, embed=False)
+        book.update("docs/old.md", title="Pumps")
+        assert 2 * book.stats().used_bytes > book.stats().quota_bytes
+        (docs / "old.md").rename(docs / "new.md")
+        report = book.sync(embed=False)
+        assert (report.added, report.removed, report.failed) == (["docs/new.md"], ["docs/old.md"], [])
+        assert book.get("docs/new.md").title == "Pumps"
+        assert book.search("pump", mode="lexical").gaps == []
+
+
 def test_writers_side_by_side_cannot_pass_it(tmp_path):
     def fill(number):
         with opened(tmp_path, quota_mb=0.1) as book, suppress(QuotaError):

@@ -150,6 +150,14 @@ class Pipeline:
         self._collect(while_=lambda: bool(self._parsing))
         self._commit()
 
+    def retry_over_quota(self) -> None:
+        """Read the files that did not fit again, now that deletions have made room."""
+        items, self._recorder.over_quota = self._recorder.over_quota, []
+        names = {item.source for item in items}
+        self._seen -= names
+        self.report.failed[:] = [one for one in self.report.failed if one.source not in names]
+        self.ingest(items)
+
     def _start(self, item: IngestItem) -> None:
         if item.file is None and not self._recorder.rereading:
             self.admit([item.source])

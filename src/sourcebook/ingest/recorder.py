@@ -42,6 +42,8 @@ class Recorder:
         """Whether text that had been stored in the clear was replaced by its redacted form."""
         self.rereading = False
         """Whether the bytes are stored originals, which say nothing about the state of their files."""
+        self.over_quota: list[IngestItem] = []
+        """The local files that did not fit. A remote item is not kept, since it may hold its bytes."""
         self._corpus, self._recipes, self._lease = corpus, recipes, lease
         self._same_chunks: dict[str, int] = {}
         """For each source that was read again to the same chunks, its document's change number."""
@@ -97,7 +99,9 @@ class Recorder:
                 try:
                     states.append(self._succeed(writer, replace(loaded, item=item), result))
                 except QuotaError as error:  # Nothing of it was written, and a smaller file may still fit.
-                    states += self._fail(replace(loaded, item=item), TaskFailure(error.code, str(error)))
+                    failed = self._fail(replace(loaded, item=item), TaskFailure(error.code, str(error)))
+                    self.over_quota += [item for state in failed if state.is_followed_file]
+                    states += failed
         sources.save(writer, *states)
         absences.forget(writer, [state.source for state in states if state.source not in current])
         if self._lease:

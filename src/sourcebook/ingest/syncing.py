@@ -70,6 +70,8 @@ def sync(
                 report.removed.extend(_drop(writer, batch))
         report.skipped.extend(run.listing.skipped)
         report.failed.extend(run.listing.failed)
+    if report.removed:
+        pipeline.retry_over_quota()
     if ended := [run for run in runs if run.has_news]:
         with corpus.write() as writer:
             for run in ended:
